@@ -1,0 +1,47 @@
+load("//tools:defs.bzl", "tc_library", "tc_test")
+
+package(default_visibility = ["//visibility:public"])
+
+tc_library(
+    name = "base",
+    hdrs = [
+        "field.h",
+        "ops.h",
+        "text_cursor.h",
+    ],
+    linkopts = [
+        "-lm",
+        "-pthread",
+    ],
+    modules = [
+        "address",
+        "arena",
+        "bytes",
+        "civil",
+        "clock",
+        "cursor",
+        "file",
+        "grid",
+        "map",
+        "name",
+        "number",
+        "status",
+        "time_text",
+        "vec",
+        "wide",
+        "zone",
+        "zone_rule",
+    ],
+    deps = ["//client:header"],
+)
+
+tc_test(
+    name = "base_test",
+    size = "small",
+    srcs = glob(["*_test.c"]),
+    linkopts = ["-lcrypto"],
+    deps = [
+        ":base",
+        "//tests/support:check",
+    ],
+)

@@ -1,0 +1,74 @@
+#include "base/map.h"
+
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    unsigned __int128 product = (unsigned __int128)(hash ^ word) * 0x9e3779b97f4a7c15U;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+uint64_t tc_map_hash(tc_bytes key)
+{
+    uint64_t hash = mix(key.len, 0x243f6a8885a308d3U);
+    size_t at = 0;
+    for (; at + 8 <= key.len; at += 8) {
+        hash = mix(hash, tc_load_u64(key.data + at));
+    }
+    uint64_t last = 0;
+    for (; at < key.len; at++) {
+        last = last << 8 | key.data[at];
+    }
+    return mix(hash, last);
+}
+
+static uint32_t *slot_of(const tc_map *map, tc_bytes key)
+{
+    for (size_t at = tc_map_hash(key);; at++) {
+        uint32_t *slot = &map->slots[at & (map->slot_count - 1)];
+        if (*slot == 0 || tc_bytes_equal(map->keys.items[*slot - 1], key)) {
+            return slot;
+        }
+    }
+}
+
+size_t tc_map_find(const tc_map *map, tc_bytes key)
+{
+    uint32_t slot = map->slots != NULL ? *slot_of(map, key) : 0;
+    return slot != 0 ? slot - 1 : TC_MAP_MISSING;
+}
+
+static tc_status grow(tc_map *map)
+{
+    size_t slot_count = TC_MAX(map->slot_count * 2, (size_t)8);
+    uint32_t *slots;
+    TC_TRY(TC_NEW(slots, slot_count));
+    free(map->slots);
+    map->slots = slots;
+    map->slot_count = slot_count;
+    for (size_t i = 0; i < map->keys.count; i++) {
+        *slot_of(map, map->keys.items[i]) = (uint32_t)i + 1;
+    }
+    return TC_OK;
+}
+
+tc_status tc_map_add(tc_map *map, tc_bytes key, size_t *number)
+{
+    if (map->keys.count * 2 >= map->slot_count) {
+        TC_TRY(grow(map));
+    }
+    uint32_t *slot = slot_of(map, key);
+    if (*slot == 0) {
+        TC_TRY(tc_arena_keep(&map->arena, &key));
+        TC_TRY(TC_PUSH(&map->keys, key));
+        *slot = (uint32_t)map->keys.count;
+    }
+    *number = *slot - 1;
+    return TC_OK;
+}
+
+void tc_map_free(tc_map *map)
+{
+    TC_VEC_FREE(&map->keys);
+    free(map->slots);
+    tc_arena_free(&map->arena);
+    *map = (tc_map){0};
+}

@@ -1,0 +1,26 @@
+/* name: stream names, NAME[,KEY=VALUE...], and patterns over them.
+ *
+ * A backslash escapes comma, equals, space, slash, asterisk and itself. The canonical form, from
+ * which a stream's id is made, has its labels sorted by key and all of those escaped, except for
+ * slashes in labels. */
+#ifndef TC_BASE_NAME_H
+#define TC_BASE_NAME_H
+
+#include "base/bytes.h"
+
+#define TC_MAX_NAME_BYTES 4096
+
+/* Appends plain text as part of a name, or of a label's key or value. */
+void tc_name_escape(tc_bytes text, bool in_label, tc_buf *out);
+
+/* Appends the canonical form. With `pattern`, unescaped asterisks are kept as wildcards and the
+ * labels stay in the order given. */
+TC_MUST_CHECK tc_status tc_name_canonical(const char *name, bool pattern, tc_buf *out);
+
+/* The first unescaped byte that is one of `set`, or the terminating NUL. */
+const char *tc_name_find(const char *name, const char *set);
+
+/* Matches a canonical name against a canonical pattern. */
+bool tc_name_matches(const char *pattern, const char *name);
+
+#endif

@@ -1,0 +1,69 @@
+/* command: what the CLI's commands share: their description, their arguments and their client. */
+#ifndef TC_CLIENT_CLI_COMMAND_H
+#define TC_CLIENT_CLI_COMMAND_H
+
+#include "client/formats/rows.h"
+
+enum {
+    TC_MAX_FLAGS = 20
+};
+
+typedef struct {
+    const char *name;
+    const char *value; /* its placeholder; NULL for a switch */
+    const char *help;
+} tc_flag;
+
+typedef struct tc_invocation tc_invocation;
+
+typedef struct {
+    const char *name, *operands;
+    size_t min_operands, max_operands;
+    const char *summary, *details;
+    tc_status (*run)(tc_invocation *call);
+    tc_flag flags[TC_MAX_FLAGS]; /* besides --server, --home and --help */
+} tc_command;
+
+struct tc_invocation {
+    const tc_command *command;
+    tc_names operands;
+    tc_names values[TC_MAX_FLAGS + 3];
+    tc_identity *identity;
+    tc_client *client;
+    bool failed_locally; /* so that a status does not read as the server's */
+};
+
+extern const tc_command tc_init_command, tc_id_command, tc_status_command, tc_import_command,
+    tc_query_command, tc_export_command, tc_delete_command, tc_streams_command, tc_forget_command;
+
+/* Reads a command's arguments, among which flags may come anywhere. */
+TC_MUST_CHECK tc_status tc_cli_parse(const tc_command *command, int argc, char **argv,
+                                     tc_invocation *call);
+void tc_cli_free(tc_invocation *call);
+void tc_cli_print_help(const tc_command *command);
+
+/* Every value of a flag; and its last, or NULL. A switch's value is empty. */
+const tc_names *tc_cli_values(const tc_invocation *call, const char *flag);
+const char *tc_cli_value(const tc_invocation *call, const char *flag);
+
+/* For a flag whose placeholder lists its choices, as "csv|line": the choice from 1, or 0. */
+TC_MUST_CHECK tc_status tc_cli_choice(const tc_invocation *call, const char *flag,
+                                      unsigned *choice);
+
+/* These fill in the invocation. */
+TC_MUST_CHECK tc_status tc_cli_load_identity(tc_invocation *call);
+TC_MUST_CHECK tc_status tc_cli_connect(tc_invocation *call);
+
+/* Reads --from and --to in --tz, or else in the stream's zone. Absent ends are unbounded. */
+TC_MUST_CHECK tc_status tc_cli_range(const tc_invocation *call, tc_stream *stream, int64_t *from_ns,
+                                     int64_t *to_ns);
+
+/* Loads --tz, or else gives the stream's zone. Free it. */
+TC_MUST_CHECK tc_status tc_cli_zone(const tc_invocation *call, tc_stream *stream, tc_zone **zone);
+
+void tc_cli_warn(const char *message);
+
+/* Writes the buffer to standard output and empties it; without `all`, only once it is large. */
+TC_MUST_CHECK tc_status tc_cli_emit(tc_buf *out, bool all);
+
+#endif

@@ -1,0 +1,29 @@
+load("//tools:defs.bzl", "tc_library", "tc_test")
+
+tc_library(
+    name = "core",
+    srcs = glob(
+        ["*.c"],
+        exclude = ["*_test.c"],
+    ),
+    hdrs = glob(["*.h"]),
+    linkopts = ["-lzstd"],
+    visibility = [
+        "//client/sdk:__pkg__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        "//base",
+        "//crypto:secret",
+    ],
+)
+
+tc_test(
+    name = "core_test",
+    size = "small",
+    srcs = glob(["*_test.c"]),
+    deps = [
+        ":core",
+        "//tests/support:check",
+    ],
+)

@@ -1,0 +1,84 @@
+#include "client/core/columns.h"
+
+#include "crypto/seal.h"
+
+static const char seal_context[] = "timecrypt v1 columns";
+
+tc_status tc_columns_check_name(tc_bytes name)
+{
+    if (name.len == 0 || name.len > TC_MAX_COLUMN_NAME_BYTES || !tc_text_is_printable(name)) {
+        return TC_FAIL(TC_ERR_INVALID,
+                       "a column's name is 1 to %d bytes of UTF-8 without control characters",
+                       TC_MAX_COLUMN_NAME_BYTES);
+    }
+    return TC_OK;
+}
+
+tc_status tc_columns_new(const tc_columns *from, tc_columns **columns)
+{
+    TC_TRY(TC_NEW(*columns, 1));
+    (*columns)->references = 1;
+    for (size_t i = 0, number; from != NULL && i < from->names.keys.count; i++) {
+        TC_TRY(tc_map_add(&(*columns)->names, from->names.keys.items[i], &number));
+    }
+    return TC_OK;
+}
+
+void tc_columns_release(tc_columns *columns)
+{
+    if (columns != NULL && --columns->references == 0) {
+        tc_map_free(&columns->names);
+        tc_pages_free(&columns->page);
+        free(columns);
+    }
+}
+
+tc_status tc_columns_seal(tc_columns *columns, const tc_definition *definition)
+{
+    uint32_t generation = tc_definition_generation(definition);
+    const tc_generation_keys *keys;
+    TC_TRY(tc_keyring_generation(&definition->keyring, generation, &keys));
+    tc_buf plain = {0}, page = {0};
+    TC_EACH (name, &columns->names.keys) {
+        tc_buf_blob(&plain, *name);
+    }
+    tc_buf_u8(&page, TC_PAGE_COLUMNS);
+    tc_buf_varint(&page, generation);
+    tc_status status = tc_buf_status(&plain);
+    TC_THEN(status, tc_seal_salted(&keys->label_key, TC_BYTES_OF(seal_context), tc_buf_view(&plain),
+                                   &page));
+    TC_THEN(status, tc_pages_add(&columns->page, tc_buf_view(&page), &columns->hash));
+    tc_buf_free(&plain);
+    tc_buf_free(&page);
+    return status;
+}
+
+static tc_status read_names(tc_columns *columns, tc_bytes plain)
+{
+    tc_cursor in = tc_cursor_over(plain);
+    for (size_t count = 0, number; in.rest.len > 0; count++) {
+        tc_bytes name = tc_cursor_blob(&in);
+        TC_TRY(tc_map_add(&columns->names, name, &number));
+        tc_cursor_require(&in, number == count && count < TC_MAX_COLUMNS &&
+                                   tc_columns_check_name(name) == TC_OK);
+    }
+    return in.failed ? TC_FAIL(TC_ERR_VERIFY, "the column names are malformed") : TC_OK;
+}
+
+tc_status tc_columns_load(tc_columns *columns, const tc_definition *definition, const tc_hash *hash,
+                          const tc_page_lookup *lookup)
+{
+    tc_bytes page;
+    columns->hash = *hash;
+    TC_TRY(tc_pages_take(lookup, hash, &columns->page, &page));
+    tc_cursor in = tc_cursor_over(page);
+    tc_cursor_require(&in, tc_cursor_u8(&in) == TC_PAGE_COLUMNS);
+    const tc_generation_keys *keys;
+    TC_TRY(tc_keyring_generation(&definition->keyring, tc_cursor_varint(&in, UINT32_MAX), &keys));
+    tc_buf plain = {0};
+    tc_status status =
+        tc_unseal_salted(&keys->label_key, TC_BYTES_OF(seal_context), in.rest, &plain);
+    TC_THEN(status, read_names(columns, tc_buf_view(&plain)));
+    tc_buf_free(&plain);
+    return status;
+}

@@ -1,0 +1,31 @@
+/* columns: a stream's column names, numbered in the order of their arrival, in one page:
+ *
+ *   u8 'C', varint generation, and sealed under that generation's label key a blob for each name */
+#ifndef TC_CLIENT_CORE_COLUMNS_H
+#define TC_CLIENT_CORE_COLUMNS_H
+
+#include "client/core/definition.h"
+#include "client/core/pages.h"
+
+#define TC_MAX_COLUMN_NAME_BYTES 1024
+
+/* Shared between the versions of a stream that leave it unchanged. */
+typedef struct {
+    atomic_size_t references;
+    tc_map names;
+    tc_hash hash;
+    tc_pages page;
+} tc_columns;
+
+TC_MUST_CHECK tc_status tc_columns_check_name(tc_bytes name);
+
+/* A copy of the names, or none, to add to and then seal. */
+TC_MUST_CHECK tc_status tc_columns_new(const tc_columns *from, tc_columns **columns);
+TC_MUST_CHECK tc_status tc_columns_seal(tc_columns *columns, const tc_definition *definition);
+
+/* Fills a new one from its page. */
+TC_MUST_CHECK tc_status tc_columns_load(tc_columns *columns, const tc_definition *definition,
+                                        const tc_hash *hash, const tc_page_lookup *lookup);
+void tc_columns_release(tc_columns *columns);
+
+#endif

@@ -1,0 +1,127 @@
+#include "client/core/fields.h"
+
+enum {
+    LIMB_BITS = 86,
+    SUMMARY_WORDS = 3
+};
+
+#define MEMBER(aggregate, type, offset) ((type *)((const char *)(aggregate) + (offset)))
+
+static const struct {
+    tc_part part;
+    size_t offset, limbs;
+} totals[] = {
+    {TC_PART_SUM, offsetof(tc_aggregate, sum), 2},
+    {TC_PART_SQUARES, offsetof(tc_aggregate, squares), 3},
+};
+
+static const struct {
+    tc_part part;
+    size_t offset, time_offset; /* the second is zero where there is no time */
+} values[] = {
+    {TC_PART_MIN, offsetof(tc_aggregate, min), 0},
+    {TC_PART_MAX, offsetof(tc_aggregate, max), 0},
+    {TC_PART_FIRST, offsetof(tc_aggregate, first), offsetof(tc_aggregate, first_ns)},
+    {TC_PART_LAST, offsetof(tc_aggregate, last), offsetof(tc_aggregate, last_ns)},
+};
+
+static const struct {
+    tc_part part;
+    size_t offset;
+} running[] = {
+    {TC_PART_INTEGRAL, offsetof(tc_aggregate, integral)},
+    {TC_PART_INCREASE, offsetof(tc_aggregate, increase)},
+};
+
+size_t tc_fields_digest_elements(uint32_t parts)
+{
+    size_t count = (parts & TC_PART_COUNT) != 0;
+    for (size_t i = 0; i < TC_COUNT(totals); i++) {
+        count += parts & totals[i].part ? totals[i].limbs : 0;
+    }
+    return count > 0 ? count + 1 : 0;
+}
+
+void tc_fields_write_digest(const tc_aggregate *aggregate, uint32_t parts, tc_field *elements)
+{
+    if (parts & TC_PART_COUNT) {
+        *elements++ = aggregate->count | (tc_u128)aggregate->left_out << 64;
+    }
+    for (size_t i = 0; i < TC_COUNT(totals); i++) {
+        if (parts & totals[i].part) {
+            tc_wide rest = *MEMBER(aggregate, const tc_wide, totals[i].offset);
+            for (size_t limb = 1; limb < totals[i].limbs; limb++) {
+                *elements++ = tc_wide_low(rest) & (((tc_u128)1 << LIMB_BITS) - 1);
+                rest = tc_wide_shift_right(rest, LIMB_BITS);
+            }
+            *elements++ = tc_field_from_signed((tc_i128)tc_wide_low(rest));
+        }
+    }
+}
+
+void tc_fields_read_digest(const tc_field *elements, uint32_t parts, tc_aggregate *aggregate)
+{
+    if (parts & TC_PART_COUNT) {
+        aggregate->count = (uint64_t)*elements;
+        aggregate->left_out = (uint64_t)(*elements++ >> 64);
+    }
+    for (size_t i = 0; i < TC_COUNT(totals); i++) {
+        if (parts & totals[i].part) {
+            size_t limb = totals[i].limbs - 1;
+            tc_wide total = tc_wide_from(tc_field_to_signed(elements[limb]));
+            while (limb-- > 0) {
+                total = tc_wide_add(tc_wide_shift_left(total, LIMB_BITS),
+                                    tc_wide_from((tc_i128)elements[limb]));
+            }
+            *MEMBER(aggregate, tc_wide, totals[i].offset) = total;
+            elements += totals[i].limbs;
+        }
+    }
+}
+
+void tc_fields_write_summary(const tc_aggregate *aggregate, uint32_t parts, tc_buf *out)
+{
+    unsigned flags = aggregate->present && (parts & TC_SUMMARY_PARTS) != 0;
+    for (size_t i = 0; i < TC_COUNT(values); i++) {
+        bool integer = MEMBER(aggregate, const tc_value, values[i].offset)->type == TC_TYPE_INT;
+        flags |= (unsigned)(integer && (parts & values[i].part) != 0) << (i + 1);
+    }
+    tc_buf_u8(out, (uint8_t)flags);
+    for (size_t i = 0; i < TC_COUNT(values); i++) {
+        if (parts & values[i].part) {
+            tc_buf_u64(out, (uint64_t)MEMBER(aggregate, const tc_value, values[i].offset)->as.i);
+            if (values[i].time_offset != 0) {
+                tc_buf_u64(out, (uint64_t)*MEMBER(aggregate, const int64_t, values[i].time_offset));
+            }
+        }
+    }
+    for (size_t i = 0; i < TC_COUNT(running); i++) {
+        for (size_t word = 0; (parts & running[i].part) != 0 && word < SUMMARY_WORDS; word++) {
+            tc_buf_u64(out, MEMBER(aggregate, const tc_wide, running[i].offset)->words[word]);
+        }
+    }
+}
+
+void tc_fields_read_summary(tc_cursor *in, uint32_t parts, tc_aggregate *aggregate)
+{
+    uint64_t flags = tc_cursor_varint(in, 0x1f);
+    aggregate->present = flags & 1;
+    for (size_t i = 0; i < TC_COUNT(values); i++) {
+        tc_type type = !aggregate->present    ? TC_TYPE_NONE
+                       : flags >> (i + 1) & 1 ? TC_TYPE_INT
+                                              : TC_TYPE_DOUBLE;
+        bool stored = parts & values[i].part;
+        tc_value value = tc_value_from_bits(type, stored ? (int64_t)tc_cursor_u64(in) : 0);
+        tc_cursor_require(in, type != TC_TYPE_DOUBLE || fabs(value.as.d) <= 0x1p63);
+        *MEMBER(aggregate, tc_value, values[i].offset) = value;
+        if (stored && values[i].time_offset != 0) {
+            *MEMBER(aggregate, int64_t, values[i].time_offset) = (int64_t)tc_cursor_u64(in);
+        }
+    }
+    for (size_t i = 0; i < TC_COUNT(running); i++) {
+        uint64_t *words = MEMBER(aggregate, tc_wide, running[i].offset)->words;
+        for (size_t word = 0; (parts & running[i].part) != 0 && word < TC_WIDE_WORDS; word++) {
+            words[word] = word < SUMMARY_WORDS ? tc_cursor_u64(in) : 0 - (words[word - 1] >> 63);
+        }
+    }
+}

@@ -1,0 +1,274 @@
+#include "client/core/plan.h"
+
+static int64_t length_of(const tc_state *state, uint32_t series)
+{
+    return tc_period_nominal_ns(tc_state_grid(state, series)->period);
+}
+
+void tc_plan_reset(tc_plan *plan, const tc_selection *selection, uint32_t parts)
+{
+    const tc_state *state = selection->state;
+    plan->selection = *selection;
+    plan->parts = parts;
+    plan->view_count = plan->pieces.count = plan->windows = 0;
+    for (uint32_t series = 1; series < state->definition->series_count; series++) {
+        if (tc_series_has(tc_state_series(state, series), parts, &selection->columns)) {
+            size_t at = plan->view_count++;
+            for (; at > 0 && length_of(state, plan->views[at - 1]) < length_of(state, series);
+                 at--) {
+                plan->views[at] = plan->views[at - 1];
+            }
+            plan->views[at] = series;
+        }
+    }
+}
+
+void tc_plan_free(tc_plan *plan)
+{
+    TC_VEC_FREE(&plan->pieces);
+}
+
+/* ---- Covering a bucket ---- */
+
+/* Each generation has its own MAC key, so each gets its own sum. The pieces keep the range's own
+ * ends, so that an append by another writer does not outdate the plan. */
+static tc_status add_windows(tc_plan *plan, size_t bucket, uint32_t series, tc_range windows)
+{
+    tc_runs runs = tc_runs_over(tc_state_runs(plan->selection.state, series), windows);
+    TC_EACH (run, &runs) {
+        tc_range part = tc_range_clip(run->windows, windows);
+        plan->windows += (uint64_t)(part.to - part.from);
+        bool last = run == runs.items + runs.count - 1;
+        if (last || run[1].generation != run->generation) {
+            tc_range span = {windows.from, last ? windows.to : run->windows.to};
+            TC_TRY(TC_PUSH(&plan->pieces, (tc_piece){bucket, false, series, .windows = span}));
+            windows.from = span.to;
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status add_points(tc_plan *plan, size_t bucket, int64_t window, tc_range times)
+{
+    if (tc_fetch_next_window(plan->selection.state, window) != window) {
+        return TC_OK;
+    }
+    plan->windows++;
+    return TC_PUSH(&plan->pieces,
+                   (tc_piece){bucket, true, TC_BASE_SERIES, {window, window + 1}, times});
+}
+
+static tc_status cover_with_base(tc_plan *plan, size_t bucket, tc_range times)
+{
+    const tc_state *state = plan->selection.state;
+    const tc_grid *grid = tc_state_grid(state, TC_BASE_SERIES);
+    tc_range touched = tc_grid_touched(grid, times), whole = tc_grid_inside(grid, times);
+    if (whole.from > touched.from) {
+        TC_TRY(add_points(plan, bucket, touched.from, times));
+    }
+    if (tc_state_tail_in(state, whole)) {
+        TC_TRY(
+            add_windows(plan, bucket, TC_BASE_SERIES, (tc_range){whole.from, state->tail.window}));
+        TC_TRY(add_points(plan, bucket, state->tail.window, times));
+        whole.from = state->tail.window + 1;
+    }
+    TC_TRY(add_windows(plan, bucket, TC_BASE_SERIES, whole));
+    bool cut_at_end = whole.to < touched.to && whole.to >= whole.from;
+    return cut_at_end ? add_points(plan, bucket, whole.to, times) : TC_OK;
+}
+
+/* Uses the views from `level` on. The depth is at most their number. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static tc_status cover(tc_plan *plan, size_t bucket, size_t level, tc_range times)
+{
+    if (tc_range_is_empty(times)) {
+        return TC_OK;
+    }
+    if (level == plan->view_count) {
+        return cover_with_base(plan, bucket, times);
+    }
+    uint32_t series = plan->views[level];
+    const tc_grid *grid = tc_state_grid(plan->selection.state, series);
+    tc_range whole = tc_grid_inside(grid, times);
+    tc_runs runs = tc_runs_over(tc_state_runs(plan->selection.state, series), whole);
+
+    /* Each stretch of published buckets is a piece, and what lies before it goes a level down. */
+    for (size_t next = 0; !tc_range_is_empty(whole); next++) {
+        while (next < runs.count && !tc_run_is_pending(&runs.items[next])) {
+            next++;
+        }
+        tc_range pending =
+            next < runs.count ? runs.items[next].windows : (tc_range){whole.to, whole.to};
+        tc_range published = {whole.from, pending.from};
+        if (!tc_range_is_empty(published)) {
+            tc_range spanned = tc_grid_times(grid, published);
+            TC_TRY(cover(plan, bucket, level + 1, (tc_range){times.from, spanned.from}));
+            TC_TRY(add_windows(plan, bucket, series, published));
+            times.from = spanned.to;
+        }
+        whole.from = pending.to;
+    }
+    return cover(plan, bucket, level + 1, times);
+}
+
+static bool is_border(const tc_state *state, uint32_t series, int64_t time_ns)
+{
+    const tc_grid *grid = tc_state_grid(state, series);
+    return tc_grid_start(grid, tc_grid_cell(grid, time_ns)) == time_ns;
+}
+
+/* The index sums any windows at once, so for sums a view helps only where it saves a chunk. */
+static bool views_help(const tc_plan *plan, tc_range times)
+{
+    const tc_state *state = plan->selection.state;
+    bool help = plan->selection.as_writer || (plan->parts & TC_SUMMARY_PARTS) != 0;
+    const int64_t ends[] = {times.from, times.to};
+    for (size_t end = 0; end < 2 && !help; end++) {
+        bool cuts = !is_border(state, TC_BASE_SERIES, ends[end]);
+        for (size_t i = 0; cuts && !help && i < plan->view_count; i++) {
+            help = is_border(state, plan->views[i], ends[end]);
+        }
+    }
+    return help;
+}
+
+tc_status tc_plan_add(tc_plan *plan, size_t bucket, tc_range times)
+{
+    return cover(plan, bucket, views_help(plan, times) ? 0 : plan->view_count, times);
+}
+
+/* ---- Asking and reading ---- */
+
+static bool wants_sums(const tc_plan *plan)
+{
+    return !plan->selection.as_writer && (plan->parts & TC_DIGEST_PARTS) != 0;
+}
+
+static bool wants_records(const tc_plan *plan)
+{
+    return plan->selection.as_writer || (plan->parts & TC_SUMMARY_PARTS) != 0;
+}
+
+static uint32_t group_count(const tc_plan *plan)
+{
+    return (uint32_t)tc_group_count(tc_state_column_count(plan->selection.state));
+}
+
+tc_status tc_plan_ask(const tc_plan *plan, tc_asks *asks)
+{
+    const tc_selection *selection = &plan->selection;
+    int64_t fetched = TC_MAX_WINDOW;
+    TC_EACH (piece, &plan->pieces) {
+        if (piece->of_points) {
+            TC_TRY(piece->windows.from != fetched
+                       ? tc_fetch_ask_window(selection, piece->windows.from, asks)
+                       : TC_OK);
+            fetched = piece->windows.from;
+            continue;
+        }
+        for (uint32_t group = 0; wants_sums(plan) && group < group_count(plan); group++) {
+            tc_span span = {{piece->series, group}, piece->windows};
+            if (selection->columns.masks[group] != 0) {
+                TC_TRY(TC_PUSH(asks, tc_cipher_ask_sum(selection->state, span,
+                                                       selection->columns.masks[group])));
+            }
+        }
+        TC_TRY(wants_records(plan)
+                   ? tc_fetch_ask_records(selection, piece->series, piece->windows, asks)
+                   : TC_OK);
+    }
+    return TC_OK;
+}
+
+typedef struct {
+    const tc_plan *plan;
+    const tc_sheet *sheet;
+    tc_cipher *cipher;
+    tc_source *source;
+    const tc_piece *piece;
+    int64_t fetched;
+    tc_table points;
+} reading;
+
+static tc_aggregate *cell_of(const reading *r, size_t column)
+{
+    const tc_sheet *sheet = r->sheet;
+    size_t slot = sheet->slots != NULL ? sheet->slots[column] : column;
+    return &sheet->at[r->piece->bucket * sheet->bucket_stride + slot * sheet->column_stride];
+}
+
+static void merge_group(const reading *r, uint32_t group, const tc_aggregate *aggregates)
+{
+    for (uint32_t left = r->plan->selection.columns.masks[group]; left != 0; left &= left - 1) {
+        size_t within = (size_t)__builtin_ctz(left);
+        tc_aggregate_merge(cell_of(r, (size_t)group * TC_GROUP_COLUMNS + within),
+                           &aggregates[within], r->plan->parts);
+    }
+}
+
+static void merge_record(void *context, const tc_opened *record)
+{
+    merge_group(context, record->place.track.group, record->aggregates);
+}
+
+static tc_status read_sum(const reading *r, uint32_t group)
+{
+    uint32_t mask = r->plan->selection.columns.masks[group];
+    if (mask == 0) {
+        return TC_OK;
+    }
+    tc_aggregate aggregates[TC_GROUP_COLUMNS];
+    for (uint32_t left = mask; left != 0; left &= left - 1) {
+        aggregates[__builtin_ctz(left)] = (tc_aggregate){0};
+    }
+    tc_item item;
+    TC_TRY(tc_source_expect(r->source, TC_ITEM_SUM, &item));
+    TC_TRY(tc_cipher_open_sum(r->cipher, (tc_span){{r->piece->series, group}, r->piece->windows},
+                              mask, item.bytes, aggregates));
+    merge_group(r, group, aggregates);
+    return TC_OK;
+}
+
+static tc_status read_points(reading *r)
+{
+    const tc_selection *selection = &r->plan->selection;
+    if (r->piece->windows.from != r->fetched) {
+        r->fetched = r->piece->windows.from;
+        tc_table_clear(&r->points);
+        TC_TRY(tc_fetch_read_window(selection, r->fetched, r->cipher, r->source, &r->points));
+    }
+    for (size_t column = 0; column < r->points.count; column++) {
+        if (tc_column_set_has(&selection->columns, column)) {
+            tc_points within = tc_points_within(&r->points.columns[column], r->piece->times);
+            tc_aggregate_add(cell_of(r, column), &within, r->plan->parts);
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status read_piece(reading *r)
+{
+    if (r->piece->of_points) {
+        return read_points(r);
+    }
+    for (uint32_t group = 0; wants_sums(r->plan) && group < group_count(r->plan); group++) {
+        TC_TRY(read_sum(r, group));
+    }
+    return wants_records(r->plan)
+               ? tc_fetch_read_records(&r->plan->selection, r->piece->series, r->piece->windows,
+                                       r->cipher, r->source, merge_record, r)
+               : TC_OK;
+}
+
+tc_status tc_plan_read(const tc_plan *plan, tc_cipher *cipher, tc_source *source,
+                       const tc_sheet *sheet)
+{
+    reading r = {plan, sheet, cipher, source, .fetched = TC_MAX_WINDOW};
+    tc_status status = TC_OK;
+    TC_EACH (piece, &plan->pieces) {
+        r.piece = piece;
+        TC_THEN(status, read_piece(&r));
+    }
+    tc_table_free(&r.points);
+    return status;
+}

@@ -1,0 +1,46 @@
+/* plan: the query planner. It covers each bucket with pieces, in order of time: published buckets
+ * of the coarsest views that fit, then whole windows, then the points of the windows that are cut.
+ * The same pieces give the asks and then check the answers. It does no I/O. */
+#ifndef TC_CLIENT_CORE_PLAN_H
+#define TC_CLIENT_CORE_PLAN_H
+
+#include "client/core/fetch.h"
+
+typedef struct {
+    size_t bucket;
+    bool of_points;
+    uint32_t series;
+    tc_range windows; /* one window, for points */
+    tc_range times;   /* for points */
+} tc_piece;
+
+typedef struct {
+    tc_selection selection;
+    uint32_t parts;
+    uint32_t views[TC_MAX_SERIES]; /* those that can serve, coarsest first */
+    size_t view_count;
+    TC_VEC(tc_piece) pieces;
+    uint64_t windows; /* in the pieces so far: a measure of the work */
+} tc_plan;
+
+/* Where the aggregates go: at[bucket * bucket_stride + slots[column] * column_stride].
+ * Without slots, a column's number is its slot. */
+typedef struct {
+    tc_aggregate *at;
+    size_t bucket_stride, column_stride;
+    const uint32_t *slots;
+} tc_sheet;
+
+/* Starts over, in a plan that is zeroed or has been used. */
+void tc_plan_reset(tc_plan *plan, const tc_selection *selection, uint32_t parts);
+void tc_plan_free(tc_plan *plan);
+
+/* Buckets must be added in order of time. */
+TC_MUST_CHECK tc_status tc_plan_add(tc_plan *plan, size_t bucket, tc_range times);
+TC_MUST_CHECK tc_status tc_plan_ask(const tc_plan *plan, tc_asks *asks);
+
+/* Verifies the answers, and merges them into the sheet. */
+TC_MUST_CHECK tc_status tc_plan_read(const tc_plan *plan, tc_cipher *cipher, tc_source *source,
+                                     const tc_sheet *sheet);
+
+#endif

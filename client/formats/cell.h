@@ -1,0 +1,45 @@
+/* cell: what the text of a CSV cell says: a value, or a time. */
+#ifndef TC_CLIENT_FORMATS_CELL_H
+#define TC_CLIENT_FORMATS_CELL_H
+
+#include "base/time_text.h"
+
+typedef enum {
+    TC_CELL_MISSING,
+    TC_CELL_NUMBER,
+    TC_CELL_TEXT
+} tc_cell_kind;
+
+/* Reads a number with this decimal mark, a boolean or an infinity, or finds a word for missing. */
+tc_cell_kind tc_cell_value(tc_bytes text, char point, tc_value *value);
+
+/* Reads Inf, -Infinity and the like. */
+bool tc_cell_infinity(tc_bytes text, tc_value *value);
+
+typedef enum {
+    TC_ORDER_UNKNOWN,
+    TC_ORDER_DMY,
+    TC_ORDER_MDY
+} tc_date_order;
+
+typedef struct {
+    tc_wall_time wall;
+    bool has_clock, year_first;
+    bool needs_order;         /* it would be another date in the other order */
+    tc_date_order only_order; /* if just one order makes it a date */
+} tc_cell_time;
+
+/* Reads a date and any time of day after it: year first, day or month first, with the month's
+ * name, or as YYYYMMDD[HHMM[SS]]. An unknown order is taken as whichever fits, day first. */
+bool tc_cell_date(tc_bytes text, tc_date_order order, tc_cell_time *time);
+
+/* Whether this is a time of day alone. */
+bool tc_cell_is_clock(tc_bytes text);
+
+/* Reads a count of `unit_ns` since 1970, exactly, with any fraction or exponent. */
+bool tc_cell_epoch(tc_bytes text, int64_t unit_ns, int64_t *time_ns);
+
+/* The unit that puts a count between 1973 and 5138, or seconds for less. */
+int64_t tc_cell_epoch_unit(double count);
+
+#endif

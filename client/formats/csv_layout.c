@@ -1,0 +1,308 @@
+#include "client/formats/csv_layout.h"
+
+#include "base/number.h"
+
+enum {
+    SAMPLE_ROWS = 200,
+    MAX_CELLS = 8192
+};
+
+#define NO_COLUMN TC_MAP_MISSING
+
+/* What the first rows hold in one column. */
+typedef struct {
+    size_t filled, date_times, dates, clocks, numbers;
+    double largest;
+} census;
+
+void tc_csv_layout_free(tc_csv_layout *layout)
+{
+    tc_map_free(&layout->names);
+    free(layout->roles);
+    TC_VEC_FREE(&layout->time_cells);
+}
+
+tc_status tc_csv_layout_start(const tc_csv_layout *layout, tc_input *input, tc_csv *csv)
+{
+    csv->input = input;
+    csv->separator = layout->separator;
+    TC_TRY(tc_input_rewind(input));
+    for (tc_bytes line = tc_bytes_text("");
+         input->line < layout->header_line && line.data != NULL;) {
+        TC_TRY(tc_input_line(input, &line));
+    }
+    return TC_OK;
+}
+
+tc_bytes tc_csv_layout_time(const tc_csv_layout *layout, const tc_csv *csv, tc_buf *joined)
+{
+    joined->len = 0;
+    TC_EACH (at, &layout->time_cells) {
+        tc_bytes cell = *at < csv->cells.count ? csv->cells.items[*at] : tc_bytes_text("");
+        if (layout->time_cells.count == 1) {
+            return cell;
+        }
+        tc_buf_put(joined, tc_bytes_text(joined->len > 0 ? " " : ""));
+        tc_buf_put(joined, cell);
+    }
+    return tc_bytes_text(tc_buf_text(joined));
+}
+
+/* The separator is the one that gives the most rows as many cells as the first has. Decimal commas
+ * can make a comma look regular too, so it wins no tie. */
+static tc_status find_separator(tc_input *input, tc_csv_layout *layout, tc_csv *csv)
+{
+    size_t best_score = 0;
+    char best = ',';
+    for (const char *candidate = "\t;|,"; *candidate != '\0'; candidate++) {
+        layout->separator = *candidate;
+        TC_TRY(tc_csv_layout_start(layout, input, csv));
+        size_t width = 0, score = 0;
+        for (size_t row = 0; row < SAMPLE_ROWS && tc_csv_next(csv) == TC_OK && csv->cells.count > 0;
+             row++) {
+            width = row == 0 ? csv->cells.count : width;
+            score += width > 1 && csv->cells.count == width;
+        }
+        best = score > best_score ? *candidate : best;
+        best_score = TC_MAX(best_score, score);
+    }
+    layout->separator = best;
+    return TC_OK;
+}
+
+static bool is_data(const tc_csv *csv)
+{
+    size_t numbers = 0;
+    TC_EACH (cell, &csv->cells) {
+        tc_cell_time time;
+        tc_value value;
+        if (cell == csv->cells.items && tc_cell_date(*cell, TC_ORDER_UNKNOWN, &time)) {
+            return true;
+        }
+        numbers += tc_number_parse(*cell, '.', &value) || tc_number_parse(*cell, ',', &value);
+    }
+    return numbers == csv->cells.count;
+}
+
+static tc_status add_name(tc_csv_layout *layout, tc_bytes cell, tc_buf *name)
+{
+    size_t position = layout->names.keys.count, number;
+    name->len = 0;
+    cell = tc_csv_plain_name(cell);
+    for (size_t i = 0; i < cell.len; i++) {
+        if (cell.data[i] != '\r') {
+            tc_buf_u8(name, cell.data[i] == '\n' || cell.data[i] == '\t' ? ' ' : cell.data[i]);
+        }
+    }
+    if (name->len == 0) {
+        tc_buf_printf(name, "column %zu", position + 1);
+    }
+    size_t plain_len = name->len;
+    for (size_t copy = 2;
+         !name->failed && tc_map_find(&layout->names, tc_buf_view(name)) != TC_MAP_MISSING;
+         copy++) {
+        name->len = plain_len;
+        tc_buf_printf(name, " (%zu)", copy);
+    }
+    TC_TRY(tc_buf_status(name));
+    return tc_map_add(&layout->names, tc_buf_view(name), &number);
+}
+
+static tc_status read_header(tc_input *input, tc_csv_layout *layout, tc_csv *csv, tc_buf *scratch)
+{
+    TC_TRY(tc_csv_layout_start(layout, input, csv));
+    TC_TRY(tc_csv_next(csv));
+    if (csv->cells.count < 2 || csv->cells.count > MAX_CELLS) {
+        return csv->cells.count == 0
+                   ? TC_FAIL(TC_ERR_INVALID, "%s is empty", input->name)
+                   : TC_BAD_LINE(input, csv->line,
+                                 "expected line protocol, or a header with 2 to %d columns "
+                                 "separated by commas, semicolons, tabs or bars",
+                                 MAX_CELLS);
+    }
+    bool has_header = !is_data(csv);
+    layout->header_line = has_header ? input->line : 0;
+    TC_TRY(TC_NEW(layout->roles, csv->cells.count));
+    TC_EACH (cell, &csv->cells) {
+        TC_TRY(add_name(layout, has_header ? *cell : tc_bytes_text(""), scratch));
+    }
+    /* R and pandas write row names in a first column without a name. */
+    if (has_header && csv->cells.items[0].len == 0) {
+        layout->roles[0] = TC_ROLE_SKIPPED;
+    }
+    return TC_OK;
+}
+
+static tc_status assign_roles(const tc_input *input, const tc_names *names, tc_role role,
+                              tc_csv_layout *layout)
+{
+    TC_EACH (name, names) {
+        size_t column = tc_map_find(&layout->names, tc_bytes_text(*name));
+        for (size_t i = 0; column == NO_COLUMN && i < layout->names.keys.count; i++) {
+            column = tc_text_is(layout->names.keys.items[i], *name) ? i : column;
+        }
+        if (column == NO_COLUMN) {
+            return TC_BAD_LINE(input, TC_MAX(layout->header_line, 1U), "there is no column '%s'",
+                               *name);
+        }
+        layout->roles[column] = role;
+        TC_TRY(role == TC_ROLE_TIME ? TC_PUSH(&layout->time_cells, column) : TC_OK);
+    }
+    return TC_OK;
+}
+
+static tc_status take_census(tc_input *input, const tc_csv_layout *layout, tc_csv *csv,
+                             census *columns, size_t *rows)
+{
+    TC_TRY(tc_csv_layout_start(layout, input, csv));
+    for (*rows = 0; *rows < SAMPLE_ROWS; ++*rows) {
+        TC_TRY(tc_csv_next(csv));
+        if (csv->cells.count == 0) {
+            break;
+        }
+        for (size_t i = 0; i < TC_MIN(csv->cells.count, layout->names.keys.count); i++) {
+            tc_bytes cell = csv->cells.items[i];
+            tc_cell_time time;
+            tc_value value;
+            bool dated = tc_cell_date(cell, TC_ORDER_UNKNOWN, &time);
+            columns[i].filled += cell.len > 0;
+            columns[i].date_times += dated && time.has_clock;
+            columns[i].dates += dated;
+            columns[i].clocks += tc_cell_is_clock(cell);
+            if (tc_number_parse(cell, '.', &value) || tc_number_parse(cell, ',', &value)) {
+                columns[i].numbers++;
+                columns[i].largest = fmax(columns[i].largest, fabs(tc_value_to_double(value)));
+            }
+        }
+    }
+    return TC_OK;
+}
+
+static bool sounds_like_time(const char *name)
+{
+    static const char *const starts[] = {"time", "_time", "date", "epoch", "unix"};
+    for (size_t i = 0; i < TC_COUNT(starts); i++) {
+        if (strncasecmp(name, starts[i], strlen(starts[i])) == 0) {
+            return true;
+        }
+    }
+    return strcasecmp(name, "t") == 0 || strcasecmp(name, "ts") == 0 ||
+           strcasestr(name, "timestamp") != NULL;
+}
+
+/* Digits alone are dates only if all of them are: some epoch times happen to spell one. */
+static bool holds_dates(const census *column)
+{
+    return column->dates > 0 &&
+           (2 * column->numbers > column->filled ? column->dates == column->filled
+                                                 : 2 * column->dates >= column->filled);
+}
+
+/* How well a column would do as the time; zero for not at all. */
+static int rank_as_time(const tc_csv_layout *layout, const census *columns, size_t at)
+{
+    const census *column = &columns[at];
+    bool named = sounds_like_time(tc_map_text(&layout->names, at));
+    bool numeric = 2 * column->numbers > column->filled, large = column->largest >= 1e8;
+    if (layout->roles[at] == TC_ROLE_TAG || (numeric && !named && at > 0)) {
+        return 0;
+    }
+    if (holds_dates(column)) {
+        return (column->date_times > 0 ? 8 : 4) + named - 2 * (numeric && !named);
+    }
+    return !numeric ? 0 : named && large ? 6 : large ? 2 : named;
+}
+
+static tc_status choose_time(const tc_input *input, const census *columns, tc_csv_layout *layout)
+{
+    size_t count = layout->names.keys.count, best = NO_COLUMN;
+    int best_rank = 0;
+    for (size_t i = 0; i < count; i++) {
+        int rank = rank_as_time(layout, columns, i);
+        best = rank > best_rank ? i : best;
+        best_rank = TC_MAX(best_rank, rank);
+    }
+    if (best == NO_COLUMN) {
+        return TC_BAD_LINE(input, layout->header_line + 1,
+                           "no column holds times; name it with --time COLUMN");
+    }
+    layout->roles[best] = TC_ROLE_TIME;
+    TC_TRY(TC_PUSH(&layout->time_cells, best));
+    for (size_t step = 1;
+         step < count && holds_dates(&columns[best]) && columns[best].date_times == 0; step++) {
+        size_t i = (best + step) % count;
+        if (2 * columns[i].clocks > columns[i].filled && layout->roles[i] == TC_ROLE_VALUE) {
+            layout->roles[i] = TC_ROLE_TIME;
+            return TC_PUSH(&layout->time_cells, i);
+        }
+    }
+    return TC_OK;
+}
+
+/* Reads on until a date can be in only one order. */
+static tc_status find_date_order(tc_input *input, tc_csv_layout *layout, tc_csv *csv,
+                                 tc_buf *joined)
+{
+    uint64_t doubtful_line = 0;
+    TC_TRY(tc_csv_layout_start(layout, input, csv));
+    for (size_t row = 0;
+         layout->date_order == TC_ORDER_UNKNOWN && (row < SAMPLE_ROWS || doubtful_line > 0);
+         row++) {
+        TC_TRY(tc_csv_next(csv));
+        if (csv->cells.count == 0) {
+            return doubtful_line == 0
+                       ? TC_OK
+                       : TC_BAD_LINE(input, doubtful_line,
+                                     "the dates could be day first or month first; "
+                                     "say which with --date-order dmy or --date-order mdy");
+        }
+        tc_bytes text = tc_csv_layout_time(layout, csv, joined);
+        tc_cell_time time;
+        if (tc_cell_date(text, TC_ORDER_UNKNOWN, &time)) {
+            layout->date_order = time.only_order;
+            doubtful_line = doubtful_line == 0 && time.needs_order ? csv->line : doubtful_line;
+            /* A day such as 01/01 settles nothing, however many rows it has. */
+            row = time.year_first ? row : 0;
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status find_time(tc_input *input, const tc_read_options *options, tc_csv_layout *layout,
+                           tc_csv *csv, census *columns)
+{
+    size_t rows;
+    TC_TRY(take_census(input, layout, csv, columns, &rows));
+    if (rows == 0) {
+        return TC_FAIL(TC_ERR_INVALID, "%s has a header and no rows", input->name);
+    }
+    TC_TRY(layout->time_cells.count == 0 ? choose_time(input, columns, layout) : TC_OK);
+    const census *column = &columns[layout->time_cells.items[0]];
+    if (layout->time_cells.count == 1 && 2 * column->numbers > column->filled &&
+        (options->precision_ns != 0 || !holds_dates(column))) {
+        layout->epoch_unit_ns = options->precision_ns != 0 ? options->precision_ns
+                                                           : tc_cell_epoch_unit(column->largest);
+    }
+    return TC_OK;
+}
+
+tc_status tc_csv_layout_find(tc_input *input, const tc_read_options *options, tc_csv_layout *layout)
+{
+    tc_csv csv = {0};
+    tc_buf scratch = {0};
+    census *columns = NULL;
+    *layout = (tc_csv_layout){.date_order = options->date_order};
+    tc_status status = find_separator(input, layout, &csv);
+    TC_THEN(status, read_header(input, layout, &csv, &scratch));
+    TC_THEN(status, assign_roles(input, &options->skipped_columns, TC_ROLE_SKIPPED, layout));
+    TC_THEN(status, assign_roles(input, &options->tag_columns, TC_ROLE_TAG, layout));
+    TC_THEN(status, assign_roles(input, &options->time_columns, TC_ROLE_TIME, layout));
+    TC_THEN(status, TC_NEW(columns, layout->names.keys.count));
+    TC_THEN(status, find_time(input, options, layout, &csv, columns));
+    TC_THEN(status,
+            layout->epoch_unit_ns == 0 ? find_date_order(input, layout, &csv, &scratch) : TC_OK);
+    free(columns);
+    tc_buf_free(&scratch);
+    tc_csv_free(&csv);
+    return status;
+}

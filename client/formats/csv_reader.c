@@ -1,0 +1,226 @@
+#include "client/formats/csv_reader.h"
+
+#include "base/name.h"
+#include "base/number.h"
+
+#include <stdio.h>
+
+typedef struct {
+    uint32_t number; /* in the sink */
+    uint64_t numbers, texts, first_text_line;
+    char first_text[48];
+} column_state;
+
+typedef struct {
+    const tc_csv_layout *layout;
+    const tc_read_options *options;
+    tc_row_sink *sink;
+    tc_csv csv;
+    char mark;       /* the decimal mark */
+    bool mark_known; /* from the options, or from a number that had one */
+    column_state *columns;
+    tc_row_cell *cells;
+    tc_buf joined, stream;
+} reader;
+
+#define BAD_ROW(r, ...) TC_BAD_LINE((r)->csv.input, (r)->csv.line, __VA_ARGS__)
+
+static tc_status read_time(reader *r, tc_wall_time *wall)
+{
+    const tc_csv_layout *layout = r->layout;
+    tc_bytes text = tc_csv_layout_time(layout, &r->csv, &r->joined);
+    int64_t time_ns;
+    tc_cell_time time;
+    if (layout->epoch_unit_ns != 0 && tc_cell_epoch(text, layout->epoch_unit_ns, &time_ns)) {
+        *wall = tc_wall_time_at(time_ns);
+        return TC_OK;
+    }
+    if (layout->epoch_unit_ns != 0 || !tc_cell_date(text, layout->date_order, &time)) {
+        return BAD_ROW(
+            r, "'%.*s' in column '%s' is not a valid time%s", TC_QUOTE(text),
+            tc_map_text(&layout->names, layout->time_cells.items[0]),
+            layout->epoch_unit_ns != 0           ? "; --precision sets the unit of epoch times"
+            : layout->date_order == TC_ORDER_DMY ? " with the day first (see --date-order)"
+            : layout->date_order == TC_ORDER_MDY ? " with the month first (see --date-order)"
+                                                 : "");
+    }
+    if (time.needs_order && layout->date_order == TC_ORDER_UNKNOWN) {
+        return BAD_ROW(r,
+                       "'%.*s' is not written like the dates before it; say how with --date-order",
+                       TC_QUOTE(text));
+    }
+    *wall = time.wall;
+    return TC_OK;
+}
+
+/* The first number with a decimal mark settles it for the file. */
+static tc_status read_value(reader *r, tc_bytes cell, tc_cell_kind *kind, tc_value *value)
+{
+    *kind = tc_cell_value(cell, r->mark, value);
+    if (*kind == TC_CELL_NUMBER && !r->mark_known) {
+        r->mark_known = memchr(cell.data, r->mark, cell.len) != NULL;
+    }
+    char other = r->mark == '.' ? ',' : '.';
+    if (*kind != TC_CELL_TEXT || !tc_number_parse(cell, other, value)) {
+        return TC_OK;
+    }
+    if (r->mark_known) {
+        return BAD_ROW(
+            r, "'%.*s' has another decimal mark than the '%c' in use; see --decimal and --skip",
+            TC_QUOTE(cell), r->mark);
+    }
+    if (r->layout->separator == ',') {
+        return BAD_ROW(r,
+                       "the comma in '%.*s' could mark decimals or thousands; for decimals use "
+                       "--decimal comma",
+                       TC_QUOTE(cell));
+    }
+    r->mark = other;
+    r->mark_known = true;
+    *kind = TC_CELL_NUMBER;
+    return TC_OK;
+}
+
+static tc_status take_cell(reader *r, size_t at, tc_row *row)
+{
+    tc_bytes cell = r->csv.cells.items[at];
+    column_state *column = &r->columns[at];
+    tc_cell_kind kind;
+    tc_value value;
+    TC_TRY(read_value(r, cell, &kind, &value));
+    if (kind == TC_CELL_NUMBER) {
+        column->numbers++;
+        r->cells[row->cell_count++] = (tc_row_cell){column->number, value};
+    } else if (kind == TC_CELL_TEXT) {
+        row->text_hash += (uint32_t)(tc_map_hash(cell) * (2 * at + 1));
+        if (column->texts++ == 0) {
+            column->first_text_line = r->csv.line;
+            snprintf(column->first_text, sizeof column->first_text, "%.*s", TC_QUOTE(cell));
+        }
+    }
+    return TC_OK;
+}
+
+static void take_tag(reader *r, size_t at)
+{
+    if (r->csv.cells.items[at].len > 0) {
+        tc_buf_u8(&r->stream, ',');
+        tc_name_escape(r->layout->names.keys.items[at], true, &r->stream);
+        tc_buf_u8(&r->stream, '=');
+        tc_name_escape(r->csv.cells.items[at], true, &r->stream);
+    }
+}
+
+static tc_status read_row(reader *r, size_t stem_len)
+{
+    size_t width = r->layout->names.keys.count, count = r->csv.cells.count;
+    while (count > width && r->csv.cells.items[count - 1].len == 0) {
+        count--;
+    }
+    if (count != width) {
+        return BAD_ROW(r, "the row has %zu cells, and the header %zu", count, width);
+    }
+    tc_row row = {.line = r->csv.line, .cells = r->cells};
+    TC_TRY(read_time(r, &row.time));
+    r->stream.len = stem_len;
+    for (size_t at = 0; at < width; at++) {
+        if (r->layout->roles[at] == TC_ROLE_VALUE) {
+            TC_TRY(take_cell(r, at, &row));
+        } else if (r->layout->roles[at] == TC_ROLE_TAG) {
+            take_tag(r, at);
+        }
+    }
+    TC_TRY(tc_buf_status(&r->stream));
+    row.stream = tc_buf_view(&r->stream);
+    return tc_row_put(r->sink, r->csv.input, &row);
+}
+
+static tc_status judge_columns(const reader *r)
+{
+    for (size_t at = 0, number; at < r->layout->names.keys.count; at++) {
+        const column_state *column = &r->columns[at];
+        const char *name = tc_map_text(&r->layout->names, at);
+        if (column->texts > column->numbers) {
+            TC_TRY(tc_map_add(&r->sink->text_columns, tc_bytes_text(name), &number));
+        } else if (column->texts > 0) {
+            return TC_BAD_LINE(r->csv.input, column->first_text_line,
+                               "'%s' in column '%s' is not a number; correct it, or leave the "
+                               "column out with --skip",
+                               column->first_text, name);
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status read_rows(reader *r, tc_input *input)
+{
+    size_t width = r->layout->names.keys.count;
+    TC_TRY(TC_NEW(r->columns, width));
+    TC_TRY(TC_NEW(r->cells, width));
+    for (size_t at = 0, number; at < width; at++) {
+        TC_TRY(tc_map_add(&r->sink->columns, r->layout->names.keys.items[at], &number));
+        r->columns[at].number = (uint32_t)number;
+    }
+    tc_buf_put(&r->stream, tc_bytes_text(r->options->stream));
+    size_t stem_len = r->stream.len;
+    TC_TRY(tc_csv_layout_start(r->layout, input, &r->csv));
+    for (;;) {
+        TC_TRY(tc_csv_next(&r->csv));
+        if (r->csv.cells.count == 0) {
+            return judge_columns(r);
+        }
+        TC_TRY(read_row(r, stem_len));
+    }
+}
+
+tc_status tc_csv_read(tc_input *input, const tc_csv_layout *layout, const tc_read_options *options,
+                      tc_row_sink *sink)
+{
+    reader r = {layout, options, sink, .mark = '.', .mark_known = options->decimal_mark != 0};
+    if (r.mark_known) {
+        r.mark = options->decimal_mark;
+    }
+    tc_status status = read_rows(&r, input);
+    tc_csv_free(&r.csv);
+    tc_buf_free(&r.joined);
+    tc_buf_free(&r.stream);
+    free(r.columns);
+    free(r.cells);
+    return status;
+}
+
+static tc_status compare_rows(const tc_csv_layout *layout, const tc_row_sink *sink,
+                              const uint64_t lines[2], tc_csv *csv, uint64_t *hashes,
+                              const char **name)
+{
+    for (size_t which = 0; which < 2; which++) {
+        do {
+            TC_TRY(tc_csv_next(csv));
+        } while (csv->cells.count > 0 && csv->line < lines[which]);
+        for (size_t at = 0; at < TC_MIN(csv->cells.count, layout->names.keys.count); at++) {
+            hashes[at] ^= tc_map_hash(csv->cells.items[at]);
+        }
+    }
+    for (size_t at = layout->names.keys.count; at-- > 0;) {
+        if (hashes[at] != 0 &&
+            tc_map_find(&sink->text_columns, layout->names.keys.items[at]) != TC_MAP_MISSING) {
+            *name = tc_map_text(&layout->names, at);
+        }
+    }
+    return TC_OK;
+}
+
+tc_status tc_csv_differing_column(tc_input *input, const tc_csv_layout *layout,
+                                  const tc_row_sink *sink, const uint64_t lines[2],
+                                  const char **name)
+{
+    tc_csv csv = {0};
+    uint64_t *hashes;
+    *name = "COLUMN";
+    TC_TRY(TC_NEW(hashes, layout->names.keys.count));
+    tc_status status = tc_csv_layout_start(layout, input, &csv);
+    TC_THEN(status, compare_rows(layout, sink, lines, &csv, hashes, name));
+    tc_csv_free(&csv);
+    free(hashes);
+    return status;
+}

@@ -1,0 +1,43 @@
+/* input: a file or standard input as numbered lines, which can be read more than once. */
+#ifndef TC_CLIENT_FORMATS_INPUT_H
+#define TC_CLIENT_FORMATS_INPUT_H
+
+#include "base/bytes.h"
+
+#define TC_MAX_LINE_BYTES ((size_t)16 << 20)
+
+typedef struct {
+    const char *name; /* for messages */
+    int fd;
+    uint64_t start, size_bytes, read_bytes;
+    uint64_t line; /* the number of the line last read */
+    tc_buf buffer;
+    size_t at, line_at;
+    bool ended;
+} tc_input;
+
+/* "-" is standard input. What cannot be read twice is first copied to a temporary file. */
+TC_MUST_CHECK tc_status tc_input_open(const char *path, tc_input *input);
+void tc_input_close(tc_input *input);
+TC_MUST_CHECK tc_status tc_input_rewind(tc_input *input);
+
+/* The next line, without its LF or CRLF or a byte-order mark; its data is NULL at the end.
+ * It lasts until the next call. */
+TC_MUST_CHECK tc_status tc_input_line(tc_input *input, tc_bytes *line);
+
+/* The last line again, together with the one after it. */
+TC_MUST_CHECK tc_status tc_input_extend_line(tc_input *input, tc_bytes *line);
+
+/* Fails with TC_ERR_INVALID and "FILE:LINE: ...". */
+#define TC_BAD_LINE(input, line, ...)                                                              \
+    (tc_error_set(__VA_ARGS__), TC_FAIL(TC_ERR_INVALID, "%s:%llu: %s", (input)->name,              \
+                                        (unsigned long long)(line), tc_last_error()))
+
+/* The arguments for a "%.*s" that quotes part of the input. */
+#define TC_QUOTE(bytes) (int)TC_MIN((bytes).len, (size_t)80), (const char *)(bytes).data
+
+/* An unnamed file in $TMPDIR that only this process can reach. */
+TC_MUST_CHECK tc_status tc_temporary_file(int *fd);
+tc_status tc_temporary_file_error(void);
+
+#endif

@@ -1,0 +1,65 @@
+/* rows: what the readers of every format produce, and the options that they follow. */
+#ifndef TC_CLIENT_FORMATS_ROWS_H
+#define TC_CLIENT_FORMATS_ROWS_H
+
+#include "base/map.h"
+#include "client/formats/cell.h"
+#include "client/formats/input.h"
+
+typedef TC_VEC(const char *) tc_names;
+
+typedef struct {
+    const char *stream; /* canonical: the name of the streams, before measurements and labels */
+    tc_names time_columns, tag_columns, skipped_columns;
+    tc_date_order date_order;
+    int64_t precision_ns; /* the unit of epoch times; 0 to go by the format */
+    char decimal_mark;    /* 0 to go by the file */
+} tc_read_options;
+
+typedef struct {
+    uint32_t column; /* in the sink's `columns` */
+    tc_value value;
+} tc_row_cell;
+
+typedef struct {
+    uint64_t line;
+    tc_bytes stream; /* its name, with the labels in any order */
+    tc_wall_time time;
+    uint32_t text_hash; /* of the text that was skipped */
+    const tc_row_cell *cells;
+    size_t cell_count;
+} tc_row;
+
+typedef struct tc_row_sink {
+    /* A failure with TC_ERR_INVALID gets the file and line put in front of its message. */
+    tc_status (*put)(struct tc_row_sink *sink, const tc_row *row);
+    tc_map columns;      /* names, added by the reader */
+    tc_map text_columns; /* names whose values are to be left out after all, or never were put */
+} tc_row_sink;
+
+static inline tc_wall_time tc_wall_time_at(int64_t time_ns)
+{
+    return (tc_wall_time){tc_floor_div(time_ns, 1000000000), tc_floor_mod(time_ns, 1000000000),
+                          true, 0};
+}
+
+static inline TC_MUST_CHECK tc_status tc_row_put(tc_row_sink *sink, const tc_input *input,
+                                                 const tc_row *row)
+{
+    tc_status status = row->cell_count > 0 ? sink->put(sink, row) : TC_OK;
+    return status == TC_ERR_INVALID || status == TC_ERR_LIMIT
+               ? TC_BAD_LINE(input, row->line, "%s", tc_last_error())
+               : status;
+}
+
+static inline bool tc_names_have(const tc_names *names, tc_bytes name)
+{
+    TC_EACH (each, names) {
+        if (tc_bytes_equal(tc_bytes_text(*each), name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+#endif

@@ -1,0 +1,32 @@
+load("//tools:defs.bzl", "tc_library", "tc_test")
+
+tc_library(
+    name = "import",
+    srcs = [
+        "check.c",
+        "load.h",
+        "read.c",
+        "write.c",
+    ],
+    modules = [
+        "cadence",
+        "import",
+        "local_time",
+        "spool",
+    ],
+    visibility = ["//client:__subpackages__"],
+    deps = [
+        "//client:timecrypt",
+        "//client/formats",
+    ],
+)
+
+tc_test(
+    name = "import_test",
+    size = "small",
+    srcs = glob(["*_test.c"]),
+    deps = [
+        ":import",
+        "//tests/support:check",
+    ],
+)

@@ -1,0 +1,180 @@
+/* check: an import's second pass, over the sorted rows, before anything is written. */
+#include "client/formats/csv_reader.h"
+#include "client/import/cadence.h"
+#include "client/import/load.h"
+
+#include <inttypes.h>
+
+/* As in timecrypt.h. */
+enum {
+    MAX_COLUMNS = 4096,
+    MAX_COLUMN_NAME_BYTES = 1024
+};
+
+typedef struct {
+    bool seen;
+    tc_spool_row row; /* the last that had this column */
+} column_use;
+
+typedef struct {
+    tc_load *load;
+    column_use *uses;
+    uint64_t repeats, first_repeat_line;
+
+    /* The stream being checked. */
+    bool started;
+    tc_spool_row previous;
+    size_t columns;
+    tc_cadence cadence;
+} checker;
+
+static tc_status repeated(checker *c, const tc_spool_row *earlier, const tc_spool_row *row)
+{
+    tc_load *load = c->load;
+    if (load->options->duplicates == TC_DUPLICATES_ERROR) {
+        return TC_BAD_LINE(&load->input, row->line,
+                           "the time repeats that of line %" PRIu32
+                           "; --duplicates last or keep would accept it",
+                           earlier->line);
+    }
+    if (load->options->duplicates == TC_DUPLICATES_UNSET && earlier->text_hash != row->text_hash) {
+        const char *name;
+        TC_TRY(tc_csv_differing_column(&load->input, &load->layout, &load->sink,
+                                       (uint64_t[]){earlier->line, row->line}, &name));
+        const char *quote = strpbrk(name, " ()") != NULL ? "'" : "";
+        return TC_BAD_LINE(
+            &load->input, row->line,
+            "the time repeats that of line %" PRIu32 ", and column '%s' tells "
+            "the rows apart; split the file with --tag %s%s%s, or choose --duplicates last or keep",
+            earlier->line, name, quote, name, quote);
+    }
+    c->first_repeat_line = c->repeats++ == 0 ? row->line : c->first_repeat_line;
+    return TC_OK;
+}
+
+static tc_status check_cell(checker *c, const tc_spool_row *row, uint32_t column)
+{
+    column_use *use = &c->uses[column];
+    tc_bytes name = c->load->sink.columns.keys.items[column];
+    if (!use->seen && (name.len > MAX_COLUMN_NAME_BYTES || !tc_text_is_printable(name))) {
+        return TC_BAD_LINE(
+            &c->load->input, c->load->is_csv ? c->load->layout.header_line : row->line,
+            "a column's name must be at most %d bytes of UTF-8 without control characters",
+            MAX_COLUMN_NAME_BYTES);
+    }
+    if (!use->seen || use->row.stream != row->stream) {
+        if (++c->columns > MAX_COLUMNS) {
+            return TC_BAD_LINE(&c->load->input, row->line, "a stream has at most %d columns",
+                               MAX_COLUMNS);
+        }
+    } else if (use->row.time_ns == row->time_ns) {
+        TC_TRY(repeated(c, &use->row, row));
+    }
+    *use = (column_use){true, *row};
+    return TC_OK;
+}
+
+static void end_stream(checker *c)
+{
+    if (c->started) {
+        tc_target *target = &c->load->targets.items[c->previous.stream];
+        target->has_points = c->columns > 0;
+        target->window = tc_cadence_window(&c->cadence, c->columns);
+    }
+    c->columns = 0;
+    c->cadence = (tc_cadence){0};
+}
+
+static tc_status check_rows(checker *c)
+{
+    tc_load *load = c->load;
+    TC_TRY(tc_spool_rewind(load->spool));
+    for (uint64_t done = 1;; done++) {
+        tc_spool_row row;
+        const tc_row_cell *cells;
+        TC_TRY(tc_spool_next(load->spool, &row, &cells));
+        if (cells == NULL || !c->started || row.stream != c->previous.stream) {
+            end_stream(c);
+        } else if (row.time_ns != c->previous.time_ns ||
+                   load->options->duplicates == TC_DUPLICATES_KEEP) {
+            tc_cadence_add(&c->cadence, (uint64_t)row.time_ns - (uint64_t)c->previous.time_ns);
+        }
+        if (cells == NULL) {
+            return TC_OK;
+        }
+        for (size_t i = 0; i < row.cell_count; i++) {
+            TC_TRY(load->is_text[cells[i].column] ? TC_OK : check_cell(c, &row, cells[i].column));
+        }
+        c->started = true;
+        c->previous = row;
+        if (done % TC_LOAD_PROGRESS_ROWS == 0) {
+            load->options->progress("checking", (double)done / (double)load->rows);
+        }
+    }
+}
+
+static void warn(const tc_load *load, tc_buf *message)
+{
+    if (message->len > 0) {
+        load->options->warn(tc_buf_text(message));
+    }
+    tc_buf_free(message);
+}
+
+static void give_warnings(const checker *c)
+{
+    enum {
+        MOST_NAMED = 20
+    };
+    const tc_load *load = c->load;
+    const tc_map *texts = &load->sink.text_columns;
+    tc_buf message = {0};
+    for (size_t i = 0; i < TC_MIN(texts->keys.count, (size_t)MOST_NAMED); i++) {
+        tc_buf_printf(&message, "%s'%.80s'", i > 0 ? ", " : "skipped text in ",
+                      tc_map_text(texts, i));
+    }
+    if (texts->keys.count > MOST_NAMED) {
+        tc_buf_printf(&message, " and %zu more", texts->keys.count - MOST_NAMED);
+    }
+    warn(load, &message);
+
+    if (c->repeats > 0 && load->options->duplicates != TC_DUPLICATES_KEEP) {
+        tc_buf_printf(&message,
+                      "%" PRIu64 " values repeat an earlier time (as on line %" PRIu64
+                      "); the last of each is kept, and --duplicates keep would keep all",
+                      c->repeats, c->first_repeat_line);
+    }
+    warn(load, &message);
+
+    TC_EACH (target, &load->targets) {
+        if (message.len == 0 && target->has_offsets && !target->exists &&
+            load->options->zone == NULL) {
+            tc_buf_printf(&message,
+                          "the times have offsets, but a new stream's days and months follow UTC; "
+                          "--tz ZONE would choose another zone");
+        }
+    }
+    warn(load, &message);
+}
+
+tc_status tc_load_check(tc_load *load)
+{
+    const tc_map *columns = &load->sink.columns;
+    TC_TRY(TC_NEW(load->is_text, columns->keys.count));
+    /* In line protocol each value has its own type, so a field's numbers count regardless. */
+    for (size_t i = 0; load->is_csv && i < columns->keys.count; i++) {
+        load->is_text[i] =
+            tc_map_find(&load->sink.text_columns, columns->keys.items[i]) != TC_MAP_MISSING;
+    }
+    checker c = {.load = load};
+    TC_TRY(TC_NEW(c.uses, columns->keys.count));
+    tc_status status = check_rows(&c);
+    free(c.uses);
+    for (size_t first = 0; first < load->targets.count; first += TC_LOAD_BATCH_STREAMS) {
+        TC_THEN(status, tc_load_look_up(load, first, TC_LOAD_BATCH_STREAMS));
+    }
+    if (status == TC_OK) {
+        give_warnings(&c);
+    }
+    return status;
+}

@@ -1,0 +1,42 @@
+/* import: loads a file into streams, through the public SDK.
+ *
+ * It reads and sorts the whole file, then checks it, and only then writes. So a bad file changes
+ * nothing, rows may come in any order, and each window is written once. */
+#ifndef TC_CLIENT_IMPORT_IMPORT_H
+#define TC_CLIENT_IMPORT_IMPORT_H
+
+#include "client/formats/rows.h"
+
+typedef enum {
+    TC_FORMAT_DETECT,
+    TC_FORMAT_CSV,
+    TC_FORMAT_LINE
+} tc_import_format;
+
+typedef enum {
+    TC_DUPLICATES_UNSET, /* as LAST, unless a text column tells the rows apart */
+    TC_DUPLICATES_LAST,
+    TC_DUPLICATES_KEEP,
+    TC_DUPLICATES_ERROR,
+} tc_duplicates;
+
+typedef struct {
+    const char *path;
+    tc_read_options read;
+    tc_import_format format;
+    tc_duplicates duplicates;
+    const char *zone, *window; /* may be NULL */
+
+    void (*warn)(const char *message);
+    void (*progress)(const char *doing, double fraction);
+} tc_import_options;
+
+typedef struct {
+    size_t streams;
+    uint64_t added, changed, unchanged;
+} tc_import_report;
+
+TC_MUST_CHECK tc_status tc_import_run(tc_client *client, const tc_import_options *options,
+                                      tc_import_report *report);
+
+#endif

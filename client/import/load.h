@@ -1,0 +1,56 @@
+/* load: an import under way, and its three passes. */
+#ifndef TC_CLIENT_IMPORT_LOAD_H
+#define TC_CLIENT_IMPORT_LOAD_H
+
+#include "client/formats/csv_layout.h"
+#include "client/import/import.h"
+#include "client/import/local_time.h"
+#include "client/import/spool.h"
+
+/* Streams are looked up, and written, this many at a time. */
+enum {
+    TC_LOAD_BATCH_STREAMS = 1024,
+    TC_LOAD_PROGRESS_ROWS = 1 << 14
+};
+
+/* A stream that the file has rows for. */
+typedef struct {
+    bool looked_up, exists, has_points, has_offsets;
+    const tc_zone *zone; /* if it exists */
+    const char *window;  /* chosen for it, if it does not */
+    tc_local_clock clock;
+} tc_target;
+
+typedef struct {
+    tc_row_sink sink;
+    tc_client *client;
+    const tc_import_options *options;
+    tc_input input;
+    bool is_csv;
+    tc_csv_layout layout;
+    tc_spool *spool;
+    uint64_t rows;
+    bool *is_text; /* by column */
+
+    tc_map streams; /* canonical names */
+    TC_VEC(tc_target) targets;
+    TC_VEC(tc_zone *) zones; /* the first is that of the options, or UTC */
+
+    /* For reading. */
+    tc_map spellings; /* names as rows give them */
+    TC_VEC(uint32_t) spelled;
+    size_t last_spelling;
+    tc_repeats repeats;
+} tc_load;
+
+/* Parses the file into the spool. */
+TC_MUST_CHECK tc_status tc_load_read(tc_load *load);
+
+/* Finds out which streams exist, among the next batch from `first` on. */
+TC_MUST_CHECK tc_status tc_load_look_up(tc_load *load, size_t first, size_t count);
+
+/* Looks for repeated times and other reasons to refuse, and chooses windows. */
+TC_MUST_CHECK tc_status tc_load_check(tc_load *load);
+TC_MUST_CHECK tc_status tc_load_write(tc_load *load, tc_import_report *report);
+
+#endif

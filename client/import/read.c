@@ -1,0 +1,146 @@
+/* read: an import's first pass, from text to sorted rows. */
+#include "base/grid.h"
+#include "base/name.h"
+#include "base/zone.h"
+#include "client/formats/csv_reader.h"
+#include "client/formats/line_protocol.h"
+#include "client/import/load.h"
+
+enum {
+    MAX_STREAMS = 200000,
+    MAX_COLUMN_NAMES = 200000
+};
+
+static tc_status keep_zone(tc_load *load, const tc_zone *zone, const tc_zone **kept)
+{
+    for (size_t i = 1; i < load->zones.count; i++) {
+        if (strcmp(tc_zone_name(load->zones.items[i]), tc_zone_name(zone)) == 0) {
+            *kept = load->zones.items[i];
+            return TC_OK;
+        }
+    }
+    TC_TRY(TC_RESERVE(&load->zones, 1));
+    *kept = load->zones.items[load->zones.count++] = tc_zone_retain(zone);
+    return TC_OK;
+}
+
+static tc_status note_existing(tc_load *load, tc_stream *stream, tc_target *target)
+{
+    const char *wanted =
+        load->options->window != NULL ? load->options->window : tc_stream_window(stream);
+    tc_period given, actual;
+    TC_TRY(tc_period_parse(wanted, &given));
+    TC_TRY(tc_period_parse(tc_stream_window(stream), &actual));
+    if (!tc_period_equal(given, actual)) {
+        return TC_FAIL(TC_ERR_INVALID, "--window %s contradicts stream %s, whose window is %s",
+                       wanted, tc_stream_name(stream), tc_stream_window(stream));
+    }
+    target->exists = true;
+    return keep_zone(load, tc_stream_zone(stream), &target->zone);
+}
+
+tc_status tc_load_look_up(tc_load *load, size_t first, size_t count)
+{
+    const char *names[TC_LOAD_BATCH_STREAMS];
+    tc_target *targets[TC_LOAD_BATCH_STREAMS];
+    tc_stream *streams[TC_LOAD_BATCH_STREAMS];
+    size_t unknown = 0;
+    for (size_t i = first; i < TC_MIN(first + count, load->targets.count); i++) {
+        if (!load->targets.items[i].looked_up) {
+            names[unknown] = tc_map_text(&load->streams, i);
+            targets[unknown++] = &load->targets.items[i];
+        }
+    }
+    TC_TRY(tc_stream_open_many(load->client, names, unknown, streams));
+    tc_status status = TC_OK;
+    for (size_t i = 0; i < unknown; i++) {
+        targets[i]->looked_up = true;
+        TC_THEN(status, streams[i] != NULL ? note_existing(load, streams[i], targets[i]) : TC_OK);
+        tc_stream_close(streams[i]);
+    }
+    return status;
+}
+
+static tc_status add_spelling(tc_load *load, size_t spelling)
+{
+    if (spelling >= MAX_STREAMS) {
+        return TC_FAIL(TC_ERR_LIMIT, "one import makes at most %d streams", MAX_STREAMS);
+    }
+    if (!tc_text_is_printable(load->spellings.keys.items[spelling])) {
+        return TC_FAIL(TC_ERR_INVALID, "a stream's name must be UTF-8 without control characters");
+    }
+    tc_buf name = {0};
+    size_t stream = 0;
+    tc_status status = tc_name_canonical(tc_map_text(&load->spellings, spelling), false, &name);
+    TC_THEN(status, tc_map_add(&load->streams, tc_buf_view(&name), &stream));
+    TC_THEN(status,
+            stream == load->targets.count ? TC_PUSH(&load->targets, (tc_target){0}) : TC_OK);
+    TC_THEN(status, TC_PUSH(&load->spelled, (uint32_t)stream));
+    tc_buf_free(&name);
+    return status;
+}
+
+static tc_status find_stream(tc_load *load, tc_bytes name, uint32_t *stream)
+{
+    if (load->spelled.count == 0 ||
+        !tc_bytes_equal(load->spellings.keys.items[load->last_spelling], name)) {
+        TC_TRY(tc_map_add(&load->spellings, name, &load->last_spelling));
+        TC_TRY(load->last_spelling == load->spelled.count ? add_spelling(load, load->last_spelling)
+                                                          : TC_OK);
+    }
+    *stream = load->spelled.items[load->last_spelling];
+    return TC_OK;
+}
+
+static tc_status put_row(tc_row_sink *sink, const tc_row *row)
+{
+    tc_load *load = (tc_load *)sink;
+    tc_spool_row placed = {.cell_count = (uint32_t)row->cell_count,
+                           .line = (uint32_t)TC_MIN(row->line, UINT32_MAX),
+                           .text_hash = row->text_hash};
+    TC_TRY(find_stream(load, row->stream, &placed.stream));
+    if (sink->columns.keys.count + sink->text_columns.keys.count > MAX_COLUMN_NAMES) {
+        return TC_FAIL(TC_ERR_LIMIT, "one import has at most %d column names", MAX_COLUMN_NAMES);
+    }
+    tc_target *target = &load->targets.items[placed.stream];
+    const tc_zone *zone = load->zones.items[0];
+    if (!row->time.has_offset && load->options->zone == NULL) {
+        TC_TRY(target->looked_up ? TC_OK : tc_load_look_up(load, placed.stream, 1));
+        zone = target->exists ? target->zone : zone;
+    }
+    target->has_offsets |= row->time.offset_s != 0;
+    TC_TRY(tc_local_time_place(&target->clock, &load->repeats, placed.stream, zone, &row->time,
+                               &placed.time_ns));
+    if (++load->rows % TC_LOAD_PROGRESS_ROWS == 0) {
+        load->options->progress("reading", (double)load->input.read_bytes /
+                                               (double)(load->input.size_bytes + 1));
+    }
+    return tc_spool_add(load->spool, &placed, row->cells);
+}
+
+static bool ends_with(const char *path, const char *suffix)
+{
+    return strlen(path) >= strlen(suffix) &&
+           strcasecmp(path + strlen(path) - strlen(suffix), suffix) == 0;
+}
+
+tc_status tc_load_read(tc_load *load)
+{
+    const tc_import_options *options = load->options;
+    bool is_lines = options->format == TC_FORMAT_LINE;
+    if (options->format == TC_FORMAT_DETECT) {
+        TC_TRY(tc_line_protocol_detect(&load->input, &is_lines));
+        is_lines = is_lines || ends_with(options->path, ".lp");
+    }
+    load->sink.put = put_row;
+    load->is_csv = !is_lines;
+    if (load->is_csv) {
+        TC_TRY(tc_csv_layout_find(&load->input, &options->read, &load->layout));
+        return tc_csv_read(&load->input, &load->layout, &options->read, &load->sink);
+    }
+    if (options->read.time_columns.count + options->read.tag_columns.count > 0) {
+        return TC_FAIL(TC_ERR_INVALID, "%s is line protocol, and --time and --tag are for CSV",
+                       load->input.name);
+    }
+    return tc_line_protocol_read(&load->input, &options->read, tc_clock_now_ns(), &load->sink);
+}

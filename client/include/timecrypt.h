@@ -1,0 +1,366 @@
+/* libtimecrypt: the client of TimeCrypt, an end-to-end encrypted time-series store.
+ *
+ * Keys stay in this library. It encrypts what is written and verifies all that is read.
+ *
+ * Conventions
+ *   - Arguments go handle, inputs, outputs. Strings are UTF-8 and end in NUL.
+ *   - A function that fails returns a status other than TC_OK and leaves a message for
+ *     tc_last_error(). Handles that it would have returned are NULL.
+ *   - Times are nanoseconds since 1970-01-01T00:00:00Z. Ranges are half-open: [from, to).
+ *   - Every *_free and *_close function accepts NULL.
+ *   - Threads may share a tc_client, a tc_stream and a tc_zone. Any other handle belongs to one
+ *     thread at a time. Free a handle before those it was made from.
+ *   - Handles do not survive fork().
+ */
+#ifndef TIMECRYPT_H
+#define TIMECRYPT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#if defined(__GNUC__)
+#define TC_API __attribute__((visibility("default")))
+#define TC_MUST_CHECK __attribute__((warn_unused_result))
+#else
+#define TC_API
+#define TC_MUST_CHECK
+#endif
+
+#define TC_VERSION "0.1.0"
+
+/* ---- Errors ---------------------------------------------------------------------------------- */
+
+typedef enum tc_status {
+    TC_OK = 0,
+    TC_ERR_INVALID = 1,     /* a bad argument or bad input */
+    TC_ERR_LIMIT = 2,       /* past a stated limit */
+    TC_ERR_NOT_FOUND = 3,   /* no such stream for this caller */
+    TC_ERR_DENIED = 4,      /* not permitted */
+    TC_ERR_VERIFY = 5,      /* the server's answer was altered, incomplete or rolled back */
+    TC_ERR_UNAVAILABLE = 6, /* no answer in time; trying again may work */
+    TC_ERR_NO_SPACE = 7,    /* the server's disk is full; trying again may work */
+    TC_ERR_EXISTS = 8,      /* it would overwrite something */
+    TC_ERR_CONFLICT = 9,    /* another writer came first; the SDK retries these itself */
+    TC_ERR_FORMAT = 10,     /* stored in a format that this release does not know */
+    TC_ERR_IO = 11,         /* a file could not be read or written */
+    TC_ERR_MEMORY = 12,
+} tc_status;
+
+/* The cause of this thread's latest failure. Valid until the thread next calls the library. */
+TC_API const char *tc_last_error(void);
+
+/* The release of the library in use, as TC_VERSION is that of the header. */
+TC_API const char *tc_version(void);
+
+/* ---- Values and time ------------------------------------------------------------------------- */
+
+typedef enum tc_type {
+    TC_TYPE_NONE = 0, /* no value: an undefined statistic */
+    TC_TYPE_INT = 1,
+    TC_TYPE_DOUBLE = 2,
+} tc_type;
+
+typedef struct tc_value {
+    tc_type type;
+    union {
+        int64_t i;
+        double d;
+    } as;
+} tc_value;
+
+/* As the ends of a range these mean "unbounded". No point can lie at TC_TIME_MAX. */
+#define TC_TIME_MIN INT64_MIN
+#define TC_TIME_MAX INT64_MAX
+
+/* Room for any time or number that the library prints, with its NUL. */
+#define TC_TEXT_BYTES 80
+
+/* The shortest text that reads back as the same value. A double always has a point or an
+ * exponent; TC_TYPE_NONE is the empty string. Returns the length. Ignores the locale. */
+TC_API size_t tc_value_format(tc_value value, char text[TC_TEXT_BYTES]);
+
+typedef struct tc_zone tc_zone;
+
+/* Loads "UTC", an offset such as "+05:30", or an IANA zone from $TZDIR or /usr/share/zoneinfo. */
+TC_API TC_MUST_CHECK tc_status tc_zone_load(const char *name, tc_zone **zone);
+TC_API const char *tc_zone_name(const tc_zone *zone);
+TC_API void tc_zone_free(tc_zone *zone);
+
+/* Reads RFC 3339, a date, a date and time without an offset, "now", or an elapsed time from now
+ * such as "-7d". Times without an offset are read in `zone`; a repeated one is the earlier. */
+TC_API TC_MUST_CHECK tc_status tc_time_parse(const tc_zone *zone, const char *text,
+                                             int64_t *time_ns);
+
+/* Prints RFC 3339 with the zone's offset, and returns the length. */
+TC_API size_t tc_time_format(const tc_zone *zone, int64_t time_ns, char text[TC_TEXT_BYTES]);
+
+/* ---- Identity -------------------------------------------------------------------------------- */
+
+/* An identity lives in a home directory, with what the client remembers of each stream.
+ * A NULL `home` means $TIMECRYPT_HOME, else $XDG_DATA_HOME/timecrypt, else
+ * ~/.local/share/timecrypt. */
+typedef struct tc_identity tc_identity;
+
+/* Makes and stores a new identity. TC_ERR_EXISTS if the home has one: it is never overwritten. */
+TC_API TC_MUST_CHECK tc_status tc_identity_create(const char *home, tc_identity **identity);
+TC_API TC_MUST_CHECK tc_status tc_identity_load(const char *home, tc_identity **identity);
+
+/* The public id, which is safe to show to anyone. */
+TC_API const char *tc_identity_id(const tc_identity *identity);
+
+/* The one file to back up. */
+TC_API const char *tc_identity_path(const tc_identity *identity);
+
+/* Wipes the keys from memory. */
+TC_API void tc_identity_free(tc_identity *identity);
+
+/* ---- Client ---------------------------------------------------------------------------------- */
+
+typedef struct tc_client tc_client;
+
+/* `servers` is HOST:PORT[,HOST:PORT...]. NULL means $TIMECRYPT_SERVER, else 127.0.0.1:7410.
+ * Connects on first use. A client without an identity can only check the service. */
+TC_API TC_MUST_CHECK tc_status tc_client_open(const tc_identity *identity, const char *servers,
+                                              tc_client **client);
+
+/* How long a call waits and retries without progress before TC_ERR_UNAVAILABLE; 15 s by default.
+ * A client that has never reached a server gives up on refused connections after a second. */
+TC_API void tc_client_set_timeout(tc_client *client, uint32_t timeout_ms);
+
+/* TC_OK when the service accepts writes; with `strict`, when every copy is in sync as well. */
+TC_API TC_MUST_CHECK tc_status tc_client_check(tc_client *client, bool strict);
+
+/* Drops what the home remembers of a stream, so that an older or missing one is accepted.
+ * This gives up the protection against rollback for that stream, once. */
+TC_API TC_MUST_CHECK tc_status tc_client_forget(tc_client *client, const char *name);
+
+TC_API void tc_client_close(tc_client *client);
+
+/* ---- Streams --------------------------------------------------------------------------------- */
+
+/* A name is NAME[,KEY=VALUE...], at most 4096 bytes. A backslash escapes comma, equals, space,
+ * slash, asterisk and itself. The order of labels does not matter. */
+typedef struct tc_stream tc_stream;
+typedef struct tc_stream_options tc_stream_options;
+
+/* Opens a stream that exists; otherwise TC_ERR_NOT_FOUND. */
+TC_API TC_MUST_CHECK tc_status tc_stream_open(tc_client *client, const char *name,
+                                              tc_stream **stream);
+
+/* Opens a stream, creating it if need be. NULL `options` mean windows of 1h in UTC. Options apply
+ * to a new stream only: an existing one keeps its own. */
+TC_API TC_MUST_CHECK tc_status tc_stream_create(tc_client *client, const char *name,
+                                                const tc_stream_options *options,
+                                                tc_stream **stream);
+
+/* The same for many streams, in few round trips. tc_stream_open_many sets streams[i] to NULL for
+ * each that does not exist. `options` is NULL or has `count` entries. */
+TC_API TC_MUST_CHECK tc_status tc_stream_open_many(tc_client *client, const char *const *names,
+                                                   size_t count, tc_stream **streams);
+TC_API TC_MUST_CHECK tc_status tc_stream_create_many(tc_client *client, const char *const *names,
+                                                     const tc_stream_options *const *options,
+                                                     size_t count, tc_stream **streams);
+
+TC_API void tc_stream_close(tc_stream *stream);
+
+TC_API TC_MUST_CHECK tc_status tc_stream_options_new(tc_stream_options **options);
+
+/* The time that one encrypted record spans, such as "10s", "1h", "1d" or "1mo"; at least "1ms".
+ * Aim for 1,000 to 4,000 points of a column. A window holds at most 4,194,304 points in all. */
+TC_API TC_MUST_CHECK tc_status tc_stream_options_set_window(tc_stream_options *options,
+                                                            const char *window);
+
+/* The zone whose days and months the stream follows. Its rules are copied into the stream. */
+TC_API TC_MUST_CHECK tc_status tc_stream_options_set_zone(tc_stream_options *options,
+                                                          const char *zone);
+TC_API void tc_stream_options_free(tc_stream_options *options);
+
+/* These describe the stream as this handle last saw it. What they return lives as long as it. */
+TC_API const char *tc_stream_name(tc_stream *stream);
+TC_API const char *tc_stream_window(tc_stream *stream);
+TC_API const tc_zone *tc_stream_zone(tc_stream *stream);
+TC_API size_t tc_stream_column_count(tc_stream *stream);
+TC_API const char *tc_stream_column_name(tc_stream *stream, size_t index);
+
+/* Finds the range from the first point to just after the last; from == to if there is none. */
+TC_API TC_MUST_CHECK tc_status tc_stream_extent(tc_stream *stream, int64_t *from_ns,
+                                                int64_t *to_ns);
+
+/* Durably deletes every column's points in a range. */
+TC_API TC_MUST_CHECK tc_status tc_stream_delete_range(tc_stream *stream, int64_t from_ns,
+                                                      int64_t to_ns);
+
+/* Durably deletes the stream. Its name can be used again. Close the handle afterwards. */
+TC_API TC_MUST_CHECK tc_status tc_stream_delete(tc_stream *stream);
+
+typedef struct tc_stream_list tc_stream_list;
+
+/* Opens the streams whose names match `pattern`, sorted by name. An unescaped asterisk matches
+ * any text, and NULL matches all. The list owns the handles. */
+TC_API TC_MUST_CHECK tc_status tc_stream_list_open(tc_client *client, const char *pattern,
+                                                   tc_stream_list **list);
+TC_API size_t tc_stream_list_count(const tc_stream_list *list);
+TC_API tc_stream *tc_stream_list_get(const tc_stream_list *list, size_t index);
+TC_API void tc_stream_list_close(tc_stream_list *list);
+
+/* ---- Writing --------------------------------------------------------------------------------- */
+
+/* A writer queues points for any number of streams, in any order of time. A point replaces what
+ * is stored at the same time in the same column. */
+typedef struct tc_writer tc_writer;
+typedef struct tc_column tc_column;
+
+TC_API TC_MUST_CHECK tc_status tc_writer_new(tc_client *client, tc_writer **writer);
+
+/* How many points may be queued before an append writes them out; 1,048,576 by default.
+ * A queued point takes 17 bytes, and the queues' spare room at most three times that. */
+TC_API void tc_writer_set_queue_limit(tc_writer *writer, size_t points);
+
+/* Keeps all the points that share a time and a column, instead of the last. Append them one after
+ * another, with no flush between: together they replace what was stored at that time. */
+TC_API void tc_writer_set_keep_duplicates(tc_writer *writer, bool keep);
+
+/* For loading files: compares every point with what is stored, so that the counts are exact.
+ * Without it, a flush into the newest window is a cheap append and its points count as added. */
+TC_API void tc_writer_set_bulk(tc_writer *writer, bool bulk);
+
+/* Names a column to append to; the stream gains it with its first point. A name has 1 to 1024
+ * bytes, and a stream at most 4096 columns. The writer owns the handle. */
+TC_API TC_MUST_CHECK tc_status tc_writer_column(tc_writer *writer, tc_stream *stream,
+                                                const char *name, tc_column **column);
+
+/* Queue points. With a full queue they first write it out, and fail as tc_writer_flush does;
+ * none of the call's points is then queued. */
+TC_API TC_MUST_CHECK tc_status tc_column_append(tc_column *column, int64_t time_ns, double value);
+TC_API TC_MUST_CHECK tc_status tc_column_append_int(tc_column *column, int64_t time_ns,
+                                                    int64_t value);
+TC_API TC_MUST_CHECK tc_status tc_column_append_many(tc_column *column, const int64_t *times_ns,
+                                                     const double *values, size_t count);
+
+/* Waits until every point appended so far is durable. A `timeout_ms` of 0 means the client's.
+ *
+ * On failure the points that are not known to be stored stay queued, and some may already be
+ * stored: flushing again is safe. A flush is atomic for each window, not as a whole. */
+TC_API TC_MUST_CHECK tc_status tc_writer_flush(tc_writer *writer, uint32_t timeout_ms);
+
+/* Flushes, then declares the data complete: every day or month that has ended by the clock is
+ * published to the streams' views. The writer stays usable. */
+TC_API TC_MUST_CHECK tc_status tc_writer_finish(tc_writer *writer, uint32_t timeout_ms);
+
+/* Drops the points queued for one stream, such as one that keeps failing. */
+TC_API void tc_writer_discard(tc_writer *writer, tc_stream *stream);
+
+/* What became of the points written so far. */
+TC_API uint64_t tc_writer_added(const tc_writer *writer);
+TC_API uint64_t tc_writer_changed(const tc_writer *writer);
+TC_API uint64_t tc_writer_unchanged(const tc_writer *writer);
+
+/* Discards whatever has not been flushed. */
+TC_API void tc_writer_free(tc_writer *writer);
+
+/* ---- Statistics ------------------------------------------------------------------------------ */
+
+typedef enum tc_stat {
+    TC_STAT_COUNT = 0,
+    TC_STAT_SUM = 1,
+    TC_STAT_MEAN = 2,
+    TC_STAT_MIN = 3,
+    TC_STAT_MAX = 4,
+    TC_STAT_FIRST = 5,
+    TC_STAT_LAST = 6,
+    TC_STAT_VARIANCE = 7, /* of a sample */
+    TC_STAT_STDDEV = 8,
+    TC_STAT_VARIANCE_POP = 9, /* of the population */
+    TC_STAT_STDDEV_POP = 10,
+} tc_stat;
+
+/* "count", "variance_pop" and so on; NULL past the last statistic. */
+TC_API const char *tc_stat_name(tc_stat stat);
+
+typedef struct tc_query tc_query;
+typedef struct tc_result tc_result;
+
+/* By default a query has one bucket from the first point to the last, for every column, with
+ * count, mean, min and max. It can be changed and run again. */
+TC_API TC_MUST_CHECK tc_status tc_query_new(tc_client *client, tc_query **query);
+TC_API TC_MUST_CHECK tc_status tc_query_add_stream(tc_query *query, tc_stream *stream);
+
+/* A stream that lacks the column has no rows for it. If all lack it, the query is invalid. */
+TC_API TC_MUST_CHECK tc_status tc_query_add_column(tc_query *query, const char *name);
+TC_API TC_MUST_CHECK tc_status tc_query_add_stat(tc_query *query, tc_stat stat);
+
+/* TC_TIME_MIN and TC_TIME_MAX stand for the first and the last data. Any other end clips the
+ * bucket that it cuts. */
+TC_API TC_MUST_CHECK tc_status tc_query_set_range(tc_query *query, int64_t from_ns, int64_t to_ns);
+
+/* The same with ends as tc_time_parse reads them, in the query's zone or else each stream's.
+ * NULL stands for the first or the last data. */
+TC_API TC_MUST_CHECK tc_status tc_query_set_range_text(tc_query *query, const char *from,
+                                                       const char *to);
+
+/* The bucket length: a number and one of ns, us, ms, s, m, h, d, w, mo, y. From d up they follow
+ * the calendar, with weeks from Monday. Shorter ones are elapsed time from the midnight before
+ * the range. NULL means one bucket. */
+TC_API TC_MUST_CHECK tc_status tc_query_set_every(tc_query *query, const char *every);
+
+/* The zone of the buckets. NULL means each stream's own. */
+TC_API TC_MUST_CHECK tc_status tc_query_set_zone(tc_query *query, const char *zone);
+
+/* Runs the query on one snapshot of each stream. A result has at most 4,194,304 rows. */
+TC_API TC_MUST_CHECK tc_status tc_query_run(tc_query *query, tc_result **result);
+TC_API void tc_query_free(tc_query *query);
+
+/* One row for each stream, column and bucket, sorted in that order. `row` must be below the
+ * count. What these return lives as long as the result. */
+TC_API size_t tc_result_row_count(const tc_result *result);
+TC_API const char *tc_result_stream(const tc_result *result, size_t row);
+TC_API const char *tc_result_column(const tc_result *result, size_t row);
+TC_API const tc_zone *tc_result_zone(const tc_result *result, size_t row);
+/* Both are TC_TIME_MIN in the one row of a stream without points, if no range was given. */
+TC_API int64_t tc_result_start(const tc_result *result, size_t row);
+TC_API int64_t tc_result_end(const tc_result *result, size_t row);
+
+/* A statistic; TC_TYPE_NONE if it is undefined or was not asked for. Min, max, first and last are
+ * stored values. Sums, means and variances are the doubles nearest to the exact answer. */
+TC_API tc_value tc_result_value(const tc_result *result, size_t row, tc_stat stat);
+
+/* The same as a double; NaN for TC_TYPE_NONE. */
+TC_API double tc_result_double(const tc_result *result, size_t row, tc_stat stat);
+
+/* The same as text, in which a sum keeps all its digits. Returns the length. */
+TC_API size_t tc_result_text(const tc_result *result, size_t row, tc_stat stat,
+                             char text[TC_TEXT_BYTES]);
+
+/* How many points the statistics leave out: NaN, infinities and magnitudes above 2^63. */
+TC_API uint64_t tc_result_left_out(const tc_result *result, size_t row);
+
+TC_API void tc_result_free(tc_result *result);
+
+/* ---- Points ---------------------------------------------------------------------------------- */
+
+typedef struct tc_scan tc_scan;
+
+/* Iterates over a range in rising time, in bounded memory. With a `column_count` of 0 it reads
+ * every column. Each window comes from one snapshot; later windows may show later writes. */
+TC_API TC_MUST_CHECK tc_status tc_scan_open(tc_stream *stream, const char *const *columns,
+                                            size_t column_count, int64_t from_ns, int64_t to_ns,
+                                            tc_scan **scan);
+TC_API size_t tc_scan_column_count(const tc_scan *scan);
+TC_API const char *tc_scan_column_name(const tc_scan *scan, size_t index);
+
+/* Gives the next row: one value for each column, TC_TYPE_NONE where it has no point, valid until
+ * the next call. `*values` is NULL at the end. Kept duplicates come as rows with equal times. */
+TC_API TC_MUST_CHECK tc_status tc_scan_next(tc_scan *scan, int64_t *time_ns,
+                                            const tc_value **values);
+TC_API void tc_scan_close(tc_scan *scan);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,234 @@
+#include "client/sdk/change.h"
+
+#include <stdio.h>
+
+enum {
+    ROUND_STREAMS = 2048
+};
+
+/* One request to commit, and the reads that lead up to it. */
+typedef struct tc_round {
+    tc_attempt *attempt;
+    tc_buf request;
+    tc_change *sent[ROUND_STREAMS];
+    tc_job *reading[ROUND_STREAMS];
+    size_t sent_count, reading_count;
+    bool progressed;
+
+    tc_status failure; /* the run's first */
+    char failure_text[TC_ERROR_BYTES];
+} tc_round;
+
+static bool is_full(const tc_round *r)
+{
+    return r->request.len >= TC_COMMIT_TARGET_BYTES;
+}
+
+static void give_up(tc_round *r, tc_change *change, tc_status status)
+{
+    change->finished = true;
+    if (r->failure == TC_OK) {
+        r->failure = status;
+        snprintf(r->failure_text, sizeof r->failure_text, "%s", tc_last_error());
+    }
+}
+
+static tc_status add_commit(tc_round *r, tc_change *change, tc_draft *draft)
+{
+    size_t before = r->request.len;
+    TC_TRY(tc_draft_finish(draft));
+    TC_TRY(tc_api_pack_commit(&draft->commit, &r->request));
+    if (r->request.len > TC_MAX_REQUEST_BYTES) {
+        r->request.len = before;
+        return TC_FAIL(TC_ERR_LIMIT, "a commit would exceed %zu bytes; use shorter windows",
+                       TC_MAX_REQUEST_BYTES);
+    }
+    change->next = tc_state_retain(draft->next);
+    r->sent[r->sent_count++] = change;
+    return TC_OK;
+}
+
+static tc_status build(tc_change *change, const tc_state *state, tc_source *source)
+{
+    tc_round *r = change->round;
+    change->stale = false;
+    if (change->idle) {
+        change->finished = true;
+        return TC_OK;
+    }
+    tc_draft draft;
+    tc_status status = tc_draft_begin(&r->attempt->client->keys, state, &draft);
+    TC_THEN(status, change->type->build(change, source, &draft));
+    if (status == TC_OK && draft.changed) {
+        status = add_commit(r, change, &draft);
+    } else if (status == TC_OK) {
+        change->type->settle(change, true);
+        r->progressed = true;
+    }
+    if (status != TC_OK) {
+        change->type->settle(change, false);
+    }
+    tc_draft_free(&draft);
+    return status;
+}
+
+static tc_status job_plan(tc_job *job, tc_asks *asks)
+{
+    tc_change *change = (tc_change *)job;
+    change->idle = false;
+    return change->type->plan(change, job->state, asks, &change->idle);
+}
+
+static tc_status job_consume(tc_job *job, tc_source *source)
+{
+    tc_change *change = (tc_change *)job;
+    job->done = true;
+
+    TC_TRY(build(change, job->state, source));
+    job->cut_short = job->cut_short || is_full(change->round);
+    return TC_OK;
+}
+
+void tc_change_init(tc_change *change, const tc_change_type *type, tc_stream *stream, bool stale)
+{
+    static const tc_job_type job_types[2] = {{NULL, job_plan, job_consume, false},
+                                             {NULL, job_plan, job_consume, true}};
+    *change = (tc_change){
+        .job = {&job_types[type->accepts_missing], stream}, .type = type, .stale = stale};
+}
+
+void tc_change_settle_once(tc_change *change, bool stored)
+{
+    change->finished = stored;
+}
+
+/* Builds on the handle's state if that needs no read, and otherwise queues the read. */
+static void prepare(tc_round *r, tc_change *change)
+{
+    tc_job *job = &change->job;
+    change->round = r;
+    *job = (tc_job){job->type, job->stream, .state = tc_stream_state(job->stream)};
+    bool ready = !change->stale && tc_state_exists(job->state) &&
+                 tc_stream_anchor(job->stream, job->state).version == job->state->version &&
+                 job_plan(job, &job->asks) == TC_OK && job->asks.count == 0;
+    tc_status status = ready ? build(change, job->state, tc_no_answers()) : TC_OK;
+    if (status != TC_OK) {
+        give_up(r, change, tc_stream_blame(job->stream, status));
+    } else if (!ready) {
+        r->reading[r->reading_count++] = job;
+    }
+    tc_state_release(job->state);
+    job->state = NULL;
+    TC_VEC_FREE(&job->asks);
+}
+
+static tc_status read_and_build(tc_round *r)
+{
+    tc_status status = tc_jobs_run(r->attempt, r->reading, is_full(r) ? 0 : r->reading_count);
+    for (size_t i = 0; i < r->reading_count && status != TC_OK; i++) {
+        if (r->reading[i]->failed) {
+            give_up(r, (tc_change *)r->reading[i], status);
+            r->progressed = true;
+            status = TC_OK;
+        }
+    }
+    return status;
+}
+
+static void settle(tc_round *r, tc_change *change, tc_outcome outcome)
+{
+    tc_stream *stream = change->job.stream;
+    tc_status status = outcome.status;
+    if (status == TC_OK) {
+        status = tc_stream_advance(stream, change->next);
+        r->progressed = true;
+    } else if (status == TC_ERR_CONFLICT || status == TC_ERR_UNAVAILABLE ||
+               status == TC_ERR_NOT_FOUND || status == TC_ERR_DENIED) {
+        /* The next read shows what has happened to the stream. */
+        change->stale = true;
+        status = TC_OK;
+    } else {
+        tc_error_set("%s", outcome.message);
+    }
+    change->type->settle(change, outcome.status == TC_OK);
+    if (status != TC_OK) {
+        give_up(r, change, tc_stream_blame(stream, status));
+    }
+}
+
+static tc_status send_commits(tc_round *r, tc_arena *arena, tc_outcome **outcomes)
+{
+    tc_status status;
+    do {
+        tc_call *call;
+        status = tc_attempt_call(r->attempt, TC_METHOD_COMMIT, &call);
+        TC_THEN(status, tc_message_send_packed(call, tc_buf_view(&r->request), true));
+        TC_THEN(status, tc_api_receive_outcomes(call, r->sent_count, arena, outcomes));
+        tc_call_free(call);
+    } while (tc_attempt_again(r->attempt, &status));
+    return status;
+}
+
+static tc_status run_round(tc_round *r, tc_change *const *changes, size_t count)
+{
+    r->request.len = r->sent_count = r->reading_count = 0;
+    r->progressed = false;
+    TC_TRY(tc_memory_refresh(r->attempt->client->memory));
+    for (size_t i = 0; i < count && r->sent_count + r->reading_count < ROUND_STREAMS && !is_full(r);
+         i++) {
+        if (!changes[i]->finished) {
+            prepare(r, changes[i]);
+        }
+    }
+    tc_arena arena = {0};
+    tc_outcome *outcomes = NULL;
+    tc_status status = read_and_build(r);
+    TC_THEN(status, r->sent_count > 0 ? send_commits(r, &arena, &outcomes) : TC_OK);
+    for (size_t i = 0; i < r->sent_count; i++) {
+        tc_change *change = r->sent[i];
+        settle(r, change,
+               status == TC_OK ? outcomes[i] : (tc_outcome){.status = TC_ERR_UNAVAILABLE});
+        tc_state_release(change->next);
+        change->next = NULL;
+    }
+    if (status == TC_OK && r->sent_count > 0 && !r->progressed && r->failure == TC_OK) {
+        tc_error_set("no commit was accepted in time: %s", outcomes[0].message);
+    }
+    tc_arena_free(&arena);
+    return status;
+}
+
+tc_status tc_changes_run(tc_attempt *attempt, tc_change *const *changes, size_t count)
+{
+    tc_round *r = malloc(sizeof *r);
+    if (r == NULL) {
+        return TC_NO_MEMORY();
+    }
+    r->attempt = attempt;
+    r->request = (tc_buf){0};
+    r->failure = TC_OK;
+    tc_status status = TC_OK;
+    for (size_t first = 0; first < count && status == TC_OK;) {
+        if (changes[first]->finished) {
+            first++;
+            continue;
+        }
+        status = run_round(r, changes + first, count - first);
+        if (r->progressed) {
+            tc_attempt_progress(attempt);
+        } else if (status == TC_OK && !changes[first]->finished) {
+            tc_attempt_pause(attempt);
+            status = tc_attempt_expired(attempt) ? TC_ERR_UNAVAILABLE : TC_OK;
+        }
+    }
+    status = r->failure != TC_OK ? TC_FAIL(r->failure, "%s", r->failure_text) : status;
+    tc_buf_free(&r->request);
+    free(r);
+    return status;
+}
+
+tc_status tc_change_run(tc_change *change)
+{
+    tc_attempt attempt = tc_attempt_begin(change->job.stream->client, 0);
+    return tc_changes_run(&attempt, &change, 1);
+}

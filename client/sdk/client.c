@@ -1,0 +1,181 @@
+#include "client/sdk/client.h"
+
+#include "base/address.h"
+#include "client/sdk/identity.h"
+
+enum {
+    DEFAULT_TIMEOUT_MS = 15000,
+    FIRST_CONTACT_MS = 1000,
+    LONGEST_PAUSE_MS = 128
+};
+
+static tc_status add_servers(tc_client *client, const char *servers)
+{
+    for (const char *at = servers;; at++) {
+        at += strspn(at, " ");
+        tc_bytes text = tc_bytes_at(at, strcspn(at, ", "));
+        tc_address address;
+        size_t number;
+        TC_TRY(tc_address_parse(text, &address));
+        TC_TRY(tc_map_add(&client->servers, text, &number));
+        at += text.len + strspn(at + text.len, " ");
+        if (*at != ',') {
+            return *at == '\0' ? TC_OK : TC_FAIL(TC_ERR_INVALID, "servers are separated by commas");
+        }
+    }
+}
+
+tc_status tc_client_open(const tc_identity *identity, const char *servers, tc_client **client)
+{
+    servers = servers != NULL ? servers : getenv("TIMECRYPT_SERVER");
+    TC_TRY(TC_NEW(*client, 1));
+    tc_client *made = *client;
+
+    made->timeout_ms = DEFAULT_TIMEOUT_MS;
+    pthread_mutex_init(&made->lock, NULL);
+    tc_status status =
+        add_servers(made, servers != NULL && servers[0] != '\0' ? servers : TC_DEFAULT_ADDRESS);
+    if (identity != NULL) {
+        made->keys = identity->keys;
+        TC_THEN(status, tc_memory_open((const char *)identity->home.data, &made->memory));
+    }
+    if (status != TC_OK) {
+        tc_client_close(made);
+        *client = NULL;
+    }
+    return status;
+}
+
+void tc_client_close(tc_client *client)
+{
+    if (client != NULL) {
+        tc_channel_close(client->channel);
+        tc_memory_close(client->memory);
+        tc_map_free(&client->servers);
+        pthread_mutex_destroy(&client->lock);
+        TC_WIPE(*client);
+        free(client);
+    }
+}
+
+void tc_client_set_timeout(tc_client *client, uint32_t timeout_ms)
+{
+    client->timeout_ms = timeout_ms > 0 ? timeout_ms : DEFAULT_TIMEOUT_MS;
+}
+
+tc_status tc_client_need_identity(const tc_client *client)
+{
+    return client->memory != NULL ? TC_OK : TC_FAIL(TC_ERR_INVALID, "the client has no identity");
+}
+
+tc_attempt tc_attempt_begin(tc_client *client, uint32_t timeout_ms)
+{
+    return (tc_attempt){client, timeout_ms > 0 ? timeout_ms : client->timeout_ms,
+                        .since_ms = tc_clock_monotonic_ms()};
+}
+
+static const char *server_of(const tc_client *client, uint64_t channel_number)
+{
+    return tc_map_text(&client->servers, channel_number % client->servers.keys.count);
+}
+
+static tc_status renew_token(tc_client *client)
+{
+    int64_t now_s = tc_clock_now_ns() / TC_NS_PER_S, left_s = client->token_expiry_s - now_s;
+    if (left_s > TC_TOKEN_LIFETIME_S * 9 / 10 && left_s <= TC_TOKEN_LIFETIME_S) {
+        return TC_OK;
+    }
+    tc_token token = {client->keys.public_key, .expiry_s = now_s + TC_TOKEN_LIFETIME_S};
+    tc_buf bytes = {.secret = true};
+    tc_token_write(&token, &bytes);
+    tc_status status = tc_keys_sign(&client->keys, TC_LABEL_TOKEN, &bytes);
+    if (status == TC_OK) {
+        tc_token_format(tc_buf_view(&bytes), client->token);
+        client->token_expiry_s = token.expiry_s;
+    }
+    tc_buf_free(&bytes);
+    return status;
+}
+
+tc_status tc_attempt_call(tc_attempt *attempt, const char *method, tc_call **call)
+{
+    tc_client *client = attempt->client;
+    *call = NULL;
+    pthread_mutex_lock(&client->lock);
+    attempt->channel_number = client->channel_number;
+    const char *token = client->memory != NULL ? client->token : NULL;
+    tc_status status = token != NULL ? renew_token(client) : TC_OK;
+    if (client->channel == NULL) {
+        TC_THEN(status,
+                tc_channel_open(server_of(client, client->channel_number), &client->channel));
+    }
+    /* With several frontends, a silent one must leave time for another. */
+    int64_t timeout_ms = attempt->timeout_ms / (client->servers.keys.count > 1 ? 2 : 1) + 1;
+    TC_THEN(status, tc_call_start(client->channel, method, token, timeout_ms, call));
+    pthread_mutex_unlock(&client->lock);
+    return status;
+}
+
+void tc_attempt_progress(tc_attempt *attempt)
+{
+    attempt->client->has_reached = true;
+    attempt->since_ms = tc_clock_monotonic_ms();
+    attempt->pauses = 0;
+}
+
+bool tc_attempt_expired(const tc_attempt *attempt)
+{
+    return tc_clock_monotonic_ms() - attempt->since_ms >= attempt->timeout_ms;
+}
+
+void tc_attempt_pause(tc_attempt *attempt)
+{
+    uint32_t random;
+    tc_random(&random, sizeof random);
+    unsigned doublings = TC_MIN(attempt->pauses, 16U);
+    attempt->pauses++;
+    tc_clock_sleep_ms(random % TC_MIN(2U << doublings, (unsigned)LONGEST_PAUSE_MS));
+}
+
+bool tc_attempt_again(tc_attempt *attempt, tc_status *status)
+{
+    tc_client *client = attempt->client;
+    if (*status != TC_ERR_UNAVAILABLE) {
+        client->has_reached = true;
+        return false;
+    }
+    /* A new channel connects at once, where the old one would wait out its own backoff. */
+    pthread_mutex_lock(&client->lock);
+    if (client->channel_number == attempt->channel_number) {
+        tc_channel_close(client->channel);
+        client->channel = NULL;
+        client->channel_number++;
+    }
+    pthread_mutex_unlock(&client->lock);
+
+    bool nobody_there = !client->has_reached && attempt->pauses + 1 >= client->servers.keys.count &&
+                        tc_clock_monotonic_ms() - attempt->since_ms >= FIRST_CONTACT_MS;
+    if (nobody_there || tc_attempt_expired(attempt)) {
+        *status = TC_FAIL(*status, "the server at %s is unavailable: %s",
+                          server_of(client, attempt->channel_number),
+                          strstr(tc_last_error(), "Connection refused") != NULL
+                              ? "connection refused; is timecryptd running?"
+                              : tc_last_error());
+        return false;
+    }
+    tc_attempt_pause(attempt);
+    return true;
+}
+
+tc_status tc_client_check(tc_client *client, bool strict)
+{
+    tc_attempt attempt = tc_attempt_begin(client, 0);
+    tc_status status;
+    do {
+        tc_call *call;
+        status = tc_attempt_call(&attempt, TC_METHOD_STATUS, &call);
+        TC_THEN(status, tc_api_call_status(call, strict));
+        tc_call_free(call);
+    } while (tc_attempt_again(&attempt, &status));
+    return status;
+}

@@ -1,0 +1,52 @@
+load("//tools:defs.bzl", "tc_library", "tc_test")
+
+# Hashes and signature checks: all the cryptography that a server needs.
+tc_library(
+    name = "public",
+    linkopts = [
+        "-lcrypto",
+        "-lsodium",
+    ],
+    modules = [
+        "envelope",
+        "hash",
+        "history",
+        "signature",
+        "token",
+    ],
+    visibility = ["//visibility:public"],
+    deps = ["//base"],
+)
+
+# Everything that handles keys. The server cannot depend on it.
+tc_library(
+    name = "secret",
+    srcs = [
+        "aes_ni.c",
+        "cipher_context.c",
+        "cipher_context.h",
+    ],
+    modules = [
+        "aes",
+        "heac",
+        "keys",
+        "salt",
+        "seal",
+        "treekd",
+    ],
+    visibility = [
+        "//client:__subpackages__",
+        "//tests:__subpackages__",
+    ],
+    deps = [":public"],
+)
+
+tc_test(
+    name = "crypto_test",
+    size = "small",
+    srcs = glob(["*_test.c"]),
+    deps = [
+        ":secret",
+        "//tests/support:check",
+    ],
+)

@@ -1,0 +1,65 @@
+/* envelope: the parts of a manifest and of a definition that servers read. Only clients read
+ * their bodies.
+ *
+ *   manifest    u8 format, stream id, u64 version, definition hash, history root, signer,
+ *               body, signature
+ *   definition  u8 format, owner, name tag, u64 number, u8 deleted, blob members, body, signature
+ *   member      public key, u8 writer, blob of (varint series, svarint first, svarint end)...
+ *
+ * A definition's number is the version of the commit that brought it. */
+#ifndef TC_CRYPTO_ENVELOPE_H
+#define TC_CRYPTO_ENVELOPE_H
+
+#include "base/cursor.h"
+#include "crypto/signature.h"
+
+#define TC_ENVELOPE_FORMAT 1
+
+typedef struct {
+    tc_stream_id stream;
+    uint64_t version;
+    tc_hash definition, history;
+    tc_public_key signer;
+    tc_bytes body;
+} tc_manifest_envelope;
+
+typedef struct {
+    tc_public_key owner;
+    tc_stream_id name_tag; /* a PRF of the name under the owner's key */
+    uint64_t number;
+    bool deleted;
+    tc_bytes members, body;
+} tc_definition_envelope;
+
+/* Someone other than the owner who may use a stream. */
+typedef struct {
+    tc_public_key key;
+    bool writer;
+    tc_bytes spans; /* the windows that a reader may fetch */
+} tc_member;
+
+tc_stream_id tc_envelope_stream_id(const tc_public_key *owner, const tc_stream_id *name_tag);
+tc_hash tc_envelope_manifest_hash(tc_bytes manifest);
+tc_hash tc_envelope_definition_hash(tc_bytes definition);
+
+/* These write all but the signature. */
+void tc_envelope_write_manifest(const tc_manifest_envelope *manifest, tc_buf *out);
+void tc_envelope_write_definition(const tc_definition_envelope *definition, tc_buf *out);
+void tc_envelope_write_member(const tc_member *member, tc_buf *out);
+void tc_envelope_write_span(uint32_t series, tc_range windows, tc_buf *out);
+
+/* These check the form and not the signature: TC_ERR_INVALID, or TC_ERR_FORMAT. */
+TC_MUST_CHECK tc_status tc_envelope_read_manifest(tc_bytes bytes, tc_manifest_envelope *manifest);
+TC_MUST_CHECK tc_status tc_envelope_read_definition(tc_bytes bytes,
+                                                    tc_definition_envelope *definition);
+
+/* Steps through a definition's members; false after the last. */
+bool tc_envelope_next_member(tc_cursor *members, tc_member *member);
+
+/* Finds what someone may do. The owner counts as a writer. */
+bool tc_envelope_find_member(const tc_definition_envelope *definition, const tc_public_key *key,
+                             tc_member *member);
+
+bool tc_member_may_read(const tc_member *member, uint32_t series, tc_range windows);
+
+#endif

@@ -1,0 +1,73 @@
+#include "crypto/keys.h"
+
+#include <sodium.h>
+
+void tc_keys_from_seed(const tc_secret *seed, tc_keys *keys)
+{
+    tc_secret signing_seed;
+    tc_sodium_start();
+    keys->seed = *seed;
+    TC_MAC(seed, signing_seed, "timecrypt v1 signing", tc_bytes_text(""));
+    crypto_sign_seed_keypair(keys->public_key.bytes, keys->signing_key, signing_seed.bytes);
+    TC_WIPE(signing_seed);
+}
+
+tc_status tc_keys_sign(const tc_keys *keys, const char *label, tc_buf *message)
+{
+    tc_hash hash = TC_HASH(label, tc_buf_view(message));
+    uint8_t *signature = tc_buf_extend(message, TC_SIGNATURE_BYTES);
+    TC_TRY(tc_buf_status(message));
+    crypto_sign_detached(signature, NULL, hash.bytes, sizeof hash.bytes, keys->signing_key);
+    return TC_OK;
+}
+
+tc_stream_id tc_keys_name_tag(const tc_keys *keys, const char *canonical_name)
+{
+    tc_stream_id tag;
+    TC_MAC(&keys->seed, tag, "timecrypt v1 name", tc_bytes_text(canonical_name));
+    return tag;
+}
+
+void tc_keys_generation(const tc_keys *keys, const tc_stream_id *stream, const tc_block *nonce,
+                        tc_secret *generation)
+{
+    TC_MAC(&keys->seed, *generation, "timecrypt v1 generation", TC_BYTES_OF(*stream),
+           TC_BYTES_OF(*nonce));
+}
+
+void tc_keys_series(const tc_secret *generation, uint32_t series, tc_series_secret *secret)
+{
+    TC_MAC(generation, *secret, "timecrypt v1 series", TC_U64_PART(series));
+}
+
+void tc_keys_label_key(const tc_secret *generation, tc_block *key)
+{
+    TC_MAC(generation, *key, "timecrypt v1 labels", tc_bytes_text(""));
+}
+
+void tc_public_id_format(const tc_public_key *key, char text[TC_PUBLIC_ID_BYTES])
+{
+    static const char alphabet[] = "abcdefghijklmnopqrstuvwxyz234567";
+    enum {
+        CHECKSUM_BYTES = 3
+    };
+    uint8_t bytes[sizeof *key + CHECKSUM_BYTES];
+    tc_hash checksum = TC_HASH("timecrypt v1 id", TC_BYTES_OF(*key));
+    memcpy(bytes, key, sizeof *key);
+    memcpy(bytes + sizeof *key, &checksum, CHECKSUM_BYTES);
+
+    char *to = stpcpy(text, "tc1");
+    unsigned held = 0, held_bits = 0;
+    for (size_t i = 0; i < sizeof bytes; i++) {
+        held = held << 8 | bytes[i];
+        for (held_bits += 8; held_bits >= 5; held_bits -= 5) {
+            *to++ = alphabet[held >> (held_bits - 5) & 31];
+        }
+    }
+    *to = '\0';
+}
+
+bool tc_secrets_equal(tc_bytes a, tc_bytes b)
+{
+    return a.len == b.len && sodium_memcmp(a.data, b.data, a.len) == 0;
+}

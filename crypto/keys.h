@@ -1,0 +1,48 @@
+/* keys: everything that an identity's seed yields.
+ *
+ *   signing seed = mac(seed, "timecrypt v1 signing")
+ *   name tag     = mac(seed, "timecrypt v1 name", canonical name)                   16 bytes
+ *   generation   = mac(seed, "timecrypt v1 generation", stream id | nonce)
+ *
+ * and from a generation's secret, which only a stream's owner and writers hold:
+ *
+ *   tree root, MAC key = mac(generation, "timecrypt v1 series", u64 series)         16 bytes each
+ *   label key          = mac(generation, "timecrypt v1 labels")                     16 bytes
+ *   a record's MAC     = mac(generation, "timecrypt v1 record", ...)                16 bytes */
+#ifndef TC_CRYPTO_KEYS_H
+#define TC_CRYPTO_KEYS_H
+
+#include "crypto/aes.h"
+#include "crypto/signature.h"
+
+/* "tc1", then the public key and a 3-byte checksum in base32, then a NUL. */
+#define TC_PUBLIC_ID_BYTES 60
+
+/* Wipe it after use. */
+typedef struct {
+    tc_secret seed;
+    tc_public_key public_key;
+    uint8_t signing_key[64];
+} tc_keys;
+
+typedef struct {
+    tc_block root, mac_key;
+} tc_series_secret;
+
+void tc_keys_from_seed(const tc_secret *seed, tc_keys *keys);
+
+/* Appends a signature over the buffer's contents. */
+TC_MUST_CHECK tc_status tc_keys_sign(const tc_keys *keys, const char *label, tc_buf *message);
+
+tc_stream_id tc_keys_name_tag(const tc_keys *keys, const char *canonical_name);
+void tc_keys_generation(const tc_keys *keys, const tc_stream_id *stream, const tc_block *nonce,
+                        tc_secret *generation);
+void tc_keys_series(const tc_secret *generation, uint32_t series, tc_series_secret *secret);
+void tc_keys_label_key(const tc_secret *generation, tc_block *key);
+
+void tc_public_id_format(const tc_public_key *key, char text[TC_PUBLIC_ID_BYTES]);
+
+/* Compares secrets in constant time. */
+bool tc_secrets_equal(tc_bytes a, tc_bytes b);
+
+#endif

@@ -1,0 +1,21 @@
+/* signature: checks Ed25519 signatures.
+ *
+ * A signed message is its content and then a signature over hash(label, content). Each kind of
+ * message has its own label, so that none can stand in for another. */
+#ifndef TC_CRYPTO_SIGNATURE_H
+#define TC_CRYPTO_SIGNATURE_H
+
+#include "crypto/hash.h"
+
+#define TC_SIGNATURE_BYTES 64
+
+#define TC_LABEL_TOKEN "timecrypt v1 token"
+#define TC_LABEL_MANIFEST "timecrypt v1 manifest"
+#define TC_LABEL_DEFINITION "timecrypt v1 definition"
+
+bool tc_signature_is_valid(const tc_public_key *signer, const char *label, tc_bytes message);
+
+/* Readies libsodium. Any thread may call it, any number of times. */
+void tc_sodium_start(void);
+
+#endif

@@ -1,0 +1,52 @@
+load("//tools:defs.bzl", "tc_library")
+
+package(default_visibility = ["//visibility:public"])
+
+PROTOS = [
+    "health",
+    "timecrypt/v1/timecrypt",
+]
+
+filegroup(
+    name = "protos",
+    srcs = [name + ".proto" for name in PROTOS],
+)
+
+genrule(
+    name = "generate",
+    srcs = [":protos"],
+    outs = [name + suffix for name in PROTOS for suffix in [
+        ".pb-c.c",
+        ".pb-c.h",
+    ]],
+    cmd = "protoc-c --c_out=$(GENDIR) $(SRCS)",
+)
+
+tc_library(
+    name = "generated",
+    linkopts = ["-lprotobuf-c"],
+    modules = [name + ".pb-c" for name in PROTOS],
+)
+
+tc_library(
+    name = "proto",
+    srcs = [
+        "call.c",
+        "call.h",
+        "channel.c",
+        "listener.c",
+    ],
+    hdrs = ["rpc.h"],
+    linkopts = [
+        "-lgrpc",
+        "-lgpr",
+    ],
+    modules = [
+        "api",
+        "message",
+    ],
+    deps = [
+        ":generated",
+        "//base",
+    ],
+)

@@ -1,0 +1,55 @@
+/* call: what the client's and the server's ends of a call share. Private to the gRPC adapter. */
+#ifndef TC_PROTO_CALL_H
+#define TC_PROTO_CALL_H
+
+#include "proto/rpc.h"
+
+#include <grpc/grpc.h>
+#include <stdatomic.h>
+
+struct tc_call {
+    grpc_call *call;
+    grpc_completion_queue *queue;
+    int64_t timeout_ms;
+    bool is_server, sent_metadata, broken;
+    grpc_metadata_array peer_metadata;
+    grpc_slice received;
+
+    /* A client's. */
+    grpc_metadata authorization;
+    bool has_authorization, received_metadata, ended;
+    grpc_metadata_array trailers;
+
+    /* A server's. */
+    grpc_call_details details;
+    grpc_byte_buffer *last_message;
+    tc_refusal refusal;
+    bool closed;
+    int cancelled;
+    const atomic_bool *stopping;
+};
+
+/* Readies gRPC, for the life of the process. */
+void tc_grpc_start(void);
+
+static inline grpc_arg tc_grpc_arg(const char *key, int value)
+{
+    return (grpc_arg){GRPC_ARG_INTEGER, (char *)key, {.integer = value}};
+}
+
+static inline tc_bytes tc_grpc_view(const grpc_slice *slice)
+{
+    return tc_bytes_at(GRPC_SLICE_START_PTR(*slice), GRPC_SLICE_LENGTH(*slice));
+}
+
+gpr_timespec tc_grpc_deadline(int64_t duration_ms);
+
+/* Runs a batch and waits for it. */
+TC_MUST_CHECK tc_status tc_call_run(tc_call *call, grpc_op *ops, size_t count);
+
+/* Frees what either end holds, apart from the queue. */
+void tc_call_release(tc_call *call);
+
+grpc_status_code tc_grpc_code(tc_status status);
+
+#endif

@@ -1,0 +1,245 @@
+/* listener: the server's end of the gRPC adapter.
+ *
+ * Each of a fixed number of slots asks gRPC for one call at a time. Threads are added while calls
+ * outnumber them, since a call blocks on the disk and on its client. */
+#include "base/vec.h"
+#include "proto/call.h"
+
+#include <grpc/grpc_security.h>
+#include <pthread.h>
+#if __has_include(<grpc/credentials.h>)
+#include <grpc/credentials.h>
+#endif
+
+enum {
+    MAX_CALLS = 256,
+    IDLE_TIMEOUT_MS = 30000,
+    STOP_GRACE_MS = 3000
+};
+
+struct tc_rpc_server {
+    grpc_server *server;
+    grpc_completion_queue *arrivals, *control;
+    tc_rpc_handler *handler;
+    void *context;
+    tc_call slots[MAX_CALLS];
+    atomic_bool stopping;
+
+    pthread_mutex_t lock;
+    pthread_t threads[MAX_CALLS];
+    size_t thread_count, busy_count;
+};
+
+tc_bytes tc_call_method(const tc_call *call)
+{
+    return tc_grpc_view(&call->details.method);
+}
+
+tc_bytes tc_call_authorization(const tc_call *call)
+{
+    for (size_t i = 0; i < call->peer_metadata.count; i++) {
+        const grpc_metadata *entry = &call->peer_metadata.metadata[i];
+        if (tc_bytes_equal(tc_grpc_view(&entry->key), tc_bytes_text("authorization"))) {
+            return tc_grpc_view(&entry->value);
+        }
+    }
+    return tc_bytes_text("");
+}
+
+void tc_call_refuse(tc_call *call, tc_refusal refusal)
+{
+    call->refusal = refusal;
+}
+
+static bool await_close(tc_call *call, int64_t duration_ms)
+{
+    call->closed = call->closed || grpc_completion_queue_pluck(call->queue, &call->closed,
+                                                               tc_grpc_deadline(duration_ms), NULL)
+                                           .type == GRPC_OP_COMPLETE;
+    return call->closed;
+}
+
+bool tc_call_wait_for_end(tc_call *call, int64_t duration_ms)
+{
+    return await_close(call, duration_ms) || *call->stopping;
+}
+
+static void send_status(tc_call *call, tc_status status)
+{
+    grpc_slice details = grpc_slice_from_copied_string(status == TC_OK ? "" : tc_last_error());
+    grpc_status_code code = call->refusal == TC_REFUSE_UNIMPLEMENTED ? GRPC_STATUS_UNIMPLEMENTED
+                            : call->refusal == TC_REFUSE_UNAUTHENTICATED
+                                ? GRPC_STATUS_UNAUTHENTICATED
+                                : tc_grpc_code(status);
+    grpc_op ops[3] = {
+        {.op = GRPC_OP_SEND_STATUS_FROM_SERVER,
+         .data.send_status_from_server = {.status = code, .status_details = &details}}};
+    size_t count = 1;
+    if (!call->sent_metadata) {
+        ops[count++] = (grpc_op){.op = GRPC_OP_SEND_INITIAL_METADATA};
+    }
+    if (call->last_message != NULL && status == TC_OK) {
+        ops[count++] = (grpc_op){.op = GRPC_OP_SEND_MESSAGE,
+                                 .data.send_message.send_message = call->last_message};
+    }
+    if (call->broken || tc_call_run(call, ops, count) != TC_OK) {
+        grpc_call_cancel(call->call, NULL);
+    }
+    grpc_slice_unref(details);
+}
+
+static void serve(tc_rpc_server *server, tc_call *call)
+{
+    grpc_op close = {.op = GRPC_OP_RECV_CLOSE_ON_SERVER,
+                     .data.recv_close_on_server.cancelled = &call->cancelled};
+    if (grpc_call_start_batch(call->call, &close, 1, &call->closed, NULL) != GRPC_CALL_OK) {
+        return;
+    }
+    send_status(call, server->handler(server->context, call));
+    while (!await_close(call, IDLE_TIMEOUT_MS)) {
+        grpc_call_cancel(call->call, NULL);
+    }
+}
+
+static void clear_slot(tc_call *slot)
+{
+    if (slot->last_message != NULL) {
+        grpc_byte_buffer_destroy(slot->last_message);
+    }
+    grpc_call_details_destroy(&slot->details);
+    tc_call_release(slot);
+    *slot = (tc_call){.queue = slot->queue};
+}
+
+/* Needs the lock, which keeps requests from racing the shutdown of their queue. */
+static void request_call(tc_rpc_server *server, tc_call *slot)
+{
+    if (!server->stopping) {
+        slot->is_server = true;
+        slot->timeout_ms = IDLE_TIMEOUT_MS;
+        slot->stopping = &server->stopping;
+        TC_ASSERT(grpc_server_request_call(server->server, &slot->call, &slot->details,
+                                           &slot->peer_metadata, slot->queue, server->arrivals,
+                                           slot) == GRPC_CALL_OK);
+    }
+}
+
+static void *work(void *argument);
+
+/* Needs the lock. If no thread can be made, calls wait for those that there are. */
+static void keep_a_thread_idle(tc_rpc_server *server)
+{
+    if (server->busy_count == server->thread_count && server->thread_count < MAX_CALLS &&
+        !server->stopping &&
+        pthread_create(&server->threads[server->thread_count], NULL, work, server) == 0) {
+        server->thread_count++;
+    }
+}
+
+static void *work(void *argument)
+{
+    tc_rpc_server *server = argument;
+    for (;;) {
+        grpc_event event =
+            grpc_completion_queue_next(server->arrivals, gpr_inf_future(GPR_CLOCK_MONOTONIC), NULL);
+        if (event.type == GRPC_QUEUE_SHUTDOWN) {
+            return NULL;
+        }
+        pthread_mutex_lock(&server->lock);
+        server->busy_count++;
+        keep_a_thread_idle(server);
+        pthread_mutex_unlock(&server->lock);
+
+        if (event.success) {
+            serve(server, event.tag);
+        }
+        clear_slot(event.tag);
+
+        pthread_mutex_lock(&server->lock);
+        server->busy_count--;
+        request_call(server, event.tag);
+        pthread_mutex_unlock(&server->lock);
+    }
+}
+
+static void destroy_queue(grpc_completion_queue *queue)
+{
+    grpc_completion_queue_shutdown(queue);
+    grpc_completion_queue_destroy(queue);
+}
+
+static void destroy(tc_rpc_server *server)
+{
+    grpc_server_destroy(server->server);
+    for (size_t i = 0; i < MAX_CALLS; i++) {
+        destroy_queue(server->slots[i].queue);
+    }
+    destroy_queue(server->arrivals);
+    destroy_queue(server->control);
+    pthread_mutex_destroy(&server->lock);
+    free(server);
+}
+
+tc_status tc_rpc_server_start(const char *address, tc_rpc_handler *handler, void *context,
+                              tc_rpc_server **server, int *port)
+{
+    tc_grpc_start();
+    TC_TRY(TC_NEW(*server, 1));
+    tc_rpc_server *made = *server;
+    made->handler = handler;
+    made->context = context;
+    pthread_mutex_init(&made->lock, NULL);
+    grpc_arg args[] = {
+        tc_grpc_arg(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, TC_RPC_MAX_MESSAGE_BYTES),
+        /* Two servers on one port would each get some of the calls. */
+        tc_grpc_arg(GRPC_ARG_ALLOW_REUSEPORT, 0),
+        tc_grpc_arg(GRPC_ARG_ENABLE_CHANNELZ, 0),
+    };
+    made->server = grpc_server_create(&(grpc_channel_args){TC_COUNT(args), args}, NULL);
+    made->arrivals = grpc_completion_queue_create_for_next(NULL);
+    made->control = grpc_completion_queue_create_for_pluck(NULL);
+    grpc_server_register_completion_queue(made->server, made->arrivals, NULL);
+    for (size_t i = 0; i < MAX_CALLS; i++) {
+        made->slots[i].queue = grpc_completion_queue_create_for_pluck(NULL);
+    }
+    grpc_server_credentials *credentials = grpc_insecure_server_credentials_create();
+    *port = grpc_server_add_http2_port(made->server, address, credentials);
+    grpc_server_credentials_release(credentials);
+    if (*port == 0) {
+        destroy(made);
+        *server = NULL;
+        return TC_FAIL(TC_ERR_IO, "cannot listen on %s; is it in use?", address);
+    }
+    grpc_server_start(made->server);
+
+    pthread_mutex_lock(&made->lock);
+    for (size_t i = 0; i < MAX_CALLS; i++) {
+        request_call(made, &made->slots[i]);
+    }
+    keep_a_thread_idle(made);
+    TC_ASSERT(made->thread_count > 0);
+    pthread_mutex_unlock(&made->lock);
+    return TC_OK;
+}
+
+void tc_rpc_server_stop(tc_rpc_server *server)
+{
+    if (server == NULL) {
+        return;
+    }
+    pthread_mutex_lock(&server->lock);
+    server->stopping = true;
+    pthread_mutex_unlock(&server->lock);
+
+    grpc_server_shutdown_and_notify(server->server, server->control, server);
+    while (
+        grpc_completion_queue_pluck(server->control, server, tc_grpc_deadline(STOP_GRACE_MS), NULL)
+            .type != GRPC_OP_COMPLETE) {
+        grpc_server_cancel_all_calls(server->server);
+    }
+    grpc_completion_queue_shutdown(server->arrivals);
+    for (size_t i = 0; i < server->thread_count; i++) {
+        pthread_join(server->threads[i], NULL);
+    }
+    destroy(server);
+}

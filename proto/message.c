@@ -1,0 +1,129 @@
+#include "proto/message.h"
+
+#include "proto/timecrypt/v1/timecrypt.pb-c.h"
+
+/* Every type that has fragments gives them the same field numbers, so this one stands for all. */
+typedef Timecrypt__V1__ReadResponse fragment;
+
+#define FRAGMENT_BYTES (TC_RPC_MAX_MESSAGE_BYTES - 64)
+
+/* Tiny fields decode to structs many times their size. */
+#define MAX_DECODED_BYTES (TC_MAX_REQUEST_BYTES * 2)
+
+tc_status tc_message_pack(const ProtobufCMessage *message, tc_buf *out)
+{
+    uint8_t *to = tc_buf_extend(out, protobuf_c_message_get_packed_size(message));
+    TC_TRY(tc_buf_status(out));
+    protobuf_c_message_pack(message, to);
+    return TC_OK;
+}
+
+tc_status tc_message_send_packed(tc_call *call, tc_bytes packed, bool last)
+{
+    if (packed.len <= TC_RPC_MAX_MESSAGE_BYTES) {
+        return tc_call_send(call, packed, last);
+    }
+    if (packed.len > TC_MAX_REQUEST_BYTES) {
+        return TC_FAIL(TC_ERR_LIMIT, "a message of %zu bytes is past the limit of %zu", packed.len,
+                       TC_MAX_REQUEST_BYTES);
+    }
+    tc_buf wire = {0};
+    tc_status status = TC_OK;
+    for (size_t at = 0; at < packed.len && status == TC_OK; at += FRAGMENT_BYTES) {
+        fragment piece = TIMECRYPT__V1__READ_RESPONSE__INIT;
+        piece.fragment.data = (uint8_t *)packed.data + at;
+        piece.fragment.len = TC_MIN(FRAGMENT_BYTES, packed.len - at);
+        piece.last_fragment = at + piece.fragment.len == packed.len;
+        wire.len = 0;
+        status = tc_message_pack(&piece.base, &wire);
+        TC_THEN(status, tc_call_send(call, tc_buf_view(&wire), last && piece.last_fragment));
+    }
+    tc_buf_free(&wire);
+    return status;
+}
+
+tc_status tc_message_send(tc_call *call, const ProtobufCMessage *message, bool last)
+{
+    tc_buf packed = {0};
+    tc_status status = tc_message_pack(message, &packed);
+    TC_THEN(status, tc_message_send_packed(call, tc_buf_view(&packed), last));
+    tc_buf_free(&packed);
+    return status;
+}
+
+static void *arena_alloc(void *arena, size_t len)
+{
+    return tc_arena_alloc(arena, 1, len);
+}
+
+static void arena_ignore(void *arena, void *pointer)
+{
+    (void)arena;
+    (void)pointer;
+}
+
+static tc_status unpack(tc_bytes packed, const ProtobufCMessageDescriptor *type, tc_status blame,
+                        tc_arena *arena, void **message)
+{
+    ProtobufCAllocator allocator = {arena_alloc, arena_ignore, arena};
+    arena->limit_bytes = MAX_DECODED_BYTES;
+    *message = protobuf_c_message_unpack(type, &allocator, packed.len, packed.data);
+    return *message != NULL ? TC_OK : TC_FAIL(blame, "a message is not a valid %s", type->name);
+}
+
+/* The piece that a message carries; empty if it is a whole one. */
+static tc_bytes fragment_of(const ProtobufCMessage *message, bool *last)
+{
+    const ProtobufCFieldDescriptor *data =
+        protobuf_c_message_descriptor_get_field_by_name(message->descriptor, "fragment");
+    const ProtobufCFieldDescriptor *flag =
+        protobuf_c_message_descriptor_get_field_by_name(message->descriptor, "last_fragment");
+    if (data == NULL || flag == NULL) {
+        return (tc_bytes){0};
+    }
+    const ProtobufCBinaryData *piece = (const void *)((const char *)message + data->offset);
+    *last = *(const protobuf_c_boolean *)(const void *)((const char *)message + flag->offset);
+    return tc_bytes_at(piece->data, piece->len);
+}
+
+static tc_status receive_joined(tc_call *call, const ProtobufCMessageDescriptor *type,
+                                tc_status blame, tc_arena *arena, tc_buf *joined, void **message)
+{
+    for (bool last = false; !last;) {
+        tc_bytes packed;
+        bool ended;
+        tc_arena_free(arena);
+        *message = NULL;
+        TC_TRY(tc_call_receive(call, &packed, &ended));
+        if (!ended) {
+            TC_TRY(unpack(packed, type, blame, arena, message));
+        }
+        tc_bytes piece = ended ? (tc_bytes){0} : fragment_of(*message, &last);
+        if (piece.len == 0) {
+            return joined->len == 0 ? TC_OK : TC_FAIL(blame, "a message lacks its last fragment");
+        }
+        if (joined->len + piece.len > TC_MAX_REQUEST_BYTES) {
+            return TC_FAIL(blame, "a message is past the limit of %zu bytes", TC_MAX_REQUEST_BYTES);
+        }
+        tc_buf_put(joined, piece);
+        TC_TRY(tc_buf_status(joined));
+    }
+    tc_arena_free(arena);
+    return unpack(tc_buf_view(joined), type, blame, arena, message);
+}
+
+tc_status tc_message_receive(tc_call *call, const ProtobufCMessageDescriptor *type, tc_status blame,
+                             tc_arena *arena, void **message)
+{
+    tc_buf joined = {0};
+    tc_status status = receive_joined(call, type, blame, arena, &joined, message);
+    tc_buf_free(&joined);
+    return status;
+}
+
+tc_status tc_message_expect(tc_call *call, const ProtobufCMessageDescriptor *type, tc_status blame,
+                            tc_arena *arena, void **message)
+{
+    TC_TRY(tc_message_receive(call, type, blame, arena, message));
+    return *message != NULL ? TC_OK : TC_FAIL(blame, "the call ended without a %s", type->name);
+}

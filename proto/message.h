@@ -1,0 +1,29 @@
+/* message: protobuf messages over a call, cut into fragments where they are too large for one. */
+#ifndef TC_PROTO_MESSAGE_H
+#define TC_PROTO_MESSAGE_H
+
+#include "base/arena.h"
+#include "proto/rpc.h"
+
+#include <protobuf-c/protobuf-c.h>
+
+#define TC_MAX_REQUEST_BYTES ((size_t)96 << 20)
+
+TC_MUST_CHECK tc_status tc_message_send(tc_call *call, const ProtobufCMessage *message, bool last);
+
+/* Sends a message that is already serialised. If it is large, its type must have fragments. */
+TC_MUST_CHECK tc_status tc_message_send_packed(tc_call *call, tc_bytes packed, bool last);
+
+/* Empties the arena and decodes the next message into it, or gives NULL if the peer has finished. A
+ * message that is malformed or too large fails with `blame`. */
+TC_MUST_CHECK tc_status tc_message_receive(tc_call *call, const ProtobufCMessageDescriptor *type,
+                                           tc_status blame, tc_arena *arena, void **message);
+
+/* The same where the peer's finishing is to blame as well. */
+TC_MUST_CHECK tc_status tc_message_expect(tc_call *call, const ProtobufCMessageDescriptor *type,
+                                          tc_status blame, tc_arena *arena, void **message);
+
+/* Appends the serialised message. Serialised messages of one type concatenate to their merger. */
+TC_MUST_CHECK tc_status tc_message_pack(const ProtobufCMessage *message, tc_buf *out);
+
+#endif

@@ -1,0 +1,31 @@
+load("//tools:defs.bzl", "tc_library", "tc_test")
+
+tc_library(
+    name = "storage",
+    linkopts = ["-lrocksdb"],
+    modules = [
+        "cache",
+        "db",
+        "index",
+        "layout",
+        "snapshot",
+        "store",
+        "track_update",
+        "transaction",
+    ],
+    visibility = [
+        "//server:__subpackages__",
+        "//tests:__subpackages__",
+    ],
+    deps = ["//base"],
+)
+
+tc_test(
+    name = "storage_test",
+    size = "medium",
+    srcs = glob(["*_test.c"]),
+    deps = [
+        ":storage",
+        "//tests/support:check",
+    ],
+)

@@ -1,0 +1,279 @@
+#include "storage/db.h"
+
+#include <rocksdb/c.h>
+
+/* Range deletes slow down later reads, so short ranges are deleted key by key. */
+enum {
+    MAX_POINT_DELETES = TC_MAX_TAIL_SEGMENTS
+};
+
+static const char format_key[] = "format", format_value[] = "1";
+static const char *const family_names[TC_FAMILY_COUNT] = {"default", "index", "records", "chunks"};
+
+/* - Recovery stops at a damaged record unless it is the log's last, which was never acknowledged.
+ * - The store recovers from a full disk by reopening, and reads the free space to decide when,
+ *   so RocksDB neither retries nor reserves space of its own accord.
+ * - Nearly every byte is ciphertext, which does not compress. */
+static const char settings[] =
+    "create_if_missing=true;create_missing_column_families=true;"
+    "wal_recovery_mode=kTolerateCorruptedTailRecords;"
+    "max_bgerror_resume_count=0;allow_fallocate=false;"
+    "compression=kNoCompression;level_compaction_dynamic_level_bytes=true;"
+    "write_buffer_size=33554432;max_write_buffer_number=3;db_write_buffer_size=100663296;"
+    "max_total_wal_size=268435456;max_background_jobs=3;max_open_files=512;"
+    "info_log_level=WARN_LEVEL;keep_log_file_num=3;max_log_file_size=1048576;"
+    "stats_dump_period_sec=0";
+
+struct tc_db {
+    rocksdb_t *rocks;
+    rocksdb_column_family_handle_t *families[TC_FAMILY_COUNT];
+    rocksdb_writeoptions_t *synced;
+};
+
+struct tc_db_view {
+    tc_db *db;
+    const rocksdb_snapshot_t *snapshot;
+    rocksdb_readoptions_t *options;
+};
+
+struct tc_db_batch {
+    tc_db *db;
+    rocksdb_writebatch_t *writes;
+};
+
+static tc_status take_error(char *error)
+{
+    if (error == NULL) {
+        return TC_OK;
+    }
+    bool full = strstr(error, "No space left") != NULL || strstr(error, "File too large") != NULL ||
+                strstr(error, "quota exceeded") != NULL;
+    tc_status status = full ? TC_FAIL(TC_ERR_NO_SPACE, "the server's disk is full (%s)", error)
+                            : TC_FAIL(TC_ERR_IO, "the database failed: %s", error);
+    rocksdb_free(error);
+    return status;
+}
+
+static tc_status make_options(size_t block_cache_bytes, rocksdb_options_t *options)
+{
+    rocksdb_options_t *base = rocksdb_options_create();
+    rocksdb_block_based_table_options_t *table = rocksdb_block_based_options_create();
+    rocksdb_cache_t *cache = rocksdb_cache_create_lru(block_cache_bytes);
+    rocksdb_block_based_options_set_block_cache(table, cache);
+    rocksdb_block_based_options_set_filter_policy(table,
+                                                  rocksdb_filterpolicy_create_bloom_full(10));
+    rocksdb_block_based_options_set_cache_index_and_filter_blocks(table, 1);
+    rocksdb_block_based_options_set_pin_l0_filter_and_index_blocks_in_cache(table, 1);
+    rocksdb_options_set_block_based_table_factory(base, table);
+    char *error = NULL;
+    rocksdb_get_options_from_string(base, settings, options, &error);
+    rocksdb_cache_destroy(cache);
+    rocksdb_block_based_options_destroy(table);
+    rocksdb_options_destroy(base);
+    return take_error(error);
+}
+
+static tc_status check_format(tc_db *db, const char *path)
+{
+    tc_key key = tc_key_with_bytes((tc_key){.family = TC_META}, tc_bytes_text(format_key));
+    tc_db_view *view = NULL;
+    tc_db_batch *batch = NULL;
+    tc_buf value = {0};
+    tc_status status = tc_db_view_open(db, &view);
+    TC_THEN(status, tc_db_get(view, &key, &value));
+    if (status == TC_ERR_NOT_FOUND && (status = tc_db_batch_new(db, &batch)) == TC_OK) {
+        tc_db_put(batch, key, tc_bytes_text(format_value), (tc_bytes){0});
+        status = tc_db_write(db, batch);
+    } else if (status == TC_OK && strcmp(tc_buf_text(&value), format_value) != 0) {
+        status = TC_FAIL(TC_ERR_FORMAT, "%s has format %.20s, and this release reads format %s",
+                         path, tc_buf_text(&value), format_value);
+    }
+    tc_buf_free(&value);
+    tc_db_batch_free(batch);
+    tc_db_view_close(view);
+    return status;
+}
+
+tc_status tc_db_open(const char *path, size_t block_cache_bytes, tc_db **db)
+{
+    TC_TRY(TC_NEW(*db, 1));
+    (*db)->synced = rocksdb_writeoptions_create();
+    rocksdb_writeoptions_set_sync((*db)->synced, 1);
+    rocksdb_options_t *options = rocksdb_options_create();
+    tc_status status = make_options(block_cache_bytes, options);
+    if (status == TC_OK) {
+        const rocksdb_options_t *each[TC_FAMILY_COUNT] = {options, options, options, options};
+        char *error = NULL;
+        (*db)->rocks = rocksdb_open_column_families(options, path, TC_FAMILY_COUNT, family_names,
+                                                    each, (*db)->families, &error);
+        status = take_error(error);
+    }
+    rocksdb_options_destroy(options);
+    TC_THEN(status, check_format(*db, path));
+    if (status != TC_OK) {
+        tc_db_close(*db);
+        *db = NULL;
+    }
+    return status;
+}
+
+void tc_db_close(tc_db *db)
+{
+    if (db == NULL) {
+        return;
+    }
+    if (db->rocks != NULL) {
+        for (size_t i = 0; i < TC_FAMILY_COUNT; i++) {
+            rocksdb_column_family_handle_destroy(db->families[i]);
+        }
+        rocksdb_close(db->rocks);
+    }
+    rocksdb_writeoptions_destroy(db->synced);
+    free(db);
+}
+
+tc_status tc_db_view_open(tc_db *db, tc_db_view **view)
+{
+    TC_TRY(TC_NEW(*view, 1));
+    **view = (tc_db_view){db, rocksdb_create_snapshot(db->rocks), rocksdb_readoptions_create()};
+    rocksdb_readoptions_set_snapshot((*view)->options, (*view)->snapshot);
+    return TC_OK;
+}
+
+void tc_db_view_close(tc_db_view *view)
+{
+    if (view != NULL) {
+        rocksdb_readoptions_destroy(view->options);
+        rocksdb_release_snapshot(view->db->rocks, view->snapshot);
+        free(view);
+    }
+}
+
+tc_status tc_db_get(tc_db_view *view, const tc_key *key, tc_buf *value)
+{
+    char *error = NULL;
+    rocksdb_pinnableslice_t *found =
+        rocksdb_get_pinned_cf(view->db->rocks, view->options, view->db->families[key->family],
+                              (const char *)key->bytes, key->len, &error);
+    value->len = 0;
+    if (found == NULL) {
+        return error != NULL ? take_error(error) : TC_ERR_NOT_FOUND;
+    }
+    size_t len;
+    const char *data = rocksdb_pinnableslice_value(found, &len);
+    tc_buf_put(value, tc_bytes_at(data, len));
+    rocksdb_pinnableslice_destroy(found);
+    return tc_buf_status(value);
+}
+
+void tc_db_scan_open(tc_db_view *view, tc_key from, tc_key to, tc_db_scan *scan)
+{
+    *scan = (tc_db_scan){.end = to, .options = rocksdb_readoptions_create()};
+    rocksdb_readoptions_set_snapshot(scan->options, view->snapshot);
+    rocksdb_readoptions_set_iterate_upper_bound(scan->options, (const char *)scan->end.bytes,
+                                                scan->end.len);
+    scan->iterator =
+        rocksdb_create_iterator_cf(view->db->rocks, scan->options, view->db->families[from.family]);
+    rocksdb_iter_seek(scan->iterator, (const char *)from.bytes, from.len);
+}
+
+bool tc_db_scan_next(tc_db_scan *scan)
+{
+    if (scan->key.data != NULL && rocksdb_iter_valid(scan->iterator)) {
+        rocksdb_iter_next(scan->iterator);
+    }
+    if (!rocksdb_iter_valid(scan->iterator)) {
+        return false;
+    }
+    scan->key.data = (const uint8_t *)rocksdb_iter_key(scan->iterator, &scan->key.len);
+    scan->value.data = (const uint8_t *)rocksdb_iter_value(scan->iterator, &scan->value.len);
+    return true;
+}
+
+tc_status tc_db_scan_close(tc_db_scan *scan, tc_status status)
+{
+    char *error = NULL;
+    if (status == TC_OK) {
+        rocksdb_iter_get_error(scan->iterator, &error);
+        status = take_error(error);
+    }
+    rocksdb_iter_destroy(scan->iterator);
+    rocksdb_readoptions_destroy(scan->options);
+    return status;
+}
+
+tc_status tc_db_batch_new(tc_db *db, tc_db_batch **batch)
+{
+    TC_TRY(TC_NEW(*batch, 1));
+    **batch = (tc_db_batch){db, rocksdb_writebatch_create()};
+    return TC_OK;
+}
+
+void tc_db_batch_free(tc_db_batch *batch)
+{
+    if (batch != NULL) {
+        rocksdb_writebatch_destroy(batch->writes);
+        free(batch);
+    }
+}
+
+void tc_db_put(tc_db_batch *batch, tc_key key, tc_bytes first, tc_bytes second)
+{
+    const char *key_data = (const char *)key.bytes;
+    const char *parts[2] = {first.len > 0 ? (const char *)first.data : "",
+                            second.len > 0 ? (const char *)second.data : ""};
+    const size_t lens[2] = {first.len, second.len};
+    rocksdb_writebatch_putv_cf(batch->writes, batch->db->families[key.family], 1, &key_data,
+                               &key.len, 2, parts, lens);
+}
+
+void tc_db_delete(tc_db_batch *batch, tc_key key)
+{
+    rocksdb_writebatch_delete_cf(batch->writes, batch->db->families[key.family],
+                                 (const char *)key.bytes, key.len);
+}
+
+tc_status tc_db_delete_range(tc_db_batch *batch, tc_db_view *view, tc_key from, tc_key to)
+{
+    rocksdb_column_family_handle_t *family = batch->db->families[from.family];
+    tc_db_scan scan;
+    tc_db_scan_open(view, from, to, &scan);
+    for (size_t count = 0; tc_db_scan_next(&scan); count++) {
+        if (count == MAX_POINT_DELETES) {
+            rocksdb_writebatch_delete_range_cf(batch->writes, family, (const char *)scan.key.data,
+                                               scan.key.len, (const char *)to.bytes, to.len);
+            break;
+        }
+        rocksdb_writebatch_delete_cf(batch->writes, family, (const char *)scan.key.data,
+                                     scan.key.len);
+    }
+    return tc_db_scan_close(&scan, TC_OK);
+}
+
+void tc_db_batch_mark(tc_db_batch *batch)
+{
+    rocksdb_writebatch_set_save_point(batch->writes);
+}
+
+void tc_db_batch_undo(tc_db_batch *batch)
+{
+    char *error = NULL;
+    rocksdb_writebatch_rollback_to_save_point(batch->writes, &error);
+    TC_ASSERT(error == NULL);
+}
+
+size_t tc_db_batch_bytes(tc_db_batch *batch)
+{
+    size_t len = 0;
+    if (rocksdb_writebatch_count(batch->writes) > 0) {
+        rocksdb_writebatch_data(batch->writes, &len);
+    }
+    return len;
+}
+
+tc_status tc_db_write(tc_db *db, tc_db_batch *batch)
+{
+    char *error = NULL;
+    rocksdb_write(db->rocks, db->synced, batch->writes, &error);
+    return take_error(error);
+}

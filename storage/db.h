@@ -1,0 +1,59 @@
+/* db: the one adapter over RocksDB. */
+#ifndef TC_STORAGE_DB_H
+#define TC_STORAGE_DB_H
+
+#include "storage/layout.h"
+
+typedef struct tc_db tc_db;
+typedef struct tc_db_view tc_db_view;
+typedef struct tc_db_batch tc_db_batch;
+
+/* Creates the database if the directory has none. */
+TC_MUST_CHECK tc_status tc_db_open(const char *path, size_t block_cache_bytes, tc_db **db);
+void tc_db_close(tc_db *db);
+
+/* A view sees the database as it was when the view was opened. */
+TC_MUST_CHECK tc_status tc_db_view_open(tc_db *db, tc_db_view **view);
+void tc_db_view_close(tc_db_view *view);
+
+/* Replaces the buffer's contents. TC_ERR_NOT_FOUND, without a message, if there is no such key. */
+TC_MUST_CHECK tc_status tc_db_get(tc_db_view *view, const tc_key *key, tc_buf *value);
+
+/* Steps through the keys in [from, to). It must not move while open. */
+typedef struct {
+    tc_bytes key, value; /* after tc_db_scan_next, until the next */
+    tc_key end;
+    struct rocksdb_iterator_t *iterator;
+    struct rocksdb_readoptions_t *options;
+} tc_db_scan;
+
+void tc_db_scan_open(tc_db_view *view, tc_key from, tc_key to, tc_db_scan *scan);
+bool tc_db_scan_next(tc_db_scan *scan);
+
+/* Returns `status`, or if that is TC_OK any error that ended the scan early. */
+TC_MUST_CHECK tc_status tc_db_scan_close(tc_db_scan *scan, tc_status status);
+
+TC_MUST_CHECK tc_status tc_db_batch_new(tc_db *db, tc_db_batch **batch);
+void tc_db_batch_free(tc_db_batch *batch);
+
+/* The value is `first` and then `second`. */
+void tc_db_put(tc_db_batch *batch, tc_key key, tc_bytes first, tc_bytes second);
+void tc_db_delete(tc_db_batch *batch, tc_key key);
+
+/* Deletes the keys in [from, to) that the view sees. */
+TC_MUST_CHECK tc_status tc_db_delete_range(tc_db_batch *batch, tc_db_view *view, tc_key from,
+                                           tc_key to);
+
+/* Undoing takes back all that came after the last mark. */
+void tc_db_batch_mark(tc_db_batch *batch);
+void tc_db_batch_undo(tc_db_batch *batch);
+size_t tc_db_batch_bytes(tc_db_batch *batch);
+
+/* Applies a batch atomically, and returns once it is on disk. Concurrent writes share an fsync.
+ * After a failure the database must be reopened. */
+TC_MUST_CHECK tc_status tc_db_write(tc_db *db, tc_db_batch *batch);
+
+/* For a value that cannot be one that was stored. */
+#define TC_DAMAGED(what) TC_FAIL(TC_ERR_IO, "the database is damaged: bad %s", what)
+
+#endif

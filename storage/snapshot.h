@@ -1,0 +1,56 @@
+/* snapshot: reads streams as they all were at one moment. */
+#ifndef TC_STORAGE_SNAPSHOT_H
+#define TC_STORAGE_SNAPSHOT_H
+
+#include "storage/index.h"
+#include "storage/store.h"
+
+/* A stream's newest state, stored as
+ *
+ *   u64 version, u64 version of the definition, owner, varint tail segments, svarint tail window,
+ *   blob peaks of the history before this version, manifest */
+typedef struct {
+    uint64_t version, definition_version;
+    tc_public_key owner;
+    uint64_t tail_segments;
+    int64_t tail_window;
+    tc_bytes peaks, manifest;
+} tc_stored_head;
+
+typedef struct {
+    tc_store *store;
+    tc_db *db;
+    tc_db_view *view;
+    tc_index_reader index;
+
+    /* The selected stream. One that does not exist has version 0. */
+    tc_stream_id stream;
+    tc_stored_head head;
+    tc_buf head_bytes, definition, digest, scratch;
+} tc_snapshot;
+
+TC_MUST_CHECK tc_status tc_snapshot_open(tc_store *store, tc_snapshot *snapshot);
+
+/* Also after a failed open, or on a zeroed snapshot. */
+void tc_snapshot_close(tc_snapshot *snapshot);
+
+/* Appends, in rising order, up to `limit` streams that an identity may use, from `first` on. */
+TC_MUST_CHECK tc_status tc_snapshot_list(tc_snapshot *snapshot, const tc_public_key *user,
+                                         const tc_stream_id *first, size_t limit,
+                                         tc_stream_ids *streams);
+
+/* Chooses the stream that the functions below read. What they return lasts until the next. */
+TC_MUST_CHECK tc_status tc_snapshot_select(tc_snapshot *snapshot, const tc_stream_id *stream);
+TC_MUST_CHECK tc_status tc_snapshot_definition(tc_snapshot *snapshot, tc_bytes *definition);
+TC_MUST_CHECK tc_status tc_snapshot_history(tc_snapshot *snapshot, unsigned level, uint64_t index,
+                                            tc_hash *node);
+
+/* Yields the pages that commits after `version` stored. */
+TC_MUST_CHECK tc_status tc_snapshot_pages(tc_snapshot *snapshot, uint64_t version, tc_sink *sink);
+TC_MUST_CHECK tc_status tc_snapshot_answer(tc_snapshot *snapshot, const tc_ask *ask, tc_sink *sink);
+
+/* TC_ERR_INVALID unless the span is non-empty and within the limits. */
+TC_MUST_CHECK tc_status tc_span_check(const tc_span *span);
+void tc_stored_head_encode(const tc_stored_head *head, tc_buf *out);
+
+#endif

@@ -1,0 +1,195 @@
+#include "storage/store.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/statvfs.h>
+#include <time.h>
+
+/* The reserve is a tenth of the disk, up to this. */
+#define MAX_RESERVE_BYTES (UINT64_C(256) << 20)
+
+enum {
+    REOPEN_INTERVAL_MS = 250,
+    DRAIN_TIMEOUT_S = 2
+};
+
+struct tc_store {
+    char *path;
+    size_t cache_bytes;
+    tc_cache *cache;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    tc_db *db; /* NULL after a failed reopening */
+    size_t users;
+    bool reopening;
+    int64_t next_reopen_ms;
+    tc_status failure; /* of the last write or reopening */
+    char failure_text[TC_ERROR_BYTES];
+    bool locked[TC_STORE_LOCKS];
+};
+
+tc_status tc_store_open(const char *path, size_t cache_bytes, tc_store **store)
+{
+    TC_TRY(TC_NEW(*store, 1));
+    tc_store *made = *store;
+    pthread_mutex_init(&made->lock, NULL);
+    pthread_cond_init(&made->changed, NULL);
+    made->cache_bytes = cache_bytes;
+    tc_status status = tc_text_copy(tc_bytes_text(path), &made->path);
+    TC_THEN(status, tc_cache_new(cache_bytes / 2, &made->cache));
+    TC_THEN(status, tc_file_make_directory(path));
+    TC_THEN(status, tc_db_open(path, cache_bytes / 2, &made->db));
+    if (status != TC_OK) {
+        tc_store_close(made);
+        *store = NULL;
+    }
+    return status;
+}
+
+void tc_store_close(tc_store *store)
+{
+    if (store != NULL) {
+        tc_db_close(store->db);
+        tc_cache_free(store->cache);
+        pthread_cond_destroy(&store->changed);
+        pthread_mutex_destroy(&store->lock);
+        free(store->path);
+        free(store);
+    }
+}
+
+static tc_status check_room(const tc_store *store, size_t needed_bytes, bool use_reserve)
+{
+    struct statvfs disk;
+    if (statvfs(store->path, &disk) != 0) {
+        return tc_file_error("inspect", "the data directory");
+    }
+    uint64_t free_bytes = (uint64_t)disk.f_bavail * disk.f_frsize;
+    uint64_t reserve = TC_MIN((uint64_t)disk.f_blocks * disk.f_frsize / 10, MAX_RESERVE_BYTES);
+    if (disk.f_blocks > 0 && free_bytes < needed_bytes + (use_reserve ? 0 : reserve)) {
+        return TC_FAIL(TC_ERR_NO_SPACE,
+                       "the server's disk is full: %" PRIu64 " KiB are free, and it keeps %" PRIu64
+                       " KiB in reserve; writes resume once there is room",
+                       free_bytes / 1024, reserve / 1024);
+    }
+    return TC_OK;
+}
+
+/* These three need the lock. */
+
+static void record_failure(tc_store *store, tc_status status)
+{
+    store->failure = status;
+    snprintf(store->failure_text, sizeof store->failure_text, "%s", tc_last_error());
+}
+
+static tc_status report_failure(const tc_store *store)
+{
+    return store->failure == TC_OK ? TC_OK : TC_FAIL(store->failure, "%s", store->failure_text);
+}
+
+static void reopen(tc_store *store)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += DRAIN_TIMEOUT_S;
+    store->reopening = true;
+    while (store->users > 0 &&
+           pthread_cond_timedwait(&store->changed, &store->lock, &deadline) == 0) {
+    }
+    if (store->users == 0) {
+        tc_db_close(store->db);
+        tc_cache_clear(store->cache);
+        record_failure(store, tc_db_open(store->path, store->cache_bytes / 2, &store->db));
+    }
+    store->next_reopen_ms = tc_clock_monotonic_ms() + REOPEN_INTERVAL_MS;
+    store->reopening = false;
+    pthread_cond_broadcast(&store->changed);
+}
+
+tc_status tc_store_recover(tc_store *store)
+{
+    pthread_mutex_lock(&store->lock);
+    if (store->failure != TC_OK && !store->reopening &&
+        tc_clock_monotonic_ms() >= store->next_reopen_ms && check_room(store, 0, false) == TC_OK) {
+        reopen(store);
+    }
+    tc_status status = report_failure(store);
+    pthread_mutex_unlock(&store->lock);
+    return status;
+}
+
+tc_status tc_store_check_writable(tc_store *store)
+{
+    TC_TRY(tc_store_recover(store));
+    return check_room(store, 0, false);
+}
+
+tc_status tc_store_enter(tc_store *store, tc_db **db, tc_cache **cache)
+{
+    pthread_mutex_lock(&store->lock);
+    while (store->reopening) {
+        pthread_cond_wait(&store->changed, &store->lock);
+    }
+    if (store->db == NULL && tc_clock_monotonic_ms() >= store->next_reopen_ms) {
+        reopen(store);
+    }
+    tc_status status = store->db != NULL ? TC_OK : report_failure(store);
+    store->users += status == TC_OK;
+    *db = store->db;
+    *cache = store->cache;
+    pthread_mutex_unlock(&store->lock);
+    return status;
+}
+
+void tc_store_leave(tc_store *store)
+{
+    pthread_mutex_lock(&store->lock);
+    if (--store->users == 0 && store->reopening) {
+        pthread_cond_broadcast(&store->changed);
+    }
+    pthread_mutex_unlock(&store->lock);
+}
+
+tc_status tc_store_write(tc_store *store, tc_db_batch *batch, bool frees_space)
+{
+    size_t bytes = tc_db_batch_bytes(batch);
+    if (bytes == 0) {
+        return TC_OK;
+    }
+    TC_TRY(check_room(store, bytes, frees_space));
+    tc_status status = tc_db_write(store->db, batch);
+    if (status != TC_OK) {
+        pthread_mutex_lock(&store->lock);
+        record_failure(store, status);
+        pthread_mutex_unlock(&store->lock);
+    }
+    return status;
+}
+
+void tc_store_lock(tc_store *store, const uint16_t *locks, size_t count)
+{
+    pthread_mutex_lock(&store->lock);
+    for (size_t i = 0; i < count; i++) {
+        while (store->locked[locks[i]]) {
+            pthread_cond_wait(&store->changed, &store->lock);
+        }
+        store->locked[locks[i]] = true;
+    }
+    pthread_mutex_unlock(&store->lock);
+}
+
+void tc_store_unlock(tc_store *store, const uint16_t *locks, size_t count)
+{
+    pthread_mutex_lock(&store->lock);
+    for (size_t i = 0; i < count; i++) {
+        store->locked[locks[i]] = false;
+    }
+    pthread_cond_broadcast(&store->changed);
+    pthread_mutex_unlock(&store->lock);
+}

@@ -1,0 +1,41 @@
+/* store: a data directory: its database, its index cache, and what happens when its disk fills.
+ *
+ * Writes are refused while the disk is nearly full, which leaves RocksDB room to work and keeps
+ * reads going. If a write fails all the same RocksDB accepts no more, so the store reopens it once
+ * there is room again. */
+#ifndef TC_STORAGE_STORE_H
+#define TC_STORAGE_STORE_H
+
+#include "storage/cache.h"
+#include "storage/db.h"
+
+typedef struct tc_store tc_store;
+
+/* Half of `cache_bytes` goes to the index and half to RocksDB's blocks. */
+TC_MUST_CHECK tc_status tc_store_open(const char *path, size_t cache_bytes, tc_store **store);
+void tc_store_close(tc_store *store);
+
+/* TC_OK if a write would be accepted. Reopens the database if that is due. */
+TC_MUST_CHECK tc_status tc_store_check_writable(tc_store *store);
+
+/* The rest is for storage/ itself. */
+
+/* Keeps the database open until tc_store_leave. */
+TC_MUST_CHECK tc_status tc_store_enter(tc_store *store, tc_db **db, tc_cache **cache);
+void tc_store_leave(tc_store *store);
+
+/* Reopens the database if a write has failed and there is room. The caller must not have entered.
+ */
+TC_MUST_CHECK tc_status tc_store_recover(tc_store *store);
+
+/* A batch that `frees_space` may use the reserve. */
+TC_MUST_CHECK tc_status tc_store_write(tc_store *store, tc_db_batch *batch, bool frees_space);
+
+/* Streams share a fixed number of locks. Take several in rising order. */
+enum {
+    TC_STORE_LOCKS = 1 << 16
+};
+void tc_store_lock(tc_store *store, const uint16_t *locks, size_t count);
+void tc_store_unlock(tc_store *store, const uint16_t *locks, size_t count);
+
+#endif

@@ -1,0 +1,245 @@
+#include "storage/transaction.h"
+
+#include "base/cursor.h"
+#include "base/map.h"
+#include "storage/track_update.h"
+
+static const tc_bytes nothing;
+
+static int compare_locks(const void *a, const void *b)
+{
+    return TC_COMPARE(*(const uint16_t *)a, *(const uint16_t *)b);
+}
+
+static tc_status choose_locks(const tc_commit *commits, size_t count, tc_transaction *transaction)
+{
+    tc_map streams = {0}, locks = {0};
+    tc_status status = TC_OK;
+    for (size_t i = 0; i < count && status == TC_OK; i++) {
+        const uint8_t *id = commits[i].stream.bytes;
+        uint16_t lock = (uint16_t)(id[0] << 8 | id[1]);
+        size_t number = 0;
+        status = tc_map_add(&streams, TC_BYTES_OF(commits[i].stream), &number);
+        if (status == TC_OK && number != i) {
+            status = TC_FAIL(TC_ERR_INVALID, "a request commits twice to one stream");
+        }
+        TC_THEN(status, tc_map_add(&locks, TC_BYTES_OF(lock), &number));
+        if (status == TC_OK && number == transaction->locks.count) {
+            status = TC_PUSH(&transaction->locks, lock);
+        }
+    }
+    tc_map_free(&streams);
+    tc_map_free(&locks);
+    TC_SORT(&transaction->locks, compare_locks);
+    return status;
+}
+
+tc_status tc_transaction_begin(tc_store *store, const tc_commit *commits, size_t count,
+                               tc_transaction *transaction)
+{
+    *transaction = (tc_transaction){0};
+    TC_TRY(choose_locks(commits, count, transaction));
+    TC_TRY(tc_store_recover(store));
+    tc_store_lock(store, transaction->locks.items, transaction->locks.count);
+    transaction->store = store;
+    TC_TRY(tc_snapshot_open(store, &transaction->snapshot));
+    return tc_db_batch_new(transaction->snapshot.db, &transaction->batch);
+}
+
+static int compare_puts(const void *left, const void *right)
+{
+    const tc_record *a = left, *b = right;
+    return tc_span_compare(&(tc_span){a->track, {a->window, 0}},
+                           &(tc_span){b->track, {b->window, 0}});
+}
+
+static tc_status check_window(tc_track track, int64_t window)
+{
+    return tc_span_check(&(tc_span){track, {window, window + (window < INT64_MAX)}});
+}
+
+static tc_status sort_and_check(tc_commit *commit)
+{
+    TC_SORT(&commit->deletes, tc_span_compare);
+    TC_SORT(&commit->puts, compare_puts);
+    TC_EACH (span, &commit->deletes) {
+        TC_TRY(tc_span_check(span));
+        if (span > commit->deletes.items &&
+            tc_track_order(span[-1].track) == tc_track_order(span->track) &&
+            span[-1].windows.to > span->windows.from) {
+            return TC_FAIL(TC_ERR_INVALID, "a commit's deletes overlap");
+        }
+    }
+    TC_EACH (record, &commit->puts) {
+        TC_TRY(check_window(record->track, record->window));
+        if (record > commit->puts.items && compare_puts(record - 1, record) == 0) {
+            return TC_FAIL(TC_ERR_INVALID, "a commit puts one record twice");
+        }
+        if (record->mac.len != TC_MAC_BYTES || record->summary.len > TC_MAX_SUMMARY_BYTES) {
+            return TC_FAIL(TC_ERR_INVALID,
+                           "a record needs a MAC of %d bytes and a summary of at most %d",
+                           TC_MAC_BYTES, TC_MAX_SUMMARY_BYTES);
+        }
+    }
+    return check_window((tc_track){0}, commit->tail_window);
+}
+
+static tc_status update_tracks(tc_transaction *transaction, const tc_commit *commit)
+{
+    size_t deletes = 0, puts = 0;
+    while (deletes < commit->deletes.count || puts < commit->puts.count) {
+        const tc_span *span =
+            deletes < commit->deletes.count ? &commit->deletes.items[deletes] : NULL;
+        const tc_record *record = puts < commit->puts.count ? &commit->puts.items[puts] : NULL;
+        bool delete_first = record == NULL || (span != NULL && tc_track_order(span->track) <
+                                                                   tc_track_order(record->track));
+        tc_track_changes changes = {delete_first ? span->track : record->track, span, 0, record, 0};
+        uint64_t order = tc_track_order(changes.track);
+        for (; deletes < commit->deletes.count &&
+               tc_track_order(commit->deletes.items[deletes].track) == order;
+             deletes++) {
+            changes.delete_count++;
+        }
+        for (; puts < commit->puts.count && tc_track_order(commit->puts.items[puts].track) == order;
+             puts++) {
+            changes.put_count++;
+        }
+        TC_TRY(tc_track_update(&transaction->snapshot.index, &changes, transaction->batch));
+    }
+    return TC_OK;
+}
+
+static tc_status delete_all(tc_transaction *transaction, tc_key_kind kind)
+{
+    tc_key prefix = tc_key_stream(kind, &transaction->snapshot.stream);
+    return tc_db_delete_range(transaction->batch, transaction->snapshot.view, prefix,
+                              tc_key_after(prefix));
+}
+
+static tc_status erase(tc_transaction *transaction, const tc_commit *commit)
+{
+    static const tc_key_kind kinds[] = {TC_KIND_PAGE_VERSION, TC_KIND_PAGE, TC_KIND_NODE,
+                                        TC_KIND_RECORD, TC_KIND_CHUNK};
+    if (commit->puts.count > 0 || commit->deletes.count > 0 || commit->pages.count > 0 ||
+        commit->segment.len > 0) {
+        return TC_FAIL(TC_ERR_INVALID, "a commit that deletes a stream carries no data");
+    }
+    for (size_t i = 0; i < TC_COUNT(kinds); i++) {
+        TC_TRY(delete_all(transaction, kinds[i]));
+    }
+    return TC_OK;
+}
+
+static tc_status update_page(tc_transaction *transaction, const tc_page *page)
+{
+    tc_snapshot *before = &transaction->snapshot;
+    tc_key pages = tc_key_stream(TC_KIND_PAGE, &before->stream);
+    tc_bytes hash = TC_BYTES_OF(page->hash);
+    tc_key version_key =
+        tc_key_with_bytes(tc_key_stream(TC_KIND_PAGE_VERSION, &before->stream), hash);
+    tc_status status = tc_db_get(before->view, &version_key, &before->scratch);
+    if (status == TC_OK) {
+        tc_cursor in = tc_cursor_over(tc_buf_view(&before->scratch));
+        tc_db_delete(transaction->batch,
+                     tc_key_with_bytes(tc_key_at(pages, tc_cursor_u64(&in)), hash));
+        tc_db_delete(transaction->batch, version_key);
+    }
+    if (page->content.len > 0) {
+        uint64_t version = before->head.version + 1, stored = htole64(version);
+        tc_db_put(transaction->batch, version_key, TC_BYTES_OF(stored), nothing);
+        tc_db_put(transaction->batch, tc_key_with_bytes(tc_key_at(pages, version), hash),
+                  page->content, nothing);
+    }
+    return status == TC_ERR_NOT_FOUND ? TC_OK : status;
+}
+
+static tc_status update_tail(tc_transaction *transaction, const tc_commit *commit, bool clear,
+                             tc_stored_head *head)
+{
+    tc_key tail = tc_key_stream(TC_KIND_TAIL, &commit->stream);
+    while (clear && head->tail_segments > 0) {
+        tc_db_delete(transaction->batch, tc_key_at(tail, --head->tail_segments));
+    }
+    if (commit->segment.len == 0) {
+        return TC_OK;
+    }
+    if (head->tail_segments == TC_MAX_TAIL_SEGMENTS ||
+        (head->tail_segments > 0 && head->tail_window != commit->tail_window)) {
+        return TC_FAIL(TC_ERR_INVALID, "a tail has one window and at most %d segments",
+                       TC_MAX_TAIL_SEGMENTS);
+    }
+    head->tail_window = commit->tail_window;
+    tc_db_put(transaction->batch, tc_key_at(tail, head->tail_segments++), commit->segment, nothing);
+    return TC_OK;
+}
+
+static tc_key user_key(const tc_stream_id *stream, const tc_public_key *user)
+{
+    return tc_key_with_bytes(tc_key_user(stream->bytes[0], user), TC_BYTES_OF(*stream));
+}
+
+static tc_status write_commit(tc_transaction *transaction, const tc_commit *commit,
+                              const tc_commit_extras *extras)
+{
+    tc_snapshot *before = &transaction->snapshot;
+    tc_db_batch *batch = transaction->batch;
+    tc_stored_head head = before->head;
+    TC_TRY(extras->erase ? erase(transaction, commit) : update_tracks(transaction, commit));
+    TC_TRY(update_tail(transaction, commit, commit->clear_tail || extras->erase, &head));
+    TC_EACH (page, &commit->pages) {
+        TC_TRY(update_page(transaction, page));
+    }
+    for (unsigned level = 0; level < extras->history_node_count; level++) {
+        tc_db_put(batch, tc_key_history(&commit->stream, level, head.version >> level),
+                  TC_BYTES_OF(extras->history_nodes[level]), nothing);
+    }
+    TC_EACH (user, &extras->leaving_users) {
+        tc_db_delete(batch, user_key(&commit->stream, user));
+    }
+    TC_EACH (user, &extras->users) {
+        tc_db_put(batch, user_key(&commit->stream, user), nothing, nothing);
+    }
+    head.version++;
+    if (commit->definition.len > 0) {
+        head.definition_version = head.version;
+        tc_db_put(batch, tc_key_stream(TC_KIND_DEFINITION, &commit->stream), commit->definition,
+                  nothing);
+    }
+    head.owner = extras->owner;
+    head.peaks = extras->peaks;
+    head.manifest = commit->manifest;
+    before->scratch.len = 0;
+    tc_stored_head_encode(&head, &before->scratch);
+    tc_db_put(batch, tc_key_stream(TC_KIND_HEAD, &commit->stream), tc_buf_view(&before->scratch),
+              nothing);
+    return tc_buf_status(&before->scratch);
+}
+
+tc_status tc_transaction_add(tc_transaction *transaction, tc_commit *commit,
+                             const tc_commit_extras *extras)
+{
+    TC_ASSERT(TC_SAME(commit->stream, transaction->snapshot.stream));
+    TC_TRY(sort_and_check(commit));
+    tc_db_batch_mark(transaction->batch);
+    tc_status status = write_commit(transaction, commit, extras);
+    if (status != TC_OK) {
+        tc_db_batch_undo(transaction->batch);
+    }
+    transaction->adds_data |= status == TC_OK && !extras->erase && commit->deletes.count == 0;
+    return status;
+}
+
+tc_status tc_transaction_write(tc_transaction *transaction)
+{
+    return tc_store_write(transaction->store, transaction->batch, !transaction->adds_data);
+}
+
+void tc_transaction_end(tc_transaction *transaction)
+{
+    tc_db_batch_free(transaction->batch);
+    tc_snapshot_close(&transaction->snapshot);
+    if (transaction->store != NULL) {
+        tc_store_unlock(transaction->store, transaction->locks.items, transaction->locks.count);
+    }
+    TC_VEC_FREE(&transaction->locks);
+}

@@ -1,0 +1,42 @@
+/* transaction: commits to many streams, each whole or not at all, with one fsync.
+ *
+ * The streams stay locked from the first read until the write is durable, so that the next commit
+ * to any of them builds on this one. */
+#ifndef TC_STORAGE_TRANSACTION_H
+#define TC_STORAGE_TRANSACTION_H
+
+#include "storage/snapshot.h"
+
+typedef struct {
+    tc_snapshot snapshot; /* what the commits build on */
+    tc_store *store;
+    tc_db_batch *batch;
+    TC_VEC(uint16_t) locks;
+    bool adds_data;
+} tc_transaction;
+
+/* What goes with a commit that the caller has checked. */
+typedef struct {
+    tc_public_key owner;
+    tc_bytes peaks;
+    const tc_hash *history_nodes; /* those that the manifest completes, from the leaf up */
+    size_t history_node_count;
+    bool erase; /* first drop all of the stream's data */
+    TC_VEC(tc_public_key) leaving_users;
+    TC_VEC(tc_public_key) users;
+} tc_commit_extras;
+
+/* The commits must name distinct streams. Call tc_transaction_end whatever this returns. */
+TC_MUST_CHECK tc_status tc_transaction_begin(tc_store *store, const tc_commit *commits,
+                                             size_t count, tc_transaction *transaction);
+
+/* Adds a commit to the selected stream of the snapshot, or fails and adds nothing.
+ * Sorts the commit's puts and deletes. */
+TC_MUST_CHECK tc_status tc_transaction_add(tc_transaction *transaction, tc_commit *commit,
+                                           const tc_commit_extras *extras);
+
+/* Returns once all that was added is on disk. */
+TC_MUST_CHECK tc_status tc_transaction_write(tc_transaction *transaction);
+void tc_transaction_end(tc_transaction *transaction);
+
+#endif
