@@ -115,7 +115,7 @@ typedef struct {
 
 typedef struct {
     uint64_t version;
-    tc_bytes manifest, definition, peaks, proof;
+    tc_bytes manifest, definition, peaks, proof, hash;
 } tc_head;
 
 /* The answer to a tc_read is a head, pages, what each ask yields, and an end. */

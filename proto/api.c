@@ -317,6 +317,7 @@ tc_status tc_api_pack_item(const tc_item *item, tc_buf *response)
         head.definition = to_pb(item->head.definition);
         head.peaks = to_pb(item->head.peaks);
         head.proof = to_pb(item->head.proof);
+        head.hash = to_pb(item->head.hash);
         pb.head = &head;
     } else if (item->kind == TC_ITEM_RECORD) {
         record = record_to_pb(&item->record);
@@ -340,9 +341,9 @@ static tc_status item_from_pb(const PB(Item) * pb, tc_item *item)
     }
     item->kind = (tc_item_kind)(pb->content_case - 1);
     if (item->kind == TC_ITEM_HEAD) {
-        item->head =
-            (tc_head){pb->head->version, from_pb(pb->head->manifest), from_pb(pb->head->definition),
-                      from_pb(pb->head->peaks), from_pb(pb->head->proof)};
+        item->head = (tc_head){
+            pb->head->version,        from_pb(pb->head->manifest), from_pb(pb->head->definition),
+            from_pb(pb->head->peaks), from_pb(pb->head->proof),    from_pb(pb->head->hash)};
     } else if (item->kind == TC_ITEM_RECORD) {
         item->record = record_from_pb(pb->record);
     } else if (item->kind == TC_ITEM_END) {

@@ -7,6 +7,11 @@ typedef Timecrypt__V1__ReadResponse fragment;
 
 #define FRAGMENT_BYTES (TC_RPC_MAX_MESSAGE_BYTES - 64)
 
+/* Or a peer could hold a call open with a trickle. */
+enum {
+    MIN_FRAGMENT_BYTES = 1 << 20
+};
+
 /* Tiny fields decode to structs many times their size. */
 #define MAX_DECODED_BYTES (TC_MAX_REQUEST_BYTES * 2)
 
@@ -101,6 +106,10 @@ static tc_status receive_joined(tc_call *call, const ProtobufCMessageDescriptor 
         tc_bytes piece = ended ? (tc_bytes){0} : fragment_of(*message, &last);
         if (piece.len == 0) {
             return joined->len == 0 ? TC_OK : TC_FAIL(blame, "a message lacks its last fragment");
+        }
+        if (!last && piece.len < MIN_FRAGMENT_BYTES) {
+            return TC_FAIL(blame, "a fragment other than the last has at least %d bytes",
+                           MIN_FRAGMENT_BYTES);
         }
         if (joined->len + piece.len > TC_MAX_REQUEST_BYTES) {
             return TC_FAIL(blame, "a message is past the limit of %zu bytes", TC_MAX_REQUEST_BYTES);

@@ -16,6 +16,7 @@ tc_library(
     visibility = [
         "//server:__subpackages__",
         "//tests:__subpackages__",
+        "//tools:__pkg__",
     ],
     deps = ["//base"],
 )

@@ -1,0 +1,14 @@
+load(":defs.bzl", "tc_binary")
+
+package(default_visibility = ["//visibility:public"])
+
+exports_files([
+    "demo.sh",
+    "package.sh",
+])
+
+tc_binary(
+    name = "inspect",
+    srcs = ["inspect.c"],
+    deps = ["//storage"],
+)

@@ -32,7 +32,13 @@ def tc_binary(name, **kwargs):
 
 def tc_test(name, linkopts = [], **kwargs):
     """A Criterion test program."""
-    native.cc_test(name = name, copts = COPTS, linkopts = linkopts + ["-lcriterion"], **kwargs)
+    native.cc_test(
+        name = name,
+        copts = COPTS,
+        # Criterion finds tests in sections that nothing refers to.
+        linkopts = linkopts + ["-lcriterion", "-Wl,--no-gc-sections"],
+        **kwargs
+    )
 
 def _static_library(ctx):
     archives = [

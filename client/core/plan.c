@@ -78,7 +78,6 @@ static tc_status cover_with_base(tc_plan *plan, size_t bucket, tc_range times)
 }
 
 /* Uses the views from `level` on. The depth is at most their number. */
-// NOLINTNEXTLINE(misc-no-recursion)
 static tc_status cover(tc_plan *plan, size_t bucket, size_t level, tc_range times)
 {
     if (tc_range_is_empty(times)) {

@@ -263,6 +263,9 @@ tc_status tc_state_verify(const tc_keys *caller, const tc_evidence *evidence, tc
             0) {
             return refuse("the server sent a manifest for a version that it says is known");
         }
+        if (!tc_bytes_equal(head->hash, TC_BYTES_OF(cached->hash))) {
+            return refuse("the server has another history than the one that this client has seen");
+        }
         tc_anchor offered = tc_state_anchor(cached);
         TC_TRY(check_continues(evidence->anchor, &offered, &(tc_history){0}, head->proof));
         *state = tc_state_retain(cached);

@@ -10,13 +10,6 @@ typedef struct {
     bool exists;
 } opening;
 
-static tc_status plan_nothing(tc_job *job, tc_asks *asks)
-{
-    (void)job;
-    (void)asks;
-    return TC_OK;
-}
-
 static tc_status note_existence(tc_job *job, tc_source *source)
 {
     (void)source;
@@ -36,7 +29,7 @@ static void close_all(tc_stream **streams, size_t count)
 /* Reads each handle's stream, and closes those that do not exist. */
 static tc_status read_all(tc_client *client, tc_stream **streams, size_t count)
 {
-    static const tc_job_type type = {NULL, plan_nothing, note_existence, true};
+    static const tc_job_type type = {NULL, tc_job_plan_nothing, note_existence, true};
     opening *jobs;
     TC_TRY(TC_NEW(jobs, count));
     for (size_t i = 0; i < count; i++) {

@@ -99,7 +99,7 @@ void tc_change_init(tc_change *change, const tc_change_type *type, tc_stream *st
 
 void tc_change_settle_once(tc_change *change, bool stored)
 {
-    change->finished = stored;
+    change->finished = change->finished || stored;
 }
 
 /* Builds on the handle's state if that needs no read, and otherwise queues the read. */
@@ -140,7 +140,7 @@ static void settle(tc_round *r, tc_change *change, tc_outcome outcome)
     tc_stream *stream = change->job.stream;
     tc_status status = outcome.status;
     if (status == TC_OK) {
-        status = tc_stream_advance(stream, change->next);
+        status = tc_job_advance(stream, change->next, change->next->version - 1);
         r->progressed = true;
     } else if (status == TC_ERR_CONFLICT || status == TC_ERR_UNAVAILABLE ||
                status == TC_ERR_NOT_FOUND || status == TC_ERR_DENIED) {

@@ -21,6 +21,19 @@ typedef struct {
     bool stopped;
 } session;
 
+/* For the parts of an answer that cannot be checked as they come, and so could go on for ever. */
+static tc_attempt begin_unchecked(const session *s)
+{
+    return tc_attempt_begin(s->attempt->client, (uint32_t)s->attempt->timeout_ms);
+}
+
+static tc_status check_patience(const tc_attempt *patience)
+{
+    return tc_attempt_expired(patience)
+               ? TC_FAIL(TC_ERR_UNAVAILABLE, "the server's answer does not end")
+               : TC_OK;
+}
+
 static tc_status next_item(tc_source *source, tc_item *item)
 {
     session *s = (session *)source;
@@ -56,27 +69,31 @@ static void unread_item(session *s)
 /* Skips the answers to a plan that was out of date. */
 static tc_status skip_answers(session *s)
 {
-    tc_attempt patience = tc_attempt_begin(s->attempt->client, (uint32_t)s->attempt->timeout_ms);
+    tc_attempt patience = begin_unchecked(s);
     for (tc_item item = {0}; item.kind != TC_ITEM_END;) {
         TC_TRY(next_item(&s->source, &item));
-        if (tc_attempt_expired(&patience)) {
-            return TC_FAIL(TC_ERR_UNAVAILABLE, "the server's answer does not end");
-        }
+        TC_TRY(check_patience(&patience));
     }
     return TC_OK;
 }
 
 static tc_status receive_pages(session *s, tc_pages *pages)
 {
+    tc_attempt patience = begin_unchecked(s);
     for (size_t bytes = 0; bytes <= MAX_PAGE_BYTES;) {
         tc_item item;
         tc_hash hash;
         TC_TRY(next_item(&s->source, &item));
+        TC_TRY(check_patience(&patience));
         if (item.kind != TC_ITEM_PAGE) {
             unread_item(s);
             return TC_OK;
         }
+        size_t count = pages->contents.count;
         TC_TRY(tc_pages_add(pages, item.bytes, &hash));
+        if (pages->contents.count == count) {
+            return TC_FAIL(TC_ERR_VERIFY, "the server sent a page twice");
+        }
         bytes += item.bytes.len + sizeof hash;
     }
     return TC_FAIL(TC_ERR_VERIFY, "the manifest's pages exceed %zu bytes", MAX_PAGE_BYTES);
@@ -85,7 +102,7 @@ static tc_status receive_pages(session *s, tc_pages *pages)
 static tc_status verify_head(session *s, tc_job *job, tc_head head, tc_state **state)
 {
     tc_pages pages = {0};
-    tc_bytes *parts[] = {&head.manifest, &head.definition, &head.peaks, &head.proof};
+    tc_bytes *parts[] = {&head.manifest, &head.definition, &head.peaks, &head.proof, &head.hash};
     tc_status status = TC_OK;
     for (size_t i = 0; i < TC_COUNT(parts); i++) {
         TC_THEN(status, tc_arena_keep(&pages.hashes.arena, parts[i]));
@@ -93,6 +110,13 @@ static tc_status verify_head(session *s, tc_job *job, tc_head head, tc_state **s
     TC_THEN(status, receive_pages(s, &pages));
     tc_evidence evidence = {&job->stream->id, &head, &pages, job->state, &job->anchor};
     TC_THEN(status, tc_state_verify(&job->stream->client->keys, &evidence, state));
+    /* Anyone can grant us a stream of rubbish. One that has never verified is not there. */
+    tc_definition_envelope claimed;
+    if (status == TC_ERR_VERIFY && job->stream->name == NULL && job->anchor.version == 0 &&
+        tc_envelope_read_definition(head.definition, &claimed) == TC_OK &&
+        !TC_SAME(claimed.owner, job->stream->client->keys.public_key)) {
+        status = TC_OK;
+    }
     tc_pages_free(&pages);
     return status;
 }
@@ -158,6 +182,54 @@ static tc_status plan_afresh(tc_job *job, bool *same)
     return status;
 }
 
+/* A job that only has the server prove one anchor. */
+typedef struct {
+    tc_job job;
+    tc_anchor head;
+} witness;
+
+tc_status tc_job_plan_nothing(tc_job *job, tc_asks *asks)
+{
+    (void)job;
+    (void)asks;
+    return TC_OK;
+}
+
+static tc_status note_head(tc_job *job, tc_source *source)
+{
+    (void)source;
+    ((witness *)job)->head = job->state != NULL ? tc_state_anchor(job->state) : (tc_anchor){0};
+    job->done = true;
+    return TC_OK;
+}
+
+static const tc_job_type witness_type = {NULL, tc_job_plan_nothing, note_head, true};
+
+/* Two anchors are on one history if a single head contains both. */
+static tc_status prove_related(tc_stream *stream, const tc_anchor *a, const tc_anchor *b)
+{
+    enum {
+        TRIES = 3
+    }; /* a broken call can leave the two with different heads */
+    for (int tries = 0; tries < TRIES; tries++) {
+        witness both[] = {{.job = {&witness_type, stream, .anchor = *a}},
+                          {.job = {&witness_type, stream, .anchor = *b}}};
+        TC_TRY(tc_jobs_run_array(stream->client, both, TC_COUNT(both), sizeof *both));
+        if (TC_SAME(both[0].head.manifest, both[1].head.manifest)) {
+            return TC_OK;
+        }
+    }
+    return TC_FAIL(TC_ERR_VERIFY, "the server has shown two different histories");
+}
+
+tc_status tc_job_advance(tc_stream *stream, const tc_state *state, uint64_t proven_version)
+{
+    tc_anchor anchor = tc_state_anchor(state), known;
+    TC_TRY(tc_stream_advance(stream, state, &known));
+    bool unrelated = known.version > proven_version && known.version != anchor.version;
+    return unrelated ? prove_related(stream, &known, &anchor) : TC_OK;
+}
+
 static tc_status confirm_state(session *s, tc_job *job, bool *changed)
 {
     tc_state *state;
@@ -169,11 +241,12 @@ static tc_status confirm_state(session *s, tc_job *job, bool *changed)
         return TC_FAIL(TC_ERR_VERIFY, "the server changed versions within one read");
     }
     job->confirmed = true;
-    if (*changed && state != NULL) {
-        job->anchor = tc_state_anchor(state);
-        return tc_stream_advance(job->stream, state);
+    if (!*changed || state == NULL || job->type == &witness_type) {
+        return TC_OK;
     }
-    return TC_OK;
+    uint64_t proven_version = job->anchor.version;
+    job->anchor = tc_state_anchor(state);
+    return tc_job_advance(job->stream, state, proven_version);
 }
 
 static tc_status receive_answer(session *s, tc_job *job)
@@ -263,8 +336,10 @@ static tc_status run_session(tc_attempt *attempt, tc_job *const *jobs, size_t co
     for (size_t i = 0; i < count; i++) {
         tc_job *job = jobs[i];
         if (!job->done) {
-            job->state = tc_stream_state(job->stream);
-            job->anchor = tc_stream_anchor(job->stream, job->state);
+            if (job->type != &witness_type) {
+                job->state = tc_stream_state(job->stream);
+                job->anchor = tc_stream_anchor(job->stream, job->state);
+            }
             job->confirmed = job->cut_short = false;
             start_over(job);
         }

@@ -44,6 +44,14 @@ TC_MUST_CHECK tc_status tc_jobs_run(tc_attempt *attempt, tc_job *const *jobs, si
 TC_MUST_CHECK tc_status tc_jobs_run_array(tc_client *client, void *array, size_t count,
                                           size_t item_bytes);
 
+/* Takes in a state whose history is known to contain `proven_version`. If another process has
+ * meanwhile had the home remember a later one, the server must prove that the two are related. */
+TC_MUST_CHECK tc_status tc_job_advance(tc_stream *stream, const tc_state *state,
+                                       uint64_t proven_version);
+
+/* The plan of a job that needs only the state. */
+tc_status tc_job_plan_nothing(tc_job *job, tc_asks *asks);
+
 /* A source for a job that asked nothing. */
 tc_source *tc_no_answers(void);
 

@@ -5,7 +5,7 @@ tc_status tc_lane_new(tc_stream *stream, tc_tally *tally, tc_lane **lane)
     TC_TRY(TC_NEW(*lane, 1));
     (*lane)->stream = tc_stream_retain(stream);
     (*lane)->tally = tally;
-    (*lane)->newest_ns = TC_TIME_MIN;
+    (*lane)->newest_ns = (*lane)->batch.times.from = TC_TIME_MIN;
     return TC_OK;
 }
 

@@ -238,10 +238,11 @@ static tc_status append(tc_memory *memory, const tc_stream_id *stream, const ent
 }
 
 tc_status tc_memory_store(tc_memory *memory, const tc_stream_id *stream, bool own,
-                          const tc_anchor *anchor)
+                          const tc_anchor *anchor, tc_anchor *known)
 {
     pthread_mutex_lock(&memory->lock);
     tc_status status = catch_up(memory, true);
+    *known = find(memory, stream);
     TC_THEN(status, append(memory, stream, &(entry){*anchor, own}));
     if (memory->fd >= 0) {
         flock(memory->fd, LOCK_UN);

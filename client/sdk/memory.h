@@ -26,8 +26,8 @@ tc_anchor tc_memory_recall(tc_memory *memory, const tc_stream_id *stream);
 TC_MUST_CHECK tc_status tc_memory_own_streams(tc_memory *memory, tc_stream_ids *streams);
 
 /* Stores an anchor unless a newer one is there. TC_ERR_VERIFY if its version is known with another
- * hash. An anchor of version 0 forgets the stream. */
+ * hash. An anchor of version 0 forgets the stream. `known` is what was there. */
 TC_MUST_CHECK tc_status tc_memory_store(tc_memory *memory, const tc_stream_id *stream, bool own,
-                                        const tc_anchor *anchor);
+                                        const tc_anchor *anchor, tc_anchor *known);
 
 #endif

@@ -95,11 +95,11 @@ static tc_status install(tc_stream *stream, const tc_state *state)
     return TC_OK;
 }
 
-tc_status tc_stream_advance(tc_stream *stream, const tc_state *state)
+tc_status tc_stream_advance(tc_stream *stream, const tc_state *state, tc_anchor *known)
 {
     tc_anchor anchor = tc_state_anchor(state);
     bool own = TC_SAME(state->definition->envelope.owner, stream->client->keys.public_key);
-    TC_TRY(tc_memory_store(stream->client->memory, &stream->id, own, &anchor));
+    TC_TRY(tc_memory_store(stream->client->memory, &stream->id, own, &anchor, known));
     pthread_mutex_lock(&stream->lock);
     bool newer = stream->state == NULL || stream->state->version < state->version;
     tc_status status = newer ? install(stream, state) : TC_OK;
@@ -176,7 +176,8 @@ tc_status tc_client_forget(tc_client *client, const char *name)
 {
     tc_stream *stream;
     TC_TRY(tc_stream_by_name(client, name, &stream));
-    tc_status status = tc_memory_store(client->memory, &stream->id, false, &(tc_anchor){0});
+    tc_status status =
+        tc_memory_store(client->memory, &stream->id, false, &(tc_anchor){0}, &(tc_anchor){0});
     tc_stream_close(stream);
     return status;
 }

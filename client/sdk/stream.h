@@ -33,8 +33,10 @@ tc_state *tc_stream_state(tc_stream *stream);
 /* What any answer must continue: the newer of that state and of the home's memory. */
 tc_anchor tc_stream_anchor(tc_stream *stream, const tc_state *state);
 
-/* Takes in a state that is verified or committed, and has the home remember it. */
-TC_MUST_CHECK tc_status tc_stream_advance(tc_stream *stream, const tc_state *state);
+/* Takes in a state that is verified or committed, has the home remember it, and gives what the
+ * home remembered before. */
+TC_MUST_CHECK tc_status tc_stream_advance(tc_stream *stream, const tc_state *state,
+                                          tc_anchor *known);
 
 /* For qsort over handles: by name. */
 int tc_stream_compare(const void *left, const void *right);

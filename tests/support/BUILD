@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "tc_library")
+load("//tools:defs.bzl", "tc_binary", "tc_library")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -6,4 +6,33 @@ tc_library(
     name = "check",
     modules = ["check"],
     deps = ["//base"],
+    alwayslink = True,
+)
+
+tc_library(
+    name = "meddler",
+    modules = ["meddler"],
+    deps = ["//server:backend"],
+)
+
+tc_library(
+    name = "service",
+    modules = ["service"],
+    deps = [
+        ":check",
+        ":meddler",
+        "//client/sdk",
+        "//server:frontend",
+        "//server:node",
+    ],
+)
+
+tc_binary(
+    name = "lying_server",
+    srcs = ["lying_server.c"],
+    deps = [
+        ":meddler",
+        "//server:frontend",
+        "//server:node",
+    ],
 )

@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# The installed files: the SDK example builds on each library and runs, and so does the demo.
+set -euo pipefail
+
+work=$TEST_TMPDIR
+tar -xf prefix.tar -C "$work" --touch
+export PKG_CONFIG_PATH=$work/lib/pkgconfig TIMECRYPT_HOME=$work/home TIMECRYPT_SERVER
+[[ -f $work/share/timecrypt/proto/timecrypt/v1/timecrypt.proto ]]
+
+# Both libraries offer the header's functions, and nothing else.
+declared=$(tr '\n' ' ' <"$work/include/timecrypt.h" | grep -oE 'TC_API [^;(#]*\btc_\w+\(' |
+    grep -oE 'tc_\w+\($' | tr -d '(' | sort)
+functions() { nm --defined-only --extern-only "$@" | awk '$2 == "T" { print $3 }' | sort; }
+diff <(echo "$declared") <(functions "$work/lib/libtimecrypt.a")
+diff <(echo "$declared") <(functions -D "$work/lib/libtimecrypt.so" | grep -vE '^_(init|fini)$')
+c++ -fsyntax-only -Wall -Wextra -Wpedantic -Werror -x c++ "$work/include/timecrypt.h"
+
+flags=(-std=c99 -Wall -Wextra -Wpedantic -Werror)
+[[ -z ${TIMECRYPT_TEST_SANITIZED:-} ]] || flags+=("-fsanitize=address,undefined")
+read -ra shared < <(pkg-config --cflags --libs timecrypt)
+read -ra static < <(pkg-config --cflags --libs --static timecrypt)
+cc "${flags[@]}" docs/example.c "${shared[@]}" -o "$work/shared"
+cc "${flags[@]}" docs/example.c "${static[@]/#-ltimecrypt/-l:libtimecrypt.a}" -o "$work/static"
+
+mkfifo "$work/log"
+"$work/bin/timecryptd" --data "$work/data" --listen 127.0.0.1:0 2>"$work/log" &
+server=$!
+trap 'kill "$server"; wait "$server"' EXIT
+read -r _ _ _ TIMECRYPT_SERVER <"$work/log"
+"$work/bin/timecrypt" init
+
+for program in shared static; do
+    diff <("$work/$program") - <<'EOF'
+2025-01-01T00:00:00Z 62.49
+2025-01-01T06:00:00Z 67.49
+2025-01-01T12:00:00Z 72.49
+2025-01-01T18:00:00Z 77.49
+EOF
+done
+
+TMPDIR=$work tools/demo.sh . | tee "$work/demo"
+grep -q '^2025-12 .*█' "$work/demo"
+grep -q 'verification failed' "$work/demo"

@@ -1,0 +1,35 @@
+load("//tools:defs.bzl", "tc_test")
+
+# The SDK against a real server in the same process.
+
+tc_test(
+    name = "model_test",
+    size = "medium",
+    srcs = [
+        "model_test.c",
+        "pad_watch.c",
+        "pad_watch.h",
+    ],
+    linkopts = ["-Wl,--wrap=tc_heac_encrypt,--wrap=tc_seal"],
+    deps = ["//tests/support:service"],
+)
+
+tc_test(
+    name = "lying_test",
+    size = "medium",
+    srcs = ["lying_test.c"],
+    deps = ["//tests/support:service"],
+)
+
+tc_test(
+    name = "sdk_test",
+    size = "medium",
+    srcs = ["fixture.h"] + glob(
+        ["*_test.c"],
+        exclude = [
+            "lying_test.c",
+            "model_test.c",
+        ],
+    ),
+    deps = ["//tests/support:service"],
+)

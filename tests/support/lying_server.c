@@ -1,0 +1,53 @@
+/* lying_server: timecryptd, except that it tells one lie about every item of one kind.
+ *
+ *   lying_server --data DIR --listen HOST:PORT LIE head|page|sum|record|segment FIELD */
+#include "server/frontend/frontend.h"
+#include "server/node/node.h"
+#include "tests/support/meddler.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+static bool choose_lie(char **words, meddler *liar)
+{
+    static const char *const kinds[] = {"head", "page", "sum", "record", "segment"};
+    while (liar->lie < LIE_KINDS && strcmp(lie_name(liar->lie), words[0]) != 0) {
+        liar->lie++;
+    }
+    while (liar->item_kind < TC_ITEM_END && strcmp(kinds[liar->item_kind], words[1]) != 0) {
+        liar->item_kind++;
+    }
+    liar->item = LIE_ANY_ITEM;
+    liar->field = strtoul(words[2], NULL, 10);
+    bool needs_past = liar->lie == LIE_REPLAY || liar->lie == LIE_ROLL_BACK;
+    return liar->lie < LIE_KINDS && !needs_past && liar->item_kind < TC_ITEM_END &&
+           liar->field < LIE_FIELDS;
+}
+
+int main(int argc, char **argv)
+{
+    meddler liar;
+    meddler_init(&liar, NULL);
+    if (argc != 8 || !choose_lie(argv + 5, &liar)) {
+        fputs("usage: lying_server --data DIR --listen HOST:PORT LIE KIND FIELD\n", stderr);
+        return 2;
+    }
+    sigset_t stop;
+    sigemptyset(&stop);
+    sigaddset(&stop, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &stop, NULL);
+
+    tc_frontend *frontend = NULL;
+    tc_status status = tc_node_open(argv[2], (size_t)16 << 20, &liar.honest);
+    TC_THEN(status, tc_frontend_start(argv[4], &liar.interface, &frontend));
+    if (status == TC_OK) {
+        fprintf(stderr, "timecryptd: listening on %s\n", tc_frontend_address(frontend));
+        int received;
+        sigwait(&stop, &received);
+    } else {
+        fprintf(stderr, "lying_server: %s\n", tc_last_error());
+    }
+    tc_frontend_stop(frontend);
+    tc_node_close(liar.honest);
+    return status != TC_OK;
+}

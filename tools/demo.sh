@@ -1,0 +1,80 @@
+#!/usr/bin/env bash
+# demo.sh BUILD_DIR [FILE [IMPORT FLAG]...]: a tour of TimeCrypt on a temporary server.
+set -euo pipefail
+
+built=$1
+shift
+work=$(mktemp -d)
+server=
+stop_server() { [[ -z $server ]] || { kill "$server" && wait "$server"; } || true; server=; }
+trap 'stop_server; rm -rf "$work"' EXIT
+
+tar -xf "$built/prefix.tar" -C "$work" --touch
+export PATH=$work/bin:$PATH TIMECRYPT_HOME=$work/owner TIMECRYPT_SERVER
+
+# start_server PROGRAM [ARGUMENT]...
+start_server() {
+    : >"$work/log"
+    "$1" --data "$work/data" --listen 127.0.0.1:0 "${@:2}" 2>>"$work/log" &
+    server=$!
+    until TIMECRYPT_SERVER=$(sed -n 's/.*listening on //p' "$work/log") && [[ $TIMECRYPT_SERVER ]]; do
+        kill -0 "$server" 2>/dev/null || { cat "$work/log" >&2; exit 1; }
+        sleep 0.05
+    done
+}
+
+step() { printf '\n== %s\n' "$1"; }
+
+show() {
+    printf '$ %s\n' "${*//$work\//}"
+    "$@"
+}
+
+# refused CODE COMMAND...: the command has to fail with that exit code.
+refused() {
+    local code=0
+    show "${@:2}" 2>&1 || code=$?
+    echo "(exit $code)"
+    ((code == $1))
+}
+
+# A reading every quarter of an hour of 2025, higher in winter and in the evening.
+synthetic_year() {
+    awk 'BEGIN {
+        srand(1); print "time,kwh"
+        for (i = 0; i < 365 * 96; i++) {
+            season = 1 + 0.5 * cos(i / (365 * 96) * 6.283)
+            hour = 1 + 0.6 * cos((i % 96 - 76) / 96 * 6.283)
+            printf "%d,%.3f\n", 1735689600 + i * 900, 0.1 * season * hour * (0.5 + rand())
+        }
+    }'
+}
+
+step "Start a server, and make an identity. The server never gets a key."
+start_server timecryptd
+show timecrypt init 2>/dev/null
+
+if (($# > 0)); then
+    step "Encrypt and import your file"
+    streams='meter*'
+else
+    step "Encrypt and import a synthetic year of meter readings"
+    synthetic_year >"$work/readings.csv"
+    set -- "$work/readings.csv"
+    streams=meter
+fi
+show timecrypt import meter "$@"
+
+step "Monthly means: the server adds ciphertext, and the client verifies and decrypts"
+show timecrypt query "$streams" --every 1mo --stats mean --plot
+show timecrypt query "$streams" --stats count,sum,min,max,stddev
+
+step "What the server holds"
+stop_server
+"$built/tools/inspect" "$work/data"
+
+step "A server that flips one bit of each sum is caught"
+start_server "$built/tests/support/lying_server" flip sum 0
+refused 4 timecrypt query "$streams" --stats mean
+
+printf '\nTo keep going: ./dev install ~/.local, then see README.md.\n'

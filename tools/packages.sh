@@ -1,0 +1,64 @@
+# shellcheck shell=bash
+# What the project needs from the system, by purpose, as Debian 12 names it.
+
+packages_for() {
+    case $1 in
+    build)
+        echo bazel-bootstrap bazel-platforms bazel-skylib bazel-rules-cc bazel-rules-java \
+            gcc g++ binutils libc6-dev librocksdb-dev libgrpc-dev libprotobuf-c-dev \
+            protobuf-c-compiler libssl-dev libsodium-dev libzstd-dev tzdata
+        ;;
+    test) echo libcriterion-dev pkg-config python3 python3-grpcio util-linux mount ;;
+    lint) echo libcriterion-dev clang-format clang-tidy shellcheck python3-flake8 python3-mypy git ;;
+    esac
+}
+
+is_debian_12() {
+    [[ -r /etc/os-release ]] && grep -qx 'ID=debian' /etc/os-release &&
+        grep -qx 'VERSION_ID="12"' /etc/os-release
+}
+
+# Elsewhere packages have other names, so this only looks for the tools and the headers.
+check_other_system() {
+    local headers=(rocksdb/c.h grpc/grpc.h protobuf-c/protobuf-c.h openssl/evp.h sodium.h zstd.h)
+    local missing=() name
+    [[ $* == build ]] || headers+=(criterion/criterion.h)
+    for name in bazel cc protoc-c; do
+        command -v "$name" >/dev/null || missing+=("$name")
+    done
+    for name in "${headers[@]}"; do
+        echo "#include <$name>" | cc -E - >/dev/null 2>&1 || missing+=("<$name>")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    cat >&2 <<EOF
+Missing: ${missing[*]}
+./dev installs packages only on Debian 12. Install Bazelisk (or Bazel 4.2 to 6), a C and a C++
+compiler, tzdata, and the development files of RocksDB, gRPC, protobuf-c, OpenSSL 3, libsodium and
+zstd; for the tests also Criterion, pkg-config and Python 3 with grpcio. Debian calls them:
+$(for name in "$@"; do packages_for "$name"; done)
+EOF
+    exit 1
+}
+
+need_packages() {
+    is_debian_12 || { check_other_system "$@"; return; }
+    local missing=() as=() purpose package
+    for purpose in "$@"; do
+        for package in $(packages_for "$purpose"); do
+            [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+                missing+=("$package")
+        done
+    done
+    ((${#missing[@]} > 0)) || return 0
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || {
+            echo "As root, run: apt-get install ${missing[*]}" >&2
+            exit 1
+        }
+        as=(sudo)
+    fi
+    echo "Installing: ${missing[*]}" >&2
+    "${as[@]}" apt-get update -qq >&2
+    "${as[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >/dev/null
+}
