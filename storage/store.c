@@ -3,14 +3,19 @@
 #include "base/clock.h"
 #include "base/file.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/statvfs.h>
 #include <time.h>
+#include <unistd.h>
 
 /* The reserve is a tenth of the disk, up to this. */
 #define MAX_RESERVE_BYTES (UINT64_C(256) << 20)
+
+/* The most that the store tries to write before it reopens the database. */
+#define MAX_PROBE_BYTES (UINT64_C(64) << 20)
 
 enum {
     REOPEN_INTERVAL_MS = 250,
@@ -63,6 +68,11 @@ void tc_store_close(tc_store *store)
     }
 }
 
+static uint64_t reserve_of(const struct statvfs *disk)
+{
+    return TC_MIN((uint64_t)disk->f_blocks * disk->f_frsize / 10, MAX_RESERVE_BYTES);
+}
+
 static tc_status check_room(const tc_store *store, size_t needed_bytes, bool use_reserve)
 {
     struct statvfs disk;
@@ -70,7 +80,7 @@ static tc_status check_room(const tc_store *store, size_t needed_bytes, bool use
         return tc_file_error("inspect", "the data directory");
     }
     uint64_t free_bytes = (uint64_t)disk.f_bavail * disk.f_frsize;
-    uint64_t reserve = TC_MIN((uint64_t)disk.f_blocks * disk.f_frsize / 10, MAX_RESERVE_BYTES);
+    uint64_t reserve = reserve_of(&disk);
     if (disk.f_blocks > 0 && free_bytes < needed_bytes + (use_reserve ? 0 : reserve)) {
         return TC_FAIL(TC_ERR_NO_SPACE,
                        "the server's disk is full: %" PRIu64 " KiB are free, and it keeps %" PRIu64
@@ -78,6 +88,26 @@ static tc_status check_room(const tc_store *store, size_t needed_bytes, bool use
                        free_bytes / 1024, reserve / 1024);
     }
     return TC_OK;
+}
+
+/* Quotas and file size limits do not show in the free space, so this tries a file. */
+static bool can_grow_files(const tc_store *store)
+{
+    tc_buf path = {0};
+    tc_buf_printf(&path, "%s/probe", store->path);
+    int fd = tc_buf_status(&path) == TC_OK
+                 ? open(tc_buf_text(&path), O_RDWR | O_CREAT | O_CLOEXEC, 0600)
+                 : -1;
+    bool grew = false;
+    if (fd >= 0) {
+        unlink(tc_buf_text(&path));
+        struct statvfs disk;
+        grew = fstatvfs(fd, &disk) == 0 &&
+               posix_fallocate(fd, 0, (off_t)TC_MIN(reserve_of(&disk) + 1, MAX_PROBE_BYTES)) == 0;
+        close(fd);
+    }
+    tc_buf_free(&path);
+    return grew;
 }
 
 /* These three need the lock. */
@@ -95,6 +125,11 @@ static tc_status report_failure(const tc_store *store)
 
 static void reopen(tc_store *store)
 {
+    /* Closing and opening both write. If they cannot, reads would stop too. */
+    if (!can_grow_files(store)) {
+        store->next_reopen_ms = tc_clock_monotonic_ms() + REOPEN_INTERVAL_MS;
+        return;
+    }
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += DRAIN_TIMEOUT_S;
