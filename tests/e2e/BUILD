@@ -1,3 +1,4 @@
+load("//tools:defs.bzl", "tc_binary")
 load(":defs.bzl", "e2e_test")
 
 exports_files([
@@ -5,4 +6,25 @@ exports_files([
     "run.sh",
 ])
 
+tc_binary(
+    name = "sync_log.so",
+    testonly = True,
+    srcs = ["sync_log.c"],
+    linkshared = True,
+)
+
 e2e_test(name = "cases_test")
+
+e2e_test(name = "cli_test")
+
+e2e_test(
+    name = "durability_test",
+    data = [":sync_log.so"],
+)
+
+e2e_test(name = "real_files_test")
+
+e2e_test(
+    name = "server_test",
+    data = ["wire.py"],
+)
