@@ -268,6 +268,20 @@ static tc_status find_date_order(tc_input *input, tc_csv_layout *layout, tc_csv 
     return TC_OK;
 }
 
+/* Spreadsheets count days from 1900. Read as seconds, their dates would all be 1970-01-01. */
+static tc_status refuse_day_numbers(const tc_input *input, const tc_csv_layout *layout,
+                                    const census *column)
+{
+    const double day_of_1970 = 25569, day_of_2100 = 73051;
+    if (column->largest < day_of_1970 || column->largest >= day_of_2100) {
+        return TC_OK;
+    }
+    return TC_BAD_LINE(input, layout->header_line,
+                       "times such as %g in column '%s' look like a spreadsheet's day numbers; "
+                       "save them as dates, or use --precision s if they are seconds",
+                       column->largest, tc_map_text(&layout->names, layout->time_cells.items[0]));
+}
+
 static tc_status find_time(tc_input *input, const tc_read_options *options, tc_csv_layout *layout,
                            tc_csv *csv, census *columns)
 {
@@ -280,6 +294,7 @@ static tc_status find_time(tc_input *input, const tc_read_options *options, tc_c
     const census *column = &columns[layout->time_cells.items[0]];
     if (layout->time_cells.count == 1 && 2 * column->numbers > column->filled &&
         (options->precision_ns != 0 || !holds_dates(column))) {
+        TC_TRY(options->precision_ns == 0 ? refuse_day_numbers(input, layout, column) : TC_OK);
         layout->epoch_unit_ns = options->precision_ns != 0 ? options->precision_ns
                                                            : tc_cell_epoch_unit(column->largest);
     }

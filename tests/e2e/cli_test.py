@@ -96,6 +96,12 @@ class ImportTest(harness.TestCase):
         self.user.load("settled", text + "13/04/2024,3\n")
         self.assertEqual(self.user.export("settled")[0]["time"][:10], "2024-02-01")
 
+    def test_spreadsheet_day_numbers_are_not_taken_for_seconds(self):
+        text = "time,v\n45304.5,1\n45305,2\n"
+        self.assertIn("--precision", self.user.load("s", text, code=USAGE).stderr)
+        self.user.load("s", text, "--precision", "s")
+        self.assertEqual(self.user.export("s")[1]["time"], "1970-01-01T12:35:05Z")
+
     def test_a_window_cannot_contradict_the_stream(self):
         self.user.load("s", TWO_DAYS, "--window", "1h")
         self.user.load("s", TWO_DAYS, "--window", "60m")
