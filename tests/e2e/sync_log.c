@@ -44,7 +44,7 @@ __attribute__((visibility("default"))) int fsync(int fd)
     return sync_and_record(SYS_fsync, fd);
 }
 
-__attribute__((visibility("default"))) int fdatasync(int fd)
+__attribute__((visibility("default"))) int fdatasync(int fildes)
 {
-    return sync_and_record(SYS_fdatasync, fd);
+    return sync_and_record(SYS_fdatasync, fildes);
 }
