@@ -1,0 +1,102 @@
+#include "base/zone.h"
+
+#include "base/file.h"
+#include "tests/support/check.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+static const char *const awkward[] = {
+    "Australia/Lord_Howe", "Pacific/Apia",     "America/Sao_Paulo", "Europe/Dublin",
+    "Africa/Casablanca",   "America/New_York", "Asia/Kathmandu",    "Antarctica/Troll",
+    "America/Nuuk",        "Asia/Gaza",        "America/Santiago",  "Pacific/Chatham",
+    "America/St_Johns"};
+
+static long libc_offset(time_t time_s)
+{
+    struct tm parts;
+    return localtime_r(&time_s, &parts)->tm_gmtoff;
+}
+
+/* From 1843 to 2255, and on both sides of each change. */
+static void check_against_libc(const tc_zone *zone)
+{
+    const int64_t step_s = 13 * 86400 + 3607;
+    cr_assert_eq(setenv("TZ", tc_zone_name(zone), 1), 0);
+    tzset();
+    for (int64_t time_s = -4000000000; time_s < 9000000000; time_s += step_s) {
+        int64_t low = time_s, high = time_s + step_s;
+        long before = libc_offset(low);
+        while (high - low > 1 && libc_offset(high) != before) {
+            int64_t middle = low + (high - low) / 2;
+            *(libc_offset(middle) == before ? &low : &high) = middle;
+        }
+        cr_assert(tc_zone_offset(zone, low) == before &&
+                      tc_zone_offset(zone, high) == libc_offset(high),
+                  "%s at %lld", tc_zone_name(zone), (long long)low);
+        tc_instants instants = tc_zone_resolve(zone, low + before);
+        cr_assert(instants.count > 0 && (instants.earlier_s == low || instants.later_s == low));
+    }
+}
+
+Test(zone, offsets_agree_with_libc_before_and_after_encoding)
+{
+    for (size_t i = 0; i < TC_COUNT(awkward); i++) {
+        tc_zone *zone, *decoded;
+        tc_buf encoded = {0};
+        OK(tc_zone_load(awkward[i], &zone));
+        check_against_libc(zone);
+        tc_zone_encode(zone, &encoded);
+        tc_cursor in = tc_cursor_over(tc_buf_view(&encoded));
+        OK(tc_zone_decode(&in, &decoded));
+        cr_assert(tc_cursor_done(&in));
+        cr_assert_str_eq(tc_zone_name(decoded), awkward[i]);
+        check_against_libc(decoded);
+        tc_zone_free(zone);
+        tc_zone_free(decoded);
+        tc_buf_free(&encoded);
+    }
+}
+
+Test(zone, finds_gaps_and_repeated_hours)
+{
+    tc_zone *zone;
+    OK(tc_zone_load("Europe/Amsterdam", &zone));
+    tc_instants gap = tc_zone_resolve(zone, 1711852200); /* 2024-03-31 02:30 */
+    cr_expect(gap.count == 0 && gap.earlier_s == 1711846800);
+    tc_instants twice = tc_zone_resolve(zone, 1729996200); /* 2024-10-27 02:30 */
+    cr_expect(twice.count == 2 && twice.earlier_s == 1729989000 && twice.later_s == 1729992600);
+    tc_zone_free(zone);
+}
+
+Test(zone, damaged_files_are_refused_or_give_bounded_offsets)
+{
+    tc_buf file = {0};
+    tc_zone *zone;
+    OK(tc_file_read("/usr/share/zoneinfo/Australia/Lord_Howe", 1 << 20, &file));
+    for (size_t len = 0; len < file.len; len++) {
+        EXPECT_STATUS(TC_ERR_INVALID, tc_zone_from_tzif("cut", tc_bytes_at(file.data, len), &zone));
+        cr_assert_null(zone);
+    }
+    for (size_t bit = 0; bit < file.len * 8; bit++) {
+        file.data[bit / 8] ^= 1U << bit % 8;
+        tc_status status = tc_zone_from_tzif("altered", tc_buf_view(&file), &zone);
+        cr_assert(status == TC_OK || status == TC_ERR_INVALID);
+        for (int64_t time_s = -9000000000; zone != NULL && time_s <= 9000000000;
+             time_s += 2000000000) {
+            cr_assert_lt(llabs(tc_zone_resolve(zone, time_s).earlier_s - time_s), 26 * 3600);
+        }
+        tc_zone_free(zone);
+        file.data[bit / 8] ^= 1U << bit % 8;
+    }
+    tc_buf_free(&file);
+}
+
+Test(zone, refuses_what_is_not_a_zone_name)
+{
+    static const char *const names[] = {"", "Europe", "Mars/Olympus", "Europe/../UTC", "+24:00"};
+    for (size_t i = 0; i < TC_COUNT(names); i++) {
+        tc_zone *zone;
+        EXPECT_STATUS(TC_ERR_INVALID, tc_zone_load(names[i], &zone));
+    }
+}
