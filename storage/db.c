@@ -13,6 +13,8 @@ static const char *const family_names[TC_FAMILY_COUNT] = {"default", "index", "r
 /* - Recovery stops at a damaged record unless it is the log's last, which was never acknowledged.
  * - The store recovers from a full disk by reopening, and reads the free space to decide when,
  *   so RocksDB neither retries nor reserves space of its own accord.
+ * - Its own log gets nothing after opening: with assertions on, as Debian builds it, RocksDB 7.8
+ *   aborts at the next line once a line could not be written.
  * - Nearly every byte is ciphertext, which does not compress. */
 static const char settings[] =
     "create_if_missing=true;create_missing_column_families=true;"
@@ -21,7 +23,7 @@ static const char settings[] =
     "compression=kNoCompression;level_compaction_dynamic_level_bytes=true;"
     "write_buffer_size=33554432;max_write_buffer_number=3;db_write_buffer_size=100663296;"
     "max_total_wal_size=268435456;max_background_jobs=3;max_open_files=512;"
-    "info_log_level=WARN_LEVEL;keep_log_file_num=3;max_log_file_size=1048576;"
+    "info_log_level=HEADER_LEVEL;keep_log_file_num=3;max_log_file_size=1048576;"
     "stats_dump_period_sec=0";
 
 struct tc_db {

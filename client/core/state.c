@@ -205,7 +205,8 @@ static tc_status check_continues(const tc_anchor *anchor, const tc_anchor *offer
     if (offered->version < anchor->version) {
         return TC_FAIL(TC_ERR_VERIFY,
                        "the server offers version %" PRIu64
-                       ", but this client has seen version %" PRIu64 ": the stream was rolled back",
+                       ", but this client has seen version %" PRIu64
+                       ": the stream was rolled back. To accept the loss, use timecrypt forget",
                        offered->version, anchor->version);
     }
     bool continues =

@@ -63,8 +63,10 @@ static tc_status find_separator(tc_input *input, tc_csv_layout *layout, tc_csv *
             width = row == 0 ? csv->cells.count : width;
             score += width > 1 && csv->cells.count == width;
         }
-        best = score > best_score ? *candidate : best;
-        best_score = TC_MAX(best_score, score);
+        if (score > best_score) {
+            best = *candidate;
+            best_score = score;
+        }
     }
     layout->separator = best;
     return TC_OK;

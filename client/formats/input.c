@@ -90,6 +90,12 @@ tc_status tc_input_rewind(tc_input *input)
         return TC_FAIL(TC_ERR_INVALID, "%s is UTF-16; convert it with iconv -f UTF-16 -t UTF-8",
                        input->name);
     }
+    if (memchr(input->buffer.data, '\n', input->buffer.len) == NULL &&
+        memchr(input->buffer.data, '\r', TC_MAX(input->buffer.len, (size_t)1) - 1) != NULL) {
+        return TC_FAIL(TC_ERR_INVALID,
+                       "%s ends its lines with CR alone; convert it with tr '\\r' '\\n'",
+                       input->name);
+    }
     if (memchr(input->buffer.data, 0, TC_MIN(input->buffer.len, (size_t)1024)) != NULL) {
         return TC_FAIL(TC_ERR_INVALID, "%s is not a text file", input->name);
     }

@@ -103,7 +103,8 @@ static tc_status check_rows(checker *c)
             return TC_OK;
         }
         for (size_t i = 0; i < row.cell_count; i++) {
-            TC_TRY(load->is_text[cells[i].column] ? TC_OK : check_cell(c, &row, cells[i].column));
+            TC_TRY(load->is_left_out[cells[i].column] ? TC_OK
+                                                      : check_cell(c, &row, cells[i].column));
         }
         c->started = true;
         c->previous = row;
@@ -160,15 +161,18 @@ static void give_warnings(const checker *c)
 tc_status tc_load_check(tc_load *load)
 {
     const tc_map *columns = &load->sink.columns;
-    TC_TRY(TC_NEW(load->is_text, columns->keys.count));
+    TC_TRY(TC_NEW(load->is_left_out, columns->keys.count));
     /* In line protocol each value has its own type, so a field's numbers count regardless. */
     for (size_t i = 0; load->is_csv && i < columns->keys.count; i++) {
-        load->is_text[i] =
+        load->is_left_out[i] =
             tc_map_find(&load->sink.text_columns, columns->keys.items[i]) != TC_MAP_MISSING;
     }
     checker c = {.load = load};
     TC_TRY(TC_NEW(c.uses, columns->keys.count));
     tc_status status = check_rows(&c);
+    for (size_t i = 0; i < columns->keys.count; i++) {
+        load->is_left_out[i] = !c.uses[i].seen;
+    }
     free(c.uses);
     for (size_t first = 0; first < load->targets.count; first += TC_LOAD_BATCH_STREAMS) {
         TC_THEN(status, tc_load_look_up(load, first, TC_LOAD_BATCH_STREAMS));

@@ -44,7 +44,7 @@ static void free_load(tc_load *load)
     tc_spool_free(load->spool);
     tc_csv_layout_free(&load->layout);
     tc_input_close(&load->input);
-    free(load->is_text);
+    free(load->is_left_out);
 }
 
 tc_status tc_import_run(tc_client *client, const tc_import_options *options,

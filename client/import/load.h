@@ -30,7 +30,7 @@ typedef struct {
     tc_csv_layout layout;
     tc_spool *spool;
     uint64_t rows;
-    bool *is_text; /* by column */
+    bool *is_left_out; /* by column: it is text, or has no value */
 
     tc_map streams; /* canonical names */
     TC_VEC(tc_target) targets;

@@ -12,6 +12,7 @@ typedef struct {
     tc_map windows;
     TC_VEC(tc_stream_options *) options; /* by window */
     uint64_t rows_done;
+    uint32_t last_stream;
 
     tc_spool_row row; /* the next to write */
     const tc_row_cell *cells;
@@ -35,18 +36,29 @@ static tc_status options_for(writing *w, const tc_target *target, const tc_strea
     return TC_OK;
 }
 
+static tc_status attach(writing *w, tc_writer *writer, tc_stream *stream, size_t column)
+{
+    w->handles[column].stream = w->row.stream;
+    return tc_writer_column(writer, stream, tc_map_text(&w->load->sink.columns, column),
+                            &w->handles[column].column);
+}
+
 static tc_status write_row(writing *w, tc_writer *writer, tc_stream *stream)
 {
+    /* A stream gains a CSV file's columns in the header's order, whichever has a value first. */
+    bool starts =
+        w->load->is_csv && stream != NULL && (w->rows_done == 0 || w->row.stream != w->last_stream);
+    for (size_t column = 0; starts && column < w->load->sink.columns.keys.count; column++) {
+        TC_TRY(w->load->is_left_out[column] ? TC_OK : attach(w, writer, stream, column));
+    }
+    w->last_stream = w->row.stream;
     for (const tc_row_cell *cell = w->cells; cell < w->cells + w->row.cell_count; cell++) {
         column_handle *handle = &w->handles[cell->column];
-        if (w->load->is_text[cell->column]) {
+        if (w->load->is_left_out[cell->column]) {
             continue;
         }
         if (handle->column == NULL || handle->stream != w->row.stream) {
-            TC_TRY(tc_writer_column(writer, stream,
-                                    tc_map_text(&w->load->sink.columns, cell->column),
-                                    &handle->column));
-            handle->stream = w->row.stream;
+            TC_TRY(attach(w, writer, stream, cell->column));
         }
         TC_TRY(cell->value.type == TC_TYPE_INT
                    ? tc_column_append_int(handle->column, w->row.time_ns, cell->value.as.i)
@@ -78,7 +90,8 @@ static tc_status write_batch(writing *w, size_t first, size_t end, tc_import_rep
     tc_writer_set_keep_duplicates(writer, w->load->options->duplicates == TC_DUPLICATES_KEEP);
     tc_status status = tc_stream_create_many(w->load->client, names, options, count, streams);
     while (status == TC_OK && w->cells != NULL && w->row.stream < end) {
-        status = write_row(w, writer, streams[slots[w->row.stream - first]]);
+        bool has_points = w->load->targets.items[w->row.stream].has_points;
+        status = write_row(w, writer, has_points ? streams[slots[w->row.stream - first]] : NULL);
     }
     TC_THEN(status, tc_writer_finish(writer, 0));
     report->streams += count;

@@ -28,3 +28,8 @@ e2e_test(
     name = "server_test",
     data = ["wire.py"],
 )
+
+e2e_test(
+    name = "lying_test",
+    data = ["//tests/support:lying_server"],
+)

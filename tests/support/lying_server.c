@@ -1,6 +1,6 @@
 /* lying_server: timecryptd, except that it tells one lie about every item of one kind.
  *
- *   lying_server --data DIR --listen HOST:PORT LIE head|page|sum|record|segment FIELD */
+ *   lying_server --data DIR LIE head|page|sum|record|segment FIELD --listen HOST:PORT */
 #include "server/frontend/frontend.h"
 #include "server/node/node.h"
 #include "tests/support/meddler.h"
@@ -28,8 +28,8 @@ int main(int argc, char **argv)
 {
     meddler liar;
     meddler_init(&liar, NULL);
-    if (argc != 8 || !choose_lie(argv + 5, &liar)) {
-        fputs("usage: lying_server --data DIR --listen HOST:PORT LIE KIND FIELD\n", stderr);
+    if (argc != 8 || !choose_lie(argv + 3, &liar)) {
+        fputs("usage: lying_server --data DIR LIE KIND FIELD --listen HOST:PORT\n", stderr);
         return 2;
     }
     sigset_t stop;
@@ -39,7 +39,7 @@ int main(int argc, char **argv)
 
     tc_frontend *frontend = NULL;
     tc_status status = tc_node_open(argv[2], (size_t)16 << 20, &liar.honest);
-    TC_THEN(status, tc_frontend_start(argv[4], &liar.interface, &frontend));
+    TC_THEN(status, tc_frontend_start(argv[7], &liar.interface, &frontend));
     if (status == TC_OK) {
         fprintf(stderr, "timecryptd: listening on %s\n", tc_frontend_address(frontend));
         int received;
