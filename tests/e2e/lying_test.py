@@ -2,7 +2,7 @@
 
 import harness
 
-MEAN = ("query", "s", "--stats", "mean")
+MEAN = ("query", "s", "--stats", "mean", "--from", "2021-01-02")
 MAX = ("query", "s", "--stats", "max", "--from", "2021-01-01T00:30:00Z", "--to", "2021-01-04")
 EXPORT = ("export", "s")
 DELETE = ("delete", "s", "--from", "2021-01-01T00:10:00Z", "--to", "2021-01-01T00:20:00Z")

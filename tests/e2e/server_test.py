@@ -227,9 +227,10 @@ class BadRequestTest(ServerTestCase):
         })
 
     def test_fragments(self):
-        request, last = self.creation(put()), field(LAST_FRAGMENT, 1)
-        head, rest = field(FRAGMENT, request[:99]), field(FRAGMENT, request[99:])
-        for pieces in ([head], [head, rest], [head + last], [head, request]):
+        request, last = field(99, bytes(MIB)) + self.creation(put()), field(LAST_FRAGMENT, 1)
+        head, rest = field(FRAGMENT, request[:MIB]), field(FRAGMENT, request[MIB:])
+        trickle = [field(FRAGMENT, request[:99]), field(FRAGMENT, request[99:]) + last]
+        for pieces in ([head], [head, rest], [head + last], [head, request], trickle):
             self.assertIn(self.result(COMMIT, *pieces), REFUSALS)
         self.assertEqual(self.result(COMMIT, head, rest + last), OK)
 
