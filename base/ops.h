@@ -15,7 +15,7 @@
 #define TC_MAX_GROUP 0xffff
 #define TC_MAX_DIGEST_ELEMENTS 1024
 #define TC_MAX_SUMMARY_BYTES 8192
-#define TC_MAX_SIGNED_BYTES (1 << 20) /* a manifest or a definition */
+#define TC_MAX_SIGNED_BYTES (16 << 20) /* a manifest or a definition */
 #define TC_MAX_TAIL_SEGMENTS 4096
 #define TC_MAX_STREAMS_PER_REQUEST 16384
 
@@ -79,6 +79,8 @@ typedef struct {
     uint64_t expected_version;
     tc_bytes manifest, definition;
     TC_VEC(tc_span) deletes;
+    TC_VEC(tc_span) chunk_deletes;
+    bool reclaim;
     TC_VEC(tc_record) puts;
     TC_VEC(tc_page) pages; /* one without content is dropped */
     bool clear_tail;

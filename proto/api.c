@@ -133,11 +133,16 @@ static tc_status pack_commit(const tc_commit *commit, tc_arena *arena, tc_buf *r
     pb.clear_tail = commit->clear_tail;
     pb.segment = to_pb(commit->segment);
     pb.tail_window = commit->tail_window;
+    pb.reclaim = commit->reclaim;
     TC_TRY(REPEATED(arena, pb, deletes, commit->deletes.count));
+    TC_TRY(REPEATED(arena, pb, chunk_deletes, commit->chunk_deletes.count));
     TC_TRY(REPEATED(arena, pb, puts, commit->puts.count));
     TC_TRY(REPEATED(arena, pb, pages, commit->pages.count));
     for (size_t i = 0; i < pb.n_deletes; i++) {
         *pb.deletes[i] = span_to_pb(&commit->deletes.items[i]);
+    }
+    for (size_t i = 0; i < pb.n_chunk_deletes; i++) {
+        *pb.chunk_deletes[i] = span_to_pb(&commit->chunk_deletes.items[i]);
     }
     for (size_t i = 0; i < pb.n_puts; i++) {
         *pb.puts[i] = record_to_pb(&commit->puts.items[i]);
@@ -170,11 +175,16 @@ static tc_status commit_from_pb(const PB(StreamCommit) * pb, tc_arena *arena, tc
     commit->clear_tail = pb->clear_tail;
     commit->segment = from_pb(pb->segment);
     commit->tail_window = pb->tail_window;
+    commit->reclaim = pb->reclaim;
     TC_TRY(ARENA_VEC(arena, &commit->deletes, pb->n_deletes));
+    TC_TRY(ARENA_VEC(arena, &commit->chunk_deletes, pb->n_chunk_deletes));
     TC_TRY(ARENA_VEC(arena, &commit->puts, pb->n_puts));
     TC_TRY(ARENA_VEC(arena, &commit->pages, pb->n_pages));
     for (size_t i = 0; i < pb->n_deletes; i++) {
         commit->deletes.items[i] = span_from_pb(pb->deletes[i]);
+    }
+    for (size_t i = 0; i < pb->n_chunk_deletes; i++) {
+        commit->chunk_deletes.items[i] = span_from_pb(pb->chunk_deletes[i]);
     }
     for (size_t i = 0; i < pb->n_puts; i++) {
         commit->puts.items[i] = record_from_pb(pb->puts[i]);

@@ -273,6 +273,27 @@ size_t tc_db_batch_bytes(tc_db_batch *batch)
     return len;
 }
 
+void tc_db_compact(tc_db *db, tc_key from, tc_key to)
+{
+    rocksdb_compactoptions_t *options = rocksdb_compactoptions_create();
+    rocksdb_compactoptions_set_bottommost_level_compaction(options, 2); /* kForce */
+    rocksdb_compact_range_cf_opt(db->rocks, db->families[from.family], options,
+                                 (const char *)from.bytes, from.len, (const char *)to.bytes,
+                                 to.len);
+    rocksdb_compactoptions_destroy(options);
+}
+
+tc_status tc_db_flush(tc_db *db)
+{
+    rocksdb_flushoptions_t *options = rocksdb_flushoptions_create();
+    char *error = NULL;
+    for (size_t i = 0; i < TC_FAMILY_COUNT && error == NULL; i++) {
+        rocksdb_flush_cf(db->rocks, options, db->families[i], &error);
+    }
+    rocksdb_flushoptions_destroy(options);
+    return take_error(error);
+}
+
 tc_status tc_db_write(tc_db *db, tc_db_batch *batch)
 {
     char *error = NULL;

@@ -53,6 +53,12 @@ size_t tc_db_batch_bytes(tc_db_batch *batch);
  * After a failure the database must be reopened. */
 TC_MUST_CHECK tc_status tc_db_write(tc_db *db, tc_db_batch *batch);
 
+/* Rewrites the files that hold keys in [from, to), dropping what has been deleted. Slow. */
+void tc_db_compact(tc_db *db, tc_key from, tc_key to);
+
+/* Writes out what is only in memory, so that the log can go. */
+TC_MUST_CHECK tc_status tc_db_flush(tc_db *db);
+
 /* For a value that cannot be one that was stored. */
 #define TC_DAMAGED(what) TC_FAIL(TC_ERR_IO, "the database is damaged: bad %s", what)
 

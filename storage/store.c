@@ -207,6 +207,22 @@ tc_status tc_store_write(tc_store *store, tc_db_batch *batch, bool frees_space)
     return status;
 }
 
+void tc_store_reclaim(tc_store *store, const tc_stream_id *stream)
+{
+    static const tc_key_kind kinds[] = {TC_KIND_CHUNK, TC_KIND_RECORD, TC_KIND_NODE};
+    tc_db *db;
+    tc_cache *cache;
+    if (tc_store_enter(store, &db, &cache) != TC_OK) {
+        return;
+    }
+    bool flushed = tc_db_flush(db) == TC_OK;
+    for (size_t i = 0; flushed && i < TC_COUNT(kinds); i++) {
+        tc_key prefix = tc_key_stream(kinds[i], stream);
+        tc_db_compact(db, prefix, tc_key_after(prefix));
+    }
+    tc_store_leave(store);
+}
+
 void tc_store_lock(tc_store *store, const uint16_t *locks, size_t count)
 {
     pthread_mutex_lock(&store->lock);

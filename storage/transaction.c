@@ -86,6 +86,13 @@ static tc_status sort_and_check(tc_commit *commit)
 
 static tc_status update_tracks(tc_transaction *transaction, const tc_commit *commit)
 {
+    TC_EACH (span, &commit->chunk_deletes) {
+        TC_TRY(tc_span_check(span));
+        tc_key chunks = tc_key_track(TC_KIND_CHUNK, &commit->stream, span->track);
+        TC_TRY(tc_db_delete_range(transaction->batch, transaction->snapshot.view,
+                                  tc_key_at(chunks, tc_position_of(span->windows.from)),
+                                  tc_key_at(chunks, tc_position_of(span->windows.to))));
+    }
     size_t deletes = 0, puts = 0;
     while (deletes < commit->deletes.count || puts < commit->puts.count) {
         const tc_span *span =
@@ -225,7 +232,8 @@ tc_status tc_transaction_add(tc_transaction *transaction, tc_commit *commit,
     if (status != TC_OK) {
         tc_db_batch_undo(transaction->batch);
     }
-    transaction->adds_data |= status == TC_OK && !extras->erase && commit->deletes.count == 0;
+    transaction->adds_data |= status == TC_OK && !extras->erase &&
+                              commit->deletes.count + commit->chunk_deletes.count == 0;
     return status;
 }
 

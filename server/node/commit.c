@@ -114,6 +114,7 @@ static tc_status add_commit(tc_transaction *transaction, const tc_public_key *ca
         TC_TRY(check_writer(before, caller));
     }
     if (commit->expected_version != before->head.version) {
+        commit->reclaim = false; /* a client that tired of waiting for it must not wait again */
         return check_repeat(before, commit);
     }
     tc_history history;
@@ -151,5 +152,10 @@ tc_status tc_node_commit(tc_store *store, const tc_public_key *caller, tc_commit
     }
     TC_THEN(status, tc_transaction_write(&transaction));
     tc_transaction_end(&transaction);
+    for (size_t i = 0; i < count && status == TC_OK; i++) {
+        if (commits[i].reclaim && outcomes[i].status == TC_OK) {
+            tc_store_reclaim(store, &commits[i].stream);
+        }
+    }
     return status;
 }
