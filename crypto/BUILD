@@ -11,6 +11,7 @@ tc_library(
         "envelope",
         "hash",
         "history",
+        "public_id",
         "signature",
         "token",
     ],

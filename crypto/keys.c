@@ -45,28 +45,6 @@ void tc_keys_label_key(const tc_secret *generation, tc_block *key)
     TC_MAC(generation, *key, "timecrypt v1 labels", tc_bytes_text(""));
 }
 
-void tc_public_id_format(const tc_public_key *key, char text[TC_PUBLIC_ID_BYTES])
-{
-    static const char alphabet[] = "abcdefghijklmnopqrstuvwxyz234567";
-    enum {
-        CHECKSUM_BYTES = 3
-    };
-    uint8_t bytes[sizeof *key + CHECKSUM_BYTES];
-    tc_hash checksum = TC_HASH("timecrypt v1 id", TC_BYTES_OF(*key));
-    memcpy(bytes, key, sizeof *key);
-    memcpy(bytes + sizeof *key, &checksum, CHECKSUM_BYTES);
-
-    char *to = stpcpy(text, "tc1");
-    unsigned held = 0, held_bits = 0;
-    for (size_t i = 0; i < sizeof bytes; i++) {
-        held = held << 8 | bytes[i];
-        for (held_bits += 8; held_bits >= 5; held_bits -= 5) {
-            *to++ = alphabet[held >> (held_bits - 5) & 31];
-        }
-    }
-    *to = '\0';
-}
-
 bool tc_secrets_equal(tc_bytes a, tc_bytes b)
 {
     return a.len == b.len && sodium_memcmp(a.data, b.data, a.len) == 0;

@@ -13,10 +13,8 @@
 #define TC_CRYPTO_KEYS_H
 
 #include "crypto/aes.h"
+#include "crypto/public_id.h"
 #include "crypto/signature.h"
-
-/* "tc1", then the public key and a 3-byte checksum in base32, then a NUL. */
-#define TC_PUBLIC_ID_BYTES 60
 
 /* Wipe it after use. */
 typedef struct {
@@ -39,8 +37,6 @@ void tc_keys_generation(const tc_keys *keys, const tc_stream_id *stream, const t
                         tc_secret *generation);
 void tc_keys_series(const tc_secret *generation, uint32_t series, tc_series_secret *secret);
 void tc_keys_label_key(const tc_secret *generation, tc_block *key);
-
-void tc_public_id_format(const tc_public_key *key, char text[TC_PUBLIC_ID_BYTES]);
 
 /* Compares secrets in constant time. */
 bool tc_secrets_equal(tc_bytes a, tc_bytes b);
