@@ -6,7 +6,6 @@ tc_library(
     name = "base",
     hdrs = [
         "field.h",
-        "ops.h",
         "text_cursor.h",
     ],
     linkopts = [
@@ -25,6 +24,7 @@ tc_library(
         "map",
         "name",
         "number",
+        "ops",
         "status",
         "time_text",
         "vec",

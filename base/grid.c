@@ -75,6 +75,21 @@ void tc_period_format(tc_period period, char text[TC_TEXT_BYTES])
              suffixes[i].suffix);
 }
 
+bool tc_period_move(tc_period period, int64_t sign, int64_t from_ns, int64_t *time_ns)
+{
+    if (period.unit != TC_UNIT_MONTHS) {
+        return !__builtin_add_overflow(from_ns, sign * tc_period_nominal_ns(period), time_ns) &&
+               *time_ns < TC_TIME_MAX;
+    }
+    tc_date date = tc_civil_date(tc_floor_div(from_ns, NS_PER_DAY));
+    int64_t month = date.year * 12 + date.month - 1 + sign * period.count;
+    date.year = tc_floor_div(month, 12);
+    date.month = (int)tc_floor_mod(month, 12) + 1;
+    date.day = TC_MIN(date.day, tc_civil_month_days(date.year, date.month));
+    return tc_civil_join(tc_civil_days(date) * TC_S_PER_DAY, tc_floor_mod(from_ns, NS_PER_DAY),
+                         time_ns);
+}
+
 static int64_t saturate(tc_i128 value)
 {
     return (int64_t)TC_MAX(TC_MIN(value, INT64_MAX), INT64_MIN);
@@ -132,9 +147,12 @@ int64_t tc_grid_cell(const tc_grid *grid, int64_t time_ns)
 tc_grid tc_grid_near(tc_period period, const tc_zone *zone, int64_t time_ns)
 {
     tc_grid days = {.period = {TC_UNIT_DAYS, 1}, .zone = zone};
-    int64_t origin_ns =
-        period.unit == TC_UNIT_NS ? tc_grid_start(&days, tc_grid_cell(&days, time_ns)) : 0;
-    return (tc_grid){period, origin_ns, zone};
+    return (tc_grid){period, tc_grid_start(&days, tc_grid_cell(&days, time_ns)), zone};
+}
+
+bool tc_grid_is_border(const tc_grid *grid, int64_t time_ns)
+{
+    return time_ns == TC_TIME_MAX || tc_grid_start(grid, tc_grid_cell(grid, time_ns)) == time_ns;
 }
 
 tc_range tc_grid_times(const tc_grid *grid, tc_range cells)

@@ -69,6 +69,10 @@ static inline bool tc_period_equal(tc_period a, tc_period b)
     return a.unit == b.unit && a.count == b.count;
 }
 
+/* Moves a time forward (1) or back (-1) by elapsed time, or by months of the UTC calendar.
+ * False if the result is not a time. */
+bool tc_period_move(tc_period period, int64_t sign, int64_t from_ns, int64_t *time_ns);
+
 /* A grid whose origin is the local midnight at or before `time_ns`. */
 tc_grid tc_grid_near(tc_period period, const tc_zone *zone, int64_t time_ns);
 
@@ -77,6 +81,9 @@ int64_t tc_grid_cell(const tc_grid *grid, int64_t time_ns);
 
 /* Where a cell starts, held within TC_TIME_MIN and TC_TIME_MAX. */
 int64_t tc_grid_start(const tc_grid *grid, int64_t cell);
+
+/* Whether a cell starts there. The two ends of time count as borders. */
+bool tc_grid_is_border(const tc_grid *grid, int64_t time_ns);
 
 /* The times that some cells span. */
 tc_range tc_grid_times(const tc_grid *grid, tc_range cells);

@@ -91,24 +91,32 @@ static tc_status put_labels(const char *name, bool pattern, tc_buf *out)
     return status;
 }
 
+const char *tc_name_after_owner(const char *name)
+{
+    const char *slash = tc_name_find(name, ",/");
+    return *slash == '/' ? slash + 1 : name;
+}
+
 tc_status tc_name_canonical(const char *name, bool pattern, tc_buf *out)
 {
     size_t start = out->len, len = strnlen(name, TC_MAX_NAME_BYTES + 1);
     if (len <= TC_MAX_NAME_BYTES) {
-        const char *stem_end = tc_name_find(name, ",/");
+        const char *stem = tc_name_after_owner(name), *stem_end = tc_name_find(stem, ",/");
         if (!tc_text_is_printable(tc_bytes_at(name, len))) {
             return bad_name(name, "it must be UTF-8 without control characters");
         }
-        if (*stem_end == '/') {
+        if (*stem_end == '/' || stem == name + 1) {
             return bad_name(name, "a slash separates an owner; write \\/ for a slash");
         }
-        if (stem_end == name) {
+        if (stem_end == stem) {
             return bad_name(name, "it is empty");
         }
         if (!pattern && *tc_name_find(name, "*") != '\0') {
             return bad_name(name, "* is a wildcard; write \\* for an asterisk");
         }
-        put_part(name, stem_end, false, out);
+        tc_buf_put(out, tc_bytes_at(name, (size_t)(stem - name)));
+        start = out->len;
+        put_part(stem, stem_end, false, out);
         TC_TRY(put_labels(name, pattern, out));
     }
     if (len > TC_MAX_NAME_BYTES || out->len - start > TC_MAX_NAME_BYTES) {

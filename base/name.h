@@ -13,8 +13,11 @@
 /* Appends plain text as part of a name, or of a label's key or value. */
 void tc_name_escape(tc_bytes text, bool in_label, tc_buf *out);
 
-/* Appends the canonical form. With `pattern`, unescaped asterisks are kept as wildcards and the
- * labels stay in the order given. */
+/* Where the name proper starts: after OWNER/, if a slash comes before the first comma. */
+const char *tc_name_after_owner(const char *name);
+
+/* Appends the canonical form, keeping any OWNER/ as it is. With `pattern`, unescaped asterisks are
+ * kept as wildcards and the labels stay in the order given. */
 TC_MUST_CHECK tc_status tc_name_canonical(const char *name, bool pattern, tc_buf *out);
 
 /* The first unescaped byte that is one of `set`, or the terminating NUL. */

@@ -231,3 +231,13 @@ size_t tc_value_format(tc_value value, char text[TC_TEXT_BYTES])
     return format_decimal(signbit(real) != 0, (uint64_t)(decimals == 0 ? digits * 10 : digits),
                           TC_MAX(decimals, 1), text);
 }
+
+size_t tc_value_format_plain(tc_value value, char text[TC_TEXT_BYTES])
+{
+    size_t len = tc_value_format(value, text);
+    if (len > 2 && strcmp(text + len - 2, ".0") == 0) {
+        len -= 2;
+        text[len] = '\0';
+    }
+    return len;
+}

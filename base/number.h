@@ -73,6 +73,9 @@ bool tc_number_to_fixed(tc_value value, tc_i128 *fixed);
 /* Compares the exact values of two numbers that are not NaN. */
 int tc_number_compare(tc_value a, tc_value b);
 
+/* As tc_value_format, but without the ".0" that keeps a double's type. */
+size_t tc_value_format_plain(tc_value value, char text[TC_TEXT_BYTES]);
+
 /* Reads a decimal number with `point` as its decimal mark. It is an integer if it has neither
  * mark nor exponent and fits. False for anything else, and for a number beyond a double. */
 bool tc_number_parse(tc_bytes text, char point, tc_value *value);

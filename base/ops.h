@@ -62,6 +62,9 @@ static inline int tc_span_compare(const void *left, const void *right)
     return order != 0 ? order : TC_COMPARE(a->windows.from, b->windows.from);
 }
 
+/* Sorts spans, joins those of one track that meet, and returns how many are left. */
+size_t tc_spans_join(tc_span *spans, size_t count);
+
 typedef struct {
     tc_track track;
     int64_t window;
@@ -80,10 +83,10 @@ typedef struct {
     tc_bytes manifest, definition;
     TC_VEC(tc_span) deletes;
     TC_VEC(tc_span) chunk_deletes;
-    bool reclaim;
+
     TC_VEC(tc_record) puts;
     TC_VEC(tc_page) pages; /* one without content is dropped */
-    bool clear_tail;
+    bool clear_tail, reclaim;
     int64_t tail_window;
     tc_bytes segment;
 } tc_commit;

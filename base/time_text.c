@@ -98,19 +98,7 @@ static tc_status parse_relative(const char *text, int64_t *time_ns)
 {
     tc_period period;
     TC_TRY(tc_period_parse(text + 1, &period));
-    int64_t sign = text[0] == '-' ? -1 : 1, now_ns = tc_clock_now_ns();
-    int64_t now_s = now_ns / TC_NS_PER_S, moved_s = 0, moved_ns = 0;
-    if (period.unit == TC_UNIT_MONTHS) {
-        tc_date date = tc_civil_date(now_s / TC_S_PER_DAY);
-        int64_t month = date.year * 12 + date.month - 1 + sign * period.count;
-        date.year = tc_floor_div(month, 12);
-        date.month = (int)tc_floor_mod(month, 12) + 1;
-        date.day = TC_MIN(date.day, tc_civil_month_days(date.year, date.month));
-        moved_s = (tc_civil_days(date) - now_s / TC_S_PER_DAY) * TC_S_PER_DAY;
-    } else {
-        moved_ns = sign * tc_period_nominal_ns(period);
-    }
-    bool fits = tc_civil_join(now_s + moved_s, now_ns % TC_NS_PER_S + moved_ns, time_ns);
+    bool fits = tc_period_move(period, text[0] == '-' ? -1 : 1, tc_clock_now_ns(), time_ns);
     return fits ? TC_OK : out_of_range(text);
 }
 

@@ -29,6 +29,7 @@ tc_library(
     ],
     modules = [
         "aes",
+        "box",
         "heac",
         "keys",
         "salt",

@@ -20,7 +20,7 @@
 #include "crypto/aes.h"
 
 enum {
-    TC_HEAC_MAX_ELEMENTS = 256
+    TC_HEAC_MAX_ELEMENTS = 1024
 };
 
 /* Which columns a digest holds, and the elements of each, the tag included. */

@@ -154,6 +154,19 @@ tc_status tc_cli_connect(tc_invocation *call)
     return tc_client_open(call->identity, tc_cli_value(call, "server"), &call->client);
 }
 
+tc_status tc_cli_with_stream(tc_invocation *call,
+                             tc_status (*act)(tc_invocation *call, tc_stream *stream,
+                                              void *context),
+                             void *context)
+{
+    tc_stream *stream;
+    TC_TRY(tc_cli_connect(call));
+    TC_TRY(tc_stream_open(call->client, call->operands.items[0], &stream));
+    tc_status status = act(call, stream, context);
+    tc_stream_close(stream);
+    return status;
+}
+
 tc_status tc_cli_zone(const tc_invocation *call, tc_stream *stream, tc_zone **zone)
 {
     if (tc_cli_value(call, "tz") != NULL) {

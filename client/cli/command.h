@@ -36,6 +36,9 @@ struct tc_invocation {
 extern const tc_command tc_init_command, tc_id_command, tc_status_command, tc_import_command,
     tc_query_command, tc_export_command, tc_delete_command, tc_streams_command, tc_forget_command;
 
+extern const tc_command tc_grant_command, tc_grants_command, tc_revoke_command, tc_contact_command,
+    tc_digest_command, tc_retention_command, tc_decay_command;
+
 /* Reads a command's arguments, among which flags may come anywhere. */
 TC_MUST_CHECK tc_status tc_cli_parse(const tc_command *command, int argc, char **argv,
                                      tc_invocation *call);
@@ -53,6 +56,12 @@ TC_MUST_CHECK tc_status tc_cli_choice(const tc_invocation *call, const char *fla
 /* These fill in the invocation. */
 TC_MUST_CHECK tc_status tc_cli_load_identity(tc_invocation *call);
 TC_MUST_CHECK tc_status tc_cli_connect(tc_invocation *call);
+
+/* Connects, and acts on the stream that the first operand names. */
+TC_MUST_CHECK tc_status tc_cli_with_stream(tc_invocation *call,
+                                           tc_status (*act)(tc_invocation *call, tc_stream *stream,
+                                                            void *context),
+                                           void *context);
 
 /* Reads --from and --to in --tz, or else in the stream's zone. Absent ends are unbounded. */
 TC_MUST_CHECK tc_status tc_cli_range(const tc_invocation *call, tc_stream *stream, int64_t *from_ns,

@@ -3,6 +3,8 @@
 #include "client/formats/csv.h"
 #include "client/formats/line_protocol.h"
 
+#include <stdio.h>
+
 typedef struct {
     tc_stream *stream;
     tc_scan *scan;
@@ -67,6 +69,13 @@ static tc_status export_points(tc_invocation *call, exporting *e)
     TC_TRY(tc_cli_zone(call, e->stream, &e->zone));
     TC_TRY(tc_cli_range(call, e->stream, &from_ns, &to_ns));
     TC_TRY(tc_scan_open(e->stream, columns->items, columns->count, from_ns, to_ns, &e->scan));
+    int64_t points_ns, windows_ns;
+    tc_stream_decayed(e->stream, &points_ns, &windows_ns);
+    if (points_ns > from_ns) {
+        char text[TC_TEXT_BYTES];
+        tc_time_format(e->zone, points_ns, text);
+        fprintf(stderr, "timecrypt: warning: the points before %s have decayed\n", text);
+    }
     if (format != LINE_FORMAT) {
         put_csv_header(e);
     }

@@ -60,6 +60,7 @@ static tc_status read_options(const tc_invocation *call, tc_import_options *opti
         .duplicates = (tc_duplicates)duplicates,
         .zone = tc_cli_value(call, "tz"),
         .window = tc_cli_value(call, "window"),
+        .epoch = tc_cli_value(call, "epoch"),
         .warn = warn,
         .progress = show_progress,
     };
@@ -105,6 +106,7 @@ const tc_command tc_import_command = {
         {"skip", "COLUMN", "leave a column out; may be repeated"},
         {"tz", "ZONE", "the zone of times without an offset, and of a new stream"},
         {"window", "LENGTH", "a new stream's window, such as 1h (default: from the data)"},
+        {"epoch", "LENGTH", "a new stream's epochs, across which grants never add up"},
         {"duplicates", "last|keep|error", "what to do with repeated times (default: last)"},
         {"date-order", "dmy|mdy", "for dates such as 01/02/2024"},
         {"precision", "s|ms|us|ns",

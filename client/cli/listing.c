@@ -1,7 +1,10 @@
 #include "client/cli/listing.h"
 
-#include "client/cli/command.h"
 #include "client/formats/csv.h"
+
+enum {
+    WIDEST_COLUMN = 80
+};
 
 size_t tc_text_width(const char *text)
 {
@@ -23,7 +26,7 @@ static const char *text_at(const tc_listing *table, size_t line, size_t column,
 static void put_aligned(const tc_listing *table, size_t column, const char *text,
                         const size_t *widths, tc_buf *out)
 {
-    size_t padding = widths[column] - tc_text_width(text);
+    size_t padding = widths[column] - TC_MIN(tc_text_width(text), widths[column]);
     bool right = table->columns[column].kind == TC_LISTING_NUMBER,
          last = column + 1 == table->column_count;
     tc_buf_printf(out, "%*s%s%*s", (int)((column > 0 ? 2 : 0) + (right ? padding : 0)), "", text,
@@ -76,7 +79,8 @@ tc_status tc_listing_print(const tc_listing *table, tc_listing_style style)
         for (size_t column = 0; column < table->column_count; column++) {
             char scratch[TC_TEXT_BYTES];
             size_t width = tc_text_width(text_at(table, line, column, scratch));
-            widths[column] = TC_MAX(widths[column], width);
+            /* A very long name sticks out, instead of pushing every row apart. */
+            widths[column] = TC_MAX(widths[column], width <= WIDEST_COLUMN ? width : 0);
         }
     }
     bool json = style == TC_STYLE_JSON;
@@ -91,5 +95,37 @@ tc_status tc_listing_print(const tc_listing *table, tc_listing_style style)
     TC_THEN(status, tc_cli_emit(&out, true));
     tc_buf_free(&out);
     free(widths);
+    return status;
+}
+
+void tc_text_rows_add(tc_text_rows *rows, const char *cell)
+{
+    tc_bytes text = tc_bytes_text(cell);
+    TC_THEN(rows->status, tc_arena_keep(&rows->arena, &text));
+    TC_THEN(rows->status, TC_PUSH(&rows->cells, text));
+}
+
+static const char *gathered_cell(const void *context, size_t row, size_t column,
+                                 char scratch[TC_TEXT_BYTES])
+{
+    (void)scratch;
+    const tc_text_rows *rows = context;
+    return (const char *)rows->cells.items[row * rows->width + column].data;
+}
+
+tc_status tc_text_rows_print(const tc_invocation *call, const tc_listing_column *columns,
+                             size_t column_count, tc_text_rows *rows)
+{
+    unsigned style = 0;
+    tc_status status = rows->status;
+    rows->width = column_count;
+    tc_listing listing = {columns, column_count, rows->cells.count / column_count, gathered_cell,
+                          rows};
+    TC_THEN(status, tc_cli_choice(call, "format", &style));
+    TC_THEN(status, listing.row_count > 0 || style > TC_STYLE_ALIGNED
+                        ? tc_listing_print(&listing, (tc_listing_style)style)
+                        : TC_OK);
+    tc_arena_free(&rows->arena);
+    TC_VEC_FREE(&rows->cells);
     return status;
 }

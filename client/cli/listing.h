@@ -2,7 +2,7 @@
 #ifndef TC_CLIENT_CLI_LISTING_H
 #define TC_CLIENT_CLI_LISTING_H
 
-#include "base/bytes.h"
+#include "client/cli/command.h"
 
 /* In the order of TC_LISTING_STYLES, from 1. */
 typedef enum {
@@ -34,6 +34,21 @@ typedef struct {
 } tc_listing;
 
 TC_MUST_CHECK tc_status tc_listing_print(const tc_listing *table, tc_listing_style style);
+
+/* Cells gathered row by row, for a listing of text. Zeroed, it is empty. */
+typedef struct {
+    tc_arena arena;
+    TC_VEC(tc_bytes) cells;
+    size_t width;
+    tc_status status;
+} tc_text_rows;
+
+void tc_text_rows_add(tc_text_rows *rows, const char *cell);
+
+/* Prints them in the style of --format, where an empty table is nothing at all, and frees them. */
+TC_MUST_CHECK tc_status tc_text_rows_print(const tc_invocation *call,
+                                           const tc_listing_column *columns, size_t column_count,
+                                           tc_text_rows *rows);
 
 /* How many characters some UTF-8 has. */
 size_t tc_text_width(const char *text);

@@ -19,7 +19,7 @@ enum {
 
 typedef struct {
     const tc_result *result;
-    tc_stat stat;
+    const tc_measure *measure;
     size_t first, end; /* rows */
     double low, high;
     int width;
@@ -86,7 +86,7 @@ static void draw_bars(const chart *c, tc_buf *out)
     double scale = span > 0 ? (c->width - length - AXIS_WIDTH - 5) * 8 / span : 0;
     for (size_t row = c->first; row < c->end; row++) {
         char label[TC_TEXT_BYTES];
-        double value = tc_result_double(c->result, row, c->stat);
+        double value = tc_measure_value(c->measure, c->result, row);
         label_of(c, row, length, label);
         tc_buf_printf(out, "%-*s", length, label);
         if (!isnan(value)) {
@@ -113,7 +113,7 @@ static void trace(const chart *c, int columns, uint8_t cells[LINE_HEIGHT][MAX_WI
 {
     long last_x = -1, last_y = 0;
     for (size_t row = c->first; row < c->end; row++) {
-        double value = tc_result_double(c->result, row, c->stat);
+        double value = tc_measure_value(c->measure, c->result, row);
         if (isnan(value)) {
             last_x = -1;
             continue;
@@ -158,11 +158,11 @@ static void draw_line(const chart *c, tc_buf *out)
                   last);
 }
 
-tc_status tc_plot_print(const tc_result *result, tc_stat stat)
+tc_status tc_plot_print(const tc_result *result, const tc_measure *measure)
 {
     tc_buf out = {0};
-    for (chart c = {result, stat, .width = terminal_width()}; c.first < tc_result_row_count(result);
-         c.first = c.end) {
+    for (chart c = {result, measure, .width = terminal_width()};
+         c.first < tc_result_row_count(result); c.first = c.end) {
         const char *stream = tc_result_stream(result, c.first),
                    *column = tc_result_column(result, c.first);
         c.low = c.high = NAN;
@@ -170,10 +170,10 @@ tc_status tc_plot_print(const tc_result *result, tc_stat stat)
                strcmp(tc_result_stream(result, c.end), stream) == 0 &&
                strcmp(tc_result_column(result, c.end), column) == 0;
              c.end++) {
-            c.low = fmin(c.low, tc_result_double(result, c.end, stat));
-            c.high = fmax(c.high, tc_result_double(result, c.end, stat));
+            c.low = fmin(c.low, tc_measure_value(measure, result, c.end));
+            c.high = fmax(c.high, tc_measure_value(measure, result, c.end));
         }
-        tc_buf_printf(&out, "%s%s: %s of %s\n", c.first > 0 ? "\n" : "", stream, tc_stat_name(stat),
+        tc_buf_printf(&out, "%s%s: %s of %s\n", c.first > 0 ? "\n" : "", stream, measure->name,
                       column);
         if (isnan(c.low)) {
             tc_buf_printf(&out, "(no data)\n");

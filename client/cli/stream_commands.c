@@ -4,48 +4,39 @@
 
 #include <stdio.h>
 
-typedef struct {
-    tc_stream_list *list;
-    tc_buf *columns;
-} listing;
-
-static const char *cell_of(const void *context, size_t row, size_t column,
-                           char scratch[TC_TEXT_BYTES])
+static void add_stream_row(tc_stream *stream, tc_text_rows *rows)
 {
-    (void)scratch;
-    const listing *l = context;
-    tc_stream *stream = tc_stream_list_get(l->list, row);
-    if (column < 3) {
-        return column == 0   ? tc_stream_name(stream)
-               : column == 1 ? tc_stream_window(stream)
-                             : tc_zone_name(tc_stream_zone(stream));
-    }
-    l->columns->len = 0;
+    static const char *const accesses[] = {"owner", "writer", "reader"};
+    tc_buf columns = {0};
     for (size_t i = 0; i < tc_stream_column_count(stream); i++) {
-        tc_buf_printf(l->columns, "%s%s", i > 0 ? ", " : "", tc_stream_column_name(stream, i));
+        tc_buf_printf(&columns, "%s%s", i > 0 ? ", " : "", tc_stream_column_name(stream, i));
     }
-    return tc_buf_text(l->columns);
+    tc_text_rows_add(rows, tc_stream_name(stream));
+    tc_text_rows_add(rows, accesses[tc_stream_access(stream)]);
+    tc_text_rows_add(rows, tc_stream_window(stream));
+    tc_text_rows_add(rows, tc_zone_name(tc_stream_zone(stream)));
+    tc_text_rows_add(rows, tc_buf_text(&columns));
+    TC_THEN(rows->status, tc_buf_status(&columns));
+    tc_buf_free(&columns);
 }
 
 static tc_status run_streams(tc_invocation *call)
 {
     static const tc_listing_column columns[] = {{"stream", TC_LISTING_NAME},
+                                                {"access", TC_LISTING_WORD},
                                                 {"window", TC_LISTING_WORD},
                                                 {"zone", TC_LISTING_NAME},
                                                 {"columns", TC_LISTING_NAME}};
-    listing l = {.columns = &(tc_buf){0}};
-    unsigned style;
-    TC_TRY(tc_cli_choice(call, "format", &style));
+    tc_stream_list *list;
+    tc_text_rows rows = {0};
     TC_TRY(tc_cli_connect(call));
     TC_TRY(tc_stream_list_open(call->client,
-                               call->operands.count > 0 ? call->operands.items[0] : NULL, &l.list));
-    tc_listing table = {columns, TC_COUNT(columns), tc_stream_list_count(l.list), cell_of, &l};
-    tc_status status = table.row_count > 0 || style > TC_STYLE_ALIGNED
-                           ? tc_listing_print(&table, (tc_listing_style)style)
-                           : TC_OK;
-    tc_stream_list_close(l.list);
-    tc_buf_free(l.columns);
-    return status;
+                               call->operands.count > 0 ? call->operands.items[0] : NULL, &list));
+    for (size_t i = 0; i < tc_stream_list_count(list); i++) {
+        add_stream_row(tc_stream_list_get(list, i), &rows);
+    }
+    tc_stream_list_close(list);
+    return tc_text_rows_print(call, columns, TC_COUNT(columns), &rows);
 }
 
 const tc_command tc_streams_command = {
@@ -54,9 +45,21 @@ const tc_command tc_streams_command = {
     0,
     1,
     "list streams",
-    "Lists your streams with their windows, zones and columns. In PATTERN, * matches any text.",
+    "Lists your own streams, and as OWNER/NAME those shared with you. In PATTERN, * matches any "
+    "text.",
     run_streams,
     {{"format", TC_LISTING_STYLES, "the output (default: table)"}}};
+
+static tc_status delete_from(tc_invocation *call, tc_stream *stream, void *context)
+{
+    (void)context;
+    bool all = tc_cli_value(call, "all") != NULL;
+    int64_t from_ns, to_ns;
+    TC_TRY(tc_cli_range(call, stream, &from_ns, &to_ns));
+    TC_TRY(all ? tc_stream_delete(stream) : tc_stream_delete_range(stream, from_ns, to_ns));
+    printf("deleted %s%s\n", all ? "" : "the range from ", tc_stream_name(stream));
+    return TC_OK;
+}
 
 static tc_status run_delete(tc_invocation *call)
 {
@@ -65,18 +68,7 @@ static tc_status run_delete(tc_invocation *call)
     if (ends != (all ? 0 : 2)) {
         return TC_FAIL(TC_ERR_INVALID, "delete takes either both --from and --to, or --all");
     }
-    tc_stream *stream;
-    int64_t from_ns, to_ns;
-    TC_TRY(tc_cli_connect(call));
-    TC_TRY(tc_stream_open(call->client, call->operands.items[0], &stream));
-    tc_status status = tc_cli_range(call, stream, &from_ns, &to_ns);
-    TC_THEN(status,
-            all ? tc_stream_delete(stream) : tc_stream_delete_range(stream, from_ns, to_ns));
-    if (status == TC_OK) {
-        printf("deleted %s%s\n", all ? "" : "the range from ", tc_stream_name(stream));
-    }
-    tc_stream_close(stream);
-    return status;
+    return tc_cli_with_stream(call, delete_from, NULL);
 }
 
 const tc_command tc_delete_command = {

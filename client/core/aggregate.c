@@ -1,5 +1,7 @@
 #include "client/core/aggregate.h"
 
+#include <stdlib.h>
+
 /* A fall below 90% is a reset of the counter. Values are below 2^123, so neither side overflows. */
 #define COUNTER_STEP(from, to) ((to) < (from) && 10 * (to) < 9 * (from) ? (to) : (to) - (from))
 
@@ -38,12 +40,131 @@ static void merge_summary(tc_aggregate *into, const tc_aggregate *later, uint32_
 
 void tc_aggregate_merge(tc_aggregate *aggregate, const tc_aggregate *later, uint32_t parts)
 {
-    aggregate->count += later->count;
-    aggregate->left_out += later->left_out;
-    aggregate->sum = tc_wide_add(aggregate->sum, later->sum);
-    aggregate->squares = tc_wide_add(aggregate->squares, later->squares);
-    if (later->present) {
+    if (parts & TC_PART_COUNT) {
+        aggregate->count += later->count;
+        aggregate->left_out += later->left_out;
+    }
+    if (parts & TC_PART_SUM) {
+        aggregate->sum = tc_wide_add(aggregate->sum, later->sum);
+    }
+    if (parts & TC_PART_SQUARES) {
+        aggregate->squares = tc_wide_add(aggregate->squares, later->squares);
+    }
+    if (parts & TC_PART_REGRESSION) {
+        aggregate->times = tc_wide_add(aggregate->times, later->times);
+        aggregate->time_squares = tc_wide_add(aggregate->time_squares, later->time_squares);
+        aggregate->products = tc_wide_add(aggregate->products, later->products);
+    }
+    for (uint32_t bin = 0;
+         (parts & TC_PART_HISTOGRAM) != 0 && later->bins != NULL && bin < TC_BIN_COUNT(parts) + 2;
+         bin++) {
+        aggregate->bins->counts[bin] += later->bins->counts[bin];
+    }
+    if (later->present && (parts & TC_SUMMARY_PARTS) != 0) {
         merge_summary(aggregate, later, parts);
+    }
+}
+
+tc_status tc_aggregates_new(size_t count, uint32_t parts, tc_bounds bounds,
+                            tc_aggregate **aggregates)
+{
+    bool has_bins = parts & TC_PART_HISTOGRAM;
+    *aggregates = calloc(count + 1, sizeof(tc_aggregate) + (has_bins ? sizeof(tc_bins) : 0));
+    if (*aggregates == NULL) {
+        return TC_NO_MEMORY();
+    }
+    for (size_t i = 0; has_bins && i < count; i++) {
+        (*aggregates)[i].bins = (tc_bins *)(void *)(*aggregates + count) + i;
+        (*aggregates)[i].bins->bounds = bounds;
+    }
+    return TC_OK;
+}
+
+static void hold(tc_aggregate *aggregate, tc_value value, int64_t from_ns, int64_t to_ns)
+{
+    aggregate->integral =
+        tc_wide_add(aggregate->integral, tc_wide_product(elapsed(from_ns, to_ns), fixed_of(value)));
+    aggregate->covered_ns += elapsed(from_ns, to_ns);
+}
+
+void tc_aggregate_link(tc_aggregate *aggregate, tc_range bucket, const tc_aggregate *before,
+                       bool continues)
+{
+    if (!aggregate->present) {
+        if (before != NULL && continues) {
+            hold(aggregate, before->last, bucket.from, bucket.to);
+        }
+        return;
+    }
+    aggregate->covered_ns = elapsed(aggregate->first_ns, aggregate->last_ns);
+    if (before != NULL) {
+        tc_i128 from = fixed_of(before->last), to = fixed_of(aggregate->first);
+        aggregate->increase =
+            tc_wide_add(aggregate->increase, tc_wide_from(COUNTER_STEP(from, to)));
+        hold(aggregate, before->last, bucket.from, aggregate->first_ns);
+    }
+    if (continues) {
+        hold(aggregate, aggregate->last, aggregate->last_ns, bucket.to);
+    }
+}
+
+void tc_aggregate_pool(tc_aggregate *aggregate, const tc_aggregate *other, uint32_t parts)
+{
+    tc_aggregate own = *aggregate;
+    tc_aggregate_merge(aggregate, other, parts & ~(uint32_t)(TC_PART_INTEGRAL | TC_PART_INCREASE));
+    if (own.present && other->present && other->first_ns < own.first_ns) {
+        aggregate->first = other->first;
+        aggregate->first_ns = other->first_ns;
+    }
+    if (own.present && other->present && other->last_ns < own.last_ns) {
+        aggregate->last = own.last;
+        aggregate->last_ns = own.last_ns;
+    }
+    aggregate->integral = tc_wide_add(own.integral, other->integral);
+    aggregate->covered_ns += other->covered_ns;
+    aggregate->unpublished |= other->unpublished;
+}
+
+double tc_bins_edge(tc_bounds bounds, uint32_t bin_count, uint32_t bin)
+{
+    if (bin == 0 || bin > bin_count) {
+        return bin == 0 ? -INFINITY : bin == bin_count + 1 ? bounds.high : INFINITY;
+    }
+    return bounds.low + (bounds.high - bounds.low) * (bin - 1) / bin_count;
+}
+
+static uint32_t bin_of(tc_bounds bounds, uint32_t bin_count, double value)
+{
+    double guess = (value - bounds.low) / (bounds.high - bounds.low) * bin_count + 1;
+    uint32_t bin = (uint32_t)fmin(fmax(guess, 0), bin_count + 1);
+    /* The edges decide, whatever the division rounded to. */
+    while (value < tc_bins_edge(bounds, bin_count, bin)) {
+        bin--;
+    }
+    while (value >= tc_bins_edge(bounds, bin_count, bin + 1)) {
+        bin++;
+    }
+    return bin;
+}
+
+static void add_optional_parts(tc_aggregate *aggregate, const tc_points *points, uint32_t parts)
+{
+    for (size_t at = 0; at < points->count; at++) {
+        tc_value value = tc_points_value(points, at);
+        tc_i128 fixed, time_ns = points->times[at];
+        if (!tc_number_to_fixed(value, &fixed)) {
+            continue;
+        }
+        if (parts & TC_PART_REGRESSION) {
+            aggregate->times = tc_wide_add(aggregate->times, tc_wide_from(time_ns));
+            aggregate->time_squares =
+                tc_wide_add(aggregate->time_squares, tc_wide_from(time_ns * time_ns));
+            aggregate->products = tc_wide_add(aggregate->products, tc_wide_product(time_ns, fixed));
+        }
+        if (parts & TC_PART_HISTOGRAM) {
+            aggregate->bins->counts[bin_of(aggregate->bins->bounds, TC_BIN_COUNT(parts),
+                                           tc_value_to_double(value))]++;
+        }
     }
 }
 
@@ -137,8 +258,12 @@ static size_t take_any(const tc_points *points, size_t first, tc_aggregate *stre
 
 void tc_aggregate_add(tc_aggregate *aggregate, const tc_points *later, uint32_t parts)
 {
+    if (parts & (TC_PART_REGRESSION | TC_PART_HISTOGRAM)) {
+        add_optional_parts(aggregate, later, parts);
+    }
+    parts &= TC_USUAL_PARTS;
     int decimals = 0;
-    for (size_t at = 0; at < later->count;) {
+    for (size_t at = 0; parts != 0 && at < later->count;) {
         tc_aggregate stretch;
         size_t end = take_decimals(later, at, decimals, &stretch);
         if (end == at) {

@@ -1,6 +1,7 @@
 #include "client/core/cipher.h"
 
 #include "client/core/codec.h"
+#include "client/core/epoch.h"
 #include "client/core/fields.h"
 #include "crypto/seal.h"
 
@@ -37,6 +38,8 @@ void tc_cipher_free(tc_cipher *cipher)
     cipher->plain.secret = true;
     tc_buf_free(&cipher->plain);
     tc_buf_free(&cipher->sealed);
+    free(cipher->bins);
+    cipher->bins = NULL;
 }
 
 static tc_buf *emptied_plain(tc_cipher *cipher)
@@ -108,27 +111,41 @@ static tc_status add_mask(tc_cipher *cipher, tc_span span, const tc_run *run, wo
     tc_heac_shape shape = work->shape;
     shape.column_mask &= tc_series_mask(tc_state_series(cipher->state, span.track.series),
                                         run->columns, span.track.group);
+    const tc_grid *epochs = &cipher->state->definition->charter.epochs,
+                  *grid = tc_state_grid(cipher->state, span.track.series);
     tc_block opening, closing;
-    tc_status status = window_key(cipher, span.track.series, run->generation, span.windows.from,
-                                  TC_KEY_BOUNDARY, &opening);
-    TC_THEN(status, window_key(cipher, span.track.series, run->generation, span.windows.to,
-                               TC_KEY_BOUNDARY, &closing));
-    if (status == TC_OK) {
-        tc_heac_add_mask(&opening, &closing, &run->salt, &shape, &work->mask);
+    tc_status status = TC_OK;
+    for (int64_t from = span.windows.from, to; from < span.windows.to && status == TC_OK;
+         from = to) {
+        int64_t border = tc_epoch_next_border(epochs, grid, from);
+        to = TC_MIN(border, span.windows.to);
+        status =
+            window_key(cipher, span.track.series, run->generation, from, TC_KEY_BOUNDARY, &opening);
+        TC_THEN(status, window_key(cipher, span.track.series, run->generation, to - (to == border),
+                                   to == border ? TC_KEY_CLOSING : TC_KEY_BOUNDARY, &closing));
+        if (status == TC_OK) {
+            tc_heac_add_mask(&opening, &closing, &run->salt, &shape, &work->mask);
+        }
     }
     TC_WIPE(opening);
     TC_WIPE(closing);
     return status;
 }
 
-static tc_status decrypt_digest(const tc_series *series, tc_span span, tc_bytes digest,
-                                workspace *work, tc_aggregate *aggregates)
+static tc_status decrypt_digest(tc_cipher *cipher, tc_span span, tc_bytes digest, workspace *work,
+                                tc_aggregate *aggregates)
 {
+    const tc_series *series = tc_state_series(cipher->state, span.track.series);
     if (!tc_heac_decrypt(&work->shape, &work->z, &work->mask, digest, &work->plain)) {
         return altered("sum", span.track, span.windows.from);
     }
+    if ((series->parts & TC_PART_HISTOGRAM) != 0 && cipher->bins == NULL) {
+        TC_TRY(TC_NEW(cipher->bins, TC_GROUP_COLUMNS));
+    }
     const tc_field *elements = work->plain.at;
     for (uint32_t left = work->shape.column_mask; left != 0; left &= left - 1) {
+        aggregates[__builtin_ctz(left)].bins =
+            cipher->bins != NULL ? &cipher->bins[__builtin_ctz(left)] : NULL;
         tc_fields_read_digest(elements, series->parts, &aggregates[__builtin_ctz(left)]);
         elements += work->shape.column_elements;
     }
@@ -161,8 +178,7 @@ tc_status tc_cipher_open_sum(tc_cipher *cipher, tc_span span, uint32_t column_ma
                 add_mask(cipher, (tc_span){span.track, tc_range_clip(run->windows, span.windows)},
                          run, &work));
     }
-    TC_THEN(status, decrypt_digest(tc_state_series(cipher->state, span.track.series), span, sum,
-                                   &work, aggregates));
+    TC_THEN(status, decrypt_digest(cipher, span, sum, &work, aggregates));
     return end_digest(status, &work);
 }
 

@@ -29,6 +29,7 @@ typedef struct {
     const tc_state *state;
     struct tc_cipher_slot *slots[TC_MAX_SERIES];
     tc_buf plain, sealed;
+    tc_bins *bins; /* of the histograms last opened */
 } tc_cipher;
 
 void tc_cipher_free(tc_cipher *cipher);

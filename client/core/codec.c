@@ -136,6 +136,7 @@ tc_status tc_codec_encode(const tc_table *table, size_t first, size_t end, tc_bu
             tc_intpack_encode(points->times, points->count, out);
         }
         status = TC_RESERVE(&scratch, 2 * points->count);
+        TC_ASSERT(status != TC_OK || scratch.items != NULL);
         TC_THEN(status, put_values(points, scratch.items, out));
         previous = points;
     }
@@ -193,7 +194,7 @@ static tc_status take_values(tc_cursor *in, int64_t *kinds, tc_points *points)
 
 static void take_times(tc_cursor *in, const tc_points *previous, tc_range bounds, tc_points *points)
 {
-    if (tc_cursor_varint(in, previous->count == points->count)) {
+    if (tc_cursor_varint(in, previous->count == points->count) && previous->times != NULL) {
         memcpy(points->times, previous->times, points->count * sizeof *points->times);
         return;
     }

@@ -1,23 +1,22 @@
 #include "client/core/definition.h"
 
-#include "base/name.h"
-#include "base/zone.h"
+#include "crypto/box.h"
 #include "crypto/seal.h"
 
 static const char seal_context[] = "timecrypt v1 definition";
 
-void tc_charter_init(const char *name, tc_period window, const tc_zone *zone, int64_t now_ns,
-                     tc_charter *charter)
+tc_range tc_definition_readable(const tc_definition *definition, uint32_t series, int64_t window)
 {
-    const tc_period periods[] = {
-        window, {TC_UNIT_MONTHS, 1}, {TC_UNIT_DAYS, 1}, {TC_UNIT_NS, 3600 * TC_NS_PER_S}};
-    bool wants_hours = tc_period_nominal_ns(window) <= 60 * TC_NS_PER_S;
-    *charter =
-        (tc_charter){.name = tc_bytes_text(name), .zone = zone, .series_count = 3 + wants_hours};
-    for (size_t i = 0; i < charter->series_count; i++) {
-        charter->series[i] =
-            (tc_series){.grid = tc_grid_near(periods[i], zone, now_ns), .parts = TC_USUAL_PARTS};
+    tc_range stored = {definition->charter.series.items[series].first, TC_MAX_WINDOW};
+    if (definition->access != TC_ACCESS_READER) {
+        return stored;
     }
+    TC_EACH (span, &definition->spans) {
+        if (span->track.series == series && span->windows.to > TC_MAX(window, stored.from)) {
+            return tc_range_clip(span->windows, stored);
+        }
+    }
+    return (tc_range){TC_MAX_WINDOW, TC_MAX_WINDOW};
 }
 
 void tc_definition_release(tc_definition *definition)
@@ -26,9 +25,10 @@ void tc_definition_release(tc_definition *definition)
         tc_keyring_free(&definition->keyring);
         tc_zone_free(definition->zone);
         tc_buf_free(&definition->signed_bytes);
-        tc_buf_free(&definition->labels);
+        tc_buf_free(&definition->charter_bytes);
+        tc_charter_free(&definition->charter);
+        TC_VEC_FREE(&definition->spans);
         free(definition->name);
-        free(definition->series);
         free(definition);
     }
 }
@@ -38,45 +38,50 @@ static tc_status malformed(void)
     return TC_FAIL(TC_ERR_VERIFY, "the definition is malformed");
 }
 
-static tc_status read_labels(tc_definition *definition)
+/* `boxes` has one for each member. */
+static tc_status open_granted_keys(const tc_keys *caller, tc_cursor *boxes,
+                                   tc_definition *definition)
 {
-    tc_cursor in = tc_cursor_over(tc_buf_view(&definition->labels));
-    tc_bytes name = tc_cursor_blob(&in);
-    tc_cursor_require(&in, name.len <= TC_MAX_NAME_BYTES && tc_text_is_printable(name));
-    TC_TRY(tc_text_copy(name, &definition->name));
-    tc_status status = tc_zone_decode(&in, &definition->zone);
-    TC_TRY(status == TC_ERR_INVALID ? malformed() : status);
-
-    definition->series_count = tc_cursor_varint(&in, TC_MAX_SERIES);
-    TC_TRY(TC_NEW(definition->series, definition->series_count));
-    for (size_t i = 0; i < definition->series_count; i++) {
-        tc_series_decode(&in, definition->zone, &definition->series[i]);
+    tc_cursor members = tc_cursor_over(definition->envelope.members);
+    for (tc_member member; tc_envelope_next_member(&members, &member);) {
+        tc_bytes box = tc_cursor_blob(boxes);
+        if (TC_SAME(member.key, caller->public_key)) {
+            tc_buf keys = {.secret = true};
+            tc_status status = tc_box_open(caller, box, &keys);
+            TC_THEN(status, tc_keyring_read(tc_buf_view(&keys),
+                                            definition->charter.nonces.len / sizeof(tc_block),
+                                            &definition->keyring));
+            tc_buf_free(&keys);
+            definition->access =
+                definition->keyring.has_secrets ? TC_ACCESS_WRITER : TC_ACCESS_READER;
+            return status;
+        }
     }
-    const tc_series *base = &definition->series[TC_BASE_SERIES];
-    tc_cursor_require(&in, base->parts == TC_USUAL_PARTS && base->column_masks.len == 0);
-    return tc_cursor_done(&in) ? TC_OK : malformed();
+    return TC_FAIL(TC_ERR_NOT_FOUND, "no such stream");
 }
 
 static tc_status read_body(const tc_keys *caller, tc_definition *definition)
 {
+    tc_charter *charter = &definition->charter;
     tc_cursor in = tc_cursor_over(definition->envelope.body);
-    definition->nonces = tc_cursor_blob(&in);
+    charter->nonces = tc_cursor_blob(&in);
     tc_bytes sealed = tc_cursor_blob(&in);
-    if (!tc_cursor_done(&in) || definition->nonces.len == 0 ||
-        definition->nonces.len % sizeof(tc_block) != 0) {
+    if (in.failed || charter->nonces.len == 0 || charter->nonces.len % sizeof(tc_block) != 0) {
         return malformed();
     }
-    if (!TC_SAME(caller->public_key, definition->envelope.owner)) {
-        return TC_FAIL(TC_ERR_NOT_FOUND, "no such stream");
-    }
+    definition->holder = caller->public_key;
     TC_TRY(
-        tc_keyring_derive(caller, &definition->stream, definition->nonces, &definition->keyring));
-    const tc_generation_keys *keys;
-    TC_TRY(
-        tc_keyring_generation(&definition->keyring, tc_definition_generation(definition), &keys));
-    TC_TRY(
-        tc_unseal_salted(&keys->label_key, TC_BYTES_OF(seal_context), sealed, &definition->labels));
-    return read_labels(definition);
+        TC_SAME(caller->public_key, definition->envelope.owner)
+            ? tc_keyring_derive(caller, &definition->stream, charter->nonces, &definition->keyring)
+            : open_granted_keys(caller, &in, definition));
+    const tc_block *key =
+        &definition->keyring.generations[tc_definition_generation(definition)].label_key;
+    TC_TRY(tc_unseal_salted(key, TC_BYTES_OF(seal_context), sealed, &definition->charter_bytes));
+    TC_TRY(tc_charter_decode(tc_buf_view(&definition->charter_bytes), charter, &definition->zone));
+    TC_TRY(tc_text_copy(charter->name, &definition->name));
+    return definition->access == TC_ACCESS_READER
+               ? tc_charter_spans(charter, &caller->public_key, false, &definition->spans)
+               : TC_OK;
 }
 
 /* `stream` is NULL for bytes that this process has just signed. */
@@ -118,25 +123,21 @@ tc_status tc_definition_open(const tc_keys *caller, const tc_stream_id *stream, 
 
 static tc_status write_body(const tc_keyring *keyring, const tc_charter *charter, tc_buf *body)
 {
-    tc_buf labels = {0}, sealed = {0};
-    tc_buf_blob(&labels, charter->name);
-    tc_zone_encode(charter->zone, &labels);
-    tc_buf_varint(&labels, charter->series_count);
-    for (size_t i = 0; i < charter->series_count; i++) {
-        tc_series_encode(&charter->series[i], &labels);
-    }
+    tc_buf plain = {0}, sealed = {0};
+    tc_charter_encode(charter, &plain);
     const tc_block *key = &keyring->generations[keyring->generation_count - 1].label_key;
-    tc_status status = tc_buf_status(&labels);
-    TC_THEN(status, tc_seal_salted(key, TC_BYTES_OF(seal_context), tc_buf_view(&labels), &sealed));
+    tc_status status = tc_buf_status(&plain);
+    TC_THEN(status, tc_seal_salted(key, TC_BYTES_OF(seal_context), tc_buf_view(&plain), &sealed));
     tc_buf_blob(body, charter->nonces);
     tc_buf_blob(body, tc_buf_view(&sealed));
-    tc_buf_free(&labels);
+    tc_buf_free(&plain);
     tc_buf_free(&sealed);
     return status == TC_OK ? tc_buf_status(body) : status;
 }
 
 tc_status tc_definition_make(const tc_keys *owner, const char *name, uint64_t version,
-                             const tc_charter *charter, tc_definition **definition)
+                             const tc_charter *charter, const tc_key_use *use,
+                             tc_definition **definition)
 {
     TC_TRY(TC_NEW(*definition, 1));
     (*definition)->references = 1;
@@ -144,17 +145,25 @@ tc_status tc_definition_make(const tc_keys *owner, const char *name, uint64_t ve
                                        .deleted = charter == NULL};
     tc_stream_id stream = tc_envelope_stream_id(&envelope.owner, &envelope.name_tag);
     tc_keyring keyring = {0};
-    tc_buf body = {0};
+    tc_buf members = {0}, body = {0};
     tc_status status = TC_OK;
     if (charter != NULL) {
         status = tc_keyring_derive(owner, &stream, charter->nonces, &keyring);
         TC_THEN(status, write_body(&keyring, charter, &body));
+        TC_THEN(status, tc_issue_keys(charter, &keyring, use, &members, &body));
     }
+    TC_THEN(status, tc_buf_status(&body));
+    if (members.len + body.len > TC_MAX_SIGNED_BYTES - 1024) {
+        status = TC_FAIL(TC_ERR_LIMIT, "the grants' keys would take more than %d bytes",
+                         TC_MAX_SIGNED_BYTES);
+    }
+    envelope.members = tc_buf_view(&members);
     envelope.body = tc_buf_view(&body);
     tc_envelope_write_definition(&envelope, &(*definition)->signed_bytes);
     TC_THEN(status, tc_keys_sign(owner, TC_LABEL_DEFINITION, &(*definition)->signed_bytes));
     TC_THEN(status, read_signed(owner, NULL, *definition));
     tc_keyring_free(&keyring);
+    tc_buf_free(&members);
     tc_buf_free(&body);
     return keep_if_ok(status, definition);
 }

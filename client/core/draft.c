@@ -15,6 +15,7 @@ void tc_draft_free(tc_draft *draft)
     tc_cipher_free(&draft->reader);
     tc_cipher_free(&draft->writer);
     TC_VEC_FREE(&draft->commit.deletes);
+    TC_VEC_FREE(&draft->commit.chunk_deletes);
     TC_VEC_FREE(&draft->commit.puts);
     TC_VEC_FREE(&draft->commit.pages);
     tc_arena_free(&draft->arena);
@@ -49,7 +50,12 @@ tc_status tc_draft_define(tc_draft *draft, const char *name, const tc_charter *c
 {
     tc_state *next = draft->next;
     tc_definition *definition;
-    TC_TRY(tc_definition_make(draft->keys, name, next->version + 1, charter, &definition));
+    tc_key_use use = {.tail = {{next->tail.window, next->tail.window + (next->tail.segments > 0)},
+                               .generation = next->tail.first_generation}};
+    for (uint32_t series = 0; series < TC_MAX_SERIES && next->trees[series] != NULL; series++) {
+        use.runs[series] = tc_state_runs(next, series);
+    }
+    TC_TRY(tc_definition_make(draft->keys, name, next->version + 1, charter, &use, &definition));
     tc_definition_release(next->definition);
     next->definition = definition;
     draft->commit.definition = tc_buf_view(&definition->signed_bytes);
@@ -57,12 +63,11 @@ tc_status tc_draft_define(tc_draft *draft, const char *name, const tc_charter *c
     if (charter == NULL) {
         tc_columns_release(next->columns);
         next->columns = NULL;
-        next->frontier = -TC_MAX_WINDOW;
-        next->tail = (tc_tail){0};
+        tc_state_reset_marks(next);
     }
     for (uint32_t series = 0; series < TC_MAX_SERIES; series++) {
         tc_runs *runs;
-        if (series >= definition->series_count) {
+        if (series >= tc_state_series_count(next)) {
             tc_run_tree_release(next->trees[series]);
             next->trees[series] = NULL;
         } else if (next->trees[series] == NULL) {
@@ -178,7 +183,7 @@ tc_status tc_draft_put_points(tc_draft *draft, tc_salts *salts, int64_t window,
         tc_aggregate_add(&aggregates[column], &points->columns[column], TC_USUAL_PARTS);
     }
     tc_chunk_ref chunks[TC_MAX_GROUPS];
-    tc_bytes sealed[TC_MAX_GROUPS];
+    tc_bytes sealed[TC_MAX_GROUPS] = {{0}};
     tc_status status = TC_OK;
     for (uint32_t group = 0; group < groups; group++) {
         TC_THEN(status, tc_cipher_seal_chunk(&draft->writer, points, group, &chunks[group],
@@ -204,7 +209,9 @@ tc_status tc_draft_append_tail(tc_draft *draft, int64_t window, const tc_table *
     TC_TRY(check_size(draft, window, count));
     TC_TRY(tc_cipher_seal_segment(&draft->writer, points, window, segment));
     TC_TRY(tc_arena_keep(&draft->arena, segment));
-    *tail = (tc_tail){tail->segments + 1, window, count, tc_cipher_chain(&tail->chain, *segment)};
+    *tail = (tc_tail){tail->segments + 1, window, count, tc_cipher_chain(&tail->chain, *segment),
+                      tail->segments > 0 ? tail->first_generation
+                                         : tc_definition_generation(draft->next->definition)};
     draft->commit.tail_window = window;
     draft->bytes += segment->len;
     draft->changed = true;
@@ -236,8 +243,10 @@ tc_status tc_draft_remove(tc_draft *draft, uint32_t series, tc_range windows)
 
 tc_status tc_draft_withdraw_buckets(tc_draft *draft, uint32_t series, tc_range buckets)
 {
+    buckets.from = TC_MAX(buckets.from, tc_state_series(draft->next, series)->first);
     const tc_run *first = tc_runs_at(tc_state_runs(draft->next, series), buckets.from);
-    if (first != NULL && tc_run_is_pending(first) && first->windows.to >= buckets.to) {
+    if (tc_range_is_empty(buckets) ||
+        (first != NULL && tc_run_is_pending(first) && first->windows.to >= buckets.to)) {
         return TC_OK;
     }
     tc_runs *runs;
@@ -249,28 +258,11 @@ tc_status tc_draft_withdraw_buckets(tc_draft *draft, uint32_t series, tc_range b
 tc_status tc_draft_withdraw(tc_draft *draft, tc_range times)
 {
     for (uint32_t series = 1;
-         series < draft->next->definition->series_count && !tc_range_is_empty(times); series++) {
+         series < tc_state_series_count(draft->next) && !tc_range_is_empty(times); series++) {
         TC_TRY(tc_draft_withdraw_buckets(
             draft, series, tc_grid_touched(tc_state_grid(draft->next, series), times)));
     }
     return TC_OK;
-}
-
-/* Servers refuse deletes that overlap. */
-static void join_deletes(tc_commit *commit)
-{
-    TC_SORT(&commit->deletes, tc_span_compare);
-    size_t kept = 0;
-    TC_EACH (span, &commit->deletes) {
-        tc_span *last = &commit->deletes.items[kept > 0 ? kept - 1 : 0];
-        if (kept > 0 && tc_track_order(last->track) == tc_track_order(span->track) &&
-            span->windows.from <= last->windows.to) {
-            last->windows = tc_range_hull(last->windows, span->windows);
-        } else {
-            commit->deletes.items[kept++] = *span;
-        }
-    }
-    commit->deletes.count = kept;
 }
 
 static tc_status store_pages(tc_draft *draft)
@@ -282,7 +274,7 @@ static tc_status store_pages(tc_draft *draft)
         TC_TRY(tc_pages_diff(columns != NULL ? &columns->page : NULL, &next->columns->page,
                              &draft->commit));
     }
-    for (uint32_t series = 0; series < next->definition->series_count; series++) {
+    for (uint32_t series = 0; series < tc_state_series_count(next); series++) {
         const tc_run_tree *before = base_tree(draft, series);
         if (next->trees[series] != before) {
             TC_TRY(tc_run_tree_build(next->trees[series], series));
@@ -295,7 +287,9 @@ static tc_status store_pages(tc_draft *draft)
 
 tc_status tc_draft_finish(tc_draft *draft)
 {
-    join_deletes(&draft->commit);
+    /* Servers refuse deletes that overlap. */
+    draft->commit.deletes.count =
+        tc_spans_join(draft->commit.deletes.items, draft->commit.deletes.count);
     TC_TRY(tc_state_exists(draft->next) ? store_pages(draft) : TC_OK);
     TC_TRY(tc_state_sign(draft->next, draft->keys, &draft->manifest));
     draft->commit.stream = draft->next->definition->stream;

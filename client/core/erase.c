@@ -1,5 +1,6 @@
 #include "client/core/erase.h"
 
+#include "client/core/decay.h"
 #include "client/core/fetch.h"
 
 /* The windows, at most two, that a range cuts. */
@@ -19,6 +20,17 @@ static size_t cut_windows(const tc_state *state, tc_range times, int64_t windows
 
 tc_status tc_erase_plan(const tc_state *state, tc_range times, tc_asks *asks)
 {
+    /* Where data has decayed, only whole buckets can go. */
+    const int64_t ends[] = {times.from, times.to};
+    for (uint32_t series = 0; series < tc_state_series_count(state); series++) {
+        const tc_grid *grid = tc_state_grid(state, series);
+        for (size_t i = 0; i < TC_COUNT(ends); i++) {
+            bool cuts =
+                !tc_grid_is_border(grid, ends[i]) &&
+                tc_runs_at(tc_state_runs(state, series), tc_grid_cell(grid, ends[i])) != NULL;
+            TC_TRY(cuts ? tc_decay_check_writable(state, ends[i]) : TC_OK);
+        }
+    }
     tc_selection selection;
     tc_selection_init(state, true, &selection);
     int64_t cut[2];
@@ -71,7 +83,9 @@ tc_status tc_erase_build(tc_range times, tc_salts *salts, tc_source *source, tc_
         TC_THEN(status, erase_within(cut[i], times, salts, source, draft, &table));
     }
     tc_table_free(&table);
-    for (uint32_t series = 1; draft->changed && series < next->definition->series_count; series++) {
+    bool in_views_alone = times.from < tc_state_windows_from(next);
+    for (uint32_t series = 1;
+         (draft->changed || in_views_alone) && series < tc_state_series_count(next); series++) {
         TC_THEN(status, erase_view(series, times, draft));
     }
     tc_range left = tc_state_windows(next);

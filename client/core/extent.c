@@ -1,13 +1,21 @@
 #include "client/core/extent.h"
 
-/* The unseen windows, from the first that holds anything to the last. */
+/* The unseen windows that may be read, from the first that holds anything to the last. */
 static tc_range candidates(const tc_extent *extent, const tc_state *state)
 {
-    tc_runs runs = tc_runs_over(tc_state_runs(state, TC_BASE_SERIES), extent->unseen);
-    tc_range tail = {state->tail.window,
-                     state->tail.window + tc_state_tail_in(state, extent->unseen)};
-    return tc_range_hull(
-        runs.count > 0 ? tc_range_clip(tc_runs_span(&runs), extent->unseen) : (tc_range){0}, tail);
+    tc_range found = {0};
+    for (tc_range unseen = extent->unseen; !tc_range_is_empty(unseen);) {
+        tc_range readable = tc_definition_readable(state->definition, TC_BASE_SERIES, unseen.from);
+        tc_range part = tc_range_clip(readable, unseen);
+        tc_runs runs = tc_runs_over(tc_state_runs(state, TC_BASE_SERIES), part);
+        found = tc_range_hull(found, runs.count > 0 ? tc_range_clip(tc_runs_span(&runs), part)
+                                                    : (tc_range){0});
+        found =
+            tc_range_hull(found, (tc_range){state->tail.window,
+                                            state->tail.window + tc_state_tail_in(state, part)});
+        unseen.from = readable.to;
+    }
+    return found;
 }
 
 bool tc_extent_is_known(const tc_extent *extent, const tc_state *state)

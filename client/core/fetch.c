@@ -101,6 +101,9 @@ tc_status tc_fetch_ask_window(const tc_selection *selection, int64_t window, tc_
         return TC_PUSH(asks, (tc_ask){.kind = TC_ASK_TAIL, .span.windows = windows});
     }
     bool stored = tc_runs_at(tc_state_runs(selection->state, TC_BASE_SERIES), window) != NULL;
+    if (stored && window < selection->state->decay.chunks_before) {
+        return tc_fetch_decayed(selection->state);
+    }
     return stored ? ask_groups(selection, TC_BASE_SERIES, windows, true, asks) : TC_OK;
 }
 
@@ -163,6 +166,21 @@ tc_status tc_fetch_read_window(const tc_selection *selection, int64_t window, tc
     }
     TC_WIPE(opened.chunk);
     return status;
+}
+
+tc_status tc_fetch_decayed(const tc_state *state)
+{
+    char points[TC_TEXT_BYTES], windows[TC_TEXT_BYTES], window[TC_TEXT_BYTES];
+    tc_time_format(state->definition->zone, tc_state_points_from(state), points);
+    tc_time_format(state->definition->zone, tc_state_windows_from(state), windows);
+    tc_period_format(tc_state_grid(state, TC_BASE_SERIES)->period, window);
+    bool has_windows = state->decay.windows_before == -TC_MAX_WINDOW;
+    return TC_FAIL(TC_ERR_INCOMPLETE,
+                   "an answer this fine is no longer possible: the points before %s have decayed, "
+                   "leaving statistics of whole %s windows%s%s",
+                   points, window,
+                   has_windows ? "" : ", and only of whole days, months and other views before ",
+                   has_windows ? "" : windows);
 }
 
 int64_t tc_fetch_next_window(const tc_state *state, int64_t window)

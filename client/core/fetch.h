@@ -44,6 +44,9 @@ TC_MUST_CHECK tc_status tc_fetch_ask_window(const tc_selection *selection, int64
 TC_MUST_CHECK tc_status tc_fetch_read_window(const tc_selection *selection, int64_t window,
                                              tc_cipher *cipher, tc_source *source, tc_table *table);
 
+/* TC_ERR_INCOMPLETE, saying what has decayed. */
+tc_status tc_fetch_decayed(const tc_state *state);
+
 /* The first window at or after `window` that has a record or the tail; else TC_MAX_WINDOW. */
 int64_t tc_fetch_next_window(const tc_state *state, int64_t window);
 

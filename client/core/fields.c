@@ -2,8 +2,15 @@
 
 enum {
     LIMB_BITS = 86,
-    SUMMARY_WORDS = 3
+    SUMMARY_WORDS = 3,
+    BIN_BITS = 42,
+    BINS_PER_ELEMENT = 3
 };
+
+static size_t stored_bins(uint32_t parts)
+{
+    return parts & TC_PART_HISTOGRAM ? TC_BIN_COUNT(parts) + 2 : 0;
+}
 
 #define MEMBER(aggregate, type, offset) ((type *)((const char *)(aggregate) + (offset)))
 
@@ -13,6 +20,9 @@ static const struct {
 } totals[] = {
     {TC_PART_SUM, offsetof(tc_aggregate, sum), 2},
     {TC_PART_SQUARES, offsetof(tc_aggregate, squares), 3},
+    {TC_PART_REGRESSION, offsetof(tc_aggregate, times), 1},
+    {TC_PART_REGRESSION, offsetof(tc_aggregate, time_squares), 2},
+    {TC_PART_REGRESSION, offsetof(tc_aggregate, products), 3},
 };
 
 static const struct {
@@ -35,7 +45,8 @@ static const struct {
 
 size_t tc_fields_digest_elements(uint32_t parts)
 {
-    size_t count = (parts & TC_PART_COUNT) != 0;
+    size_t count = ((parts & TC_PART_COUNT) != 0) +
+                   (stored_bins(parts) + BINS_PER_ELEMENT - 1) / BINS_PER_ELEMENT;
     for (size_t i = 0; i < TC_COUNT(totals); i++) {
         count += parts & totals[i].part ? totals[i].limbs : 0;
     }
@@ -57,6 +68,12 @@ void tc_fields_write_digest(const tc_aggregate *aggregate, uint32_t parts, tc_fi
             *elements++ = tc_field_from_signed((tc_i128)tc_wide_low(rest));
         }
     }
+    for (size_t bin = 0; bin < stored_bins(parts); bin++) {
+        tc_field *element = &elements[bin / BINS_PER_ELEMENT];
+        tc_u128 count = aggregate->bins != NULL ? aggregate->bins->counts[bin] : 0;
+        *element = (bin % BINS_PER_ELEMENT > 0 ? *element : 0) |
+                   count << (bin % BINS_PER_ELEMENT * BIN_BITS);
+    }
 }
 
 void tc_fields_read_digest(const tc_field *elements, uint32_t parts, tc_aggregate *aggregate)
@@ -76,6 +93,11 @@ void tc_fields_read_digest(const tc_field *elements, uint32_t parts, tc_aggregat
             *MEMBER(aggregate, tc_wide, totals[i].offset) = total;
             elements += totals[i].limbs;
         }
+    }
+    for (size_t bin = 0; bin < stored_bins(parts); bin++) {
+        tc_field element = elements[bin / BINS_PER_ELEMENT];
+        aggregate->bins->counts[bin] = (uint64_t)(element >> (bin % BINS_PER_ELEMENT * BIN_BITS)) &
+                                       ((UINT64_C(1) << BIN_BITS) - 1);
     }
 }
 

@@ -5,6 +5,8 @@
  *   count + left out * 2^64     1 element
  *   sum                         2 limbs
  *   squares                     3 limbs
+ *   times, their squares, and times multiplied by values: 1, 2 and 3 limbs
+ *   histogram                   three counts of 42 bits to an element
  *   tag                         1 element, if there is any other
  *
  * Limbs have 86 bits, lowest first, and the top one is signed and takes the rest. So sums of 2^40

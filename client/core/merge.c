@@ -43,7 +43,7 @@ tc_status tc_merge_plan(tc_merge *merge, const tc_state *state, tc_asks *asks)
     int64_t most_windows =
         TC_COMMIT_TARGET_CELLS / (int64_t)TC_MAX(tc_state_column_count(state), (size_t)4);
     *merge = (tc_merge){0};
-    for (uint32_t series = 0; series < state->definition->series_count; series++) {
+    for (uint32_t series = 0; series < tc_state_series_count(state); series++) {
         for (size_t first = 0; first + MIN_RUNS <= tc_state_runs(state, series)->count; first++) {
             *merge = (tc_merge){series, stretch_from(state, series, first, most_windows)};
             if (!tc_range_is_empty(merge->windows)) {
@@ -60,6 +60,7 @@ tc_status tc_merge_plan(tc_merge *merge, const tc_state *state, tc_asks *asks)
 typedef struct {
     int64_t first_window;
     size_t columns, groups;
+    uint32_t parts;
     tc_aggregate *aggregates;
     tc_chunk_ref *chunks;
 } gathered;
@@ -71,8 +72,10 @@ static void gather(void *context, const tc_opened *record)
            group = record->place.track.group;
     size_t first = group * TC_GROUP_COLUMNS,
            count = TC_MIN(all->columns - first, (size_t)TC_GROUP_COLUMNS);
-    memcpy(all->aggregates + row * all->columns + first, record->aggregates,
-           count * sizeof(tc_aggregate));
+    for (size_t i = 0; i < count; i++) {
+        tc_aggregate_merge(&all->aggregates[row * all->columns + first + i], &record->aggregates[i],
+                           all->parts);
+    }
     all->chunks[row * all->groups + group] = record->chunk;
 }
 
@@ -80,10 +83,12 @@ tc_status tc_merge_build(const tc_merge *merge, tc_source *source, tc_draft *dra
 {
     size_t rows = (size_t)(merge->windows.to - merge->windows.from),
            columns = tc_state_column_count(draft->base);
-    gathered all = {merge->windows.from, columns, .groups = tc_group_count(columns)};
+    const tc_series *series = tc_state_series(draft->base, merge->series);
+    gathered all = {merge->windows.from, columns, tc_group_count(columns), .parts = series->parts};
     tc_selection selection;
     select_stored(draft->base, merge->series, &selection);
-    tc_status status = TC_NEW(all.aggregates, rows * columns);
+    tc_status status =
+        tc_aggregates_new(rows * columns, series->parts, series->bounds, &all.aggregates);
     TC_THEN(status, TC_NEW(all.chunks, rows * all.groups));
     TC_THEN(status, tc_fetch_read_records(&selection, merge->series, merge->windows, &draft->reader,
                                           source, gather, &all));

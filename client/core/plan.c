@@ -1,18 +1,21 @@
 #include "client/core/plan.h"
 
+#include "client/core/disclosure.h"
+
 static int64_t length_of(const tc_state *state, uint32_t series)
 {
     return tc_period_nominal_ns(tc_state_grid(state, series)->period);
 }
 
-void tc_plan_reset(tc_plan *plan, const tc_selection *selection, uint32_t parts)
+static void reset(tc_plan *plan, uint32_t parts, tc_bounds bounds, const tc_series *except)
 {
-    const tc_state *state = selection->state;
-    plan->selection = *selection;
+    const tc_state *state = plan->selection.state;
     plan->parts = parts;
     plan->view_count = plan->pieces.count = plan->windows = 0;
-    for (uint32_t series = 1; series < state->definition->series_count; series++) {
-        if (tc_series_has(tc_state_series(state, series), parts, &selection->columns)) {
+    for (uint32_t series = 1; series < tc_state_series_count(state); series++) {
+        const tc_series *view = tc_state_series(state, series);
+        if (view != except && tc_series_has(view, parts, &plan->selection.columns) &&
+            (!(parts & TC_PART_HISTOGRAM) || tc_bounds_equal(view->bounds, bounds))) {
             size_t at = plan->view_count++;
             for (; at > 0 && length_of(state, plan->views[at - 1]) < length_of(state, series);
                  at--) {
@@ -21,6 +24,19 @@ void tc_plan_reset(tc_plan *plan, const tc_selection *selection, uint32_t parts)
             plan->views[at] = series;
         }
     }
+}
+
+void tc_plan_reset(tc_plan *plan, const tc_selection *selection, uint32_t parts, tc_bounds bounds)
+{
+    plan->selection = *selection;
+    reset(plan, parts, bounds, NULL);
+}
+
+void tc_plan_reset_for_view(tc_plan *plan, const tc_state *state, const tc_series *view)
+{
+    plan->selection = (tc_selection){.state = state, .as_writer = true};
+    tc_series_columns(view, tc_state_column_count(state), &plan->selection.columns);
+    reset(plan, view->parts, view->bounds, view);
 }
 
 void tc_plan_free(tc_plan *plan)
@@ -41,91 +57,136 @@ static tc_status add_windows(tc_plan *plan, size_t bucket, uint32_t series, tc_r
         bool last = run == runs.items + runs.count - 1;
         if (last || run[1].generation != run->generation) {
             tc_range span = {windows.from, last ? windows.to : run->windows.to};
-            TC_TRY(TC_PUSH(&plan->pieces, (tc_piece){bucket, false, series, .windows = span}));
+            TC_TRY(TC_PUSH(&plan->pieces,
+                           (tc_piece){bucket, TC_PIECE_WINDOWS, series, .windows = span}));
             windows.from = span.to;
         }
     }
     return TC_OK;
 }
 
-static tc_status add_points(tc_plan *plan, size_t bucket, int64_t window, tc_range times)
+static tc_status add_points(tc_plan *plan, size_t bucket, tc_range windows, tc_range times)
 {
-    if (tc_fetch_next_window(plan->selection.state, window) != window) {
-        return TC_OK;
+    const tc_state *state = plan->selection.state;
+    for (int64_t window = tc_fetch_next_window(state, windows.from); window < windows.to;
+         window = tc_fetch_next_window(state, window + 1)) {
+        if (window < state->decay.chunks_before) {
+            return tc_fetch_decayed(state);
+        }
+        plan->windows++;
+        TC_TRY(TC_PUSH(
+            &plan->pieces,
+            (tc_piece){bucket, TC_PIECE_POINTS, TC_BASE_SERIES, {window, window + 1}, times}));
     }
-    plan->windows++;
-    return TC_PUSH(&plan->pieces,
-                   (tc_piece){bucket, true, TC_BASE_SERIES, {window, window + 1}, times});
+    return TC_OK;
 }
 
-static tc_status cover_with_base(tc_plan *plan, size_t bucket, tc_range times)
+/* Moves the start past decayed windows, if the day view shows that they were empty. */
+static tc_status skip_decayed(const tc_state *state, tc_range *times)
+{
+    if (state->decay.windows_before == -TC_MAX_WINDOW) {
+        return TC_OK;
+    }
+    tc_range decayed = {times->from, TC_MIN(times->to, tc_state_windows_from(state))};
+    if (tc_range_is_empty(decayed)) {
+        return TC_OK;
+    }
+    times->from = decayed.to;
+    tc_range days = tc_grid_touched(tc_state_grid(state, TC_DAY_VIEW), decayed);
+    return tc_runs_over(tc_state_runs(state, TC_DAY_VIEW), days).count == 0
+               ? TC_OK
+               : tc_fetch_decayed(state);
+}
+
+/* `granted` says that the holder may read these times in a view, where they are pending. */
+static tc_status cover_with_base(tc_plan *plan, size_t bucket, tc_range times, bool granted)
 {
     const tc_state *state = plan->selection.state;
     const tc_grid *grid = tc_state_grid(state, TC_BASE_SERIES);
-    tc_range touched = tc_grid_touched(grid, times), whole = tc_grid_inside(grid, times);
-    if (whole.from > touched.from) {
-        TC_TRY(add_points(plan, bucket, touched.from, times));
+    tc_range touched = tc_grid_touched(grid, times);
+    tc_range readable = tc_definition_readable(state->definition, TC_BASE_SERIES, touched.from);
+    if (readable.from > touched.from || readable.to < touched.to) {
+        return granted ? TC_PUSH(&plan->pieces,
+                                 (tc_piece){.bucket = bucket, .kind = TC_PIECE_UNPUBLISHED})
+                       : TC_ERR_DENIED;
     }
+    TC_TRY(skip_decayed(state, &times));
+    if (tc_range_is_empty(times)) {
+        return TC_OK;
+    }
+    touched.from = TC_MAX(touched.from, state->decay.windows_before);
+    tc_range whole = tc_grid_inside(grid, times);
+    if (tc_range_is_empty(whole) || (plan->parts & ~(uint32_t)TC_USUAL_PARTS) != 0) {
+        return add_points(plan, bucket, touched, times);
+    }
+    TC_TRY(add_points(plan, bucket, (tc_range){touched.from, whole.from}, times));
     if (tc_state_tail_in(state, whole)) {
         TC_TRY(
             add_windows(plan, bucket, TC_BASE_SERIES, (tc_range){whole.from, state->tail.window}));
-        TC_TRY(add_points(plan, bucket, state->tail.window, times));
         whole.from = state->tail.window + 1;
+        TC_TRY(add_points(plan, bucket, (tc_range){state->tail.window, whole.from}, times));
     }
     TC_TRY(add_windows(plan, bucket, TC_BASE_SERIES, whole));
-    bool cut_at_end = whole.to < touched.to && whole.to >= whole.from;
-    return cut_at_end ? add_points(plan, bucket, whole.to, times) : TC_OK;
+    return add_points(plan, bucket, (tc_range){whole.to, touched.to}, times);
+}
+
+/* The first stretch of these buckets that may be read and is all pending, or all published. */
+static tc_range next_stretch(const tc_state *state, uint32_t series, tc_range buckets,
+                             bool *pending)
+{
+    buckets =
+        tc_range_clip(buckets, tc_definition_readable(state->definition, series, buckets.from));
+    tc_runs runs = tc_runs_over(tc_state_runs(state, series), buckets);
+    *pending = false;
+    TC_EACH (run, &runs) {
+        if (tc_run_is_pending(run)) {
+            *pending = run->windows.from <= buckets.from;
+            return (tc_range){buckets.from,
+                              TC_MIN(*pending ? run->windows.to : run->windows.from, buckets.to)};
+        }
+    }
+    return buckets;
 }
 
 /* Uses the views from `level` on. The depth is at most their number. */
-static tc_status cover(tc_plan *plan, size_t bucket, size_t level, tc_range times)
+static tc_status cover(tc_plan *plan, size_t bucket, size_t level, tc_range times, bool granted)
 {
     if (tc_range_is_empty(times)) {
         return TC_OK;
     }
     if (level == plan->view_count) {
-        return cover_with_base(plan, bucket, times);
+        return cover_with_base(plan, bucket, times, granted);
     }
+    const tc_state *state = plan->selection.state;
     uint32_t series = plan->views[level];
-    const tc_grid *grid = tc_state_grid(plan->selection.state, series);
-    tc_range whole = tc_grid_inside(grid, times);
-    tc_runs runs = tc_runs_over(tc_state_runs(plan->selection.state, series), whole);
-
-    /* Each stretch of published buckets is a piece, and what lies before it goes a level down. */
-    for (size_t next = 0; !tc_range_is_empty(whole); next++) {
-        while (next < runs.count && !tc_run_is_pending(&runs.items[next])) {
-            next++;
-        }
-        tc_range pending =
-            next < runs.count ? runs.items[next].windows : (tc_range){whole.to, whole.to};
-        tc_range published = {whole.from, pending.from};
-        if (!tc_range_is_empty(published)) {
-            tc_range spanned = tc_grid_times(grid, published);
-            TC_TRY(cover(plan, bucket, level + 1, (tc_range){times.from, spanned.from}));
-            TC_TRY(add_windows(plan, bucket, series, published));
-            times.from = spanned.to;
-        }
-        whole.from = pending.to;
-    }
-    return cover(plan, bucket, level + 1, times);
-}
-
-static bool is_border(const tc_state *state, uint32_t series, int64_t time_ns)
-{
     const tc_grid *grid = tc_state_grid(state, series);
-    return tc_grid_start(grid, tc_grid_cell(grid, time_ns)) == time_ns;
+    for (tc_range whole = tc_grid_inside(grid, times); !tc_range_is_empty(whole);) {
+        bool pending;
+        tc_range stretch = next_stretch(state, series, whole, &pending);
+        if (tc_range_is_empty(stretch)) {
+            break;
+        }
+        tc_range spanned = tc_grid_times(grid, stretch);
+        TC_TRY(cover(plan, bucket, level + 1, (tc_range){times.from, spanned.from}, granted));
+        TC_TRY(pending ? cover(plan, bucket, level + 1, spanned, true)
+                       : add_windows(plan, bucket, series, stretch));
+        times.from = spanned.to;
+        whole.from = stretch.to;
+    }
+    return cover(plan, bucket, level + 1, times, granted);
 }
 
 /* The index sums any windows at once, so for sums a view helps only where it saves a chunk. */
 static bool views_help(const tc_plan *plan, tc_range times)
 {
     const tc_state *state = plan->selection.state;
-    bool help = plan->selection.as_writer || (plan->parts & TC_SUMMARY_PARTS) != 0;
+    bool help = plan->selection.as_writer || (plan->parts & ~(uint32_t)TC_TOTAL_PARTS) != 0 ||
+                !tc_state_is_writer(state) || state->decay.chunks_before > -TC_MAX_WINDOW;
     const int64_t ends[] = {times.from, times.to};
     for (size_t end = 0; end < 2 && !help; end++) {
-        bool cuts = !is_border(state, TC_BASE_SERIES, ends[end]);
+        bool cuts = !tc_grid_is_border(tc_state_grid(state, TC_BASE_SERIES), ends[end]);
         for (size_t i = 0; cuts && !help && i < plan->view_count; i++) {
-            help = is_border(state, plan->views[i], ends[end]);
+            help = tc_grid_is_border(tc_state_grid(state, plan->views[i]), ends[end]);
         }
     }
     return help;
@@ -133,7 +194,22 @@ static bool views_help(const tc_plan *plan, tc_range times)
 
 tc_status tc_plan_add(tc_plan *plan, size_t bucket, tc_range times)
 {
-    return cover(plan, bucket, views_help(plan, times) ? 0 : plan->view_count, times);
+    /* Months can leave remainders that weeks cannot cover, where weeks alone would do. */
+    size_t before = plan->pieces.count;
+    for (size_t level = views_help(plan, times) ? 0 : plan->view_count, denials = 0, tries = 1;;
+         level++, tries++) {
+        tc_status status = cover(plan, bucket, level, times, false);
+        if (status == TC_OK) {
+            return TC_OK;
+        }
+        plan->pieces.count = before;
+        denials += status == TC_ERR_DENIED;
+        if (status == TC_ERR_MEMORY || level == plan->view_count) {
+            return status == TC_ERR_MEMORY ? status
+                   : denials < tries       ? tc_fetch_decayed(plan->selection.state)
+                                           : tc_disclosure_deny(plan->selection.state, "the query");
+        }
+    }
 }
 
 /* ---- Asking and reading ---- */
@@ -158,7 +234,10 @@ tc_status tc_plan_ask(const tc_plan *plan, tc_asks *asks)
     const tc_selection *selection = &plan->selection;
     int64_t fetched = TC_MAX_WINDOW;
     TC_EACH (piece, &plan->pieces) {
-        if (piece->of_points) {
+        if (piece->kind == TC_PIECE_UNPUBLISHED) {
+            continue;
+        }
+        if (piece->kind == TC_PIECE_POINTS) {
             TC_TRY(piece->windows.from != fetched
                        ? tc_fetch_ask_window(selection, piece->windows.from, asks)
                        : TC_OK);
@@ -239,7 +318,12 @@ static tc_status read_points(reading *r)
     for (size_t column = 0; column < r->points.count; column++) {
         if (tc_column_set_has(&selection->columns, column)) {
             tc_points within = tc_points_within(&r->points.columns[column], r->piece->times);
-            tc_aggregate_add(cell_of(r, column), &within, r->plan->parts);
+            tc_aggregate *cell = cell_of(r, column);
+            tc_aggregate_add(cell, &within, r->plan->parts);
+            TC_TRY(r->plan->parts & TC_PART_POINTS
+                       ? r->sheet->take_points(r->sheet->context, (size_t)(cell - r->sheet->at),
+                                               &within)
+                       : TC_OK);
         }
     }
     return TC_OK;
@@ -247,7 +331,16 @@ static tc_status read_points(reading *r)
 
 static tc_status read_piece(reading *r)
 {
-    if (r->piece->of_points) {
+    if (r->piece->kind == TC_PIECE_UNPUBLISHED) {
+        for (size_t column = 0; column < tc_state_column_count(r->plan->selection.state);
+             column++) {
+            if (tc_column_set_has(&r->plan->selection.columns, column)) {
+                cell_of(r, column)->unpublished = true;
+            }
+        }
+        return TC_OK;
+    }
+    if (r->piece->kind == TC_PIECE_POINTS) {
         return read_points(r);
     }
     for (uint32_t group = 0; wants_sums(r->plan) && group < group_count(r->plan); group++) {

@@ -6,9 +6,15 @@
 
 #include "client/core/fetch.h"
 
+typedef enum {
+    TC_PIECE_WINDOWS,
+    TC_PIECE_POINTS,
+    TC_PIECE_UNPUBLISHED, /* a pending bucket, for a holder who may see nothing finer */
+} tc_piece_kind;
+
 typedef struct {
     size_t bucket;
-    bool of_points;
+    tc_piece_kind kind;
     uint32_t series;
     tc_range windows; /* one window, for points */
     tc_range times;   /* for points */
@@ -29,13 +35,20 @@ typedef struct {
     tc_aggregate *at;
     size_t bucket_stride, column_stride;
     const uint32_t *slots;
+    /* For TC_PART_POINTS: takes the points of one cell, in order of time. */
+    tc_status (*take_points)(void *context, size_t cell, const tc_points *points);
+    void *context;
 } tc_sheet;
 
 /* Starts over, in a plan that is zeroed or has been used. */
-void tc_plan_reset(tc_plan *plan, const tc_selection *selection, uint32_t parts);
+void tc_plan_reset(tc_plan *plan, const tc_selection *selection, uint32_t parts, tc_bounds bounds);
+
+/* The same for a writer who builds a view's buckets from the other series. */
+void tc_plan_reset_for_view(tc_plan *plan, const tc_state *state, const tc_series *view);
 void tc_plan_free(tc_plan *plan);
 
-/* Buckets must be added in order of time. */
+/* Buckets must be added in order of time. Fails, adding nothing, with TC_ERR_DENIED beyond the
+ * holder's grants, and with TC_ERR_INCOMPLETE where what is needed has decayed. */
 TC_MUST_CHECK tc_status tc_plan_add(tc_plan *plan, size_t bucket, tc_range times);
 TC_MUST_CHECK tc_status tc_plan_ask(const tc_plan *plan, tc_asks *asks);
 

@@ -8,7 +8,7 @@ enum {
 
 static void move_points(tc_points *to, size_t at, const tc_points *from, size_t first, size_t count)
 {
-    if (count > 0) {
+    if (count > 0 && from->times != NULL) {
         memmove(to->times + at, from->times + first, count * sizeof *to->times);
         memmove(to->values + at, from->values + first, count * sizeof *to->values);
         memmove(to->types + at, from->types + first, count);
@@ -17,10 +17,10 @@ static void move_points(tc_points *to, size_t at, const tc_points *from, size_t 
 
 tc_status tc_points_reserve(tc_points *points, size_t extra)
 {
-    if (extra <= points->capacity - points->count) {
+    if (points->times != NULL && extra <= points->capacity - points->count) {
         return TC_OK;
     }
-    size_t capacity = TC_MAX(points->count + extra, points->capacity * 2);
+    size_t capacity = TC_MAX(points->count + extra, points->capacity * 2 + (points->capacity == 0));
     int64_t *block = reallocarray(NULL, capacity, POINT_BYTES);
     if (block == NULL) {
         return TC_NO_MEMORY();

@@ -33,7 +33,7 @@ static uint32_t choose_view(const tc_state *state, int64_t due_ns)
 {
     uint32_t chosen = TC_BASE_SERIES;
     int64_t shortest_ns = INT64_MAX;
-    for (uint32_t series = 1; series < state->definition->series_count; series++) {
+    for (uint32_t series = 1; series < tc_state_series_count(state); series++) {
         int64_t length_ns = tc_period_nominal_ns(tc_state_grid(state, series)->period);
         if (length_ns < shortest_ns && has_due(state, series, due_ns)) {
             chosen = series;
@@ -52,16 +52,15 @@ tc_status tc_publish_plan(tc_publish *publish, const tc_state *state, int64_t no
                           int64_t passed_ns, tc_asks *asks)
 {
     int64_t frontier_ns = tc_grid_start(tc_state_grid(state, TC_BASE_SERIES), state->frontier);
-    int64_t due_ns = TC_MIN(now_ns, TC_MAX(passed_ns, frontier_ns));
+    int64_t due_ns = TC_MIN(now_ns, TC_MAX(TC_MAX(passed_ns, frontier_ns), state->closed_ns));
     publish->buckets.count = 0;
     publish->series = choose_view(state, due_ns);
     if (publish->series == TC_BASE_SERIES) {
         return TC_OK;
     }
     const tc_series *view = tc_state_series(state, publish->series);
-    tc_selection selection = {.state = state, .as_writer = true};
-    tc_series_columns(view, tc_state_column_count(state), &selection.columns);
-    tc_plan_reset(&publish->plan, &selection, view->parts);
+    tc_plan_reset_for_view(&publish->plan, state, view);
+    publish->closed_ns = passed_ns >= now_ns ? now_ns : state->closed_ns;
 
     tc_range due = due_buckets(state, publish->series, due_ns);
     tc_runs runs = tc_runs_over(tc_state_runs(state, publish->series), due);
@@ -85,7 +84,10 @@ tc_status tc_publish_build(const tc_publish *publish, tc_salts *salts, tc_source
 {
     size_t length = row_length(draft->base);
     tc_sheet sheet = {.bucket_stride = length, .column_stride = 1};
-    TC_TRY(TC_NEW(sheet.at, publish->buckets.count * length));
+    const tc_series *view = tc_state_series(draft->base, publish->series);
+    TC_TRY(
+        tc_aggregates_new(publish->buckets.count * length, view->parts, view->bounds, &sheet.at));
+    draft->next->closed_ns = publish->closed_ns;
     tc_status status = tc_plan_read(&publish->plan, &draft->reader, source, &sheet);
     for (size_t i = 0; i < publish->buckets.count && status == TC_OK; i++) {
         int64_t bucket = publish->buckets.items[i];

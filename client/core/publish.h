@@ -14,9 +14,11 @@ typedef struct {
     uint32_t series;
     TC_VEC(int64_t) buckets;
     tc_plan plan;
+    int64_t closed_ns;
 } tc_publish;
 
-/* Plans for buckets that end by `now_ns` and by the later of `passed_ns` and the stream's frontier.
+/* Plans for buckets that end by `now_ns` and by the latest of `passed_ns`, the stream's frontier
+ * and the time at which it was closed.
  * There is nothing to do if the plan has no buckets. */
 TC_MUST_CHECK tc_status tc_publish_plan(tc_publish *publish, const tc_state *state, int64_t now_ns,
                                         int64_t passed_ns, tc_asks *asks);

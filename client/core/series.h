@@ -1,8 +1,9 @@
 /* series: one way of cutting a stream into records. Series 0 holds the points; the others are
  * views, which hold some statistics of some columns for each bucket. A series never changes.
  *
- *   u8 unit, varint count, svarint origin, varint parts, blob of a u16 mask for each column group,
- *   which is empty for "every column, present and future" */
+ *   period, svarint origin, svarint first bucket, varint parts, with a histogram its bounds as two
+ *   u64 doubles, and a blob of a u16 mask for each column group, which is empty for "every column,
+ *   present and future" */
 #ifndef TC_CLIENT_CORE_SERIES_H
 #define TC_CLIENT_CORE_SERIES_H
 
@@ -25,6 +26,8 @@ typedef struct {
     tc_grid grid;
     uint32_t parts;
     tc_bytes column_masks;
+    tc_bounds bounds; /* of a histogram */
+    int64_t first;    /* earlier buckets had decayed when the view was made */
 } tc_series;
 
 static inline size_t tc_group_count(size_t columns)
@@ -53,6 +56,15 @@ bool tc_series_has(const tc_series *series, uint32_t parts, const tc_column_set 
 
 /* TC_ERR_INVALID unless records can be this long. */
 TC_MUST_CHECK tc_status tc_series_check_period(tc_period period);
+
+/* The masks of a set, which they borrow, as a series lists them. */
+tc_bytes tc_series_list_columns(const tc_column_set *set, uint8_t masks[2 * TC_MAX_GROUPS]);
+
+bool tc_bounds_are_valid(tc_bounds bounds);
+
+/* A count of zero stands for no period. */
+void tc_period_encode(tc_period period, tc_buf *out);
+tc_period tc_period_decode(tc_cursor *in);
 
 void tc_series_encode(const tc_series *series, tc_buf *out);
 

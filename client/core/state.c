@@ -36,11 +36,19 @@ tc_anchor tc_state_anchor(const tc_state *state)
                        state->definition->hash};
 }
 
+void tc_state_reset_marks(tc_state *state)
+{
+    state->frontier = -TC_MAX_WINDOW;
+    state->closed_ns = TC_TIME_MIN;
+    state->decay = (tc_decay){-TC_MAX_WINDOW, -TC_MAX_WINDOW, TC_TIME_MIN};
+    state->tail = (tc_tail){0};
+}
+
 static tc_status state_new(tc_state **state)
 {
     TC_TRY(TC_NEW(*state, 1));
     (*state)->references = 1;
-    (*state)->frontier = -TC_MAX_WINDOW;
+    tc_state_reset_marks(*state);
     return TC_OK;
 }
 
@@ -68,6 +76,8 @@ tc_status tc_state_fork(const tc_state *base, tc_state **next)
         made->definition = SHARE(base->definition);
         made->columns = SHARE(base->columns);
         made->frontier = base->frontier;
+        made->closed_ns = base->closed_ns;
+        made->decay = base->decay;
         made->tail = base->tail;
         for (size_t i = 0; i < TC_MAX_SERIES; i++) {
             made->trees[i] = SHARE(base->trees[i]);
@@ -83,13 +93,18 @@ static void write_body(const tc_state *state, tc_buf *out)
         tc_buf_put(out, TC_BYTES_OF(state->columns->hash));
     }
     tc_buf_svarint(out, state->frontier);
+    tc_buf_svarint(out, state->closed_ns);
+    tc_buf_svarint(out, state->decay.chunks_before);
+    tc_buf_svarint(out, state->decay.windows_before);
+    tc_buf_svarint(out, state->decay.writable_ns);
     tc_buf_varint(out, state->tail.segments);
     if (state->tail.segments > 0) {
         tc_buf_svarint(out, state->tail.window);
         tc_buf_varint(out, state->tail.points);
         tc_buf_put(out, TC_BYTES_OF(state->tail.chain));
+        tc_buf_varint(out, state->tail.first_generation);
     }
-    for (size_t i = 0; i < state->definition->series_count; i++) {
+    for (size_t i = 0; i < tc_state_series_count(state); i++) {
         tc_buf_blob(out, tc_buf_view(&state->trees[i]->root));
     }
 }
@@ -160,13 +175,19 @@ static tc_status read_body(const tc_evidence *evidence, tc_bytes body, tc_state 
         TC_TRY(read_columns(evidence, &in, state));
     }
     state->frontier = tc_cursor_svarint(&in, -TC_MAX_WINDOW, TC_MAX_WINDOW - 1);
+    state->closed_ns = tc_cursor_svarint(&in, TC_TIME_MIN, TC_TIME_MAX);
+    state->decay.chunks_before = tc_cursor_svarint(&in, -TC_MAX_WINDOW, TC_MAX_WINDOW);
+    state->decay.windows_before =
+        tc_cursor_svarint(&in, -TC_MAX_WINDOW, state->decay.chunks_before);
+    state->decay.writable_ns = tc_cursor_svarint(&in, TC_TIME_MIN, TC_TIME_MAX);
     state->tail.segments = (uint32_t)tc_cursor_varint(&in, TC_MAX_TAIL_SEGMENTS);
     if (state->tail.segments > 0) {
         state->tail.window = tc_cursor_svarint(&in, -TC_MAX_WINDOW, TC_MAX_WINDOW - 1);
         state->tail.points = tc_cursor_varint(&in, TC_MAX_WINDOW_POINTS);
         TC_CURSOR_INTO(&in, state->tail.chain);
+        state->tail.first_generation = (uint32_t)tc_cursor_varint(&in, UINT32_MAX);
     }
-    for (uint32_t series = 0; series < state->definition->series_count; series++) {
+    for (uint32_t series = 0; series < tc_state_series_count(state); series++) {
         TC_TRY(read_tree(evidence, series, tc_cursor_blob(&in), state));
     }
     tc_cursor_require(&in,

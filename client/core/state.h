@@ -4,8 +4,10 @@
  * otherwise:
  *
  *   u8 1 and the hash of the column names, or u8 0
- *   svarint frontier
- *   varint tail segments, and unless that is zero svarint window, varint points, chain hash
+ *   svarint frontier, svarint closed time
+ *   svarint chunks before, svarint windows before, svarint writable time: how far it has decayed
+ *   varint tail segments, and unless that is zero svarint window, varint points, chain hash and
+ *   varint generation of the first segment
  *   for each series of the definition, a blob of its run tree's root */
 #ifndef TC_CLIENT_CORE_STATE_H
 #define TC_CLIENT_CORE_STATE_H
@@ -20,7 +22,13 @@ typedef struct {
     int64_t window;
     uint64_t points; /* appended, replaced ones included */
     tc_hash chain;
+    uint32_t first_generation;
 } tc_tail;
+
+typedef struct {
+    int64_t chunks_before, windows_before; /* windows of the base series */
+    int64_t writable_ns;                   /* nothing before it may change */
+} tc_decay;
 
 /* What a client remembers of a stream: every later answer must continue it. */
 typedef struct {
@@ -39,6 +47,8 @@ typedef struct {
     tc_definition *definition;
     tc_columns *columns; /* NULL while there are none */
     int64_t frontier;    /* the last window to have had data that was not future-dated */
+    int64_t closed_ns;   /* when a writer declared the data complete, unless more has come since */
+    tc_decay decay;
     tc_tail tail;
     tc_run_tree *trees[TC_MAX_SERIES];
 } tc_state;
@@ -63,7 +73,17 @@ static inline size_t tc_state_find_column(const tc_state *state, const char *nam
 
 static inline const tc_series *tc_state_series(const tc_state *state, uint32_t series)
 {
-    return &state->definition->series[series];
+    return &state->definition->charter.series.items[series];
+}
+
+static inline uint32_t tc_state_series_count(const tc_state *state)
+{
+    return (uint32_t)state->definition->charter.series.count;
+}
+
+static inline bool tc_state_is_writer(const tc_state *state)
+{
+    return state->definition->access != TC_ACCESS_READER;
 }
 
 static inline const tc_grid *tc_state_grid(const tc_state *state, uint32_t series)
@@ -80,6 +100,20 @@ static inline bool tc_state_tail_in(const tc_state *state, tc_range windows)
 {
     return state->tail.segments > 0 && tc_range_has(windows, state->tail.window);
 }
+
+/* The times before which points, and whole windows, have decayed. */
+static inline int64_t tc_state_points_from(const tc_state *state)
+{
+    return tc_grid_start(tc_state_grid(state, TC_BASE_SERIES), state->decay.chunks_before);
+}
+
+static inline int64_t tc_state_windows_from(const tc_state *state)
+{
+    return tc_grid_start(tc_state_grid(state, TC_BASE_SERIES), state->decay.windows_before);
+}
+
+/* Makes it a state that has never had data. */
+void tc_state_reset_marks(tc_state *state);
 
 /* The windows from the first record or tail to the last. */
 tc_range tc_state_windows(const tc_state *state);

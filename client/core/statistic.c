@@ -15,6 +15,10 @@ static const struct {
     [TC_STAT_STDDEV] = {"stddev", TC_PART_COUNT | TC_PART_SUM | TC_PART_SQUARES},
     [TC_STAT_VARIANCE_POP] = {"variance_pop", TC_PART_COUNT | TC_PART_SUM | TC_PART_SQUARES},
     [TC_STAT_STDDEV_POP] = {"stddev_pop", TC_PART_COUNT | TC_PART_SUM | TC_PART_SQUARES},
+    [TC_STAT_SLOPE] = {"slope", TC_PART_COUNT | TC_PART_SUM | TC_PART_REGRESSION},
+    [TC_STAT_INTERCEPT] = {"intercept", TC_PART_COUNT | TC_PART_SUM | TC_PART_REGRESSION},
+    [TC_STAT_TIME_MEAN] = {"time_mean", TC_PART_FIRST | TC_PART_LAST | TC_PART_INTEGRAL},
+    [TC_STAT_INCREASE] = {"increase", TC_PART_FIRST | TC_PART_LAST | TC_PART_INCREASE},
 };
 
 const char *tc_stat_name(tc_stat stat)
@@ -41,17 +45,49 @@ static double variance(const tc_aggregate *of, int lost)
                                                  ((tc_i128)of->count - lost) * TC_FIXED_ONE));
 }
 
+/* Least squares, per second. */
+static double slope(const tc_aggregate *of)
+{
+    tc_wide count = tc_wide_from(of->count);
+    tc_wide covariance =
+        tc_wide_sub(tc_wide_mul(count, of->products), tc_wide_mul(of->times, of->sum));
+    tc_wide spread =
+        tc_wide_sub(tc_wide_mul(count, of->time_squares), tc_wide_mul(of->times, of->times));
+    return tc_wide_ratio(covariance, tc_wide_mul(tc_wide_from(TC_FIXED_ONE / TC_NS_PER_S), spread));
+}
+
+static double mean(const tc_aggregate *of)
+{
+    return tc_wide_ratio(of->sum, tc_wide_from((tc_i128)of->count * TC_FIXED_ONE));
+}
+
+static double intercept(const tc_aggregate *of, int64_t at_ns)
+{
+    tc_wide since = tc_wide_sub(of->times, tc_wide_product(of->count, at_ns));
+    return mean(of) -
+           slope(of) * tc_wide_ratio(since, tc_wide_from((tc_i128)of->count * TC_NS_PER_S));
+}
+
 tc_value tc_statistic_value(const tc_aggregate *aggregate, tc_stat stat)
 {
     switch (stat) {
+    case TC_STAT_SLOPE:
+        return defined(slope(aggregate));
+    case TC_STAT_INTERCEPT:
+        return defined(intercept(aggregate, aggregate->start_ns));
+    case TC_STAT_TIME_MEAN:
+        return defined(tc_wide_ratio(
+            aggregate->integral, tc_wide_product((tc_i128)aggregate->covered_ns, TC_FIXED_ONE)));
+    case TC_STAT_INCREASE:
+        return defined(tc_wide_ratio(aggregate->increase,
+                                     tc_wide_from(aggregate->present ? TC_FIXED_ONE : 0)));
     case TC_STAT_COUNT:
         return tc_value_int((int64_t)aggregate->count);
     case TC_STAT_SUM:
         return defined(
             tc_wide_ratio(aggregate->sum, tc_wide_from(aggregate->count > 0 ? TC_FIXED_ONE : 0)));
     case TC_STAT_MEAN:
-        return defined(
-            tc_wide_ratio(aggregate->sum, tc_wide_from((tc_i128)aggregate->count * TC_FIXED_ONE)));
+        return defined(mean(aggregate));
     case TC_STAT_MIN:
         return aggregate->min;
     case TC_STAT_MAX:
@@ -72,14 +108,10 @@ tc_value tc_statistic_value(const tc_aggregate *aggregate, tc_stat stat)
 
 size_t tc_statistic_text(const tc_aggregate *aggregate, tc_stat stat, char text[TC_TEXT_BYTES])
 {
-    if (stat == TC_STAT_SUM && aggregate->count > 0) {
-        return tc_wide_format(aggregate->sum, TC_FIXED_DECIMALS, text, TC_TEXT_BYTES);
+    if ((stat == TC_STAT_SUM && aggregate->count > 0) ||
+        (stat == TC_STAT_INCREASE && aggregate->present)) {
+        return tc_wide_format(stat == TC_STAT_SUM ? aggregate->sum : aggregate->increase,
+                              TC_FIXED_DECIMALS, text, TC_TEXT_BYTES);
     }
-    /* Unlike an exported point, a statistic need not keep its type. */
-    size_t len = tc_value_format(tc_statistic_value(aggregate, stat), text);
-    if (len > 2 && strcmp(text + len - 2, ".0") == 0) {
-        len -= 2;
-        text[len] = '\0';
-    }
-    return len;
+    return tc_value_format_plain(tc_statistic_value(aggregate, stat), text);
 }

@@ -1,5 +1,7 @@
 #include "client/core/write.h"
 
+#include "client/core/decay.h"
+
 #define NO_WINDOW TC_MAX_WINDOW
 
 enum {
@@ -65,6 +67,9 @@ tc_status tc_write_plan(tc_write *write, const tc_state *state, const tc_batch *
 {
     const tc_grid *grid = tc_state_grid(state, TC_BASE_SERIES);
     tc_selection_init(state, true, &write->selection);
+    size_t queued;
+    tc_range span = batch_span(batch, batch->times, &queued);
+    TC_TRY(queued > 0 ? tc_decay_check_writable(state, span.from) : TC_OK);
     plan_tail(write, state, batch);
     write->windows.count = 0;
 
@@ -156,6 +161,9 @@ static tc_status build_window(building *b, int64_t window)
     }
     if (window <= write->newest) {
         b->draft->next->frontier = TC_MAX(b->draft->next->frontier, window);
+    }
+    if (!tc_range_is_empty(changed)) {
+        b->draft->next->closed_ns = b->batch->closing ? b->batch->now_ns : TC_TIME_MIN;
     }
     TC_TRY(tc_draft_withdraw(b->draft, changed));
     if (window != write->open) {

@@ -250,6 +250,7 @@ tc_status tc_line_protocol_detect(tc_input *input, bool *found)
 
 void tc_line_protocol_put_series(const char *stream, tc_buf *out)
 {
+    stream = tc_name_after_owner(stream);
     const char *labels = tc_name_find(stream, ",");
     for (const char *at = stream; *at != '\0'; at++) {
         /* Line protocol escapes less than a name does. */

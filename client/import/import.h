@@ -25,7 +25,7 @@ typedef struct {
     tc_read_options read;
     tc_import_format format;
     tc_duplicates duplicates;
-    const char *zone, *window; /* may be NULL */
+    const char *zone, *window, *epoch; /* may be NULL */
 
     void (*warn)(const char *message);
     void (*progress)(const char *doing, double fraction);

@@ -24,17 +24,22 @@ static tc_status keep_zone(tc_load *load, const tc_zone *zone, const tc_zone **k
     return TC_OK;
 }
 
+static tc_status check_agrees(tc_stream *stream, const char *what, const char *given,
+                              const char *actual)
+{
+    tc_period a, b;
+    bool agrees = given == NULL || (tc_period_parse(given, &a) == TC_OK &&
+                                    tc_period_parse(actual, &b) == TC_OK && tc_period_equal(a, b));
+    return agrees ? TC_OK
+                  : TC_FAIL(TC_ERR_INVALID, "--%s %s contradicts stream %s, whose %s is %s", what,
+                            given, tc_stream_name(stream), what,
+                            actual[0] != '\0' ? actual : "not set");
+}
+
 static tc_status note_existing(tc_load *load, tc_stream *stream, tc_target *target)
 {
-    const char *wanted =
-        load->options->window != NULL ? load->options->window : tc_stream_window(stream);
-    tc_period given, actual;
-    TC_TRY(tc_period_parse(wanted, &given));
-    TC_TRY(tc_period_parse(tc_stream_window(stream), &actual));
-    if (!tc_period_equal(given, actual)) {
-        return TC_FAIL(TC_ERR_INVALID, "--window %s contradicts stream %s, whose window is %s",
-                       wanted, tc_stream_name(stream), tc_stream_window(stream));
-    }
+    TC_TRY(check_agrees(stream, "window", load->options->window, tc_stream_window(stream)));
+    TC_TRY(check_agrees(stream, "epoch", load->options->epoch, tc_stream_epoch(stream)));
     target->exists = true;
     return keep_zone(load, tc_stream_zone(stream), &target->zone);
 }

@@ -1,4 +1,5 @@
 /* write: an import's last pass, from sorted rows to the server. */
+#include "base/grid.h"
 #include "client/import/load.h"
 
 typedef struct {
@@ -22,12 +23,21 @@ static tc_status options_for(writing *w, const tc_target *target, const tc_strea
 {
     const tc_import_options *given = w->load->options;
     const char *window = given->window != NULL ? given->window : target->window;
+    tc_period chosen, epoch;
+    if (given->window == NULL && given->epoch != NULL) {
+        TC_TRY(tc_period_parse(window, &chosen));
+        TC_TRY(tc_period_parse(given->epoch, &epoch));
+        window = tc_period_nominal_ns(epoch) < tc_period_nominal_ns(chosen) ? given->epoch : window;
+    }
     size_t number;
     TC_TRY(tc_map_add(&w->windows, tc_bytes_text(window), &number));
     if (number == w->options.count) {
         TC_TRY(TC_PUSH(&w->options, NULL));
         TC_TRY(tc_stream_options_new(&w->options.items[number]));
         TC_TRY(tc_stream_options_set_window(w->options.items[number], window));
+        TC_TRY(given->epoch != NULL
+                   ? tc_stream_options_set_epoch(w->options.items[number], given->epoch)
+                   : TC_OK);
         TC_TRY(given->zone != NULL
                    ? tc_stream_options_set_zone(w->options.items[number], given->zone)
                    : TC_OK);

@@ -49,6 +49,7 @@ typedef enum tc_status {
     TC_ERR_FORMAT = 10,     /* stored in a format that this release does not know */
     TC_ERR_IO = 11,         /* a file could not be read or written */
     TC_ERR_MEMORY = 12,
+    TC_ERR_INCOMPLETE = 13, /* the answer needs data that has decayed, or is not yet published */
 } tc_status;
 
 /* The cause of this thread's latest failure. Valid until the thread next calls the library. */
@@ -144,7 +145,8 @@ TC_API void tc_client_close(tc_client *client);
 /* ---- Streams --------------------------------------------------------------------------------- */
 
 /* A name is NAME[,KEY=VALUE...], at most 4096 bytes. A backslash escapes comma, equals, space,
- * slash, asterisk and itself. The order of labels does not matter. */
+ * slash, asterisk and itself. The order of labels does not matter. A stream that someone else
+ * has shared is OWNER/NAME, where OWNER is their id or a contact's name. */
 typedef struct tc_stream tc_stream;
 typedef struct tc_stream_options tc_stream_options;
 
@@ -178,16 +180,30 @@ TC_API TC_MUST_CHECK tc_status tc_stream_options_set_window(tc_stream_options *o
 /* The zone whose days and months the stream follows. Its rules are copied into the stream. */
 TC_API TC_MUST_CHECK tc_status tc_stream_options_set_zone(tc_stream_options *options,
                                                           const char *zone);
+/* Puts a border at the start of each such period, at least a window long. Grants on both sides of
+ * a border do not reveal the total between them. A sum costs two more keys for each border. */
+TC_API TC_MUST_CHECK tc_status tc_stream_options_set_epoch(tc_stream_options *options,
+                                                           const char *epoch);
 TC_API void tc_stream_options_free(tc_stream_options *options);
 
 /* These describe the stream as this handle last saw it. What they return lives as long as it. */
 TC_API const char *tc_stream_name(tc_stream *stream);
 TC_API const char *tc_stream_window(tc_stream *stream);
+TC_API const char *tc_stream_epoch(tc_stream *stream); /* empty for none */
 TC_API const tc_zone *tc_stream_zone(tc_stream *stream);
 TC_API size_t tc_stream_column_count(tc_stream *stream);
 TC_API const char *tc_stream_column_name(tc_stream *stream, size_t index);
 
-/* Finds the range from the first point to just after the last; from == to if there is none. */
+typedef enum tc_access {
+    TC_ACCESS_OWNER = 0,
+    TC_ACCESS_WRITER = 1,
+    TC_ACCESS_READER = 2,
+} tc_access;
+
+TC_API tc_access tc_stream_access(tc_stream *stream);
+
+/* Finds the range from the first point that the caller may read to just after the last; from == to
+ * if there is none. Where only a view can be read, it counts whole buckets. */
 TC_API TC_MUST_CHECK tc_status tc_stream_extent(tc_stream *stream, int64_t *from_ns,
                                                 int64_t *to_ns);
 
@@ -207,6 +223,96 @@ TC_API TC_MUST_CHECK tc_status tc_stream_list_open(tc_client *client, const char
 TC_API size_t tc_stream_list_count(const tc_stream_list *list);
 TC_API tc_stream *tc_stream_list_get(const tc_stream_list *list, size_t index);
 TC_API void tc_stream_list_close(tc_stream_list *list);
+
+/* ---- Sharing --------------------------------------------------------------------------------- */
+
+/* Names an id in this home, for use as a reader or an owner. A name has 1 to 64 letters, digits or
+ * any of "._@-". TC_ERR_EXISTS if it stands for another id; a NULL id removes it. */
+TC_API TC_MUST_CHECK tc_status tc_client_set_contact(tc_client *client, const char *name,
+                                                     const char *id);
+
+/* Calls `visit` for each contact, in the order in which they were added. */
+TC_API TC_MUST_CHECK tc_status tc_client_list_contacts(
+    tc_client *client, void (*visit)(void *context, const char *name, const char *id),
+    void *context);
+
+typedef enum tc_grant_kind {
+    TC_GRANT_RANGE = 0,      /* every point in a range */
+    TC_GRANT_RESOLUTION = 1, /* some statistics of some columns, for each bucket in a range */
+    TC_GRANT_WRITE = 2,      /* reading, writing and deleting all points */
+} tc_grant_kind;
+
+typedef struct tc_grant tc_grant;
+
+/* It covers all time, the future included, until it is given a range. */
+TC_API TC_MUST_CHECK tc_status tc_grant_new(tc_grant_kind kind, tc_grant **grant);
+
+/* Ends must lie on the borders of windows, or of a resolution's buckets. TC_TIME_MIN, TC_TIME_MAX
+ * and NULL leave an end open. Texts are read in `zone`, or for NULL in the stream's; "now" and
+ * times such as "-7d" are rounded inward. */
+TC_API TC_MUST_CHECK tc_status tc_grant_set_range(tc_grant *grant, int64_t from_ns, int64_t to_ns);
+TC_API TC_MUST_CHECK tc_status tc_grant_set_range_text(tc_grant *grant, const char *from,
+                                                       const char *to, const char *zone);
+
+/* A resolution grant needs a bucket length such as "1d". It has count, sum and mean of every
+ * column, present and future, unless statistics or columns are added. `stat` is a tc_stat. */
+TC_API TC_MUST_CHECK tc_status tc_grant_set_resolution(tc_grant *grant, const char *length);
+TC_API TC_MUST_CHECK tc_status tc_grant_add_column(tc_grant *grant, const char *name);
+TC_API TC_MUST_CHECK tc_status tc_grant_add_stat(tc_grant *grant, int stat);
+
+/* Durably adds the grant to those that the reader, an id or a contact, has. Only an owner may.
+ * A new resolution is filled from the data before this returns. A stream has at most 1024 grants.
+ */
+TC_API TC_MUST_CHECK tc_status tc_stream_grant(tc_stream *stream, const char *reader,
+                                               tc_grant *grant);
+
+/* After tc_stream_grant, as lines of text: all that it disclosed; and what the reader's grants,
+ * revoked ones included, reveal together beyond what each says, which is usually nothing. */
+TC_API const char *tc_grant_disclosure(const tc_grant *grant);
+TC_API const char *tc_grant_warnings(const tc_grant *grant);
+TC_API void tc_grant_free(tc_grant *grant);
+
+/* Ends all of a reader's grants, and starts a new key generation: their keys open nothing that is
+ * written afterwards. What they could already open, they still can, given the ciphertext. */
+TC_API TC_MUST_CHECK tc_status tc_stream_revoke(tc_stream *stream, const char *reader);
+
+/* Calls `visit` for each current grant, as the handle last saw them. `reader` is a contact's name
+ * where there is one. */
+TC_API TC_MUST_CHECK tc_status tc_stream_list_grants(
+    tc_stream *stream,
+    void (*visit)(void *context, const char *reader, tc_grant_kind kind, const char *description),
+    void *context);
+
+/* ---- Digests and decay ----------------------------------------------------------------------- */
+
+/* These have the server keep further sums for some columns, or with a count of 0 for every column,
+ * present and future. Existing data is filled in. Only an owner may.
+ *
+ * Regression sums make slopes as cheap as means. A histogram has 1 to 128 equal bins over
+ * [low, high), and one for each side beyond; a column uses the one that was added last. */
+TC_API TC_MUST_CHECK tc_status tc_stream_add_regression(tc_stream *stream,
+                                                        const char *const *columns,
+                                                        size_t column_count);
+TC_API TC_MUST_CHECK tc_status tc_stream_add_histogram(tc_stream *stream,
+                                                       const char *const *columns,
+                                                       size_t column_count, double low, double high,
+                                                       uint32_t bins);
+
+/* How long to keep points, and the statistics of windows, such as "30d"; NULL is for ever. Views
+ * are always kept. Only an owner may set it, and nothing is deleted before tc_stream_decay. */
+TC_API TC_MUST_CHECK tc_status tc_stream_set_retention(tc_stream *stream, const char *points,
+                                                       const char *windows);
+
+/* As the handle last saw it; empty for "for ever". */
+TC_API const char *tc_stream_points_retention(tc_stream *stream);
+TC_API const char *tc_stream_windows_retention(tc_stream *stream);
+
+/* Deletes what is past its retention, and has the server free the space. Afterwards that time
+ * cannot be written to. An owner or a writer may. */
+TC_API TC_MUST_CHECK tc_status tc_stream_decay(tc_stream *stream);
+
+/* The times before which points, and windows, have decayed; TC_TIME_MIN for none. */
+TC_API void tc_stream_decayed(tc_stream *stream, int64_t *points_ns, int64_t *windows_ns);
 
 /* ---- Writing --------------------------------------------------------------------------------- */
 
@@ -277,6 +383,11 @@ typedef enum tc_stat {
     TC_STAT_STDDEV = 8,
     TC_STAT_VARIANCE_POP = 9, /* of the population */
     TC_STAT_STDDEV_POP = 10,
+    TC_STAT_SLOPE = 11,     /* of the least-squares line, per second */
+    TC_STAT_INTERCEPT = 12, /* that line's value at the bucket's start */
+    /* These two also use the nearest points outside the range, where the caller may read them. */
+    TC_STAT_TIME_MEAN = 13, /* each value holds until the next point */
+    TC_STAT_INCREASE = 14,  /* of a counter; a fall below 90% is a reset */
 } tc_stat;
 
 /* "count", "variance_pop" and so on; NULL past the last statistic. */
@@ -286,7 +397,8 @@ typedef struct tc_query tc_query;
 typedef struct tc_result tc_result;
 
 /* By default a query has one bucket from the first point to the last, for every column, with
- * count, mean, min and max. It can be changed and run again. */
+ * count, mean, min and max; or for as much of that as the caller's grants allow. Whatever it names
+ * beyond them is TC_ERR_DENIED. It can be changed and run again. */
 TC_API TC_MUST_CHECK tc_status tc_query_new(tc_client *client, tc_query **query);
 TC_API TC_MUST_CHECK tc_status tc_query_add_stream(tc_query *query, tc_stream *stream);
 
@@ -310,6 +422,27 @@ TC_API TC_MUST_CHECK tc_status tc_query_set_every(tc_query *query, const char *e
 
 /* The zone of the buckets. NULL means each stream's own. */
 TC_API TC_MUST_CHECK tc_status tc_query_set_zone(tc_query *query, const char *zone);
+
+/* Adds a quantile, from 0 to 1, interpolated at (n - 1) * fraction. At most 64. They are exact,
+ * from at most 67,108,864 points in all, unless they are set to be approximate, from histograms. */
+TC_API TC_MUST_CHECK tc_status tc_query_add_quantile(tc_query *query, double fraction);
+TC_API void tc_query_set_approximate(tc_query *query, bool approximate);
+
+/* Gives each row its histogram. */
+TC_API void tc_query_set_histogram(tc_query *query, bool histogram);
+
+/* What a bucket without points shows, apart from its count. */
+typedef enum tc_fill {
+    TC_FILL_NONE = 0,
+    TC_FILL_PREVIOUS = 1, /* the values of the last bucket with points */
+    TC_FILL_LINEAR = 2,   /* between that and the next */
+} tc_fill;
+
+TC_API void tc_query_set_fill(tc_query *query, tc_fill fill);
+
+/* Pools all streams' points, giving one row for each column name and bucket, under the stream name
+ * "combined". Increases add up. Streams in different zones need tc_query_set_zone. */
+TC_API void tc_query_set_combine(tc_query *query, bool combine);
 
 /* Runs the query on one snapshot of each stream. A result has at most 4,194,304 rows. */
 TC_API TC_MUST_CHECK tc_status tc_query_run(tc_query *query, tc_result **result);
@@ -335,6 +468,23 @@ TC_API double tc_result_double(const tc_result *result, size_t row, tc_stat stat
 /* The same as text, in which a sum keeps all its digits. Returns the length. */
 TC_API size_t tc_result_text(const tc_result *result, size_t row, tc_stat stat,
                              char text[TC_TEXT_BYTES]);
+
+/* Whether the statistic was asked for, or is one of the default ones. */
+TC_API bool tc_result_has_stat(const tc_result *result, tc_stat stat);
+
+/* The quantile that was added as number `index`, from 0; NaN if it is undefined. The true one lies
+ * in [*low, *high]. Either pointer may be NULL. */
+TC_API double tc_result_quantile(const tc_result *result, size_t row, size_t index, double *low,
+                                 double *high);
+
+/* A row's histogram: the count of values in [*low, *high). The outer bins reach to infinity. */
+TC_API size_t tc_result_bin_count(const tc_result *result, size_t row);
+TC_API uint64_t tc_result_bin(const tc_result *result, size_t row, size_t bin, double *low,
+                              double *high);
+
+/* Whether the bucket has data that is not yet published to a resolution reader. It then has no
+ * values at all. A query of one bucket fails with TC_ERR_INCOMPLETE instead. */
+TC_API bool tc_result_is_unpublished(const tc_result *result, size_t row);
 
 /* How many points the statistics leave out: NaN, infinities and magnitudes above 2^63. */
 TC_API uint64_t tc_result_left_out(const tc_result *result, size_t row);

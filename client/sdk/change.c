@@ -1,5 +1,7 @@
 #include "client/sdk/change.h"
 
+#include "client/core/disclosure.h"
+
 #include <stdio.h>
 
 enum {
@@ -76,6 +78,9 @@ static tc_status job_plan(tc_job *job, tc_asks *asks)
 {
     tc_change *change = (tc_change *)job;
     change->idle = false;
+    if (!change->type->accepts_missing && !tc_state_is_writer(job->state)) {
+        return tc_disclosure_deny(job->state, "changing the stream");
+    }
     return change->type->plan(change, job->state, asks, &change->idle);
 }
 
@@ -184,14 +189,14 @@ static tc_status run_round(tc_round *r, tc_change *const *changes, size_t count)
     tc_outcome *outcomes = NULL;
     tc_status status = read_and_build(r);
     TC_THEN(status, r->sent_count > 0 ? send_commits(r, &arena, &outcomes) : TC_OK);
+    bool answered = status == TC_OK && outcomes != NULL;
     for (size_t i = 0; i < r->sent_count; i++) {
         tc_change *change = r->sent[i];
-        settle(r, change,
-               status == TC_OK ? outcomes[i] : (tc_outcome){.status = TC_ERR_UNAVAILABLE});
+        settle(r, change, answered ? outcomes[i] : (tc_outcome){.status = TC_ERR_UNAVAILABLE});
         tc_state_release(change->next);
         change->next = NULL;
     }
-    if (status == TC_OK && r->sent_count > 0 && !r->progressed && r->failure == TC_OK) {
+    if (answered && !r->progressed && r->failure == TC_OK) {
         tc_error_set("no commit was accepted in time: %s", outcomes[0].message);
     }
     tc_arena_free(&arena);

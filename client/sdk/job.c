@@ -118,7 +118,8 @@ static tc_status verify_head(session *s, tc_job *job, tc_head head, tc_state **s
         status = TC_OK;
     }
     tc_pages_free(&pages);
-    return status;
+    /* The owner's definition may show that a grant has ended, whatever the server says. */
+    return status == TC_ERR_NOT_FOUND ? TC_OK : status;
 }
 
 /* Gives a reference to the state that the server is at, or NULL if it has no such stream. */

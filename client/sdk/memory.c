@@ -24,6 +24,7 @@ typedef struct {
 
 struct tc_memory {
     pthread_mutex_t lock;
+    char *home;
     tc_buf path, scratch;
     int fd;
     off_t read_bytes;
@@ -135,6 +136,7 @@ tc_status tc_memory_open(const char *home, tc_memory **memory)
     tc_buf_printf(&(*memory)->path, "%s/seen", home);
     tc_buf_text(&(*memory)->path);
     tc_status status = tc_buf_status(&(*memory)->path);
+    TC_THEN(status, tc_text_copy(tc_bytes_text(home), &(*memory)->home));
     TC_THEN(status, catch_up(*memory, false));
     if (status != TC_OK) {
         tc_memory_close(*memory);
@@ -155,11 +157,17 @@ void tc_memory_close(tc_memory *memory)
         close(memory->fd);
     }
     pthread_mutex_destroy(&memory->lock);
+    free(memory->home);
     tc_buf_free(&memory->path);
     tc_buf_free(&memory->scratch);
     tc_map_free(&memory->streams);
     TC_VEC_FREE(&memory->entries);
     free(memory);
+}
+
+const char *tc_memory_home(const tc_memory *memory)
+{
+    return memory->home;
 }
 
 tc_status tc_memory_refresh(tc_memory *memory)

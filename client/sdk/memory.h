@@ -18,6 +18,8 @@ typedef struct tc_memory tc_memory;
 TC_MUST_CHECK tc_status tc_memory_open(const char *home, tc_memory **memory);
 void tc_memory_close(tc_memory *memory);
 
+const char *tc_memory_home(const tc_memory *memory);
+
 /* Takes in what other processes have stored. */
 TC_MUST_CHECK tc_status tc_memory_refresh(tc_memory *memory);
 

@@ -1,5 +1,7 @@
 /* scan: reads points back, a few windows at a time; and finds where they begin and end. */
+#include "client/core/disclosure.h"
 #include "client/core/extent.h"
+#include "client/core/reach.h"
 #include "client/sdk/job.h"
 
 enum {
@@ -16,6 +18,7 @@ struct tc_scan {
     size_t batch_windows;
 
     /* The batch being fetched. */
+    tc_range range;
     tc_selection selection;
     TC_VEC(int64_t) windows;
     int64_t fetched_until_ns;
@@ -26,10 +29,33 @@ struct tc_scan {
     tc_value *row;
 };
 
+/* Gives what is left to read. Open ends stop where the points that may be read do. */
+static tc_status check_range(const tc_scan *scan, const tc_state *state, tc_range *range)
+{
+    tc_range reach = tc_reach_points(state), asked = scan->unread;
+    int64_t kept_from = tc_state_points_from(state);
+    *range = (tc_range){asked.from == TC_TIME_MIN ? reach.from : asked.from,
+                        asked.to == TC_TIME_MAX ? reach.to : asked.to};
+    if (tc_range_is_empty(asked)) {
+        return TC_OK;
+    }
+    if (tc_range_is_empty(reach) || tc_range_is_empty(*range)) {
+        return tc_disclosure_deny(state, "reading these points");
+    }
+    tc_range windows = tc_grid_touched(tc_state_grid(state, TC_BASE_SERIES), *range);
+    tc_range readable = tc_definition_readable(state->definition, TC_BASE_SERIES, windows.from);
+    if (readable.from > windows.from || readable.to < windows.to) {
+        return tc_disclosure_deny(state, "reading these points");
+    }
+    range->from = asked.from == TC_TIME_MIN ? TC_MAX(range->from, kept_from) : range->from;
+    return range->from < kept_from || range->to <= kept_from ? tc_fetch_decayed(state) : TC_OK;
+}
+
 static tc_status plan_batch(tc_job *job, tc_asks *asks)
 {
     tc_scan *scan = (tc_scan *)job;
     const tc_state *state = job->state;
+    TC_TRY(check_range(scan, state, &scan->range));
     tc_selection_init(state, false, &scan->selection);
     if (scan->has_columns) {
         scan->selection.columns = (tc_column_set){0};
@@ -43,9 +69,9 @@ static tc_status plan_batch(tc_job *job, tc_asks *asks)
         }
         tc_column_set_add(&scan->selection.columns, column);
     }
-    tc_range windows = tc_range_is_empty(scan->unread)
+    tc_range windows = tc_range_is_empty(scan->range)
                            ? (tc_range){0}
-                           : tc_grid_touched(tc_state_grid(state, TC_BASE_SERIES), scan->unread);
+                           : tc_grid_touched(tc_state_grid(state, TC_BASE_SERIES), scan->range);
     scan->windows.count = 0;
     for (int64_t window = tc_fetch_next_window(state, windows.from);
          window < windows.to && scan->windows.count < scan->batch_windows;
@@ -104,7 +130,8 @@ static tc_status fetch(tc_scan *scan)
     scan->job = (tc_job){.type = &type, .stream = scan->job.stream};
     tc_status status = tc_jobs_run_array(scan->job.stream->client, scan, 1, sizeof *scan);
     if (status == TC_OK) {
-        scan->unread.from = scan->fetched_until_ns;
+        scan->unread.from =
+            scan->fetched_until_ns < scan->range.to ? scan->fetched_until_ns : TC_TIME_MAX;
     } else if (scan->left != NULL) {
         memset(scan->left, 0, scan->names.keys.count * sizeof *scan->left);
     }
@@ -213,6 +240,10 @@ static tc_status take_extent(tc_job *job, tc_source *source)
     tc_status status = tc_extent_read(extent, &cipher, source);
     tc_cipher_free(&cipher);
     job->done = tc_extent_is_known(extent, job->state);
+    if (job->done) {
+        extent->times =
+            tc_range_hull(extent->times, tc_reach_of(job->state, 0, &(tc_column_set){0}).data);
+    }
     return status;
 }
 

@@ -40,6 +40,17 @@ tc_status tc_stream_by_name(tc_client *client, const char *name, tc_stream **str
     return status;
 }
 
+tc_status tc_stream_name_owner(tc_stream *stream, const char *owner)
+{
+    tc_buf name = {0};
+    pthread_mutex_lock(&stream->lock);
+    tc_buf_printf(&name, "%s/%s", owner, stream->live->definition->name);
+    tc_status status = keep_text(stream, tc_buf_text(&name), &stream->name);
+    pthread_mutex_unlock(&stream->lock);
+    tc_buf_free(&name);
+    return status;
+}
+
 tc_stream *tc_stream_retain(tc_stream *stream)
 {
     stream->references++;
@@ -134,15 +145,64 @@ int tc_stream_compare(const void *left, const void *right)
                   tc_stream_name(*(tc_stream *const *)right));
 }
 
-const char *tc_stream_window(tc_stream *stream)
+typedef enum {
+    WINDOW,
+    EPOCH,
+    POINTS_RETENTION,
+    WINDOWS_RETENTION
+} period_kind;
+
+static const char *period_text(tc_stream *stream, period_kind kind)
 {
-    char text[TC_TEXT_BYTES];
+    char text[TC_TEXT_BYTES] = "";
     const char *kept;
     pthread_mutex_lock(&stream->lock);
-    tc_period_format(tc_state_grid(stream->live, TC_BASE_SERIES)->period, text);
+    const tc_charter *charter = &stream->live->definition->charter;
+    const tc_period periods[] = {charter->series.items[TC_BASE_SERIES].grid.period,
+                                 charter->epochs.period, charter->keep_points,
+                                 charter->keep_windows};
+    if (periods[kind].count > 0) {
+        tc_period_format(periods[kind], text);
+    }
     tc_status status = keep_text(stream, text, &kept);
     pthread_mutex_unlock(&stream->lock);
     return status == TC_OK ? kept : "";
+}
+
+const char *tc_stream_window(tc_stream *stream)
+{
+    return period_text(stream, WINDOW);
+}
+
+const char *tc_stream_epoch(tc_stream *stream)
+{
+    return period_text(stream, EPOCH);
+}
+
+const char *tc_stream_points_retention(tc_stream *stream)
+{
+    return period_text(stream, POINTS_RETENTION);
+}
+
+const char *tc_stream_windows_retention(tc_stream *stream)
+{
+    return period_text(stream, WINDOWS_RETENTION);
+}
+
+void tc_stream_decayed(tc_stream *stream, int64_t *points_ns, int64_t *windows_ns)
+{
+    pthread_mutex_lock(&stream->lock);
+    *points_ns = tc_state_points_from(stream->live);
+    *windows_ns = tc_state_windows_from(stream->live);
+    pthread_mutex_unlock(&stream->lock);
+}
+
+tc_access tc_stream_access(tc_stream *stream)
+{
+    pthread_mutex_lock(&stream->lock);
+    tc_access access = stream->live->definition->access;
+    pthread_mutex_unlock(&stream->lock);
+    return access;
 }
 
 const tc_zone *tc_stream_zone(tc_stream *stream)
@@ -170,14 +230,4 @@ const char *tc_stream_column_name(tc_stream *stream, size_t index)
         keep_text(stream, tc_map_text(&stream->live->columns->names, index), &kept) == TC_OK;
     pthread_mutex_unlock(&stream->lock);
     return found ? kept : "";
-}
-
-tc_status tc_client_forget(tc_client *client, const char *name)
-{
-    tc_stream *stream;
-    TC_TRY(tc_stream_by_name(client, name, &stream));
-    tc_status status =
-        tc_memory_store(client->memory, &stream->id, false, &(tc_anchor){0}, &(tc_anchor){0});
-    tc_stream_close(stream);
-    return status;
 }

@@ -24,6 +24,9 @@ TC_MUST_CHECK tc_status tc_stream_by_name(tc_client *client, const char *name, t
 TC_MUST_CHECK tc_status tc_stream_by_id(tc_client *client, const tc_stream_id *id, bool own,
                                         tc_stream **stream);
 
+/* Renames a shared stream that has been read to OWNER/NAME. */
+TC_MUST_CHECK tc_status tc_stream_name_owner(tc_stream *stream, const char *owner);
+
 /* Another reference, for tc_stream_close. */
 tc_stream *tc_stream_retain(tc_stream *stream);
 

@@ -1,198 +1,173 @@
 #include "client/sdk/survey.h"
 
-#include "base/zone.h"
-#include "client/core/statistic.h"
+#include "client/sdk/layout.h"
 
 /* About how many asks one request holds for one stream. */
 enum {
     BATCH_ASKS = 8192
 };
 
-static bool is_open(tc_range range)
-{
-    return range.from == TC_TIME_MIN || range.to == TC_TIME_MAX;
-}
-
-static const tc_zone *zone_of(const tc_survey *survey)
-{
-    return survey->query->zone != NULL ? survey->query->zone : survey->job.state->definition->zone;
-}
-
 static void restart(tc_job *job)
 {
     tc_survey *survey = (tc_survey *)job;
-    *survey->query_rows -= tc_result_block_rows(survey->block);
+    survey->inquiry->rows -= tc_result_block_rows(survey->block);
+    survey->inquiry->values -= survey->values;
     tc_result_block_free(survey->block);
     free(survey->slots);
     survey->slots = NULL;
     survey->extent = tc_extent_within(TC_ALL_WINDOWS);
     survey->laid_out = false;
-    survey->next_bucket = 0;
+    survey->passes.count = survey->pass = survey->next_bucket = survey->values = 0;
 }
 
-static tc_status resolve_range(tc_survey *survey)
-{
-    const tc_query *query = survey->query;
-    tc_range *asked = &survey->asked;
-    *asked = query->range;
-    TC_TRY(query->from_text != NULL ? tc_time_parse(zone_of(survey), query->from_text, &asked->from)
-                                    : TC_OK);
-    TC_TRY(query->to_text != NULL ? tc_time_parse(zone_of(survey), query->to_text, &asked->to)
-                                  : TC_OK);
-    return asked->from <= asked->to ? TC_OK
-                                    : TC_FAIL(TC_ERR_INVALID, "the range ends before it starts");
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static tc_status choose_columns(tc_survey *survey)
+static void choose_columns(tc_survey *survey)
 {
     const tc_state *state = survey->job.state;
-    const tc_map *wanted = &survey->query->columns;
-    size_t count = tc_state_column_count(state);
-    TC_VEC(const char *) names = {0};
-    survey->selection = (tc_selection){.state = state};
-    tc_status status = TC_NEW(survey->slots, count);
-    for (size_t column = 0; column < count; column++) {
-        if (wanted->keys.count == 0 ||
-            tc_map_find(wanted, state->columns->names.keys.items[column]) != TC_MAP_MISSING) {
-            tc_column_set_add(&survey->selection.columns, column);
-            TC_THEN(status, TC_PUSH(&names, tc_map_text(&state->columns->names, column)));
+    const tc_map *wanted = &survey->inquiry->query->columns;
+    survey->columns = (tc_column_set){0};
+    if (wanted->keys.count == 0) {
+        tc_reach_columns(state, survey->inquiry->parts, survey->asked, &survey->columns);
+    }
+    for (size_t i = 0; i < wanted->keys.count; i++) {
+        size_t column = tc_state_find_column(state, tc_map_text(wanted, i));
+        if (column != TC_MAP_MISSING) {
+            tc_column_set_add(&survey->columns, column);
         }
     }
-    TC_SORT(&names, compare_names);
-    for (size_t i = 0, slot; i < names.count && status == TC_OK; i++) {
-        status = tc_map_add(&survey->block->columns, tc_bytes_text(names.items[i]), &slot);
-        survey->slots[tc_state_find_column(state, names.items[i])] = (uint32_t)i;
-    }
-    TC_VEC_FREE(&names);
-    return status;
 }
 
-/* The asked range, with the data's ends in place of open ones. */
-static tc_range bounded_range(const tc_survey *survey)
+static bool needs_extent(const tc_survey *survey)
 {
-    tc_range asked = survey->asked, data = survey->extent.times;
-    tc_range range = {asked.from == TC_TIME_MIN ? data.from : asked.from,
-                      asked.to == TC_TIME_MAX ? data.to : asked.to};
-    if (is_open(asked) && (tc_range_is_empty(data) || tc_range_is_empty(range))) {
-        int64_t at = asked.to == TC_TIME_MAX ? asked.from : asked.to;
-        return (tc_range){at, at};
-    }
-    return range;
+    return tc_range_is_open(survey->asked) && survey->inquiry->common == NULL &&
+           !tc_extent_is_known(&survey->extent, survey->job.state);
 }
 
-static tc_status make_borders(tc_survey *survey)
+/* What may not be read beside the range is simply not used. */
+static tc_status plan_beside(tc_survey *survey, const tc_pass *pass)
 {
-    tc_result_block *block = survey->block;
-    tc_range range = bounded_range(survey), cells = {0, 1};
-    tc_grid grid = {0};
-    if (survey->query->has_every) {
-        grid = tc_grid_near(survey->query->every, zone_of(survey), range.from);
-        cells = tc_range_is_empty(range) ? (tc_range){0} : tc_grid_touched(&grid, range);
-    }
-    uint64_t count = (uint64_t)cells.to - (uint64_t)cells.from;
-    if (count >
-        (TC_MAX_RESULT_ROWS - *survey->query_rows) / TC_MAX(block->columns.keys.count, (size_t)1)) {
-        return TC_FAIL(
-            TC_ERR_LIMIT,
-            "a result has at most %zu rows; use longer buckets, a shorter range or fewer columns",
-            TC_MAX_RESULT_ROWS);
-    }
-    TC_TRY(TC_NEW(block->borders, count + 1));
-    if (!survey->query->has_every) {
-        block->borders[0] = range.from;
-        block->borders[++block->bucket_count] = range.to;
+    const tc_result_block *block = survey->block;
+    tc_range range = {block->borders[0], block->borders[block->bucket_count]};
+    if (tc_range_is_empty(range)) {
         return TC_OK;
     }
-    block->borders[0] = TC_MAX(tc_grid_start(&grid, cells.from), survey->asked.from);
-    for (int64_t cell = cells.from; cell < cells.to; cell++) {
-        /* A zone can skip a whole day. */
-        int64_t end = TC_MIN(tc_grid_start(&grid, cell + 1), survey->asked.to);
-        if (end > block->borders[block->bucket_count]) {
-            block->borders[++block->bucket_count] = end;
-        }
+    const tc_state *state = survey->job.state;
+    tc_range before = tc_reach_around(state, pass->parts, &pass->columns,
+                                      range.from - (range.from > TC_TIME_MIN));
+    tc_range after = tc_reach_around(state, pass->parts, &pass->columns, range.to);
+    const tc_range sides[TC_SIDES] = {tc_range_clip(before, (tc_range){TC_TIME_MIN, range.from}),
+                                      tc_range_clip(after, (tc_range){range.to, TC_TIME_MAX})};
+    for (size_t side = 0; side < TC_SIDES; side++) {
+        tc_status status =
+            tc_range_is_empty(sides[side]) ? TC_OK : tc_plan_add(&survey->plan, side, sides[side]);
+        TC_TRY(status == TC_ERR_DENIED ? TC_OK : status);
     }
     return TC_OK;
 }
 
-static tc_status lay_out(tc_survey *survey)
-{
-    tc_result_block *block = survey->block;
-    block->zone = tc_zone_retain(zone_of(survey));
-    TC_TRY(tc_text_copy(tc_bytes_text(tc_stream_name(survey->job.stream)), &block->stream));
-    TC_TRY(choose_columns(survey));
-    TC_TRY(make_borders(survey));
-    *survey->query_rows += tc_result_block_rows(block);
-    TC_TRY(TC_NEW(block->cells, tc_result_block_rows(block)));
-    survey->laid_out = true;
-    return TC_OK;
-}
-
-static tc_status plan_buckets(tc_survey *survey, tc_asks *asks)
+static tc_status plan_buckets(tc_survey *survey)
 {
     const tc_result_block *block = survey->block;
     size_t most_pieces = BATCH_ASKS / TC_MAX(tc_group_count(block->columns.keys.count), (size_t)1);
-    tc_plan_reset(&survey->plan, &survey->selection, survey->parts);
-    size_t bucket = block->columns.keys.count > 0 ? survey->next_bucket : block->bucket_count;
+    size_t bucket = survey->next_bucket;
     for (; bucket < block->bucket_count && survey->plan.pieces.count < most_pieces; bucket++) {
         /* An open end holds the same points as the data's end, and cuts no window. */
         tc_range times = {block->borders[bucket], block->borders[bucket + 1]};
-        times = survey->query->has_every || tc_range_is_empty(times) ? times : survey->asked;
+        times = survey->inquiry->query->has_every || tc_range_is_empty(times)
+                    ? times
+                    : tc_layout_permitted(survey);
         TC_TRY(tc_range_is_empty(times) ? TC_OK : tc_plan_add(&survey->plan, bucket, times));
     }
     survey->planned_until = bucket;
-    return tc_plan_ask(&survey->plan, asks);
+    return TC_OK;
 }
 
 static tc_status plan(tc_job *job, tc_asks *asks)
 {
     tc_survey *survey = (tc_survey *)job;
+    const tc_inquiry *inquiry = survey->inquiry;
     if (!survey->laid_out) {
-        TC_TRY(resolve_range(survey));
-        if (is_open(survey->asked) && !tc_extent_is_known(&survey->extent, job->state)) {
+        TC_TRY(tc_query_range(inquiry->query, job->state->definition->zone, &survey->asked));
+        if (needs_extent(survey)) {
             return tc_extent_ask(&survey->extent, job->state, asks);
         }
-        TC_TRY(lay_out(survey));
+        choose_columns(survey);
+        survey->reach = inquiry->common != NULL
+                            ? *inquiry->common
+                            : tc_reach_of(job->state, inquiry->parts, &survey->columns);
+        survey->reach.data = tc_range_hull(survey->reach.data, survey->extent.times);
+        TC_TRY(inquiry->only_reach ? TC_OK : tc_layout_make(survey));
     }
-    return plan_buckets(survey, asks);
+    if (survey->pass == survey->passes.count) {
+        return TC_OK;
+    }
+    const tc_pass *pass = &survey->passes.items[survey->pass];
+    tc_plan_reset(&survey->plan, &(tc_selection){job->state, pass->columns, false}, pass->parts,
+                  pass->bounds);
+    survey->planned_until = survey->block->bucket_count;
+    TC_TRY(pass->beside ? plan_beside(survey, pass) : plan_buckets(survey));
+    return tc_plan_ask(&survey->plan, asks);
+}
+
+static tc_status take_values(void *context, size_t cell, const tc_points *points)
+{
+    tc_survey *survey = context;
+    tc_values *values = &survey->block->values[cell];
+    survey->values += points->count;
+    survey->inquiry->values += points->count;
+    if (survey->inquiry->values > TC_MAX_QUANTILE_VALUES) {
+        return TC_FAIL(TC_ERR_LIMIT,
+                       "exact quantiles take at most %zu points; use a shorter range, or --approx",
+                       TC_MAX_QUANTILE_VALUES);
+    }
+    TC_TRY(TC_RESERVE(values, points->count));
+    for (size_t at = 0; at < points->count; at++) {
+        double value = tc_value_to_double(tc_points_value(points, at));
+        values->items[values->count] = value;
+        values->count += fabs(value) <= 0x1p63;
+    }
+    return TC_OK;
+}
+
+static tc_status read_batch(tc_survey *survey, tc_cipher *cipher, tc_source *source)
+{
+    tc_result_block *block = survey->block;
+    bool beside = survey->passes.items[survey->pass].beside;
+    tc_sheet sheet = {beside ? block->beside : block->cells,
+                      1,
+                      beside ? TC_SIDES : block->bucket_count,
+                      survey->slots,
+                      take_values,
+                      survey};
+    TC_TRY(tc_plan_read(&survey->plan, cipher, source, &sheet));
+    bool ends_pass = survey->planned_until == block->bucket_count;
+    survey->next_bucket = ends_pass ? 0 : survey->planned_until;
+    survey->pass += ends_pass;
+    return TC_OK;
 }
 
 static tc_status consume(tc_job *job, tc_source *source)
 {
     tc_survey *survey = (tc_survey *)job;
-    tc_result_block *block = survey->block;
     tc_cipher cipher = {.state = job->state};
-    tc_status status;
-    if (survey->laid_out) {
-        tc_sheet sheet = {block->cells, 1, block->bucket_count, survey->slots};
-        status = tc_plan_read(&survey->plan, &cipher, source, &sheet);
-        survey->next_bucket = survey->planned_until;
-        job->done = survey->next_bucket == block->bucket_count;
-    } else {
-        status = tc_extent_read(&survey->extent, &cipher, source);
-    }
+    bool finding = !survey->laid_out && needs_extent(survey);
+    tc_status status = finding ? tc_extent_read(&survey->extent, &cipher, source)
+                       : survey->pass < survey->passes.count ? read_batch(survey, &cipher, source)
+                                                             : TC_OK;
+    job->done = !finding && survey->pass == survey->passes.count;
     tc_cipher_free(&cipher);
     return status;
 }
 
-void tc_survey_init(tc_survey *survey, const tc_query *query, tc_stream *stream, uint64_t stats,
-                    size_t *query_rows, tc_result_block *block)
+void tc_survey_init(tc_survey *survey, tc_inquiry *inquiry, tc_stream *stream,
+                    tc_result_block *block)
 {
     static const tc_job_type type = {restart, plan, consume, false};
-    *survey = (tc_survey){
-        .job = {&type, stream}, .query = query, .query_rows = query_rows, .block = block};
-    for (tc_stat stat = 0; tc_stat_name(stat) != NULL; stat++) {
-        survey->parts |= stats >> stat & 1 ? tc_statistic_parts(stat) : 0;
-    }
-    survey->parts |= TC_PART_COUNT; /* which tells how many points were left out */
+    *survey = (tc_survey){.job = {&type, stream}, .inquiry = inquiry, .block = block};
 }
 
 void tc_survey_free(tc_survey *survey)
 {
     tc_plan_free(&survey->plan);
+    TC_VEC_FREE(&survey->passes);
     free(survey->slots);
 }

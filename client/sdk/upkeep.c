@@ -45,3 +45,41 @@ void tc_upkeep_settle(tc_upkeep *upkeep, bool stored)
         upkeep->merges_left = stored ? upkeep->merges_left - 1 : 0;
     }
 }
+
+static tc_status plan_chore(tc_change *change, const tc_state *state, tc_asks *asks, bool *idle)
+{
+    tc_chore *chore = (tc_chore *)change;
+    if (chore->committed) {
+        return tc_upkeep_plan(&chore->upkeep, state, asks, idle);
+    }
+    return chore->plan != NULL ? chore->plan(chore, state, asks) : TC_OK;
+}
+
+static tc_status build_chore(tc_change *change, tc_source *source, tc_draft *draft)
+{
+    tc_chore *chore = (tc_chore *)change;
+    return chore->committed ? tc_upkeep_build(&chore->upkeep, &chore->salts, source, draft)
+                            : chore->build(chore, source, draft);
+}
+
+static void settle_chore(tc_change *change, bool stored)
+{
+    tc_chore *chore = (tc_chore *)change;
+    if (chore->committed) {
+        tc_upkeep_settle(&chore->upkeep, stored);
+    }
+    chore->committed = chore->committed || stored;
+    if (!stored) {
+        chore->salts = (tc_salts){0};
+    }
+}
+
+tc_status tc_chore_run(tc_chore *chore, tc_stream *stream)
+{
+    static const tc_change_type type = {plan_chore, build_chore, settle_chore, false};
+    tc_upkeep_begin(&chore->upkeep, TC_TIME_MIN);
+    tc_change_init(&chore->change, &type, stream, true);
+    tc_status status = tc_change_run(&chore->change);
+    tc_upkeep_free(&chore->upkeep);
+    return status;
+}

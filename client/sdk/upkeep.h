@@ -4,6 +4,7 @@
 
 #include "client/core/merge.h"
 #include "client/core/publish.h"
+#include "client/sdk/change.h"
 
 /* Zeroed, it is ready for tc_upkeep_begin. */
 typedef struct {
@@ -22,5 +23,19 @@ TC_MUST_CHECK tc_status tc_upkeep_plan(tc_upkeep *upkeep, const tc_state *state,
 TC_MUST_CHECK tc_status tc_upkeep_build(tc_upkeep *upkeep, tc_salts *salts, tc_source *source,
                                         tc_draft *draft);
 void tc_upkeep_settle(tc_upkeep *upkeep, bool stored);
+
+/* A change that is one commit, on a fresh read, and then upkeep. Embed it with the callbacks set.
+ */
+typedef struct tc_chore {
+    tc_change change;
+    tc_status (*plan)(struct tc_chore *chore, const tc_state *state,
+                      tc_asks *asks); /* may be NULL */
+    tc_status (*build)(struct tc_chore *chore, tc_source *source, tc_draft *draft);
+    tc_salts salts;
+    tc_upkeep upkeep;
+    bool committed;
+} tc_chore;
+
+TC_MUST_CHECK tc_status tc_chore_run(tc_chore *chore, tc_stream *stream);
 
 #endif

@@ -63,7 +63,7 @@ Test(query, a_mean_takes_one_round_trip_and_the_same_bytes_over_ten_times_the_ra
 {
     tc_stream *stream = create_stream(&owner, "s", "1h", "UTC");
     OK(write_ramp(stream, (ramp){"v", START, MINUTE, 600000, 0}, true));
-    size_t bytes[2];
+    int64_t bytes[2];
     for (int64_t i = 0, minutes = 50000; i < 2; i++, minutes *= 10) {
         server.meddler.reads = server.meddler.read_bytes = 0;
         cr_assert_eq(stat_of(stream, "v", TC_STAT_MEAN,

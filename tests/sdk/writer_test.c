@@ -5,8 +5,8 @@
 TestSuite(writer, .init = start_fixture, .fini = stop_fixture);
 
 enum {
-    MONTH_VIEW = 1,
-    DAY_VIEW = 2
+    TC_MONTH_VIEW = 1,
+    TC_DAY_VIEW = 2
 };
 
 Test(writer, a_flush_costs_the_same_late_in_a_window_as_early)
@@ -14,7 +14,7 @@ Test(writer, a_flush_costs_the_same_late_in_a_window_as_early)
     tc_stream *stream = create_stream(&owner, "s", "1d", "UTC");
     tc_writer *writer;
     OK(tc_writer_new(owner.client, &writer));
-    size_t early_bytes = 0;
+    int64_t early_bytes = 0;
     for (int64_t i = 0; i < 300; i++) {
         server.meddler.commit_bytes = server.meddler.reads = server.meddler.commits = 0;
         OK(append_ramp(writer, stream, (ramp){"v", START + i * MINUTE, TC_NS_PER_S, 10, 0}));
@@ -52,7 +52,7 @@ Test(writer, a_job_that_starts_afresh_for_each_window_leaves_few_runs)
         OK(write_ramp(stream, (ramp){"v", START + i * HOUR, MINUTE, 2, 1}, true));
     }
     cr_assert_lt(run_count(stream, TC_BASE_SERIES), 22);
-    cr_assert_lt(run_count(stream, DAY_VIEW), 15);
+    cr_assert_lt(run_count(stream, TC_DAY_VIEW), 15);
     cr_assert_eq(stat_of(stream, "v", TC_STAT_SUM, ALL_TIME), 1800);
     cr_assert_eq(stat_of(stream, "v", TC_STAT_SUM, (tc_range){START + 1, START + HOUR + 1}), 3);
     tc_stream_close(stream);
@@ -77,7 +77,7 @@ Test(writer, a_commit_stays_small_in_a_stream_of_many_runs)
     cr_assert_eq(run_count(stream, TC_BASE_SERIES), 5000);
     server.meddler.commit_bytes = server.meddler.commits = 0;
     OK(write_ramp(stream, (ramp){"v", START + 6000 * HOUR, 1, 1, 0}, true));
-    cr_assert_lt(server.meddler.commit_bytes / (size_t)server.meddler.commits, 8000);
+    cr_assert_lt(server.meddler.commit_bytes / server.meddler.commits, 8000);
     tc_stream *cold = open_stream(&owner, "s");
     cr_assert_eq(stat_of(cold, "v", TC_STAT_SUM, ALL_TIME), 4999.0 * 5000 / 2 - 1000);
     tc_stream_close(cold);
@@ -117,13 +117,15 @@ Test(writer, a_bucket_is_published_once_the_data_has_passed_it_or_is_finished)
     int64_t future_ns = tc_clock_now_ns() + 100 * DAY;
     OK(write_ramp(stream, (ramp){"v", START, HOUR, 24, 0}, false));
     OK(write_ramp(stream, (ramp){"v", future_ns, 1, 1, 0}, false));
-    cr_assert(is_pending(stream, DAY_VIEW, START));
+    cr_assert(is_pending(stream, TC_DAY_VIEW, START));
     OK(write_ramp(stream, (ramp){"v", START + DAY, 1, 1, 0}, false));
-    cr_assert(!is_pending(stream, DAY_VIEW, START) && is_pending(stream, DAY_VIEW, START + DAY));
-    cr_assert(is_pending(stream, MONTH_VIEW, START));
+    cr_assert(!is_pending(stream, TC_DAY_VIEW, START) &&
+              is_pending(stream, TC_DAY_VIEW, START + DAY));
+    cr_assert(is_pending(stream, TC_MONTH_VIEW, START));
     OK(write_ramp(stream, (ramp){"v", 0, 1, 0, 0}, true));
-    cr_assert(!is_pending(stream, DAY_VIEW, START + DAY) && !is_pending(stream, MONTH_VIEW, START));
-    cr_assert(is_pending(stream, DAY_VIEW, future_ns));
+    cr_assert(!is_pending(stream, TC_DAY_VIEW, START + DAY) &&
+              !is_pending(stream, TC_MONTH_VIEW, START));
+    cr_assert(is_pending(stream, TC_DAY_VIEW, future_ns));
     tc_stream_close(stream);
 }
 

@@ -157,7 +157,7 @@ static tc_status forward(meddler *self, answer *real, const answer *other, tc_si
             self->lies_told += tell_lie(self, real, at, other, &copies);
         }
         for (size_t field = 0; field < LIE_FIELDS && field_of(item, field) != NULL; field++) {
-            self->read_bytes += field_of(item, field)->len;
+            self->read_bytes += (int64_t)field_of(item, field)->len;
         }
         while (copies-- > 0) {
             TC_TRY(sink->put(sink, item));
@@ -226,7 +226,7 @@ static tc_status commit(tc_backend *backend, const tc_public_key *caller, tc_com
     meddler *self = (meddler *)backend;
     self->commits++;
     for (size_t i = 0; i < count; i++) {
-        self->commit_bytes += bytes_of(&commits[i]);
+        self->commit_bytes += (int64_t)bytes_of(&commits[i]);
     }
     TC_TRY(self->before_commit != NULL ? self->before_commit(self) : TC_OK);
     TC_TRY(self->honest->commit(self->honest, caller, commits, count, arena, outcomes));

@@ -47,8 +47,7 @@ struct meddler {
     tc_session *past;
     tc_stream_id other_stream;
 
-    _Atomic int64_t items_seen, lies_told, reads, commits;
-    _Atomic size_t read_bytes, commit_bytes;
+    _Atomic int64_t items_seen, lies_told, reads, commits, read_bytes, commit_bytes;
 
     /* Either may be NULL. A failure fails the call. */
     tc_status (*before_commit)(meddler *self);

@@ -1,0 +1,163 @@
+/* policy_commands: digest, retention and decay. */
+#include "base/number.h"
+#include "client/cli/command.h"
+
+#include <stdio.h>
+
+static tc_status add_histogram(tc_stream *stream, const tc_names *columns, const char *text)
+{
+    double numbers[3];
+    const char *at = text;
+    for (size_t i = 0; i < 3; i++) {
+        size_t len = strcspn(at, ":");
+        tc_value value;
+        if (!tc_number_parse(tc_bytes_at(at, len), '.', &value) || (at[len] == '\0') != (i == 2) ||
+            (i == 2 && (value.type != TC_TYPE_INT || value.as.i < 0 || value.as.i > UINT32_MAX))) {
+            return TC_FAIL(TC_ERR_INVALID,
+                           "--histogram takes LOW:HIGH:BINS, such as 0:200:40, not '%s'", text);
+        }
+        numbers[i] = tc_value_to_double(value);
+        at += len + 1;
+    }
+    return tc_stream_add_histogram(stream, columns->items, columns->count, numbers[0], numbers[1],
+                                   (uint32_t)numbers[2]);
+}
+
+static tc_status add_digests(tc_invocation *call, tc_stream *stream, void *context)
+{
+    (void)context;
+    const tc_names *columns = tc_cli_values(call, "column");
+    const char *histogram = tc_cli_value(call, "histogram");
+    TC_TRY(histogram != NULL ? add_histogram(stream, columns, histogram) : TC_OK);
+    return tc_cli_value(call, "regression") != NULL
+               ? tc_stream_add_regression(stream, columns->items, columns->count)
+               : TC_OK;
+}
+
+static tc_status run_digest(tc_invocation *call)
+{
+    if (tc_cli_value(call, "histogram") == NULL && tc_cli_value(call, "regression") == NULL) {
+        return TC_FAIL(TC_ERR_INVALID, "digest takes --histogram, --regression or both");
+    }
+    return tc_cli_with_stream(call, add_digests, NULL);
+}
+
+const tc_command tc_digest_command = {
+    "digest",
+    "STREAM",
+    1,
+    1,
+    "have the server add up histograms or regression sums",
+    "Turns on further encrypted sums, for existing and future data. A histogram gives query its\n"
+    "--histogram and --approx. Regression sums make slope and intercept as cheap as a mean.\n\n"
+    "  timecrypt digest heart --column bpm --histogram 30:220:95",
+    run_digest,
+    {
+        {"histogram", "LOW:HIGH:BINS", "1 to 128 equal bins, and one for each side beyond"},
+        {"regression", NULL, "the sums of a least-squares line"},
+        {"column", "NAME", "only this column; may be repeated (default: all, present and future)"},
+    }};
+
+static const char *or_for_ever(const char *length)
+{
+    return length[0] != '\0' ? length : "ever";
+}
+
+/* A flag that is absent keeps what the stream has. */
+static const char *length_of(const char *given, const char *present)
+{
+    given = given != NULL ? given : or_for_ever(present);
+    return strcmp(given, "ever") == 0 || strcmp(given, "forever") == 0 ? NULL : given;
+}
+
+static tc_status set_retention(tc_invocation *call, tc_stream *stream, void *context)
+{
+    (void)context;
+    const char *points = tc_cli_value(call, "points"), *windows = tc_cli_value(call, "windows");
+    if (points != NULL || windows != NULL) {
+        windows = length_of(windows, tc_stream_windows_retention(stream));
+        if (points != NULL && length_of(points, "") == NULL && windows != NULL) {
+            return TC_FAIL(TC_ERR_INVALID, "points cannot be kept longer than their windows");
+        }
+        TC_TRY(tc_stream_set_retention(
+            stream, length_of(points, tc_stream_points_retention(stream)), windows));
+    }
+    printf("%s keeps points for %s, windows for %s, and views for ever\n", tc_stream_name(stream),
+           or_for_ever(tc_stream_points_retention(stream)),
+           or_for_ever(tc_stream_windows_retention(stream)));
+    return TC_OK;
+}
+
+static tc_status run_retention(tc_invocation *call)
+{
+    return tc_cli_with_stream(call, set_retention, NULL);
+}
+
+const tc_command tc_retention_command = {
+    "retention",
+    "STREAM",
+    1,
+    1,
+    "show or set how long data is kept",
+    "Shows or sets a stream's retention. Nothing is deleted until you run timecrypt decay.\n"
+    "Daily and monthly statistics, and shared resolutions, are kept for ever.\n\n"
+    "  timecrypt retention meter --points 30d --windows 1y",
+    run_retention,
+    {
+        {"points", "LENGTH", "how long to keep single points, or forever"},
+        {"windows", "LENGTH", "how long to keep each window's statistics, or forever"},
+    }};
+
+static tc_status decay_one(tc_stream *stream)
+{
+    TC_TRY(tc_stream_decay(stream));
+    int64_t before_ns[2];
+    tc_stream_decayed(stream, &before_ns[0], &before_ns[1]);
+    printf("%s: %s", tc_stream_name(stream),
+           before_ns[0] == TC_TIME_MIN ? "nothing is due" : "gone are the");
+    for (size_t i = 0; i < 2 && before_ns[i] > TC_TIME_MIN; i++) {
+        char text[TC_TEXT_BYTES];
+        tc_time_format(tc_stream_zone(stream), before_ns[i], text);
+        printf("%s before %s", i == 0 ? " points" : " and the windows", text);
+    }
+    putchar('\n');
+    return TC_OK;
+}
+
+static tc_status decay_matching(tc_invocation *call, const char *pattern)
+{
+    tc_stream_list *list;
+    TC_TRY(tc_stream_list_open(call->client, pattern, &list));
+    size_t count = tc_stream_list_count(list);
+    tc_status status = count > 0 || pattern == NULL
+                           ? TC_OK
+                           : TC_FAIL(TC_ERR_NOT_FOUND, "no stream matches %s", pattern);
+    for (size_t i = 0; i < count; i++) {
+        tc_stream *stream = tc_stream_list_get(list, i);
+        bool is_meant = pattern != NULL || (tc_stream_access(stream) == TC_ACCESS_OWNER &&
+                                            tc_stream_points_retention(stream)[0] != '\0');
+        TC_THEN(status, is_meant ? decay_one(stream) : TC_OK);
+    }
+    tc_stream_list_close(list);
+    return status;
+}
+
+static tc_status run_decay(tc_invocation *call)
+{
+    TC_TRY(tc_cli_connect(call));
+    TC_EACH (pattern, &call->operands) {
+        TC_TRY(decay_matching(call, *pattern));
+    }
+    return call->operands.count == 0 ? decay_matching(call, NULL) : TC_OK;
+}
+
+const tc_command tc_decay_command = {
+    "decay",
+    "[STREAM]...",
+    0,
+    SIZE_MAX,
+    "delete what is past its retention",
+    "Applies the retention of these streams, or of all your own, and frees the server's disk "
+    "space.\n"
+    "The decayed time can no longer be written to. In a name, * matches any text.",
+    .run = run_decay};

@@ -1,0 +1,129 @@
+#include "client/cli/report.h"
+
+#include "base/number.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static const tc_listing_column labels[] = {{"stream", TC_LISTING_NAME},
+                                           {"column", TC_LISTING_NAME},
+                                           {"start", TC_LISTING_WORD},
+                                           {"end", TC_LISTING_WORD}};
+#define LABEL_COLUMNS TC_COUNT(labels)
+
+typedef struct {
+    const tc_result *result;
+    const tc_measures *measures;
+    tc_listing_style style;
+    size_t *first_lines; /* of each row's bins */
+} report;
+
+static const char *label_of(const tc_result *result, size_t row, size_t column,
+                            char text[TC_TEXT_BYTES])
+{
+    if (column < 2) {
+        return column == 0 ? tc_result_stream(result, row) : tc_result_column(result, row);
+    }
+    int64_t time_ns = column == 2 ? tc_result_start(result, row) : tc_result_end(result, row);
+    tc_time_format(tc_result_zone(result, row), time_ns, text);
+    return tc_result_end(result, row) == TC_TIME_MIN ? "" : text;
+}
+
+static const char *statistic_of(const void *context, size_t row, size_t column,
+                                char text[TC_TEXT_BYTES])
+{
+    const report *r = context;
+    if (column < LABEL_COLUMNS) {
+        return label_of(r->result, row, column, text);
+    }
+    /* The table is for reading, so it rounds long fractions. The other formats never do. */
+    enum {
+        TABLE_DIGITS = 10
+    };
+    const tc_measure *measure = &r->measures->items[column - LABEL_COLUMNS];
+    size_t len = tc_measure_text(measure, r->result, row, text);
+    if (r->style <= TC_STYLE_ALIGNED && len > TABLE_DIGITS + 4 && strchr(text, '.') != NULL) {
+        snprintf(text, TC_TEXT_BYTES, "%.*g", TABLE_DIGITS,
+                 tc_measure_value(measure, r->result, row));
+    }
+    return text;
+}
+
+tc_status tc_report_statistics(const tc_result *result, const tc_measures *measures,
+                               tc_listing_style style)
+{
+    tc_listing_column *columns;
+    TC_TRY(TC_NEW(columns, LABEL_COLUMNS + measures->count));
+    memcpy(columns, labels, sizeof labels);
+    for (size_t i = 0; i < measures->count; i++) {
+        columns[LABEL_COLUMNS + i] =
+            (tc_listing_column){measures->items[i].name, TC_LISTING_NUMBER};
+    }
+    report r = {result, measures, .style = style};
+    tc_listing listing = {columns, LABEL_COLUMNS + measures->count, tc_result_row_count(result),
+                          statistic_of, &r};
+    tc_status status = tc_listing_print(&listing, style);
+    free(columns);
+    return status;
+}
+
+static const char *bin_of(const void *context, size_t line, size_t column, char text[TC_TEXT_BYTES])
+{
+    const report *r = context;
+    size_t row = 0;
+    for (size_t end = tc_result_row_count(r->result); end - row > 1;) {
+        size_t middle = row + (end - row) / 2;
+        *(r->first_lines[middle] <= line ? &row : &end) = middle;
+    }
+    if (column < LABEL_COLUMNS) {
+        return label_of(r->result, row, column, text);
+    }
+    double values[3];
+    values[2] =
+        (double)tc_result_bin(r->result, row, line - r->first_lines[row], &values[0], &values[1]);
+    double value = values[column - LABEL_COLUMNS];
+    tc_value_format_plain(isfinite(value) ? tc_value_double(value) : (tc_value){0}, text);
+    return text;
+}
+
+tc_status tc_report_histograms(const tc_result *result, tc_listing_style style)
+{
+    const tc_listing_column columns[] = {labels[0],
+                                         labels[1],
+                                         labels[2],
+                                         labels[3],
+                                         {"low", TC_LISTING_NUMBER},
+                                         {"high", TC_LISTING_NUMBER},
+                                         {"count", TC_LISTING_NUMBER}};
+    size_t rows = tc_result_row_count(result);
+    report r = {.result = result};
+    TC_TRY(TC_NEW(r.first_lines, rows + 1));
+    for (size_t row = 0; row < rows; row++) {
+        r.first_lines[row + 1] = r.first_lines[row] + tc_result_bin_count(result, row);
+    }
+    tc_status status = tc_listing_print(
+        &(tc_listing){columns, TC_COUNT(columns), r.first_lines[rows], bin_of, &r}, style);
+    free(r.first_lines);
+    return status;
+}
+
+void tc_report_gaps(const tc_result *result)
+{
+    uint64_t left_out = 0, unpublished = 0;
+    for (size_t row = 0; row < tc_result_row_count(result); row++) {
+        left_out += tc_result_left_out(result, row);
+        unpublished += tc_result_is_unpublished(result, row);
+    }
+    if (left_out > 0) {
+        fprintf(stderr,
+                "timecrypt: warning: the statistics leave out %" PRIu64
+                " value%s: NaN, infinite or beyond 2^63\n",
+                left_out, left_out == 1 ? "" : "s");
+    }
+    if (unpublished > 0) {
+        fprintf(stderr,
+                "timecrypt: warning: %" PRIu64
+                " row%s empty because the data is not yet published\n",
+                unpublished, unpublished == 1 ? " is" : "s are");
+    }
+}

@@ -1,0 +1,170 @@
+/* sharing_commands: grant, grants, revoke and contact. */
+#include "client/cli/listing.h"
+#include "client/cli/measures.h"
+
+#include <stdio.h>
+
+static tc_status describe(const tc_invocation *call, tc_grant *grant)
+{
+    const char *resolution = tc_cli_value(call, "resolution");
+    TC_TRY(tc_grant_set_range_text(grant, tc_cli_value(call, "from"), tc_cli_value(call, "to"),
+                                   tc_cli_value(call, "tz")));
+    TC_TRY(resolution != NULL ? tc_grant_set_resolution(grant, resolution) : TC_OK);
+    TC_EACH (name, tc_cli_values(call, "column")) {
+        TC_TRY(tc_grant_add_column(grant, *name));
+    }
+    tc_measures measures = {0};
+    tc_status status = tc_measures_parse(call, false, &measures);
+    TC_EACH (measure, &measures) {
+        TC_THEN(status, measure->kind == TC_MEASURE_STAT
+                            ? tc_grant_add_stat(grant, (int)measure->stat)
+                            : TC_FAIL(TC_ERR_INVALID,
+                                      "%s needs the points, so it comes only with a range grant",
+                                      measure->name));
+    }
+    TC_VEC_FREE(&measures);
+    return status;
+}
+
+static tc_status grant_on(tc_invocation *call, tc_stream *stream, void *grant)
+{
+    TC_TRY(tc_stream_grant(stream, call->operands.items[1], grant));
+    printf("Granted to %s on %s: %s", call->operands.items[1], tc_stream_name(stream),
+           tc_grant_disclosure(grant));
+    fflush(stdout);
+    for (const char *line = tc_grant_warnings(grant); *line != '\0';
+         line += strcspn(line, "\n") + 1) {
+        fprintf(stderr, "timecrypt: warning: %.*s\n", (int)strcspn(line, "\n"), line);
+    }
+    return TC_OK;
+}
+
+static tc_status run_grant(tc_invocation *call)
+{
+    tc_grant_kind kind = tc_cli_value(call, "write") != NULL        ? TC_GRANT_WRITE
+                         : tc_cli_value(call, "resolution") != NULL ? TC_GRANT_RESOLUTION
+                                                                    : TC_GRANT_RANGE;
+    tc_grant *grant;
+    TC_TRY(tc_grant_new(kind, &grant));
+    tc_status status = describe(call, grant);
+    TC_THEN(status, tc_cli_with_stream(call, grant_on, grant));
+    tc_grant_free(grant);
+    return status;
+}
+
+const tc_command tc_grant_command = {
+    "grant",
+    "STREAM READER",
+    2,
+    2,
+    "share a range, a resolution, or the right to write",
+    "Gives READER, an id or a contact, the keys to part of a stream, and prints what that "
+    "discloses.\n"
+    "Grants add up. Dates must lie on borders of windows or buckets; now and -7d are rounded "
+    "inward.\n\n"
+    "  timecrypt grant heart doctor --from 2025-03-03 --to 2025-03-10\n"
+    "  timecrypt grant heart insurer --resolution 1mo --column steps",
+    run_grant,
+    {
+        {"from", "T", "the start (default: the beginning)"},
+        {"to", "T", "the end (default: none, so future data is included)"},
+        {"tz", "ZONE", "the zone of those times (default: the stream's)"},
+        {"resolution", "LENGTH", "only statistics of buckets such as 1h, 1d or 1mo"},
+        {"column", "NAME", "with a resolution: only this column; may be repeated"},
+        {"stats", "LIST", "with a resolution: the statistics (default: count,sum,mean)"},
+        {"write", NULL, "reading, writing and deleting all points"},
+    }};
+
+static tc_status revoke_on(tc_invocation *call, tc_stream *stream, void *context)
+{
+    (void)context;
+    TC_TRY(tc_stream_revoke(stream, call->operands.items[1]));
+    printf("Revoked. %s has no key to anything written from now on, but keeps what they could "
+           "already read.\n",
+           call->operands.items[1]);
+    return TC_OK;
+}
+
+static tc_status run_revoke(tc_invocation *call)
+{
+    return tc_cli_with_stream(call, revoke_on, NULL);
+}
+
+const tc_command tc_revoke_command = {
+    "revoke",
+    "STREAM READER",
+    2,
+    2,
+    "end a reader's grants",
+    "Ends all of READER's grants on a stream, and changes the keys of what is written from now on.",
+    .run = run_revoke};
+
+static void add_grant_row(void *rows, const char *reader, tc_grant_kind kind,
+                          const char *description)
+{
+    static const char *const kinds[] = {"range", "resolution", "write"};
+    tc_text_rows_add(rows, reader);
+    tc_text_rows_add(rows, kinds[kind]);
+    tc_text_rows_add(rows, description);
+}
+
+static tc_status list_grants(tc_invocation *call, tc_stream *stream, void *context)
+{
+    (void)context;
+    static const tc_listing_column columns[] = {
+        {"reader", TC_LISTING_NAME}, {"kind", TC_LISTING_WORD}, {"allows", TC_LISTING_NAME}};
+    tc_text_rows rows = {0};
+    tc_status status = tc_stream_list_grants(stream, add_grant_row, &rows);
+    TC_THEN(rows.status, status);
+    return tc_text_rows_print(call, columns, TC_COUNT(columns), &rows);
+}
+
+static tc_status run_grants(tc_invocation *call)
+{
+    return tc_cli_with_stream(call, list_grants, NULL);
+}
+
+const tc_command tc_grants_command = {
+    "grants",
+    "STREAM",
+    1,
+    1,
+    "list who can read what",
+    "Lists a stream's current grants.",
+    run_grants,
+    {{"format", TC_LISTING_STYLES, "the output (default: table)"}}};
+
+static void add_contact_row(void *rows, const char *name, const char *id)
+{
+    tc_text_rows_add(rows, name);
+    tc_text_rows_add(rows, id);
+}
+
+static tc_status run_contact(tc_invocation *call)
+{
+    static const tc_listing_column columns[] = {{"name", TC_LISTING_NAME}, {"id", TC_LISTING_WORD}};
+    const char *const *words = call->operands.items;
+    size_t count = call->operands.count;
+    if (count > 0 && strcmp(words[0], count == 3 ? "add" : count == 2 ? "remove" : "list") != 0) {
+        return TC_FAIL(TC_ERR_INVALID, "contact takes %s", call->command->operands);
+    }
+    TC_TRY(tc_cli_connect(call));
+    if (count > 1) {
+        return tc_client_set_contact(call->client, words[1], count == 3 ? words[2] : NULL);
+    }
+    tc_text_rows rows = {0};
+    TC_TRY(tc_client_list_contacts(call->client, add_contact_row, &rows));
+    return tc_text_rows_print(call, columns, TC_COUNT(columns), &rows);
+}
+
+const tc_command tc_contact_command = {
+    "contact",
+    "add NAME ID | remove NAME | list",
+    0,
+    3,
+    "name other people's ids",
+    "Keeps names for ids in your home, to use as READER and in OWNER/STREAM. Get an id from its "
+    "owner\n"
+    "by a way that you trust: whoever holds it can read what you grant.",
+    run_contact,
+    {{"format", TC_LISTING_STYLES, "the output of list (default: table)"}}};

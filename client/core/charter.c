@@ -1,0 +1,130 @@
+#include "client/core/charter.h"
+
+#include "base/name.h"
+#include "base/zone.h"
+
+tc_status tc_charter_init(tc_period window, tc_period epoch, const tc_zone *zone, int64_t now_ns,
+                          tc_charter *charter)
+{
+    const tc_period periods[] = {
+        window, {TC_UNIT_MONTHS, 1}, {TC_UNIT_DAYS, 1}, {TC_UNIT_NS, 3600 * TC_NS_PER_S}};
+    bool wants_hours = tc_period_nominal_ns(window) <= 60 * TC_NS_PER_S;
+    *charter = (tc_charter){.zone = zone, .epochs = tc_grid_near(epoch, zone, now_ns)};
+    for (size_t i = 0; i < TC_COUNT(periods) - !wants_hours; i++) {
+        TC_TRY(TC_PUSH(&charter->series, (tc_series){.grid = tc_grid_near(periods[i], zone, now_ns),
+                                                     .parts = TC_USUAL_PARTS,
+                                                     .first = -TC_MAX_WINDOW}));
+    }
+    return TC_OK;
+}
+
+tc_status tc_charter_copy(const tc_charter *from, tc_charter *charter)
+{
+    *charter = (tc_charter){from->nonces, from->name,        from->zone,
+                            from->epochs, from->keep_points, .keep_windows = from->keep_windows};
+    TC_EACH (series, &from->series) {
+        TC_TRY(TC_PUSH(&charter->series, *series));
+    }
+    TC_EACH (grant, &from->grants) {
+        TC_TRY(TC_PUSH(&charter->grants, *grant));
+    }
+    return TC_OK;
+}
+
+void tc_charter_free(tc_charter *charter)
+{
+    TC_VEC_FREE(&charter->series);
+    TC_VEC_FREE(&charter->grants);
+}
+
+void tc_charter_encode(const tc_charter *charter, tc_buf *out)
+{
+    tc_buf_blob(out, charter->name);
+    tc_zone_encode(charter->zone, out);
+    tc_period_encode(charter->epochs.period, out);
+    tc_buf_svarint(out, charter->epochs.origin_ns);
+    tc_period_encode(charter->keep_points, out);
+    tc_period_encode(charter->keep_windows, out);
+    tc_buf_varint(out, charter->series.count);
+    TC_EACH (series, &charter->series) {
+        tc_series_encode(series, out);
+    }
+    tc_buf_varint(out, charter->grants.count);
+    TC_EACH (grant, &charter->grants) {
+        tc_buf_put(out, TC_BYTES_OF(grant->reader));
+        tc_buf_u8(out, (uint8_t)grant->kind);
+        tc_buf_u8(out, grant->revoked);
+        tc_buf_varint(out, grant->series);
+        tc_buf_svarint(out, grant->times.from);
+        tc_buf_svarint(out, grant->times.to);
+    }
+}
+
+static tc_status decode_lists(tc_cursor *in, tc_charter *charter)
+{
+    for (uint64_t left = tc_cursor_varint(in, TC_MAX_SERIES); left > 0; left--) {
+        tc_series series;
+        tc_series_decode(in, charter->zone, &series);
+        tc_cursor_require(in, charter->series.count > TC_DAY_VIEW ||
+                                  (series.parts == TC_USUAL_PARTS && series.column_masks.len == 0));
+        TC_TRY(TC_PUSH(&charter->series, series));
+    }
+    tc_cursor_require(in, charter->series.count > TC_DAY_VIEW);
+    for (uint64_t left = tc_cursor_varint(in, TC_MAX_GRANTS); left > 0; left--) {
+        tc_grant_terms grant;
+        TC_CURSOR_INTO(in, grant.reader);
+        grant.kind = (tc_grant_kind)tc_cursor_varint(in, TC_GRANT_WRITE);
+        grant.revoked = tc_cursor_varint(in, 1);
+        grant.series = (uint32_t)tc_cursor_varint(in, charter->series.count - 1);
+        grant.times.from = tc_cursor_svarint(in, TC_TIME_MIN, TC_TIME_MAX - 1);
+        grant.times.to = tc_cursor_svarint(in, grant.times.from + 1, TC_TIME_MAX);
+        TC_TRY(TC_PUSH(&charter->grants, grant));
+    }
+    return TC_OK;
+}
+
+tc_status tc_charter_decode(tc_bytes encoded, tc_charter *charter, tc_zone **zone)
+{
+    tc_cursor in = tc_cursor_over(encoded);
+    charter->name = tc_cursor_blob(&in);
+    tc_cursor_require(&in, charter->name.len <= TC_MAX_NAME_BYTES &&
+                               tc_text_is_printable(charter->name));
+    tc_status status = tc_zone_decode(&in, zone);
+    if (status == TC_OK) {
+        charter->zone = charter->epochs.zone = *zone;
+        charter->epochs.period = tc_period_decode(&in);
+        charter->epochs.origin_ns = tc_cursor_svarint(&in, INT64_MIN, INT64_MAX);
+        charter->keep_points = tc_period_decode(&in);
+        charter->keep_windows = tc_period_decode(&in);
+        status = decode_lists(&in, charter);
+    }
+    return status == TC_ERR_MEMORY || tc_cursor_done(&in)
+               ? status
+               : TC_FAIL(TC_ERR_VERIFY, "the definition is malformed");
+}
+
+tc_range tc_charter_granted(const tc_charter *charter, const tc_grant_terms *grant, uint32_t series)
+{
+    if (grant->kind == TC_GRANT_RESOLUTION && series != grant->series) {
+        return (tc_range){0};
+    }
+    tc_range windows = tc_grid_inside(&charter->series.items[series].grid, grant->times);
+    return (tc_range){grant->times.from == TC_TIME_MIN ? -TC_MAX_WINDOW : windows.from,
+                      grant->times.to == TC_TIME_MAX ? TC_MAX_WINDOW : windows.to};
+}
+
+tc_status tc_charter_spans(const tc_charter *charter, const tc_public_key *reader,
+                           bool with_revoked, tc_spans *spans)
+{
+    spans->count = 0;
+    TC_EACH (grant, &charter->grants) {
+        bool counts = TC_SAME(grant->reader, *reader) && (with_revoked || !grant->revoked);
+        for (uint32_t series = 0; counts && series < charter->series.count; series++) {
+            tc_range windows = tc_charter_granted(charter, grant, series);
+            TC_TRY(tc_range_is_empty(windows) ? TC_OK
+                                              : TC_PUSH(spans, (tc_span){{series, 0}, windows}));
+        }
+    }
+    spans->count = tc_spans_join(spans->items, spans->count);
+    return TC_OK;
+}

@@ -1,0 +1,66 @@
+/* charter: all that a stream's owner decides. It is the sealed part of the definition:
+ *
+ *   blob name, zone, epoch period, svarint epoch origin, retention periods of points and windows,
+ *   varint count and the series, varint count and the grants
+ *
+ *   period  u8 unit, varint count, which is zero for none
+ *   grant   reader's key, u8 kind, u8 revoked, varint series, svarint from, svarint to */
+#ifndef TC_CLIENT_CORE_CHARTER_H
+#define TC_CLIENT_CORE_CHARTER_H
+
+#include "client/core/series.h"
+
+/* Revoked ones included. */
+enum {
+    TC_MAX_GRANTS = 1024
+};
+
+/* The default views. An hour view may follow. */
+enum {
+    TC_MONTH_VIEW = 1,
+    TC_DAY_VIEW = 2
+};
+
+typedef struct {
+    tc_public_key reader;
+    tc_grant_kind kind;
+    bool revoked;    /* kept to warn of what the reader's grants add up to */
+    uint32_t series; /* the view of a resolution grant */
+    tc_range times;
+} tc_grant_terms;
+
+/* It owns its two lists, and borrows the rest. */
+typedef struct {
+    tc_bytes nonces; /* 16 bytes for each key generation; stored unsealed, beside the charter */
+    tc_bytes name;
+    const tc_zone *zone;
+    tc_grid epochs;
+    tc_period keep_points, keep_windows;
+    TC_VEC(tc_series) series;
+    TC_VEC(tc_grant_terms) grants;
+} tc_charter;
+
+/* A new stream's, with the default views and with periods counted from the midnight before
+ * `now_ns`. The caller sets the name and the nonces. */
+TC_MUST_CHECK tc_status tc_charter_init(tc_period window, tc_period epoch, const tc_zone *zone,
+                                        int64_t now_ns, tc_charter *charter);
+TC_MUST_CHECK tc_status tc_charter_copy(const tc_charter *from, tc_charter *charter);
+void tc_charter_free(tc_charter *charter);
+
+void tc_charter_encode(const tc_charter *charter, tc_buf *out);
+
+/* The charter borrows the bytes, and the zone, which the caller frees. */
+TC_MUST_CHECK tc_status tc_charter_decode(tc_bytes encoded, tc_charter *charter, tc_zone **zone);
+
+/* The windows of a series that one grant opens: a range grant takes in every view's buckets that
+ * lie wholly inside it. */
+tc_range tc_charter_granted(const tc_charter *charter, const tc_grant_terms *grant,
+                            uint32_t series);
+
+typedef TC_VEC(tc_span) tc_spans;
+
+/* What all of a reader's grants open, in order, and joined where they meet. */
+TC_MUST_CHECK tc_status tc_charter_spans(const tc_charter *charter, const tc_public_key *reader,
+                                         bool with_revoked, tc_spans *spans);
+
+#endif

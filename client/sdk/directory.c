@@ -1,0 +1,285 @@
+#include "client/sdk/directory.h"
+
+#include "base/name.h"
+#include "client/sdk/contacts.h"
+#include "client/sdk/job.h"
+
+enum {
+    MAX_LISTED_STREAMS = 1 << 22
+};
+
+struct tc_stream_list {
+    TC_VEC(tc_stream *) streams;
+};
+
+void tc_streams_close(tc_stream **streams, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        tc_stream_close(streams[i]);
+        streams[i] = NULL;
+    }
+}
+
+/* ---- Reading heads ---- */
+
+typedef struct {
+    tc_job job;
+    bool exists;
+} opening;
+
+static tc_status note_existence(tc_job *job, tc_source *source)
+{
+    (void)source;
+    ((opening *)job)->exists = tc_state_exists(job->state);
+    job->done = true;
+    return TC_OK;
+}
+
+/* Reads each stream that has not been read, and closes those that do not exist. */
+static tc_status read_all(tc_client *client, tc_stream **streams, size_t count)
+{
+    static const tc_job_type type = {NULL, tc_job_plan_nothing, note_existence, true};
+    opening *jobs;
+    TC_TRY(TC_NEW(jobs, count));
+    bool any = false;
+    for (size_t i = 0; i < count; i++) {
+        bool known = streams[i] == NULL || streams[i]->state != NULL;
+        jobs[i] = (opening){{.type = &type, .stream = streams[i], .done = known}, known};
+        any |= !known;
+    }
+    tc_status status = any ? tc_jobs_run_array(client, jobs, count, sizeof *jobs) : TC_OK;
+    for (size_t i = 0; i < count; i++) {
+        tc_streams_close(&streams[i], !jobs[i].exists);
+    }
+    free(jobs);
+    return status;
+}
+
+/* ---- Listing ---- */
+
+static tc_status list_ids(tc_client *client, tc_stream_ids *ids)
+{
+    tc_attempt attempt = tc_attempt_begin(client, 0);
+    tc_stream_id first = {0};
+    tc_status status = TC_OK;
+    for (bool more = true; more && status == TC_OK;) {
+        do {
+            tc_call *call;
+            status = tc_attempt_call(&attempt, TC_METHOD_LIST, &call);
+            TC_THEN(status, tc_api_call_list(call, &first, ids, &more));
+            tc_call_free(call);
+        } while (tc_attempt_again(&attempt, &status));
+        if (status == TC_OK && more &&
+            (ids->count > MAX_LISTED_STREAMS || tc_attempt_expired(&attempt))) {
+            status = TC_FAIL(TC_ERR_LIMIT, "the server's list of streams does not end");
+        }
+    }
+    return status;
+}
+
+/* The own streams that the home remembers are read too, so the server cannot leave one out. */
+static tc_status gather_handles(tc_client *client, bool with_own, tc_stream_list *list)
+{
+    tc_stream_ids ids = {0};
+    tc_map seen = {0};
+    tc_status status = tc_memory_refresh(client->memory);
+    TC_THEN(status, tc_memory_own_streams(client->memory, &ids));
+    size_t own_count = ids.count;
+    TC_THEN(status, list_ids(client, &ids));
+    TC_THEN(status, TC_RESERVE(&list->streams, ids.count));
+    for (size_t i = 0; i < ids.count && status == TC_OK; i++) {
+        size_t known = seen.keys.count, number;
+        status = tc_map_add(&seen, TC_BYTES_OF(ids.items[i]), &number);
+        if (seen.keys.count > known && (with_own || i >= own_count)) {
+            status = tc_stream_by_id(client, &ids.items[i], i < own_count,
+                                     &list->streams.items[list->streams.count]);
+            list->streams.count += status == TC_OK;
+        }
+    }
+    tc_map_free(&seen);
+    TC_VEC_FREE(&ids);
+    return status;
+}
+
+static tc_status list_all(tc_client *client, bool with_own, tc_stream_list **list)
+{
+    tc_contacts contacts = {0};
+    TC_TRY(TC_NEW(*list, 1));
+    tc_status status = tc_contacts_load(client, &contacts);
+    TC_THEN(status, gather_handles(client, with_own, *list));
+    TC_THEN(status, read_all(client, (*list)->streams.items, (*list)->streams.count));
+    TC_EACH (stream, &(*list)->streams) {
+        char id[TC_PUBLIC_ID_BYTES];
+        if (status == TC_OK && *stream != NULL && tc_stream_access(*stream) != TC_ACCESS_OWNER) {
+            status = tc_stream_name_owner(
+                *stream,
+                tc_contacts_label(&contacts, &(*stream)->live->definition->envelope.owner, id));
+        }
+    }
+    tc_contacts_free(&contacts);
+    return status;
+}
+
+/* A name or a pattern, taken apart. */
+typedef struct {
+    tc_buf text;
+    const char *rest; /* after any owner that is named exactly */
+    bool has_owner;
+    tc_public_key owner;
+} locator;
+
+static tc_status locate(tc_client *client, const char *name, bool pattern, locator *where)
+{
+    where->text.len = 0;
+    TC_TRY(tc_name_canonical(name, pattern, &where->text));
+    const char *text = tc_buf_text(&where->text), *stem = tc_name_after_owner(text);
+    where->has_owner = stem > text && tc_name_find(text, "*") >= stem;
+    where->rest = where->has_owner ? stem : text;
+    where->owner = client->keys.public_key;
+    return where->has_owner
+               ? tc_contacts_resolve(client, tc_bytes_at(text, (size_t)(stem - text - 1)),
+                                     &where->owner)
+               : TC_OK;
+}
+
+static bool matches(const locator *where, tc_stream *stream)
+{
+    const tc_definition *definition = stream->live->definition;
+    return where->has_owner ? TC_SAME(definition->envelope.owner, where->owner) &&
+                                  tc_name_matches(where->rest, definition->name)
+                            : tc_name_matches(where->rest, tc_stream_name(stream));
+}
+
+tc_status tc_stream_list_open(tc_client *client, const char *pattern, tc_stream_list **list)
+{
+    *list = NULL;
+    locator where = {0};
+    tc_status status = locate(client, pattern != NULL ? pattern : "*", true, &where);
+    TC_THEN(status, list_all(client, true, list));
+    if (status == TC_OK) {
+        size_t kept = 0;
+        TC_EACH (stream, &(*list)->streams) {
+            if (*stream != NULL && matches(&where, *stream)) {
+                (*list)->streams.items[kept++] = *stream;
+            } else {
+                tc_stream_close(*stream);
+            }
+        }
+        (*list)->streams.count = kept;
+        TC_SORT(&(*list)->streams, tc_stream_compare);
+    } else {
+        tc_stream_list_close(*list);
+        *list = NULL;
+    }
+    tc_buf_free(&where.text);
+    return status;
+}
+
+size_t tc_stream_list_count(const tc_stream_list *list)
+{
+    return list->streams.count;
+}
+
+tc_stream *tc_stream_list_get(const tc_stream_list *list, size_t index)
+{
+    return index < list->streams.count ? list->streams.items[index] : NULL;
+}
+
+void tc_stream_list_close(tc_stream_list *list)
+{
+    if (list != NULL) {
+        tc_streams_close(list->streams.items, list->streams.count);
+        TC_VEC_FREE(&list->streams);
+        free(list);
+    }
+}
+
+/* ---- Opening by name ---- */
+
+static tc_status resolve(tc_client *client, const locator *where, tc_stream_list **shared,
+                         tc_stream **stream)
+{
+    if (TC_SAME(where->owner, client->keys.public_key)) {
+        return tc_stream_by_name(client, where->rest, stream);
+    }
+    TC_TRY(*shared == NULL ? list_all(client, false, shared) : TC_OK);
+    TC_EACH (each, &(*shared)->streams) {
+        if (*each != NULL && *stream == NULL && matches(where, *each)) {
+            *stream = tc_stream_retain(*each);
+        }
+    }
+    return TC_OK;
+}
+
+tc_status tc_directory_resolve(tc_client *client, const char *const *names, size_t count,
+                               tc_stream **streams)
+{
+    tc_stream_list *shared = NULL;
+    locator where = {0};
+    tc_status status = tc_client_need_identity(client);
+    for (size_t i = 0; i < count; i++) {
+        streams[i] = NULL;
+        TC_THEN(status, locate(client, names[i], false, &where));
+        TC_THEN(status, resolve(client, &where, &shared, &streams[i]));
+    }
+    tc_stream_list_close(shared);
+    tc_buf_free(&where.text);
+    return status;
+}
+
+tc_status tc_stream_open_many(tc_client *client, const char *const *names, size_t count,
+                              tc_stream **streams)
+{
+    tc_status status = tc_directory_resolve(client, names, count, streams);
+    TC_THEN(status, read_all(client, streams, count));
+    tc_streams_close(streams, status == TC_OK ? 0 : count);
+    return status;
+}
+
+tc_status tc_stream_open(tc_client *client, const char *name, tc_stream **stream)
+{
+    TC_TRY(tc_stream_open_many(client, &name, 1, stream));
+    return *stream != NULL ? TC_OK : TC_FAIL(TC_ERR_NOT_FOUND, "no such stream: %s", name);
+}
+
+/* A shared stream's id cannot be worked out from its name while it fails to verify. */
+static tc_status forget_shared(tc_client *client)
+{
+    tc_stream_ids ids = {0};
+    tc_status status = tc_memory_own_streams(client->memory, &ids);
+    tc_map own = {0};
+    TC_EACH (id, &ids) {
+        TC_THEN(status, tc_map_add(&own, TC_BYTES_OF(*id), &(size_t){0}));
+    }
+    TC_THEN(status, list_ids(client, &ids));
+    TC_EACH (id, &ids) {
+        tc_stream *stream = NULL;
+        bool shared = tc_map_find(&own, TC_BYTES_OF(*id)) == TC_MAP_MISSING;
+        TC_THEN(status, shared ? tc_stream_by_id(client, id, false, &stream) : TC_OK);
+        if (stream != NULL && read_all(client, &stream, 1) == TC_ERR_VERIFY) {
+            status = tc_memory_store(client->memory, id, false, &(tc_anchor){0}, &(tc_anchor){0});
+        }
+        tc_stream_close(stream);
+    }
+    tc_map_free(&own);
+    TC_VEC_FREE(&ids);
+    return status;
+}
+
+tc_status tc_client_forget(tc_client *client, const char *name)
+{
+    locator where = {0};
+    tc_stream *stream = NULL;
+    tc_status status = tc_client_need_identity(client);
+    TC_THEN(status, locate(client, name, false, &where));
+    if (status == TC_OK && !TC_SAME(where.owner, client->keys.public_key)) {
+        status = forget_shared(client);
+    } else {
+        TC_THEN(status, tc_stream_by_name(client, where.rest, &stream));
+        TC_THEN(status, tc_memory_store(client->memory, &stream->id, false, &(tc_anchor){0},
+                                        &(tc_anchor){0}));
+    }
+    tc_stream_close(stream);
+    tc_buf_free(&where.text);
+    return status;
+}

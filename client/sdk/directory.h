@@ -1,0 +1,17 @@
+/* directory: finds streams on the server: by name, by pattern, or shared by someone else.
+ *
+ * An id is a PRF of the name under its owner's key, so a shared stream is found by listing. */
+#ifndef TC_CLIENT_SDK_DIRECTORY_H
+#define TC_CLIENT_SDK_DIRECTORY_H
+
+#include "client/sdk/stream.h"
+
+/* Makes a handle for each name. Those of own streams are not read yet. Those of shared streams are,
+ * and are NULL if there is no such stream. On failure the caller closes them all. */
+TC_MUST_CHECK tc_status tc_directory_resolve(tc_client *client, const char *const *names,
+                                             size_t count, tc_stream **streams);
+
+/* Closes the handles, and sets them to NULL. */
+void tc_streams_close(tc_stream **streams, size_t count);
+
+#endif
