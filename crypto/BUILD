@@ -8,6 +8,7 @@ tc_library(
         "-lsodium",
     ],
     modules = [
+        "certificate",
         "envelope",
         "hash",
         "history",
@@ -29,8 +30,10 @@ tc_library(
     ],
     modules = [
         "aes",
+        "authority",
         "heac",
         "keys",
+        "passphrase",
         "salt",
         "seal",
         "treekd",

@@ -1,7 +1,8 @@
 #include "crypto/token.h"
 
-#include "base/cursor.h"
+#include "base/text_cursor.h"
 
+#include <arpa/inet.h>
 #include <sodium.h>
 
 enum {
@@ -11,6 +12,22 @@ enum {
 
 static const char scheme[] = "Bearer ";
 #define SCHEME_BYTES (sizeof scheme - 1)
+
+tc_hash tc_token_audience(const char *host)
+{
+    char text[TC_HOST_BYTES] = "";
+    struct in6_addr address;
+    if (inet_pton(AF_INET6, host, &address) == 1) {
+        inet_ntop(AF_INET6, &address, text, sizeof text);
+    } else {
+        size_t len = strnlen(host, sizeof text - 1);
+        len -= len > 0 && host[len - 1] == '.';
+        for (size_t i = 0; i < len; i++) {
+            text[i] = (char)(tc_is_letter(host[i]) ? host[i] | ('a' - 'A') : host[i]);
+        }
+    }
+    return TC_HASH("timecrypt v1 audience", tc_bytes_text(text));
+}
 
 void tc_token_write(const tc_token *token, tc_buf *out)
 {
@@ -51,7 +68,9 @@ tc_status tc_token_verify(tc_bytes text, tc_token *token)
 tc_status tc_token_check(const tc_token *token, const tc_hash *audience, int64_t now_s)
 {
     if (!TC_SAME(token->audience, *audience)) {
-        return TC_FAIL(TC_ERR_DENIED, "the token was made for another server");
+        return TC_FAIL(TC_ERR_DENIED,
+                       "the token was made for another server; connect by a name that this one's "
+                       "certificate lists in full");
     }
     if (token->expiry_s < now_s || token->expiry_s > now_s + 2 * TC_TOKEN_LIFETIME_S) {
         return TC_FAIL(TC_ERR_DENIED, "the token has expired or lasts too long; check that the "

@@ -3,7 +3,8 @@
  *   "Bearer " base64url(u8 format, public key, u64 expiry in Unix seconds, audience, signature)
  *
  * The audience names the server that the client verified, so that this server cannot use the
- * token at another. Without TLS it is all zeros. */
+ * token at another. It is hash("timecrypt v1 audience", host), with a DNS name in lower case and
+ * without a final dot, and an IP address as inet_ntop prints it. Without TLS it is all zeros. */
 #ifndef TC_CRYPTO_TOKEN_H
 #define TC_CRYPTO_TOKEN_H
 
@@ -20,6 +21,11 @@ typedef struct {
     int64_t expiry_s;
     tc_hash audience;
 } tc_token;
+
+/* Room for a host, with its NUL. */
+#define TC_HOST_BYTES 256
+
+tc_hash tc_token_audience(const char *host);
 
 /* Writes all but the signature. */
 void tc_token_write(const tc_token *token, tc_buf *out);

@@ -160,6 +160,16 @@ tc_status tc_call_receive(tc_call *call, tc_bytes *message, bool *ended)
     return status;
 }
 
+tc_status tc_call_check_size(const tc_call *call, size_t request_bytes)
+{
+    if (call->is_server && request_bytes > call->max_request_bytes) {
+        return TC_FAIL(TC_ERR_LIMIT,
+                       "a request is past the server's limit of %zu bytes (--max-request)",
+                       call->max_request_bytes);
+    }
+    return TC_OK;
+}
+
 void tc_call_release(tc_call *call)
 {
     grpc_slice_unref(call->received);

@@ -23,6 +23,7 @@ struct tc_call {
     /* A server's. */
     grpc_call_details details;
     grpc_byte_buffer *last_message;
+    size_t max_request_bytes;
     tc_refusal refusal;
     bool closed;
     int cancelled;

@@ -11,7 +11,7 @@ struct tc_channel {
     grpc_channel *channel;
 };
 
-tc_status tc_channel_open(const char *address, tc_channel **channel)
+tc_status tc_channel_open(const char *address, bool tls, const char *roots, tc_channel **channel)
 {
     tc_grpc_start();
     grpc_arg args[] = {
@@ -30,7 +30,9 @@ tc_status tc_channel_open(const char *address, tc_channel **channel)
     tc_buf_printf(&target, "dns:///%s", address);
     tc_status status = TC_NEW(*channel, 1);
     if (status == TC_OK) {
-        grpc_channel_credentials *credentials = grpc_insecure_credentials_create();
+        grpc_channel_credentials *credentials =
+            tls ? grpc_ssl_credentials_create(roots, NULL, NULL, NULL)
+                : grpc_insecure_credentials_create();
         (*channel)->channel = grpc_channel_create(tc_buf_text(&target), credentials,
                                                   &(grpc_channel_args){TC_COUNT(args), args});
         grpc_channel_credentials_release(credentials);

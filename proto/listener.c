@@ -22,6 +22,7 @@ struct tc_rpc_server {
     grpc_completion_queue *arrivals, *control;
     tc_rpc_handler *handler;
     void *context;
+    size_t max_request_bytes;
     tc_call slots[MAX_CALLS];
     atomic_bool stopping;
 
@@ -117,6 +118,7 @@ static void request_call(tc_rpc_server *server, tc_call *slot)
     if (!server->stopping) {
         slot->is_server = true;
         slot->timeout_ms = IDLE_TIMEOUT_MS;
+        slot->max_request_bytes = server->max_request_bytes;
         slot->stopping = &server->stopping;
         TC_ASSERT(grpc_server_request_call(server->server, &slot->call, &slot->details,
                                            &slot->peer_metadata, slot->queue, server->arrivals,
@@ -180,14 +182,26 @@ static void destroy(tc_rpc_server *server)
     free(server);
 }
 
-tc_status tc_rpc_server_start(const char *address, tc_rpc_handler *handler, void *context,
-                              tc_rpc_server **server, int *port)
+static grpc_server_credentials *credentials_of(const tc_rpc_listener *listener)
+{
+    if (listener->certificate == NULL) {
+        return grpc_insecure_server_credentials_create();
+    }
+    /* Callers prove who they are with tokens. */
+    grpc_ssl_pem_key_cert_pair pair = {listener->key, listener->certificate};
+    return grpc_ssl_server_credentials_create_ex(NULL, &pair, 1,
+                                                 GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE, NULL);
+}
+
+tc_status tc_rpc_server_start(const tc_rpc_listener *listener, tc_rpc_handler *handler,
+                              void *context, tc_rpc_server **server, int *port)
 {
     tc_grpc_start();
     TC_TRY(TC_NEW(*server, 1));
     tc_rpc_server *made = *server;
     made->handler = handler;
     made->context = context;
+    made->max_request_bytes = listener->max_request_bytes;
     pthread_mutex_init(&made->lock, NULL);
     grpc_arg args[] = {
         tc_grpc_arg(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, TC_RPC_MAX_MESSAGE_BYTES),
@@ -202,13 +216,13 @@ tc_status tc_rpc_server_start(const char *address, tc_rpc_handler *handler, void
     for (size_t i = 0; i < MAX_CALLS; i++) {
         made->slots[i].queue = grpc_completion_queue_create_for_pluck(NULL);
     }
-    grpc_server_credentials *credentials = grpc_insecure_server_credentials_create();
-    *port = grpc_server_add_http2_port(made->server, address, credentials);
+    grpc_server_credentials *credentials = credentials_of(listener);
+    *port = grpc_server_add_http2_port(made->server, listener->address, credentials);
     grpc_server_credentials_release(credentials);
     if (*port == 0) {
         destroy(made);
         *server = NULL;
-        return TC_FAIL(TC_ERR_IO, "cannot listen on %s; is it in use?", address);
+        return TC_FAIL(TC_ERR_IO, "cannot listen on %s; is it in use?", listener->address);
     }
     grpc_server_start(made->server);
 

@@ -18,11 +18,17 @@ TC_MUST_CHECK tc_status tc_call_send(tc_call *call, tc_bytes message, bool last)
  * finished; a client fails with the call's status if that is not OK. */
 TC_MUST_CHECK tc_status tc_call_receive(tc_call *call, tc_bytes *message, bool *ended);
 
+/* TC_ERR_LIMIT if this is a server's call, and it takes no request that large. */
+TC_MUST_CHECK tc_status tc_call_check_size(const tc_call *call, size_t request_bytes);
+
 /* ---- Clients ---- */
 
 typedef struct tc_channel tc_channel;
 
-TC_MUST_CHECK tc_status tc_channel_open(const char *address, tc_channel **channel);
+/* With `tls`, the server's certificate must name the address's host and chain to `roots`, which
+ * is PEM, or NULL for the system's. */
+TC_MUST_CHECK tc_status tc_channel_open(const char *address, bool tls, const char *roots,
+                                        tc_channel **channel);
 void tc_channel_close(tc_channel *channel);
 
 /* `authorization` may be NULL. Nothing is sent before the first message. */
@@ -41,9 +47,15 @@ typedef struct tc_rpc_server tc_rpc_server;
  * call's status. */
 typedef tc_status tc_rpc_handler(void *context, tc_call *call);
 
-/* Listens on HOST:PORT; port 0 picks a free one. */
-TC_MUST_CHECK tc_status tc_rpc_server_start(const char *address, tc_rpc_handler *handler,
-                                            void *context, tc_rpc_server **server, int *port);
+typedef struct {
+    const char *address;           /* HOST:PORT; port 0 picks a free one */
+    const char *certificate, *key; /* PEM; NULL for plaintext */
+    size_t max_request_bytes;
+} tc_rpc_listener;
+
+TC_MUST_CHECK tc_status tc_rpc_server_start(const tc_rpc_listener *listener,
+                                            tc_rpc_handler *handler, void *context,
+                                            tc_rpc_server **server, int *port);
 
 /* Takes no new calls, lets running ones finish for a few seconds, cancels the rest, and frees. */
 void tc_rpc_server_stop(tc_rpc_server *server);

@@ -9,13 +9,21 @@ tc_library(
 )
 
 tc_library(
+    name = "admission",
+    modules = ["admission"],
+    deps = ["//crypto:public"],
+)
+
+tc_library(
     name = "frontend",
     modules = [
         "frontend/auth",
         "frontend/frontend",
         "frontend/health",
+        "frontend/tls",
     ],
     deps = [
+        ":admission",
         ":backend",
         "//crypto:public",
         "//proto",
@@ -31,6 +39,7 @@ tc_library(
         "node/session",
     ],
     deps = [
+        ":admission",
         ":backend",
         "//crypto:public",
         "//storage",
@@ -39,10 +48,16 @@ tc_library(
 
 tc_binary(
     name = "timecryptd",
-    srcs = ["main.c"],
+    srcs = [
+        "main.c",
+        "settings.c",
+        "settings.h",
+    ],
     visibility = ["//visibility:public"],
     deps = [
+        ":admission",
         ":frontend",
         ":node",
+        "//proto",
     ],
 )

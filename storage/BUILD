@@ -6,8 +6,11 @@ tc_library(
     modules = [
         "cache",
         "db",
+        "edit",
+        "head",
         "index",
         "layout",
+        "ledger",
         "snapshot",
         "store",
         "track_update",

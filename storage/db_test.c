@@ -11,7 +11,7 @@ Test(db, refuses_an_unknown_format)
     OK(tc_db_open(path, 0, &db));
     OK(tc_db_batch_new(db, &batch));
     tc_db_put(batch, tc_key_with_bytes((tc_key){.family = TC_META}, tc_bytes_text("format")),
-              tc_bytes_text("2"), (tc_bytes){0});
+              tc_bytes_text("999"), (tc_bytes){0});
     OK(tc_db_write(db, batch));
     tc_db_batch_free(batch);
     tc_db_close(db);

@@ -1,10 +1,10 @@
-/* layout: the keys of the database, format 1.
+/* layout: the keys of the database, format 2.
  *
  * A key starts with its stream id's first byte, the slot, so that a shard is a range of keys.
  * Numbers in keys are big-endian; a position is a window plus 2^45, so that it is not negative.
  *
  *   family   key after the slot                          value
- *   meta     'H' stream                                  head (storage/snapshot.h)
+ *   meta     'H' stream                                  head (storage/head.h)
  *            'D' stream                                  definition
  *            'M' stream u8 level, u64 index              node of the history tree
  *            'P' stream hash                             u64 version that stored the page

@@ -48,17 +48,6 @@ tc_status tc_snapshot_list(tc_snapshot *snapshot, const tc_public_key *user,
     return status;
 }
 
-void tc_stored_head_encode(const tc_stored_head *head, tc_buf *out)
-{
-    tc_buf_u64(out, head->version);
-    tc_buf_u64(out, head->definition_version);
-    tc_buf_put(out, TC_BYTES_OF(head->owner));
-    tc_buf_varint(out, head->tail_segments);
-    tc_buf_svarint(out, head->tail_window);
-    tc_buf_blob(out, head->peaks);
-    tc_buf_put(out, head->manifest);
-}
-
 tc_status tc_snapshot_select(tc_snapshot *snapshot, const tc_stream_id *stream)
 {
     tc_stored_head *head = &snapshot->head;
@@ -68,17 +57,7 @@ tc_status tc_snapshot_select(tc_snapshot *snapshot, const tc_stream_id *stream)
 
     tc_key key = tc_key_stream(TC_KIND_HEAD, stream);
     tc_status status = tc_db_get(snapshot->view, &key, &snapshot->head_bytes);
-    if (status == TC_OK) {
-        tc_cursor in = tc_cursor_over(tc_buf_view(&snapshot->head_bytes));
-        head->version = tc_cursor_u64(&in);
-        head->definition_version = tc_cursor_u64(&in);
-        TC_CURSOR_INTO(&in, head->owner);
-        head->tail_segments = tc_cursor_varint(&in, TC_MAX_TAIL_SEGMENTS);
-        head->tail_window = tc_cursor_svarint(&in, -TC_MAX_WINDOW, TC_MAX_WINDOW - 1);
-        head->peaks = tc_cursor_blob(&in);
-        head->manifest = in.rest;
-        status = in.failed || head->version == 0 ? TC_DAMAGED("head") : TC_OK;
-    }
+    TC_THEN(status, tc_stored_head_decode(tc_buf_view(&snapshot->head_bytes), head));
     tc_index_reader_release(&snapshot->index);
     snapshot->index.stream = *stream;
     snapshot->index.version = head->version;

@@ -2,20 +2,9 @@
 #ifndef TC_STORAGE_SNAPSHOT_H
 #define TC_STORAGE_SNAPSHOT_H
 
+#include "storage/head.h"
 #include "storage/index.h"
 #include "storage/store.h"
-
-/* A stream's newest state, stored as
- *
- *   u64 version, u64 version of the definition, owner, varint tail segments, svarint tail window,
- *   blob peaks of the history before this version, manifest */
-typedef struct {
-    uint64_t version, definition_version;
-    tc_public_key owner;
-    uint64_t tail_segments;
-    int64_t tail_window;
-    tc_bytes peaks, manifest;
-} tc_stored_head;
 
 typedef struct {
     tc_store *store;
@@ -51,6 +40,5 @@ TC_MUST_CHECK tc_status tc_snapshot_answer(tc_snapshot *snapshot, const tc_ask *
 
 /* TC_ERR_INVALID unless the span is non-empty and within the limits. */
 TC_MUST_CHECK tc_status tc_span_check(const tc_span *span);
-void tc_stored_head_encode(const tc_stored_head *head, tc_buf *out);
 
 #endif

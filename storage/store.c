@@ -26,6 +26,7 @@ struct tc_store {
     char *path;
     size_t cache_bytes;
     tc_cache *cache;
+    tc_ledger ledger;
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -38,17 +39,30 @@ struct tc_store {
     bool locked[TC_STORE_LOCKS];
 };
 
+/* Usage is counted at every opening, because a write that failed may yet have been stored. */
+static tc_status open_database(tc_store *store)
+{
+    TC_TRY(tc_db_open(store->path, store->cache_bytes / 2, &store->db));
+    return tc_ledger_load(&store->ledger, store->db);
+}
+
+tc_ledger *tc_store_ledger(tc_store *store)
+{
+    return &store->ledger;
+}
+
 tc_status tc_store_open(const char *path, size_t cache_bytes, tc_store **store)
 {
     TC_TRY(TC_NEW(*store, 1));
     tc_store *made = *store;
     pthread_mutex_init(&made->lock, NULL);
     pthread_cond_init(&made->changed, NULL);
+    tc_ledger_init(&made->ledger);
     made->cache_bytes = cache_bytes;
     tc_status status = tc_text_copy(tc_bytes_text(path), &made->path);
     TC_THEN(status, tc_cache_new(cache_bytes / 2, &made->cache));
     TC_THEN(status, tc_file_make_directory(path));
-    TC_THEN(status, tc_db_open(path, cache_bytes / 2, &made->db));
+    TC_THEN(status, open_database(made));
     if (status != TC_OK) {
         tc_store_close(made);
         *store = NULL;
@@ -61,6 +75,7 @@ void tc_store_close(tc_store *store)
     if (store != NULL) {
         tc_db_close(store->db);
         tc_cache_free(store->cache);
+        tc_ledger_free(&store->ledger);
         pthread_cond_destroy(&store->changed);
         pthread_mutex_destroy(&store->lock);
         free(store->path);
@@ -140,7 +155,7 @@ static void reopen(tc_store *store)
     if (store->users == 0) {
         tc_db_close(store->db);
         tc_cache_clear(store->cache);
-        record_failure(store, tc_db_open(store->path, store->cache_bytes / 2, &store->db));
+        record_failure(store, open_database(store));
     }
     store->next_reopen_ms = tc_clock_monotonic_ms() + REOPEN_INTERVAL_MS;
     store->reopening = false;

@@ -7,7 +7,7 @@
 #define TC_STORAGE_STORE_H
 
 #include "storage/cache.h"
-#include "storage/db.h"
+#include "storage/ledger.h"
 
 typedef struct tc_store tc_store;
 
@@ -21,6 +21,8 @@ TC_MUST_CHECK tc_status tc_store_check_writable(tc_store *store);
 /* Gives back the disk space of a stream's deleted records and chunks, as far as open snapshots
  * and the free space allow. What is left goes in RocksDB's own time. */
 void tc_store_reclaim(tc_store *store, const tc_stream_id *stream);
+
+tc_ledger *tc_store_ledger(tc_store *store);
 
 /* The rest is for storage/ itself. */
 

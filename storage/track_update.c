@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     tc_index_reader *before;
     const tc_track_changes *changes;
-    tc_db_batch *batch;
+    tc_edit *edit;
     tc_map nodes; /* of node_name: those above level 0 that change */
     TC_VEC(node_delta) deltas;
     tc_buf value;
@@ -65,8 +65,9 @@ static tc_status change_ancestors(update *u, uint64_t position, bool add)
     return TC_OK;
 }
 
-/* Reads a node as the deletes leave it if one of them covers it whole, else as it was. */
-static tc_status read_node(update *u, unsigned level, uint64_t index)
+/* Reads a node as the deletes leave it if one of them covers it whole, else as it was. The
+ * caller replaces or deletes it, so it no longer counts. */
+static tc_status take_node(update *u, unsigned level, uint64_t index)
 {
     uint64_t from = index << (level * TC_INDEX_BITS), to = (index + 1) << (level * TC_INDEX_BITS);
     const tc_span *deletes = u->changes->deletes;
@@ -86,6 +87,7 @@ static tc_status read_node(update *u, unsigned level, uint64_t index)
     tc_key key = node_key(u, level, index);
     uint64_t version;
     tc_status status = tc_db_get(u->before->view, &key, &u->value);
+    u->edit->growth_bytes -= status == TC_OK ? (int64_t)(key.len + u->value.len) : 0;
     TC_THEN(status, tc_index_decode(level, tc_buf_view(&u->value), &version, &u->total));
     return status == TC_ERR_NOT_FOUND ? TC_OK : status;
 }
@@ -102,18 +104,17 @@ static tc_status subtract_range(update *u, unsigned level, uint64_t from, uint64
 
 static tc_status delete_range(update *u, uint64_t from, uint64_t to)
 {
-    tc_db_view *view = u->before->view;
-    TC_TRY(tc_db_delete_range(u->batch, view, record_key(u, TC_KIND_RECORD, from),
-                              record_key(u, TC_KIND_RECORD, to)));
-    TC_TRY(tc_db_delete_range(u->batch, view, record_key(u, TC_KIND_CHUNK, from),
-                              record_key(u, TC_KIND_CHUNK, to)));
+    TC_TRY(tc_edit_delete_range(u->edit, record_key(u, TC_KIND_RECORD, from),
+                                record_key(u, TC_KIND_RECORD, to)));
+    TC_TRY(tc_edit_delete_range(u->edit, record_key(u, TC_KIND_CHUNK, from),
+                                record_key(u, TC_KIND_CHUNK, to)));
     for (unsigned level = 0; level < TC_INDEX_LEVELS; level++) {
         unsigned shift = level * TC_INDEX_BITS;
         uint64_t first_whole = (from + (UINT64_C(1) << shift) - 1) >> shift,
                  end_whole = to >> shift;
         if (first_whole < end_whole) {
-            TC_TRY(tc_db_delete_range(u->batch, view, node_key(u, level, first_whole),
-                                      node_key(u, level, end_whole)));
+            TC_TRY(tc_edit_delete_range(u->edit, node_key(u, level, first_whole),
+                                        node_key(u, level, end_whole)));
         }
         uint64_t left_end = TC_MIN(first_whole << shift, to);
         TC_TRY(subtract_range(u, level, from, left_end));
@@ -125,7 +126,7 @@ static tc_status delete_range(update *u, uint64_t from, uint64_t to)
 static tc_status put_record(update *u, const tc_record *record)
 {
     uint64_t position = tc_position_of(record->window), version;
-    TC_TRY(read_node(u, 0, position));
+    TC_TRY(take_node(u, 0, position));
     bool replaces = u->total.width > 0;
     if (replaces) {
         TC_TRY(change_ancestors(u, position, false));
@@ -136,14 +137,21 @@ static tc_status put_record(update *u, const tc_record *record)
     }
     TC_TRY(change_ancestors(u, position, true));
 
-    tc_db_put(u->batch, node_key(u, 0, position), record->digest, (tc_bytes){0});
-    tc_db_put(u->batch, record_key(u, TC_KIND_RECORD, position), record->mac, record->summary);
+    tc_key summary = record_key(u, TC_KIND_RECORD, position);
+    tc_key chunk = record_key(u, TC_KIND_CHUNK, position);
+    tc_edit_put(u->edit, node_key(u, 0, position), record->digest, (tc_bytes){0});
+    tc_edit_put(u->edit, summary, record->mac, record->summary);
     if (record->chunk.len > 0) {
-        tc_db_put(u->batch, record_key(u, TC_KIND_CHUNK, position), record->chunk, (tc_bytes){0});
-    } else if (replaces && !record->keep_chunk) {
-        tc_db_delete(u->batch, record_key(u, TC_KIND_CHUNK, position));
+        tc_edit_put(u->edit, chunk, record->chunk, (tc_bytes){0});
+        u->edit->new_chunks += !replaces;
     }
-    return TC_OK;
+    if (!replaces) {
+        return TC_OK;
+    }
+    TC_TRY(tc_edit_release(u->edit, summary));
+    return record->chunk.len > 0 ? tc_edit_release(u->edit, chunk)
+           : record->keep_chunk  ? TC_OK
+                                 : tc_edit_delete(u->edit, chunk);
 }
 
 static tc_status write_node(update *u, size_t number)
@@ -151,7 +159,7 @@ static tc_status write_node(update *u, size_t number)
     node_name name;
     memcpy(&name, u->nodes.keys.items[number].data, sizeof name);
     const node_delta *delta = &u->deltas.items[number];
-    TC_TRY(read_node(u, (unsigned)name.level, name.index));
+    TC_TRY(take_node(u, (unsigned)name.level, name.index));
 
     size_t width = TC_MAX(u->total.width, delta->width);
     u->value.len = 0;
@@ -165,9 +173,9 @@ static tc_status write_node(update *u, size_t number)
     }
     tc_key key = node_key(u, (unsigned)name.level, name.index);
     if (tc_load_u128(elements) == 0) {
-        tc_db_delete(u->batch, key);
+        tc_db_delete(u->edit->batch, key);
     } else {
-        tc_db_put(u->batch, key, tc_buf_view(&u->value), (tc_bytes){0});
+        tc_edit_put(u->edit, key, tc_buf_view(&u->value), (tc_bytes){0});
     }
     return TC_OK;
 }
@@ -187,10 +195,9 @@ static tc_status apply(update *u)
     return TC_OK;
 }
 
-tc_status tc_track_update(tc_index_reader *before, const tc_track_changes *changes,
-                          tc_db_batch *batch)
+tc_status tc_track_update(tc_index_reader *before, const tc_track_changes *changes, tc_edit *edit)
 {
-    update u = {.before = before, .changes = changes, .batch = batch};
+    update u = {.before = before, .changes = changes, .edit = edit};
     tc_status status = apply(&u);
     TC_EACH (delta, &u.deltas) {
         free(delta->at);

@@ -3,6 +3,7 @@
 #ifndef TC_STORAGE_TRACK_UPDATE_H
 #define TC_STORAGE_TRACK_UPDATE_H
 
+#include "storage/edit.h"
 #include "storage/index.h"
 
 /* Deletes come before puts. Each list is in rising order without overlaps. `before` reads the
@@ -16,6 +17,6 @@ typedef struct {
 } tc_track_changes;
 
 TC_MUST_CHECK tc_status tc_track_update(tc_index_reader *before, const tc_track_changes *changes,
-                                        tc_db_batch *batch);
+                                        tc_edit *edit);
 
 #endif

@@ -84,14 +84,13 @@ static tc_status sort_and_check(tc_commit *commit)
     return check_window((tc_track){0}, commit->tail_window);
 }
 
-static tc_status update_tracks(tc_transaction *transaction, const tc_commit *commit)
+static tc_status update_tracks(tc_transaction *transaction, const tc_commit *commit, tc_edit *edit)
 {
     TC_EACH (span, &commit->chunk_deletes) {
         TC_TRY(tc_span_check(span));
         tc_key chunks = tc_key_track(TC_KIND_CHUNK, &commit->stream, span->track);
-        TC_TRY(tc_db_delete_range(transaction->batch, transaction->snapshot.view,
-                                  tc_key_at(chunks, tc_position_of(span->windows.from)),
-                                  tc_key_at(chunks, tc_position_of(span->windows.to))));
+        TC_TRY(tc_edit_delete_range(edit, tc_key_at(chunks, tc_position_of(span->windows.from)),
+                                    tc_key_at(chunks, tc_position_of(span->windows.to))));
     }
     size_t deletes = 0, puts = 0;
     while (deletes < commit->deletes.count || puts < commit->puts.count) {
@@ -111,7 +110,7 @@ static tc_status update_tracks(tc_transaction *transaction, const tc_commit *com
              puts++) {
             changes.put_count++;
         }
-        TC_TRY(tc_track_update(&transaction->snapshot.index, &changes, transaction->batch));
+        TC_TRY(tc_track_update(&transaction->snapshot.index, &changes, edit));
     }
     return TC_OK;
 }
@@ -137,9 +136,8 @@ static tc_status erase(tc_transaction *transaction, const tc_commit *commit)
     return TC_OK;
 }
 
-static tc_status update_page(tc_transaction *transaction, const tc_page *page)
+static tc_status update_page(tc_snapshot *before, const tc_page *page, tc_edit *edit)
 {
-    tc_snapshot *before = &transaction->snapshot;
     tc_key pages = tc_key_stream(TC_KIND_PAGE, &before->stream);
     tc_bytes hash = TC_BYTES_OF(page->hash);
     tc_key version_key =
@@ -147,17 +145,31 @@ static tc_status update_page(tc_transaction *transaction, const tc_page *page)
     tc_status status = tc_db_get(before->view, &version_key, &before->scratch);
     if (status == TC_OK) {
         tc_cursor in = tc_cursor_over(tc_buf_view(&before->scratch));
-        tc_db_delete(transaction->batch,
-                     tc_key_with_bytes(tc_key_at(pages, tc_cursor_u64(&in)), hash));
-        tc_db_delete(transaction->batch, version_key);
+        TC_TRY(tc_edit_delete(edit, tc_key_with_bytes(tc_key_at(pages, tc_cursor_u64(&in)), hash)));
+        TC_TRY(tc_edit_delete(edit, version_key));
     }
     if (page->content.len > 0) {
         uint64_t version = before->head.version + 1, stored = htole64(version);
-        tc_db_put(transaction->batch, version_key, TC_BYTES_OF(stored), nothing);
-        tc_db_put(transaction->batch, tc_key_with_bytes(tc_key_at(pages, version), hash),
-                  page->content, nothing);
+        tc_edit_put(edit, version_key, TC_BYTES_OF(stored), nothing);
+        tc_edit_put(edit, tc_key_with_bytes(tc_key_at(pages, version), hash), page->content,
+                    nothing);
     }
     return status == TC_ERR_NOT_FOUND ? TC_OK : status;
+}
+
+/* Where a commit names a page more than once, the last wins. */
+static tc_status update_pages(tc_snapshot *before, const tc_commit *commit, tc_edit *edit)
+{
+    tc_map seen = {0};
+    tc_status status = TC_OK;
+    for (size_t i = commit->pages.count; i > 0 && status == TC_OK; i--) {
+        const tc_page *page = &commit->pages.items[i - 1];
+        size_t count = seen.keys.count, number = 0;
+        status = tc_map_add(&seen, TC_BYTES_OF(page->hash), &number);
+        TC_THEN(status, number == count ? update_page(before, page, edit) : TC_OK);
+    }
+    tc_map_free(&seen);
+    return status;
 }
 
 static tc_status update_tail(tc_transaction *transaction, const tc_commit *commit, bool clear,
@@ -166,6 +178,7 @@ static tc_status update_tail(tc_transaction *transaction, const tc_commit *commi
     tc_key tail = tc_key_stream(TC_KIND_TAIL, &commit->stream);
     while (clear && head->tail_segments > 0) {
         tc_db_delete(transaction->batch, tc_key_at(tail, --head->tail_segments));
+        head->tail_bytes = 0;
     }
     if (commit->segment.len == 0) {
         return TC_OK;
@@ -176,7 +189,9 @@ static tc_status update_tail(tc_transaction *transaction, const tc_commit *commi
                        TC_MAX_TAIL_SEGMENTS);
     }
     head->tail_window = commit->tail_window;
-    tc_db_put(transaction->batch, tc_key_at(tail, head->tail_segments++), commit->segment, nothing);
+    tc_key key = tc_key_at(tail, head->tail_segments++);
+    tc_db_put(transaction->batch, key, commit->segment, nothing);
+    head->tail_bytes += (int64_t)(key.len + commit->segment.len);
     return TC_OK;
 }
 
@@ -185,40 +200,86 @@ static tc_key user_key(const tc_stream_id *stream, const tc_public_key *user)
     return tc_key_with_bytes(tc_key_user(stream->bytes[0], user), TC_BYTES_OF(*stream));
 }
 
+static tc_charge_kind kind_of(const tc_stored_head *before, const tc_commit *commit,
+                              size_t new_chunks)
+{
+    if (before->version == 0 || before->deleted) {
+        return TC_CHARGE_DATA;
+    }
+    if (commit->definition.len > 0) {
+        return TC_CHARGE_DEFINITION;
+    }
+    /* Deleting from the tail turns the rest of it into chunks. */
+    size_t folded = 0;
+    if (commit->clear_tail && before->tail_segments > 0) {
+        TC_EACH (record, &commit->puts) {
+            folded += record->window == before->tail_window && record->chunk.len > 0;
+        }
+    }
+    return commit->segment.len > 0 || new_chunks > folded ? TC_CHARGE_DATA : TC_CHARGE_TIDYING;
+}
+
+static tc_status update_data(tc_transaction *transaction, const tc_commit *commit, bool erases,
+                             tc_stored_head *head, tc_charge *charge)
+{
+    tc_snapshot *before = &transaction->snapshot;
+    tc_edit edit = {.batch = transaction->batch, .view = before->view};
+    tc_status status =
+        erases ? erase(transaction, commit) : update_tracks(transaction, commit, &edit);
+    TC_THEN(status, update_pages(before, commit, &edit));
+    TC_TRY(tc_edit_finish(&edit, status));
+    head->data_bytes = erases ? 0 : head->data_bytes + edit.growth_bytes;
+    charge->kind = kind_of(&before->head, commit, edit.new_chunks);
+    return update_tail(transaction, commit, commit->clear_tail || erases, head);
+}
+
+static tc_status update_history(tc_transaction *transaction, const tc_commit *commit,
+                                const tc_commit_extras *extras, tc_stored_head *head)
+{
+    tc_edit edit = {.batch = transaction->batch, .view = transaction->snapshot.view};
+    tc_status status = TC_OK;
+    for (unsigned level = 0; level < extras->history_node_count; level++) {
+        tc_edit_put(&edit, tc_key_history(&commit->stream, level, head->version >> level),
+                    TC_BYTES_OF(extras->history_nodes[level]), nothing);
+    }
+    head->version++;
+    if (commit->definition.len > 0) {
+        tc_key key = tc_key_stream(TC_KIND_DEFINITION, &commit->stream);
+        status = head->definition_version > 0 ? tc_edit_release(&edit, key) : TC_OK;
+        tc_edit_put(&edit, key, commit->definition, nothing);
+        head->definition_version = head->version;
+    }
+    TC_TRY(tc_edit_finish(&edit, status));
+    head->history_bytes += edit.growth_bytes;
+    return TC_OK;
+}
+
 static tc_status write_commit(tc_transaction *transaction, const tc_commit *commit,
-                              const tc_commit_extras *extras)
+                              const tc_commit_extras *extras, tc_charge *charge)
 {
     tc_snapshot *before = &transaction->snapshot;
     tc_db_batch *batch = transaction->batch;
     tc_stored_head head = before->head;
-    TC_TRY(extras->erase ? erase(transaction, commit) : update_tracks(transaction, commit));
-    TC_TRY(update_tail(transaction, commit, commit->clear_tail || extras->erase, &head));
-    TC_EACH (page, &commit->pages) {
-        TC_TRY(update_page(transaction, page));
-    }
-    for (unsigned level = 0; level < extras->history_node_count; level++) {
-        tc_db_put(batch, tc_key_history(&commit->stream, level, head.version >> level),
-                  TC_BYTES_OF(extras->history_nodes[level]), nothing);
-    }
+    TC_TRY(update_data(transaction, commit, extras->erase, &head, charge));
+    TC_TRY(update_history(transaction, commit, extras, &head));
     TC_EACH (user, &extras->leaving_users) {
         tc_db_delete(batch, user_key(&commit->stream, user));
     }
     TC_EACH (user, &extras->users) {
         tc_db_put(batch, user_key(&commit->stream, user), nothing, nothing);
     }
-    head.version++;
-    if (commit->definition.len > 0) {
-        head.definition_version = head.version;
-        tc_db_put(batch, tc_key_stream(TC_KIND_DEFINITION, &commit->stream), commit->definition,
-                  nothing);
-    }
     head.owner = extras->owner;
+    head.deleted = extras->erase;
     head.peaks = extras->peaks;
     head.manifest = commit->manifest;
     before->scratch.len = 0;
     tc_stored_head_encode(&head, &before->scratch);
     tc_db_put(batch, tc_key_stream(TC_KIND_HEAD, &commit->stream), tc_buf_view(&before->scratch),
               nothing);
+
+    tc_usage was = tc_stored_head_usage(&before->head, before->head_bytes.len);
+    tc_usage is = tc_stored_head_usage(&head, before->scratch.len);
+    charge->growth = (tc_usage){is.streams - was.streams, is.bytes - was.bytes};
     return tc_buf_status(&before->scratch);
 }
 
@@ -227,9 +288,14 @@ tc_status tc_transaction_add(tc_transaction *transaction, tc_commit *commit,
 {
     TC_ASSERT(TC_SAME(commit->stream, transaction->snapshot.stream));
     TC_TRY(sort_and_check(commit));
+    TC_TRY(TC_RESERVE(&transaction->charges, 1));
     tc_db_batch_mark(transaction->batch);
-    tc_status status = write_commit(transaction, commit, extras);
-    if (status != TC_OK) {
+    tc_charge charge = {.owner = extras->owner};
+    tc_status status = write_commit(transaction, commit, extras, &charge);
+    TC_THEN(status, tc_ledger_charge(tc_store_ledger(transaction->store), extras->limits, &charge));
+    if (status == TC_OK) {
+        transaction->charges.items[transaction->charges.count++] = charge;
+    } else {
         tc_db_batch_undo(transaction->batch);
     }
     transaction->adds_data |= status == TC_OK && !extras->erase &&
@@ -239,11 +305,18 @@ tc_status tc_transaction_add(tc_transaction *transaction, tc_commit *commit,
 
 tc_status tc_transaction_write(tc_transaction *transaction)
 {
-    return tc_store_write(transaction->store, transaction->batch, !transaction->adds_data);
+    TC_TRY(tc_store_write(transaction->store, transaction->batch, !transaction->adds_data));
+    transaction->written = true;
+    return TC_OK;
 }
 
 void tc_transaction_end(tc_transaction *transaction)
 {
+    /* While the snapshot is open, the store cannot reopen and count afresh. */
+    TC_EACH (charge, &transaction->charges) {
+        tc_ledger_settle(tc_store_ledger(transaction->store), charge, transaction->written);
+    }
+    TC_VEC_FREE(&transaction->charges);
     tc_db_batch_free(transaction->batch);
     tc_snapshot_close(&transaction->snapshot);
     if (transaction->store != NULL) {

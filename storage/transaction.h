@@ -12,12 +12,14 @@ typedef struct {
     tc_store *store;
     tc_db_batch *batch;
     TC_VEC(uint16_t) locks;
-    bool adds_data;
+    TC_VEC(tc_charge) charges;
+    bool adds_data, written;
 } tc_transaction;
 
 /* What goes with a commit that the caller has checked. */
 typedef struct {
     tc_public_key owner;
+    const tc_usage *limits; /* the owner's; NULL for none */
     tc_bytes peaks;
     const tc_hash *history_nodes; /* those that the manifest completes, from the leaf up */
     size_t history_node_count;
@@ -30,8 +32,8 @@ typedef struct {
 TC_MUST_CHECK tc_status tc_transaction_begin(tc_store *store, const tc_commit *commits,
                                              size_t count, tc_transaction *transaction);
 
-/* Adds a commit to the selected stream of the snapshot, or fails and adds nothing.
- * Sorts the commit's puts and deletes. */
+/* Adds a commit to the selected stream of the snapshot, or fails and adds nothing, with
+ * TC_ERR_LIMIT if the owner would store too much. Sorts the commit's puts and deletes. */
 TC_MUST_CHECK tc_status tc_transaction_add(tc_transaction *transaction, tc_commit *commit,
                                            const tc_commit_extras *extras);
 

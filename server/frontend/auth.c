@@ -1,5 +1,20 @@
 #include "server/frontend/auth.h"
 
+/* The one that the token names, if this server has it. Otherwise any that it has. */
+static tc_hash audience_for(const tc_auth *auth, const tc_token *token)
+{
+    if (auth->audiences == NULL) {
+        return (tc_hash){0};
+    }
+    TC_EACH (audience, auth->audiences) {
+        if (TC_SAME(*audience, token->audience)) {
+            return *audience;
+        }
+    }
+    TC_ASSERT(auth->audiences->count > 0 && auth->audiences->items != NULL);
+    return auth->audiences->items[0];
+}
+
 tc_status tc_auth_caller(tc_auth *auth, tc_bytes authorization, tc_public_key *caller)
 {
     /* Keeping hashes means that neither the cache nor its timing gives a token away. */
@@ -18,5 +33,6 @@ tc_status tc_auth_caller(tc_auth *auth, tc_bytes authorization, tc_public_key *c
         pthread_mutex_unlock(&auth->lock);
     }
     *caller = token.caller;
-    return tc_token_check(&token, &auth->audience, tc_clock_now_ns() / TC_NS_PER_S);
+    tc_hash audience = audience_for(auth, &token);
+    return tc_token_check(&token, &audience, tc_clock_now_ns() / TC_NS_PER_S);
 }

@@ -2,6 +2,7 @@
 #ifndef TC_SERVER_FRONTEND_AUTH_H
 #define TC_SERVER_FRONTEND_AUTH_H
 
+#include "crypto/certificate.h"
 #include "crypto/token.h"
 
 #include <pthread.h>
@@ -11,7 +12,7 @@ enum {
 };
 
 typedef struct {
-    tc_hash audience;
+    const tc_audiences *audiences; /* NULL without TLS */
     pthread_mutex_t lock;
     struct {
         tc_hash text_hash;

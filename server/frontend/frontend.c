@@ -15,10 +15,12 @@ struct tc_frontend {
     tc_rpc_server *server;
     tc_buf address;
     tc_auth auth;
+    tc_admission *admission;
 };
 
 typedef struct {
     tc_backend *backend;
+    tc_admission *admission;
     tc_call *call;
     tc_public_key caller;
     tc_arena arena;
@@ -68,9 +70,9 @@ static tc_status answer_reads(request *r, tc_session **session, responder *out)
         if (reads == NULL) {
             return TC_OK;
         }
-        if (*session == NULL) {
-            TC_TRY(r->backend->open_session(r->backend, &r->caller, session));
-        }
+        /* A call that is kept open must not outlast its caller's admission. */
+        TC_TRY(*session == NULL ? r->backend->open_session(r->backend, &r->caller, session)
+                                : tc_admission_check(r->admission, &r->caller));
         for (size_t i = 0; i < count; i++) {
             TC_TRY((*session)->read(*session, &reads[i], &out->interface));
         }
@@ -113,11 +115,12 @@ static tc_status serve_status(tc_backend *backend, tc_call *call)
 
 static tc_status serve_caller(tc_frontend *frontend, tc_call *call, tc_status (*serve)(request *))
 {
-    request r = {.backend = frontend->backend, .call = call};
+    request r = {.backend = frontend->backend, .admission = frontend->admission, .call = call};
     tc_status status = tc_auth_caller(&frontend->auth, tc_call_authorization(call), &r.caller);
     if (status != TC_OK) {
         tc_call_refuse(call, TC_REFUSE_UNAUTHENTICATED);
     }
+    TC_THEN(status, tc_admission_check(r.admission, &r.caller));
     TC_THEN(status, serve(&r));
     tc_arena_free(&r.arena);
     return status;
@@ -148,29 +151,37 @@ static tc_status dispatch(void *context, tc_call *call)
     return TC_FAIL(TC_ERR_INVALID, "this server has no such method");
 }
 
-tc_status tc_frontend_check_address(const char *address)
+tc_status tc_frontend_check_address(const char *address, bool has_tls, bool has_admission)
 {
     tc_address parsed;
     TC_TRY(tc_address_parse(tc_bytes_text(address), &parsed));
-    if (!tc_address_is_loopback(&parsed)) {
-        return TC_FAIL(TC_ERR_INVALID,
-                       "refusing to listen on %s: without TLS, only loopback "
-                       "addresses such as 127.0.0.1 are safe",
-                       address);
+    if (tc_address_is_loopback(&parsed) || (has_tls && has_admission)) {
+        return TC_OK;
     }
-    return TC_OK;
+    return TC_FAIL(TC_ERR_INVALID, "refusing to listen on %s: beyond loopback it needs %s%s%s",
+                   address, has_tls ? "" : "TLS (--tls-cert and --tls-key; see timecrypt certs)",
+                   has_tls || has_admission ? "" : " and ",
+                   has_admission ? "" : "an admission list (--admit)");
 }
 
-tc_status tc_frontend_start(const char *address, tc_backend *backend, tc_frontend **frontend)
+tc_status tc_frontend_start_guarded(const char *address, const tc_frontend_guards *guards,
+                                    tc_backend *backend, tc_frontend **frontend)
 {
     tc_address parsed;
-    TC_TRY(tc_frontend_check_address(address));
+    TC_TRY(tc_frontend_check_address(address, guards->tls != NULL, guards->admission != NULL));
     TC_TRY(tc_address_parse(tc_bytes_text(address), &parsed));
     TC_TRY(TC_NEW(*frontend, 1));
     tc_frontend *made = *frontend;
     made->backend = backend;
+    made->admission = guards->admission;
     pthread_mutex_init(&made->auth.lock, NULL);
-    tc_status status = tc_rpc_server_start(address, dispatch, made, &made->server, &parsed.port);
+    tc_rpc_listener listener = {.address = address, .max_request_bytes = guards->max_request_bytes};
+    if (guards->tls != NULL) {
+        listener.certificate = (const char *)guards->tls->certificate.data;
+        listener.key = (const char *)guards->tls->key.data;
+        made->auth.audiences = &guards->tls->audiences;
+    }
+    tc_status status = tc_rpc_server_start(&listener, dispatch, made, &made->server, &parsed.port);
     tc_address_format(&parsed, &made->address);
     TC_THEN(status, tc_buf_status(&made->address));
     if (status != TC_OK) {
@@ -178,6 +189,12 @@ tc_status tc_frontend_start(const char *address, tc_backend *backend, tc_fronten
         *frontend = NULL;
     }
     return status;
+}
+
+tc_status tc_frontend_start(const char *address, tc_backend *backend, tc_frontend **frontend)
+{
+    tc_frontend_guards none = {.max_request_bytes = TC_MAX_REQUEST_BYTES};
+    return tc_frontend_start_guarded(address, &none, backend, frontend);
 }
 
 const char *tc_frontend_address(const tc_frontend *frontend)

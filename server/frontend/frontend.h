@@ -2,14 +2,29 @@
 #ifndef TC_SERVER_FRONTEND_FRONTEND_H
 #define TC_SERVER_FRONTEND_FRONTEND_H
 
+#include "server/admission.h"
 #include "server/backend.h"
+#include "server/frontend/tls.h"
 
 typedef struct tc_frontend tc_frontend;
 
-/* TC_ERR_INVALID unless this is a HOST:PORT on loopback. */
-TC_MUST_CHECK tc_status tc_frontend_check_address(const char *address);
+/* What these point to must outlive the frontend. */
+typedef struct {
+    const tc_tls *tls;       /* NULL for plaintext */
+    tc_admission *admission; /* NULL to admit everyone */
+    size_t max_request_bytes;
+} tc_frontend_guards;
+
+/* TC_ERR_INVALID unless this is a HOST:PORT that is on loopback or has both protections. */
+TC_MUST_CHECK tc_status tc_frontend_check_address(const char *address, bool has_tls,
+                                                  bool has_admission);
 
 /* Port 0 picks a free one. */
+TC_MUST_CHECK tc_status tc_frontend_start_guarded(const char *address,
+                                                  const tc_frontend_guards *guards,
+                                                  tc_backend *backend, tc_frontend **frontend);
+
+/* The same in plaintext and for everyone, so on loopback only. */
 TC_MUST_CHECK tc_status tc_frontend_start(const char *address, tc_backend *backend,
                                           tc_frontend **frontend);
 

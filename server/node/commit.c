@@ -105,8 +105,9 @@ static tc_status check_manifest(const tc_public_key *caller, const tc_commit *co
     return TC_OK;
 }
 
-static tc_status add_commit(tc_transaction *transaction, const tc_public_key *caller,
-                            tc_commit *commit, tc_commit_extras *extras)
+static tc_status add_commit(tc_transaction *transaction, tc_admission *admission,
+                            const tc_public_key *caller, tc_commit *commit,
+                            tc_commit_extras *extras)
 {
     tc_snapshot *before = &transaction->snapshot;
     TC_TRY(tc_snapshot_select(before, &commit->stream));
@@ -129,21 +130,23 @@ static tc_status add_commit(tc_transaction *transaction, const tc_public_key *ca
 
     tc_history after = history;
     tc_hash leaf = tc_envelope_manifest_hash(commit->manifest), made[TC_HISTORY_LEVELS];
+    tc_limits limits = tc_admission_limits(admission, &extras->owner);
     tc_commit_extras complete = *extras;
+    complete.limits = &(tc_usage){limits.streams, limits.bytes};
     complete.peaks = tc_history_peaks(&history);
     complete.history_nodes = made;
     complete.history_node_count = tc_history_append(&after, &leaf, made);
     return tc_transaction_add(transaction, commit, &complete);
 }
 
-tc_status tc_node_commit(tc_store *store, const tc_public_key *caller, tc_commit *commits,
-                         size_t count, tc_arena *arena, tc_outcome *outcomes)
+tc_status tc_node_commit(tc_store *store, tc_admission *admission, const tc_public_key *caller,
+                         tc_commit *commits, size_t count, tc_arena *arena, tc_outcome *outcomes)
 {
     tc_transaction transaction;
     tc_status status = tc_transaction_begin(store, commits, count, &transaction);
     for (size_t i = 0; i < count && status == TC_OK; i++) {
         tc_commit_extras extras = {0};
-        outcomes[i].status = add_commit(&transaction, caller, &commits[i], &extras);
+        outcomes[i].status = add_commit(&transaction, admission, caller, &commits[i], &extras);
         TC_VEC_FREE(&extras.users);
         TC_VEC_FREE(&extras.leaving_users);
         tc_bytes message = tc_bytes_text(outcomes[i].status == TC_OK ? "" : tc_last_error());

@@ -7,6 +7,7 @@
 typedef struct {
     tc_backend interface;
     tc_store *store;
+    tc_admission *admission;
 } storage_node;
 
 static tc_store *store_of(tc_backend *node)
@@ -17,7 +18,8 @@ static tc_store *store_of(tc_backend *node)
 static tc_status commit(tc_backend *node, const tc_public_key *caller, tc_commit *commits,
                         size_t count, tc_arena *arena, tc_outcome *outcomes)
 {
-    return tc_node_commit(store_of(node), caller, commits, count, arena, outcomes);
+    return tc_node_commit(store_of(node), ((storage_node *)node)->admission, caller, commits, count,
+                          arena, outcomes);
 }
 
 static tc_status open_session(tc_backend *node, const tc_public_key *caller, tc_session **session)
@@ -53,6 +55,11 @@ tc_status tc_node_open(const char *path, size_t cache_bytes, tc_backend **node)
     }
     *node = &made->interface;
     return TC_OK;
+}
+
+void tc_node_set_limits(tc_backend *node, tc_admission *admission)
+{
+    ((storage_node *)node)->admission = admission;
 }
 
 void tc_node_close(tc_backend *node)

@@ -55,6 +55,10 @@ class Identity:
         SODIUM.crypto_sign_seed_keypair(public, self._secret, digest("test seed", seed))
         self.key = public.raw
 
+    @property
+    def id(self):
+        return "tc1" + base64.b32encode(self.key + digest("id", self.key)[:3]).decode().lower()
+
     def sign(self, label, content):
         signature = ctypes.create_string_buffer(64)
         SODIUM.crypto_sign_detached(signature, None, digest(label, content),
@@ -65,11 +69,13 @@ class Identity:
         content = b"\1" + self.key + struct.pack("<q", int(time.time()) + lifetime_s) + audience
         return "Bearer " + base64.urlsafe_b64encode(self.sign(label, content)).decode().rstrip("=")
 
-    def creation(self, number):
+    def creation(self, number, writers=()):
         """A stream's id, and the StreamCommit that creates it empty."""
         name_tag, version = number.to_bytes(16, "little"), struct.pack("<Q", 1)
         stream = digest("stream", self.key, name_tag)[:16]
-        definition = self.sign("definition", b"\1" + self.key + name_tag + version + b"\0\0")
+        members = b"".join(writer.key + b"\1\0" for writer in writers)
+        definition = self.sign("definition", b"".join([
+            b"\1", self.key, name_tag, version, b"\0", varint(len(members)), members]))
         manifest = self.sign("manifest", b"".join([
             b"\1", stream, version, digest("definition hash", definition),
             digest("history", bytes(8)), self.key]))

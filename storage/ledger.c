@@ -1,0 +1,144 @@
+#include "storage/ledger.h"
+
+#include <inttypes.h>
+
+void tc_ledger_init(tc_ledger *ledger)
+{
+    *ledger = (tc_ledger){0};
+    pthread_mutex_init(&ledger->lock, NULL);
+}
+
+void tc_ledger_free(tc_ledger *ledger)
+{
+    tc_map_free(&ledger->owners);
+    TC_VEC_FREE(&ledger->accounts);
+    pthread_mutex_destroy(&ledger->lock);
+}
+
+/* Needs the lock. */
+static tc_status open_account(tc_ledger *ledger, const tc_public_key *owner, tc_account **account)
+{
+    size_t number;
+    TC_TRY(TC_RESERVE(&ledger->accounts, 1));
+    TC_TRY(tc_map_add(&ledger->owners, TC_BYTES_OF(*owner), &number));
+    if (number == ledger->accounts.count) {
+        ledger->accounts.items[ledger->accounts.count++] = (tc_account){0};
+    }
+    *account = &ledger->accounts.items[number];
+    return TC_OK;
+}
+
+static tc_status count_head(tc_ledger *ledger, tc_bytes value)
+{
+    tc_stored_head head;
+    if (tc_stored_head_decode(value, &head) != TC_OK) {
+        return TC_OK; /* whoever uses that stream is told; the others must not go down with it */
+    }
+    tc_account *account;
+    TC_TRY(open_account(ledger, &head.owner, &account));
+    tc_usage usage = tc_stored_head_usage(&head, value.len);
+    account->usage.streams += usage.streams;
+    account->usage.bytes += usage.bytes;
+    return TC_OK;
+}
+
+tc_status tc_ledger_load(tc_ledger *ledger, tc_db *db)
+{
+    tc_db_view *view;
+    TC_TRY(tc_db_view_open(db, &view));
+    pthread_mutex_lock(&ledger->lock);
+    TC_EACH (account, &ledger->accounts) {
+        account->usage = (tc_usage){0};
+    }
+    tc_status status = TC_OK;
+    for (unsigned slot = 0; slot <= UINT8_MAX && status == TC_OK; slot++) {
+        tc_key heads = {TC_META, 2, {(uint8_t)slot, TC_KIND_HEAD}};
+        tc_db_scan scan;
+        tc_db_scan_open(view, heads, tc_key_after(heads), &scan);
+        while (status == TC_OK && tc_db_scan_next(&scan)) {
+            status = count_head(ledger, scan.value);
+        }
+        status = tc_db_scan_close(&scan, status);
+    }
+    pthread_mutex_unlock(&ledger->lock);
+    tc_db_view_close(view);
+    return status;
+}
+
+static tc_status check_limits(tc_account *account, const tc_usage *limits, tc_charge *charge)
+{
+    tc_usage used = account->usage, growth = charge->growth;
+    if (growth.streams > 0 && used.streams + growth.streams > limits->streams) {
+        return TC_FAIL(TC_ERR_LIMIT,
+                       "the owner has reached the server's limit of %" PRId64
+                       " streams; delete one, or have --max-streams raised",
+                       limits->streams);
+    }
+    int64_t excess_bytes = TC_MIN(growth.bytes, used.bytes + growth.bytes - limits->bytes);
+    if (excess_bytes <= 0) {
+        return TC_OK;
+    }
+    if (charge->kind == TC_CHARGE_DATA ||
+        account->overdraft_bytes[charge->kind] + excess_bytes > TC_ALLOWANCE_BYTES) {
+        return TC_FAIL(TC_ERR_LIMIT,
+                       "the owner stores %" PRId64 " bytes, and %" PRId64
+                       " more would pass the server's limit of %" PRId64
+                       " bytes; delete data, or have --max-bytes raised",
+                       used.bytes, growth.bytes, limits->bytes);
+    }
+    charge->overdraft_bytes = excess_bytes;
+    account->overdraft_bytes[charge->kind] += excess_bytes;
+    return TC_OK;
+}
+
+tc_status tc_ledger_charge(tc_ledger *ledger, const tc_usage *limits, tc_charge *charge)
+{
+    tc_account *account = NULL;
+    pthread_mutex_lock(&ledger->lock);
+    tc_status status = open_account(ledger, &charge->owner, &account);
+    TC_THEN(status, limits != NULL ? check_limits(account, limits, charge) : TC_OK);
+    if (status == TC_OK) {
+        account->usage.streams += TC_MAX(charge->growth.streams, 0);
+        account->usage.bytes += TC_MAX(charge->growth.bytes, 0);
+    }
+    pthread_mutex_unlock(&ledger->lock);
+    return status;
+}
+
+static void restore_allowance(int64_t *overdraft_bytes, int64_t bytes)
+{
+    *overdraft_bytes -= TC_MIN(*overdraft_bytes, bytes);
+}
+
+void tc_ledger_settle(tc_ledger *ledger, const tc_charge *charge, bool stored)
+{
+    /* What comes off: a stored commit's savings, or the growth of one that was not stored. */
+    int64_t sign = stored ? -1 : 1;
+    tc_usage credit = {TC_MAX(sign * charge->growth.streams, 0),
+                       TC_MAX(sign * charge->growth.bytes, 0)};
+    if (credit.streams == 0 && credit.bytes == 0) {
+        return;
+    }
+    pthread_mutex_lock(&ledger->lock);
+    tc_account *account =
+        &ledger->accounts.items[tc_map_find(&ledger->owners, TC_BYTES_OF(charge->owner))];
+    account->usage.streams -= credit.streams;
+    account->usage.bytes -= credit.bytes;
+    if (stored) {
+        restore_allowance(&account->overdraft_bytes[TC_CHARGE_TIDYING], credit.bytes);
+        restore_allowance(&account->overdraft_bytes[TC_CHARGE_DEFINITION], credit.bytes);
+    } else if (charge->overdraft_bytes > 0) {
+        restore_allowance(&account->overdraft_bytes[charge->kind], charge->overdraft_bytes);
+    }
+    pthread_mutex_unlock(&ledger->lock);
+}
+
+tc_usage tc_ledger_usage(tc_ledger *ledger, const tc_public_key *owner)
+{
+    pthread_mutex_lock(&ledger->lock);
+    size_t number = tc_map_find(&ledger->owners, TC_BYTES_OF(*owner));
+    tc_usage usage =
+        number != TC_MAP_MISSING ? ledger->accounts.items[number].usage : (tc_usage){0};
+    pthread_mutex_unlock(&ledger->lock);
+    return usage;
+}

@@ -1,0 +1,55 @@
+/* ledger: what each owner stores, in memory, summed from the streams' heads.
+ *
+ * Growth is charged before its commit is written and savings are credited after, so concurrent
+ * commits cannot pass a limit together. No lock is held across a write. */
+#ifndef TC_STORAGE_LEDGER_H
+#define TC_STORAGE_LEDGER_H
+
+#include "base/map.h"
+#include "storage/head.h"
+
+#include <pthread.h>
+
+/* How far each kind of exempt commit may add to an owner who is past the limit. Space that the
+ * owner frees restores it. */
+#define TC_ALLOWANCE_BYTES (INT64_C(1) << 20)
+
+/* The allowances are apart, so that a writer cannot use up the one that revokes it. */
+typedef enum {
+    TC_CHARGE_TIDYING,    /* deletes, rewrites, merges and publishing: no new window or segment */
+    TC_CHARGE_DEFINITION, /* of a stream that exists */
+    TC_CHARGE_DATA,       /* has no allowance */
+} tc_charge_kind;
+
+typedef struct {
+    tc_public_key owner;
+    tc_charge_kind kind;
+    tc_usage growth;
+    int64_t overdraft_bytes; /* what tc_ledger_charge took from the allowance */
+} tc_charge;
+
+typedef struct {
+    tc_usage usage;
+    int64_t overdraft_bytes[TC_CHARGE_DATA];
+} tc_account;
+
+typedef struct {
+    pthread_mutex_t lock;
+    tc_map owners;
+    TC_VEC(tc_account) accounts;
+} tc_ledger;
+
+void tc_ledger_init(tc_ledger *ledger);
+void tc_ledger_free(tc_ledger *ledger);
+
+/* Counts afresh. No charge may be unsettled. */
+TC_MUST_CHECK tc_status tc_ledger_load(tc_ledger *ledger, tc_db *db);
+
+/* TC_ERR_LIMIT if the owner would pass `limits`, which may be NULL. Otherwise settle it. */
+TC_MUST_CHECK tc_status tc_ledger_charge(tc_ledger *ledger, const tc_usage *limits,
+                                         tc_charge *charge);
+void tc_ledger_settle(tc_ledger *ledger, const tc_charge *charge, bool stored);
+
+tc_usage tc_ledger_usage(tc_ledger *ledger, const tc_public_key *owner);
+
+#endif
