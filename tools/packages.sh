@@ -8,7 +8,9 @@ packages_for() {
             gcc g++ binutils libc6-dev librocksdb-dev libgrpc-dev libprotobuf-c-dev \
             protobuf-c-compiler libssl-dev libsodium-dev libzstd-dev tzdata
         ;;
-    test) echo libcriterion-dev pkg-config python3 python3-grpcio util-linux mount ;;
+    test)
+        echo libcriterion-dev pkg-config python3 python3-grpcio util-linux mount iproute2 openssl
+        ;;
     lint) echo libcriterion-dev clang-format clang-tidy shellcheck python3-flake8 python3-mypy git ;;
     esac
 }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/zone.h"
+#include "client/cli/passphrase.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -10,6 +11,8 @@ static const tc_flag common_flags[] = {
     {"server", "HOST:PORT[,...]", "the service (default: $TIMECRYPT_SERVER, else 127.0.0.1:7410)"},
     {"home", "DIR",
      "the identity's home (default: $TIMECRYPT_HOME, else ~/.local/share/timecrypt)"},
+    {"ca", "FILE",
+     "use TLS and trust this authority (default: $TIMECRYPT_CA, else the home's ca.pem)"},
     {"help", NULL, "print this"},
 };
 
@@ -141,17 +144,34 @@ tc_status tc_cli_choice(const tc_invocation *call, const char *flag, unsigned *c
     return TC_OK;
 }
 
-tc_status tc_cli_load_identity(tc_invocation *call)
+tc_status tc_cli_open_identity(tc_invocation *call)
 {
-    tc_status status = tc_identity_load(tc_cli_value(call, "home"), &call->identity);
+    tc_status status = tc_identity_open(tc_cli_value(call, "home"), &call->identity);
     call->failed_locally = status == TC_ERR_NOT_FOUND;
     return status;
+}
+
+tc_status tc_cli_load_identity(tc_invocation *call)
+{
+    TC_TRY(tc_cli_open_identity(call));
+    return tc_cli_unlock(call->identity);
+}
+
+tc_status tc_cli_open_client(tc_invocation *call)
+{
+    const char *home = tc_cli_value(call, "home"), *ca = tc_cli_value(call, "ca");
+    /* A client without an identity looks for ca.pem in the default home. */
+    if (call->identity == NULL && home != NULL && setenv("TIMECRYPT_HOME", home, 1) != 0) {
+        return TC_NO_MEMORY();
+    }
+    TC_TRY(tc_client_open(call->identity, tc_cli_value(call, "server"), &call->client));
+    return ca != NULL ? tc_client_set_ca(call->client, ca) : TC_OK;
 }
 
 tc_status tc_cli_connect(tc_invocation *call)
 {
     TC_TRY(tc_cli_load_identity(call));
-    return tc_client_open(call->identity, tc_cli_value(call, "server"), &call->client);
+    return tc_cli_open_client(call);
 }
 
 tc_status tc_cli_zone(const tc_invocation *call, tc_stream *stream, tc_zone **zone)

@@ -21,13 +21,13 @@ typedef struct {
     size_t min_operands, max_operands;
     const char *summary, *details;
     tc_status (*run)(tc_invocation *call);
-    tc_flag flags[TC_MAX_FLAGS]; /* besides --server, --home and --help */
+    tc_flag flags[TC_MAX_FLAGS]; /* besides --server, --home, --ca and --help */
 } tc_command;
 
 struct tc_invocation {
     const tc_command *command;
     tc_names operands;
-    tc_names values[TC_MAX_FLAGS + 3];
+    tc_names values[TC_MAX_FLAGS + 4];
     tc_identity *identity;
     tc_client *client;
     bool failed_locally; /* so that a status does not read as the server's */
@@ -35,6 +35,9 @@ struct tc_invocation {
 
 extern const tc_command tc_init_command, tc_id_command, tc_status_command, tc_import_command,
     tc_query_command, tc_export_command, tc_delete_command, tc_streams_command, tc_forget_command;
+
+extern const tc_command tc_passphrase_command, tc_backup_command, tc_restore_command,
+    tc_certs_command;
 
 /* Reads a command's arguments, among which flags may come anywhere. */
 TC_MUST_CHECK tc_status tc_cli_parse(const tc_command *command, int argc, char **argv,
@@ -50,7 +53,10 @@ const char *tc_cli_value(const tc_invocation *call, const char *flag);
 TC_MUST_CHECK tc_status tc_cli_choice(const tc_invocation *call, const char *flag,
                                       unsigned *choice);
 
-/* These fill in the invocation. */
+/* These fill in the invocation. Opening leaves an identity locked, and loading unlocks it.
+ * Connecting loads the identity and opens the client. */
+TC_MUST_CHECK tc_status tc_cli_open_identity(tc_invocation *call);
+TC_MUST_CHECK tc_status tc_cli_open_client(tc_invocation *call);
 TC_MUST_CHECK tc_status tc_cli_load_identity(tc_invocation *call);
 TC_MUST_CHECK tc_status tc_cli_connect(tc_invocation *call);
 

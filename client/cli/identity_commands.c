@@ -1,11 +1,25 @@
 /* identity_commands: init, id, status and forget. */
 #include "client/cli/command.h"
+#include "client/cli/passphrase.h"
 
 #include <stdio.h>
 
+static tc_status create_identity(tc_invocation *call)
+{
+    const char *home = tc_cli_value(call, "home");
+    if (tc_cli_value(call, "passphrase") == NULL) {
+        return tc_identity_create(home, &call->identity);
+    }
+    tc_buf passphrase = {.secret = true};
+    tc_status status = tc_cli_new_passphrase(true, &passphrase);
+    TC_THEN(status, tc_identity_create_protected(home, tc_buf_text(&passphrase), &call->identity));
+    tc_buf_free(&passphrase);
+    return status;
+}
+
 static tc_status run_init(tc_invocation *call)
 {
-    tc_status status = tc_identity_create(tc_cli_value(call, "home"), &call->identity);
+    tc_status status = create_identity(call);
     TC_TRY(status == TC_ERR_EXISTS ? TC_FAIL(status, "%s, and was left as it is", tc_last_error())
                                    : status);
     printf("%s\n", tc_identity_id(call->identity));
@@ -22,11 +36,12 @@ const tc_command tc_init_command = {
     "make an identity",
     "Makes an identity, the one secret from which all your keys come, and prints its public id.\n"
     "It never overwrites an identity.",
-    .run = run_init};
+    run_init,
+    {{"passphrase", NULL, "protect it with $TIMECRYPT_NEW_PASSPHRASE, or one that you type"}}};
 
 static tc_status run_id(tc_invocation *call)
 {
-    TC_TRY(tc_cli_load_identity(call));
+    TC_TRY(tc_cli_open_identity(call));
     printf("%s\n", tc_identity_id(call->identity));
     return TC_OK;
 }
@@ -41,7 +56,7 @@ const tc_command tc_id_command = {"id",
 
 static tc_status run_status(tc_invocation *call)
 {
-    TC_TRY(tc_client_open(NULL, tc_cli_value(call, "server"), &call->client));
+    TC_TRY(tc_cli_open_client(call));
     TC_TRY(tc_client_check(call->client, tc_cli_value(call, "strict") != NULL));
     puts("ok: the service accepts writes");
     return TC_OK;

@@ -5,9 +5,10 @@
 #include <stdio.h>
 
 static const tc_command *const commands[] = {
-    &tc_init_command,   &tc_id_command,      &tc_status_command,
-    &tc_import_command, &tc_query_command,   &tc_export_command,
-    &tc_delete_command, &tc_streams_command, &tc_forget_command,
+    &tc_init_command,   &tc_id_command,         &tc_status_command, &tc_import_command,
+    &tc_query_command,  &tc_export_command,     &tc_delete_command, &tc_streams_command,
+    &tc_forget_command, &tc_passphrase_command, &tc_backup_command, &tc_restore_command,
+    &tc_certs_command,
 };
 
 enum {
@@ -44,7 +45,7 @@ static void print_overview(FILE *to)
           "Keeps time series on a server that cannot read them, and verifies every answer.\n\n",
           to);
     for (size_t i = 0; i < TC_COUNT(commands); i++) {
-        fprintf(to, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+        fprintf(to, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
     }
     fputs("\nEach command has --help. Exit codes: 0 done, 1 other failure, 2 bad usage or input,\n"
           "3 not permitted, 4 verification failed, 5 service unavailable.\n",
@@ -56,7 +57,8 @@ static void bring_command_forward(int argc, char **argv)
 {
     int at = 1;
     while (at < argc &&
-           (strncmp(argv[at], "--server", 8) == 0 || strncmp(argv[at], "--home", 6) == 0)) {
+           (strncmp(argv[at], "--server", 8) == 0 || strncmp(argv[at], "--home", 6) == 0 ||
+            strncmp(argv[at], "--ca", 4) == 0)) {
         at += strchr(argv[at], '=') != NULL ? 1 : 2;
     }
     if (at < argc) {
@@ -103,6 +105,8 @@ int main(int argc, char **argv)
         print_overview(stderr);
         return EXIT_USAGE;
     }
+    /* gRPC would log each failed handshake, which the error explains better. */
+    setenv("GRPC_VERBOSITY", "NONE", 0);
     bring_command_forward(argc, argv);
     tc_invocation call = {0};
     tc_status status = run(argc, argv, &call);

@@ -108,7 +108,39 @@ typedef struct tc_identity tc_identity;
 
 /* Makes and stores a new identity. TC_ERR_EXISTS if the home has one: it is never overwritten. */
 TC_API TC_MUST_CHECK tc_status tc_identity_create(const char *home, tc_identity **identity);
+
+/* The same, stored under a passphrase from the start. */
+TC_API TC_MUST_CHECK tc_status tc_identity_create_protected(const char *home,
+                                                            const char *passphrase,
+                                                            tc_identity **identity);
+
+/* Loads an identity, ready for use. One that has a passphrase is unlocked with
+ * $TIMECRYPT_PASSPHRASE: TC_ERR_DENIED if that is unset or wrong. The library never prompts. */
 TC_API TC_MUST_CHECK tc_status tc_identity_load(const char *home, tc_identity **identity);
+
+/* Loads an identity, and leaves it locked if it has a passphrase. A locked one gives its id and
+ * path and can be backed up; any other use is TC_ERR_DENIED. */
+TC_API TC_MUST_CHECK tc_status tc_identity_open(const char *home, tc_identity **identity);
+TC_API bool tc_identity_is_locked(const tc_identity *identity);
+
+/* TC_ERR_DENIED for a wrong passphrase. Does nothing to an identity that is not locked. */
+TC_API TC_MUST_CHECK tc_status tc_identity_unlock(tc_identity *identity, const char *passphrase);
+
+/* Atomically stores the identity under a new passphrase, or with NULL under none.
+ * Earlier backups keep the one that they had. */
+TC_API TC_MUST_CHECK tc_status tc_identity_set_passphrase(tc_identity *identity,
+                                                          const char *passphrase);
+
+/* Durably copies the identity, under its passphrase if it has one, to a file that only its owner
+ * can read. TC_ERR_EXISTS if `path` holds anything else. */
+TC_API TC_MUST_CHECK tc_status tc_identity_backup(const tc_identity *identity, const char *path);
+
+/* Reads a backup as tc_identity_open reads a home. It has no home until it is restored. */
+TC_API TC_MUST_CHECK tc_status tc_identity_open_backup(const char *path, tc_identity **identity);
+
+/* Stores an identity in a home, which becomes its own. It must not be locked, which proves that
+ * it is sound. Replaces only a file with the same public id; otherwise TC_ERR_EXISTS. */
+TC_API TC_MUST_CHECK tc_status tc_identity_restore(tc_identity *identity, const char *home);
 
 /* The public id, which is safe to show to anyone. */
 TC_API const char *tc_identity_id(const tc_identity *identity);
@@ -127,6 +159,20 @@ typedef struct tc_client tc_client;
  * Connects on first use. A client without an identity can only check the service. */
 TC_API TC_MUST_CHECK tc_status tc_client_open(const tc_identity *identity, const char *servers,
                                               tc_client **client);
+
+/* Trusts the certificate authorities in this PEM file, and no others. The default is the file
+ * $TIMECRYPT_CA, else ca.pem in the home if there is one.
+ *
+ * With an authority, every connection uses TLS. Without one, a connection beyond loopback uses TLS
+ * with the system's roots, and one on loopback is plaintext. */
+TC_API TC_MUST_CHECK tc_status tc_client_set_ca(tc_client *client, const char *path);
+
+/* Makes TLS certificates for a small deployment. Each of `servers` is HOST[,HOST...]: the DNS names
+ * and IP addresses of one server, which gets HOST.pem and HOST.key after the first of them.
+ * The authority is ca.pem and ca.key, made if the directory has none. A key is never overwritten:
+ * a server that has one gets a fresh certificate for it. */
+TC_API TC_MUST_CHECK tc_status tc_certificates_make(const char *directory,
+                                                    const char *const *servers, size_t count);
 
 /* How long a call waits and retries without progress before TC_ERR_UNAVAILABLE; 15 s by default.
  * A client that has never reached a server gives up on refused connections after a second. */

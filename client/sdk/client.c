@@ -35,7 +35,9 @@ tc_status tc_client_open(const tc_identity *identity, const char *servers, tc_cl
     pthread_mutex_init(&made->lock, NULL);
     tc_status status =
         add_servers(made, servers != NULL && servers[0] != '\0' ? servers : TC_DEFAULT_ADDRESS);
+    TC_THEN(status, tc_trust_locate(identity, &made->trust));
     if (identity != NULL) {
+        TC_THEN(status, tc_identity_need_keys(identity));
         made->keys = identity->keys;
         TC_THEN(status, tc_memory_open((const char *)identity->home.data, &made->memory));
     }
@@ -52,6 +54,7 @@ void tc_client_close(tc_client *client)
         tc_channel_close(client->channel);
         tc_memory_close(client->memory);
         tc_map_free(&client->servers);
+        tc_trust_free(&client->trust);
         pthread_mutex_destroy(&client->lock);
         TC_WIPE(*client);
         free(client);
@@ -61,6 +64,18 @@ void tc_client_close(tc_client *client)
 void tc_client_set_timeout(tc_client *client, uint32_t timeout_ms)
 {
     client->timeout_ms = timeout_ms > 0 ? timeout_ms : DEFAULT_TIMEOUT_MS;
+}
+
+tc_status tc_client_set_ca(tc_client *client, const char *path)
+{
+    pthread_mutex_lock(&client->lock);
+    tc_status status = tc_trust_choose(&client->trust, path);
+    if (status == TC_OK) {
+        tc_channel_close(client->channel);
+        client->channel = NULL;
+    }
+    pthread_mutex_unlock(&client->lock);
+    return status;
 }
 
 tc_status tc_client_need_identity(const tc_client *client)
@@ -85,7 +100,7 @@ static tc_status renew_token(tc_client *client)
     if (left_s > TC_TOKEN_LIFETIME_S * 9 / 10 && left_s <= TC_TOKEN_LIFETIME_S) {
         return TC_OK;
     }
-    tc_token token = {client->keys.public_key, .expiry_s = now_s + TC_TOKEN_LIFETIME_S};
+    tc_token token = {client->keys.public_key, now_s + TC_TOKEN_LIFETIME_S, client->audience};
     tc_buf bytes = {.secret = true};
     tc_token_write(&token, &bytes);
     tc_status status = tc_keys_sign(&client->keys, TC_LABEL_TOKEN, &bytes);
@@ -97,6 +112,19 @@ static tc_status renew_token(tc_client *client)
     return status;
 }
 
+/* Needs the lock. A token is good for one host only, so a new channel gets a new one. */
+static tc_status open_channel(tc_client *client)
+{
+    const char *server = server_of(client, client->channel_number), *roots;
+    tc_address address;
+    TC_TRY(tc_address_parse(tc_bytes_text(server), &address));
+    TC_TRY(tc_trust_roots(&client->trust, &roots));
+    bool tls = tc_trust_needs_tls(&client->trust, &address);
+    client->audience = tls ? tc_token_audience(address.host) : (tc_hash){0};
+    client->token_expiry_s = 0;
+    return tc_channel_open(server, tls, roots, &client->channel);
+}
+
 tc_status tc_attempt_call(tc_attempt *attempt, const char *method, tc_call **call)
 {
     tc_client *client = attempt->client;
@@ -104,11 +132,8 @@ tc_status tc_attempt_call(tc_attempt *attempt, const char *method, tc_call **cal
     pthread_mutex_lock(&client->lock);
     attempt->channel_number = client->channel_number;
     const char *token = client->memory != NULL ? client->token : NULL;
-    tc_status status = token != NULL ? renew_token(client) : TC_OK;
-    if (client->channel == NULL) {
-        TC_THEN(status,
-                tc_channel_open(server_of(client, client->channel_number), &client->channel));
-    }
+    tc_status status = client->channel == NULL ? open_channel(client) : TC_OK;
+    TC_THEN(status, token != NULL ? renew_token(client) : TC_OK);
     /* With several frontends, a silent one must leave time for another. */
     int64_t timeout_ms = attempt->timeout_ms / (client->servers.keys.count > 1 ? 2 : 1) + 1;
     TC_THEN(status, tc_call_start(client->channel, method, token, timeout_ms, call));
@@ -120,7 +145,7 @@ void tc_attempt_progress(tc_attempt *attempt)
 {
     attempt->client->has_reached = true;
     attempt->since_ms = tc_clock_monotonic_ms();
-    attempt->pauses = 0;
+    attempt->pauses = attempt->distrusted = 0;
 }
 
 bool tc_attempt_expired(const tc_attempt *attempt)
@@ -151,13 +176,16 @@ bool tc_attempt_again(tc_attempt *attempt, tc_status *status)
         client->channel = NULL;
         client->channel_number++;
     }
+    const char *server = server_of(client, attempt->channel_number);
+    attempt->distrusted += tc_trust_explain(&client->trust, server);
     pthread_mutex_unlock(&client->lock);
 
     bool nobody_there = !client->has_reached && attempt->pauses + 1 >= client->servers.keys.count &&
                         tc_clock_monotonic_ms() - attempt->since_ms >= FIRST_CONTACT_MS;
-    if (nobody_there || tc_attempt_expired(attempt)) {
-        *status = TC_FAIL(*status, "the server at %s is unavailable: %s",
-                          server_of(client, attempt->channel_number),
+    /* Waiting does not mend a certificate, but another frontend may have a good one. */
+    if (nobody_there || attempt->distrusted >= client->servers.keys.count ||
+        tc_attempt_expired(attempt)) {
+        *status = TC_FAIL(*status, "the server at %s is unavailable: %s", server,
                           strstr(tc_last_error(), "Connection refused") != NULL
                               ? "connection refused; is timecryptd running?"
                               : tc_last_error());

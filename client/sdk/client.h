@@ -3,6 +3,7 @@
 #define TC_CLIENT_SDK_CLIENT_H
 
 #include "client/sdk/memory.h"
+#include "client/sdk/trust.h"
 #include "crypto/token.h"
 #include "proto/api.h"
 
@@ -16,10 +17,12 @@ struct tc_client {
     atomic_bool has_reached;
 
     pthread_mutex_t lock;
-    tc_channel *channel;     /* NULL until needed */
+    tc_channel *channel; /* NULL until needed */
+    tc_trust trust;
     uint64_t channel_number; /* how many have been given up; picks the server */
     char token[TC_TOKEN_TEXT_BYTES];
     int64_t token_expiry_s;
+    tc_hash audience; /* of the channel, and so of the token */
 };
 
 /* TC_ERR_INVALID for a client that has none. */
@@ -29,7 +32,7 @@ TC_MUST_CHECK tc_status tc_client_need_identity(const tc_client *client);
 typedef struct {
     tc_client *client;
     int64_t timeout_ms, since_ms;
-    unsigned pauses;
+    unsigned pauses, distrusted;
     uint64_t channel_number; /* of the last call */
 } tc_attempt;
 

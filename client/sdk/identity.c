@@ -1,15 +1,6 @@
 #include "client/sdk/identity.h"
 
-#include "base/cursor.h"
 #include "base/file.h"
-
-#include <sodium.h>
-
-enum {
-    MAX_FILE_BYTES = 4096
-};
-
-static const char kind[] = "timecrypt identity ";
 
 static const char *variable(const char *name)
 {
@@ -17,10 +8,8 @@ static const char *variable(const char *name)
     return value != NULL && value[0] != '\0' ? value : NULL;
 }
 
-static tc_status locate(const char *home, tc_identity **identity)
+tc_status tc_identity_find_home(const char *home, tc_buf *path)
 {
-    TC_TRY(TC_NEW(*identity, 1));
-    tc_buf *path = &(*identity)->home;
     home = home != NULL ? home : variable("TIMECRYPT_HOME");
     if (home != NULL) {
         tc_buf_printf(path, "%s", home);
@@ -31,17 +20,17 @@ static tc_status locate(const char *home, tc_identity **identity)
     } else {
         return TC_FAIL(TC_ERR_INVALID, "set TIMECRYPT_HOME to the directory for the identity");
     }
-    tc_buf_printf(&(*identity)->path, "%s/identity", tc_buf_text(path));
-    tc_buf_text(&(*identity)->path);
-    TC_TRY(tc_buf_status(path));
-    return tc_buf_status(&(*identity)->path);
+    tc_buf_text(path);
+    return tc_buf_status(path);
 }
 
-static void set_seed(tc_identity *identity, tc_secret *seed)
+static tc_status locate(const char *home, tc_identity **identity)
 {
-    tc_keys_from_seed(seed, &identity->keys);
-    tc_public_id_format(&identity->keys.public_key, identity->id);
-    TC_WIPE(*seed);
+    TC_TRY(TC_NEW(*identity, 1));
+    TC_TRY(tc_identity_find_home(home, &(*identity)->home));
+    tc_buf_printf(&(*identity)->path, "%s/identity", tc_buf_text(&(*identity)->home));
+    tc_buf_text(&(*identity)->path);
+    return tc_buf_status(&(*identity)->path);
 }
 
 static tc_status keep_if_ok(tc_status status, tc_identity **identity)
@@ -53,87 +42,192 @@ static tc_status keep_if_ok(tc_status status, tc_identity **identity)
     return status;
 }
 
-static tc_status store(const tc_identity *identity)
+static tc_status need_unlocked(const tc_identity *identity)
 {
-    tc_buf text = {.secret = true};
-    char hex[2 * sizeof(tc_secret) + 1];
-    sodium_bin2hex(hex, sizeof hex, identity->keys.seed.bytes, sizeof(tc_secret));
-    tc_buf_printf(&text, "%s1\nid %s\nseed ", kind, identity->id);
-    tc_buf_put(&text, tc_bytes_text(hex));
-    tc_buf_u8(&text, '\n');
-    tc_status status = tc_buf_status(&text);
-    TC_THEN(status, tc_file_make_directory((const char *)identity->home.data));
-    TC_THEN(status, tc_file_write(tc_identity_path(identity), tc_buf_view(&text), false));
-    TC_WIPE(hex);
-    tc_buf_free(&text);
-    return status;
+    return !identity->locked
+               ? TC_OK
+               : TC_FAIL(TC_ERR_DENIED, "%s has a passphrase; set TIMECRYPT_PASSPHRASE",
+                         tc_identity_path(identity));
+}
+
+tc_status tc_identity_need_keys(const tc_identity *identity)
+{
+    TC_TRY(need_unlocked(identity));
+    return identity->home.len > 0 ? TC_OK
+                                  : TC_FAIL(TC_ERR_INVALID, "%s is a backup; restore it first",
+                                            tc_identity_path(identity));
+}
+
+/* `passphrase` may be NULL. */
+static tc_status describe(const tc_keys *keys, const char *passphrase, tc_identity_file *file)
+{
+    *file = (tc_identity_file){.has_passphrase = passphrase != NULL};
+    tc_public_id_format(&keys->public_key, file->id);
+    if (passphrase == NULL) {
+        file->seed = keys->seed;
+        return TC_OK;
+    }
+    return passphrase[0] != '\0'
+               ? tc_passphrase_lock(passphrase, file->id, &keys->seed, &file->locked)
+               : TC_FAIL(TC_ERR_INVALID, "a passphrase cannot be empty");
+}
+
+static tc_status generate(tc_identity *identity, const char *passphrase)
+{
+    tc_secret seed;
+    tc_random(&seed, sizeof seed);
+    tc_keys_from_seed(&seed, &identity->keys);
+    TC_WIPE(seed);
+    TC_TRY(describe(&identity->keys, passphrase, &identity->file));
+    TC_TRY(tc_file_make_directory(tc_buf_text(&identity->home)));
+    return tc_identity_file_write(&identity->file, tc_identity_path(identity), false);
 }
 
 tc_status tc_identity_create(const char *home, tc_identity **identity)
 {
     tc_status status = locate(home, identity);
-    if (status == TC_OK) {
-        tc_secret seed;
-        tc_random(&seed, sizeof seed);
-        set_seed(*identity, &seed);
-        status = store(*identity);
-    }
+    TC_THEN(status, generate(*identity, NULL));
     return keep_if_ok(status, identity);
 }
 
-/* The rest of a line that starts with `prefix`. */
-static tc_bytes read_line(tc_cursor *in, const char *prefix)
+tc_status tc_identity_create_protected(const char *home, const char *passphrase,
+                                       tc_identity **identity)
 {
-    tc_cursor_require(in,
-                      tc_bytes_equal(tc_cursor_take(in, strlen(prefix)), tc_bytes_text(prefix)));
-    size_t len = 0;
-    while (len < in->rest.len && in->rest.data[len] != '\n' && in->rest.data[len] != '\r') {
-        len++;
-    }
-    tc_bytes line = tc_cursor_take(in, len);
-    while (in->rest.len > 0 && (in->rest.data[0] == '\n' || in->rest.data[0] == '\r')) {
-        tc_cursor_u8(in);
-    }
-    return line;
-}
-
-static tc_status parse(tc_identity *identity, tc_bytes text)
-{
-    tc_cursor in = tc_cursor_over(text);
-    tc_bytes format = read_line(&in, kind);
-    if (!in.failed && !tc_bytes_equal(format, tc_bytes_text("1"))) {
-        return TC_FAIL(TC_ERR_FORMAT, "%s is in a format that this release cannot read",
-                       tc_identity_path(identity));
-    }
-    tc_bytes id = read_line(&in, "id "), hex = read_line(&in, "seed ");
-    tc_secret seed = {0};
-    tc_cursor_require(&in, sodium_hex2bin(seed.bytes, sizeof seed, (const char *)hex.data, hex.len,
-                                          NULL, NULL, NULL) == 0);
-    set_seed(identity, &seed);
-    if (!tc_cursor_done(&in) || !tc_bytes_equal(id, tc_bytes_text(identity->id))) {
-        return TC_FAIL(TC_ERR_IO, "%s is damaged, or is not an identity; restore it from a backup",
-                       tc_identity_path(identity));
-    }
-    return TC_OK;
-}
-
-tc_status tc_identity_load(const char *home, tc_identity **identity)
-{
-    tc_buf text = {.secret = true};
     tc_status status = locate(home, identity);
-    TC_THEN(status, tc_file_read(tc_identity_path(*identity), MAX_FILE_BYTES, &text));
+    TC_THEN(status, generate(*identity, passphrase != NULL ? passphrase : ""));
+    return keep_if_ok(status, identity);
+}
+
+static tc_status read_file(tc_identity *identity)
+{
+    const char *path = tc_identity_path(identity);
+    TC_TRY(tc_identity_file_read(path, &identity->file));
+    identity->locked = identity->file.has_passphrase;
+    return identity->locked ? TC_OK
+                            : tc_identity_file_keys(&identity->file, path, NULL, &identity->keys);
+}
+
+tc_status tc_identity_open(const char *home, tc_identity **identity)
+{
+    tc_status status = locate(home, identity);
+    TC_THEN(status, read_file(*identity));
     if (status == TC_ERR_NOT_FOUND) {
         status = TC_FAIL(status, "there is no identity at %s; make one with: timecrypt init",
                          tc_identity_path(*identity));
     }
-    TC_THEN(status, parse(*identity, tc_buf_view(&text)));
-    tc_buf_free(&text);
     return keep_if_ok(status, identity);
+}
+
+tc_status tc_identity_load(const char *home, tc_identity **identity)
+{
+    TC_TRY(tc_identity_open(home, identity));
+    return keep_if_ok(tc_identity_unlock(*identity, variable("TIMECRYPT_PASSPHRASE")), identity);
+}
+
+bool tc_identity_is_locked(const tc_identity *identity)
+{
+    return identity->locked;
+}
+
+tc_status tc_identity_unlock(tc_identity *identity, const char *passphrase)
+{
+    if (identity->locked && passphrase != NULL) {
+        TC_TRY(tc_identity_file_keys(&identity->file, tc_identity_path(identity), passphrase,
+                                     &identity->keys));
+        identity->locked = false;
+    }
+    return need_unlocked(identity);
+}
+
+/* Writes to a home, unless that could lose another identity. */
+static tc_status replace_own(const tc_identity_file *file, const char *path)
+{
+    tc_identity_file present;
+    tc_status status = tc_identity_file_read(path, &present);
+    bool same = strcmp(present.id, file->id) == 0;
+    TC_WIPE(present);
+    if (status == TC_ERR_NOT_FOUND) {
+        return tc_identity_file_write(file, path, false);
+    }
+    if (!same) {
+        return TC_FAIL(TC_ERR_EXISTS,
+                       "%s %s another identity, and was left as it is; move it away, "
+                       "or use another --home",
+                       path, status == TC_OK ? "holds" : "may hold");
+    }
+    /* Replacing a link would leave the old copy behind, perhaps without a passphrase. */
+    char *target = realpath(path, NULL);
+    status =
+        target != NULL ? tc_identity_file_write(file, target, true) : tc_file_error("find", path);
+    free(target);
+    return status;
+}
+
+tc_status tc_identity_set_passphrase(tc_identity *identity, const char *passphrase)
+{
+    TC_TRY(tc_identity_need_keys(identity));
+    tc_identity_file file;
+    tc_status status = describe(&identity->keys, passphrase, &file);
+    TC_THEN(status, replace_own(&file, tc_identity_path(identity)));
+    if (status == TC_OK) {
+        identity->file = file;
+    }
+    TC_WIPE(file);
+    return status;
+}
+
+tc_status tc_identity_backup(const tc_identity *identity, const char *path)
+{
+    tc_status status = tc_identity_file_write(&identity->file, path, false);
+    if (status != TC_ERR_EXISTS) {
+        return status;
+    }
+    tc_identity_file present;
+    bool same = tc_identity_file_read(path, &present) == TC_OK &&
+                tc_identity_file_equal(&present, &identity->file);
+    TC_WIPE(present);
+    return same ? TC_OK
+                : TC_FAIL(status, "%s already exists, and was left as it is; choose another name",
+                          path);
+}
+
+tc_status tc_identity_open_backup(const char *path, tc_identity **identity)
+{
+    TC_TRY(TC_NEW(*identity, 1));
+    tc_buf_printf(&(*identity)->path, "%s", path);
+    tc_buf_text(&(*identity)->path);
+    tc_status status = tc_buf_status(&(*identity)->path);
+    TC_THEN(status, read_file(*identity));
+    /* Here the file is the caller's input. */
+    bool unusable = status == TC_ERR_NOT_FOUND || status == TC_ERR_IO;
+    return keep_if_ok(unusable ? TC_ERR_INVALID : status, identity);
+}
+
+static void swap_text(tc_buf *a, tc_buf *b)
+{
+    tc_buf former = *a;
+    *a = *b;
+    *b = former;
+}
+
+tc_status tc_identity_restore(tc_identity *identity, const char *home)
+{
+    TC_TRY(need_unlocked(identity));
+    tc_identity *place = NULL;
+    tc_status status = locate(home, &place);
+    TC_THEN(status, tc_file_make_directory(tc_buf_text(&place->home)));
+    TC_THEN(status, replace_own(&identity->file, tc_identity_path(place)));
+    if (status == TC_OK) {
+        swap_text(&identity->home, &place->home);
+        swap_text(&identity->path, &place->path);
+    }
+    tc_identity_free(place);
+    return status;
 }
 
 const char *tc_identity_id(const tc_identity *identity)
 {
-    return identity->id;
+    return identity->file.id;
 }
 
 const char *tc_identity_path(const tc_identity *identity)
@@ -144,9 +238,9 @@ const char *tc_identity_path(const tc_identity *identity)
 void tc_identity_free(tc_identity *identity)
 {
     if (identity != NULL) {
-        TC_WIPE(identity->keys);
         tc_buf_free(&identity->home);
         tc_buf_free(&identity->path);
+        TC_WIPE(*identity);
         free(identity);
     }
 }

@@ -1,17 +1,21 @@
-/* identity: the one secret file in a home directory.
- *
- *   timecrypt identity 1
- *   id <the public id, which also checks the seed>
- *   seed <64 hexadecimal digits> */
+/* identity: the one secret file in a home directory, its passphrase and its backups. */
 #ifndef TC_CLIENT_SDK_IDENTITY_H
 #define TC_CLIENT_SDK_IDENTITY_H
 
-#include "crypto/keys.h"
+#include "client/sdk/identity_file.h"
 
 struct tc_identity {
-    tc_keys keys;
-    char id[TC_PUBLIC_ID_BYTES];
-    tc_buf home, path;
+    tc_identity_file file;
+    bool locked;
+    tc_keys keys; /* unless it is locked */
+    tc_buf home;  /* empty for a backup */
+    tc_buf path;
 };
+
+/* Appends `home`, or for NULL the default one. */
+TC_MUST_CHECK tc_status tc_identity_find_home(const char *home, tc_buf *path);
+
+/* Fails for an identity that is locked, or that is a backup. */
+TC_MUST_CHECK tc_status tc_identity_need_keys(const tc_identity *identity);
 
 #endif

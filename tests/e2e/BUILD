@@ -22,6 +22,13 @@ e2e_test(
     data = [":sync_log.so"],
 )
 
+e2e_test(name = "identity_test")
+
+e2e_test(
+    name = "network_test",
+    data = ["wire.py"],
+)
+
 e2e_test(name = "real_files_test")
 
 e2e_test(

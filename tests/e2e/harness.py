@@ -92,13 +92,14 @@ class Server:
     `wrapper` is a command that ends by executing its arguments; `env` adds variables.
     """
 
-    def __init__(self, directory, binary=SERVER, args=(), env=None, wrapper=()):
+    def __init__(self, directory, binary=SERVER, args=(), env=None, wrapper=(),
+                 address="127.0.0.1:0"):
         self.data = pathlib.Path(directory, "data")
         self.data.mkdir(parents=True, exist_ok=True)
         self._log = pathlib.Path(directory, "log")
         self._command = [*wrapper, binary, "--data", self.data, *args]
         self._env = {**os.environ, **(env or {})}
-        self.address = "127.0.0.1:0"
+        self.address = address
         self.process = None
         self.start()
 
@@ -171,7 +172,8 @@ class User:
         """Runs the client and requires the exit `code`: a number, a tuple, or None for any."""
         done = subprocess.run(
             [CLIENT, *map(str, args)], env=self.environment(env), input=stdin,
-            capture_output=True, encoding="utf-8", timeout=TIMEOUT_S)
+            capture_output=True, encoding="utf-8", timeout=TIMEOUT_S,
+            start_new_session=True)  # away from any terminal, where it could prompt
         if code is not None and done.returncode not in (code if type(code) is tuple else (code,)):
             raise AssertionError(f"timecrypt {' '.join(map(str, args))} exited with "
                                  f"{done.returncode}, not {code}:\n{done.stderr}")

@@ -1,0 +1,72 @@
+/* custody_commands: passphrase, backup and restore. */
+#include "client/cli/command.h"
+#include "client/cli/passphrase.h"
+
+#include <stdio.h>
+
+static tc_status run_passphrase(tc_invocation *call)
+{
+    TC_TRY(tc_cli_load_identity(call));
+    bool removes = tc_cli_value(call, "remove") != NULL;
+    tc_buf passphrase = {.secret = true};
+    tc_status status = removes ? TC_OK : tc_cli_new_passphrase(false, &passphrase);
+    TC_THEN(status,
+            tc_identity_set_passphrase(call->identity, removes ? NULL : tc_buf_text(&passphrase)));
+    tc_buf_free(&passphrase);
+    TC_TRY(status);
+    fprintf(stderr, "%s now has %s passphrase. Earlier backups stay as they were.\n",
+            tc_identity_path(call->identity), removes ? "no" : "the new");
+    return TC_OK;
+}
+
+const tc_command tc_passphrase_command = {
+    "passphrase",
+    "",
+    0,
+    0,
+    "set, change or remove your identity's passphrase",
+    "Encrypts the identity under a new passphrase. The present one comes from\n"
+    "$TIMECRYPT_PASSPHRASE and the new one from $TIMECRYPT_NEW_PASSPHRASE, or else you type them.",
+    run_passphrase,
+    {{"remove", NULL, "store the identity without a passphrase"}}};
+
+static tc_status run_backup(tc_invocation *call)
+{
+    TC_TRY(tc_cli_open_identity(call));
+    TC_TRY(tc_identity_backup(call->identity, call->operands.items[0]));
+    fprintf(stderr, "Wrote %s. %s\n", call->operands.items[0],
+            tc_identity_is_locked(call->identity)
+                ? "Restoring it takes your present passphrase."
+                : "It has no passphrase: whoever reads it can read your data.");
+    return TC_OK;
+}
+
+const tc_command tc_backup_command = {
+    "backup",
+    "FILE",
+    1,
+    1,
+    "copy your identity to a file",
+    "Copies the identity, under its passphrase if it has one. Every key comes from it, so one\n"
+    "backup also covers the streams that you make later. It never overwrites a file.",
+    .run = run_backup};
+
+static tc_status run_restore(tc_invocation *call)
+{
+    TC_TRY(tc_identity_open_backup(call->operands.items[0], &call->identity));
+    TC_TRY(tc_cli_unlock(call->identity));
+    TC_TRY(tc_identity_restore(call->identity, tc_cli_value(call, "home")));
+    printf("%s\n", tc_identity_id(call->identity));
+    fprintf(stderr, "Restored %s.\n", tc_identity_path(call->identity));
+    return TC_OK;
+}
+
+const tc_command tc_restore_command = {
+    "restore",
+    "FILE",
+    1,
+    1,
+    "bring your identity back from a backup",
+    "Checks a backup, with its passphrase if it has one, stores it in the home, and prints its\n"
+    "public id. It never overwrites a different identity.",
+    .run = run_restore};
