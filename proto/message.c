@@ -103,7 +103,7 @@ static tc_status receive_joined(tc_call *call, const ProtobufCMessageDescriptor 
         if (!ended) {
             TC_TRY(unpack(packed, type, blame, arena, message));
         }
-        tc_bytes piece = ended ? (tc_bytes){0} : fragment_of(*message, &last);
+        tc_bytes piece = *message == NULL ? (tc_bytes){0} : fragment_of(*message, &last);
         TC_TRY(tc_call_check_size(call, piece.len > 0 ? joined->len + piece.len : packed.len));
         if (piece.len == 0) {
             return joined->len == 0 ? TC_OK : TC_FAIL(blame, "a message lacks its last fragment");

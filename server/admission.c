@@ -60,7 +60,8 @@ tc_status tc_admission_parse_size(const char *what, tc_bytes text, int64_t *byte
 static tc_bytes take_until(tc_cursor *in, const char *ends)
 {
     size_t len = 0;
-    while (len < in->rest.len && memchr(ends, in->rest.data[len], strlen(ends)) == NULL) {
+    while (len < in->rest.len &&
+           (in->rest.data[len] == 0 || strchr(ends, in->rest.data[len]) == NULL)) {
         len++;
     }
     tc_bytes text = tc_cursor_take(in, len);

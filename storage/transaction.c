@@ -97,6 +97,7 @@ static tc_status update_tracks(tc_transaction *transaction, const tc_commit *com
         const tc_span *span =
             deletes < commit->deletes.count ? &commit->deletes.items[deletes] : NULL;
         const tc_record *record = puts < commit->puts.count ? &commit->puts.items[puts] : NULL;
+        TC_ASSERT(span != NULL || record != NULL);
         bool delete_first = record == NULL || (span != NULL && tc_track_order(span->track) <
                                                                    tc_track_order(record->track));
         tc_track_changes changes = {delete_first ? span->track : record->track, span, 0, record, 0};

@@ -80,7 +80,7 @@ class PassphraseTest(IdentityTestCase):
             self.assertIn(str(self.file), done.stderr)
 
     def converse(self, args, *answers):
-        """Types an answer at each prompt. Returns the exit code and all that the terminal showed."""
+        """Types an answer at each prompt. Returns the exit code and what the terminal showed."""
         pid, terminal = pty.fork()
         if pid == 0:
             signal.signal(signal.SIGINT, signal.SIG_DFL)

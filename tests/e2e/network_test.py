@@ -133,10 +133,10 @@ class TlsTest(NetworkTestCase):
         self.assertEqual(self.user.streams(), [])
 
     def test_each_frontend_gets_its_own_token(self):
-        self.serve(*self.certify("localhost")[0])
-        port = self.server.address.split(":")[1]
+        misnamed = self.new_server(args=self.flags, address="127.0.0.2:0")
+        self.serve(*self.flags)
         self.user.load("s", ONE_POINT, "--ca", self.ca,
-                       "--server", f"127.0.0.1:{port},localhost:{port}")
+                       "--server", f"{misnamed.address},{self.server.address}")
 
     def test_a_token_for_another_host_is_refused(self):
         self.serve(*self.flags)
