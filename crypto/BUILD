@@ -8,6 +8,7 @@ tc_library(
         "-lsodium",
     ],
     modules = [
+        "certificate",
         "envelope",
         "hash",
         "history",
@@ -29,9 +30,11 @@ tc_library(
     ],
     modules = [
         "aes",
+        "authority",
         "box",
         "heac",
         "keys",
+        "passphrase",
         "salt",
         "seal",
         "treekd",
