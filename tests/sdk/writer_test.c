@@ -4,11 +4,6 @@
 
 TestSuite(writer, .init = start_fixture, .fini = stop_fixture);
 
-enum {
-    TC_MONTH_VIEW = 1,
-    TC_DAY_VIEW = 2
-};
-
 Test(writer, a_flush_costs_the_same_late_in_a_window_as_early)
 {
     tc_stream *stream = create_stream(&owner, "s", "1d", "UTC");
