@@ -69,6 +69,17 @@ step "Monthly means: the server adds ciphertext, and the client verifies and dec
 show timecrypt query "$streams" --every 1mo --stats mean --plot
 show timecrypt query "$streams" --stats count,sum,min,max,stddev
 
+step "Share daily means with a second person. Their keys open nothing finer."
+as_insurer() { TIMECRYPT_HOME=$work/insurer "$@"; }
+timecrypt contact add insurer "$(as_insurer timecrypt init 2>/dev/null)"
+as_insurer timecrypt contact add owner "$(timecrypt id)"
+stream=$(timecrypt streams --format json | sed -n '2s/^  {"stream": "\(.*\)", "access".*/\1/p')
+stream=${stream//\\\\/\\}
+show timecrypt grant "$stream" insurer --resolution 1d
+echo "As the insurer:"
+as_insurer show timecrypt query "owner/$stream" --every 1d | sed -n 1,7p
+as_insurer refused 3 timecrypt query "owner/$stream" --every 1h
+
 step "What the server holds"
 stop_server
 "$built/tools/inspect" "$work/data"

@@ -76,9 +76,12 @@ static int64_t writable_from(const tc_state *state)
         if (last >= view->first && !tc_view_can_build(state, view, last)) {
             from_ns = TC_MAX(from_ns, tc_grid_start(&view->grid, last + 1));
         }
-        if (windows_ns > TC_TIME_MIN && tc_grid_cell(&view->grid, windows_ns - 1) >= view->first) {
-            from_ns = TC_MAX(
-                from_ns, tc_grid_start(&view->grid, tc_grid_cell(&view->grid, windows_ns - 1) + 1));
+        /* A year that was shared later holds decayed windows and the present too, so it stays open.
+         */
+        last = tc_grid_cell(&view->grid, windows_ns - (windows_ns > TC_TIME_MIN));
+        if (windows_ns > TC_TIME_MIN && last >= view->first &&
+            (series <= TC_DAY_VIEW || !tc_view_can_build(state, view, last))) {
+            from_ns = TC_MAX(from_ns, tc_grid_start(&view->grid, last + 1));
         }
     }
     return from_ns;
@@ -101,6 +104,9 @@ tc_status tc_decay_build(int64_t now_ns, tc_draft *draft)
         return TC_OK;
     }
     decay->writable_ns = TC_MAX(writable_from(next), before.writable_ns);
+    if (decay->writable_ns > now_ns) {
+        return TC_OK; /* it would close the present to writes, so it waits */
+    }
     draft->changed = draft->commit.reclaim = true;
 
     tc_range chunks = {TC_MAX(before.chunks_before, decay->windows_before), decay->chunks_before};

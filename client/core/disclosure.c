@@ -93,8 +93,9 @@ void tc_disclosure_notes(const tc_state *state, const tc_grant_terms *grant, tc_
             tc_buf_printf(out, ".\n");
         }
     }
-    tc_buf_printf(out, "They also see the stream's name, zone, column names and grants, and which "
-                       "windows hold data.\n");
+    tc_buf_printf(out, "They also see the stream's name, zone, column names and grants; which "
+                       "windows and buckets hold data;\n"
+                       "and how many points the newest window has.\n");
 }
 
 static void warn_of_gaps(const tc_state *state, const tc_spans *spans, tc_buf *out)
@@ -109,9 +110,10 @@ static void warn_of_gaps(const tc_state *state, const tc_spans *spans, tc_buf *o
                      (series->parts & TC_DIGEST_PARTS) != 0 &&
                      tc_epoch_next_border(&state->definition->charter.epochs, &series->grid,
                                           gap.from - 1) > gap.to;
-        /* A range grant has the same gap in each view. */
+        /* A gap between range grants shows again in each view, widened to whole buckets. */
         TC_EACH (earlier, &told) {
-            leaks = leaks && tc_range_is_empty(tc_range_clip(*earlier, times));
+            tc_range widened = tc_grid_touched(&series->grid, *earlier);
+            leaks = leaks && (widened.from != gap.from || widened.to != gap.to);
         }
         if (leaks) {
             out->failed |= TC_PUSH(&told, times) != TC_OK;
@@ -141,13 +143,18 @@ static bool cuts(const tc_state *state, const tc_grant_terms *coarse, const tc_g
         return false; /* the pair is looked at the other way round too */
     }
     bool cut = !tc_grid_is_border(grid, both.from) || !tc_grid_is_border(grid, both.to);
-    int64_t start_ns = both.from > TC_TIME_MIN
-                           ? both.from
-                           : TC_MIN(both.to, 0) - tc_period_nominal_ns(grid->period);
-    for (int64_t i = 1, cell = tc_grid_cell(grid, start_ns);
-         other->kind == TC_GRANT_RESOLUTION && !cut && i < SAMPLED_BORDERS; i++) {
-        int64_t border_ns = tc_grid_start(grid, cell + i);
-        cut = border_ns < both.to && !tc_grid_is_border(finer, border_ns);
+    /* Grids that agree in one season or era can differ in another, so this looks at the start of
+     * the overlap, and at the time of the stream's creation. */
+    const int64_t starts_ns[] = {both.from,
+                                 TC_MIN(state->definition->charter.epochs.origin_ns, both.to)};
+    for (size_t which = 0; which < TC_COUNT(starts_ns) && other->kind == TC_GRANT_RESOLUTION;
+         which++) {
+        int64_t cell = tc_grid_cell(grid, starts_ns[which]);
+        for (int64_t i = -SAMPLED_BORDERS;
+             i < SAMPLED_BORDERS && !cut && starts_ns[which] > TC_TIME_MIN; i++) {
+            int64_t border_ns = tc_grid_start(grid, cell + i);
+            cut = tc_range_has(both, border_ns) && !tc_grid_is_border(finer, border_ns);
+        }
     }
     return cut;
 }

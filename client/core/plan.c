@@ -2,19 +2,31 @@
 
 #include "client/core/disclosure.h"
 
+/* A manifest can list any number of windows at no cost to its writer, so the work that a plan does
+ * before the first answer is checked has limits. */
+enum {
+    MAX_PIECES = 1 << 20,
+    MAX_EPOCHS = 1 << 24
+};
+
 static int64_t length_of(const tc_state *state, uint32_t series)
 {
     return tc_period_nominal_ns(tc_state_grid(state, series)->period);
 }
 
-static void reset(tc_plan *plan, uint32_t parts, tc_bounds bounds, const tc_series *except)
+/* A view is built only from finer ones that have everything. Those stay usable whatever is added,
+ * and no two views can vouch for each other when decay asks what may go. */
+static void reset(tc_plan *plan, uint32_t parts, tc_bounds bounds, const tc_series *built)
 {
     const tc_state *state = plan->selection.state;
     plan->parts = parts;
-    plan->view_count = plan->pieces.count = plan->windows = 0;
+    plan->view_count = plan->pieces.count = plan->windows = plan->epochs = 0;
     for (uint32_t series = 1; series < tc_state_series_count(state); series++) {
         const tc_series *view = tc_state_series(state, series);
-        if (view != except && tc_series_has(view, parts, &plan->selection.columns) &&
+        bool may_serve =
+            built == NULL || (view->parts == TC_USUAL_PARTS && view->column_masks.len == 0 &&
+                              length_of(state, series) < tc_period_nominal_ns(built->grid.period));
+        if (may_serve && tc_series_has(view, parts, &plan->selection.columns) &&
             (!(parts & TC_PART_HISTOGRAM) || tc_bounds_equal(view->bounds, bounds))) {
             size_t at = plan->view_count++;
             for (; at > 0 && length_of(state, plan->views[at - 1]) < length_of(state, series);
@@ -46,6 +58,21 @@ void tc_plan_free(tc_plan *plan)
 
 /* ---- Covering a bucket ---- */
 
+static tc_status count_epochs(tc_plan *plan, uint32_t series, tc_range windows)
+{
+    const tc_state *state = plan->selection.state;
+    const tc_grid *epochs = &state->definition->charter.epochs;
+    if (epochs->period.count > 0) {
+        tc_range crossed =
+            tc_grid_touched(epochs, tc_grid_times(tc_state_grid(state, series), windows));
+        plan->epochs +=
+            (uint64_t)TC_MAX(TC_MIN(crossed.to - crossed.from, windows.to - windows.from), 0);
+    }
+    return plan->epochs <= MAX_EPOCHS
+               ? TC_OK
+               : TC_FAIL(TC_ERR_LIMIT, "a sum crosses at most %d epoch borders", MAX_EPOCHS);
+}
+
 /* Each generation has its own MAC key, so each gets its own sum. The pieces keep the range's own
  * ends, so that an append by another writer does not outdate the plan. */
 static tc_status add_windows(tc_plan *plan, size_t bucket, uint32_t series, tc_range windows)
@@ -54,6 +81,7 @@ static tc_status add_windows(tc_plan *plan, size_t bucket, uint32_t series, tc_r
     TC_EACH (run, &runs) {
         tc_range part = tc_range_clip(run->windows, windows);
         plan->windows += (uint64_t)(part.to - part.from);
+        TC_TRY(count_epochs(plan, series, part));
         bool last = run == runs.items + runs.count - 1;
         if (last || run[1].generation != run->generation) {
             tc_range span = {windows.from, last ? windows.to : run->windows.to};
@@ -72,6 +100,11 @@ static tc_status add_points(tc_plan *plan, size_t bucket, tc_range windows, tc_r
          window = tc_fetch_next_window(state, window + 1)) {
         if (window < state->decay.chunks_before) {
             return tc_fetch_decayed(state);
+        }
+        if (plan->pieces.count >= MAX_PIECES) {
+            return TC_FAIL(TC_ERR_LIMIT,
+                           "a bucket reads the points of at most %d windows; see timecrypt digest",
+                           MAX_PIECES);
         }
         plan->windows++;
         TC_TRY(TC_PUSH(
@@ -176,12 +209,14 @@ static tc_status cover(tc_plan *plan, size_t bucket, size_t level, tc_range time
     return cover(plan, bucket, level + 1, times, granted);
 }
 
-/* The index sums any windows at once, so for sums a view helps only where it saves a chunk. */
+/* The index sums any windows at once, so for plain sums a view helps only where it saves a chunk.
+ */
 static bool views_help(const tc_plan *plan, tc_range times)
 {
     const tc_state *state = plan->selection.state;
     bool help = plan->selection.as_writer || (plan->parts & ~(uint32_t)TC_TOTAL_PARTS) != 0 ||
-                !tc_state_is_writer(state) || state->decay.chunks_before > -TC_MAX_WINDOW;
+                !tc_state_is_writer(state) || state->decay.chunks_before > -TC_MAX_WINDOW ||
+                state->definition->charter.epochs.period.count > 0;
     const int64_t ends[] = {times.from, times.to};
     for (size_t end = 0; end < 2 && !help; end++) {
         bool cuts = !tc_grid_is_border(tc_state_grid(state, TC_BASE_SERIES), ends[end]);
@@ -204,10 +239,12 @@ tc_status tc_plan_add(tc_plan *plan, size_t bucket, tc_range times)
         }
         plan->pieces.count = before;
         denials += status == TC_ERR_DENIED;
-        if (status == TC_ERR_MEMORY || level == plan->view_count) {
-            return status == TC_ERR_MEMORY ? status
-                   : denials < tries       ? tc_fetch_decayed(plan->selection.state)
-                                           : tc_disclosure_deny(plan->selection.state, "the query");
+        if (status != TC_ERR_DENIED && status != TC_ERR_INCOMPLETE) {
+            return status;
+        }
+        if (level == plan->view_count) {
+            return denials < tries ? tc_fetch_decayed(plan->selection.state)
+                                   : tc_disclosure_deny(plan->selection.state, "the query");
         }
     }
 }

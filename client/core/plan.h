@@ -26,7 +26,7 @@ typedef struct {
     uint32_t views[TC_MAX_SERIES]; /* those that can serve, coarsest first */
     size_t view_count;
     TC_VEC(tc_piece) pieces;
-    uint64_t windows; /* in the pieces so far: a measure of the work */
+    uint64_t windows, epochs; /* in the pieces so far: a measure of the work */
 } tc_plan;
 
 /* Where the aggregates go: at[bucket * bucket_stride + slots[column] * column_stride].

@@ -8,8 +8,17 @@ enum {
     MAX_LISTED_STREAMS = 1 << 22
 };
 
+/* Another's stream that failed to verify. Its name is unknown. */
+typedef struct {
+    tc_stream_id id;
+    tc_public_key owner;
+    bool seen_before;
+} reject;
+
 struct tc_stream_list {
     TC_VEC(tc_stream *) streams;
+    TC_VEC(reject) rejects;
+    tc_contacts contacts;
 };
 
 void tc_streams_close(tc_stream **streams, size_t count)
@@ -36,7 +45,8 @@ static tc_status note_existence(tc_job *job, tc_source *source)
 }
 
 /* Reads each stream that has not been read, and closes those that do not exist. */
-static tc_status read_all(tc_client *client, tc_stream **streams, size_t count)
+static tc_status read_all(tc_client *client, tc_stream **streams, size_t count,
+                          tc_stream_list *list)
 {
     static const tc_job_type type = {NULL, tc_job_plan_nothing, note_existence, true};
     opening *jobs;
@@ -44,11 +54,20 @@ static tc_status read_all(tc_client *client, tc_stream **streams, size_t count)
     bool any = false;
     for (size_t i = 0; i < count; i++) {
         bool known = streams[i] == NULL || streams[i]->state != NULL;
-        jobs[i] = (opening){{.type = &type, .stream = streams[i], .done = known}, known};
+        jobs[i] = (opening){{.type = &type,
+                             .stream = streams[i],
+                             .done = known,
+                             .sets_aside_foreign = list != NULL},
+                            known};
         any |= !known;
     }
     tc_status status = any ? tc_jobs_run_array(client, jobs, count, sizeof *jobs) : TC_OK;
     for (size_t i = 0; i < count; i++) {
+        const tc_job *job = &jobs[i].job;
+        if (list != NULL && job->set_aside) {
+            TC_THEN(status, TC_PUSH(&list->rejects, (reject){job->stream->id, job->claimed_owner,
+                                                             job->anchor.version > 0}));
+        }
         tc_streams_close(&streams[i], !jobs[i].exists);
     }
     free(jobs);
@@ -103,20 +122,19 @@ static tc_status gather_handles(tc_client *client, bool with_own, tc_stream_list
 
 static tc_status list_all(tc_client *client, bool with_own, tc_stream_list **list)
 {
-    tc_contacts contacts = {0};
     TC_TRY(TC_NEW(*list, 1));
-    tc_status status = tc_contacts_load(client, &contacts);
+    tc_status status = tc_contacts_load(client, &(*list)->contacts);
     TC_THEN(status, gather_handles(client, with_own, *list));
-    TC_THEN(status, read_all(client, (*list)->streams.items, (*list)->streams.count));
+    TC_THEN(status, read_all(client, (*list)->streams.items, (*list)->streams.count, *list));
     TC_EACH (stream, &(*list)->streams) {
         char id[TC_PUBLIC_ID_BYTES];
         if (status == TC_OK && *stream != NULL && tc_stream_access(*stream) != TC_ACCESS_OWNER) {
             status = tc_stream_name_owner(
-                *stream,
-                tc_contacts_label(&contacts, &(*stream)->live->definition->envelope.owner, id));
+                *stream, tc_contacts_label(&(*list)->contacts,
+                                           &(*stream)->live->definition->envelope.owner, id));
         }
     }
-    tc_contacts_free(&contacts);
+
     return status;
 }
 
@@ -150,12 +168,33 @@ static bool matches(const locator *where, tc_stream *stream)
                             : tc_name_matches(where->rest, tc_stream_name(stream));
 }
 
+/* A stream that fails matters if its owner was named; or if a wildcard could stand for its owner,
+ * and it has verified before. */
+static tc_status check_rejects(const tc_stream_list *list, const locator *where)
+{
+    size_t literal = strcspn(where->rest, "*");
+    TC_EACH (each, &list->rejects) {
+        char id[TC_PUBLIC_ID_BYTES];
+        const char *owner = tc_contacts_label(&list->contacts, &each->owner, id);
+        if (where->has_owner ? TC_SAME(each->owner, where->owner)
+                             : each->seen_before && where->rest[literal] == '*' &&
+                                   strncmp(where->rest, owner, literal) == 0) {
+            return TC_FAIL(TC_ERR_VERIFY,
+                           "verification failed: a stream shared by %s was altered or rolled back. "
+                           "To accept that, use timecrypt forget %s/NAME",
+                           owner, owner);
+        }
+    }
+    return TC_OK;
+}
+
 tc_status tc_stream_list_open(tc_client *client, const char *pattern, tc_stream_list **list)
 {
     *list = NULL;
     locator where = {0};
     tc_status status = locate(client, pattern != NULL ? pattern : "*", true, &where);
     TC_THEN(status, list_all(client, true, list));
+    TC_THEN(status, check_rejects(*list, &where));
     if (status == TC_OK) {
         size_t kept = 0;
         TC_EACH (stream, &(*list)->streams) {
@@ -190,6 +229,8 @@ void tc_stream_list_close(tc_stream_list *list)
     if (list != NULL) {
         tc_streams_close(list->streams.items, list->streams.count);
         TC_VEC_FREE(&list->streams);
+        TC_VEC_FREE(&list->rejects);
+        tc_contacts_free(&list->contacts);
         free(list);
     }
 }
@@ -208,7 +249,7 @@ static tc_status resolve(tc_client *client, const locator *where, tc_stream_list
             *stream = tc_stream_retain(*each);
         }
     }
-    return TC_OK;
+    return *stream != NULL ? TC_OK : check_rejects(*shared, where);
 }
 
 tc_status tc_directory_resolve(tc_client *client, const char *const *names, size_t count,
@@ -231,7 +272,7 @@ tc_status tc_stream_open_many(tc_client *client, const char *const *names, size_
                               tc_stream **streams)
 {
     tc_status status = tc_directory_resolve(client, names, count, streams);
-    TC_THEN(status, read_all(client, streams, count));
+    TC_THEN(status, read_all(client, streams, count, NULL));
     tc_streams_close(streams, status == TC_OK ? 0 : count);
     return status;
 }
@@ -242,27 +283,19 @@ tc_status tc_stream_open(tc_client *client, const char *name, tc_stream **stream
     return *stream != NULL ? TC_OK : TC_FAIL(TC_ERR_NOT_FOUND, "no such stream: %s", name);
 }
 
-/* A shared stream's id cannot be worked out from its name while it fails to verify. */
-static tc_status forget_shared(tc_client *client)
+/* A shared stream that fails has no name, so this forgets all of one owner's that do. */
+static tc_status forget_shared(tc_client *client, const tc_public_key *owner)
 {
-    tc_stream_ids ids = {0};
-    tc_status status = tc_memory_own_streams(client->memory, &ids);
-    tc_map own = {0};
-    TC_EACH (id, &ids) {
-        TC_THEN(status, tc_map_add(&own, TC_BYTES_OF(*id), &(size_t){0}));
-    }
-    TC_THEN(status, list_ids(client, &ids));
-    TC_EACH (id, &ids) {
-        tc_stream *stream = NULL;
-        bool shared = tc_map_find(&own, TC_BYTES_OF(*id)) == TC_MAP_MISSING;
-        TC_THEN(status, shared ? tc_stream_by_id(client, id, false, &stream) : TC_OK);
-        if (stream != NULL && read_all(client, &stream, 1) == TC_ERR_VERIFY) {
-            status = tc_memory_store(client->memory, id, false, &(tc_anchor){0}, &(tc_anchor){0});
+    tc_stream_list *list;
+    tc_status status = list_all(client, false, &list);
+    for (size_t i = 0; status == TC_OK && i < list->rejects.count; i++) {
+        const reject *each = &list->rejects.items[i];
+        if (TC_SAME(each->owner, *owner)) {
+            status =
+                tc_memory_store(client->memory, &each->id, false, &(tc_anchor){0}, &(tc_anchor){0});
         }
-        tc_stream_close(stream);
     }
-    tc_map_free(&own);
-    TC_VEC_FREE(&ids);
+    tc_stream_list_close(list);
     return status;
 }
 
@@ -273,7 +306,7 @@ tc_status tc_client_forget(tc_client *client, const char *name)
     tc_status status = tc_client_need_identity(client);
     TC_THEN(status, locate(client, name, false, &where));
     if (status == TC_OK && !TC_SAME(where.owner, client->keys.public_key)) {
-        status = forget_shared(client);
+        status = forget_shared(client, &where.owner);
     } else {
         TC_THEN(status, tc_stream_by_name(client, where.rest, &stream));
         TC_THEN(status, tc_memory_store(client->memory, &stream->id, false, &(tc_anchor){0},

@@ -29,6 +29,11 @@ struct tc_job {
     bool cut_short; /* set by consume if it leaves answers unread, which ends the run */
     bool failed;
 
+    /* If the first is set, another's stream that fails to verify counts as missing, and is noted.
+     */
+    bool sets_aside_foreign, set_aside;
+    tc_public_key claimed_owner;
+
     tc_state *state; /* for the callbacks; NULL for a missing stream */
 
     tc_anchor anchor;

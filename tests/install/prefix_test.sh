@@ -40,4 +40,6 @@ done
 
 TMPDIR=$work tools/demo.sh . | tee "$work/demo"
 grep -q '^2025-12 .*█' "$work/demo"
+grep -q '^owner/meter  kwh .* 96 ' "$work/demo"
+grep -q 'beyond what you were granted' "$work/demo"
 grep -q 'verification failed' "$work/demo"

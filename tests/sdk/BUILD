@@ -22,6 +22,18 @@ tc_test(
 )
 
 tc_test(
+    name = "secrecy_test",
+    size = "medium",
+    srcs = [
+        "fixture.h",
+        "hoard.c",
+        "hoard.h",
+        "secrecy_test.c",
+    ],
+    deps = ["//tests/support:service"],
+)
+
+tc_test(
     name = "sdk_test",
     size = "medium",
     srcs = ["fixture.h"] + glob(
@@ -29,6 +41,7 @@ tc_test(
         exclude = [
             "lying_test.c",
             "model_test.c",
+            "secrecy_test.c",
         ],
     ),
     deps = ["//tests/support:service"],

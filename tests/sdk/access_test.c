@@ -1,5 +1,6 @@
 /* Commits that a client with other intentions might send, straight to a real node. */
 #include "client/core/draft.h"
+#include "client/core/plan.h"
 #include "tests/sdk/fixture.h"
 
 TestSuite(access, .init = start_fixture, .fini = stop_fixture);
@@ -41,6 +42,186 @@ Test(access, a_stranger_can_neither_change_nor_find_a_stream)
     tc_draft_free(&ours);
     tc_stream_close(stream);
     person_free(&stranger);
+}
+
+static tc_stream *share(tc_stream *stream, const person *with, tc_grant_kind kind, tc_range times)
+{
+    tc_grant *grant;
+    tc_buf name = {0};
+    OK(tc_grant_new(kind, &grant));
+    OK(tc_grant_set_range(grant, times.from, times.to));
+    OK(tc_stream_grant(stream, tc_identity_id(with->identity), grant));
+    tc_grant_free(grant);
+    tc_buf_printf(&name, "%s/%s", tc_identity_id(owner.identity), tc_stream_name(stream));
+    tc_stream *shared = open_stream(with, tc_buf_text(&name));
+    tc_buf_free(&name);
+    return shared;
+}
+
+typedef struct {
+    tc_sink sink;
+    tc_status end;
+} ending;
+
+static tc_status note_end(tc_sink *sink, const tc_item *item)
+{
+    ((ending *)sink)->end = item->kind == TC_ITEM_END ? item->end.status : TC_OK;
+    return TC_OK;
+}
+
+Test(access, the_server_holds_a_reader_to_its_range_and_refuses_its_commits)
+{
+    person reader;
+    person_new(&server, &reader);
+    tc_stream *stream = create_stream(&owner, "s", "1d", "UTC");
+    tc_stream *shared = share(stream, &reader, TC_GRANT_RANGE, (tc_range){10 * DAY, 20 * DAY});
+    tc_draft draft;
+    draft_by(&reader, shared, &draft);
+    cr_assert_eq(commit_as(&reader, draft.commit), TC_ERR_DENIED);
+
+    tc_session *session;
+    OK(server.meddler.honest->open_session(server.meddler.honest, &reader.client->keys.public_key,
+                                           &session));
+    const tc_range asked[] = {{10, 20}, {9, 20}, {10, 21}};
+    for (size_t i = 0; i < TC_COUNT(asked); i++) {
+        tc_ask ask = {.kind = TC_ASK_RECORDS, .span.windows = asked[i]};
+        ending answer = {.sink.put = note_end};
+        OK(session->read(session, &(tc_read){stream->id, .asks = {&ask, 1, 1}}, &answer.sink));
+        cr_assert_eq(answer.end, i == 0 ? TC_OK : TC_ERR_DENIED);
+    }
+    session->close(session);
+    tc_draft_free(&draft);
+    tc_stream_close(shared);
+    tc_stream_close(stream);
+    person_free(&reader);
+}
+
+static tc_status verify_draft(const tc_stream *stream, const tc_draft *draft, tc_bytes definition)
+{
+    tc_head head = {draft->next->version, draft->commit.manifest, definition,
+                    .peaks = tc_buf_view(&stream->state->peaks)};
+    tc_anchor anchor = tc_state_anchor(stream->state);
+    tc_state *state = NULL;
+    tc_pages pages = {0};
+    /* The anchor is the last leaf of an odd count, so it is a peak and needs no proof. */
+    cr_assert_eq(anchor.version % 2, 1);
+    tc_status status =
+        tc_state_verify(&owner.client->keys,
+                        &(tc_evidence){&stream->id, &head, &pages, stream->state, &anchor}, &state);
+    tc_state_release(state);
+    return status;
+}
+
+Test(access, a_revoked_writer_is_refused_by_the_server_and_by_clients)
+{
+    person writer;
+    person_new(&server, &writer);
+    tc_stream *stream = create_stream(&owner, "s", "1h", "UTC");
+    tc_stream *shared = share(stream, &writer, TC_GRANT_WRITE, ALL_TIME);
+    OK(tc_stream_revoke(stream, tc_identity_id(writer.identity)));
+    tc_draft draft;
+    draft_by(&owner, stream, &draft);
+    OK(verify_draft(stream, &draft, (tc_bytes){0}));
+    tc_draft_free(&draft);
+
+    draft_by(&writer, stream, &draft);
+    cr_assert_eq(commit_as(&writer, draft.commit), TC_ERR_NOT_FOUND);
+    EXPECT_STATUS(TC_ERR_VERIFY, verify_draft(stream, &draft, (tc_bytes){0}));
+    tc_draft_free(&draft);
+
+    /* Nor can it continue the history under the definition that still lists it. */
+    tc_definition *old = shared->state->definition;
+    OK(tc_draft_begin(&writer.client->keys, stream->state, &draft));
+    tc_definition_release(draft.next->definition);
+    draft.next->definition = old;
+    old->references++;
+    OK(tc_draft_finish(&draft));
+    EXPECT_STATUS(TC_ERR_VERIFY, verify_draft(stream, &draft, tc_buf_view(&old->signed_bytes)));
+    cr_assert_not_null(strstr(tc_last_error(), "definition was rolled back"));
+    tc_draft_free(&draft);
+    tc_stream_close(shared);
+    tc_stream_close(stream);
+    person_free(&writer);
+}
+
+Test(access, a_stranger_who_grants_rubbish_does_not_break_a_list)
+{
+    person stranger;
+    person_new(&server, &stranger);
+    tc_stream *own = create_stream(&owner, "mine", "1h", "UTC"),
+              *theirs = create_stream(&stranger, "s", "1h", "UTC");
+    tc_draft draft;
+    tc_charter charter;
+    OK(tc_draft_begin(&stranger.client->keys, theirs->state, &draft));
+    OK(tc_charter_copy(&theirs->state->definition->charter, &charter));
+    OK(TC_PUSH(&charter.grants,
+               (tc_grant_terms){.reader = owner.client->keys.public_key, .times = ALL_TIME}));
+    OK(tc_draft_define(&draft, "s", &charter));
+    OK(tc_draft_finish(&draft));
+    draft.manifest.data[draft.manifest.len - 1] ^= 1;
+    cr_assert_eq(commit_as(&stranger, draft.commit), TC_OK);
+
+    tc_stream_list *list;
+    OK(tc_stream_list_open(owner.client, NULL, &list));
+    cr_assert_eq(tc_stream_list_count(list), 1);
+    tc_stream_list_close(list);
+    tc_buf name = {0};
+    tc_stream *named;
+    tc_buf_printf(&name, "%s/s", tc_identity_id(stranger.identity));
+    EXPECT_STATUS(TC_ERR_VERIFY, tc_stream_open(owner.client, tc_buf_text(&name), &named));
+    tc_buf_free(&name);
+    tc_charter_free(&charter);
+    tc_draft_free(&draft);
+    tc_stream_close(own);
+    tc_stream_close(theirs);
+    person_free(&stranger);
+}
+
+Test(access, a_shared_stream_that_goes_bad_spoils_only_what_could_name_it)
+{
+    person stranger;
+    person_new(&server, &stranger);
+    tc_stream *stream = create_stream(&owner, "s", "1h", "UTC"),
+              *theirs = create_stream(&stranger, "mine", "1h", "UTC");
+    tc_stream *shared = share(stream, &stranger, TC_GRANT_RANGE, ALL_TIME);
+    tc_draft draft;
+    draft_by(&owner, stream, &draft);
+    draft.manifest.data[draft.manifest.len - 1] ^= 1;
+    cr_assert_eq(commit_as(&owner, draft.commit), TC_OK);
+
+    tc_stream_list *list;
+    OK(tc_stream_list_open(stranger.client, "mine*", &list));
+    tc_stream_list_close(list);
+    EXPECT_STATUS(TC_ERR_VERIFY, tc_stream_list_open(stranger.client, "*/s", &list));
+    OK(tc_client_forget(stranger.client, tc_stream_name(shared)));
+    OK(tc_stream_list_open(stranger.client, NULL, &list));
+    cr_assert_eq(tc_stream_list_count(list), 1);
+    tc_stream_list_close(list);
+    tc_draft_free(&draft);
+    tc_stream_close(shared);
+    tc_stream_close(stream);
+    tc_stream_close(theirs);
+    person_free(&stranger);
+}
+
+Test(access, a_manifest_that_lists_endless_windows_is_refused_quickly)
+{
+    tc_stream *stream = create_stream(&owner, "s", "1ms", "UTC");
+    OK(write_ramp(stream, (ramp){"v", START, 1, 1, 0}, true));
+    tc_draft draft;
+    OK(tc_draft_begin(&owner.client->keys, stream->state, &draft));
+    OK(tc_draft_remove(&draft, TC_BASE_SERIES, TC_ALL_WINDOWS));
+    OK(tc_runs_set(&draft.next->trees[TC_BASE_SERIES]->runs,
+                   &(tc_run){{-(INT64_C(1) << 40), 0}, .columns = 1}));
+    OK(tc_draft_finish(&draft));
+    tc_plan plan = {0};
+    tc_selection selection;
+    tc_selection_init(draft.next, false, &selection);
+    tc_plan_reset(&plan, &selection, TC_PART_POINTS, (tc_bounds){0});
+    EXPECT_STATUS(TC_ERR_LIMIT, tc_plan_add(&plan, 0, (tc_range){START, START + DAY}));
+    tc_plan_free(&plan);
+    tc_draft_free(&draft);
+    tc_stream_close(stream);
 }
 
 Test(access, nobody_can_create_a_stream_under_the_id_of_another)

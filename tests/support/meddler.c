@@ -230,6 +230,11 @@ static tc_status commit(tc_backend *backend, const tc_public_key *caller, tc_com
     }
     TC_TRY(self->before_commit != NULL ? self->before_commit(self) : TC_OK);
     TC_TRY(self->honest->commit(self->honest, caller, commits, count, arena, outcomes));
+    for (size_t i = 0; self->observe != NULL && i < count; i++) {
+        if (outcomes[i].status == TC_OK) {
+            self->observe(&commits[i]);
+        }
+    }
     return self->after_commit != NULL ? self->after_commit(self, outcomes, count) : TC_OK;
 }
 

@@ -52,7 +52,8 @@ struct meddler {
     /* Either may be NULL. A failure fails the call. */
     tc_status (*before_commit)(meddler *self);
     tc_status (*after_commit)(meddler *self, tc_outcome *outcomes, size_t count);
-    void *context;
+    /* Sees each commit that was stored. May be NULL. */
+    void (*observe)(const tc_commit *commit);
 };
 
 void meddler_init(meddler *self, tc_backend *honest);

@@ -1,0 +1,93 @@
+/* Where decay, later views and several grants meet. */
+#include "tests/sdk/fixture.h"
+
+static person reader;
+
+static void set_up(void)
+{
+    start_fixture();
+    person_new(&server, &reader);
+}
+
+static void tear_down(void)
+{
+    person_free(&reader);
+    stop_fixture();
+}
+
+TestSuite(policy, .init = set_up, .fini = tear_down);
+
+/* Returns how many lines of warnings have this text. */
+static int give(tc_stream *stream, tc_range times, const char *resolution, const char *column,
+                tc_stat stat, const char *warning)
+{
+    tc_grant *grant;
+    OK(tc_grant_new(resolution != NULL ? TC_GRANT_RESOLUTION : TC_GRANT_RANGE, &grant));
+    OK(tc_grant_set_range(grant, times.from, times.to));
+    OK(resolution != NULL ? tc_grant_set_resolution(grant, resolution) : TC_OK);
+    OK(resolution != NULL ? tc_grant_add_stat(grant, (int)stat) : TC_OK);
+    OK(column != NULL ? tc_grant_add_column(grant, column) : TC_OK);
+    OK(tc_stream_grant(stream, tc_identity_id(reader.identity), grant));
+    int count = 0;
+    for (const char *at = tc_grant_warnings(grant); (at = strstr(at, warning)) != NULL; at++) {
+        count++;
+    }
+    tc_grant_free(grant);
+    return count;
+}
+
+Test(policy, a_long_bucket_that_is_shared_after_decay_leaves_the_present_writable)
+{
+    int64_t now_ns = tc_clock_now_ns();
+    tc_stream *stream = create_stream(&owner, "s", "1h", "UTC");
+    OK(write_ramp(stream, (ramp){"v", now_ns - 200 * DAY, 6 * HOUR, 800, 0}, true));
+    OK(tc_stream_set_retention(stream, "60d", "100d"));
+    OK(tc_stream_decay(stream));
+    give(stream, ALL_TIME, "100y", NULL, TC_STAT_MEAN, "gap");
+    OK(tc_stream_set_retention(stream, "30d", "100d"));
+    OK(tc_stream_decay(stream));
+    cr_assert_gt(tc_state_points_from(stream->state), now_ns - 31 * DAY);
+    OK(write_ramp(stream, (ramp){"v", now_ns, 1, 1, 0}, true));
+    cr_assert_eq(stat_of(stream, "v", TC_STAT_COUNT, ALL_TIME), 801);
+    tc_stream_close(stream);
+}
+
+Test(policy, views_that_need_points_do_not_vouch_for_each_other)
+{
+    int64_t now_ns = tc_clock_now_ns();
+    tc_stream *stream = create_stream(&owner, "s", "1h", "UTC");
+    OK(write_ramp(stream, (ramp){"a", now_ns - 400 * DAY, 6 * HOUR, 1600, 0}, true));
+    give(stream, ALL_TIME, "1y", NULL, TC_STAT_SLOPE, "gap");
+    give(stream, ALL_TIME, "1y", "a", TC_STAT_SLOPE, "gap");
+    OK(tc_stream_set_retention(stream, "370d", NULL));
+    OK(tc_stream_decay(stream));
+    int64_t kept_ns = tc_state_points_from(stream->state);
+    cr_assert_gt(kept_ns, TC_TIME_MIN);
+    EXPECT_STATUS(TC_ERR_INVALID, write_ramp(stream, (ramp){"a", kept_ns - 1, 1, 1, 5}, true));
+    OK(write_ramp(stream, (ramp){"b", stream->state->decay.writable_ns, 1, 1, 5}, true));
+    tc_stream_close(stream);
+}
+
+Test(policy, a_gap_inside_another_has_its_own_warning)
+{
+    tc_stream *stream = create_stream(&owner, "s", "1h", "UTC");
+    give(stream, (tc_range){START, START + 31 * DAY}, NULL, NULL, 0, "gap");
+    cr_assert_eq(give(stream, (tc_range){START + 300 * DAY, START + 365 * DAY}, NULL, NULL, 0,
+                      "totals of the gap"),
+                 1);
+    give(stream, (tc_range){START + 150 * DAY, START + 150 * DAY + 10 * HOUR}, "1h", NULL,
+         TC_STAT_SUM, "gap");
+    cr_assert_eq(give(stream, (tc_range){START + 150 * DAY + 11 * HOUR, START + 151 * DAY}, "1h",
+                      NULL, TC_STAT_SUM, "from 2021-05-31T10:00:00Z until 2021-05-31T11:00:00Z"),
+                 1);
+    tc_stream_close(stream);
+}
+
+Test(policy, days_and_two_hours_differ_in_summer_even_if_they_agreed_in_1970)
+{
+    tc_stream *stream = create_stream(&owner, "s", "1h", "Europe/Berlin");
+    give(stream, ALL_TIME, "1d", NULL, TC_STAT_SUM, "finer");
+    cr_assert_eq(give(stream, ALL_TIME, "1h", NULL, TC_STAT_SUM, "finer"), 0);
+    cr_assert_gt(give(stream, ALL_TIME, "2h", NULL, TC_STAT_SUM, "finer"), 0);
+    tc_stream_close(stream);
+}
