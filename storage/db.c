@@ -7,7 +7,7 @@ enum {
     MAX_POINT_DELETES = TC_MAX_TAIL_SEGMENTS
 };
 
-static const char format_key[] = "format", format_value[] = "2";
+static const char format_key[] = "format", format_value[] = "1";
 static const char *const family_names[TC_FAMILY_COUNT] = {"default", "index", "records", "chunks"};
 
 /* - Recovery stops at a damaged record unless it is the log's last, which was never acknowledged.

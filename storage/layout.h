@@ -1,4 +1,4 @@
-/* layout: the keys of the database, format 2.
+/* layout: the keys of the database, format 1.
  *
  * A key starts with its stream id's first byte, the slot, so that a shard is a range of keys.
  * Numbers in keys are big-endian; a position is a window plus 2^45, so that it is not negative.
