@@ -2,6 +2,8 @@
 
 #include "base/map.h"
 
+#include <float.h>
+
 /* Moves the value of a rank to its place, with none larger before it and none smaller after. */
 static void select_rank(double *values, size_t count, size_t rank)
 {
@@ -28,12 +30,19 @@ static double between(double from, double to, double weight)
     return weight > 0 ? fmin(from + (to - from) * weight, to) : from;
 }
 
+/* A fraction such as 0.07 is rounded, which must not move its quantile off a point. */
+static double position_of(uint64_t count, double fraction)
+{
+    double position = (double)(count - 1) * fraction, whole = round(position);
+    return fabs(position - whole) <= 2 * DBL_EPSILON * whole ? whole : position;
+}
+
 tc_quantile tc_quantile_exact(double *values, size_t count, double fraction)
 {
     if (count == 0) {
         return (tc_quantile){NAN, NAN, NAN};
     }
-    double position = (double)(count - 1) * fraction;
+    double position = position_of(count, fraction);
     size_t rank = (size_t)position;
     select_rank(values, count, rank);
     double next = values[count - 1];
@@ -68,8 +77,7 @@ tc_quantile tc_quantile_approximate(const tc_aggregate *aggregate, uint32_t bin_
     if (aggregate->count == 0) {
         return (tc_quantile){NAN, NAN, NAN};
     }
-    double position = (double)(aggregate->count - 1) * fraction,
-           weight = position - floor(position);
+    double position = position_of(aggregate->count, fraction), weight = position - floor(position);
     tc_quantile a = estimate(aggregate, bin_count, (uint64_t)position);
     tc_quantile b = estimate(aggregate, bin_count, (uint64_t)position + 1);
     return (tc_quantile){between(a.value, b.value, weight), between(a.low, b.low, weight),
