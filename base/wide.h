@@ -1,6 +1,6 @@
 /* wide: 384-bit signed integers, in two's complement, for exact totals.
  *
- * The largest value in use is a count times a sum of squares, below 2^327. Arithmetic wraps, so
+ * The largest value in use is the numerator of an intercept, below 2^333. Arithmetic wraps, so
  * totals that a dishonest writer made up give wrong numbers but no undefined behaviour. */
 #ifndef TC_BASE_WIDE_H
 #define TC_BASE_WIDE_H

@@ -45,15 +45,20 @@ static double variance(const tc_aggregate *of, int lost)
                                                  ((tc_i128)of->count - lost) * TC_FIXED_ONE));
 }
 
+static tc_wide time_spread(const tc_aggregate *of)
+{
+    return tc_wide_sub(tc_wide_mul(tc_wide_from(of->count), of->time_squares),
+                       tc_wide_mul(of->times, of->times));
+}
+
 /* Least squares, per second. */
 static double slope(const tc_aggregate *of)
 {
     tc_wide count = tc_wide_from(of->count);
     tc_wide covariance =
         tc_wide_sub(tc_wide_mul(count, of->products), tc_wide_mul(of->times, of->sum));
-    tc_wide spread =
-        tc_wide_sub(tc_wide_mul(count, of->time_squares), tc_wide_mul(of->times, of->times));
-    return tc_wide_ratio(covariance, tc_wide_mul(tc_wide_from(TC_FIXED_ONE / TC_NS_PER_S), spread));
+    return tc_wide_ratio(covariance,
+                         tc_wide_mul(tc_wide_from(TC_FIXED_ONE / TC_NS_PER_S), time_spread(of)));
 }
 
 static double mean(const tc_aggregate *of)
@@ -61,11 +66,15 @@ static double mean(const tc_aggregate *of)
     return tc_wide_ratio(of->sum, tc_wide_from((tc_i128)of->count * TC_FIXED_ONE));
 }
 
+/* With times counted from `at_ns`, and in integers until the last step. */
 static double intercept(const tc_aggregate *of, int64_t at_ns)
 {
-    tc_wide since = tc_wide_sub(of->times, tc_wide_product(of->count, at_ns));
-    return mean(of) -
-           slope(of) * tc_wide_ratio(since, tc_wide_from((tc_i128)of->count * TC_NS_PER_S));
+    tc_wide at = tc_wide_from(at_ns), count = tc_wide_from(of->count);
+    tc_wide times = tc_wide_sub(of->times, tc_wide_mul(count, at));
+    tc_wide squares = tc_wide_sub(of->time_squares, tc_wide_mul(at, tc_wide_add(of->times, times)));
+    tc_wide products = tc_wide_sub(of->products, tc_wide_mul(at, of->sum));
+    return tc_wide_ratio(tc_wide_sub(tc_wide_mul(of->sum, squares), tc_wide_mul(times, products)),
+                         tc_wide_mul(tc_wide_from(TC_FIXED_ONE), time_spread(of)));
 }
 
 tc_value tc_statistic_value(const tc_aggregate *aggregate, tc_stat stat)
