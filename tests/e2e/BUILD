@@ -36,6 +36,8 @@ e2e_test(
     data = ["wire.py"],
 )
 
+e2e_test(name = "statistics_test")
+
 e2e_test(
     name = "lying_test",
     data = ["//tests/support:lying_server"],

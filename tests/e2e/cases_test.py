@@ -72,6 +72,13 @@ class CasesTest(harness.TestCase):
         [row] = self.user.query("s.m", "--stats", "count,sum")
         self.assertEqual((int(row["count"]), float(row["sum"])), (2, 4))
 
+    def test_a_time_weighted_mean_holds_each_value(self):
+        start = seconds_of("2024-01-01")
+        self.user.load("s", csv_of([(start, 1), (start + 45 * 60, 2), (start + 60 * 60, 2)]))
+        for flags in (["--every", "1h"], ["--to", "2024-01-01T01:00:00Z"]):
+            rows = self.user.query("s", "--stats", "time_mean", *flags)
+            self.assertEqual(rows[0]["time_mean"], "1.25")
+
     def test_a_range_that_ends_inside_a_window_keeps_its_points(self):
         start = seconds_of("2024-01-01")
         self.user.load("s", csv_of((start + 60 * i, 1) for i in range(180)), "--window", "1h")
