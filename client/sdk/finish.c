@@ -6,7 +6,7 @@ static void link_column(tc_result_block *block, size_t column)
 {
     tc_aggregate *cells = block->cells + column * block->bucket_count;
     const tc_aggregate *beside = block->beside + column * TC_SIDES;
-    size_t last_with_data = beside[1].present ? block->bucket_count : 0;
+    size_t last_with_data = beside[1].present || beside[1].unpublished ? block->bucket_count : 0;
     for (size_t bucket = 0; bucket < block->bucket_count; bucket++) {
         last_with_data = cells[bucket].present || cells[bucket].unpublished
                              ? TC_MAX(last_with_data, bucket)

@@ -398,14 +398,24 @@ class ReaderTest(StatisticsCase):
     def test_a_resolution_reader(self):
         stats = "increase,time_mean,slope,intercept"
         self.grant("--resolution", "1d", "--stats", "increase,time_mean,slope")
-        # The day of the last point may still be open.
-        end = self.points[-1][0] // DAY * DAY
+        end = self.points[-1][0] // DAY * DAY + DAY
         for flags in [between(START, end), between(START, end, "1d"), between(START, end, "1w"),
                       *(between(t, t + DAY) for t in range(START, end, DAY))]:
             self.check([self.points], self.shared, *flags, stats=stats, user=self.reader)
         for flags in [["--every", "1h", "--stats", "slope"], ["--stats", "median"],
                       ["--stats", "max"], [*between(START + HOUR, end), "--stats", "increase"]]:
             self.reader.query(self.shared, *flags, code=NOT_PERMITTED)
+
+    def test_a_value_holds_until_a_point_that_is_not_yet_published(self):
+        future = (seconds_of("2200-01-01"), Fraction(1))
+        self.store("s", [future])
+        self.grant("--resolution", "1d", "--stats", RUNNING)
+        self.assertIn("not yet published", self.reader.run(
+            "query", self.shared, "--every", "1y", "--stats", RUNNING).stderr)
+        day = self.points[-1][0] // DAY * DAY
+        for flags in [between(day, day + DAY), between(day, day + 3 * DAY, "1d")]:
+            self.check([self.points + [future]], self.shared, *flags, stats=RUNNING,
+                       user=self.reader)
 
     def test_a_resolution_reader_of_a_range(self):
         start, end = START + 2 * DAY, START + 12 * DAY
