@@ -12,13 +12,17 @@ static void link_column(tc_result_block *block, size_t column)
                              ? TC_MAX(last_with_data, bucket)
                              : last_with_data;
     }
-    /* Behind something unpublished, the latest point that is known may not be the latest. */
-    const tc_aggregate *before = beside->present && !beside->unpublished ? beside : NULL;
+    /* Behind something unpublished the latest point is not known, so neither is the next value. */
+    const tc_aggregate *before = beside->present ? beside : NULL;
+    bool blind = beside->unpublished;
     for (size_t bucket = 0; bucket < block->bucket_count; bucket++) {
         tc_aggregate *cell = &cells[bucket];
         tc_aggregate_link(cell, (tc_range){block->borders[bucket], block->borders[bucket + 1]},
                           before, bucket < last_with_data);
-        before = cell->unpublished ? NULL : cell->present ? cell : before;
+        bool hidden = cell->unpublished;
+        cell->unpublished |= blind && (cell->present || bucket < last_with_data);
+        blind = hidden || (blind && !cell->present);
+        before = cell->present ? cell : before;
     }
 }
 
@@ -27,7 +31,7 @@ static tc_status refuse_unpublished(const tc_result_block *block)
     for (size_t row = 0; row < tc_result_block_rows(block); row++) {
         if (block->cells[row].unpublished) {
             return TC_FAIL(TC_ERR_INCOMPLETE,
-                           "%s: the range includes a bucket that is not yet published; end it "
+                           "%s: the answer needs a bucket that is not yet published; end the range "
                            "earlier, or ask for each bucket to see which",
                            block->stream);
         }
@@ -161,12 +165,13 @@ tc_status tc_result_finish(tc_result *result, const tc_query *query, uint32_t pa
 {
     for (tc_result_block *block = result->blocks; block < result->blocks + result->block_count;
          block++) {
-        TC_TRY(query->has_every ? TC_OK : refuse_unpublished(block));
+
         for (size_t column = 0; (parts & (TC_PART_INTEGRAL | TC_PART_INCREASE)) != 0 &&
                                 column < block->columns.keys.count;
              column++) {
             link_column(block, column);
         }
+        TC_TRY(query->has_every ? TC_OK : refuse_unpublished(block));
     }
     TC_TRY(query->combine ? combine(result, query, parts) : TC_OK);
     result->quantile_count = query->quantile_count;

@@ -68,6 +68,31 @@ Test(policy, views_that_need_points_do_not_vouch_for_each_other)
     tc_stream_close(stream);
 }
 
+Test(policy, an_increase_is_withheld_while_the_bucket_before_it_is_withdrawn)
+{
+    tc_stream *stream = create_stream(&owner, "s", "1h", "UTC");
+    OK(write_ramp(stream, (ramp){"v", START, HOUR, 5 * 24, 0}, true));
+    give(stream, ALL_TIME, "1d", NULL, TC_STAT_INCREASE, "gap");
+    tc_stream_list *shared;
+    OK(tc_stream_list_open(reader.client, NULL, &shared));
+    tc_stream *theirs = tc_stream_list_get(shared, 0);
+    tc_range third_day = {START + 2 * DAY, START + 3 * DAY};
+
+    /* A full queue writes the correction and does not publish it. */
+    tc_writer *writer;
+    OK(tc_writer_new(owner.client, &writer));
+    tc_writer_set_queue_limit(writer, 1);
+    OK(append_ramp(writer, stream, (ramp){"v", third_day.from - HOUR, -HOUR, 2, 46}));
+    EXPECT_STATUS(TC_ERR_INCOMPLETE,
+                  ask_stat(theirs, "v", TC_STAT_INCREASE, third_day, &(double){0}));
+    cr_assert_eq(stat_of(theirs, "v", TC_STAT_LAST, third_day), 71);
+    OK(tc_writer_finish(writer, 0));
+    cr_assert_eq(stat_of(theirs, "v", TC_STAT_INCREASE, third_day), 71 - 46);
+    tc_writer_free(writer);
+    tc_stream_list_close(shared);
+    tc_stream_close(stream);
+}
+
 Test(policy, a_gap_inside_another_has_its_own_warning)
 {
     tc_stream *stream = create_stream(&owner, "s", "1h", "UTC");
