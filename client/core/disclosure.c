@@ -54,6 +54,14 @@ static void put_view(const tc_state *state, const tc_series *view, tc_buf *out)
     put_period(view, out);
 }
 
+tc_range tc_disclosure_times(const tc_series *series, tc_range times)
+{
+    if (series->first > -TC_MAX_WINDOW) {
+        times.from = TC_MAX(times.from, tc_grid_start(&series->grid, series->first));
+    }
+    return times;
+}
+
 void tc_disclosure_brief(const tc_state *state, const tc_grant_terms *grant, tc_buf *out)
 {
     if (grant->kind == TC_GRANT_WRITE) {
@@ -66,7 +74,7 @@ void tc_disclosure_brief(const tc_state *state, const tc_grant_terms *grant, tc_
         put_view(state, tc_state_series(state, grant->series), out);
     }
     tc_buf_printf(out, ", ");
-    put_range(state, grant->times, out);
+    put_range(state, tc_disclosure_times(tc_state_series(state, grant->series), grant->times), out);
 }
 
 void tc_disclosure_notes(const tc_state *state, const tc_grant_terms *grant, tc_buf *out)
@@ -98,6 +106,17 @@ void tc_disclosure_notes(const tc_state *state, const tc_grant_terms *grant, tc_
                        "and how many points the newest window has.\n");
 }
 
+static bool has_points(const tc_state *state, const tc_spans *spans, tc_range times)
+{
+    tc_range windows = tc_grid_touched(tc_state_grid(state, TC_BASE_SERIES), times);
+    bool has = false;
+    TC_EACH (span, spans) {
+        has |= span->track.series == TC_BASE_SERIES && span->windows.from <= windows.from &&
+               span->windows.to >= windows.to;
+    }
+    return has;
+}
+
 static void warn_of_gaps(const tc_state *state, const tc_spans *spans, tc_buf *out)
 {
     TC_VEC(tc_range) told = {0};
@@ -110,6 +129,8 @@ static void warn_of_gaps(const tc_state *state, const tc_spans *spans, tc_buf *o
                      (series->parts & TC_DIGEST_PARTS) != 0 &&
                      tc_epoch_next_border(&state->definition->charter.epochs, &series->grid,
                                           gap.from - 1) > gap.to;
+        /* Ranges that meet within a bucket leave a gap in its view, but not in the points. */
+        leaks = leaks && !has_points(state, spans, times);
         /* A gap between range grants shows again in each view, widened to whole buckets. */
         TC_EACH (earlier, &told) {
             tc_range widened = tc_grid_touched(&series->grid, *earlier);

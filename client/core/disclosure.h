@@ -18,4 +18,7 @@ TC_MUST_CHECK tc_status tc_disclosure_warnings(const tc_state *state, const tc_p
 /* Fails with TC_ERR_DENIED, saying what the holder's grants allow. */
 tc_status tc_disclosure_deny(const tc_state *state, const char *what);
 
+/* What is left of granted times in a view that was made after decay. */
+tc_range tc_disclosure_times(const tc_series *series, tc_range times);
+
 #endif

@@ -174,6 +174,11 @@ static tc_status add_grant(void *context, const tc_state *state, tc_arena *arena
         return TC_FAIL(TC_ERR_INVALID, "the range holds no whole %s",
                        grant->kind == TC_GRANT_RESOLUTION ? "bucket" : "window");
     }
+    if (tc_range_is_empty(
+            tc_disclosure_times(&charter->series.items[terms->series], terms->times))) {
+        return TC_FAIL(TC_ERR_INCOMPLETE,
+                       "buckets this fine are no longer possible: the range has decayed");
+    }
     *changed = true;
     TC_EACH (held, &charter->grants) {
         if (TC_SAME(held->reader, terms->reader) && held->kind == terms->kind &&
