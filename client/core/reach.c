@@ -42,8 +42,64 @@ static tc_range data_in(const tc_state *state, uint32_t series, tc_range times)
                           : (tc_range){0};
 }
 
-tc_reach tc_reach_of(const tc_state *state, uint32_t parts, const tc_column_set *columns)
+/* False where buckets of `fine` are plainly unable to make up those of `coarse`. */
+static bool may_nest(tc_period fine, tc_period coarse)
 {
+    return coarse.count == 0 || (tc_period_nominal_ns(fine) <= tc_period_nominal_ns(coarse) &&
+                                 !(fine.unit == TC_UNIT_WEEKS && coarse.unit == TC_UNIT_MONTHS));
+}
+
+/* The views that can be read in all of a grant's buckets, its own included. */
+static const tc_series *next_peer(const tc_state *state, const tc_grant_terms *grant,
+                                  const tc_grant_terms **at)
+{
+    while ((*at = tc_reach_next_resolution(state, *at)) != NULL) {
+        const tc_series *view = tc_state_series(state, (*at)->series);
+        if ((*at)->times.from <= grant->times.from && (*at)->times.to >= grant->times.to &&
+            may_nest(view->grid.period, tc_state_grid(state, grant->series)->period)) {
+            return view;
+        }
+    }
+    return NULL;
+}
+
+/* The columns whose parts a grant and its peers allow together. The digest and the summary may
+ * come from different views, but each comes from one. */
+static tc_column_set columns_with_peers(const tc_state *state, const tc_grant_terms *grant,
+                                        uint32_t parts)
+{
+    const uint32_t halves[] = {parts & TC_SUMMARY_PARTS, parts & ~(uint32_t)TC_SUMMARY_PARTS};
+    tc_column_set held[2] = {0};
+    const tc_grant_terms *at = NULL;
+    for (const tc_series *view; (view = next_peer(state, grant, &at)) != NULL;) {
+        for (size_t half = 0; half < 2; half++) {
+            bool has = tc_series_has(view, halves[half], &(tc_column_set){0});
+            for (size_t group = 0; has && group < TC_MAX_GROUPS; group++) {
+                held[half].masks[group] |= tc_series_mask(view, TC_MAX_COLUMNS, group);
+            }
+        }
+    }
+    for (size_t group = 0; group < TC_MAX_GROUPS; group++) {
+        held[0].masks[group] &= held[1].masks[group];
+    }
+    return held[0];
+}
+
+static bool serves(const tc_state *state, const tc_grant_terms *grant, uint32_t parts,
+                   const tc_column_set *columns)
+{
+    tc_column_set held = columns_with_peers(state, grant, parts);
+    bool all = true;
+    for (size_t group = 0; group < TC_MAX_GROUPS; group++) {
+        all &= (columns->masks[group] & ~held.masks[group]) == 0;
+    }
+    return all;
+}
+
+tc_reach tc_reach_of(const tc_state *state, uint32_t parts, const tc_column_set *columns,
+                     tc_period every)
+{
+    tc_range nested = {0}, others = {0};
     tc_reach reach = {.limit = tc_reach_points(state)};
     reach.data =
         data_in(state, TC_DAY_VIEW,
@@ -53,11 +109,14 @@ tc_reach tc_reach_of(const tc_state *state, uint32_t parts, const tc_column_set 
         const tc_series *view = tc_state_series(state, grant->series);
         tc_range times = {TC_MAX(grant->times.from, tc_grid_start(&view->grid, view->first)),
                           grant->times.to};
-        if (tc_series_has(view, parts, columns)) {
+        if (serves(state, grant, parts, columns)) {
+            tc_range *data = may_nest(view->grid.period, every) ? &nested : &others;
             reach.limit = tc_range_hull(reach.limit, times);
-            reach.data = tc_range_hull(reach.data, data_in(state, grant->series, times));
+            *data = tc_range_hull(*data, data_in(state, grant->series, times));
         }
     }
+    /* The last week of data can end in a month that has none. */
+    reach.data = tc_range_hull(reach.data, tc_range_is_empty(nested) ? others : nested);
     return reach;
 }
 
@@ -93,32 +152,44 @@ uint32_t tc_reach_parts(const tc_state *state, tc_range times)
     uint32_t parts = 0;
     for (const tc_grant_terms *grant = NULL;
          (grant = tc_reach_next_resolution(state, grant)) != NULL;) {
-        uint32_t stored = tc_state_series(state, grant->series)->parts;
+        const tc_series *view = tc_state_series(state, grant->series);
+        uint32_t stored = view->parts;
+        tc_column_set columns;
+        tc_series_columns(view, tc_state_column_count(state), &columns);
+        const tc_grant_terms *at = NULL;
+        for (const tc_series *peer; (peer = next_peer(state, grant, &at)) != NULL;) {
+            stored |= tc_series_has(peer, 0, &columns) ? peer->parts & TC_TOTAL_PARTS : 0;
+        }
         bool overlaps = !tc_range_is_empty(tc_range_clip(grant->times, times));
         parts = overlaps && __builtin_popcount(stored) > __builtin_popcount(parts) ? stored : parts;
     }
     return parts == 0 || points_suffice(state, times) ? UINT32_MAX : parts;
 }
 
-void tc_reach_columns(const tc_state *state, uint32_t parts, tc_range times, tc_column_set *columns)
+void tc_reach_columns(const tc_state *state, uint32_t parts, tc_range times, tc_period every,
+                      tc_column_set *columns)
 {
-    const tc_series *widest = NULL;
-    size_t count = tc_state_column_count(state), most = 0;
+    size_t count = tc_state_column_count(state), best = 0;
+    tc_column_set all;
+    tc_series_columns(tc_state_series(state, TC_BASE_SERIES), count, &all);
+    *columns = all;
+    if (points_suffice(state, times)) {
+        return;
+    }
     for (const tc_grant_terms *grant = NULL;
          (grant = tc_reach_next_resolution(state, grant)) != NULL;) {
-        const tc_series *view = tc_state_series(state, grant->series);
-        size_t stored = 0;
-        for (size_t group = 0; group < tc_group_count(count); group++) {
-            stored += (size_t)__builtin_popcount(tc_series_mask(view, count, group));
+        tc_column_set held = columns_with_peers(state, grant, parts);
+        size_t score = 0;
+        for (size_t group = 0; group < TC_MAX_GROUPS; group++) {
+            held.masks[group] &= all.masks[group];
+            score += (size_t)__builtin_popcount(held.masks[group]);
         }
-        if (stored > most && (parts & ~view->parts) == 0 &&
-            !tc_range_is_empty(tc_range_clip(grant->times, times))) {
-            widest = view;
-            most = stored;
+        /* Buckets that fit count for more than any number of columns. */
+        score +=
+            score > 0 && may_nest(tc_state_grid(state, grant->series)->period, every) ? count : 0;
+        if (score > best && !tc_range_is_empty(tc_range_clip(grant->times, times))) {
+            *columns = held;
+            best = score;
         }
     }
-    tc_series_columns(widest == NULL || points_suffice(state, times)
-                          ? tc_state_series(state, TC_BASE_SERIES)
-                          : widest,
-                      count, columns);
 }

@@ -15,8 +15,10 @@ typedef struct {
     tc_range data;  /* what the views say of the data that the base series cannot show the holder */
 } tc_reach;
 
-/* For a query that needs these parts of these columns. */
-tc_reach tc_reach_of(const tc_state *state, uint32_t parts, const tc_column_set *columns);
+/* For a query that needs these parts of these columns. Here and below, `every` is the length of its
+ * buckets, or zeroed for a total. */
+tc_reach tc_reach_of(const tc_state *state, uint32_t parts, const tc_column_set *columns,
+                     tc_period every);
 
 /* The granted time around a moment, for finding the points beside a range. */
 tc_range tc_reach_around(const tc_state *state, uint32_t parts, const tc_column_set *columns,
@@ -24,7 +26,7 @@ tc_range tc_reach_around(const tc_state *state, uint32_t parts, const tc_column_
 
 /* The parts and the columns that a query gets where it names none. */
 uint32_t tc_reach_parts(const tc_state *state, tc_range times);
-void tc_reach_columns(const tc_state *state, uint32_t parts, tc_range times,
+void tc_reach_columns(const tc_state *state, uint32_t parts, tc_range times, tc_period every,
                       tc_column_set *columns);
 
 #endif

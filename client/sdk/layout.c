@@ -116,6 +116,35 @@ static tc_status add_histogram_passes(tc_survey *survey)
     return TC_OK;
 }
 
+/* One view answers all of a pass. So where a granted view has only some of a pass's columns, or
+ * only its digest or its summary, the rest gets a pass of its own, for another grant to answer. */
+static tc_status split_passes(tc_survey *survey, const tc_series *view)
+{
+    for (size_t i = 0; i < survey->passes.count; i++) {
+        tc_pass *pass = &survey->passes.items[i], inside = *pass, rest = *pass;
+        bool some = false;
+        for (size_t group = 0; group < TC_MAX_GROUPS; group++) {
+            inside.columns.masks[group] &= tc_series_mask(view, TC_MAX_COLUMNS, group);
+            rest.columns.masks[group] ^= inside.columns.masks[group];
+            some |= inside.columns.masks[group] != 0;
+        }
+        if (some && !tc_series_has(view, 0, &pass->columns)) {
+            *pass = inside;
+            TC_TRY(TC_PUSH(&survey->passes, rest));
+        }
+        rest = inside;
+        inside.parts &= TC_SUMMARY_PARTS;
+        rest.parts ^= inside.parts;
+        if (some && inside.parts != 0 && rest.parts != 0 &&
+            tc_series_has(view, inside.parts, &inside.columns) !=
+                tc_series_has(view, rest.parts, &rest.columns)) {
+            survey->passes.items[i] = inside;
+            TC_TRY(TC_PUSH(&survey->passes, rest));
+        }
+    }
+    return TC_OK;
+}
+
 static tc_status add_passes(tc_survey *survey)
 {
     const tc_query *query = survey->inquiry->query;
@@ -131,6 +160,11 @@ static tc_status add_passes(tc_survey *survey)
     };
     for (size_t i = 0; i < TC_COUNT(passes) && survey->block->columns.keys.count > 0; i++) {
         TC_TRY(passes[i].parts != 0 ? TC_PUSH(&survey->passes, passes[i]) : TC_OK);
+    }
+    const tc_state *state = survey->job.state;
+    for (const tc_grant_terms *grant = NULL;
+         (grant = tc_reach_next_resolution(state, grant)) != NULL;) {
+        TC_TRY(split_passes(survey, tc_state_series(state, grant->series)));
     }
     return tc_query_needs_bins(query) ? add_histogram_passes(survey) : TC_OK;
 }

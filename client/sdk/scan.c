@@ -241,8 +241,8 @@ static tc_status take_extent(tc_job *job, tc_source *source)
     tc_cipher_free(&cipher);
     job->done = tc_extent_is_known(extent, job->state);
     if (job->done) {
-        extent->times =
-            tc_range_hull(extent->times, tc_reach_of(job->state, 0, &(tc_column_set){0}).data);
+        extent->times = tc_range_hull(
+            extent->times, tc_reach_of(job->state, 0, &(tc_column_set){0}, (tc_period){0}).data);
     }
     return status;
 }

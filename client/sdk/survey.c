@@ -20,13 +20,20 @@ static void restart(tc_job *job)
     survey->passes.count = survey->pass = survey->next_bucket = survey->values = 0;
 }
 
+static tc_period every_of(const tc_survey *survey)
+{
+    const tc_query *query = survey->inquiry->query;
+    return query->has_every ? query->every : (tc_period){0};
+}
+
 static void choose_columns(tc_survey *survey)
 {
     const tc_state *state = survey->job.state;
     const tc_map *wanted = &survey->inquiry->query->columns;
     survey->columns = (tc_column_set){0};
     if (wanted->keys.count == 0) {
-        tc_reach_columns(state, survey->inquiry->parts, survey->asked, &survey->columns);
+        tc_reach_columns(state, survey->inquiry->parts, survey->asked, every_of(survey),
+                         &survey->columns);
     }
     for (size_t i = 0; i < wanted->keys.count; i++) {
         size_t column = tc_state_find_column(state, tc_map_text(wanted, i));
@@ -91,9 +98,9 @@ static tc_status plan(tc_job *job, tc_asks *asks)
             return tc_extent_ask(&survey->extent, job->state, asks);
         }
         choose_columns(survey);
-        survey->reach = inquiry->common != NULL
-                            ? *inquiry->common
-                            : tc_reach_of(job->state, inquiry->parts, &survey->columns);
+        survey->reach = inquiry->common != NULL ? *inquiry->common
+                                                : tc_reach_of(job->state, inquiry->parts,
+                                                              &survey->columns, every_of(survey));
         survey->reach.data = tc_range_hull(survey->reach.data, survey->extent.times);
         TC_TRY(inquiry->only_reach ? TC_OK : tc_layout_make(survey));
     }
