@@ -62,6 +62,10 @@ static tc_status check_cell(checker *c, const tc_spool_row *row, uint32_t column
             "a column's name must be at most %d bytes of UTF-8 without control characters",
             MAX_COLUMN_NAME_BYTES);
     }
+    if (c->columns == 0) {
+        c->load->targets.items[row->stream].first_ns = row->time_ns;
+        c->load->targets.items[row->stream].first_line = row->line;
+    }
     if (!use->seen || use->row.stream != row->stream) {
         if (++c->columns > MAX_COLUMNS) {
             return TC_BAD_LINE(&c->load->input, row->line, "a stream has at most %d columns",
@@ -112,6 +116,19 @@ static tc_status check_rows(checker *c)
             load->options->progress("checking", (double)done / (double)load->rows);
         }
     }
+}
+
+static tc_status check_not_decayed(tc_load *load, size_t stream)
+{
+    const tc_target *target = &load->targets.items[stream];
+    if (!target->exists || !target->has_points || target->first_ns >= target->writable_ns) {
+        return TC_OK;
+    }
+    char border[TC_TEXT_BYTES];
+    tc_time_format(target->zone, target->writable_ns, border);
+    return TC_BAD_LINE(&load->input, target->first_line,
+                       "in %s, the data before %s has decayed, and can no longer be changed",
+                       tc_map_text(&load->streams, stream), border);
 }
 
 static void warn(const tc_load *load, tc_buf *message)
@@ -176,6 +193,9 @@ tc_status tc_load_check(tc_load *load)
     free(c.uses);
     for (size_t first = 0; first < load->targets.count; first += TC_LOAD_BATCH_STREAMS) {
         TC_THEN(status, tc_load_look_up(load, first, TC_LOAD_BATCH_STREAMS));
+    }
+    for (size_t stream = 0; stream < load->targets.count; stream++) {
+        TC_THEN(status, check_not_decayed(load, stream));
     }
     if (status == TC_OK) {
         give_warnings(&c);

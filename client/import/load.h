@@ -17,7 +17,10 @@ enum {
 typedef struct {
     bool looked_up, exists, has_points, has_offsets;
     const tc_zone *zone; /* if it exists */
-    const char *window;  /* chosen for it, if it does not */
+    int64_t writable_ns; /* likewise */
+    int64_t first_ns;    /* of its earliest row */
+    uint32_t first_line;
+    const char *window; /* chosen for it, if it does not */
     tc_local_clock clock;
 } tc_target;
 

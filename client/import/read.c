@@ -41,6 +41,7 @@ static tc_status note_existing(tc_load *load, tc_stream *stream, tc_target *targ
     TC_TRY(check_agrees(stream, "window", load->options->window, tc_stream_window(stream)));
     TC_TRY(check_agrees(stream, "epoch", load->options->epoch, tc_stream_epoch(stream)));
     target->exists = true;
+    target->writable_ns = tc_stream_writable_from(stream);
     return keep_zone(load, tc_stream_zone(stream), &target->zone);
 }
 

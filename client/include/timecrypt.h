@@ -360,6 +360,9 @@ TC_API TC_MUST_CHECK tc_status tc_stream_decay(tc_stream *stream);
 /* The times before which points, and windows, have decayed; TC_TIME_MIN for none. */
 TC_API void tc_stream_decayed(tc_stream *stream, int64_t *points_ns, int64_t *windows_ns);
 
+/* The earliest time that decay has left open to writes; TC_TIME_MIN if nothing has decayed. */
+TC_API int64_t tc_stream_writable_from(tc_stream *stream);
+
 /* ---- Writing --------------------------------------------------------------------------------- */
 
 /* A writer queues points for any number of streams, in any order of time. A point replaces what

@@ -197,6 +197,14 @@ void tc_stream_decayed(tc_stream *stream, int64_t *points_ns, int64_t *windows_n
     pthread_mutex_unlock(&stream->lock);
 }
 
+int64_t tc_stream_writable_from(tc_stream *stream)
+{
+    pthread_mutex_lock(&stream->lock);
+    int64_t from_ns = stream->live->decay.writable_ns;
+    pthread_mutex_unlock(&stream->lock);
+    return from_ns;
+}
+
 tc_access tc_stream_access(tc_stream *stream)
 {
     pthread_mutex_lock(&stream->lock);
