@@ -42,3 +42,13 @@ e2e_test(
     name = "lying_test",
     data = ["//tests/support:lying_server"],
 )
+
+e2e_test(
+    name = "decay_test",
+    data = ["readings.py"],
+)
+
+e2e_test(
+    name = "sharing_test",
+    data = ["readings.py"],
+)
