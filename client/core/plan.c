@@ -14,8 +14,9 @@ static int64_t length_of(const tc_state *state, uint32_t series)
     return tc_period_nominal_ns(tc_state_grid(state, series)->period);
 }
 
-/* A view is built only from finer ones that have everything. Those stay usable whatever is added,
- * and no two views can vouch for each other when decay asks what may go. */
+/* A view is built only from ones that have everything: finer ones, or the only such view of its
+ * own length. Those stay usable whatever is added, and no two views can vouch for each other when
+ * decay asks what may go. */
 static void reset(tc_plan *plan, uint32_t parts, tc_bounds bounds, const tc_series *built)
 {
     const tc_state *state = plan->selection.state;
@@ -24,8 +25,10 @@ static void reset(tc_plan *plan, uint32_t parts, tc_bounds bounds, const tc_seri
     for (uint32_t series = 1; series < tc_state_series_count(state); series++) {
         const tc_series *view = tc_state_series(state, series);
         bool may_serve =
-            built == NULL || (view->parts == TC_USUAL_PARTS && view->column_masks.len == 0 &&
-                              length_of(state, series) < tc_period_nominal_ns(built->grid.period));
+            built == NULL ||
+            (view->parts == TC_USUAL_PARTS && view->column_masks.len == 0 &&
+             (length_of(state, series) < tc_period_nominal_ns(built->grid.period) ||
+              (view != built && tc_period_equal(view->grid.period, built->grid.period))));
         if (may_serve && tc_series_has(view, parts, &plan->selection.columns) &&
             (!(parts & TC_PART_HISTOGRAM) || tc_bounds_equal(view->bounds, bounds))) {
             size_t at = plan->view_count++;

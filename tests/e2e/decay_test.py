@@ -129,7 +129,8 @@ class DecayTest(DecayTestCase):
 
     def test_resolutions_granted_afterwards(self):
         self.decay()
-        self.check(self.reader("--resolution", "1w"), "--every", "1w", span=EVER)
+        for length in ("1d", "1w", "1mo"):
+            self.check(self.reader("--resolution", length), "--every", length, span=EVER)
         for length, span in (("1h", (MIDDLE[0], EVER[1])), ("30m", NEW)):
             reader = self.stranger()
             self.assertIn("Because of decay", self.grant(reader, "--resolution", length).stdout)
