@@ -16,25 +16,37 @@ static uint64_t elapsed(int64_t from_ns, int64_t to_ns)
     return (uint64_t)to_ns - (uint64_t)from_ns;
 }
 
+/* Parts can arrive in separate passes, so each has its own sign of being unset: a value of no type.
+ */
 static void merge_summary(tc_aggregate *into, const tc_aggregate *later, uint32_t parts)
 {
-    if (!into->present) {
+    bool joins =
+        into->last.type != TC_TYPE_NONE && (parts & (TC_PART_INTEGRAL | TC_PART_INCREASE)) != 0;
+    tc_i128 from = joins ? fixed_of(into->last) : 0, to = joins ? fixed_of(later->first) : 0;
+    if (parts & TC_PART_INTEGRAL) {
+        tc_wide between = tc_wide_product(elapsed(into->last_ns, later->first_ns), from);
+        into->integral = tc_wide_add(tc_wide_add(into->integral, between), later->integral);
+    }
+    if (parts & TC_PART_INCREASE) {
+        tc_wide between = tc_wide_from(COUNTER_STEP(from, to));
+        into->increase = tc_wide_add(tc_wide_add(into->increase, between), later->increase);
+    }
+    if ((parts & TC_PART_MIN) != 0 &&
+        (into->min.type == TC_TYPE_NONE || tc_number_compare(later->min, into->min) < 0)) {
         into->min = later->min;
+    }
+    if ((parts & TC_PART_MAX) != 0 &&
+        (into->max.type == TC_TYPE_NONE || tc_number_compare(later->max, into->max) > 0)) {
         into->max = later->max;
+    }
+    if ((parts & TC_PART_FIRST) != 0 && into->first.type == TC_TYPE_NONE) {
         into->first = later->first;
         into->first_ns = later->first_ns;
-    } else if (parts & (TC_PART_INTEGRAL | TC_PART_INCREASE)) {
-        tc_i128 from = fixed_of(into->last), to = fixed_of(later->first);
-        into->integral = tc_wide_add(
-            into->integral, tc_wide_product(elapsed(into->last_ns, later->first_ns), from));
-        into->increase = tc_wide_add(into->increase, tc_wide_from(COUNTER_STEP(from, to)));
     }
-    into->integral = tc_wide_add(into->integral, later->integral);
-    into->increase = tc_wide_add(into->increase, later->increase);
-    into->min = tc_number_compare(later->min, into->min) < 0 ? later->min : into->min;
-    into->max = tc_number_compare(later->max, into->max) > 0 ? later->max : into->max;
-    into->last = later->last;
-    into->last_ns = later->last_ns;
+    if (parts & TC_PART_LAST) {
+        into->last = later->last;
+        into->last_ns = later->last_ns;
+    }
     into->present = true;
 }
 
@@ -121,6 +133,7 @@ void tc_aggregate_pool(tc_aggregate *aggregate, const tc_aggregate *other, uint3
         aggregate->last_ns = own.last_ns;
     }
     aggregate->integral = tc_wide_add(own.integral, other->integral);
+    aggregate->increase = tc_wide_add(own.increase, other->increase);
     aggregate->covered_ns += other->covered_ns;
     aggregate->unpublished |= other->unpublished;
 }

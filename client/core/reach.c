@@ -147,9 +147,10 @@ static bool points_suffice(const tc_state *state, tc_range times)
     return !tc_range_is_empty(points) && times.from >= points.from && times.to <= points.to;
 }
 
-uint32_t tc_reach_parts(const tc_state *state, tc_range times)
+uint32_t tc_reach_parts(const tc_state *state, tc_range times, tc_period every)
 {
     uint32_t parts = 0;
+    int best = 0;
     for (const tc_grant_terms *grant = NULL;
          (grant = tc_reach_next_resolution(state, grant)) != NULL;) {
         const tc_series *view = tc_state_series(state, grant->series);
@@ -158,10 +159,14 @@ uint32_t tc_reach_parts(const tc_state *state, tc_range times)
         tc_series_columns(view, tc_state_column_count(state), &columns);
         const tc_grant_terms *at = NULL;
         for (const tc_series *peer; (peer = next_peer(state, grant, &at)) != NULL;) {
-            stored |= tc_series_has(peer, 0, &columns) ? peer->parts & TC_TOTAL_PARTS : 0;
+            stored |= tc_series_has(peer, 0, &columns) ? peer->parts & TC_USUAL_PARTS : 0;
         }
-        bool overlaps = !tc_range_is_empty(tc_range_clip(grant->times, times));
-        parts = overlaps && __builtin_popcount(stored) > __builtin_popcount(parts) ? stored : parts;
+        /* Buckets that fit count for more than any number of parts. */
+        int score = __builtin_popcount(stored) + (may_nest(view->grid.period, every) ? 32 : 0);
+        if (score > best && !tc_range_is_empty(tc_range_clip(grant->times, times))) {
+            parts = stored;
+            best = score;
+        }
     }
     return parts == 0 || points_suffice(state, times) ? UINT32_MAX : parts;
 }

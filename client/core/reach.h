@@ -25,7 +25,7 @@ tc_range tc_reach_around(const tc_state *state, uint32_t parts, const tc_column_
                          int64_t time_ns);
 
 /* The parts and the columns that a query gets where it names none. */
-uint32_t tc_reach_parts(const tc_state *state, tc_range times);
+uint32_t tc_reach_parts(const tc_state *state, tc_range times, tc_period every);
 void tc_reach_columns(const tc_state *state, uint32_t parts, tc_range times, tc_period every,
                       tc_column_set *columns);
 

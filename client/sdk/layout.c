@@ -116,13 +116,22 @@ static tc_status add_histogram_passes(tc_survey *survey)
     return TC_OK;
 }
 
-/* One view answers all of a pass. So where a granted view has only some of a pass's columns, or
- * only its digest or its summary, the rest gets a pass of its own, for another grant to answer. */
+/* Those of the wanted parts that a view has. The running totals stay with the points at their ends.
+ */
+static uint32_t separable_parts(uint32_t wanted, uint32_t stored)
+{
+    uint32_t running = TC_PART_INTEGRAL | TC_PART_INCREASE;
+    uint32_t bound = wanted & running ? wanted & (running | TC_PART_FIRST | TC_PART_LAST) : 0;
+    return wanted & stored & ((bound & ~stored) != 0 ? ~bound : UINT32_MAX);
+}
+
+/* One view answers all of a pass. So where a granted view has only some of a pass's columns or
+ * parts, the rest gets a pass of its own, for another grant to answer. */
 static tc_status split_passes(tc_survey *survey, const tc_series *view)
 {
     for (size_t i = 0; i < survey->passes.count; i++) {
         tc_pass *pass = &survey->passes.items[i], inside = *pass, rest = *pass;
-        bool some = false;
+        bool some = false, pass_is_whole = pass->beside || (pass->parts & TC_PART_HISTOGRAM) != 0;
         for (size_t group = 0; group < TC_MAX_GROUPS; group++) {
             inside.columns.masks[group] &= tc_series_mask(view, TC_MAX_COLUMNS, group);
             rest.columns.masks[group] ^= inside.columns.masks[group];
@@ -133,11 +142,9 @@ static tc_status split_passes(tc_survey *survey, const tc_series *view)
             TC_TRY(TC_PUSH(&survey->passes, rest));
         }
         rest = inside;
-        inside.parts &= TC_SUMMARY_PARTS;
+        inside.parts = separable_parts(inside.parts, view->parts);
         rest.parts ^= inside.parts;
-        if (some && inside.parts != 0 && rest.parts != 0 &&
-            tc_series_has(view, inside.parts, &inside.columns) !=
-                tc_series_has(view, rest.parts, &rest.columns)) {
+        if (some && inside.parts != 0 && rest.parts != 0 && !pass_is_whole) {
             survey->passes.items[i] = inside;
             TC_TRY(TC_PUSH(&survey->passes, rest));
         }

@@ -185,7 +185,7 @@ static tc_status default_stats(const tc_query *query, uint64_t *stats)
         tc_range range;
         TC_TRY(tc_query_range(query, tc_stream_zone(*stream), &range));
         tc_state *state = tc_stream_state(*stream);
-        parts &= tc_reach_parts(state, range);
+        parts &= tc_reach_parts(state, range, query->every);
         tc_state_release(state);
     }
     uint64_t allowed = 0;

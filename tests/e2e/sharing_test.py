@@ -1,7 +1,6 @@
 """Grants, revocation and contacts, as their owners and readers see them."""
 
 import time
-import unittest
 
 import harness
 import readings
@@ -185,11 +184,16 @@ class ResolutionTest(HourlyTestCase):
         rows = self.check(reader, "--every", "1d", "--stats", "mean", span=ALL)
         self.assertEqual(set(cells(rows, "column")), {"steps"})
 
-    @unittest.expectedFailure  # the default statistics do not take --every into account
     def test_default_statistics_fit_the_buckets_that_are_asked_for(self):
         reader = self.reader("--resolution", "1mo", "--stats", "mean,min,max")
         self.grant(reader, "--resolution", "1d")
         self.assertEqual(stats_of(self.check(reader, "--every", "1d")), ["count", "mean"])
+
+    def test_extremes_from_different_grants_add_up(self):
+        reader = self.reader("--resolution", "1d", "--stats", "min,first")
+        self.grant(reader, "--resolution", "1d", "--stats", "max,last")
+        self.assertEqual(stats_of(self.check(reader, "--every", "1d")), ["min", "max"])
+        self.check(reader, "--every", "1mo", "--stats", "first,last,min,max")
 
     def test_a_range_beside_a_resolution(self):
         reader = self.reader("--resolution", "1mo")
