@@ -63,26 +63,26 @@ static const tc_series *next_peer(const tc_state *state, const tc_grant_terms *g
     return NULL;
 }
 
-/* The columns whose parts a grant and its peers allow together. The digest and the summary may
- * come from different views, but each comes from one. */
+/* The columns of which a grant and its peers together allow every one of these parts. */
 static tc_column_set columns_with_peers(const tc_state *state, const tc_grant_terms *grant,
                                         uint32_t parts)
 {
-    const uint32_t halves[] = {parts & TC_SUMMARY_PARTS, parts & ~(uint32_t)TC_SUMMARY_PARTS};
-    tc_column_set held[2] = {0};
-    const tc_grant_terms *at = NULL;
-    for (const tc_series *view; (view = next_peer(state, grant, &at)) != NULL;) {
-        for (size_t half = 0; half < 2; half++) {
-            bool has = tc_series_has(view, halves[half], &(tc_column_set){0});
+    tc_column_set held;
+    memset(&held, 0xff, sizeof held);
+    for (; parts != 0; parts &= parts - 1) {
+        tc_column_set with_part = {0};
+        const tc_grant_terms *at = NULL;
+        for (const tc_series *view; (view = next_peer(state, grant, &at)) != NULL;) {
+            bool has = view->parts >> __builtin_ctz(parts) & 1;
             for (size_t group = 0; has && group < TC_MAX_GROUPS; group++) {
-                held[half].masks[group] |= tc_series_mask(view, TC_MAX_COLUMNS, group);
+                with_part.masks[group] |= tc_series_mask(view, TC_MAX_COLUMNS, group);
             }
         }
+        for (size_t group = 0; group < TC_MAX_GROUPS; group++) {
+            held.masks[group] &= with_part.masks[group];
+        }
     }
-    for (size_t group = 0; group < TC_MAX_GROUPS; group++) {
-        held[0].masks[group] &= held[1].masks[group];
-    }
-    return held[0];
+    return held;
 }
 
 static bool serves(const tc_state *state, const tc_grant_terms *grant, uint32_t parts,
