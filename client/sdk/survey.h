@@ -21,8 +21,8 @@ typedef struct {
 } tc_inquiry;
 
 typedef struct {
-    uint32_t parts;
     tc_bounds bounds;
+    uint32_t parts;
     tc_column_set columns;
     bool beside; /* for the points just outside the range, not for the buckets */
 } tc_pass;

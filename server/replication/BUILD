@@ -1,0 +1,34 @@
+load("//tools:defs.bzl", "tc_library")
+
+package(default_visibility = [
+    "//server:__subpackages__",
+    "//tests:__subpackages__",
+])
+
+MACHINE = [
+    "follower.c",
+    "machine.h",
+    "membership.c",
+    "peer.c",
+    "primary.c",
+    "replica.c",
+]
+
+# The simulator plants bugs in copies of these.
+exports_files(MACHINE)
+
+tc_library(
+    name = "types",
+    hdrs = ["replica.h"],
+    modules = [
+        "config",
+        "letter",
+    ],
+    deps = ["//base"],
+)
+
+tc_library(
+    name = "replication",
+    srcs = MACHINE,
+    deps = [":types"],
+)

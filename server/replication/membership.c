@@ -1,0 +1,168 @@
+/* membership: the config that a primary wants next: who joins, who leaves, and who succeeds it.
+ *
+ * A swap that timed out may still succeed, so each member that one lists counts as in sync until a
+ * later config has been seen. */
+#include "server/replication/machine.h"
+
+enum {
+    /* A config stands this long before the shard goes to its preferred primary. */
+    STEADY_MS = 1000,
+    /* Writes pause this long at most for a handover, which is tried again after the interval. */
+    YIELD_MS = 500,
+    YIELD_INTERVAL_MS = 3000,
+    /* Commits start to wait for a joiner once it is this near. */
+    NEAR_ENTRIES = TC_LETTER_ENTRIES
+};
+
+static bool has_longer_tail(const tc_replica *r, const peer *p)
+{
+    return r->role == RECOVERING && p->known && !p->copy.incomplete &&
+           p->copy.last.seq > r->disk.last.seq && p->copy.last.epoch >= r->disk.last.epoch &&
+           tc_members_has(&r->config.in_sync, p->id);
+}
+
+static bool is_working(const tc_replica *r, const peer *p)
+{
+    return (holds(p, 0) || has_longer_tail(r, p)) && !tc_peer_is_suspect(r, p);
+}
+
+static bool has_failed(const tc_replica *r, const peer *p)
+{
+    return p->known ? !is_working(r, p) : tc_peer_is_suspect(r, p);
+}
+
+/* How many members of `in_sync` are working, the primary included. */
+static size_t count_working(const tc_replica *r, const tc_members *in_sync, bool fit)
+{
+    size_t count = !fit || r->fitness == TC_FIT;
+    EACH_PEER (p, r) {
+        count +=
+            tc_members_has(in_sync, p->id) && is_working(r, p) && (!fit || p->fitness == TC_FIT);
+    }
+    return count;
+}
+
+static void add_joiners(tc_replica *r, tc_shard_config *next)
+{
+    EACH_PEER (p, r) {
+        uint64_t near_seq = r->next.last.seq - TC_MIN(r->next.last.seq, (uint64_t)NEAR_ENTRIES);
+        p->joining = !tc_members_has(&r->config.in_sync, p->id) &&
+                     tc_members_has(&next->target, p->id) && p->fitness == TC_FIT &&
+                     holds(p, near_seq) && !tc_peer_is_suspect(r, p);
+        /* Its promise keeps an older config from making it drop the shard. */
+        if (p->joining && holds(p, r->next.last.seq) && p->copy.config_number >= r->config.number &&
+            next->in_sync.count < TC_MAX_MEMBERS) {
+            tc_members_add(&next->in_sync, p->id);
+        }
+    }
+}
+
+/* A primary that hears too few removes nobody, since it may be the one that is cut off. */
+static void remove_leavers(const tc_replica *r, tc_shard_config *next)
+{
+    size_t quorum = tc_shard_config_quorum(next);
+    EACH_PEER (p, r) {
+        if (!tc_members_has(&next->in_sync, p->id)) {
+            continue;
+        }
+        tc_members rest = next->in_sync;
+        tc_members_remove(&rest, p->id);
+        bool leaves = has_failed(r, p)     ? count_working(r, &rest, false) >= quorum
+                      : r->role != SERVING ? false
+                      : p->fitness != TC_FIT
+                          ? count_working(r, &rest, true) >= quorum
+                          : !tc_members_has(&next->target, p->id) &&
+                                count_working(r, &rest, true) >=
+                                    next->target.count + !tc_members_has(&next->target, r->self);
+        if (leaves) {
+            next->in_sync = rest;
+        }
+    }
+}
+
+static tc_node_id holder_of_longest_tail(const tc_replica *r)
+{
+    const peer *longest = NULL;
+    EACH_PEER (p, r) {
+        if (has_longer_tail(r, p) && is_working(r, p) &&
+            (longest == NULL || p->copy.last.seq > longest->copy.last.seq)) {
+            longest = p;
+        }
+    }
+    return longest != NULL ? longest->id : 0;
+}
+
+/* The first of the target that could serve, if it should. */
+static tc_node_id better_primary(const tc_replica *r)
+{
+    const tc_shard_config *config = &r->config;
+    bool unfit = r->fitness != TC_FIT;
+    if (unfit ? count_working(r, &config->in_sync, true) < tc_shard_config_quorum(config)
+              : r->now_ms - r->config_ms < STEADY_MS) {
+        return 0;
+    }
+    size_t best = unfit ? config->target.count : tc_members_find(&config->target, r->self);
+    tc_node_id successor = 0;
+    EACH_PEER (p, r) {
+        size_t rank = tc_members_find(&config->target, p->id);
+        if (rank < best && tc_members_has(&config->in_sync, p->id) && is_working(r, p) &&
+            p->fitness == TC_FIT) {
+            best = rank;
+            successor = p->id;
+        }
+    }
+    return successor;
+}
+
+/* Pausing first leaves the tails level, so that the successor has no reason to hand the shard on.
+ */
+static tc_node_id choose_successor(tc_replica *r)
+{
+    if (r->role == RECOVERING) {
+        return holder_of_longest_tail(r);
+    }
+    tc_node_id successor = better_primary(r);
+    if (successor == 0) {
+        return 0;
+    }
+    bool drained = log_end(r) == r->disk.last.seq;
+    if (r->yield_until_ms == 0 || r->now_ms >= r->yield_until_ms + YIELD_INTERVAL_MS) {
+        r->yield_until_ms = r->now_ms + YIELD_MS;
+    }
+    return drained && r->now_ms < r->yield_until_ms ? successor : 0;
+}
+
+static bool has_doubts(const tc_replica *r)
+{
+    for (size_t i = 0; i < r->proposed.count; i++) {
+        if (!tc_members_has(&r->config.in_sync, r->proposed.ids[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void tc_membership_advance(tc_replica *r)
+{
+    tc_shard_config next = r->config;
+    if (r->plan > next.plan && !tc_members_equal(&r->placed, &next.target)) {
+        next.plan = r->plan;
+        next.target = r->placed;
+    }
+    add_joiners(r, &next);
+    remove_leavers(r, &next);
+    tc_node_id successor = choose_successor(r);
+    if (successor != 0 && tc_members_has(&next.in_sync, successor)) {
+        next.epoch++;
+        next.primary = successor;
+    }
+    bool changes = next.epoch != r->config.epoch || next.plan != r->config.plan ||
+                   !tc_members_equal(&next.in_sync, &r->config.in_sync);
+    /* A swap that changes nothing still settles the earlier ones. */
+    if ((changes || has_doubts(r)) && r->now_ms >= r->swap_again_ms) {
+        for (size_t i = 0; i < next.in_sync.count; i++) {
+            tc_members_add(&r->proposed, next.in_sync.ids[i]);
+        }
+        tc_machine_swap(r, next);
+    }
+}
