@@ -97,7 +97,7 @@ def main(timecrypt: str, timecryptd: str) -> None:
             stderr=subprocess.PIPE, text=True) as server:
         try:
             assert server.stderr is not None
-            os.environ["TIMECRYPT_SERVER"] = server.stderr.readline().split()[-1]
+            os.environ["TIMECRYPT_SERVER"] = server.stderr.readline().split("=")[-1].strip()
             os.environ["TIMECRYPT_HOME"] = f"{work}/home"
             report(*measure(timecrypt, work))
         finally:

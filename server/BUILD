@@ -21,12 +21,14 @@ tc_library(
         "frontend/frontend",
         "frontend/health",
         "frontend/tls",
+        "frontend/traffic",
     ],
     deps = [
         ":admission",
         ":backend",
         "//crypto:public",
         "//proto",
+        "//server/observe",
     ],
 )
 
@@ -59,5 +61,6 @@ tc_binary(
         ":frontend",
         ":node",
         "//proto",
+        "//server/observe",
     ],
 )

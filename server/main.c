@@ -1,6 +1,9 @@
 /* timecryptd: a frontend and a storage node in one process. */
 #include "server/frontend/frontend.h"
+#include "server/frontend/traffic.h"
 #include "server/node/node.h"
+#include "server/observe/log.h"
+#include "server/observe/monitor.h"
 #include "server/settings.h"
 
 #include <signal.h>
@@ -17,12 +20,25 @@ static void serve_until(const sigset_t *stop, const tc_settings *settings, tc_ad
     while (sigtimedwait(stop, NULL, &(struct timespec){.tv_nsec = REFRESH_INTERVAL_NS}) < 0) {
         bool changed;
         if (tc_admission_refresh(admission, &changed) != TC_OK) {
-            fprintf(stderr, "timecryptd: keeping the previous admission list: %s\n",
-                    tc_last_error());
+            TC_LOG(TC_LOG_WARN, "keeping the previous admission list",
+                   TC_LOG_TEXT("error", tc_last_error()));
         } else if (changed) {
-            fprintf(stderr, "timecryptd: reloaded the admission list %s\n", settings->admit);
+            TC_LOG(TC_LOG_INFO, "reloaded the admission list",
+                   TC_LOG_TEXT("file", settings->admit));
         }
     }
+}
+
+static void collect(void *context, tc_buf *out)
+{
+    (void)context;
+    tc_traffic_collect(out);
+}
+
+static tc_status check_ready(void *context)
+{
+    tc_backend *backend = context;
+    return backend->check(backend, false);
 }
 
 int main(int argc, char **argv)
@@ -41,7 +57,9 @@ int main(int argc, char **argv)
     tc_admission *admission = NULL;
     tc_backend *node = NULL;
     tc_frontend *frontend = NULL;
+    tc_monitor *monitor = NULL;
     tc_status status = tc_settings_parse(argc, argv, &settings);
+    tc_log_set_format(settings.log_format);
     bool has_tls = settings.tls_cert != NULL, has_list = settings.admit != NULL;
     TC_THEN(status, tc_frontend_check_address(settings.listen, has_tls, has_list));
     TC_THEN(status, has_tls ? tc_tls_load(settings.tls_cert, settings.tls_key, &tls) : TC_OK);
@@ -53,12 +71,19 @@ int main(int argc, char **argv)
                                      settings.max_request_bytes};
         status = tc_frontend_start_guarded(settings.listen, &guards, node, &frontend);
     }
-    if (status == TC_OK) {
-        fprintf(stderr, "timecryptd: listening on %s\n", tc_frontend_address(frontend));
-        serve_until(&stop, &settings, admission);
-    } else {
-        fprintf(stderr, "timecryptd: %s\n", tc_last_error());
+    if (status == TC_OK && settings.metrics != NULL) {
+        tc_monitor_options options = {settings.metrics, collect, check_ready, node};
+        status = tc_monitor_start(&options, &monitor);
     }
+    if (status == TC_OK) {
+        TC_LOG(TC_LOG_INFO, "listening", TC_LOG_TEXT("address", tc_frontend_address(frontend)));
+        serve_until(&stop, &settings, admission);
+    } else if (status == TC_ERR_INVALID) {
+        fprintf(stderr, "timecryptd: %s\n", tc_last_error());
+    } else {
+        TC_LOG(TC_LOG_ERROR, "cannot start", TC_LOG_TEXT("error", tc_last_error()));
+    }
+    tc_monitor_stop(monitor);
     tc_frontend_stop(frontend);
     tc_node_close(node);
     tc_admission_close(admission);

@@ -25,6 +25,8 @@ static const char usage[] =
     "  --max-bytes SIZE    stored bytes for each owner, such as 500M or 10G (default: 1T)\n"
     "  --max-request SIZE  the largest request, from 64K to 96M (default: 96M)\n"
     "  --cache-mb N        memory for the index and block caches, in MiB (default: 256)\n"
+    "  --metrics HOST:PORT serve /metrics, /healthz and /readyz over HTTP (default: off)\n"
+    "  --log-format FORMAT logfmt or json (default: logfmt)\n"
     "  --version           print the release\n"
     "  --help              print this\n"
     "\n"
@@ -77,6 +79,11 @@ static tc_status take_flag(int flag, const char *word, tc_settings *settings)
         return parse_max_request(optarg, &settings->max_request_bytes);
     case 'c':
         return parse_mebibytes("--cache-mb", optarg, &settings->cache_bytes);
+    case 'm':
+        settings->metrics = optarg;
+        return tc_address_parse(tc_bytes_text(optarg), &(tc_address){0});
+    case 'f':
+        return tc_log_parse_format(optarg, &settings->log_format);
     case 'v':
     case 'h':
         fputs(flag == 'h' ? usage : "timecryptd " TC_VERSION "\n", stdout);
@@ -99,6 +106,8 @@ tc_status tc_settings_parse(int argc, char **argv, tc_settings *settings)
         {"max-bytes", required_argument, NULL, 'b'},
         {"max-request", required_argument, NULL, 'r'},
         {"cache-mb", required_argument, NULL, 'c'},
+        {"metrics", required_argument, NULL, 'm'},
+        {"log-format", required_argument, NULL, 'f'},
         {"version", no_argument, NULL, 'v'},
         {"help", no_argument, NULL, 'h'},
         {0},

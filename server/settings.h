@@ -3,12 +3,14 @@
 #define TC_SERVER_SETTINGS_H
 
 #include "server/admission.h"
+#include "server/observe/log.h"
 
 typedef struct {
     const char *data, *listen;
-    const char *tls_cert, *tls_key, *admit; /* NULL if not given */
+    const char *tls_cert, *tls_key, *admit, *metrics; /* NULL if not given */
     size_t cache_bytes, max_request_bytes;
     tc_limits limits;
+    tc_log_format log_format;
 } tc_settings;
 
 /* Exits after --help and --version. */

@@ -17,7 +17,7 @@ start_server() {
     : >"$work/log"
     "$1" --data "$work/data" "${@:2}" --listen 127.0.0.1:0 2>>"$work/log" &
     server=$!
-    until TIMECRYPT_SERVER=$(sed -n 's/.*listening on //p' "$work/log") && [[ $TIMECRYPT_SERVER ]]; do
+    until TIMECRYPT_SERVER=$(sed -n 's/.*listening address=//p' "$work/log") && [[ $TIMECRYPT_SERVER ]]; do
         kill -0 "$server" 2>/dev/null || { cat "$work/log" >&2; exit 1; }
         sleep 0.05
     done

@@ -6,10 +6,11 @@ packages_for() {
     build)
         echo bazel-bootstrap bazel-platforms bazel-skylib bazel-rules-cc bazel-rules-java \
             gcc g++ binutils libc6-dev librocksdb-dev libgrpc-dev libprotobuf-c-dev \
-            protobuf-c-compiler libssl-dev libsodium-dev libzstd-dev tzdata
+            protobuf-c-compiler libssl-dev libsodium-dev libzstd-dev libmicrohttpd-dev tzdata
         ;;
     test)
-        echo libcriterion-dev pkg-config python3 python3-grpcio util-linux mount iproute2 openssl
+        echo libcriterion-dev pkg-config python3 python3-grpcio util-linux mount iproute2 openssl \
+            python3-prometheus-client
         ;;
     lint) echo libcriterion-dev clang-format clang-tidy shellcheck python3-flake8 python3-mypy git ;;
     esac
@@ -22,7 +23,8 @@ is_debian_12() {
 
 # Elsewhere packages have other names, so this only looks for the tools and the headers.
 check_other_system() {
-    local headers=(rocksdb/c.h grpc/grpc.h protobuf-c/protobuf-c.h openssl/evp.h sodium.h zstd.h)
+    local headers=(rocksdb/c.h grpc/grpc.h protobuf-c/protobuf-c.h openssl/evp.h sodium.h zstd.h
+        microhttpd.h)
     local missing=() name
     [[ $* == build ]] || headers+=(criterion/criterion.h)
     for name in bazel cc protoc-c; do
@@ -35,8 +37,9 @@ check_other_system() {
     cat >&2 <<EOF
 Missing: ${missing[*]}
 ./dev installs packages only on Debian 12. Install Bazelisk (or Bazel 4.2 to 6), a C and a C++
-compiler, tzdata, and the development files of RocksDB, gRPC, protobuf-c, OpenSSL 3, libsodium and
-zstd; for the tests also Criterion, pkg-config and Python 3 with grpcio. Debian calls them:
+compiler, tzdata, and the development files of RocksDB, gRPC, protobuf-c, OpenSSL 3, libsodium, zstd
+and libmicrohttpd; for the tests also Criterion, pkg-config and Python 3 with grpcio and
+prometheus_client. Debian calls them:
 $(for name in "$@"; do packages_for "$name"; done)
 EOF
     exit 1

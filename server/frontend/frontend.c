@@ -4,6 +4,7 @@
 #include "proto/api.h"
 #include "server/frontend/auth.h"
 #include "server/frontend/health.h"
+#include "server/frontend/traffic.h"
 
 enum {
     RESPONSE_BYTES = 256 * 1024,
@@ -34,6 +35,7 @@ static tc_status serve_commit(request *r)
     TC_TRY(tc_api_receive_commits(r->call, &r->arena, &commits, &count));
     TC_TRY(TC_ARENA_NEW(&r->arena, outcomes, count));
     TC_TRY(r->backend->commit(r->backend, &r->caller, commits, count, &r->arena, outcomes));
+    tc_traffic_count_commits(outcomes, count);
     return tc_api_send_outcomes(r->call, outcomes, count);
 }
 
@@ -70,6 +72,7 @@ static tc_status answer_reads(request *r, tc_session **session, responder *out)
         if (reads == NULL) {
             return TC_OK;
         }
+        int64_t began_us = tc_metrics_now_us();
         /* A call that is kept open must not outlast its caller's admission. */
         TC_TRY(*session == NULL ? r->backend->open_session(r->backend, &r->caller, session)
                                 : tc_admission_check(r->admission, &r->caller));
@@ -77,6 +80,7 @@ static tc_status answer_reads(request *r, tc_session **session, responder *out)
             TC_TRY((*session)->read(*session, &reads[i], &out->interface));
         }
         TC_TRY(send_response(out));
+        tc_traffic_count_reads(count, began_us);
     }
 }
 
@@ -126,29 +130,39 @@ static tc_status serve_caller(tc_frontend *frontend, tc_call *call, tc_status (*
     return status;
 }
 
-static tc_status dispatch(void *context, tc_call *call)
+static tc_status route(tc_frontend *frontend, tc_call *call, tc_traffic_method *counted_as)
 {
     static const struct {
         const char *method;
+        tc_traffic_method counted_as;
         tc_status (*for_caller)(request *);
         tc_status (*for_anyone)(tc_backend *, tc_call *);
     } routes[] = {
-        {TC_METHOD_READ, serve_read, NULL},
-        {TC_METHOD_COMMIT, serve_commit, NULL},
-        {TC_METHOD_LIST, serve_list, NULL},
-        {TC_METHOD_STATUS, NULL, serve_status},
-        {TC_METHOD_HEALTH_CHECK, NULL, tc_health_check},
-        {TC_METHOD_HEALTH_WATCH, NULL, tc_health_watch},
+        {TC_METHOD_READ, TC_TRAFFIC_READ, serve_read, NULL},
+        {TC_METHOD_COMMIT, TC_TRAFFIC_COMMIT, serve_commit, NULL},
+        {TC_METHOD_LIST, TC_TRAFFIC_LIST, serve_list, NULL},
+        {TC_METHOD_STATUS, TC_TRAFFIC_STATUS, NULL, serve_status},
+        {TC_METHOD_HEALTH_CHECK, TC_TRAFFIC_HEALTH_CHECK, NULL, tc_health_check},
+        {TC_METHOD_HEALTH_WATCH, TC_TRAFFIC_HEALTH_WATCH, NULL, tc_health_watch},
     };
-    tc_frontend *frontend = context;
     for (size_t i = 0; i < TC_COUNT(routes); i++) {
         if (tc_bytes_equal(tc_call_method(call), tc_bytes_text(routes[i].method))) {
+            *counted_as = routes[i].counted_as;
             return routes[i].for_caller != NULL ? serve_caller(frontend, call, routes[i].for_caller)
                                                 : routes[i].for_anyone(frontend->backend, call);
         }
     }
     tc_call_refuse(call, TC_REFUSE_UNIMPLEMENTED);
     return TC_FAIL(TC_ERR_INVALID, "this server has no such method");
+}
+
+static tc_status dispatch(void *context, tc_call *call)
+{
+    int64_t began_us = tc_metrics_now_us();
+    tc_traffic_method method = TC_TRAFFIC_UNKNOWN;
+    tc_status status = route(context, call, &method);
+    tc_traffic_count_call(method, status, began_us);
+    return status;
 }
 
 tc_status tc_frontend_check_address(const char *address, bool has_tls, bool has_admission)

@@ -29,6 +29,8 @@ e2e_test(
     data = ["wire.py"],
 )
 
+e2e_test(name = "observe_test")
+
 e2e_test(name = "real_files_test")
 
 e2e_test(

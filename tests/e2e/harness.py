@@ -118,7 +118,7 @@ class Server:
     def _announced_address(self):
         if self.process.poll() is not None:
             raise AssertionError(f"the server exited with {self.process.returncode}:\n{self.log}")
-        found = re.search(r"listening on (\S+)\n", self.log)
+        found = re.search(r'listening(?: address=|","address":")([^\s"]+)["\n]', self.log)
         return found and found[1]
 
     @property

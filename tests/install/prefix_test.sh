@@ -26,7 +26,7 @@ mkfifo "$work/log"
 "$work/bin/timecryptd" --data "$work/data" --listen 127.0.0.1:0 2>"$work/log" &
 server=$!
 trap 'kill "$server"; wait "$server"' EXIT
-read -r _ _ _ TIMECRYPT_SERVER <"$work/log"
+IFS='=' read -r _ _ _ _ TIMECRYPT_SERVER <"$work/log"
 "$work/bin/timecrypt" init
 
 for program in shared static; do

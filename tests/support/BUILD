@@ -34,5 +34,6 @@ tc_binary(
         ":meddler",
         "//server:frontend",
         "//server:node",
+        "//server/observe",
     ],
 )

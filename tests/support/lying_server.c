@@ -3,6 +3,7 @@
  *   lying_server --data DIR LIE head|page|sum|record|segment FIELD --listen HOST:PORT */
 #include "server/frontend/frontend.h"
 #include "server/node/node.h"
+#include "server/observe/log.h"
 #include "tests/support/meddler.h"
 
 #include <signal.h>
@@ -41,7 +42,7 @@ int main(int argc, char **argv)
     tc_status status = tc_node_open(argv[2], (size_t)16 << 20, &liar.honest);
     TC_THEN(status, tc_frontend_start(argv[7], &liar.interface, &frontend));
     if (status == TC_OK) {
-        fprintf(stderr, "timecryptd: listening on %s\n", tc_frontend_address(frontend));
+        TC_LOG(TC_LOG_INFO, "listening", TC_LOG_TEXT("address", tc_frontend_address(frontend)));
         int received;
         sigwait(&stop, &received);
     } else {
