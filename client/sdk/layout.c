@@ -159,11 +159,12 @@ static tc_status add_passes(tc_survey *survey)
     /* The count tells how many points were left out, but a resolution may lack it. */
     uint32_t count = tc_reach_next_resolution(survey->job.state, NULL) == NULL ? TC_PART_COUNT : 0;
     const tc_pass passes[] = {
-        {(parts & TC_USUAL_PARTS) | count, .columns = survey->columns},
-        {parts & TC_PART_REGRESSION, .columns = survey->columns},
-        {parts & TC_PART_POINTS, .columns = survey->columns},
-        {parts & (TC_PART_INTEGRAL | TC_PART_INCREASE) ? TC_PART_FIRST | TC_PART_LAST : 0,
-         .columns = survey->columns, .beside = true},
+        {.parts = (parts & TC_USUAL_PARTS) | count, .columns = survey->columns},
+        {.parts = parts & TC_PART_REGRESSION, .columns = survey->columns},
+        {.parts = parts & TC_PART_POINTS, .columns = survey->columns},
+        {.parts = parts & (TC_PART_INTEGRAL | TC_PART_INCREASE) ? TC_PART_FIRST | TC_PART_LAST : 0,
+         .columns = survey->columns,
+         .beside = true},
     };
     for (size_t i = 0; i < TC_COUNT(passes) && survey->block->columns.keys.count > 0; i++) {
         TC_TRY(passes[i].parts != 0 ? TC_PUSH(&survey->passes, passes[i]) : TC_OK);
