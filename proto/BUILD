@@ -50,3 +50,26 @@ tc_library(
         "//base",
     ],
 )
+
+genrule(
+    name = "generate_etcd",
+    srcs = ["etcd.proto"],
+    outs = [
+        "etcd.pb-c.c",
+        "etcd.pb-c.h",
+    ],
+    cmd = "protoc-c --c_out=$(GENDIR) $(SRCS)",
+)
+
+tc_library(
+    name = "etcd",
+    srcs = [
+        "etcd.pb-c.c",
+        "etcd.pb-c.h",
+    ],
+    modules = ["etcd"],
+    deps = [
+        ":proto",
+        "//base",
+    ],
+)

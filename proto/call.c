@@ -55,6 +55,17 @@ gpr_timespec tc_grpc_deadline(int64_t duration_ms)
                         gpr_time_from_millis(duration_ms, GPR_TIMESPAN));
 }
 
+void tc_call_cancel(tc_call *call)
+{
+    call->interrupted = true;
+    grpc_call_cancel(call->call, NULL);
+}
+
+void tc_call_set_timeout(tc_call *call, int64_t timeout_ms)
+{
+    call->timeout_ms = timeout_ms;
+}
+
 tc_status tc_call_run(tc_call *call, grpc_op *ops, size_t count)
 {
     if (grpc_call_start_batch(call->call, ops, count, ops, NULL) != GRPC_CALL_OK) {
@@ -68,6 +79,11 @@ tc_status tc_call_run(tc_call *call, grpc_op *ops, size_t count)
         grpc_completion_queue_pluck(call->queue, ops, gpr_inf_future(GPR_CLOCK_MONOTONIC), NULL);
         call->broken = call->ended = true;
         return TC_FAIL(TC_ERR_UNAVAILABLE, "no answer within %" PRId64 " ms", call->timeout_ms);
+    }
+    /* To gRPC, a cancelled receive can look like the peer's finishing. */
+    if (call->interrupted) {
+        call->broken = call->ended = true;
+        return TC_FAIL(TC_ERR_UNAVAILABLE, "the call was cancelled");
     }
     call->broken |= !event.success;
     return event.success ? TC_OK : TC_FAIL(TC_ERR_UNAVAILABLE, "the connection was lost");
@@ -110,9 +126,9 @@ tc_status tc_call_send(tc_call *call, tc_bytes message, bool last)
     size_t count = 1;
     if (!call->sent_metadata) {
         call->sent_metadata = true;
-        ops[count++] = (grpc_op){.op = GRPC_OP_SEND_INITIAL_METADATA,
-                                 .data.send_initial_metadata = {.count = call->has_authorization,
-                                                                .metadata = &call->authorization}};
+        ops[count++] = (grpc_op){
+            .op = GRPC_OP_SEND_INITIAL_METADATA,
+            .data.send_initial_metadata = {.count = call->has_header, .metadata = &call->header}};
     }
     if (last) {
         ops[count++] = (grpc_op){.op = GRPC_OP_SEND_CLOSE_FROM_CLIENT};

@@ -7,17 +7,24 @@
 #include <grpc/grpc.h>
 #include <stdatomic.h>
 
+/* How members of a cluster notice each other's silence. */
+enum {
+    TC_PING_INTERVAL_MS = 1000,
+    TC_PING_TIMEOUT_MS = 2000
+};
+
 struct tc_call {
     grpc_call *call;
     grpc_completion_queue *queue;
     int64_t timeout_ms;
     bool is_server, sent_metadata, broken;
+    atomic_bool interrupted;
     grpc_metadata_array peer_metadata;
     grpc_slice received;
 
     /* A client's. */
-    grpc_metadata authorization;
-    bool has_authorization, received_metadata, ended;
+    grpc_metadata header;
+    bool has_header, received_metadata, ended;
     grpc_metadata_array trailers;
 
     /* A server's. */

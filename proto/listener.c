@@ -14,7 +14,8 @@
 enum {
     MAX_CALLS = 256,
     IDLE_TIMEOUT_MS = 30000,
-    STOP_GRACE_MS = 3000
+    STOP_GRACE_MS = 3000,
+    MAX_ARGS = 16
 };
 
 struct tc_rpc_server {
@@ -187,15 +188,39 @@ static grpc_server_credentials *credentials_of(const tc_rpc_listener *listener)
     if (listener->certificate == NULL) {
         return grpc_insecure_server_credentials_create();
     }
-    /* Callers prove who they are with tokens. */
+    /* Without client roots, callers prove who they are with tokens. */
     grpc_ssl_pem_key_cert_pair pair = {listener->key, listener->certificate};
-    return grpc_ssl_server_credentials_create_ex(NULL, &pair, 1,
-                                                 GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE, NULL);
+    return grpc_ssl_server_credentials_create_ex(
+        listener->client_roots, &pair, 1,
+        listener->client_roots != NULL ? GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY
+                                       : GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE,
+        NULL);
+}
+
+static grpc_server *create(const tc_rpc_listener *listener)
+{
+    grpc_arg args[MAX_ARGS];
+    size_t n = 0;
+    args[n++] = tc_grpc_arg(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, TC_RPC_MAX_MESSAGE_BYTES);
+    /* Two servers on one port would each get some of the calls. */
+    args[n++] = tc_grpc_arg(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    args[n++] = tc_grpc_arg(GRPC_ARG_ENABLE_CHANNELZ, 0);
+    if (listener->inner) {
+        args[n++] = tc_grpc_arg(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0); /* no limit */
+        /* A silent member must not keep its calls' slots. */
+        args[n++] = tc_grpc_arg(GRPC_ARG_KEEPALIVE_TIME_MS, TC_PING_INTERVAL_MS);
+        args[n++] = tc_grpc_arg(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, TC_PING_TIMEOUT_MS);
+        args[n++] = tc_grpc_arg(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+    }
+    return grpc_server_create(&(grpc_channel_args){n, args}, NULL);
 }
 
 tc_status tc_rpc_server_start(const tc_rpc_listener *listener, tc_rpc_handler *handler,
                               void *context, tc_rpc_server **server, int *port)
 {
+    if (listener->client_roots != NULL && listener->certificate == NULL) {
+        return TC_FAIL(TC_ERR_INVALID, "checking clients' certificates needs one for the server");
+    }
     tc_grpc_start();
     TC_TRY(TC_NEW(*server, 1));
     tc_rpc_server *made = *server;
@@ -203,13 +228,7 @@ tc_status tc_rpc_server_start(const tc_rpc_listener *listener, tc_rpc_handler *h
     made->context = context;
     made->max_request_bytes = listener->max_request_bytes;
     pthread_mutex_init(&made->lock, NULL);
-    grpc_arg args[] = {
-        tc_grpc_arg(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, TC_RPC_MAX_MESSAGE_BYTES),
-        /* Two servers on one port would each get some of the calls. */
-        tc_grpc_arg(GRPC_ARG_ALLOW_REUSEPORT, 0),
-        tc_grpc_arg(GRPC_ARG_ENABLE_CHANNELZ, 0),
-    };
-    made->server = grpc_server_create(&(grpc_channel_args){TC_COUNT(args), args}, NULL);
+    made->server = create(listener);
     made->arrivals = grpc_completion_queue_create_for_next(NULL);
     made->control = grpc_completion_queue_create_for_pluck(NULL);
     grpc_server_register_completion_queue(made->server, made->arrivals, NULL);

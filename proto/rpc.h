@@ -1,6 +1,7 @@
 /* rpc: the one adapter over gRPC's C core, as blocking calls that carry byte strings.
  *
- * Every wait has a timeout, after which the call is cancelled. */
+ * Every wait has a timeout, after which the call is cancelled. Any number of threads may share a
+ * channel; one at a time may use a call. */
 #ifndef TC_PROTO_RPC_H
 #define TC_PROTO_RPC_H
 
@@ -18,6 +19,13 @@ TC_MUST_CHECK tc_status tc_call_send(tc_call *call, tc_bytes message, bool last)
  * finished; a client fails with the call's status if that is not OK. */
 TC_MUST_CHECK tc_status tc_call_receive(tc_call *call, tc_bytes *message, bool *ended);
 
+/* Makes running and later sends and receives fail with TC_ERR_UNAVAILABLE. Any thread may call it,
+ * until the call is freed or its handler returns. */
+void tc_call_cancel(tc_call *call);
+
+/* For each later send and receive. A server's calls start with 30 s. */
+void tc_call_set_timeout(tc_call *call, int64_t timeout_ms);
+
 /* TC_ERR_LIMIT if this is a server's call, and it takes no request that large. */
 TC_MUST_CHECK tc_status tc_call_check_size(const tc_call *call, size_t request_bytes);
 
@@ -29,12 +37,34 @@ typedef struct tc_channel tc_channel;
  * is PEM, or NULL for the system's. */
 TC_MUST_CHECK tc_status tc_channel_open(const char *address, bool tls, const char *roots,
                                         tc_channel **channel);
+
+typedef struct {
+    const char *roots, *certificate, *key; /* PEM */
+} tc_rpc_credentials;
+
+/* A lasting channel to another member of a cluster, at HOST:PORT or unix:PATH, with mutual TLS, or
+ * in plaintext if `tls` is NULL. Its listener must be `inner`.
+ *
+ * Calls fail with TC_ERR_UNAVAILABLE about 3 s after the peer falls silent, and at once while it
+ * is known to be away. The channel reconnects within about 0.5 s of its return. */
+TC_MUST_CHECK tc_status tc_channel_open_inner(const char *address, const tc_rpc_credentials *tls,
+                                              tc_channel **channel);
+
+/* The same for etcd, which drops clients that ping often: only timeouts notice a silent peer. */
+TC_MUST_CHECK tc_status tc_channel_open_etcd(const char *address, const tc_rpc_credentials *tls,
+                                             tc_channel **channel);
+
+/* Calls that have started go on. */
 void tc_channel_close(tc_channel *channel);
 
 /* `authorization` may be NULL. Nothing is sent before the first message. */
 TC_MUST_CHECK tc_status tc_call_start(tc_channel *channel, const char *method,
                                       const char *authorization, int64_t timeout_ms,
                                       tc_call **call);
+
+/* Gives a call without authorization one other header, before its first message. `key` must
+ * outlast the call. */
+void tc_call_set_header(tc_call *call, const char *key, const char *value);
 
 /* Cancels the call if it has not ended. */
 void tc_call_free(tc_call *call);
@@ -48,9 +78,11 @@ typedef struct tc_rpc_server tc_rpc_server;
 typedef tc_status tc_rpc_handler(void *context, tc_call *call);
 
 typedef struct {
-    const char *address;           /* HOST:PORT; port 0 picks a free one */
+    const char *address;           /* HOST:PORT, where port 0 picks a free one, or unix:PATH */
     const char *certificate, *key; /* PEM; NULL for plaintext */
     size_t max_request_bytes;
+    const char *client_roots; /* PEM; if set, clients need a certificate that chains to these */
+    bool inner;               /* permits the pings of inner channels, and pings them in turn */
 } tc_rpc_listener;
 
 TC_MUST_CHECK tc_status tc_rpc_server_start(const tc_rpc_listener *listener,
