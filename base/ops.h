@@ -39,6 +39,37 @@ typedef struct {
 
 typedef TC_VEC(tc_stream_id) tc_stream_ids;
 
+/* A stream id is a hash, and its first byte is its slot. A shard is four consecutive slots. */
+#define TC_SHARDS 64
+#define TC_SHARD_SLOTS (256 / TC_SHARDS)
+
+typedef uint64_t tc_shard_set;
+
+#define TC_ALL_SHARDS UINT64_MAX
+#define TC_SHARD_BIT(shard) (UINT64_C(1) << (shard))
+
+static inline unsigned tc_shard_of(const tc_stream_id *stream)
+{
+    return stream->bytes[0] / TC_SHARD_SLOTS;
+}
+
+static inline bool tc_shards_have(tc_shard_set shards, unsigned shard)
+{
+    return shards >> shard & 1;
+}
+
+/* The first of a set from `shard` on, or TC_SHARDS. */
+static inline unsigned tc_shards_next(tc_shard_set shards, unsigned shard)
+{
+    return shard < TC_SHARDS && shards >> shard != 0
+               ? shard + (unsigned)__builtin_ctzll(shards >> shard)
+               : TC_SHARDS;
+}
+
+#define TC_EACH_SHARD(shard, shards)                                                               \
+    for (unsigned shard = tc_shards_next(shards, 0); (shard) < TC_SHARDS;                          \
+         (shard) = tc_shards_next(shards, (shard) + 1))
+
 /* One column group of one series: a sequence of records with an index over them. */
 typedef struct {
     uint32_t series, group;

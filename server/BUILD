@@ -1,6 +1,9 @@
 load("//tools:defs.bzl", "tc_binary", "tc_library")
 
-package(default_visibility = ["//tests:__subpackages__"])
+package(default_visibility = [
+    "//server:__subpackages__",
+    "//tests:__subpackages__",
+])
 
 tc_library(
     name = "backend",
@@ -20,6 +23,7 @@ tc_library(
         "frontend/auth",
         "frontend/frontend",
         "frontend/health",
+        "frontend/requests",
         "frontend/tls",
         "frontend/traffic",
     ],
@@ -37,6 +41,7 @@ tc_library(
     modules = [
         "node/access",
         "node/commit",
+        "node/gate",
         "node/node",
         "node/session",
     ],

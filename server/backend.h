@@ -1,8 +1,8 @@
 /* backend: what a frontend needs from whatever stores the streams.
  *
- * A storage node implements it in the same process. Nothing here refers to that process's memory
- * beyond one call, so it can as well be implemented over a network. The frontend has authenticated
- * `caller`; the backend decides what the caller may do. Any thread may call at any time. */
+ * A storage node implements it in the same process, and in a cluster a router does. The frontend
+ * has authenticated `caller`; the backend decides what the caller may do. Any thread may call at
+ * any time. */
 #ifndef TC_SERVER_BACKEND_H
 #define TC_SERVER_BACKEND_H
 
@@ -13,14 +13,16 @@ typedef struct tc_backend tc_backend;
 
 /* Reads one snapshot of each stream. */
 typedef struct tc_session {
-    /* Yields the answer, down to its end item. Fails only if the sink does. */
-    tc_status (*read)(struct tc_session *session, const tc_read *read, tc_sink *sink);
+    /* Yields the answers in order, each down to its end item. After a failure, close it. */
+    tc_status (*read)(struct tc_session *session, const tc_read *reads, size_t count,
+                      tc_sink *sink);
     void (*close)(struct tc_session *session);
 } tc_session;
 
 struct tc_backend {
     /* On success there is an outcome for each commit, with its message in the arena, and those
-     * that are TC_OK are durable. On failure any of the commits may yet turn out to be stored. */
+     * that are TC_OK are durable. On failure, or with TC_ERR_UNAVAILABLE, a commit may yet turn out
+     * to be stored. */
     tc_status (*commit)(tc_backend *backend, const tc_public_key *caller, tc_commit *commits,
                         size_t count, tc_arena *arena, tc_outcome *outcomes);
     tc_status (*open_session)(tc_backend *backend, const tc_public_key *caller,

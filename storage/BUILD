@@ -4,6 +4,7 @@ tc_library(
     name = "storage",
     linkopts = ["-lrocksdb"],
     modules = [
+        "batch",
         "cache",
         "db",
         "edit",
@@ -11,6 +12,7 @@ tc_library(
         "index",
         "layout",
         "ledger",
+        "shard",
         "snapshot",
         "store",
         "track_update",

@@ -7,8 +7,9 @@ enum {
     MAX_POINT_DELETES = TC_MAX_TAIL_SEGMENTS
 };
 
-static const char format_key[] = "format", format_value[] = "1";
-static const char *const family_names[TC_FAMILY_COUNT] = {"default", "index", "records", "chunks"};
+static const char format_value[] = "1";
+static const char *const family_names[TC_FAMILY_COUNT] = {"default", "index", "records", "chunks",
+                                                          "local"};
 
 /* - Recovery stops at a damaged record unless it is the log's last, which was never acknowledged.
  * - The store recovers from a full disk by reopening, and reads the free space to decide when,
@@ -36,11 +37,6 @@ struct tc_db_view {
     tc_db *db;
     const rocksdb_snapshot_t *snapshot;
     rocksdb_readoptions_t *options;
-};
-
-struct tc_db_batch {
-    tc_db *db;
-    rocksdb_writebatch_t *writes;
 };
 
 static tc_status take_error(char *error)
@@ -77,21 +73,18 @@ static tc_status make_options(size_t block_cache_bytes, rocksdb_options_t *optio
 
 static tc_status check_format(tc_db *db, const char *path)
 {
-    tc_key key = tc_key_with_bytes((tc_key){.family = TC_META}, tc_bytes_text(format_key));
+    tc_key key = tc_key_local("format");
     tc_db_view *view = NULL;
-    tc_db_batch *batch = NULL;
     tc_buf value = {0};
     tc_status status = tc_db_view_open(db, &view);
     TC_THEN(status, tc_db_get(view, &key, &value));
-    if (status == TC_ERR_NOT_FOUND && (status = tc_db_batch_new(db, &batch)) == TC_OK) {
-        tc_db_put(batch, key, tc_bytes_text(format_value), (tc_bytes){0});
-        status = tc_db_write(db, batch);
+    if (status == TC_ERR_NOT_FOUND) {
+        status = tc_db_write_key(db, key, tc_bytes_text(format_value));
     } else if (status == TC_OK && strcmp(tc_buf_text(&value), format_value) != 0) {
         status = TC_FAIL(TC_ERR_FORMAT, "%s has format %.20s, and this release reads format %s",
                          path, tc_buf_text(&value), format_value);
     }
     tc_buf_free(&value);
-    tc_db_batch_free(batch);
     tc_db_view_close(view);
     return status;
 }
@@ -104,7 +97,8 @@ tc_status tc_db_open(const char *path, size_t block_cache_bytes, tc_db **db)
     rocksdb_options_t *options = rocksdb_options_create();
     tc_status status = make_options(block_cache_bytes, options);
     if (status == TC_OK) {
-        const rocksdb_options_t *each[TC_FAMILY_COUNT] = {options, options, options, options};
+        const rocksdb_options_t *each[TC_FAMILY_COUNT] = {options, options, options, options,
+                                                          options};
         char *error = NULL;
         (*db)->rocks = rocksdb_open_column_families(options, path, TC_FAMILY_COUNT, family_names,
                                                     each, (*db)->families, &error);
@@ -204,73 +198,19 @@ tc_status tc_db_scan_close(tc_db_scan *scan, tc_status status)
     return status;
 }
 
-tc_status tc_db_batch_new(tc_db *db, tc_db_batch **batch)
+tc_status tc_db_delete_range(tc_batch *batch, tc_db_view *view, tc_key from, tc_key to)
 {
-    TC_TRY(TC_NEW(*batch, 1));
-    **batch = (tc_db_batch){db, rocksdb_writebatch_create()};
-    return TC_OK;
-}
-
-void tc_db_batch_free(tc_db_batch *batch)
-{
-    if (batch != NULL) {
-        rocksdb_writebatch_destroy(batch->writes);
-        free(batch);
-    }
-}
-
-void tc_db_put(tc_db_batch *batch, tc_key key, tc_bytes first, tc_bytes second)
-{
-    const char *key_data = (const char *)key.bytes;
-    const char *parts[2] = {first.len > 0 ? (const char *)first.data : "",
-                            second.len > 0 ? (const char *)second.data : ""};
-    const size_t lens[2] = {first.len, second.len};
-    rocksdb_writebatch_putv_cf(batch->writes, batch->db->families[key.family], 1, &key_data,
-                               &key.len, 2, parts, lens);
-}
-
-void tc_db_delete(tc_db_batch *batch, tc_key key)
-{
-    rocksdb_writebatch_delete_cf(batch->writes, batch->db->families[key.family],
-                                 (const char *)key.bytes, key.len);
-}
-
-tc_status tc_db_delete_range(tc_db_batch *batch, tc_db_view *view, tc_key from, tc_key to)
-{
-    rocksdb_column_family_handle_t *family = batch->db->families[from.family];
     tc_db_scan scan;
     tc_db_scan_open(view, from, to, &scan);
     for (size_t count = 0; tc_db_scan_next(&scan); count++) {
         if (count == MAX_POINT_DELETES) {
-            rocksdb_writebatch_delete_range_cf(batch->writes, family, (const char *)scan.key.data,
-                                               scan.key.len, (const char *)to.bytes, to.len);
+            tc_batch_add(batch, &(tc_op){TC_OP_DELETE_RANGE, from.family, scan.key,
+                                         .value = tc_key_view(&to)});
             break;
         }
-        rocksdb_writebatch_delete_cf(batch->writes, family, (const char *)scan.key.data,
-                                     scan.key.len);
+        tc_batch_add(batch, &(tc_op){TC_OP_DELETE, from.family, .key = scan.key});
     }
     return tc_db_scan_close(&scan, TC_OK);
-}
-
-void tc_db_batch_mark(tc_db_batch *batch)
-{
-    rocksdb_writebatch_set_save_point(batch->writes);
-}
-
-void tc_db_batch_undo(tc_db_batch *batch)
-{
-    char *error = NULL;
-    rocksdb_writebatch_rollback_to_save_point(batch->writes, &error);
-    TC_ASSERT(error == NULL);
-}
-
-size_t tc_db_batch_bytes(tc_db_batch *batch)
-{
-    size_t len = 0;
-    if (rocksdb_writebatch_count(batch->writes) > 0) {
-        rocksdb_writebatch_data(batch->writes, &len);
-    }
-    return len;
 }
 
 void tc_db_compact(tc_db *db, tc_key from, tc_key to)
@@ -294,9 +234,48 @@ tc_status tc_db_flush(tc_db *db)
     return take_error(error);
 }
 
-tc_status tc_db_write(tc_db *db, tc_db_batch *batch)
+static tc_status translate(tc_db *db, tc_bytes batch, rocksdb_writebatch_t *writes)
 {
-    char *error = NULL;
-    rocksdb_write(db->rocks, db->synced, batch->writes, &error);
-    return take_error(error);
+    tc_cursor in = tc_cursor_over(batch);
+    for (tc_op op; tc_batch_next(&in, &op);) {
+        rocksdb_column_family_handle_t *family = db->families[op.family];
+        const char *key = (const char *)op.key.data;
+        const char *value = op.value.len > 0 ? (const char *)op.value.data : "";
+        if (op.kind == TC_OP_PUT) {
+            rocksdb_writebatch_put_cf(writes, family, key, op.key.len, value, op.value.len);
+        } else if (op.kind == TC_OP_DELETE) {
+            rocksdb_writebatch_delete_cf(writes, family, key, op.key.len);
+        } else if (op.kind == TC_OP_DELETE_RANGE) {
+            rocksdb_writebatch_delete_range_cf(writes, family, key, op.key.len, value,
+                                               op.value.len);
+        }
+    }
+    return tc_cursor_done(&in) ? TC_OK : TC_DAMAGED("batch");
+}
+
+tc_status tc_db_write(tc_db *db, const tc_bytes *batches, size_t count)
+{
+    rocksdb_writebatch_t *writes = rocksdb_writebatch_create();
+    tc_status status = TC_OK;
+    for (size_t i = 0; i < count; i++) {
+        TC_THEN(status, translate(db, batches[i], writes));
+    }
+    if (status == TC_OK) {
+        char *error = NULL;
+        rocksdb_write(db->rocks, db->synced, writes, &error);
+        status = take_error(error);
+    }
+    rocksdb_writebatch_destroy(writes);
+    return status;
+}
+
+tc_status tc_db_write_key(tc_db *db, tc_key key, tc_bytes value)
+{
+    tc_batch batch = {0};
+    tc_batch_put(&batch, key, value, (tc_bytes){0});
+    tc_bytes bytes = tc_buf_view(&batch);
+    tc_status status = tc_buf_status(&batch);
+    TC_THEN(status, tc_db_write(db, &bytes, 1));
+    tc_buf_free(&batch);
+    return status;
 }

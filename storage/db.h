@@ -2,11 +2,10 @@
 #ifndef TC_STORAGE_DB_H
 #define TC_STORAGE_DB_H
 
-#include "storage/layout.h"
+#include "storage/batch.h"
 
 typedef struct tc_db tc_db;
 typedef struct tc_db_view tc_db_view;
-typedef struct tc_db_batch tc_db_batch;
 
 /* Creates the database if the directory has none. */
 TC_MUST_CHECK tc_status tc_db_open(const char *path, size_t block_cache_bytes, tc_db **db);
@@ -33,25 +32,16 @@ bool tc_db_scan_next(tc_db_scan *scan);
 /* Returns `status`, or if that is TC_OK any error that ended the scan early. */
 TC_MUST_CHECK tc_status tc_db_scan_close(tc_db_scan *scan, tc_status status);
 
-TC_MUST_CHECK tc_status tc_db_batch_new(tc_db *db, tc_db_batch **batch);
-void tc_db_batch_free(tc_db_batch *batch);
-
-/* The value is `first` and then `second`. */
-void tc_db_put(tc_db_batch *batch, tc_key key, tc_bytes first, tc_bytes second);
-void tc_db_delete(tc_db_batch *batch, tc_key key);
-
-/* Deletes the keys in [from, to) that the view sees. */
-TC_MUST_CHECK tc_status tc_db_delete_range(tc_db_batch *batch, tc_db_view *view, tc_key from,
+/* Adds the deletion of the keys in [from, to) that the view sees. */
+TC_MUST_CHECK tc_status tc_db_delete_range(tc_batch *batch, tc_db_view *view, tc_key from,
                                            tc_key to);
 
-/* Undoing takes back all that came after the last mark. */
-void tc_db_batch_mark(tc_db_batch *batch);
-void tc_db_batch_undo(tc_db_batch *batch);
-size_t tc_db_batch_bytes(tc_db_batch *batch);
-
-/* Applies a batch atomically, and returns once it is on disk. Concurrent writes share an fsync.
+/* Applies batches atomically, and returns once they are on disk. Concurrent writes share an fsync.
  * After a failure the database must be reopened. */
-TC_MUST_CHECK tc_status tc_db_write(tc_db *db, tc_db_batch *batch);
+TC_MUST_CHECK tc_status tc_db_write(tc_db *db, const tc_bytes *batches, size_t count);
+
+/* The same for one key. */
+TC_MUST_CHECK tc_status tc_db_write_key(tc_db *db, tc_key key, tc_bytes value);
 
 /* Rewrites the files that hold keys in [from, to), dropping what has been deleted. Slow. */
 void tc_db_compact(tc_db *db, tc_key from, tc_key to);

@@ -6,14 +6,10 @@ Test(db, refuses_an_unknown_format)
 {
     char path[SCRATCH_PATH_BYTES];
     tc_db *db;
-    tc_db_batch *batch;
+
     scratch_directory(path);
     OK(tc_db_open(path, 0, &db));
-    OK(tc_db_batch_new(db, &batch));
-    tc_db_put(batch, tc_key_with_bytes((tc_key){.family = TC_META}, tc_bytes_text("format")),
-              tc_bytes_text("999"), (tc_bytes){0});
-    OK(tc_db_write(db, batch));
-    tc_db_batch_free(batch);
+    OK(tc_db_write_key(db, tc_key_local("format"), tc_bytes_text("999")));
     tc_db_close(db);
     EXPECT_STATUS(TC_ERR_FORMAT, tc_db_open(path, 0, &db));
     cr_assert_null(db);

@@ -2,7 +2,7 @@
 
 void tc_edit_put(tc_edit *edit, tc_key key, tc_bytes first, tc_bytes second)
 {
-    tc_db_put(edit->batch, key, first, second);
+    tc_batch_put(edit->batch, key, first, second);
     edit->growth_bytes += (int64_t)(key.len + first.len + second.len);
 }
 
@@ -13,7 +13,7 @@ tc_status tc_edit_release(tc_edit *edit, tc_key key)
 
 tc_status tc_edit_delete(tc_edit *edit, tc_key key)
 {
-    tc_db_delete(edit->batch, key);
+    tc_batch_delete(edit->batch, key);
     return tc_edit_release(edit, key);
 }
 

@@ -9,15 +9,11 @@
 #include "storage/db.h"
 
 typedef struct {
-    tc_key from, to; /* `to` is empty for a single key */
-} tc_key_range;
-
-typedef struct {
-    tc_db_batch *batch;
+    tc_batch *batch;
     tc_db_view *view; /* what the commit follows */
     int64_t growth_bytes;
-    size_t new_chunks; /* in windows that had no record */
-    TC_VEC(tc_key_range) gone;
+    size_t new_chunks;         /* in windows that had no record */
+    TC_VEC(tc_key_range) gone; /* `to` is empty for a single key */
 } tc_edit;
 
 /* A key may be put once. If it may have a value, release that. */

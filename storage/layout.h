@@ -15,7 +15,12 @@
  *   records  'R' stream series group u64 position        MAC, summary
  *   chunks   'C' stream series group u64 position        chunk
  *
- * Series and group take two bytes each. The key "format" in meta holds the format's number. */
+ * Series and group take two bytes each. The family "local" has what belongs to no stream:
+ *
+ *   "format"               the format's number
+ *   "member"               the node's place in a cluster (server/cluster/badge.h)
+ *   'S' u8 shard           the state of the shard's copy (server/cluster/shelf.h)
+ *   'L' u8 shard, u64 seq  a batch in its log */
 #ifndef TC_STORAGE_LAYOUT_H
 #define TC_STORAGE_LAYOUT_H
 
@@ -26,6 +31,7 @@ typedef enum {
     TC_INDEX,
     TC_RECORDS,
     TC_CHUNKS,
+    TC_LOCAL,
     TC_FAMILY_COUNT
 } tc_family;
 
@@ -42,11 +48,19 @@ typedef enum {
     TC_KIND_CHUNK = 'C',
 } tc_key_kind;
 
+enum {
+    TC_KEY_BYTES = 64
+};
+
 typedef struct {
     tc_family family;
     size_t len;
-    uint8_t bytes[64];
+    uint8_t bytes[TC_KEY_BYTES];
 } tc_key;
+
+typedef struct {
+    tc_key from, to;
+} tc_key_range;
 
 static inline tc_bytes tc_key_view(const tc_key *key)
 {
@@ -62,6 +76,7 @@ tc_key tc_key_stream(tc_key_kind kind, const tc_stream_id *stream);
 tc_key tc_key_track(tc_key_kind kind, const tc_stream_id *stream, tc_track track);
 tc_key tc_key_user(uint8_t slot, const tc_public_key *user);
 tc_key tc_key_history(const tc_stream_id *stream, unsigned level, uint64_t index);
+tc_key tc_key_local(const char *name);
 tc_key tc_key_with_bytes(tc_key key, tc_bytes bytes);
 tc_key tc_key_with_number(tc_key key, uint64_t number, size_t len);
 

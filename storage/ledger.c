@@ -28,18 +28,37 @@ static tc_status open_account(tc_ledger *ledger, const tc_public_key *owner, tc_
     return TC_OK;
 }
 
-static tc_status count_head(tc_ledger *ledger, tc_bytes value)
+tc_status tc_ledger_count_head(tc_ledger *ledger, tc_bytes head, int sign)
 {
-    tc_stored_head head;
-    if (tc_stored_head_decode(value, &head) != TC_OK) {
+    tc_stored_head decoded;
+    if (tc_stored_head_decode(head, &decoded) != TC_OK) {
         return TC_OK; /* whoever uses that stream is told; the others must not go down with it */
     }
     tc_account *account;
-    TC_TRY(open_account(ledger, &head.owner, &account));
-    tc_usage usage = tc_stored_head_usage(&head, value.len);
-    account->usage.streams += usage.streams;
-    account->usage.bytes += usage.bytes;
-    return TC_OK;
+    tc_usage usage = tc_stored_head_usage(&decoded, head.len);
+    pthread_mutex_lock(&ledger->lock);
+    tc_status status = open_account(ledger, &decoded.owner, &account);
+    if (status == TC_OK) {
+        account->usage.streams += sign * usage.streams;
+        account->usage.bytes += sign * usage.bytes;
+    }
+    pthread_mutex_unlock(&ledger->lock);
+    return status;
+}
+
+tc_status tc_ledger_count_shard(tc_ledger *ledger, tc_db_view *view, unsigned shard, int sign)
+{
+    tc_status status = TC_OK;
+    for (unsigned i = 0; i < TC_SHARD_SLOTS && status == TC_OK; i++) {
+        tc_key heads = {TC_META, 2, {(uint8_t)(shard * TC_SHARD_SLOTS + i), TC_KIND_HEAD}};
+        tc_db_scan scan;
+        tc_db_scan_open(view, heads, tc_key_after(heads), &scan);
+        while (status == TC_OK && tc_db_scan_next(&scan)) {
+            status = tc_ledger_count_head(ledger, scan.value, sign);
+        }
+        status = tc_db_scan_close(&scan, status);
+    }
+    return status;
 }
 
 tc_status tc_ledger_load(tc_ledger *ledger, tc_db *db)
@@ -50,17 +69,11 @@ tc_status tc_ledger_load(tc_ledger *ledger, tc_db *db)
     TC_EACH (account, &ledger->accounts) {
         account->usage = (tc_usage){0};
     }
-    tc_status status = TC_OK;
-    for (unsigned slot = 0; slot <= UINT8_MAX && status == TC_OK; slot++) {
-        tc_key heads = {TC_META, 2, {(uint8_t)slot, TC_KIND_HEAD}};
-        tc_db_scan scan;
-        tc_db_scan_open(view, heads, tc_key_after(heads), &scan);
-        while (status == TC_OK && tc_db_scan_next(&scan)) {
-            status = count_head(ledger, scan.value);
-        }
-        status = tc_db_scan_close(&scan, status);
-    }
     pthread_mutex_unlock(&ledger->lock);
+    tc_status status = TC_OK;
+    TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
+        TC_THEN(status, tc_ledger_count_shard(ledger, view, shard, 1));
+    }
     tc_db_view_close(view);
     return status;
 }

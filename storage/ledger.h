@@ -23,6 +23,7 @@ typedef enum {
 
 typedef struct {
     tc_public_key owner;
+    unsigned shard;
     tc_charge_kind kind;
     tc_usage growth;
     int64_t overdraft_bytes; /* what tc_ledger_charge took from the allowance */
@@ -49,6 +50,12 @@ TC_MUST_CHECK tc_status tc_ledger_load(tc_ledger *ledger, tc_db *db);
 TC_MUST_CHECK tc_status tc_ledger_charge(tc_ledger *ledger, const tc_usage *limits,
                                          tc_charge *charge);
 void tc_ledger_settle(tc_ledger *ledger, const tc_charge *charge, bool stored);
+
+/* Adds (1) or takes off (-1) what a stream uses, given its stored head, or what a shard does. For
+ * writes that another node has charged. */
+TC_MUST_CHECK tc_status tc_ledger_count_head(tc_ledger *ledger, tc_bytes head, int sign);
+TC_MUST_CHECK tc_status tc_ledger_count_shard(tc_ledger *ledger, tc_db_view *view, unsigned shard,
+                                              int sign);
 
 tc_usage tc_ledger_usage(tc_ledger *ledger, const tc_public_key *owner);
 

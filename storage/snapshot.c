@@ -26,12 +26,15 @@ void tc_snapshot_close(tc_snapshot *snapshot)
     *snapshot = (tc_snapshot){0};
 }
 
-tc_status tc_snapshot_list(tc_snapshot *snapshot, const tc_public_key *user,
+tc_status tc_snapshot_list(tc_snapshot *snapshot, tc_shard_set shards, const tc_public_key *user,
                            const tc_stream_id *first, size_t limit, tc_stream_ids *streams)
 {
     tc_status status = TC_OK;
     for (unsigned slot = first->bytes[0]; slot <= UINT8_MAX && limit > 0 && status == TC_OK;
          slot++) {
+        if (!tc_shards_have(shards, slot / TC_SHARD_SLOTS)) {
+            continue;
+        }
         tc_key prefix = tc_key_user((uint8_t)slot, user);
         tc_db_scan scan;
         tc_db_scan_open(snapshot->view, tc_key_with_bytes(prefix, TC_BYTES_OF(*first)),

@@ -23,10 +23,11 @@ TC_MUST_CHECK tc_status tc_snapshot_open(tc_store *store, tc_snapshot *snapshot)
 /* Also after a failed open, or on a zeroed snapshot. */
 void tc_snapshot_close(tc_snapshot *snapshot);
 
-/* Appends, in rising order, up to `limit` streams that an identity may use, from `first` on. */
-TC_MUST_CHECK tc_status tc_snapshot_list(tc_snapshot *snapshot, const tc_public_key *user,
-                                         const tc_stream_id *first, size_t limit,
-                                         tc_stream_ids *streams);
+/* Appends in rising order, from `first` on, up to `limit` streams in these shards that an identity
+ * may use. */
+TC_MUST_CHECK tc_status tc_snapshot_list(tc_snapshot *snapshot, tc_shard_set shards,
+                                         const tc_public_key *user, const tc_stream_id *first,
+                                         size_t limit, tc_stream_ids *streams);
 
 /* Chooses the stream that the functions below read. What they return lasts until the next. */
 TC_MUST_CHECK tc_status tc_snapshot_select(tc_snapshot *snapshot, const tc_stream_id *stream);

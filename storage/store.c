@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "storage/shard.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -206,14 +207,17 @@ void tc_store_leave(tc_store *store)
     pthread_mutex_unlock(&store->lock);
 }
 
-tc_status tc_store_write(tc_store *store, tc_db_batch *batch, bool frees_space)
+tc_status tc_store_write(tc_store *store, const tc_bytes *batches, size_t count, bool use_reserve)
 {
-    size_t bytes = tc_db_batch_bytes(batch);
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        bytes += batches[i].len;
+    }
     if (bytes == 0) {
         return TC_OK;
     }
-    TC_TRY(check_room(store, bytes, frees_space));
-    tc_status status = tc_db_write(store->db, batch);
+    TC_TRY(check_room(store, bytes, use_reserve));
+    tc_status status = tc_db_write(store->db, batches, count);
     if (status != TC_OK) {
         pthread_mutex_lock(&store->lock);
         record_failure(store, status);
@@ -222,20 +226,38 @@ tc_status tc_store_write(tc_store *store, tc_db_batch *batch, bool frees_space)
     return status;
 }
 
-void tc_store_reclaim(tc_store *store, const tc_stream_id *stream)
+static void compact(tc_store *store, const tc_key_range *ranges, size_t count)
 {
-    static const tc_key_kind kinds[] = {TC_KIND_CHUNK, TC_KIND_RECORD, TC_KIND_NODE};
     tc_db *db;
     tc_cache *cache;
     if (tc_store_enter(store, &db, &cache) != TC_OK) {
         return;
     }
     bool flushed = tc_db_flush(db) == TC_OK;
-    for (size_t i = 0; flushed && i < TC_COUNT(kinds); i++) {
-        tc_key prefix = tc_key_stream(kinds[i], stream);
-        tc_db_compact(db, prefix, tc_key_after(prefix));
+    for (size_t i = 0; flushed && i < count; i++) {
+        tc_db_compact(db, ranges[i].from, ranges[i].to);
     }
     tc_store_leave(store);
+}
+
+void tc_store_reclaim(tc_store *store, const tc_stream_id *stream)
+{
+    static const tc_key_kind kinds[] = {TC_KIND_CHUNK, TC_KIND_RECORD, TC_KIND_NODE};
+    tc_key_range ranges[TC_COUNT(kinds)];
+    for (size_t i = 0; i < TC_COUNT(kinds); i++) {
+        ranges[i].from = tc_key_stream(kinds[i], stream);
+        ranges[i].to = tc_key_after(ranges[i].from);
+    }
+    compact(store, ranges, TC_COUNT(ranges));
+}
+
+void tc_store_reclaim_shard(tc_store *store, unsigned shard)
+{
+    tc_key_range ranges[TC_LOCAL];
+    for (tc_family family = 0; family < TC_LOCAL; family++) {
+        ranges[family] = tc_shard_keys(shard, family);
+    }
+    compact(store, ranges, TC_COUNT(ranges));
 }
 
 void tc_store_lock(tc_store *store, const uint16_t *locks, size_t count)

@@ -24,7 +24,10 @@ void tc_store_reclaim(tc_store *store, const tc_stream_id *stream);
 
 tc_ledger *tc_store_ledger(tc_store *store);
 
-/* The rest is for storage/ itself. */
+/* The same for all of a shard's keys. */
+void tc_store_reclaim_shard(tc_store *store, unsigned shard);
+
+/* The rest is for code that uses the database itself. */
 
 /* Keeps the database open until tc_store_leave. */
 TC_MUST_CHECK tc_status tc_store_enter(tc_store *store, tc_db **db, tc_cache **cache);
@@ -34,8 +37,9 @@ void tc_store_leave(tc_store *store);
  */
 TC_MUST_CHECK tc_status tc_store_recover(tc_store *store);
 
-/* A batch that `frees_space` may use the reserve. */
-TC_MUST_CHECK tc_status tc_store_write(tc_store *store, tc_db_batch *batch, bool frees_space);
+/* As tc_db_write, for a caller that has entered. Batches may `use_reserve` if they free space. */
+TC_MUST_CHECK tc_status tc_store_write(tc_store *store, const tc_bytes *batches, size_t count,
+                                       bool use_reserve);
 
 /* Streams share a fixed number of locks. Take several in rising order. */
 enum {

@@ -173,7 +173,7 @@ static tc_status write_node(update *u, size_t number)
     }
     tc_key key = node_key(u, (unsigned)name.level, name.index);
     if (tc_load_u128(elements) == 0) {
-        tc_db_delete(u->edit->batch, key);
+        tc_batch_delete(u->edit->batch, key);
     } else {
         tc_edit_put(u->edit, key, tc_buf_view(&u->value), (tc_bytes){0});
     }

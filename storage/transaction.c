@@ -42,8 +42,7 @@ tc_status tc_transaction_begin(tc_store *store, const tc_commit *commits, size_t
     TC_TRY(tc_store_recover(store));
     tc_store_lock(store, transaction->locks.items, transaction->locks.count);
     transaction->store = store;
-    TC_TRY(tc_snapshot_open(store, &transaction->snapshot));
-    return tc_db_batch_new(transaction->snapshot.db, &transaction->batch);
+    return tc_snapshot_open(store, &transaction->snapshot);
 }
 
 static int compare_puts(const void *left, const void *right)
@@ -119,7 +118,7 @@ static tc_status update_tracks(tc_transaction *transaction, const tc_commit *com
 static tc_status delete_all(tc_transaction *transaction, tc_key_kind kind)
 {
     tc_key prefix = tc_key_stream(kind, &transaction->snapshot.stream);
-    return tc_db_delete_range(transaction->batch, transaction->snapshot.view, prefix,
+    return tc_db_delete_range(&transaction->batch, transaction->snapshot.view, prefix,
                               tc_key_after(prefix));
 }
 
@@ -178,7 +177,7 @@ static tc_status update_tail(tc_transaction *transaction, const tc_commit *commi
 {
     tc_key tail = tc_key_stream(TC_KIND_TAIL, &commit->stream);
     while (clear && head->tail_segments > 0) {
-        tc_db_delete(transaction->batch, tc_key_at(tail, --head->tail_segments));
+        tc_batch_delete(&transaction->batch, tc_key_at(tail, --head->tail_segments));
         head->tail_bytes = 0;
     }
     if (commit->segment.len == 0) {
@@ -191,7 +190,7 @@ static tc_status update_tail(tc_transaction *transaction, const tc_commit *commi
     }
     head->tail_window = commit->tail_window;
     tc_key key = tc_key_at(tail, head->tail_segments++);
-    tc_db_put(transaction->batch, key, commit->segment, nothing);
+    tc_batch_put(&transaction->batch, key, commit->segment, nothing);
     head->tail_bytes += (int64_t)(key.len + commit->segment.len);
     return TC_OK;
 }
@@ -224,7 +223,7 @@ static tc_status update_data(tc_transaction *transaction, const tc_commit *commi
                              tc_stored_head *head, tc_charge *charge)
 {
     tc_snapshot *before = &transaction->snapshot;
-    tc_edit edit = {.batch = transaction->batch, .view = before->view};
+    tc_edit edit = {.batch = &transaction->batch, .view = before->view};
     tc_status status =
         erases ? erase(transaction, commit) : update_tracks(transaction, commit, &edit);
     TC_THEN(status, update_pages(before, commit, &edit));
@@ -237,7 +236,7 @@ static tc_status update_data(tc_transaction *transaction, const tc_commit *commi
 static tc_status update_history(tc_transaction *transaction, const tc_commit *commit,
                                 const tc_commit_extras *extras, tc_stored_head *head)
 {
-    tc_edit edit = {.batch = transaction->batch, .view = transaction->snapshot.view};
+    tc_edit edit = {.batch = &transaction->batch, .view = transaction->snapshot.view};
     tc_status status = TC_OK;
     for (unsigned level = 0; level < extras->history_node_count; level++) {
         tc_edit_put(&edit, tc_key_history(&commit->stream, level, head->version >> level),
@@ -259,15 +258,15 @@ static tc_status write_commit(tc_transaction *transaction, const tc_commit *comm
                               const tc_commit_extras *extras, tc_charge *charge)
 {
     tc_snapshot *before = &transaction->snapshot;
-    tc_db_batch *batch = transaction->batch;
+    tc_batch *batch = &transaction->batch;
     tc_stored_head head = before->head;
     TC_TRY(update_data(transaction, commit, extras->erase, &head, charge));
     TC_TRY(update_history(transaction, commit, extras, &head));
     TC_EACH (user, &extras->leaving_users) {
-        tc_db_delete(batch, user_key(&commit->stream, user));
+        tc_batch_delete(batch, user_key(&commit->stream, user));
     }
     TC_EACH (user, &extras->users) {
-        tc_db_put(batch, user_key(&commit->stream, user), nothing, nothing);
+        tc_batch_put(batch, user_key(&commit->stream, user), nothing, nothing);
     }
     head.owner = extras->owner;
     head.deleted = extras->erase;
@@ -275,12 +274,18 @@ static tc_status write_commit(tc_transaction *transaction, const tc_commit *comm
     head.manifest = commit->manifest;
     before->scratch.len = 0;
     tc_stored_head_encode(&head, &before->scratch);
-    tc_db_put(batch, tc_key_stream(TC_KIND_HEAD, &commit->stream), tc_buf_view(&before->scratch),
-              nothing);
+    tc_batch_put(batch, tc_key_stream(TC_KIND_HEAD, &commit->stream), tc_buf_view(&before->scratch),
+                 nothing);
 
     tc_usage was = tc_stored_head_usage(&before->head, before->head_bytes.len);
     tc_usage is = tc_stored_head_usage(&head, before->scratch.len);
     charge->growth = (tc_usage){is.streams - was.streams, is.bytes - was.bytes};
+    if (commit->reclaim) {
+        tc_key key = tc_key_stream(TC_KIND_HEAD, &commit->stream);
+        tc_batch_add(batch, &(tc_op){TC_OP_RECLAIM, key.family, tc_key_view(&key),
+                                     .value = TC_BYTES_OF(commit->stream)});
+    }
+    TC_TRY(tc_buf_status(batch));
     return tc_buf_status(&before->scratch);
 }
 
@@ -290,14 +295,14 @@ tc_status tc_transaction_add(tc_transaction *transaction, tc_commit *commit,
     TC_ASSERT(TC_SAME(commit->stream, transaction->snapshot.stream));
     TC_TRY(sort_and_check(commit));
     TC_TRY(TC_RESERVE(&transaction->charges, 1));
-    tc_db_batch_mark(transaction->batch);
-    tc_charge charge = {.owner = extras->owner};
+    size_t mark = transaction->batch.len;
+    tc_charge charge = {.owner = extras->owner, .shard = tc_shard_of(&commit->stream)};
     tc_status status = write_commit(transaction, commit, extras, &charge);
     TC_THEN(status, tc_ledger_charge(tc_store_ledger(transaction->store), extras->limits, &charge));
     if (status == TC_OK) {
         transaction->charges.items[transaction->charges.count++] = charge;
     } else {
-        tc_db_batch_undo(transaction->batch);
+        transaction->batch.len = mark;
     }
     transaction->adds_data |= status == TC_OK && !extras->erase &&
                               commit->deletes.count + commit->chunk_deletes.count == 0;
@@ -306,8 +311,9 @@ tc_status tc_transaction_add(tc_transaction *transaction, tc_commit *commit,
 
 tc_status tc_transaction_write(tc_transaction *transaction)
 {
-    TC_TRY(tc_store_write(transaction->store, transaction->batch, !transaction->adds_data));
-    transaction->written = true;
+    tc_bytes batch = tc_buf_view(&transaction->batch);
+    TC_TRY(tc_store_write(transaction->store, &batch, 1, !transaction->adds_data));
+    transaction->stored = TC_ALL_SHARDS;
     return TC_OK;
 }
 
@@ -315,10 +321,11 @@ void tc_transaction_end(tc_transaction *transaction)
 {
     /* While the snapshot is open, the store cannot reopen and count afresh. */
     TC_EACH (charge, &transaction->charges) {
-        tc_ledger_settle(tc_store_ledger(transaction->store), charge, transaction->written);
+        tc_ledger_settle(tc_store_ledger(transaction->store), charge,
+                         tc_shards_have(transaction->stored, charge->shard));
     }
     TC_VEC_FREE(&transaction->charges);
-    tc_db_batch_free(transaction->batch);
+    tc_buf_free(&transaction->batch);
     tc_snapshot_close(&transaction->snapshot);
     if (transaction->store != NULL) {
         tc_store_unlock(transaction->store, transaction->locks.items, transaction->locks.count);

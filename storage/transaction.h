@@ -10,10 +10,11 @@
 typedef struct {
     tc_snapshot snapshot; /* what the commits build on */
     tc_store *store;
-    tc_db_batch *batch;
+    tc_batch batch;
     TC_VEC(uint16_t) locks;
     TC_VEC(tc_charge) charges;
-    bool adds_data, written;
+    bool adds_data;
+    tc_shard_set stored; /* for a caller that stores the batch by other means to set */
 } tc_transaction;
 
 /* What goes with a commit that the caller has checked. */

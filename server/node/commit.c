@@ -139,25 +139,56 @@ static tc_status add_commit(tc_transaction *transaction, tc_admission *admission
     return tc_transaction_add(transaction, commit, &complete);
 }
 
-tc_status tc_node_commit(tc_store *store, tc_admission *admission, const tc_public_key *caller,
-                         tc_commit *commits, size_t count, tc_arena *arena, tc_outcome *outcomes)
+static void replicate(tc_gate *gate, const tc_epochs *epochs, tc_transaction *transaction,
+                      const tc_commit *commits, size_t count, tc_arena *arena, tc_outcome *outcomes)
 {
-    tc_transaction transaction;
-    tc_status status = tc_transaction_begin(store, commits, count, &transaction);
-    for (size_t i = 0; i < count && status == TC_OK; i++) {
-        tc_commit_extras extras = {0};
-        outcomes[i].status = add_commit(&transaction, admission, caller, &commits[i], &extras);
-        TC_VEC_FREE(&extras.users);
-        TC_VEC_FREE(&extras.leaving_users);
-        tc_bytes message = tc_bytes_text(outcomes[i].status == TC_OK ? "" : tc_last_error());
-        status = tc_arena_keep(arena, &message);
-        outcomes[i].message = (const char *)message.data;
+    tc_outcome failures[TC_SHARDS] = {0};
+    transaction->stored = gate->replicate(gate, epochs, tc_buf_view(&transaction->batch),
+                                          !transaction->adds_data, arena, failures);
+    for (size_t i = 0; i < count; i++) {
+        tc_outcome failure = failures[tc_shard_of(&commits[i].stream)];
+        outcomes[i] =
+            outcomes[i].status == TC_OK && failure.status != TC_OK ? failure : outcomes[i];
     }
-    TC_THEN(status, tc_transaction_write(&transaction));
+}
+
+static tc_status judge(tc_node *node, tc_transaction *transaction, const tc_public_key *caller,
+                       tc_commit *commit, tc_arena *arena, tc_outcome *outcome)
+{
+    tc_commit_extras extras = {0};
+    outcome->status = add_commit(transaction, node->admission, caller, commit, &extras);
+    TC_VEC_FREE(&extras.users);
+    TC_VEC_FREE(&extras.leaving_users);
+    tc_bytes message = tc_bytes_text(outcome->status == TC_OK ? "" : tc_last_error());
+    TC_TRY(tc_arena_keep(arena, &message));
+    outcome->message = (const char *)message.data;
+    return TC_OK;
+}
+
+tc_status tc_node_commit(tc_backend *backend, const tc_public_key *caller, tc_commit *commits,
+                         size_t count, tc_arena *arena, tc_outcome *outcomes)
+{
+    tc_node *node = (tc_node *)backend;
+    tc_epochs epochs;
+    tc_transaction transaction;
+    tc_gate_before(node->gate, &epochs);
+    tc_status status = tc_transaction_begin(node->store, commits, count, &transaction);
+    tc_shard_set served = tc_gate_after(node->gate, &epochs);
+    for (size_t i = 0; i < count && status == TC_OK; i++) {
+        outcomes[i] = (tc_outcome){TC_ERR_UNAVAILABLE, TC_NOT_SERVED};
+        if (tc_shards_have(served, tc_shard_of(&commits[i].stream))) {
+            status = judge(node, &transaction, caller, &commits[i], arena, &outcomes[i]);
+        }
+    }
+    if (node->gate == NULL) {
+        TC_THEN(status, tc_transaction_write(&transaction));
+    } else if (status == TC_OK) {
+        replicate(node->gate, &epochs, &transaction, commits, count, arena, outcomes);
+    }
     tc_transaction_end(&transaction);
     for (size_t i = 0; i < count && status == TC_OK; i++) {
         if (commits[i].reclaim && outcomes[i].status == TC_OK) {
-            tc_store_reclaim(store, &commits[i].stream);
+            tc_store_reclaim(node->store, &commits[i].stream);
         }
     }
     return status;

@@ -2,13 +2,11 @@
 #ifndef TC_SERVER_NODE_COMMIT_H
 #define TC_SERVER_NODE_COMMIT_H
 
-#include "base/arena.h"
-#include "server/admission.h"
-#include "storage/store.h"
+#include "server/node/node.h"
 
-/* As tc_backend's commit. `admission` gives the owners' limits. */
-TC_MUST_CHECK tc_status tc_node_commit(tc_store *store, tc_admission *admission,
-                                       const tc_public_key *caller, tc_commit *commits,
-                                       size_t count, tc_arena *arena, tc_outcome *outcomes);
+/* The `commit` of a tc_node's backend. */
+TC_MUST_CHECK tc_status tc_node_commit(tc_backend *backend, const tc_public_key *caller,
+                                       tc_commit *commits, size_t count, tc_arena *arena,
+                                       tc_outcome *outcomes);
 
 #endif

@@ -4,13 +4,25 @@
 
 #include "server/admission.h"
 #include "server/backend.h"
+#include "server/node/gate.h"
 
-TC_MUST_CHECK tc_status tc_node_open(const char *path, size_t cache_bytes, tc_backend **node);
+/* Set `admission` and `gate`, which it does not own, before any call runs. */
+typedef struct {
+    tc_backend backend;
+    tc_store *store;
+    tc_admission *admission; /* for the owners' limits; NULL for none */
+    tc_gate *gate;           /* NULL outside a cluster */
+} tc_node;
 
-/* Holds owners to their limits, of which there are otherwise none. Before any call runs. */
-void tc_node_set_limits(tc_backend *node, tc_admission *admission);
+TC_MUST_CHECK tc_status tc_node_open(const char *path, size_t cache_bytes, tc_node *node);
 
-/* Once no call is running. */
-void tc_node_close(tc_backend *node);
+/* Once no call is running. Also after a failed open, or on a zeroed node. */
+void tc_node_close(tc_node *node);
+
+/* As the backend's list, but only for those of `shards` that it serves, to which it narrows them.
+ */
+TC_MUST_CHECK tc_status tc_node_list(tc_node *node, const tc_public_key *caller,
+                                     const tc_stream_id *first, size_t limit, tc_shard_set *shards,
+                                     tc_stream_ids *streams);
 
 #endif

@@ -5,8 +5,9 @@
 
 typedef struct {
     tc_session interface;
+    tc_node *node;
     tc_public_key caller;
-    tc_snapshot snapshot;
+    tc_snapshot *snapshots[TC_SHARDS]; /* NULL until read; shards that start together share one */
 } node_session;
 
 static tc_status yield_head(tc_snapshot *snapshot, const tc_read *read, tc_sink *sink)
@@ -39,40 +40,90 @@ static tc_status yield_head(tc_snapshot *snapshot, const tc_read *read, tc_sink 
 static tc_status answer(node_session *session, const tc_read *read, tc_sink *sink)
 {
     tc_member member;
-    TC_TRY(tc_snapshot_select(&session->snapshot, &read->stream));
-    TC_TRY(tc_access_find(&session->snapshot, &session->caller, &member));
-    TC_TRY(yield_head(&session->snapshot, read, sink));
+    tc_snapshot *snapshot = session->snapshots[tc_shard_of(&read->stream)];
+    if (snapshot == NULL) {
+        return TC_FAIL(TC_ERR_UNAVAILABLE, TC_NOT_SERVED);
+    }
+    TC_TRY(tc_snapshot_select(snapshot, &read->stream));
+    TC_TRY(tc_access_find(snapshot, &session->caller, &member));
+    TC_TRY(yield_head(snapshot, read, sink));
     TC_EACH (ask, &read->asks) {
         if (!tc_member_may_read(&member, ask->span.track.series, ask->span.windows)) {
             return TC_FAIL(TC_ERR_DENIED, "a read is outside the caller's grants");
         }
-        TC_TRY(tc_snapshot_answer(&session->snapshot, ask, sink));
+        TC_TRY(tc_snapshot_answer(snapshot, ask, sink));
     }
     return TC_OK;
 }
 
-static tc_status session_read(tc_session *session, const tc_read *read, tc_sink *sink)
+static void free_snapshot(tc_snapshot *snapshot)
 {
-    tc_status status = answer((node_session *)session, read, sink);
-    tc_item end = {.kind = TC_ITEM_END, .end = {status, status == TC_OK ? "" : tc_last_error()}};
-    return sink->put(sink, &end);
+    tc_snapshot_close(snapshot);
+    free(snapshot);
 }
 
-static void session_close(tc_session *session)
+static tc_status open_shards(node_session *session, tc_shard_set shards)
 {
-    tc_snapshot_close(&((node_session *)session)->snapshot);
-    free(session);
+    tc_snapshot *snapshot;
+    TC_TRY(TC_NEW(snapshot, 1));
+    tc_status status =
+        tc_gate_open_snapshot(session->node->gate, session->node->store, &shards, snapshot);
+    unsigned first = tc_shards_next(shards, 0);
+    if (status != TC_OK || first == TC_SHARDS) {
+        free_snapshot(snapshot);
+        return status;
+    }
+    session->snapshots[first] = snapshot;
+    TC_EACH_SHARD (shard, shards) {
+        session->snapshots[shard] = snapshot;
+    }
+    return TC_OK;
 }
 
-tc_status tc_node_open_session(tc_store *store, const tc_public_key *caller, tc_session **session)
+static tc_status session_read(tc_session *interface, const tc_read *reads, size_t count,
+                              tc_sink *sink)
+{
+    node_session *session = (node_session *)interface;
+    tc_shard_set unopened = 0;
+    for (size_t i = 0; i < count; i++) {
+        unsigned shard = tc_shard_of(&reads[i].stream);
+        unopened |= session->snapshots[shard] == NULL ? TC_SHARD_BIT(shard) : 0;
+    }
+    TC_TRY(unopened != 0 ? open_shards(session, unopened) : TC_OK);
+    for (size_t i = 0; i < count; i++) {
+        tc_status status = answer(session, &reads[i], sink);
+        tc_item end = {.kind = TC_ITEM_END,
+                       .end = {status, status == TC_OK ? "" : tc_last_error()}};
+        TC_TRY(sink->put(sink, &end));
+    }
+    return TC_OK;
+}
+
+static void session_close(tc_session *interface)
+{
+    tc_snapshot **snapshots = ((node_session *)interface)->snapshots;
+    for (size_t i = 0; i < TC_SHARDS; i++) {
+        tc_snapshot *snapshot = snapshots[i];
+        if (snapshot != NULL) {
+            for (size_t j = i; j < TC_SHARDS; j++) {
+                snapshots[j] = snapshots[j] == snapshot ? NULL : snapshots[j];
+            }
+            free_snapshot(snapshot);
+        }
+    }
+    free(interface);
+}
+
+tc_status tc_node_open_session(tc_backend *backend, const tc_public_key *caller,
+                               tc_session **session)
 {
     node_session *made;
     TC_TRY(TC_NEW(made, 1));
-    made->interface = (tc_session){session_read, session_close};
-    made->caller = *caller;
-    tc_status status = tc_snapshot_open(store, &made->snapshot);
+    *made = (node_session){{session_read, session_close}, (tc_node *)backend, .caller = *caller};
+    /* In a cluster, confirming a shard takes a round trip, so each waits for its first read. */
+    tc_status status = made->node->gate == NULL ? open_shards(made, TC_ALL_SHARDS) : TC_OK;
     if (status != TC_OK) {
-        session_close(&made->interface);
+        free(made);
         return status;
     }
     *session = &made->interface;

@@ -1,11 +1,11 @@
-/* session: answers one caller's reads from one snapshot. */
+/* session: answers one caller's reads from one snapshot of each shard. */
 #ifndef TC_SERVER_NODE_SESSION_H
 #define TC_SERVER_NODE_SESSION_H
 
-#include "server/backend.h"
-#include "storage/store.h"
+#include "server/node/node.h"
 
-TC_MUST_CHECK tc_status tc_node_open_session(tc_store *store, const tc_public_key *caller,
+/* The `open_session` of a tc_node's backend. */
+TC_MUST_CHECK tc_status tc_node_open_session(tc_backend *backend, const tc_public_key *caller,
                                              tc_session **session);
 
 #endif

@@ -86,7 +86,7 @@ Test(access, the_server_holds_a_reader_to_its_range_and_refuses_its_commits)
     for (size_t i = 0; i < TC_COUNT(asked); i++) {
         tc_ask ask = {.kind = TC_ASK_RECORDS, .span.windows = asked[i]};
         ending answer = {.sink.put = note_end};
-        OK(session->read(session, &(tc_read){stream->id, .asks = {&ask, 1, 1}}, &answer.sink));
+        OK(session->read(session, &(tc_read){stream->id, .asks = {&ask, 1, 1}}, 1, &answer.sink));
         cr_assert_eq(answer.end, i == 0 ? TC_OK : TC_ERR_DENIED);
     }
     session->close(session);

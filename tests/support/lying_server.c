@@ -28,7 +28,8 @@ static bool choose_lie(char **words, meddler *liar)
 int main(int argc, char **argv)
 {
     meddler liar;
-    meddler_init(&liar, NULL);
+    tc_node node;
+    meddler_init(&liar, &node.backend);
     if (argc != 8 || !choose_lie(argv + 3, &liar)) {
         fputs("usage: lying_server --data DIR LIE KIND FIELD --listen HOST:PORT\n", stderr);
         return 2;
@@ -39,7 +40,7 @@ int main(int argc, char **argv)
     pthread_sigmask(SIG_BLOCK, &stop, NULL);
 
     tc_frontend *frontend = NULL;
-    tc_status status = tc_node_open(argv[2], (size_t)16 << 20, &liar.honest);
+    tc_status status = tc_node_open(argv[2], (size_t)16 << 20, &node);
     TC_THEN(status, tc_frontend_start(argv[7], &liar.interface, &frontend));
     if (status == TC_OK) {
         TC_LOG(TC_LOG_INFO, "listening", TC_LOG_TEXT("address", tc_frontend_address(frontend)));
@@ -49,6 +50,6 @@ int main(int argc, char **argv)
         fprintf(stderr, "lying_server: %s\n", tc_last_error());
     }
     tc_frontend_stop(frontend);
-    tc_node_close(liar.honest);
+    tc_node_close(&node);
     return status != TC_OK;
 }

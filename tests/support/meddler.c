@@ -86,7 +86,7 @@ static tc_status read_other(const session *s, const tc_read *read, answer *other
     meddler *self = s->owner;
     tc_read changed = *read;
     if (self->lie == LIE_REPLAY) {
-        return self->past->read(self->past, read, &other->sink);
+        return self->past->read(self->past, read, 1, &other->sink);
     }
     if (self->lie == LIE_SWAP) {
         changed.stream = self->other_stream;
@@ -99,7 +99,7 @@ static tc_status read_other(const session *s, const tc_read *read, answer *other
     } else {
         return TC_OK;
     }
-    return s->honest->read(s->honest, &changed, &other->sink);
+    return s->honest->read(s->honest, &changed, 1, &other->sink);
 }
 
 /* The other answer's item of this kind that has as many of that kind before it. */
@@ -166,20 +166,19 @@ static tc_status forward(meddler *self, answer *real, const answer *other, tc_si
     return TC_OK;
 }
 
-static tc_status session_read(tc_session *interface, const tc_read *read, tc_sink *sink)
+static tc_status read_one(session *s, const tc_read *read, tc_sink *sink)
 {
-    session *s = (session *)interface;
     meddler *self = s->owner;
     self->reads++;
     if (self->lie == LIE_ROLL_BACK || self->lie == LIE_VANISH) {
         self->lies_told++;
         return self->lie == LIE_ROLL_BACK
-                   ? self->past->read(self->past, read, sink)
+                   ? self->past->read(self->past, read, 1, sink)
                    : sink->put(sink,
                                &(tc_item){.kind = TC_ITEM_END, .end.status = TC_ERR_NOT_FOUND});
     }
     answer real = {.sink.put = hold}, other = {.sink.put = hold};
-    tc_status status = s->honest->read(s->honest, read, &real.sink);
+    tc_status status = s->honest->read(s->honest, read, 1, &real.sink);
     TC_THEN(status, read_other(s, read, &other));
     TC_THEN(status, forward(self, &real, &other, sink));
     TC_VEC_FREE(&real.items);
@@ -187,6 +186,15 @@ static tc_status session_read(tc_session *interface, const tc_read *read, tc_sin
     tc_arena_free(&real.arena);
     tc_arena_free(&other.arena);
     return status;
+}
+
+static tc_status session_read(tc_session *interface, const tc_read *reads, size_t count,
+                              tc_sink *sink)
+{
+    for (size_t i = 0; i < count; i++) {
+        TC_TRY(read_one((session *)interface, &reads[i], sink));
+    }
+    return TC_OK;
 }
 
 static void session_close(tc_session *interface)

@@ -1,7 +1,6 @@
 #include "tests/support/service.h"
 
 #include "base/file.h"
-#include "server/node/node.h"
 
 #include <stdio.h>
 
@@ -12,7 +11,8 @@ enum {
 
 static void listen_on(service *server, const char *address)
 {
-    OK(tc_node_open(server->directory, CACHE_BYTES, &server->meddler.honest));
+    OK(tc_node_open(server->directory, CACHE_BYTES, &server->node));
+    server->meddler.honest = &server->node.backend;
     OK(tc_frontend_start(address, &server->meddler.interface, &server->frontend));
 }
 
@@ -31,7 +31,7 @@ void service_stop(service *server)
         server->meddler.past->close(server->meddler.past);
         server->meddler.past = NULL;
     }
-    tc_node_close(server->meddler.honest);
+    tc_node_close(&server->node);
 }
 
 void service_restart(service *server)

@@ -4,6 +4,7 @@
 
 #include "client/sdk/stream.h"
 #include "server/frontend/frontend.h"
+#include "server/node/node.h"
 #include "tests/support/check.h"
 #include "tests/support/meddler.h"
 
@@ -16,6 +17,7 @@
 
 typedef struct {
     char directory[SCRATCH_PATH_BYTES], address[64];
+    tc_node node;
     meddler meddler;
     tc_frontend *frontend;
 } service;

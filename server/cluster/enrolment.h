@@ -1,0 +1,35 @@
+/* enrolment: a storage node's standing in the roster. It joins, keeps its lease, founds the cluster
+ * once enough nodes are up, and has the shards of a node that stays away placed elsewhere. Every
+ * node does all of this; etcd's compare-and-swap lets one of them win. */
+#ifndef TC_SERVER_CLUSTER_ENROLMENT_H
+#define TC_SERVER_CLUSTER_ENROLMENT_H
+
+#include "server/cluster/badge.h"
+#include "server/cluster/cluster.h"
+
+typedef struct {
+    tc_cluster *cluster;
+    tc_store *store;
+    const char *address; /* where the others reach this node */
+    size_t copies;       /* 0: as the cluster has, or 3 for a new one */
+    int64_t repair_after_ms;
+
+    tc_badge badge;
+    int64_t lease;
+    struct {
+        tc_node_id id;
+        int64_t seen_ms;
+    } others[TC_MAX_NODES];
+} tc_enrolment;
+
+/* Set the first five members and zero the rest. TC_ERR_UNAVAILABLE or TC_ERR_CONFLICT if it is
+ * worth trying again. */
+TC_MUST_CHECK tc_status tc_enrolment_join(tc_enrolment *enrolment);
+
+/* Call it twice a second, while the cluster is followed. Fails only if this node must stop. */
+TC_MUST_CHECK tc_status tc_enrolment_tend(tc_enrolment *enrolment);
+
+/* Gives up the lease. */
+void tc_enrolment_leave(tc_enrolment *enrolment);
+
+#endif

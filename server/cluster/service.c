@@ -1,0 +1,223 @@
+#include "server/cluster/service.h"
+
+#include "proto/message.h"
+#include "server/cluster/census.h"
+#include "server/cluster/protocol.h"
+#include "server/cluster/shelf.h"
+#include "server/cluster/wire.h"
+#include "server/frontend/requests.h"
+
+#include <pthread.h>
+
+enum {
+    MAX_INBOUND = 4 * TC_MAX_NODES, /* two lanes from each node, and as many that are dying */
+    KEPT_BUFFER_BYTES = 4 << 20
+};
+
+struct tc_service {
+    tc_node *node;
+    tc_rpc_server *server;
+    tc_node_id self;
+    _Atomic(tc_host *) host;
+
+    pthread_mutex_t lock;
+    bool stopping;
+    tc_call *inbound[MAX_INBOUND];
+};
+
+static tc_status serve_commit(tc_service *service, tc_request *request)
+{
+    (void)service;
+    return tc_request_commit(request);
+}
+
+static tc_status serve_read(tc_service *service, tc_request *request)
+{
+    (void)service;
+    return tc_request_read(request);
+}
+
+static tc_status serve_list(tc_service *service, tc_request *request)
+{
+    tc_cursor in;
+    tc_stream_id first;
+    TC_TRY(tc_inner_receive(request->call, &in));
+    tc_shard_set shards = tc_cursor_u64(&in);
+    TC_CURSOR_INTO(&in, first);
+    size_t limit = tc_cursor_varint(&in, 2 * (uint64_t)TC_LIST_STREAMS);
+    TC_TRY(tc_inner_done(&in));
+    tc_stream_ids streams = {0};
+    tc_buf reply = {0};
+    tc_status status =
+        tc_node_list(service->node, &request->caller, &first, limit, &shards, &streams);
+    tc_buf_u64(&reply, shards);
+    tc_buf_put(&reply, tc_bytes_at(streams.items, streams.count * sizeof first));
+    TC_THEN(status, tc_inner_send(request->call, &reply));
+    tc_buf_free(&reply);
+    TC_VEC_FREE(&streams);
+    return status;
+}
+
+static tc_status serve_report(tc_service *service, tc_request *request)
+{
+    tc_cursor in;
+    tc_buf reply = {0};
+    TC_TRY(tc_inner_receive(request->call, &in));
+    TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
+        tc_replica_report report;
+        tc_status writable = tc_host_describe(service->host, shard, &report);
+        tc_census_write(writable, &report, &reply);
+    }
+    return tc_inner_send(request->call, &reply);
+}
+
+static tc_status serve_checksum(tc_service *service, tc_request *request)
+{
+    tc_cursor in;
+    tc_copy copy;
+    tc_hash hash;
+    TC_TRY(tc_inner_receive(request->call, &in));
+    unsigned shard = (unsigned)tc_cursor_varint(&in, TC_SHARDS - 1);
+    TC_TRY(tc_inner_done(&in));
+    TC_TRY(tc_shelf_checksum(service->node->store, shard, &copy, &hash));
+    tc_buf reply = {0};
+    tc_buf_varint(&reply, copy.last.epoch);
+    tc_buf_varint(&reply, copy.last.seq);
+    tc_buf_u8(&reply, copy.incomplete);
+    tc_buf_put(&reply, TC_BYTES_OF(hash));
+    return tc_inner_send(request->call, &reply);
+}
+
+/* Delivers the whole letters, and keeps the rest. */
+static tc_status deliver(tc_host *host, tc_buf *received)
+{
+    tc_bytes rest = tc_buf_view(received);
+    tc_status status = tc_buf_status(received);
+    while (status == TC_OK) {
+        tc_letter letter;
+        unsigned shard;
+        status = tc_wire_read_letter(&rest, &shard, &letter);
+        if (status == TC_OK) {
+            tc_host_deliver(host, shard, &letter);
+            tc_letter_release(&letter);
+        }
+    }
+    if (rest.len > 0 && rest.len < received->len) {
+        memmove(received->data, rest.data, rest.len);
+    }
+    received->len = rest.len;
+    if (rest.len == 0 && received->capacity > KEPT_BUFFER_BYTES) {
+        tc_buf_free(received);
+    }
+    return status == TC_ERR_NOT_FOUND ? TC_OK : status;
+}
+
+/* Replaces one call by another in the list of those that stopping cancels. */
+static bool relist(tc_service *service, tc_call *from, tc_call *to)
+{
+    size_t at = 0;
+    pthread_mutex_lock(&service->lock);
+    while (at < MAX_INBOUND && service->inbound[at] != from) {
+        at++;
+    }
+    bool listed = at < MAX_INBOUND && !(service->stopping && to != NULL);
+    if (listed) {
+        service->inbound[at] = to;
+    }
+    pthread_mutex_unlock(&service->lock);
+    return listed;
+}
+
+static tc_status serve_replicate(tc_service *service, tc_request *request)
+{
+    if (!relist(service, NULL, request->call)) {
+        return TC_FAIL(TC_ERR_UNAVAILABLE, "the node takes no more links");
+    }
+    tc_buf received = {0};
+    tc_status status = TC_OK;
+    for (bool ended = false; status == TC_OK && !ended;) {
+        tc_bytes piece = {0};
+        status = tc_call_receive(request->call, &piece, &ended);
+        tc_buf_put(&received, piece);
+        TC_THEN(status, deliver(service->host, &received));
+    }
+    tc_buf_free(&received);
+    relist(service, request->call, NULL);
+    return status;
+}
+
+static tc_status dispatch(void *context, tc_call *call)
+{
+    static const struct {
+        const char *method;
+        tc_status (*serve)(tc_service *, tc_request *);
+    } routes[] = {
+        {TC_INNER(Read), serve_read},     {TC_INNER(Commit), serve_commit},
+        {TC_INNER(List), serve_list},     {TC_INNER(Replicate), serve_replicate},
+        {TC_INNER(Report), serve_report}, {TC_INNER(Checksum), serve_checksum},
+    };
+    tc_service *service = context;
+    tc_request request = {&service->node->backend, .call = call};
+    tc_node_id meant;
+    TC_TRY(tc_inner_header_read(tc_call_authorization(call), &meant, &request.caller));
+    if (service->host == NULL || meant != service->self) {
+        return TC_FAIL(TC_ERR_UNAVAILABLE, "node " TC_NODE_FORMAT " is not at its address", meant);
+    }
+    for (size_t i = 0; i < TC_COUNT(routes); i++) {
+        if (tc_bytes_equal(tc_call_method(call), tc_bytes_text(routes[i].method))) {
+            tc_status status = routes[i].serve(service, &request);
+            tc_arena_free(&request.arena);
+            return status;
+        }
+    }
+    tc_call_refuse(call, TC_REFUSE_UNIMPLEMENTED);
+    return TC_FAIL(TC_ERR_INVALID, "this storage node has no such method");
+}
+
+tc_status tc_service_start(const char *address, const tc_rpc_credentials *tls, tc_node *node,
+                           tc_service **service, int *port)
+{
+    static const char *const reserved[] = {TC_INNER(Replicate), TC_INNER(Report), NULL};
+    TC_TRY(TC_NEW(*service, 1));
+    (*service)->node = node;
+    pthread_mutex_init(&(*service)->lock, NULL);
+    tc_rpc_listener listener = {.address = address,
+                                .max_request_bytes = TC_MAX_REQUEST_BYTES,
+                                .inner = true,
+                                .reserved_methods = reserved};
+    if (tls != NULL) {
+        listener.certificate = tls->certificate;
+        listener.key = tls->key;
+        listener.client_roots = tls->roots;
+    }
+    return tc_rpc_server_start(&listener, dispatch, *service, &(*service)->server, port);
+}
+
+void tc_service_open(tc_service *service, tc_node_id self, tc_host *host)
+{
+    service->self = self;
+    service->host = host;
+}
+
+tc_rpc_server *tc_service_server(tc_service *service)
+{
+    return service->server;
+}
+
+void tc_service_stop(tc_service *service)
+{
+    if (service == NULL) {
+        return;
+    }
+    pthread_mutex_lock(&service->lock);
+    service->stopping = true;
+    for (size_t i = 0; i < MAX_INBOUND; i++) {
+        if (service->inbound[i] != NULL) {
+            tc_call_cancel(service->inbound[i]);
+        }
+    }
+    pthread_mutex_unlock(&service->lock);
+    tc_rpc_server_stop(service->server);
+    pthread_mutex_destroy(&service->lock);
+    free(service);
+}

@@ -1,0 +1,87 @@
+#include "server/frontend/requests.h"
+
+#include "proto/api.h"
+#include "server/frontend/traffic.h"
+
+enum { RESPONSE_BYTES = 256 * 1024 };
+
+tc_status tc_request_commit(tc_request *request)
+{
+    tc_commit *commits;
+    tc_outcome *outcomes;
+    size_t count;
+    TC_TRY(tc_api_receive_commits(request->call, &request->arena, &commits, &count));
+    TC_TRY(TC_ARENA_NEW(&request->arena, outcomes, count));
+    TC_TRY(request->backend->commit(request->backend, &request->caller, commits, count, &request->arena, outcomes));
+    tc_traffic_count_commits(outcomes, count);
+    return tc_api_send_outcomes(request->call, outcomes, count);
+}
+
+/* Gathers items into responses. Once it has failed it stays failed. */
+typedef struct {
+    tc_sink interface;
+    tc_call *call;
+    tc_buf response;
+    tc_status status;
+} responder;
+
+static tc_status send_response(responder *out)
+{
+    if (out->response.len > 0) {
+        TC_THEN(out->status, tc_message_send_packed(out->call, tc_buf_view(&out->response), false));
+        out->response.len = 0;
+    }
+    return out->status;
+}
+
+static tc_status put_item(tc_sink *sink, const tc_item *item)
+{
+    responder *out = (responder *)sink;
+    TC_THEN(out->status, tc_api_pack_item(item, &out->response));
+    return out->response.len >= RESPONSE_BYTES ? send_response(out) : out->status;
+}
+
+static tc_status answer_reads(tc_request *request, tc_session **session, responder *out)
+{
+    for (;;) {
+        tc_read *reads;
+        size_t count;
+        TC_TRY(tc_api_receive_reads(request->call, &request->arena, &reads, &count));
+        if (reads == NULL) {
+            return TC_OK;
+        }
+        int64_t began_us = tc_metrics_now_us();
+        /* A call that is kept open must not outlast its caller's admission. */
+        TC_TRY(*session == NULL ? request->backend->open_session(request->backend, &request->caller, session)
+                                : tc_admission_check(request->admission, &request->caller));
+        TC_TRY((*session)->read(*session, reads, count, &out->interface));
+        TC_TRY(send_response(out));
+        tc_traffic_count_reads(count, began_us);
+    }
+}
+
+tc_status tc_request_read(tc_request *request)
+{
+    tc_session *session = NULL;
+    responder out = {.interface.put = put_item, .call = request->call};
+    tc_status status = answer_reads(request, &session, &out);
+    if (session != NULL) {
+        session->close(session);
+    }
+    tc_buf_free(&out.response);
+    return status;
+}
+
+tc_status tc_request_list(tc_request *request)
+{
+    tc_stream_id first;
+    tc_stream_ids streams = {0};
+    tc_status status = tc_api_receive_list(request->call, &first);
+    TC_THEN(status, request->backend->list(request->backend, &request->caller, &first, TC_LIST_STREAMS + 1, &streams));
+    const tc_stream_id *next =
+        streams.count > TC_LIST_STREAMS ? &streams.items[--streams.count] : NULL;
+    TC_THEN(status, tc_api_send_list(request->call, &streams, next));
+    TC_VEC_FREE(&streams);
+    return status;
+}
+

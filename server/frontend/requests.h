@@ -1,0 +1,25 @@
+/* requests: serves the calls that commit and read from a backend, once the caller is known. */
+#ifndef TC_SERVER_FRONTEND_REQUESTS_H
+#define TC_SERVER_FRONTEND_REQUESTS_H
+
+#include "proto/rpc.h"
+#include "server/admission.h"
+#include "server/backend.h"
+
+enum {
+    TC_LIST_STREAMS = 4096
+}; /* in one response */
+
+typedef struct {
+    tc_backend *backend;
+    tc_admission *admission; /* checked again while a read stays open; NULL admits everyone */
+    tc_call *call;
+    tc_public_key caller;
+    tc_arena arena; /* free it afterwards */
+} tc_request;
+
+TC_MUST_CHECK tc_status tc_request_commit(tc_request *request);
+TC_MUST_CHECK tc_status tc_request_read(tc_request *request);
+TC_MUST_CHECK tc_status tc_request_list(tc_request *request);
+
+#endif

@@ -1,0 +1,20 @@
+load("//tools:defs.bzl", "tc_library")
+
+tc_library(
+    name = "router",
+    srcs = [
+        "commit.c",
+        "read.c",
+    ],
+    modules = [
+        "route",
+        "router",
+    ],
+    visibility = ["//server:__subpackages__"],
+    deps = [
+        "//proto",
+        "//server:backend",
+        "//server/cluster",
+        "//server/observe",
+    ],
+)

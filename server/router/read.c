@@ -1,0 +1,209 @@
+/* read: has each node answer its share of a request, and relays the answers in the request's order.
+ *
+ * A shard stays with the call that first answered for it, since that call holds its snapshot. */
+#include "proto/api.h"
+#include "server/cluster/protocol.h"
+#include "server/router/route.h"
+
+#include <stdio.h>
+
+/* A call to one node. */
+typedef struct {
+    tc_node_id node;
+    tc_shard_set pinned, asked;
+    tc_call *call;
+    tc_status failure;
+    size_t owed; /* answers that have been asked for and have not ended */
+    tc_arena arena;
+    tc_item *items;
+    size_t count, next;
+} leg;
+
+typedef struct {
+    tc_session interface;
+    tc_cluster *cluster;
+    tc_public_key caller;
+    leg legs[TC_SHARDS]; /* one in use has a shard of its own */
+    leg *leg_of[TC_SHARDS];
+    char refusal[256]; /* why a node last failed or refused */
+} router_session;
+
+#define EACH_LEG(l, s) for (leg *l = (s)->legs; (l) < (s)->legs + TC_SHARDS; (l)++)
+
+static void close_leg(leg *l)
+{
+    tc_call_free(l->call);
+    tc_arena_free(&l->arena);
+    *l = (leg){0};
+}
+
+static void note(router_session *s, leg *l, tc_status status)
+{
+    l->failure = status;
+    if (status != TC_OK) {
+        snprintf(s->refusal, sizeof s->refusal, "a shard's primary does not answer: %s",
+                 tc_last_error());
+    }
+}
+
+static leg *leg_to(router_session *s, tc_node_id node)
+{
+    leg *unused = NULL;
+    EACH_LEG(l, s)
+    {
+        if (l->node == node) {
+            return l;
+        }
+        unused = unused == NULL && l->node == 0 ? l : unused;
+    }
+    TC_ASSERT(unused != NULL);
+    unused->node = node;
+    return unused;
+}
+
+static void ask_leg(router_session *s, leg *l, const tc_read *reads, size_t count)
+{
+    tc_buf request = {0};
+    tc_status status = l->call == NULL ? tc_cluster_call(s->cluster, l->node, TC_INNER(Read),
+                                                         &s->caller, TC_ROUTE_TIMEOUT_MS, &l->call)
+                                       : TC_OK;
+    for (size_t i = 0; i < count; i++) {
+        if (tc_shards_have(l->asked, tc_shard_of(&reads[i].stream))) {
+            TC_THEN(status, tc_api_pack_read(&reads[i], &request));
+            l->owed++;
+        }
+    }
+    TC_THEN(status, tc_message_send_packed(l->call, tc_buf_view(&request), false));
+    note(s, l, status);
+    tc_buf_free(&request);
+}
+
+static void ask(router_session *s, const tc_route *route, const tc_read *reads, size_t count)
+{
+    tc_shard_set shards = 0, pinned = 0;
+    for (size_t i = 0; i < count; i++) {
+        shards |= TC_SHARD_BIT(tc_shard_of(&reads[i].stream));
+    }
+    EACH_LEG(l, s)
+    {
+        pinned |= l->pinned;
+    }
+    TC_EACH_SHARD (shard, shards) {
+        s->leg_of[shard] =
+            tc_shards_have(pinned, shard) ? s->leg_of[shard] : leg_to(s, route->primaries[shard]);
+        s->leg_of[shard]->asked |= TC_SHARD_BIT(shard);
+    }
+    EACH_LEG(l, s)
+    {
+        if (l->asked != 0 && l->failure == TC_OK) {
+            ask_leg(s, l, reads, count);
+        }
+    }
+}
+
+/* NULL once the call has failed. */
+static const tc_item *next_item(router_session *s, leg *l)
+{
+    if (l->failure == TC_OK && l->next == l->count) {
+        l->next = 0;
+        note(s, l, tc_api_receive_items(l->call, &l->arena, &l->items, &l->count));
+    }
+    if (l->failure != TC_OK) {
+        return NULL;
+    }
+    l->owed -= l->items[l->next].kind == TC_ITEM_END;
+    return &l->items[l->next++];
+}
+
+/* Relays one answer, or sets `refused` if another try could still give it. */
+static tc_status relay(router_session *s, const tc_read *read, tc_sink *sink, bool *refused)
+{
+    unsigned shard = tc_shard_of(&read->stream);
+    leg *l = s->leg_of[shard];
+    const tc_item *item = next_item(s, l);
+    bool declined =
+        item != NULL && item->kind == TC_ITEM_END && item->end.status == TC_ERR_UNAVAILABLE;
+    if (declined) {
+        snprintf(s->refusal, sizeof s->refusal, "a shard has no primary: %s", item->end.message);
+    }
+    *refused = (item == NULL || declined) && !tc_shards_have(l->pinned, shard) &&
+               !tc_route_is_final(l->failure);
+    if (*refused) {
+        return TC_OK;
+    }
+    l->pinned |= TC_SHARD_BIT(shard);
+    for (; item != NULL; item = next_item(s, l)) {
+        TC_TRY(sink->put(sink, item));
+        if (item->kind == TC_ITEM_END) {
+            return TC_OK;
+        }
+    }
+    return TC_FAIL(tc_route_is_final(l->failure) ? l->failure : TC_ERR_UNAVAILABLE, "%s",
+                   s->refusal);
+}
+
+/* Passes over the answers that are no longer wanted. */
+static void end_round(router_session *s)
+{
+    EACH_LEG(l, s)
+    {
+        if (l->node != 0 && l->pinned == 0) {
+            close_leg(l);
+        }
+        while (l->owed > 0 && next_item(s, l) != NULL) {
+        }
+        l->asked = 0;
+    }
+}
+
+static bool is_stranded(const router_session *s, const tc_read *read)
+{
+    const leg *l = s->leg_of[tc_shard_of(&read->stream)];
+    return l->failure != TC_OK && l->pinned != 0;
+}
+
+static tc_status session_read(tc_session *interface, const tc_read *reads, size_t count,
+                              tc_sink *sink)
+{
+    router_session *s = (router_session *)interface;
+    tc_route route;
+    TC_TRY(tc_route_begin(s->cluster, &route));
+    for (size_t done = 0; done < count;) {
+        ask(s, &route, reads + done, count - done);
+        for (bool refused = false; done < count; done++) {
+            TC_TRY(relay(s, &reads[done], sink, &refused));
+            if (refused && tc_route_has_time(&route) && !is_stranded(s, &reads[done])) {
+                break;
+            }
+            TC_TRY(refused ? sink->put(sink, &(tc_item){.kind = TC_ITEM_END,
+                                                        .end = {TC_ERR_UNAVAILABLE, s->refusal}})
+                           : TC_OK);
+        }
+        end_round(s);
+        if (done < count) {
+            tc_route_again(&route);
+        }
+    }
+    return TC_OK;
+}
+
+static void session_close(tc_session *interface)
+{
+    EACH_LEG(l, (router_session *)interface)
+    {
+        close_leg(l);
+    }
+    free(interface);
+}
+
+tc_status tc_router_open_session(tc_backend *backend, const tc_public_key *caller,
+                                 tc_session **session)
+{
+    router_session *made;
+    TC_TRY(TC_NEW(made, 1));
+    made->interface = (tc_session){session_read, session_close};
+    made->cluster = ((tc_router *)backend)->cluster;
+    made->caller = *caller;
+    *session = &made->interface;
+    return TC_OK;
+}
