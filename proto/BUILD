@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "tc_library")
+load("//tools:defs.bzl", "tc_library", "tc_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -34,6 +34,8 @@ tc_library(
         "call.c",
         "call.h",
         "channel.c",
+        "gate.c",
+        "gate.h",
         "listener.c",
     ],
     hdrs = ["rpc.h"],
@@ -73,3 +75,19 @@ tc_library(
         "//base",
     ],
 )
+
+[tc_test(
+    name = name + "_test",
+    size = "medium",
+    srcs = [
+        "fixture.h",
+        name + "_test.c",
+    ],
+    deps = [
+        library,
+        "//tests/support:check",
+    ],
+) for name, library in [
+    ("etcd", ":etcd"),
+    ("rpc", ":proto"),
+]]

@@ -89,6 +89,29 @@ tc_status tc_call_run(tc_call *call, grpc_op *ops, size_t count)
     return event.success ? TC_OK : TC_FAIL(TC_ERR_UNAVAILABLE, "the connection was lost");
 }
 
+const grpc_slice *tc_grpc_find(const grpc_metadata_array *metadata, const char *key)
+{
+    for (size_t i = 0; i < metadata->count; i++) {
+        if (tc_bytes_equal(tc_grpc_view(&metadata->metadata[i].key), tc_bytes_text(key))) {
+            return &metadata->metadata[i].value;
+        }
+    }
+    return NULL;
+}
+
+/* A server's gRPC resets streams when its buffers are full, which is reported with the same code
+ * as a full disk. */
+static bool was_shed(grpc_status_code code, tc_bytes text)
+{
+    static const char *const signs[] = {"RST_STREAM", "Buffers full"};
+    for (size_t i = 0; i < TC_COUNT(signs) && code == GRPC_STATUS_RESOURCE_EXHAUSTED; i++) {
+        if (memmem(text.data, text.len, signs[i], strlen(signs[i])) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Fetches the status with which the server ended a client's call. */
 static tc_status receive_status(tc_call *call)
 {
@@ -100,7 +123,13 @@ static tc_status receive_status(tc_call *call)
     tc_status status = tc_call_run(call, &op, 1);
     if (status == TC_OK && code != GRPC_STATUS_OK) {
         tc_bytes text = tc_grpc_view(&details);
-        status = TC_FAIL(status_of(code), "%.*s", (int)text.len, (const char *)text.data);
+        bool answered = tc_grpc_find(&call->trailers, TC_ANSWERED_KEY) != NULL;
+        bool shed = !answered && was_shed(code, text);
+        if (call->heard == TC_HEARD_NOTHING && (answered || shed)) {
+            call->heard = TC_HEARD_STATUS;
+        }
+        status = shed ? tc_gate_overloaded()
+                      : TC_FAIL(status_of(code), "%.*s", (int)text.len, (const char *)text.data);
     }
     grpc_slice_unref(details);
     return status;
@@ -152,10 +181,30 @@ static tc_status flatten(grpc_byte_buffer *buffer, grpc_slice *flat)
     return TC_OK;
 }
 
-tc_status tc_call_receive(tc_call *call, tc_bytes *message, bool *ended)
+static tc_status charge(tc_call *call, size_t message_bytes)
+{
+    return call->is_server ? tc_ticket_hold(&call->ticket, call->held_bytes + message_bytes)
+                           : TC_OK;
+}
+
+tc_status tc_call_hold(tc_call *call, size_t bytes)
+{
+    call->held_bytes = bytes;
+    return charge(call, GRPC_SLICE_LENGTH(call->received));
+}
+
+void tc_call_drop_message(tc_call *call)
 {
     grpc_slice_unref(call->received);
     call->received = grpc_empty_slice();
+    if (call->is_server) {
+        tc_ticket_shrink(&call->ticket, call->held_bytes);
+    }
+}
+
+tc_status tc_call_receive(tc_call *call, tc_bytes *message, bool *ended)
+{
+    tc_call_drop_message(call);
     grpc_byte_buffer *buffer = NULL;
     grpc_op ops[2] = {{.op = GRPC_OP_RECV_MESSAGE, .data.recv_message.recv_message = &buffer}};
     size_t count = 1;
@@ -167,6 +216,8 @@ tc_status tc_call_receive(tc_call *call, tc_bytes *message, bool *ended)
     tc_status status = tc_call_run(call, ops, count);
     *ended = buffer == NULL;
     if (buffer != NULL) {
+        call->heard = TC_HEARD_MESSAGE;
+        TC_THEN(status, charge(call, grpc_byte_buffer_length(buffer)));
         TC_THEN(status, flatten(buffer, &call->received));
         grpc_byte_buffer_destroy(buffer);
     } else if (!call->is_server && !call->ended) {

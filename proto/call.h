@@ -2,7 +2,7 @@
 #ifndef TC_PROTO_CALL_H
 #define TC_PROTO_CALL_H
 
-#include "proto/rpc.h"
+#include "proto/gate.h"
 
 #include <grpc/grpc.h>
 #include <stdatomic.h>
@@ -12,6 +12,9 @@ enum {
     TC_PING_INTERVAL_MS = 1000,
     TC_PING_TIMEOUT_MS = 2000
 };
+
+/* The trailer that tells a server's own statuses from those that gRPC makes up. */
+#define TC_ANSWERED_KEY "timecrypt-answered"
 
 struct tc_call {
     grpc_call *call;
@@ -25,12 +28,14 @@ struct tc_call {
     /* A client's. */
     grpc_metadata header;
     bool has_header, received_metadata, ended;
+    tc_heard heard;
     grpc_metadata_array trailers;
 
     /* A server's. */
     grpc_call_details details;
     grpc_byte_buffer *last_message;
-    size_t max_request_bytes;
+    size_t max_request_bytes, held_bytes;
+    tc_ticket ticket;
     tc_refusal refusal;
     bool closed;
     int cancelled;
@@ -49,6 +54,9 @@ static inline tc_bytes tc_grpc_view(const grpc_slice *slice)
 {
     return tc_bytes_at(GRPC_SLICE_START_PTR(*slice), GRPC_SLICE_LENGTH(*slice));
 }
+
+/* NULL if there is none. */
+const grpc_slice *tc_grpc_find(const grpc_metadata_array *metadata, const char *key);
 
 gpr_timespec tc_grpc_deadline(int64_t duration_ms);
 

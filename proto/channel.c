@@ -210,6 +210,11 @@ tc_status tc_call_start(tc_channel *channel, const char *method, const char *aut
     return TC_OK;
 }
 
+tc_heard tc_call_heard(const tc_call *call)
+{
+    return call != NULL ? call->heard : TC_HEARD_NOTHING;
+}
+
 void tc_call_free(tc_call *call)
 {
     if (call == NULL) {

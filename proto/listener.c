@@ -1,7 +1,8 @@
 /* listener: the server's end of the gRPC adapter.
  *
  * Each of a fixed number of slots asks gRPC for one call at a time. Threads are added while calls
- * outnumber them, since a call blocks on the disk and on its client. */
+ * outnumber them, since a call blocks on the disk and on its client. There are more slots than
+ * the gate lets calls run, so that the rest are refused at once and do not pile up inside gRPC. */
 #include "base/vec.h"
 #include "proto/call.h"
 
@@ -12,7 +13,12 @@
 #endif
 
 enum {
-    MAX_CALLS = 256,
+    REFUSING_SLOTS = 32,
+    REFUSAL_TIMEOUT_MS = 1000,
+    /* What a client may send on a call that is not being read. */
+    STREAM_WINDOW_BYTES = 256 << 10,
+    /* For messages that are still arriving. Past it, gRPC resets calls. */
+    GRPC_BUFFER_BYTES = 256 << 20,
     IDLE_TIMEOUT_MS = 30000,
     STOP_GRACE_MS = 3000,
     MAX_ARGS = 16
@@ -24,11 +30,13 @@ struct tc_rpc_server {
     tc_rpc_handler *handler;
     void *context;
     size_t max_request_bytes;
-    tc_call slots[MAX_CALLS];
+    tc_gate gate;
+    tc_call *slots;
+    size_t slot_count;
     atomic_bool stopping;
 
     pthread_mutex_t lock;
-    pthread_t threads[MAX_CALLS];
+    pthread_t *threads; /* room for one a slot */
     size_t thread_count, busy_count;
 };
 
@@ -39,13 +47,8 @@ tc_bytes tc_call_method(const tc_call *call)
 
 tc_bytes tc_call_authorization(const tc_call *call)
 {
-    for (size_t i = 0; i < call->peer_metadata.count; i++) {
-        const grpc_metadata *entry = &call->peer_metadata.metadata[i];
-        if (tc_bytes_equal(tc_grpc_view(&entry->key), tc_bytes_text("authorization"))) {
-            return tc_grpc_view(&entry->value);
-        }
-    }
-    return tc_bytes_text("");
+    const grpc_slice *value = tc_grpc_find(&call->peer_metadata, "authorization");
+    return value != NULL ? tc_grpc_view(value) : tc_bytes_text("");
 }
 
 void tc_call_refuse(tc_call *call, tc_refusal refusal)
@@ -73,9 +76,13 @@ static void send_status(tc_call *call, tc_status status)
                             : call->refusal == TC_REFUSE_UNAUTHENTICATED
                                 ? GRPC_STATUS_UNAUTHENTICATED
                                 : tc_grpc_code(status);
-    grpc_op ops[3] = {
-        {.op = GRPC_OP_SEND_STATUS_FROM_SERVER,
-         .data.send_status_from_server = {.status = code, .status_details = &details}}};
+    grpc_metadata mark = {.key = grpc_slice_from_static_string(TC_ANSWERED_KEY),
+                          .value = grpc_slice_from_static_string("1")};
+    grpc_op ops[3] = {{.op = GRPC_OP_SEND_STATUS_FROM_SERVER,
+                       .data.send_status_from_server = {.trailing_metadata_count = status != TC_OK,
+                                                        .trailing_metadata = &mark,
+                                                        .status = code,
+                                                        .status_details = &details}}};
     size_t count = 1;
     if (!call->sent_metadata) {
         ops[count++] = (grpc_op){.op = GRPC_OP_SEND_INITIAL_METADATA};
@@ -97,10 +104,18 @@ static void serve(tc_rpc_server *server, tc_call *call)
     if (grpc_call_start_batch(call->call, &close, 1, &call->closed, NULL) != GRPC_CALL_OK) {
         return;
     }
-    send_status(call, server->handler(server->context, call));
-    while (!await_close(call, IDLE_TIMEOUT_MS)) {
+    tc_status status = tc_gate_enter(&server->gate, tc_call_method(call), &call->ticket);
+    if (status != TC_OK) {
+        call->timeout_ms = REFUSAL_TIMEOUT_MS;
+    }
+    TC_THEN(status, server->handler(server->context, call));
+    call->held_bytes = 0;
+    tc_call_drop_message(call);
+    send_status(call, status);
+    while (!await_close(call, call->timeout_ms)) {
         grpc_call_cancel(call->call, NULL);
     }
+    tc_gate_leave(&call->ticket);
 }
 
 static void clear_slot(tc_call *slot)
@@ -132,7 +147,7 @@ static void *work(void *argument);
 /* Needs the lock. If no thread can be made, calls wait for those that there are. */
 static void keep_a_thread_idle(tc_rpc_server *server)
 {
-    if (server->busy_count == server->thread_count && server->thread_count < MAX_CALLS &&
+    if (server->busy_count == server->thread_count && server->thread_count < server->slot_count &&
         !server->stopping &&
         pthread_create(&server->threads[server->thread_count], NULL, work, server) == 0) {
         server->thread_count++;
@@ -174,12 +189,15 @@ static void destroy_queue(grpc_completion_queue *queue)
 static void destroy(tc_rpc_server *server)
 {
     grpc_server_destroy(server->server);
-    for (size_t i = 0; i < MAX_CALLS; i++) {
+    for (size_t i = 0; i < server->slot_count; i++) {
         destroy_queue(server->slots[i].queue);
     }
     destroy_queue(server->arrivals);
     destroy_queue(server->control);
     pthread_mutex_destroy(&server->lock);
+    tc_gate_destroy(&server->gate);
+    free(server->slots);
+    free(server->threads);
     free(server);
 }
 
@@ -205,6 +223,14 @@ static grpc_server *create(const tc_rpc_listener *listener)
     /* Two servers on one port would each get some of the calls. */
     args[n++] = tc_grpc_arg(GRPC_ARG_ALLOW_REUSEPORT, 0);
     args[n++] = tc_grpc_arg(GRPC_ARG_ENABLE_CHANNELZ, 0);
+    /* Probing would widen the window of every call, read or not. */
+    args[n++] = tc_grpc_arg(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+    args[n++] = tc_grpc_arg(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, STREAM_WINDOW_BYTES);
+    grpc_resource_quota *quota = grpc_resource_quota_create("listener");
+    grpc_resource_quota_resize(quota, GRPC_BUFFER_BYTES);
+    args[n++] = (grpc_arg){GRPC_ARG_POINTER,
+                           GRPC_ARG_RESOURCE_QUOTA,
+                           {.pointer = {quota, grpc_resource_quota_arg_vtable()}}};
     if (listener->inner) {
         args[n++] = tc_grpc_arg(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0); /* no limit */
         /* A silent member must not keep its calls' slots. */
@@ -212,7 +238,30 @@ static grpc_server *create(const tc_rpc_listener *listener)
         args[n++] = tc_grpc_arg(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, TC_PING_TIMEOUT_MS);
         args[n++] = tc_grpc_arg(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
     }
-    return grpc_server_create(&(grpc_channel_args){n, args}, NULL);
+    grpc_server *server = grpc_server_create(&(grpc_channel_args){n, args}, NULL);
+    grpc_resource_quota_unref(quota);
+    return server;
+}
+
+static tc_status make_slots(tc_rpc_server *server)
+{
+    size_t count = tc_gate_capacity(&server->gate) + REFUSING_SLOTS;
+    TC_TRY(TC_NEW(server->threads, count));
+    TC_TRY(TC_NEW(server->slots, count));
+    server->slot_count = count;
+    for (size_t i = 0; i < count; i++) {
+        server->slots[i].queue = grpc_completion_queue_create_for_pluck(NULL);
+    }
+    return TC_OK;
+}
+
+static tc_status bind_to(tc_rpc_server *server, const tc_rpc_listener *listener, int *port)
+{
+    grpc_server_credentials *credentials = credentials_of(listener);
+    *port = grpc_server_add_http2_port(server->server, listener->address, credentials);
+    grpc_server_credentials_release(credentials);
+    return *port != 0 ? TC_OK
+                      : TC_FAIL(TC_ERR_IO, "cannot listen on %s; is it in use?", listener->address);
 }
 
 tc_status tc_rpc_server_start(const tc_rpc_listener *listener, tc_rpc_handler *handler,
@@ -232,27 +281,29 @@ tc_status tc_rpc_server_start(const tc_rpc_listener *listener, tc_rpc_handler *h
     made->arrivals = grpc_completion_queue_create_for_next(NULL);
     made->control = grpc_completion_queue_create_for_pluck(NULL);
     grpc_server_register_completion_queue(made->server, made->arrivals, NULL);
-    for (size_t i = 0; i < MAX_CALLS; i++) {
-        made->slots[i].queue = grpc_completion_queue_create_for_pluck(NULL);
-    }
-    grpc_server_credentials *credentials = credentials_of(listener);
-    *port = grpc_server_add_http2_port(made->server, listener->address, credentials);
-    grpc_server_credentials_release(credentials);
-    if (*port == 0) {
+    tc_gate_init(&made->gate, listener);
+    tc_status status = make_slots(made);
+    TC_THEN(status, bind_to(made, listener, port));
+    if (status != TC_OK) {
         destroy(made);
         *server = NULL;
-        return TC_FAIL(TC_ERR_IO, "cannot listen on %s; is it in use?", listener->address);
+        return status;
     }
     grpc_server_start(made->server);
 
     pthread_mutex_lock(&made->lock);
-    for (size_t i = 0; i < MAX_CALLS; i++) {
+    for (size_t i = 0; i < made->slot_count; i++) {
         request_call(made, &made->slots[i]);
     }
     keep_a_thread_idle(made);
     TC_ASSERT(made->thread_count > 0);
     pthread_mutex_unlock(&made->lock);
     return TC_OK;
+}
+
+tc_rpc_load tc_rpc_server_load(tc_rpc_server *server)
+{
+    return tc_gate_load(&server->gate);
 }
 
 void tc_rpc_server_stop(tc_rpc_server *server)

@@ -12,6 +12,11 @@ enum {
     MIN_FRAGMENT_BYTES = 1 << 20
 };
 
+/* How far ahead decoding asks the budget, so as not to ask for each field. */
+enum {
+    GRANT_STEP_BYTES = 16 << 10
+};
+
 /* Tiny fields decode to structs many times their size. */
 #define MAX_DECODED_BYTES (TC_MAX_REQUEST_BYTES * 2)
 
@@ -56,23 +61,39 @@ tc_status tc_message_send(tc_call *call, const ProtobufCMessage *message, bool l
     return status;
 }
 
-static void *arena_alloc(void *arena, size_t len)
+/* Decodes into an arena, and asks the server's budget before it takes the memory. */
+typedef struct {
+    tc_call *call;
+    tc_arena *arena;
+    size_t joined_bytes, granted_bytes;
+    tc_status status;
+} decoder;
+
+static void *decoder_alloc(void *context, size_t len)
 {
-    return tc_arena_alloc(arena, 1, len);
+    decoder *d = context;
+    size_t needed = d->arena->used_bytes + len;
+    if (needed > d->granted_bytes && needed <= MAX_DECODED_BYTES) {
+        d->granted_bytes = needed + GRANT_STEP_BYTES;
+        TC_THEN(d->status, tc_call_hold(d->call, d->joined_bytes + d->granted_bytes));
+    }
+    return d->status == TC_OK ? tc_arena_alloc(d->arena, 1, len) : NULL;
 }
 
-static void arena_ignore(void *arena, void *pointer)
+static void decoder_ignore(void *context, void *pointer)
 {
-    (void)arena;
+    (void)context;
     (void)pointer;
 }
 
-static tc_status unpack(tc_bytes packed, const ProtobufCMessageDescriptor *type, tc_status blame,
-                        tc_arena *arena, void **message)
+static tc_status unpack(decoder d, tc_bytes packed, const ProtobufCMessageDescriptor *type,
+                        tc_status blame, void **message)
 {
-    ProtobufCAllocator allocator = {arena_alloc, arena_ignore, arena};
-    arena->limit_bytes = MAX_DECODED_BYTES;
+    ProtobufCAllocator allocator = {decoder_alloc, decoder_ignore, &d};
+    d.arena->limit_bytes = MAX_DECODED_BYTES;
     *message = protobuf_c_message_unpack(type, &allocator, packed.len, packed.data);
+    tc_call_drop_message(d.call);
+    TC_TRY(d.status);
     return *message != NULL ? TC_OK : TC_FAIL(blame, "a message is not a valid %s", type->name);
 }
 
@@ -99,9 +120,11 @@ static tc_status receive_joined(tc_call *call, const ProtobufCMessageDescriptor 
         bool ended;
         tc_arena_free(arena);
         *message = NULL;
+        TC_TRY(tc_call_hold(call, joined->len));
         TC_TRY(tc_call_receive(call, &packed, &ended));
         if (!ended) {
-            TC_TRY(unpack(packed, type, blame, arena, message));
+            TC_TRY(unpack((decoder){call, arena, .joined_bytes = joined->len}, packed, type, blame,
+                          message));
         }
         tc_bytes piece = *message == NULL ? (tc_bytes){0} : fragment_of(*message, &last);
         TC_TRY(tc_call_check_size(call, piece.len > 0 ? joined->len + piece.len : packed.len));
@@ -115,11 +138,13 @@ static tc_status receive_joined(tc_call *call, const ProtobufCMessageDescriptor 
         if (joined->len + piece.len > TC_MAX_REQUEST_BYTES) {
             return TC_FAIL(blame, "a message is past the limit of %zu bytes", TC_MAX_REQUEST_BYTES);
         }
+        TC_TRY(tc_call_hold(call, joined->len + piece.len + arena->used_bytes));
         tc_buf_put(joined, piece);
         TC_TRY(tc_buf_status(joined));
     }
     tc_arena_free(arena);
-    return unpack(tc_buf_view(joined), type, blame, arena, message);
+    return unpack((decoder){call, arena, .joined_bytes = joined->len}, tc_buf_view(joined), type,
+                  blame, message);
 }
 
 tc_status tc_message_receive(tc_call *call, const ProtobufCMessageDescriptor *type, tc_status blame,
@@ -128,6 +153,11 @@ tc_status tc_message_receive(tc_call *call, const ProtobufCMessageDescriptor *ty
     tc_buf joined = {0};
     tc_status status = receive_joined(call, type, blame, arena, &joined, message);
     tc_buf_free(&joined);
+    TC_THEN(status, tc_call_hold(call, arena->used_bytes));
+    if (status != TC_OK) {
+        *message = NULL;
+        tc_arena_free(arena);
+    }
     return status;
 }
 

@@ -15,7 +15,8 @@ TC_MUST_CHECK tc_status tc_message_send(tc_call *call, const ProtobufCMessage *m
 TC_MUST_CHECK tc_status tc_message_send_packed(tc_call *call, tc_bytes packed, bool last);
 
 /* Empties the arena and decodes the next message into it, or gives NULL if the peer has finished. A
- * message that is malformed or too large fails with `blame`. */
+ * message that is malformed or too large fails with `blame`. On a server the arena counts against
+ * the listener's budget until the call's next receive or its end. */
 TC_MUST_CHECK tc_status tc_message_receive(tc_call *call, const ProtobufCMessageDescriptor *type,
                                            tc_status blame, tc_arena *arena, void **message);
 

@@ -8,6 +8,8 @@
 #include "base/bytes.h"
 
 #define TC_RPC_MAX_MESSAGE_BYTES ((size_t)4 << 20)
+#define TC_RPC_DEFAULT_MAX_CALLS 256
+#define TC_RPC_DEFAULT_BUDGET_BYTES ((size_t)512 << 20)
 
 typedef struct tc_call tc_call;
 
@@ -28,6 +30,14 @@ void tc_call_set_timeout(tc_call *call, int64_t timeout_ms);
 
 /* TC_ERR_LIMIT if this is a server's call, and it takes no request that large. */
 TC_MUST_CHECK tc_status tc_call_check_size(const tc_call *call, size_t request_bytes);
+
+/* Says how much memory a server's call holds for its request, besides the last message received.
+ * TC_ERR_UNAVAILABLE if that is past the listener's budget; the call then counts as holding none.
+ */
+TC_MUST_CHECK tc_status tc_call_hold(tc_call *call, size_t bytes);
+
+/* Frees the last message received. */
+void tc_call_drop_message(tc_call *call);
 
 /* ---- Clients ---- */
 
@@ -66,6 +76,14 @@ TC_MUST_CHECK tc_status tc_call_start(tc_channel *channel, const char *method,
  * outlast the call. */
 void tc_call_set_header(tc_call *call, const char *key, const char *value);
 
+/* What has come from the server itself, as opposed to gRPC or a proxy. `call` may be NULL. */
+typedef enum {
+    TC_HEARD_NOTHING,
+    TC_HEARD_STATUS,
+    TC_HEARD_MESSAGE
+} tc_heard;
+tc_heard tc_call_heard(const tc_call *call);
+
 /* Cancels the call if it has not ended. */
 void tc_call_free(tc_call *call);
 
@@ -83,6 +101,15 @@ typedef struct {
     size_t max_request_bytes;
     const char *client_roots; /* PEM; if set, clients need a certificate that chains to these */
     bool inner;               /* permits the pings of inner channels, and pings them in turn */
+
+    /* Past either of these, calls fail at once with TC_ERR_UNAVAILABLE; 0 means the default. Health
+     * checks have slots of their own, small requests are never refused for their size, and the
+     * budget is raised if a request of max_request_bytes would not fit. */
+    size_t max_calls, budget_bytes;
+
+    /* NULL, or a list that ends with NULL and outlasts the server. Calls of these methods, such as
+     * replication's streams, have max_calls slots and a quarter of the budget kept for them. */
+    const char *const *reserved_methods;
 } tc_rpc_listener;
 
 TC_MUST_CHECK tc_status tc_rpc_server_start(const tc_rpc_listener *listener,
@@ -91,6 +118,11 @@ TC_MUST_CHECK tc_status tc_rpc_server_start(const tc_rpc_listener *listener,
 
 /* Takes no new calls, lets running ones finish for a few seconds, cancels the rest, and frees. */
 void tc_rpc_server_stop(tc_rpc_server *server);
+
+typedef struct {
+    uint64_t calls_running, request_bytes, refused_total;
+} tc_rpc_load;
+tc_rpc_load tc_rpc_server_load(tc_rpc_server *server);
 
 tc_bytes tc_call_method(const tc_call *call);
 

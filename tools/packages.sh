@@ -9,7 +9,8 @@ packages_for() {
             protobuf-c-compiler libssl-dev libsodium-dev libzstd-dev tzdata
         ;;
     test)
-        echo libcriterion-dev pkg-config python3 python3-grpcio util-linux mount iproute2 openssl
+        echo libcriterion-dev pkg-config python3 python3-grpcio util-linux mount iproute2 openssl \
+            etcd-server
         ;;
     lint) echo libcriterion-dev clang-format clang-tidy shellcheck python3-flake8 python3-mypy git ;;
     esac
@@ -36,10 +37,20 @@ check_other_system() {
 Missing: ${missing[*]}
 ./dev installs packages only on Debian 12. Install Bazelisk (or Bazel 4.2 to 6), a C and a C++
 compiler, tzdata, and the development files of RocksDB, gRPC, protobuf-c, OpenSSL 3, libsodium and
-zstd; for the tests also Criterion, pkg-config and Python 3 with grpcio. Debian calls them:
+zstd; for the tests also Criterion, pkg-config, etcd and Python 3 with grpcio. Debian calls them:
 $(for name in "$@"; do packages_for "$name"; done)
 EOF
     exit 1
+}
+
+# Debian starts and enables etcd when it installs it, but the tests run their own. The arguments
+# are the command that gives root's rights, if one is needed.
+disable_etcd_service() {
+    if [[ -d /run/systemd/system ]]; then
+        "$@" systemctl disable --now --quiet etcd.service
+    else
+        "$@" update-rc.d etcd disable && "$@" service etcd stop
+    fi >&2 || echo "The system's etcd service may still be running; the tests do not use it." >&2
 }
 
 need_packages() {
@@ -63,4 +74,5 @@ need_packages() {
     "${as[@]}" apt-get update -qq >&2
     "${as[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >/dev/null
+    [[ " ${missing[*]} " != *" etcd-server "* ]] || disable_etcd_service "${as[@]}"
 }

@@ -141,6 +141,15 @@ tc_status tc_attempt_call(tc_attempt *attempt, const char *method, tc_call **cal
     return status;
 }
 
+void tc_attempt_end_call(tc_attempt *attempt, tc_call *call)
+{
+    attempt->heard = tc_call_heard(call);
+    if (attempt->heard != TC_HEARD_NOTHING) {
+        attempt->client->has_reached = true;
+    }
+    tc_call_free(call);
+}
+
 void tc_attempt_progress(tc_attempt *attempt)
 {
     attempt->client->has_reached = true;
@@ -162,6 +171,17 @@ void tc_attempt_pause(tc_attempt *attempt)
     tc_clock_sleep_ms(random % TC_MIN(2U << doublings, (unsigned)LONGEST_PAUSE_MS));
 }
 
+/* Needs the lock. A new channel connects at once, where the old one would wait out its backoff. */
+static void move_on(const tc_attempt *attempt)
+{
+    tc_client *client = attempt->client;
+    if (client->channel_number == attempt->channel_number) {
+        tc_channel_close(client->channel);
+        client->channel = NULL;
+        client->channel_number++;
+    }
+}
+
 bool tc_attempt_again(tc_attempt *attempt, tc_status *status)
 {
     tc_client *client = attempt->client;
@@ -169,15 +189,16 @@ bool tc_attempt_again(tc_attempt *attempt, tc_status *status)
         client->has_reached = true;
         return false;
     }
-    /* A new channel connects at once, where the old one would wait out its own backoff. */
     pthread_mutex_lock(&client->lock);
-    if (client->channel_number == attempt->channel_number) {
-        tc_channel_close(client->channel);
-        client->channel = NULL;
-        client->channel_number++;
+    /* A lone server that says it is overloaded is not helped by more handshakes. */
+    if (attempt->heard != TC_HEARD_STATUS || client->servers.keys.count > 1) {
+        move_on(attempt);
     }
     const char *server = server_of(client, attempt->channel_number);
-    attempt->distrusted += tc_trust_explain(&client->trust, server);
+    /* A server's own words may be about its connections, and not this one. */
+    if (attempt->heard == TC_HEARD_NOTHING) {
+        attempt->distrusted += tc_trust_explain(&client->trust, server);
+    }
     pthread_mutex_unlock(&client->lock);
 
     bool nobody_there = !client->has_reached && attempt->pauses + 1 >= client->servers.keys.count &&
@@ -186,7 +207,8 @@ bool tc_attempt_again(tc_attempt *attempt, tc_status *status)
     if (nobody_there || attempt->distrusted >= client->servers.keys.count ||
         tc_attempt_expired(attempt)) {
         *status = TC_FAIL(*status, "the server at %s is unavailable: %s", server,
-                          strstr(tc_last_error(), "Connection refused") != NULL
+                          attempt->heard == TC_HEARD_NOTHING &&
+                                  strstr(tc_last_error(), "Connection refused") != NULL
                               ? "connection refused; is timecryptd running?"
                               : tc_last_error());
         return false;
@@ -195,15 +217,41 @@ bool tc_attempt_again(tc_attempt *attempt, tc_status *status)
     return true;
 }
 
+static tc_status ask_status(tc_attempt *attempt, bool strict)
+{
+    tc_call *call;
+    tc_status status = tc_attempt_call(attempt, TC_METHOD_STATUS, &call);
+    TC_THEN(status, tc_api_call_status(call, strict));
+    tc_attempt_end_call(attempt, call);
+    return status;
+}
+
+/* One frontend has given `verdict`, which stands unless another finds the service well. */
+static tc_status ask_the_others(tc_attempt *attempt, bool strict, tc_status verdict)
+{
+    tc_client *client = attempt->client;
+    char reason[TC_ERROR_BYTES] = {0};
+    memcpy(reason, tc_last_error(), strnlen(tc_last_error(), sizeof reason - 1));
+    for (size_t i = 1; i < client->servers.keys.count; i++) {
+        pthread_mutex_lock(&client->lock);
+        move_on(attempt);
+        pthread_mutex_unlock(&client->lock);
+        if (ask_status(attempt, strict) == TC_OK) {
+            return TC_OK;
+        }
+    }
+    return TC_FAIL(verdict, "%s", reason);
+}
+
 tc_status tc_client_check(tc_client *client, bool strict)
 {
     tc_attempt attempt = tc_attempt_begin(client, 0);
     tc_status status;
     do {
-        tc_call *call;
-        status = tc_attempt_call(&attempt, TC_METHOD_STATUS, &call);
-        TC_THEN(status, tc_api_call_status(call, strict));
-        tc_call_free(call);
+        status = ask_status(&attempt, strict);
+        if (status != TC_OK && attempt.heard == TC_HEARD_MESSAGE) {
+            return ask_the_others(&attempt, strict, status);
+        }
     } while (tc_attempt_again(&attempt, &status));
     return status;
 }

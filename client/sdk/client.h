@@ -34,11 +34,15 @@ typedef struct {
     int64_t timeout_ms, since_ms;
     unsigned pauses, distrusted;
     uint64_t channel_number; /* of the last call */
+    tc_heard heard;          /* on the last call */
 } tc_attempt;
 
 /* A timeout of 0 means the client's. */
 tc_attempt tc_attempt_begin(tc_client *client, uint32_t timeout_ms);
 TC_MUST_CHECK tc_status tc_attempt_call(tc_attempt *attempt, const char *method, tc_call **call);
+
+/* Frees the call, noting whether a server answered it. */
+void tc_attempt_end_call(tc_attempt *attempt, tc_call *call);
 
 /* Something was achieved, so the timeout starts over. */
 void tc_attempt_progress(tc_attempt *attempt);

@@ -86,7 +86,7 @@ static tc_status list_ids(tc_client *client, tc_stream_ids *ids)
             tc_call *call;
             status = tc_attempt_call(&attempt, TC_METHOD_LIST, &call);
             TC_THEN(status, tc_api_call_list(call, &first, ids, &more));
-            tc_call_free(call);
+            tc_attempt_end_call(&attempt, call);
         } while (tc_attempt_again(&attempt, &status));
         if (status == TC_OK && more &&
             (ids->count > MAX_LISTED_STREAMS || tc_attempt_expired(&attempt))) {

@@ -29,6 +29,11 @@ e2e_test(
     data = ["wire.py"],
 )
 
+e2e_test(
+    name = "overload_test",
+    data = ["wire.py"],
+)
+
 e2e_test(name = "real_files_test")
 
 e2e_test(
