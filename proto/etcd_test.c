@@ -107,7 +107,7 @@ Test(etcd, splits_swaps_only_where_etcd_needs_it)
     enum {
         MANY = 300
     };
-    static char keys[MANY][8], large[20000];
+    static char keys[MANY][16], large[20000];
     tc_etcd_pair puts[MANY];
     tc_etcd_change changes[MANY];
     bool won[MANY];

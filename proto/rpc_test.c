@@ -278,3 +278,17 @@ Test(rpc, the_largest_request_fits_any_budget)
     tc_call_free(large);
     stop();
 }
+
+Test(rpc, a_call_that_grpc_sheds_is_overload_and_not_a_full_disk)
+{
+    start((tc_rpc_listener){0}, NULL);
+    tc_bytes huge = tc_bytes_at(calloc(400, MIB), 400 * MIB);
+    cr_assert_not_null(huge.data);
+    tc_call *call = open_call(channel, ECHO);
+    tc_status status = tc_call_send(call, huge, true);
+    EXPECT_STATUS(TC_ERR_UNAVAILABLE, TC_THEN(status, await_answer(call)));
+    cr_assert_str_eq(tc_last_error(), "the server is overloaded; try again");
+    tc_call_free(call);
+    free((void *)huge.data);
+    stop();
+}

@@ -41,6 +41,12 @@ class OverloadTest(harness.TestCase):
             self.release.wait()
         return self.open(method, then_wait())
 
+    def peak_mib(self):
+        status = pathlib.Path(f"/proc/{self.server.process.pid}/status").read_text()
+        peak_mib = int(re.search(r"VmHWM:\s*(\d+)", status)[1]) // 1024
+        print(f"peak RSS: {peak_mib} MiB")
+        return peak_mib
+
     def fill_the_slots(self):
         self.calls = [self.stall(READ) for _ in range(SLOTS + 50)]
         harness.wait_until(lambda: sum(call.done() for call in self.calls) == 50, "refusals")
@@ -69,11 +75,17 @@ class OverloadTest(harness.TestCase):
         self.assertEqual({(c.code(), c.details()) for c in calls if c.done()}, {OVERLOADED})
         self.assertIn(sum(not call.done() for call in calls), range(1, 8))
         self.user.load("s", csv_of([(60, 1)]))
-        status = pathlib.Path(f"/proc/{self.server.process.pid}/status").read_text()
-        peak_mib = int(re.search(r"VmHWM:\s*(\d+)", status)[1]) // 1024
-        print(f"peak RSS: {peak_mib} MiB")
         if not harness.SANITIZED:
-            self.assertLess(peak_mib, 1536)
+            # The budget of 512 MiB, gRPC's 256, and what malloc keeps of freed memory.
+            self.assertLess(self.peak_mib(), 2048)
+
+    def test_grpc_does_not_buffer_a_message_of_any_size(self):
+        with self.assertRaises(grpc.RpcError) as caught:
+            list(self.open(COMMIT, [bytes(600 * MIB)]))
+        self.assertEqual(caught.exception.code(), grpc.StatusCode.RESOURCE_EXHAUSTED)
+        self.user.run("status")
+        if not harness.SANITIZED:
+            self.assertLess(self.peak_mib(), 512)
 
 
 class StatusTest(harness.TestCase):
