@@ -88,5 +88,8 @@ const tc_command tc_forget_command = {
     SIZE_MAX,
     "accept that a server has lost a stream's recent history",
     "Your home remembers the newest version of each stream, and refuses a server that offers an\n"
-    "older one or none (exit 4). If you know why that happened, this accepts what the server has.",
+    "older one or none (exit 4). If you know why that happened, this accepts what the server has.\n"
+    "It keeps the old keys, and lets back in anyone whose revocation was lost: after a restore "
+    "from\n"
+    "a backup, use timecrypt recover instead.",
     .run = run_forget};

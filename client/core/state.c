@@ -126,6 +126,8 @@ tc_status tc_state_sign(tc_state *state, const tc_keys *signer, tc_buf *manifest
 
 /* ---- Verifying what a server sent ---- */
 
+#define RECOVERY_HINT ". If the server was restored from a backup, use timecrypt recover"
+
 static tc_status refuse(const char *why)
 {
     return TC_FAIL(TC_ERR_VERIFY, "%s", why);
@@ -227,7 +229,7 @@ static tc_status check_continues(const tc_anchor *anchor, const tc_anchor *offer
         return TC_FAIL(TC_ERR_VERIFY,
                        "the server offers version %" PRIu64
                        ", but this client has seen version %" PRIu64
-                       ": the stream was rolled back. To accept the loss, use timecrypt forget",
+                       ": the stream was rolled back" RECOVERY_HINT,
                        offered->version, anchor->version);
     }
     bool continues =
@@ -236,8 +238,8 @@ static tc_status check_continues(const tc_anchor *anchor, const tc_anchor *offer
             ? proof.len == 0 && TC_SAME(offered->manifest, anchor->manifest)
             : tc_history_contains(before, anchor->version - 1, &anchor->manifest, proof);
     if (!continues) {
-        return refuse(
-            "the server's history does not contain the version that this client has seen");
+        return refuse("the server's history does not contain the version that this client has "
+                      "seen" RECOVERY_HINT);
     }
     /* Otherwise a revoked writer could sign a newer manifest for an older definition. */
     if (offered->definition_number < anchor->definition_number ||
@@ -286,7 +288,8 @@ tc_status tc_state_verify(const tc_keys *caller, const tc_evidence *evidence, tc
             return refuse("the server sent a manifest for a version that it says is known");
         }
         if (!tc_bytes_equal(head->hash, TC_BYTES_OF(cached->hash))) {
-            return refuse("the server has another history than the one that this client has seen");
+            return refuse("the server has another history than the one that this client has "
+                          "seen" RECOVERY_HINT);
         }
         tc_anchor offered = tc_state_anchor(cached);
         TC_TRY(check_continues(evidence->anchor, &offered, &(tc_history){0}, head->proof));

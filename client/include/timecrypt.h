@@ -183,8 +183,36 @@ TC_API void tc_client_set_timeout(tc_client *client, uint32_t timeout_ms);
 TC_API TC_MUST_CHECK tc_status tc_client_check(tc_client *client, bool strict);
 
 /* Drops what the home remembers of a stream, so that an older or missing one is accepted.
- * This gives up the protection against rollback for that stream, once. */
+ * This gives up the protection against rollback for that stream, once, and any revocation that the
+ * server has lost. After a restore from a backup, use tc_client_recover instead. */
 TC_API TC_MUST_CHECK tc_status tc_client_forget(tc_client *client, const char *name);
+
+typedef enum tc_recovery {
+    TC_RECOVERY_UNCHANGED = 0, /* the server has all that this home has seen */
+    TC_RECOVERY_UNSEEN = 1,    /* this home has never seen it, and changed nothing */
+    TC_RECOVERY_REKEYED = 2,   /* it has a new key generation, and revocations are reapplied */
+    TC_RECOVERY_DELETED = 3,   /* it had been deleted, and is deleted again */
+    TC_RECOVERY_GONE = 4,      /* the backup does not have it */
+    TC_RECOVERY_ACCEPTED = 5,  /* another's stream, taken as it is */
+    TC_RECOVERY_FAILED = 6,    /* it is still refused */
+} tc_recovery;
+
+/* Accepts that the server was restored from a backup, for one stream, or with NULL for all.
+ *
+ * An own stream that was rolled back first gets a new key generation, and keeps only the grants
+ * that this home last saw in force. Another's is just accepted; but for a writer it is
+ * TC_ERR_VERIFY while the server has keys that this home saw retired, until the owner has
+ * recovered.
+ *
+ * `visit`, which may be NULL, gets lines of text on what each stream lost and what was done. It
+ * must not use the client. It is called just before the home accepts, and again if that fails.
+ * A stream that fails does not hold up the others, and stays refused: calling again is safe.
+ * Returns the first failure. Close the stream's handles, and open it again afterwards. */
+TC_API TC_MUST_CHECK tc_status tc_client_recover(tc_client *client, const char *name,
+                                                 void (*visit)(void *context, const char *name,
+                                                               tc_recovery outcome,
+                                                               const char *report),
+                                                 void *context);
 
 TC_API void tc_client_close(tc_client *client);
 

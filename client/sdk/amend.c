@@ -38,6 +38,16 @@ tc_status tc_stream_amend(tc_stream *stream, tc_amendment *amend, void *context)
     return tc_chore_run(&a.chore, stream);
 }
 
+tc_status tc_amend_add_generation(tc_arena *arena, tc_charter *charter)
+{
+    uint8_t *nonces;
+    TC_TRY(TC_ARENA_NEW(arena, nonces, charter->nonces.len + sizeof(tc_block)));
+    memcpy(nonces, charter->nonces.data, charter->nonces.len);
+    tc_random(nonces + charter->nonces.len, sizeof(tc_block));
+    charter->nonces = tc_bytes_at(nonces, charter->nonces.len + sizeof(tc_block));
+    return TC_OK;
+}
+
 tc_status tc_amend_list_columns(const tc_state *state, const char *const *names, size_t count,
                                 tc_arena *arena, tc_bytes *masks)
 {

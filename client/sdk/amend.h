@@ -13,6 +13,9 @@ typedef tc_status tc_amendment(void *context, const tc_state *state, tc_arena *a
 
 TC_MUST_CHECK tc_status tc_stream_amend(tc_stream *stream, tc_amendment *amend, void *context);
 
+/* Adds a key generation with a fresh nonce. The charter borrows from the arena. */
+TC_MUST_CHECK tc_status tc_amend_add_generation(tc_arena *arena, tc_charter *charter);
+
 /* A view's list of these columns, in the arena; empty for no names. */
 TC_MUST_CHECK tc_status tc_amend_list_columns(const tc_state *state, const char *const *names,
                                               size_t count, tc_arena *arena, tc_bytes *masks);

@@ -3,6 +3,7 @@
 #include "base/name.h"
 #include "client/sdk/contacts.h"
 #include "client/sdk/job.h"
+#include "client/sdk/ledger.h"
 
 enum {
     MAX_LISTED_STREAMS = 1 << 22
@@ -120,11 +121,21 @@ static tc_status gather_handles(tc_client *client, bool with_own, tc_stream_list
     return status;
 }
 
-static tc_status list_all(tc_client *client, bool with_own, tc_stream_list **list)
+typedef enum {
+    LIST_ALL,
+    /* These leave out the own streams that the home remembers. */
+    LIST_OTHERS,
+    LIST_OTHERS_DETACHED
+} list_scope;
+
+static tc_status list_all(tc_client *client, list_scope scope, tc_stream_list **list)
 {
     TC_TRY(TC_NEW(*list, 1));
     tc_status status = tc_contacts_load(client, &(*list)->contacts);
-    TC_THEN(status, gather_handles(client, with_own, *list));
+    TC_THEN(status, gather_handles(client, scope == LIST_ALL, *list));
+    for (size_t i = 0; scope == LIST_OTHERS_DETACHED && i < (*list)->streams.count; i++) {
+        tc_stream_detach((*list)->streams.items[i], &(tc_anchor){0});
+    }
     TC_THEN(status, read_all(client, (*list)->streams.items, (*list)->streams.count, *list));
     TC_EACH (stream, &(*list)->streams) {
         char id[TC_PUBLIC_ID_BYTES];
@@ -179,10 +190,12 @@ static tc_status check_rejects(const tc_stream_list *list, const locator *where)
         if (where->has_owner ? TC_SAME(each->owner, where->owner)
                              : each->seen_before && where->rest[literal] == '*' &&
                                    strncmp(where->rest, owner, literal) == 0) {
-            return TC_FAIL(TC_ERR_VERIFY,
-                           "verification failed: a stream shared by %s was altered or rolled back. "
-                           "To accept that, use timecrypt forget %s/NAME",
-                           owner, owner);
+            return TC_FAIL(
+                TC_ERR_VERIFY,
+                "verification failed: a stream shared by %s was altered or rolled back. "
+                "If the server was restored from a backup, use timecrypt recover %s/NAME; "
+                "to accept any other loss, timecrypt forget",
+                owner, owner);
         }
     }
     return TC_OK;
@@ -193,7 +206,7 @@ tc_status tc_stream_list_open(tc_client *client, const char *pattern, tc_stream_
     *list = NULL;
     locator where = {0};
     tc_status status = locate(client, pattern != NULL ? pattern : "*", true, &where);
-    TC_THEN(status, list_all(client, true, list));
+    TC_THEN(status, list_all(client, LIST_ALL, list));
     TC_THEN(status, check_rejects(*list, &where));
     if (status == TC_OK) {
         size_t kept = 0;
@@ -243,7 +256,7 @@ static tc_status resolve(tc_client *client, const locator *where, tc_stream_list
     if (TC_SAME(where->owner, client->keys.public_key)) {
         return tc_stream_by_name(client, where->rest, stream);
     }
-    TC_TRY(*shared == NULL ? list_all(client, false, shared) : TC_OK);
+    TC_TRY(*shared == NULL ? list_all(client, LIST_OTHERS, shared) : TC_OK);
     TC_EACH (each, &(*shared)->streams) {
         if (*each != NULL && *stream == NULL && matches(where, *each)) {
             *stream = tc_stream_retain(*each);
@@ -283,16 +296,96 @@ tc_status tc_stream_open(tc_client *client, const char *name, tc_stream **stream
     return *stream != NULL ? TC_OK : TC_FAIL(TC_ERR_NOT_FOUND, "no such stream: %s", name);
 }
 
+/* ---- Accepting a rollback ---- */
+
+/* Takes the handle. */
+static tc_status add_own_detached(tc_stream *stream, tc_stream_list *list)
+{
+    tc_stream_detach(stream, &(tc_anchor){0});
+    tc_status status = TC_PUSH(&list->streams, stream);
+    tc_streams_close(&stream, status != TC_OK);
+    return status;
+}
+
+static tc_status add_remembered(tc_client *client, tc_stream_list *list)
+{
+    tc_stream_ids ids = {0};
+    tc_status status = tc_memory_own_streams(client->memory, &ids);
+    for (size_t i = 0; i < ids.count && status == TC_OK; i++) {
+        tc_stream *stream;
+        status = tc_stream_by_id(client, &ids.items[i], true, &stream);
+        TC_THEN(status, add_own_detached(stream, list));
+    }
+    TC_VEC_FREE(&ids);
+    return status;
+}
+
+/* A NULL `where` matches all. */
+static tc_status list_others_detached(tc_client *client, const locator *where,
+                                      tc_stream_list **list)
+{
+    TC_TRY(list_all(client, LIST_OTHERS_DETACHED, list));
+    size_t kept = 0;
+    TC_EACH (stream, &(*list)->streams) {
+        if (*stream != NULL && (where == NULL || matches(where, *stream))) {
+            (*stream)->own = tc_stream_access(*stream) == TC_ACCESS_OWNER;
+            (*list)->streams.items[kept++] = *stream;
+        } else {
+            tc_stream_close(*stream);
+        }
+    }
+    (*list)->streams.count = kept;
+    TC_SORT(&(*list)->streams, tc_stream_compare);
+    return TC_OK;
+}
+
+static tc_status find_detached(tc_client *client, const locator *where, tc_stream_list **list)
+{
+    if (TC_SAME(where->owner, client->keys.public_key)) {
+        tc_stream *stream;
+        TC_TRY(TC_NEW(*list, 1));
+        TC_TRY(tc_stream_by_name(client, where->rest, &stream));
+        return add_own_detached(stream, *list);
+    }
+    TC_TRY(list_others_detached(client, where, list));
+    if ((*list)->streams.count > 0) {
+        return TC_OK;
+    }
+    return check_rejects(*list, where) != TC_OK
+               ? TC_FAIL(TC_ERR_VERIFY, "verification failed: a stream of that owner was altered, "
+                                        "which no backup explains")
+               : TC_FAIL(TC_ERR_NOT_FOUND, "no such stream: %s", (const char *)where->text.data);
+}
+
+tc_status tc_directory_list_detached(tc_client *client, const char *name, tc_stream_list **list)
+{
+    *list = NULL;
+    if (name == NULL) {
+        TC_TRY(list_others_detached(client, NULL, list));
+        return add_remembered(client, *list);
+    }
+    locator where = {0};
+    tc_status status = locate(client, name, false, &where);
+    TC_THEN(status, find_detached(client, &where, list));
+    tc_buf_free(&where.text);
+    return status;
+}
+
+static tc_status forget_id(tc_client *client, const tc_stream_id *stream)
+{
+    TC_TRY(tc_ledger_drop(tc_memory_home(client->memory), stream));
+    return tc_memory_replace(client->memory, stream, false, &(tc_anchor){0});
+}
+
 /* A shared stream that fails has no name, so this forgets all of one owner's that do. */
 static tc_status forget_shared(tc_client *client, const tc_public_key *owner)
 {
     tc_stream_list *list;
-    tc_status status = list_all(client, false, &list);
+    tc_status status = list_all(client, LIST_OTHERS, &list);
     for (size_t i = 0; status == TC_OK && i < list->rejects.count; i++) {
         const reject *each = &list->rejects.items[i];
         if (TC_SAME(each->owner, *owner)) {
-            status =
-                tc_memory_store(client->memory, &each->id, false, &(tc_anchor){0}, &(tc_anchor){0});
+            status = forget_id(client, &each->id);
         }
     }
     tc_stream_list_close(list);
@@ -309,8 +402,7 @@ tc_status tc_client_forget(tc_client *client, const char *name)
         status = forget_shared(client, &where.owner);
     } else {
         TC_THEN(status, tc_stream_by_name(client, where.rest, &stream));
-        TC_THEN(status, tc_memory_store(client->memory, &stream->id, false, &(tc_anchor){0},
-                                        &(tc_anchor){0}));
+        TC_THEN(status, forget_id(client, &stream->id));
     }
     tc_stream_close(stream);
     tc_buf_free(&where.text);

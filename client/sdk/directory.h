@@ -11,6 +11,12 @@
 TC_MUST_CHECK tc_status tc_directory_resolve(tc_client *client, const char *const *names,
                                              size_t count, tc_stream **streams);
 
+/* Detached handles, which may not have been read: of the named stream; or with NULL of all that the
+ * server lists, and of the own ones that the home remembers. Close the list whatever this returns.
+ */
+TC_MUST_CHECK tc_status tc_directory_list_detached(tc_client *client, const char *name,
+                                                   tc_stream_list **list);
+
 /* Closes the handles, and sets them to NULL. */
 void tc_streams_close(tc_stream **streams, size_t count);
 

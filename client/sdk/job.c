@@ -139,8 +139,8 @@ static tc_status receive_state(session *s, tc_job *job, tc_state **state)
     if (job->stream->own && job->anchor.version > 0) {
         return TC_FAIL(TC_ERR_VERIFY,
                        "the server does not have this stream, which this client has seen. "
-                       "For another server, use another TIMECRYPT_HOME; to accept the loss, use "
-                       "timecrypt forget");
+                       "For another server, use another TIMECRYPT_HOME; after a restore from a "
+                       "backup, timecrypt recover; to accept any other loss, timecrypt forget");
     }
     return TC_OK;
 }

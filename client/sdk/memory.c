@@ -221,14 +221,6 @@ static tc_status compact(tc_memory *memory)
 
 static tc_status append(tc_memory *memory, const tc_stream_id *stream, const entry *offered)
 {
-    tc_anchor known = find(memory, stream);
-    if (offered->anchor.version == known.version &&
-        !TC_SAME(offered->anchor.manifest, known.manifest)) {
-        return TC_FAIL(TC_ERR_VERIFY, "the server has shown two different histories");
-    }
-    if (offered->anchor.version != 0 && offered->anchor.version <= known.version) {
-        return TC_OK;
-    }
     tc_buf *bytes = &memory->scratch;
     bytes->len = 0;
     encode(TC_BYTES_OF(*stream), offered, bytes);
@@ -245,16 +237,53 @@ static tc_status append(tc_memory *memory, const tc_stream_id *stream, const ent
     return mostly_stale ? compact(memory) : TC_OK;
 }
 
+static tc_status append_if_newer(tc_memory *memory, const tc_stream_id *stream,
+                                 const entry *offered)
+{
+    tc_anchor known = find(memory, stream);
+    if (offered->anchor.version == known.version &&
+        !TC_SAME(offered->anchor.manifest, known.manifest)) {
+        return TC_FAIL(TC_ERR_VERIFY, "the server has shown two different histories");
+    }
+    if (offered->anchor.version != 0 && offered->anchor.version <= known.version) {
+        return TC_OK;
+    }
+    return append(memory, stream, offered);
+}
+
+static void unlock(tc_memory *memory)
+{
+    if (memory->fd >= 0) {
+        flock(memory->fd, LOCK_UN);
+    }
+    pthread_mutex_unlock(&memory->lock);
+}
+
 tc_status tc_memory_store(tc_memory *memory, const tc_stream_id *stream, bool own,
                           const tc_anchor *anchor, tc_anchor *known)
 {
     pthread_mutex_lock(&memory->lock);
     tc_status status = catch_up(memory, true);
     *known = find(memory, stream);
+    TC_THEN(status, append_if_newer(memory, stream, &(entry){*anchor, own}));
+    unlock(memory);
+    return status;
+}
+
+tc_status tc_memory_replace(tc_memory *memory, const tc_stream_id *stream, bool own,
+                            const tc_anchor *anchor)
+{
+    pthread_mutex_lock(&memory->lock);
+    tc_status status = catch_up(memory, true);
     TC_THEN(status, append(memory, stream, &(entry){*anchor, own}));
-    if (memory->fd >= 0) {
-        flock(memory->fd, LOCK_UN);
-    }
+    unlock(memory);
+    return status == TC_OK ? tc_memory_sync(memory) : status;
+}
+
+tc_status tc_memory_sync(tc_memory *memory)
+{
+    pthread_mutex_lock(&memory->lock);
+    tc_status status = fdatasync(memory->fd) == 0 ? TC_OK : tc_file_error("sync", path_of(memory));
     pthread_mutex_unlock(&memory->lock);
     return status;
 }

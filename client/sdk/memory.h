@@ -7,7 +7,8 @@
  *
  * A stream's last entry counts, and version 0 forgets it. Writers append under an exclusive lock,
  * and replace the file when it is mostly stale. Losing the newest entries in a power cut only
- * weakens the check for a rollback, so the file is synced when it is closed. */
+ * weakens the check for a rollback, so the file is synced only when it is closed, or when the
+ * ledger (client/sdk/ledger.h) has changed. */
 #ifndef TC_CLIENT_SDK_MEMORY_H
 #define TC_CLIENT_SDK_MEMORY_H
 
@@ -31,5 +32,12 @@ TC_MUST_CHECK tc_status tc_memory_own_streams(tc_memory *memory, tc_stream_ids *
  * hash. An anchor of version 0 forgets the stream. `known` is what was there. */
 TC_MUST_CHECK tc_status tc_memory_store(tc_memory *memory, const tc_stream_id *stream, bool own,
                                         const tc_anchor *anchor, tc_anchor *known);
+
+/* Durably stores an anchor of another history, in one step, whatever was there. */
+TC_MUST_CHECK tc_status tc_memory_replace(tc_memory *memory, const tc_stream_id *stream, bool own,
+                                          const tc_anchor *anchor);
+
+/* Makes all that is stored durable. */
+TC_MUST_CHECK tc_status tc_memory_sync(tc_memory *memory);
 
 #endif

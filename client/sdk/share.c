@@ -243,11 +243,7 @@ static tc_status revoke_grants(void *reader, const tc_state *state, tc_arena *ar
             grant->revoked = true;
         }
     }
-    uint8_t *nonces;
-    TC_TRY(TC_ARENA_NEW(arena, nonces, charter->nonces.len + sizeof(tc_block)));
-    memcpy(nonces, charter->nonces.data, charter->nonces.len);
-    tc_random(nonces + charter->nonces.len, sizeof(tc_block));
-    charter->nonces = tc_bytes_at(nonces, charter->nonces.len + sizeof(tc_block));
+    TC_TRY(tc_amend_add_generation(arena, charter));
     return known ? TC_OK
                  : TC_FAIL(TC_ERR_INVALID, "that reader has no grant; timecrypt grants lists them");
 }

@@ -2,6 +2,7 @@
 
 #include "base/name.h"
 #include "base/zone.h"
+#include "client/sdk/ledger.h"
 
 tc_status tc_stream_by_id(tc_client *client, const tc_stream_id *id, bool own, tc_stream **stream)
 {
@@ -38,6 +39,12 @@ tc_status tc_stream_by_name(tc_client *client, const char *name, tc_stream **str
         *stream = NULL;
     }
     return status;
+}
+
+void tc_stream_detach(tc_stream *stream, const tc_anchor *start)
+{
+    stream->detached = true;
+    stream->start = *start;
 }
 
 tc_status tc_stream_name_owner(tc_stream *stream, const char *owner)
@@ -83,7 +90,8 @@ tc_state *tc_stream_state(tc_stream *stream)
 
 tc_anchor tc_stream_anchor(tc_stream *stream, const tc_state *state)
 {
-    tc_anchor remembered = tc_memory_recall(stream->client->memory, &stream->id);
+    tc_anchor remembered =
+        stream->detached ? stream->start : tc_memory_recall(stream->client->memory, &stream->id);
     return state != NULL && state->version > remembered.version ? tc_state_anchor(state)
                                                                 : remembered;
 }
@@ -106,11 +114,38 @@ static tc_status install(tc_stream *stream, const tc_state *state)
     return TC_OK;
 }
 
-tc_status tc_stream_advance(tc_stream *stream, const tc_state *state, tc_anchor *known)
+static tc_status note_definition(tc_stream *stream, const tc_definition *definition, bool *written)
 {
+    tc_memory *memory = stream->client->memory;
+    tc_state *last = tc_stream_state(stream);
+    const tc_definition *before = last != NULL ? last->definition : NULL;
+    tc_status status = TC_OK;
+    if (last == NULL || last->definition != definition) {
+        /* A handle from before a recovery may be on a history that the home has left. */
+        tc_anchor anchor = tc_memory_recall(memory, &stream->id);
+        bool followed = before != NULL && TC_SAME(before->hash, anchor.definition);
+        status =
+            tc_ledger_note(tc_memory_home(memory), followed ? before : NULL, definition, written);
+    }
+    tc_state_release(last);
+    return status;
+}
+
+static tc_status remember(tc_stream *stream, const tc_state *state, tc_anchor *known)
+{
+    bool written = false;
+    TC_TRY(note_definition(stream, state->definition, &written));
     tc_anchor anchor = tc_state_anchor(state);
     bool own = TC_SAME(state->definition->envelope.owner, stream->client->keys.public_key);
     TC_TRY(tc_memory_store(stream->client->memory, &stream->id, own, &anchor, known));
+    /* A revocation is reapplied only if its loss is noticed. */
+    return written ? tc_memory_sync(stream->client->memory) : TC_OK;
+}
+
+tc_status tc_stream_advance(tc_stream *stream, const tc_state *state, tc_anchor *known)
+{
+    *known = (tc_anchor){0};
+    TC_TRY(stream->detached ? TC_OK : remember(stream, state, known));
     pthread_mutex_lock(&stream->lock);
     bool newer = stream->state == NULL || stream->state->version < state->version;
     tc_status status = newer ? install(stream, state) : TC_OK;

@@ -9,6 +9,8 @@ struct tc_stream {
     tc_client *client;
     tc_stream_id id;
     bool own; /* known to be this identity's */
+    bool detached;
+    tc_anchor start; /* of a detached handle, in place of the home's */
 
     pthread_mutex_t lock;
     const char *name; /* NULL until a listed stream has been read */
@@ -23,6 +25,10 @@ struct tc_stream {
 TC_MUST_CHECK tc_status tc_stream_by_name(tc_client *client, const char *name, tc_stream **stream);
 TC_MUST_CHECK tc_status tc_stream_by_id(tc_client *client, const tc_stream_id *id, bool own,
                                         tc_stream **stream);
+
+/* Cuts a new handle off from the home's memory: it accepts any history that contains `start`, and
+ * leaves no trace. Only a recovery may use one. */
+void tc_stream_detach(tc_stream *stream, const tc_anchor *start);
 
 /* Renames a shared stream that has been read to OWNER/NAME. */
 TC_MUST_CHECK tc_status tc_stream_name_owner(tc_stream *stream, const char *owner);

@@ -31,6 +31,8 @@ e2e_test(
 
 e2e_test(name = "real_files_test")
 
+e2e_test(name = "recover_test")
+
 e2e_test(
     name = "server_test",
     data = ["wire.py"],

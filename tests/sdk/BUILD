@@ -25,6 +25,7 @@ tc_test(
     name = "secrecy_test",
     size = "medium",
     srcs = [
+        "backup.h",
         "fixture.h",
         "hoard.c",
         "hoard.h",
@@ -36,7 +37,10 @@ tc_test(
 tc_test(
     name = "sdk_test",
     size = "medium",
-    srcs = ["fixture.h"] + glob(
+    srcs = [
+        "backup.h",
+        "fixture.h",
+    ] + glob(
         ["*_test.c"],
         exclude = [
             "lying_test.c",

@@ -32,6 +32,13 @@ void hoard_end(void)
     tc_arena_free(&hoard.arena);
 }
 
+void hoard_rewind(uint64_t version)
+{
+    tc_state *state = hoard.states.items[version - 1];
+    TC_ASSERT(state->version == version);
+    MUST(TC_PUSH(&hoard.states, tc_state_retain(state)));
+}
+
 const hoarded_list *hoard_all(void)
 {
     return &hoard.items;

@@ -19,6 +19,9 @@ void hoard_begin(const tc_keys *owner, const tc_keys *reader);
 void hoard_observe(const tc_commit *commit);
 void hoard_end(void);
 
+/* The server has gone back to this version. The reader keeps all that it has. */
+void hoard_rewind(uint64_t version);
+
 const hoarded_list *hoard_all(void);
 
 /* The keys that the newest definition gave the reader. */

@@ -1,5 +1,6 @@
 /* What a reader's keys open, with the server's checks out of the way. Each test also shows that the
  * same attempts succeed on what was granted. */
+#include "tests/sdk/backup.h"
 #include "tests/sdk/fixture.h"
 #include "tests/sdk/hoard.h"
 
@@ -162,6 +163,56 @@ Test(secrecy, a_revoked_resolution_opens_nothing_written_afterwards)
 Test(secrecy, a_revoked_writer_opens_nothing_written_afterwards)
 {
     expect_nothing_opens_after_revoking(TC_GRANT_WRITE, NULL);
+}
+
+/* The reader is revoked after the backup, and may also be granted only after it. The generation
+ * and the view that the server loses have numbers that are then used again. */
+static void expect_nothing_opens_after_recovering(tc_grant_kind kind, const char *resolution,
+                                                  bool granted_before)
+{
+    backup copy;
+    create(NULL);
+    int64_t series =
+        resolution != NULL ? (int64_t)tc_state_series_count(stream->state) : ANY_SERIES;
+    if (granted_before) {
+        give(kind, ALL_TIME, resolution, NULL);
+    }
+    write_days(70, 1, 1, false);
+    uint64_t version = stream->state->version;
+    backup_take(&server, &copy);
+    for (int twice = 0; twice < 2; twice++) {
+        give(kind, ALL_TIME, resolution, NULL);
+        OK(tc_stream_revoke(stream, tc_identity_id(reader.identity)));
+    }
+    backup_restore(&copy, &server);
+    hoard_rewind(version);
+    size_t before = hoard_all()->count;
+
+    tc_stream_close(stream);
+    OK(tc_client_recover(owner.client, "s", NULL, NULL));
+    stream = open_stream(&owner, "s");
+    cr_assert_eq(tc_definition_generation(stream->state->definition), 1);
+    OK(tc_stream_add_regression(stream, NULL, 0));
+    OK(write_ramp(stream, (ramp){"a", START + 71 * DAY - MINUTE, 1, 1, 7}, false));
+    write_days(20, 1, 900, false);
+    write_days(71, 25, 1, true);
+    cr_assert_gt(hoard_all()->count, before + 100);
+    cr_assert_geq(expect_open(ALL_TIME, series, before), 70);
+}
+
+Test(secrecy, a_reader_revoked_after_a_backup_opens_nothing_written_after_the_recovery)
+{
+    expect_nothing_opens_after_recovering(TC_GRANT_RANGE, NULL, true);
+}
+
+Test(secrecy, a_writer_revoked_after_a_backup_opens_nothing_written_after_the_recovery)
+{
+    expect_nothing_opens_after_recovering(TC_GRANT_WRITE, NULL, true);
+}
+
+Test(secrecy, the_keys_of_a_lost_view_open_nothing_in_the_view_that_takes_its_number)
+{
+    expect_nothing_opens_after_recovering(TC_GRANT_RESOLUTION, "1d", false);
 }
 
 static void expect_gap(const char *epoch, tc_range gap, bool leaks)

@@ -1,0 +1,36 @@
+/* backup: copies a stopped server's data, and later starts the server on the copy. */
+#ifndef TC_TESTS_SDK_BACKUP_H
+#define TC_TESTS_SDK_BACKUP_H
+
+#include "server/node/node.h"
+#include "tests/support/service.h"
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef struct {
+    char directory[SCRATCH_PATH_BYTES];
+} backup;
+
+static inline void backup_take(service *server, backup *copy)
+{
+    char *words[] = {(char *)"cp", (char *)"-aT", server->directory, copy->directory, NULL};
+    pid_t child;
+    int result;
+    scratch_directory(copy->directory);
+    service_stop(server);
+    cr_assert_eq(posix_spawnp(&child, words[0], NULL, NULL, words, environ), 0);
+    cr_assert(waitpid(child, &result, 0) == child && result == 0);
+    OK(tc_node_open(server->directory, 1 << 20, &server->meddler.honest));
+    OK(tc_frontend_start(server->address, &server->meddler.interface, &server->frontend));
+}
+
+/* This uses the backup up. */
+static inline void backup_restore(const backup *copy, service *server)
+{
+    memcpy(server->directory, copy->directory, sizeof server->directory);
+    service_restart(server);
+}
+
+#endif
