@@ -55,17 +55,10 @@ tc_library(
 
 tc_binary(
     name = "timecryptd",
-    srcs = [
-        "main.c",
-        "settings.c",
-        "settings.h",
-    ],
+    srcs = ["main.c"],
     visibility = ["//visibility:public"],
     deps = [
-        ":admission",
-        ":frontend",
-        ":node",
-        "//proto",
-        "//server/observe",
+        "//server/daemon",
+        "//server/operator",
     ],
 )

@@ -1,5 +1,6 @@
 #include "server/cluster/cluster.h"
 
+#include "base/address.h"
 #include "server/cluster/protocol.h"
 #include "server/cluster/worker.h"
 #include "server/observe/log.h"
@@ -178,7 +179,14 @@ static tc_status find_channel(tc_cluster *cluster, tc_node_id id, tc_channel **c
         return TC_FAIL(TC_ERR_UNAVAILABLE, "node " TC_NODE_FORMAT " has left the cluster", id);
     }
     tc_channel **slot = &cluster->channels[node - cluster->atlas.roster.nodes];
-    TC_TRY(*slot == NULL ? tc_channel_open_inner(node->address, cluster->tls, slot) : TC_OK);
+    if (*slot == NULL) {
+        tc_address address;
+        TC_TRY(tc_address_parse(tc_bytes_text(node->address), &address));
+        if (cluster->tls == NULL && !tc_address_is_loopback(&address)) {
+            return TC_FAIL(TC_ERR_UNAVAILABLE, "reaching %s needs --cluster-ca", node->address);
+        }
+        TC_TRY(tc_channel_open_inner(node->address, cluster->tls, slot));
+    }
     *channel = *slot;
     return TC_OK;
 }

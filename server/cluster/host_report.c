@@ -44,13 +44,6 @@ tc_status tc_host_check_ready(tc_host *host)
     return status;
 }
 
-static void report_one(tc_buf *out, const char *name, const char *type, const char *help,
-                       double value)
-{
-    tc_metrics_describe(out, name, type, help);
-    tc_metrics_sample(out, name, NULL, value);
-}
-
 static void collect_shards(tc_host *host, tc_buf *out)
 {
     size_t led = 0, degraded = 0, unwritable = 0;
@@ -69,29 +62,29 @@ static void collect_shards(tc_host *host, tc_buf *out)
     int in_sync = __builtin_popcountll(tc_atlas_in_sync(&host->atlas, host->self));
     int targeted = __builtin_popcountll(tc_atlas_targeted(&host->atlas, host->self));
     pthread_mutex_unlock(&host->lock);
-    report_one(out, "timecrypt_shards_assigned", "gauge", "Shards that this node should hold.",
-               targeted);
-    report_one(out, "timecrypt_shards_in_sync", "gauge", "Shards of which its copy is in sync.",
-               in_sync);
-    report_one(out, "timecrypt_shards_led", "gauge", "Shards of which it is the primary.",
-               (double)led);
-    report_one(out, "timecrypt_shards_degraded", "gauge",
-               "Shards that it leads which lack a copy or are moving.", (double)degraded);
-    report_one(out, "timecrypt_shards_unwritable", "gauge",
-               "Shards that it leads which refuse writes.", (double)unwritable);
-    report_one(out, "timecrypt_replication_lag_batches", "gauge",
-               "How far the last copy of those is behind.", (double)lag);
+    tc_metrics_single(out, "timecrypt_shards_assigned", "gauge",
+                      "Shards that this node should hold.", targeted);
+    tc_metrics_single(out, "timecrypt_shards_in_sync", "gauge",
+                      "Shards of which its copy is in sync.", in_sync);
+    tc_metrics_single(out, "timecrypt_shards_led", "gauge", "Shards of which it is the primary.",
+                      (double)led);
+    tc_metrics_single(out, "timecrypt_shards_degraded", "gauge",
+                      "Shards that it leads which lack a copy or are moving.", (double)degraded);
+    tc_metrics_single(out, "timecrypt_shards_unwritable", "gauge",
+                      "Shards that it leads which refuse writes.", (double)unwritable);
+    tc_metrics_single(out, "timecrypt_replication_lag_batches", "gauge",
+                      "How far the last copy of those is behind.", (double)lag);
 }
 
 void tc_host_collect(tc_host *host, tc_buf *metrics)
 {
     collect_shards(host, metrics);
-    report_one(metrics, "timecrypt_shard_changes_total", "counter",
-               "Changes of a shard's members that it made.", tc_counter_value(&host->swaps));
-    report_one(metrics, "timecrypt_copied_bytes_total", "counter",
-               "Bytes received to fill new copies.", tc_counter_value(&host->copied_bytes));
-    report_one(metrics, "timecrypt_disk_failures_total", "counter",
-               "Writes to its disk that failed.", tc_counter_value(&host->write_failures));
+    tc_metrics_single(metrics, "timecrypt_shard_changes_total", "counter",
+                      "Changes of a shard's members that it made.", tc_counter_value(&host->swaps));
+    tc_metrics_single(metrics, "timecrypt_copied_bytes_total", "counter",
+                      "Bytes received to fill new copies.", tc_counter_value(&host->copied_bytes));
+    tc_metrics_single(metrics, "timecrypt_disk_failures_total", "counter",
+                      "Writes to its disk that failed.", tc_counter_value(&host->write_failures));
     tc_metrics_describe(metrics, "timecrypt_disk_write_seconds", "histogram",
                         "Synced writes to its disk.");
     tc_metrics_histogram(metrics, "timecrypt_disk_write_seconds", NULL, &host->write_time);

@@ -139,8 +139,7 @@ void tc_placement_balance(tc_roster *roster)
 void tc_placement_found(tc_roster *roster, tc_shard_config configs[TC_SHARDS])
 {
     tc_members seeds[TC_SHARDS] = {0};
-    TC_EACH_NODE(node, roster)
-    {
+    TC_EACH_NODE (node, roster) {
         TC_EACH_SHARD (shard, node->state != TC_NODE_REMOVED ? node->seeds : 0) {
             roster->targets[shard] = seeds[shard] = (tc_members){1, {node->id}};
         }

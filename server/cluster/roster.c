@@ -24,8 +24,7 @@ const tc_roster_node *tc_roster_find(const tc_roster *roster, tc_node_id id)
 size_t tc_roster_count(const tc_roster *roster, tc_node_state state)
 {
     size_t count = 0;
-    TC_EACH_NODE(node, roster)
-    {
+    TC_EACH_NODE (node, roster) {
         count += node->state == state;
     }
     return count;
@@ -40,8 +39,7 @@ const char *tc_node_state_name(tc_node_state state)
 tc_shard_set tc_roster_seeds(const tc_roster *roster)
 {
     tc_shard_set seeds = 0;
-    TC_EACH_NODE(node, roster)
-    {
+    TC_EACH_NODE (node, roster) {
         seeds |= node->state != TC_NODE_REMOVED ? node->seeds : 0;
     }
     return seeds;
@@ -63,8 +61,7 @@ static void rename_targets(tc_roster *roster, tc_node_id from, tc_node_id to)
 static tc_roster_node *make_room(tc_roster *roster, const tc_roster_node *node)
 {
     tc_roster_node *removed = NULL;
-    TC_EACH_NODE(other, roster)
-    {
+    TC_EACH_NODE (other, roster) {
         if (other->state == TC_NODE_REMOVED) {
             removed = removed != NULL ? removed : other;
         } else if (strcmp(other->address, node->address) == 0) {
@@ -124,8 +121,7 @@ void tc_roster_write(const tc_roster *roster, tc_buf *out)
     tc_buf_varint(out, roster->copies);
     tc_buf_varint(out, roster->plan);
     tc_buf_varint(out, roster->node_count);
-    TC_EACH_NODE(node, roster)
-    {
+    TC_EACH_NODE (node, roster) {
         tc_buf_u64(out, node->id);
         tc_buf_varint(out, node->boot);
         tc_buf_u8(out, (uint8_t)node->state);
@@ -147,8 +143,7 @@ tc_status tc_roster_read(tc_bytes bytes, tc_roster *roster)
     roster->plan = tc_cursor_varint(&in, INT64_MAX);
     roster->node_count = tc_cursor_varint(&in, TC_MAX_NODES);
     tc_cursor_require(&in, roster->cluster != 0 && roster->copies > 0);
-    TC_EACH_NODE(node, roster)
-    {
+    TC_EACH_NODE (node, roster) {
         node->id = tc_cursor_u64(&in);
         node->boot = tc_cursor_varint(&in, INT64_MAX);
         node->state = (tc_node_state)tc_cursor_varint(&in, TC_NODE_REMOVED);

@@ -23,7 +23,8 @@ static tc_status serve_status(tc_backend *backend, tc_call *call)
     return tc_api_send_status(call, (tc_outcome){status, status == TC_OK ? "" : tc_last_error()});
 }
 
-static tc_status serve_caller(tc_frontend *frontend, tc_call *call, tc_status (*serve)(tc_request *))
+static tc_status serve_caller(tc_frontend *frontend, tc_call *call,
+                              tc_status (*serve)(tc_request *))
 {
     tc_request r = {.backend = frontend->backend, .admission = frontend->admission, .call = call};
     tc_status status = tc_auth_caller(&frontend->auth, tc_call_authorization(call), &r.caller);
@@ -120,6 +121,11 @@ tc_status tc_frontend_start(const char *address, tc_backend *backend, tc_fronten
 const char *tc_frontend_address(const tc_frontend *frontend)
 {
     return (const char *)frontend->address.data;
+}
+
+tc_rpc_server *tc_frontend_server(tc_frontend *frontend)
+{
+    return frontend->server;
 }
 
 void tc_frontend_stop(tc_frontend *frontend)

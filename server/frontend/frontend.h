@@ -2,6 +2,7 @@
 #ifndef TC_SERVER_FRONTEND_FRONTEND_H
 #define TC_SERVER_FRONTEND_FRONTEND_H
 
+#include "proto/rpc.h"
 #include "server/admission.h"
 #include "server/backend.h"
 #include "server/frontend/tls.h"
@@ -30,6 +31,8 @@ TC_MUST_CHECK tc_status tc_frontend_start(const char *address, tc_backend *backe
 
 /* With the port that was picked. */
 const char *tc_frontend_address(const tc_frontend *frontend);
+
+tc_rpc_server *tc_frontend_server(tc_frontend *frontend);
 
 /* Lets running calls finish for a few seconds. Afterwards the backend is not in use. */
 void tc_frontend_stop(tc_frontend *frontend);

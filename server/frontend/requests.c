@@ -3,7 +3,9 @@
 #include "proto/api.h"
 #include "server/frontend/traffic.h"
 
-enum { RESPONSE_BYTES = 256 * 1024 };
+enum {
+    RESPONSE_BYTES = 256 * 1024
+};
 
 tc_status tc_request_commit(tc_request *request)
 {
@@ -12,7 +14,8 @@ tc_status tc_request_commit(tc_request *request)
     size_t count;
     TC_TRY(tc_api_receive_commits(request->call, &request->arena, &commits, &count));
     TC_TRY(TC_ARENA_NEW(&request->arena, outcomes, count));
-    TC_TRY(request->backend->commit(request->backend, &request->caller, commits, count, &request->arena, outcomes));
+    TC_TRY(request->backend->commit(request->backend, &request->caller, commits, count,
+                                    &request->arena, outcomes));
     tc_traffic_count_commits(outcomes, count);
     return tc_api_send_outcomes(request->call, outcomes, count);
 }
@@ -52,8 +55,9 @@ static tc_status answer_reads(tc_request *request, tc_session **session, respond
         }
         int64_t began_us = tc_metrics_now_us();
         /* A call that is kept open must not outlast its caller's admission. */
-        TC_TRY(*session == NULL ? request->backend->open_session(request->backend, &request->caller, session)
-                                : tc_admission_check(request->admission, &request->caller));
+        TC_TRY(*session == NULL
+                   ? request->backend->open_session(request->backend, &request->caller, session)
+                   : tc_admission_check(request->admission, &request->caller));
         TC_TRY((*session)->read(*session, reads, count, &out->interface));
         TC_TRY(send_response(out));
         tc_traffic_count_reads(count, began_us);
@@ -77,11 +81,11 @@ tc_status tc_request_list(tc_request *request)
     tc_stream_id first;
     tc_stream_ids streams = {0};
     tc_status status = tc_api_receive_list(request->call, &first);
-    TC_THEN(status, request->backend->list(request->backend, &request->caller, &first, TC_LIST_STREAMS + 1, &streams));
+    TC_THEN(status, request->backend->list(request->backend, &request->caller, &first,
+                                           TC_LIST_STREAMS + 1, &streams));
     const tc_stream_id *next =
         streams.count > TC_LIST_STREAMS ? &streams.items[--streams.count] : NULL;
     TC_THEN(status, tc_api_send_list(request->call, &streams, next));
     TC_VEC_FREE(&streams);
     return status;
 }
-

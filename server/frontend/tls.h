@@ -9,9 +9,10 @@ typedef struct {
     tc_audiences audiences;
 } tc_tls;
 
-/* TC_ERR_INVALID for files that no client could accept. Free it whatever this returns. */
-TC_MUST_CHECK tc_status tc_tls_load(const char *certificate_path, const char *key_path,
-                                    tc_tls *tls);
+/* TC_ERR_INVALID for files that no client could accept, naming the flags that start with `flags`.
+ * Free it whatever this returns. */
+TC_MUST_CHECK tc_status tc_tls_load(const char *flags, const char *certificate_path,
+                                    const char *key_path, tc_tls *tls);
 void tc_tls_free(tc_tls *tls);
 
 #endif

@@ -82,3 +82,14 @@ void tc_traffic_collect(tc_buf *out)
     tc_metrics_describe(out, name, "histogram", "How long it took to answer one batch of reads.");
     tc_metrics_histogram(out, name, NULL, &batch_times);
 }
+
+void tc_traffic_collect_load(tc_rpc_server *server, tc_buf *out)
+{
+    tc_rpc_load load = tc_rpc_server_load(server);
+    tc_metrics_single(out, "timecrypt_calls_running", "gauge", "Calls being served.",
+                      (double)load.calls_running);
+    tc_metrics_single(out, "timecrypt_request_bytes", "gauge", "Memory that their requests hold.",
+                      (double)load.request_bytes);
+    tc_metrics_single(out, "timecrypt_overload_refusals_total", "counter",
+                      "Calls refused for lack of a slot or of memory.", (double)load.refused_total);
+}

@@ -3,6 +3,7 @@
 #define TC_SERVER_FRONTEND_TRAFFIC_H
 
 #include "base/ops.h"
+#include "proto/rpc.h"
 #include "server/observe/metrics.h"
 
 typedef enum {
@@ -22,5 +23,6 @@ void tc_traffic_count_commits(const tc_outcome *outcomes, size_t count);
 void tc_traffic_count_reads(size_t count, int64_t began_us);
 
 void tc_traffic_collect(tc_buf *out);
+void tc_traffic_collect_load(tc_rpc_server *server, tc_buf *out);
 
 #endif

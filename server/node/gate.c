@@ -15,8 +15,7 @@ tc_shard_set tc_gate_after(tc_gate *gate, const tc_epochs *epochs)
     tc_epochs now;
     tc_shard_set served = 0;
     gate->epochs(gate, &now);
-    TC_EACH_SHARD(shard, TC_ALL_SHARDS)
-    {
+    TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
         served |=
             now.of[shard] != 0 && now.of[shard] == epochs->of[shard] ? TC_SHARD_BIT(shard) : 0;
     }

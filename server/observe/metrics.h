@@ -52,6 +52,14 @@ void tc_metrics_describe(tc_buf *out, const char *name, const char *type, const 
 /* `labels` is NULL or already formatted, such as shard="3",role="primary". */
 void tc_metrics_sample(tc_buf *out, const char *name, const char *labels, double value);
 
+/* Describes and reports a metric that has no labels. */
+static inline void tc_metrics_single(tc_buf *out, const char *name, const char *type,
+                                     const char *help, double value)
+{
+    tc_metrics_describe(out, name, type, help);
+    tc_metrics_sample(out, name, NULL, value);
+}
+
 /* The buckets, the sum and the count, in seconds. */
 void tc_metrics_histogram(tc_buf *out, const char *name, const char *labels,
                           const tc_histogram *histogram);

@@ -49,8 +49,7 @@ static void note(router_session *s, leg *l, tc_status status)
 static leg *leg_to(router_session *s, tc_node_id node)
 {
     leg *unused = NULL;
-    EACH_LEG(l, s)
-    {
+    EACH_LEG (l, s) {
         if (l->node == node) {
             return l;
         }
@@ -84,8 +83,7 @@ static void ask(router_session *s, const tc_route *route, const tc_read *reads, 
     for (size_t i = 0; i < count; i++) {
         shards |= TC_SHARD_BIT(tc_shard_of(&reads[i].stream));
     }
-    EACH_LEG(l, s)
-    {
+    EACH_LEG (l, s) {
         pinned |= l->pinned;
     }
     TC_EACH_SHARD (shard, shards) {
@@ -93,8 +91,7 @@ static void ask(router_session *s, const tc_route *route, const tc_read *reads, 
             tc_shards_have(pinned, shard) ? s->leg_of[shard] : leg_to(s, route->primaries[shard]);
         s->leg_of[shard]->asked |= TC_SHARD_BIT(shard);
     }
-    EACH_LEG(l, s)
-    {
+    EACH_LEG (l, s) {
         if (l->asked != 0 && l->failure == TC_OK) {
             ask_leg(s, l, reads, count);
         }
@@ -145,8 +142,7 @@ static tc_status relay(router_session *s, const tc_read *read, tc_sink *sink, bo
 /* Passes over the answers that are no longer wanted. */
 static void end_round(router_session *s)
 {
-    EACH_LEG(l, s)
-    {
+    EACH_LEG (l, s) {
         if (l->node != 0 && l->pinned == 0) {
             close_leg(l);
         }
@@ -189,8 +185,7 @@ static tc_status session_read(tc_session *interface, const tc_read *reads, size_
 
 static void session_close(tc_session *interface)
 {
-    EACH_LEG(l, (router_session *)interface)
-    {
+    EACH_LEG (l, (router_session *)interface) {
         close_leg(l);
     }
     free(interface);

@@ -48,7 +48,6 @@ tc_shard_set tc_route_take(const tc_route *route, tc_shard_set *shards, tc_node_
 
 void tc_router_collect(tc_buf *metrics)
 {
-    tc_metrics_describe(metrics, "timecrypt_route_retries_total", "counter",
-                        "Tries after a storage node failed or refused.");
-    tc_metrics_sample(metrics, "timecrypt_route_retries_total", NULL, tc_counter_value(&retries));
+    tc_metrics_single(metrics, "timecrypt_route_retries_total", "counter",
+                      "Tries after a storage node failed or refused.", tc_counter_value(&retries));
 }

@@ -1,0 +1,31 @@
+load("//tools:defs.bzl", "tc_library")
+
+package(default_visibility = ["//server:__subpackages__"])
+
+tc_library(
+    name = "settings",
+    modules = [
+        "credentials",
+        "settings",
+    ],
+    deps = [
+        "//proto",
+        "//server:admission",
+        "//server:frontend",
+        "//server/cluster",
+        "//server/observe",
+    ],
+)
+
+tc_library(
+    name = "daemon",
+    modules = [
+        "daemon",
+        "storage_role",
+    ],
+    deps = [
+        ":settings",
+        "//server/cluster:member",
+        "//server/router",
+    ],
+)

@@ -1,0 +1,219 @@
+#include "server/daemon/settings.h"
+
+#include "base/address.h"
+#include "base/text_cursor.h"
+#include "proto/message.h"
+#include "server/replication/config.h"
+
+#include <getopt.h>
+#include <stdio.h>
+
+#define DEFAULT_MAX_STREAMS INT64_C(1000000)
+#define DEFAULT_MAX_BYTES (INT64_C(1) << 40)
+#define DEFAULT_REPAIR_AFTER_MS 60000
+#define MIN_REQUEST_BYTES (INT64_C(64) << 10)
+
+static const char usage[] =
+    "Usage: timecryptd [--data DIR] [--listen HOST:PORT] [FLAG]...\n"
+    "       timecryptd --role frontend|storage --etcd HOST:PORT[,...] [FLAG]...\n"
+    "       timecryptd COMMAND [FLAG]...\n"
+    "\n"
+    "Stores and aggregates encrypted time series. It never holds a key to them.\n"
+    "\n"
+    "  --data DIR             where to keep the data (default: ./timecrypt-data)\n"
+    "  --listen HOST:PORT     where to listen (default: " TC_DEFAULT_ADDRESS "); port 0 picks one\n"
+    "  --tls-cert FILE        the certificate chain, as PEM; timecrypt certs makes one\n"
+    "  --tls-key FILE         its private key\n"
+    "  --admit FILE           who may call: lines of ID [streams=N] [bytes=SIZE], reread on "
+    "change\n"
+    "  --max-streams N        streams for each owner (default: 1000000)\n"
+    "  --max-bytes SIZE       stored bytes for each owner, such as 500M or 10G (default: 1T)\n"
+    "  --max-request SIZE     the largest request, from 64K to 96M (default: 96M)\n"
+    "  --cache-mb N           memory for the index and block caches, in MiB (default: 256)\n"
+    "  --metrics HOST:PORT    serve /metrics, /healthz and /readyz over HTTP (default: off)\n"
+    "  --log-format FORMAT    logfmt or json (default: logfmt)\n"
+    "  --version              print the release\n"
+    "  --help                 print this\n"
+    "\n"
+    "In a cluster:\n"
+    "  --role ROLE            frontend, which serves clients, or storage, which keeps shards\n"
+    "  --etcd HOST:PORT,...   etcd's client addresses\n"
+    "  --cluster NAME         for several clusters in one etcd (default: default)\n"
+    "  --replicas N           copies of each shard in a new cluster, from 1 to 5 (default: 3)\n"
+    "  --advertise HOST:PORT  where the others reach this storage node (default: --listen)\n"
+    "  --repair-after SECONDS then a missing node's shards go elsewhere (default: 60)\n"
+    "  --cluster-ca FILE      the authority for mutual TLS between nodes and to etcd\n"
+    "  --cluster-cert FILE    this node's certificate for that (default: --tls-cert)\n"
+    "  --cluster-key FILE     its private key (default: --tls-key)\n"
+    "\n"
+    "Commands for operators, which take --etcd, --cluster and the TLS flags:\n"
+    "  status [--shards] [--format table|json]  the nodes, their copies and their lag\n"
+    "  drain NODE             move a node's shards to the others; NODE is its id or address\n"
+    "  resume NODE            give a drained node shards again\n"
+    "  remove NODE            take a drained or dead node out for good\n"
+    "  verify                 check that the copies of each shard are equal\n"
+    "  probe HOST:PORT        exit 0 if the server with that --metrics address is ready\n"
+    "\n"
+    "Beyond loopback, serving clients needs --tls-cert, --tls-key and --admit, and a cluster "
+    "needs\n"
+    "--cluster-ca. SIGTERM or SIGINT stops a server once running calls have finished.\n";
+
+static tc_status parse_number(const char *flag, const char *text, int64_t min, int64_t max,
+                              int64_t *number)
+{
+    tc_cursor in = tc_cursor_over(tc_bytes_text(text));
+    *number = (int64_t)tc_text_digits(&in, 1, 7);
+    return tc_cursor_done(&in) && *number >= min && *number <= max
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID, "%s takes a whole number from %ld to %ld", flag, (long)min,
+                         (long)max);
+}
+
+static tc_status parse_choice(const char *flag, const char *text, const char *first,
+                              const char *second, bool *is_second)
+{
+    *is_second = strcmp(text, second) == 0;
+    return *is_second || strcmp(text, first) == 0
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID, "%s takes %s or %s", flag, first, second);
+}
+
+static tc_status parse_max_request(const char *text, size_t *bytes)
+{
+    int64_t size;
+    TC_TRY(tc_admission_parse_size("--max-request", tc_bytes_text(text), &size));
+    *bytes = (size_t)size;
+    return size >= MIN_REQUEST_BYTES && *bytes <= TC_MAX_REQUEST_BYTES
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID, "--max-request takes a size from 64K to 96M");
+}
+
+static tc_status take_flag(int flag, const char *word, tc_settings *settings)
+{
+    enum {
+        MAX_NUMBER = 9999999
+    };
+    int64_t number;
+    bool is_storage;
+    switch (flag) {
+    case 's':
+        return tc_admission_parse_count("--max-streams", tc_bytes_text(optarg),
+                                        &settings->limits.streams);
+    case 'b':
+        return tc_admission_parse_size("--max-bytes", tc_bytes_text(optarg),
+                                       &settings->limits.bytes);
+    case 'r':
+        return parse_max_request(optarg, &settings->max_request_bytes);
+    case 'c':
+        TC_TRY(parse_number("--cache-mb", optarg, 0, MAX_NUMBER, &number));
+        settings->cache_bytes = (size_t)number << 20;
+        return TC_OK;
+    case 'n':
+        TC_TRY(parse_number("--replicas", optarg, 1, TC_MAX_COPIES, &number));
+        settings->copies = (size_t)number;
+        return TC_OK;
+    case 'p':
+        TC_TRY(parse_number("--repair-after", optarg, 1, MAX_NUMBER, &number));
+        settings->repair_after_ms = number * 1000;
+        return TC_OK;
+    case 'R':
+        TC_TRY(parse_choice("--role", optarg, "frontend", "storage", &is_storage));
+        settings->role = is_storage ? TC_ROLE_STORAGE : TC_ROLE_FRONTEND;
+        return TC_OK;
+    case 'F':
+        return parse_choice("--format", optarg, "table", "json", &settings->json);
+    case 'S':
+        settings->each_shard = true;
+        return TC_OK;
+    case 'f':
+        return tc_log_parse_format(optarg, &settings->log_format);
+    case 'v':
+    case 'h':
+        fputs(flag == 'h' ? usage : "timecryptd " TC_VERSION "\n", stdout);
+        exit(EXIT_SUCCESS);
+    default:
+        return TC_FAIL(TC_ERR_INVALID, "%s %s; see timecryptd --help", word,
+                       flag == ':' ? "needs a value" : "is not a flag");
+    }
+}
+
+static tc_status take_flags(int argc, char **argv, tc_settings *settings)
+{
+    enum {
+        FIRST_TEXT = 256
+    };
+    const struct {
+        const char *name, **value;
+    } texts[] = {
+        {"data", &settings->data},
+        {"listen", &settings->listen},
+        {"tls-cert", &settings->tls_cert},
+        {"tls-key", &settings->tls_key},
+        {"admit", &settings->admit},
+        {"metrics", &settings->metrics},
+        {"etcd", &settings->etcd},
+        {"cluster", &settings->cluster},
+        {"advertise", &settings->advertise},
+        {"cluster-ca", &settings->cluster_ca},
+        {"cluster-cert", &settings->cluster_cert},
+        {"cluster-key", &settings->cluster_key},
+    };
+    static const struct option others[] = {
+        {"max-streams", required_argument, NULL, 's'},
+        {"max-bytes", required_argument, NULL, 'b'},
+        {"max-request", required_argument, NULL, 'r'},
+        {"cache-mb", required_argument, NULL, 'c'},
+        {"replicas", required_argument, NULL, 'n'},
+        {"repair-after", required_argument, NULL, 'p'},
+        {"role", required_argument, NULL, 'R'},
+        {"format", required_argument, NULL, 'F'},
+        {"shards", no_argument, NULL, 'S'},
+        {"log-format", required_argument, NULL, 'f'},
+        {"version", no_argument, NULL, 'v'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    struct option flags[TC_COUNT(texts) + TC_COUNT(others)];
+    for (size_t i = 0; i < TC_COUNT(texts); i++) {
+        flags[i] = (struct option){texts[i].name, required_argument, NULL, FIRST_TEXT + (int)i};
+    }
+    memcpy(flags + TC_COUNT(texts), others, sizeof others);
+    for (int flag; (flag = getopt_long(argc, argv, ":h", flags, NULL)) != -1;) {
+        if (flag >= FIRST_TEXT) {
+            *texts[flag - FIRST_TEXT].value = optarg;
+        } else {
+            TC_TRY(take_flag(flag, argv[optind - 1], settings));
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status check_together(bool one, bool other, const char *flags)
+{
+    return one == other ? TC_OK : TC_FAIL(TC_ERR_INVALID, "%s go together", flags);
+}
+
+tc_status tc_settings_parse(int argc, char **argv, tc_settings *settings)
+{
+    tc_settings *s = settings;
+    *s = (tc_settings){.data = "timecrypt-data",
+                       .listen = TC_DEFAULT_ADDRESS,
+                       .cache_bytes = (size_t)256 << 20,
+                       .max_request_bytes = TC_MAX_REQUEST_BYTES,
+                       .limits = {DEFAULT_MAX_STREAMS, DEFAULT_MAX_BYTES},
+                       .cluster = "default",
+                       .repair_after_ms = DEFAULT_REPAIR_AFTER_MS};
+    TC_TRY(take_flags(argc, argv, s));
+    if (optind < argc) {
+        s->command = argv[optind];
+        s->operands = argv + optind + 1;
+        s->operand_count = (size_t)(argc - optind - 1);
+    } else {
+        TC_TRY(check_together(s->role != TC_ROLE_ALONE, s->etcd != NULL, "--role and --etcd"));
+    }
+    TC_TRY(s->metrics != NULL ? tc_address_parse(tc_bytes_text(s->metrics), &(tc_address){0})
+                              : TC_OK);
+    TC_TRY(check_together(s->cluster_cert != NULL, s->cluster_key != NULL,
+                          "--cluster-cert and --cluster-key"));
+    return check_together(s->tls_cert != NULL, s->tls_key != NULL, "--tls-cert and --tls-key");
+}

@@ -1,0 +1,114 @@
+#include "server/daemon/storage_role.h"
+
+#include "base/address.h"
+#include "crypto/token.h"
+
+#include <stdio.h>
+
+enum {
+    JOIN_TRIES = 8
+}; /* in one tick, while other nodes change the roster too */
+
+static tc_status parse_addresses(const tc_settings *settings, tc_address *listen,
+                                 tc_address *advertise)
+{
+    TC_TRY(tc_address_parse(tc_bytes_text(settings->listen), listen));
+    return tc_address_parse(
+        tc_bytes_text(settings->advertise != NULL ? settings->advertise : settings->listen),
+        advertise);
+}
+
+tc_status tc_storage_role_check(const tc_settings *settings, const tc_credentials *credentials)
+{
+    tc_address listen, advertise;
+    TC_TRY(parse_addresses(settings, &listen, &advertise));
+    if (credentials->tls == NULL &&
+        !(tc_address_is_loopback(&listen) && tc_address_is_loopback(&advertise))) {
+        return TC_FAIL(TC_ERR_INVALID,
+                       "refusing to listen on %s: beyond loopback a storage node needs mutual TLS "
+                       "(--cluster-ca, --tls-cert and --tls-key; see timecrypt certs)",
+                       settings->listen);
+    }
+    if (strcmp(advertise.host, "0.0.0.0") == 0 || strcmp(advertise.host, "::") == 0) {
+        return TC_FAIL(TC_ERR_INVALID,
+                       "say where the other nodes reach this one, with --advertise HOST:PORT");
+    }
+    bool is_named = credentials->tls == NULL;
+    tc_hash audience = tc_token_audience(advertise.host);
+    TC_EACH (name, &credentials->own.audiences) {
+        is_named |= TC_SAME(*name, audience);
+    }
+    return is_named ? TC_OK
+                    : TC_FAIL(TC_ERR_INVALID,
+                              "this node's certificate does not name %s, where the others reach it",
+                              advertise.host);
+}
+
+tc_status tc_storage_role_start(const tc_settings *settings, const tc_credentials *credentials,
+                                tc_cluster *cluster, tc_node *node, tc_storage_role *role)
+{
+    tc_address listen, advertise;
+    role->node = node;
+    TC_TRY(parse_addresses(settings, &listen, &advertise));
+    TC_TRY(
+        tc_service_start(settings->listen, credentials->tls, node, &role->service, &listen.port));
+    advertise.port = advertise.port != 0 ? advertise.port : listen.port;
+    tc_address_format(&listen, &role->listening);
+    tc_address_format(&advertise, &role->advertised);
+    role->enrolment =
+        (tc_enrolment){cluster, node->store, tc_buf_text(&role->advertised), settings->copies,
+                       .repair_after_ms = settings->repair_after_ms};
+    TC_TRY(tc_buf_status(&role->listening));
+    return tc_buf_status(&role->advertised);
+}
+
+static tc_status take_part(tc_storage_role *role)
+{
+    const tc_enrolment *e = &role->enrolment;
+    tc_host *host;
+    TC_TRY(tc_host_start(e->badge.id, e->cluster, e->store, &host));
+    role->node->gate = tc_host_gate(host);
+    role->host = host;
+    tc_service_open(role->service, e->badge.id, host);
+    char name[TC_NODE_NAME_BYTES];
+    snprintf(name, sizeof name, TC_NODE_FORMAT, e->badge.id);
+    TC_LOG(TC_LOG_INFO, "joined the cluster", TC_LOG_TEXT("node", name),
+           TC_LOG_TEXT("advertise", e->address));
+    /* So that a cluster's last founder founds it at once. A failure only delays that. */
+    if (tc_cluster_refresh(e->cluster) == TC_OK) {
+        TC_TRY(tc_enrolment_tend(&role->enrolment));
+    }
+    return tc_cluster_follow(e->cluster, e->badge.cluster, tc_host_observe, host);
+}
+
+tc_status tc_storage_role_tick(tc_storage_role *role)
+{
+    if (role->host != NULL) {
+        return tc_enrolment_tend(&role->enrolment);
+    }
+    tc_status status = TC_ERR_CONFLICT;
+    for (int tries = 0; tries < JOIN_TRIES && status == TC_ERR_CONFLICT; tries++) {
+        status = tc_enrolment_join(&role->enrolment);
+    }
+    if (status != TC_ERR_UNAVAILABLE && status != TC_ERR_CONFLICT && status != TC_ERR_NO_SPACE) {
+        return status == TC_OK ? take_part(role) : status;
+    }
+    if (!role->has_complained) {
+        role->has_complained = true;
+        TC_LOG(TC_LOG_WARN, "cannot join the cluster yet", TC_LOG_TEXT("error", tc_last_error()));
+    }
+    return TC_OK;
+}
+
+void tc_storage_role_stop(tc_storage_role *role)
+{
+    if (role->host != NULL) {
+        tc_host_leave(role->host);
+        tc_enrolment_leave(&role->enrolment);
+        tc_cluster_unfollow(role->enrolment.cluster);
+    }
+    tc_service_stop(role->service);
+    tc_host_free(role->host);
+    tc_buf_free(&role->listening);
+    tc_buf_free(&role->advertised);
+}

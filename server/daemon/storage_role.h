@@ -1,0 +1,34 @@
+/* storage_role: the life of a storage node in a cluster, from listening to leaving. */
+#ifndef TC_SERVER_DAEMON_STORAGE_ROLE_H
+#define TC_SERVER_DAEMON_STORAGE_ROLE_H
+
+#include "server/cluster/enrolment.h"
+#include "server/cluster/service.h"
+#include "server/daemon/credentials.h"
+
+/* Zero it first. It must not move. */
+typedef struct {
+    tc_node *node;
+    tc_service *service;
+    tc_buf listening, advertised;
+    tc_enrolment enrolment;
+    _Atomic(tc_host *) host; /* NULL until it has joined */
+    bool has_complained;
+} tc_storage_role;
+
+/* TC_ERR_INVALID if others could not safely reach a node with these settings. */
+TC_MUST_CHECK tc_status tc_storage_role_check(const tc_settings *settings,
+                                              const tc_credentials *credentials);
+
+TC_MUST_CHECK tc_status tc_storage_role_start(const tc_settings *settings,
+                                              const tc_credentials *credentials,
+                                              tc_cluster *cluster, tc_node *node,
+                                              tc_storage_role *role);
+
+/* Joins, and then stays in, the cluster. Call it twice a second. Fails if the node must stop. */
+TC_MUST_CHECK tc_status tc_storage_role_tick(tc_storage_role *role);
+
+/* Also on a zeroed one. */
+void tc_storage_role_stop(tc_storage_role *role);
+
+#endif

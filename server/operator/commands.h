@@ -1,0 +1,17 @@
+/* commands: each of the operator's commands. */
+#ifndef TC_SERVER_OPERATOR_COMMANDS_H
+#define TC_SERVER_OPERATOR_COMMANDS_H
+
+#include "server/cluster/cluster.h"
+#include "server/daemon/settings.h"
+
+/* For a command that works on one, `cluster` has just been read from etcd. */
+typedef tc_status tc_operator_command(const tc_settings *settings, tc_cluster *cluster);
+
+tc_operator_command tc_operator_status, tc_operator_verify;
+tc_operator_command tc_operator_drain, tc_operator_resume, tc_operator_remove;
+
+/* Reads etcd again, trying each endpoint. */
+TC_MUST_CHECK tc_status tc_operator_refresh(tc_cluster *cluster);
+
+#endif

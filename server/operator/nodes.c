@@ -1,0 +1,137 @@
+/* nodes: draining, resuming and removing a storage node. Each is one swap of the roster; the
+ * shards' primaries do the rest, whether or not the command is still waiting. */
+#include "base/clock.h"
+#include "server/cluster/placement.h"
+#include "server/operator/commands.h"
+
+#include <stdio.h>
+
+enum {
+    SWAP_TRIES = 8,
+    POLL_MS = 250,
+    STUCK_MS = 600000
+};
+
+static tc_status find_node(tc_roster *roster, const char *name, tc_roster_node **found)
+{
+    TC_EACH_NODE (node, roster) {
+        char id[TC_NODE_NAME_BYTES];
+        snprintf(id, sizeof id, TC_NODE_FORMAT, node->id);
+        if (node->state != TC_NODE_REMOVED &&
+            (strcmp(name, id) == 0 || strcmp(name, node->address) == 0)) {
+            *found = node;
+            return TC_OK;
+        }
+    }
+    return TC_FAIL(TC_ERR_INVALID, "the cluster has no node '%s'; timecryptd status lists them",
+                   name);
+}
+
+static tc_status check_removable(const tc_atlas *atlas, tc_node_id node)
+{
+    tc_shard_set held = tc_atlas_in_sync(atlas, node);
+    if (tc_atlas_is_alive(atlas, node) && (held | tc_atlas_targeted(atlas, node)) != 0) {
+        return TC_FAIL(TC_ERR_INVALID, "the node is up and holds shards; drain it first");
+    }
+    TC_EACH_SHARD (shard, held) {
+        const tc_members *in_sync = &atlas->configs[shard].in_sync;
+        bool has_other = false;
+        for (size_t i = 0; i < in_sync->count; i++) {
+            has_other |= in_sync->ids[i] != node && tc_atlas_is_alive(atlas, in_sync->ids[i]);
+        }
+        if (!has_other) {
+            return TC_FAIL(
+                TC_ERR_INVALID,
+                "no running node has shard %u in sync, so this one may have its last copy", shard);
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status try_change(tc_cluster *cluster, const tc_atlas *atlas, tc_roster *after,
+                            const char *name, tc_node_state state, tc_node_id *id)
+{
+    tc_roster_node *node = NULL;
+    *after = atlas->roster;
+    TC_TRY(find_node(after, name, &node));
+    TC_TRY(state == TC_NODE_REMOVED ? check_removable(atlas, node->id) : TC_OK);
+    *id = node->id;
+    node->state = state;
+    if (after->plan > 0) {
+        if (state != TC_NODE_ACTIVE && tc_roster_count(after, TC_NODE_ACTIVE) < after->copies) {
+            return TC_FAIL(
+                TC_ERR_INVALID,
+                "the other nodes are too few for %zu copies of each shard; add one first",
+                after->copies);
+        }
+        tc_placement_balance(after);
+    }
+    return tc_registry_swap_roster(tc_cluster_registry(cluster), &atlas->roster, after, NULL);
+}
+
+static tc_status change_state(tc_cluster *cluster, const char *name, tc_node_state state,
+                              tc_node_id *id)
+{
+    tc_roster *after;
+    TC_TRY(TC_NEW(after, 1));
+    tc_status status = TC_ERR_CONFLICT;
+    for (int tries = 0; tries < SWAP_TRIES && status == TC_ERR_CONFLICT; tries++) {
+        tc_atlas *atlas = NULL;
+        status = tc_operator_refresh(cluster);
+        TC_THEN(status, tc_cluster_atlas(cluster, &atlas));
+        TC_THEN(status, try_change(cluster, atlas, after, name, state, id));
+        free(atlas);
+    }
+    free(after);
+    return status;
+}
+
+static tc_status count_left(tc_cluster *cluster, tc_node_id id, int *left)
+{
+    tc_atlas *atlas;
+    TC_TRY(tc_operator_refresh(cluster));
+    TC_TRY(tc_cluster_atlas(cluster, &atlas));
+    const tc_roster_node *node = tc_roster_find(&atlas->roster, id);
+    bool resumed = node != NULL && node->state == TC_NODE_ACTIVE;
+    *left = __builtin_popcountll(tc_atlas_in_sync(atlas, id) | tc_atlas_targeted(atlas, id));
+    free(atlas);
+    return resumed ? TC_FAIL(TC_ERR_CONFLICT, "the node has been resumed") : TC_OK;
+}
+
+tc_status tc_operator_drain(const tc_settings *settings, tc_cluster *cluster)
+{
+    tc_node_id id = 0;
+    TC_TRY(change_state(cluster, settings->operands[0], TC_NODE_DRAINING, &id));
+    int64_t progress_ms = 0;
+    for (int shown = -1, left = 0;; tc_clock_sleep_ms(POLL_MS)) {
+        TC_TRY(count_left(cluster, id, &left));
+        if (left == 0) {
+            printf("Node " TC_NODE_FORMAT " is drained. Remove it, or resume it.\n", id);
+            return TC_OK;
+        }
+        if (left != shown) {
+            fprintf(stderr, "%d shards to move\n", shown = left);
+            progress_ms = tc_clock_monotonic_ms();
+        } else if (tc_clock_monotonic_ms() - progress_ms > STUCK_MS) {
+            return TC_FAIL(
+                TC_ERR_UNAVAILABLE,
+                "no shard has moved for ten minutes; the drain goes on, see timecryptd status");
+        }
+    }
+}
+
+tc_status tc_operator_resume(const tc_settings *settings, tc_cluster *cluster)
+{
+    tc_node_id id = 0;
+    TC_TRY(change_state(cluster, settings->operands[0], TC_NODE_ACTIVE, &id));
+    printf("Node " TC_NODE_FORMAT " takes shards again.\n", id);
+    return TC_OK;
+}
+
+tc_status tc_operator_remove(const tc_settings *settings, tc_cluster *cluster)
+{
+    tc_node_id id = 0;
+    TC_TRY(change_state(cluster, settings->operands[0], TC_NODE_REMOVED, &id));
+    printf("Node " TC_NODE_FORMAT " is removed. If it is running, it stops.\n", id);
+    return TC_OK;
+}
