@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "tc_library")
+load("//tools:defs.bzl", "tc_library", "tc_test")
 
 package(default_visibility = [
     "//server:__subpackages__",
@@ -30,5 +30,12 @@ tc_library(
 tc_library(
     name = "replication",
     srcs = MACHINE,
+    deps = [":types"],
+)
+
+tc_test(
+    name = "config_test",
+    size = "small",
+    srcs = ["config_test.c"],
     deps = [":types"],
 )

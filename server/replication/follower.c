@@ -10,7 +10,8 @@ enum {
 static void reply(tc_replica *r, tc_node_id to, uint64_t epoch, uint64_t round)
 {
     r->host->send(r->host, &(tc_letter){TC_LETTER_REPLY, r->self, to, epoch, round, .copy = r->disk,
-                                        .fitness = r->fitness, .writing = r->writing});
+                                        .fitness = r->fitness, .writing = r->writing,
+                                        .uninformed = r->config.number < r->leader.config_number});
 }
 
 void tc_follower_reply(tc_replica *r)
@@ -92,6 +93,7 @@ void tc_follower_receive(tc_replica *r, const tc_letter *letter)
     r->leader.config_number = TC_MAX(r->leader.config_number, letter->config_number);
     if (letter->in_touch) {
         r->heard_ms = r->now_ms;
+        r->given_up_on = 0;
     }
     if (!obey(r, letter)) {
         tc_follower_reply(r);

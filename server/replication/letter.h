@@ -95,6 +95,7 @@ typedef struct {
     tc_copy copy; /* as it is on disk */
     tc_fitness fitness;
     bool writing;
+    bool uninformed; /* it has yet to see the primary's config, so it may be cut off from etcd */
 } tc_letter;
 
 /* Take and give up a reference to each of a letter's blobs. */

@@ -44,7 +44,8 @@ typedef struct {
     bool joining;         /* commits wait for it, so that it can be added */
     bool waiting;         /* for it to store something */
     bool chunk_is_due;
-    int64_t heard_ms, sent_ms, waiting_since_ms, resend_ms;
+    bool uninformed; /* so it might not learn of its own promotion */
+    int64_t heard_ms, informed_ms, sent_ms, waiting_since_ms, resend_ms;
 } peer;
 
 struct tc_replica {

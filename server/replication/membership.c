@@ -21,9 +21,11 @@ static bool has_longer_tail(const tc_replica *r, const peer *p)
            tc_members_has(&r->config.in_sync, p->id);
 }
 
+/* One with a longer tail can only take over, for which it has to hear from etcd. */
 static bool is_working(const tc_replica *r, const peer *p)
 {
-    return (holds(p, 0) || has_longer_tail(r, p)) && !tc_peer_is_suspect(r, p);
+    bool can_take_over = has_longer_tail(r, p) && r->now_ms - p->informed_ms < SILENT_MEMBER_MS;
+    return (holds(p, 0) || can_take_over) && !tc_peer_is_suspect(r, p);
 }
 
 static bool has_failed(const tc_replica *r, const peer *p)
@@ -42,6 +44,19 @@ static size_t count_working(const tc_replica *r, const tc_members *in_sync, bool
     return count;
 }
 
+/* A joiner's log may start after the inherited tail. If promoted, it could not level the members
+ * that lack the tail, and might be too alone to remove them. So they are dealt with first. */
+static bool is_levelling(const tc_replica *r)
+{
+    EACH_PEER (p, r) {
+        if (r->role == RECOVERING && may_be_in_sync(r, p) && !holds(p, r->inherited_seq) &&
+            !has_failed(r, p)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void add_joiners(tc_replica *r, tc_shard_config *next)
 {
     EACH_PEER (p, r) {
@@ -51,7 +66,7 @@ static void add_joiners(tc_replica *r, tc_shard_config *next)
                      holds(p, near_seq) && !tc_peer_is_suspect(r, p);
         /* Its promise keeps an older config from making it drop the shard. */
         if (p->joining && holds(p, r->next.last.seq) && p->copy.config_number >= r->config.number &&
-            next->in_sync.count < TC_MAX_MEMBERS) {
+            next->in_sync.count < TC_MAX_MEMBERS && !is_levelling(r)) {
             tc_members_add(&next->in_sync, p->id);
         }
     }
@@ -89,7 +104,7 @@ static tc_node_id holder_of_longest_tail(const tc_replica *r)
             longest = p;
         }
     }
-    return longest != NULL ? longest->id : 0;
+    return longest != NULL && !longest->uninformed ? longest->id : 0;
 }
 
 /* The first of the target that could serve, if it should. */
@@ -106,7 +121,7 @@ static tc_node_id better_primary(const tc_replica *r)
     EACH_PEER (p, r) {
         size_t rank = tc_members_find(&config->target, p->id);
         if (rank < best && tc_members_has(&config->in_sync, p->id) && is_working(r, p) &&
-            p->fitness == TC_FIT) {
+            p->fitness == TC_FIT && !p->uninformed) {
             best = rank;
             successor = p->id;
         }

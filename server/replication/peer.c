@@ -25,6 +25,7 @@ static void add_peers(tc_replica *r, const tc_members *members)
                 (peer){.id = id,
                        .needs_after = r->disk.base.seq,
                        .known_round = r->round,
+                       .informed_ms = r->now_ms,
                        .heard_ms = id == r->given_up_on ? r->given_up_since_ms : r->now_ms};
         }
     }
@@ -89,6 +90,8 @@ void tc_peer_receive(tc_replica *r, const tc_letter *reply)
     p->known_round = r->round;
     p->copy = reply->copy;
     p->fitness = reply->fitness;
+    p->uninformed = reply->uninformed;
+    p->informed_ms = reply->uninformed ? p->informed_ms : r->now_ms;
     p->matched = continues(r, p->copy.last);
     p->needs_after = p->matched ? p->copy.last.seq : p->waiting ? p->needs_after : UINT64_MAX;
 }
@@ -143,8 +146,9 @@ static void send_data(tc_replica *r, peer *p, tc_letter_kind kind)
 {
     tc_letter letter = {.kind = kind};
     if (kind == TC_LETTER_RESTART) {
-        letter.start = r->disk.last;
-        p->needs_after = r->disk.last.seq;
+        /* The write under way may trim the log up to its own end. */
+        letter.start = r->next.last;
+        p->needs_after = r->next.last.seq;
     } else if (kind == TC_LETTER_CHUNK) {
         letter.bookmark = p->copy.resume;
         p->chunk_is_due = false;

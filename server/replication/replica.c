@@ -128,7 +128,7 @@ void tc_replica_tick(tc_replica *replica, int64_t now_ms)
     if (now_ms - r->now_ms > PAUSE_MS) {
         r->heard_ms = r->writing_since_ms = now_ms;
         EACH_PEER (p, r) {
-            p->heard_ms = p->waiting_since_ms = now_ms;
+            p->heard_ms = p->informed_ms = p->waiting_since_ms = now_ms;
         }
     }
     r->now_ms = now_ms;
