@@ -12,7 +12,7 @@ enum {
 
 int main(int argc, char **argv)
 {
-    signal(SIGPIPE, SIG_IGN);
+
     signal(SIGXFSZ, SIG_IGN);
     tc_settings settings;
     tc_status status = tc_settings_parse(argc, argv, &settings);

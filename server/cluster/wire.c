@@ -84,6 +84,7 @@ void tc_wire_write_letter(unsigned shard, const tc_letter *letter, tc_buf *out)
         tc_wire_write_copy(&letter->copy, out);
         tc_buf_varint(out, letter->fitness);
         tc_buf_u8(out, letter->writing);
+        tc_buf_u8(out, letter->uninformed);
     } else {
         write_order(letter, out);
     }
@@ -143,6 +144,7 @@ tc_status tc_wire_read_letter(tc_bytes *bytes, unsigned *shard, tc_letter *lette
         tc_wire_read_copy(&in, &letter->copy);
         letter->fitness = (tc_fitness)tc_cursor_varint(&in, TC_LEAVING);
         letter->writing = tc_cursor_varint(&in, 1);
+        letter->uninformed = tc_cursor_varint(&in, 1);
     } else {
         read_order(&in, *shard, letter);
     }

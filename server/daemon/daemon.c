@@ -145,6 +145,7 @@ tc_status tc_daemon_run(const tc_settings *settings)
     sigaddset(&stop, SIGTERM);
     sigaddset(&stop, SIGINT);
     pthread_sigmask(SIG_BLOCK, &stop, NULL);
+    signal(SIGPIPE, SIG_IGN);
 
     server s = {.settings = settings};
     tc_status status = run(&s, &stop);

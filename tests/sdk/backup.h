@@ -22,7 +22,7 @@ static inline void backup_take(service *server, backup *copy)
     service_stop(server);
     cr_assert_eq(posix_spawnp(&child, words[0], NULL, NULL, words, environ), 0);
     cr_assert(waitpid(child, &result, 0) == child && result == 0);
-    OK(tc_node_open(server->directory, 1 << 20, &server->meddler.honest));
+    OK(tc_node_open(server->directory, 1 << 20, &server->node));
     OK(tc_frontend_start(server->address, &server->meddler.interface, &server->frontend));
 }
 
