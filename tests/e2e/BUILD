@@ -2,6 +2,7 @@ load("//tools:defs.bzl", "tc_binary")
 load(":defs.bzl", "e2e_test")
 
 exports_files([
+    "cluster.py",
     "harness.py",
     "run.sh",
 ])

@@ -2,6 +2,7 @@
 
 import json
 import pathlib
+import signal
 import socket
 import subprocess
 import tempfile
@@ -20,22 +21,29 @@ def free_ports(count):
 
 
 class Etcd:
-    """One etcd member, with its data and log under `directory`."""
+    """One etcd member, with its data and log under `directory`.
 
-    def __init__(self, directory):
+    With `certificates`, a directory that timecrypt certs has filled, it requires mutual TLS.
+    """
+
+    def __init__(self, directory, host="127.0.0.1", certificates=None):
         self.directory = pathlib.Path(directory)
-        self.address, self._peer = (f"127.0.0.1:{port}" for port in free_ports(2))
+        port, peer_port = free_ports(2)
+        self.address, self._peer = f"{host}:{port}", f"127.0.0.1:{peer_port}"
+        self._tls = [] if certificates is None else [
+            "--client-cert-auth", "--trusted-ca-file", certificates / "ca.pem",
+            "--cert-file", certificates / f"{host}.pem", "--key-file", certificates / f"{host}.key"]
         self.process = None
         self.start()
 
     def start(self):
-        client, peer = f"http://{self.address}", f"http://{self._peer}"
+        client, peer = f"http{'s' if self._tls else ''}://{self.address}", f"http://{self._peer}"
         with (self.directory / "log").open("ab") as log:
             self.process = subprocess.Popen(
                 ["etcd", "--data-dir", self.directory / "data", "--name", "test",
                  "--listen-client-urls", client, "--advertise-client-urls", client,
                  "--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer,
-                 "--initial-cluster", f"test={peer}"],
+                 "--initial-cluster", f"test={peer}", *self._tls],
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 
     def kill(self):
@@ -44,13 +52,22 @@ class Etcd:
             process.kill()
             process.wait()
 
+    def freeze(self):
+        harness.freeze(self.process)
+
+    def thaw(self):
+        self.process.send_signal(signal.SIGCONT)
+
 
 class Cluster:
-    """`args` go to every node. Its `address` lists the frontends, so a User can talk to it."""
+    """`args` go to every node, and further keywords to Etcd.
 
-    def __init__(self, directory, args=()):
+    Its `address` lists the frontends, so a User can talk to it.
+    """
+
+    def __init__(self, directory, args=(), **keywords):
         self.directory = pathlib.Path(tempfile.mkdtemp(prefix="cluster", dir=directory))
-        self.etcd = Etcd(tempfile.mkdtemp(prefix="etcd", dir=self.directory))
+        self.etcd = Etcd(tempfile.mkdtemp(prefix="etcd", dir=self.directory), **keywords)
         self.args = ["--etcd", self.etcd.address, *args]
         self.storage, self.frontends = [], []
 

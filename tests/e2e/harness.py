@@ -12,6 +12,7 @@ import os
 import pathlib
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -57,12 +58,23 @@ def data_file(name):
 
 def wait_until(condition, what):
     """Polls until `condition()` is true, and returns its value."""
-    deadline = time.monotonic() + TIMEOUT_S
+    began = time.monotonic()
     while not (value := condition()):
-        if time.monotonic() > deadline:
+        waited = time.monotonic() - began
+        if waited > TIMEOUT_S:
             raise AssertionError(f"gave up waiting for {what}")
-        time.sleep(0.01)
+        # Many conditions start a process, which should not starve what is waited for.
+        time.sleep(min(0.01 + waited / 5, 0.2))
     return value
+
+
+def is_frozen(process):
+    return "\nState:\tT" in pathlib.Path(f"/proc/{process.pid}/status").read_text()
+
+
+def freeze(process):
+    process.send_signal(signal.SIGSTOP)
+    wait_until(lambda: is_frozen(process), "the process to stop")
 
 
 def rfc3339(seconds):
@@ -138,6 +150,12 @@ class Server:
     def restart(self):
         self.kill()
         self.start()
+
+    def freeze(self):
+        freeze(self.process)
+
+    def thaw(self):
+        self.process.send_signal(signal.SIGCONT)
 
     def stop(self, timeout_s=TIMEOUT_S):
         """Ends it with SIGTERM and requires exit 0, which also catches crashes and leaks."""

@@ -1,0 +1,43 @@
+load("//tests/e2e:defs.bzl", "e2e_test")
+load("//tools:defs.bzl", "tc_binary")
+
+# Clusters of real processes, with a real etcd.
+
+tc_binary(
+    name = "load",
+    testonly = True,
+    srcs = ["load.c"],
+    deps = ["//client:timecrypt"],
+)
+
+tc_binary(
+    name = "flip_bit",
+    testonly = True,
+    srcs = ["flip_bit.c"],
+    deps = ["//storage"],
+)
+
+tc_binary(
+    name = "freeze.so",
+    testonly = True,
+    srcs = ["freeze.c"],
+    linkshared = True,
+)
+
+[e2e_test(
+    name = name,
+    timeout = "long",
+    data = [
+        "rig.py",
+        ":flip_bit",
+        ":freeze.so",
+        ":load",
+        "//tests/e2e:cluster.py",
+    ],
+    env = {"PYTHONPATH": "tests/e2e"},
+) for name in [
+    "failure_test",
+    "isolated_test",
+    "membership_test",
+    "service_test",
+]]

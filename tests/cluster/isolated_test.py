@@ -1,0 +1,218 @@
+"""Partitions, full disks and mutual TLS.
+
+The tests run in a user namespace. Each storage node has a tmpfs and a network namespace of its
+own, joined by a veth pair to that of the tests, which routes between them and holds etcd, the
+frontends and the clients.
+"""
+
+import errno
+import os
+import pathlib
+import shutil
+import subprocess
+import sys
+
+import grpc
+
+import harness
+import rig
+from cluster import Cluster
+from harness import UNAVAILABLE, csv_of, wait_until
+
+HUB = "192.0.2.1"
+ENTER = ["unshare", "--user", "--map-root-user", "--net", "--mount"]
+ISOLATED = "TIMECRYPT_TEST_ISOLATED"
+DISK_BYTES = 128 << 20
+
+
+def run(command, wrapper=()):
+    subprocess.run([*wrapper, *command.split()], check=True, timeout=harness.TIMEOUT_S)
+
+
+def tls_flags(certificates, host):
+    return ["--cluster-cert", certificates / f"{host}.pem",
+            "--cluster-key", certificates / f"{host}.key"]
+
+
+class Machine:
+    """A network namespace and a disk."""
+
+    def __init__(self, number, directory):
+        self.host, self._gateway = (f"198.51.100.{4 * number + i}" for i in (2, 1))
+        self._link = f"machine{number}"
+        self.directory = directory / self._link
+        self.disk = self.directory / "data"
+        self.disk.mkdir(parents=True)
+        run(f"mount -t tmpfs -o size={DISK_BYTES} tmpfs {self.disk}")
+        self._holder = subprocess.Popen(["unshare", "--net", "sh", "-c", "echo; exec cat"],
+                                        stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._holder.stdout.readline()
+        self.wrapper = ["nsenter", "--net", "--target", str(self._holder.pid)]
+        run(f"ip link add {self._link} type veth peer name eth0 netns {self._holder.pid}")
+        run(f"ip address add {self._gateway}/30 dev {self._link}")
+        run(f"ip link set {self._link} up")
+        for command in ("link set lo up", f"address add {self.host}/30 dev eth0",
+                        "link set eth0 up", f"route add default via {self._gateway}"):
+            run(f"ip {command}", self.wrapper)
+        self.set_forwarding(True)
+
+    def close(self):
+        self._holder.communicate(timeout=harness.TIMEOUT_S)
+        run(f"umount {self.disk}")
+
+    def set_forwarding(self, forwards):
+        """Whether its packets reach the other machines."""
+        pathlib.Path(f"/proc/sys/net/ipv4/conf/{self._link}/forwarding").write_text(
+            str(int(forwards)))
+
+    def set_connected(self, connected):
+        """Frames for a wrong hardware address vanish, with no error for their sender."""
+        for address, link, wrapper in ((self.host, self._link, ()),
+                                       (self._gateway, "eth0", self.wrapper)):
+            run(f"ip neighbour delete {address} dev {link}" if connected else
+                f"ip neighbour replace {address} dev {link} lladdr 02:00:00:00:00:01", wrapper)
+
+    def fill_disk(self, leaving_bytes=0):
+        with (self.disk / "filler").open("wb", buffering=0) as file:
+            try:
+                while shutil.disk_usage(self.disk).free >= leaving_bytes:
+                    file.write(bytes(1 << 20))
+            except OSError as error:
+                if error.errno != errno.ENOSPC:
+                    raise
+
+    def give_room(self):
+        (self.disk / "filler").unlink(missing_ok=True)
+
+
+class IsolatedTest(rig.LoadedTestCase):
+    @classmethod
+    def setUpClass(cls):
+        if ISOLATED not in os.environ:
+            harness.skip("cannot make namespaces with a veth pair and a tmpfs here")
+        run("ip link set lo up")
+        run(f"ip address add {HUB}/32 dev lo")
+        super().setUpClass()
+
+    @classmethod
+    def new_cluster(cls):
+        cls.machines = []
+        for number in range(3):
+            cls.machines.append(Machine(number, cls.directory))
+            cls.addClassCleanup(cls.machines[-1].close)
+        cls.certificates = cls.directory / "certificates"
+        cls.user.run("certs", cls.certificates, HUB, *(one.host for one in cls.machines))
+        shutil.copy(cls.certificates / "ca.pem", cls.user.home)
+        return Cluster(cls.directory, ["--cluster-ca", cls.certificates / "ca.pem",
+                                       *tls_flags(cls.certificates, HUB)],
+                       host=HUB, certificates=cls.certificates)
+
+    @classmethod
+    def populate(cls):
+        for machine in cls.machines:
+            cls.cluster.add_storage(machine.directory, tls_flags(cls.certificates, machine.host),
+                                    wrapper=machine.wrapper, address=f"{machine.host}:7420")
+        (cls.directory / "admit").write_text(cls.user.id)
+        for _ in range(2):
+            cls.cluster.add_frontend(
+                ["--tls-cert", cls.certificates / f"{HUB}.pem", "--tls-key",
+                 cls.certificates / f"{HUB}.key", "--admit", cls.directory / "admit"],
+                address=f"{HUB}:0")
+        cls.cluster.wait_until_healthy()
+
+    def machine_of(self, node):
+        return self.machines[self.cluster.storage.index(node)]
+
+    def test_a_primary_cut_off_from_everything(self):
+        node = self.leader()
+        self.machine_of(node).set_connected(False)
+        try:
+            self.outlast(node, "a primary cut off from everything")
+        finally:
+            self.machine_of(node).set_connected(True)
+        self.check()
+
+    def test_a_primary_cut_off_from_its_peers(self):
+        """It keeps its lease, and the frontends still reach it."""
+        node = self.leader()
+        self.machine_of(node).set_forwarding(False)
+        try:
+            self.outlast(node, "a primary cut off from its peers")
+        finally:
+            self.machine_of(node).set_forwarding(True)
+        self.check()
+
+    def test_one_full_disk(self):
+        node = self.leader()
+        self.addCleanup(self.machine_of(node).give_room)
+        self.machine_of(node).fill_disk()
+        self.outlast(node, "a primary's disk full")
+        self.wait_for_status("--strict", code=UNAVAILABLE, saying="lack a copy")
+        self.assertIn("disk is full", node.log)
+        self.machine_of(node).give_room()
+        self.check()
+
+    def check_full_disks(self, leaving_bytes):
+        self.user.load("full", csv_of([(0, 1)]))
+        stored = self.count("full")
+        for machine in self.machines:
+            self.addCleanup(machine.give_room)
+            machine.fill_disk(leaving_bytes)
+        self.wait_for_status(code=UNAVAILABLE, saying="64 of 64 shards refuse writes")
+        point = csv_of([(stored, 1)])
+        self.assertRegex(self.user.load("full", point, code=UNAVAILABLE).stderr, "disks? .*full")
+        self.assertEqual(self.count("full"), stored)
+        self.assertGreater(self.count("load.*"), 0)
+        for machine in self.machines:
+            machine.give_room()
+        self.wait_for_status()
+        self.user.load("full", point)
+        self.check(outage=True)
+
+    def test_every_disk_down_to_its_reserve(self):
+        self.check_full_disks(DISK_BYTES // 12)
+
+    def test_every_disk_full_to_the_last_byte(self):
+        self.check_full_disks(0)
+
+    def test_strangers_are_refused(self):
+        ours, theirs = self.certificates, self.directory / "theirs"
+        self.user.run("certs", theirs, HUB)
+        row = self.row(self.cluster.storage[0])
+
+        def showing(certificates):
+            pair = [(certificates / f"{HUB}.{kind}").read_bytes() for kind in ("key", "pem")
+                    ] if certificates else []
+            return grpc.ssl_channel_credentials((ours / "ca.pem").read_bytes(), *pair)
+
+        self.assertTrue(rig.held_shards(row, showing(ours)))
+        for credentials in (None, showing(None), showing(theirs)):
+            with self.assertRaises(grpc.RpcError) as raised:
+                rig.held_shards(row, credentials)
+            self.assertEqual(raised.exception.code(), grpc.StatusCode.UNAVAILABLE)
+
+        stranger = self.cluster.add_storage(args=tls_flags(theirs, HUB), address=f"{HUB}:0")
+        wait_until(lambda: "cannot join the cluster" in stranger.log, "etcd to refuse the node")
+        self.assertIsNone(self.row(stranger))
+        self.cluster.storage.pop().stop()
+
+        self.assertIn("does not name", self.storage_refusal(self.directory / "unused"))
+        self.assertIn("mutual TLS", self.refusal("--role", "storage", "--etcd", "127.0.0.1:1",
+                                                 "--listen", f"{HUB}:0"))
+        self.assertIn("TLS", self.refusal("status", "--etcd", self.cluster.etcd.address))
+
+
+def isolate():
+    """Runs this file again in namespaces of its own, if they are permitted."""
+    os.environ["PATH"] += ":/usr/sbin:/sbin"
+    trial = ("ip link add one type veth peer name two && mount -t tmpfs tmpfs /tmp && "
+             "echo 1 >/proc/sys/net/ipv4/conf/one/forwarding")
+    if ISOLATED not in os.environ and subprocess.run(
+            ["env", *ENTER, "sh", "-c", trial]).returncode == 0:
+        os.execvpe(ENTER[0], [*ENTER, sys.executable, "-B", *sys.argv],
+                   {**os.environ, ISOLATED: "1"})
+
+
+if __name__ == "__main__":
+    isolate()
+    harness.main()
