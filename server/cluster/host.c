@@ -117,7 +117,8 @@ void tc_host_deliver(tc_host *host, unsigned shard, const tc_letter *letter)
     }
 }
 
-tc_status tc_host_start(tc_node_id self, tc_cluster *cluster, tc_store *store, tc_host **host)
+tc_status tc_host_start(tc_node_id self, tc_cluster *cluster, tc_store *store,
+                        const char *directory, tc_host **host)
 {
     TC_TRY(TC_NEW(*host, 1));
     tc_host *made = *host;
@@ -125,6 +126,8 @@ tc_status tc_host_start(tc_node_id self, tc_cluster *cluster, tc_store *store, t
     made->self = self;
     made->cluster = cluster;
     made->store = made->janitor.store = store;
+    made->directory = directory;
+    made->ballast = -1;
     pthread_mutex_init(&made->lock, NULL);
     pthread_cond_init(&made->confirming, NULL);
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
@@ -187,6 +190,7 @@ void tc_host_free(tc_host *host)
         tc_worker_stop(&host->swapper);
         tc_janitor_stop(&host->janitor);
         tc_post_free(host->post);
+        tc_host_drop_ballast(host);
         pthread_cond_destroy(&host->confirming);
         pthread_mutex_destroy(&host->lock);
         free(host);

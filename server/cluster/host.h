@@ -12,8 +12,9 @@
 
 typedef struct tc_host tc_host;
 
+/* `directory` is the store's, and must outlive the host. */
 TC_MUST_CHECK tc_status tc_host_start(tc_node_id self, tc_cluster *cluster, tc_store *store,
-                                      tc_host **host);
+                                      const char *directory, tc_host **host);
 
 /* Hands over what others can take, within a few seconds, and then falls silent for good. */
 void tc_host_leave(tc_host *host);

@@ -3,8 +3,12 @@
 #include "server/cluster/host_state.h"
 #include "server/observe/log.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 enum {
-    CHECK_DISK_MS = 250
+    CHECK_DISK_MS = 250,
+    BALLAST_BYTES = 8 << 20
 };
 
 /* For each shard. Enough for a restart; a member that is away for longer is copied afresh. */
@@ -67,9 +71,31 @@ tc_status tc_host_go_online(tc_host *host)
     return status;
 }
 
+/* Another program can take the store's reserve, but not this. It lets the writes that are under way
+ * finish, so that the node goes on serving reads where it would fall silent. */
+static void take_ballast(tc_host *host)
+{
+    host->ballast = open(host->directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+    if (host->ballast >= 0 && fallocate(host->ballast, 0, 0, BALLAST_BYTES) != 0) {
+        tc_host_drop_ballast(host);
+    }
+}
+
+void tc_host_drop_ballast(tc_host *host)
+{
+    if (host->ballast >= 0) {
+        close(host->ballast);
+        host->ballast = -1;
+    }
+}
+
 static void check_disk(tc_host *host)
 {
     tc_status status = tc_store_check_writable(host->store);
+    if (status == TC_OK && host->ballast < 0) {
+        take_ballast(host);
+        status = tc_store_check_writable(host->store);
+    }
     pthread_mutex_lock(&host->lock);
     tc_fitness was = host->fitness;
     tc_fitness is = host->fitness = was == TC_LEAVING ? was : status == TC_OK ? TC_FIT : TC_FULL;
@@ -91,6 +117,11 @@ static void do_writes(tc_host *host, tc_shard_set shards)
     tc_litter litter = {0};
     int64_t began_us = tc_metrics_now_us();
     tc_status status = tc_shelf_write(host->store, host->writes, shards, &litter);
+    if (status == TC_ERR_NO_SPACE && host->ballast >= 0) {
+        tc_host_drop_ballast(host);
+        host->check_disk_ms = 0;
+        status = tc_shelf_write(host->store, host->writes, shards, &litter);
+    }
     tc_histogram_record(&host->write_time, tc_metrics_now_us() - began_us);
     if (status != TC_OK) {
         tc_counter_add(&host->write_failures, 1);

@@ -18,10 +18,12 @@ struct tc_host {
     tc_node_id self;
     tc_cluster *cluster;
     tc_store *store;
+    const char *directory;
     tc_post *post;
     tc_janitor janitor;
     tc_worker writer, swapper, ticker;
     int64_t check_disk_ms; /* the writer's */
+    int ballast;           /* the writer's: a nameless file that holds disk space, or -1 */
     tc_seat seats[TC_SHARDS];
 
     pthread_mutex_t lock;
@@ -46,6 +48,7 @@ void tc_host_settle(tc_replica_host *seat, void *ticket, bool stored);
 void tc_host_queue_write(tc_replica_host *seat, const tc_write *write);
 tc_worker_step tc_host_write_step;
 TC_MUST_CHECK tc_status tc_host_go_online(tc_host *host);
+void tc_host_drop_ballast(tc_host *host);
 
 /* These need the lock. */
 void tc_host_go_offline(tc_host *host);

@@ -49,6 +49,7 @@ tc_status tc_storage_role_start(const tc_settings *settings, const tc_credential
 {
     tc_address listen, advertise;
     role->node = node;
+    role->directory = settings->data;
     TC_TRY(parse_addresses(settings, &listen, &advertise));
     TC_TRY(
         tc_service_start(settings->listen, credentials->tls, node, &role->service, &listen.port));
@@ -66,7 +67,7 @@ static tc_status take_part(tc_storage_role *role)
 {
     const tc_enrolment *e = &role->enrolment;
     tc_host *host;
-    TC_TRY(tc_host_start(e->badge.id, e->cluster, e->store, &host));
+    TC_TRY(tc_host_start(e->badge.id, e->cluster, e->store, role->directory, &host));
     role->node->gate = tc_host_gate(host);
     role->host = host;
     tc_service_open(role->service, e->badge.id, host);

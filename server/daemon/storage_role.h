@@ -9,6 +9,7 @@
 /* Zero it first. It must not move. */
 typedef struct {
     tc_node *node;
+    const char *directory;
     tc_service *service;
     tc_buf listening, advertised;
     tc_enrolment enrolment;
