@@ -53,3 +53,13 @@ tc_library(
         "//storage",
     ],
 )
+
+tc_test(
+    name = "cluster_test",
+    size = "small",
+    srcs = glob(["*_test.c"]),
+    deps = [
+        ":member",
+        "//tests/support:check",
+    ],
+)
