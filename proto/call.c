@@ -128,7 +128,7 @@ static tc_status receive_status(tc_call *call)
         if (call->heard == TC_HEARD_NOTHING && (answered || shed)) {
             call->heard = TC_HEARD_STATUS;
         }
-        status = shed ? tc_gate_overloaded()
+        status = shed ? tc_usher_overloaded()
                       : TC_FAIL(status_of(code), "%.*s", (int)text.len, (const char *)text.data);
     }
     grpc_slice_unref(details);

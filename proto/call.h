@@ -2,7 +2,7 @@
 #ifndef TC_PROTO_CALL_H
 #define TC_PROTO_CALL_H
 
-#include "proto/gate.h"
+#include "proto/usher.h"
 
 #include <grpc/grpc.h>
 #include <stdatomic.h>

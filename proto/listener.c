@@ -2,7 +2,7 @@
  *
  * Each of a fixed number of slots asks gRPC for one call at a time. Threads are added while calls
  * outnumber them, since a call blocks on the disk and on its client. There are more slots than
- * the gate lets calls run, so that the rest are refused at once and do not pile up inside gRPC. */
+ * the usher lets calls run, so that the rest are refused at once and do not pile up inside gRPC. */
 #include "base/vec.h"
 #include "proto/call.h"
 
@@ -30,7 +30,7 @@ struct tc_rpc_server {
     tc_rpc_handler *handler;
     void *context;
     size_t max_request_bytes;
-    tc_gate gate;
+    tc_usher usher;
     tc_call *slots;
     size_t slot_count;
     atomic_bool stopping;
@@ -104,7 +104,7 @@ static void serve(tc_rpc_server *server, tc_call *call)
     if (grpc_call_start_batch(call->call, &close, 1, &call->closed, NULL) != GRPC_CALL_OK) {
         return;
     }
-    tc_status status = tc_gate_enter(&server->gate, tc_call_method(call), &call->ticket);
+    tc_status status = tc_usher_enter(&server->usher, tc_call_method(call), &call->ticket);
     if (status != TC_OK) {
         call->timeout_ms = REFUSAL_TIMEOUT_MS;
     }
@@ -115,7 +115,7 @@ static void serve(tc_rpc_server *server, tc_call *call)
     while (!await_close(call, call->timeout_ms)) {
         grpc_call_cancel(call->call, NULL);
     }
-    tc_gate_leave(&call->ticket);
+    tc_usher_leave(&call->ticket);
 }
 
 static void clear_slot(tc_call *slot)
@@ -195,7 +195,7 @@ static void destroy(tc_rpc_server *server)
     destroy_queue(server->arrivals);
     destroy_queue(server->control);
     pthread_mutex_destroy(&server->lock);
-    tc_gate_destroy(&server->gate);
+    tc_usher_destroy(&server->usher);
     free(server->slots);
     free(server->threads);
     free(server);
@@ -245,7 +245,7 @@ static grpc_server *create(const tc_rpc_listener *listener)
 
 static tc_status make_slots(tc_rpc_server *server)
 {
-    size_t count = tc_gate_capacity(&server->gate) + REFUSING_SLOTS;
+    size_t count = tc_usher_capacity(&server->usher) + REFUSING_SLOTS;
     TC_TRY(TC_NEW(server->threads, count));
     TC_TRY(TC_NEW(server->slots, count));
     server->slot_count = count;
@@ -281,7 +281,7 @@ tc_status tc_rpc_server_start(const tc_rpc_listener *listener, tc_rpc_handler *h
     made->arrivals = grpc_completion_queue_create_for_next(NULL);
     made->control = grpc_completion_queue_create_for_pluck(NULL);
     grpc_server_register_completion_queue(made->server, made->arrivals, NULL);
-    tc_gate_init(&made->gate, listener);
+    tc_usher_init(&made->usher, listener);
     tc_status status = make_slots(made);
     TC_THEN(status, bind_to(made, listener, port));
     if (status != TC_OK) {
@@ -303,7 +303,7 @@ tc_status tc_rpc_server_start(const tc_rpc_listener *listener, tc_rpc_handler *h
 
 tc_rpc_load tc_rpc_server_load(tc_rpc_server *server)
 {
-    return tc_gate_load(&server->gate);
+    return tc_usher_load(&server->usher);
 }
 
 void tc_rpc_server_stop(tc_rpc_server *server)

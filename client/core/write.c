@@ -13,24 +13,24 @@ void tc_write_free(tc_write *write)
     TC_VEC_FREE(&write->windows);
 }
 
-/* The span of the batch's points within some times, and their number. */
-static tc_range batch_span(const tc_batch *batch, tc_range times, size_t *count)
+/* The span of the intake's points within some times, and their number. */
+static tc_range intake_span(const tc_intake *intake, tc_range times, size_t *count)
 {
     tc_range span = {0};
     *count = 0;
-    for (size_t i = 0; i < batch->column_count; i++) {
+    for (size_t i = 0; i < intake->column_count; i++) {
         tc_points within =
-            tc_points_within(&batch->columns[i].points, tc_range_clip(times, batch->times));
+            tc_points_within(&intake->columns[i].points, tc_range_clip(times, intake->times));
         span = tc_range_hull(span, tc_points_span(&within));
         *count += within.count;
     }
     return span;
 }
 
-int64_t tc_batch_newest(const tc_batch *batch)
+int64_t tc_intake_newest(const tc_intake *intake)
 {
     size_t count;
-    tc_range past = batch_span(batch, (tc_range){TC_TIME_MIN, batch->now_ns + 1}, &count);
+    tc_range past = intake_span(intake, (tc_range){TC_TIME_MIN, intake->now_ns + 1}, &count);
     return count > 0 ? past.to - 1 : TC_TIME_MIN;
 }
 
@@ -39,14 +39,14 @@ static tc_range times_of(const tc_grid *grid, int64_t window)
     return tc_grid_times(grid, (tc_range){window, window + 1});
 }
 
-static void plan_tail(tc_write *write, const tc_state *state, const tc_batch *batch)
+static void plan_tail(tc_write *write, const tc_state *state, const tc_intake *intake)
 {
     const tc_grid *grid = tc_state_grid(state, TC_BASE_SERIES);
     const tc_tail *tail = &state->tail;
-    int64_t newest_ns = tc_batch_newest(batch);
-    int64_t closed_before = batch->closing ? tc_grid_cell(grid, batch->now_ns) : -TC_MAX_WINDOW;
+    int64_t newest_ns = tc_intake_newest(intake);
+    int64_t closed_before = intake->closing ? tc_grid_cell(grid, intake->now_ns) : -TC_MAX_WINDOW;
     write->newest = newest_ns > TC_TIME_MIN ? tc_grid_cell(grid, newest_ns) : -TC_MAX_WINDOW;
-    bool opens = !batch->bulk && newest_ns > TC_TIME_MIN &&
+    bool opens = !intake->bulk && newest_ns > TC_TIME_MIN &&
                  write->newest >= TC_MAX(state->frontier, closed_before) &&
                  (tail->segments == 0 || write->newest >= tail->window);
     write->open = opens ? write->newest : NO_WINDOW;
@@ -56,28 +56,28 @@ static void plan_tail(tc_write *write, const tc_state *state, const tc_batch *ba
     write->appends = false;
     if (tail->segments > 0 && tail->window == write->open) {
         size_t count;
-        batch_span(batch, times_of(grid, tail->window), &count);
+        intake_span(intake, times_of(grid, tail->window), &count);
         write->appends =
             tail->segments < TC_MAX_TAIL_SEGMENTS && tail->points + count <= TC_MAX_WINDOW_POINTS;
     }
 }
 
-tc_status tc_write_plan(tc_write *write, const tc_state *state, const tc_batch *batch,
+tc_status tc_write_plan(tc_write *write, const tc_state *state, const tc_intake *intake,
                         tc_asks *asks)
 {
     const tc_grid *grid = tc_state_grid(state, TC_BASE_SERIES);
     tc_selection_init(state, true, &write->selection);
     size_t queued;
-    tc_range span = batch_span(batch, batch->times, &queued);
+    tc_range span = intake_span(intake, intake->times, &queued);
     TC_TRY(queued > 0 ? tc_decay_check_writable(state, span.from) : TC_OK);
-    plan_tail(write, state, batch);
+    plan_tail(write, state, intake);
     write->windows.count = 0;
 
-    size_t columns = TC_MAX(tc_state_column_count(state), batch->column_count);
+    size_t columns = TC_MAX(tc_state_column_count(state), intake->column_count);
     size_t most = TC_COMMIT_TARGET_CELLS / TC_MAX(columns, (size_t)4), read = 0, count;
     int64_t fold = write->folded;
-    for (tc_range rest = batch->times; write->windows.count < most && read < MAX_WINDOWS_READ;) {
-        rest = batch_span(batch, rest, &count);
+    for (tc_range rest = intake->times; write->windows.count < most && read < MAX_WINDOWS_READ;) {
+        rest = intake_span(intake, rest, &count);
         int64_t window = TC_MIN(count > 0 ? tc_grid_cell(grid, rest.from) : NO_WINDOW, fold);
         if (window == NO_WINDOW) {
             break;
@@ -96,22 +96,22 @@ tc_status tc_write_plan(tc_write *write, const tc_state *state, const tc_batch *
 
 typedef struct {
     tc_write *write;
-    const tc_batch *batch;
+    const tc_intake *intake;
     tc_salts *salts;
     tc_source *source;
     tc_draft *draft;
-    size_t *numbers; /* in the stream, of the batch's columns */
-    tc_table fresh;  /* slices of the batch */
+    size_t *numbers; /* in the stream, of the intake's columns */
+    tc_table fresh;  /* slices of the intake */
     tc_table merged;
 } building;
 
 static tc_status resolve_columns(building *b)
 {
-    TC_TRY(TC_NEW(b->numbers, b->batch->column_count));
-    for (size_t i = 0; i < b->batch->column_count; i++) {
-        const tc_batch_column *column = &b->batch->columns[i];
+    TC_TRY(TC_NEW(b->numbers, b->intake->column_count));
+    for (size_t i = 0; i < b->intake->column_count; i++) {
+        const tc_intake_column *column = &b->intake->columns[i];
         b->numbers[i] = TC_MAP_MISSING;
-        if (tc_points_within(&column->points, b->batch->times).count > 0) {
+        if (tc_points_within(&column->points, b->intake->times).count > 0) {
             TC_TRY(tc_draft_column(b->draft, column->name, &b->numbers[i]));
         }
     }
@@ -125,10 +125,11 @@ static tc_status merge_window(building *b, int64_t window, const tc_table **poin
 {
     tc_write *write = b->write;
     tc_range times = tc_range_clip(times_of(tc_state_grid(b->draft->next, TC_BASE_SERIES), window),
-                                   b->batch->times);
-    for (size_t i = 0; i < b->batch->column_count; i++) {
+                                   b->intake->times);
+    for (size_t i = 0; i < b->intake->column_count; i++) {
         if (b->numbers[i] != TC_MAP_MISSING) {
-            b->fresh.columns[b->numbers[i]] = tc_points_within(&b->batch->columns[i].points, times);
+            b->fresh.columns[b->numbers[i]] =
+                tc_points_within(&b->intake->columns[i].points, times);
         }
     }
     if ((write->appends && window == write->open) ||
@@ -163,7 +164,7 @@ static tc_status build_window(building *b, int64_t window)
         b->draft->next->frontier = TC_MAX(b->draft->next->frontier, window);
     }
     if (!tc_range_is_empty(changed)) {
-        b->draft->next->closed_ns = b->batch->closing ? b->batch->now_ns : TC_TIME_MIN;
+        b->draft->next->closed_ns = b->intake->closing ? b->intake->now_ns : TC_TIME_MIN;
     }
     TC_TRY(tc_draft_withdraw(b->draft, changed));
     if (window != write->open) {
@@ -175,10 +176,10 @@ static tc_status build_window(building *b, int64_t window)
     return tc_draft_append_tail(b->draft, window, points);
 }
 
-tc_status tc_write_build(tc_write *write, const tc_batch *batch, tc_salts *salts, tc_source *source,
-                         tc_draft *draft)
+tc_status tc_write_build(tc_write *write, const tc_intake *intake, tc_salts *salts,
+                         tc_source *source, tc_draft *draft)
 {
-    building b = {write, batch, salts, source, .draft = draft};
+    building b = {write, intake, salts, source, .draft = draft};
     write->tally = (tc_tally){0};
     tc_status status = resolve_columns(&b);
     size_t built = 0;

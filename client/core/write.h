@@ -11,16 +11,16 @@
 typedef struct {
     const char *name;
     tc_points points; /* in order of time */
-} tc_batch_column;
+} tc_intake_column;
 
 typedef struct {
-    const tc_batch_column *columns;
+    const tc_intake_column *columns;
     size_t column_count;
     tc_range times; /* only these are written */
     int64_t now_ns;
     bool bulk;    /* compare every point with what is stored, so keep no tail */
     bool closing; /* keep no tail in a window that has ended */
-} tc_batch;
+} tc_intake;
 
 /* Zeroed, it is ready. */
 typedef struct {
@@ -38,13 +38,13 @@ typedef struct {
 } tc_write;
 
 /* Plans the next commit. There is nothing to do if that has no windows. */
-TC_MUST_CHECK tc_status tc_write_plan(tc_write *write, const tc_state *state, const tc_batch *batch,
-                                      tc_asks *asks);
-TC_MUST_CHECK tc_status tc_write_build(tc_write *write, const tc_batch *batch, tc_salts *salts,
+TC_MUST_CHECK tc_status tc_write_plan(tc_write *write, const tc_state *state,
+                                      const tc_intake *intake, tc_asks *asks);
+TC_MUST_CHECK tc_status tc_write_build(tc_write *write, const tc_intake *intake, tc_salts *salts,
                                        tc_source *source, tc_draft *draft);
 void tc_write_free(tc_write *write);
 
 /* The time of the last point that is not future-dated, or TC_TIME_MIN. */
-int64_t tc_batch_newest(const tc_batch *batch);
+int64_t tc_intake_newest(const tc_intake *intake);
 
 #endif

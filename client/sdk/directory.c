@@ -2,8 +2,8 @@
 
 #include "base/name.h"
 #include "client/sdk/contacts.h"
+#include "client/sdk/dossier.h"
 #include "client/sdk/job.h"
-#include "client/sdk/ledger.h"
 
 enum {
     MAX_LISTED_STREAMS = 1 << 22
@@ -373,7 +373,7 @@ tc_status tc_directory_list_detached(tc_client *client, const char *name, tc_str
 
 static tc_status forget_id(tc_client *client, const tc_stream_id *stream)
 {
-    TC_TRY(tc_ledger_drop(tc_memory_home(client->memory), stream));
+    TC_TRY(tc_dossier_drop(tc_memory_home(client->memory), stream));
     return tc_memory_replace(client->memory, stream, false, &(tc_anchor){0});
 }
 

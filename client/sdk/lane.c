@@ -5,7 +5,7 @@ tc_status tc_lane_new(tc_stream *stream, tc_tally *tally, tc_lane **lane)
     TC_TRY(TC_NEW(*lane, 1));
     (*lane)->stream = tc_stream_retain(stream);
     (*lane)->tally = tally;
-    (*lane)->newest_ns = (*lane)->batch.times.from = TC_TIME_MIN;
+    (*lane)->newest_ns = (*lane)->intake.times.from = TC_TIME_MIN;
     return TC_OK;
 }
 
@@ -17,7 +17,7 @@ void tc_lane_free(tc_lane *lane)
         free(*column);
     }
     TC_VEC_FREE(&lane->columns);
-    TC_VEC_FREE(&lane->batch_columns);
+    TC_VEC_FREE(&lane->intake_columns);
     tc_map_free(&lane->names);
     tc_write_free(&lane->write);
     tc_upkeep_free(&lane->upkeep);
@@ -66,7 +66,7 @@ static bool is_writing(const tc_lane *lane)
 static tc_status plan(tc_change *change, const tc_state *state, tc_asks *asks, bool *idle)
 {
     tc_lane *lane = (tc_lane *)change;
-    TC_TRY(tc_write_plan(&lane->write, state, &lane->batch, asks));
+    TC_TRY(tc_write_plan(&lane->write, state, &lane->intake, asks));
     *idle = !is_writing(lane);
     return *idle && lane->kind != TC_MAKE_ROOM ? tc_upkeep_plan(&lane->upkeep, state, asks, idle)
                                                : TC_OK;
@@ -78,7 +78,7 @@ static tc_status build(tc_change *change, tc_source *source, tc_draft *draft)
     if (!is_writing(lane)) {
         return tc_upkeep_build(&lane->upkeep, &lane->salts, source, draft);
     }
-    TC_TRY(tc_write_build(&lane->write, &lane->batch, &lane->salts, source, draft));
+    TC_TRY(tc_write_build(&lane->write, &lane->intake, &lane->salts, source, draft));
     change->job.cut_short = lane->write.cut_short;
     return TC_OK;
 }
@@ -92,7 +92,7 @@ static void settle(tc_change *change, bool stored)
     if (!is_writing(lane)) {
         tc_upkeep_settle(&lane->upkeep, stored);
     } else if (stored) {
-        lane->batch.times.from = TC_MAX(lane->batch.times.from, lane->write.until_ns);
+        lane->intake.times.from = TC_MAX(lane->intake.times.from, lane->write.until_ns);
         lane->tally->added += lane->write.tally.added;
         lane->tally->changed += lane->write.tally.changed;
         lane->tally->unchanged += lane->write.tally.unchanged;
@@ -102,8 +102,8 @@ static void settle(tc_change *change, bool stored)
 tc_status tc_lane_begin(tc_lane *lane, tc_flush_kind kind, bool bulk, bool keep_duplicates)
 {
     static const tc_change_type type = {plan, build, settle, false};
-    lane->batch.times = (tc_range){TC_TIME_MIN, TC_TIME_MAX};
-    lane->batch_columns.count = 0;
+    lane->intake.times = (tc_range){TC_TIME_MIN, TC_TIME_MAX};
+    lane->intake_columns.count = 0;
     for (size_t i = 0; i < lane->columns.count; i++) {
         tc_points *queue = &lane->columns.items[i]->queue;
         TC_TRY(tc_points_sort(queue));
@@ -111,19 +111,19 @@ tc_status tc_lane_begin(tc_lane *lane, tc_flush_kind kind, bool bulk, bool keep_
             tc_points_keep_last(queue);
         }
         if (queue->count > 0) {
-            TC_TRY(TC_PUSH(&lane->batch_columns,
-                           (tc_batch_column){tc_map_text(&lane->names, i), *queue}));
+            TC_TRY(TC_PUSH(&lane->intake_columns,
+                           (tc_intake_column){tc_map_text(&lane->names, i), *queue}));
         }
     }
-    bool has_points = lane->batch_columns.count > 0;
+    bool has_points = lane->intake_columns.count > 0;
     lane->kind = kind;
-    lane->batch = (tc_batch){lane->batch_columns.items,
-                             lane->batch_columns.count,
-                             lane->batch.times,
-                             tc_clock_now_ns(),
-                             bulk,
-                             kind == TC_FINISH};
-    lane->newest_ns = TC_MAX(lane->newest_ns, tc_batch_newest(&lane->batch));
+    lane->intake = (tc_intake){lane->intake_columns.items,
+                               lane->intake_columns.count,
+                               lane->intake.times,
+                               tc_clock_now_ns(),
+                               bulk,
+                               kind == TC_FINISH};
+    lane->newest_ns = TC_MAX(lane->newest_ns, tc_intake_newest(&lane->intake));
     lane->owes_upkeep = lane->owes_upkeep || has_points;
     tc_upkeep_begin(&lane->upkeep, kind == TC_FINISH ? TC_TIME_MAX : lane->newest_ns);
     tc_change_init(&lane->change, &type, lane->stream, !has_points);
@@ -152,13 +152,13 @@ tc_status tc_lane_end(tc_lane *lane, bool succeeded)
 {
     tc_status status = TC_OK;
     TC_EACH (column, &lane->columns) {
-        TC_THEN(status, end_column(*column, lane->batch.times.from));
+        TC_THEN(status, end_column(*column, lane->intake.times.from));
     }
     if (succeeded && lane->kind != TC_MAKE_ROOM) {
         lane->owes_upkeep = false;
         lane->newest_ns = TC_TIME_MIN;
     }
-    lane->batch.times.from = TC_TIME_MIN;
+    lane->intake.times.from = TC_TIME_MIN;
     return status;
 }
 

@@ -32,8 +32,8 @@ typedef struct {
 
     /* The write under way. */
     tc_flush_kind kind;
-    TC_VEC(tc_batch_column) batch_columns;
-    tc_batch batch;
+    TC_VEC(tc_intake_column) intake_columns;
+    tc_intake intake;
     tc_write write;
     tc_upkeep upkeep;
 } tc_lane;

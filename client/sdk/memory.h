@@ -8,7 +8,7 @@
  * A stream's last entry counts, and version 0 forgets it. Writers append under an exclusive lock,
  * and replace the file when it is mostly stale. Losing the newest entries in a power cut only
  * weakens the check for a rollback, so the file is synced only when it is closed, or when the
- * ledger (client/sdk/ledger.h) has changed. */
+ * dossier (client/sdk/dossier.h) has changed. */
 #ifndef TC_CLIENT_SDK_MEMORY_H
 #define TC_CLIENT_SDK_MEMORY_H
 

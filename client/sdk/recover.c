@@ -5,7 +5,7 @@
  *
  *   1. One commit adds a key generation and revokes, or deletes the stream.
  *   2. The caller is told.
- *   3. The ledger takes the new definition.
+ *   3. The dossier takes the new definition.
  *   4. The anchor moves to the new history.
  *
  * After a crash before 4 the rollback still shows, and another run repeats the steps. */
@@ -79,9 +79,9 @@ static tc_status open_remembered(const recovering *r, patient *p)
     const tc_definition *found = facts->found != NULL ? facts->found->definition : NULL;
     /* A home that has no entry at least knows its newest definition by its hash. */
     if (facts->entry.number == 0 && found != NULL && TC_SAME(found->hash, p->anchor.definition)) {
-        TC_TRY(tc_ledger_note(r->home, NULL, found, &(bool){false}));
-        tc_ledger_entry_free(&facts->entry);
-        TC_TRY(tc_ledger_read(r->home, &p->stream->id, &facts->entry));
+        TC_TRY(tc_dossier_note(r->home, NULL, found, &(bool){false}));
+        tc_dossier_entry_free(&facts->entry);
+        TC_TRY(tc_dossier_read(r->home, &p->stream->id, &facts->entry));
     }
     facts->seen_version = TC_MAX(p->anchor.version, facts->entry.number);
     if (p->stream->own && facts->entry.number > 0 &&
@@ -100,7 +100,7 @@ static tc_status examine(const recovering *r, patient *p, bool *rolled_back)
     /* Read after the head, the home's files could be ahead of an honest server's answer. */
     TC_TRY(tc_memory_refresh(r->client->memory));
     p->anchor = tc_memory_recall(r->client->memory, &p->stream->id);
-    TC_TRY(tc_ledger_read(r->home, &p->stream->id, &facts->entry));
+    TC_TRY(tc_dossier_read(r->home, &p->stream->id, &facts->entry));
     TC_TRY(read_head(p->stream));
     facts->found = tc_stream_state(p->stream);
     TC_TRY(open_remembered(r, p));
@@ -110,7 +110,7 @@ static tc_status examine(const recovering *r, patient *p, bool *rolled_back)
     }
     bool continues = true;
     TC_TRY(p->anchor.version > 0 ? check_anchor(p, &continues) : TC_OK);
-    *rolled_back = !continues || tc_ledger_is_ahead(&facts->entry, facts->found->definition);
+    *rolled_back = !continues || tc_dossier_is_ahead(&facts->entry, facts->found->definition);
     facts->outcome = facts->seen_version > 0 ? TC_RECOVERY_UNCHANGED : TC_RECOVERY_UNSEEN;
     return TC_OK;
 }
@@ -124,7 +124,7 @@ static tc_status plan_repair(tc_change *change, const tc_state *state, tc_asks *
     tc_state_release(facts->found);
     facts->found = tc_state_retain(state);
     facts->outcome = !tc_state_exists(state) ? TC_RECOVERY_GONE
-                     : tc_ledger_saw_deleted(&facts->entry, state->definition)
+                     : tc_dossier_saw_deleted(&facts->entry, state->definition)
                          ? TC_RECOVERY_DELETED
                          : TC_RECOVERY_REKEYED;
     *idle = facts->outcome == TC_RECOVERY_GONE;
@@ -167,7 +167,7 @@ static tc_status check_may_accept(patient *p)
     tc_bytes found = facts->found->definition->charter.nonces, known = facts->entry.nonces;
     bool retired =
         (found.len < known.len && tc_bytes_equal(found, tc_bytes_at(known.data, found.len))) ||
-        tc_ledger_saw_deleted(&facts->entry, facts->found->definition);
+        tc_dossier_saw_deleted(&facts->entry, facts->found->definition);
     if (retired && tc_state_is_writer(facts->found)) {
         tc_error_set("the server has gone back to keys that the owner had retired, so someone "
                      "revoked could read what you write. Have the owner run timecrypt recover, "
@@ -179,7 +179,7 @@ static tc_status check_may_accept(patient *p)
 
 /* ---- One stream ---- */
 
-/* Ids are one-way, so a lost stream has a name only if it was given or is in the ledger. */
+/* Ids are one-way, so a lost stream has a name only if it was given or is in the dossier. */
 static const char *name_of(const patient *p, tc_buf *text)
 {
     const tc_definition *remembered = p->facts.remembered;
@@ -218,8 +218,8 @@ static tc_status accept_history(const recovering *r, const patient *p)
 {
     tc_state *state = tc_stream_state(p->stream);
     tc_anchor anchor = state != NULL ? tc_state_anchor(state) : (tc_anchor){0};
-    tc_status status = state != NULL ? tc_ledger_replace(r->home, state->definition)
-                                     : tc_ledger_mark_gone(r->home, &p->stream->id);
+    tc_status status = state != NULL ? tc_dossier_replace(r->home, state->definition)
+                                     : tc_dossier_mark_gone(r->home, &p->stream->id);
     TC_THEN(status, tc_memory_replace(r->client->memory, &p->stream->id, p->stream->own, &anchor));
     tc_state_release(state);
     return status;
@@ -252,7 +252,7 @@ static tc_status recover_stream(recovering *r, tc_stream *detached)
     }
     tc_state_release(p.facts.found);
     tc_definition_release(p.facts.remembered);
-    tc_ledger_entry_free(&p.facts.entry);
+    tc_dossier_entry_free(&p.facts.entry);
     return status;
 }
 

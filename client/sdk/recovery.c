@@ -8,7 +8,7 @@
 static bool knows_intent(const tc_recovery_facts *facts)
 {
     return facts->remembered != NULL &&
-           tc_ledger_same_birth(&facts->entry, facts->found->definition);
+           tc_dossier_same_birth(&facts->entry, facts->found->definition);
 }
 
 const tc_charter *tc_recovery_intent(const tc_recovery_facts *facts)

@@ -3,12 +3,12 @@
 #define TC_CLIENT_SDK_RECOVERY_H
 
 #include "client/sdk/contacts.h"
-#include "client/sdk/ledger.h"
+#include "client/sdk/dossier.h"
 
 typedef struct {
     tc_recovery outcome;
     uint64_t seen_version; /* the home's newest; zero for none */
-    tc_ledger_entry entry;
+    tc_dossier_entry entry;
     tc_definition *remembered; /* the entry's, opened; NULL for none, or for another's stream */
     tc_state *found;           /* what the server had; NULL for nothing */
 } tc_recovery_facts;

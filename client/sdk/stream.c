@@ -2,7 +2,7 @@
 
 #include "base/name.h"
 #include "base/zone.h"
-#include "client/sdk/ledger.h"
+#include "client/sdk/dossier.h"
 
 tc_status tc_stream_by_id(tc_client *client, const tc_stream_id *id, bool own, tc_stream **stream)
 {
@@ -125,7 +125,7 @@ static tc_status note_definition(tc_stream *stream, const tc_definition *definit
         tc_anchor anchor = tc_memory_recall(memory, &stream->id);
         bool followed = before != NULL && TC_SAME(before->hash, anchor.definition);
         status =
-            tc_ledger_note(tc_memory_home(memory), followed ? before : NULL, definition, written);
+            tc_dossier_note(tc_memory_home(memory), followed ? before : NULL, definition, written);
     }
     tc_state_release(last);
     return status;

@@ -111,7 +111,7 @@ class MonitorTest(harness.TestCase):
                 (["--metrics", "9100"], harness.USAGE, "^timecryptd: '9100' is not an address"),
                 (["--log-format", "xml"], harness.USAGE, "^timecryptd: --log-format takes"),
                 (["--metrics", monitor_of(self.server)], harness.FAILURE,
-                 'level=error msg="cannot start" error=".*already in use"')]:
+                 'level=error msg="cannot run" error=".*already in use"')]:
             done = subprocess.run(
                 [harness.SERVER, "--data", self.directory / "other", "--listen", "127.0.0.1:0",
                  *args], capture_output=True, text=True, timeout=harness.TIMEOUT_S)

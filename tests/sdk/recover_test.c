@@ -1,6 +1,6 @@
 /* Recovering after the server is restored from a backup. secrecy_test.c has what keys open. */
 #include "base/file.h"
-#include "client/sdk/ledger.h"
+#include "client/sdk/dossier.h"
 #include "tests/sdk/backup.h"
 #include "tests/sdk/fixture.h"
 
@@ -94,7 +94,7 @@ static void lose_a_revocation(tc_grant_kind kind)
     backup_restore(&copy, &server);
 }
 
-static const char *ledger_path(tc_buf *path)
+static const char *dossier_path(tc_buf *path)
 {
     tc_buf_printf(path, "%s/definitions/", owner.home);
     for (size_t i = 0; i < sizeof stream->id; i++) {
@@ -153,7 +153,7 @@ Test(recover, an_interrupted_one_accepts_nothing_and_can_be_repeated)
     EXPECT_STATUS(TC_ERR_NOT_FOUND, guest_opens());
 }
 
-Test(recover, a_crash_between_the_ledger_and_the_anchor_keeps_the_grants_in_force)
+Test(recover, a_crash_between_the_dossier_and_the_anchor_keeps_the_grants_in_force)
 {
     give(TC_GRANT_RANGE, ALL_TIME, NULL);
     backup_take(&server, &copy);
@@ -296,11 +296,11 @@ Test(recover, an_altered_head_is_not_accepted)
     EXPECT_STATUS(TC_ERR_VERIFY, try_open(&owner, "s"));
 }
 
-Test(recover, a_damaged_ledger_is_refused_and_without_one_everyone_is_revoked)
+Test(recover, a_damaged_dossier_is_refused_and_without_one_everyone_is_revoked)
 {
     tc_buf path = {0}, contents = {0};
     lose_a_revocation(TC_GRANT_RANGE);
-    OK(tc_file_read(ledger_path(&path), 1 << 20, &contents));
+    OK(tc_file_read(dossier_path(&path), 1 << 20, &contents));
     for (size_t at = 0; at < contents.len; at += contents.len / 8) {
         contents.data[at] ^= 1;
         OK(tc_file_write(tc_buf_text(&path), tc_buf_view(&contents), true));
@@ -317,9 +317,9 @@ Test(recover, a_damaged_ledger_is_refused_and_without_one_everyone_is_revoked)
 
 Test(recover, a_stream_that_was_never_shared_costs_no_file)
 {
-    tc_ledger_entry entry;
+    tc_dossier_entry entry;
     OK(tc_stream_set_retention(stream, "30d", NULL));
-    OK(tc_ledger_read(owner.home, &stream->id, &entry));
+    OK(tc_dossier_read(owner.home, &stream->id, &entry));
     cr_assert_eq(entry.number, 0);
-    tc_ledger_entry_free(&entry);
+    tc_dossier_entry_free(&entry);
 }

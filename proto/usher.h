@@ -1,10 +1,10 @@
-/* gate: which calls a listener runs, and how much memory their requests may hold. Private to the
+/* usher: which calls a listener runs, and how much memory their requests may hold. Private to the
  * gRPC adapter.
  *
  * Each kind of call has slots of its own, so that one kind cannot starve another. Nothing waits
  * here: calls that each held part of a request would wait for one another. */
-#ifndef TC_PROTO_GATE_H
-#define TC_PROTO_GATE_H
+#ifndef TC_PROTO_USHER_H
+#define TC_PROTO_USHER_H
 
 #include "proto/rpc.h"
 
@@ -25,27 +25,27 @@ typedef struct {
     pthread_mutex_t lock;
     size_t running[TC_POOL_COUNT];
     tc_rpc_load load;
-} tc_gate;
+} tc_usher;
 
 /* A running call's share. Zeroed if the call was refused. */
 typedef struct {
-    tc_gate *gate;
+    tc_usher *usher;
     tc_pool pool;
     size_t bytes;
 } tc_ticket;
 
-void tc_gate_init(tc_gate *gate, const tc_rpc_listener *listener);
-void tc_gate_destroy(tc_gate *gate);
+void tc_usher_init(tc_usher *usher, const tc_rpc_listener *listener);
+void tc_usher_destroy(tc_usher *usher);
 
 /* How many calls can run at once. */
-size_t tc_gate_capacity(const tc_gate *gate);
-tc_rpc_load tc_gate_load(tc_gate *gate);
+size_t tc_usher_capacity(const tc_usher *usher);
+tc_rpc_load tc_usher_load(tc_usher *usher);
 
 /* The failure that every refusal gives. */
-tc_status tc_gate_overloaded(void);
+tc_status tc_usher_overloaded(void);
 
-TC_MUST_CHECK tc_status tc_gate_enter(tc_gate *gate, tc_bytes method, tc_ticket *ticket);
-void tc_gate_leave(tc_ticket *ticket);
+TC_MUST_CHECK tc_status tc_usher_enter(tc_usher *usher, tc_bytes method, tc_ticket *ticket);
+void tc_usher_leave(tc_ticket *ticket);
 
 /* Sets the call's share. A refusal takes all of it away in the same step, so that of several calls
  * that outgrow the budget together, one goes on. */

@@ -1,4 +1,4 @@
-#include "client/sdk/ledger.h"
+#include "client/sdk/dossier.h"
 
 #include "base/file.h"
 #include "base/map.h"
@@ -27,7 +27,7 @@ static tc_status make_path(const char *home, const tc_stream_id *stream, tc_buf 
     return tc_buf_status(path);
 }
 
-static bool decode(tc_ledger_entry *entry)
+static bool decode(tc_dossier_entry *entry)
 {
     tc_cursor in = tc_cursor_over(tc_buf_view(&entry->file));
     tc_cursor_require(&in,
@@ -49,10 +49,10 @@ static bool decode(tc_ledger_entry *entry)
     return entry->deleted.len % BIRTH_BYTES == 0 && entry->nonces.len % BIRTH_BYTES == 0;
 }
 
-tc_status tc_ledger_read(const char *home, const tc_stream_id *stream, tc_ledger_entry *entry)
+tc_status tc_dossier_read(const char *home, const tc_stream_id *stream, tc_dossier_entry *entry)
 {
     tc_buf path = {0};
-    *entry = (tc_ledger_entry){0};
+    *entry = (tc_dossier_entry){0};
     tc_status status = make_path(home, stream, &path);
     TC_THEN(status, tc_file_read(tc_buf_text(&path), MAX_FILE_BYTES, &entry->file));
     if (status == TC_OK && !decode(entry)) {
@@ -64,10 +64,10 @@ tc_status tc_ledger_read(const char *home, const tc_stream_id *stream, tc_ledger
     return status == TC_ERR_NOT_FOUND ? TC_OK : status;
 }
 
-void tc_ledger_entry_free(tc_ledger_entry *entry)
+void tc_dossier_entry_free(tc_dossier_entry *entry)
 {
     tc_buf_free(&entry->file);
-    *entry = (tc_ledger_entry){0};
+    *entry = (tc_dossier_entry){0};
 }
 
 static tc_bytes birth_of(tc_bytes nonces)
@@ -75,7 +75,7 @@ static tc_bytes birth_of(tc_bytes nonces)
     return tc_bytes_at(nonces.data, TC_MIN(nonces.len, (size_t)BIRTH_BYTES));
 }
 
-bool tc_ledger_saw_deleted(const tc_ledger_entry *entry, const tc_definition *definition)
+bool tc_dossier_saw_deleted(const tc_dossier_entry *entry, const tc_definition *definition)
 {
     for (size_t at = 0; at < entry->deleted.len; at += BIRTH_BYTES) {
         if (tc_bytes_equal(tc_bytes_at(entry->deleted.data + at, BIRTH_BYTES),
@@ -86,17 +86,17 @@ bool tc_ledger_saw_deleted(const tc_ledger_entry *entry, const tc_definition *de
     return false;
 }
 
-bool tc_ledger_same_birth(const tc_ledger_entry *entry, const tc_definition *definition)
+bool tc_dossier_same_birth(const tc_dossier_entry *entry, const tc_definition *definition)
 {
     return entry->nonces.len > 0 &&
            tc_bytes_equal(birth_of(entry->nonces), birth_of(definition->charter.nonces));
 }
 
-bool tc_ledger_is_ahead(const tc_ledger_entry *entry, const tc_definition *definition)
+bool tc_dossier_is_ahead(const tc_dossier_entry *entry, const tc_definition *definition)
 {
     /* After a loss, a namesake counts from 1 again. */
-    bool comparable = !entry->gone || tc_ledger_same_birth(entry, definition) ||
-                      tc_ledger_saw_deleted(entry, definition);
+    bool comparable = !entry->gone || tc_dossier_same_birth(entry, definition) ||
+                      tc_dossier_saw_deleted(entry, definition);
     return comparable && entry->number >= definition->envelope.number &&
            !TC_SAME(entry->hash, definition->hash);
 }
@@ -107,7 +107,7 @@ bool tc_ledger_is_ahead(const tc_ledger_entry *entry, const tc_definition *defin
 typedef struct {
     int lock;
     tc_buf path;
-    tc_ledger_entry entry;
+    tc_dossier_entry entry;
 } editing;
 
 /* Call end_edit whatever this returns. */
@@ -131,7 +131,7 @@ static void end_edit(editing *edit)
         close(edit->lock);
     }
     tc_buf_free(&edit->path);
-    tc_ledger_entry_free(&edit->entry);
+    tc_dossier_entry_free(&edit->entry);
 }
 
 /* `died` is a birth to add to the deleted ones, or empty. The oldest makes room for it. */
@@ -154,7 +154,7 @@ static tc_status store(editing *edit, bool gone, tc_bytes died, tc_bytes definit
 }
 
 /* The birth of a stream that the definition shows to have been deleted; empty for none. */
-static tc_bytes find_death(const tc_ledger_entry *entry, const tc_definition *before,
+static tc_bytes find_death(const tc_dossier_entry *entry, const tc_definition *before,
                            const tc_definition *definition)
 {
     tc_bytes born = entry->number > 0 && !entry->gone ? birth_of(entry->nonces)
@@ -172,24 +172,24 @@ static bool is_worth_a_file(const tc_definition *definition)
                : definition->access == TC_ACCESS_WRITER && tc_definition_generation(definition) > 0;
 }
 
-static bool is_news(const tc_ledger_entry *entry, const tc_definition *definition)
+static bool is_news(const tc_dossier_entry *entry, const tc_definition *definition)
 {
     return entry->number == 0 ? is_worth_a_file(definition)
                               : entry->gone || entry->number < definition->envelope.number;
 }
 
-tc_status tc_ledger_note(const char *home, const tc_definition *before,
-                         const tc_definition *definition, bool *written)
+tc_status tc_dossier_note(const char *home, const tc_definition *before,
+                          const tc_definition *definition, bool *written)
 {
     editing edit = {.lock = -1};
-    const tc_ledger_entry *entry = &edit.entry;
-    tc_status status = tc_ledger_read(home, &definition->stream, &edit.entry);
+    const tc_dossier_entry *entry = &edit.entry;
+    tc_status status = tc_dossier_read(home, &definition->stream, &edit.entry);
     if (status == TC_OK && is_news(entry, definition)) {
         end_edit(&edit);
         status = begin_edit(home, &definition->stream, &edit);
-        TC_THEN(status, tc_ledger_read(home, &definition->stream, &edit.entry));
+        TC_THEN(status, tc_dossier_read(home, &definition->stream, &edit.entry));
     }
-    if (status == TC_OK && entry->gone && tc_ledger_is_ahead(entry, definition)) {
+    if (status == TC_OK && entry->gone && tc_dossier_is_ahead(entry, definition)) {
         status =
             TC_FAIL(TC_ERR_VERIFY, "the stream was lost, and has come back rolled back. If the "
                                    "server was restored from a backup, use timecrypt recover");
@@ -203,11 +203,11 @@ tc_status tc_ledger_note(const char *home, const tc_definition *before,
     return status;
 }
 
-tc_status tc_ledger_replace(const char *home, const tc_definition *definition)
+tc_status tc_dossier_replace(const char *home, const tc_definition *definition)
 {
     editing edit;
     tc_status status = begin_edit(home, &definition->stream, &edit);
-    TC_THEN(status, tc_ledger_read(home, &definition->stream, &edit.entry));
+    TC_THEN(status, tc_dossier_read(home, &definition->stream, &edit.entry));
     if (edit.entry.number > 0 || is_worth_a_file(definition)) {
         TC_THEN(status, store(&edit, false, (tc_bytes){0}, tc_buf_view(&definition->signed_bytes)));
     }
@@ -215,11 +215,11 @@ tc_status tc_ledger_replace(const char *home, const tc_definition *definition)
     return status;
 }
 
-tc_status tc_ledger_mark_gone(const char *home, const tc_stream_id *stream)
+tc_status tc_dossier_mark_gone(const char *home, const tc_stream_id *stream)
 {
     editing edit;
     tc_status status = begin_edit(home, stream, &edit);
-    TC_THEN(status, tc_ledger_read(home, stream, &edit.entry));
+    TC_THEN(status, tc_dossier_read(home, stream, &edit.entry));
     if (edit.entry.number > 0) {
         TC_THEN(status, store(&edit, true, (tc_bytes){0}, edit.entry.definition));
     }
@@ -227,7 +227,7 @@ tc_status tc_ledger_mark_gone(const char *home, const tc_stream_id *stream)
     return status;
 }
 
-tc_status tc_ledger_drop(const char *home, const tc_stream_id *stream)
+tc_status tc_dossier_drop(const char *home, const tc_stream_id *stream)
 {
     editing edit;
     tc_status status = begin_edit(home, stream, &edit);
