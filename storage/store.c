@@ -175,6 +175,14 @@ tc_status tc_store_recover(tc_store *store)
     return status;
 }
 
+bool tc_store_has_failed(tc_store *store)
+{
+    pthread_mutex_lock(&store->lock);
+    bool failed = store->failure != TC_OK;
+    pthread_mutex_unlock(&store->lock);
+    return failed;
+}
+
 tc_status tc_store_check_writable(tc_store *store)
 {
     TC_TRY(tc_store_recover(store));

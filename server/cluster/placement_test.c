@@ -142,6 +142,7 @@ Test(roster, refuses_data_that_would_be_lost_and_removed_disks)
     EXPECT_STATUS(TC_ERR_INVALID, admit(2, 2, TC_ALL_SHARDS));
     found(3, 4);
     EXPECT_STATUS(TC_ERR_INVALID, admit(5, 5, TC_ALL_SHARDS));
+    EXPECT_STATUS(TC_ERR_INVALID, admit(2, 2, TC_ALL_SHARDS));
     roster.nodes[0].state = TC_NODE_REMOVED;
     EXPECT_STATUS(TC_ERR_INVALID, admit(1, 1, 0));
 }

@@ -72,42 +72,34 @@ static tc_roster_node *make_room(tc_roster *roster, const tc_roster_node *node)
     return roster->node_count < TC_MAX_NODES ? &roster->nodes[roster->node_count++] : removed;
 }
 
-static tc_status add_node(tc_roster *roster, const tc_roster_node *node)
+tc_status tc_roster_admit(tc_roster *roster, const tc_roster_node *node)
 {
-    if (node->seeds != 0 && roster->plan > 0) {
+    size_t at = tc_roster_index(roster, node->id);
+    bool listed = at < roster->node_count;
+    if (listed && roster->nodes[at].state == TC_NODE_REMOVED) {
+        return TC_FAIL(
+            TC_ERR_INVALID,
+            "this node was removed from the cluster; to add it again, empty its data directory");
+    }
+    if (roster->plan > 0 && node->seeds != 0 &&
+        !(listed && roster->nodes[at].seeds == node->seeds)) {
         return TC_FAIL(
             TC_ERR_INVALID,
             "the data directory holds a single node's data, which can found a new cluster but not "
             "join one; use an empty directory, or start this node first with another --cluster");
     }
-    tc_roster_node *entry = make_room(roster, node);
+    tc_roster_node *entry = listed ? &roster->nodes[at] : make_room(roster, node);
     if (entry == NULL) {
         return TC_FAIL(TC_ERR_LIMIT, "a cluster has at most %d storage nodes", TC_MAX_NODES);
     }
-    *entry = (tc_roster_node){0};
+    bool draining = listed && entry->state == TC_NODE_DRAINING;
+    entry->seeds = 0;
     if ((tc_roster_seeds(roster) & node->seeds) != 0) {
         return TC_FAIL(TC_ERR_INVALID, "another node already brings data to this new cluster; the "
                                        "data of two cannot be merged");
     }
     *entry = *node;
-    return TC_OK;
-}
-
-tc_status tc_roster_admit(tc_roster *roster, const tc_roster_node *node)
-{
-    size_t at = tc_roster_index(roster, node->id);
-    if (at == roster->node_count) {
-        return add_node(roster, node);
-    }
-    tc_roster_node *entry = &roster->nodes[at];
-    if (entry->state == TC_NODE_REMOVED) {
-        return TC_FAIL(
-            TC_ERR_INVALID,
-            "this node was removed from the cluster; to add it again, empty its data directory");
-    }
-    entry->boot = node->boot;
-    entry->state = entry->state == TC_NODE_LOST ? TC_NODE_ACTIVE : entry->state;
-    memcpy(entry->address, node->address, sizeof entry->address);
+    entry->state = draining ? TC_NODE_DRAINING : TC_NODE_ACTIVE;
     return TC_OK;
 }
 

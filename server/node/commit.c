@@ -139,10 +139,28 @@ static tc_status add_commit(tc_transaction *transaction, tc_admission *admission
     return tc_transaction_add(transaction, commit, &complete);
 }
 
+/* A refusal tells of the stream's state, so like any read it needs the other copies' word. */
+static void confirm_refusals(tc_gate *gate, const tc_epochs *epochs, const tc_commit *commits,
+                             size_t count, tc_outcome *outcomes)
+{
+    tc_shard_set doubted = 0;
+    for (size_t i = 0; i < count; i++) {
+        doubted |= outcomes[i].status != TC_OK ? TC_SHARD_BIT(tc_shard_of(&commits[i].stream)) : 0;
+    }
+    doubted &= doubted != 0 ? ~gate->confirm(gate, epochs, doubted) : 0;
+    for (size_t i = 0; i < count; i++) {
+        if (outcomes[i].status != TC_OK &&
+            tc_shards_have(doubted, tc_shard_of(&commits[i].stream))) {
+            outcomes[i] = (tc_outcome){TC_ERR_UNAVAILABLE, TC_NOT_SERVED};
+        }
+    }
+}
+
 static void replicate(tc_gate *gate, const tc_epochs *epochs, tc_transaction *transaction,
                       const tc_commit *commits, size_t count, tc_arena *arena, tc_outcome *outcomes)
 {
     tc_outcome failures[TC_SHARDS] = {0};
+    confirm_refusals(gate, epochs, commits, count, outcomes);
     transaction->stored = gate->replicate(gate, epochs, tc_buf_view(&transaction->batch),
                                           !transaction->adds_data, arena, failures);
     for (size_t i = 0; i < count; i++) {

@@ -84,6 +84,10 @@ static tc_status session_read(tc_session *interface, const tc_read *reads, size_
                               tc_sink *sink)
 {
     node_session *session = (node_session *)interface;
+    if (session->node->gate != NULL && tc_store_has_failed(session->node->store)) {
+        /* Its snapshots would keep the store from reopening, and another copy can answer. */
+        return TC_FAIL(TC_ERR_UNAVAILABLE, TC_NOT_SERVED);
+    }
     tc_shard_set unopened = 0;
     for (size_t i = 0; i < count; i++) {
         unsigned shard = tc_shard_of(&reads[i].stream);
