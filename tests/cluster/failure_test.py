@@ -43,8 +43,7 @@ class FailureTest(rig.LoadedTestCase):
             one.freeze()
             self.addCleanup(one.thaw)
         self.outlast(node, "SIGSTOP of a primary")
-        wait_until(lambda: cluster.operate("remove", node.address, code=harness.USAGE).stderr
-                   .count("too few"), "its lease to expire")
+        self.wait_for_lease_to_end(node)
         points = self.load.pause()
 
         # Without etcd, the frontend and the node both wake up believing that it still leads.

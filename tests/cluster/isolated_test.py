@@ -133,7 +133,7 @@ class IsolatedTest(rig.LoadedTestCase):
         self.check()
 
     def test_a_primary_cut_off_from_its_peers(self):
-        """It keeps its lease, and the frontends still reach it."""
+        # It keeps its lease, and the frontends still reach it.
         node = self.leader()
         self.machine_of(node).set_forwarding(False)
         try:
@@ -153,20 +153,21 @@ class IsolatedTest(rig.LoadedTestCase):
         self.check()
 
     def check_full_disks(self, leaving_bytes):
-        self.user.load("full", csv_of([(0, 1)]))
-        stored = self.count("full")
+        name, point = f"full.{leaving_bytes}", csv_of([(0, 1)])
         for machine in self.machines:
             self.addCleanup(machine.give_room)
             machine.fill_disk(leaving_bytes)
-        self.wait_for_status(code=UNAVAILABLE, saying="64 of 64 shards refuse writes")
-        point = csv_of([(stored, 1)])
-        self.assertRegex(self.user.load("full", point, code=UNAVAILABLE).stderr, "disks? .*full")
-        self.assertEqual(self.count("full"), stored)
-        self.assertGreater(self.count("load.*"), 0)
+        self.wait_for_status(code=UNAVAILABLE, saying="64 of 64 shards refuse writes: the disks")
+        # To a new stream, since a write that replaces data may use the reserve.
+        self.assertIn("disks of the storage nodes are full",
+                      self.user.load(name, point, code=UNAVAILABLE).stderr)
+        self.assertEqual(self.user.streams(name + "*"), [])
+        acknowledged = int(self.load.lines("ack")[-1].split()[1])
+        self.assertGreaterEqual(self.count("load.*"), acknowledged)
         for machine in self.machines:
             machine.give_room()
         self.wait_for_status()
-        self.user.load("full", point)
+        self.user.load(name, point)
         self.check(outage=True)
 
     def test_every_disk_down_to_its_reserve(self):

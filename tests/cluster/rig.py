@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import types
 import unittest
 
 import grpc
@@ -89,8 +90,9 @@ class Load:
         return re.findall(rf"^{kind} (.*)\n", text[self._since:], re.MULTILINE)
 
     def resume(self):
+        self._since = self._log.read_text(errors="replace").rfind("\n") + 1
         if self._paused:
-            self._since, self._paused = len(self._log.read_text(errors="replace")), False
+            self._paused = False
             self._process.stdin.write(b".")
         self.advance()
 
@@ -125,6 +127,7 @@ class TestCase(unittest.TestCase):
     """The tests of a class share a `directory`, a `cluster` and a `user`, in order of name."""
 
     maxDiff = 2000
+    cluster = types.SimpleNamespace(address="127.0.0.1:0")  # until there is one
 
     @classmethod
     def setUpClass(cls):
@@ -149,9 +152,8 @@ class TestCase(unittest.TestCase):
 
     @classmethod
     def new_user(cls):
-        """One that talks to the cluster once there is one."""
         home = pathlib.Path(tempfile.mkdtemp(prefix="user", dir=cls.directory), "home")
-        return harness.User(home, getattr(cls, "cluster", Address("127.0.0.1:0")))
+        return harness.User(home, cls.cluster)
 
     def setUp(self):
         began = time.monotonic()
@@ -164,8 +166,17 @@ class TestCase(unittest.TestCase):
         return next((row for row in rows if row["address"] == node.address), None)
 
     def wait_for(self, node, **figures):
-        return wait_until(lambda: (row := self.row(node)) and figures.items() <= row.items() and row,
-                          f"{node.address} to have {figures}")
+        def matching_row():
+            row = self.row(node)
+            return row and figures.items() <= row.items() and row
+        return wait_until(matching_row, f"{node.address} to have {figures}")
+
+    def wait_for_lease_to_end(self, node):
+        """For a node that is needed: remove then refuses for another reason than that it is up."""
+        wait_until(lambda: "is up" not in self.removal_refusal(node), "the lease to end")
+
+    def removal_refusal(self, node):
+        return self.cluster.operate("remove", node.address, code=harness.USAGE).stderr
 
     def leader(self):
         """The storage node that leads the most shards, and so almost surely some of the load's."""
@@ -201,11 +212,6 @@ class TestCase(unittest.TestCase):
     def storage_refusal(self, data, *args):
         return self.refusal("--role", "storage", "--listen", "127.0.0.1:0", "--data", data,
                             *self.cluster.args, *args)
-
-
-class Address:
-    def __init__(self, address):
-        self.address = address
 
 
 class LoadedTestCase(TestCase):

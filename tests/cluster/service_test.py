@@ -209,8 +209,8 @@ class OneCopyTest(rig.TestCase):
         self.assert_copies_equal(1)
         first.kill()
         self.wait_for_status(code=UNAVAILABLE, saying="32 of 64 shards refuse writes")
-        wait_until(lambda: "last copy" in self.cluster.operate("remove", first.address,
-                                                               code=USAGE).stderr, "its lease to end")
+        self.wait_for_lease_to_end(first)
+        self.assertIn("last copy", self.removal_refusal(first))
         first.start()
         self.assertEqual(self.count("s.*"), 100 * 100)
         self.cluster.operate("drain", first.address)
