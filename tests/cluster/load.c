@@ -105,18 +105,23 @@ static void flush(void)
     printf("ack %ld %" PRIu64 "\n", now.tv_sec * 1000 + now.tv_nsec / 1000000, load.points);
 }
 
+static long batch_points(size_t round)
+{
+    if (round % HUGE_EVERY == 1 && round / HUGE_EVERY < MAX_HUGE) {
+        return HUGE_POINTS;
+    }
+    return round % BATCH_EVERY == 0 ? BATCH_POINTS : 0;
+}
+
 static void write_round(size_t round)
 {
     for (size_t i = 0; i < load.count; i++) {
-        extend(&load.all[i], 1);
+        bool has_turn = i == round / BATCH_EVERY % load.count;
+        extend(&load.all[i], 1 + (has_turn ? batch_points(round) : 0));
         if ((round + i) % LATE_EVERY == 0) {
             append(&load.all[i], --load.all[i].first);
         }
     }
-    bool is_huge = round % HUGE_EVERY == 1 && round / HUGE_EVERY < MAX_HUGE;
-    extend(&load.all[round / BATCH_EVERY % load.count], is_huge                    ? HUGE_POINTS
-                                                        : round % BATCH_EVERY == 0 ? BATCH_POINTS
-                                                                                   : 0);
     flush();
 }
 

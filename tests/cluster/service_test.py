@@ -129,7 +129,7 @@ class ServiceTest(rig.TestCase):
 
     def test_bad_flags(self):
         etcd = ["--etcd", self.cluster.etcd.address]
-        storage = ["--role", "storage", "--listen", "127.0.0.1:0", *etcd]
+        storage = ["--role", "storage", *etcd]
         for args, cause in (
                 (["--role", "storage"], "--etcd"), (etcd, "--role"), (["status"], "--etcd"),
                 (["--role", "both", *etcd], "frontend or storage"),
@@ -144,7 +144,7 @@ class ServiceTest(rig.TestCase):
                 (["status", *etcd, "--format", "xml"], "table or json"),
                 (["status", "extra", *etcd], "only flags"), (["mend", *etcd], "mend")):
             with self.subTest(args):
-                self.assertIn(cause, self.refusal(*args))
+                self.assertIn(cause, self.refusal("--listen", "127.0.0.1:0", *args))
                 self.assertFalse((self.directory / "timecrypt-data").exists())
         self.assertIn("keeps 3 copies",
                       self.storage_refusal(self.directory / "other", "--replicas", "2"))
