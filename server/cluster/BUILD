@@ -49,6 +49,7 @@ tc_library(
         ":cluster",
         "//server:frontend",
         "//server:node",
+        "//server/backup:source",
         "//server/replication",
         "//storage",
     ],

@@ -7,7 +7,8 @@
  *   List       u64 shards, first stream, varint limit -> u64 shards served, streams
  *   Replicate  a stream of letters, cut anywhere (wire.h); answers come by the peer's own call
  *   Report     nothing -> the node's copies (census.h)
- *   Checksum   u8 shard -> varint epoch, varint seq, u8 incomplete, hash */
+ *   Checksum   u8 shard -> varint epoch, varint seq, u8 incomplete, hash
+ *   Backup     the pieces of a snapshot of one shard (server/backup/transfer.h) */
 #ifndef TC_SERVER_CLUSTER_PROTOCOL_H
 #define TC_SERVER_CLUSTER_PROTOCOL_H
 

@@ -1,6 +1,7 @@
 #include "server/cluster/service.h"
 
 #include "proto/message.h"
+#include "server/backup/transfer.h"
 #include "server/cluster/census.h"
 #include "server/cluster/protocol.h"
 #include "server/cluster/shelf.h"
@@ -88,6 +89,11 @@ static tc_status serve_checksum(tc_service *service, tc_request *request)
     return tc_inner_send(request->call, &reply);
 }
 
+static tc_status serve_backup(tc_service *service, tc_request *request)
+{
+    return tc_transfer_serve(service->node, request->call);
+}
+
 /* Delivers the whole letters, and keeps the rest. */
 static tc_status deliver(tc_host *host, tc_buf *received)
 {
@@ -155,6 +161,7 @@ static tc_status dispatch(void *context, tc_call *call)
         {TC_INNER(Read), serve_read},     {TC_INNER(Commit), serve_commit},
         {TC_INNER(List), serve_list},     {TC_INNER(Replicate), serve_replicate},
         {TC_INNER(Report), serve_report}, {TC_INNER(Checksum), serve_checksum},
+        {TC_INNER(Backup), serve_backup},
     };
     tc_service *service = context;
     tc_request request = {&service->node->backend, .call = call};

@@ -25,6 +25,7 @@ tc_library(
     ],
     deps = [
         ":settings",
+        "//server/backup",
         "//server/cluster:member",
         "//server/router",
     ],

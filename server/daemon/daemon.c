@@ -1,5 +1,7 @@
 #include "server/daemon/daemon.h"
 
+#include "server/backup/hatch.h"
+#include "server/backup/restore.h"
 #include "server/daemon/storage_role.h"
 #include "server/frontend/frontend.h"
 #include "server/frontend/traffic.h"
@@ -21,6 +23,7 @@ typedef struct {
     tc_credentials credentials;
     tc_cluster *cluster;
     tc_node node;
+    tc_hatch *hatch;
     tc_router router;
     tc_frontend *frontend;
     tc_storage_role storage;
@@ -62,12 +65,15 @@ static tc_status start_role(server *s)
         TC_TRY(tc_cluster_follow(s->cluster, 0, NULL, NULL));
         return serve_clients(s, &s->router.backend);
     }
+    TC_TRY(tc_restore_check_finished(settings->data));
     TC_TRY(tc_node_open(settings->data, settings->cache_bytes, &s->node));
+    TC_TRY(tc_restore_check_finished(settings->data)); /* one may have begun meanwhile */
     s->node.admission = s->admission;
     if (settings->role == TC_ROLE_STORAGE) {
         return tc_storage_role_start(settings, &s->credentials, s->cluster, &s->node, &s->storage);
     }
     TC_TRY(tc_badge_check_alone(s->node.store));
+    s->hatch = tc_hatch_serve(settings->data, &s->node);
     return serve_clients(s, &s->node.backend);
 }
 
@@ -157,6 +163,7 @@ tc_status tc_daemon_run(const tc_settings *settings)
     tc_monitor_stop(s.monitor);
     tc_frontend_stop(s.frontend);
     tc_storage_role_stop(&s.storage);
+    tc_hatch_close(s.hatch);
     tc_node_close(&s.node);
     tc_cluster_close(s.cluster);
     tc_credentials_free(&s.credentials);

@@ -54,6 +54,12 @@ static const char usage[] =
     "  verify                 check that the copies of each shard are equal\n"
     "  probe HOST:PORT        exit 0 if the server with that --metrics address is ready\n"
     "\n"
+    "Backups:\n"
+    "  backup DIR [--keep N]  add a backup of --data or --etcd to DIR, and keep the newest N\n"
+    "  backups DIR [--check]  list them; --check hashes all pieces and sets damaged ones aside\n"
+    "  restore DIR --data NEW [--backup NAME] [--part I/N]\n"
+    "                         make a data directory from the newest backup, or a share of one\n"
+    "\n"
     "Beyond loopback, serving clients needs --tls-cert, --tls-key and --admit, and a cluster "
     "needs\n"
     "--cluster-ca. SIGTERM or SIGINT stops a server once running calls have finished.\n";
@@ -88,6 +94,19 @@ static tc_status parse_max_request(const char *text, size_t *bytes)
                : TC_FAIL(TC_ERR_INVALID, "--max-request takes a size from 64K to 96M");
 }
 
+static tc_status parse_part(const char *text, tc_settings *settings)
+{
+    tc_cursor in = tc_cursor_over(tc_bytes_text(text));
+    settings->part = (size_t)tc_text_digits(&in, 1, 2);
+    tc_text_expect(&in, '/');
+    settings->parts = (size_t)tc_text_digits(&in, 1, 2);
+    return tc_cursor_done(&in) && settings->part >= 1 && settings->part <= settings->parts &&
+                   settings->parts <= TC_SHARDS
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID, "--part takes I/N, with I from 1 to N and N up to %d",
+                         TC_SHARDS);
+}
+
 static tc_status take_flag(int flag, const char *word, tc_settings *settings)
 {
     enum {
@@ -115,6 +134,15 @@ static tc_status take_flag(int flag, const char *word, tc_settings *settings)
     case 'p':
         TC_TRY(parse_number("--repair-after", optarg, 1, MAX_NUMBER, &number));
         settings->repair_after_ms = number * 1000;
+        return TC_OK;
+    case 'k':
+        TC_TRY(parse_number("--keep", optarg, 1, MAX_NUMBER, &number));
+        settings->keep = (size_t)number;
+        return TC_OK;
+    case 'P':
+        return parse_part(optarg, settings);
+    case 'C':
+        settings->check = true;
         return TC_OK;
     case 'R':
         TC_TRY(parse_choice("--role", optarg, "frontend", "storage", &is_storage));
@@ -157,6 +185,7 @@ static tc_status take_flags(int argc, char **argv, tc_settings *settings)
         {"cluster-ca", &settings->cluster_ca},
         {"cluster-cert", &settings->cluster_cert},
         {"cluster-key", &settings->cluster_key},
+        {"backup", &settings->backup},
     };
     static const struct option others[] = {
         {"max-streams", required_argument, NULL, 's'},
@@ -168,6 +197,9 @@ static tc_status take_flags(int argc, char **argv, tc_settings *settings)
         {"role", required_argument, NULL, 'R'},
         {"format", required_argument, NULL, 'F'},
         {"shards", no_argument, NULL, 'S'},
+        {"keep", required_argument, NULL, 'k'},
+        {"part", required_argument, NULL, 'P'},
+        {"check", no_argument, NULL, 'C'},
         {"log-format", required_argument, NULL, 'f'},
         {"version", no_argument, NULL, 'v'},
         {"help", no_argument, NULL, 'h'},
@@ -193,10 +225,40 @@ static tc_status check_together(bool one, bool other, const char *flags)
     return one == other ? TC_OK : TC_FAIL(TC_ERR_INVALID, "%s go together", flags);
 }
 
+static bool is_command(const tc_settings *s, const char *name)
+{
+    return s->command != NULL && strcmp(s->command, name) == 0;
+}
+
+static tc_status check_only_for(const tc_settings *s, bool given, const char *flag,
+                                const char *command)
+{
+    return !given || is_command(s, command)
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID, "%s is only for timecryptd %s", flag, command);
+}
+
+/* Ignoring one of these would back up, check or restore something other than what was meant. */
+static tc_status check_backup_flags(const tc_settings *s)
+{
+    TC_TRY(check_only_for(s, s->keep > 0, "--keep", "backup"));
+    TC_TRY(check_only_for(s, s->check, "--check", "backups"));
+    TC_TRY(check_only_for(s, s->backup != NULL, "--backup", "restore"));
+    TC_TRY(check_only_for(s, s->parts > 1, "--part", "restore"));
+    if (is_command(s, "backup") && s->data != NULL && s->etcd != NULL) {
+        return TC_FAIL(TC_ERR_INVALID, "backup takes --data or --etcd, not both");
+    }
+    if (is_command(s, "restore") && (s->data == NULL || s->etcd != NULL)) {
+        return TC_FAIL(TC_ERR_INVALID, "restore makes a new directory: give --data, and no --etcd");
+    }
+    return TC_OK;
+}
+
 tc_status tc_settings_parse(int argc, char **argv, tc_settings *settings)
 {
     tc_settings *s = settings;
-    *s = (tc_settings){.data = "timecrypt-data",
+    *s = (tc_settings){.part = 1,
+                       .parts = 1,
                        .listen = TC_DEFAULT_ADDRESS,
                        .cache_bytes = (size_t)256 << 20,
                        .max_request_bytes = TC_MAX_REQUEST_BYTES,
@@ -211,6 +273,8 @@ tc_status tc_settings_parse(int argc, char **argv, tc_settings *settings)
     } else {
         TC_TRY(check_together(s->role != TC_ROLE_ALONE, s->etcd != NULL, "--role and --etcd"));
     }
+    TC_TRY(check_backup_flags(s));
+    s->data = s->data != NULL ? s->data : "timecrypt-data";
     TC_TRY(s->metrics != NULL ? tc_address_parse(tc_bytes_text(s->metrics), &(tc_address){0})
                               : TC_OK);
     TC_TRY(check_together(s->cluster_cert != NULL, s->cluster_key != NULL,

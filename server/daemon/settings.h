@@ -16,7 +16,10 @@ typedef struct {
     const char *command; /* an operator's; NULL to run the server */
     char **operands;
     size_t operand_count;
-    bool json, each_shard;
+    bool json, each_shard, check;
+    const char *backup;
+    size_t keep;        /* 0 if not given */
+    size_t part, parts; /* from 1; 1 of 1 if not given */
 
     tc_role role;
     const char *data, *listen;

@@ -3,14 +3,18 @@ load("//tools:defs.bzl", "tc_library")
 tc_library(
     name = "operator",
     srcs = [
+        "backup.c",
+        "backups.c",
         "commands.h",
         "nodes.c",
+        "restore.c",
         "status.c",
         "verify.c",
     ],
     modules = ["operator"],
     visibility = ["//server:__pkg__"],
     deps = [
+        "//server/backup",
         "//server/cluster",
         "//server/daemon:settings",
     ],

@@ -10,6 +10,7 @@ typedef tc_status tc_operator_command(const tc_settings *settings, tc_cluster *c
 
 tc_operator_command tc_operator_status, tc_operator_verify;
 tc_operator_command tc_operator_drain, tc_operator_resume, tc_operator_remove;
+tc_operator_command tc_operator_backup, tc_operator_backups, tc_operator_restore;
 
 /* Reads etcd again, trying each endpoint. */
 TC_MUST_CHECK tc_status tc_operator_refresh(tc_cluster *cluster);

@@ -50,9 +50,15 @@ tc_status tc_operator_run(const tc_settings *settings)
         tc_operator_command *run;
         bool needs_cluster;
     } commands[] = {
-        {"status", NULL, tc_operator_status, true},   {"drain", "NODE", tc_operator_drain, true},
-        {"resume", "NODE", tc_operator_resume, true}, {"remove", "NODE", tc_operator_remove, true},
-        {"verify", NULL, tc_operator_verify, true},   {"probe", "HOST:PORT", probe, false},
+        {"status", NULL, tc_operator_status, true},
+        {"drain", "NODE", tc_operator_drain, true},
+        {"resume", "NODE", tc_operator_resume, true},
+        {"remove", "NODE", tc_operator_remove, true},
+        {"verify", NULL, tc_operator_verify, true},
+        {"probe", "HOST:PORT", probe, false},
+        {"backup", "DIR", tc_operator_backup, false},
+        {"backups", "DIR", tc_operator_backups, false},
+        {"restore", "DIR", tc_operator_restore, false},
     };
     for (size_t i = 0; i < TC_COUNT(commands); i++) {
         const char *operand = commands[i].operand;

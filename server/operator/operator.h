@@ -1,4 +1,4 @@
-/* operator: the commands with which an operator looks at and changes a cluster. */
+/* operator: the commands with which an operator looks at, changes and backs up a service. */
 #ifndef TC_SERVER_OPERATOR_OPERATOR_H
 #define TC_SERVER_OPERATOR_OPERATOR_H
 

@@ -2,6 +2,7 @@ load("//tools:defs.bzl", "tc_binary")
 load(":defs.bzl", "e2e_test")
 
 exports_files([
+    "cluster.py",
     "harness.py",
     "run.sh",
 ])
@@ -11,6 +12,11 @@ tc_binary(
     testonly = True,
     srcs = ["sync_log.c"],
     linkshared = True,
+)
+
+e2e_test(
+    name = "backup_test",
+    data = ["cluster.py"],
 )
 
 e2e_test(name = "cases_test")

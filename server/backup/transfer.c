@@ -1,0 +1,181 @@
+#include "server/backup/transfer.h"
+
+#include "server/cluster/protocol.h"
+
+enum {
+    FORMAT = 1,
+    MAX_OFFER_PIECES = 256,
+    FULL_OFFER_BYTES = 4 << 20, /* the node holds an offer's contents until it is answered */
+    MESSAGE_BYTES = 1 << 20
+};
+
+typedef struct {
+    bool is_last;
+    size_t count;
+    tc_piece pieces[MAX_OFFER_PIECES];
+} offer;
+
+static tc_status gather(tc_cutter *cutter, offer *o, tc_buf *contents)
+{
+    contents->len = o->count = 0;
+    while (cutter->has_more && o->count < MAX_OFFER_PIECES && contents->len < FULL_OFFER_BYTES) {
+        TC_TRY(tc_cutter_next(cutter, contents, &o->pieces[o->count++]));
+    }
+    o->is_last = !cutter->has_more;
+    return TC_OK;
+}
+
+static tc_status send_offer(tc_call *call, const offer *o)
+{
+    tc_buf message = {0};
+    tc_buf_u8(&message, o->is_last);
+    tc_buf_varint(&message, o->count);
+    for (size_t i = 0; i < o->count; i++) {
+        tc_piece_write(&o->pieces[i], &message);
+    }
+    tc_status status = tc_buf_status(&message);
+    TC_THEN(status, tc_call_send(call, tc_buf_view(&message), false));
+    tc_buf_free(&message);
+    return status;
+}
+
+static tc_status send_wanted(tc_call *call, const offer *o, tc_bytes contents)
+{
+    tc_cursor in, all = tc_cursor_over(contents);
+    TC_TRY(tc_inner_receive(call, &in));
+    tc_bytes wanted = tc_cursor_take(&in, o->count);
+    TC_TRY(tc_inner_done(&in));
+    for (size_t i = 0; i < o->count; i++) {
+        tc_cursor piece = tc_cursor_over(tc_cursor_take(&all, o->pieces[i].bytes));
+        while (wanted.data[i] != 0 && piece.rest.len > 0) {
+            size_t len = TC_MIN(piece.rest.len, (size_t)MESSAGE_BYTES);
+            TC_TRY(tc_call_send(call, tc_cursor_take(&piece, len), false));
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status offer_shard(tc_call *call, tc_db_view *view, unsigned shard)
+{
+    tc_cutter cutter;
+    tc_buf contents = {0};
+    offer o = {0};
+    tc_status status = TC_OK;
+    tc_cutter_open(view, shard, &cutter);
+    while (status == TC_OK && !o.is_last) {
+        status = gather(&cutter, &o, &contents);
+        TC_THEN(status, tc_call_hold(call, contents.len));
+        TC_THEN(status, send_offer(call, &o));
+        TC_THEN(status, send_wanted(call, &o, tc_buf_view(&contents)));
+    }
+    tc_buf_free(&contents);
+    return tc_cutter_close(&cutter, status);
+}
+
+tc_status tc_transfer_serve(tc_node *node, tc_call *call)
+{
+    tc_cursor in;
+    TC_TRY(tc_inner_receive(call, &in));
+    if (tc_cursor_u8(&in) != FORMAT) {
+        return TC_FAIL(TC_ERR_FORMAT, "back this server up with its own release, " TC_VERSION);
+    }
+    unsigned shard = (unsigned)tc_cursor_varint(&in, TC_SHARDS - 1);
+    TC_TRY(tc_inner_done(&in));
+    tc_call_set_timeout(call, TC_TRANSFER_TIMEOUT_MS);
+    tc_shard_set served = TC_SHARD_BIT(shard);
+    tc_snapshot snapshot;
+    tc_status status = tc_gate_open_snapshot(node->gate, node->store, &served, &snapshot);
+    TC_THEN(status, served != 0 ? offer_shard(call, snapshot.view, shard)
+                                : TC_FAIL(TC_ERR_UNAVAILABLE, "its primary is not serving it"));
+    tc_snapshot_close(&snapshot);
+    return status;
+}
+
+static tc_status receive_offer(tc_call *call, offer *o)
+{
+    tc_cursor in;
+    TC_TRY(tc_inner_receive(call, &in));
+    o->is_last = tc_cursor_varint(&in, 1);
+    o->count = tc_cursor_varint(&in, MAX_OFFER_PIECES);
+    tc_cursor_require(&in, o->count > 0 || o->is_last);
+    for (size_t i = 0; i < o->count; i++) {
+        o->pieces[i] = tc_piece_read(&in);
+    }
+    return tc_inner_done(&in);
+}
+
+static tc_status receive_piece(tc_call *call, unsigned shard, const tc_piece *piece,
+                               tc_buf *contents)
+{
+    contents->len = 0;
+    while (contents->len < piece->bytes) {
+        tc_cursor in;
+        TC_TRY(tc_inner_receive(call, &in));
+        if (in.rest.len == 0) {
+            break;
+        }
+        tc_buf_put(contents, in.rest);
+        TC_TRY(tc_buf_status(contents));
+    }
+    tc_piece got = tc_piece_of(tc_buf_view(contents));
+    return got.bytes == piece->bytes && TC_SAME(got.hash, piece->hash) &&
+                   tc_piece_suits(shard, tc_buf_view(contents))
+               ? TC_OK
+               : TC_FAIL(TC_ERR_VERIFY, "the node sent a piece other than the one it offered");
+}
+
+static tc_status take_offer(tc_call *call, unsigned shard, const offer *o, tc_piece_sink *sink,
+                            tc_pieces *pieces)
+{
+    uint8_t wanted[MAX_OFFER_PIECES] = {0};
+    for (size_t i = 0; i < o->count; i++) {
+        wanted[i] = !sink->has(sink, &o->pieces[i]);
+        TC_TRY(TC_PUSH(pieces, o->pieces[i]));
+    }
+    tc_buf contents = {0};
+    tc_status status = tc_call_send(call, tc_bytes_at(wanted, o->count), o->is_last);
+    for (size_t i = 0; i < o->count; i++) {
+        if (wanted[i]) {
+            TC_THEN(status, receive_piece(call, shard, &o->pieces[i], &contents));
+            TC_THEN(status, sink->put(sink, &o->pieces[i], tc_buf_view(&contents)));
+        }
+    }
+    tc_buf_free(&contents);
+    return status;
+}
+
+tc_status tc_transfer_fetch(tc_call *call, unsigned shard, tc_piece_sink *sink, tc_pieces *pieces)
+{
+    const uint8_t request[] = {FORMAT, (uint8_t)shard};
+    TC_TRY(tc_call_send(call, TC_BYTES_OF(request), false));
+    for (offer o = {0}; !o.is_last;) {
+        TC_TRY(receive_offer(call, &o));
+        TC_TRY(take_offer(call, shard, &o, sink, pieces));
+    }
+    tc_bytes extra;
+    bool ended;
+    TC_TRY(tc_call_receive(call, &extra, &ended));
+    return ended ? TC_OK : TC_FAIL(TC_ERR_VERIFY, "the node sent more than was asked for");
+}
+
+tc_status tc_transfer_copy(tc_store *store, unsigned shard, tc_piece_sink *sink, tc_pieces *pieces)
+{
+    tc_snapshot snapshot;
+    tc_status status = tc_snapshot_open(store, &snapshot);
+    if (status == TC_OK) {
+        tc_cutter cutter;
+        tc_cutter_open(snapshot.view, shard, &cutter);
+        while (status == TC_OK && cutter.has_more) {
+            tc_piece piece;
+            snapshot.scratch.len = 0;
+            status = tc_cutter_next(&cutter, &snapshot.scratch, &piece);
+            TC_THEN(status, TC_PUSH(pieces, piece));
+            if (status == TC_OK && !sink->has(sink, &piece)) {
+                status = sink->put(sink, &piece, tc_buf_view(&snapshot.scratch));
+            }
+        }
+        status = tc_cutter_close(&cutter, status);
+    }
+    tc_snapshot_close(&snapshot);
+    return status;
+}

@@ -1,0 +1,37 @@
+/* transfer: both ends of the Backup method, which sends the wanted pieces of one snapshot of a
+ * shard.
+ *
+ *   caller  u8 1, u8 shard
+ *   node    an offer: u8 whether it is the last, varint count, that many pieces (piece.h)
+ *   caller  for each piece, u8 whether it is wanted
+ *   node    each wanted piece's contents, in one or more messages; then the next offer
+ *
+ * The snapshot is whole only if the call then ends with OK. */
+#ifndef TC_SERVER_BACKUP_TRANSFER_H
+#define TC_SERVER_BACKUP_TRANSFER_H
+
+#include "proto/rpc.h"
+#include "server/backup/piece.h"
+#include "server/node/node.h"
+
+/* For each message, since either end may be waiting for a slow disk. */
+#define TC_TRANSFER_TIMEOUT_MS 300000
+
+/* Where pieces go. */
+typedef struct tc_piece_sink {
+    bool (*has)(struct tc_piece_sink *sink, const tc_piece *piece);
+    tc_status (*put)(struct tc_piece_sink *sink, const tc_piece *piece, tc_bytes contents);
+} tc_piece_sink;
+
+/* TC_ERR_UNAVAILABLE unless the node is the shard's primary, or alone. */
+TC_MUST_CHECK tc_status tc_transfer_serve(tc_node *node, tc_call *call);
+
+/* Appends all the shard's pieces to the list, and gives the sink those that it lacks. */
+TC_MUST_CHECK tc_status tc_transfer_fetch(tc_call *call, unsigned shard, tc_piece_sink *sink,
+                                          tc_pieces *pieces);
+
+/* The same from a store that this process has open. */
+TC_MUST_CHECK tc_status tc_transfer_copy(tc_store *store, unsigned shard, tc_piece_sink *sink,
+                                         tc_pieces *pieces);
+
+#endif

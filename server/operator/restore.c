@@ -1,0 +1,61 @@
+/* restore: makes a data directory from a backup, and says what to do next. */
+#include "server/backup/restore.h"
+
+#include "server/operator/commands.h"
+
+#include <stdio.h>
+
+/* The newest, unless one is `wanted`. */
+static tc_status choose(const tc_archive *archive, const char *wanted, const tc_backup_name **name)
+{
+    *name = NULL;
+    TC_EACH (each, &archive->backups) {
+        *name = wanted == NULL || strcmp(each->text, wanted) == 0 ? each : *name;
+    }
+    return *name != NULL ? TC_OK
+                         : TC_FAIL(TC_ERR_INVALID, "%s has no backup %s", archive->path,
+                                   wanted != NULL ? wanted : "that was finished");
+}
+
+static tc_shard_set share_of(const tc_settings *settings)
+{
+    tc_shard_set shards = 0;
+    TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
+        bool is_ours = shard * settings->parts / TC_SHARDS + 1 == settings->part;
+        shards |= is_ours ? TC_SHARD_BIT(shard) : 0;
+    }
+    return shards;
+}
+
+static void advise(const tc_settings *settings)
+{
+    if (settings->parts > 1) {
+        printf("This is part %zu of %zu. Start each part as a storage node of a new cluster, which "
+               "serves once all have joined.\n",
+               settings->part, settings->parts);
+    } else {
+        puts("Serve it alone, or start it as the first storage node of a new cluster.");
+    }
+    puts("Whatever came after the backup is lost, revocations too. Keep writers stopped until each "
+         "owner has run: timecrypt recover --all");
+}
+
+tc_status tc_operator_restore(const tc_settings *settings, tc_cluster *cluster)
+{
+    (void)cluster;
+    tc_archive archive;
+    tc_manifest manifest = {0};
+    const tc_backup_name *name = NULL;
+    tc_shard_set shards = share_of(settings);
+    tc_status status = tc_archive_open(settings->operands[0], TC_ARCHIVE_READ, &archive);
+    TC_THEN(status, choose(&archive, settings->backup, &name));
+    TC_THEN(status, tc_archive_load(&archive, name, &manifest));
+    if (TC_THEN(status, tc_restore(&archive, &manifest, shards, settings->data)) == TC_OK) {
+        printf("Restored %" PRIu64 " bytes of backup %s to %s\n",
+               tc_manifest_bytes(&manifest, shards), name->text, settings->data);
+        advise(settings);
+    }
+    tc_manifest_free(&manifest);
+    tc_archive_close(&archive);
+    return status;
+}
