@@ -239,6 +239,16 @@ class AloneTest(Helpers, harness.TestCase):
         self.server.stop()
         self.assertGreater(self.back_up().read, 0)
 
+    def test_a_backup_outlasts_a_restart_of_the_server(self):
+        self.user.load("s", noise()[0], "--window", "1m")
+        process = self.caught_backup()
+        self.server.restart()
+        process.send_signal(signal.SIGCONT)
+        output, error = process.communicate(timeout=harness.TIMEOUT_S)
+        self.assertEqual(process.returncode, 0, error)
+        self.assertIn("trying shard", error)
+        self.assertEqual(self.back_up()[:2], (parse(output).fetched, 0))
+
     def test_interrupted_runs_harm_nothing(self):
         text, expected = noise()
         self.user.load("s", text, "--window", "1m")
