@@ -14,6 +14,11 @@ tc_binary(
     linkshared = True,
 )
 
+e2e_test(
+    name = "backup_test",
+    data = ["cluster.py"],
+)
+
 e2e_test(name = "cases_test")
 
 e2e_test(name = "cli_test")
