@@ -15,7 +15,8 @@ __attribute__((visibility("default"))) int fdatasync(int fildes)
 {
     static atomic_flag has_stopped = ATOMIC_FLAG_INIT;
     struct stat file;
-    if (fstat(fildes, &file) == 0 && file.st_size >= LARGE_BYTES &&
+    /* The main thread syncs only what it recovers as the node starts. */
+    if (gettid() != getpid() && fstat(fildes, &file) == 0 && file.st_size >= LARGE_BYTES &&
         !atomic_flag_test_and_set(&has_stopped)) {
         raise(SIGSTOP);
     }
