@@ -52,11 +52,32 @@ static tc_status check_cluster(const tc_enrolment *e, const tc_roster *roster)
     return TC_OK;
 }
 
-/* A disk that has missed a boot is an old image, and may lack what its id has acknowledged. */
-static tc_status begin_boot(tc_enrolment *e, const tc_roster *roster)
+static bool others_have_all(const tc_atlas *atlas, tc_node_id node)
 {
-    const tc_roster_node *listed = tc_roster_find(roster, e->badge.id);
+    TC_EACH_SHARD (shard, tc_atlas_in_sync(atlas, node)) {
+        const tc_members *in_sync = &atlas->configs[shard].in_sync;
+        bool has_other = false;
+        for (size_t i = 0; i < in_sync->count; i++) {
+            has_other |= in_sync->ids[i] != node && tc_atlas_is_alive(atlas, in_sync->ids[i]);
+        }
+        if (!has_other) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A disk that has missed a boot is an old image, and may lack what its id has acknowledged. As a
+ * new node it gives its data up, so that must not be the last there is. */
+static tc_status begin_boot(tc_enrolment *e, const tc_atlas *atlas)
+{
+    const tc_roster_node *listed = tc_roster_find(&atlas->roster, e->badge.id);
     bool is_old_image = listed != NULL && listed->boot > e->badge.boot;
+    if (is_old_image && !others_have_all(atlas, e->badge.id)) {
+        return TC_FAIL(TC_ERR_INVALID,
+                       "the data directory is an old copy, and no running node has the newer data; "
+                       "start one that has, or restore a backup into a new cluster");
+    }
     if (is_old_image) {
         TC_LOG(TC_LOG_WARN, "the data directory is an old copy, and joins as a new node");
     }
@@ -79,15 +100,12 @@ static tc_status stamp(tc_enrolment *e, uint64_t cluster, tc_shard_set seeds)
     return status;
 }
 
-static tc_status join(tc_enrolment *e, tc_atlas *atlas, tc_roster *after)
+static tc_status enlist(tc_enrolment *e, const tc_atlas *atlas, tc_roster *after)
 {
     tc_registry *registry = tc_cluster_registry(e->cluster);
     tc_roster_node self = {0};
-    TC_TRY(tc_registry_read(registry, atlas));
-    TC_TRY(tc_badge_load(e->store, &e->badge));
-    TC_TRY(check_cluster(e, &atlas->roster));
     TC_TRY(find_seeds(e, &self.seeds));
-    TC_TRY(begin_boot(e, &atlas->roster));
+    TC_TRY(begin_boot(e, atlas));
     self.id = e->badge.id;
     self.boot = e->badge.boot;
     snprintf(self.address, sizeof self.address, "%s", e->address);
@@ -102,20 +120,7 @@ static tc_status join(tc_enrolment *e, tc_atlas *atlas, tc_roster *after)
         tc_placement_balance(after);
     }
     TC_TRY(tc_registry_announce(registry, self.id, &e->lease));
-    TC_TRY(tc_registry_swap_roster(registry, &atlas->roster, after, NULL));
-    return e->badge.cluster == 0 ? stamp(e, after->cluster, self.seeds) : TC_OK;
-}
-
-tc_status tc_enrolment_join(tc_enrolment *enrolment)
-{
-    tc_atlas *atlas = NULL;
-    tc_roster *after = NULL;
-    tc_status status = TC_NEW(atlas, 1);
-    TC_THEN(status, TC_NEW(after, 1));
-    TC_THEN(status, join(enrolment, atlas, after));
-    free(atlas);
-    free(after);
-    return status;
+    return tc_registry_swap_roster(registry, &atlas->roster, after, NULL);
 }
 
 static void keep_lease(tc_enrolment *e)
@@ -144,6 +149,43 @@ static void found(tc_enrolment *e, const tc_atlas *atlas, tc_roster *after)
             TC_LOG(TC_LOG_INFO, "founded the cluster", TC_LOG_NUMBER("copies", after->copies));
         }
     }
+}
+
+static tc_status join(tc_enrolment *e, tc_atlas *atlas, tc_roster *after)
+{
+    tc_registry *registry = tc_cluster_registry(e->cluster);
+    TC_TRY(tc_registry_read(registry, atlas));
+    TC_TRY(tc_badge_load(e->store, &e->badge));
+    TC_TRY(check_cluster(e, &atlas->roster));
+    const tc_roster_node *self = tc_roster_find(&atlas->roster, e->badge.id);
+    if (e->lease != 0 && self != NULL && self->boot == e->badge.boot) {
+        keep_lease(e);
+    } else {
+        TC_TRY(enlist(e, atlas, after));
+        TC_TRY(tc_registry_read(registry, atlas));
+    }
+    if (atlas->roster.plan == 0) {
+        *after = atlas->roster;
+        found(e, atlas, after);
+        TC_TRY(tc_registry_read(registry, atlas));
+    }
+    self = tc_roster_find(&atlas->roster, e->badge.id);
+    if (atlas->roster.plan == 0 || self == NULL) {
+        return TC_FAIL(TC_ERR_UNAVAILABLE, "the cluster is waiting for more storage nodes");
+    }
+    return e->badge.cluster == 0 ? stamp(e, atlas->roster.cluster, self->seeds) : TC_OK;
+}
+
+tc_status tc_enrolment_join(tc_enrolment *enrolment)
+{
+    tc_atlas *atlas = NULL;
+    tc_roster *after = NULL;
+    tc_status status = TC_NEW(atlas, 1);
+    TC_THEN(status, TC_NEW(after, 1));
+    TC_THEN(status, join(enrolment, atlas, after));
+    free(atlas);
+    free(after);
+    return status;
 }
 
 /* The first node whose state should change, and what to. One is lost only if others can take its
@@ -203,7 +245,7 @@ static tc_status tend(tc_enrolment *e, const tc_atlas *atlas, tc_roster *after)
             "this node has been removed from the cluster, or another has taken its place");
     }
     *after = atlas->roster;
-    (after->plan == 0 ? found : repair)(e, atlas, after);
+    repair(e, atlas, after);
     return TC_OK;
 }
 

@@ -22,8 +22,9 @@ typedef struct {
     } others[TC_MAX_NODES];
 } tc_enrolment;
 
-/* Set the first five members and zero the rest. TC_ERR_UNAVAILABLE or TC_ERR_CONFLICT if it is
- * worth trying again. */
+/* Set the first five members and zero the rest. Returns TC_ERR_UNAVAILABLE or TC_ERR_CONFLICT until
+ * the cluster is founded and has this node; call it twice a second. Only then is the directory
+ * bound to the cluster, so a founding that fails leaves a single node's data as it was. */
 TC_MUST_CHECK tc_status tc_enrolment_join(tc_enrolment *enrolment);
 
 /* Call it twice a second, while the cluster is followed. Fails only if this node must stop. */

@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     tc_node_id node;
     uint64_t last_use;
-    lane signs, orders;
+    lane signs, batches, chunks;
 } link_to_node;
 
 struct tc_post {
@@ -143,7 +143,8 @@ void tc_post_free(tc_post *post)
     if (post != NULL) {
         for (size_t i = 0; i < TC_MAX_NODES; i++) {
             close_lane(&post->links[i].signs);
-            close_lane(&post->links[i].orders);
+            close_lane(&post->links[i].batches);
+            close_lane(&post->links[i].chunks);
         }
         pthread_mutex_destroy(&post->lock);
         free(post);
@@ -176,7 +177,9 @@ void tc_post_send(tc_post *post, unsigned shard, const tc_letter *letter)
     link_to_node *link = find_link(post, letter->to);
     link->node = letter->to;
     link->last_use = ++post->uses;
-    lane *l = is_reply || letter->kind == TC_LETTER_PROBE ? &link->signs : &link->orders;
+    lane *l = is_reply || letter->kind == TC_LETTER_PROBE ? &link->signs
+              : letter->kind == TC_LETTER_CHUNK           ? &link->chunks
+                                                          : &link->batches;
     tc_letter **slot = &l->waiting[is_reply * TC_SHARDS + shard], *replaced = *slot;
     *slot = copy;
     bool running = l->worker.running;

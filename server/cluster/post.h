@@ -1,7 +1,7 @@
 /* post: carries a node's letters to the others, without ever making the sender wait.
  *
  * Each link keeps only the newest probe, reply and order of each shard, which bounds its memory.
- * Orders, which can be large, travel apart, so that they do not delay the signs of life. */
+ * Signs of life, batches and chunks travel apart, so that none waits for a larger kind. */
 #ifndef TC_SERVER_CLUSTER_POST_H
 #define TC_SERVER_CLUSTER_POST_H
 

@@ -11,7 +11,8 @@
 #include <pthread.h>
 
 enum {
-    MAX_INBOUND = 4 * TC_MAX_NODES, /* two lanes from each node, and as many that are dying */
+    MAX_INBOUND = 4 * TC_MAX_NODES, /* three lanes from each node, and some that are dying */
+    READ_IDLE_MS = 3600000,
     KEPT_BUFFER_BYTES = 4 << 20
 };
 
@@ -35,6 +36,8 @@ static tc_status serve_commit(tc_service *service, tc_request *request)
 static tc_status serve_read(tc_service *service, tc_request *request)
 {
     (void)service;
+    /* It waits while its frontend relays other nodes' answers. Pings notice one that is gone. */
+    tc_call_set_timeout(request->call, READ_IDLE_MS);
     return tc_request_read(request);
 }
 

@@ -75,10 +75,7 @@ static tc_status take_part(tc_storage_role *role)
     snprintf(name, sizeof name, TC_NODE_FORMAT, e->badge.id);
     TC_LOG(TC_LOG_INFO, "joined the cluster", TC_LOG_TEXT("node", name),
            TC_LOG_TEXT("advertise", e->address));
-    /* So that a cluster's last founder founds it at once. A failure only delays that. */
-    if (tc_cluster_refresh(e->cluster) == TC_OK) {
-        TC_TRY(tc_enrolment_tend(&role->enrolment));
-    }
+
     return tc_cluster_follow(e->cluster, e->badge.cluster, tc_host_observe, host);
 }
 
@@ -105,9 +102,9 @@ void tc_storage_role_stop(tc_storage_role *role)
 {
     if (role->host != NULL) {
         tc_host_leave(role->host);
-        tc_enrolment_leave(&role->enrolment);
         tc_cluster_unfollow(role->enrolment.cluster);
     }
+    tc_enrolment_leave(&role->enrolment);
     tc_service_stop(role->service);
     tc_host_free(role->host);
     tc_buf_free(&role->listening);

@@ -33,19 +33,12 @@ static tc_status check_removable(const tc_atlas *atlas, tc_node_id node)
     if (tc_atlas_is_alive(atlas, node) && (held | tc_atlas_targeted(atlas, node)) != 0) {
         return TC_FAIL(TC_ERR_INVALID, "the node is up and holds shards; drain it first");
     }
-    TC_EACH_SHARD (shard, held) {
-        const tc_members *in_sync = &atlas->configs[shard].in_sync;
-        bool has_other = false;
-        for (size_t i = 0; i < in_sync->count; i++) {
-            has_other |= in_sync->ids[i] != node && tc_atlas_is_alive(atlas, in_sync->ids[i]);
-        }
-        if (!has_other) {
-            return TC_FAIL(
-                TC_ERR_INVALID,
-                "no running node has shard %u in sync, so this one may have its last copy", shard);
-        }
-    }
-    return TC_OK;
+    /* Only a primary can tell that the other copies suffice, and then it drops this one. */
+    return held == 0 ? TC_OK
+                     : TC_FAIL(TC_ERR_INVALID,
+                               "%d shards still count on this node, which may have their last "
+                               "copy; start it, or wait until they are repaired",
+                               __builtin_popcountll(held));
 }
 
 static tc_status try_change(tc_cluster *cluster, const tc_atlas *atlas, tc_roster *after,

@@ -28,7 +28,8 @@ static health health_of(const tc_census *census, unsigned shard)
 static node_figures figures_of(const tc_census *census, const tc_roster_node *node)
 {
     const tc_atlas *atlas = census->atlas;
-    node_figures figures = {census->answered[node - atlas->roster.nodes],
+    node_figures figures = {atlas->roster.plan > 0 ? census->answered[node - atlas->roster.nodes]
+                                                   : tc_atlas_is_alive(atlas, node->id),
                             __builtin_popcountll(tc_atlas_targeted(atlas, node->id)),
                             .in_sync = __builtin_popcountll(tc_atlas_in_sync(atlas, node->id))};
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {

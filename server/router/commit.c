@@ -38,18 +38,18 @@ static tc_status record(batch *b, size_t i, tc_outcome outcome)
     return TC_OK;
 }
 
-/* A call has failed. Fails in turn only if the request is to blame. */
+/* A call has failed. If the request is to blame, that is the verdict on this part of it. */
 static tc_status record_failure(batch *b, const part *p, tc_status status)
 {
-    if (tc_route_is_final(status)) {
-        return status;
+    if (!tc_route_is_final(status)) {
+        status = TC_FAIL(TC_ERR_UNAVAILABLE, "a shard's primary does not answer: %.200s",
+                         tc_last_error());
     }
-    tc_error_set("a shard's primary does not answer: %.200s", tc_last_error());
     tc_bytes message = tc_bytes_text(tc_last_error());
     TC_TRY(tc_arena_keep(b->arena, &message));
     for (size_t i = 0; i < b->count; i++) {
-        b->outcomes[i].message =
-            is_due(b, p->shards, i) ? (const char *)message.data : b->outcomes[i].message;
+        b->outcomes[i] = is_due(b, p->shards, i) ? (tc_outcome){status, (const char *)message.data}
+                                                 : b->outcomes[i];
     }
     return TC_OK;
 }

@@ -50,7 +50,7 @@ static leg *leg_to(router_session *s, tc_node_id node)
 {
     leg *unused = NULL;
     EACH_LEG (l, s) {
-        if (l->node == node) {
+        if (l->node == node && l->failure == TC_OK) {
             return l;
         }
         unused = unused == NULL && l->node == 0 ? l : unused;
@@ -152,23 +152,20 @@ static void end_round(router_session *s)
     }
 }
 
-static bool is_stranded(const router_session *s, const tc_read *read)
-{
-    const leg *l = s->leg_of[tc_shard_of(&read->stream)];
-    return l->failure != TC_OK && l->pinned != 0;
-}
-
 static tc_status session_read(tc_session *interface, const tc_read *reads, size_t count,
                               tc_sink *sink)
 {
     router_session *s = (router_session *)interface;
     tc_route route;
     TC_TRY(tc_route_begin(s->cluster, &route));
+    /* After a refusal that read is tried alone, so that the other nodes do not answer in vain. */
+    bool refused = false;
     for (size_t done = 0; done < count;) {
-        ask(s, &route, reads + done, count - done);
-        for (bool refused = false; done < count; done++) {
+        size_t end = refused ? done + 1 : count;
+        ask(s, &route, reads + done, end - done);
+        for (; done < end; done++) {
             TC_TRY(relay(s, &reads[done], sink, &refused));
-            if (refused && tc_route_has_time(&route) && !is_stranded(s, &reads[done])) {
+            if (refused && tc_route_has_time(&route)) {
                 break;
             }
             TC_TRY(refused ? sink->put(sink, &(tc_item){.kind = TC_ITEM_END,
@@ -176,7 +173,8 @@ static tc_status session_read(tc_session *interface, const tc_read *reads, size_
                            : TC_OK);
         }
         end_round(s);
-        if (done < count) {
+        refused = done < end;
+        if (refused) {
             tc_route_again(&route);
         }
     }

@@ -36,6 +36,7 @@ tc_binary(
     ],
     env = {"PYTHONPATH": "tests/e2e"},
 ) for name in [
+    "disk_test",
     "failure_test",
     "isolated_test",
     "membership_test",

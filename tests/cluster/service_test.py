@@ -175,7 +175,7 @@ class FoundingTest(rig.TestCase):
         self.assert_waiting("no storage node has joined")
         for directory in (None, first):
             node = cluster.add_storage(directory)
-            wait_until(lambda: "joined the cluster" in node.log, "the node to join")
+            wait_until(lambda: "waiting for more" in node.log, "the node to be listed")
             self.assert_waiting("once 3 storage nodes are up")
         self.assertIn("cannot be merged", self.storage_refusal(second / "data"))
         cluster.add_storage()
