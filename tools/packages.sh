@@ -12,6 +12,10 @@ packages_for() {
         echo libcriterion-dev pkg-config python3 python3-grpcio util-linux mount iproute2 openssl \
             python3-prometheus-client etcd-server
         ;;
+    deploy)
+        echo podman podman-compose runc netavark aardvark-dns iptables iproute2 util-linux \
+            debootstrap python3
+        ;;
     lint) echo libcriterion-dev clang-format clang-tidy shellcheck python3-flake8 python3-mypy git ;;
     esac
 }
