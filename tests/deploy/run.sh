@@ -70,9 +70,12 @@ for target in timecrypt admin etcd; do
 done
 podman images --format '{{.Repository}} {{.Size}}' --filter 'reference=localhost/timecrypt*'
 
-# What podman mounts stays in the namespace too. The trap is for an interrupted test.
+# Every podman on a machine shares /run/containers, and with it one name server. The trap is for an
+# interrupted test.
 # shellcheck disable=SC2016 # the inner shell expands this
 unshare --net --mount bash -ec 'ip link set lo up
+    mkdir -p /run/containers
+    mount -t tmpfs tmpfs /run/containers
     trap "podman rm --all --force --time 0 >/dev/null" EXIT
     tests/deploy/check_files.sh "$1"
     python3 -B tests/deploy/compose_test.py --verbose' - "$work"
