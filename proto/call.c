@@ -117,10 +117,14 @@ static tc_status receive_status(tc_call *call)
 {
     grpc_status_code code = GRPC_STATUS_UNKNOWN;
     grpc_slice details = grpc_empty_slice();
-    grpc_op op = {.op = GRPC_OP_RECV_STATUS_ON_CLIENT,
-                  .data.recv_status_on_client = {&call->trailers, &code, &details, NULL}};
-    call->ended = true;
-    tc_status status = tc_call_run(call, &op, 1);
+    grpc_op ops[2] = {{.op = GRPC_OP_RECV_STATUS_ON_CLIENT,
+                       .data.recv_status_on_client = {&call->trailers, &code, &details, NULL}},
+                      {.op = GRPC_OP_RECV_INITIAL_METADATA,
+                       .data.recv_initial_metadata = {&call->peer_metadata}}};
+    /* gRPC holds the status back until the headers have been asked for. */
+    size_t count = call->received_metadata ? 1 : 2;
+    call->ended = call->received_metadata = true;
+    tc_status status = tc_call_run(call, ops, count);
     if (status == TC_OK && code != GRPC_STATUS_OK) {
         tc_bytes text = tc_grpc_view(&details);
         bool answered = tc_grpc_find(&call->trailers, TC_ANSWERED_KEY) != NULL;

@@ -304,8 +304,9 @@ tc_status tc_transaction_add(tc_transaction *transaction, tc_commit *commit,
     } else {
         transaction->batch.len = mark;
     }
-    transaction->adds_data |= status == TC_OK && !extras->erase &&
-                              commit->deletes.count + commit->chunk_deletes.count == 0;
+    bool deletes = commit->deletes.count + commit->chunk_deletes.count > 0;
+    transaction->adds_data |=
+        status == TC_OK && !extras->erase && (charge.kind == TC_CHARGE_DATA || !deletes);
     return status;
 }
 
