@@ -16,6 +16,8 @@ packages_for() {
         echo podman podman-compose runc netavark aardvark-dns iptables iproute2 util-linux \
             debootstrap python3
         ;;
+    bench) echo python3 etcd-server ;;
+    peers) echo victoria-metrics clickhouse-server curl ;;
     lint) echo libcriterion-dev clang-format clang-tidy shellcheck python3-flake8 python3-mypy git ;;
     esac
 }
