@@ -7,6 +7,8 @@ tc_library(
         exclude = ["*_test.c"],
     ),
     hdrs = glob(["*.h"]),
+    # For the vectoriser.
+    copts = ["-O3"],
     linkopts = ["-lzstd"],
     visibility = [
         "//client/sdk:__pkg__",

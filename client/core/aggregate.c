@@ -1,5 +1,7 @@
 #include "client/core/aggregate.h"
 
+#include "client/core/kernels.h"
+
 #include <stdlib.h>
 
 /* A fall below 90% is a reset of the counter. Values are below 2^123, so neither side overflows. */
@@ -200,9 +202,72 @@ static void set_ends(const tc_points *points, size_t first, size_t end, tc_aggre
     stretch->last_ns = points->times[end - 1];
 }
 
+/* Totals in units of 10^-decimals. With at most 15 digits a number, they fit in 128 bits. */
+typedef struct {
+    tc_i128 sum, squares, integral, increase;
+} scaled_totals;
+
+static void set_totals(const scaled_totals *totals, int decimals, tc_aggregate *stretch)
+{
+    tc_i128 unit = (int64_t)tc_powers_of_ten[TC_FIXED_DECIMALS - decimals];
+    stretch->sum = tc_wide_product(unit, totals->sum);
+    stretch->squares = tc_wide_product(unit * unit, totals->squares);
+    stretch->integral = tc_wide_product(unit, totals->integral);
+    stretch->increase = tc_wide_product(unit, totals->increase);
+}
+
+static tc_i128 integral_of(const int64_t *times, const int64_t *digits, size_t count, tc_i128 sum)
+{
+    uint64_t step = count > 1 ? elapsed(times[0], times[1]) : 0;
+    if (tc_kernels()->is_progression(times, count, (int64_t)step)) {
+        return (sum - digits[count - 1]) * step;
+    }
+    tc_i128 integral = 0;
+    for (size_t i = 1; i < count; i++) {
+        integral += (tc_i128)digits[i - 1] * elapsed(times[i - 1], times[i]);
+    }
+    return integral;
+}
+
+/* Aggregates points [first, end) at once if they have one type, at most 15 digits at these
+ * decimals, and lie near one another. That is nearly all real data. */
+static bool take_block(const tc_points *points, size_t first, size_t end, int decimals,
+                       tc_aggregate *stretch)
+{
+    const int64_t limit = INT64_C(1000000000000000);
+    const tc_kernel_set *kernels = tc_kernels();
+    int64_t scaled[TC_KERNEL_MAX_TOTALS], low = 0, high = 0;
+    size_t count = end - first;
+    bool integers = tc_points_are(points, first, end, TC_TYPE_INT);
+    const int64_t *digits = integers ? points->values + first : scaled;
+    if (integers) {
+        decimals = 0;
+        kernels->bounds(digits, count, &low, &high);
+    } else if (!tc_points_are(points, first, end, TC_TYPE_DOUBLE) ||
+               !kernels->scale(points->values + first, count, decimals, scaled)) {
+        return false;
+    }
+    tc_totals offsets;
+    if (low <= -limit || high >= limit || !kernels->total(digits, count, &offsets)) {
+        return false;
+    }
+    tc_i128 base = digits[0], sum = base * count + offsets.sum;
+    scaled_totals totals = {sum, base * (sum + offsets.sum) + offsets.squares,
+                            integral_of(points->times + first, digits, count, sum),
+                            digits[count - 1] - base + offsets.reset_sum};
+    low = digits[0] + offsets.low;
+    high = digits[0] + offsets.high;
+    *stretch = (tc_aggregate){
+        .min = integers ? tc_value_int(low) : tc_value_double(tc_number_unscale(low, decimals)),
+        .max = integers ? tc_value_int(high) : tc_value_double(tc_number_unscale(high, decimals))};
+    set_totals(&totals, decimals, stretch);
+    set_ends(points, first, end, stretch);
+    return true;
+}
+
 /* Aggregates the longest stretch from `first` of numbers with at most 15 digits at these decimals,
- * in 128 bits. That is nearly all real data. Returns its end. */
-static size_t take_decimals(const tc_points *points, size_t first, int decimals,
+ * up to `end`. Returns where it stops. */
+static size_t take_decimals(const tc_points *points, size_t first, size_t end, int decimals,
                             tc_aggregate *stretch)
 {
     int64_t digits;
@@ -210,27 +275,22 @@ static size_t take_decimals(const tc_points *points, size_t first, int decimals,
         return first;
     }
     int64_t low = digits, high = digits, before = digits;
-    tc_i128 sum = digits, squares = (tc_i128)digits * digits, integral = 0, increase = 0;
+    scaled_totals totals = {digits, .squares = (tc_i128)digits * digits};
     size_t low_at = first, high_at = first, at = first + 1;
-    size_t end = TC_MIN(points->count, first + TC_MAX_WINDOW_POINTS);
     for (; at < end && digits_of(points, at, decimals, &digits); at++) {
-        sum += digits;
-        squares += (tc_i128)digits * digits;
-        integral += (tc_i128)before * elapsed(points->times[at - 1], points->times[at]);
-        increase += COUNTER_STEP(before, digits);
+        totals.sum += digits;
+        totals.squares += (tc_i128)digits * digits;
+        totals.integral += (tc_i128)before * elapsed(points->times[at - 1], points->times[at]);
+        totals.increase += COUNTER_STEP(before, digits);
         low_at = digits < low ? at : low_at;
         low = TC_MIN(low, digits);
         high_at = digits > high ? at : high_at;
         high = TC_MAX(high, digits);
         before = digits;
     }
-    tc_i128 unit = (int64_t)tc_powers_of_ten[TC_FIXED_DECIMALS - decimals];
-    *stretch = (tc_aggregate){.sum = tc_wide_product(unit, sum),
-                              .squares = tc_wide_product(unit * unit, squares),
-                              .min = tc_points_value(points, low_at),
-                              .max = tc_points_value(points, high_at),
-                              .integral = tc_wide_product(unit, integral),
-                              .increase = tc_wide_product(unit, increase)};
+    *stretch = (tc_aggregate){.min = tc_points_value(points, low_at),
+                              .max = tc_points_value(points, high_at)};
+    set_totals(&totals, decimals, stretch);
     set_ends(points, first, at, stretch);
     return at;
 }
@@ -269,23 +329,52 @@ static size_t take_any(const tc_points *points, size_t first, tc_aggregate *stre
     return at;
 }
 
+/* The decimals that a point needs, if it has such a number, and otherwise `decimals`. */
+static int decimals_at(const tc_points *points, size_t at, int decimals)
+{
+    tc_value value = tc_points_value(points, at);
+    int needed = value.type == TC_TYPE_DOUBLE ? tc_number_decimals(value.as.d) : 0;
+    return needed >= 0 ? needed : decimals;
+}
+
+static int guess_decimals(const tc_points *points)
+{
+    enum {
+        SAMPLES = 8
+    };
+    int decimals = 0;
+    int64_t digits;
+    for (size_t at = 0; at < points->count; at += points->count / SAMPLES + 1) {
+        if (!digits_of(points, at, decimals, &digits)) {
+            int needed = decimals_at(points, at, decimals);
+            decimals = TC_MAX(decimals, needed);
+        }
+    }
+    return decimals;
+}
+
 void tc_aggregate_add(tc_aggregate *aggregate, const tc_points *later, uint32_t parts)
 {
     if (parts & (TC_PART_REGRESSION | TC_PART_HISTOGRAM)) {
         add_optional_parts(aggregate, later, parts);
     }
     parts &= TC_USUAL_PARTS;
-    int decimals = 0;
+    int decimals = guess_decimals(later);
     for (size_t at = 0; parts != 0 && at < later->count;) {
         tc_aggregate stretch;
-        size_t end = take_decimals(later, at, decimals, &stretch);
-        if (end == at) {
-            tc_value value = tc_points_value(later, at);
-            int needed = value.type == TC_TYPE_DOUBLE ? tc_number_decimals(value.as.d) : 0;
-            decimals = needed >= 0 ? needed : decimals;
-            end = take_decimals(later, at, decimals, &stretch);
+        size_t block_end = TC_MIN(later->count, at + TC_KERNEL_MAX_TOTALS);
+        if (take_block(later, at, block_end, decimals, &stretch)) {
+            tc_aggregate_merge(aggregate, &stretch, parts);
+            at = block_end;
         }
-        at = end > at ? end : take_any(later, at, &stretch);
-        tc_aggregate_merge(aggregate, &stretch, parts);
+        while (at < block_end) {
+            size_t end = take_decimals(later, at, block_end, decimals, &stretch);
+            if (end == at) {
+                decimals = decimals_at(later, at, decimals);
+                end = take_decimals(later, at, block_end, decimals, &stretch);
+            }
+            at = end > at ? end : take_any(later, at, &stretch);
+            tc_aggregate_merge(aggregate, &stretch, parts);
+        }
     }
 }

@@ -62,15 +62,28 @@ static bool equal(tc_wide a, tc_wide b)
     return memcmp(a.words, b.words, sizeof a.words) == 0;
 }
 
+/* Long stretches of one kind, as the vectorised path takes them, with now and then an odd point. */
+static tc_value draw_smooth(uint64_t *seed, int test)
+{
+    int64_t digits =
+        (test % 3 - 1) * (INT64_C(1) << test % 51) + random_below(seed, 1 << test % 29) - 50;
+    return random_below(seed, 3000) == 0 ? draw(seed, 6)
+           : test % 4 == 0               ? tc_value_int(digits)
+                                         : tc_value_double(tc_number_unscale(digits, test % 7));
+}
+
 Test(aggregate, equals_a_naive_loop_however_it_is_split_and_merged)
 {
     uint64_t seed = 6;
-    for (int test = 0; test < 1200; test++) {
+    for (int test = 0; test < 1500; test++) {
+        bool smooth = test >= 1200;
+        size_t count = smooth ? 3000 : 200;
         tc_points points = {0};
-        OK(tc_points_reserve(&points, 200));
-        for (int64_t time_ns = -1000000; points.count < 200;
-             time_ns += random_below(&seed, INT64_C(1) << 50)) {
-            tc_points_push(&points, time_ns, draw(&seed, 1 + test % 6));
+        OK(tc_points_reserve(&points, count));
+        for (int64_t time_ns = -1000000; points.count < count;
+             time_ns += smooth && test % 5 > 0 ? 1000 : random_below(&seed, INT64_C(1) << 50)) {
+            tc_points_push(&points, time_ns,
+                           smooth ? draw_smooth(&seed, test) : draw(&seed, 1 + test % 6));
         }
         tc_aggregate wanted = point_by_point(&points), got = {0};
         for (size_t first = 0, end; first < points.count; first = end) {

@@ -2,6 +2,7 @@
 
 #include "base/vec.h"
 #include "client/core/intpack.h"
+#include "client/core/kernels.h"
 
 #include <zstd.h>
 
@@ -98,6 +99,14 @@ static tc_status put_values(const tc_points *points, int64_t *scratch, tc_buf *o
 {
     int64_t *kinds = scratch, *numbers = scratch + points->count, number = 0;
     int decimals = choose_decimals(points);
+    tc_buf_u8(out, (uint8_t)decimals);
+    bool integers = tc_points_are(points, 0, points->count, TC_TYPE_INT);
+    if (integers || (tc_points_are(points, 0, points->count, TC_TYPE_DOUBLE) &&
+                     tc_kernels()->scale(points->values, points->count, decimals, numbers))) {
+        tc_intpack_encode_constant(integers ? KIND_INT : KIND_DECIMAL, out);
+        tc_intpack_encode(integers ? points->values : numbers, points->count, out);
+        return TC_OK;
+    }
     size_t raw_count = 0;
     for (size_t at = 0; at < points->count; at++) {
         int64_t kind = KIND_INT;
@@ -110,7 +119,6 @@ static tc_status put_values(const tc_points *points, int64_t *scratch, tc_buf *o
         numbers[at] = number;
         raw_count += kind == KIND_RAW;
     }
-    tc_buf_u8(out, (uint8_t)decimals);
     tc_intpack_encode(kinds, points->count, out);
     tc_intpack_encode(numbers, points->count, out);
     return raw_count > 0 ? put_raw(points, kinds, raw_count, out) : TC_OK;
@@ -172,12 +180,19 @@ static tc_status take_raw(tc_cursor *in, const int64_t *kinds, size_t raw_count,
 static tc_status take_values(tc_cursor *in, int64_t *kinds, tc_points *points)
 {
     int decimals = (int)tc_cursor_varint(in, TC_FIXED_DECIMALS);
-    tc_intpack_decode(in, points->count, kinds);
+    bool plain = tc_intpack_decode_constant(in, KIND_DECIMAL);
+    if (!plain) {
+        tc_intpack_decode(in, points->count, kinds);
+    }
     tc_intpack_decode(in, points->count, points->values);
+    if (plain && tc_kernels()->unscale(points->values, points->count, decimals)) {
+        memset(points->types, TC_TYPE_DOUBLE, points->count);
+        return TC_OK;
+    }
     size_t raw_count = 0;
     bool known = true;
     for (size_t at = 0; at < points->count; at++) {
-        uint64_t kind = (uint64_t)kinds[at];
+        uint64_t kind = plain ? KIND_DECIMAL : (uint64_t)kinds[at];
         known &= kind <= KIND_LAST;
         raw_count += kind == KIND_RAW;
         points->types[at] = kind == KIND_INT ? TC_TYPE_INT : TC_TYPE_DOUBLE;
@@ -200,7 +215,8 @@ static void take_times(tc_cursor *in, const tc_points *previous, tc_range bounds
     }
     tc_intpack_decode(in, points->count, points->times);
     bool rising = points->times[0] >= bounds.from && points->times[points->count - 1] < bounds.to;
-    for (size_t at = 1; at < points->count; at++) {
+    bool distinct = tc_kernels()->is_rising(points->times, points->count);
+    for (size_t at = 1; at < points->count && !distinct; at++) {
         rising &= points->times[at - 1] <= points->times[at];
     }
     tc_cursor_require(in, rising);

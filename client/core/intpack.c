@@ -1,6 +1,6 @@
 #include "client/core/intpack.h"
 
-#include "base/field.h"
+#include "client/core/kernels.h"
 
 enum {
     PROGRESSION,
@@ -8,7 +8,8 @@ enum {
     DIFFERENCES
 };
 enum {
-    BLOCK = 128
+    BLOCK = 128,
+    NARROW_BITS = 14
 };
 
 static int64_t difference(const int64_t *values, size_t at)
@@ -18,11 +19,8 @@ static int64_t difference(const int64_t *values, size_t at)
 
 static unsigned width_of(const int64_t *block, size_t count, int64_t *least)
 {
-    int64_t low = block[0], high = block[0];
-    for (size_t i = 1; i < count; i++) {
-        low = TC_MIN(low, block[i]);
-        high = TC_MAX(high, block[i]);
-    }
+    int64_t low, high;
+    tc_kernels()->bounds(block, count, &low, &high);
     *least = low;
     return low == high ? 0 : 64 - (unsigned)__builtin_clzll((uint64_t)high - (uint64_t)low);
 }
@@ -33,7 +31,21 @@ static void put_block(const int64_t *block, size_t count, tc_buf *out)
     unsigned width = width_of(block, count, &least), held_bits = 0;
     uint8_t packed[(BLOCK + 1) * 8], *to = packed;
     uint64_t held = 0;
-    for (size_t i = 0; i < count && width > 0; i++) {
+    size_t i = 0;
+    /* Narrow numbers go four at a time, which never overflows what is held and needs no branch. */
+    for (; i + 4 <= count && width > 0 && width <= NARROW_BITS; i += 4) {
+        uint64_t bits = 0;
+        for (unsigned k = 0; k < 4; k++) {
+            bits |= ((uint64_t)block[i + k] - (uint64_t)least) << k * width;
+        }
+        held |= bits << held_bits;
+        held_bits += 4 * width;
+        tc_store_u64(to, held);
+        to += held_bits / 8;
+        held >>= held_bits / 8 * 8;
+        held_bits %= 8;
+    }
+    for (; i < count && width > 0; i++) {
         uint64_t bits = (uint64_t)block[i] - (uint64_t)least;
         held |= bits << held_bits;
         held_bits += width;
@@ -58,7 +70,14 @@ static void take_block(tc_cursor *in, size_t count, int64_t *block)
     tc_cursor_copy(in, packed, len);
     memset(packed + len, 0, 16);
     uint64_t mask = width < 64 ? (UINT64_C(1) << width) - 1 : UINT64_MAX;
-    for (size_t i = 0, bit = 0; i < count; i++, bit += width) {
+    size_t i = 0, bit = 0;
+    for (; i + 4 <= count && width <= NARROW_BITS; i += 4, bit += 4 * width) {
+        uint64_t bits = tc_load_u64(packed + bit / 8) >> bit % 8;
+        for (size_t k = 0; k < 4; k++, bits >>= width) {
+            block[i + k] = (int64_t)(least + (bits & mask));
+        }
+    }
+    for (; i < count; i++, bit += width) {
         uint64_t bits = width <= 56 ? tc_load_u64(packed + bit / 8) >> bit % 8
                                     : (uint64_t)(tc_load_u128(packed + bit / 8) >> bit % 8);
         block[i] = (int64_t)(least + (bits & mask));
@@ -92,17 +111,35 @@ static size_t fill_differences(const int64_t *values, size_t count, int64_t unit
     return filled;
 }
 
+static void put_progression(int64_t first, int64_t step, tc_buf *out)
+{
+    tc_buf_u8(out, PROGRESSION);
+    tc_buf_svarint(out, first);
+    tc_buf_svarint(out, step);
+}
+
+void tc_intpack_encode_constant(int64_t value, tc_buf *out)
+{
+    put_progression(value, 0, out);
+}
+
+bool tc_intpack_decode_constant(tc_cursor *in, int64_t value)
+{
+    tc_cursor after = *in;
+    bool is_constant = tc_cursor_u8(&after) == PROGRESSION &&
+                       tc_cursor_svarint(&after, value, value) == value &&
+                       tc_cursor_u8(&after) == 0 && !after.failed;
+    *in = is_constant ? after : *in;
+    return is_constant;
+}
+
 void tc_intpack_encode(const int64_t *values, size_t count, tc_buf *out)
 {
-    int64_t step = count > 1 ? difference(values, 0) : 0, block[BLOCK] = {0}, least;
-    size_t regular = 1;
-    while (regular < count && difference(values, regular - 1) == step) {
-        regular++;
-    }
-    if (regular >= count) {
-        tc_buf_u8(out, PROGRESSION);
-        tc_buf_svarint(out, values[0]);
-        tc_buf_svarint(out, step);
+    int64_t step = count > 1 ? difference(values, 0) : 0, block[BLOCK], least;
+    const tc_kernel_set *kernels = tc_kernels();
+    if (kernels->is_progression(values, TC_MIN(count, (size_t)8), step) &&
+        kernels->is_progression(values, count, step)) {
+        put_progression(values[0], step, out);
         return;
     }
     /* One block from the middle decides. */
@@ -142,9 +179,10 @@ void tc_intpack_decode(tc_cursor *in, size_t count, int64_t *values)
         unit = tc_cursor_varint(in, INT64_MAX);
     }
     for (size_t at = form == DIFFERENCES; at < count; at += BLOCK) {
-        take_block(in, TC_MIN(count - at, (size_t)BLOCK), values + at);
-    }
-    for (size_t i = 1; i < count && form == DIFFERENCES; i++) {
-        values[i] = (int64_t)(value += (uint64_t)values[i] * unit);
+        size_t end = TC_MIN(count, at + BLOCK);
+        take_block(in, end - at, values + at);
+        for (size_t i = at; i < end && form == DIFFERENCES; i++) {
+            values[i] = (int64_t)(value += (uint64_t)values[i] * unit);
+        }
     }
 }

@@ -1,6 +1,7 @@
 #include "client/core/points.h"
 
 #include "base/vec.h"
+#include "client/core/kernels.h"
 
 enum {
     POINT_BYTES = 2 * sizeof(int64_t) + 1
@@ -80,6 +81,9 @@ static void swap(tc_points *a, tc_points *b)
 
 tc_status tc_points_sort(tc_points *points)
 {
+    if (tc_kernels()->is_rising(points->times, points->count)) {
+        return TC_OK;
+    }
     tc_points merged = {0};
     while (rising_until(points, 0) < points->count) {
         merged.count = 0;
@@ -141,6 +145,9 @@ static size_t same_time_until(const tc_points *points, size_t first, int64_t tim
 
 void tc_points_keep_last(tc_points *points)
 {
+    if (tc_kernels()->is_rising(points->times, points->count)) {
+        return;
+    }
     size_t count = points->count, kept = 0;
     while (kept + 1 < count && points->times[kept] != points->times[kept + 1]) {
         kept++;

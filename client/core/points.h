@@ -33,6 +33,13 @@ static inline tc_value tc_points_value(const tc_points *points, size_t at)
     return tc_value_from_bits((tc_type)points->types[at], points->values[at]);
 }
 
+/* Whether points [first, end), of which there is at least one, all have this type. */
+static inline bool tc_points_are(const tc_points *points, size_t first, size_t end, tc_type type)
+{
+    const uint8_t *types = points->types + first;
+    return types[0] == type && memcmp(types, types + 1, end - first - 1) == 0;
+}
+
 /* Needs room. */
 static inline void tc_points_push(tc_points *points, int64_t time_ns, tc_value value)
 {
