@@ -68,11 +68,19 @@ static uint64_t bits_at(const tc_wide *value, int at)
 
 static tc_wide shift(tc_wide value, int left_bits)
 {
-    tc_wide shifted;
+    /* With zeros below and the sign above, each word of the result spans two of these. */
+    uint64_t padded[3 * TC_WIDE_WORDS + 1] = {0}, sign = sign_word(value);
     for (int i = 0; i < TC_WIDE_WORDS; i++) {
-        shifted.words[i] = bits_at(&value, i * 64 - left_bits);
+        padded[TC_WIDE_WORDS + i] = value.words[i];
+        padded[2 * TC_WIDE_WORDS + i + 1] = padded[2 * TC_WIDE_WORDS + i] = sign;
     }
-    return shifted;
+    const int most = 64 * TC_WIDE_WORDS;
+    unsigned at = (unsigned)(most - TC_MAX(-most, TC_MIN(left_bits, most)));
+    const uint64_t *from = padded + at / 64;
+    for (int i = 0; i < TC_WIDE_WORDS; i++) {
+        value.words[i] = (uint64_t)((from[i] | (tc_u128)from[i + 1] << 64) >> at % 64);
+    }
+    return value;
 }
 
 tc_wide tc_wide_shift_left(tc_wide value, unsigned bits)

@@ -61,9 +61,16 @@ void tc_call_cancel(tc_call *call)
     grpc_call_cancel(call->call, NULL);
 }
 
-void tc_call_set_timeout(tc_call *call, int64_t timeout_ms)
+void tc_call_forget_heard(tc_call *call)
 {
+    call->heard = TC_HEARD_NOTHING;
+}
+
+int64_t tc_call_set_timeout(tc_call *call, int64_t timeout_ms)
+{
+    int64_t former_ms = call->timeout_ms;
     call->timeout_ms = timeout_ms;
+    return former_ms;
 }
 
 tc_status tc_call_run(tc_call *call, grpc_op *ops, size_t count)

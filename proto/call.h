@@ -39,7 +39,8 @@ struct tc_call {
     tc_refusal refusal;
     bool closed;
     int cancelled;
-    const atomic_bool *stopping;
+    tc_rpc_server *server;
+    bool resting; /* under the server's lock */
 };
 
 /* Readies gRPC, for the life of the process. */

@@ -37,7 +37,7 @@ struct tc_rpc_server {
 
     pthread_mutex_t lock;
     pthread_t *threads; /* room for one a slot */
-    size_t thread_count, busy_count;
+    size_t thread_count, busy_count, resting_count;
 };
 
 tc_bytes tc_call_method(const tc_call *call)
@@ -66,7 +66,28 @@ static bool await_close(tc_call *call, int64_t duration_ms)
 
 bool tc_call_wait_for_end(tc_call *call, int64_t duration_ms)
 {
-    return await_close(call, duration_ms) || *call->stopping;
+    return await_close(call, duration_ms) || call->server->stopping;
+}
+
+tc_status tc_call_rest(tc_call *call)
+{
+    tc_rpc_server *server = call->server;
+    pthread_mutex_lock(&server->lock);
+    bool may =
+        !server->stopping && server->resting_count < server->usher.max_calls[TC_POOL_ORDINARY] / 2;
+    server->resting_count += may;
+    call->resting = may;
+    pthread_mutex_unlock(&server->lock);
+    return may ? TC_OK : TC_FAIL(TC_ERR_UNAVAILABLE, "the server keeps no more idle calls");
+}
+
+void tc_call_wake(tc_call *call)
+{
+    tc_rpc_server *server = call->server;
+    pthread_mutex_lock(&server->lock);
+    server->resting_count -= call->resting;
+    call->resting = false;
+    pthread_mutex_unlock(&server->lock);
 }
 
 static void send_status(tc_call *call, tc_status status)
@@ -118,14 +139,13 @@ static void serve(tc_rpc_server *server, tc_call *call)
     tc_usher_leave(&call->ticket);
 }
 
-static void clear_slot(tc_call *slot)
+static void release_slot(tc_call *slot)
 {
     if (slot->last_message != NULL) {
         grpc_byte_buffer_destroy(slot->last_message);
     }
     grpc_call_details_destroy(&slot->details);
     tc_call_release(slot);
-    *slot = (tc_call){.queue = slot->queue};
 }
 
 /* Needs the lock, which keeps requests from racing the shutdown of their queue. */
@@ -135,7 +155,7 @@ static void request_call(tc_rpc_server *server, tc_call *slot)
         slot->is_server = true;
         slot->timeout_ms = IDLE_TIMEOUT_MS;
         slot->max_request_bytes = server->max_request_bytes;
-        slot->stopping = &server->stopping;
+        slot->server = server;
         TC_ASSERT(grpc_server_request_call(server->server, &slot->call, &slot->details,
                                            &slot->peer_metadata, slot->queue, server->arrivals,
                                            slot) == GRPC_CALL_OK);
@@ -171,9 +191,10 @@ static void *work(void *argument)
         if (event.success) {
             serve(server, event.tag);
         }
-        clear_slot(event.tag);
+        release_slot(event.tag);
 
         pthread_mutex_lock(&server->lock);
+        *(tc_call *)event.tag = (tc_call){.queue = ((tc_call *)event.tag)->queue};
         server->busy_count--;
         request_call(server, event.tag);
         pthread_mutex_unlock(&server->lock);
@@ -313,6 +334,11 @@ void tc_rpc_server_stop(tc_rpc_server *server)
     }
     pthread_mutex_lock(&server->lock);
     server->stopping = true;
+    for (size_t i = 0; i < server->slot_count; i++) {
+        if (server->slots[i].resting) {
+            tc_call_cancel(&server->slots[i]);
+        }
+    }
     pthread_mutex_unlock(&server->lock);
 
     grpc_server_shutdown_and_notify(server->server, server->control, server);

@@ -25,8 +25,8 @@ TC_MUST_CHECK tc_status tc_call_receive(tc_call *call, tc_bytes *message, bool *
  * until the call is freed or its handler returns. */
 void tc_call_cancel(tc_call *call);
 
-/* For each later send and receive. A server's calls start with 30 s. */
-void tc_call_set_timeout(tc_call *call, int64_t timeout_ms);
+/* For each later send and receive. A server's calls start with 30 s. Returns the former one. */
+int64_t tc_call_set_timeout(tc_call *call, int64_t timeout_ms);
 
 /* TC_ERR_LIMIT if this is a server's call, and it takes no request that large. */
 TC_MUST_CHECK tc_status tc_call_check_size(const tc_call *call, size_t request_bytes);
@@ -83,6 +83,7 @@ typedef enum {
     TC_HEARD_MESSAGE
 } tc_heard;
 tc_heard tc_call_heard(const tc_call *call);
+void tc_call_forget_heard(tc_call *call);
 
 /* Cancels the call if it has not ended. */
 void tc_call_free(tc_call *call);
@@ -128,6 +129,11 @@ tc_bytes tc_call_method(const tc_call *call);
 
 /* Empty if the call has none. */
 tc_bytes tc_call_authorization(const tc_call *call);
+
+/* Marks a call as kept open only for later use, until its next message. A server that stops cancels
+ * such calls at once. TC_ERR_UNAVAILABLE if they would take more than half its slots. */
+TC_MUST_CHECK tc_status tc_call_rest(tc_call *call);
+void tc_call_wake(tc_call *call);
 
 /* Waits; true if the client has gone or the server is stopping. */
 bool tc_call_wait_for_end(tc_call *call, int64_t duration_ms);

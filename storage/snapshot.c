@@ -21,6 +21,7 @@ void tc_snapshot_close(tc_snapshot *snapshot)
     }
     tc_buf_free(&snapshot->head_bytes);
     tc_buf_free(&snapshot->definition);
+    tc_buf_free(&snapshot->record);
     tc_buf_free(&snapshot->digest);
     tc_buf_free(&snapshot->scratch);
     *snapshot = (tc_snapshot){0};
@@ -166,6 +167,16 @@ static tc_status answer_records(tc_snapshot *snapshot, const tc_ask *ask, tc_sin
 {
     tc_key records = tc_key_track(TC_KIND_RECORD, &snapshot->stream, ask->span.track);
     tc_status status = TC_OK;
+    if (ask->span.windows.from + 1 == ask->span.windows.to) {
+        /* A look-up costs a fraction of what an iterator does. */
+        uint64_t position = tc_position_of(ask->span.windows.from);
+        tc_key key = tc_key_at(records, position);
+        status = tc_db_get(snapshot->view, &key, &snapshot->record);
+        return status == TC_OK
+                   ? yield_record(snapshot, ask, position, tc_buf_view(&snapshot->record), sink)
+               : status == TC_ERR_NOT_FOUND ? TC_OK
+                                            : status;
+    }
     tc_db_scan scan;
     tc_db_scan_open(snapshot->view, tc_key_at(records, tc_position_of(ask->span.windows.from)),
                     tc_key_at(records, tc_position_of(ask->span.windows.to)), &scan);

@@ -15,7 +15,7 @@ typedef struct {
     /* The selected stream. One that does not exist has version 0. */
     tc_stream_id stream;
     tc_stored_head head;
-    tc_buf head_bytes, definition, digest, scratch;
+    tc_buf head_bytes, definition, record, digest, scratch;
 } tc_snapshot;
 
 TC_MUST_CHECK tc_status tc_snapshot_open(tc_store *store, tc_snapshot *snapshot);

@@ -9,13 +9,6 @@
 
 static const char segment_context[] = "timecrypt v1 segment";
 
-/* One series' keys, in the generation last used. */
-typedef struct tc_cipher_slot {
-    bool ready;
-    uint32_t generation;
-    tc_series_keys keys;
-} slot;
-
 /* The secret values of one digest. */
 typedef struct {
     tc_heac_shape shape;
@@ -28,13 +21,23 @@ typedef struct {
     tc_block salt;
 } place_bytes;
 
+/* The next query or commit is likely to be near this one, so it gets the paths. */
+static void leave_paths(tc_cipher *cipher)
+{
+    for (size_t i = 0; cipher->definition != NULL && i < TC_MAX_SERIES; i++) {
+        if (cipher->paths[i] != NULL) {
+            tc_key_path_free(
+                atomic_exchange(&cipher->definition->spare_paths[i], cipher->paths[i]));
+            cipher->paths[i] = NULL;
+        }
+    }
+    tc_definition_release(cipher->definition);
+    cipher->definition = NULL;
+}
+
 void tc_cipher_free(tc_cipher *cipher)
 {
-    for (size_t i = 0; i < TC_MAX_SERIES; i++) {
-        tc_wipe(cipher->slots[i], sizeof(slot));
-        free(cipher->slots[i]);
-        cipher->slots[i] = NULL;
-    }
+    leave_paths(cipher);
     cipher->plain.secret = true;
     tc_buf_free(&cipher->plain);
     tc_buf_free(&cipher->sealed);
@@ -52,10 +55,15 @@ static tc_buf *emptied_plain(tc_cipher *cipher)
 static tc_status keys_of(tc_cipher *cipher, uint32_t series, uint32_t generation,
                          tc_series_keys **keys)
 {
-    if (cipher->slots[series] == NULL) {
-        TC_TRY(TC_NEW(cipher->slots[series], 1));
+    if (cipher->definition != cipher->state->definition) {
+        leave_paths(cipher);
+        cipher->definition = cipher->state->definition;
+        cipher->definition->references++;
     }
-    slot *held = cipher->slots[series];
+    tc_key_path **path = &cipher->paths[series];
+    *path = *path != NULL ? *path : atomic_exchange(&cipher->definition->spare_paths[series], NULL);
+    TC_TRY(*path == NULL ? TC_NEW(*path, 1) : TC_OK);
+    tc_key_path *held = *path;
     if (!held->ready || held->generation != generation) {
         held->ready = false;
         TC_TRY(tc_keyring_series(&cipher->state->definition->keyring, generation, series,

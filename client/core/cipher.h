@@ -27,7 +27,8 @@ typedef struct {
  */
 typedef struct {
     const tc_state *state;
-    struct tc_cipher_slot *slots[TC_MAX_SERIES];
+    tc_definition *definition; /* that the paths belong to */
+    tc_key_path *paths[TC_MAX_SERIES];
     tc_buf plain, sealed;
     tc_bins *bins; /* of the histograms last opened */
 } tc_cipher;

@@ -22,6 +22,9 @@ tc_range tc_definition_readable(const tc_definition *definition, uint32_t series
 void tc_definition_release(tc_definition *definition)
 {
     if (definition != NULL && --definition->references == 0) {
+        for (size_t i = 0; i < TC_MAX_SERIES; i++) {
+            tc_key_path_free(definition->spare_paths[i]);
+        }
         tc_keyring_free(&definition->keyring);
         tc_zone_free(definition->zone);
         tc_buf_free(&definition->signed_bytes);

@@ -29,6 +29,9 @@ typedef struct {
     tc_spans spans; /* a reader's */
 
     tc_buf signed_bytes, charter_bytes;
+
+    /* Key paths that a cipher has walked and left for the next, one for each series. */
+    _Atomic(tc_key_path *) spare_paths[TC_MAX_SERIES];
 } tc_definition;
 
 static inline uint32_t tc_definition_generation(const tc_definition *definition)

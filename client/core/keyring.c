@@ -179,3 +179,11 @@ tc_status tc_series_key(tc_series_keys *keys, int64_t window, tc_key_purpose pur
     }
     return TC_FAIL(TC_ERR_DENIED, "no key opens window %" PRId64, window);
 }
+
+void tc_key_path_free(tc_key_path *path)
+{
+    if (path != NULL) {
+        TC_WIPE(*path);
+        free(path);
+    }
+}

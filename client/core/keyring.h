@@ -48,6 +48,16 @@ typedef struct {
     size_t granted_count;
 } tc_series_keys;
 
+/* A series' keys in the generation last used, with the path to the window last used. */
+typedef struct {
+    bool ready;
+    uint32_t generation;
+    tc_series_keys keys;
+} tc_key_path;
+
+/* Wipes it. Accepts NULL. */
+void tc_key_path_free(tc_key_path *path);
+
 /* Derives an owner's keys from the generations' 16-byte nonces. */
 TC_MUST_CHECK tc_status tc_keyring_derive(const tc_keys *owner, const tc_stream_id *stream,
                                           tc_bytes nonces, tc_keyring *keyring);

@@ -48,10 +48,17 @@ tc_status tc_client_open(const tc_identity *identity, const char *servers, tc_cl
     return status;
 }
 
+static void close_channel(tc_client *client)
+{
+    tc_spares_clear(&client->spares);
+    tc_channel_close(client->channel);
+    client->channel = NULL;
+}
+
 void tc_client_close(tc_client *client)
 {
     if (client != NULL) {
-        tc_channel_close(client->channel);
+        close_channel(client);
         tc_memory_close(client->memory);
         tc_map_free(&client->servers);
         tc_trust_free(&client->trust);
@@ -71,8 +78,9 @@ tc_status tc_client_set_ca(tc_client *client, const char *path)
     pthread_mutex_lock(&client->lock);
     tc_status status = tc_trust_choose(&client->trust, path);
     if (status == TC_OK) {
-        tc_channel_close(client->channel);
-        client->channel = NULL;
+        close_channel(client);
+        client->channel_number +=
+            client->servers.keys.count; /* so that running calls are not kept */
     }
     pthread_mutex_unlock(&client->lock);
     return status;
@@ -136,7 +144,14 @@ tc_status tc_attempt_call(tc_attempt *attempt, const char *method, tc_call **cal
     TC_THEN(status, token != NULL ? renew_token(client) : TC_OK);
     /* With several frontends, a silent one must leave time for another. */
     int64_t timeout_ms = attempt->timeout_ms / (client->servers.keys.count > 1 ? 2 : 1) + 1;
-    TC_THEN(status, tc_call_start(client->channel, method, token, timeout_ms, call));
+    attempt->started_ms = tc_clock_monotonic_ms();
+    attempt->reused = status == TC_OK && strcmp(method, TC_METHOD_READ) == 0 &&
+                      tc_spares_take(&client->spares, call, &attempt->started_ms);
+    if (attempt->reused) {
+        tc_call_set_timeout(*call, timeout_ms);
+    } else {
+        TC_THEN(status, tc_call_start(client->channel, method, token, timeout_ms, call));
+    }
     pthread_mutex_unlock(&client->lock);
     return status;
 }
@@ -148,6 +163,20 @@ void tc_attempt_end_call(tc_attempt *attempt, tc_call *call)
         attempt->client->has_reached = true;
     }
     tc_call_free(call);
+}
+
+void tc_attempt_end_read(tc_attempt *attempt, tc_call *call)
+{
+    tc_client *client = attempt->client;
+    /* An empty request has the server drop its snapshots. */
+    bool kept = tc_call_heard(call) == TC_HEARD_MESSAGE &&
+                tc_call_send(call, tc_bytes_text(""), false) == TC_OK;
+    tc_call_forget_heard(call);
+    pthread_mutex_lock(&client->lock);
+    kept = kept && client->channel_number == attempt->channel_number &&
+           tc_spares_keep(&client->spares, call, attempt->started_ms);
+    pthread_mutex_unlock(&client->lock);
+    tc_call_free(kept ? NULL : call);
 }
 
 void tc_attempt_progress(tc_attempt *attempt)
@@ -176,8 +205,7 @@ static void move_on(const tc_attempt *attempt)
 {
     tc_client *client = attempt->client;
     if (client->channel_number == attempt->channel_number) {
-        tc_channel_close(client->channel);
-        client->channel = NULL;
+        close_channel(client);
         client->channel_number++;
     }
 }
@@ -188,6 +216,9 @@ bool tc_attempt_again(tc_attempt *attempt, tc_status *status)
     if (*status != TC_ERR_UNAVAILABLE) {
         client->has_reached = true;
         return false;
+    }
+    if (attempt->reused && attempt->heard == TC_HEARD_STATUS) {
+        return true; /* the server did not keep that call, which says nothing of the next */
     }
     pthread_mutex_lock(&client->lock);
     /* A lone server that says it is overloaded is not helped by more handshakes. */

@@ -3,6 +3,7 @@
 #define TC_CLIENT_SDK_CLIENT_H
 
 #include "client/sdk/memory.h"
+#include "client/sdk/spares.h"
 #include "client/sdk/trust.h"
 #include "crypto/token.h"
 #include "proto/api.h"
@@ -23,6 +24,7 @@ struct tc_client {
     char token[TC_TOKEN_TEXT_BYTES];
     int64_t token_expiry_s;
     tc_hash audience; /* of the channel, and so of the token */
+    tc_spares spares; /* on the channel */
 };
 
 /* TC_ERR_INVALID for a client that has none. */
@@ -35,6 +37,8 @@ typedef struct {
     unsigned pauses, distrusted;
     uint64_t channel_number; /* of the last call */
     tc_heard heard;          /* on the last call */
+    bool reused;             /* the last call was a spare */
+    int64_t started_ms;      /* when it was first started */
 } tc_attempt;
 
 /* A timeout of 0 means the client's. */
@@ -43,6 +47,9 @@ TC_MUST_CHECK tc_status tc_attempt_call(tc_attempt *attempt, const char *method,
 
 /* Frees the call, noting whether a server answered it. */
 void tc_attempt_end_call(tc_attempt *attempt, tc_call *call);
+
+/* The same for a Read that has had all its answers. It is kept for the next. */
+void tc_attempt_end_read(tc_attempt *attempt, tc_call *call);
 
 /* Something was achieved, so the timeout starts over. */
 void tc_attempt_progress(tc_attempt *attempt);

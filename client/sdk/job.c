@@ -358,7 +358,7 @@ static tc_status run_session(tc_attempt *attempt, tc_job *const *jobs, size_t co
             status = run_round(&s, jobs + first, count - first, &request);
         }
     }
-    tc_attempt_end_call(attempt, s.call);
+    (status == TC_OK && !s.stopped ? tc_attempt_end_read : tc_attempt_end_call)(attempt, s.call);
     tc_arena_free(&s.arena);
     tc_buf_free(&request);
     for (size_t i = 0; i < count; i++) {

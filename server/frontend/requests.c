@@ -4,7 +4,8 @@
 #include "server/frontend/traffic.h"
 
 enum {
-    RESPONSE_BYTES = 256 * 1024
+    RESPONSE_BYTES = 256 * 1024,
+    REST_MS = 2000
 };
 
 tc_status tc_request_commit(tc_request *request)
@@ -44,24 +45,56 @@ static tc_status put_item(tc_sink *sink, const tc_item *item)
     return out->response.len >= RESPONSE_BYTES ? send_response(out) : out->status;
 }
 
+/* A call that is kept open must not outlast its caller's admission, nor take new snapshots after
+ * its token has expired. */
+static tc_status open_session(tc_request *request, tc_session **session)
+{
+    if (request->auth != NULL) {
+        TC_TRY(
+            tc_auth_caller(request->auth, tc_call_authorization(request->call), &request->caller));
+    }
+    return request->backend->open_session(request->backend, &request->caller, session);
+}
+
+static void close_session(tc_session **session)
+{
+    if (*session != NULL) {
+        (*session)->close(*session);
+        *session = NULL;
+    }
+}
+
+static tc_status rest(tc_request *request, tc_read **reads, size_t *count)
+{
+    tc_call *call = request->call;
+    TC_TRY(tc_call_rest(call));
+    int64_t timeout_ms = tc_call_set_timeout(call, REST_MS);
+    tc_status status = tc_api_receive_reads(call, &request->arena, reads, count);
+    tc_call_set_timeout(call, timeout_ms);
+    tc_call_wake(call);
+    return status;
+}
+
 static tc_status answer_reads(tc_request *request, tc_session **session, responder *out)
 {
-    for (;;) {
-        tc_read *reads;
-        size_t count;
-        TC_TRY(tc_api_receive_reads(request->call, &request->arena, &reads, &count));
-        if (reads == NULL) {
-            return TC_OK;
+    tc_read *reads;
+    size_t count;
+    TC_TRY(tc_api_receive_reads(request->call, &request->arena, &reads, &count));
+    while (reads != NULL) {
+        if (count == 0) {
+            close_session(session);
+            TC_TRY(rest(request, &reads, &count));
+            continue;
         }
         int64_t began_us = tc_metrics_now_us();
-        /* A call that is kept open must not outlast its caller's admission. */
-        TC_TRY(*session == NULL
-                   ? request->backend->open_session(request->backend, &request->caller, session)
-                   : tc_admission_check(request->admission, &request->caller));
+        TC_TRY(tc_admission_check(request->admission, &request->caller));
+        TC_TRY(*session == NULL ? open_session(request, session) : TC_OK);
         TC_TRY((*session)->read(*session, reads, count, &out->interface));
         TC_TRY(send_response(out));
         tc_traffic_count_reads(count, began_us);
+        TC_TRY(tc_api_receive_reads(request->call, &request->arena, &reads, &count));
     }
+    return TC_OK;
 }
 
 tc_status tc_request_read(tc_request *request)
@@ -69,9 +102,7 @@ tc_status tc_request_read(tc_request *request)
     tc_session *session = NULL;
     responder out = {.interface.put = put_item, .call = request->call};
     tc_status status = answer_reads(request, &session, &out);
-    if (session != NULL) {
-        session->close(session);
-    }
+    close_session(&session);
     tc_buf_free(&out.response);
     return status;
 }
