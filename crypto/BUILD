@@ -15,6 +15,7 @@ tc_library(
         "public_id",
         "signature",
         "token",
+        "voucher",
     ],
     visibility = ["//visibility:public"],
     deps = ["//base"],

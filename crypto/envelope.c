@@ -8,9 +8,15 @@ tc_stream_id tc_envelope_stream_id(const tc_public_key *owner, const tc_stream_i
     return id;
 }
 
+tc_hash tc_envelope_unsigned_manifest_hash(tc_bytes content)
+{
+    return TC_HASH("timecrypt v1 manifest hash", content);
+}
+
 tc_hash tc_envelope_manifest_hash(tc_bytes manifest)
 {
-    return TC_HASH("timecrypt v1 manifest hash", manifest);
+    return tc_envelope_unsigned_manifest_hash(
+        tc_bytes_at(manifest.data, manifest.len - tc_voucher_find(manifest).len));
 }
 
 tc_hash tc_envelope_definition_hash(tc_bytes definition)
@@ -54,14 +60,15 @@ void tc_envelope_write_span(uint32_t series, tc_range windows, tc_buf *out)
     tc_buf_svarint(out, windows.to);
 }
 
-static tc_status read_body(tc_bytes bytes, const char *what, tc_cursor *in, tc_bytes *body)
+static tc_status read_body(tc_bytes bytes, const char *what, size_t ending_bytes, tc_cursor *in,
+                           tc_bytes *body)
 {
     if (bytes.len > 0 && bytes.data[0] > TC_ENVELOPE_FORMAT) {
         return TC_FAIL(TC_ERR_FORMAT, "the %s has format %d, and this release reads format %d",
                        what, bytes.data[0], TC_ENVELOPE_FORMAT);
     }
-    *body = tc_cursor_take(in, in->rest.len - TC_SIGNATURE_BYTES);
-    if (in->failed || bytes.len > TC_MAX_SIGNED_BYTES) {
+    *body = tc_cursor_take(in, in->rest.len - ending_bytes);
+    if (in->failed || ending_bytes == 0 || bytes.len > TC_MAX_SIGNED_BYTES) {
         return TC_FAIL(TC_ERR_INVALID, "the %s is malformed", what);
     }
     return TC_OK;
@@ -77,7 +84,7 @@ tc_status tc_envelope_read_manifest(tc_bytes bytes, tc_manifest_envelope *manife
     TC_CURSOR_INTO(&in, manifest->definition);
     TC_CURSOR_INTO(&in, manifest->history);
     TC_CURSOR_INTO(&in, manifest->signer);
-    return read_body(bytes, "manifest", &in, &manifest->body);
+    return read_body(bytes, "manifest", tc_voucher_find(bytes).len, &in, &manifest->body);
 }
 
 tc_status tc_envelope_read_definition(tc_bytes bytes, tc_definition_envelope *definition)
@@ -93,7 +100,7 @@ tc_status tc_envelope_read_definition(tc_bytes bytes, tc_definition_envelope *de
     for (tc_member member; tc_envelope_next_member(&members, &member);) {
     }
     tc_cursor_require(&in, tc_cursor_done(&members));
-    return read_body(bytes, "definition", &in, &definition->body);
+    return read_body(bytes, "definition", TC_SIGNATURE_BYTES, &in, &definition->body);
 }
 
 bool tc_envelope_next_member(tc_cursor *members, tc_member *member)

@@ -2,16 +2,17 @@
  * their bodies.
  *
  *   manifest    u8 format, stream id, u64 version, definition hash, history root, signer,
- *               body, signature
+ *               body, voucher (voucher.h)
  *   definition  u8 format, owner, name tag, u64 number, u8 deleted, blob members, body, signature
  *   member      public key, u8 writer, blob of (varint series, svarint first, svarint end)...
  *
- * A definition's number is the version of the commit that brought it. */
+ * A definition's number is the version of the commit that brought it. A manifest's hash covers all
+ * but its voucher. */
 #ifndef TC_CRYPTO_ENVELOPE_H
 #define TC_CRYPTO_ENVELOPE_H
 
 #include "base/cursor.h"
-#include "crypto/signature.h"
+#include "crypto/voucher.h"
 
 #define TC_ENVELOPE_FORMAT 1
 
@@ -40,6 +41,7 @@ typedef struct {
 
 tc_stream_id tc_envelope_stream_id(const tc_public_key *owner, const tc_stream_id *name_tag);
 tc_hash tc_envelope_manifest_hash(tc_bytes manifest);
+tc_hash tc_envelope_unsigned_manifest_hash(tc_bytes content);
 tc_hash tc_envelope_definition_hash(tc_bytes definition);
 
 /* These write all but the signature. */

@@ -9,13 +9,19 @@ Test(envelope, a_manifest_needs_its_whole_header_and_a_known_format)
     tc_manifest_envelope made = {{{1}}, 7, {{2}}, {{3}}, {{4}}, tc_bytes_text("body")}, read;
     tc_buf out = {0};
     tc_envelope_write_manifest(&made, &out);
-    tc_buf_put(&out, TC_BYTES_OF(signature));
-    cr_assert_eq(out.len, 1 + 16 + 8 + 3 * 32 + 4 + 64);
+    size_t content_len = out.len;
+    cr_assert_eq(content_len, 1 + 16 + 8 + 3 * 32 + 4);
+    tc_hash hash = tc_envelope_unsigned_manifest_hash(tc_buf_view(&out));
     /* A shorter body is well formed; the signature is what refuses it. */
-    for (size_t len = 0; len <= out.len; len++) {
-        EXPECT_STATUS(len < out.len - 4 ? TC_ERR_INVALID : TC_OK,
-                      tc_envelope_read_manifest(tc_bytes_at(out.data, len), &read));
+    for (size_t len = 0; len <= content_len; len++) {
+        out.len = 0;
+        tc_envelope_write_manifest(&made, &out);
+        out.len = len;
+        tc_voucher_write(&(tc_voucher_tree){.levels = 2}, 3, TC_BYTES_OF(signature), &out);
+        EXPECT_STATUS(len >= content_len - 4 ? TC_OK : TC_ERR_INVALID,
+                      tc_envelope_read_manifest(tc_buf_view(&out), &read));
     }
+    cr_assert(TC_SAME(tc_envelope_manifest_hash(tc_buf_view(&out)), hash));
     cr_assert(read.version == 7 && TC_SAME(read.stream, made.stream) &&
               TC_SAME(read.definition, made.definition) && TC_SAME(read.history, made.history) &&
               TC_SAME(read.signer, made.signer) && tc_bytes_equal(read.body, made.body));

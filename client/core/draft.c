@@ -285,14 +285,35 @@ static tc_status store_pages(tc_draft *draft)
     return TC_OK;
 }
 
-tc_status tc_draft_finish(tc_draft *draft)
+static tc_status close_draft(tc_draft *draft)
 {
     /* Servers refuse deletes that overlap. */
     draft->commit.deletes.count =
         tc_spans_join(draft->commit.deletes.items, draft->commit.deletes.count);
     TC_TRY(tc_state_exists(draft->next) ? store_pages(draft) : TC_OK);
-    TC_TRY(tc_state_sign(draft->next, draft->keys, &draft->manifest));
     draft->commit.stream = draft->next->definition->stream;
-    draft->commit.manifest = tc_buf_view(&draft->manifest);
-    return TC_OK;
+    return tc_state_close(draft->next, &draft->keys->public_key, &draft->manifest);
+}
+
+tc_status tc_drafts_finish(tc_draft *const *drafts, size_t count)
+{
+    tc_hash leaves[TC_VOUCHER_LEAVES];
+    TC_ASSERT(count > 0 && count <= TC_VOUCHER_LEAVES);
+    for (size_t i = 0; i < count; i++) {
+        TC_TRY(close_draft(drafts[i]));
+        leaves[i] = drafts[i]->next->hash;
+    }
+    tc_voucher_tree tree;
+    tc_hash root = tc_voucher_grow(leaves, count, &tree);
+    tc_buf message = {0};
+    tc_buf_put(&message, TC_BYTES_OF(root));
+    tc_status status = tc_keys_sign(drafts[0]->keys, TC_LABEL_MANIFEST, &message);
+    for (size_t i = 0; i < count && status == TC_OK; i++) {
+        tc_voucher_write(&tree, i, tc_bytes_at(message.data + sizeof root, TC_SIGNATURE_BYTES),
+                         &drafts[i]->manifest);
+        drafts[i]->commit.manifest = tc_buf_view(&drafts[i]->manifest);
+        status = tc_buf_status(&drafts[i]->manifest);
+    }
+    tc_buf_free(&message);
+    return status;
 }

@@ -70,7 +70,13 @@ TC_MUST_CHECK tc_status tc_draft_withdraw_buckets(tc_draft *draft, uint32_t seri
                                                   tc_range buckets);
 TC_MUST_CHECK tc_status tc_draft_withdraw(tc_draft *draft, tc_range times);
 
-/* Signs the manifest. Afterwards `commit` and `next` are final. */
-TC_MUST_CHECK tc_status tc_draft_finish(tc_draft *draft);
+/* Writes the manifests of 1 to TC_VOUCHER_LEAVES drafts that have the same keys, under one
+ * signature. Afterwards each one's `commit` and `next` are final. */
+TC_MUST_CHECK tc_status tc_drafts_finish(tc_draft *const *drafts, size_t count);
+
+static inline TC_MUST_CHECK tc_status tc_draft_finish(tc_draft *draft)
+{
+    return tc_drafts_finish(&draft, 1);
+}
 
 #endif

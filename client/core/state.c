@@ -53,10 +53,10 @@ static tc_status state_new(tc_state **state)
 }
 
 /* Takes the history before the state's manifest. */
-static tc_status enter_history(tc_state *state, tc_bytes manifest, tc_history *history)
+static tc_status enter_history(tc_state *state, tc_history *history)
 {
     tc_hash made[TC_HISTORY_LEVELS];
-    state->hash = tc_envelope_manifest_hash(manifest);
+
     tc_history_append(history, &state->hash, made);
     state->version = history->leaves;
     state->peaks.len = 0;
@@ -109,19 +109,20 @@ static void write_body(const tc_state *state, tc_buf *out)
     }
 }
 
-tc_status tc_state_sign(tc_state *state, const tc_keys *signer, tc_buf *manifest)
+tc_status tc_state_close(tc_state *state, const tc_public_key *signer, tc_buf *manifest)
 {
     tc_history history;
     TC_ASSERT(tc_history_load(state->version, tc_buf_view(&state->peaks), &history));
     tc_manifest_envelope envelope = {state->definition->stream, state->version + 1,
                                      state->definition->hash, tc_history_root(&history),
-                                     .signer = signer->public_key};
+                                     .signer = *signer};
     tc_envelope_write_manifest(&envelope, manifest);
     if (tc_state_exists(state)) {
         write_body(state, manifest);
     }
-    TC_TRY(tc_keys_sign(signer, TC_LABEL_MANIFEST, manifest));
-    return enter_history(state, tc_buf_view(manifest), &history);
+    TC_TRY(tc_buf_status(manifest));
+    state->hash = tc_envelope_unsigned_manifest_hash(tc_buf_view(manifest));
+    return enter_history(state, &history);
 }
 
 /* ---- Verifying what a server sent ---- */
@@ -216,7 +217,8 @@ static tc_status check_signer(const tc_keys *caller, const tc_evidence *evidence
         manifest->version != evidence->head->version ||
         !tc_envelope_find_member(&state->definition->envelope, &manifest->signer, &signer) ||
         !signer.writer ||
-        !tc_signature_is_valid(&manifest->signer, TC_LABEL_MANIFEST, evidence->head->manifest)) {
+        !tc_voucher_is_valid(tc_voucher_find(evidence->head->manifest), &state->hash,
+                             &manifest->signer)) {
         return refuse("the manifest is not one that a writer of this stream signed");
     }
     return TC_OK;
@@ -265,13 +267,14 @@ static tc_status verify(const tc_keys *caller, const tc_evidence *evidence, tc_s
         return check_continues(evidence->anchor, &(tc_anchor){.version = manifest.version}, &before,
                                head->proof);
     }
+    state->hash = tc_envelope_manifest_hash(head->manifest);
     TC_TRY(check_signer(caller, evidence, &manifest, state));
     tc_hash root = tc_history_root(&before);
     if (!TC_SAME(root, manifest.history)) {
         return refuse("the history is not the manifest's");
     }
     tc_history after = before;
-    TC_TRY(enter_history(state, head->manifest, &after));
+    TC_TRY(enter_history(state, &after));
     tc_anchor offered = tc_state_anchor(state);
     TC_TRY(check_continues(evidence->anchor, &offered, &before, head->proof));
     return tc_state_exists(state) ? read_body(evidence, manifest.body, state) : TC_OK;

@@ -136,8 +136,9 @@ TC_MUST_CHECK tc_status tc_state_verify(const tc_keys *caller, const tc_evidence
 /* A next version that shares all with `base`, which may be NULL, for a draft to change. */
 TC_MUST_CHECK tc_status tc_state_fork(const tc_state *base, tc_state **next);
 
-/* Signs a forked state's manifest, which makes it final. */
-TC_MUST_CHECK tc_status tc_state_sign(tc_state *state, const tc_keys *signer, tc_buf *manifest);
+/* Writes a forked state's manifest, all but the voucher, which makes the state final. */
+TC_MUST_CHECK tc_status tc_state_close(tc_state *state, const tc_public_key *signer,
+                                       tc_buf *manifest);
 
 /* Both accept NULL. */
 tc_state *tc_state_retain(const tc_state *state);

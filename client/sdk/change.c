@@ -17,13 +17,17 @@ typedef struct tc_round {
     size_t sent_count, reading_count;
     bool progressed;
 
+    /* Built, and waiting to share a signature. Their changes are next in `sent`. */
+    tc_draft *drafts[TC_VOUCHER_LEAVES];
+    size_t draft_count, draft_bytes;
+
     tc_status failure; /* the run's first */
     char failure_text[TC_ERROR_BYTES];
 } tc_round;
 
 static bool is_full(const tc_round *r)
 {
-    return r->request.len >= TC_COMMIT_TARGET_BYTES;
+    return r->request.len + r->draft_bytes >= TC_COMMIT_TARGET_BYTES;
 }
 
 static void give_up(tc_round *r, tc_change *change, tc_status status)
@@ -35,19 +39,43 @@ static void give_up(tc_round *r, tc_change *change, tc_status status)
     }
 }
 
-static tc_status add_commit(tc_round *r, tc_change *change, tc_draft *draft)
+static tc_status pack(tc_round *r, const tc_draft *draft)
 {
     size_t before = r->request.len;
-    TC_TRY(tc_draft_finish(draft));
     TC_TRY(tc_api_pack_commit(&draft->commit, &r->request));
     if (r->request.len > TC_MAX_REQUEST_BYTES) {
         r->request.len = before;
         return TC_FAIL(TC_ERR_LIMIT, "a commit would exceed %zu bytes; use shorter windows",
                        TC_MAX_REQUEST_BYTES);
     }
-    change->next = tc_state_retain(draft->next);
-    r->sent[r->sent_count++] = change;
     return TC_OK;
+}
+
+static void drop_draft(tc_draft *draft)
+{
+    tc_state_release((tc_state *)draft->base);
+    tc_draft_free(draft);
+    free(draft);
+}
+
+/* Signs the waiting drafts, and adds them to the request. */
+static void add_commits(tc_round *r)
+{
+    tc_status finished = r->draft_count > 0 ? tc_drafts_finish(r->drafts, r->draft_count) : TC_OK;
+    tc_change **waiting = r->sent + r->sent_count;
+    for (size_t i = 0; i < r->draft_count; i++) {
+        tc_change *change = waiting[i];
+        tc_status status = finished == TC_OK ? pack(r, r->drafts[i]) : finished;
+        if (status == TC_OK) {
+            change->next = tc_state_retain(r->drafts[i]->next);
+            r->sent[r->sent_count++] = change;
+        } else {
+            change->type->settle(change, false);
+            give_up(r, change, tc_stream_blame(change->job.stream, status));
+        }
+        drop_draft(r->drafts[i]);
+    }
+    r->draft_count = r->draft_bytes = 0;
 }
 
 static tc_status build(tc_change *change, const tc_state *state, tc_source *source)
@@ -58,20 +86,23 @@ static tc_status build(tc_change *change, const tc_state *state, tc_source *sour
         change->finished = true;
         return TC_OK;
     }
-    tc_draft draft;
-    tc_status status = tc_draft_begin(&r->attempt->client->keys, state, &draft);
-    TC_THEN(status, change->type->build(change, source, &draft));
-    if (status == TC_OK && draft.changed) {
-        status = add_commit(r, change, &draft);
-    } else if (status == TC_OK) {
-        change->type->settle(change, true);
-        r->progressed = true;
+    tc_draft *draft;
+    TC_TRY(TC_NEW(draft, 1));
+    tc_status status = tc_draft_begin(&r->attempt->client->keys, tc_state_retain(state), draft);
+    TC_THEN(status, change->type->build(change, source, draft));
+    if (status != TC_OK || !draft->changed) {
+        change->type->settle(change, status == TC_OK);
+        r->progressed |= status == TC_OK;
+        drop_draft(draft);
+        return status;
     }
-    if (status != TC_OK) {
-        change->type->settle(change, false);
+    r->sent[r->sent_count + r->draft_count] = change;
+    r->drafts[r->draft_count++] = draft;
+    r->draft_bytes += draft->bytes + draft->commit.definition.len;
+    if (r->draft_count == TC_VOUCHER_LEAVES) {
+        add_commits(r);
     }
-    tc_draft_free(&draft);
-    return status;
+    return TC_OK;
 }
 
 static tc_status job_plan(tc_job *job, tc_asks *asks)
@@ -176,10 +207,12 @@ static tc_status send_commits(tc_round *r, tc_arena *arena, tc_outcome **outcome
 
 static tc_status run_round(tc_round *r, tc_change *const *changes, size_t count)
 {
-    r->request.len = r->sent_count = r->reading_count = 0;
+    r->request.len = r->sent_count = r->reading_count = r->draft_count = r->draft_bytes = 0;
     r->progressed = false;
     TC_TRY(tc_memory_refresh(r->attempt->client->memory));
-    for (size_t i = 0; i < count && r->sent_count + r->reading_count < ROUND_STREAMS && !is_full(r);
+    for (size_t i = 0;
+         i < count && r->sent_count + r->draft_count + r->reading_count < ROUND_STREAMS &&
+         !is_full(r);
          i++) {
         if (!changes[i]->finished) {
             prepare(r, changes[i]);
@@ -188,6 +221,7 @@ static tc_status run_round(tc_round *r, tc_change *const *changes, size_t count)
     tc_arena arena = {0};
     tc_outcome *outcomes = NULL;
     tc_status status = read_and_build(r);
+    add_commits(r);
     TC_THEN(status, r->sent_count > 0 ? send_commits(r, &arena, &outcomes) : TC_OK);
     bool answered = status == TC_OK && outcomes != NULL;
     for (size_t i = 0; i < r->sent_count; i++) {

@@ -302,8 +302,8 @@ class LimitTest(NetworkTestCase):
         stream, creation = owner.creation(0, [writer])
         self.assertEqual(self.commit(owner, creation), OK)
         (first,), (definition,) = values(creation, 3), values(creation, 4)
-        history = digest("history", struct.pack("<Q", 1), digest("manifest hash", first))
-        second = field(1, stream) + field(2, 1) + field(3, writer.sign("manifest", b"".join([
+        history = digest("history", struct.pack("<Q", 1), digest("manifest hash", first[:-66]))
+        second = field(1, stream) + field(2, 1) + field(3, writer.vouch(b"".join([
             b"\1", stream, struct.pack("<Q", 2), digest("definition hash", definition), history,
             writer.key])))
         self.assertEqual(self.commit(writer, second + field(9, bytes(70_000))), LIMIT)

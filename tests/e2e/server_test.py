@@ -4,6 +4,7 @@ import itertools
 import queue
 import random
 import subprocess
+import time
 
 import grpc
 
@@ -108,6 +109,41 @@ class LifeCycleTest(ServerTestCase):
         self.assertIn(str(self.server.data),
                       self.refusal(FAILURE, self.server.data, "--listen", "127.0.0.1:0"))
         self.user.run("status")
+
+
+class KeptCallTest(ServerTestCase):
+    def keep(self):
+        requests = queue.Queue()
+        self.addCleanup(requests.put, None)
+        return requests, self.open(READ, iter(requests.get, None))
+
+    def outcome(self, call):
+        ends = [end for item in values(next(call), 1) for end in values(item, 6)]
+        return next(iter(values(ends[0], 1)), OK)
+
+    def test_only_an_empty_request_brings_a_new_snapshot(self):
+        stream, creation = self.identity.creation(0)
+        read = field(1, field(1, stream))
+        requests, call = self.keep()
+        requests.put(read)
+        self.assertEqual(self.outcome(call), NOT_FOUND)
+        self.assertEqual(self.result(COMMIT, field(1, creation)), OK)
+        requests.put(read)
+        self.assertEqual(self.outcome(call), NOT_FOUND)
+        requests.put(b"")
+        requests.put(read)
+        self.assertEqual(self.outcome(call), OK)
+
+    def test_it_takes_no_snapshot_after_its_token_has_expired(self):
+        self.token = self.identity.token(lifetime_s=2)
+        requests, call = self.keep()
+        with self.assertRaises(grpc.RpcError) as raised:
+            for _ in range(harness.TIMEOUT_S * 10):
+                requests.put(field(1, field(1, bytes(16))))
+                next(call)
+                requests.put(b"")
+                time.sleep(0.1)
+        self.assertIn("token has expired", raised.exception.details())
 
 
 class BadRequestTest(ServerTestCase):

@@ -65,6 +65,10 @@ class Identity:
                                     ctypes.c_ulonglong(32), self._secret)
         return content + signature.raw
 
+    def vouch(self, manifest):
+        """Ends a manifest with a signature that covers it alone."""
+        return manifest + b"\0\0" + self.sign("manifest", digest("manifest hash", manifest))[-64:]
+
     def token(self, lifetime_s=600, audience=bytes(32), label="token"):
         content = b"\1" + self.key + struct.pack("<q", int(time.time()) + lifetime_s) + audience
         return "Bearer " + base64.urlsafe_b64encode(self.sign(label, content)).decode().rstrip("=")
@@ -76,7 +80,7 @@ class Identity:
         members = b"".join(writer.key + b"\1\0" for writer in writers)
         definition = self.sign("definition", b"".join([
             b"\1", self.key, name_tag, version, b"\0", varint(len(members)), members]))
-        manifest = self.sign("manifest", b"".join([
+        manifest = self.vouch(b"".join([
             b"\1", stream, version, digest("definition hash", definition),
             digest("history", bytes(8)), self.key]))
         return stream, field(1, stream) + field(3, manifest) + field(4, definition)

@@ -100,7 +100,8 @@ static const tc_run *run_of(const hoarded *item)
 
 static bool unseals_with(const hoarded *item, const tc_keyring *keyring, tc_aggregate *aggregates)
 {
-    tc_definition definition = {.stream = item->state->definition->stream,
+    tc_definition definition = {.references = 1,
+                                .stream = item->state->definition->stream,
                                 .charter = item->state->definition->charter,
                                 .keyring = *keyring};
     tc_state state = {.definition = &definition, .columns = item->state->columns};
@@ -115,6 +116,9 @@ static bool unseals_with(const hoarded *item, const tc_keyring *keyring, tc_aggr
                                     &record, false, aggregates, &(tc_chunk_ref){0});
     tc_table_free(&points);
     tc_cipher_free(&cipher);
+    for (size_t i = 0; i < TC_MAX_SERIES; i++) {
+        tc_key_path_free(definition.spare_paths[i]);
+    }
     return status == TC_OK;
 }
 

@@ -1,0 +1,66 @@
+#include "crypto/voucher.h"
+
+enum {
+    FIXED_BYTES = 2 + TC_SIGNATURE_BYTES
+};
+
+static tc_hash parent(const void *left, const void *right)
+{
+    return TC_HASH("timecrypt v1 manifest batch", tc_bytes_at(left, sizeof(tc_hash)),
+                   tc_bytes_at(right, sizeof(tc_hash)));
+}
+
+tc_hash tc_voucher_grow(const tc_hash *leaves, size_t count, tc_voucher_tree *tree)
+{
+    TC_ASSERT(count > 0 && count <= TC_VOUCHER_LEAVES);
+    tree->levels = count == 1 ? 0 : 64 - (unsigned)__builtin_clzll(count - 1);
+    size_t width = (size_t)1 << tree->levels;
+    for (size_t i = 0; i < width; i++) {
+        tree->nodes[width + i] = i < count ? leaves[i] : (tc_hash){0};
+    }
+    for (size_t i = width - 1; i > 0; i--) {
+        tree->nodes[i] = parent(&tree->nodes[2 * i], &tree->nodes[2 * i + 1]);
+    }
+    return tree->nodes[1];
+}
+
+void tc_voucher_write(const tc_voucher_tree *tree, size_t index, tc_bytes signature, tc_buf *out)
+{
+    for (size_t node = ((size_t)1 << tree->levels) + index; node > 1; node /= 2) {
+        tc_buf_put(out, TC_BYTES_OF(tree->nodes[node ^ 1]));
+    }
+    tc_buf_u8(out, (uint8_t)index);
+    tc_buf_u8(out, (uint8_t)tree->levels);
+    tc_buf_put(out, signature);
+}
+
+tc_bytes tc_voucher_find(tc_bytes manifest)
+{
+    if (manifest.len < FIXED_BYTES) {
+        return (tc_bytes){0};
+    }
+    const uint8_t *fixed = manifest.data + manifest.len - FIXED_BYTES;
+    size_t index = fixed[0], levels = fixed[1], len = levels * sizeof(tc_hash) + FIXED_BYTES;
+    bool fits = levels <= TC_VOUCHER_LEVELS && index >> levels == 0 && len <= manifest.len;
+    return fits ? tc_bytes_at(manifest.data + manifest.len - len, len) : (tc_bytes){0};
+}
+
+bool tc_voucher_is_valid(tc_bytes voucher, const tc_hash *leaf, const tc_public_key *signer)
+{
+    if (voucher.len == 0 || tc_voucher_find(voucher).len != voucher.len) {
+        return false;
+    }
+    struct {
+        tc_hash root;
+        uint8_t signature[TC_SIGNATURE_BYTES];
+    } message = {.root = *leaf};
+    const uint8_t *fixed = voucher.data + voucher.len - FIXED_BYTES;
+    unsigned index = fixed[0];
+    for (const uint8_t *sibling = voucher.data; sibling < fixed;
+         sibling += sizeof *leaf, index /= 2) {
+        message.root =
+            index % 2 == 1 ? parent(sibling, &message.root) : parent(&message.root, sibling);
+    }
+    memcpy(message.signature, fixed + 2, sizeof message.signature);
+    return tc_signature_is_valid(signer, TC_LABEL_MANIFEST, TC_BYTES_OF(message));
+}

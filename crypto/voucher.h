@@ -1,0 +1,32 @@
+/* voucher: the end of a manifest, which shows that its signer signed it. Signing costs more than
+ * all the rest of a small commit, so one signature covers up to 64 manifests, of any streams:
+ *
+ *   a hash for each level from the lowest up, u8 index, u8 levels, signature
+ *
+ * The manifests' hashes are the leaves of a binary tree, with zeros for those that are missing. A
+ * node is hash("timecrypt v1 manifest batch", left | right), and the root is the signed message. */
+#ifndef TC_CRYPTO_VOUCHER_H
+#define TC_CRYPTO_VOUCHER_H
+
+#include "crypto/signature.h"
+
+enum {
+    TC_VOUCHER_LEVELS = 6,
+    TC_VOUCHER_LEAVES = 1 << TC_VOUCHER_LEVELS
+};
+
+/* Node 1 is the root, and node i has the children 2i and 2i + 1. */
+typedef struct {
+    unsigned levels;
+    tc_hash nodes[2 * TC_VOUCHER_LEAVES];
+} tc_voucher_tree;
+
+/* Returns the root, for 1 to TC_VOUCHER_LEAVES leaves. */
+tc_hash tc_voucher_grow(const tc_hash *leaves, size_t count, tc_voucher_tree *tree);
+void tc_voucher_write(const tc_voucher_tree *tree, size_t index, tc_bytes signature, tc_buf *out);
+
+/* The voucher that ends these bytes; empty if they cannot hold one. */
+tc_bytes tc_voucher_find(tc_bytes manifest);
+bool tc_voucher_is_valid(tc_bytes voucher, const tc_hash *leaf, const tc_public_key *signer);
+
+#endif
