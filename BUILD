@@ -2,6 +2,7 @@
 genrule(
     name = "prefix",
     srcs = [
+        "//bench/load:timecrypt-bench",
         "//client:include/timecrypt.h",
         "//client:libtimecrypt.a",
         "//client:libtimecrypt.so",

@@ -53,12 +53,18 @@ tc_library(
     ],
 )
 
-tc_binary(
-    name = "timecryptd",
+tc_library(
+    name = "main",
     srcs = ["main.c"],
-    visibility = ["//visibility:public"],
+    visibility = ["//bench/plain:__pkg__"],
     deps = [
         "//server/daemon",
         "//server/operator",
     ],
+)
+
+tc_binary(
+    name = "timecryptd",
+    visibility = ["//visibility:public"],
+    deps = [":main"],
 )

@@ -38,6 +38,14 @@ for program in shared static; do
 EOF
 done
 
+TMPDIR=$work "$work/bin/timecrypt-bench" --operations 20 | grep '^total  *20 operations'
+
+# The benchmarks' build without cryptography is made by wrapping, and must never be installed.
+symbols=$(nm -A "$work"/bin/* "$work"/lib/libtimecrypt.{a,so.0})
+(($(grep -c ' tc_signature_is_valid$' <<<"$symbols") == 5))
+(($(grep -c '__wrap_' <<<"$symbols") == 0))
+diff <(ls "$work/bin") <(printf '%s\n' timecrypt timecrypt-bench timecryptd)
+
 TMPDIR=$work tools/demo.sh . | tee "$work/demo"
 grep -q '^2025-12 .*█' "$work/demo"
 grep -q '^owner/meter  kwh .* 96 ' "$work/demo"

@@ -1,0 +1,33 @@
+/* question: draws a query, asks it, and checks the answer against the tape. */
+#ifndef TC_BENCH_LOAD_QUESTION_H
+#define TC_BENCH_LOAD_QUESTION_H
+
+#include "bench/load/options.h"
+#include "bench/load/tape.h"
+
+/* A column whose point i is the tape's place `first_place + i`, i intervals after the origin. */
+typedef struct {
+    const tc_load_options *options;
+    const tc_tape *tape;
+    tc_stream *stream;
+    const char *column;
+    int64_t first_place;
+    int64_t points; /* known to be stored; at least one */
+} tc_subject;
+
+typedef struct {
+    tc_load_kind kind;
+    tc_range times;
+} tc_question;
+
+tc_load_kind tc_question_draw_kind(const tc_load_options *options, uint64_t *random);
+tc_question tc_question_draw(const tc_subject *subject, tc_load_kind kind, uint64_t *random);
+
+TC_MUST_CHECK tc_status tc_question_ask(tc_client *client, const tc_subject *subject,
+                                        const tc_question *question, tc_result **result);
+
+/* TC_ERR_VERIFY unless the rows cover the range and every value is exactly right. */
+TC_MUST_CHECK tc_status tc_question_check(const tc_subject *subject, const tc_question *question,
+                                          const tc_result *result);
+
+#endif
