@@ -6,6 +6,12 @@ package(default_visibility = [
 ])
 
 tc_library(
+    name = "trial",
+    modules = ["trial"],
+    deps = ["//client:timecrypt"],
+)
+
+tc_library(
     name = "walk",
     linkopts = ["-lm"],
     modules = ["walk"],

@@ -40,6 +40,7 @@ tc_library(
         "treekd",
     ],
     visibility = [
+        "//bench:__subpackages__",
         "//client:__subpackages__",
         "//tests:__subpackages__",
     ],

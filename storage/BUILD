@@ -19,6 +19,7 @@ tc_library(
         "transaction",
     ],
     visibility = [
+        "//bench:__subpackages__",
         "//server:__subpackages__",
         "//tests:__subpackages__",
         "//tools:__pkg__",

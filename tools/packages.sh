@@ -16,7 +16,7 @@ packages_for() {
         echo podman podman-compose runc netavark aardvark-dns iptables iproute2 util-linux \
             debootstrap python3
         ;;
-    bench) echo python3 etcd-server ;;
+    bench) echo python3 etcd-server libcurl4-openssl-dev ;;
     peers) echo victoria-metrics clickhouse-server curl ;;
     lint) echo libcriterion-dev clang-format clang-tidy shellcheck python3-flake8 python3-mypy git ;;
     esac
@@ -51,14 +51,16 @@ EOF
     exit 1
 }
 
-# Debian starts and enables etcd when it installs it, but the tests run their own. The arguments
-# are the command that gives root's rights, if one is needed.
-disable_etcd_service() {
+# Debian starts and enables a server when it installs it, but the tests and benchmarks run their
+# own. After the service's name comes the command that gives root's rights, if one is needed.
+disable_service() {
+    local service=$1
+    shift
     if [[ -d /run/systemd/system ]]; then
-        "$@" systemctl disable --now --quiet etcd.service
+        "$@" systemctl disable --now --quiet "$service.service"
     else
-        "$@" update-rc.d etcd disable && "$@" service etcd stop
-    fi >&2 || echo "The system's etcd service may still be running; the tests do not use it." >&2
+        "$@" update-rc.d "$service" disable && "$@" service "$service" stop
+    fi >&2 || echo "The system's $service service may still be running; ./dev does not use it." >&2
 }
 
 need_packages() {
@@ -82,5 +84,10 @@ need_packages() {
     "${as[@]}" apt-get update -qq >&2
     "${as[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >/dev/null
-    [[ " ${missing[*]} " != *" etcd-server "* ]] || disable_etcd_service "${as[@]}"
+    for package in "${missing[@]}"; do
+        case $package in
+        etcd-server) disable_service etcd "${as[@]}" ;;
+        victoria-metrics | clickhouse-server) disable_service "$package" "${as[@]}" ;;
+        esac
+    done
 }

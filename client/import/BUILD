@@ -14,7 +14,10 @@ tc_library(
         "local_time",
         "spool",
     ],
-    visibility = ["//client:__subpackages__"],
+    visibility = [
+        "//bench:__subpackages__",
+        "//client:__subpackages__",
+    ],
     deps = [
         "//client:timecrypt",
         "//client/formats",

@@ -1,0 +1,17 @@
+load("//tools:defs.bzl", "tc_binary")
+
+tc_binary(
+    name = "compare",
+    srcs = glob([
+        "*.c",
+        "*.h",
+    ]),
+    linkopts = ["-lcurl"],
+    deps = [
+        "//base",
+        "//bench:trial",
+        "//bench:walk",
+        "//client:timecrypt",
+        "//client/import",
+    ],
+)

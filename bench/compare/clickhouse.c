@@ -1,0 +1,115 @@
+/* ClickHouse, with a wide MergeTree table for each workload, ordered by host and time. Times are
+ * 32-bit seconds where that is enough, and otherwise milliseconds. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "bench/compare/http.h"
+#include "bench/compare/system.h"
+#include "bench/trial.h"
+
+#define BLOCK_ROWS (1 << 20)
+
+static int64_t unit_ms(const tc_workload *workload)
+{
+    return workload->step_ms % 1000 == 0 ? 1000 : 1;
+}
+
+static const char *time_type(const tc_workload *workload)
+{
+    return unit_ms(workload) == 1 ? "UInt64" : "UInt32";
+}
+
+static void put_varint(size_t number, FILE *out)
+{
+    for (; number >= 128; number >>= 7) {
+        fputc((int)(number & 127) | 128, out);
+    }
+    fputc((int)number, out);
+}
+
+static void put_heading(const char *name, const char *type, FILE *out)
+{
+    fprintf(out, "%c%s%c%s", (int)strlen(name), name, (int)strlen(type), type);
+}
+
+/* A block of the Native format: two counts, and then each column's name, type and array. */
+static void put_block(const tc_workload *workload, size_t host, size_t first, FILE *out)
+{
+    size_t rows = TC_MIN((size_t)BLOCK_ROWS, workload->rows - first);
+    put_varint(workload->columns + 1 + (workload->hosts > 1), out);
+    put_varint(rows, out);
+    if (workload->hosts > 1) {
+        put_heading("host", "UInt8", out);
+        for (size_t row = 0; row < rows; row++) {
+            fputc_unlocked((int)host, out);
+        }
+    }
+    put_heading("t", time_type(workload), out);
+    for (size_t row = first; row < first + rows; row++) {
+        uint64_t time = htole64((uint64_t)(tc_workload_time_ms(workload, row) / unit_ms(workload)));
+        fwrite_unlocked(&time, unit_ms(workload) == 1 ? 8 : 4, 1, out);
+    }
+    for (size_t column = 0; column < workload->columns; column++) {
+        char name[32];
+        snprintf(name, sizeof name, "v%02zu", column);
+        put_heading(name, "Float64", out);
+        fwrite(tc_workload_column(workload, host, column) + first, sizeof(double), rows, out);
+    }
+}
+
+static double load(void *connection, const tc_workload *workload)
+{
+    tc_http *http = connection;
+    fprintf(http->body, "CREATE TABLE %s (%st %s", workload->name,
+            workload->hosts > 1 ? "host UInt8, " : "", time_type(workload));
+    for (size_t column = 0; column < workload->columns; column++) {
+        fprintf(http->body, ", v%02zu Float64", column);
+    }
+    fprintf(http->body, ") ENGINE = MergeTree ORDER BY %s SETTINGS old_parts_lifetime = 0",
+            workload->hosts > 1 ? "(host, t)" : "t");
+    tc_http_post(http, "/");
+
+    for (size_t host = 0; host < workload->hosts; host++) {
+        for (size_t first = 0; first < workload->rows; first += BLOCK_ROWS) {
+            put_block(workload, host, first, http->body);
+        }
+    }
+    char path[64];
+    snprintf(path, sizeof path, "/?query=INSERT+INTO+%s+FORMAT+Native", workload->name);
+    return tc_http_post(http, path);
+}
+
+static void read_rows(const tc_http *http, bool has_times, tc_answer *answer)
+{
+    size_t row_bytes = sizeof(double) + (has_times ? sizeof(uint32_t) : 0);
+    for (size_t at = 0; at + row_bytes <= http->reply.count; at += row_bytes) {
+        uint32_t time;
+        double value;
+        memcpy(&time, http->reply.items + at, sizeof time);
+        memcpy(&value, http->reply.items + at + row_bytes - sizeof value, sizeof value);
+        tc_trial_must(has_times ? TC_PUSH(answer, time) : TC_OK);
+        tc_trial_must(TC_PUSH(answer, value));
+    }
+}
+
+static double ask(void *connection, const tc_workload *workload, const tc_question *question,
+                  tc_answer *answer)
+{
+    static const char *const selected[] = {[TC_ASKING_MEANS] = "avg(v00)",
+                                           [TC_ASKING_MEDIAN] = "medianExact(v00)",
+                                           [TC_ASKING_POINTS] = "t, v00"};
+    tc_http *http = connection;
+    fprintf(http->body, "SELECT %s", selected[question->asking]);
+    for (size_t column = 1; column < workload->columns; column++) {
+        fprintf(http->body, ", avg(v%02zu)", column);
+    }
+    fprintf(http->body, " FROM %s WHERE t >= %" PRId64 " AND t < %" PRId64 " %s FORMAT RowBinary",
+            workload->name, question->from_ms / unit_ms(workload),
+            question->to_ms / unit_ms(workload),
+            question->days > 0 ? "GROUP BY toUInt16(intDiv(t, 86400)) AS day ORDER BY day" : "");
+    double seconds = tc_http_post(http, "/");
+    read_rows(http, question->asking == TC_ASKING_POINTS, answer);
+    return seconds;
+}
+
+const tc_system tc_system_clickhouse = {"clickhouse", tc_http_connect, load, ask};

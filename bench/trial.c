@@ -1,0 +1,79 @@
+#include "bench/trial.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+void tc_trial_fail(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    fputc('\n', stderr);
+    exit(1);
+}
+
+void tc_trial_must(tc_status status)
+{
+    if (status != TC_OK) {
+        tc_trial_fail("%s", tc_last_error());
+    }
+}
+
+void tc_trial_expect(const char *what, double answer, double expected)
+{
+    if (!(fabs(answer - expected) <= 1e-6)) {
+        tc_trial_fail("%s: the answer is %.17g, but should be %.17g", what, answer, expected);
+    }
+}
+
+void *tc_trial_new(size_t count, size_t item_bytes)
+{
+    void *items = calloc(count > 0 ? count : 1, item_bytes);
+    if (items == NULL) {
+        tc_trial_fail("out of memory");
+    }
+    return items;
+}
+
+double tc_trial_number(const char *text)
+{
+    char *end;
+    double number = strtod(text, &end);
+    if (*end != '\0' || !(number > 0 && number < 1e15)) {
+        tc_trial_fail("not a positive number: %s", text);
+    }
+    return number;
+}
+
+double tc_trial_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static int compare(const void *a, const void *b)
+{
+    double left = *(const double *)a, right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
+double tc_trial_median(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+tc_client *tc_trial_connect(const char *home, const char *servers)
+{
+    tc_identity *identity;
+    tc_client *client;
+    tc_trial_must(tc_identity_load(home, &identity));
+    tc_trial_must(tc_client_open(identity, servers, &client));
+    tc_trial_must(tc_client_check(client, false));
+    return client;
+}
