@@ -1,108 +1,116 @@
-"""How import and query costs grow with ten times the data, as ratios in one run.
+"""How costs grow with ten times the data, and within a window, as ratios in one run.
 
-Usage: scaling.py TIMECRYPT TIMECRYPTD
-
-The data is synthetic: a random walk with two decimals, one point a second.
+The data is synthetic: a random walk with two decimals, one point a second. Each size has its own
+server, and the times are of whole commands.
 """
 
-import json
+import contextlib
 import os
+import pathlib
 import random
+import re
 import statistics
 import subprocess
-import sys
-import tempfile
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-SIZES = (3_000_000, 30_000_000)
+from lab import on_new_server
+from rig import Figure, Rig, Server
+
+SIZES = {"small": 3_000_000, "large": 30_000_000}
 FIRST_SECOND = 1_600_000_000
 QUERIES = 41
+CACHE_MB = 16
 
 
 @dataclass
-class Measured:
+class Done:
+    seconds: float
+    peak_mb: float
+    output: str
+
+
+@dataclass
+class Subject:
+    rig: Rig
+    server: Server
+    home: str
     points: int
-    import_seconds: float = 0
-    import_peak_mb: float = 0
-    mean_ms: list[float] = field(default_factory=list)
+
+    def command(self, *arguments: str) -> Done:
+        command = [self.rig.program("client/cli/timecrypt"), *arguments]
+        settings = {"TIMECRYPT_HOME": self.home, "TIMECRYPT_SERVER": self.server.address}
+        log = self.rig.scratch / "command.log"
+        start = time.perf_counter()
+        with log.open("wb") as errors, subprocess.Popen(
+                command, env=os.environ | settings, stdout=subprocess.PIPE, stderr=errors,
+                text=True) as process:
+            assert process.stdout is not None
+            output = process.stdout.read()
+            _, process.returncode, usage = os.wait4(process.pid, 0)
+        if process.returncode != 0:
+            raise RuntimeError(f"{' '.join(command)}: {log.read_text()}")
+        return Done(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
+
+    def load(self) -> Done:
+        path = self.rig.scratch / "walk.csv"
+        write_walk(path, self.points)
+        return self.command("import", "walk", str(path))
+
+    def query_ms(self, stat: str, *flags: str) -> float:
+        """Over a range that cuts a window at each end."""
+        ends = [time.strftime("%FT%TZ", time.gmtime(FIRST_SECOND + at))
+                for at in (1, self.points - 1)]
+        done = self.command("query", "walk", "--stats", f"{stat},count", "--from", ends[0],
+                            "--to", ends[1], "--format", "csv", *flags)
+        count = sum(int(line.split(",")[-1]) for line in done.output.splitlines()[1:])
+        if count != self.points - 2:
+            raise RuntimeError(f"{stat} covers {count} points, not {self.points - 2}")
+        return done.seconds * 1000
+
+    def server_peak_mb(self) -> float:
+        """Once it has served every node of the index, and every point."""
+        self.query_ms("mean", "--every", "1h")
+        self.query_ms("median", "--every", "1d")
+        status = pathlib.Path(f"/proc/{self.server.process.pid}/status").read_text()
+        return int(re.findall(r"VmHWM:\s*(\d+) kB", status)[0]) / 1024
 
 
-def write_walk(path: str, points: int) -> None:
+def write_walk(path: pathlib.Path, points: int) -> None:
     """One day of values is repeated, since making them costs more than importing them."""
     generator = random.Random(1)
     cents, day = 0, []
     for _ in range(86_400):
         cents += generator.randint(-50, 50)
         day.append(f",{cents / 100:.2f}\n")
-    with open(path, "w", encoding="ascii") as file:
+    with path.open("w", encoding="ascii") as file:
         file.write("time,value\n")
         for first in range(0, points, len(day)):
             seconds = range(FIRST_SECOND + first, FIRST_SECOND + points)
             file.write("".join(f"{second}{value}" for second, value in zip(seconds, day)))
 
 
-def timed(command: list[str]) -> tuple[float, float, str]:
-    """Runs a command, and returns its seconds, its peak memory in MB and its output."""
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout is not None
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = status
-    if status != 0:
-        sys.exit(f"{' '.join(command)} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6, output
+def by_size(name: str, values: list[float]) -> list[Figure]:
+    return [Figure(name.format(size), value) for size, value in zip(SIZES, values)]
 
 
-def time_mean(timecrypt: str, points: int) -> float:
-    """A whole command, over a range that cuts a window at each end."""
-    ends = [time.strftime("%FT%TZ", time.gmtime(FIRST_SECOND + at)) for at in (1, points - 1)]
-    seconds, _, output = timed([timecrypt, "query", f"s{points}", "--stats", "mean,count",
-                                "--from", ends[0], "--to", ends[1], "--format", "csv"])
-    if not output.endswith(f",{points - 2}\n"):
-        sys.exit(f"wrong answer: {output}")
-    return seconds * 1000
-
-
-def measure(timecrypt: str, work: str) -> list[Measured]:
-    results = [Measured(points) for points in SIZES]
-    timed([timecrypt, "init"])
-    for result in results:
-        write_walk(f"{work}/walk.csv", result.points)
-        result.import_seconds, result.import_peak_mb, _ = timed(
-            [timecrypt, "import", f"s{result.points}", f"{work}/walk.csv"])
-    for _ in range(QUERIES):
-        for result in results:
-            result.mean_ms.append(time_mean(timecrypt, result.points))
-    return results
-
-
-def report(small: Measured, large: Measured) -> None:
-    print(f"{'points':>12} {'import s':>9} {'import MB':>10} {'mean ms':>8}")
-    for result in (small, large):
-        print(f"{result.points:>12,} {result.import_seconds:>9.2f} "
-              f"{result.import_peak_mb:>10.0f} {statistics.median(result.mean_ms):>8.1f}")
-    print(json.dumps({
-        "import_time_ratio": round(large.import_seconds / small.import_seconds, 2),
-        "import_peak_mb": round(large.import_peak_mb),
-        "mean_time_ratio": round(statistics.median(large.mean_ms)
-                                 / statistics.median(small.mean_ms), 2),
-    }))
-
-
-def main(timecrypt: str, timecryptd: str) -> None:
-    with tempfile.TemporaryDirectory() as work, subprocess.Popen(
-            [timecryptd, "--data", f"{work}/data", "--listen", "127.0.0.1:0"],
-            stderr=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stderr is not None
-            os.environ["TIMECRYPT_SERVER"] = server.stderr.readline().split("=")[-1].strip()
-            os.environ["TIMECRYPT_HOME"] = f"{work}/home"
-            report(*measure(timecrypt, work))
-        finally:
-            server.terminate()
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+def run(rig: Rig) -> list[Figure]:
+    with contextlib.ExitStack() as stack:
+        subjects = [Subject(rig, stack.enter_context(rig.server("--cache-mb", str(CACHE_MB))),
+                            rig.new_home(), max(int(points * rig.scale), 3))
+                    for points in SIZES.values()]
+        imports = [subject.load() for subject in subjects]
+        runs = [[subject.query_ms("mean") for subject in subjects] for _ in range(QUERIES)]
+        peaks_mb = [subject.server_peak_mb() for subject in subjects]
+    return [
+        Figure("import_time_ratio", imports[1].seconds / imports[0].seconds,
+               "30 million points against 3 million"),
+        *by_size("import_{}_s", [done.seconds for done in imports]),
+        Figure("import_peak_mb", max(done.peak_mb for done in imports)),
+        Figure("mean_time_ratio", statistics.median(large / small for small, large in runs)),
+        *by_size("mean_{}_ms", [statistics.median(times) for times in zip(*runs)]),
+        Figure("server_memory_over_caches_mb", max(peaks_mb) - CACHE_MB,
+               f"peak resident memory with --cache-mb {CACHE_MB}, less that"),
+        *by_size("server_peak_{}_mb", peaks_mb),
+        *on_new_server(rig, "late_flush", "10,000 streams: flushes 96 to 100 against 2 to 6"),
+    ]

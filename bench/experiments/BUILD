@@ -1,0 +1,17 @@
+load("//tools:defs.bzl", "tc_binary")
+
+tc_binary(
+    name = "experiments",
+    srcs = glob([
+        "*.c",
+        "*.h",
+    ]),
+    deps = [
+        "//base",
+        "//bench:trial",
+        "//bench:walk",
+        "//client:timecrypt",
+        "//crypto:secret",
+        "//storage",
+    ],
+)
