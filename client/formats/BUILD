@@ -10,6 +10,7 @@ tc_library(
         "csv_reader",
         "input",
         "line_protocol",
+        "quick",
     ],
     visibility = ["//client:__subpackages__"],
     deps = ["//base"],

@@ -22,6 +22,22 @@ static inline tc_bytes trimmed(const uint8_t *from, const uint8_t *to, char sepa
     return tc_bytes_at(from, (size_t)(to - from));
 }
 
+/* The first `wanted`, or `end`. Cells are too short for a call of memchr to pay. */
+static inline const uint8_t *find_byte(const uint8_t *at, const uint8_t *end, uint8_t wanted)
+{
+    const uint64_t ones = UINT64_MAX / 255;
+    for (; end - at >= 8; at += 8) {
+        uint64_t word = tc_load_u64(at) ^ ones * wanted, zeros = (word - ones) & ~word & ones << 7;
+        if (zeros != 0) {
+            return at + __builtin_ctzll(zeros) / 8;
+        }
+    }
+    while (at < end && *at != wanted) {
+        at++;
+    }
+    return at;
+}
+
 /* Copies a quoted cell, from after its opening quote. NULL if the line ends inside it. */
 static const uint8_t *unquote(const uint8_t *at, const uint8_t *end, tc_buf *out)
 {
@@ -61,9 +77,7 @@ static tc_status split(tc_csv *csv, tc_bytes line, bool *open_quote)
             }
             quoted = trimmed(first, csv->unquoted.data + csv->unquoted.len, 0);
         }
-        while (at < end && *at != (uint8_t)csv->separator) {
-            at++;
-        }
+        at = find_byte(at, end, (uint8_t)csv->separator);
         tc_bytes plain = trimmed(start, at, csv->separator);
         if (quoted.data != NULL && plain.len > 0) {
             return TC_BAD_LINE(csv->input, csv->line, "'%.*s' follows a closing quote",

@@ -2,6 +2,7 @@
 
 #include "base/name.h"
 #include "base/number.h"
+#include "client/formats/quick.h"
 
 #include <stdio.h>
 
@@ -21,6 +22,7 @@ typedef struct {
     column_state *columns;
     tc_row_cell *cells;
     tc_buf joined, stream;
+    tc_quick_day day;
 } reader;
 
 #define BAD_ROW(r, ...) TC_BAD_LINE((r)->csv.input, (r)->csv.line, __VA_ARGS__)
@@ -31,7 +33,11 @@ static tc_status read_time(reader *r, tc_wall_time *wall)
     tc_bytes text = tc_csv_layout_time(layout, &r->csv, &r->joined);
     int64_t time_ns;
     tc_cell_time time;
-    if (layout->epoch_unit_ns != 0 && tc_cell_epoch(text, layout->epoch_unit_ns, &time_ns)) {
+    if (tc_quick_day_read(&r->day, text, wall)) {
+        return TC_OK;
+    }
+    if (layout->epoch_unit_ns != 0 && (tc_quick_epoch(text, layout->epoch_unit_ns, &time_ns) ||
+                                       tc_cell_epoch(text, layout->epoch_unit_ns, &time_ns))) {
         *wall = tc_wall_time_at(time_ns);
         return TC_OK;
     }
@@ -50,12 +56,19 @@ static tc_status read_time(reader *r, tc_wall_time *wall)
                        TC_QUOTE(text));
     }
     *wall = time.wall;
+    tc_quick_day_learn(&r->day, text, wall);
     return TC_OK;
 }
 
 /* The first number with a decimal mark settles it for the file. */
 static tc_status read_value(reader *r, tc_bytes cell, tc_cell_kind *kind, tc_value *value)
 {
+    const uint8_t *end = cell.data + cell.len;
+    if (tc_quick_number(cell.data, end, r->mark, value) == end) {
+        *kind = TC_CELL_NUMBER;
+        r->mark_known |= value->type == TC_TYPE_DOUBLE;
+        return TC_OK;
+    }
     *kind = tc_cell_value(cell, r->mark, value);
     if (*kind == TC_CELL_NUMBER && !r->mark_known) {
         r->mark_known = memchr(cell.data, r->mark, cell.len) != NULL;
@@ -86,11 +99,12 @@ static tc_status take_cell(reader *r, size_t at, tc_row *row)
     tc_bytes cell = r->csv.cells.items[at];
     column_state *column = &r->columns[at];
     tc_cell_kind kind;
-    tc_value value;
-    TC_TRY(read_value(r, cell, &kind, &value));
+    tc_row_cell *next = &r->cells[row->cell_count];
+    TC_TRY(read_value(r, cell, &kind, &next->value));
     if (kind == TC_CELL_NUMBER) {
         column->numbers++;
-        r->cells[row->cell_count++] = (tc_row_cell){column->number, value};
+        next->column = column->number;
+        row->cell_count++;
     } else if (kind == TC_CELL_TEXT) {
         row->text_hash += (uint32_t)(tc_map_hash(cell) * (2 * at + 1));
         if (column->texts++ == 0) {

@@ -76,3 +76,27 @@ Test(csv, output_is_quoted_and_never_a_formula)
         tc_buf_free(&out);
     }
 }
+
+Test(csv, finds_the_separator_after_cells_of_any_length)
+{
+    static const char letters[] = "+-x\xac\xff"; /* close to a comma in their bits */
+    uint64_t seed = 1;
+    tc_buf contents = {0}, wanted = {0}, shown = {0};
+    for (int line = 1; line <= 1000; line++) {
+        tc_buf_printf(&contents, "a");
+        tc_buf_printf(&wanted, "%d[a", line);
+        for (int64_t left = random_below(&seed, 60); left > 0; left--) {
+            bool ends = random_below(&seed, 10) == 0;
+            tc_bytes letter = tc_bytes_at(letters + random_below(&seed, sizeof letters - 1), 1);
+            tc_buf_put(&contents, ends ? tc_bytes_text(",") : letter);
+            tc_buf_put(&wanted, ends ? tc_bytes_text("][") : letter);
+        }
+        tc_buf_u8(&contents, '\n');
+        tc_buf_u8(&wanted, ']');
+    }
+    OK(split(tc_buf_text(&contents), ',', &shown));
+    cr_expect(tc_bytes_equal(tc_buf_view(&shown), tc_buf_view(&wanted)));
+    tc_buf_free(&contents);
+    tc_buf_free(&wanted);
+    tc_buf_free(&shown);
+}

@@ -2,10 +2,26 @@
 
 #include "base/name.h"
 #include "base/number.h"
+#include "client/formats/quick.h"
 
 enum {
-    MAX_STRING_LINES = 1000
+    MAX_STRING_LINES = 1000,
+    MAX_KNOWN_SERIES = 1 << 17,
+    MAX_KNOWN_SERIES_BYTES = 16 << 20
 };
+
+/* A series that an earlier line had. */
+typedef struct {
+    tc_bytes stream;
+    size_t next; /* the series that came after it last time */
+} known_series;
+
+/* The field that an earlier line had in some position. */
+typedef struct {
+    uint64_t start, mask; /* the first 8 bytes of "key=", or all if it has fewer */
+    tc_bytes key;         /* empty if it needs escapes */
+    uint32_t column;
+} known_field;
 
 typedef struct {
     tc_input *input;
@@ -13,7 +29,10 @@ typedef struct {
     tc_row_sink *sink;
     tc_row row;
     TC_VEC(tc_row_cell) cells;
-    tc_buf series; /* as the last line wrote it */
+    TC_VEC(known_field) fields; /* by their place among the cells */
+    tc_map spellings;           /* of series, as lines write them */
+    TC_VEC(known_series) series;
+    size_t last_series, series_bytes;
     tc_buf stream, text;
     bool open_string; /* the line ended inside one */
 } reader;
@@ -62,7 +81,7 @@ static tc_status name_stream(reader *r, tc_bytes series)
     const char *labels = tc_name_find(r->options->stream, ",");
     tc_cursor in = tc_cursor_over(series);
     tc_bytes measurement = take_until(&in, ',', ',');
-    r->stream.len = r->series.len = 0;
+    r->stream.len = 0;
     tc_buf_put(&r->stream, tc_bytes_at(r->options->stream, (size_t)(labels - r->options->stream)));
     tc_buf_u8(&r->stream, '.');
     tc_name_escape(unescaped(measurement, &r->text), false, &r->stream);
@@ -80,9 +99,43 @@ static tc_status name_stream(reader *r, tc_bytes series)
     if (!tc_cursor_done(&in) || measurement.len == 0) {
         return BAD_LINE(r, "'%.*s' is not measurement[,tag=value...]", TC_QUOTE(series));
     }
-    tc_buf_put(&r->series, series);
     TC_TRY(tc_buf_status(&r->text));
     return tc_buf_status(&r->stream);
+}
+
+static tc_status add_series(reader *r, tc_bytes spelling, size_t *number)
+{
+    TC_TRY(name_stream(r, spelling));
+    if (r->series.count == MAX_KNOWN_SERIES || r->series_bytes > MAX_KNOWN_SERIES_BYTES) {
+        tc_map_free(&r->spellings);
+        r->series.count = r->last_series = r->series_bytes = 0;
+    }
+    tc_bytes stream = tc_buf_view(&r->stream);
+    r->series_bytes += spelling.len + stream.len;
+    TC_TRY(tc_map_add(&r->spellings, spelling, number));
+    TC_TRY(tc_arena_keep(&r->spellings.arena, &stream));
+    return TC_PUSH(&r->series, (known_series){stream, *number});
+}
+
+/* Series tend to come round in the same order, so the likely one is tried before any search. */
+static tc_status read_series(reader *r, tc_cursor *in)
+{
+    if (r->series.count > 0) {
+        size_t likely = r->series.items[r->last_series].next;
+        tc_bytes spelling = r->spellings.keys.items[likely];
+        if (in->rest.len > spelling.len && in->rest.data[spelling.len] == ' ' &&
+            memcmp(in->rest.data, spelling.data, spelling.len) == 0) {
+            in->rest = tc_bytes_at(in->rest.data + spelling.len, in->rest.len - spelling.len);
+            r->last_series = likely;
+            return TC_OK;
+        }
+    }
+    tc_bytes spelling = take_until(in, ' ', ' ');
+    size_t number = r->series.count > 0 ? tc_map_find(&r->spellings, spelling) : TC_MAP_MISSING;
+    TC_TRY(number == TC_MAP_MISSING ? add_series(r, spelling, &number) : TC_OK);
+    r->series.items[r->last_series].next = number;
+    r->last_series = number;
+    return TC_OK;
 }
 
 static bool parse_value(tc_bytes text, tc_value *value)
@@ -124,6 +177,69 @@ static bool skip_string(tc_cursor *in)
     return false;
 }
 
+/* Remembers the column of the cell that is about to be added. */
+static tc_status learn_field(reader *r, uint32_t column, bool is_plain)
+{
+    TC_TRY(r->cells.count == r->fields.count ? TC_PUSH(&r->fields, (known_field){0}) : TC_OK);
+    tc_bytes key = r->sink->columns.keys.items[column];
+    uint8_t start[8] = {0};
+    memcpy(start, key.data, TC_MIN(key.len, sizeof start));
+    uint64_t mask = UINT64_MAX;
+    if (key.len < sizeof start) {
+        start[key.len] = '=';
+        mask >>= 8 * (sizeof start - 1 - key.len);
+    }
+    r->fields.items[r->cells.count] =
+        (known_field){tc_load_u64(start), mask, is_plain ? key : (tc_bytes){0}, column};
+    return TC_OK;
+}
+
+static inline bool starts_with_field(tc_bytes text, const known_field *field)
+{
+    size_t len = field->key.len;
+    return len > 0 && text.len > TC_MAX(len, (size_t)7) &&
+           (tc_load_u64(text.data) & field->mask) == field->start &&
+           (len < 8 || (text.data[len] == '=' && memcmp(text.data, field->key.data, len) == 0));
+}
+
+/* Reads a short number in the expected field, and returns where it ends. NULL for anything else. */
+static inline const uint8_t *read_known_field(const uint8_t *at, const uint8_t *end,
+                                              const known_field *field, tc_row_cell *cell)
+{
+    tc_value value;
+    if (!starts_with_field(tc_bytes_at(at, (size_t)(end - at)), field) ||
+        (at = tc_quick_number(at + field->key.len + 1, end, '.', &value)) == NULL) {
+        return NULL;
+    }
+    if (value.type == TC_TYPE_INT && at < end && *at == 'i') {
+        at++;
+    } else if (value.type == TC_TYPE_INT) {
+        value = tc_value_double((double)value.as.i);
+    }
+    cell->column = field->column;
+    cell->value = value;
+    return at == end || *at == ',' || *at == ' ' ? at : NULL;
+}
+
+/* Takes fields, each with its comma, while they are as expected. True if that ends the fields. */
+static bool take_known_fields(reader *r, tc_cursor *in)
+{
+    const uint8_t *at = in->rest.data, *end = at + in->rest.len, *after;
+    const known_field *fields = r->fields.items;
+    tc_row_cell *cells = r->cells.items; /* each known field was once one of them */
+    size_t count = r->cells.count, known = r->fields.count;
+    bool more = true;
+    while (more && count < known &&
+           (after = read_known_field(at, end, &fields[count], &cells[count])) != NULL) {
+        count++;
+        more = after < end && *after == ',';
+        at = after + more;
+    }
+    r->cells.count = count;
+    in->rest = tc_bytes_at(at, (size_t)(end - at));
+    return !more;
+}
+
 static tc_status read_field(reader *r, tc_cursor *in)
 {
     tc_bytes key = take_until(in, ',', '=');
@@ -131,6 +247,7 @@ static tc_status read_field(reader *r, tc_cursor *in)
         return BAD_LINE(r, "expected field=value at '%.*s'",
                         TC_QUOTE(key.len > 0 ? key : in->rest));
     }
+    bool is_plain = memchr(key.data, '\\', key.len) == NULL;
     key = unescaped(key, &r->text);
     size_t number;
     if (tc_text_accept(in, '"')) {
@@ -147,34 +264,58 @@ static tc_status read_field(reader *r, tc_cursor *in)
         return TC_OK;
     }
     TC_TRY(tc_map_add(&r->sink->columns, key, &number));
+    TC_TRY(learn_field(r, (uint32_t)number, is_plain));
     return TC_PUSH(&r->cells, (tc_row_cell){(uint32_t)number, value});
 }
 
-static tc_status read_line(reader *r, tc_cursor in, int64_t now_ns)
+static tc_status read_fields(reader *r, tc_cursor *in)
 {
-    tc_bytes series = take_until(&in, ' ', ' ');
-    TC_TRY(tc_bytes_equal(series, tc_buf_view(&r->series)) ? TC_OK : name_stream(r, series));
-    tc_text_skip_spaces(&in);
     r->cells.count = 0;
     r->open_string = false;
-    do {
-        TC_TRY(read_field(r, &in));
-    } while (tc_text_accept(&in, ','));
-    if (r->open_string) {
+    while (!take_known_fields(r, in)) {
+        TC_TRY(read_field(r, in));
+        if (!tc_text_accept(in, ',')) {
+            break;
+        }
+    }
+    return TC_OK;
+}
+
+/* Leaves `*time_ns` alone if the line has no timestamp. */
+static tc_status read_timestamp(reader *r, tc_cursor *in, int64_t *time_ns)
+{
+    int64_t unit_ns = TC_MAX(r->options->precision_ns, 1);
+    tc_text_skip_spaces(in);
+    if (tc_quick_epoch(in->rest, unit_ns, time_ns)) {
         return TC_OK;
     }
-    tc_text_skip_spaces(&in);
-    tc_bytes rest = in.rest, stamp = take_until(&in, '\t', '\t');
-    tc_text_skip_spaces(&in);
-    int64_t time_ns = now_ns;
-    if (in.rest.len > 0 ||
-        (stamp.len > 0 && !tc_cell_epoch(stamp, TC_MAX(r->options->precision_ns, 1), &time_ns))) {
+    tc_bytes rest = in->rest, stamp = take_until(in, '\t', '\t');
+    tc_text_skip_spaces(in);
+    if (in->rest.len > 0 || (stamp.len > 0 && !tc_cell_epoch(stamp, unit_ns, time_ns))) {
         return BAD_LINE(
             r, "'%.*s' is not a timestamp within the years 1678 to 2261; --precision sets its unit",
             TC_QUOTE(rest));
     }
-    r->row = (tc_row){r->row.line, tc_buf_view(&r->stream), tc_wall_time_at(time_ns),
-                      0,           r->cells.items,          r->cells.count};
+    return TC_OK;
+}
+
+static tc_status read_line(reader *r, tc_bytes line, int64_t now_ns)
+{
+    tc_cursor in = tc_cursor_over(line);
+    tc_text_skip_spaces(&in);
+    TC_TRY(read_series(r, &in));
+    tc_text_skip_spaces(&in);
+    TC_TRY(read_fields(r, &in));
+    if (r->open_string) {
+        return TC_OK;
+    }
+    int64_t time_ns = now_ns;
+    TC_TRY(read_timestamp(r, &in, &time_ns));
+    r->row = (tc_row){.line = r->row.line,
+                      .stream = r->series.items[r->last_series].stream,
+                      .time = tc_wall_time_at(time_ns),
+                      .cells = r->cells.items,
+                      .cell_count = r->cells.count};
     return tc_row_put(r->sink, r->input, &r->row);
 }
 
@@ -207,13 +348,13 @@ static tc_status read_lines(reader *r, int64_t now_ns)
             return TC_OK;
         }
         r->row.line = r->input->line;
-        TC_TRY(read_line(r, content_of(line), now_ns));
+        TC_TRY(read_line(r, line, now_ns));
         while (r->open_string) {
             TC_TRY(tc_input_extend_line(r->input, &line));
             if (line.data == NULL || r->input->line - r->row.line >= MAX_STRING_LINES) {
                 return BAD_LINE(r, "a string is not closed within %d lines", MAX_STRING_LINES);
             }
-            TC_TRY(read_line(r, content_of(line), now_ns));
+            TC_TRY(read_line(r, line, now_ns));
         }
     }
 }
@@ -224,7 +365,9 @@ tc_status tc_line_protocol_read(tc_input *input, const tc_read_options *options,
     reader r = {.input = input, .options = options, .sink = sink};
     tc_status status = read_lines(&r, now_ns);
     TC_VEC_FREE(&r.cells);
-    tc_buf_free(&r.series);
+    TC_VEC_FREE(&r.fields);
+    TC_VEC_FREE(&r.series);
+    tc_map_free(&r.spellings);
     tc_buf_free(&r.stream);
     tc_buf_free(&r.text);
     return status;

@@ -8,7 +8,9 @@ tc_library(
         "read.c",
         "write.c",
     ],
+    hdrs = ["run.h"],
     modules = [
+        "batch",
         "cadence",
         "import",
         "local_time",

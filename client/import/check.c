@@ -13,7 +13,9 @@ enum {
 
 typedef struct {
     bool seen;
-    tc_spool_row row; /* the last that had this column */
+    uint32_t stream;
+    int64_t time_ns; /* of the last row checked that had this column */
+    uint32_t line, text_hash;
 } column_use;
 
 typedef struct {
@@ -23,12 +25,13 @@ typedef struct {
 
     /* The stream being checked. */
     bool started;
-    tc_spool_row previous;
+    uint32_t stream;
+    int64_t previous_ns;
     size_t columns;
     tc_cadence cadence;
 } checker;
 
-static tc_status repeated(checker *c, const tc_spool_row *earlier, const tc_spool_row *row)
+static tc_status repeated(checker *c, const column_use *earlier, const tc_run_row *row)
 {
     tc_load *load = c->load;
     if (load->options->duplicates == TC_DUPLICATES_ERROR) {
@@ -52,7 +55,7 @@ static tc_status repeated(checker *c, const tc_spool_row *earlier, const tc_spoo
     return TC_OK;
 }
 
-static tc_status check_cell(checker *c, const tc_spool_row *row, uint32_t column)
+static tc_status check_cell(checker *c, const tc_run_row *row, uint32_t column)
 {
     column_use *use = &c->uses[column];
     tc_bytes name = c->load->sink.columns.keys.items[column];
@@ -63,25 +66,26 @@ static tc_status check_cell(checker *c, const tc_spool_row *row, uint32_t column
             MAX_COLUMN_NAME_BYTES);
     }
     if (c->columns == 0) {
-        c->load->targets.items[row->stream].first_ns = row->time_ns;
-        c->load->targets.items[row->stream].first_line = row->line;
+        c->load->targets.items[c->stream].first_ns = row->time_ns;
+        c->load->targets.items[c->stream].first_line = row->line;
     }
-    if (!use->seen || use->row.stream != row->stream) {
+    if (!use->seen || use->stream != c->stream) {
         if (++c->columns > MAX_COLUMNS) {
             return TC_BAD_LINE(&c->load->input, row->line, "a stream has at most %d columns",
                                MAX_COLUMNS);
         }
-    } else if (use->row.time_ns == row->time_ns) {
-        TC_TRY(repeated(c, &use->row, row));
+    } else if (use->time_ns == row->time_ns) {
+        c->load->repeats_a_column |= use->line == row->line;
+        TC_TRY(repeated(c, use, row));
     }
-    *use = (column_use){true, *row};
+    *use = (column_use){true, c->stream, row->time_ns, row->line, row->text_hash};
     return TC_OK;
 }
 
 static void end_stream(checker *c)
 {
     if (c->started) {
-        tc_target *target = &c->load->targets.items[c->previous.stream];
+        tc_target *target = &c->load->targets.items[c->stream];
         target->has_points = c->columns > 0;
         target->window = tc_cadence_window(&c->cadence, c->columns);
     }
@@ -89,32 +93,56 @@ static void end_stream(checker *c)
     c->cadence = (tc_cadence){0};
 }
 
+static tc_status check_row(checker *c, const tc_run *run, const tc_run_row *row)
+{
+    for (size_t cell = 0; cell < run->head->cell_count; cell++) {
+        uint32_t column = tc_run_column(run, cell);
+        TC_TRY(c->load->is_left_out[column] ? TC_OK : check_cell(c, row, column));
+    }
+    return TC_OK;
+}
+
+static tc_status check_run(checker *c, const tc_run *run)
+{
+    bool starts = !c->started || run->head->stream != c->stream;
+    if (starts) {
+        end_stream(c);
+        c->started = true;
+        c->stream = run->head->stream;
+    }
+    /* Once a row has passed without repeats, the run's columns are known and distinct, and only a
+     * row that may share its time with a neighbour needs a look at its cells. */
+    bool columns_pass = false;
+    for (size_t i = 0; i < run->count; i++) {
+        const tc_run_row *row = tc_run_at(run, i);
+        uint64_t gap_ns = (uint64_t)row->time_ns - (uint64_t)c->previous_ns;
+        if ((i > 0 || !starts) &&
+            (gap_ns > 0 || c->load->options->duplicates == TC_DUPLICATES_KEEP)) {
+            tc_cadence_add(&c->cadence, gap_ns);
+        }
+        c->previous_ns = row->time_ns;
+        if (!columns_pass || gap_ns == 0 || i + 1 == run->count ||
+            tc_run_at(run, i + 1)->time_ns == row->time_ns) {
+            uint64_t repeats = c->repeats;
+            TC_TRY(check_row(c, run, row));
+            columns_pass |= c->repeats == repeats;
+        }
+    }
+    return TC_OK;
+}
+
 static tc_status check_rows(checker *c)
 {
-    tc_load *load = c->load;
-    TC_TRY(tc_spool_rewind(load->spool));
-    for (uint64_t done = 1;; done++) {
-        tc_spool_row row;
-        const tc_row_cell *cells;
-        TC_TRY(tc_spool_next(load->spool, &row, &cells));
-        if (cells == NULL || !c->started || row.stream != c->previous.stream) {
+    TC_TRY(tc_spool_rewind(c->load->spool));
+    for (uint64_t done = 0;;) {
+        tc_run run;
+        TC_TRY(tc_spool_next(c->load->spool, &run));
+        if (run.count == 0) {
             end_stream(c);
-        } else if (row.time_ns != c->previous.time_ns ||
-                   load->options->duplicates == TC_DUPLICATES_KEEP) {
-            tc_cadence_add(&c->cadence, (uint64_t)row.time_ns - (uint64_t)c->previous.time_ns);
-        }
-        if (cells == NULL) {
             return TC_OK;
         }
-        for (size_t i = 0; i < row.cell_count; i++) {
-            TC_TRY(load->is_left_out[cells[i].column] ? TC_OK
-                                                      : check_cell(c, &row, cells[i].column));
-        }
-        c->started = true;
-        c->previous = row;
-        if (done % TC_LOAD_PROGRESS_ROWS == 0) {
-            load->options->progress("checking", (double)done / (double)load->rows);
-        }
+        TC_TRY(check_run(c, &run));
+        tc_load_advance(c->load, "checking", run.count, &done);
     }
 }
 

@@ -3,7 +3,7 @@
 #include "base/name.h"
 #include "client/import/load.h"
 
-#define SPOOL_BATCH_BYTES ((size_t)32 << 20)
+#define SPOOL_BATCH_BYTES ((size_t)16 << 20)
 
 static tc_status check_options(const tc_import_options *options, tc_load *load)
 {

@@ -33,7 +33,8 @@ typedef struct {
     tc_csv_layout layout;
     tc_spool *spool;
     uint64_t rows;
-    bool *is_left_out; /* by column: it is text, or has no value */
+    bool repeats_a_column; /* within one row, so that only row by row is it in order of time */
+    bool *is_left_out;     /* by column: it is text, or has no value */
 
     tc_map streams; /* canonical names */
     TC_VEC(tc_target) targets;
@@ -45,6 +46,16 @@ typedef struct {
     size_t last_spelling;
     tc_repeats repeats;
 } tc_load;
+
+/* Counts rows that a pass over the spool has dealt with, and now and then reports its progress. */
+static inline void tc_load_advance(const tc_load *load, const char *doing, size_t rows,
+                                   uint64_t *done)
+{
+    *done += rows;
+    if (*done % TC_LOAD_PROGRESS_ROWS < rows) {
+        load->options->progress(doing, (double)*done / (double)load->rows);
+    }
+}
 
 /* Parses the file into the spool. */
 TC_MUST_CHECK tc_status tc_load_read(tc_load *load);

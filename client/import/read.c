@@ -57,7 +57,7 @@ tc_status tc_load_look_up(tc_load *load, size_t first, size_t count)
             targets[unknown++] = &load->targets.items[i];
         }
     }
-    TC_TRY(tc_stream_open_many(load->client, names, unknown, streams));
+    TC_TRY(unknown > 0 ? tc_stream_open_many(load->client, names, unknown, streams) : TC_OK);
     tc_status status = TC_OK;
     for (size_t i = 0; i < unknown; i++) {
         targets[i]->looked_up = true;
@@ -101,22 +101,23 @@ static tc_status find_stream(tc_load *load, tc_bytes name, uint32_t *stream)
 static tc_status put_row(tc_row_sink *sink, const tc_row *row)
 {
     tc_load *load = (tc_load *)sink;
-    tc_spool_row placed = {.cell_count = (uint32_t)row->cell_count,
+    tc_batch_row placed = {.cell_count = (uint32_t)row->cell_count,
                            .line = (uint32_t)TC_MIN(row->line, UINT32_MAX),
                            .text_hash = row->text_hash};
-    TC_TRY(find_stream(load, row->stream, &placed.stream));
+    tc_row_place *place = &placed.place;
+    TC_TRY(find_stream(load, row->stream, &place->stream));
     if (sink->columns.keys.count + sink->text_columns.keys.count > MAX_COLUMN_NAMES) {
         return TC_FAIL(TC_ERR_LIMIT, "one import has at most %d column names", MAX_COLUMN_NAMES);
     }
-    tc_target *target = &load->targets.items[placed.stream];
+    tc_target *target = &load->targets.items[place->stream];
     const tc_zone *zone = load->zones.items[0];
     if (!row->time.has_offset && load->options->zone == NULL) {
-        TC_TRY(target->looked_up ? TC_OK : tc_load_look_up(load, placed.stream, 1));
+        TC_TRY(target->looked_up ? TC_OK : tc_load_look_up(load, place->stream, 1));
         zone = target->exists ? target->zone : zone;
     }
     target->has_offsets |= row->time.offset_s != 0;
-    TC_TRY(tc_local_time_place(&target->clock, &load->repeats, placed.stream, zone, &row->time,
-                               &placed.time_ns));
+    TC_TRY(tc_local_time_place(&target->clock, &load->repeats, place->stream, zone, &row->time,
+                               &place->time_ns));
     if (++load->rows % TC_LOAD_PROGRESS_ROWS == 0) {
         load->options->progress("reading", (double)load->input.read_bytes /
                                                (double)(load->input.size_bytes + 1));

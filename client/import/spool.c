@@ -4,45 +4,35 @@
 
 #include <unistd.h>
 
-/* A cell is its value, and its column with the type in the low bits. */
 enum {
-    CELL_BYTES = 12,
-    TYPE_BITS = 2
-};
-enum {
+    CACHE_BYTES = 512 * 1024,
     MERGE_BYTES = 16 << 20,
     MIN_READ_BYTES = 4096,
-    MAX_READ_BYTES = 256 * 1024,
-    WRITE_BYTES = 1 << 20
+    MAX_READ_BYTES = 256 * 1024
 };
 
-typedef struct {
-    int64_t time_ns;
-    uint32_t stream, offset;
-} sort_key;
-
-/* A sorted stretch of the file, and the reader's place in it. */
+/* A sorted part of the file, and the reader's place in it. */
 typedef struct {
     uint64_t start, end, next;
     tc_buf buffer;
     size_t at;
-    tc_spool_row row; /* the one at `at` */
-} batch;
+    tc_buf head; /* of the run being read, which may be longer than the buffer */
+    size_t rows_left;
+    tc_row_place place; /* of the row at `at` */
+} stretch;
 
 struct tc_spool {
     size_t batch_bytes;
-    tc_buf rows;
-    TC_VEC(sort_key) keys;
-    bool unsorted;
+    tc_batch batch, spare;
 
     int fd;
     uint64_t file_bytes;
-    sort_key last_written;
-    TC_VEC(batch) batches;
+    tc_row_place last_written;
+    TC_VEC(stretch) stretches;
 
-    TC_VEC(batch *) heap;
-    size_t next_key; /* when all rows are in memory */
-    TC_VEC(tc_row_cell) cells;
+    TC_VEC(stretch *) heap;
+    bool first_has_moved; /* so the heap is out of date */
+    size_t next_run;      /* when all rows are in memory */
 };
 
 tc_status tc_spool_new(size_t batch_bytes, tc_spool **spool)
@@ -61,102 +51,56 @@ void tc_spool_free(tc_spool *spool)
     if (spool->fd >= 0) {
         close(spool->fd);
     }
-    TC_EACH (each, &spool->batches) {
+    TC_EACH (each, &spool->stretches) {
         tc_buf_free(&each->buffer);
+        tc_buf_free(&each->head);
     }
-    TC_VEC_FREE(&spool->batches);
+    TC_VEC_FREE(&spool->stretches);
     TC_VEC_FREE(&spool->heap);
-    TC_VEC_FREE(&spool->keys);
-    TC_VEC_FREE(&spool->cells);
-    tc_buf_free(&spool->rows);
+    tc_batch_free(&spool->batch);
+    tc_batch_free(&spool->spare);
     free(spool);
-}
-
-static size_t bytes_of(const tc_spool_row *row)
-{
-    return sizeof *row + (size_t)row->cell_count * CELL_BYTES;
-}
-
-static inline bool comes_before(sort_key a, sort_key b)
-{
-    return a.stream != b.stream ? a.stream < b.stream : a.time_ns < b.time_ns;
-}
-
-static int compare_keys(const void *left, const void *right)
-{
-    const sort_key *a = left, *b = right;
-    return comes_before(*a, *b) ? -1 : comes_before(*b, *a) ? 1 : TC_COMPARE(a->offset, b->offset);
-}
-
-static void sort_keys(tc_spool *spool)
-{
-    if (spool->unsorted) {
-        TC_SORT(&spool->keys, compare_keys);
-    }
-    spool->unsorted = false;
-}
-
-static tc_status write_rows(tc_spool *spool)
-{
-    if (!spool->unsorted) {
-        return tc_file_write_all(spool->fd, tc_buf_view(&spool->rows)) ? TC_OK
-                                                                       : tc_temporary_file_error();
-    }
-    sort_keys(spool);
-    tc_buf out = {0};
-    tc_status status = TC_OK;
-    for (size_t i = 0; i < spool->keys.count && status == TC_OK; i++) {
-        const uint8_t *bytes = spool->rows.data + spool->keys.items[i].offset;
-        tc_spool_row row;
-        memcpy(&row, bytes, sizeof row);
-        tc_buf_put(&out, tc_bytes_at(bytes, bytes_of(&row)));
-        if (out.len >= WRITE_BYTES || i + 1 == spool->keys.count) {
-            status = tc_file_write_all(spool->fd, tc_buf_view(&out)) ? tc_buf_status(&out)
-                                                                     : tc_temporary_file_error();
-            out.len = 0;
-        }
-    }
-    tc_buf_free(&out);
-    return status;
 }
 
 static tc_status spill(tc_spool *spool)
 {
+    tc_batch *batch = &spool->batch;
     TC_TRY(spool->fd < 0 ? tc_temporary_file(&spool->fd) : TC_OK);
-    TC_TRY(write_rows(spool));
-    /* Input that is in order makes a single batch, which needs no merging. */
-    if (spool->batches.count == 0 || comes_before(spool->keys.items[0], spool->last_written)) {
-        TC_TRY(TC_PUSH(&spool->batches, (batch){.start = spool->file_bytes}));
+    TC_TRY(tc_batch_sort(batch, &spool->spare));
+    if (!tc_file_write_all(spool->fd, tc_buf_view(&batch->runs))) {
+        return tc_temporary_file_error();
     }
-    spool->file_bytes += spool->rows.len;
-    spool->batches.items[spool->batches.count - 1].end = spool->file_bytes;
-    spool->last_written = spool->keys.items[spool->keys.count - 1];
-    spool->rows.len = spool->keys.count = 0;
+    /* Input that is in order makes a single stretch, which needs no merging. */
+    if (spool->stretches.count == 0 || tc_row_comes_before(batch->first, spool->last_written)) {
+        TC_TRY(TC_PUSH(&spool->stretches, (stretch){.start = spool->file_bytes}));
+    }
+    spool->file_bytes += batch->runs.len;
+    spool->stretches.items[spool->stretches.count - 1].end = spool->file_bytes;
+    spool->last_written = batch->last;
+    tc_batch_clear(batch);
     return TC_OK;
 }
 
-tc_status tc_spool_add(tc_spool *spool, const tc_spool_row *row, const tc_row_cell *cells)
+/* Rows that carry on where the file ends gain nothing by waiting, so they go while still cached. */
+static bool can_spill_early(const tc_spool *spool)
 {
-    if (spool->keys.count > 0 && spool->rows.len + bytes_of(row) > spool->batch_bytes) {
+    return spool->batch.runs.len >= CACHE_BYTES && !spool->batch.unsorted &&
+           spool->stretches.count > 0 &&
+           !tc_row_comes_before(spool->batch.first, spool->last_written);
+}
+
+tc_status tc_spool_add(tc_spool *spool, const tc_batch_row *row, const tc_row_cell *cells)
+{
+    size_t most_bytes = tc_run_head_bytes(row->cell_count) + tc_run_row_bytes(row->cell_count);
+    if (can_spill_early(spool) ||
+        (spool->batch.rows > 0 && spool->batch.runs.len + most_bytes > spool->batch_bytes)) {
         TC_TRY(spill(spool));
     }
-    sort_key key = {row->time_ns, row->stream, (uint32_t)spool->rows.len};
-    spool->unsorted |=
-        spool->keys.count > 0 && comes_before(key, spool->keys.items[spool->keys.count - 1]);
-    uint8_t *to = tc_buf_extend(&spool->rows, bytes_of(row));
-    TC_TRY(tc_buf_status(&spool->rows));
-    memcpy(to, row, sizeof *row);
-    to += sizeof *row;
-    for (size_t i = 0; i < row->cell_count; i++, to += CELL_BYTES) {
-        uint32_t tag = cells[i].column << TYPE_BITS | (uint32_t)cells[i].value.type;
-        memcpy(to, &cells[i].value.as, 8);
-        memcpy(to + 8, &tag, sizeof tag);
-    }
-    return TC_PUSH(&spool->keys, key);
+    return tc_batch_add(&spool->batch, row, cells);
 }
 
 /* Makes sure that the buffer holds `len` bytes from the reader's place. */
-static tc_status fill(tc_spool *spool, batch *from, size_t len)
+static tc_status fill(tc_spool *spool, stretch *from, size_t len)
 {
     tc_buf *buffer = &from->buffer;
     if (buffer->len - from->at >= len) {
@@ -167,7 +111,7 @@ static tc_status fill(tc_spool *spool, batch *from, size_t len)
         memmove(buffer->data, buffer->data + from->at, buffer->len);
     }
     from->at = 0;
-    size_t share = TC_MAX(TC_MIN(MERGE_BYTES / spool->batches.count, (size_t)MAX_READ_BYTES),
+    size_t share = TC_MAX(TC_MIN(MERGE_BYTES / spool->stretches.count, (size_t)MAX_READ_BYTES),
                           (size_t)MIN_READ_BYTES);
     size_t wanted = TC_MIN(TC_MAX(share, len) - buffer->len, from->end - from->next);
     uint8_t *to = tc_buf_extend(buffer, wanted);
@@ -179,28 +123,52 @@ static tc_status fill(tc_spool *spool, batch *from, size_t len)
     return TC_OK;
 }
 
-static tc_status load_row(tc_spool *spool, batch *from)
+static tc_status load_head(tc_spool *spool, stretch *from)
 {
-    TC_TRY(fill(spool, from, sizeof from->row));
-    memcpy(&from->row, from->buffer.data + from->at, sizeof from->row);
-    return fill(spool, from, bytes_of(&from->row));
+    tc_run_head head;
+    TC_TRY(fill(spool, from, sizeof head));
+    memcpy(&head, from->buffer.data + from->at, sizeof head);
+    size_t len = tc_run_head_bytes(head.cell_count);
+    TC_TRY(fill(spool, from, len));
+    from->head.len = 0;
+    tc_buf_put(&from->head, tc_bytes_at(from->buffer.data + from->at, len));
+    from->at += len;
+    from->rows_left = head.row_count;
+    return tc_buf_status(&from->head);
 }
 
-static bool batch_before(const batch *a, const batch *b)
+static tc_status load_row(tc_spool *spool, stretch *from)
 {
-    sort_key left = {a->row.time_ns, a->row.stream, 0}, right = {b->row.time_ns, b->row.stream, 0};
-    return comes_before(left, right) || (!comes_before(right, left) && a < b);
+    TC_TRY(from->rows_left == 0 ? load_head(spool, from) : TC_OK);
+    const tc_run_head *head = (const tc_run_head *)from->head.data;
+    TC_TRY(fill(spool, from, tc_run_row_bytes(head->cell_count)));
+    const tc_run_row *row = (const tc_run_row *)(from->buffer.data + from->at);
+    from->place = (tc_row_place){row->time_ns, head->stream};
+    return TC_OK;
+}
+
+/* Whether a row of `a` at `place` comes before the next of `b`. */
+static inline bool goes_first(const stretch *a, tc_row_place place, const stretch *b)
+{
+    return a < b ? !tc_row_comes_before(b->place, place) : tc_row_comes_before(place, b->place);
+}
+
+/* The child in the heap whose row comes first, or an index past the heap's end. */
+static size_t first_child(const tc_spool *spool, size_t at)
+{
+    stretch *const *heap = spool->heap.items;
+    size_t child = 2 * at + 1;
+    return child + (child + 1 < spool->heap.count &&
+                    goes_first(heap[child + 1], heap[child + 1]->place, heap[child]));
 }
 
 static void sift_down(tc_spool *spool, size_t at)
 {
-    batch **heap = spool->heap.items;
-    for (size_t child; (child = 2 * at + 1) < spool->heap.count; at = child) {
-        child += child + 1 < spool->heap.count && batch_before(heap[child + 1], heap[child]);
-        if (!batch_before(heap[child], heap[at])) {
-            break;
-        }
-        batch *held = heap[at];
+    stretch **heap = spool->heap.items;
+    for (size_t child; (child = first_child(spool, at)) < spool->heap.count &&
+                       goes_first(heap[child], heap[child]->place, heap[at]);
+         at = child) {
+        stretch *held = heap[at];
         heap[at] = heap[child];
         heap[child] = held;
     }
@@ -208,17 +176,17 @@ static void sift_down(tc_spool *spool, size_t at)
 
 tc_status tc_spool_rewind(tc_spool *spool)
 {
-    spool->next_key = spool->heap.count = 0;
+    spool->next_run = spool->heap.count = 0;
+    spool->first_has_moved = false;
     if (spool->fd < 0) {
-        sort_keys(spool);
-        return TC_OK;
+        return tc_batch_sort(&spool->batch, &spool->spare);
     }
-    TC_TRY(spool->keys.count > 0 ? spill(spool) : TC_OK);
-    tc_buf_free(&spool->rows);
-    TC_VEC_FREE(&spool->keys);
-    TC_EACH (each, &spool->batches) {
+    TC_TRY(spool->batch.rows > 0 ? spill(spool) : TC_OK);
+    tc_batch_free(&spool->batch);
+    tc_batch_free(&spool->spare);
+    TC_EACH (each, &spool->stretches) {
         each->next = each->start;
-        each->at = each->buffer.len = 0;
+        each->at = each->buffer.len = each->rows_left = 0;
         TC_TRY(load_row(spool, each));
         TC_TRY(TC_PUSH(&spool->heap, each));
     }
@@ -228,42 +196,49 @@ tc_status tc_spool_rewind(tc_spool *spool)
     return TC_OK;
 }
 
-static tc_status decode(tc_spool *spool, const uint8_t *bytes, tc_spool_row *row,
-                        const tc_row_cell **cells)
+/* Put off until the next call, because it overwrites the rows that were handed out. */
+static tc_status restore_heap(tc_spool *spool)
 {
-    memcpy(row, bytes, sizeof *row);
-    bytes += sizeof *row;
-    TC_TRY(TC_RESERVE(&spool->cells, (size_t)row->cell_count + 1));
-    for (size_t i = 0; i < row->cell_count; i++, bytes += CELL_BYTES) {
-        tc_row_cell *cell = &spool->cells.items[i];
-        uint32_t tag;
-        memcpy(&cell->value.as, bytes, 8);
-        memcpy(&tag, bytes + 8, sizeof tag);
-        cell->column = tag >> TYPE_BITS;
-        cell->value.type = (tc_type)(tag & ((1U << TYPE_BITS) - 1));
-    }
-    *cells = spool->cells.items;
-    return TC_OK;
-}
-
-tc_status tc_spool_next(tc_spool *spool, tc_spool_row *row, const tc_row_cell **cells)
-{
-    *cells = NULL;
-    if (spool->next_key < spool->keys.count) {
-        return decode(spool, spool->rows.data + spool->keys.items[spool->next_key++].offset, row,
-                      cells);
-    }
-    if (spool->heap.count == 0) {
-        return TC_OK;
-    }
-    batch *first = spool->heap.items[0];
-    TC_TRY(decode(spool, first->buffer.data + first->at, row, cells));
-    first->at += bytes_of(row);
+    stretch *first = spool->heap.items[0];
     if (first->at == first->buffer.len && first->next == first->end) {
         spool->heap.items[0] = spool->heap.items[--spool->heap.count];
     } else {
         TC_TRY(load_row(spool, first));
     }
     sift_down(spool, 0);
+    spool->first_has_moved = false;
+    return TC_OK;
+}
+
+/* Takes the first stretch's buffered rows, up to where another stretch has its turn. */
+static tc_run take_rows(tc_spool *spool)
+{
+    stretch *first = spool->heap.items[0];
+    tc_run run = {(const tc_run_head *)first->head.data, first->buffer.data + first->at, 1};
+    size_t row_bytes = tc_run_row_bytes(run.head->cell_count), rival = first_child(spool, 0);
+    size_t ready = TC_MIN(first->rows_left, (first->buffer.len - first->at) / row_bytes);
+    run.count = rival < spool->heap.count ? 1 : ready;
+    while (run.count < ready &&
+           goes_first(first, (tc_row_place){tc_run_at(&run, run.count)->time_ns, run.head->stream},
+                      spool->heap.items[rival])) {
+        run.count++;
+    }
+    first->at += run.count * row_bytes;
+    first->rows_left -= run.count;
+    spool->first_has_moved = true;
+    return run;
+}
+
+tc_status tc_spool_next(tc_spool *spool, tc_run *run)
+{
+    if (spool->next_run < spool->batch.runs.len) {
+        const uint8_t *at = spool->batch.runs.data + spool->next_run;
+        const tc_run_head *head = (const tc_run_head *)at;
+        *run = (tc_run){head, at + tc_run_head_bytes(head->cell_count), head->row_count};
+        spool->next_run += tc_run_bytes(head);
+        return TC_OK;
+    }
+    TC_TRY(spool->first_has_moved ? restore_heap(spool) : TC_OK);
+    *run = spool->heap.count > 0 ? take_rows(spool) : (tc_run){0};
     return TC_OK;
 }

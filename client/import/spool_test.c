@@ -1,62 +1,136 @@
 #include "client/import/spool.h"
 
-#include "base/number.h"
 #include "tests/support/check.h"
 
 enum {
-    ROWS = 2000,
     MOST_CELLS = 20
 };
 
+typedef enum {
+    SHUFFLED,
+    RISING,
+    FALLING,
+    INTERLEAVED,
+    SAWTOOTH,
+    ORDERS
+} order;
+
 static int compare_rows(const void *left, const void *right)
 {
-    const tc_spool_row *a = left, *b = right;
-    return a->stream != b->stream     ? TC_COMPARE(a->stream, b->stream)
-           : a->time_ns != b->time_ns ? TC_COMPARE(a->time_ns, b->time_ns)
-                                      : TC_COMPARE(a->line, b->line);
+    const tc_batch_row *a = left, *b = right;
+    return tc_row_comes_before(a->place, b->place)   ? -1
+           : tc_row_comes_before(b->place, a->place) ? 1
+                                                     : TC_COMPARE(a->line, b->line);
 }
 
-static void check_reading(tc_spool *spool, const tc_spool_row *wanted, size_t count)
+static tc_row_place place_of(order kind, int64_t line, uint64_t *seed)
 {
-    tc_spool_row row;
-    const tc_row_cell *cells;
-    OK(tc_spool_rewind(spool));
-    for (size_t i = 0; i < count; i++) {
-        OK(tc_spool_next(spool, &row, &cells));
-        cr_assert(cells != NULL && memcmp(&row, &wanted[i], sizeof row) == 0, "row %zu", i);
-        bool intact = true;
-        for (uint32_t c = 0; cells != NULL && c < row.cell_count; c++) {
-            intact &= cells[c].column == c && cells[c].value.type == TC_TYPE_INT &&
-                      cells[c].value.as.i == row.line + c;
-        }
-        cr_assert(intact, "row %zu", i);
+    switch (kind) {
+    case RISING:
+        return (tc_row_place){line / 2, (uint32_t)(line / 30000)};
+    case FALLING:
+        return (tc_row_place){-line, 2};
+    case INTERLEAVED:
+        return (tc_row_place){line / 7, (uint32_t)(line % 5)};
+    case SAWTOOTH:
+        return (tc_row_place){line % 700, 0};
+    default:
+        return (tc_row_place){(random_below(seed, 40) - 20) * (INT64_MAX / 20),
+                              (uint32_t)random_below(seed, 3)};
     }
-    OK(tc_spool_next(spool, &row, &cells));
-    cr_assert_eq(cells == NULL, count == ROWS);
+}
+
+/* The row's hash chooses its columns and types. */
+static tc_row_cell cell_of(const tc_batch_row *row, uint32_t at)
+{
+    tc_type type = row->text_hash >> at & 1 ? TC_TYPE_INT : TC_TYPE_DOUBLE;
+    return (tc_row_cell){at + (row->text_hash >> 31),
+                         tc_value_from_bits(type, (int64_t)row->line * 100 + at)};
+}
+
+static bool is_row(const tc_run *run, size_t at, const tc_batch_row *wanted)
+{
+    const tc_run_row *row = tc_run_at(run, at);
+    bool same = run->head->stream == wanted->place.stream &&
+                row->time_ns == wanted->place.time_ns &&
+                run->head->cell_count == wanted->cell_count && row->line == wanted->line &&
+                row->text_hash == wanted->text_hash;
+    for (uint32_t c = 0; same && c < wanted->cell_count; c++) {
+        tc_row_cell cell = cell_of(wanted, c);
+        tc_value value = tc_run_value(run, at, c);
+        same = tc_run_column(run, c) == cell.column && value.type == cell.value.type &&
+               value.as.i == cell.value.as.i;
+    }
+    return same;
+}
+
+static void check_reading(tc_spool *spool, const tc_batch_row *wanted, size_t count, size_t stop)
+{
+    OK(tc_spool_rewind(spool));
+    tc_run run = {.count = 1};
+    size_t done = 0;
+    bool good = true;
+    while (good && run.count > 0 && done < stop) {
+        good = tc_spool_next(spool, &run) == TC_OK;
+        for (size_t i = 0; good && i < run.count; i++, done++) {
+            good = done < count && is_row(&run, i, &wanted[done]);
+        }
+    }
+    cr_assert(good && (done == count || done >= stop), "row %zu", done);
+}
+
+static void check_order(order kind, size_t batch_bytes, uint32_t count, int64_t shape_rows,
+                        uint64_t *seed)
+{
+    tc_spool *spool;
+    tc_batch_row *rows, row = {.cell_count = 1};
+    OK(tc_spool_new(batch_bytes, &spool));
+    OK(TC_NEW(rows, count));
+    tc_status status = TC_OK;
+    for (; row.line < count; row.line++) {
+        if (random_below(seed, shape_rows) == 0) {
+            row.text_hash = (uint32_t)random_next(seed);
+            row.cell_count =
+                random_below(seed, 2) == 0 ? row.cell_count : 1 + row.line % MOST_CELLS;
+        }
+        row.place = place_of(kind, row.line, seed);
+        tc_row_cell cells[MOST_CELLS];
+        for (uint32_t c = 0; c < row.cell_count; c++) {
+            cells[c] = cell_of(&row, c);
+        }
+        rows[row.line] = row;
+        TC_THEN(status, tc_spool_add(spool, &row, cells));
+    }
+    OK(status);
+    qsort(rows, count, sizeof *rows, compare_rows);
+    check_reading(spool, rows, count, SIZE_MAX);
+    check_reading(spool, rows, count, count / 3);
+    check_reading(spool, rows, count, SIZE_MAX);
+    tc_spool_free(spool);
+    free(rows);
 }
 
 Test(spool, sorts_stably_with_any_batch_size_and_reads_again)
 {
     static const size_t batches[] = {100, 4096, 1 << 24};
-    static tc_spool_row rows[ROWS];
     uint64_t seed = 1;
-    for (size_t b = 0; b < TC_COUNT(batches); b++) {
-        tc_spool *spool;
-        OK(tc_spool_new(batches[b], &spool));
-        for (uint32_t line = 0; line < ROWS; line++) {
-            tc_row_cell cells[MOST_CELLS];
-            for (uint32_t c = 0; c < MOST_CELLS; c++) {
-                cells[c] = (tc_row_cell){c, tc_value_int(line + c)};
-            }
-            int64_t time_ns = (random_below(&seed, 40) - 20) * (INT64_MAX / 20);
-            rows[line] = (tc_spool_row){time_ns, (uint32_t)random_below(&seed, 3),
-                                        1 + line % MOST_CELLS, line, ~line};
-            OK(tc_spool_add(spool, &rows[line], cells));
+    for (order kind = 0; kind < ORDERS; kind++) {
+        for (size_t b = 0; b < TC_COUNT(batches); b++) {
+            check_order(kind, batches[b], 2000, 1, &seed);
+            check_order(kind, batches[b], 2000, 100, &seed);
         }
-        qsort(rows, ROWS, sizeof *rows, compare_rows);
-        check_reading(spool, rows, ROWS);
-        check_reading(spool, rows, ROWS / 3);
-        check_reading(spool, rows, ROWS);
-        tc_spool_free(spool);
     }
+}
+
+Test(spool, runs_may_be_longer_than_a_read)
+{
+    uint64_t seed = 2;
+    for (order kind = 0; kind < ORDERS; kind++) {
+        check_order(kind, 1 << 20, 80000, 20000, &seed);
+    }
+}
+
+Test(spool, an_empty_one_has_no_rows)
+{
+    check_order(RISING, 4096, 0, 1, &(uint64_t){3});
 }

@@ -2,6 +2,12 @@
 #include "base/grid.h"
 #include "client/import/load.h"
 
+/* Rows are appended a column at a time, this many together. If the writer's queue fills in the
+ * middle of a block that spans two windows, the first is written twice, so blocks are short. */
+enum {
+    BLOCK_ROWS = 128
+};
+
 typedef struct {
     tc_column *column;
     uint32_t stream;
@@ -15,8 +21,7 @@ typedef struct {
     uint64_t rows_done;
     uint32_t last_stream;
 
-    tc_spool_row row; /* the next to write */
-    const tc_row_cell *cells;
+    tc_run run; /* the next rows to write */
 } writing;
 
 static tc_status options_for(writing *w, const tc_target *target, const tc_stream_options **options)
@@ -48,36 +53,66 @@ static tc_status options_for(writing *w, const tc_target *target, const tc_strea
 
 static tc_status attach(writing *w, tc_writer *writer, tc_stream *stream, size_t column)
 {
-    w->handles[column].stream = w->row.stream;
+    w->handles[column].stream = w->run.head->stream;
     return tc_writer_column(writer, stream, tc_map_text(&w->load->sink.columns, column),
                             &w->handles[column].column);
 }
 
-static tc_status write_row(writing *w, tc_writer *writer, tc_stream *stream)
+static tc_status append_cells(tc_column *column, const tc_run *block, size_t cell,
+                              const int64_t *times_ns)
+{
+    if (tc_run_value(block, 0, cell).type == TC_TYPE_INT) {
+        for (size_t i = 0; i < block->count; i++) {
+            TC_TRY(tc_column_append_int(column, times_ns[i], tc_run_value(block, i, cell).as.i));
+        }
+        return TC_OK;
+    }
+    if (block->count == 1) {
+        return tc_column_append(column, times_ns[0], tc_run_value(block, 0, cell).as.d);
+    }
+    double values[BLOCK_ROWS];
+    for (size_t i = 0; i < block->count; i++) {
+        values[i] = tc_run_value(block, i, cell).as.d;
+    }
+    return tc_column_append_many(column, times_ns, values, block->count);
+}
+
+static tc_status write_block(writing *w, tc_writer *writer, tc_stream *stream, const tc_run *block)
+{
+    int64_t times_ns[BLOCK_ROWS];
+    for (size_t i = 0; i < block->count; i++) {
+        times_ns[i] = tc_run_at(block, i)->time_ns;
+    }
+    for (size_t cell = 0; cell < block->head->cell_count; cell++) {
+        uint32_t column = tc_run_column(block, cell);
+        column_handle *handle = &w->handles[column];
+        if (w->load->is_left_out[column]) {
+            continue;
+        }
+        if (handle->column == NULL || handle->stream != block->head->stream) {
+            TC_TRY(attach(w, writer, stream, column));
+        }
+        TC_TRY(append_cells(handle->column, block, cell, times_ns));
+    }
+    tc_load_advance(w->load, "writing", block->count, &w->rows_done);
+    return TC_OK;
+}
+
+static tc_status write_run(writing *w, tc_writer *writer, tc_stream *stream)
 {
     /* A stream gains a CSV file's columns in the header's order, whichever has a value first. */
-    bool starts =
-        w->load->is_csv && stream != NULL && (w->rows_done == 0 || w->row.stream != w->last_stream);
+    bool starts = w->load->is_csv && stream != NULL &&
+                  (w->rows_done == 0 || w->run.head->stream != w->last_stream);
     for (size_t column = 0; starts && column < w->load->sink.columns.keys.count; column++) {
         TC_TRY(w->load->is_left_out[column] ? TC_OK : attach(w, writer, stream, column));
     }
-    w->last_stream = w->row.stream;
-    for (const tc_row_cell *cell = w->cells; cell < w->cells + w->row.cell_count; cell++) {
-        column_handle *handle = &w->handles[cell->column];
-        if (w->load->is_left_out[cell->column]) {
-            continue;
-        }
-        if (handle->column == NULL || handle->stream != w->row.stream) {
-            TC_TRY(attach(w, writer, stream, cell->column));
-        }
-        TC_TRY(cell->value.type == TC_TYPE_INT
-                   ? tc_column_append_int(handle->column, w->row.time_ns, cell->value.as.i)
-                   : tc_column_append(handle->column, w->row.time_ns, cell->value.as.d));
+    w->last_stream = w->run.head->stream;
+    size_t most = w->load->repeats_a_column ? 1 : BLOCK_ROWS;
+    for (size_t first = 0; first < w->run.count; first += most) {
+        tc_run block = tc_run_slice(&w->run, first, TC_MIN(most, w->run.count - first));
+        TC_TRY(write_block(w, writer, stream, &block));
     }
-    if (++w->rows_done % TC_LOAD_PROGRESS_ROWS == 0) {
-        w->load->options->progress("writing", (double)w->rows_done / (double)w->load->rows);
-    }
-    return tc_spool_next(w->load->spool, &w->row, &w->cells);
+    return tc_spool_next(w->load->spool, &w->run);
 }
 
 /* Writes the streams [first, end). */
@@ -99,9 +134,10 @@ static tc_status write_batch(writing *w, size_t first, size_t end, tc_import_rep
     tc_writer_set_bulk(writer, true);
     tc_writer_set_keep_duplicates(writer, w->load->options->duplicates == TC_DUPLICATES_KEEP);
     tc_status status = tc_stream_create_many(w->load->client, names, options, count, streams);
-    while (status == TC_OK && w->cells != NULL && w->row.stream < end) {
-        bool has_points = w->load->targets.items[w->row.stream].has_points;
-        status = write_row(w, writer, has_points ? streams[slots[w->row.stream - first]] : NULL);
+    while (status == TC_OK && w->run.count > 0 && w->run.head->stream < end) {
+        bool has_points = w->load->targets.items[w->run.head->stream].has_points;
+        status =
+            write_run(w, writer, has_points ? streams[slots[w->run.head->stream - first]] : NULL);
     }
     TC_THEN(status, tc_writer_finish(writer, 0));
     report->streams += count;
@@ -120,7 +156,7 @@ tc_status tc_load_write(tc_load *load, tc_import_report *report)
     writing w = {.load = load};
     tc_status status = TC_NEW(w.handles, load->sink.columns.keys.count);
     TC_THEN(status, tc_spool_rewind(load->spool));
-    TC_THEN(status, tc_spool_next(load->spool, &w.row, &w.cells));
+    TC_THEN(status, tc_spool_next(load->spool, &w.run));
     for (size_t first = 0; first < load->targets.count && status == TC_OK;
          first += TC_LOAD_BATCH_STREAMS) {
         status = write_batch(&w, first, TC_MIN(first + TC_LOAD_BATCH_STREAMS, load->targets.count),
