@@ -72,9 +72,11 @@ static tc_status decrypt(tc_sink *sink, const tc_item *item)
                : TC_FAIL(TC_ERR_VERIFY, "a sum has a wrong tag");
 }
 
-/* The mean time of a sum over a random range. The same seed gives the same ranges. */
-static double query_us(subject *s, int64_t windows, uint64_t seed)
+/* The mean time of a sum over a random range. Each call asks for the same ranges. */
+static double query_us(subject *s, int64_t windows)
 {
+    TC_ASSERT(windows > 0);
+    uint64_t seed = 1;
     double start = tc_trial_seconds();
     for (int i = 0; i < QUERIES; i++) {
         int64_t a = (int64_t)(tc_walk_random(&seed) % (uint64_t)windows);
@@ -97,8 +99,8 @@ static double repeated_query_us(subject *s, const char *path, size_t cache_bytes
 {
     tc_store_close(s->store);
     tc_trial_must(tc_store_open(path, cache_bytes, &s->store));
-    query_us(s, windows, 1);
-    return query_us(s, windows, 1);
+    query_us(s, windows);
+    return query_us(s, windows);
 }
 
 static int64_t most_windows(const tc_lab *lab)
@@ -134,8 +136,8 @@ void tc_lab_index(const tc_lab *lab)
         }
         tc_lab_report((tc_trial_seconds() - start) * 1e6 / (double)(windows - before),
                       "index_ingest_2p%d_us", bits);
-        tc_lab_report(query_us(&s, windows, 1), "index_query_2p%d_us", bits);
-        tc_lab_report(query_us(&s, windows, 1), "index_repeated_query_2p%d_us", bits);
+        tc_lab_report(query_us(&s, windows), "index_query_2p%d_us", bits);
+        tc_lab_report(query_us(&s, windows), "index_repeated_query_2p%d_us", bits);
     }
     double small_us = repeated_query_us(&s, path, SMALL_CACHE_BYTES, windows);
     double large_us = repeated_query_us(&s, path, LARGE_CACHE_BYTES, windows);
