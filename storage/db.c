@@ -62,6 +62,11 @@ static tc_status make_options(size_t block_cache_bytes, rocksdb_options_t *optio
                                                   rocksdb_filterpolicy_create_bloom_full(10));
     rocksdb_block_based_options_set_cache_index_and_filter_blocks(table, 1);
     rocksdb_block_based_options_set_pin_l0_filter_and_index_blocks_in_cache(table, 1);
+    /* In pieces, so that a small cache is not emptied by one file's whole index or filter. */
+    rocksdb_block_based_options_set_index_type(
+        table, rocksdb_block_based_table_index_type_two_level_index_search);
+    rocksdb_block_based_options_set_partition_filters(table, 1);
+    rocksdb_block_based_options_set_pin_top_level_index_and_filter(table, 1);
     rocksdb_options_set_block_based_table_factory(base, table);
     char *error = NULL;
     rocksdb_get_options_from_string(base, settings, options, &error);

@@ -18,6 +18,7 @@ typedef struct {
     tc_map nodes; /* of node_name: those above level 0 that change */
     TC_VEC(node_delta) deltas;
     tc_buf value;
+    bool appends; /* none of the puts has a record before it */
     tc_total total;
 } update;
 
@@ -57,10 +58,26 @@ static tc_status change_node(update *u, unsigned level, uint64_t position, bool 
     return TC_OK;
 }
 
-static tc_status change_ancestors(update *u, uint64_t position, bool add)
+/* Puts under one parent are first gathered at level 0, where no delta is ever written. */
+static tc_status gather(update *u, uint64_t position, bool add)
 {
+    return change_node(u, 0, position >> TC_INDEX_BITS << TC_INDEX_BITS, add);
+}
+
+static node_name name_of(const update *u, size_t number)
+{
+    node_name name;
+    memcpy(&name, u->nodes.keys.items[number].data, sizeof name);
+    return name;
+}
+
+static tc_status pass_up(update *u, size_t number)
+{
+    const node_delta *gathered = &u->deltas.items[number];
+    u->total.width = gathered->width;
+    memcpy(u->total.at, gathered->at, gathered->width * sizeof *gathered->at);
     for (unsigned level = 1; level < TC_INDEX_LEVELS; level++) {
-        TC_TRY(change_node(u, level, position, add));
+        TC_TRY(change_node(u, level, name_of(u, number).index, true));
     }
     return TC_OK;
 }
@@ -126,16 +143,17 @@ static tc_status delete_range(update *u, uint64_t from, uint64_t to)
 static tc_status put_record(update *u, const tc_record *record)
 {
     uint64_t position = tc_position_of(record->window), version;
-    TC_TRY(take_node(u, 0, position));
+    u->total.width = 0;
+    TC_TRY(u->appends ? TC_OK : take_node(u, 0, position));
     bool replaces = u->total.width > 0;
     if (replaces) {
-        TC_TRY(change_ancestors(u, position, false));
+        TC_TRY(gather(u, position, false));
     }
     if (tc_index_decode(0, record->digest, &version, &u->total) != TC_OK) {
         return TC_FAIL(TC_ERR_INVALID, "a digest must be at most %d canonical field elements",
                        TC_MAX_DIGEST_ELEMENTS);
     }
-    TC_TRY(change_ancestors(u, position, true));
+    TC_TRY(gather(u, position, true));
 
     tc_key summary = record_key(u, TC_KIND_RECORD, position);
     tc_key chunk = record_key(u, TC_KIND_CHUNK, position);
@@ -156,8 +174,7 @@ static tc_status put_record(update *u, const tc_record *record)
 
 static tc_status write_node(update *u, size_t number)
 {
-    node_name name;
-    memcpy(&name, u->nodes.keys.items[number].data, sizeof name);
+    node_name name = name_of(u, number);
     const node_delta *delta = &u->deltas.items[number];
     TC_TRY(take_node(u, (unsigned)name.level, name.index));
 
@@ -180,8 +197,27 @@ static tc_status write_node(update *u, size_t number)
     return TC_OK;
 }
 
+/* One seek can save a look-up for each put. */
+static tc_status find_whether_it_appends(update *u)
+{
+    enum {
+        MIN_PUTS = 8
+    };
+    const tc_record *puts = u->changes->puts;
+    size_t count = u->changes->put_count;
+    if (count < MIN_PUTS) {
+        return TC_OK;
+    }
+    tc_db_scan scan;
+    tc_db_scan_open(u->before->view, node_key(u, 0, tc_position_of(puts[0].window)),
+                    node_key(u, 0, tc_position_of(puts[count - 1].window) + 1), &scan);
+    u->appends = !tc_db_scan_next(&scan);
+    return tc_db_scan_close(&scan, TC_OK);
+}
+
 static tc_status apply(update *u)
 {
+    TC_TRY(find_whether_it_appends(u));
     for (size_t i = 0; i < u->changes->delete_count; i++) {
         tc_range windows = u->changes->deletes[i].windows;
         TC_TRY(delete_range(u, tc_position_of(windows.from), tc_position_of(windows.to)));
@@ -190,7 +226,10 @@ static tc_status apply(update *u)
         TC_TRY(put_record(u, &u->changes->puts[i]));
     }
     for (size_t number = 0; number < u->deltas.count; number++) {
-        TC_TRY(write_node(u, number));
+        TC_TRY(name_of(u, number).level == 0 ? pass_up(u, number) : TC_OK);
+    }
+    for (size_t number = 0; number < u->deltas.count; number++) {
+        TC_TRY(name_of(u, number).level > 0 ? write_node(u, number) : TC_OK);
     }
     return TC_OK;
 }

@@ -10,7 +10,7 @@ packages_for() {
         ;;
     test)
         echo libcriterion-dev pkg-config python3 python3-grpcio util-linux mount iproute2 openssl \
-            python3-prometheus-client etcd-server
+            python3-prometheus-client etcd-server libcurl4-openssl-dev
         ;;
     deploy)
         echo podman podman-compose runc netavark aardvark-dns iptables iproute2 util-linux \
@@ -18,7 +18,10 @@ packages_for() {
         ;;
     bench) echo python3 etcd-server libcurl4-openssl-dev ;;
     peers) echo victoria-metrics clickhouse-server curl ;;
-    lint) echo libcriterion-dev clang-format clang-tidy shellcheck python3-flake8 python3-mypy git ;;
+    lint)
+        echo libcriterion-dev libcurl4-openssl-dev clang-format clang-tidy shellcheck \
+            python3-flake8 python3-mypy git
+        ;;
     esac
 }
 
