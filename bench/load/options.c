@@ -63,6 +63,7 @@ const char tc_load_help[] =
     "With --rate, latency counts from when an operation was due, so a stall counts against all\n"
     "that it delays. Those still unsent at the end count as having waited until then. Flat out,\n"
     "latency is only service time, which understates what a steady stream of users would see.\n\n"
+    "A wrong answer ends the run, as do four failures in a row on one thread.\n"
     "Exit codes: 0 done, 1 other failure, 2 bad usage, 3 not permitted, 4 a wrong or unverified\n"
     "answer, 5 service unavailable.\n";
 

@@ -11,6 +11,7 @@
 enum {
     APPEND_POINTS = 1024,
     PRELOAD_QUEUE_POINTS = 1 << 18,
+    MAX_FAILURES_IN_A_ROW = 4, /* the SDK has retried each until its timeout */
     LONGEST_SLEEP_MS = 100,
     COLUMN_NAME_BYTES = 24
 };
@@ -36,6 +37,7 @@ typedef struct {
     size_t number;
     pthread_t thread;
     uint64_t random;
+    unsigned failures; /* in a row */
 } worker;
 
 static atomic_bool stopping;
@@ -189,8 +191,9 @@ static void operate(worker *w, size_t stream, tc_load_kind kind, int64_t due_ns)
         l->outcome->kinds[kind].errors++;
         note_failure(l, status);
     }
-    if (status == TC_ERR_VERIFY) {
-        l->outcome->wrong++;
+    l->outcome->wrong += status == TC_ERR_VERIFY;
+    w->failures = status == TC_OK ? 0 : w->failures + 1;
+    if (status == TC_ERR_VERIFY || w->failures == MAX_FAILURES_IN_A_ROW) {
         tc_load_stop();
     }
 }

@@ -1,8 +1,8 @@
 /* run: the threads that preload the streams and then put them under the measured load.
  *
  * Thread t of n owns every nth stream and every nth operation of the schedule, so it knows exactly
- * what its streams hold. A failed operation is counted and the run goes on; a wrong answer ends it.
- */
+ * what its streams hold. A failed operation is counted and the run goes on. A wrong answer ends it,
+ * and so do several failures in a row. */
 #ifndef TC_BENCH_LOAD_RUN_H
 #define TC_BENCH_LOAD_RUN_H
 
@@ -11,7 +11,7 @@
 #include "bench/load/usage.h"
 
 typedef struct {
-    tc_latency latency; /* of these and of those that succeeded */
+    tc_latency latency; /* of all operations, these included */
     _Atomic uint64_t errors, unsent;
 } tc_load_tally;
 

@@ -25,6 +25,8 @@ SECRET = [
     "tc_keys_from_seed",
     "tc_keys_name_tag",
     "tc_keys_sign",
+    "tc_passphrase_lock",
+    "tc_passphrase_unlock",
     "tc_random",
     "tc_salt_allows",
     "tc_salt_take",

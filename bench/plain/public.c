@@ -8,7 +8,7 @@
 static bool only_proves(const char *label)
 {
     static const char *const starts[] = {"timecrypt v1 chunk", "timecrypt v1 tail",
-                                         "timecrypt v1 history"};
+                                         "timecrypt v1 history", "timecrypt v1 manifest batch"};
     for (size_t i = 0; i < TC_COUNT(starts); i++) {
         if (strncmp(label, starts[i], strlen(starts[i])) == 0) {
             return true;

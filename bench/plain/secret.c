@@ -5,6 +5,7 @@
 #include "bench/walk.h"
 #include "crypto/box.h"
 #include "crypto/heac.h"
+#include "crypto/passphrase.h"
 #include "crypto/salt.h"
 #include "crypto/seal.h"
 #include "crypto/treekd.h"
@@ -83,6 +84,18 @@ TC_STAND_IN(tc_block, tc_salt_take)(tc_salt *salt, int64_t window)
     }
     salt->next_window = window + 1;
     return salt->value;
+}
+
+TC_STAND_IN(tc_status, tc_passphrase_lock)
+(const char *passphrase, const char *id, const tc_secret *seed, tc_locked_seed *locked)
+{
+    return TC_FAIL(TC_ERR_INVALID, "a build without cryptography has no passphrases");
+}
+
+TC_STAND_IN(tc_status, tc_passphrase_unlock)
+(const char *passphrase, const char *id, const tc_locked_seed *locked, tc_secret *seed)
+{
+    return TC_FAIL(TC_ERR_INVALID, "a build without cryptography has no passphrases");
 }
 
 /* ---- Sealing ---- */

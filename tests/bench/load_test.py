@@ -72,9 +72,17 @@ class LoadTest(harness.TestCase):
                 self.assertEqual((report["operations"], report["errors"]), (40, 0))
 
     def test_a_rate_fixes_how_many_operations_are_due(self):
-        report = self.report("--rate 200 --duration 300ms")
-        self.assertEqual(report["operations"] + report["unsent"], 60)
-        self.assertEqual(report["latency"], "from_due_time")
+        for flags, due in ("--rate 50 --duration 200ms", 10), ("--rate 999000 --duration 1ms", 999):
+            report = self.report(flags)
+            self.assertEqual(report["operations"] + report["unsent"], due)
+            self.assertEqual(report["latency"], "from_due_time")
+
+    def test_failures_are_counted_and_several_in_a_row_end_the_run(self):
+        process, stream = self.start_querying()
+        self.user.run("delete", stream, "--yes")
+        out, errors = process.communicate(timeout=harness.TIMEOUT_S)
+        self.assertEqual((process.returncode, json.loads(out)["errors"]),
+                         (harness.NOT_PERMITTED, 4), errors)
 
     def test_streams_are_deleted_unless_kept(self):
         flags = f"--home {self.user.home} --threads 2 --operations 10"

@@ -9,7 +9,7 @@ if [[ -n ${TIMECRYPT_TEST_SANITIZED:-} ]]; then
 fi
 
 libraries='EVP_(Cipher|Encrypt|Decrypt|Digest|MAC|aes)|SHA[0-9]|HMAC|AES_|randombytes|explicit_bzero'
-libraries+='|crypto_(sign|box|hash|auth|generichash|onetimeauth|scalarmult|core|stream)'
+libraries+='|crypto_(sign|box|hash|auth|generichash|onetimeauth|scalarmult|core|stream|aead|pwhash)'
 ours='tc_(aes|heac|seal|unseal|hash_parts|mac_parts|tree_key|signature|keys_sign)'
 instructions='v?(aes(enc|dec|keygen)|sha(1|256)|pclmul)'
 
