@@ -79,7 +79,7 @@ class LoadTest(harness.TestCase):
 
     def test_failures_are_counted_and_several_in_a_row_end_the_run(self):
         process, stream = self.start_querying()
-        self.user.run("delete", stream, "--yes")
+        self.user.run("delete", stream, "--all")
         out, errors = process.communicate(timeout=harness.TIMEOUT_S)
         self.assertEqual((process.returncode, json.loads(out)["errors"]),
                          (harness.NOT_PERMITTED, 4), errors)
@@ -101,16 +101,15 @@ class LoadTest(harness.TestCase):
         self.assertEqual(self.user.streams(), [])
 
     def test_a_value_that_another_writer_changes_by_a_hundredth_is_noticed(self):
-        process, stream = self.start_querying("--mix recent")
+        process, stream = self.start_querying("--mix recent --keep")
         point = self.user.export(stream)[50]
         self.user.load(stream, f"time,c0\n{point['time']},{float(point['c0']) + 0.01:.2f}\n")
         out, errors = self.finish(process, harness.NOT_VERIFIED)
         self.assertIn(f"wrong answer: the sum of c0 in {stream}", errors)
         self.assertEqual(json.loads(out)["wrong_answers"], 1)
-        self.assertEqual(self.user.streams(), [])
 
     def test_an_extra_zero_is_noticed(self):
-        process, stream = self.start_querying("--mix recent")
+        process, stream = self.start_querying("--mix recent --keep")
         self.user.load(stream, "time,c0\n2000-01-01T00:00:10.5Z,0\n")
         self.assertIn("is 101, not 100", self.finish(process, harness.NOT_VERIFIED)[1])
 

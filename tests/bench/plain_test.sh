@@ -8,9 +8,9 @@ if [[ -n ${TIMECRYPT_TEST_SANITIZED:-} ]]; then
     exit 0
 fi
 
-libraries='EVP_(Cipher|Encrypt|Decrypt|Digest|MAC|aes)|SHA[0-9]|HMAC|AES_|randombytes|explicit_bzero'
+libraries='EVP_(Cipher|Encrypt|Decrypt|Digest|MAC|aes)|SHA[0-9]|HMAC|AES_|explicit_bzero'
 libraries+='|crypto_(sign|box|hash|auth|generichash|onetimeauth|scalarmult|core|stream|aead|pwhash)'
-ours='tc_(aes|heac|seal|unseal|hash_parts|mac_parts|tree_key|signature|keys_sign)'
+ours='tc_(random|aes|heac|seal|unseal|hash_parts|mac_parts|tree_key|signature|keys_sign)'
 instructions='v?(aes(enc|dec|keygen)|sha(1|256)|pclmul)'
 
 # The symbol table is no guide: it keeps the imports of code that was dropped.
