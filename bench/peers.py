@@ -21,17 +21,19 @@ from stores import Store, clickhouse, timecrypt, victoria
 BULK_RUNS = 5
 TEXT_RUNS = 3
 COMMAND_RUNS = 21
+QUERY_RUNS = 15
+ALSO_COLD = {"long_range", "short_range"}
 CURL = ["curl", "--silent", "--show-error", "--fail", "--noproxy", "127.0.0.1"]
 
-# For each workload: a figure's name, the question, the runs and a description.
+# For each workload: a figure's name, the question and a description.
 QUESTIONS = {
-    "b": [("many_streams", "day", 41, "each column's mean over B for a calendar day"),
-          ("many_streams_unaligned", "unaligned_day", 41, "the same from any second")],
-    "c": [("long_range", "long_range", 21, "the mean of 60 to 180 days of C"),
-          ("daily_means", "daily_means", 11, "365 daily means of C"),
-          ("short_range", "short_range", 1001, "the mean of one hour of C"),
-          ("median", "median", 11, "the exact median of 30 days of C"),
-          ("export", "export", 11, "the points of 7 days of C")],
+    "b": [("many_streams", "day", "each column's mean over B for a calendar day"),
+          ("many_streams_unaligned", "unaligned_day", "the same from any second")],
+    "c": [("long_range", "long_range", "the mean of 60 to 180 days of C"),
+          ("daily_means", "daily_means", "365 daily means of C"),
+          ("short_range", "short_range", "the mean of one hour of C"),
+          ("median", "median", "the exact median of 30 days of C"),
+          ("export", "export", "the points of 7 days of C")],
 }
 
 Times = dict[str, list[float]]  # seconds, by store and run
@@ -152,6 +154,12 @@ def query_command(rig: Rig) -> list[Figure]:
     return latencies("query_command", times, "a whole command for the mean of 8 million points")
 
 
+def ask(rig: Rig, how: str, workload: str, question: str, stores: list[Store]) -> Times:
+    lines = compare(rig, how, workload, question, str(QUERY_RUNS), stores=stores).splitlines()
+    return {store.name: [float(line.split()[i]) for line in lines]
+            for i, store in enumerate(stores)}
+
+
 def queries(rig: Rig, workload: str) -> tuple[list[Figure], list[Store]]:
     """Also returns the stores, stopped."""
     figures = []
@@ -160,10 +168,11 @@ def queries(rig: Rig, workload: str) -> tuple[list[Figure], list[Store]]:
         for store in stores:
             load(rig, workload, store)
             check(rig, workload, store)
-        for name, question, runs, note in QUESTIONS[workload]:
-            lines = compare(rig, "ask", workload, question, str(runs), stores=stores).splitlines()
-            figures += latencies(name, {store.name: [float(line.split()[i]) for line in lines]
-                                        for i, store in enumerate(stores)}, note)
+        for name, question, note in QUESTIONS[workload]:
+            if name in ALSO_COLD:
+                figures += latencies(f"{name}_cold", ask(rig, "ask", workload, question, stores),
+                                     "one question at a time, between the other stores' work")
+            figures += latencies(name, ask(rig, "ask-many", workload, question, stores), note)
     return figures, stores
 
 

@@ -293,19 +293,27 @@ static tc_status read_from_pb(const PB(StreamRead) * pb, tc_arena *arena, tc_rea
     return TC_OK;
 }
 
-tc_status tc_api_receive_reads(tc_call *call, tc_arena *arena, tc_read **reads, size_t *count)
+tc_status tc_api_pack_last(tc_buf *request)
+{
+    PB(ReadRequest) whole = TIMECRYPT__V1__READ_REQUEST__INIT;
+    whole.last = true;
+    return tc_message_pack(&whole.base, request);
+}
+
+tc_status tc_api_receive_reads(tc_call *call, tc_arena *arena, tc_reads *received)
 {
     void *message;
-    *reads = NULL;
+    *received = (tc_reads){0};
     TC_TRY(tc_message_receive(call, TYPE(read_request), TC_ERR_INVALID, arena, &message));
     const PB(ReadRequest) *request = message;
-    *count = request != NULL ? request->n_reads : 0;
-    TC_TRY(check_stream_count(*count));
-    if (request != NULL) {
-        TC_TRY(TC_ARENA_NEW(arena, *reads, *count));
+    if (request == NULL) {
+        return TC_OK;
     }
-    for (size_t i = 0; i < *count; i++) {
-        TC_TRY(read_from_pb(request->reads[i], arena, &(*reads)[i]));
+    *received = (tc_reads){NULL, request->n_reads, request->last};
+    TC_TRY(check_stream_count(received->count));
+    TC_TRY(TC_ARENA_NEW(arena, received->reads, received->count));
+    for (size_t i = 0; i < received->count; i++) {
+        TC_TRY(read_from_pb(request->reads[i], arena, &received->reads[i]));
     }
     return TC_OK;
 }

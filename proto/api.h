@@ -16,6 +16,7 @@
 /* Requests are serialised one stream at a time, into a buffer for tc_message_send_packed. */
 TC_MUST_CHECK tc_status tc_api_pack_commit(const tc_commit *commit, tc_buf *request);
 TC_MUST_CHECK tc_status tc_api_pack_read(const tc_read *read, tc_buf *request);
+TC_MUST_CHECK tc_status tc_api_pack_last(tc_buf *request);
 TC_MUST_CHECK tc_status tc_api_pack_item(const tc_item *item, tc_buf *response);
 
 TC_MUST_CHECK tc_status tc_api_receive_commits(tc_call *call, tc_arena *arena, tc_commit **commits,
@@ -25,9 +26,13 @@ TC_MUST_CHECK tc_status tc_api_send_outcomes(tc_call *call, const tc_outcome *ou
 TC_MUST_CHECK tc_status tc_api_receive_outcomes(tc_call *call, size_t count, tc_arena *arena,
                                                 tc_outcome **outcomes);
 
-/* `*reads` is NULL once the client has finished. */
-TC_MUST_CHECK tc_status tc_api_receive_reads(tc_call *call, tc_arena *arena, tc_read **reads,
-                                             size_t *count);
+typedef struct {
+    tc_read *reads; /* NULL once the client has finished */
+    size_t count;
+    bool last;
+} tc_reads;
+
+TC_MUST_CHECK tc_status tc_api_receive_reads(tc_call *call, tc_arena *arena, tc_reads *received);
 TC_MUST_CHECK tc_status tc_api_receive_items(tc_call *call, tc_arena *arena, tc_item **items,
                                              size_t *count);
 

@@ -71,19 +71,6 @@ tc_status tc_store_open(const char *path, size_t cache_bytes, tc_store **store)
     return status;
 }
 
-void tc_store_close(tc_store *store)
-{
-    if (store != NULL) {
-        tc_db_close(store->db);
-        tc_cache_free(store->cache);
-        tc_ledger_free(&store->ledger);
-        pthread_cond_destroy(&store->changed);
-        pthread_mutex_destroy(&store->lock);
-        free(store->path);
-        free(store);
-    }
-}
-
 static uint64_t reserve_of(const struct statvfs *disk)
 {
     return TC_MIN((uint64_t)disk->f_blocks * disk->f_frsize / 10, MAX_RESERVE_BYTES);
@@ -104,6 +91,23 @@ static tc_status check_room(const tc_store *store, size_t needed_bytes, bool use
                        free_bytes / 1024, reserve / 1024);
     }
     return TC_OK;
+}
+
+void tc_store_close(tc_store *store)
+{
+    if (store != NULL) {
+        /* Until then the log holds a second copy of recent data. Failing to flush loses nothing. */
+        if (store->db != NULL && store->failure == TC_OK && check_room(store, 0, false) == TC_OK) {
+            (void)!tc_db_flush(store->db);
+        }
+        tc_db_close(store->db);
+        tc_cache_free(store->cache);
+        tc_ledger_free(&store->ledger);
+        pthread_cond_destroy(&store->changed);
+        pthread_mutex_destroy(&store->lock);
+        free(store->path);
+        free(store);
+    }
 }
 
 /* Quotas and file size limits do not show in the free space, so this tries a file. */

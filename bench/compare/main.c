@@ -4,10 +4,11 @@
 
 #include "bench/compare/system.h"
 #include "bench/trial.h"
+#include "bench/walk.h"
 
 static const char usage[] =
     "Usage: compare load WORKLOAD SYSTEM=ADDRESS\n"
-    "       compare ask WORKLOAD QUESTION RUNS SYSTEM=ADDRESS...\n"
+    "       compare ask|ask-many WORKLOAD QUESTION RUNS SYSTEM=ADDRESS...\n"
     "       compare points WORKLOAD\n"
     "       compare lines WORKLOAD >FILE\n"
     "       compare save-native ADDRESS >FILE\n"
@@ -17,6 +18,8 @@ static const char usage[] =
     "SYSTEM     timecrypt, with the identity in $TIMECRYPT_HOME; victoria; or clickhouse\n"
     "QUESTION   whole, long_range, daily_means, short_range, day, unaligned_day, median or export\n"
     "\n"
+    "In a run, ask puts one question to each system; ask-many puts up to 64, and takes the "
+    "median.\n"
     "Prints seconds: a line for each run, with a number for each system. Answers are checked,\n"
     "except that with $TIMECRYPT_BENCH_PROFILE set only the first is, to keep a profile clean.";
 
@@ -39,36 +42,63 @@ static entrant enter(const char *argument)
     tc_trial_fail("not SYSTEM=ADDRESS: %s", argument);
 }
 
-/* A first run warms the caches and is not printed. Each run asks all systems one question, and a
- * different one goes first. Checks wait for the run's end, since they empty the CPU's caches. */
-static void ask(const tc_workload *workload, const char *kind, size_t runs, char **arguments,
-                size_t count)
+enum {
+    MOST_IN_A_TURN = 64
+};
+
+#define TURN_S 0.1
+
+static int by_value(const void *a, const void *b)
+{
+    return TC_COMPARE(*(const double *)a, *(const double *)b);
+}
+
+/* Asks up to `most` questions in a row, fewer if that takes long, and returns the median time.
+ * Checks wait for the turn's end, since they empty the processor's caches. */
+static double take_turn(const entrant *who, const tc_workload *workload, const char *kind,
+                        uint64_t random, size_t most, bool checks)
+{
+    tc_question questions[MOST_IN_A_TURN];
+    tc_answer answers[MOST_IN_A_TURN] = {0};
+    double seconds[MOST_IN_A_TURN];
+    size_t count = 0;
+    for (double spent = 0; count < most && spent < TURN_S; spent += seconds[count++]) {
+        questions[count] = tc_question_draw(workload, kind, &random);
+        seconds[count] =
+            who->system->ask(who->connection, workload, &questions[count], &answers[count]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (checks) {
+            tc_question_check(workload, &questions[i], who->system->name, &answers[i]);
+        }
+        TC_VEC_FREE(&answers[i]);
+    }
+    qsort(seconds, count, sizeof *seconds, by_value);
+    return seconds[count / 2];
+}
+
+/* In each run every system gets a turn at the same questions, and a different one goes first. A
+ * first run opens connections and is not printed. */
+static void ask(const tc_workload *workload, const char *kind, size_t runs, size_t most,
+                char **arguments, size_t count)
 {
     entrant entrants[TC_COUNT(systems)];
-    tc_answer answers[TC_COUNT(systems)] = {0};
     double seconds[TC_COUNT(systems)];
     bool checks_all = getenv("TIMECRYPT_BENCH_PROFILE") == NULL;
     for (size_t i = 0; i < count; i++) {
         entrants[i] = enter(arguments[i]);
     }
-    uint64_t random = 1;
+    uint64_t seed = most;
     for (size_t run = 0; run <= runs; run++) {
-        tc_question question = tc_question_draw(workload, kind, &random);
+        uint64_t random = tc_walk_random(&seed);
         for (size_t turn = 0; turn < count; turn++) {
             size_t i = (run + turn) % count;
-            answers[i].count = 0;
             seconds[i] =
-                entrants[i].system->ask(entrants[i].connection, workload, &question, &answers[i]);
-        }
-        for (size_t i = 0; i < count && (checks_all || run == 0); i++) {
-            tc_question_check(workload, &question, entrants[i].system->name, &answers[i]);
+                take_turn(&entrants[i], workload, kind, random, most, checks_all || run == 0);
         }
         for (size_t i = 0; i < count && run > 0; i++) {
             printf("%.9f%c", seconds[i], i + 1 < count ? ' ' : '\n');
         }
-    }
-    for (size_t i = 0; i < count; i++) {
-        TC_VEC_FREE(&answers[i]);
     }
 }
 
@@ -81,14 +111,17 @@ static tc_workload workload_named(const char *name)
 int main(int argc, char **argv)
 {
     const char *action = argc > 2 ? argv[1] : "";
+    bool repeats = strcmp(action, "ask-many") == 0;
     tc_workload workload = {0};
     if (strcmp(action, "load") == 0 && argc == 4) {
         workload = workload_named(argv[2]);
         entrant one = enter(argv[3]);
         printf("%.9f\n", one.system->load(one.connection, &workload));
-    } else if (strcmp(action, "ask") == 0 && argc > 5 && argc <= 5 + (int)TC_COUNT(systems)) {
+    } else if ((repeats || strcmp(action, "ask") == 0) && argc > 5 &&
+               argc <= 5 + (int)TC_COUNT(systems)) {
         workload = workload_named(argv[2]);
-        ask(&workload, argv[3], (size_t)tc_trial_number(argv[4]), argv + 5, (size_t)argc - 5);
+        ask(&workload, argv[3], (size_t)tc_trial_number(argv[4]), repeats ? MOST_IN_A_TURN : 1,
+            argv + 5, (size_t)argc - 5);
     } else if (strcmp(action, "points") == 0 && argc == 3) {
         workload = workload_named(argv[2]);
         printf("%zu\n", workload.hosts * workload.columns * workload.rows);

@@ -47,7 +47,7 @@ tc_quantile tc_quantile_exact(double *values, size_t count, double fraction)
     select_rank(values, count, rank);
     double next = values[count - 1];
     for (size_t at = rank + 1; at < count; at++) {
-        next = fmin(next, values[at]);
+        next = TC_MIN(next, values[at]);
     }
     double value = between(values[rank], next, position - (double)rank);
     return (tc_quantile){value, value, value};

@@ -165,16 +165,13 @@ void tc_attempt_end_call(tc_attempt *attempt, tc_call *call)
     tc_call_free(call);
 }
 
-void tc_attempt_end_read(tc_attempt *attempt, tc_call *call)
+void tc_attempt_keep_call(tc_attempt *attempt, tc_call *call)
 {
     tc_client *client = attempt->client;
-    /* An empty request has the server drop its snapshots. */
-    bool kept = tc_call_heard(call) == TC_HEARD_MESSAGE &&
-                tc_call_send(call, tc_bytes_text(""), false) == TC_OK;
     tc_call_forget_heard(call);
     pthread_mutex_lock(&client->lock);
-    kept = kept && client->channel_number == attempt->channel_number &&
-           tc_spares_keep(&client->spares, call, attempt->started_ms);
+    bool kept = client->channel_number == attempt->channel_number &&
+                tc_spares_keep(&client->spares, call, attempt->started_ms);
     pthread_mutex_unlock(&client->lock);
     tc_call_free(kept ? NULL : call);
 }

@@ -48,8 +48,8 @@ TC_MUST_CHECK tc_status tc_attempt_call(tc_attempt *attempt, const char *method,
 /* Frees the call, noting whether a server answered it. */
 void tc_attempt_end_call(tc_attempt *attempt, tc_call *call);
 
-/* The same for a Read that has had all its answers. It is kept for the next. */
-void tc_attempt_end_read(tc_attempt *attempt, tc_call *call);
+/* Keeps for the next query a Read that has had all its answers and holds no snapshot. */
+void tc_attempt_keep_call(tc_attempt *attempt, tc_call *call);
 
 /* Something was achieved, so the timeout starts over. */
 void tc_attempt_progress(tc_attempt *attempt);

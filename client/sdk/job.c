@@ -19,6 +19,7 @@ typedef struct {
     size_t count, next;
     bool broken; /* the call itself has failed */
     bool stopped;
+    bool resting; /* the server has dropped its snapshots */
 } session;
 
 /* For the parts of an answer that cannot be checked as they come, and so could go on for ever. */
@@ -147,6 +148,7 @@ static tc_status receive_state(session *s, tc_job *job, tc_state **state)
 
 static tc_status plan(tc_job *job, tc_asks *asks)
 {
+    job->ends = false;
     asks->count = 0;
     if (!job->type->accepts_missing && !tc_state_exists(job->state)) {
         return TC_FAIL(TC_ERR_NOT_FOUND, "no such stream");
@@ -257,6 +259,7 @@ static tc_status receive_answer(session *s, tc_job *job)
 {
     bool changed, same = true;
     TC_TRY(confirm_state(s, job, &changed));
+    s->resting = s->resting && !changed;
     if (changed || !job->planned) {
         TC_TRY(plan_afresh(job, &same));
     }
@@ -304,15 +307,20 @@ static tc_status add_request(tc_job *job, tc_buf *request)
 /* One request and its answers, for the first jobs that are not done. */
 static tc_status run_round(session *s, tc_job *const *jobs, size_t count, tc_buf *request)
 {
+    TC_ASSERT(!s->resting);
     size_t end = 0;
     request->len = 0;
+    bool last = true;
     for (size_t sent = 0; end < count && sent < REQUEST_STREAMS && request->len < REQUEST_BYTES;
          end++) {
         if (!jobs[end]->done) {
             TC_TRY(job_result(s, jobs[end], add_request(jobs[end], request)));
+            last = last && jobs[end]->planned && jobs[end]->ends;
             sent++;
         }
     }
+    s->resting = last && end == count;
+    TC_TRY(s->resting ? tc_api_pack_last(request) : TC_OK);
     TC_TRY(tc_message_send_packed(s->call, tc_buf_view(request), false));
     for (size_t i = 0; i < end && !s->stopped; i++) {
         if (!jobs[i]->done) {
@@ -358,7 +366,13 @@ static tc_status run_session(tc_attempt *attempt, tc_job *const *jobs, size_t co
             status = run_round(&s, jobs + first, count - first, &request);
         }
     }
-    (status == TC_OK && !s.stopped ? tc_attempt_end_read : tc_attempt_end_call)(attempt, s.call);
+    /* An empty request has the server drop its snapshots, so that the call can be used again. */
+    if (status == TC_OK && !s.stopped && request.len > 0 &&
+        (s.resting || tc_call_send(s.call, tc_bytes_text(""), false) == TC_OK)) {
+        tc_attempt_keep_call(attempt, s.call);
+    } else {
+        tc_attempt_end_call(attempt, s.call);
+    }
     tc_arena_free(&s.arena);
     tc_buf_free(&request);
     for (size_t i = 0; i < count; i++) {

@@ -27,6 +27,7 @@ struct tc_job {
     tc_stream *stream;
     bool done;
     bool cut_short; /* set by consume if it leaves answers unread, which ends the run */
+    bool ends;      /* plan may set it if consume is sure to set `done`, which saves a message */
     bool failed;
 
     /* If the first is set, another's stream that fails to verify counts as missing, and is noted.

@@ -112,6 +112,8 @@ static tc_status plan(tc_job *job, tc_asks *asks)
                   pass->bounds);
     survey->planned_until = survey->block->bucket_count;
     TC_TRY(pass->beside ? plan_beside(survey, pass) : plan_buckets(survey));
+    job->ends = survey->planned_until == survey->block->bucket_count &&
+                survey->pass + 1 == survey->passes.count;
     return tc_plan_ask(&survey->plan, asks);
 }
 

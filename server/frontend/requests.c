@@ -26,6 +26,7 @@ typedef struct {
     tc_sink interface;
     tc_call *call;
     tc_buf response;
+    bool has_news; /* of a stream that is not at its cached version, or of a failure */
     tc_status status;
 } responder;
 
@@ -41,6 +42,9 @@ static tc_status send_response(responder *out)
 static tc_status put_item(tc_sink *sink, const tc_item *item)
 {
     responder *out = (responder *)sink;
+    out->has_news |= item->kind == TC_ITEM_HEAD
+                         ? item->head.hash.len == 0
+                         : item->kind == TC_ITEM_END && item->end.status != TC_OK;
     TC_THEN(out->status, tc_api_pack_item(item, &out->response));
     return out->response.len >= RESPONSE_BYTES ? send_response(out) : out->status;
 }
@@ -64,35 +68,42 @@ static void close_session(tc_session **session)
     }
 }
 
-static tc_status rest(tc_request *request, tc_read **reads, size_t *count)
+static tc_status rest(tc_request *request, tc_reads *next)
 {
     tc_call *call = request->call;
     TC_TRY(tc_call_rest(call));
     int64_t timeout_ms = tc_call_set_timeout(call, REST_MS);
-    tc_status status = tc_api_receive_reads(call, &request->arena, reads, count);
+    tc_status status = tc_api_receive_reads(call, &request->arena, next);
     tc_call_set_timeout(call, timeout_ms);
     tc_call_wake(call);
     return status;
 }
 
+static tc_status answer(tc_request *request, const tc_reads *asked, tc_session **session,
+                        responder *out)
+{
+    int64_t began_us = tc_metrics_now_us();
+    TC_TRY(tc_admission_check(request->admission, &request->caller));
+    TC_TRY(*session == NULL ? open_session(request, session) : TC_OK);
+    out->has_news = false;
+    TC_TRY((*session)->read(*session, asked->reads, asked->count, &out->interface));
+    TC_TRY(send_response(out));
+    tc_traffic_count_reads(asked->count, began_us);
+    return TC_OK;
+}
+
 static tc_status answer_reads(tc_request *request, tc_session **session, responder *out)
 {
-    tc_read *reads;
-    size_t count;
-    TC_TRY(tc_api_receive_reads(request->call, &request->arena, &reads, &count));
-    while (reads != NULL) {
-        if (count == 0) {
+    tc_reads asked;
+    TC_TRY(tc_api_receive_reads(request->call, &request->arena, &asked));
+    while (asked.reads != NULL) {
+        TC_TRY(asked.count > 0 ? answer(request, &asked, session, out) : TC_OK);
+        if (asked.count == 0 || (asked.last && !out->has_news)) {
             close_session(session);
-            TC_TRY(rest(request, &reads, &count));
-            continue;
+            TC_TRY(rest(request, &asked));
+        } else {
+            TC_TRY(tc_api_receive_reads(request->call, &request->arena, &asked));
         }
-        int64_t began_us = tc_metrics_now_us();
-        TC_TRY(tc_admission_check(request->admission, &request->caller));
-        TC_TRY(*session == NULL ? open_session(request, session) : TC_OK);
-        TC_TRY((*session)->read(*session, reads, count, &out->interface));
-        TC_TRY(send_response(out));
-        tc_traffic_count_reads(count, began_us);
-        TC_TRY(tc_api_receive_reads(request->call, &request->arena, &reads, &count));
     }
     return TC_OK;
 }

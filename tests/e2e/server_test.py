@@ -134,6 +134,18 @@ class KeptCallTest(ServerTestCase):
         requests.put(read)
         self.assertEqual(self.outcome(call), OK)
 
+    def test_a_last_request_keeps_its_snapshot_only_if_there_is_news(self):
+        known, first = self.identity.creation(0)
+        self.assertEqual(self.result(COMMIT, field(1, first)), OK)
+        for number, (cached, outcome) in enumerate([(0, NOT_FOUND), (1, OK)], 1):
+            stream, creation = self.identity.creation(number)
+            requests, call = self.keep()
+            requests.put(field(1, field(1, known) + field(2, cached)) + field(2, 1))
+            self.assertEqual(self.outcome(call), OK)
+            self.assertEqual(self.result(COMMIT, field(1, creation)), OK)
+            requests.put(field(1, field(1, stream)))
+            self.assertEqual(self.outcome(call), outcome)
+
     def test_it_takes_no_snapshot_after_its_token_has_expired(self):
         self.token = self.identity.token(lifetime_s=2)
         requests, call = self.keep()
