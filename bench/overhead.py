@@ -5,6 +5,7 @@ second, write a chunk of 500 points and then ask four queries over random runs o
 A second figure has ranges that cut chunks, so that each query also opens the two at its ends.
 """
 
+import concurrent.futures
 import json
 import os
 import re
@@ -57,12 +58,14 @@ def measure(rig: Rig, build: Build, mix: str, seed: int) -> Cost:
 
 
 def compare(rig: Rig, mix: str) -> list[tuple[Cost, Cost]]:
-    """Pairs of an encrypted and a plain run, which take turns at going first."""
+    """Pairs of an encrypted and a plain run, side by side. A processor's speed can drift by more
+    than the difference between them, and this way it drifts for both."""
     pairs = []
-    for seed in range(PAIRS):
-        order = (ENCRYPTED, PLAIN) if seed % 2 == 0 else (PLAIN, ENCRYPTED)
-        costs = {build: measure(rig, build, mix, seed) for build in order}
-        pairs.append((costs[ENCRYPTED], costs[PLAIN]))
+    with concurrent.futures.ThreadPoolExecutor(2) as pool:
+        for seed in range(PAIRS):
+            order = (ENCRYPTED, PLAIN) if seed % 2 == 0 else (PLAIN, ENCRYPTED)
+            runs = {build: pool.submit(measure, rig, build, mix, seed) for build in order}
+            pairs.append((runs[ENCRYPTED].result(), runs[PLAIN].result()))
     return pairs
 
 
