@@ -168,6 +168,9 @@ def queries(rig: Rig, workload: str) -> tuple[list[Figure], list[Store]]:
         for store in stores:
             load(rig, workload, store)
             check(rig, workload, store)
+        # The check has had the peers read every point into their caches. It takes this for ours.
+        timed([rig.program("client/cli/timecrypt"), "query", "*", "--stats", "median", "--every",
+               "1d"], stores[0])
         for name, question, note in QUESTIONS[workload]:
             if name in ALSO_COLD:
                 figures += latencies(f"{name}_cold", ask(rig, "ask", workload, question, stores),

@@ -23,6 +23,7 @@ static const char settings[] =
     "max_bgerror_resume_count=0;allow_fallocate=false;"
     "compression=kNoCompression;level_compaction_dynamic_level_bytes=true;"
     "write_buffer_size=33554432;max_write_buffer_number=3;db_write_buffer_size=100663296;"
+    "memtable_whole_key_filtering=true;memtable_prefix_bloom_size_ratio=0.02;"
     "max_total_wal_size=268435456;max_background_jobs=3;max_open_files=512;"
     "info_log_level=HEADER_LEVEL;keep_log_file_num=3;max_log_file_size=1048576;"
     "stats_dump_period_sec=0";

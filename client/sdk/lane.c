@@ -1,5 +1,7 @@
 #include "client/sdk/lane.h"
 
+#include "client/core/kernels.h"
+
 tc_status tc_lane_new(tc_stream *stream, tc_tally *tally, tc_lane **lane)
 {
     TC_TRY(TC_NEW(*lane, 1));
@@ -106,8 +108,10 @@ tc_status tc_lane_begin(tc_lane *lane, tc_flush_kind kind, bool bulk, bool keep_
     lane->intake_columns.count = 0;
     for (size_t i = 0; i < lane->columns.count; i++) {
         tc_points *queue = &lane->columns.items[i]->queue;
-        TC_TRY(tc_points_sort(queue));
-        if (!keep_duplicates) {
+        bool in_order = lane->columns.items[i]->rising >= queue->count;
+        lane->columns.items[i]->rising = 0;
+        TC_TRY(in_order ? TC_OK : tc_points_sort(queue));
+        if (!in_order && !keep_duplicates) {
             tc_points_keep_last(queue);
         }
         if (queue->count > 0) {
@@ -145,6 +149,7 @@ static tc_status end_column(tc_column *column, int64_t written_until_ns)
     }
     TC_TRY(tc_points_append(queue, &column->held));
     tc_points_free(&column->held);
+    column->rising = tc_kernels()->is_rising(queue->times, queue->count) ? queue->count : 0;
     return TC_OK;
 }
 

@@ -11,6 +11,7 @@ struct tc_column {
     tc_writer *writer;
     tc_points queue; /* in the order of arrival */
     tc_points held;  /* back from the write under way */
+    size_t rising;   /* the queue's times are known to rise strictly for this many points */
 };
 
 typedef enum {

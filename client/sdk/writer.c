@@ -1,4 +1,5 @@
 /* writer: queues points for many streams, and writes them out together. */
+#include "client/core/kernels.h"
 #include "client/sdk/lane.h"
 
 enum {
@@ -98,6 +99,7 @@ void tc_writer_discard(tc_writer *writer, tc_stream *stream)
         lane->newest_ns = TC_TIME_MIN;
         TC_EACH (column, &lane->columns) {
             tc_points_free(&(*column)->queue);
+            (*column)->rising = 0;
         }
     }
 }
@@ -199,8 +201,8 @@ tc_status tc_column_append_int(tc_column *column, int64_t time_ns, int64_t value
 tc_status tc_column_append_many(tc_column *column, const int64_t *times_ns, const double *values,
                                 size_t count)
 {
-    bool valid = true;
-    for (size_t i = 0; i < count; i++) {
+    bool rises = count > 0 && tc_kernels()->is_rising(times_ns, count), valid = true;
+    for (size_t i = rises ? count - 1 : 0; i < count; i++) {
         valid &= times_ns[i] != TC_TIME_MAX;
     }
     if (count == 0 || !valid) {
@@ -211,6 +213,9 @@ tc_status tc_column_append_many(tc_column *column, const int64_t *times_ns, cons
     memcpy(queue->times + queue->count, times_ns, count * sizeof *times_ns);
     memcpy(queue->values + queue->count, values, count * sizeof *values);
     memset(queue->types + queue->count, TC_TYPE_DOUBLE, count);
+    bool continues = column->rising == queue->count &&
+                     (queue->count == 0 || queue->times[queue->count - 1] < times_ns[0]);
+    column->rising += rises && continues ? count : 0;
     queue->count += count;
     column->writer->queued += count;
     return TC_OK;

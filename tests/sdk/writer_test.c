@@ -23,6 +23,40 @@ Test(writer, a_flush_costs_the_same_late_in_a_window_as_early)
     tc_stream_close(stream);
 }
 
+Test(writer, arrays_that_each_rise_may_overlap_repeat_and_go_back)
+{
+    enum {
+        SLOTS = 400,
+        MOST = 20
+    };
+    tc_stream *stream = create_stream(&owner, "s", "1m", "UTC");
+    tc_writer *writer;
+    tc_column *column;
+    OK(tc_writer_new(owner.client, &writer));
+    OK(tc_writer_column(writer, stream, "v", &column));
+    tc_writer_set_queue_limit(writer, 100);
+    uint64_t seed = 1;
+    double latest[SLOTS] = {0}, sum = 0;
+    for (int64_t block = 1, next = 0; block <= 200; block++) {
+        int64_t times[MOST], count = 1 + random_below(&seed, MOST);
+        double values[MOST];
+        next =
+            random_below(&seed, 4) > 0 ? next : TC_MAX(next - 1 - random_below(&seed, 2) * 30, 0);
+        for (int64_t i = 0; i < count; i++, next++) {
+            times[i] = START + next % SLOTS * TC_NS_PER_S;
+            sum += (double)block - latest[next % SLOTS];
+            values[i] = latest[next % SLOTS] = (double)block;
+        }
+        OK(count == 1 ? tc_column_append(column, times[0], values[0])
+                      : tc_column_append_many(column, times, values, (size_t)count));
+    }
+    OK(tc_writer_flush(writer, 0));
+    cr_assert_eq(stat_of(stream, "v", TC_STAT_COUNT, ALL_TIME), SLOTS);
+    cr_assert_eq(stat_of(stream, "v", TC_STAT_SUM, ALL_TIME), sum);
+    tc_writer_free(writer);
+    tc_stream_close(stream);
+}
+
 Test(writer, a_full_tail_is_compacted)
 {
     tc_stream *stream = create_stream(&owner, "s", "1d", "UTC");
