@@ -1,7 +1,7 @@
 """The experiments of the TimeCrypt paper, on synthetic data. experiments/ describes each.
 
 In a figure's name, 2p20 stands for 2^20 windows. The index grows to 2^24 of them, or with
-TIMECRYPT_BENCH_INDEX_BITS=26 to the paper's 2^26, which takes about ten minutes and 6 GB.
+TIMECRYPT_BENCH_INDEX_BITS=26 to the paper's 2^26, which takes about five minutes and 6 GB.
 """
 
 import contextlib

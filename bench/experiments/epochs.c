@@ -31,13 +31,10 @@ void tc_lab_epochs(const tc_lab *lab)
             times_ms[i][run] = tc_lab_time(queries[i], 1, TC_STAT_MEAN, 1, &mean, 1);
         }
     }
-    double medians_ms[TC_COUNT(epochs)];
     for (size_t i = 0; i < TC_COUNT(epochs); i++) {
-        medians_ms[i] = tc_trial_median(times_ms[i], RUNS);
-        tc_lab_report(medians_ms[i], "epoch_%s_query_ms", epochs[i]);
+        tc_lab_report(tc_trial_median(times_ms[i], RUNS), "epoch_%s_query_ms", epochs[i]);
         tc_query_free(queries[i]);
     }
-    tc_lab_report((medians_ms[TC_COUNT(epochs) - 1] - medians_ms[0]) * 1000 / (double)hours,
-                  "epoch_border_us");
+
     free(values);
 }
