@@ -10,6 +10,7 @@ void tc_stored_head_encode(const tc_stored_head *head, tc_buf *out)
     tc_buf_u64(out, head->version);
     tc_buf_u64(out, head->definition_version);
     tc_buf_put(out, TC_BYTES_OF(head->owner));
+    tc_buf_put(out, TC_BYTES_OF(head->hash));
     tc_buf_u8(out, head->deleted);
     tc_buf_varint(out, (uint64_t)head->data_bytes);
     tc_buf_varint(out, (uint64_t)head->tail_bytes);
@@ -26,6 +27,7 @@ tc_status tc_stored_head_decode(tc_bytes value, tc_stored_head *head)
     head->version = tc_cursor_u64(&in);
     head->definition_version = tc_cursor_u64(&in);
     TC_CURSOR_INTO(&in, head->owner);
+    TC_CURSOR_INTO(&in, head->hash);
     head->deleted = tc_cursor_varint(&in, 1) == 1;
     head->data_bytes = (int64_t)tc_cursor_varint(&in, MAX_BYTES);
     head->tail_bytes = (int64_t)tc_cursor_varint(&in, MAX_BYTES);

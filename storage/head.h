@@ -1,8 +1,9 @@
 /* head: a stream's newest state, stored as
  *
- *   u64 version, u64 version of the definition, owner, u8 deleted, varint data bytes,
- *   varint tail bytes, varint bytes of the definition and history, varint tail segments,
- *   svarint tail window, blob peaks of the history before this version, manifest
+ *   u64 version, u64 version of the definition, owner, hash of the manifest, u8 deleted,
+ *   varint data bytes, varint tail bytes, varint bytes of the definition and history,
+ *   varint tail segments, svarint tail window, blob peaks of the history before this version,
+ *   manifest
  *
  * Bytes are those of keys and values. Data is pages, records, chunks and index nodes. */
 #ifndef TC_STORAGE_HEAD_H
@@ -13,6 +14,7 @@
 typedef struct {
     uint64_t version, definition_version;
     tc_public_key owner;
+    tc_hash hash;
     bool deleted;
     int64_t data_bytes, tail_bytes, history_bytes;
     uint64_t tail_segments;

@@ -269,6 +269,7 @@ static tc_status write_commit(tc_transaction *transaction, const tc_commit *comm
         tc_batch_put(batch, user_key(&commit->stream, user), nothing, nothing);
     }
     head.owner = extras->owner;
+    head.hash = extras->history_node_count > 0 ? extras->history_nodes[0] : (tc_hash){0};
     head.deleted = extras->erase;
     head.peaks = extras->peaks;
     head.manifest = commit->manifest;

@@ -15,24 +15,23 @@ static tc_hash audience_for(const tc_auth *auth, const tc_token *token)
     return auth->audiences->items[0];
 }
 
-tc_status tc_auth_caller(tc_auth *auth, tc_bytes authorization, tc_public_key *caller)
+tc_status tc_auth_caller(tc_auth *auth, tc_bytes authorization, tc_token *token)
 {
     /* Keeping hashes means that neither the cache nor its timing gives a token away. */
     tc_hash hash = TC_HASH("timecrypt v1 token cache", authorization);
     size_t slot = tc_load_u64(hash.bytes) % TC_AUTH_CACHE_SLOTS;
     pthread_mutex_lock(&auth->lock);
     bool known = TC_SAME(auth->verified[slot].text_hash, hash);
-    tc_token token = auth->verified[slot].token;
+    *token = auth->verified[slot].token;
     pthread_mutex_unlock(&auth->lock);
 
     if (!known) {
-        TC_TRY(tc_token_verify(authorization, &token));
+        TC_TRY(tc_token_verify(authorization, token));
         pthread_mutex_lock(&auth->lock);
         auth->verified[slot].text_hash = hash;
-        auth->verified[slot].token = token;
+        auth->verified[slot].token = *token;
         pthread_mutex_unlock(&auth->lock);
     }
-    *caller = token.caller;
-    tc_hash audience = audience_for(auth, &token);
-    return tc_token_check(&token, &audience, tc_clock_now_ns() / TC_NS_PER_S);
+    tc_hash audience = audience_for(auth, token);
+    return tc_token_check(token, &audience, tc_clock_now_ns() / TC_NS_PER_S);
 }

@@ -20,7 +20,6 @@ typedef struct {
     } verified[TC_AUTH_CACHE_SLOTS];
 } tc_auth;
 
-TC_MUST_CHECK tc_status tc_auth_caller(tc_auth *auth, tc_bytes authorization,
-                                       tc_public_key *caller);
+TC_MUST_CHECK tc_status tc_auth_caller(tc_auth *auth, tc_bytes authorization, tc_token *token);
 
 #endif

@@ -26,11 +26,13 @@ static tc_status serve_status(tc_backend *backend, tc_call *call)
 static tc_status serve_caller(tc_frontend *frontend, tc_call *call,
                               tc_status (*serve)(tc_request *))
 {
+    tc_token token = {0};
     tc_request r = {.backend = frontend->backend,
                     .admission = frontend->admission,
-                    .auth = &frontend->auth,
+                    .token = &token,
                     .call = call};
-    tc_status status = tc_auth_caller(&frontend->auth, tc_call_authorization(call), &r.caller);
+    tc_status status = tc_auth_caller(&frontend->auth, tc_call_authorization(call), &token);
+    r.caller = token.caller;
     if (status != TC_OK) {
         tc_call_refuse(call, TC_REFUSE_UNAUTHENTICATED);
     }

@@ -53,10 +53,9 @@ static tc_status put_item(tc_sink *sink, const tc_item *item)
  * its token has expired. */
 static tc_status open_session(tc_request *request, tc_session **session)
 {
-    if (request->auth != NULL) {
-        TC_TRY(
-            tc_auth_caller(request->auth, tc_call_authorization(request->call), &request->caller));
-    }
+    const tc_token *token = request->token;
+    TC_TRY(token != NULL ? tc_token_check(token, &token->audience, tc_clock_now_ns() / TC_NS_PER_S)
+                         : TC_OK);
     return request->backend->open_session(request->backend, &request->caller, session);
 }
 

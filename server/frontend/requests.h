@@ -2,10 +2,10 @@
 #ifndef TC_SERVER_FRONTEND_REQUESTS_H
 #define TC_SERVER_FRONTEND_REQUESTS_H
 
+#include "crypto/token.h"
 #include "proto/rpc.h"
 #include "server/admission.h"
 #include "server/backend.h"
-#include "server/frontend/auth.h"
 
 enum {
     TC_LIST_STREAMS = 4096
@@ -14,7 +14,7 @@ enum {
 typedef struct {
     tc_backend *backend;
     tc_admission *admission; /* checked again while a read stays open; NULL admits everyone */
-    tc_auth *auth;           /* likewise; NULL if the call carries no token */
+    const tc_token *token;   /* likewise; NULL if the call carries no token */
     tc_call *call;
     tc_public_key caller;
     tc_arena arena; /* free it afterwards */

@@ -78,8 +78,8 @@ static tc_status read_past(tc_snapshot *before, tc_history *history, tc_hash *de
         return TC_DAMAGED("head");
     }
     *definition = manifest.definition;
-    tc_hash leaf = tc_envelope_manifest_hash(before->head.manifest), made[TC_HISTORY_LEVELS];
-    tc_history_append(history, &leaf, made);
+    tc_hash made[TC_HISTORY_LEVELS];
+    tc_history_append(history, &before->head.hash, made);
     return TC_OK;
 }
 

@@ -15,8 +15,7 @@ static tc_status yield_head(tc_snapshot *snapshot, const tc_read *read, tc_sink 
     const tc_stored_head *stored = &snapshot->head;
     tc_item item = {.kind = TC_ITEM_HEAD, .head.version = stored->version};
     if (read->cached_version == stored->version) {
-        tc_hash hash = tc_envelope_manifest_hash(stored->manifest);
-        item.head.hash = TC_BYTES_OF(hash);
+        item.head.hash = TC_BYTES_OF(stored->hash);
         return sink->put(sink, &item);
     }
     item.head.manifest = stored->manifest;
