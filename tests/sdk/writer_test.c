@@ -40,8 +40,8 @@ Test(writer, arrays_that_each_rise_may_overlap_repeat_and_go_back)
     for (int64_t block = 1, next = 0; block <= 200; block++) {
         int64_t times[MOST], count = 1 + random_below(&seed, MOST);
         double values[MOST];
-        next =
-            random_below(&seed, 4) > 0 ? next : TC_MAX(next - 1 - random_below(&seed, 2) * 30, 0);
+        int64_t back = random_below(&seed, 4) > 0 ? 0 : 1 + random_below(&seed, 2) * 30;
+        next = TC_MAX(next - back, 0);
         for (int64_t i = 0; i < count; i++, next++) {
             times[i] = START + next % SLOTS * TC_NS_PER_S;
             sum += (double)block - latest[next % SLOTS];
