@@ -6,7 +6,8 @@ packages_for() {
     build)
         echo bazel-bootstrap bazel-platforms bazel-skylib bazel-rules-cc bazel-rules-java \
             gcc g++ binutils libc6-dev librocksdb-dev libgrpc-dev libprotobuf-c-dev \
-            protobuf-c-compiler libssl-dev libsodium-dev libzstd-dev libmicrohttpd-dev tzdata
+            protobuf-c-compiler libssl-dev libsodium-dev libzstd-dev libmicrohttpd-dev tzdata \
+            zlib1g-dev
         ;;
     test)
         echo libcriterion-dev pkg-config python3 python3-grpcio util-linux mount iproute2 openssl \

@@ -41,6 +41,19 @@ static void warn(const char *message)
     tc_cli_warn(message);
 }
 
+static tc_status read_header_line(const char *text, uint64_t *line)
+{
+    if (text == NULL) {
+        return TC_OK;
+    }
+    tc_cursor in = tc_cursor_over(tc_bytes_text(text));
+    *line = (uint64_t)tc_text_digits(&in, 1, 9);
+    return tc_cursor_done(&in) && *line > 0
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID, "--header takes a line's number from 1, not '%.80s'",
+                         text);
+}
+
 static tc_status read_options(const tc_invocation *call, tc_import_options *options)
 {
     static const int64_t precisions_ns[] = {0, TC_NS_PER_S, TC_NS_PER_MS, 1000, 1};
@@ -55,16 +68,29 @@ static tc_status read_options(const tc_invocation *call, tc_import_options *opti
         .path = call->operands.items[1],
         .read = {call->operands.items[0], *tc_cli_values(call, "time"), *tc_cli_values(call, "tag"),
                  *tc_cli_values(call, "skip"), (tc_date_order)order, precisions_ns[precision],
-                 marks[decimal]},
+                 marks[decimal], 0},
         .format = (tc_import_format)format,
         .duplicates = (tc_duplicates)duplicates,
         .zone = tc_cli_value(call, "tz"),
         .window = tc_cli_value(call, "window"),
         .epoch = tc_cli_value(call, "epoch"),
+        .encoding = tc_cli_value(call, "encoding"),
         .warn = warn,
         .progress = show_progress,
     };
-    return TC_OK;
+    return read_header_line(tc_cli_value(call, "header"), &options->read.header_line);
+}
+
+static tc_status preview(tc_client *client, tc_import_options options)
+{
+    tc_buf text = {0};
+    options.preview = &text;
+    tc_status status = tc_import_run(client, &options, &(tc_import_report){0});
+    clear_progress();
+    tc_buf_printf(&text, "This was a dry run: nothing was written.\n");
+    TC_THEN(status, tc_cli_emit(&text, true));
+    tc_buf_free(&text);
+    return status;
 }
 
 static tc_status run_import(tc_invocation *call)
@@ -74,6 +100,9 @@ static tc_status run_import(tc_invocation *call)
     TC_TRY(read_options(call, &options));
     TC_TRY(tc_cli_connect(call));
     next_progress_ms = tc_clock_monotonic_ms() + QUIET_MS;
+    if (tc_cli_value(call, "dry-run") != NULL) {
+        return preview(call->client, options);
+    }
     tc_status status = tc_import_run(call->client, &options, &report);
     clear_progress();
     if (status != TC_OK && report.added + report.changed > 0) {
@@ -113,4 +142,7 @@ const tc_command tc_import_command = {
          "the unit of epoch times (default: by size; line protocol: ns)"},
         {"decimal", "point|comma", "the decimal mark (default: from the file)"},
         {"format", "csv|line", "the file's format (default: from the file)"},
+        {"header", "LINE", "the line that names the columns (default: from the file)"},
+        {"encoding", "NAME", "such as windows-1252 (default: UTF-8, or UTF-16 with a BOM)"},
+        {"dry-run", NULL, "check the file and show how it is read, but write nothing"},
     }};

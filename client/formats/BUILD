@@ -3,14 +3,17 @@ load("//tools:defs.bzl", "tc_library", "tc_test")
 tc_library(
     name = "formats",
     hdrs = ["rows.h"],
+    linkopts = ["-lz"],
     modules = [
         "cell",
         "csv",
+        "csv_header",
         "csv_layout",
         "csv_reader",
         "input",
         "line_protocol",
         "quick",
+        "recode",
     ],
     visibility = ["//client:__subpackages__"],
     deps = ["//base"],

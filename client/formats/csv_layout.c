@@ -3,7 +3,6 @@
 #include "base/number.h"
 
 enum {
-    SAMPLE_ROWS = 200,
     MAX_CELLS = 8192
 };
 
@@ -24,14 +23,7 @@ void tc_csv_layout_free(tc_csv_layout *layout)
 
 tc_status tc_csv_layout_start(const tc_csv_layout *layout, tc_input *input, tc_csv *csv)
 {
-    csv->input = input;
-    csv->separator = layout->separator;
-    TC_TRY(tc_input_rewind(input));
-    for (tc_bytes line = tc_bytes_text("");
-         input->line < layout->header_line && line.data != NULL;) {
-        TC_TRY(tc_input_line(input, &line));
-    }
-    return TC_OK;
+    return tc_csv_start_at(input, layout->header.separator, layout->header.rows_line, csv);
 }
 
 tc_bytes tc_csv_layout_time(const tc_csv_layout *layout, const tc_csv *csv, tc_buf *joined)
@@ -46,44 +38,6 @@ tc_bytes tc_csv_layout_time(const tc_csv_layout *layout, const tc_csv *csv, tc_b
         tc_buf_put(joined, cell);
     }
     return tc_bytes_text(tc_buf_text(joined));
-}
-
-/* The separator is the one that gives the most rows as many cells as the first has. Decimal commas
- * can make a comma look regular too, so it wins no tie. */
-static tc_status find_separator(tc_input *input, tc_csv_layout *layout, tc_csv *csv)
-{
-    size_t best_score = 0;
-    char best = ',';
-    for (const char *candidate = "\t;|,"; *candidate != '\0'; candidate++) {
-        layout->separator = *candidate;
-        TC_TRY(tc_csv_layout_start(layout, input, csv));
-        size_t width = 0, score = 0;
-        for (size_t row = 0; row < SAMPLE_ROWS && tc_csv_next(csv) == TC_OK && csv->cells.count > 0;
-             row++) {
-            width = row == 0 ? csv->cells.count : width;
-            score += width > 1 && csv->cells.count == width;
-        }
-        if (score > best_score) {
-            best = *candidate;
-            best_score = score;
-        }
-    }
-    layout->separator = best;
-    return TC_OK;
-}
-
-static bool is_data(const tc_csv *csv)
-{
-    size_t numbers = 0;
-    TC_EACH (cell, &csv->cells) {
-        tc_cell_time time;
-        tc_value value;
-        if (cell == csv->cells.items && tc_cell_date(*cell, TC_ORDER_UNKNOWN, &time)) {
-            return true;
-        }
-        numbers += tc_number_parse(*cell, '.', &value) || tc_number_parse(*cell, ',', &value);
-    }
-    return numbers == csv->cells.count;
 }
 
 static tc_status add_name(tc_csv_layout *layout, tc_bytes cell, tc_buf *name)
@@ -110,27 +64,49 @@ static tc_status add_name(tc_csv_layout *layout, tc_bytes cell, tc_buf *name)
     return tc_map_add(&layout->names, tc_buf_view(name), &number);
 }
 
-static tc_status read_header(tc_input *input, tc_csv_layout *layout, tc_csv *csv, tc_buf *scratch)
+/* An export calls its first column "time", whatever the stream's own columns are called. */
+static bool first_yields_its_name(const tc_csv *csv)
 {
-    TC_TRY(tc_csv_layout_start(layout, input, csv));
-    TC_TRY(tc_csv_next(csv));
-    if (csv->cells.count < 2 || csv->cells.count > MAX_CELLS) {
-        return csv->cells.count == 0
-                   ? TC_FAIL(TC_ERR_INVALID, "%s is empty", input->name)
-                   : TC_BAD_LINE(input, csv->line,
-                                 "expected line protocol, or a header with 2 to %d columns "
-                                 "separated by commas, semicolons, tabs or bars",
-                                 MAX_CELLS);
-    }
-    bool has_header = !is_data(csv);
-    layout->header_line = has_header ? input->line : 0;
-    TC_TRY(TC_NEW(layout->roles, csv->cells.count));
+    size_t times = 0;
     TC_EACH (cell, &csv->cells) {
-        TC_TRY(add_name(layout, has_header ? *cell : tc_bytes_text(""), scratch));
+        times += tc_bytes_equal(*cell, tc_bytes_text("time"));
     }
+    return times == 2 && tc_bytes_equal(csv->cells.items[0], tc_bytes_text("time"));
+}
+
+static tc_status read_header(tc_input *input, const tc_read_options *options, tc_csv_layout *layout,
+                             tc_csv *csv, tc_buf *scratch)
+{
+    const tc_csv_header *header = &layout->header;
+    bool named = header->line > 0;
+    TC_TRY(tc_csv_start_at(input, header->separator,
+                           named ? header->line : TC_MAX(header->rows_line, options->header_line),
+                           csv));
+    TC_TRY(tc_csv_next(csv));
+    size_t count = csv->cells.count;
+    if (count < 2 || count > MAX_CELLS) {
+        return count == 0 ? TC_FAIL(TC_ERR_INVALID, "%s is empty%s", input->name,
+                                    options->header_line > 0 ? " from the --header line on" : "")
+                          : TC_BAD_LINE(input, csv->line,
+                                        "expected line protocol, or a header with 2 to %d columns "
+                                        "separated by commas, semicolons, tabs or bars",
+                                        MAX_CELLS);
+    }
+    while (count > TC_MAX(header->width, (size_t)2) && csv->cells.items[count - 1].len == 0) {
+        count--;
+    }
+    TC_TRY(TC_NEW(layout->roles, count + 1));
     /* R and pandas write row names in a first column without a name. */
-    if (has_header && csv->cells.items[0].len == 0) {
+    tc_bytes first = csv->cells.items[0];
+    if (named && (header->omits_row_name || first.len == 0 || tc_text_is(first, "Unnamed: 0"))) {
         layout->roles[0] = TC_ROLE_SKIPPED;
+    }
+    if (options->time_columns.count == 0 && first_yields_its_name(csv)) {
+        csv->cells.items[0] = tc_bytes_text("time (1)");
+    }
+    TC_TRY(header->omits_row_name ? add_name(layout, tc_bytes_text(""), scratch) : TC_OK);
+    for (size_t i = 0; i < count; i++) {
+        TC_TRY(add_name(layout, named ? csv->cells.items[i] : tc_bytes_text(""), scratch));
     }
     return TC_OK;
 }
@@ -144,7 +120,7 @@ static tc_status assign_roles(const tc_input *input, const tc_names *names, tc_r
             column = tc_text_is(layout->names.keys.items[i], *name) ? i : column;
         }
         if (column == NO_COLUMN) {
-            return TC_BAD_LINE(input, TC_MAX(layout->header_line, 1U), "there is no column '%s'",
+            return TC_BAD_LINE(input, TC_MAX(layout->header.line, 1U), "there is no column '%s'",
                                *name);
         }
         layout->roles[column] = role;
@@ -157,7 +133,7 @@ static tc_status take_census(tc_input *input, const tc_csv_layout *layout, tc_cs
                              census *columns, size_t *rows)
 {
     TC_TRY(tc_csv_layout_start(layout, input, csv));
-    for (*rows = 0; *rows < SAMPLE_ROWS; ++*rows) {
+    for (*rows = 0; *rows < TC_CSV_SAMPLE_ROWS; ++*rows) {
         TC_TRY(tc_csv_next(csv));
         if (csv->cells.count == 0) {
             break;
@@ -180,18 +156,6 @@ static tc_status take_census(tc_input *input, const tc_csv_layout *layout, tc_cs
     return TC_OK;
 }
 
-static bool sounds_like_time(const char *name)
-{
-    static const char *const starts[] = {"time", "_time", "date", "epoch", "unix"};
-    for (size_t i = 0; i < TC_COUNT(starts); i++) {
-        if (strncasecmp(name, starts[i], strlen(starts[i])) == 0) {
-            return true;
-        }
-    }
-    return strcasecmp(name, "t") == 0 || strcasecmp(name, "ts") == 0 ||
-           strcasestr(name, "timestamp") != NULL;
-}
-
 /* Digits alone are dates only if all of them are: some epoch times happen to spell one. */
 static bool holds_dates(const census *column)
 {
@@ -204,7 +168,7 @@ static bool holds_dates(const census *column)
 static int rank_as_time(const tc_csv_layout *layout, const census *columns, size_t at)
 {
     const census *column = &columns[at];
-    bool named = sounds_like_time(tc_map_text(&layout->names, at));
+    bool named = tc_csv_sounds_like_time(layout->names.keys.items[at]);
     bool numeric = 2 * column->numbers > column->filled, large = column->largest >= 1e8;
     if (layout->roles[at] == TC_ROLE_TAG || (numeric && !named && at > 0)) {
         return 0;
@@ -225,7 +189,7 @@ static tc_status choose_time(const tc_input *input, const census *columns, tc_cs
         best_rank = TC_MAX(best_rank, rank);
     }
     if (best == NO_COLUMN) {
-        return TC_BAD_LINE(input, layout->header_line + 1,
+        return TC_BAD_LINE(input, layout->header.rows_line,
                            "no column holds times; name it with --time COLUMN");
     }
     layout->roles[best] = TC_ROLE_TIME;
@@ -248,7 +212,7 @@ static tc_status find_date_order(tc_input *input, tc_csv_layout *layout, tc_csv 
     uint64_t doubtful_line = 0;
     TC_TRY(tc_csv_layout_start(layout, input, csv));
     for (size_t row = 0;
-         layout->date_order == TC_ORDER_UNKNOWN && (row < SAMPLE_ROWS || doubtful_line > 0);
+         layout->date_order == TC_ORDER_UNKNOWN && (row < TC_CSV_SAMPLE_ROWS || doubtful_line > 0);
          row++) {
         TC_TRY(tc_csv_next(csv));
         if (csv->cells.count == 0) {
@@ -278,7 +242,7 @@ static tc_status refuse_day_numbers(const tc_input *input, const tc_csv_layout *
     if (column->largest < day_of_1970 || column->largest >= day_of_2100) {
         return TC_OK;
     }
-    return TC_BAD_LINE(input, layout->header_line,
+    return TC_BAD_LINE(input, layout->header.line,
                        "times such as %g in column '%s' look like a spreadsheet's day numbers; "
                        "save them as dates, or use --precision s if they are seconds",
                        column->largest, tc_map_text(&layout->names, layout->time_cells.items[0]));
@@ -309,8 +273,8 @@ tc_status tc_csv_layout_find(tc_input *input, const tc_read_options *options, tc
     tc_buf scratch = {0};
     census *columns = NULL;
     *layout = (tc_csv_layout){.date_order = options->date_order};
-    tc_status status = find_separator(input, layout, &csv);
-    TC_THEN(status, read_header(input, layout, &csv, &scratch));
+    tc_status status = tc_csv_header_find(input, options->header_line, &layout->header);
+    TC_THEN(status, read_header(input, options, layout, &csv, &scratch));
     TC_THEN(status, assign_roles(input, &options->skipped_columns, TC_ROLE_SKIPPED, layout));
     TC_THEN(status, assign_roles(input, &options->tag_columns, TC_ROLE_TAG, layout));
     TC_THEN(status, assign_roles(input, &options->time_columns, TC_ROLE_TIME, layout));

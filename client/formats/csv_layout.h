@@ -2,7 +2,7 @@
 #ifndef TC_CLIENT_FORMATS_CSV_LAYOUT_H
 #define TC_CLIENT_FORMATS_CSV_LAYOUT_H
 
-#include "client/formats/csv.h"
+#include "client/formats/csv_header.h"
 #include "client/formats/rows.h"
 
 typedef enum {
@@ -13,9 +13,8 @@ typedef enum {
 } tc_role;
 
 typedef struct {
-    char separator;
-    uint64_t header_line; /* rows come after it; zero if there is no header */
-    tc_map names;         /* one for each cell of a row, all distinct */
+    tc_csv_header header;
+    tc_map names; /* one for each cell of a row, all distinct */
     tc_role *roles;
     TC_VEC(size_t) time_cells; /* joined with spaces, they make the time */
     int64_t epoch_unit_ns;     /* zero if times are dates */

@@ -82,7 +82,7 @@ static tc_status read_value(reader *r, tc_bytes cell, tc_cell_kind *kind, tc_val
             r, "'%.*s' has another decimal mark than the '%c' in use; see --decimal and --skip",
             TC_QUOTE(cell), r->mark);
     }
-    if (r->layout->separator == ',') {
+    if (r->layout->header.separator == ',') {
         return BAD_ROW(r,
                        "the comma in '%.*s' could mark decimals or thousands; for decimals use "
                        "--decimal comma",
@@ -195,6 +195,7 @@ tc_status tc_csv_read(tc_input *input, const tc_csv_layout *layout, const tc_rea
         r.mark = options->decimal_mark;
     }
     tc_status status = read_rows(&r, input);
+    sink->decimal_mark = r.mark;
     tc_csv_free(&r.csv);
     tc_buf_free(&r.joined);
     tc_buf_free(&r.stream);

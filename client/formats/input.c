@@ -1,6 +1,7 @@
 #include "client/formats/input.h"
 
 #include "base/file.h"
+#include "client/formats/recode.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -52,21 +53,16 @@ static tc_status read_more(tc_input *input)
     return TC_OK;
 }
 
-static tc_status copy_to_temporary_file(tc_input *input)
+/* Replaces the file, from where it now stands, with a converted temporary one. */
+static tc_status recode(tc_input *input, tc_recoding how)
 {
     int copy;
     TC_TRY(tc_temporary_file(&copy));
-    tc_status status = TC_OK;
-    while (status == TC_OK && !input->ended) {
-        input->buffer.len = 0;
-        status = read_more(input);
-        TC_THEN(status, tc_file_write_all(copy, tc_buf_view(&input->buffer))
-                            ? TC_OK
-                            : tc_temporary_file_error());
-    }
+    tc_status status = tc_recode(how, input->encoding, input->name, input->fd, copy);
     close(input->fd);
     input->fd = copy;
-    input->size_bytes = input->read_bytes;
+    input->start = 0;
+    input->size_bytes = (uint64_t)lseek(copy, 0, SEEK_CUR);
     return status;
 }
 
@@ -75,34 +71,65 @@ static bool starts_with(const tc_input *input, const char *mark)
     return input->buffer.len >= strlen(mark) && memcmp(input->buffer.data, mark, strlen(mark)) == 0;
 }
 
+static tc_status seek_start(const tc_input *input)
+{
+    return lseek(input->fd, (off_t)input->start, SEEK_SET) < 0 ? tc_file_error("read", input->name)
+                                                               : TC_OK;
+}
+
 tc_status tc_input_rewind(tc_input *input)
 {
-    if (lseek(input->fd, (off_t)input->start, SEEK_SET) < 0) {
-        return tc_file_error("read", input->name);
-    }
+    TC_TRY(seek_start(input));
     input->buffer.len = input->read_bytes = input->line = 0;
     TC_TRY(read_more(input));
     input->at = input->line_at = starts_with(input, "\xef\xbb\xbf") ? 3 : 0;
-    if (starts_with(input, "\x1f\x8b")) {
-        return TC_FAIL(TC_ERR_INVALID, "%s is compressed; pipe it through gunzip", input->name);
-    }
-    if (starts_with(input, "\xff\xfe") || starts_with(input, "\xfe\xff")) {
-        return TC_FAIL(TC_ERR_INVALID, "%s is UTF-16; convert it with iconv -f UTF-16 -t UTF-8",
-                       input->name);
-    }
-    if (memchr(input->buffer.data, '\n', input->buffer.len) == NULL &&
-        memchr(input->buffer.data, '\r', TC_MAX(input->buffer.len, (size_t)1) - 1) != NULL) {
-        return TC_FAIL(TC_ERR_INVALID,
-                       "%s ends its lines with CR alone; convert it with tr '\\r' '\\n'",
-                       input->name);
-    }
-    if (memchr(input->buffer.data, 0, TC_MIN(input->buffer.len, (size_t)1024)) != NULL) {
-        return TC_FAIL(TC_ERR_INVALID, "%s is not a text file", input->name);
-    }
     return TC_OK;
 }
 
+static tc_status recode_all(tc_input *input, tc_recoding how)
+{
+    TC_TRY(seek_start(input));
+    TC_TRY(recode(input, how));
+    return tc_input_rewind(input);
+}
+
+/* A quoted cell may hold either kind of line end, so the commoner one counts. */
+static bool ends_lines_with_cr(tc_bytes text)
+{
+    size_t crs = 0, lfs = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        lfs += text.data[i] == '\n';
+        crs += text.data[i] == '\r' && i + 1 < text.len && text.data[i + 1] != '\n' &&
+               text.data[i + 1] != '\r';
+    }
+    return crs > lfs;
+}
+
+static tc_status make_plain_text(tc_input *input, const char *encoding)
+{
+    TC_TRY(tc_input_rewind(input));
+    input->was_gzip = starts_with(input, "\x1f\x8b");
+    TC_TRY(input->was_gzip ? recode_all(input, TC_RECODE_GZIP) : TC_OK);
+    if (encoding == NULL && (starts_with(input, "\xff\xfe") || starts_with(input, "\xfe\xff"))) {
+        encoding = "UTF-16";
+    }
+    input->encoding = encoding != NULL ? encoding : "UTF-8";
+    TC_TRY(encoding != NULL ? recode_all(input, TC_RECODE_CHARSET) : TC_OK);
+    if (memchr(input->buffer.data, 0, TC_MIN(input->buffer.len, (size_t)1024)) != NULL) {
+        return TC_FAIL(TC_ERR_INVALID,
+                       "%s is not a text file, or needs an --encoding such as UTF-16LE",
+                       input->name);
+    }
+    input->had_cr = ends_lines_with_cr(tc_buf_view(&input->buffer));
+    return input->had_cr ? recode_all(input, TC_RECODE_CR) : TC_OK;
+}
+
 tc_status tc_input_open(const char *path, tc_input *input)
+{
+    return tc_input_open_as(path, NULL, input);
+}
+
+tc_status tc_input_open_as(const char *path, const char *encoding, tc_input *input)
 {
     bool standard = strcmp(path, "-") == 0;
     *input = (tc_input){.name = standard ? "standard input" : path};
@@ -117,9 +144,9 @@ tc_status tc_input_open(const char *path, tc_input *input)
         input->start = (uint64_t)lseek(input->fd, 0, SEEK_CUR);
         input->size_bytes = (uint64_t)file.st_size - input->start;
     } else {
-        TC_TRY(copy_to_temporary_file(input));
+        TC_TRY(recode(input, TC_RECODE_COPY));
     }
-    return tc_input_rewind(input);
+    return make_plain_text(input, encoding);
 }
 
 void tc_input_close(tc_input *input)
@@ -137,11 +164,11 @@ tc_status tc_input_extend_line(tc_input *input, tc_bytes *line)
     for (size_t searched = input->at;
          (newline = memchr(buffer->data + searched, '\n', buffer->len - searched)) == NULL &&
          !input->ended;) {
-        buffer->len -= input->line_at;
-        if (buffer->len > TC_MAX_LINE_BYTES) {
+        if (buffer->len - input->line_at > TC_MAX_LINE_BYTES) {
             return TC_BAD_LINE(input, input->line + 1, "a row is longer than %zu bytes",
                                TC_MAX_LINE_BYTES);
         }
+        buffer->len -= input->line_at;
         memmove(buffer->data, buffer->data + input->line_at, buffer->len);
         input->at -= input->line_at;
         input->line_at = 0;

@@ -14,9 +14,15 @@ typedef struct {
     tc_buf buffer;
     size_t at, line_at;
     bool ended;
+
+    /* How the file was saved. */
+    const char *encoding;
+    bool was_gzip, had_cr;
 } tc_input;
 
-/* "-" is standard input. What cannot be read twice is first copied to a temporary file. */
+/* "-" is standard input. What cannot be read twice is first copied to a temporary file, and so is
+ * gzip, UTF-16 with a byte-order mark, another `encoding` (which may be NULL), or CR line ends. */
+TC_MUST_CHECK tc_status tc_input_open_as(const char *path, const char *encoding, tc_input *input);
 TC_MUST_CHECK tc_status tc_input_open(const char *path, tc_input *input);
 void tc_input_close(tc_input *input);
 TC_MUST_CHECK tc_status tc_input_rewind(tc_input *input);

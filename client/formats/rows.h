@@ -14,6 +14,7 @@ typedef struct {
     tc_date_order date_order;
     int64_t precision_ns; /* the unit of epoch times; 0 to go by the format */
     char decimal_mark;    /* 0 to go by the file */
+    uint64_t header_line; /* likewise */
 } tc_read_options;
 
 typedef struct {
@@ -35,6 +36,7 @@ typedef struct tc_row_sink {
     tc_status (*put)(struct tc_row_sink *sink, const tc_row *row);
     tc_map columns;      /* names, added by the reader */
     tc_map text_columns; /* names whose values are to be left out after all, or never were put */
+    char decimal_mark;   /* that a CSV file turned out to have */
 } tc_row_sink;
 
 static inline tc_wall_time tc_wall_time_at(int64_t time_ns)

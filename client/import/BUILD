@@ -5,6 +5,7 @@ tc_library(
     srcs = [
         "check.c",
         "load.h",
+        "preview.c",
         "read.c",
         "write.c",
     ],

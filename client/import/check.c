@@ -61,8 +61,9 @@ static tc_status check_cell(checker *c, const tc_run_row *row, uint32_t column)
     tc_bytes name = c->load->sink.columns.keys.items[column];
     if (!use->seen && (name.len > MAX_COLUMN_NAME_BYTES || !tc_text_is_printable(name))) {
         return TC_BAD_LINE(
-            &c->load->input, c->load->is_csv ? c->load->layout.header_line : row->line,
-            "a column's name must be at most %d bytes of UTF-8 without control characters",
+            &c->load->input, c->load->is_csv ? c->load->layout.header.line : row->line,
+            "a column's name must be at most %d bytes of UTF-8 without control characters; "
+            "for another encoding use --encoding, such as --encoding windows-1252",
             MAX_COLUMN_NAME_BYTES);
     }
     if (c->columns == 0) {
@@ -174,7 +175,21 @@ static void give_warnings(const checker *c)
     };
     const tc_load *load = c->load;
     const tc_map *texts = &load->sink.text_columns;
+    const tc_csv_header *header = &load->layout.header;
     tc_buf message = {0};
+    if (header->other_lines > 0) {
+        tc_buf_printf(&message,
+                      "passed over %zu line%s before the rows, which start on line %" PRIu64,
+                      header->other_lines, header->other_lines == 1 ? "" : "s", header->rows_line);
+    }
+    if (header->other_lines > 0 && header->line > 0 && load->options->read.header_line == 0) {
+        tc_buf_printf(&message,
+                      "; line %" PRIu64
+                      " names the columns, and --header LINE would choose another",
+                      header->line);
+    }
+    warn(load, &message);
+
     for (size_t i = 0; i < TC_MIN(texts->keys.count, (size_t)MOST_NAMED); i++) {
         tc_buf_printf(&message, "%s'%.80s'", i > 0 ? ", " : "skipped text in ",
                       tc_map_text(texts, i));

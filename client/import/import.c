@@ -39,6 +39,7 @@ static void free_load(tc_load *load)
     TC_VEC_FREE(&load->targets);
     TC_VEC_FREE(&load->spelled);
     tc_map_free(&load->streams);
+    tc_map_free(&load->old_windows);
     tc_map_free(&load->spellings);
     tc_map_free(&load->sink.columns);
     tc_map_free(&load->sink.text_columns);
@@ -59,12 +60,13 @@ tc_status tc_import_run(tc_client *client, const tc_import_options *options,
     tc_status status = tc_name_canonical(options->read.stream, false, &stream);
     canonical.read.stream = tc_buf_text(&stream);
     TC_THEN(status, check_options(options, &load));
-    TC_THEN(status, tc_input_open(options->path, &load.input));
+    TC_THEN(status, tc_input_open_as(options->path, options->encoding, &load.input));
     TC_THEN(status, tc_spool_new(SPOOL_BATCH_BYTES, &load.spool));
     TC_THEN(status, tc_load_read(&load));
     TC_THEN(status, tc_load_check(&load));
     TC_THEN(status, require_points(&load));
-    TC_THEN(status, tc_load_write(&load, report));
+    TC_THEN(status, options->preview != NULL ? tc_load_preview(&load, options->preview)
+                                             : tc_load_write(&load, report));
     free_load(&load);
     tc_buf_free(&stream);
     return status;

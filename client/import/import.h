@@ -25,7 +25,8 @@ typedef struct {
     tc_read_options read;
     tc_import_format format;
     tc_duplicates duplicates;
-    const char *zone, *window, *epoch; /* may be NULL */
+    const char *zone, *window, *epoch, *encoding; /* may be NULL */
+    tc_buf *preview; /* if set, nothing is written, and this is told how the file was read */
 
     void (*warn)(const char *message);
     void (*progress)(const char *doing, double fraction);

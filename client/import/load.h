@@ -16,9 +16,10 @@ enum {
 /* A stream that the file has rows for. */
 typedef struct {
     bool looked_up, exists, has_points, has_offsets;
-    const tc_zone *zone; /* if it exists */
-    int64_t writable_ns; /* likewise */
-    int64_t first_ns;    /* of its earliest row */
+    const tc_zone *zone;    /* if it exists */
+    int64_t writable_ns;    /* likewise */
+    const char *old_window; /* likewise */
+    int64_t first_ns;       /* of its earliest row */
     uint32_t first_line;
     const char *window; /* chosen for it, if it does not */
     tc_local_clock clock;
@@ -38,6 +39,7 @@ typedef struct {
 
     tc_map streams; /* canonical names */
     TC_VEC(tc_target) targets;
+    tc_map old_windows;      /* keeps the targets' texts */
     TC_VEC(tc_zone *) zones; /* the first is that of the options, or UTC */
 
     /* For reading. */
@@ -66,5 +68,10 @@ TC_MUST_CHECK tc_status tc_load_look_up(tc_load *load, size_t first, size_t coun
 /* Looks for repeated times and other reasons to refuse, and chooses windows. */
 TC_MUST_CHECK tc_status tc_load_check(tc_load *load);
 TC_MUST_CHECK tc_status tc_load_write(tc_load *load, tc_import_report *report);
+TC_MUST_CHECK tc_status tc_load_preview(const tc_load *load, tc_buf *out);
+
+/* The window that a target gets if it does not exist. */
+TC_MUST_CHECK tc_status tc_load_new_window(const tc_load *load, const tc_target *target,
+                                           const char **window);
 
 #endif

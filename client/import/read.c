@@ -40,6 +40,9 @@ static tc_status note_existing(tc_load *load, tc_stream *stream, tc_target *targ
 {
     TC_TRY(check_agrees(stream, "window", load->options->window, tc_stream_window(stream)));
     TC_TRY(check_agrees(stream, "epoch", load->options->epoch, tc_stream_epoch(stream)));
+    size_t window;
+    TC_TRY(tc_map_add(&load->old_windows, tc_bytes_text(tc_stream_window(stream)), &window));
+    target->old_window = tc_map_text(&load->old_windows, window);
     target->exists = true;
     target->writable_ns = tc_stream_writable_from(stream);
     return keep_zone(load, tc_stream_zone(stream), &target->zone);
@@ -73,7 +76,8 @@ static tc_status add_spelling(tc_load *load, size_t spelling)
         return TC_FAIL(TC_ERR_LIMIT, "one import makes at most %d streams", MAX_STREAMS);
     }
     if (!tc_text_is_printable(load->spellings.keys.items[spelling])) {
-        return TC_FAIL(TC_ERR_INVALID, "a stream's name must be UTF-8 without control characters");
+        return TC_FAIL(TC_ERR_INVALID,
+                       "a stream's name must be UTF-8 without control characters; see --encoding");
     }
     tc_buf name = {0};
     size_t stream = 0;
@@ -135,7 +139,7 @@ tc_status tc_load_read(tc_load *load)
 {
     const tc_import_options *options = load->options;
     bool is_lines = options->format == TC_FORMAT_LINE;
-    if (options->format == TC_FORMAT_DETECT) {
+    if (options->format == TC_FORMAT_DETECT && options->read.header_line == 0) {
         TC_TRY(tc_line_protocol_detect(&load->input, &is_lines));
         is_lines = is_lines || ends_with(options->path, ".lp");
     }

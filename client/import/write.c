@@ -24,16 +24,26 @@ typedef struct {
     tc_run run; /* the next rows to write */
 } writing;
 
+tc_status tc_load_new_window(const tc_load *load, const tc_target *target, const char **window)
+{
+    const tc_import_options *given = load->options;
+    *window = given->window != NULL ? given->window : target->window;
+    tc_period chosen, epoch;
+    if (given->window == NULL && given->epoch != NULL) {
+        TC_TRY(tc_period_parse(*window, &chosen));
+        TC_TRY(tc_period_parse(given->epoch, &epoch));
+        if (tc_period_nominal_ns(epoch) < tc_period_nominal_ns(chosen)) {
+            *window = given->epoch;
+        }
+    }
+    return TC_OK;
+}
+
 static tc_status options_for(writing *w, const tc_target *target, const tc_stream_options **options)
 {
     const tc_import_options *given = w->load->options;
-    const char *window = given->window != NULL ? given->window : target->window;
-    tc_period chosen, epoch;
-    if (given->window == NULL && given->epoch != NULL) {
-        TC_TRY(tc_period_parse(window, &chosen));
-        TC_TRY(tc_period_parse(given->epoch, &epoch));
-        window = tc_period_nominal_ns(epoch) < tc_period_nominal_ns(chosen) ? given->epoch : window;
-    }
+    const char *window;
+    TC_TRY(tc_load_new_window(w->load, target, &window));
     size_t number;
     TC_TRY(tc_map_add(&w->windows, tc_bytes_text(window), &number));
     if (number == w->options.count) {

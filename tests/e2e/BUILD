@@ -23,6 +23,8 @@ e2e_test(name = "cases_test")
 
 e2e_test(name = "cli_test")
 
+e2e_test(name = "dialects_test")
+
 e2e_test(
     name = "durability_test",
     data = [":sync_log.so"],

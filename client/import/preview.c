@@ -1,0 +1,142 @@
+/* preview: says how a file was read, in place of an import's last pass. */
+#include "base/clock.h"
+#include "base/zone.h"
+#include "client/import/load.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    uint64_t integers, doubles;
+} column_tally;
+
+typedef struct {
+    uint64_t rows;
+    int64_t last_ns;
+} stream_tally;
+
+static tc_status tally(const tc_load *load, column_tally *columns, stream_tally *streams)
+{
+    TC_TRY(tc_spool_rewind(load->spool));
+    for (;;) {
+        tc_run run;
+        TC_TRY(tc_spool_next(load->spool, &run));
+        if (run.count == 0) {
+            return TC_OK;
+        }
+        streams[run.head->stream].rows += run.count;
+        streams[run.head->stream].last_ns = tc_run_at(&run, run.count - 1)->time_ns;
+        for (size_t cell = 0; cell < run.head->cell_count; cell++) {
+            column_tally *column = &columns[tc_run_column(&run, cell)];
+            bool whole = tc_run_value(&run, 0, cell).type == TC_TYPE_INT;
+            *(whole ? &column->integers : &column->doubles) += run.count;
+        }
+    }
+}
+
+static const char *unit_name(int64_t unit_ns)
+{
+    return unit_ns == TC_NS_PER_S    ? "seconds since 1970"
+           : unit_ns == TC_NS_PER_MS ? "milliseconds since 1970"
+           : unit_ns == 1000         ? "microseconds since 1970"
+                                     : "nanoseconds since 1970";
+}
+
+/* The name of a column that is not stored has not been checked. */
+static const char *shown(const tc_map *names, size_t at)
+{
+    return tc_text_is_printable(names->keys.items[at]) ? tc_map_text(names, at) : "(unprintable)";
+}
+
+static void put_csv_layout(const tc_load *load, tc_buf *out)
+{
+    const tc_csv_layout *layout = &load->layout;
+    const char quoted[] = {'\'', layout->header.separator, '\'', 0};
+    tc_buf_printf(out, "format:       CSV\nseparator:    %s\ndecimal mark: %s\n",
+                  layout->header.separator == '\t' ? "tab" : quoted,
+                  load->sink.decimal_mark == ',' ? "comma" : "point");
+    if (layout->header.line > 0) {
+        tc_buf_printf(out, "header:       line %" PRIu64 "\n", layout->header.line);
+    } else {
+        tc_buf_printf(out, "header:       none\n");
+    }
+    tc_buf_printf(out, "first row:    line %" PRIu64 "\ntime:         ", layout->header.rows_line);
+    TC_EACH (at, &layout->time_cells) {
+        tc_buf_printf(out, "'%s', ", shown(&layout->names, *at));
+    }
+    tc_buf_printf(out, "as %s\n",
+                  layout->epoch_unit_ns != 0           ? unit_name(layout->epoch_unit_ns)
+                  : layout->date_order == TC_ORDER_DMY ? "dates with the day first"
+                  : layout->date_order == TC_ORDER_MDY ? "dates with the month first"
+                                                       : "dates that have only one reading");
+}
+
+static void put_columns(const tc_load *load, const column_tally *columns, tc_buf *out)
+{
+    const tc_map *names = &load->sink.columns, *texts = &load->sink.text_columns;
+    for (size_t i = 0; i < names->keys.count; i++) {
+        const column_tally *column = &columns[i];
+        tc_role role = load->is_csv ? load->layout.roles[i] : TC_ROLE_VALUE;
+        if (!load->is_left_out[i]) {
+            tc_buf_printf(out, "column:       '%s', %" PRIu64 " %s\n", shown(names, i),
+                          column->integers + column->doubles,
+                          column->doubles == 0    ? "integers"
+                          : column->integers == 0 ? "doubles"
+                                                  : "integers and doubles");
+        } else if (role == TC_ROLE_TAG) {
+            tc_buf_printf(out, "tag:          '%s'\n", shown(names, i));
+        } else if (role != TC_ROLE_TIME &&
+                   tc_map_find(texts, names->keys.items[i]) == TC_MAP_MISSING) {
+            tc_buf_printf(out, "skipped:      '%s', %s\n", shown(names, i),
+                          role == TC_ROLE_SKIPPED ? "row names or --skip" : "no values");
+        }
+    }
+    for (size_t i = 0; i < texts->keys.count; i++) {
+        tc_buf_printf(out, "skipped:      '%s', text\n", shown(texts, i));
+    }
+}
+
+static tc_status put_stream(const tc_load *load, size_t at, const stream_tally *stream, tc_buf *out)
+{
+    const tc_target *target = &load->targets.items[at];
+    const tc_zone *zone = target->exists ? target->zone : load->zones.items[0];
+    const char *window = target->old_window;
+    char first[TC_TEXT_BYTES], last[TC_TEXT_BYTES];
+    TC_TRY(target->exists ? TC_OK : tc_load_new_window(load, target, &window));
+    tc_time_format(zone, target->first_ns, first);
+    tc_time_format(zone, stream->last_ns, last);
+    tc_buf_printf(out, "stream:       %s (%s), %" PRIu64 " rows, %s to %s, window %s, zone %s\n",
+                  tc_map_text(&load->streams, at), target->exists ? "exists" : "new", stream->rows,
+                  first, last, window, tc_zone_name(zone));
+    return TC_OK;
+}
+
+static tc_status describe(const tc_load *load, column_tally *columns, stream_tally *streams,
+                          tc_buf *out)
+{
+    TC_TRY(tally(load, columns, streams));
+    tc_buf_printf(out, "encoding:     %s%s%s\n", load->input.encoding,
+                  load->input.was_gzip ? ", gzip" : "", load->input.had_cr ? ", CR line ends" : "");
+    if (load->is_csv) {
+        put_csv_layout(load, out);
+    } else {
+        tc_buf_printf(out, "format:       line protocol\ntime:         %s\n",
+                      unit_name(load->options->read.precision_ns));
+    }
+    put_columns(load, columns, out);
+    for (size_t i = 0; i < load->targets.count; i++) {
+        TC_TRY(load->targets.items[i].has_points ? put_stream(load, i, &streams[i], out) : TC_OK);
+    }
+    return tc_buf_status(out);
+}
+
+tc_status tc_load_preview(const tc_load *load, tc_buf *out)
+{
+    column_tally *columns;
+    stream_tally *streams;
+    TC_TRY(TC_NEW(columns, load->sink.columns.keys.count));
+    tc_status status = TC_NEW(streams, load->targets.count);
+    TC_THEN(status, describe(load, columns, streams, out));
+    free(columns);
+    free(streams);
+    return status;
+}
