@@ -34,6 +34,47 @@ tc_cell_kind tc_cell_value(tc_bytes text, char point, tc_value *value)
     return tc_cell_infinity(text, value) ? TC_CELL_NUMBER : TC_CELL_TEXT;
 }
 
+static bool accept_text(tc_cursor *in, const char *text)
+{
+    size_t len = strlen(text);
+    bool found = in->rest.len >= len && memcmp(in->rest.data, text, len) == 0;
+    tc_cursor_take(in, found ? len : 0);
+    return found;
+}
+
+static bool accept_group_mark(tc_cursor *in, char point)
+{
+    return tc_text_accept(in, point == '.' ? ',' : '.') || tc_text_accept(in, ' ') ||
+           tc_text_accept(in, '\'') || accept_text(in, "\u00a0") || accept_text(in, "\u202f") ||
+           accept_text(in, "\u2019");
+}
+
+bool tc_cell_typeset_number(tc_bytes text, char point, tc_value *value)
+{
+    uint8_t plain[64];
+    if (text.len > sizeof plain) {
+        return false;
+    }
+    size_t len = 0;
+    tc_cursor in = tc_cursor_over(text);
+    if (tc_text_accept(&in, '-') || accept_text(&in, "\u2212")) {
+        plain[len++] = '-';
+    }
+    bool starts_with_zero = tc_text_peek(&in) == '0';
+    for (bool first = true, more = true; more; first = false) {
+        size_t digits = 0;
+        for (; tc_is_digit(tc_text_peek(&in)); digits++) {
+            plain[len++] = tc_cursor_u8(&in);
+        }
+        more = accept_group_mark(&in, point);
+        if (first ? digits == 0 || (more && (digits > 3 || starts_with_zero)) : digits != 3) {
+            return false;
+        }
+    }
+    memcpy(plain + len, in.rest.data, in.rest.len);
+    return tc_number_parse(tc_bytes_at(plain, len + in.rest.len), point, value);
+}
+
 /* One of a date's three parts. */
 typedef struct {
     int64_t number;

@@ -13,6 +13,10 @@ typedef enum {
 /* Reads a number with this decimal mark, a boolean or an infinity, or finds a word for missing. */
 tc_cell_kind tc_cell_value(tc_bytes text, char point, tc_value *value);
 
+/* Reads a number as it is typeset: with U+2212 for minus, or with thousands set apart by spaces,
+ * apostrophes or the mark that is not `point`. */
+bool tc_cell_typeset_number(tc_bytes text, char point, tc_value *value);
+
 /* Reads Inf, -Infinity and the like. */
 bool tc_cell_infinity(tc_bytes text, tc_value *value);
 

@@ -16,6 +16,21 @@ Test(cell, tells_numbers_from_missing_values_and_text)
     cr_expect_eq(tc_cell_value(tc_bytes_text("1,5"), '.', &value), TC_CELL_TEXT);
 }
 
+Test(cell, reads_thousands_only_in_groups_of_three)
+{
+    static const char *const good[] = {"-1,234.5", "-1 234.5", "\u22121'234.5", "\u22121234.5"};
+    static const char *const bad[] = {"", "1,23", "1234,567", "0,123", ",123", "1,234,", "1 234 x"};
+    tc_value value;
+    for (size_t i = 0; i < TC_COUNT(good); i++) {
+        cr_expect(tc_cell_typeset_number(tc_bytes_text(good[i]), '.', &value) &&
+                      value.as.d == -1234.5,
+                  "%s", good[i]);
+    }
+    for (size_t i = 0; i < TC_COUNT(bad); i++) {
+        cr_expect_not(tc_cell_typeset_number(tc_bytes_text(bad[i]), '.', &value), "%s", bad[i]);
+    }
+}
+
 Test(cell, reads_dates_in_every_order)
 {
     const int64_t march_4 = 1709510400, april_3 = 1712102400; /* of 2024 */

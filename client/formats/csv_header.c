@@ -173,6 +173,13 @@ static bool fits(const record *r, const record *model)
     return (r->count >= model->used && r->used <= model->count) || omits_row_name(r, model);
 }
 
+/* A row that lacks the model's key must not displace the names above it. */
+static bool is_row_under(const record *r, const record *names)
+{
+    return names != NULL && !names->comment && (names->dates | names->numbers) == 0 &&
+           (r->dates | r->numbers) != 0 && r->count == names->count && r->used <= names->used;
+}
+
 /* Of equals, the first wins, because units follow names; but not across an empty line. */
 static const record *find_names(const sample *s, const record *model)
 {
@@ -180,7 +187,8 @@ static const record *find_names(const sample *s, const record *model)
     const record *names = NULL;
     int best = 0;
     for (const record *r = s->items; r < model && !(is_like(r, model) && r->used > 1); r++) {
-        if (is_like(r, model) || r->count < 2 || (r->used < 2 && r->time_names == 0)) {
+        if (is_like(r, model) || (is_row_under(r, names) && r->count == model->count) ||
+            r->count < 2 || (r->used < 2 && r->time_names == 0)) {
             continue;
         }
         bool is_prose = r->comment || r->used < 2;

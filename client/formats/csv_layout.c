@@ -239,13 +239,15 @@ static tc_status refuse_day_numbers(const tc_input *input, const tc_csv_layout *
                                     const census *column)
 {
     const double day_of_1970 = 25569, day_of_2100 = 73051;
-    if (column->largest < day_of_1970 || column->largest >= day_of_2100) {
+    const char *name = tc_map_text(&layout->names, layout->time_cells.items[0]);
+    bool named_date = strncasecmp(name, "dat", 3) == 0;
+    if ((column->largest < day_of_1970 && !named_date) || column->largest >= day_of_2100) {
         return TC_OK;
     }
     return TC_BAD_LINE(input, layout->header.line,
                        "times such as %g in column '%s' look like a spreadsheet's day numbers; "
                        "save them as dates, or use --precision s if they are seconds",
-                       column->largest, tc_map_text(&layout->names, layout->time_cells.items[0]));
+                       column->largest, name);
 }
 
 static tc_status find_time(tc_input *input, const tc_read_options *options, tc_csv_layout *layout,

@@ -10,6 +10,8 @@ typedef struct {
     uint32_t number; /* in the sink */
     uint64_t numbers, texts, first_text_line;
     char first_text[48];
+    bool has_unmarked;      /* a number without a mark, seen while the mark was in doubt */
+    uint64_t doubtful_line; /* of a number whose mark could set thousands apart */
 } column_state;
 
 typedef struct {
@@ -19,6 +21,7 @@ typedef struct {
     tc_csv csv;
     char mark;       /* the decimal mark */
     bool mark_known; /* from the options, or from a number that had one */
+    bool mark_sure;  /* from the options, or from a number such as 1,5 and unlike 1,500 */
     column_state *columns;
     tc_row_cell *cells;
     tc_buf joined, stream;
@@ -60,6 +63,43 @@ static tc_status read_time(reader *r, tc_wall_time *wall)
     return TC_OK;
 }
 
+static char other_mark(const reader *r)
+{
+    return r->mark == '.' ? ',' : '.';
+}
+
+static size_t count_of(tc_bytes text, char c)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        count += text.data[i] == (uint8_t)c;
+    }
+    return count;
+}
+
+/* Only --decimal says that 1,200 has thousands. Several points may be an address. */
+static bool read_typeset(const reader *r, tc_bytes cell, tc_value *value)
+{
+    if (!tc_cell_typeset_number(cell, r->mark, value)) {
+        return false;
+    }
+    size_t others = count_of(cell, other_mark(r));
+    return others == 0 || r->options->decimal_mark != 0 || count_of(cell, r->mark) > 0 ||
+           (others > 1 && r->mark == '.');
+}
+
+static void weigh_mark(reader *r, tc_bytes cell, column_state *column)
+{
+    tc_value value;
+    if (!r->mark_known || count_of(cell, r->mark) == 0) {
+        column->has_unmarked = true;
+    } else if (!tc_cell_typeset_number(cell, other_mark(r), &value) || value.type != TC_TYPE_INT) {
+        r->mark_sure = true;
+    } else if (column->doubtful_line == 0) {
+        column->doubtful_line = r->csv.line;
+    }
+}
+
 /* The first number with a decimal mark settles it for the file. */
 static tc_status read_value(reader *r, tc_bytes cell, tc_cell_kind *kind, tc_value *value)
 {
@@ -70,22 +110,26 @@ static tc_status read_value(reader *r, tc_bytes cell, tc_cell_kind *kind, tc_val
         return TC_OK;
     }
     *kind = tc_cell_value(cell, r->mark, value);
+    *kind = *kind == TC_CELL_TEXT && read_typeset(r, cell, value) ? TC_CELL_NUMBER : *kind;
     if (*kind == TC_CELL_NUMBER && !r->mark_known) {
-        r->mark_known = memchr(cell.data, r->mark, cell.len) != NULL;
+        r->mark_known = count_of(cell, '.') + count_of(cell, ',') > 0;
     }
-    char other = r->mark == '.' ? ',' : '.';
-    if (*kind != TC_CELL_TEXT || !tc_number_parse(cell, other, value)) {
+    char other = other_mark(r);
+    if (*kind != TC_CELL_TEXT || count_of(cell, other) != 1 ||
+        !(tc_number_parse(cell, other, value) || tc_cell_typeset_number(cell, other, value))) {
         return TC_OK;
     }
     if (r->mark_known) {
         return BAD_ROW(
-            r, "'%.*s' has another decimal mark than the '%c' in use; see --decimal and --skip",
-            TC_QUOTE(cell), r->mark);
+            r, "'%.*s' has another decimal mark than the '%c' in use; %s", TC_QUOTE(cell), r->mark,
+            r->options->decimal_mark != 0 ? "correct it, or see --skip"
+                                          : "if one of the two sets thousands apart, name the "
+                                            "other with --decimal point or --decimal comma");
     }
     if (r->layout->header.separator == ',') {
         return BAD_ROW(r,
-                       "the comma in '%.*s' could mark decimals or thousands; for decimals use "
-                       "--decimal comma",
+                       "the comma in '%.*s' could mark decimals or thousands; say which with "
+                       "--decimal comma or --decimal point",
                        TC_QUOTE(cell));
     }
     r->mark = other;
@@ -102,6 +146,9 @@ static tc_status take_cell(reader *r, size_t at, tc_row *row)
     tc_row_cell *next = &r->cells[row->cell_count];
     TC_TRY(read_value(r, cell, &kind, &next->value));
     if (kind == TC_CELL_NUMBER) {
+        if (!r->mark_sure) {
+            weigh_mark(r, cell, column);
+        }
         column->numbers++;
         next->column = column->number;
         row->cell_count++;
@@ -149,6 +196,20 @@ static tc_status read_row(reader *r, size_t stem_len)
     return tc_row_put(r->sink, r->csv.input, &row);
 }
 
+/* Where every mark is followed by three digits, 1,200 beside 950 is likely to be the larger. */
+static tc_status judge_mark(const reader *r, const column_state *column, const char *name)
+{
+    char separator = r->layout->header.separator;
+    bool usual = r->mark == '.' || separator == ';';
+    if (r->mark_sure || column->doubtful_line == 0 || (usual && !column->has_unmarked)) {
+        return TC_OK;
+    }
+    return TC_BAD_LINE(r->csv.input, column->doubtful_line,
+                       "the '%c' in column '%s' could mark decimals or thousands; name the decimal "
+                       "mark with --decimal point or --decimal comma",
+                       r->mark, name);
+}
+
 static tc_status judge_columns(const reader *r)
 {
     for (size_t at = 0, number; at < r->layout->names.keys.count; at++) {
@@ -161,6 +222,8 @@ static tc_status judge_columns(const reader *r)
                                "'%s' in column '%s' is not a number; correct it, or leave the "
                                "column out with --skip",
                                column->first_text, name);
+        } else {
+            TC_TRY(judge_mark(r, column, name));
         }
     }
     return TC_OK;
@@ -194,6 +257,7 @@ tc_status tc_csv_read(tc_input *input, const tc_csv_layout *layout, const tc_rea
     if (r.mark_known) {
         r.mark = options->decimal_mark;
     }
+    r.mark_sure = r.mark_known || layout->header.separator == ',';
     tc_status status = read_rows(&r, input);
     sink->decimal_mark = r.mark;
     tc_csv_free(&r.csv);

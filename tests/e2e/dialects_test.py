@@ -84,6 +84,30 @@ class DialectsTest(harness.TestCase):
         for row in ("soon,1,2", "2024-02-30 10:00,1,2", "2024-01-12 10:00,1", '"a"b,1,2'):
             self.assert_refused(f"{HEADER}{row}\n{ROWS}", "in.csv:2:")
 
+    def test_a_first_row_of_words_is_not_taken_for_a_header(self):
+        text = "kind,v,at,w\ntimer,NA,1700000000,1\nfan,2,1700000001,3\n"
+        rows, _ = self.read(text, "--time", "at")
+        self.assertEqual(cells(rows, "w"), ["1", "3"])
+
+    def test_thousands_are_read_or_asked_about(self):
+        def table(separator, *values):
+            return f"time{separator}v\n" + "".join(f'{1700000000 + i}{separator}"{value}"\n'
+                                                   for i, value in enumerate(values))
+
+        for text in (table(";", "1\u00a0200,5", "\u2212950"), table(";", "1.200,5", "-950"),
+                     table(",", "1,200.5", "-950")):
+            self.assertEqual(cells(self.read(text)[0], "v"), ["1200.5", "-950"])
+        for separator, big, mark in ((",", "1,200", "point"), ("\t", "1,200", "point"),
+                                     (";", "1,200", "point"), (";", "1.200", "comma")):
+            text = table(separator, big, 950)
+            self.assert_refused(text, "--decimal")
+            self.assertEqual(cells(self.read(text, "--decimal", mark)[0], "v"), ["1200", "950"])
+        self.assertEqual(cells(self.read(table(";", "1,200", 9, "0,125"))[0], "v"),
+                         ["1.2", "9", "0.125"])
+
+    def test_day_numbers_before_1970_are_not_taken_for_seconds(self):
+        self.assert_refused("Date,v\n21245,1\n21276,2\n", "day numbers")
+
     def test_row_names(self):
         rows = "".join(f'"{i}",{row}\n' for i, row in enumerate(ROWS.splitlines()))
         for front in ('"",', "Unnamed: 0,", ""):

@@ -163,6 +163,25 @@ class RealFilesTest(harness.TestCase):
                                  ["--tz", "Europe/Brussels"], streams=4, count=1282, total="18.192")
         self.assertEqual(max(map(float, cells(rows, "max"))), 0.253)
 
+    def test_grid_operator_repeated_hour(self):
+        # The file has no volumes in that hour, so each row gets its number as a synthetic one.
+        text = data_file("fluvius_15min.csv").read_text(encoding="utf-8-sig")
+        header, *rows = (line.split(";") for line in text.splitlines())
+        seen, expected = set(), []
+        for number, row in enumerate(rows):
+            row[header.index("Volume")] = str(number)
+            day, clock, register = row[0], row[1], row[header.index("Register")]
+            if day == "31-10-2021" and clock.startswith("02:"):
+                offset = "+01:00" if (clock, register) in seen else "+02:00"
+                seen.add((clock, register))
+                expected.append((f"2021-10-31T{clock}{offset}", str(number)))
+        self.user.load("s", "\n".join(map(";".join, [header, *rows])),
+                       "--tag", "Register", "--tz", "Europe/Brussels")
+        stored = [(row["time"], row["Volume"]) for stream in self.user.streams()
+                  for row in self.user.export(stream) if row["time"].startswith("2021-10-31T02:")]
+        self.assertEqual(len(expected), 16)
+        self.assertEqual(sorted(stored), sorted(expected))
+
     def test_pulse_with_repeated_times(self):
         self.load("heartpy_ppg.csv", "--duplicates", "keep")
         self.assert_figures("s", "hr", count=68476, sum=34881316, min=0, max=978)
