@@ -12,7 +12,7 @@ enum {
 typedef struct {
     uint64_t line, last_line;
     size_t count, used; /* cells, and those up to the last that is not empty */
-    uint64_t filled, dates, numbers, time_names;
+    uint64_t dates, numbers, time_names;
     int naming; /* how well it would name columns */
     bool broken, comment;
 } record;
@@ -80,10 +80,10 @@ static void judge_cell(const tc_csv *csv, size_t at, record *r)
     for (size_t i = 0; i < at; i++) {
         repeated |= tc_bytes_equal(csv->cells.items[i], cell);
     }
-    r->filled |= (uint64_t)1 << at;
-    r->numbers |= (uint64_t)number << at;
-    r->dates |= (uint64_t)date << at;
-    r->time_names |= (uint64_t)tc_csv_sounds_like_time(cell) << at;
+    uint64_t bit = (uint64_t)1 << at;
+    r->numbers |= number ? bit : 0;
+    r->dates |= date ? bit : 0;
+    r->time_names |= tc_csv_sounds_like_time(cell) ? bit : 0;
     r->naming += number || date || is_unit_or_type(cell) ? 1 : repeated ? 3 : 4;
 }
 
@@ -243,7 +243,7 @@ static tc_status try_separators(tc_input *input, uint64_t given_line, sample *s,
     tc_bytes line;
     TC_TRY(tc_input_rewind(input));
     TC_TRY(tc_input_line(input, &line));
-    const char declared[] = {line.len > 0 ? declared_separator(line) : (char)0, 0};
+    const char declared[] = {declared_separator(line.len > 0 ? line : tc_bytes_text("")), 0};
     uint64_t from = given_line > 0 ? given_line : declared[0] != 0 ? 2 : 1;
     size_t best = 0;
     /* Decimal commas can make a comma look regular too, so it wins no tie. */
