@@ -6,7 +6,8 @@ packages_for() {
     build)
         echo bazel-bootstrap bazel-platforms bazel-skylib bazel-rules-cc bazel-rules-java \
             gcc g++ binutils libc6-dev librocksdb-dev libgrpc-dev libprotobuf-c-dev \
-            protobuf-c-compiler libssl-dev libsodium-dev libzstd-dev libmicrohttpd-dev tzdata
+            protobuf-c-compiler libssl-dev libsodium-dev libzstd-dev libmicrohttpd-dev tzdata \
+            zlib1g-dev
         ;;
     test)
         echo libcriterion-dev pkg-config python3 python3-grpcio util-linux mount iproute2 openssl \
@@ -33,7 +34,7 @@ is_debian_12() {
 # Elsewhere packages have other names, so this only looks for the tools and the headers.
 check_other_system() {
     local headers=(rocksdb/c.h grpc/grpc.h protobuf-c/protobuf-c.h openssl/evp.h sodium.h zstd.h
-        microhttpd.h)
+        microhttpd.h zlib.h)
     local missing=() name
     [[ $* == build ]] || headers+=(criterion/criterion.h)
     for name in bazel cc protoc-c; do
@@ -46,9 +47,9 @@ check_other_system() {
     cat >&2 <<EOF
 Missing: ${missing[*]}
 ./dev installs packages only on Debian 12. Install Bazelisk (or Bazel 4.2 to 6), a C and a C++
-compiler, tzdata, and the development files of RocksDB, gRPC, protobuf-c, OpenSSL 3, libsodium, zstd
-and libmicrohttpd; for the tests also Criterion, pkg-config, etcd and Python 3 with grpcio and
-prometheus_client. Debian calls them:
+compiler, tzdata, and the development files of RocksDB, gRPC, protobuf-c, OpenSSL 3, libsodium, zstd,
+zlib and libmicrohttpd; for the tests also Criterion, libcurl, pkg-config, etcd and Python 3 with
+grpcio and prometheus_client. Debian calls them:
 $(for name in "$@"; do packages_for "$name"; done)
 EOF
     exit 1
