@@ -62,10 +62,12 @@ static double take_turn(const entrant *who, const tc_workload *workload, const c
     tc_answer answers[MOST_IN_A_TURN] = {0};
     double seconds[MOST_IN_A_TURN];
     size_t count = 0;
-    for (double spent = 0; count < most && spent < TURN_S; spent += seconds[count++]) {
+    double spent = 0;
+    while (count < most && spent < TURN_S) {
         questions[count] = tc_question_draw(workload, kind, &random);
         seconds[count] =
             who->system->ask(who->connection, workload, &questions[count], &answers[count]);
+        spent += seconds[count++];
     }
     for (size_t i = 0; i < count; i++) {
         if (checks) {

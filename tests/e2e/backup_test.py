@@ -446,7 +446,8 @@ class ClusterTest(Helpers, cluster.ClusterTestCase):
         self.assertIn("--role storage", self.tool("--data", parts[0] / "data",
                                                   "--listen", "127.0.0.1:0", code=USAGE))
         self.cluster = self.found(parts[:2], 1)
-        harness.wait_until(lambda: self.cluster.storage[-1].log.count("waiting for more"), "a third node")
+        harness.wait_until(lambda: self.cluster.storage[-1].log.count("waiting for more"),
+                           "a third node")
         self.assertIn("waiting for the other parts",
                       self.tool("backup", self.archive, *self.source, code=UNAVAILABLE))
         self.cluster.add_storage(parts[2])
