@@ -41,7 +41,7 @@ Test(kernels, scale_and_unscale_agree_with_one_number_at_a_time)
         }
         cr_assert(set_for(round)->unscale(numbers, count, decimals) &&
                   memcmp(numbers, values, count * sizeof *values) == 0);
-        if (random_below(&seed, 2)) {
+        if (count > 0 && random_below(&seed, 2)) {
             values[random_below(&seed, (int64_t)count)] =
                 tc_value_double(odd[random_below(&seed, TC_COUNT(odd))]).as.i;
         }
