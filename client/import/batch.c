@@ -6,25 +6,25 @@ typedef struct {
     uint32_t head, row;
 } sort_key;
 
-void tc_batch_clear(tc_batch *batch)
+void tc_row_batch_clear(tc_row_batch *batch)
 {
-    *batch = (tc_batch){.runs = batch->runs};
+    *batch = (tc_row_batch){.runs = batch->runs};
     batch->runs.len = 0;
 }
 
-void tc_batch_free(tc_batch *batch)
+void tc_row_batch_free(tc_row_batch *batch)
 {
     tc_buf_free(&batch->runs);
-    *batch = (tc_batch){0};
+    *batch = (tc_row_batch){0};
 }
 
-static inline tc_run_head *head_at(const tc_batch *batch, size_t offset)
+static inline tc_run_head *head_at(const tc_row_batch *batch, size_t offset)
 {
     return (tc_run_head *)(batch->runs.data + offset);
 }
 
 /* The last run, if a row with this place and width could be its next. */
-static inline const tc_run_head *open_run(const tc_batch *batch, tc_row_place place,
+static inline const tc_run_head *open_run(const tc_row_batch *batch, tc_row_place place,
                                           size_t cell_count)
 {
     bool follows = batch->rows > 0 && place.stream == batch->last.stream &&
@@ -35,7 +35,7 @@ static inline const tc_run_head *open_run(const tc_batch *batch, tc_row_place pl
 
 /* Makes room for a row, in a new run unless it `continues`. The caller fills in the row, and a new
  * run's tags. NULL if memory has run out. */
-static inline tc_run_row *place_row(tc_batch *batch, tc_row_place place, uint32_t cell_count,
+static inline tc_run_row *place_row(tc_row_batch *batch, tc_row_place place, uint32_t cell_count,
                                     bool continues)
 {
     size_t start = batch->runs.len, head_bytes = continues ? 0 : tc_run_head_bytes(cell_count);
@@ -57,7 +57,7 @@ static inline tc_run_row *place_row(tc_batch *batch, tc_row_place place, uint32_
     return (tc_run_row *)(to + head_bytes);
 }
 
-tc_status tc_batch_add(tc_batch *batch, const tc_batch_row *row, const tc_row_cell *cells)
+tc_status tc_row_batch_add(tc_row_batch *batch, const tc_batched_row *row, const tc_row_cell *cells)
 {
     size_t count = row->cell_count, same = 0;
     const tc_run_head *open = open_run(batch, row->place, count);
@@ -80,7 +80,7 @@ tc_status tc_batch_add(tc_batch *batch, const tc_batch_row *row, const tc_row_ce
     return TC_OK;
 }
 
-static tc_status copy_row(const tc_batch *from, sort_key key, tc_batch *batch)
+static tc_status copy_row(const tc_row_batch *from, sort_key key, tc_row_batch *batch)
 {
     const tc_run_head *head = head_at(from, key.head);
     tc_row_place place = {key.time_ns, head->stream};
@@ -99,7 +99,7 @@ static tc_status copy_row(const tc_batch *from, sort_key key, tc_batch *batch)
 }
 
 /* A counting sort, after which the keys of stream i end at ends[i]. `ends` starts zeroed. */
-static void group_by_stream(const tc_batch *batch, uint32_t *ends, sort_key *keys)
+static void group_by_stream(const tc_row_batch *batch, uint32_t *ends, sort_key *keys)
 {
     for (size_t at = 0; at < batch->runs.len; at += tc_run_bytes(head_at(batch, at))) {
         ends[head_at(batch, at)->stream + 1] += head_at(batch, at)->row_count;
@@ -142,7 +142,8 @@ static void sort_by_time(sort_key *keys, size_t count)
     }
 }
 
-static tc_status copy_sorted(const tc_batch *from, uint32_t *ends, sort_key *keys, tc_batch *to)
+static tc_status copy_sorted(const tc_row_batch *from, uint32_t *ends, sort_key *keys,
+                             tc_row_batch *to)
 {
     enum {
         PREFETCH_ROWS = 8 /* a stream's rows lie far apart among those of the others */
@@ -160,7 +161,7 @@ static tc_status copy_sorted(const tc_batch *from, uint32_t *ends, sort_key *key
     return TC_OK;
 }
 
-tc_status tc_batch_sort(tc_batch *batch, tc_batch *spare)
+tc_status tc_row_batch_sort(tc_row_batch *batch, tc_row_batch *spare)
 {
     if (!batch->unsorted) {
         return TC_OK;
@@ -171,11 +172,11 @@ tc_status tc_batch_sort(tc_batch *batch, tc_batch *spare)
     TC_THEN(status, TC_NEW(keys, batch->rows));
     TC_THEN(status, copy_sorted(batch, ends, keys, spare));
     if (status == TC_OK) {
-        tc_batch sorted = *spare;
+        tc_row_batch sorted = *spare;
         *spare = *batch;
         *batch = sorted;
     }
-    tc_batch_clear(spare);
+    tc_row_batch_clear(spare);
     free(keys);
     free(ends);
     return status;

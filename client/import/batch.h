@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     tc_row_place place;
     uint32_t cell_count, line, text_hash;
-} tc_batch_row;
+} tc_batched_row;
 
 /* Zeroed, it is empty. Its user keeps it below 4 GiB. */
 typedef struct {
@@ -22,21 +22,21 @@ typedef struct {
     tc_row_place first, last;
     uint32_t highest_stream;
     bool unsorted;
-} tc_batch;
+} tc_row_batch;
 
 static inline bool tc_row_comes_before(tc_row_place a, tc_row_place b)
 {
     return a.stream != b.stream ? a.stream < b.stream : a.time_ns < b.time_ns;
 }
 
-TC_MUST_CHECK tc_status tc_batch_add(tc_batch *batch, const tc_batch_row *row,
-                                     const tc_row_cell *cells);
+TC_MUST_CHECK tc_status tc_row_batch_add(tc_row_batch *batch, const tc_batched_row *row,
+                                         const tc_row_cell *cells);
 
 /* `spare` is an empty batch, whose memory is exchanged with this one's. */
-TC_MUST_CHECK tc_status tc_batch_sort(tc_batch *batch, tc_batch *spare);
+TC_MUST_CHECK tc_status tc_row_batch_sort(tc_row_batch *batch, tc_row_batch *spare);
 
 /* Empties it, and keeps its memory. */
-void tc_batch_clear(tc_batch *batch);
-void tc_batch_free(tc_batch *batch);
+void tc_row_batch_clear(tc_row_batch *batch);
+void tc_row_batch_free(tc_row_batch *batch);
 
 #endif

@@ -19,7 +19,7 @@ static void note_warning(const char *message)
 static void add_rows(tc_load *load, uint64_t seed)
 {
     tc_row_cell cells[COLUMNS] = {0};
-    tc_batch_row row = {0};
+    tc_batched_row row = {0};
     int64_t gap_ns = INT64_C(1) << random_below(&seed, 36);
     bool distinct = random_below(&seed, 2) == 0;
     tc_status status = TC_OK;

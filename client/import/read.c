@@ -105,9 +105,9 @@ static tc_status find_stream(tc_load *load, tc_bytes name, uint32_t *stream)
 static tc_status put_row(tc_row_sink *sink, const tc_row *row)
 {
     tc_load *load = (tc_load *)sink;
-    tc_batch_row placed = {.cell_count = (uint32_t)row->cell_count,
-                           .line = (uint32_t)TC_MIN(row->line, UINT32_MAX),
-                           .text_hash = row->text_hash};
+    tc_batched_row placed = {.cell_count = (uint32_t)row->cell_count,
+                             .line = (uint32_t)TC_MIN(row->line, UINT32_MAX),
+                             .text_hash = row->text_hash};
     tc_row_place *place = &placed.place;
     TC_TRY(find_stream(load, row->stream, &place->stream));
     if (sink->columns.keys.count + sink->text_columns.keys.count > MAX_COLUMN_NAMES) {

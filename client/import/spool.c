@@ -23,7 +23,7 @@ typedef struct {
 
 struct tc_spool {
     size_t batch_bytes;
-    tc_batch batch, spare;
+    tc_row_batch batch, spare;
 
     int fd;
     uint64_t file_bytes;
@@ -57,16 +57,16 @@ void tc_spool_free(tc_spool *spool)
     }
     TC_VEC_FREE(&spool->stretches);
     TC_VEC_FREE(&spool->heap);
-    tc_batch_free(&spool->batch);
-    tc_batch_free(&spool->spare);
+    tc_row_batch_free(&spool->batch);
+    tc_row_batch_free(&spool->spare);
     free(spool);
 }
 
 static tc_status spill(tc_spool *spool)
 {
-    tc_batch *batch = &spool->batch;
+    tc_row_batch *batch = &spool->batch;
     TC_TRY(spool->fd < 0 ? tc_temporary_file(&spool->fd) : TC_OK);
-    TC_TRY(tc_batch_sort(batch, &spool->spare));
+    TC_TRY(tc_row_batch_sort(batch, &spool->spare));
     if (!tc_file_write_all(spool->fd, tc_buf_view(&batch->runs))) {
         return tc_temporary_file_error();
     }
@@ -77,7 +77,7 @@ static tc_status spill(tc_spool *spool)
     spool->file_bytes += batch->runs.len;
     spool->stretches.items[spool->stretches.count - 1].end = spool->file_bytes;
     spool->last_written = batch->last;
-    tc_batch_clear(batch);
+    tc_row_batch_clear(batch);
     return TC_OK;
 }
 
@@ -89,14 +89,14 @@ static bool can_spill_early(const tc_spool *spool)
            !tc_row_comes_before(spool->batch.first, spool->last_written);
 }
 
-tc_status tc_spool_add(tc_spool *spool, const tc_batch_row *row, const tc_row_cell *cells)
+tc_status tc_spool_add(tc_spool *spool, const tc_batched_row *row, const tc_row_cell *cells)
 {
     size_t most_bytes = tc_run_head_bytes(row->cell_count) + tc_run_row_bytes(row->cell_count);
     if (can_spill_early(spool) ||
         (spool->batch.rows > 0 && spool->batch.runs.len + most_bytes > spool->batch_bytes)) {
         TC_TRY(spill(spool));
     }
-    return tc_batch_add(&spool->batch, row, cells);
+    return tc_row_batch_add(&spool->batch, row, cells);
 }
 
 /* Makes sure that the buffer holds `len` bytes from the reader's place. */
@@ -179,11 +179,11 @@ tc_status tc_spool_rewind(tc_spool *spool)
     spool->next_run = spool->heap.count = 0;
     spool->first_has_moved = false;
     if (spool->fd < 0) {
-        return tc_batch_sort(&spool->batch, &spool->spare);
+        return tc_row_batch_sort(&spool->batch, &spool->spare);
     }
     TC_TRY(spool->batch.rows > 0 ? spill(spool) : TC_OK);
-    tc_batch_free(&spool->batch);
-    tc_batch_free(&spool->spare);
+    tc_row_batch_free(&spool->batch);
+    tc_row_batch_free(&spool->spare);
     TC_EACH (each, &spool->stretches) {
         each->next = each->start;
         each->at = each->buffer.len = each->rows_left = 0;

@@ -11,7 +11,7 @@ typedef struct tc_spool tc_spool;
 
 TC_MUST_CHECK tc_status tc_spool_new(size_t batch_bytes, tc_spool **spool);
 void tc_spool_free(tc_spool *spool);
-TC_MUST_CHECK tc_status tc_spool_add(tc_spool *spool, const tc_batch_row *row,
+TC_MUST_CHECK tc_status tc_spool_add(tc_spool *spool, const tc_batched_row *row,
                                      const tc_row_cell *cells);
 
 /* Starts reading, after which no row may be added. */

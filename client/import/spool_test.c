@@ -17,7 +17,7 @@ typedef enum {
 
 static int compare_rows(const void *left, const void *right)
 {
-    const tc_batch_row *a = left, *b = right;
+    const tc_batched_row *a = left, *b = right;
     return tc_row_comes_before(a->place, b->place)   ? -1
            : tc_row_comes_before(b->place, a->place) ? 1
                                                      : TC_COMPARE(a->line, b->line);
@@ -41,14 +41,14 @@ static tc_row_place place_of(order kind, int64_t line, uint64_t *seed)
 }
 
 /* The row's hash chooses its columns and types. */
-static tc_row_cell cell_of(const tc_batch_row *row, uint32_t at)
+static tc_row_cell cell_of(const tc_batched_row *row, uint32_t at)
 {
     tc_type type = row->text_hash >> at & 1 ? TC_TYPE_INT : TC_TYPE_DOUBLE;
     return (tc_row_cell){at + (row->text_hash >> 31),
                          tc_value_from_bits(type, (int64_t)row->line * 100 + at)};
 }
 
-static bool is_row(const tc_run *run, size_t at, const tc_batch_row *wanted)
+static bool is_row(const tc_run *run, size_t at, const tc_batched_row *wanted)
 {
     const tc_run_row *row = tc_run_at(run, at);
     bool same = run->head->stream == wanted->place.stream &&
@@ -64,7 +64,7 @@ static bool is_row(const tc_run *run, size_t at, const tc_batch_row *wanted)
     return same;
 }
 
-static void check_reading(tc_spool *spool, const tc_batch_row *wanted, size_t count, size_t stop)
+static void check_reading(tc_spool *spool, const tc_batched_row *wanted, size_t count, size_t stop)
 {
     OK(tc_spool_rewind(spool));
     tc_run run = {.count = 1};
@@ -83,7 +83,7 @@ static void check_order(order kind, size_t batch_bytes, uint32_t count, int64_t 
                         uint64_t *seed)
 {
     tc_spool *spool;
-    tc_batch_row *rows, row = {.cell_count = 1};
+    tc_batched_row *rows, row = {.cell_count = 1};
     OK(tc_spool_new(batch_bytes, &spool));
     OK(TC_NEW(rows, count));
     tc_status status = TC_OK;
