@@ -1,5 +1,6 @@
 #include "proto/api.h"
 
+#include "proto/message.h"
 #include "proto/timecrypt/v1/timecrypt.pb-c.h"
 
 #define PB(name) Timecrypt__V1__##name
@@ -10,11 +11,6 @@ static const tc_status outcome_codes[] = {
     TC_OK,           TC_ERR_INVALID,     TC_ERR_LIMIT,    TC_ERR_NOT_FOUND, TC_ERR_DENIED,
     TC_ERR_CONFLICT, TC_ERR_UNAVAILABLE, TC_ERR_NO_SPACE, TC_ERR_IO,
 };
-
-static ProtobufCBinaryData to_pb(tc_bytes bytes)
-{
-    return (ProtobufCBinaryData){bytes.len, (uint8_t *)bytes.data};
-}
 
 static tc_bytes from_pb(ProtobufCBinaryData data)
 {
@@ -106,10 +102,10 @@ static PB(Record) record_to_pb(const tc_record *record)
     pb.series = record->track.series;
     pb.group = record->track.group;
     pb.window = record->window;
-    pb.digest = to_pb(record->digest);
-    pb.mac = to_pb(record->mac);
-    pb.summary = to_pb(record->summary);
-    pb.chunk = to_pb(record->chunk);
+    pb.digest = tc_message_bytes(record->digest);
+    pb.mac = tc_message_bytes(record->mac);
+    pb.summary = tc_message_bytes(record->summary);
+    pb.chunk = tc_message_bytes(record->chunk);
     pb.keep_chunk = record->keep_chunk;
     return pb;
 }
@@ -126,12 +122,12 @@ static tc_record record_from_pb(const PB(Record) * pb)
 static tc_status pack_commit(const tc_commit *commit, tc_arena *arena, tc_buf *request)
 {
     PB(StreamCommit) pb = TIMECRYPT__V1__STREAM_COMMIT__INIT;
-    pb.stream = to_pb(TC_BYTES_OF(commit->stream));
+    pb.stream = tc_message_bytes(TC_BYTES_OF(commit->stream));
     pb.expected_version = commit->expected_version;
-    pb.manifest = to_pb(commit->manifest);
-    pb.definition = to_pb(commit->definition);
+    pb.manifest = tc_message_bytes(commit->manifest);
+    pb.definition = tc_message_bytes(commit->definition);
     pb.clear_tail = commit->clear_tail;
-    pb.segment = to_pb(commit->segment);
+    pb.segment = tc_message_bytes(commit->segment);
     pb.tail_window = commit->tail_window;
     pb.reclaim = commit->reclaim;
     TC_TRY(REPEATED(arena, pb, deletes, commit->deletes.count));
@@ -149,8 +145,8 @@ static tc_status pack_commit(const tc_commit *commit, tc_arena *arena, tc_buf *r
     }
     for (size_t i = 0; i < pb.n_pages; i++) {
         timecrypt__v1__page__init(pb.pages[i]);
-        pb.pages[i]->hash = to_pb(TC_BYTES_OF(commit->pages.items[i].hash));
-        pb.pages[i]->content = to_pb(commit->pages.items[i].content);
+        pb.pages[i]->hash = tc_message_bytes(TC_BYTES_OF(commit->pages.items[i].hash));
+        pb.pages[i]->content = tc_message_bytes(commit->pages.items[i].content);
     }
     PB(CommitRequest) whole = TIMECRYPT__V1__COMMIT_REQUEST__INIT;
     whole.n_commits = 1;
@@ -246,7 +242,7 @@ tc_status tc_api_receive_outcomes(tc_call *call, size_t count, tc_arena *arena,
 static tc_status pack_read(const tc_read *read, tc_arena *arena, tc_buf *request)
 {
     PB(StreamRead) pb = TIMECRYPT__V1__STREAM_READ__INIT;
-    pb.stream = to_pb(TC_BYTES_OF(read->stream));
+    pb.stream = tc_message_bytes(TC_BYTES_OF(read->stream));
     pb.cached_version = read->cached_version;
     pb.trusted_version = read->trusted_version;
     PB(Span) * spans;
@@ -331,11 +327,11 @@ tc_status tc_api_pack_item(const tc_item *item, tc_buf *response)
     pb.content_case = (PB(Item__ContentCase))(item->kind + 1);
     if (item->kind == TC_ITEM_HEAD) {
         head.version = item->head.version;
-        head.manifest = to_pb(item->head.manifest);
-        head.definition = to_pb(item->head.definition);
-        head.peaks = to_pb(item->head.peaks);
-        head.proof = to_pb(item->head.proof);
-        head.hash = to_pb(item->head.hash);
+        head.manifest = tc_message_bytes(item->head.manifest);
+        head.definition = tc_message_bytes(item->head.definition);
+        head.peaks = tc_message_bytes(item->head.peaks);
+        head.proof = tc_message_bytes(item->head.proof);
+        head.hash = tc_message_bytes(item->head.hash);
         pb.head = &head;
     } else if (item->kind == TC_ITEM_RECORD) {
         record = record_to_pb(&item->record);
@@ -344,7 +340,7 @@ tc_status tc_api_pack_item(const tc_item *item, tc_buf *response)
         end = outcome_to_pb(item->end);
         pb.end = &end;
     } else {
-        pb.page = to_pb(item->bytes); /* pages, sums and segments share their storage */
+        pb.page = tc_message_bytes(item->bytes); /* pages, sums and segments share their storage */
     }
     PB(ReadResponse) whole = TIMECRYPT__V1__READ_RESPONSE__INIT;
     whole.n_items = 1;
@@ -411,7 +407,7 @@ static tc_status list_from_pb(const PB(ListResponse) * response, tc_stream_id *f
 tc_status tc_api_call_list(tc_call *call, tc_stream_id *first, tc_stream_ids *streams, bool *more)
 {
     PB(ListRequest) request = TIMECRYPT__V1__LIST_REQUEST__INIT;
-    request.first = to_pb(TC_BYTES_OF(*first));
+    request.first = tc_message_bytes(TC_BYTES_OF(*first));
     tc_arena arena = {0};
     void *response;
     tc_status status = tc_message_send(call, &request.base, true);
@@ -439,8 +435,8 @@ tc_status tc_api_receive_list(tc_call *call, tc_stream_id *first)
 tc_status tc_api_send_list(tc_call *call, const tc_stream_ids *streams, const tc_stream_id *next)
 {
     PB(ListResponse) response = TIMECRYPT__V1__LIST_RESPONSE__INIT;
-    response.streams = to_pb(tc_bytes_at(streams->items, streams->count * sizeof *next));
-    response.next = to_pb(tc_bytes_at(next, next != NULL ? sizeof *next : 0));
+    response.streams = tc_message_bytes(tc_bytes_at(streams->items, streams->count * sizeof *next));
+    response.next = tc_message_bytes(tc_bytes_at(next, next != NULL ? sizeof *next : 0));
     return tc_message_send(call, &response.base, true);
 }
 

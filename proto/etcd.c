@@ -183,18 +183,13 @@ static tc_status tell(tc_etcd *etcd, const char *method, const ProtobufCMessage 
     return status;
 }
 
-static ProtobufCBinaryData binary(tc_bytes bytes)
-{
-    return (ProtobufCBinaryData){bytes.len, (uint8_t *)bytes.data};
-}
-
 /* The keys under a prefix. To etcd a lone zero byte is both the first key and past the last. */
 static tc_status range_of(tc_bytes prefix, tc_buf *scratch, ProtobufCBinaryData *first,
                           ProtobufCBinaryData *past)
 {
     tc_bytes unbounded = tc_bytes_at("", 1);
-    *first = binary(prefix.len > 0 ? prefix : unbounded);
-    *past = binary(unbounded);
+    *first = tc_message_bytes(prefix.len > 0 ? prefix : unbounded);
+    *past = tc_message_bytes(unbounded);
     while (prefix.len > 0 && prefix.data[prefix.len - 1] == UINT8_MAX) {
         prefix.len--;
     }
@@ -202,7 +197,7 @@ static tc_status range_of(tc_bytes prefix, tc_buf *scratch, ProtobufCBinaryData 
         tc_buf_put(scratch, prefix);
         TC_TRY(tc_buf_status(scratch));
         scratch->data[scratch->len - 1]++;
-        *past = binary(tc_buf_view(scratch));
+        *past = tc_message_bytes(tc_buf_view(scratch));
     }
     return TC_OK;
 }
@@ -290,20 +285,20 @@ static size_t batch_size(const tc_etcd_change *changes, size_t count)
 static Etcd__PutRequest put_of(tc_etcd_pair pair)
 {
     Etcd__PutRequest put = ETCD__PUT_REQUEST__INIT;
-    put.key = binary(pair.key);
-    put.value = binary(pair.value);
+    put.key = tc_message_bytes(pair.key);
+    put.value = tc_message_bytes(pair.value);
     return put;
 }
 
 static Etcd__Compare compare_of(const tc_etcd_change *change)
 {
     Etcd__Compare compare = ETCD__COMPARE__INIT;
-    compare.key = binary(change->key);
+    compare.key = tc_message_bytes(change->key);
     compare.operand_case = ETCD__COMPARE__OPERAND_VERSION;
     if (change->expected.len > 0) {
         compare.target = ETCD__COMPARE__TARGET__VALUE;
         compare.operand_case = ETCD__COMPARE__OPERAND_VALUE;
-        compare.value = binary(change->expected);
+        compare.value = tc_message_bytes(change->expected);
     }
     return compare;
 }

@@ -27,4 +27,10 @@ TC_MUST_CHECK tc_status tc_message_expect(tc_call *call, const ProtobufCMessageD
 /* Appends the serialised message. Serialised messages of one type concatenate to their merger. */
 TC_MUST_CHECK tc_status tc_message_pack(const ProtobufCMessage *message, tc_buf *out);
 
+/* A bytes field that borrows `bytes`. */
+static inline ProtobufCBinaryData tc_message_bytes(tc_bytes bytes)
+{
+    return (ProtobufCBinaryData){bytes.len, (uint8_t *)bytes.data};
+}
+
 #endif

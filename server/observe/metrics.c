@@ -105,28 +105,23 @@ static double stat_field(const char *stat, int number)
     return at != NULL ? strtod(at, NULL) : NAN;
 }
 
-static void put_single(tc_buf *out, const char *name, const char *type, const char *help,
-                       double value)
-{
-    tc_metrics_describe(out, name, type, help);
-    tc_metrics_sample(out, name, NULL, value);
-}
-
 void tc_metrics_process(tc_buf *out)
 {
     tc_metrics_describe(out, "timecrypt_build_info", "gauge", "The release, as a label.");
     tc_metrics_sample(out, "timecrypt_build_info", "version=\"" TC_VERSION "\"", 1);
-    put_single(out, "timecrypt_process_start_time_seconds", "gauge",
-               "When the process started, in Unix time.", (double)started_ns / TC_NS_PER_S);
-    put_single(out, "timecrypt_process_cpu_seconds_total", "counter", "User and system CPU time.",
-               (double)read_clock_us(CLOCK_PROCESS_CPUTIME_ID) / US_PER_S);
+    tc_metrics_single(out, "timecrypt_process_start_time_seconds", "gauge",
+                      "When the process started, in Unix time.", (double)started_ns / TC_NS_PER_S);
+    tc_metrics_single(out, "timecrypt_process_cpu_seconds_total", "counter",
+                      "User and system CPU time.",
+                      (double)read_clock_us(CLOCK_PROCESS_CPUTIME_ID) / US_PER_S);
     tc_buf stat = {0};
     if (tc_file_read("/proc/self/stat", MAX_STAT_BYTES, &stat) == TC_OK) {
         const char *text = tc_buf_text(&stat);
-        put_single(out, "timecrypt_process_resident_memory_bytes", "gauge", "Resident memory.",
-                   stat_field(text, STAT_RESIDENT_PAGES) * (double)sysconf(_SC_PAGESIZE));
-        put_single(out, "timecrypt_process_threads", "gauge", "Threads of the process.",
-                   stat_field(text, STAT_THREADS));
+        tc_metrics_single(out, "timecrypt_process_resident_memory_bytes", "gauge",
+                          "Resident memory.",
+                          stat_field(text, STAT_RESIDENT_PAGES) * (double)sysconf(_SC_PAGESIZE));
+        tc_metrics_single(out, "timecrypt_process_threads", "gauge", "Threads of the process.",
+                          stat_field(text, STAT_THREADS));
     }
     tc_buf_free(&stat);
 }
