@@ -25,6 +25,7 @@ tc_library(
         "name",
         "number",
         "ops",
+        "socket",
         "status",
         "time_text",
         "vec",

@@ -58,7 +58,7 @@ bool tc_file_write_all(int fd, tc_bytes bytes)
     return true;
 }
 
-static tc_status sync_parent(const char *path)
+tc_status tc_file_sync_parent(const char *path)
 {
     char copy[PATH_MAX];
     snprintf(copy, sizeof copy, "%s", path);
@@ -93,7 +93,7 @@ tc_status tc_file_write(const char *path, tc_bytes contents, bool replace)
     if (status != TC_OK || !replace) {
         unlink(draft);
     }
-    return status == TC_OK ? sync_parent(path) : status;
+    return status == TC_OK ? tc_file_sync_parent(path) : status;
 }
 
 tc_status tc_file_make_directory(const char *path)
@@ -110,7 +110,7 @@ tc_status tc_file_make_directory(const char *path)
         memcpy(prefix, path, end);
         prefix[end] = '\0';
         if (mkdir(prefix, 0700) == 0) {
-            TC_TRY(sync_parent(prefix));
+            TC_TRY(tc_file_sync_parent(prefix));
         } else if (errno != EEXIST) {
             return tc_file_error("create", prefix);
         }

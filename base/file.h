@@ -14,6 +14,9 @@ TC_MUST_CHECK tc_status tc_file_read(const char *path, size_t max_bytes, tc_buf 
  * Without `replace`, TC_ERR_EXISTS if there is one. */
 TC_MUST_CHECK tc_status tc_file_write(const char *path, tc_bytes contents, bool replace);
 
+/* Makes it durable that `path` has been created, renamed or removed. */
+TC_MUST_CHECK tc_status tc_file_sync_parent(const char *path);
+
 /* Writes everything, or returns false with errno set. */
 bool tc_file_write_all(int fd, tc_bytes bytes);
 

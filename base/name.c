@@ -9,6 +9,16 @@ static bool is_escape(const char *at)
     return at[0] == '\\' && at[1] != '\0' && strchr(special, at[1]) != NULL;
 }
 
+tc_status tc_name_check_column(tc_bytes name)
+{
+    if (name.len == 0 || name.len > TC_MAX_COLUMN_NAME_BYTES || !tc_text_is_printable(name)) {
+        return TC_FAIL(TC_ERR_INVALID,
+                       "a column's name is 1 to %d bytes of UTF-8 without control characters",
+                       TC_MAX_COLUMN_NAME_BYTES);
+    }
+    return TC_OK;
+}
+
 const char *tc_name_find(const char *name, const char *set)
 {
     while (strchr(set, *name) == NULL) {

@@ -9,6 +9,10 @@
 #include "base/bytes.h"
 
 #define TC_MAX_NAME_BYTES 4096
+#define TC_MAX_COLUMN_NAME_BYTES 1024
+
+/* TC_ERR_INVALID unless a column can have this name. */
+TC_MUST_CHECK tc_status tc_name_check_column(tc_bytes name);
 
 /* Appends plain text as part of a name, or of a label's key or value. */
 void tc_name_escape(tc_bytes text, bool in_label, tc_buf *out);

@@ -21,6 +21,11 @@ tc_status tc_keys_sign(const tc_keys *keys, const char *label, tc_buf *message)
     return TC_OK;
 }
 
+void tc_keys_local_key(const tc_keys *keys, tc_block *key)
+{
+    tc_mac_parts(&keys->seed, "timecrypt v1 local", NULL, 0, key, sizeof *key);
+}
+
 tc_stream_id tc_keys_name_tag(const tc_keys *keys, const char *canonical_name)
 {
     tc_stream_id tag;

@@ -3,6 +3,7 @@
  *   signing seed = mac(seed, "timecrypt v1 signing")
  *   name tag     = mac(seed, "timecrypt v1 name", canonical name)                   16 bytes
  *   generation   = mac(seed, "timecrypt v1 generation", stream id | nonce)
+ *   local key    = mac(seed, "timecrypt v1 local")                                  16 bytes
  *
  * and from a generation's secret, which only a stream's owner and writers hold:
  *
@@ -31,6 +32,9 @@ void tc_keys_from_seed(const tc_secret *seed, tc_keys *keys);
 
 /* Appends a signature over the buffer's contents. */
 TC_MUST_CHECK tc_status tc_keys_sign(const tc_keys *keys, const char *label, tc_buf *message);
+
+/* For what the identity seals for itself alone. */
+void tc_keys_local_key(const tc_keys *keys, tc_block *key);
 
 tc_stream_id tc_keys_name_tag(const tc_keys *keys, const char *canonical_name);
 void tc_keys_generation(const tc_keys *keys, const tc_stream_id *stream, const tc_block *nonce,

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "tc_library", "tc_test")
+load("//tools:defs.bzl", "tc_library", "tc_proto_library", "tc_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -12,20 +12,21 @@ filegroup(
     srcs = [name + ".proto" for name in PROTOS],
 )
 
-genrule(
-    name = "generate",
-    srcs = [":protos"],
-    outs = [name + suffix for name in PROTOS for suffix in [
-        ".pb-c.c",
-        ".pb-c.h",
-    ]],
-    cmd = "protoc-c --c_out=$(GENDIR) $(SRCS)",
-)
+[tc_proto_library(
+    name = name,
+    protos = protos,
+    deps = [":packing"],
+) for name, protos in [
+    ("generated", PROTOS),
+    ("etcd_generated", ["etcd"]),
+    ("prometheus", ["prometheus"]),
+]]
 
 tc_library(
-    name = "generated",
+    name = "packing",
     linkopts = ["-lprotobuf-c"],
-    modules = [name + ".pb-c" for name in PROTOS],
+    modules = ["packing"],
+    deps = ["//base"],
 )
 
 tc_library(
@@ -53,24 +54,11 @@ tc_library(
     ],
 )
 
-genrule(
-    name = "generate_etcd",
-    srcs = ["etcd.proto"],
-    outs = [
-        "etcd.pb-c.c",
-        "etcd.pb-c.h",
-    ],
-    cmd = "protoc-c --c_out=$(GENDIR) $(SRCS)",
-)
-
 tc_library(
     name = "etcd",
-    srcs = [
-        "etcd.pb-c.c",
-        "etcd.pb-c.h",
-    ],
     modules = ["etcd"],
     deps = [
+        ":etcd_generated",
         ":proto",
         "//base",
     ],

@@ -12,11 +12,6 @@ static const tc_status outcome_codes[] = {
     TC_ERR_CONFLICT, TC_ERR_UNAVAILABLE, TC_ERR_NO_SPACE, TC_ERR_IO,
 };
 
-static tc_bytes from_pb(ProtobufCBinaryData data)
-{
-    return tc_bytes_at(data.data, data.len);
-}
-
 static tc_status copy_exactly(ProtobufCBinaryData data, const char *what, void *to, size_t len)
 {
     if (data.len != len) {
@@ -26,7 +21,7 @@ static tc_status copy_exactly(ProtobufCBinaryData data, const char *what, void *
     return TC_OK;
 }
 
-static tc_status stream_from_pb(ProtobufCBinaryData data, tc_stream_id *stream)
+static tc_status stream_tc_message_view(ProtobufCBinaryData data, tc_stream_id *stream)
 {
     return copy_exactly(data, "a stream id", stream, sizeof *stream);
 }
@@ -75,7 +70,7 @@ static PB(Outcome) outcome_to_pb(tc_outcome outcome)
     return pb;
 }
 
-static tc_outcome outcome_from_pb(const PB(Outcome) * pb)
+static tc_outcome outcome_tc_message_view(const PB(Outcome) * pb)
 {
     bool known = (size_t)pb->code < TC_COUNT(outcome_codes);
     return (tc_outcome){known ? outcome_codes[pb->code] : TC_ERR_IO, pb->message};
@@ -91,7 +86,7 @@ static PB(Span) span_to_pb(const tc_span *span)
     return pb;
 }
 
-static tc_span span_from_pb(const PB(Span) * pb)
+static tc_span span_tc_message_view(const PB(Span) * pb)
 {
     return pb != NULL ? (tc_span){{pb->series, pb->group}, {pb->first, pb->end}} : (tc_span){0};
 }
@@ -110,10 +105,14 @@ static PB(Record) record_to_pb(const tc_record *record)
     return pb;
 }
 
-static tc_record record_from_pb(const PB(Record) * pb)
+static tc_record record_tc_message_view(const PB(Record) * pb)
 {
-    return (tc_record){{pb->series, pb->group}, pb->window,           from_pb(pb->digest),
-                       from_pb(pb->mac),        from_pb(pb->summary), from_pb(pb->chunk),
+    return (tc_record){{pb->series, pb->group},
+                       pb->window,
+                       tc_message_view(pb->digest),
+                       tc_message_view(pb->mac),
+                       tc_message_view(pb->summary),
+                       tc_message_view(pb->chunk),
                        pb->keep_chunk};
 }
 
@@ -162,14 +161,15 @@ tc_status tc_api_pack_commit(const tc_commit *commit, tc_buf *request)
     return status;
 }
 
-static tc_status commit_from_pb(const PB(StreamCommit) * pb, tc_arena *arena, tc_commit *commit)
+static tc_status commit_tc_message_view(const PB(StreamCommit) * pb, tc_arena *arena,
+                                        tc_commit *commit)
 {
-    TC_TRY(stream_from_pb(pb->stream, &commit->stream));
+    TC_TRY(stream_tc_message_view(pb->stream, &commit->stream));
     commit->expected_version = pb->expected_version;
-    commit->manifest = from_pb(pb->manifest);
-    commit->definition = from_pb(pb->definition);
+    commit->manifest = tc_message_view(pb->manifest);
+    commit->definition = tc_message_view(pb->definition);
     commit->clear_tail = pb->clear_tail;
-    commit->segment = from_pb(pb->segment);
+    commit->segment = tc_message_view(pb->segment);
     commit->tail_window = pb->tail_window;
     commit->reclaim = pb->reclaim;
     TC_TRY(ARENA_VEC(arena, &commit->deletes, pb->n_deletes));
@@ -177,18 +177,18 @@ static tc_status commit_from_pb(const PB(StreamCommit) * pb, tc_arena *arena, tc
     TC_TRY(ARENA_VEC(arena, &commit->puts, pb->n_puts));
     TC_TRY(ARENA_VEC(arena, &commit->pages, pb->n_pages));
     for (size_t i = 0; i < pb->n_deletes; i++) {
-        commit->deletes.items[i] = span_from_pb(pb->deletes[i]);
+        commit->deletes.items[i] = span_tc_message_view(pb->deletes[i]);
     }
     for (size_t i = 0; i < pb->n_chunk_deletes; i++) {
-        commit->chunk_deletes.items[i] = span_from_pb(pb->chunk_deletes[i]);
+        commit->chunk_deletes.items[i] = span_tc_message_view(pb->chunk_deletes[i]);
     }
     for (size_t i = 0; i < pb->n_puts; i++) {
-        commit->puts.items[i] = record_from_pb(pb->puts[i]);
+        commit->puts.items[i] = record_tc_message_view(pb->puts[i]);
     }
     for (size_t i = 0; i < pb->n_pages; i++) {
         tc_page *page = &commit->pages.items[i];
         TC_TRY(copy_exactly(pb->pages[i]->hash, "a page's hash", &page->hash, sizeof page->hash));
-        page->content = from_pb(pb->pages[i]->content);
+        page->content = tc_message_view(pb->pages[i]->content);
     }
     return TC_OK;
 }
@@ -202,7 +202,7 @@ tc_status tc_api_receive_commits(tc_call *call, tc_arena *arena, tc_commit **com
     TC_TRY(check_stream_count(*count));
     TC_TRY(TC_ARENA_NEW(arena, *commits, *count));
     for (size_t i = 0; i < *count; i++) {
-        TC_TRY(commit_from_pb(request->commits[i], arena, &(*commits)[i]));
+        TC_TRY(commit_tc_message_view(request->commits[i], arena, &(*commits)[i]));
     }
     return TC_OK;
 }
@@ -232,7 +232,7 @@ tc_status tc_api_receive_outcomes(tc_call *call, size_t count, tc_arena *arena,
     }
     TC_TRY(TC_ARENA_NEW(arena, *outcomes, count));
     for (size_t i = 0; i < count; i++) {
-        (*outcomes)[i] = outcome_from_pb(response->outcomes[i]);
+        (*outcomes)[i] = outcome_tc_message_view(response->outcomes[i]);
     }
     return TC_OK;
 }
@@ -274,17 +274,17 @@ tc_status tc_api_pack_read(const tc_read *read, tc_buf *request)
     return status;
 }
 
-static tc_status read_from_pb(const PB(StreamRead) * pb, tc_arena *arena, tc_read *read)
+static tc_status read_tc_message_view(const PB(StreamRead) * pb, tc_arena *arena, tc_read *read)
 {
-    TC_TRY(stream_from_pb(pb->stream, &read->stream));
+    TC_TRY(stream_tc_message_view(pb->stream, &read->stream));
     read->cached_version = pb->cached_version;
     read->trusted_version = pb->trusted_version;
     TC_TRY(ARENA_VEC(arena, &read->asks, pb->n_asks));
     for (size_t i = 0; i < pb->n_asks; i++) {
         const PB(Ask) *ask = pb->asks[i];
-        read->asks.items[i] =
-            (tc_ask){(tc_ask_kind)ask->kind, span_from_pb(ask->span), ask->column_mask,
-                     ask->column_elements,   ask->with_digest,        ask->with_chunk};
+        read->asks.items[i] = (tc_ask){(tc_ask_kind)ask->kind, span_tc_message_view(ask->span),
+                                       ask->column_mask,       ask->column_elements,
+                                       ask->with_digest,       ask->with_chunk};
     }
     return TC_OK;
 }
@@ -309,7 +309,7 @@ tc_status tc_api_receive_reads(tc_call *call, tc_arena *arena, tc_reads *receive
     TC_TRY(check_stream_count(received->count));
     TC_TRY(TC_ARENA_NEW(arena, received->reads, received->count));
     for (size_t i = 0; i < received->count; i++) {
-        TC_TRY(read_from_pb(request->reads[i], arena, &received->reads[i]));
+        TC_TRY(read_tc_message_view(request->reads[i], arena, &received->reads[i]));
     }
     return TC_OK;
 }
@@ -348,22 +348,25 @@ tc_status tc_api_pack_item(const tc_item *item, tc_buf *response)
     return tc_message_pack(&whole.base, response);
 }
 
-static tc_status item_from_pb(const PB(Item) * pb, tc_item *item)
+static tc_status item_tc_message_view(const PB(Item) * pb, tc_item *item)
 {
     if (pb->content_case == TIMECRYPT__V1__ITEM__CONTENT__NOT_SET) {
         return TC_FAIL(TC_ERR_VERIFY, "the server sent an empty item");
     }
     item->kind = (tc_item_kind)(pb->content_case - 1);
     if (item->kind == TC_ITEM_HEAD) {
-        item->head = (tc_head){
-            pb->head->version,        from_pb(pb->head->manifest), from_pb(pb->head->definition),
-            from_pb(pb->head->peaks), from_pb(pb->head->proof),    from_pb(pb->head->hash)};
+        item->head = (tc_head){pb->head->version,
+                               tc_message_view(pb->head->manifest),
+                               tc_message_view(pb->head->definition),
+                               tc_message_view(pb->head->peaks),
+                               tc_message_view(pb->head->proof),
+                               tc_message_view(pb->head->hash)};
     } else if (item->kind == TC_ITEM_RECORD) {
-        item->record = record_from_pb(pb->record);
+        item->record = record_tc_message_view(pb->record);
     } else if (item->kind == TC_ITEM_END) {
-        item->end = outcome_from_pb(pb->end);
+        item->end = outcome_tc_message_view(pb->end);
     } else {
-        item->bytes = from_pb(pb->page);
+        item->bytes = tc_message_view(pb->page);
     }
     return TC_OK;
 }
@@ -379,7 +382,7 @@ tc_status tc_api_receive_items(tc_call *call, tc_arena *arena, tc_item **items, 
     }
     TC_TRY(TC_ARENA_NEW(arena, *items, response->n_items));
     for (size_t i = 0; i < response->n_items; i++) {
-        TC_TRY(item_from_pb(response->items[i], &(*items)[i]));
+        TC_TRY(item_tc_message_view(response->items[i], &(*items)[i]));
     }
     *count = response->n_items;
     return TC_OK;
@@ -387,13 +390,13 @@ tc_status tc_api_receive_items(tc_call *call, tc_arena *arena, tc_item **items, 
 
 /* ---- List and Status ---- */
 
-static tc_status list_from_pb(const PB(ListResponse) * response, tc_stream_id *first,
-                              tc_stream_ids *streams, bool *more)
+static tc_status list_tc_message_view(const PB(ListResponse) * response, tc_stream_id *first,
+                                      tc_stream_ids *streams, bool *more)
 {
     size_t count = response->streams.len / sizeof *first;
     *more = response->next.len > 0;
     if (response->streams.len % sizeof *first != 0 ||
-        (*more && (count == 0 || stream_from_pb(response->next, first) != TC_OK))) {
+        (*more && (count == 0 || stream_tc_message_view(response->next, first) != TC_OK))) {
         return TC_FAIL(TC_ERR_VERIFY, "the server's list of streams is malformed");
     }
     TC_TRY(TC_RESERVE(streams, count));
@@ -412,7 +415,7 @@ tc_status tc_api_call_list(tc_call *call, tc_stream_id *first, tc_stream_ids *st
     void *response;
     tc_status status = tc_message_send(call, &request.base, true);
     TC_THEN(status, tc_message_expect(call, TYPE(list_response), TC_ERR_VERIFY, &arena, &response));
-    TC_THEN(status, list_from_pb(response, first, streams, more));
+    TC_THEN(status, list_tc_message_view(response, first, streams, more));
     tc_arena_free(&arena);
     return status;
 }
@@ -426,7 +429,7 @@ tc_status tc_api_receive_list(tc_call *call, tc_stream_id *first)
     const PB(ListRequest) *request = message;
     *first = (tc_stream_id){0};
     if (status == TC_OK && request->first.len > 0) {
-        status = stream_from_pb(request->first, first);
+        status = stream_tc_message_view(request->first, first);
     }
     tc_arena_free(&arena);
     return status;
@@ -440,12 +443,12 @@ tc_status tc_api_send_list(tc_call *call, const tc_stream_ids *streams, const tc
     return tc_message_send(call, &response.base, true);
 }
 
-static tc_status status_from_pb(const PB(StatusResponse) * response)
+static tc_status status_tc_message_view(const PB(StatusResponse) * response)
 {
     if (response->outcome == NULL) {
         return TC_FAIL(TC_ERR_VERIFY, "the server's status is malformed");
     }
-    tc_outcome outcome = outcome_from_pb(response->outcome);
+    tc_outcome outcome = outcome_tc_message_view(response->outcome);
     return outcome.status == TC_OK ? TC_OK : TC_FAIL(outcome.status, "%s", outcome.message);
 }
 
@@ -458,7 +461,7 @@ tc_status tc_api_call_status(tc_call *call, bool strict)
     tc_status status = tc_message_send(call, &request.base, true);
     TC_THEN(status,
             tc_message_expect(call, TYPE(status_response), TC_ERR_VERIFY, &arena, &response));
-    TC_THEN(status, status_from_pb(response));
+    TC_THEN(status, status_tc_message_view(response));
     tc_arena_free(&arena);
     return status;
 }

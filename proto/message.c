@@ -20,14 +20,6 @@ enum {
 /* Tiny fields decode to structs many times their size. */
 #define MAX_DECODED_BYTES (TC_MAX_REQUEST_BYTES * 2)
 
-tc_status tc_message_pack(const ProtobufCMessage *message, tc_buf *out)
-{
-    uint8_t *to = tc_buf_extend(out, protobuf_c_message_get_packed_size(message));
-    TC_TRY(tc_buf_status(out));
-    protobuf_c_message_pack(message, to);
-    return TC_OK;
-}
-
 tc_status tc_message_send_packed(tc_call *call, tc_bytes packed, bool last)
 {
     if (packed.len <= TC_RPC_MAX_MESSAGE_BYTES) {

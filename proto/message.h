@@ -2,10 +2,8 @@
 #ifndef TC_PROTO_MESSAGE_H
 #define TC_PROTO_MESSAGE_H
 
-#include "base/arena.h"
+#include "proto/packing.h"
 #include "proto/rpc.h"
-
-#include <protobuf-c/protobuf-c.h>
 
 #define TC_MAX_REQUEST_BYTES ((size_t)96 << 20)
 
@@ -23,14 +21,5 @@ TC_MUST_CHECK tc_status tc_message_receive(tc_call *call, const ProtobufCMessage
 /* The same where the peer's finishing is to blame as well. */
 TC_MUST_CHECK tc_status tc_message_expect(tc_call *call, const ProtobufCMessageDescriptor *type,
                                           tc_status blame, tc_arena *arena, void **message);
-
-/* Appends the serialised message. Serialised messages of one type concatenate to their merger. */
-TC_MUST_CHECK tc_status tc_message_pack(const ProtobufCMessage *message, tc_buf *out);
-
-/* A bytes field that borrows `bytes`. */
-static inline ProtobufCBinaryData tc_message_bytes(tc_bytes bytes)
-{
-    return (ProtobufCBinaryData){bytes.len, (uint8_t *)bytes.data};
-}
 
 #endif

@@ -27,6 +27,16 @@ def tc_library(name, modules = [], srcs = [], hdrs = [], copts = [], **kwargs):
         **kwargs
     )
 
+def tc_proto_library(name, protos, **kwargs):
+    """What protoc-c makes of `protos`, which are named without their ending."""
+    native.genrule(
+        name = name + "_sources",
+        srcs = [proto + ".proto" for proto in protos],
+        outs = [proto + ending for proto in protos for ending in [".pb-c.c", ".pb-c.h"]],
+        cmd = "protoc-c --c_out=$(GENDIR) $(SRCS)",
+    )
+    tc_library(name = name, modules = [proto + ".pb-c" for proto in protos], **kwargs)
+
 def tc_binary(name, **kwargs):
     native.cc_binary(name = name, copts = COPTS, **kwargs)
 

@@ -10,6 +10,7 @@ tc_binary(
     deps = [
         "//client:timecrypt",
         "//client/formats",
+        "//client/gateway",
         "//client/import",
     ],
 )

@@ -1,6 +1,7 @@
 #include "client/cli/listing.h"
 
 #include "client/formats/csv.h"
+#include "client/formats/json.h"
 
 enum {
     WIDEST_COLUMN = 80
@@ -40,13 +41,7 @@ static void put_json(const tc_listing_column *column, const char *text, tc_buf *
         tc_buf_put(out, tc_bytes_text(text[0] == '\0' ? "null" : text));
         return;
     }
-    /* Names have no control characters. */
-    tc_buf_u8(out, '"');
-    for (; *text != '\0'; text++) {
-        tc_buf_put(out, tc_bytes_text(*text == '"' || *text == '\\' ? "\\" : ""));
-        tc_buf_u8(out, (uint8_t)*text);
-    }
-    tc_buf_u8(out, '"');
+    tc_json_put_text(text, out);
 }
 
 static void put_line(const tc_listing *table, tc_listing_style style, size_t line,

@@ -1,18 +1,10 @@
 #include "client/core/columns.h"
 
+#include "base/name.h"
+
 #include "crypto/seal.h"
 
 static const char seal_context[] = "timecrypt v1 columns";
-
-tc_status tc_columns_check_name(tc_bytes name)
-{
-    if (name.len == 0 || name.len > TC_MAX_COLUMN_NAME_BYTES || !tc_text_is_printable(name)) {
-        return TC_FAIL(TC_ERR_INVALID,
-                       "a column's name is 1 to %d bytes of UTF-8 without control characters",
-                       TC_MAX_COLUMN_NAME_BYTES);
-    }
-    return TC_OK;
-}
 
 tc_status tc_columns_new(const tc_columns *from, tc_columns **columns)
 {
@@ -60,7 +52,7 @@ static tc_status read_names(tc_columns *columns, tc_bytes plain)
         tc_bytes name = tc_cursor_blob(&in);
         TC_TRY(tc_map_add(&columns->names, name, &number));
         tc_cursor_require(&in, number == count && count < TC_MAX_COLUMNS &&
-                                   tc_columns_check_name(name) == TC_OK);
+                                   tc_name_check_column(name) == TC_OK);
     }
     return in.failed ? TC_FAIL(TC_ERR_VERIFY, "the column names are malformed") : TC_OK;
 }

@@ -7,8 +7,6 @@
 #include "client/core/definition.h"
 #include "client/core/pages.h"
 
-#define TC_MAX_COLUMN_NAME_BYTES 1024
-
 /* Shared between the versions of a stream that leave it unchanged. */
 typedef struct {
     atomic_size_t references;
@@ -16,8 +14,6 @@ typedef struct {
     tc_hash hash;
     tc_pages page;
 } tc_columns;
-
-TC_MUST_CHECK tc_status tc_columns_check_name(tc_bytes name);
 
 /* A copy of the names, or none, to add to and then seal. */
 TC_MUST_CHECK tc_status tc_columns_new(const tc_columns *from, tc_columns **columns);

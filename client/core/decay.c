@@ -118,3 +118,17 @@ tc_status tc_decay_build(int64_t now_ns, tc_draft *draft)
     return tc_draft_remove(draft, TC_BASE_SERIES,
                            (tc_range){-TC_MAX_WINDOW, decay->windows_before});
 }
+
+tc_status tc_decay_parse_policy(const char *points, const char *windows, tc_period keep[2])
+{
+    const char *texts[2] = {points != NULL ? points : windows, windows};
+    for (size_t i = 0; i < 2; i++) {
+        keep[i] = (tc_period){0};
+        TC_TRY(texts[i] != NULL ? tc_period_parse(texts[i], &keep[i]) : TC_OK);
+        TC_TRY(texts[i] != NULL ? tc_series_check_period(keep[i]) : TC_OK);
+    }
+    if (windows != NULL && tc_period_nominal_ns(keep[0]) > tc_period_nominal_ns(keep[1])) {
+        return TC_FAIL(TC_ERR_INVALID, "points cannot be kept longer than their windows");
+    }
+    return TC_OK;
+}

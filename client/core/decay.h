@@ -15,4 +15,8 @@ TC_MUST_CHECK tc_status tc_decay_build(int64_t now_ns, tc_draft *draft);
 /* TC_ERR_INVALID for a change at a time that decay has closed. */
 TC_MUST_CHECK tc_status tc_decay_check_writable(const tc_state *state, int64_t time_ns);
 
+/* Reads how long to keep points and windows, where NULL is for ever. */
+TC_MUST_CHECK tc_status tc_decay_parse_policy(const char *points, const char *windows,
+                                              tc_period keep[2]);
+
 #endif

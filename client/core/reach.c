@@ -1,6 +1,6 @@
 #include "client/core/reach.h"
 
-static const tc_grant_terms *next_held(const tc_state *state, const tc_grant_terms *after)
+const tc_grant_terms *tc_reach_next_grant(const tc_state *state, const tc_grant_terms *after)
 {
     const tc_definition *definition = state->definition;
     const tc_charter *charter = &definition->charter;
@@ -17,7 +17,7 @@ static const tc_grant_terms *next_held(const tc_state *state, const tc_grant_ter
 const tc_grant_terms *tc_reach_next_resolution(const tc_state *state, const tc_grant_terms *after)
 {
     do {
-        after = next_held(state, after);
+        after = tc_reach_next_grant(state, after);
     } while (after != NULL && after->kind != TC_GRANT_RESOLUTION);
     return after;
 }
@@ -26,7 +26,7 @@ tc_range tc_reach_points(const tc_state *state)
 {
     tc_range times =
         tc_state_is_writer(state) ? (tc_range){TC_TIME_MIN, TC_TIME_MAX} : (tc_range){0};
-    for (const tc_grant_terms *grant = NULL; (grant = next_held(state, grant)) != NULL;) {
+    for (const tc_grant_terms *grant = NULL; (grant = tc_reach_next_grant(state, grant)) != NULL;) {
         times = grant->kind == TC_GRANT_RANGE ? tc_range_hull(times, grant->times) : times;
     }
     return times;

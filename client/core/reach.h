@@ -4,7 +4,8 @@
 
 #include "client/core/state.h"
 
-/* The holder's current resolution grants, one after another; NULL starts, and ends. */
+/* A reader's current grants, or just its resolution grants, in turn; NULL starts, and ends. */
+const tc_grant_terms *tc_reach_next_grant(const tc_state *state, const tc_grant_terms *after);
 const tc_grant_terms *tc_reach_next_resolution(const tc_state *state, const tc_grant_terms *after);
 
 /* From the first time whose points the holder may read to the last. */

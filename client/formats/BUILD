@@ -11,6 +11,7 @@ tc_library(
         "csv_layout",
         "csv_reader",
         "input",
+        "json",
         "line_protocol",
         "quick",
         "recode",

@@ -79,9 +79,12 @@ static tc_status seek_start(const tc_input *input)
 
 tc_status tc_input_rewind(tc_input *input)
 {
-    TC_TRY(seek_start(input));
-    input->buffer.len = input->read_bytes = input->line = 0;
-    TC_TRY(read_more(input));
+    input->line = 0;
+    if (!input->borrowed) {
+        TC_TRY(seek_start(input));
+        input->buffer.len = input->read_bytes = 0;
+        TC_TRY(read_more(input));
+    }
     input->at = input->line_at = starts_with(input, "\xef\xbb\xbf") ? 3 : 0;
     return TC_OK;
 }
@@ -147,6 +150,12 @@ tc_status tc_input_open_as(const char *path, const char *encoding, tc_input *inp
         TC_TRY(recode(input, TC_RECODE_COPY));
     }
     return make_plain_text(input, encoding);
+}
+
+void tc_input_over(const char *name, tc_bytes text, tc_input *input)
+{
+    *input = (tc_input){name, -1, .buffer = {(uint8_t *)text.data, text.len}, .ended = true,
+                        .borrowed = true};
 }
 
 void tc_input_close(tc_input *input)

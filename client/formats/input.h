@@ -13,7 +13,7 @@ typedef struct {
     uint64_t line; /* the number of the line last read */
     tc_buf buffer;
     size_t at, line_at;
-    bool ended;
+    bool ended, borrowed;
 
     /* How the file was saved. */
     const char *encoding;
@@ -25,6 +25,9 @@ typedef struct {
 TC_MUST_CHECK tc_status tc_input_open_as(const char *path, const char *encoding, tc_input *input);
 TC_MUST_CHECK tc_status tc_input_open(const char *path, tc_input *input);
 void tc_input_close(tc_input *input);
+
+/* Reads text in place. It needs no closing. */
+void tc_input_over(const char *name, tc_bytes text, tc_input *input);
 TC_MUST_CHECK tc_status tc_input_rewind(tc_input *input);
 
 /* The next line, without its LF or CRLF or a byte-order mark; its data is NULL at the end.

@@ -6,6 +6,7 @@
 
 enum {
     MAX_STRING_LINES = 1000,
+    MAX_STRING_ROW_BYTES = 1 << 20,
     MAX_KNOWN_SERIES = 1 << 17,
     MAX_KNOWN_SERIES_BYTES = 16 << 20
 };
@@ -292,9 +293,9 @@ static tc_status read_timestamp(reader *r, tc_cursor *in, int64_t *time_ns)
     tc_bytes rest = in->rest, stamp = take_until(in, '\t', '\t');
     tc_text_skip_spaces(in);
     if (in->rest.len > 0 || (stamp.len > 0 && !tc_cell_epoch(stamp, unit_ns, time_ns))) {
-        return BAD_LINE(
-            r, "'%.*s' is not a timestamp within the years 1678 to 2261; --precision sets its unit",
-            TC_QUOTE(rest));
+        return BAD_LINE(r,
+                        "'%.*s' is not a timestamp within the years 1678 to 2261; %s sets its unit",
+                        TC_QUOTE(rest), r->input->borrowed ? "precision=" : "--precision");
     }
     return TC_OK;
 }
@@ -338,6 +339,29 @@ static tc_status next_line(tc_input *input, tc_bytes *line)
     }
 }
 
+/* The row is read again whenever a further line could close its string. */
+static tc_status read_row(reader *r, tc_bytes line, int64_t now_ns)
+{
+    r->row.line = r->input->line;
+    r->open_string = false;
+    TC_TRY(read_line(r, line, now_ns));
+    while (r->open_string) {
+        size_t known = line.len;
+        TC_TRY(tc_input_extend_line(r->input, &line));
+        if (line.data == NULL || r->input->line - r->row.line >= MAX_STRING_LINES) {
+            return BAD_LINE(r, "a string is not closed within %d lines", MAX_STRING_LINES);
+        }
+        if (line.len > MAX_STRING_ROW_BYTES) {
+            return BAD_LINE(r, "a row of several lines is longer than %d bytes",
+                            MAX_STRING_ROW_BYTES);
+        }
+        TC_TRY(line.len > known && memchr(line.data + known, '"', line.len - known) != NULL
+                   ? read_line(r, line, now_ns)
+                   : TC_OK);
+    }
+    return TC_OK;
+}
+
 static tc_status read_lines(reader *r, int64_t now_ns)
 {
     TC_TRY(tc_input_rewind(r->input));
@@ -347,15 +371,9 @@ static tc_status read_lines(reader *r, int64_t now_ns)
         if (line.data == NULL) {
             return TC_OK;
         }
-        r->row.line = r->input->line;
-        TC_TRY(read_line(r, line, now_ns));
-        while (r->open_string) {
-            TC_TRY(tc_input_extend_line(r->input, &line));
-            if (line.data == NULL || r->input->line - r->row.line >= MAX_STRING_LINES) {
-                return BAD_LINE(r, "a string is not closed within %d lines", MAX_STRING_LINES);
-            }
-            TC_TRY(read_line(r, line, now_ns));
-        }
+        tc_status status = read_row(r, line, now_ns);
+        TC_TRY(status == TC_ERR_INVALID && r->sink->pass_over != NULL ? r->sink->pass_over(r->sink)
+                                                                      : status);
     }
 }
 

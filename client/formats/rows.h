@@ -34,6 +34,8 @@ typedef struct {
 typedef struct tc_row_sink {
     /* A failure with TC_ERR_INVALID gets the file and line put in front of its message. */
     tc_status (*put)(struct tc_row_sink *sink, const tc_row *row);
+    /* May be NULL. Line protocol calls it for a bad line, and goes on if it returns TC_OK. */
+    tc_status (*pass_over)(struct tc_row_sink *sink);
     tc_map columns;      /* names, added by the reader */
     tc_map text_columns; /* names whose values are to be left out after all, or never were put */
     char decimal_mark;   /* that a CSV file turned out to have */

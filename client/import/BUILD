@@ -15,7 +15,7 @@ tc_library(
         "cadence",
         "import",
         "local_time",
-        "spool",
+        "staging",
     ],
     visibility = [
         "//bench:__subpackages__",

@@ -134,10 +134,10 @@ static tc_status check_run(checker *c, const tc_run *run)
 
 static tc_status check_rows(checker *c)
 {
-    TC_TRY(tc_spool_rewind(c->load->spool));
+    TC_TRY(tc_staging_rewind(c->load->staging));
     for (uint64_t done = 0;;) {
         tc_run run;
-        TC_TRY(tc_spool_next(c->load->spool, &run));
+        TC_TRY(tc_staging_next(c->load->staging, &run));
         if (run.count == 0) {
             end_stream(c);
             return TC_OK;

@@ -34,7 +34,7 @@ static void add_rows(tc_load *load, uint64_t seed)
             }
         }
         row.place.time_ns += random_below(&seed, 15) == 0 ? 0 : gap_ns;
-        TC_THEN(status, tc_spool_add(load->spool, &row, cells));
+        TC_THEN(status, tc_staging_add(load->staging, &row, cells));
     }
     OK(status);
 }
@@ -49,7 +49,7 @@ static char *check(size_t batch_bytes, tc_duplicates duplicates, uint64_t seed)
     for (size_t i = 0, number; i < COLUMNS; i++) {
         OK(tc_map_add(&load.sink.columns, tc_bytes_at(&"abc"[i], 1), &number));
     }
-    OK(tc_spool_new(batch_bytes, &load.spool));
+    OK(tc_staging_new(batch_bytes, &load.staging));
     add_rows(&load, seed);
     note_warning(tc_load_check(&load) == TC_OK ? "good" : tc_last_error());
     TC_EACH (target, &load.targets) {
@@ -59,7 +59,7 @@ static char *check(size_t batch_bytes, tc_duplicates duplicates, uint64_t seed)
     char *text;
     OK(tc_text_copy(tc_buf_view(&verdict), &text));
     tc_buf_free(&verdict);
-    tc_spool_free(load.spool);
+    tc_staging_free(load.staging);
     tc_map_free(&load.sink.columns);
     free(load.is_left_out);
     return text;

@@ -3,7 +3,7 @@
 #include "base/name.h"
 #include "client/import/load.h"
 
-#define SPOOL_BATCH_BYTES ((size_t)16 << 20)
+#define STAGING_BATCH_BYTES ((size_t)16 << 20)
 
 static tc_status check_options(const tc_import_options *options, tc_load *load)
 {
@@ -44,7 +44,7 @@ static void free_load(tc_load *load)
     tc_map_free(&load->sink.columns);
     tc_map_free(&load->sink.text_columns);
     tc_repeats_free(&load->repeats);
-    tc_spool_free(load->spool);
+    tc_staging_free(load->staging);
     tc_csv_layout_free(&load->layout);
     tc_input_close(&load->input);
     free(load->is_left_out);
@@ -61,7 +61,7 @@ tc_status tc_import_run(tc_client *client, const tc_import_options *options,
     canonical.read.stream = tc_buf_text(&stream);
     TC_THEN(status, check_options(options, &load));
     TC_THEN(status, tc_input_open_as(options->path, options->encoding, &load.input));
-    TC_THEN(status, tc_spool_new(SPOOL_BATCH_BYTES, &load.spool));
+    TC_THEN(status, tc_staging_new(STAGING_BATCH_BYTES, &load.staging));
     TC_THEN(status, tc_load_read(&load));
     TC_THEN(status, tc_load_check(&load));
     TC_THEN(status, require_points(&load));

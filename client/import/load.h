@@ -5,7 +5,7 @@
 #include "client/formats/csv_layout.h"
 #include "client/import/import.h"
 #include "client/import/local_time.h"
-#include "client/import/spool.h"
+#include "client/import/staging.h"
 
 /* Streams are looked up, and written, this many at a time. */
 enum {
@@ -32,7 +32,7 @@ typedef struct {
     tc_input input;
     bool is_csv;
     tc_csv_layout layout;
-    tc_spool *spool;
+    tc_staging *staging;
     uint64_t rows;
     bool repeats_a_column; /* within one row, so that only row by row is it in order of time */
     bool *is_left_out;     /* by column: it is text, or has no value */
@@ -49,7 +49,8 @@ typedef struct {
     tc_repeats repeats;
 } tc_load;
 
-/* Counts rows that a pass over the spool has dealt with, and now and then reports its progress. */
+/* Counts staged rows that a pass has dealt with, and now and then reports its progress.
+ */
 static inline void tc_load_advance(const tc_load *load, const char *doing, size_t rows,
                                    uint64_t *done)
 {
@@ -59,7 +60,7 @@ static inline void tc_load_advance(const tc_load *load, const char *doing, size_
     }
 }
 
-/* Parses the file into the spool. */
+/* Parses the file into the staged rows. */
 TC_MUST_CHECK tc_status tc_load_read(tc_load *load);
 
 /* Finds out which streams exist, among the next batch from `first` on. */

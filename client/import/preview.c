@@ -16,10 +16,10 @@ typedef struct {
 
 static tc_status tally(const tc_load *load, column_tally *columns, stream_tally *streams)
 {
-    TC_TRY(tc_spool_rewind(load->spool));
+    TC_TRY(tc_staging_rewind(load->staging));
     for (;;) {
         tc_run run;
-        TC_TRY(tc_spool_next(load->spool, &run));
+        TC_TRY(tc_staging_next(load->staging, &run));
         if (run.count == 0) {
             return TC_OK;
         }

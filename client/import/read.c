@@ -126,7 +126,7 @@ static tc_status put_row(tc_row_sink *sink, const tc_row *row)
         load->options->progress("reading", (double)load->input.read_bytes /
                                                (double)(load->input.size_bytes + 1));
     }
-    return tc_spool_add(load->spool, &placed, row->cells);
+    return tc_staging_add(load->staging, &placed, row->cells);
 }
 
 static bool ends_with(const char *path, const char *suffix)

@@ -122,7 +122,7 @@ static tc_status write_run(writing *w, tc_writer *writer, tc_stream *stream)
         tc_run block = tc_run_slice(&w->run, first, TC_MIN(most, w->run.count - first));
         TC_TRY(write_block(w, writer, stream, &block));
     }
-    return tc_spool_next(w->load->spool, &w->run);
+    return tc_staging_next(w->load->staging, &w->run);
 }
 
 /* Writes the streams [first, end). */
@@ -165,8 +165,8 @@ tc_status tc_load_write(tc_load *load, tc_import_report *report)
 {
     writing w = {.load = load};
     tc_status status = TC_NEW(w.handles, load->sink.columns.keys.count);
-    TC_THEN(status, tc_spool_rewind(load->spool));
-    TC_THEN(status, tc_spool_next(load->spool, &w.run));
+    TC_THEN(status, tc_staging_rewind(load->staging));
+    TC_THEN(status, tc_staging_next(load->staging, &w.run));
     for (size_t first = 0; first < load->targets.count && status == TC_OK;
          first += TC_LOAD_BATCH_STREAMS) {
         status = write_batch(&w, first, TC_MIN(first + TC_LOAD_BATCH_STREAMS, load->targets.count),

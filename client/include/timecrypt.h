@@ -214,6 +214,17 @@ TC_API TC_MUST_CHECK tc_status tc_client_recover(tc_client *client, const char *
                                                                const char *report),
                                                  void *context);
 
+/* Encrypts and authenticates the caller's own bytes, such as a queue on disk, so that only this
+ * identity can open them. No server is involved. `purpose` is not stored, and must be the same to
+ * open them. `sealed` needs room for len + TC_SEALED_OVERHEAD bytes. */
+#define TC_SEALED_OVERHEAD 33
+TC_API TC_MUST_CHECK tc_status tc_client_seal(tc_client *client, const char *purpose,
+                                              const void *plain, size_t len, void *sealed);
+
+/* `plain` needs room for len - TC_SEALED_OVERHEAD bytes. TC_ERR_VERIFY if they were altered. */
+TC_API TC_MUST_CHECK tc_status tc_client_unseal(tc_client *client, const char *purpose,
+                                                const void *sealed, size_t len, void *plain);
+
 TC_API void tc_client_close(tc_client *client);
 
 /* ---- Streams --------------------------------------------------------------------------------- */
@@ -242,6 +253,8 @@ TC_API TC_MUST_CHECK tc_status tc_stream_create_many(tc_client *client, const ch
                                                      const tc_stream_options *const *options,
                                                      size_t count, tc_stream **streams);
 
+/* Returns the same handle, which now needs one more tc_stream_close. */
+TC_API tc_stream *tc_stream_retain(tc_stream *stream);
 TC_API void tc_stream_close(tc_stream *stream);
 
 TC_API TC_MUST_CHECK tc_status tc_stream_options_new(tc_stream_options **options);
@@ -258,6 +271,11 @@ TC_API TC_MUST_CHECK tc_status tc_stream_options_set_zone(tc_stream_options *opt
  * a border do not reveal the total between them. A sum costs two more keys for each border. */
 TC_API TC_MUST_CHECK tc_status tc_stream_options_set_epoch(tc_stream_options *options,
                                                            const char *epoch);
+
+/* As tc_stream_set_retention. */
+TC_API TC_MUST_CHECK tc_status tc_stream_options_set_retention(tc_stream_options *options,
+                                                               const char *points,
+                                                               const char *windows);
 TC_API void tc_stream_options_free(tc_stream_options *options);
 
 /* These describe the stream as this handle last saw it. What they return lives as long as it. */
@@ -294,6 +312,12 @@ typedef struct tc_stream_list tc_stream_list;
  * any text, and NULL matches all. The list owns the handles. */
 TC_API TC_MUST_CHECK tc_status tc_stream_list_open(tc_client *client, const char *pattern,
                                                    tc_stream_list **list);
+
+/* The same, but it brings these handles up to date and lists them instead of new ones. That is much
+ * cheaper for streams that have not changed. */
+TC_API TC_MUST_CHECK tc_status tc_stream_list_reopen(tc_client *client, const char *pattern,
+                                                     tc_stream *const *known, size_t known_count,
+                                                     tc_stream_list **list);
 TC_API size_t tc_stream_list_count(const tc_stream_list *list);
 TC_API tc_stream *tc_stream_list_get(const tc_stream_list *list, size_t index);
 TC_API void tc_stream_list_close(tc_stream_list *list);
@@ -356,6 +380,22 @@ TC_API TC_MUST_CHECK tc_status tc_stream_list_grants(
     tc_stream *stream,
     void (*visit)(void *context, const char *reader, tc_grant_kind kind, const char *description),
     void *context);
+
+/* One stretch of a stream that the caller may read. An owner or a writer has one, for everything; a
+ * reader has one for each grant. A permit lasts only for the call of `visit`. */
+typedef struct tc_permit tc_permit;
+
+TC_API void tc_stream_list_permits(tc_stream *stream,
+                                   void (*visit)(void *context, const tc_permit *permit),
+                                   void *context);
+
+/* The length of its buckets, such as "1d"; empty if it covers single points. */
+TC_API const char *tc_permit_resolution(const tc_permit *permit);
+TC_API bool tc_permit_has_column(const tc_permit *permit, const char *name);
+TC_API bool tc_permit_has_stat(const tc_permit *permit, int stat);
+
+/* Narrows a range to the part that it covers, in whole buckets; from == to if there is none. */
+TC_API void tc_permit_clip(const tc_permit *permit, int64_t *from_ns, int64_t *to_ns);
 
 /* ---- Digests and decay ----------------------------------------------------------------------- */
 
@@ -434,6 +474,10 @@ TC_API TC_MUST_CHECK tc_status tc_writer_flush(tc_writer *writer, uint32_t timeo
 /* Flushes, then declares the data complete: every day or month that has ended by the clock is
  * published to the streams' views. The writer stays usable. */
 TC_API TC_MUST_CHECK tc_status tc_writer_finish(tc_writer *writer, uint32_t timeout_ms);
+
+/* After a failed flush: why this stream's points are still queued, with a message for
+ * tc_last_error(); TC_OK if none are. One stream's failure does not hold up the others. */
+TC_API TC_MUST_CHECK tc_status tc_writer_check(tc_writer *writer, tc_stream *stream);
 
 /* Drops the points queued for one stream, such as one that keeps failing. */
 TC_API void tc_writer_discard(tc_writer *writer, tc_stream *stream);

@@ -33,6 +33,11 @@ static bool is_full(const tc_round *r)
 static void give_up(tc_round *r, tc_change *change, tc_status status)
 {
     change->finished = true;
+    change->failure = status;
+    if (change->why != NULL) {
+        change->why->len = 0;
+        tc_buf_put(change->why, tc_bytes_text(tc_last_error()));
+    }
     if (r->failure == TC_OK) {
         r->failure = status;
         snprintf(r->failure_text, sizeof r->failure_text, "%s", tc_last_error());

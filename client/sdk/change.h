@@ -25,8 +25,10 @@ typedef struct {
 struct tc_change {
     tc_job job;
     const tc_change_type *type;
-    bool stale;    /* read the stream before building */
-    bool finished; /* a callback may set this */
+    bool stale;        /* read the stream before building */
+    bool finished;     /* a callback may set this */
+    tc_status failure; /* if it has failed for a reason of its own */
+    tc_buf *why;       /* may be set, to get the message of that */
 
     bool idle;
     tc_state *next; /* while its commit is under way */

@@ -1,9 +1,10 @@
 /* create: a new stream's options, and creating streams. */
+#include "client/core/decay.h"
 #include "client/sdk/change.h"
 #include "client/sdk/directory.h"
 
 struct tc_stream_options {
-    tc_period window, epoch;
+    tc_period window, epoch, keep[2];
     tc_zone *zone;
 };
 
@@ -47,6 +48,15 @@ tc_status tc_stream_options_set_zone(tc_stream_options *options, const char *zon
     return TC_OK;
 }
 
+tc_status tc_stream_options_set_retention(tc_stream_options *options, const char *points,
+                                          const char *windows)
+{
+    tc_period keep[2];
+    TC_TRY(tc_decay_parse_policy(points, windows, keep));
+    memcpy(options->keep, keep, sizeof keep);
+    return TC_OK;
+}
+
 void tc_stream_options_free(tc_stream_options *options)
 {
     if (options != NULL) {
@@ -83,6 +93,8 @@ static tc_status build_creation(tc_change *change, tc_source *source, tc_draft *
                                        tc_clock_now_ns(), &charter);
     charter.name = tc_bytes_text(name);
     charter.nonces = TC_BYTES_OF(nonce);
+    charter.keep_points = options->keep[0];
+    charter.keep_windows = options->keep[1];
     TC_THEN(status, tc_draft_define(draft, name, &charter));
     tc_charter_free(&charter);
     return status;

@@ -45,7 +45,8 @@ static tc_status note_existence(tc_job *job, tc_source *source)
     return TC_OK;
 }
 
-/* Reads each stream that has not been read, and closes those that do not exist. */
+/* Reads each stream that has not been read, or for a list all, and closes those that do not exist.
+ */
 static tc_status read_all(tc_client *client, tc_stream **streams, size_t count,
                           tc_stream_list *list)
 {
@@ -54,7 +55,7 @@ static tc_status read_all(tc_client *client, tc_stream **streams, size_t count,
     TC_TRY(TC_NEW(jobs, count));
     bool any = false;
     for (size_t i = 0; i < count; i++) {
-        bool known = streams[i] == NULL || streams[i]->state != NULL;
+        bool known = streams[i] == NULL || (list == NULL && streams[i]->state != NULL);
         jobs[i] = (opening){{.type = &type,
                              .stream = streams[i],
                              .done = known,
@@ -97,6 +98,32 @@ static tc_status list_ids(tc_client *client, tc_stream_ids *ids)
     return status;
 }
 
+/* Handles to use again. */
+typedef struct {
+    tc_stream *const *items;
+    size_t count;
+} known_handles;
+
+static tc_status reuse_handles(known_handles known, tc_stream_list *list)
+{
+    tc_map places = {0};
+    size_t place;
+    tc_status status = TC_OK;
+    for (size_t i = 0; known.count > 0 && i < list->streams.count; i++) {
+        TC_THEN(status, tc_map_add(&places, TC_BYTES_OF(list->streams.items[i]->id), &place));
+    }
+    for (size_t i = 0; i < known.count && status == TC_OK; i++) {
+        place = tc_map_find(&places, TC_BYTES_OF(known.items[i]->id));
+        if (place != TC_MAP_MISSING &&
+            known.items[i]->client == list->streams.items[place]->client) {
+            tc_stream_close(list->streams.items[place]);
+            list->streams.items[place] = tc_stream_retain(known.items[i]);
+        }
+    }
+    tc_map_free(&places);
+    return status;
+}
+
 /* The own streams that the home remembers are read too, so the server cannot leave one out. */
 static tc_status gather_handles(tc_client *client, bool with_own, tc_stream_list *list)
 {
@@ -128,25 +155,31 @@ typedef enum {
     LIST_OTHERS_DETACHED
 } list_scope;
 
-static tc_status list_all(tc_client *client, list_scope scope, tc_stream_list **list)
+static tc_status list_reusing(tc_client *client, list_scope scope, known_handles known,
+                              tc_stream_list **list)
 {
     TC_TRY(TC_NEW(*list, 1));
     tc_status status = tc_contacts_load(client, &(*list)->contacts);
     TC_THEN(status, gather_handles(client, scope == LIST_ALL, *list));
+    TC_THEN(status, reuse_handles(known, *list));
     for (size_t i = 0; scope == LIST_OTHERS_DETACHED && i < (*list)->streams.count; i++) {
         tc_stream_detach((*list)->streams.items[i], &(tc_anchor){0});
     }
     TC_THEN(status, read_all(client, (*list)->streams.items, (*list)->streams.count, *list));
     TC_EACH (stream, &(*list)->streams) {
-        char id[TC_PUBLIC_ID_BYTES];
         if (status == TC_OK && *stream != NULL && tc_stream_access(*stream) != TC_ACCESS_OWNER) {
-            status = tc_stream_name_owner(
-                *stream, tc_contacts_label(&(*list)->contacts,
-                                           &(*stream)->live->definition->envelope.owner, id));
+            char id[TC_PUBLIC_ID_BYTES];
+            tc_public_key owner = tc_stream_owner(*stream, NULL);
+            status =
+                tc_stream_name_owner(*stream, tc_contacts_label(&(*list)->contacts, &owner, id));
         }
     }
-
     return status;
+}
+
+static tc_status list_all(tc_client *client, list_scope scope, tc_stream_list **list)
+{
+    return list_reusing(client, scope, (known_handles){0}, list);
 }
 
 /* A name or a pattern, taken apart. */
@@ -173,9 +206,9 @@ static tc_status locate(tc_client *client, const char *name, bool pattern, locat
 
 static bool matches(const locator *where, tc_stream *stream)
 {
-    const tc_definition *definition = stream->live->definition;
-    return where->has_owner ? TC_SAME(definition->envelope.owner, where->owner) &&
-                                  tc_name_matches(where->rest, definition->name)
+    const char *name;
+    tc_public_key owner = tc_stream_owner(stream, &name);
+    return where->has_owner ? TC_SAME(owner, where->owner) && tc_name_matches(where->rest, name)
                             : tc_name_matches(where->rest, tc_stream_name(stream));
 }
 
@@ -203,10 +236,17 @@ static tc_status check_rejects(const tc_stream_list *list, const locator *where)
 
 tc_status tc_stream_list_open(tc_client *client, const char *pattern, tc_stream_list **list)
 {
+    return tc_stream_list_reopen(client, pattern, NULL, 0, list);
+}
+
+tc_status tc_stream_list_reopen(tc_client *client, const char *pattern, tc_stream *const *known,
+                                size_t known_count, tc_stream_list **list)
+{
     *list = NULL;
     locator where = {0};
-    tc_status status = locate(client, pattern != NULL ? pattern : "*", true, &where);
-    TC_THEN(status, list_all(client, LIST_ALL, list));
+    tc_status status = tc_client_need_identity(client);
+    TC_THEN(status, locate(client, pattern != NULL ? pattern : "*", true, &where));
+    TC_THEN(status, list_reusing(client, LIST_ALL, (known_handles){known, known_count}, list));
     TC_THEN(status, check_rejects(*list, &where));
     if (status == TC_OK) {
         size_t kept = 0;

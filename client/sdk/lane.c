@@ -1,5 +1,6 @@
 #include "client/sdk/lane.h"
 
+#include "base/name.h"
 #include "client/core/kernels.h"
 
 tc_status tc_lane_new(tc_stream *stream, tc_tally *tally, tc_lane **lane)
@@ -23,6 +24,7 @@ void tc_lane_free(tc_lane *lane)
     tc_map_free(&lane->names);
     tc_write_free(&lane->write);
     tc_upkeep_free(&lane->upkeep);
+    tc_buf_free(&lane->why);
     tc_stream_close(lane->stream);
     free(lane);
 }
@@ -34,7 +36,7 @@ tc_status tc_lane_column(tc_lane *lane, tc_writer *writer, const char *name, tc_
         *column = lane->columns.items[number];
         return TC_OK;
     }
-    TC_TRY(tc_columns_check_name(tc_bytes_text(name)));
+    TC_TRY(tc_name_check_column(tc_bytes_text(name)));
     if (lane->columns.count == TC_MAX_COLUMNS) {
         return TC_FAIL(TC_ERR_LIMIT, "a stream has at most %d columns", TC_MAX_COLUMNS);
     }
@@ -131,6 +133,7 @@ tc_status tc_lane_begin(tc_lane *lane, tc_flush_kind kind, bool bulk, bool keep_
     lane->owes_upkeep = lane->owes_upkeep || has_points;
     tc_upkeep_begin(&lane->upkeep, kind == TC_FINISH ? TC_TIME_MAX : lane->newest_ns);
     tc_change_init(&lane->change, &type, lane->stream, !has_points);
+    lane->change.why = &lane->why;
     lane->change.finished =
         !has_points && kind != TC_FINISH && !(kind == TC_FLUSH && lane->owes_upkeep);
     return TC_OK;

@@ -37,6 +37,7 @@ typedef struct {
     tc_intake intake;
     tc_write write;
     tc_upkeep upkeep;
+    tc_buf why; /* its change failed */
 } tc_lane;
 
 TC_MUST_CHECK tc_status tc_lane_new(tc_stream *stream, tc_tally *tally, tc_lane **lane);

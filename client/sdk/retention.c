@@ -19,15 +19,8 @@ static tc_status set_policy(void *context, const tc_state *state, tc_arena *aren
 
 tc_status tc_stream_set_retention(tc_stream *stream, const char *points, const char *windows)
 {
-    const char *texts[2] = {points != NULL ? points : windows, windows};
-    tc_period keep[2] = {{0}};
-    for (size_t i = 0; i < 2; i++) {
-        TC_TRY(texts[i] != NULL ? tc_period_parse(texts[i], &keep[i]) : TC_OK);
-        TC_TRY(texts[i] != NULL ? tc_series_check_period(keep[i]) : TC_OK);
-    }
-    if (windows != NULL && tc_period_nominal_ns(keep[0]) > tc_period_nominal_ns(keep[1])) {
-        return TC_FAIL(TC_ERR_INVALID, "points cannot be kept longer than their windows");
-    }
+    tc_period keep[2];
+    TC_TRY(tc_decay_parse_policy(points, windows, keep));
     return tc_stream_amend(stream, set_policy, keep);
 }
 

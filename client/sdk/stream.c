@@ -47,6 +47,17 @@ void tc_stream_detach(tc_stream *stream, const tc_anchor *start)
     stream->start = *start;
 }
 
+tc_public_key tc_stream_owner(tc_stream *stream, const char **name)
+{
+    pthread_mutex_lock(&stream->lock);
+    tc_public_key owner = stream->live->definition->envelope.owner;
+    if (name != NULL) {
+        *name = tc_name_after_owner(stream->name);
+    }
+    pthread_mutex_unlock(&stream->lock);
+    return owner;
+}
+
 tc_status tc_stream_name_owner(tc_stream *stream, const char *owner)
 {
     tc_buf name = {0};

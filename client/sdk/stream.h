@@ -30,11 +30,11 @@ TC_MUST_CHECK tc_status tc_stream_by_id(tc_client *client, const tc_stream_id *i
  * leaves no trace. Only a recovery may use one. */
 void tc_stream_detach(tc_stream *stream, const tc_anchor *start);
 
+/* Of a stream that has been read. `name`, which may be NULL, gets what its owner calls it. */
+tc_public_key tc_stream_owner(tc_stream *stream, const char **name);
+
 /* Renames a shared stream that has been read to OWNER/NAME. */
 TC_MUST_CHECK tc_status tc_stream_name_owner(tc_stream *stream, const char *owner);
-
-/* Another reference, for tc_stream_close. */
-tc_stream *tc_stream_retain(tc_stream *stream);
 
 /* A reference to the handle's state, or NULL. */
 tc_state *tc_stream_state(tc_stream *stream);

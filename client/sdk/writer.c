@@ -89,6 +89,19 @@ tc_status tc_writer_column(tc_writer *writer, tc_stream *stream, const char *nam
     return tc_lane_column(writer->lanes.items[number], writer, name, column);
 }
 
+tc_status tc_writer_check(tc_writer *writer, tc_stream *stream)
+{
+    size_t number = tc_map_find(&writer->stream_ids, TC_BYTES_OF(stream->id));
+    tc_lane *lane = number != TC_MAP_MISSING ? writer->lanes.items[number] : NULL;
+    if (lane == NULL || tc_lane_queued(lane) == 0) {
+        return TC_OK;
+    }
+    return lane->change.failure != TC_OK
+               ? TC_FAIL(lane->change.failure, "%s", tc_buf_text(&lane->why))
+               : TC_FAIL(TC_ERR_UNAVAILABLE, "the points of %s have not reached the server",
+                         tc_stream_name(stream));
+}
+
 void tc_writer_discard(tc_writer *writer, tc_stream *stream)
 {
     size_t number = tc_map_find(&writer->stream_ids, TC_BYTES_OF(stream->id));

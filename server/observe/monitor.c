@@ -1,7 +1,7 @@
 #include "server/observe/monitor.h"
 
-#include "base/address.h"
 #include "base/clock.h"
+#include "base/socket.h"
 #include "base/vec.h"
 #include "server/observe/log.h"
 
@@ -83,56 +83,10 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
     return result;
 }
 
-static tc_status look_up(const tc_address *address, struct addrinfo **found)
-{
-    char port[16];
-    snprintf(port, sizeof port, "%d", address->port);
-    int error =
-        getaddrinfo(address->host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, found);
-    return error == 0 ? TC_OK
-                      : TC_FAIL(TC_ERR_UNAVAILABLE, "cannot look up %s: %s", address->host,
-                                gai_strerror(error));
-}
-
-static int open_socket(const struct addrinfo *at)
-{
-    return socket(at->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-}
-
-/* The socket is made here because the library would not say why it failed. */
-static tc_status listen_at(const struct addrinfo *at, tc_address *address, int *fd)
-{
-    union {
-        struct sockaddr any;
-        struct sockaddr_in v4;
-        struct sockaddr_in6 v6;
-    } bound = {.v6 = {0}};
-    *fd = open_socket(at);
-    if (*fd >= 0 && setsockopt(*fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
-        bind(*fd, at->ai_addr, at->ai_addrlen) == 0 && listen(*fd, MAX_CONNECTIONS) == 0 &&
-        getsockname(*fd, &bound.any, &(socklen_t){sizeof bound}) == 0) {
-        address->port = ntohs(at->ai_family == AF_INET ? bound.v4.sin_port : bound.v6.sin6_port);
-        return TC_OK;
-    }
-    tc_status status = TC_FAIL(TC_ERR_IO, "cannot serve metrics on port %d of %s: %m",
-                               address->port, address->host);
-    if (*fd >= 0) {
-        close(*fd);
-    }
-    return status;
-}
-
 static tc_status start_daemon(tc_monitor *monitor, tc_address *address)
 {
-    struct addrinfo *found;
-    TC_TRY(look_up(address, &found));
-    int fd = -1;
-    tc_status status = TC_ERR_IO;
-    for (const struct addrinfo *at = found; at != NULL && status != TC_OK; at = at->ai_next) {
-        status = listen_at(at, address, &fd);
-    }
-    freeaddrinfo(found);
-    TC_TRY(status);
+    int fd;
+    TC_TRY(tc_socket_listen("serve metrics", address, &fd));
     /* The library owns the socket from here. */
     monitor->daemon = MHD_start_daemon(
         MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer, monitor,
@@ -230,12 +184,12 @@ tc_status tc_monitor_probe(const char *address)
     tc_address parsed;
     struct addrinfo *found;
     TC_TRY(tc_address_parse(tc_bytes_text(address), &parsed));
-    TC_TRY(look_up(&parsed, &found));
+    TC_TRY(tc_socket_look_up(&parsed, &found));
     int64_t deadline_ms = tc_clock_monotonic_ms() + PROBE_TIMEOUT_MS;
     char reply[PROBE_ANSWER_BYTES] = "";
     tc_status status = TC_ERR_UNAVAILABLE;
     for (const struct addrinfo *at = found; at != NULL && status != TC_OK; at = at->ai_next) {
-        int fd = open_socket(at);
+        int fd = tc_socket_open(at);
         status = fd >= 0 && exchange(fd, at, deadline_ms, reply)
                      ? TC_OK
                      : TC_FAIL(TC_ERR_UNAVAILABLE, "no answer from %s: %m", address);

@@ -1,4 +1,4 @@
-#include "client/import/spool.h"
+#include "client/import/staging.h"
 
 #include "tests/support/check.h"
 
@@ -64,14 +64,15 @@ static bool is_row(const tc_run *run, size_t at, const tc_batched_row *wanted)
     return same;
 }
 
-static void check_reading(tc_spool *spool, const tc_batched_row *wanted, size_t count, size_t stop)
+static void check_reading(tc_staging *staging, const tc_batched_row *wanted, size_t count,
+                          size_t stop)
 {
-    OK(tc_spool_rewind(spool));
+    OK(tc_staging_rewind(staging));
     tc_run run = {.count = 1};
     size_t done = 0;
     bool good = true;
     while (good && run.count > 0 && done < stop) {
-        good = tc_spool_next(spool, &run) == TC_OK;
+        good = tc_staging_next(staging, &run) == TC_OK;
         for (size_t i = 0; good && i < run.count; i++, done++) {
             good = done < count && is_row(&run, i, &wanted[done]);
         }
@@ -82,9 +83,9 @@ static void check_reading(tc_spool *spool, const tc_batched_row *wanted, size_t 
 static void check_order(order kind, size_t batch_bytes, uint32_t count, int64_t shape_rows,
                         uint64_t *seed)
 {
-    tc_spool *spool;
+    tc_staging *staging;
     tc_batched_row *rows, row = {.cell_count = 1};
-    OK(tc_spool_new(batch_bytes, &spool));
+    OK(tc_staging_new(batch_bytes, &staging));
     OK(TC_NEW(rows, count));
     tc_status status = TC_OK;
     for (; row.line < count; row.line++) {
@@ -99,18 +100,18 @@ static void check_order(order kind, size_t batch_bytes, uint32_t count, int64_t 
             cells[c] = cell_of(&row, c);
         }
         rows[row.line] = row;
-        TC_THEN(status, tc_spool_add(spool, &row, cells));
+        TC_THEN(status, tc_staging_add(staging, &row, cells));
     }
     OK(status);
     qsort(rows, count, sizeof *rows, compare_rows);
-    check_reading(spool, rows, count, SIZE_MAX);
-    check_reading(spool, rows, count, count / 3);
-    check_reading(spool, rows, count, SIZE_MAX);
-    tc_spool_free(spool);
+    check_reading(staging, rows, count, SIZE_MAX);
+    check_reading(staging, rows, count, count / 3);
+    check_reading(staging, rows, count, SIZE_MAX);
+    tc_staging_free(staging);
     free(rows);
 }
 
-Test(spool, sorts_stably_with_any_batch_size_and_reads_again)
+Test(staging, sorts_stably_with_any_batch_size_and_reads_again)
 {
     static const size_t batches[] = {100, 4096, 1 << 24};
     uint64_t seed = 1;
@@ -122,7 +123,7 @@ Test(spool, sorts_stably_with_any_batch_size_and_reads_again)
     }
 }
 
-Test(spool, runs_may_be_longer_than_a_read)
+Test(staging, runs_may_be_longer_than_a_read)
 {
     uint64_t seed = 2;
     for (order kind = 0; kind < ORDERS; kind++) {
@@ -130,7 +131,7 @@ Test(spool, runs_may_be_longer_than_a_read)
     }
 }
 
-Test(spool, an_empty_one_has_no_rows)
+Test(staging, an_empty_one_has_no_rows)
 {
     check_order(RISING, 4096, 0, 1, &(uint64_t){3});
 }

@@ -1,0 +1,179 @@
+/* gateway_command: timecrypt gateway. */
+#include "base/file.h"
+#include "client/cli/command.h"
+#include "client/gateway/gateway.h"
+#include "client/gateway/guard.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+enum {
+    MAX_PEM_BYTES = 1 << 20,
+    MAX_TOKEN_BYTES = 1024
+};
+
+typedef struct {
+    tc_gateway_options options;
+    tc_stream_options *new_streams;
+    tc_buf token, spool, certificate, key;
+    bool made_token;
+    sigset_t ends;
+} settings;
+
+static tc_status read_count(const tc_invocation *call, const char *flag, uint64_t *count)
+{
+    const char *text = tc_cli_value(call, flag);
+    if (text == NULL) {
+        return TC_OK;
+    }
+    tc_cursor in = tc_cursor_over(tc_bytes_text(text));
+    *count = (uint64_t)tc_text_digits(&in, 1, 9);
+    return tc_cursor_done(&in)
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID, "--%s takes a whole number, not '%.80s'", flag, text);
+}
+
+static tc_status read_stream_options(const tc_invocation *call, tc_stream_options **options)
+{
+    const char *window = tc_cli_value(call, "window"), *zone = tc_cli_value(call, "tz");
+    const char *epoch = tc_cli_value(call, "epoch");
+    TC_TRY(tc_stream_options_new(options));
+    TC_TRY(window != NULL ? tc_stream_options_set_window(*options, window) : TC_OK);
+    TC_TRY(zone != NULL ? tc_stream_options_set_zone(*options, zone) : TC_OK);
+    TC_TRY(epoch != NULL ? tc_stream_options_set_epoch(*options, epoch) : TC_OK);
+    return tc_stream_options_set_retention(*options, tc_cli_value(call, "keep-points"),
+                                           tc_cli_value(call, "keep-windows"));
+}
+
+static tc_status read_tls(const tc_invocation *call, settings *s)
+{
+    const char *certificate = tc_cli_value(call, "cert"), *key = tc_cli_value(call, "key");
+    if (certificate == NULL || key == NULL) {
+        return certificate == key ? TC_OK : TC_FAIL(TC_ERR_INVALID, "--cert and --key go together");
+    }
+    if (tc_file_read(certificate, MAX_PEM_BYTES, &s->certificate) != TC_OK ||
+        tc_file_read(key, MAX_PEM_BYTES, &s->key) != TC_OK) {
+        return TC_ERR_INVALID;
+    }
+    s->options.certificate = tc_buf_text(&s->certificate);
+    s->options.key = tc_buf_text(&s->key);
+    return TC_OK;
+}
+
+static const char *in_home(const tc_invocation *call, const char *name, tc_buf *path)
+{
+    const char *identity = tc_identity_path(call->identity);
+    tc_buf_printf(path, "%.*s/%s", (int)(strrchr(identity, '/') - identity), identity, name);
+    return tc_buf_text(path);
+}
+
+static tc_status read_token(const tc_invocation *call, settings *s)
+{
+    const char *given = getenv("TIMECRYPT_GATEWAY_TOKEN");
+    tc_buf path = {0};
+    s->made_token = given == NULL || given[0] == '\0';
+    if (!s->made_token) {
+        s->options.token = given;
+        return strlen(given) <= MAX_TOKEN_BYTES && tc_text_is_printable(tc_bytes_text(given))
+                   ? TC_OK
+                   : TC_FAIL(
+                         TC_ERR_INVALID,
+                         "TIMECRYPT_GATEWAY_TOKEN has at most %d bytes, and no control characters",
+                         MAX_TOKEN_BYTES);
+    }
+    tc_status status =
+        tc_guard_load_token(call->client, in_home(call, "gateway-token", &path), &s->token);
+    s->options.token = tc_buf_text(&s->token);
+    tc_buf_free(&path);
+    return TC_THEN(status, tc_buf_status(&s->token));
+}
+
+static tc_status read_settings(tc_invocation *call, settings *s)
+{
+    const char *listen = tc_cli_value(call, "listen"), *spool = tc_cli_value(call, "spool");
+    uint64_t spool_mb = 1024, max_streams = 100000;
+    TC_TRY(tc_address_parse(tc_bytes_text(listen != NULL ? listen : "127.0.0.1:8086"),
+                            &s->options.address));
+    TC_TRY(read_count(call, "spool-mb", &spool_mb));
+    TC_TRY(read_count(call, "max-streams", &max_streams));
+    TC_TRY(read_stream_options(call, &s->new_streams));
+    TC_TRY(read_tls(call, s));
+    TC_TRY(tc_cli_load_identity(call));
+    /* After any prompt, and before any thread, which inherits it. */
+    sigemptyset(&s->ends);
+    sigaddset(&s->ends, SIGINT);
+    sigaddset(&s->ends, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &s->ends, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    TC_TRY(tc_cli_open_client(call));
+    s->options.client = call->client;
+    s->options.id = tc_identity_id(call->identity);
+    s->options.spool_directory = spool != NULL ? spool : in_home(call, "spool", &s->spool);
+    s->options.spool_bytes = spool_mb << 20;
+    s->options.new_streams = s->new_streams;
+    s->options.max_streams = max_streams;
+    return read_token(call, s);
+}
+
+/* A token that the user chose is never shown. */
+static tc_status announce(const settings *s)
+{
+    tc_buf url = {0}, out = {.secret = true};
+    tc_buf_printf(&url, "http%s://", s->options.certificate != NULL ? "s" : "");
+    tc_address_format(&s->options.address, &url);
+    tc_buf_printf(&out, "listening: %s\n", tc_buf_text(&url));
+    if (s->made_token) {
+        tc_buf_printf(&out, "token: %s\n", s->options.token);
+    }
+    tc_buf_printf(&out, "dashboard: %s/%s%s\n", tc_buf_text(&url), s->made_token ? "#token=" : "",
+                  s->made_token ? s->options.token : "");
+    tc_status status = tc_cli_emit(&out, true);
+    tc_buf_free(&url);
+    tc_buf_free(&out);
+    return status;
+}
+
+static tc_status run_gateway(tc_invocation *call)
+{
+    settings s = {.token.secret = true, .key.secret = true};
+    tc_gateway *gateway = NULL;
+    tc_status status = read_settings(call, &s);
+    TC_THEN(status, tc_gateway_start(&s.options, &gateway));
+    if (TC_THEN(status, announce(&s)) == TC_OK) {
+        sigwait(&s.ends, &(int){0});
+        /* A second signal ends it at once, which is as safe as any crash. */
+        pthread_sigmask(SIG_UNBLOCK, &s.ends, NULL);
+    }
+    tc_gateway_stop(gateway);
+    tc_stream_options_free(s.new_streams);
+    tc_buf_free(&s.token);
+    tc_buf_free(&s.spool);
+    tc_buf_free(&s.certificate);
+    tc_buf_free(&s.key);
+    return status;
+}
+
+const tc_command tc_gateway_command = {
+    "gateway",
+    "",
+    0,
+    0,
+    "serve InfluxDB's and Prometheus's clients, and a dashboard",
+    "Runs on your side, with your keys, until it is interrupted. Telegraf, Home Assistant, "
+    "Grafana\n"
+    "and Prometheus use it as they would InfluxDB or a remote store. Its token is\n"
+    "$TIMECRYPT_GATEWAY_TOKEN, or else one that it makes, keeps and prints.",
+    run_gateway,
+    {
+        {"listen", "HOST:PORT", "default: 127.0.0.1:8086; beyond loopback it needs TLS"},
+        {"cert", "FILE", "serve TLS with this certificate"},
+        {"key", "FILE", "and this key"},
+        {"spool", "DIR", "where writes wait for the server (default: spool in the home)"},
+        {"spool-mb", "N", "the spool's size in MiB; 0 for none (default: 1024)"},
+        {"max-streams", "N", "make no stream once there are this many (default: 100000)"},
+        {"window", "LENGTH", "the window of new streams (default: 1h)"},
+        {"tz", "ZONE", "their zone (default: UTC)"},
+        {"epoch", "LENGTH", "their epochs, across which grants never add up"},
+        {"keep-points", "LENGTH", "how long they keep single points (default: for ever)"},
+        {"keep-windows", "LENGTH", "how long they keep each window's statistics"},
+    }};

@@ -1,0 +1,64 @@
+#include "client/gateway/gateway.h"
+
+#include "client/gateway/note.h"
+#include "client/gateway/reaper.h"
+#include "client/gateway/routes.h"
+
+struct tc_gateway {
+    tc_router router;
+    tc_spool *spool;
+    tc_reaper *reaper;
+    tc_http *http;
+};
+
+static tc_status open_spool(const tc_gateway_options *options, tc_spool **spool)
+{
+    tc_status status =
+        options->spool_bytes > 0
+            ? tc_spool_open(options->client, options->spool_directory, options->spool_bytes, spool)
+            : TC_OK;
+    if (status == TC_ERR_EXISTS) {
+        TC_NOTE("%s, so this one has no spool; give it one with --spool", tc_last_error());
+        return TC_OK;
+    }
+    return status;
+}
+
+tc_status tc_gateway_start(tc_gateway_options *options, tc_gateway **gateway)
+{
+    TC_TRY(TC_NEW(*gateway, 1));
+    if (options->certificate == NULL && !tc_address_is_loopback(&options->address)) {
+        return TC_FAIL(TC_ERR_INVALID,
+                       "beyond loopback the gateway needs --cert and --key, since it "
+                       "sends and takes plaintext; timecrypt certs makes them");
+    }
+    tc_gateway *made = *gateway;
+    tc_services *services = &made->router.services;
+    tc_http_options http = {.certificate = options->certificate, .key = options->key};
+    made->router = (tc_router){
+        {options->client, .id = options->id}, options->token, .tls = options->certificate != NULL};
+    tc_routes_attach(&made->router, &http);
+    TC_TRY(open_spool(options, &made->spool));
+    TC_TRY(tc_catalog_new(options->client, options->new_streams, options->max_streams,
+                          &services->catalog));
+    TC_TRY(tc_courier_start(options->client, services->catalog, made->spool, &services->courier));
+    TC_TRY(tc_http_start(&http, &options->address, &made->http));
+    return tc_reaper_start(services, &made->reaper);
+}
+
+void tc_gateway_stop(tc_gateway *gateway)
+{
+    if (gateway == NULL) {
+        return;
+    }
+    tc_http_stop(gateway->http);
+    /* What is still under way is in the spool or was never acknowledged, so do not wait for it. */
+    if (gateway->router.services.client != NULL) {
+        tc_client_set_timeout(gateway->router.services.client, 1);
+    }
+    tc_reaper_stop(gateway->reaper);
+    tc_courier_stop(gateway->router.services.courier);
+    tc_catalog_free(gateway->router.services.catalog);
+    tc_spool_close(gateway->spool);
+    free(gateway);
+}

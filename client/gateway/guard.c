@@ -1,0 +1,126 @@
+#include "client/gateway/guard.h"
+
+#include "base/file.h"
+#include "base/text_cursor.h"
+
+#include <sodium.h>
+
+enum {
+    TOKEN_BYTES = 24,
+    MAX_CREDENTIAL_BYTES = 4096
+};
+
+static const char token_purpose[] = "timecrypt gateway token";
+
+static bool names_loopback(const char *host)
+{
+    tc_buf text = {0};
+    const char *colon = strrchr(host, ':');
+    tc_buf_printf(&text, "%s%s", host, colon != NULL && strchr(colon, ']') == NULL ? "" : ":80");
+    tc_address address;
+    bool is = tc_address_parse(tc_bytes_text(tc_buf_text(&text)), &address) == TC_OK &&
+              tc_address_is_loopback(&address);
+    tc_buf_free(&text);
+    return is;
+}
+
+tc_status tc_guard_check_origin(const tc_http_request *request, bool tls, bool is_public)
+{
+    const char *host = tc_http_header(request, "Host"), *origin = tc_http_header(request, "Origin");
+    const char *site = tc_http_header(request, "Sec-Fetch-Site"),
+               *scheme = tls ? "https://" : "http://";
+    if (!tls && host != NULL && !names_loopback(host)) {
+        return TC_FAIL(TC_ERR_DENIED, "the Host header must be localhost or a loopback address");
+    }
+    bool own_origin =
+        origin == NULL || (host != NULL && strncmp(origin, scheme, strlen(scheme)) == 0 &&
+                           strcasecmp(origin + strlen(scheme), host) == 0);
+    bool own_site = site == NULL || strcmp(site, "same-origin") == 0 || strcmp(site, "none") == 0;
+    return own_origin && (own_site || is_public)
+               ? TC_OK
+               : TC_FAIL(TC_ERR_DENIED, "a page from another origin may not use the gateway");
+}
+
+/* Hashing first hides the token's length as well. */
+static bool is_token(tc_bytes offered, const char *token)
+{
+    uint8_t hashes[2][crypto_generichash_BYTES];
+    crypto_generichash(hashes[0], sizeof hashes[0], offered.data, offered.len, NULL, 0);
+    crypto_generichash(hashes[1], sizeof hashes[1], (const uint8_t *)token, strlen(token), NULL, 0);
+    return sodium_memcmp(hashes[0], hashes[1], sizeof hashes[0]) == 0;
+}
+
+static bool is_password(tc_bytes pair, const char *token)
+{
+    const uint8_t *colon = memchr(pair.data, ':', pair.len);
+    return colon != NULL &&
+           is_token(tc_bytes_at(colon + 1, (size_t)(pair.data + pair.len - colon - 1)), token);
+}
+
+static bool authorizes(const char *header, const char *token)
+{
+    tc_cursor in = tc_cursor_over(tc_bytes_text(header));
+    tc_bytes scheme = tc_text_letters(&in);
+    tc_text_skip_spaces(&in);
+    if (tc_text_is(scheme, "Token") || tc_text_is(scheme, "Bearer")) {
+        return is_token(in.rest, token) || is_password(in.rest, token);
+    }
+    uint8_t pair[MAX_CREDENTIAL_BYTES];
+    size_t len;
+    bool passes = tc_text_is(scheme, "Basic") &&
+                  sodium_base642bin(pair, sizeof pair, (const char *)in.rest.data, in.rest.len, " ",
+                                    &len, NULL, sodium_base64_VARIANT_ORIGINAL) == 0 &&
+                  is_password(tc_bytes_at(pair, len), token);
+    TC_WIPE(pair);
+    return passes;
+}
+
+tc_status tc_guard_check_token(const tc_http_request *request, const char *token)
+{
+    const char *header = tc_http_header(request, "Authorization");
+    const char *password = tc_http_parameter(request, "p");
+    if ((header != NULL && authorizes(header, token)) ||
+        (password != NULL && is_token(tc_bytes_text(password), token))) {
+        return TC_OK;
+    }
+    return TC_FAIL(TC_ERR_DENIED, "authorization failed: %s",
+                   header != NULL || password != NULL
+                       ? "that is not the gateway's token"
+                       : "send the gateway's token as a password, or after Token or Bearer");
+}
+
+static tc_status make_token(tc_client *client, const char *path)
+{
+    uint8_t secret[TOKEN_BYTES], sealed[TOKEN_BYTES + TC_SEALED_OVERHEAD];
+    randombytes_buf(secret, sizeof secret);
+    tc_status status = tc_client_seal(client, token_purpose, secret, sizeof secret, sealed);
+    TC_WIPE(secret);
+    TC_THEN(status, tc_file_write(path, TC_BYTES_OF(sealed), false));
+    return status == TC_ERR_EXISTS ? TC_OK : status;
+}
+
+tc_status tc_guard_load_token(tc_client *client, const char *path, tc_buf *token)
+{
+    uint8_t secret[TOKEN_BYTES];
+    char text[2 * TOKEN_BYTES + 1];
+    tc_buf sealed = {0};
+    TC_TRY(sodium_init() >= 0 ? TC_OK : TC_FAIL(TC_ERR_IO, "libsodium cannot start"));
+    tc_status status = tc_file_read(path, sizeof secret + TC_SEALED_OVERHEAD, &sealed);
+    if (status == TC_ERR_NOT_FOUND) {
+        status = make_token(client, path);
+        TC_THEN(status, tc_file_read(path, sizeof secret + TC_SEALED_OVERHEAD, &sealed));
+    }
+    if (status == TC_OK &&
+        (sealed.len != sizeof secret + TC_SEALED_OVERHEAD ||
+         tc_client_unseal(client, token_purpose, sealed.data, sealed.len, secret) != TC_OK)) {
+        status = TC_FAIL(TC_ERR_FORMAT,
+                         "%s is damaged or from a newer release; remove it for a new token", path);
+    }
+    if (status == TC_OK) {
+        tc_buf_put(token, tc_bytes_text(sodium_bin2hex(text, sizeof text, secret, sizeof secret)));
+    }
+    TC_WIPE(secret);
+    TC_WIPE(text);
+    tc_buf_free(&sealed);
+    return status;
+}

@@ -1,0 +1,12 @@
+/* note: the gateway's log, a line on standard error for each event. */
+#ifndef TC_CLIENT_GATEWAY_NOTE_H
+#define TC_CLIENT_GATEWAY_NOTE_H
+
+#include "base/status.h"
+
+/* Takes printf's arguments. The line also becomes tc_last_error(), which makes it safe to print. */
+#define TC_NOTE(...) (tc_error_set(__VA_ARGS__), tc_note_last_error())
+
+void tc_note_last_error(void);
+
+#endif

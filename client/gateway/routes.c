@@ -1,0 +1,162 @@
+#include "client/gateway/routes.h"
+
+#include "base/clock.h"
+#include "client/formats/json.h"
+#include "client/gateway/condition.h"
+#include "client/gateway/guard.h"
+#include "client/gateway/influx.h"
+#include "client/gateway/prometheus.h"
+
+enum {
+    MAX_QUERIES = 4, /* at once, since each may hold a large reply */
+    MAX_QUERY_WAIT_MS = 30000
+};
+
+enum {
+    GET = 1, /* and HEAD */
+    POST = 2,
+    PUBLIC = 4, /* it needs no token, and so tells nothing */
+    QUERY = 8,
+    FORM = 16,
+    SNAPPY = 32
+};
+
+typedef struct {
+    const char *path;
+    unsigned traits;
+    tc_route_handler *handler;
+} route;
+
+static const route routes[] = {
+    {"/ping", GET | PUBLIC, tc_influx_ping},
+    {"/health", GET | PUBLIC, tc_influx_health},
+    {"/write", POST, tc_influx_write},
+    {"/api/v2/write", POST, tc_influx_write_v2},
+    {"/api/v2/query", GET | POST, tc_influx_flux},
+
+    {"/api/v1/write", POST | SNAPPY, tc_prometheus_write},
+    {"/api/v1/read", POST | SNAPPY | QUERY, tc_prometheus_read},
+    {"/api/v1/prom/write", POST | SNAPPY, tc_prometheus_write},
+    {"/api/v1/prom/read", POST | SNAPPY | QUERY, tc_prometheus_read},
+};
+
+static const route *find_route(const tc_http_request *request)
+{
+    for (size_t i = 0; i < TC_COUNT(routes); i++) {
+        if (strcmp(routes[i].path, tc_http_path(request)) == 0) {
+            return &routes[i];
+        }
+    }
+    return NULL;
+}
+
+static tc_status admit(void *context, const tc_http_request *request, tc_http_reply *reply)
+{
+    const tc_router *router = context;
+    const route *found = find_route(request);
+    const char *method = tc_http_method(request);
+    unsigned asked = strcmp(method, "POST") == 0                                 ? POST
+                     : strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0 ? GET
+                                                                                 : 0;
+    TC_TRY(tc_guard_check_origin(request, router->tls, found != NULL && found->traits & PUBLIC));
+    if (found == NULL) {
+        return TC_FAIL(
+            TC_ERR_NOT_FOUND,
+            "there is no such path; the gateway has /write, /api/v2/write, /query, /ping, "
+            "/api/v1/write, /api/v1/read and a dashboard at /");
+    }
+    if ((found->traits & asked) == 0) {
+        reply->code = 405;
+        return TC_FAIL(TC_ERR_INVALID, "use %s for %s", found->traits & POST ? "POST" : "GET",
+                       found->path);
+    }
+    if (!(found->traits & PUBLIC) && tc_guard_check_token(request, router->token) != TC_OK) {
+        reply->code = 401;
+        return TC_ERR_DENIED;
+    }
+    if (found->traits & FORM) {
+        tc_http_expect_form(request);
+    }
+    if (found->traits & SNAPPY) {
+        tc_http_expect_snappy(request);
+    }
+    return TC_OK;
+}
+
+static tc_status take_turn(tc_router *router)
+{
+    int64_t deadline_ms = tc_clock_monotonic_ms() + MAX_QUERY_WAIT_MS;
+    pthread_mutex_lock(&router->lock);
+    while (router->queries == MAX_QUERIES &&
+           tc_condition_wait(&router->freed, &router->lock, deadline_ms)) {
+    }
+    bool has_turn = router->queries < MAX_QUERIES;
+    router->queries += has_turn;
+    pthread_mutex_unlock(&router->lock);
+    return has_turn
+               ? TC_OK
+               : TC_FAIL(TC_ERR_UNAVAILABLE, "the gateway is busy with other queries; try again");
+}
+
+static tc_status answer(void *context, const tc_http_request *request, tc_http_reply *reply)
+{
+    tc_router *router = context;
+    const route *found = find_route(request);
+    TC_TRY(found->traits & QUERY ? take_turn(router) : TC_OK);
+    tc_status status = found->handler(&router->services, request, reply);
+    if (found->traits & QUERY) {
+        pthread_mutex_lock(&router->lock);
+        router->queries--;
+        pthread_cond_signal(&router->freed);
+        pthread_mutex_unlock(&router->lock);
+    }
+    return status;
+}
+
+/* Never 429, for which collectors drop their batch. */
+static unsigned code_of(tc_status status)
+{
+    switch (status) {
+    case TC_ERR_INVALID:
+    case TC_ERR_LIMIT:
+    case TC_ERR_INCOMPLETE:
+        return 400;
+    case TC_ERR_DENIED:
+        return 403;
+    case TC_ERR_NOT_FOUND:
+        return 404;
+    case TC_ERR_VERIFY:
+    case TC_ERR_FORMAT:
+        return 502;
+    default:
+        return 503;
+    }
+}
+
+static void explain(const tc_http_request *request, tc_status status, tc_http_reply *reply)
+{
+    reply->code = reply->code != 0 ? reply->code : code_of(status);
+    if (strncmp(tc_http_path(request), "/api/v2/", 8) == 0) {
+        tc_buf_printf(&reply->body, "{\"code\":\"%s\",\"message\":",
+                      reply->code == 401   ? "unauthorized"
+                      : reply->code == 403 ? "forbidden"
+                      : reply->code == 404 ? "not found"
+                      : reply->code == 413 ? "request too large"
+                      : reply->code >= 500 ? "unavailable"
+                                           : "invalid");
+    } else {
+        tc_buf_printf(&reply->body, "{\"error\":");
+    }
+    tc_json_put_text(tc_last_error(), &reply->body);
+    tc_buf_printf(&reply->body, "}\n");
+}
+
+void tc_routes_attach(tc_router *router, tc_http_options *options)
+{
+    pthread_mutex_init(&router->lock, NULL);
+    pthread_cond_init(&router->freed, NULL);
+    options->admit = admit;
+    options->answer = answer;
+    options->explain = explain;
+    options->context = router;
+}

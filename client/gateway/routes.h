@@ -1,0 +1,22 @@
+/* routes: which handler answers a request, who may ask, and how a failure is told. */
+#ifndef TC_CLIENT_GATEWAY_ROUTES_H
+#define TC_CLIENT_GATEWAY_ROUTES_H
+
+#include "client/gateway/services.h"
+
+#include <pthread.h>
+
+typedef struct {
+    tc_services services;
+    const char *token;
+    bool tls;
+
+    pthread_mutex_t lock;
+    pthread_cond_t freed;
+    size_t queries; /* under way */
+} tc_router;
+
+/* Fills in the callbacks and the context. */
+void tc_routes_attach(tc_router *router, tc_http_options *options);
+
+#endif

@@ -1,0 +1,11 @@
+load("//tests/e2e:defs.bzl", "e2e_test")
+
+[e2e_test(
+    name = name,
+    data = ["rig.py"],
+) for name in [
+    "guard_test",
+    "prometheus_test",
+    "spool_test",
+    "write_test",
+]]

@@ -1,0 +1,114 @@
+"""Runs the gateway as a process, for its tests."""
+
+import collections
+import http.client
+import json
+import pathlib
+import re
+import socket
+import subprocess
+import sys
+import tempfile
+import urllib.parse
+
+sys.path.insert(0, str(pathlib.Path(__file__).absolute().parents[1] / "e2e"))
+import harness  # noqa: E402
+
+TOKEN = "open-sesame"
+
+
+class Reply(collections.namedtuple("Reply", "code headers body")):
+    @property
+    def json(self):
+        return json.loads(self.body)
+
+    @property
+    def error(self):
+        return self.json.get("error") or self.json["message"]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Gateway:
+    """A running `timecrypt gateway` for a harness.User. With a `token` of None it makes its own."""
+
+    def __init__(self, user, *args, token=TOKEN, env=None):
+        self.user, self.args, self._given, self._env = user, args, token, env or {}
+        self._log = pathlib.Path(tempfile.mkdtemp(prefix="gateway", dir=user.home.parent), "log")
+        self.port, self.process = 0, None
+        self.start()
+
+    def start(self):
+        """Starts it, on the port that it had before if it has run."""
+        with self._log.open("wb") as log:
+            self.process = subprocess.Popen(
+                [harness.CLIENT, "gateway", "--listen", f"127.0.0.1:{self.port}", *self.args],
+                env=self.user.environment(
+                    {"TIMECRYPT_GATEWAY_TOKEN": self._given or "", **self._env}),
+                stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        harness.wait_until(lambda: "dashboard: " in self.log or self.process.poll() is not None,
+                           "the gateway to listen")
+        if self.process.poll() is not None:
+            raise AssertionError(f"the gateway exited with {self.process.returncode}:\n{self.log}")
+        self.url = re.search(r"listening: (\S+)", self.log)[1]
+        self.port = int(self.url.rsplit(":", 1)[1])
+        self.token = self._given or re.search(r"token: (\S+)", self.log)[1]
+
+    @property
+    def log(self):
+        return self._log.read_text(errors="replace")
+
+    def kill(self):
+        process, self.process = self.process, None
+        earlier = process.poll()
+        process.kill()
+        process.wait()
+        if earlier is not None:
+            raise AssertionError(f"the gateway had exited with {earlier}:\n{self.log}")
+
+    def stop(self):
+        """Ends it with SIGTERM and requires exit 0, which also catches crashes and leaks."""
+        process, self.process = self.process, None
+        if process is not None:
+            process.terminate()
+            try:
+                code = process.wait(harness.TIMEOUT_S)
+            finally:
+                process.kill()
+                process.wait()
+            if code != 0:
+                raise AssertionError(f"the gateway exited with {code}:\n{self.log}")
+
+    def connect(self):
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=harness.TIMEOUT_S)
+
+    def request(self, method, path, body=None, headers=None, code=None, **parameters):
+        """Sends the token, unless `headers` has another Authorization or None for it."""
+        headers = {"Authorization": f"Bearer {self.token}", **(headers or {})}
+        connection = self.connect()
+        try:
+            connection.request(
+                method, path + ("?" + urllib.parse.urlencode(parameters) if parameters else ""),
+                body.encode() if isinstance(body, str) else body,
+                {name: value for name, value in headers.items() if value is not None})
+            response = connection.getresponse()
+            reply = Reply(response.status, response.headers, response.read())
+        finally:
+            connection.close()
+        if code is not None and reply.code != code:
+            raise AssertionError(f"{method} {path} gave {reply.code}, not {code}: {reply.body}")
+        return reply
+
+    def write(self, lines, code=204, db="db", **keywords):
+        return self.request("POST", "/write", lines, code=code, db=db, **keywords)
+
+
+class TestCase(harness.TestCase):
+    def new_gateway(self, *args, user=None, **keywords):
+        gateway = Gateway(user or self.user, *args, **keywords)
+        self.addCleanup(gateway.stop)
+        return gateway
