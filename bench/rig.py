@@ -58,12 +58,17 @@ class Rig:
         data, log = data or directory / "data", directory / "log"
         command = [self.program(program), "--data", str(data), "--listen", "127.0.0.1:0", *flags]
         with running(command, log) as process:
-            deadline = time.monotonic() + START_TIMEOUT_S
-            while not (found := re.search(r"listening address=(\S+)\n", log.read_text())):
-                if process.poll() is not None or time.monotonic() > deadline:
-                    raise RuntimeError(f"the server did not start:\n{log.read_text()}")
-                time.sleep(0.01)
-            yield Server(process, found[1], data)
+            yield Server(process, announced(process, log, r"listening address=(\S+)\n")[1], data)
+
+
+def announced(process: "subprocess.Popen[bytes]", log: pathlib.Path, pattern: str) -> re.Match[str]:
+    """Waits for a process to log that it has started."""
+    deadline = time.monotonic() + START_TIMEOUT_S
+    while not (found := re.search(pattern, log.read_text())):
+        if process.poll() is not None or time.monotonic() > deadline:
+            raise RuntimeError(f"a server did not start:\n{log.read_text()}")
+        time.sleep(0.01)
+    return found
 
 
 @contextlib.contextmanager

@@ -6,7 +6,7 @@
 
 enum {
     MAX_STRING_LINES = 1000,
-    MAX_STRING_ROW_BYTES = 1 << 20,
+    MAX_BROKEN_STRINGS = 32,
     MAX_KNOWN_SERIES = 1 << 17,
     MAX_KNOWN_SERIES_BYTES = 16 << 20
 };
@@ -339,25 +339,26 @@ static tc_status next_line(tc_input *input, tc_bytes *line)
     }
 }
 
-/* The row is read again whenever a further line could close its string. */
+/* The row is read again whenever a further line closes its string. */
 static tc_status read_row(reader *r, tc_bytes line, int64_t now_ns)
 {
     r->row.line = r->input->line;
     r->open_string = false;
     TC_TRY(read_line(r, line, now_ns));
-    while (r->open_string) {
+    for (int strings = 0; r->open_string;) {
         size_t known = line.len;
         TC_TRY(tc_input_extend_line(r->input, &line));
         if (line.data == NULL || r->input->line - r->row.line >= MAX_STRING_LINES) {
             return BAD_LINE(r, "a string is not closed within %d lines", MAX_STRING_LINES);
         }
-        if (line.len > MAX_STRING_ROW_BYTES) {
-            return BAD_LINE(r, "a row of several lines is longer than %d bytes",
-                            MAX_STRING_ROW_BYTES);
+        tc_cursor added = tc_cursor_over(line);
+        tc_cursor_take(&added, known);
+        if (skip_string(&added)) {
+            TC_TRY(++strings <= MAX_BROKEN_STRINGS
+                       ? read_line(r, line, now_ns)
+                       : BAD_LINE(r, "a row has more than %d strings with line breaks",
+                                  MAX_BROKEN_STRINGS));
         }
-        TC_TRY(line.len > known && memchr(line.data + known, '"', line.len - known) != NULL
-                   ? read_line(r, line, now_ns)
-                   : TC_OK);
     }
     return TC_OK;
 }

@@ -24,6 +24,7 @@ struct tc_catalog {
 
     pthread_mutex_t lock;
     table table;
+    tc_stream_list *list; /* the last one */
     uint64_t resets;
     int64_t fresh_until_ms;
 
@@ -72,6 +73,7 @@ tc_status tc_catalog_new(tc_client *client, const tc_stream_options *options, si
 void tc_catalog_free(tc_catalog *catalog)
 {
     if (catalog != NULL) {
+        tc_stream_list_close(catalog->list);
         free_table(&catalog->table);
         free(catalog);
     }
@@ -84,6 +86,14 @@ void tc_catalog_reset(tc_catalog *catalog)
     catalog->resets++;
     catalog->fresh_until_ms = 0;
     pthread_mutex_unlock(&catalog->lock);
+}
+
+uint64_t tc_catalog_resets(tc_catalog *catalog)
+{
+    pthread_mutex_lock(&catalog->lock);
+    uint64_t resets = catalog->resets;
+    pthread_mutex_unlock(&catalog->lock);
+    return resets;
 }
 
 /* ---- For queries ---- */
@@ -125,7 +135,7 @@ static tc_status list_again(tc_catalog *catalog)
     int64_t began_ms = tc_clock_monotonic_ms();
     tc_status status = copy_matching(&catalog->table, "", &known);
     pthread_mutex_unlock(&catalog->lock);
-    TC_THEN(status, tc_stream_list_reopen(catalog->client, NULL, known.items, known.count, &list));
+    TC_THEN(status, tc_stream_list_reopen(catalog->client, known.items, known.count, &list));
     if (status == TC_ERR_VERIFY && known.count > 0) {
         /* The handles may be from before timecrypt recover. The home still refuses a rollback. */
         tc_catalog_reset(catalog);
@@ -135,6 +145,9 @@ static tc_status list_again(tc_catalog *catalog)
     if (status == TC_OK && resets == catalog->resets) {
         int64_t now_ms = tc_clock_monotonic_ms();
         status = adopt(catalog, list, known.count);
+        tc_stream_list *last = catalog->list;
+        catalog->list = list;
+        list = last;
         catalog->fresh_until_ms = now_ms + TC_MIN(9 * (now_ms - began_ms), MAX_STALE_MS) + 1;
     }
     tc_stream_list_close(list);
@@ -166,6 +179,18 @@ static tc_status freshen(tc_catalog *catalog)
     return status;
 }
 
+/* Needs the lock. */
+static tc_status check_owner(const tc_catalog *catalog, const char *prefix)
+{
+    const char *own = tc_name_after_owner(prefix);
+    char *owner = NULL;
+    TC_TRY(own > prefix ? tc_text_copy(tc_bytes_at(prefix, (size_t)(own - prefix - 1)), &owner)
+                        : TC_OK);
+    tc_status status = owner != NULL ? tc_stream_list_check(catalog->list, owner) : TC_OK;
+    free(owner);
+    return status;
+}
+
 static int compare_names(const void *left, const void *right)
 {
     return strcmp(tc_stream_name(*(tc_stream *const *)left),
@@ -183,6 +208,7 @@ tc_status tc_catalog_select(tc_catalog *catalog, const char *prefix, tc_stream_s
     tc_status status = failures == catalog->failures
                            ? freshen(catalog)
                            : TC_FAIL(catalog->failure, "%s", catalog->failure_text);
+    TC_THEN(status, check_owner(catalog, prefix));
     TC_THEN(status, copy_matching(&catalog->table, prefix, streams));
     pthread_mutex_unlock(&catalog->lock);
     pthread_mutex_unlock(&catalog->listing);
@@ -213,8 +239,14 @@ static tc_status collect(tc_catalog *catalog, search *s, tc_stream_set *streams,
     pthread_mutex_lock(&catalog->lock);
     for (size_t i = 0; i < s->count; i++) {
         if (s->found[i] != NULL) {
-            streams->items[s->places[i]] = s->found[i];
+            /* A listing may have come first, and writes must keep its handle up to date. */
             TC_THEN(status, add(&catalog->table, s->found[i]));
+            size_t number =
+                tc_map_find(&catalog->table.names, tc_bytes_text(tc_stream_name(s->found[i])));
+            streams->items[s->places[i]] =
+                number != TC_MAP_MISSING ? tc_stream_retain(catalog->table.streams.items[number])
+                                         : NULL;
+            tc_stream_close(s->found[i]);
             s->found[i] = NULL;
         } else {
             s->names[left] = s->names[i];
@@ -269,10 +301,13 @@ static tc_status provide(tc_catalog *catalog, const char *const *names, search *
     }
     pthread_mutex_unlock(&catalog->lock);
     tc_status status = s->count > 0 ? find_or_create(catalog, s, streams, why) : TC_OK;
-    if (is_final(status) && why->len == 0) {
+    /* Another owner's stream that fails must not hold up all other writes. */
+    bool final =
+        is_final(status) || (status == TC_ERR_VERIFY && tc_name_after_owner(names[0]) != names[0]);
+    if (final && why->len == 0) {
         tc_buf_printf(why, "%s", tc_last_error());
     }
-    return is_final(status) ? TC_OK : status;
+    return final ? TC_OK : status;
 }
 
 tc_status tc_catalog_provide(tc_catalog *catalog, const char *const *names, size_t count,

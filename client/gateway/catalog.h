@@ -21,7 +21,8 @@ TC_MUST_CHECK tc_status tc_catalog_new(tc_client *client, const tc_stream_option
                                        size_t max_streams, tc_catalog **catalog);
 void tc_catalog_free(tc_catalog *catalog);
 
-/* Fills an empty set with the streams whose names start with `prefix`, sorted by name. */
+/* Fills an empty set with the streams whose names start with `prefix`, sorted by name.
+ * Another's stream that fails to verify is an error only if the prefix names its owner. */
 TC_MUST_CHECK tc_status tc_catalog_select(tc_catalog *catalog, const char *prefix,
                                           tc_stream_set *streams);
 
@@ -32,5 +33,6 @@ TC_MUST_CHECK tc_status tc_catalog_provide(tc_catalog *catalog, const char *cons
 
 /* Drops every handle, as is needed after a stream's deletion or recovery. */
 void tc_catalog_reset(tc_catalog *catalog);
+uint64_t tc_catalog_resets(tc_catalog *catalog);
 
 #endif

@@ -167,7 +167,7 @@ tc_status tc_courier_start(tc_client *client, tc_catalog *catalog, tc_spool *spo
                            tc_courier **courier)
 {
     TC_TRY(TC_NEW(*courier, 1));
-    **courier = (tc_courier){{client, catalog, NULL},
+    **courier = (tc_courier){{client, .catalog = catalog},
                              spool,
                              .lock = PTHREAD_MUTEX_INITIALIZER,
                              .work = PTHREAD_COND_INITIALIZER,
@@ -207,7 +207,7 @@ static ticket **place_of(tc_courier *courier, const ticket *t)
 /* Needs the lock. Has the courier try, for as long as that is worth waiting for. */
 static void offer(tc_courier *courier, ticket *t)
 {
-    bool spools = courier->spool != NULL;
+    bool spools = tc_spool_takes_writes(courier->spool);
     int64_t deadline_ms =
         tc_clock_monotonic_ms() + (spools ? PATIENCE_MS : PATIENCE_WITHOUT_SPOOL_MS);
     *place_of(courier, NULL) = t;
@@ -243,8 +243,9 @@ tc_status tc_courier_send(tc_courier *courier, tc_parcel *parcel)
     if (t->stage != STORED) {
         /* The courier only reads the parcel, and looks at the spool before its next delivery. */
         pthread_mutex_unlock(&courier->lock);
-        status = courier->spool != NULL ? tc_spool_append(courier->spool, &t->consignment.parcel)
-                                        : TC_FAIL(TC_ERR_UNAVAILABLE, "the gateway has no spool");
+        status = tc_spool_takes_writes(courier->spool)
+                     ? tc_spool_append(courier->spool, &t->consignment.parcel)
+                     : TC_FAIL(TC_ERR_UNAVAILABLE, "the gateway has no spool");
         pthread_mutex_lock(&courier->lock);
         pthread_cond_signal(&courier->work);
         status = status != TC_OK ? blame(courier, tc_last_error()) : TC_OK;

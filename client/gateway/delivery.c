@@ -30,12 +30,14 @@ void tc_delivery_free(tc_delivery *delivery)
     delivery->writer = NULL;
 }
 
-/* Whether trying again would meet the same. A full disk can be mended, and so can a
- * rollback, so what meets those is kept. */
-static bool is_final(tc_status status)
+/* Whether to give up. A full disk, a missing admission and a rollback can be mended, so points wait
+ * for that; but not for another owner, who could then hold up all of ours. */
+static bool is_final(tc_status status, tc_stream *stream)
 {
     return status == TC_ERR_INVALID || status == TC_ERR_LIMIT || status == TC_ERR_NOT_FOUND ||
-           status == TC_ERR_DENIED || status == TC_ERR_INCOMPLETE;
+           status == TC_ERR_INCOMPLETE ||
+           ((status == TC_ERR_DENIED || status == TC_ERR_VERIFY) &&
+            tc_stream_access(stream) != TC_ACCESS_OWNER);
 }
 
 static void refuse(tc_consignment *consignment)
@@ -96,7 +98,7 @@ static tc_status queue(tc_delivery *delivery, tc_consignment *consignment)
         status = stream != NULL ? queue_point(delivery->writer, stream,
                                               tc_map_text(&parcel->columns, point->column), point)
                                 : TC_OK;
-        TC_TRY(is_final(status) ? TC_OK : status);
+        TC_TRY(is_final(status, stream) ? TC_OK : status);
         if (status != TC_OK) {
             refuse(consignment);
         }
@@ -110,7 +112,7 @@ static void inquire(tc_delivery *delivery, tc_consignment *consignment, trial *t
     TC_EACH (stream, &consignment->streams) {
         tc_status status = *stream != NULL ? tc_writer_check(delivery->writer, *stream) : TC_OK;
         t->stale |= status == TC_ERR_NOT_FOUND || status == TC_ERR_VERIFY;
-        if (is_final(status)) {
+        if (is_final(status, *stream)) {
             refuse(consignment);
             t->verdict = TC_MAX(t->verdict, REFUSED);
         } else {
@@ -126,6 +128,11 @@ static void try_together(tc_delivery *delivery, tc_consignment *const *consignme
                          trial *t)
 {
     *t = (trial){.verdict = STORED};
+    uint64_t resets = tc_catalog_resets(delivery->catalog);
+    if (resets != delivery->resets) {
+        tc_delivery_free(delivery); /* it holds the old handles */
+        delivery->resets = resets;
+    }
     tc_status status =
         delivery->writer == NULL ? tc_writer_new(delivery->client, &delivery->writer) : TC_OK;
     if (status != TC_OK) {
@@ -139,8 +146,7 @@ static void try_together(tc_delivery *delivery, tc_consignment *const *consignme
     }
     fail(t, status);
     TC_THEN(status, tc_writer_flush(delivery->writer, 0));
-    /* That says more than a stream that was never reached can. */
-    fail(t, is_final(status) ? TC_OK : status);
+
     for (size_t i = 0; i < count; i++) {
         if (status != TC_OK) {
             inquire(delivery, consignments[i], t);
@@ -148,7 +154,6 @@ static void try_together(tc_delivery *delivery, tc_consignment *const *consignme
         tc_stream_set_free(&consignments[i]->streams);
     }
     if (t->stale) {
-        tc_delivery_free(delivery);
         tc_catalog_reset(delivery->catalog);
     }
 }

@@ -18,6 +18,7 @@ typedef struct {
     tc_client *client;
     tc_catalog *catalog;
     tc_writer *writer;
+    uint64_t resets; /* of the catalog, when the writer was made */
 } tc_delivery;
 
 /* Stores them in order, with one flush if none is refused. After a failure, which may pass, any of

@@ -14,9 +14,7 @@ struct tc_gateway {
 static tc_status open_spool(const tc_gateway_options *options, tc_spool **spool)
 {
     tc_status status =
-        options->spool_bytes > 0
-            ? tc_spool_open(options->client, options->spool_directory, options->spool_bytes, spool)
-            : TC_OK;
+        tc_spool_open(options->client, options->spool_directory, options->spool_bytes, spool);
     if (status == TC_ERR_EXISTS) {
         TC_NOTE("%s, so this one has no spool; give it one with --spool", tc_last_error());
         return TC_OK;
@@ -38,11 +36,12 @@ tc_status tc_gateway_start(tc_gateway_options *options, tc_gateway **gateway)
     made->router = (tc_router){
         {options->client, .id = options->id}, options->token, .tls = options->certificate != NULL};
     tc_routes_attach(&made->router, &http);
+    TC_TRY(tc_http_listen(&options->address, &made->http));
     TC_TRY(open_spool(options, &made->spool));
     TC_TRY(tc_catalog_new(options->client, options->new_streams, options->max_streams,
                           &services->catalog));
     TC_TRY(tc_courier_start(options->client, services->catalog, made->spool, &services->courier));
-    TC_TRY(tc_http_start(&http, &options->address, &made->http));
+    TC_TRY(tc_http_start(made->http, &http));
     return tc_reaper_start(services, &made->reaper);
 }
 
@@ -51,6 +50,7 @@ void tc_gateway_stop(tc_gateway *gateway)
     if (gateway == NULL) {
         return;
     }
+    /* The port is freed last, so that a successor finds the spool free too. */
     tc_http_stop(gateway->http);
     /* What is still under way is in the spool or was never acknowledged, so do not wait for it. */
     if (gateway->router.services.client != NULL) {
@@ -60,5 +60,6 @@ void tc_gateway_stop(tc_gateway *gateway)
     tc_courier_stop(gateway->router.services.courier);
     tc_catalog_free(gateway->router.services.catalog);
     tc_spool_close(gateway->spool);
+    tc_http_free(gateway->http);
     free(gateway);
 }

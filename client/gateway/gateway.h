@@ -13,7 +13,7 @@ typedef struct {
     const char *token;
     const char *certificate, *key; /* PEM texts; NULL for no TLS, which only loopback may have */
     const char *spool_directory;
-    uint64_t spool_bytes; /* 0 for no spool */
+    uint64_t spool_bytes; /* with 0 the spool is only emptied */
     const tc_stream_options *new_streams;
     size_t max_streams;
 } tc_gateway_options;

@@ -4,16 +4,20 @@
 #include "base/vec.h"
 #include "client/gateway/body.h"
 
+#include <fcntl.h>
 #include <microhttpd.h>
 #include <strings.h>
+#include <unistd.h>
 
 enum {
-    MAX_FORM_FIELDS = 64
+    MAX_FORM_FIELDS = 64,
+    SMALL_REPLY_BYTES = 256 << 10
 };
 
 struct tc_http {
     tc_http_options options;
-    atomic_size_t held_bytes;
+    int fd;
+    atomic_size_t held_bytes, unsent_bytes;
     struct MHD_Daemon *daemon;
 };
 
@@ -23,6 +27,7 @@ struct tc_http_request {
     bool takes_form, takes_snappy;
     tc_body body;
     uint64_t received_bytes;
+    size_t unsent_bytes;
     tc_buf form; /* keys and values in turn, each ending in NUL */
     tc_status status;
     tc_http_reply reply;
@@ -215,6 +220,18 @@ static enum MHD_Result begin(const tc_http *http, tc_http_request *request)
                : MHD_YES;
 }
 
+/* A reply is held for as long as its reader takes. */
+static tc_status hold_reply(tc_http *http, tc_http_request *request)
+{
+    size_t len = request->reply.body.len;
+    TC_TRY(tc_buf_status(&request->reply.body));
+    if (len > SMALL_REPLY_BYTES && http->unsent_bytes > TC_HTTP_MAX_UNSENT_BYTES) {
+        return TC_FAIL(TC_ERR_UNAVAILABLE, "the gateway holds too many unread replies; try again");
+    }
+    http->unsent_bytes += request->unsent_bytes = len;
+    return TC_OK;
+}
+
 static enum MHD_Result advance(void *context, struct MHD_Connection *connection, const char *path,
                                const char *method, const char *version, const char *upload,
                                size_t *upload_bytes, void **state)
@@ -243,7 +260,7 @@ static enum MHD_Result advance(void *context, struct MHD_Connection *connection,
     if (request->status == TC_OK) {
         tc_status status = decode_body(request);
         TC_THEN(status, http->options.answer(http->options.context, request, &request->reply));
-        settle(http, request, TC_THEN(status, tc_buf_status(&request->reply.body)));
+        settle(http, request, TC_THEN(status, hold_reply(http, request)));
     }
     tc_body_free(&request->body);
     return respond(request);
@@ -252,9 +269,10 @@ static enum MHD_Result advance(void *context, struct MHD_Connection *connection,
 static void finish(void *context, struct MHD_Connection *connection, void **state,
                    enum MHD_RequestTerminationCode why)
 {
-    (void)context, (void)connection, (void)why;
+    (void)connection, (void)why;
     tc_http_request *request = *state;
     if (request != NULL) {
+        ((tc_http *)context)->unsent_bytes -= request->unsent_bytes;
         tc_body_free(&request->body);
         tc_buf_free(&request->form);
         tc_buf_free(&request->reply.body);
@@ -263,12 +281,19 @@ static void finish(void *context, struct MHD_Connection *connection, void **stat
     *state = NULL;
 }
 
-tc_status tc_http_start(const tc_http_options *options, tc_address *address, tc_http **http)
+tc_status tc_http_listen(tc_address *address, tc_http **http)
 {
-    int fd;
     TC_TRY(TC_NEW(*http, 1));
-    (*http)->options = *options;
-    TC_TRY(tc_socket_listen("listen", address, &fd));
+    tc_status status = tc_socket_listen("listen", address, &(*http)->fd);
+    (*http)->fd = status == TC_OK ? (*http)->fd : -1;
+    return status;
+}
+
+tc_status tc_http_start(tc_http *http, const tc_http_options *options)
+{
+    http->options = *options;
+    int fd = fcntl(http->fd, F_DUPFD_CLOEXEC, 3);
+    TC_TRY(fd >= 0 ? TC_OK : TC_FAIL(TC_ERR_IO, "cannot start serving HTTP: %m"));
     bool tls = options->certificate != NULL;
     struct MHD_OptionItem settings[] = {
         {MHD_OPTION_LISTEN_SOCKET, fd, NULL},
@@ -279,22 +304,30 @@ tc_status tc_http_start(const tc_http_options *options, tc_address *address, tc_
         {MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)options->key},
         {MHD_OPTION_END, 0, NULL},
     };
-    /* The library owns the socket from here. */
-    (*http)->daemon =
-        MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION |
-                             MHD_USE_ITC | (tls ? MHD_USE_TLS : 0),
-                         0, NULL, NULL, advance, *http, MHD_OPTION_NOTIFY_COMPLETED, finish, NULL,
-                         MHD_OPTION_ARRAY, settings, MHD_OPTION_END);
-    return (*http)->daemon != NULL ? TC_OK
-           : tls                   ? TC_FAIL(TC_ERR_INVALID,
-                                             "--cert and --key are not a certificate and its key in PEM")
-                                   : TC_FAIL(TC_ERR_IO, "cannot start serving HTTP");
+    /* The library owns that copy of the socket from here. */
+    http->daemon = MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION |
+                                        MHD_USE_ITC | (tls ? MHD_USE_TLS : 0),
+                                    0, NULL, NULL, advance, http, MHD_OPTION_NOTIFY_COMPLETED,
+                                    finish, http, MHD_OPTION_ARRAY, settings, MHD_OPTION_END);
+    return http->daemon != NULL ? TC_OK
+           : tls                ? TC_FAIL(TC_ERR_INVALID,
+                                          "--cert and --key are not a certificate and its key in PEM")
+                                : TC_FAIL(TC_ERR_IO, "cannot start serving HTTP");
 }
 
 void tc_http_stop(tc_http *http)
 {
     if (http != NULL && http->daemon != NULL) {
         MHD_stop_daemon(http->daemon);
+        http->daemon = NULL;
+    }
+}
+
+void tc_http_free(tc_http *http)
+{
+    tc_http_stop(http);
+    if (http != NULL && http->fd >= 0) {
+        close(http->fd);
     }
     free(http);
 }

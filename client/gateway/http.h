@@ -9,7 +9,8 @@
 enum {
     TC_HTTP_MAX_CONNECTIONS = 512,
     TC_HTTP_MAX_HEAD_BYTES = 128 << 10,
-    TC_HTTP_MAX_IDLE_S = 120
+    TC_HTTP_MAX_IDLE_S = 120,
+    TC_HTTP_MAX_UNSENT_BYTES = 512 << 20 /* of all replies; past it, large ones become a 503 */
 };
 
 typedef struct tc_http tc_http;
@@ -33,12 +34,13 @@ typedef struct {
     const char *certificate, *key; /* PEM texts that outlive the server; NULL for no TLS */
 } tc_http_options;
 
-/* Fills in a port of 0. Call tc_http_stop whatever this returns. */
-TC_MUST_CHECK tc_status tc_http_start(const tc_http_options *options, tc_address *address,
-                                      tc_http **http);
+/* Takes the port, and fills in one of 0. Call tc_http_free whatever this returns. */
+TC_MUST_CHECK tc_status tc_http_listen(tc_address *address, tc_http **http);
+TC_MUST_CHECK tc_status tc_http_start(tc_http *http, const tc_http_options *options);
 
-/* Waits for the answers under way. Accepts NULL. */
+/* Stopping waits for the answers under way, and keeps the port. Both accept NULL. */
 void tc_http_stop(tc_http *http);
+void tc_http_free(tc_http *http);
 
 const char *tc_http_method(const tc_http_request *request);
 const char *tc_http_path(const tc_http_request *request);

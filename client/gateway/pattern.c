@@ -14,8 +14,14 @@ struct tc_pattern {
     pcre2_code *code;
     pcre2_match_data *data;
     pcre2_match_context *limits;
-    int64_t spent_ms;
 };
+
+static _Thread_local int64_t spent_ms;
+
+void tc_pattern_begin_request(void)
+{
+    spent_ms = 0;
+}
 
 tc_status tc_pattern_new(tc_bytes text, bool whole, tc_pattern **pattern)
 {
@@ -66,9 +72,9 @@ tc_status tc_pattern_match(tc_pattern *pattern, const char *text, bool *matches)
     int64_t began_ms = tc_clock_monotonic_ms();
     int result = pcre2_match(pattern->code, (PCRE2_SPTR)text, strlen(text), 0, 0, pattern->data,
                              pattern->limits);
-    pattern->spent_ms += tc_clock_monotonic_ms() - began_ms;
+    spent_ms += tc_clock_monotonic_ms() - began_ms;
     *matches = result >= 0;
-    return (result >= 0 || result == PCRE2_ERROR_NOMATCH) && pattern->spent_ms <= TC_PATTERN_MAX_MS
+    return (result >= 0 || result == PCRE2_ERROR_NOMATCH) && spent_ms <= TC_PATTERN_MAX_MS
                ? TC_OK
                : TC_FAIL(
                      TC_ERR_LIMIT,

@@ -9,10 +9,13 @@
 enum {
     TC_PATTERN_MAX_BYTES = 16 << 10,
     TC_PATTERN_MAX_STEPS = 1000000, /* of one match */
-    TC_PATTERN_MAX_MS = 2000        /* of all its matches */
+    TC_PATTERN_MAX_MS = 2000        /* of all that one request matches */
 };
 
 typedef struct tc_pattern tc_pattern;
+
+/* Gives this thread its time afresh. */
+void tc_pattern_begin_request(void);
 
 /* With `whole` it must match all of a text, and otherwise any part. */
 TC_MUST_CHECK tc_status tc_pattern_new(tc_bytes text, bool whole, tc_pattern **pattern);

@@ -5,6 +5,7 @@
 #include "client/gateway/condition.h"
 #include "client/gateway/guard.h"
 #include "client/gateway/influx.h"
+#include "client/gateway/pattern.h"
 #include "client/gateway/prometheus.h"
 
 enum {
@@ -103,6 +104,7 @@ static tc_status answer(void *context, const tc_http_request *request, tc_http_r
     tc_router *router = context;
     const route *found = find_route(request);
     TC_TRY(found->traits & QUERY ? take_turn(router) : TC_OK);
+    tc_pattern_begin_request();
     tc_status status = found->handler(&router->services, request, reply);
     if (found->traits & QUERY) {
         pthread_mutex_lock(&router->lock);

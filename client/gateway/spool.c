@@ -113,12 +113,16 @@ static tc_status open_directory(tc_spool *spool, const char *directory)
     if ((spool->handle = opendir(directory)) == NULL) {
         return tc_file_error("open", directory);
     }
-    if (flock(dirfd(spool->handle), LOCK_EX | LOCK_NB) != 0) {
-        return errno == EWOULDBLOCK
-                   ? TC_FAIL(TC_ERR_EXISTS, "another gateway is using %s", directory)
-                   : tc_file_error("lock", directory);
+    if (flock(dirfd(spool->handle), LOCK_EX | LOCK_NB) == 0) {
+        return take_stock(spool);
     }
-    return take_stock(spool);
+    TC_TRY(errno == EWOULDBLOCK ? TC_OK : tc_file_error("lock", directory));
+    /* Those could be delivered after this gateway's, and replace them. */
+    return take_stock(spool) == TC_OK && spool->segments.count == 0
+               ? TC_FAIL(TC_ERR_EXISTS, "another gateway is using %s", directory)
+               : TC_FAIL(TC_ERR_IO,
+                         "another gateway has writes waiting in %s; wait, or use --spool",
+                         directory);
 }
 
 tc_status tc_spool_open(tc_client *client, const char *directory, uint64_t max_bytes,
@@ -148,6 +152,11 @@ void tc_spool_close(tc_spool *spool)
 }
 
 /* ---- Appending ---- */
+
+bool tc_spool_takes_writes(const tc_spool *spool)
+{
+    return spool != NULL && spool->max_bytes > 0;
+}
 
 static tc_status begin_segment(tc_spool *spool)
 {

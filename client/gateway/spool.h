@@ -15,10 +15,13 @@
 
 typedef struct tc_spool tc_spool;
 
-/* TC_ERR_EXISTS if another process is using the directory. */
+/* TC_ERR_EXISTS if another process is using the directory; TC_ERR_IO if writes also wait there. */
 TC_MUST_CHECK tc_status tc_spool_open(tc_client *client, const char *directory, uint64_t max_bytes,
                                       tc_spool **spool);
 void tc_spool_close(tc_spool *spool);
+
+/* False for NULL, and for a spool of size 0. */
+bool tc_spool_takes_writes(const tc_spool *spool);
 
 /* Durably stores a write. TC_ERR_NO_SPACE if the spool is full. */
 TC_MUST_CHECK tc_status tc_spool_append(tc_spool *spool, const tc_parcel *parcel);

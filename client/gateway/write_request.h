@@ -1,12 +1,11 @@
-/* write_request: one write request as it is read. Bad items are counted, and the good ones still stored.
- */
+/* write_request: one write as it is read. Bad items are counted, and the others still stored. */
 #ifndef TC_CLIENT_GATEWAY_WRITE_REQUEST_H
 #define TC_CLIENT_GATEWAY_WRITE_REQUEST_H
 
 #include "client/gateway/services.h"
 
-/* Zeroed, it is empty. */
-typedef struct {
+    /* Zeroed, it is empty. */
+    typedef struct {
     tc_parcel parcel;
     size_t dropped;
     char first_reason[TC_ERROR_BYTES];

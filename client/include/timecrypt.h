@@ -313,11 +313,15 @@ typedef struct tc_stream_list tc_stream_list;
 TC_API TC_MUST_CHECK tc_status tc_stream_list_open(tc_client *client, const char *pattern,
                                                    tc_stream_list **list);
 
-/* The same, but it brings these handles up to date and lists them instead of new ones. That is much
- * cheaper for streams that have not changed. */
-TC_API TC_MUST_CHECK tc_status tc_stream_list_reopen(tc_client *client, const char *pattern,
-                                                     tc_stream *const *known, size_t known_count,
-                                                     tc_stream_list **list);
+/* Lists all streams, bringing these handles up to date and using them instead of new ones. That is
+ * much cheaper for streams that have not changed. Another's stream that fails to verify is left
+ * out, so that nobody can spoil the list by sharing; tc_stream_list_check tells of it. */
+TC_API TC_MUST_CHECK tc_status tc_stream_list_reopen(tc_client *client, tc_stream *const *known,
+                                                     size_t known_count, tc_stream_list **list);
+
+/* TC_ERR_VERIFY if a stream of this owner, an id or a contact, was left out. TC_ERR_INVALID unless
+ * that is how the list's names spell the owner. */
+TC_API TC_MUST_CHECK tc_status tc_stream_list_check(const tc_stream_list *list, const char *owner);
 TC_API size_t tc_stream_list_count(const tc_stream_list *list);
 TC_API tc_stream *tc_stream_list_get(const tc_stream_list *list, size_t index);
 TC_API void tc_stream_list_close(tc_stream_list *list);

@@ -265,6 +265,11 @@ tc_status tc_changes_run(tc_attempt *attempt, tc_change *const *changes, size_t 
             status = tc_attempt_expired(attempt) ? TC_ERR_UNAVAILABLE : TC_OK;
         }
     }
+    for (size_t i = 0; i < count && status != TC_OK; i++) {
+        if (!changes[i]->finished) {
+            give_up(r, changes[i], status);
+        }
+    }
     status = r->failure != TC_OK ? TC_FAIL(r->failure, "%s", r->failure_text) : status;
     tc_buf_free(&r->request);
     free(r);

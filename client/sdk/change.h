@@ -27,7 +27,7 @@ struct tc_change {
     const tc_change_type *type;
     bool stale;        /* read the stream before building */
     bool finished;     /* a callback may set this */
-    tc_status failure; /* if it has failed for a reason of its own */
+    tc_status failure; /* if it has failed */
     tc_buf *why;       /* may be set, to get the message of that */
 
     bool idle;

@@ -17,6 +17,7 @@ typedef struct {
 } reject;
 
 struct tc_stream_list {
+    tc_client *client;
     TC_VEC(tc_stream *) streams;
     TC_VEC(reject) rejects;
     tc_contacts contacts;
@@ -159,6 +160,7 @@ static tc_status list_reusing(tc_client *client, list_scope scope, known_handles
                               tc_stream_list **list)
 {
     TC_TRY(TC_NEW(*list, 1));
+    (*list)->client = client;
     tc_status status = tc_contacts_load(client, &(*list)->contacts);
     TC_THEN(status, gather_handles(client, scope == LIST_ALL, *list));
     TC_THEN(status, reuse_handles(known, *list));
@@ -234,37 +236,65 @@ static tc_status check_rejects(const tc_stream_list *list, const locator *where)
     return TC_OK;
 }
 
-tc_status tc_stream_list_open(tc_client *client, const char *pattern, tc_stream_list **list)
+/* Keeps the streams that match, in order; a NULL `where` matches all. */
+static void keep_matching(tc_stream_list *list, const locator *where)
 {
-    return tc_stream_list_reopen(client, pattern, NULL, 0, list);
+    size_t kept = 0;
+    TC_EACH (stream, &list->streams) {
+        if (*stream != NULL && (where == NULL || matches(where, *stream))) {
+            list->streams.items[kept++] = *stream;
+        } else {
+            tc_stream_close(*stream);
+        }
+    }
+    list->streams.count = kept;
+    TC_SORT(&list->streams, tc_stream_compare);
 }
 
-tc_status tc_stream_list_reopen(tc_client *client, const char *pattern, tc_stream *const *known,
-                                size_t known_count, tc_stream_list **list)
+static tc_status finish_list(tc_status status, const locator *where, tc_stream_list **list)
+{
+    if (status == TC_OK) {
+        keep_matching(*list, where);
+    } else {
+        tc_stream_list_close(*list);
+        *list = NULL;
+    }
+    return status;
+}
+
+tc_status tc_stream_list_open(tc_client *client, const char *pattern, tc_stream_list **list)
 {
     *list = NULL;
     locator where = {0};
     tc_status status = tc_client_need_identity(client);
     TC_THEN(status, locate(client, pattern != NULL ? pattern : "*", true, &where));
-    TC_THEN(status, list_reusing(client, LIST_ALL, (known_handles){known, known_count}, list));
-    TC_THEN(status, check_rejects(*list, &where));
-    if (status == TC_OK) {
-        size_t kept = 0;
-        TC_EACH (stream, &(*list)->streams) {
-            if (*stream != NULL && matches(&where, *stream)) {
-                (*list)->streams.items[kept++] = *stream;
-            } else {
-                tc_stream_close(*stream);
-            }
-        }
-        (*list)->streams.count = kept;
-        TC_SORT(&(*list)->streams, tc_stream_compare);
-    } else {
-        tc_stream_list_close(*list);
-        *list = NULL;
-    }
+    TC_THEN(status, list_all(client, LIST_ALL, list));
+    status = finish_list(TC_THEN(status, check_rejects(*list, &where)), &where, list);
     tc_buf_free(&where.text);
     return status;
+}
+
+tc_status tc_stream_list_reopen(tc_client *client, tc_stream *const *known, size_t known_count,
+                                tc_stream_list **list)
+{
+    *list = NULL;
+    TC_TRY(tc_client_need_identity(client));
+    return finish_list(list_reusing(client, LIST_ALL, (known_handles){known, known_count}, list),
+                       NULL, list);
+}
+
+tc_status tc_stream_list_check(const tc_stream_list *list, const char *owner)
+{
+    char id[TC_PUBLIC_ID_BYTES];
+    locator where = {.rest = "", .has_owner = true};
+    TC_TRY(tc_contacts_resolve(list->client, tc_bytes_text(owner), &where.owner));
+    const char *label = tc_contacts_label(&list->contacts, &where.owner, id);
+    if (TC_SAME(where.owner, list->client->keys.public_key)) {
+        return TC_FAIL(TC_ERR_INVALID, "your own streams are named without an owner");
+    }
+    return strcmp(label, owner) == 0
+               ? check_rejects(list, &where)
+               : TC_FAIL(TC_ERR_INVALID, "that owner's streams are named %s/NAME", label);
 }
 
 size_t tc_stream_list_count(const tc_stream_list *list)
@@ -365,17 +395,10 @@ static tc_status list_others_detached(tc_client *client, const locator *where,
                                       tc_stream_list **list)
 {
     TC_TRY(list_all(client, LIST_OTHERS_DETACHED, list));
-    size_t kept = 0;
+    keep_matching(*list, where);
     TC_EACH (stream, &(*list)->streams) {
-        if (*stream != NULL && (where == NULL || matches(where, *stream))) {
-            (*stream)->own = tc_stream_access(*stream) == TC_ACCESS_OWNER;
-            (*list)->streams.items[kept++] = *stream;
-        } else {
-            tc_stream_close(*stream);
-        }
+        (*stream)->own = tc_stream_access(*stream) == TC_ACCESS_OWNER;
     }
-    (*list)->streams.count = kept;
-    TC_SORT(&(*list)->streams, tc_stream_compare);
     return TC_OK;
 }
 

@@ -65,9 +65,10 @@ class PrometheusTest(rig.TestCase):
         self.addCleanup(process.kill)
 
         def ask(text, **more):
-            url = f"http://{address}/api/v1/query?" + urllib.parse.urlencode({"query": text, **more})
+            url = f"http://{address}/api/v1/query?{urllib.parse.urlencode({'query': text, **more})}"
+            opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
             try:
-                with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as reply:
+                with opener.open(url) as reply:
                     answer = json.load(reply)
             except urllib.error.URLError:
                 self.assertIsNone(process.poll())
@@ -112,7 +113,8 @@ class PrometheusTest(rig.TestCase):
             self.read(query(-2**63, 2**63 - 1, ("job", "=~", "e|é")) +
                       query(1000, 2000, ("Zone", "=", labels["Zone"])) +
                       query(1, 5000, ("__name__", "=~", "up"))),
-            field(1, series(labels, samples)) + field(1, series(labels, samples[1:3])) + field(1, ""))
+            field(1, series(labels, samples)) + field(1, series(labels, samples[1:3])) +
+            field(1, ""))
 
     def test_reads_what_came_as_line_protocol(self):
         self.gateway.write("cpu,host=a idle=7i,user=1 1000000\ncpu,host=a idle=8i 1000001")

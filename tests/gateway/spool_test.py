@@ -67,11 +67,14 @@ class SpoolTest(rig.TestCase):
         self.assertEqual(reply.code, 503)
         self.assertIn("the spool is full", reply.error)
         self.assertLessEqual(sum(path.stat().st_size for path in self.files()), 2**20)
-        second = self.new_gateway()
-        self.assertIn("this one has no spool", second.log)
-        second.write("m v=1 1", 503)
+        second = self.user.run("gateway", "--listen", "127.0.0.1:0", code=harness.FAILURE)
+        self.assertIn("has writes waiting", second.stderr)
+        gateway.kill()
+        gateway = self.new_gateway("--spool-mb", "0")
+        gateway.write("m v=1 1", 503)
         self.server.start()
         self.drained()
+        self.assertIn("this one has no spool", self.new_gateway().log)
         self.assertGreater(stored, 0)
         self.assertEqual(self.user.query("db.m")[0]["count"], str(stored))
 
@@ -124,6 +127,31 @@ class SpoolTest(rig.TestCase):
         self.drained()
         self.assertEqual(self.values("db.other"), ["1.0"])
 
+    def test_another_owner_cannot_hold_up_writes_or_queries(self):
+        owner = self.new_user()
+        owner.load("db", "m v=1 1\n")
+        owner.run("grant", "db.m", self.user.id, "--write")
+        self.user.run("contact", "add", "ann", owner.id)
+        self.server.stop()
+        shutil.copytree(self.server.data, self.directory / "old")
+        self.server.start()
+        gateway = self.new_gateway()
+        gateway.write("m v=2 2", db="ann/db")
+        self.roll_back()
+        # It is refused at once, or from the spool.
+        gateway.write("m v=3 3", None, "ann/db")
+        gateway.write("m v=4 4")
+        self.drained()
+        self.assertEqual(self.values(), ["4.0"])
+        for database, code in [("db", 200), ("ann/db", 502), (f"{owner.id}/db", 400)]:
+            gateway.request("POST", "/api/v1/read", b"\0", code=code, db=database)
+
+    def roll_back(self):
+        self.server.stop()
+        shutil.rmtree(self.server.data)
+        (self.directory / "old").rename(self.server.data)
+        self.server.start()
+
     def test_after_a_rollback_writes_wait_for_recovery(self):
         gateway = self.new_gateway()
         gateway.write("m v=1 1")
@@ -132,10 +160,7 @@ class SpoolTest(rig.TestCase):
         self.server.start()
         gateway.write("m v=2 2")
         self.drained()
-        self.server.stop()
-        shutil.rmtree(self.server.data)
-        (self.directory / "old").rename(self.server.data)
-        self.server.start()
+        self.roll_back()
         gateway.write("m v=3 3")
         harness.wait_until(lambda: "verification failed" in gateway.log, "the alarm")
         self.assertTrue(self.files())

@@ -19,13 +19,14 @@ class WriteTest(rig.TestCase):
         return self.user.run("export", stream, "--format", "line").stdout.splitlines()
 
     def test_the_python_client_writes_and_the_next_query_sees_it(self):
-        client = influxdb.InfluxDBClient("127.0.0.1", self.gateway.port, "anyone", rig.TOKEN, "home")
+        client = influxdb.InfluxDBClient("127.0.0.1", self.gateway.port, "any", rig.TOKEN, "home")
         self.addCleanup(client.close)
         self.assertTrue(client.ping().startswith("1.8"))
         client.write_points([
             {"measurement": "°C", "tags": {"entity_id": "a b,c=d", "domain": "sensor"},
              "time": "2025-01-01T00:00:00Z",
-             "fields": {"value": 21.5, "name": 'two\nlines, "quoted" x=1', "n": 2**62, "on": True}}])
+             "fields": {"value": 21.5, "name": 'two\nlines, "quoted" x=1', "n": 2**62,
+                        "on": True}}])
         name = r"home.°C,domain=sensor,entity_id=a\ b\,c\=d"
         self.assertEqual(self.user.streams(), [name])
         self.assertEqual(self.user.export(name), [
@@ -90,6 +91,8 @@ class WriteTest(rig.TestCase):
         for body, headers in [(gzip.compress(most + b"\n", 1), zipped), (iter([most, b"\n"]), {}),
                               (b"", {"Content-Length": str(2**40)})]:
             self.assertIn("32 MiB", self.gateway.write(body, code=413, headers=headers).error)
+        strings = "m " + 'a="\n",' * 33 + "v=1"
+        self.assertIn("32 strings", self.gateway.write(strings, code=400).error)
         many = "".join(f"m,n={n} v=1\n" for n in range(100_001))
         self.assertIn("100000 series", self.gateway.write(many, code=413).error)
         self.assertEqual(self.user.streams(), [])
@@ -98,6 +101,13 @@ class WriteTest(rig.TestCase):
         self.assertIn("--max-streams of 2", small.write("a v=1\nb v=1\nc v=1", code=400).error)
         small.write("a v=2")
         self.assertEqual(self.user.streams(), ["db.a", "db.b"])
+
+    def test_a_write_that_the_server_finds_too_large_is_refused_and_holds_up_nothing(self):
+        server = self.new_server(args=("--max-request", "64K"))
+        gateway = self.new_gateway(user=self.new_user(server))
+        gateway.write("".join(f"m v={n ** 3.3} {n * n}\n" for n in range(50_000)), 400)
+        gateway.write("m v=1 1")
+        self.assertEqual(len(gateway.user.export("db.m")), 1)
 
     def test_concurrent_writes_are_each_blamed_only_for_themselves(self):
         wide = ",".join(f"c{n}=1" for n in range(4096))
@@ -146,7 +156,7 @@ class WriteTest(rig.TestCase):
         gateway.stop()
         gateway.start()
         harness.wait_until(lambda: len(self.user.export("db.m")) == 1, "the point to decay")
-        error = gateway.write(f"m v=3 {now - 30 * day}\nm v=4 {now - 1}", 400, precision="s").error
+        error = gateway.write(f"m v=3 {now - 41 * day}\nm v=4 {now - 1}", 400, precision="s").error
         self.assertIn("beyond retention policy", error)
         rows = self.user.export("db.m")
         self.assertEqual(harness.cells(rows, "v"), ["4.0", "2.0"])
