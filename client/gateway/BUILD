@@ -55,6 +55,7 @@ tc_library(
     visibility = ["//client/cli:__pkg__"],
     deps = [
         ":core",
+        "//client/gateway/dashboard",
         "//proto:prometheus",
     ],
 )

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "client/formats/json.h"
 #include "client/gateway/condition.h"
+#include "client/gateway/dashboard/dashboard.h"
 #include "client/gateway/guard.h"
 #include "client/gateway/influx.h"
 #include "client/gateway/prometheus.h"
@@ -18,7 +19,8 @@ enum {
     PUBLIC = 4, /* it needs no token, and so tells nothing */
     QUERY = 8,
     FORM = 16,
-    SNAPPY = 32
+    SNAPPY = 32,
+    FOLDER = 64 /* every path that starts so */
 };
 
 typedef struct {
@@ -38,12 +40,19 @@ static const route routes[] = {
     {"/api/v1/read", POST | SNAPPY | QUERY, tc_prometheus_read},
     {"/api/v1/prom/write", POST | SNAPPY, tc_prometheus_write},
     {"/api/v1/prom/read", POST | SNAPPY | QUERY, tc_prometheus_read},
+
+    {"/", GET | PUBLIC, tc_dashboard_page},
+    {"/assets/", GET | PUBLIC | FOLDER, tc_dashboard_page},
+    {"/dashboard/streams", GET | QUERY, tc_dashboard_streams},
+    {"/dashboard/stream", GET | QUERY, tc_dashboard_stream},
+    {"/dashboard/series", GET | QUERY, tc_dashboard_series},
 };
 
 static const route *find_route(const tc_http_request *request)
 {
     for (size_t i = 0; i < TC_COUNT(routes); i++) {
-        if (strcmp(routes[i].path, tc_http_path(request)) == 0) {
+        size_t len = strlen(routes[i].path) + !(routes[i].traits & FOLDER);
+        if (strncmp(routes[i].path, tc_http_path(request), len) == 0) {
             return &routes[i];
         }
     }

@@ -9,3 +9,12 @@ load("//tests/e2e:defs.bzl", "e2e_test")
     "spool_test",
     "write_test",
 ]]
+
+e2e_test(
+    name = "dashboard_test",
+    data = [
+        "browser.py",
+        "rig.py",
+        "//tests/support:lying_server",
+    ],
+)

@@ -1,0 +1,39 @@
+load("//tools:defs.bzl", "tc_library")
+
+genrule(
+    name = "embedded",
+    srcs = glob([
+        "page/*.css",
+        "page/*.html",
+        "page/*.js",
+        "page/*.svg",
+    ]) + ["//third_party/uplot"],
+    outs = ["assets.c"],
+    cmd = "$(location embed.sh) $(SRCS) >$@",
+    tools = ["embed.sh"],
+)
+
+tc_library(
+    name = "dashboard",
+    srcs = [
+        "assets.h",
+        "page.c",
+        "series.c",
+        "streams.c",
+        "streams.h",
+        ":embedded",
+    ],
+    hdrs = ["dashboard.h"],
+    modules = [
+        "members",
+        "parts",
+        "steps",
+        "totals",
+    ],
+    visibility = ["//client/gateway:__pkg__"],
+    deps = [
+        "//base",
+        "//client/formats",
+        "//client/gateway:core",
+    ],
+)

@@ -1,0 +1,100 @@
+// shapes: turns an answer into what is drawn. An x is a fraction of the view.
+
+import { fraction } from "./place.js";
+
+/**
+ * @typedef {import("./api.js").Series} Series
+ * @typedef {import("./api.js").Row} Row
+ * @typedef {import("./place.js").Range} Range
+ * @typedef {{x: number, value: ?number, min: ?number, max: ?number, dot?: boolean}} Vertex
+ * @typedef {{left: number, right: number, kind: "withheld" | "pending", label: string}} Shade
+ */
+
+const STEP_PX = 14; // a bucket this wide is drawn flat, since it says nothing of its inside
+const DOT_PX = 7;
+const GAP_FACTOR = 4; // a pause between points this many times the usual one is a gap
+
+/** @param {?string} [text] */
+function finite(text) {
+  return typeof text === "string" && Number.isFinite(Number(text)) ? Number(text) : null;
+}
+
+/** @param {Row[]} points */
+function longestPause(points) {
+  const pauses = points.slice(1)
+    .map((point, i) => Number(BigInt(point.from.ns) - BigInt(points[i].from.ns)))
+    .filter((pause) => pause > 0)
+    .sort((a, b) => a - b);
+  return GAP_FACTOR * (pauses[Math.floor((pauses.length - 1) * 0.75)] ?? 0);
+}
+
+/**
+ * The line and the band, with a vertex without values for each gap.
+ * @param {Series} series
+ * @param {Range} view
+ * @param {number} width in pixels
+ */
+export function vertices(series, view, width) {
+  /** @type {Vertex[]} */
+  const all = [];
+  /** @type {?bigint} */
+  let end = null;
+  for (const { rows, every, from, to } of series.parts) {
+    const pause = every === null ? longestPause(rows) : 0;
+    /** @param {Row} row */
+    const ends = (row) => [fraction(view, row.from.ns), fraction(view, row.to ?? row.from.ns)];
+    const flat = rows.map(ends).some(([left, right]) => (right - left) * width >= STEP_PX);
+    const room = width * (fraction(view, to.ns) - fraction(view, from.ns));
+    const dot = every === null && rows.length * DOT_PX <= room;
+    for (const row of rows) {
+      const [left, right] = ends(row);
+      if (end !== null && Number(BigInt(row.from.ns) - end) > pause) {
+        all.push({ x: fraction(view, end), value: null, min: null, max: null });
+      }
+      for (const x of flat ? [left, right] : [(left + right) / 2]) {
+        all.push({ x, value: finite(row.value), min: finite(row.min), max: finite(row.max), dot });
+      }
+      end = BigInt(row.to ?? row.from.ns);
+    }
+  }
+  // A line cannot show a vertex that has gaps on both sides.
+  all.forEach((vertex, i) => {
+    if ((all[i - 1]?.value ?? all[i + 1]?.value ?? null) === null) {
+      vertex.dot = true;
+    }
+  });
+  return all;
+}
+
+/**
+ * The stretches whose emptiness does not mean that there is no data.
+ * @param {Series} series
+ * @param {Range} view
+ */
+export function shades(series, view) {
+  /** @type {Shade[]} */
+  const all = [];
+  /** @type {(from: string, to: string, kind: Shade["kind"], label: string) => void} */
+  const add = (from, to, kind, label) => {
+    const [left, right] = [Math.max(fraction(view, from), 0), Math.min(fraction(view, to), 1)];
+    const last = all[all.length - 1];
+    if (last?.label === label && last.right === left) {
+      last.right = right;
+    } else if (left < right) {
+      all.push({ left, right, kind, label });
+    }
+  };
+  let end = series.from.ns;
+  for (const part of series.parts) {
+    add(end, part.from.ns, "withheld", "Not shared with you");
+    if (part.problem !== undefined) {
+      add(part.from.ns, part.to.ns, "withheld", "Decayed");
+    }
+    for (const row of part.rows.filter(({ value }) => value === null)) {
+      add(row.from.ns, row.to ?? row.from.ns, "pending", "Not yet published");
+    }
+    end = part.to.ns;
+  }
+  add(end, series.to.ns, "withheld", "Not shared with you");
+  return all;
+}
