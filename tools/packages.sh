@@ -12,7 +12,7 @@ packages_for() {
     test)
         echo libcriterion-dev pkg-config python3 python3-grpcio util-linux mount iproute2 openssl \
             python3-prometheus-client etcd-server libcurl4-openssl-dev prometheus python3-snappy \
-            influxdb influxdb-client python3-influxdb
+            influxdb influxdb-client python3-influxdb chromium chromium-driver python3-selenium
         ;;
     deploy)
         echo podman podman-compose runc netavark aardvark-dns iptables iproute2 util-linux \
@@ -22,7 +22,7 @@ packages_for() {
     peers) echo victoria-metrics clickhouse-server curl ;;
     lint)
         echo libcriterion-dev libcurl4-openssl-dev clang-format clang-tidy shellcheck \
-            python3-flake8 python3-mypy git
+            python3-flake8 python3-mypy git eslint node-typescript
         ;;
     esac
 }
