@@ -6,21 +6,28 @@ built=$1
 shift
 work=$(mktemp -d)
 server=
-stop_server() { [[ -z $server ]] || { kill "$server" && wait "$server"; } || true; server=; }
-trap 'stop_server; rm -rf "$work"' EXIT
+gateway=
+stop() { [[ -z $1 ]] || { kill "$1" 2>/dev/null && wait "$1"; } || true; }
+stop_server() { stop "$server"; server=; }
+trap 'stop "$gateway"; stop_server; rm -rf "$work"' EXIT
 
 tar -xf "$built/prefix.tar" -C "$work" --touch
 export PATH=$work/bin:$PATH TIMECRYPT_HOME=$work/owner TIMECRYPT_SERVER
+
+# announced PROCESS LOG PREFIX: waits for a line with that prefix, and prints the rest of it.
+announced() {
+    until sed -n "s/.*$3//p" "$2" | grep .; do
+        kill -0 "$1" 2>/dev/null || { cat "$2" >&2; return 1; }
+        sleep 0.05
+    done
+}
 
 # start_server PROGRAM [ARGUMENT]...
 start_server() {
     : >"$work/log"
     "$1" --data "$work/data" "${@:2}" --listen 127.0.0.1:0 2>>"$work/log" &
     server=$!
-    until TIMECRYPT_SERVER=$(sed -n 's/.*listening address=//p' "$work/log") && [[ $TIMECRYPT_SERVER ]]; do
-        kill -0 "$server" 2>/dev/null || { cat "$work/log" >&2; exit 1; }
-        sleep 0.05
-    done
+    TIMECRYPT_SERVER=$(announced "$server" "$work/log" 'listening address=')
 }
 
 step() { printf '\n== %s\n' "$1"; }
@@ -88,4 +95,19 @@ step "A server that flips one bit of each sum is caught"
 start_server "$built/tests/support/lying_server" flip sum 0
 refused 4 timecrypt query "$streams" --stats mean
 
+step "The dashboard"
+if [[ -t 0 && -t 1 ]]; then
+    stop_server
+    start_server timecryptd
+    : >"$work/gateway.log"
+    TIMECRYPT_GATEWAY_TOKEN='' timecrypt gateway --listen 127.0.0.1:0 &>>"$work/gateway.log" &
+    gateway=$!
+    link=$(announced "$gateway" "$work/gateway.log" 'dashboard: ')
+    printf 'Open %s\n' "$link"
+    read -rp "Press Enter to end the demo and delete its data. " || echo
+else
+    echo "On a terminal, ./dev demo stays up here with a link to this data's dashboard."
+fi
+
 printf '\nTo keep going: ./dev install ~/.local, then see README.md.\n'
+echo "To open the dashboard then, run timecrypt gateway and follow the link that it prints."

@@ -51,3 +51,4 @@ grep -q '^2025-12 .*█' "$work/demo"
 grep -q '^owner/meter  kwh .* 96 ' "$work/demo"
 grep -q 'beyond what you were granted' "$work/demo"
 grep -q 'verification failed' "$work/demo"
+tail -n 1 "$work/demo" | grep -q 'open the dashboard'
