@@ -545,6 +545,12 @@ TC_API TC_MUST_CHECK tc_status tc_query_set_range_text(tc_query *query, const ch
  * the range. NULL means one bucket. */
 TC_API TC_MUST_CHECK tc_status tc_query_set_every(tc_query *query, const char *every);
 
+/* Sets the range and the buckets at once: one between each of these times and the next. They must
+ * rise, and lie strictly between TC_TIME_MIN and TC_TIME_MAX. A later range or length drops them.
+ * Even a single such bucket is marked, and does not fail, if it is unpublished. */
+TC_API TC_MUST_CHECK tc_status tc_query_set_borders(tc_query *query, const int64_t *borders_ns,
+                                                    size_t count);
+
 /* The zone of the buckets. NULL means each stream's own. */
 TC_API TC_MUST_CHECK tc_status tc_query_set_zone(tc_query *query, const char *zone);
 
@@ -593,6 +599,10 @@ TC_API double tc_result_double(const tc_result *result, size_t row, tc_stat stat
 /* The same as text, in which a sum keeps all its digits. Returns the length. */
 TC_API size_t tc_result_text(const tc_result *result, size_t row, tc_stat stat,
                              char text[TC_TEXT_BYTES]);
+
+/* The time of the point that is the bucket's own first or last; TC_TIME_MAX if there is none, or
+ * for any other statistic. Of combined points at one time, the greatest is both first and last. */
+TC_API int64_t tc_result_time(const tc_result *result, size_t row, tc_stat stat);
 
 /* Whether the statistic was asked for, or is one of the default ones. */
 TC_API bool tc_result_has_stat(const tc_result *result, tc_stat stat);

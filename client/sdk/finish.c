@@ -1,4 +1,5 @@
 /* finish: the work on a result that needs all of its answers. */
+#include "base/number.h"
 #include "base/zone.h"
 #include "client/sdk/result.h"
 
@@ -74,6 +75,26 @@ static tc_status lay_out_combined(const tc_result *result, const tc_query *query
     return tc_result_block_allocate(all, query);
 }
 
+static bool is_greater(tc_value a, tc_value b)
+{
+    return a.type != TC_TYPE_NONE && b.type != TC_TYPE_NONE && tc_number_compare(a, b) > 0;
+}
+
+/* Streams often share times. The greater value wins, so that their order does not matter. */
+static void pool_cell(tc_aggregate *to, const tc_aggregate *from, uint32_t parts)
+{
+    tc_value first = to->first, last = to->last;
+    bool ties_first = to->present && from->present && to->first_ns == from->first_ns;
+    bool ties_last = to->present && from->present && to->last_ns == from->last_ns;
+    tc_aggregate_pool(to, from, parts);
+    if (ties_first) {
+        to->first = is_greater(from->first, first) ? from->first : first;
+    }
+    if (ties_last) {
+        to->last = is_greater(from->last, last) ? from->last : last;
+    }
+}
+
 static tc_status pool_column(tc_result_block *all, const tc_result_block *block, size_t column,
                              uint32_t parts)
 {
@@ -92,7 +113,7 @@ static tc_status pool_column(tc_result_block *all, const tc_result_block *block,
         parts |= TC_HISTOGRAM_PARTS(bin_count);
     }
     for (size_t bucket = 0; bucket < count; bucket++) {
-        tc_aggregate_pool(&to[bucket], &from[bucket], parts | TC_PART_COUNT);
+        pool_cell(&to[bucket], &from[bucket], parts | TC_PART_COUNT);
         if (all->values != NULL && block->values != NULL) {
             TC_EACH (value, &block->values[column * count + bucket]) {
                 TC_TRY(TC_PUSH(&all->values[slot * count + bucket], *value));

@@ -52,7 +52,9 @@ static tc_status make_borders(tc_survey *survey)
     tc_result_block *block = survey->block;
     tc_range range = bounded_range(survey), permitted = tc_layout_permitted(survey), cells = {0, 1};
     tc_grid grid = {0};
-    if (query->has_every) {
+    if (query->borders.count > 0) {
+        cells.to = (int64_t)query->borders.count - 1;
+    } else if (query->has_every) {
         grid = tc_grid_near(query->every, block->zone, range.from);
         cells = tc_range_is_empty(range) ? (tc_range){0} : tc_grid_touched(&grid, range);
     }
@@ -65,6 +67,11 @@ static tc_status make_borders(tc_survey *survey)
             TC_MAX_RESULT_ROWS);
     }
     TC_TRY(TC_NEW(block->borders, count + 1));
+    if (query->borders.count > 0) {
+        memcpy(block->borders, query->borders.items, (count + 1) * sizeof *block->borders);
+        block->bucket_count = count;
+        return TC_OK;
+    }
     if (!query->has_every) {
         block->borders[0] = range.from;
         block->borders[++block->bucket_count] = range.to;

@@ -21,6 +21,7 @@ void tc_query_free(tc_query *query)
     }
     TC_VEC_FREE(&query->streams);
     tc_map_free(&query->columns);
+    TC_VEC_FREE(&query->borders);
     free(query->from_text);
     free(query->to_text);
     tc_zone_free(query->zone);
@@ -57,11 +58,18 @@ static tc_status set_text(char **kept, const char *text)
     return text != NULL ? tc_text_copy(tc_bytes_text(text), kept) : TC_OK;
 }
 
+static void drop_borders(tc_query *query)
+{
+    query->has_every = query->every.count > 0;
+    query->borders.count = 0;
+}
+
 tc_status tc_query_set_range(tc_query *query, int64_t from_ns, int64_t to_ns)
 {
     if (from_ns > to_ns) {
         return TC_FAIL(TC_ERR_INVALID, "the range ends before it starts");
     }
+    drop_borders(query);
     query->range = (tc_range){from_ns, to_ns};
     TC_TRY(set_text(&query->from_text, NULL));
     return set_text(&query->to_text, NULL);
@@ -78,6 +86,7 @@ tc_status tc_query_set_range_text(tc_query *query, const char *from, const char 
 {
     tc_zone *utc;
     TC_TRY(tc_zone_load("UTC", &utc));
+    drop_borders(query);
     query->range = (tc_range){TC_TIME_MIN, TC_TIME_MAX};
     tc_status status = set_end(utc, from, &query->range.from, &query->from_text);
     TC_THEN(status, set_end(utc, to, &query->range.to, &query->to_text));
@@ -89,8 +98,29 @@ tc_status tc_query_set_every(tc_query *query, const char *every)
 {
     tc_period period = {0};
     TC_TRY(every != NULL ? tc_period_parse(every, &period) : TC_OK);
-    query->has_every = every != NULL;
     query->every = period;
+    drop_borders(query);
+    return TC_OK;
+}
+
+tc_status tc_query_set_borders(tc_query *query, const int64_t *borders_ns, size_t count)
+{
+    if (count > TC_MAX_RESULT_ROWS + 1) {
+        return TC_FAIL(TC_ERR_LIMIT, "a result has at most %zu rows", TC_MAX_RESULT_ROWS);
+    }
+    bool rising = count >= 2 && borders_ns[0] > TC_TIME_MIN && borders_ns[count - 1] < TC_TIME_MAX;
+    for (size_t i = 1; rising && i < count; i++) {
+        rising = borders_ns[i - 1] < borders_ns[i];
+    }
+    if (!rising) {
+        return TC_FAIL(TC_ERR_INVALID, "borders are two or more rising times, with no open end");
+    }
+    TC_TRY(tc_query_set_range(query, borders_ns[0], borders_ns[count - 1]));
+    TC_TRY(TC_RESERVE(&query->borders, count));
+    memcpy(query->borders.items, borders_ns, count * sizeof *borders_ns);
+    query->borders.count = count;
+    query->every = (tc_period){0};
+    query->has_every = true;
     return TC_OK;
 }
 

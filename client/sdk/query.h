@@ -20,8 +20,9 @@ struct tc_query {
     tc_range range;
     char *from_text, *to_text; /* in place of the range's ends */
     bool has_every;
-    tc_period every;
-    tc_zone *zone; /* NULL for each stream's own */
+    tc_period every;         /* zeroed if there are borders */
+    TC_VEC(int64_t) borders; /* in place of a length's; they span the range */
+    tc_zone *zone;           /* NULL for each stream's own */
 };
 
 static inline bool tc_query_needs_bins(const tc_query *query)

@@ -187,6 +187,16 @@ tc_value tc_result_value(const tc_result *result, size_t row, tc_stat stat)
     return isnan(mixed) ? (tc_value){0} : tc_value_double(mixed);
 }
 
+int64_t tc_result_time(const tc_result *result, size_t row, tc_stat stat)
+{
+    const tc_aggregate *cell = locate(result, row).cell;
+    if ((stat != TC_STAT_FIRST && stat != TC_STAT_LAST) || !tc_result_has_stat(result, stat) ||
+        cell->unpublished || tc_statistic_value(cell, stat).type == TC_TYPE_NONE) {
+        return TC_TIME_MAX;
+    }
+    return stat == TC_STAT_FIRST ? cell->first_ns : cell->last_ns;
+}
+
 double tc_result_double(const tc_result *result, size_t row, tc_stat stat)
 {
     return tc_value_to_double(tc_result_value(result, row, stat));

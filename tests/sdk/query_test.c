@@ -172,3 +172,47 @@ Test(query, thousands_of_streams_are_created_listed_and_asked_together)
     tc_stream_list_close(list);
     tc_writer_free(writer);
 }
+
+Test(query, given_borders_make_the_buckets_and_first_and_last_have_their_times)
+{
+    tc_stream *streams[] = {create_stream(&owner, "a", "1h", "UTC"),
+                            create_stream(&owner, "b", "1h", "Asia/Tokyo"),
+                            create_stream(&owner, "c", "1h", "UTC")};
+    const int64_t firsts[] = {1, 1000, 2};
+    const int64_t borders[] = {TC_TIME_MIN + 1, START, START + 7 * MINUTE, TC_TIME_MAX - 1};
+    tc_query *query;
+    tc_result *result;
+    OK(tc_query_new(owner.client, &query));
+    for (size_t i = 0; i < TC_COUNT(streams); i++) {
+        OK(write_ramp(streams[i], (ramp){"v", START, MINUTE, 180, firsts[i]}, true));
+        OK(tc_query_add_stream(query, streams[i]));
+        tc_stream_close(streams[i]);
+    }
+    OK(tc_query_add_stat(query, TC_STAT_COUNT));
+    OK(tc_query_add_stat(query, TC_STAT_FIRST));
+    OK(tc_query_add_stat(query, TC_STAT_LAST));
+    tc_query_set_combine(query, true);
+    OK(tc_query_set_borders(query, borders, TC_COUNT(borders)));
+    EXPECT_STATUS(TC_ERR_INVALID, tc_query_set_borders(query, borders, 1));
+    EXPECT_STATUS(TC_ERR_INVALID, tc_query_set_borders(query, (int64_t[]){1, 2, 2}, 3));
+    EXPECT_STATUS(TC_ERR_INVALID, tc_query_set_borders(query, (int64_t[]){1, TC_TIME_MAX}, 2));
+
+    OK(tc_query_run(query, &result));
+    cr_assert_eq(tc_result_row_count(result), 3);
+    cr_assert_eq(tc_result_time(result, 0, TC_STAT_FIRST), TC_TIME_MAX);
+    cr_assert_eq(tc_result_double(result, 1, TC_STAT_COUNT), 3 * 7);
+    cr_assert_eq(tc_result_time(result, 1, TC_STAT_LAST), START + 6 * MINUTE);
+    cr_assert_eq(tc_result_double(result, 1, TC_STAT_LAST), 1006);
+    cr_assert_eq(tc_result_start(result, 2), borders[2]);
+    cr_assert_eq(tc_result_time(result, 2, TC_STAT_FIRST), borders[2]);
+    cr_assert_eq(tc_result_double(result, 2, TC_STAT_FIRST), 1007);
+    cr_assert_eq(tc_result_time(result, 2, TC_STAT_COUNT), TC_TIME_MAX);
+    tc_result_free(result);
+
+    OK(tc_query_set_range(query, START, START + HOUR));
+    OK(tc_query_run(query, &result));
+    cr_assert_eq(tc_result_row_count(result), 1);
+    cr_assert_eq(tc_result_double(result, 0, TC_STAT_COUNT), 3 * 60);
+    tc_result_free(result);
+    tc_query_free(query);
+}
