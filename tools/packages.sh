@@ -7,7 +7,7 @@ packages_for() {
         echo bazel-bootstrap bazel-platforms bazel-skylib bazel-rules-cc bazel-rules-java \
             gcc g++ binutils libc6-dev librocksdb-dev libgrpc-dev libprotobuf-c-dev \
             protobuf-c-compiler libssl-dev libsodium-dev libzstd-dev libmicrohttpd-dev tzdata \
-            zlib1g-dev libsnappy-dev libpcre2-dev
+            zlib1g-dev libsnappy-dev libpcre2-dev libjansson-dev
         ;;
     test)
         echo libcriterion-dev pkg-config python3 python3-grpcio util-linux mount iproute2 openssl \
@@ -35,7 +35,7 @@ is_debian_12() {
 # Elsewhere packages have other names, so this only looks for the tools and the headers.
 check_other_system() {
     local headers=(rocksdb/c.h grpc/grpc.h protobuf-c/protobuf-c.h openssl/evp.h sodium.h zstd.h
-        microhttpd.h zlib.h snappy-c.h pcre2posix.h)
+        microhttpd.h zlib.h snappy-c.h pcre2posix.h jansson.h)
     local missing=() name
     [[ $* == build ]] || headers+=(criterion/criterion.h)
     for name in bazel cc protoc-c; do
@@ -49,7 +49,7 @@ check_other_system() {
 Missing: ${missing[*]}
 ./dev installs packages only on Debian 12. Install Bazelisk (or Bazel 4.2 to 6), a C and a C++
 compiler, tzdata, and the development files of RocksDB, gRPC, protobuf-c, OpenSSL 3, libsodium, zstd,
-zlib, Snappy, PCRE2 and libmicrohttpd; for the tests also Criterion, libcurl and the programs below.
+zlib, Snappy, PCRE2, Jansson and libmicrohttpd; for the tests also Criterion, libcurl and the programs below.
 Debian calls them all:
 $(for name in "$@"; do packages_for "$name"; done)
 EOF

@@ -56,6 +56,7 @@ tc_library(
     deps = [
         ":core",
         "//client/gateway/dashboard",
+        "//client/gateway/influxql",
         "//proto:prometheus",
     ],
 )

@@ -6,6 +6,7 @@
 #include "client/gateway/dashboard/dashboard.h"
 #include "client/gateway/guard.h"
 #include "client/gateway/influx.h"
+#include "client/gateway/influxql/route.h"
 #include "client/gateway/pattern.h"
 #include "client/gateway/prometheus.h"
 
@@ -34,6 +35,7 @@ static const route routes[] = {
     {"/ping", GET | PUBLIC, tc_influx_ping},
     {"/health", GET | PUBLIC, tc_influx_health},
     {"/write", POST, tc_influx_write},
+    {"/query", GET | POST | FORM | QUERY, tc_influxql_query},
     {"/api/v2/write", POST, tc_influx_write_v2},
     {"/api/v2/query", GET | POST, tc_influx_flux},
 

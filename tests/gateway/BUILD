@@ -18,3 +18,11 @@ e2e_test(
         "//tests/support:lying_server",
     ],
 )
+
+e2e_test(
+    name = "influxql_test",
+    data = [
+        "influxql_cases.py",
+        "rig.py",
+    ],
+)

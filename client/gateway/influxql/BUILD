@@ -1,0 +1,53 @@
+load("//tools:defs.bzl", "tc_library", "tc_test")
+
+# The parser, which does no I/O.
+tc_library(
+    name = "syntax",
+    modules = [
+        "expression",
+        "lexer",
+        "syntax",
+    ],
+    visibility = ["//tests:__subpackages__"],
+    deps = ["//base"],
+)
+
+tc_library(
+    name = "influxql",
+    srcs = ["outputs.c"],
+    linkopts = ["-ljansson"],
+    modules = [
+        "evaluate",
+        "groups",
+        "lookup",
+        "plan",
+        "points",
+        "reach",
+        "reduce",
+        "reply",
+        "request",
+        "route",
+        "rows",
+        "select",
+        "series",
+        "show",
+        "term",
+        "times",
+        "track",
+    ],
+    visibility = ["//client/gateway:__pkg__"],
+    deps = [
+        ":syntax",
+        "//client/gateway:core",
+    ],
+)
+
+tc_test(
+    name = "influxql_test",
+    size = "small",
+    srcs = glob(["*_test.c"]),
+    deps = [
+        ":influxql",
+        "//tests/support:check",
+    ],
+)

@@ -1,0 +1,133 @@
+#include "client/gateway/influxql/points.h"
+
+#include "base/number.h"
+
+/* One series being read. */
+typedef struct {
+    const tc_ql_plan *plan;
+    const tc_ql_series *series;
+    tc_ql_points *points;
+    const char **columns; /* the plan's fields that the stream has */
+    size_t *slots, column_count;
+    tc_value *fields; /* the current row, by slot */
+} reading;
+
+static tc_status take_row(const reading *r, int64_t time_ns, const tc_value *values)
+{
+    const tc_ql_plan *plan = r->plan;
+    tc_ql_points *points = r->points;
+    bool wanted = false;
+    plan->request->scanned += r->column_count;
+    if (plan->request->scanned > TC_QL_MAX_SCANNED) {
+        return TC_FAIL(TC_ERR_LIMIT, "a request reads at most %d points; use a shorter range",
+                       TC_QL_MAX_SCANNED);
+    }
+    TC_TRY(tc_ql_tick(plan->request));
+    for (size_t i = 0; i < r->column_count; i++) {
+        bool has_value = isfinite(tc_value_to_double(values[i]));
+        r->fields[r->slots[i]] = has_value ? values[i] : (tc_value){0};
+        wanted = wanted || (has_value && r->slots[i] < plan->selected_fields);
+    }
+    if (wanted && r->series->is_filtered) {
+        tc_ql_scope scope = {plan->request, &r->series->name, r->fields, .is_condition = true};
+        tc_ql_value holds;
+        TC_TRY(tc_ql_evaluate(&scope, plan->statement->condition, &holds));
+        wanted = tc_ql_is_true(holds);
+    }
+    if (!wanted) {
+        return TC_OK;
+    }
+    TC_TRY(tc_ql_check_held(points->values.count + plan->selected_fields));
+    TC_TRY(TC_PUSH(&points->rows, (tc_ql_row){time_ns, r->series, points->values.count}));
+    for (size_t slot = 0; slot < plan->selected_fields; slot++) {
+        TC_TRY(TC_PUSH(&points->values, r->fields[slot]));
+    }
+    return TC_OK;
+}
+
+/* Stops when the table has `most_rows`. */
+static tc_status read_forward(const reading *r, tc_range range, uint64_t most_rows)
+{
+    tc_scan *scan;
+    TC_TRY(tc_ql_check_time(r->plan->request));
+    TC_TRY(
+        tc_scan_open(r->series->stream, r->columns, r->column_count, range.from, range.to, &scan));
+    tc_status status = TC_OK;
+    while (status == TC_OK && r->points->rows.count < most_rows) {
+        int64_t time_ns;
+        const tc_value *values;
+        status = tc_scan_next(scan, &time_ns, &values);
+        if (status != TC_OK || values == NULL) {
+            break;
+        }
+        status = take_row(r, time_ns, values);
+    }
+    tc_scan_close(scan);
+    return status;
+}
+
+/* A scan only goes forward, so this reads ever longer stretches back from the last point. */
+static tc_status read_backward(const reading *r, tc_range range, uint64_t enough_rows)
+{
+    tc_range data;
+    TC_TRY(tc_stream_extent(r->series->stream, &data.from, &data.to));
+    range = tc_range_clip(range, data);
+    for (uint64_t step_ns = 60 * TC_NS_PER_S;
+         !tc_range_is_empty(range) && r->points->rows.count < enough_rows;
+         step_ns = TC_MIN(step_ns, UINT64_MAX / 4) * 4) {
+        uint64_t left_ns = (uint64_t)range.to - (uint64_t)range.from;
+        int64_t from_ns = (int64_t)((uint64_t)range.to - TC_MIN(step_ns, left_ns));
+        TC_TRY(read_forward(r, (tc_range){from_ns, range.to}, UINT64_MAX));
+        range.to = from_ns;
+    }
+    return TC_OK;
+}
+
+tc_status tc_ql_points_read(const tc_ql_plan *plan, const tc_ql_series *series, tc_range range,
+                            uint64_t enough, tc_ql_points *points)
+{
+    /* Whatever decay has cost the answer, its reach has reported. */
+    int64_t points_ns, windows_ns;
+    tc_stream_decayed(series->stream, &points_ns, &windows_ns);
+    range.from = TC_MAX(range.from, points_ns);
+
+    size_t count = plan->fields.keys.count;
+    reading r = {plan, series, .points = points};
+    tc_status status = TC_NEW(r.columns, count);
+    TC_THEN(status, TC_NEW(r.slots, count));
+    TC_THEN(status, TC_NEW(r.fields, count));
+    for (size_t slot = 0; slot < count && status == TC_OK; slot++) {
+        if (tc_ql_has_field(series->stream, tc_map_text(&plan->fields, slot))) {
+            r.columns[r.column_count] = tc_map_text(&plan->fields, slot);
+            r.slots[r.column_count++] = slot;
+        }
+    }
+    if (status == TC_OK && r.column_count > 0 && !tc_range_is_empty(range)) {
+        uint64_t rows = points->rows.count + TC_MIN(enough, (uint64_t)INT64_MAX);
+        status = enough == 0                   ? read_forward(&r, range, UINT64_MAX)
+                 : plan->statement->descending ? read_backward(&r, range, rows)
+                                               : read_forward(&r, range, rows);
+    }
+    free((void *)r.columns);
+    free(r.slots);
+    free(r.fields);
+    return status;
+}
+
+static int compare_rows(const void *one, const void *other)
+{
+    const tc_ql_row *a = one, *b = other;
+    return a->time_ns != b->time_ns ? TC_COMPARE(a->time_ns, b->time_ns)
+                                    : TC_COMPARE(a->first_value, b->first_value);
+}
+
+void tc_ql_points_sort(tc_ql_points *points)
+{
+    TC_SORT(&points->rows, compare_rows);
+}
+
+void tc_ql_points_free(tc_ql_points *points)
+{
+    TC_VEC_FREE(&points->rows);
+    TC_VEC_FREE(&points->values);
+}

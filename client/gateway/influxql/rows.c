@@ -1,0 +1,107 @@
+#include "client/gateway/influxql/rows.h"
+
+#include "base/number.h"
+
+typedef struct {
+    const tc_ql_plan *plan;
+    const tc_ql_points *points;
+    uint64_t index;
+    tc_ql_value *cells;
+    tc_value *terms;
+    size_t *heads; /* how much of each track has been used */
+} writing;
+
+static bool is_full(const writing *w)
+{
+    const tc_ql_statement *statement = w->plan->statement;
+    return statement->limit > 0 && w->index >= statement->offset + statement->limit;
+}
+
+/* `row` is NULL if no point is behind it. */
+static tc_status write_row(writing *w, int64_t time_ns, const tc_ql_row *row)
+{
+    const tc_ql_plan *plan = w->plan;
+    TC_TRY(tc_ql_tick(plan->request));
+    if (w->index++ < plan->statement->offset) {
+        return TC_OK;
+    }
+    tc_ql_scope scope = {plan->request, row != NULL ? &row->series->name : NULL,
+                         row != NULL ? tc_ql_row_values(w->points, row) : NULL, .terms = w->terms};
+    w->cells[0] = (tc_ql_value){TC_QL_IS_TIME, .number = tc_value_int(time_ns)};
+    for (size_t i = 0; i < plan->outputs.count; i++) {
+        TC_TRY(tc_ql_evaluate(&scope, plan->outputs.items[i], &w->cells[i + 1]));
+    }
+    return tc_ql_reply_row(&plan->request->reply, w->cells);
+}
+
+static tc_status write_points(writing *w)
+{
+    size_t count = w->points->rows.count;
+    for (size_t i = 0; i < count && !is_full(w); i++) {
+        const tc_ql_row *row =
+            &w->points->rows.items[w->plan->statement->descending ? count - 1 - i : i];
+        TC_TRY(write_row(w, row->time_ns, row));
+    }
+    return TC_OK;
+}
+
+static const tc_ql_sample *head_of(const writing *w, const tc_ql_track *tracks, size_t term)
+{
+    return w->heads[term] < tracks[term].count ? &tracks[term].items[w->heads[term]] : NULL;
+}
+
+static tc_status write_tracks(writing *w, const tc_ql_track *tracks)
+{
+    const tc_ql_statement *statement = w->plan->statement;
+    while (!is_full(w)) {
+        const tc_ql_sample *next = NULL;
+        for (size_t i = 0; i < w->plan->terms.count; i++) {
+            const tc_ql_sample *head = head_of(w, tracks, i);
+            if (head != NULL &&
+                (next == NULL || (statement->descending ? head->time_ns > next->time_ns
+                                                        : head->time_ns < next->time_ns))) {
+                next = head;
+            }
+        }
+        if (next == NULL) {
+            break;
+        }
+        for (size_t i = 0; i < w->plan->terms.count; i++) {
+            const tc_ql_sample *head = head_of(w, tracks, i);
+            bool is_due = head != NULL && head->time_ns == next->time_ns;
+            if (is_due || statement->fill != TC_QL_FILL_PREVIOUS) {
+                w->terms[i] = is_due ? head->value : statement->fill_number;
+            }
+            w->heads[i] += is_due;
+        }
+        TC_TRY(write_row(w, next->time_ns, next->row));
+    }
+    return TC_OK;
+}
+
+static tc_status announce(const tc_ql_plan *plan, const tc_series_name *member)
+{
+    tc_series_name name = {member->measurement, .tag_count = plan->dimension_count};
+    TC_TRY(TC_NEW(name.tags, name.tag_count));
+    for (size_t i = 0; i < name.tag_count; i++) {
+        name.tags[i] = (tc_tag){plan->dimensions[i], tc_naming_tag(member, plan->dimensions[i])};
+    }
+    tc_ql_reply_series(&plan->request->reply, &name, plan->columns, plan->outputs.count + 1);
+    free(name.tags);
+    return TC_OK;
+}
+
+tc_status tc_ql_write_rows(const tc_ql_plan *plan, tc_ql_group group, const tc_ql_points *points,
+                           const tc_ql_track *tracks)
+{
+    writing w = {plan, .points = points};
+    tc_status status = announce(plan, &group.series->name);
+    TC_THEN(status, TC_NEW(w.cells, plan->outputs.count + 1));
+    TC_THEN(status, TC_NEW(w.terms, plan->terms.count));
+    TC_THEN(status, TC_NEW(w.heads, plan->terms.count));
+    TC_THEN(status, plan->terms.count > 0 ? write_tracks(&w, tracks) : write_points(&w));
+    free(w.cells);
+    free(w.terms);
+    free(w.heads);
+    return status;
+}
