@@ -4,8 +4,10 @@ package(default_visibility = ["//visibility:public"])
 
 tc_library(
     name = "base",
+    srcs = ["wide_convert.c"],
     hdrs = [
         "field.h",
+        "field32.h",
         "text_cursor.h",
     ],
     linkopts = [

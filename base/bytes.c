@@ -4,6 +4,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#ifdef TC_DEVICE
+
+/* A buffer keeps the room that it was given. */
+static bool grow(tc_buf *buf, size_t extra)
+{
+    (void)buf, (void)extra;
+    return false;
+}
+
+#else
+
 void tc_wipe(void *data, size_t len)
 {
     if (data != NULL) {
@@ -30,6 +41,8 @@ static bool grow(tc_buf *buf, size_t extra)
     buf->capacity = capacity;
     return true;
 }
+
+#endif
 
 uint8_t *tc_buf_extend(tc_buf *buf, size_t len)
 {
@@ -83,6 +96,8 @@ void tc_buf_blob(tc_buf *buf, tc_bytes bytes)
     tc_buf_put(buf, bytes);
 }
 
+#ifndef TC_DEVICE
+
 void tc_buf_printf(tc_buf *buf, const char *format, ...)
 {
     char *text;
@@ -122,6 +137,8 @@ tc_status tc_text_copy(tc_bytes text, char **copy)
     *copy = strndup(text.len > 0 ? (const char *)text.data : "", text.len);
     return *copy != NULL ? TC_OK : TC_NO_MEMORY();
 }
+
+#endif
 
 bool tc_text_is_printable(tc_bytes text)
 {

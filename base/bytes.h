@@ -7,8 +7,15 @@
 
 #include "base/status.h"
 
-#include <endian.h>
 #include <string.h>
+
+/* TC_DEVICE is defined in the build for microcontrollers, which has no heap and only writes. */
+#ifndef TC_DEVICE
+#include <endian.h>
+#elif __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#define htole64(value) (value)
+#define le64toh(value) (value)
+#endif
 
 typedef struct {
     const uint8_t *data;

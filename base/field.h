@@ -7,17 +7,63 @@
 
 #include "base/bytes.h"
 
+#define TC_FIELD_BYTES ((size_t)16)
+
+#ifndef __SIZEOF_INT128__
+
+#include "base/field32.h"
+
+/* The integers are here only for declarations, of functions that devices do without. */
+typedef tc_field32 tc_field, tc_u128, tc_i128;
+
+#define tc_field_add tc_field32_add
+#define tc_field_sub tc_field32_sub
+#define tc_field_mul tc_field32_mul
+
+static inline tc_field tc_field_of(uint64_t low, uint64_t high)
+{
+    return tc_field32_reduce((tc_field){low, high});
+}
+
+static inline void tc_field_store(uint8_t *to, tc_field value)
+{
+    tc_store_u64(to, value.low);
+    tc_store_u64(to + 8, value.high);
+}
+
+static inline uint64_t tc_word_mul_add(uint64_t a, uint64_t b, uint64_t c, uint64_t *carry)
+{
+    tc_field32 sum = tc_field32_mul_add(a, b, c, *carry);
+    *carry = sum.high;
+    return sum.low;
+}
+
+#else
+
 typedef unsigned __int128 tc_u128;
 typedef __int128 tc_i128;
 typedef tc_u128 tc_field;
 
-#define TC_FIELD_BYTES ((size_t)16)
 #define TC_FIELD_P (((tc_u128)1 << 127) - 1)
+
+/* The low word of a * b + c + *carry. The high one goes to `carry`. */
+static inline uint64_t tc_word_mul_add(uint64_t a, uint64_t b, uint64_t c, uint64_t *carry)
+{
+    tc_u128 sum = (tc_u128)a * b + c + *carry;
+    *carry = (uint64_t)(sum >> 64);
+    return (uint64_t)sum;
+}
 
 /* Reduces any value below 2p. */
 static inline tc_field tc_field_reduce(tc_u128 value)
 {
     return (value + ((value + 1) >> 127)) & TC_FIELD_P;
+}
+
+/* For a `high` below 2^63. */
+static inline tc_field tc_field_of(uint64_t low, uint64_t high)
+{
+    return tc_field_reduce(low | (tc_u128)high << 64);
 }
 
 static inline tc_field tc_field_add(tc_field a, tc_field b)
@@ -71,10 +117,18 @@ static inline void tc_field_store(uint8_t *to, tc_field value)
     tc_store_u64(to + 8, (uint64_t)(value >> 64));
 }
 
+#endif
+
+/* The 64 bits of two words from bit `at`, which is below 64. */
+static inline uint64_t tc_word_across(uint64_t low, uint64_t high, unsigned at)
+{
+    return low >> at | high << 1 << (63 - at);
+}
+
 /* Maps 16 uniform bytes to an element, with a bias of 2^-127. */
 static inline tc_field tc_field_from_random(const uint8_t *from)
 {
-    return tc_field_reduce(tc_load_u128(from) & TC_FIELD_P);
+    return tc_field_of(tc_load_u64(from), tc_load_u64(from + 8) & INT64_MAX);
 }
 
 #endif

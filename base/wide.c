@@ -1,25 +1,10 @@
 #include "base/wide.h"
 
-#include <math.h>
-
-static uint64_t sign_word(tc_wide value)
-{
-    return 0 - (value.words[TC_WIDE_WORDS - 1] >> 63);
-}
-
-tc_wide tc_wide_from(tc_i128 value)
-{
-    uint64_t sign = value < 0 ? UINT64_MAX : 0;
-    return (tc_wide){{(uint64_t)value, (uint64_t)((tc_u128)value >> 64), sign, sign, sign, sign}};
-}
-
 static tc_wide add_flipped(tc_wide a, tc_wide b, uint64_t flip)
 {
-    tc_u128 carry = flip & 1;
+    uint64_t carry = flip & 1;
     for (size_t i = 0; i < TC_WIDE_WORDS; i++) {
-        carry += (tc_u128)a.words[i] + (b.words[i] ^ flip);
-        a.words[i] = (uint64_t)carry;
-        carry >>= 64;
+        a.words[i] = tc_word_mul_add(a.words[i], 1, b.words[i] ^ flip, &carry);
     }
     return a;
 }
@@ -38,38 +23,19 @@ tc_wide tc_wide_mul(tc_wide a, tc_wide b)
 {
     tc_wide product = {{0}};
     for (size_t i = 0; i < TC_WIDE_WORDS; i++) {
-        tc_u128 carry = 0;
+        uint64_t carry = 0;
         for (size_t j = 0; a.words[i] != 0 && i + j < TC_WIDE_WORDS; j++) {
-            carry += (tc_u128)a.words[i] * b.words[j] + product.words[i + j];
-            product.words[i + j] = (uint64_t)carry;
-            carry >>= 64;
+            product.words[i + j] =
+                tc_word_mul_add(a.words[i], b.words[j], product.words[i + j], &carry);
         }
     }
     return product;
 }
 
-tc_wide tc_wide_product(tc_i128 a, tc_i128 b)
-{
-    return tc_wide_mul(tc_wide_from(a), tc_wide_from(b));
-}
-
-/* The 64 bits from position `at` up, where bits below 0 are zero and those on top the sign. */
-static uint64_t bits_at(const tc_wide *value, int at)
-{
-    int word = at >= 0 ? at / 64 : -((63 - at) / 64);
-    uint64_t pair[2];
-    for (int i = 0; i < 2; i++) {
-        pair[i] = word + i < 0               ? 0
-                  : word + i < TC_WIDE_WORDS ? value->words[word + i]
-                                             : sign_word(*value);
-    }
-    return (uint64_t)((pair[0] | (tc_u128)pair[1] << 64) >> (at - word * 64));
-}
-
 static tc_wide shift(tc_wide value, int left_bits)
 {
     /* With zeros below and the sign above, each word of the result spans two of these. */
-    uint64_t padded[3 * TC_WIDE_WORDS + 1] = {0}, sign = sign_word(value);
+    uint64_t padded[3 * TC_WIDE_WORDS + 1] = {0}, sign = tc_wide_sign_word(value);
     for (int i = 0; i < TC_WIDE_WORDS; i++) {
         padded[TC_WIDE_WORDS + i] = value.words[i];
         padded[2 * TC_WIDE_WORDS + i + 1] = padded[2 * TC_WIDE_WORDS + i] = sign;
@@ -78,7 +44,7 @@ static tc_wide shift(tc_wide value, int left_bits)
     unsigned at = (unsigned)(most - TC_MAX(-most, TC_MIN(left_bits, most)));
     const uint64_t *from = padded + at / 64;
     for (int i = 0; i < TC_WIDE_WORDS; i++) {
-        value.words[i] = (uint64_t)((from[i] | (tc_u128)from[i + 1] << 64) >> at % 64);
+        value.words[i] = tc_word_across(from[i], from[i + 1], at % 64);
     }
     return value;
 }
@@ -91,102 +57,4 @@ tc_wide tc_wide_shift_left(tc_wide value, unsigned bits)
 tc_wide tc_wide_shift_right(tc_wide value, unsigned bits)
 {
     return shift(value, -(int)bits);
-}
-
-tc_u128 tc_wide_low(tc_wide value)
-{
-    return value.words[0] | (tc_u128)value.words[1] << 64;
-}
-
-static int bit_length(tc_wide value)
-{
-    for (int i = TC_WIDE_WORDS - 1; i >= 0; i--) {
-        if (value.words[i] != 0) {
-            return i * 64 + 64 - __builtin_clzll(value.words[i]);
-        }
-    }
-    return 0;
-}
-
-int tc_wide_sign(tc_wide value)
-{
-    return sign_word(value) != 0 ? -1 : bit_length(value) > 0;
-}
-
-static tc_wide magnitude(tc_wide value)
-{
-    return sign_word(value) != 0 ? tc_wide_sub(tc_wide_from(0), value) : value;
-}
-
-double tc_wide_ratio(tc_wide numerator, tc_wide denominator)
-{
-    enum {
-        QUOTIENT_BITS = 58,
-        MOST_BITS = 64 * TC_WIDE_WORDS - 2
-    };
-    tc_wide top = magnitude(numerator);
-    int top_bits = bit_length(top), bottom_bits = bit_length(denominator);
-    if (tc_wide_sign(denominator) <= 0 || top_bits > MOST_BITS ||
-        bottom_bits + QUOTIENT_BITS > MOST_BITS) {
-        return NAN;
-    }
-    if (top_bits == 0) {
-        return 0;
-    }
-    /* Scale until the quotient has 58 or 59 bits. */
-    int scale = QUOTIENT_BITS - (top_bits - bottom_bits);
-    top = shift(top, TC_MAX(scale, 0));
-    tc_wide bottom = shift(denominator, TC_MAX(-scale, 0));
-
-    /* The leading words give the quotient or one more. */
-    int at = bit_length(bottom) - 64;
-    tc_u128 leading = bits_at(&top, at) | (tc_u128)bits_at(&top, at + 64) << 64;
-    uint64_t quotient = (uint64_t)(leading / (bits_at(&bottom, at) | UINT64_C(1) << 63));
-    tc_wide rest = tc_wide_sub(top, tc_wide_mul(tc_wide_from(quotient), bottom));
-    if (tc_wide_sign(rest) < 0) {
-        quotient--;
-        rest = tc_wide_add(rest, bottom);
-    }
-    /* A remainder in the lowest bit lets the conversion round as the exact quotient would. */
-    double ratio = ldexp((double)(quotient | (uint64_t)tc_wide_sign(rest)), -scale);
-    return sign_word(numerator) != 0 ? -ratio : ratio;
-}
-
-static unsigned divide_by_ten(tc_wide *value)
-{
-    uint64_t rest = 0;
-    for (int i = TC_WIDE_WORDS - 1; i >= 0; i--) {
-        if (rest != 0 || value->words[i] != 0) {
-            tc_u128 part = (tc_u128)rest << 64 | value->words[i];
-            value->words[i] = (uint64_t)(part / 10);
-            rest = (uint64_t)(part - (tc_u128)value->words[i] * 10);
-        }
-    }
-    return (unsigned)rest;
-}
-
-size_t tc_wide_format(tc_wide value, unsigned decimals, char *text, size_t text_bytes)
-{
-    char reversed[128];
-    size_t count = 0;
-    TC_ASSERT(decimals < 100 && text_bytes > 0);
-    tc_wide rest = magnitude(value);
-    for (unsigned place = 0; place <= decimals || bit_length(rest) > 0; place++) {
-        unsigned digit = divide_by_ten(&rest);
-        if (place == decimals && count > 0) {
-            reversed[count++] = '.';
-        }
-        if (digit != 0 || count > 0 || place >= decimals) {
-            reversed[count++] = (char)('0' + digit);
-        }
-    }
-    if (sign_word(value) != 0) {
-        reversed[count++] = '-';
-    }
-    size_t len = TC_MIN(count, text_bytes - 1);
-    for (size_t i = 0; i < len; i++) {
-        text[i] = reversed[count - 1 - i];
-    }
-    text[len] = '\0';
-    return len;
 }

@@ -15,6 +15,12 @@ typedef struct {
     uint64_t words[TC_WIDE_WORDS]; /* least significant first */
 } tc_wide;
 
+/* All ones for a negative value, and otherwise zero. */
+static inline uint64_t tc_wide_sign_word(tc_wide value)
+{
+    return 0 - (value.words[TC_WIDE_WORDS - 1] >> 63);
+}
+
 tc_wide tc_wide_from(tc_i128 value);
 tc_wide tc_wide_add(tc_wide a, tc_wide b);
 tc_wide tc_wide_sub(tc_wide a, tc_wide b);

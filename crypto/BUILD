@@ -33,6 +33,7 @@ tc_library(
         "aes",
         "authority",
         "box",
+        "generation",
         "heac",
         "keys",
         "passphrase",

@@ -65,6 +65,8 @@ void tc_heac_encrypt(const tc_heac_shape *shape, const tc_heac_vector *z,
     }
 }
 
+#ifndef TC_DEVICE
+
 bool tc_heac_decrypt(const tc_heac_shape *shape, const tc_heac_vector *z,
                      const tc_heac_vector *mask, tc_bytes digest, tc_heac_vector *plain)
 {
@@ -92,3 +94,5 @@ bool tc_heac_decrypt(const tc_heac_shape *shape, const tc_heac_vector *z,
     }
     return difference == 0;
 }
+
+#endif

@@ -19,9 +19,11 @@
 #include "base/field.h"
 #include "crypto/aes.h"
 
-enum {
-    TC_HEAC_MAX_ELEMENTS = 1024
-};
+#ifdef TC_DEVICE
+#define TC_HEAC_MAX_ELEMENTS 8 /* one column at a time */
+#else
+#define TC_HEAC_MAX_ELEMENTS 1024
+#endif
 
 /* Which columns a digest holds, and the elements of each, the tag included. */
 typedef struct {

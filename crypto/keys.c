@@ -40,16 +40,6 @@ void tc_keys_generation(const tc_keys *keys, const tc_stream_id *stream, const t
            TC_BYTES_OF(*nonce));
 }
 
-void tc_keys_series(const tc_secret *generation, uint32_t series, tc_series_secret *secret)
-{
-    TC_MAC(generation, *secret, "timecrypt v1 series", TC_U64_PART(series));
-}
-
-void tc_keys_label_key(const tc_secret *generation, tc_block *key)
-{
-    TC_MAC(generation, *key, "timecrypt v1 labels", tc_bytes_text(""));
-}
-
 bool tc_secrets_equal(tc_bytes a, tc_bytes b)
 {
     return a.len == b.len && sodium_memcmp(a.data, b.data, a.len) == 0;

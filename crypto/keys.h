@@ -4,16 +4,11 @@
  *   name tag     = mac(seed, "timecrypt v1 name", canonical name)                   16 bytes
  *   generation   = mac(seed, "timecrypt v1 generation", stream id | nonce)
  *   local key    = mac(seed, "timecrypt v1 local")                                  16 bytes
- *
- * and from a generation's secret, which only a stream's owner and writers hold:
- *
- *   tree root, MAC key = mac(generation, "timecrypt v1 series", u64 series)         16 bytes each
- *   label key          = mac(generation, "timecrypt v1 labels")                     16 bytes
- *   a record's MAC     = mac(generation, "timecrypt v1 record", ...)                16 bytes */
+ */
 #ifndef TC_CRYPTO_KEYS_H
 #define TC_CRYPTO_KEYS_H
 
-#include "crypto/aes.h"
+#include "crypto/generation.h"
 #include "crypto/public_id.h"
 #include "crypto/signature.h"
 
@@ -23,10 +18,6 @@ typedef struct {
     tc_public_key public_key;
     uint8_t signing_key[64];
 } tc_keys;
-
-typedef struct {
-    tc_block root, mac_key;
-} tc_series_secret;
 
 void tc_keys_from_seed(const tc_secret *seed, tc_keys *keys);
 
@@ -39,8 +30,6 @@ void tc_keys_local_key(const tc_keys *keys, tc_block *key);
 tc_stream_id tc_keys_name_tag(const tc_keys *keys, const char *canonical_name);
 void tc_keys_generation(const tc_keys *keys, const tc_stream_id *stream, const tc_block *nonce,
                         tc_secret *generation);
-void tc_keys_series(const tc_secret *generation, uint32_t series, tc_series_secret *secret);
-void tc_keys_label_key(const tc_secret *generation, tc_block *key);
 
 /* Compares secrets in constant time. */
 bool tc_secrets_equal(tc_bytes a, tc_bytes b);

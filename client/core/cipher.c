@@ -15,12 +15,6 @@ typedef struct {
     tc_heac_vector z, mask, plain;
 } workspace;
 
-typedef struct {
-    tc_stream_id stream;
-    uint8_t numbers[5][8];
-    tc_block salt;
-} place_bytes;
-
 /* The next query or commit is likely to be near this one, so it gets the paths. */
 static void leave_paths(tc_cipher *cipher)
 {
@@ -203,26 +197,14 @@ static tc_span span_of(const tc_place *place)
     return (tc_span){place->track, {place->window, place->window + 1}};
 }
 
-static place_bytes bytes_of(const tc_cipher *cipher, const tc_place *place)
-{
-    const uint64_t numbers[] = {place->track.series, place->run->generation, place->run->columns,
-                                place->track.group, (uint64_t)place->window};
-    place_bytes bytes = {.stream = cipher->state->definition->stream, .salt = place->run->salt};
-    for (size_t i = 0; i < TC_COUNT(numbers); i++) {
-        tc_store_u64(bytes.numbers[i], numbers[i]);
-    }
-    return bytes;
-}
-
 static tc_status record_mac(const tc_cipher *cipher, const tc_place *place, const tc_record *record,
                             tc_block *mac)
 {
     const tc_generation_keys *keys;
     TC_TRY(
         tc_keyring_generation(&cipher->state->definition->keyring, place->run->generation, &keys));
-    place_bytes context = bytes_of(cipher, place);
-    TC_MAC(&keys->secret, *mac, "timecrypt v1 record", TC_BYTES_OF(context),
-           TC_U64_PART(record->digest.len), record->digest, record->summary);
+    tc_place_bytes context = tc_record_place(&cipher->state->definition->stream, place);
+    *mac = tc_record_mac(&keys->secret, &context, record->digest, record->summary);
     return TC_OK;
 }
 
@@ -235,7 +217,7 @@ static tc_status with_summary_key(tc_cipher *cipher, const tc_place *place, seal
     TC_TRY(window_key(cipher, place->track.series, place->run->generation, place->window,
                       TC_KEY_SUMMARY, &key));
     tc_aes_encrypt(&key, &place->run->salt, 1, &key);
-    place_bytes context = bytes_of(cipher, place);
+    tc_place_bytes context = tc_record_place(&cipher->state->definition->stream, place);
     tc_status status = apply(&key, place->track.group, TC_BYTES_OF(context), in, out);
     TC_WIPE(key);
     return status;
@@ -273,10 +255,7 @@ tc_status tc_cipher_seal_record(tc_cipher *cipher, const tc_place *place,
 
     tc_buf *plain = emptied_plain(cipher);
     if (place->track.series == TC_BASE_SERIES) {
-        tc_buf_put(plain, TC_BYTES_OF(chunk->key));
-        tc_buf_put(plain, TC_BYTES_OF(chunk->hash));
-        tc_buf_u64(plain, (uint64_t)chunk->times.from);
-        tc_buf_u64(plain, (uint64_t)chunk->times.to);
+        tc_record_put_chunk_ref(chunk, plain);
     }
     for (uint32_t left = stored_mask(cipher, place); left != 0; left &= left - 1) {
         tc_fields_write_summary(&aggregates[__builtin_ctz(left)],
@@ -339,11 +318,6 @@ tc_status tc_cipher_open_record(tc_cipher *cipher, const tc_place *place, const 
 
 /* ---- Points ---- */
 
-static tc_hash chunk_hash(tc_bytes sealed)
-{
-    return TC_HASH("timecrypt v1 chunk", sealed);
-}
-
 static tc_range window_times(const tc_cipher *cipher, int64_t window)
 {
     return tc_grid_times(tc_state_grid(cipher->state, TC_BASE_SERIES),
@@ -368,7 +342,7 @@ tc_status tc_cipher_seal_chunk(tc_cipher *cipher, const tc_table *table, uint32_
     TC_TRY(tc_codec_encode(table, first, end, emptied_plain(cipher)));
     TC_TRY(tc_seal(&chunk->key, 0, (tc_bytes){0}, tc_buf_view(&cipher->plain), &cipher->sealed));
     *sealed = tc_buf_view(&cipher->sealed);
-    chunk->hash = chunk_hash(*sealed);
+    chunk->hash = tc_record_chunk_hash(*sealed);
     return TC_OK;
 }
 
@@ -379,7 +353,7 @@ tc_status tc_cipher_open_chunk(tc_cipher *cipher, const tc_place *place, const t
         return TC_OK;
     }
     /* Readers know the chunk's key. The hash, under the writers' MAC, is what they cannot forge. */
-    tc_hash hash = chunk_hash(sealed);
+    tc_hash hash = tc_record_chunk_hash(sealed);
     if (!TC_SAME(hash, chunk->hash)) {
         return altered("chunk", place->track, place->window);
     }

@@ -1,27 +1,19 @@
 /* cipher: encrypts and opens what a stream stores: records, sums, chunks and tail segments.
  *
- * With place = stream id, then u64 series, generation, columns, group and window, then the salt:
+ * With places, chunk refs and MACs as in client/core/record.h:
  *
  *   digest   crypto/heac.h over client/core/fields.h
  *   summary  sealed under AES(the window's summary key, salt) as message number `group`, bound to
- *            the place. In series 0 it starts with the chunk's key, hash and u64 first and end
- *            times, all zero for no chunk. Then comes each stored column's summary.
- *   MAC      mac(generation secret, "timecrypt v1 record", place | u64 digest length | digest |
- *            summary), which no reader can make
- *   chunk    client/core/codec.h, sealed under a fresh key
- *   segment  varint generation, then the codec over all columns, salted and sealed under the
- *            window's tail key */
+ *            the place. In series 0 it starts with the chunk ref, all zero for no chunk. Then comes
+ * each stored column's summary. chunk    client/core/codec.h, sealed under a fresh key segment
+ * varint generation, then the codec over all columns, salted and sealed under the window's tail key
+ */
 #ifndef TC_CLIENT_CORE_CIPHER_H
 #define TC_CLIENT_CORE_CIPHER_H
 
+#include "client/core/record.h"
 #include "client/core/state.h"
 #include "crypto/heac.h"
-
-typedef struct {
-    tc_block key;
-    tc_hash hash;
-    tc_range times; /* from its first point to just after its last; empty for no chunk */
-} tc_chunk_ref;
 
 /* Keeps the key paths that it has walked. Zeroed apart from `state`, it is ready; it must not move.
  */
@@ -34,13 +26,6 @@ typedef struct {
 } tc_cipher;
 
 void tc_cipher_free(tc_cipher *cipher);
-
-/* Where a record lies. */
-typedef struct {
-    tc_track track;
-    int64_t window;
-    const tc_run *run;
-} tc_place;
 
 /* `aggregates` are the group's 16, of which those that the series stores are used.
  * The record's bytes go to the arena. Only crypto/salt.h may have supplied the run's salt. */

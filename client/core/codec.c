@@ -1,41 +1,31 @@
 #include "client/core/codec.h"
 
 #include "base/vec.h"
-#include "client/core/intpack.h"
 #include "client/core/kernels.h"
 
 #include <zstd.h>
 
 enum {
-    FORMAT = 1
-};
-enum {
-    KIND_DECIMAL,
-    KIND_INT,
-    KIND_RAW,
-    KIND_LAST = 8,
-    MAX_NUDGE = 3
-};
-enum {
+    MAX_NUDGE = 3,
     SAMPLES = 32,
     MIN_RAW_FOR_ZSTD = 32,
     DOUBLE_BYTES = 8
 };
 
-/* Sets `number` unless the kind is KIND_RAW. */
+/* Sets `number` unless the kind is TC_CODEC_RAW. */
 static inline int64_t classify(int64_t bits, int decimals, int64_t *number)
 {
     int64_t digits;
     if (!tc_number_scale(tc_value_from_bits(TC_TYPE_DOUBLE, bits).as.d, decimals, &digits)) {
-        return KIND_RAW;
+        return TC_CODEC_RAW;
     }
     int64_t nearest = tc_value_double(tc_number_unscale(digits, decimals)).as.i;
     uint64_t nudge = tc_zigzag((int64_t)((uint64_t)bits - (uint64_t)nearest));
     if (nudge > tc_zigzag(MAX_NUDGE)) {
-        return KIND_RAW;
+        return TC_CODEC_RAW;
     }
     *number = digits;
-    return nudge == 0 ? KIND_DECIMAL : KIND_RAW + (int64_t)nudge;
+    return nudge == 0 ? TC_CODEC_DECIMAL : TC_CODEC_RAW + (int64_t)nudge;
 }
 
 /* Each decimal costs every point 3.3 bits, and a raw double costs 64. */
@@ -48,7 +38,7 @@ static int choose_decimals(const tc_points *points)
             int decimals = 0;
             int64_t number;
             while (decimals <= TC_FIXED_DECIMALS &&
-                   classify(points->values[at], decimals, &number) == KIND_RAW) {
+                   classify(points->values[at], decimals, &number) == TC_CODEC_RAW) {
                 decimals++;
             }
             needing[decimals]++;
@@ -75,10 +65,10 @@ static tc_status put_raw(const tc_points *points, const int64_t *kinds, size_t r
     uint8_t *planes;
     TC_TRY(TC_NEW(planes, 2 * len));
     for (size_t at = 0, raw = 0; at < points->count; at++) {
-        for (size_t byte = 0; kinds[at] == KIND_RAW && byte < DOUBLE_BYTES; byte++) {
+        for (size_t byte = 0; kinds[at] == TC_CODEC_RAW && byte < DOUBLE_BYTES; byte++) {
             planes[byte * raw_count + raw] = (uint8_t)((uint64_t)points->values[at] >> (8 * byte));
         }
-        raw += kinds[at] == KIND_RAW;
+        raw += kinds[at] == TC_CODEC_RAW;
     }
     /* zstd fails when its output would be no smaller. */
     size_t packed =
@@ -99,17 +89,17 @@ static tc_status put_values(const tc_points *points, int64_t *scratch, tc_buf *o
 {
     int64_t *kinds = scratch, *numbers = scratch + points->count, number = 0;
     int decimals = choose_decimals(points);
-    tc_buf_u8(out, (uint8_t)decimals);
     bool integers = tc_points_are(points, 0, points->count, TC_TYPE_INT);
     if (integers || (tc_points_are(points, 0, points->count, TC_TYPE_DOUBLE) &&
                      tc_kernels()->scale(points->values, points->count, decimals, numbers))) {
-        tc_intpack_encode_constant(integers ? KIND_INT : KIND_DECIMAL, out);
-        tc_intpack_encode(integers ? points->values : numbers, points->count, out);
+        tc_codec_put_numbers(decimals, integers, integers ? points->values : numbers, points->count,
+                             out);
         return TC_OK;
     }
+    tc_buf_u8(out, (uint8_t)decimals);
     size_t raw_count = 0;
     for (size_t at = 0; at < points->count; at++) {
-        int64_t kind = KIND_INT;
+        int64_t kind = TC_CODEC_INT;
         if (points->types[at] == TC_TYPE_INT) {
             number = points->values[at];
         } else {
@@ -117,7 +107,7 @@ static tc_status put_values(const tc_points *points, int64_t *scratch, tc_buf *o
         }
         kinds[at] = kind;
         numbers[at] = number;
-        raw_count += kind == KIND_RAW;
+        raw_count += kind == TC_CODEC_RAW;
     }
     tc_intpack_encode(kinds, points->count, out);
     tc_intpack_encode(numbers, points->count, out);
@@ -129,7 +119,7 @@ tc_status tc_codec_encode(const tc_table *table, size_t first, size_t end, tc_bu
     TC_VEC(int64_t) scratch = {0};
     const tc_points *previous = NULL;
     tc_status status = TC_OK;
-    tc_buf_u8(out, FORMAT);
+    tc_buf_u8(out, TC_CODEC_FORMAT);
     for (size_t column = first; column < TC_MIN(end, table->count) && status == TC_OK; column++) {
         const tc_points *points = &table->columns[column];
         if (points->count == 0) {
@@ -137,12 +127,7 @@ tc_status tc_codec_encode(const tc_table *table, size_t first, size_t end, tc_bu
         }
         bool shared = previous != NULL && previous->count == points->count &&
                       memcmp(previous->times, points->times, points->count * sizeof(int64_t)) == 0;
-        tc_buf_varint(out, column);
-        tc_buf_varint(out, points->count);
-        tc_buf_u8(out, shared);
-        if (!shared) {
-            tc_intpack_encode(points->times, points->count, out);
-        }
+        tc_codec_put_times(column, shared ? NULL : points->times, points->count, out);
         status = TC_RESERVE(&scratch, 2 * points->count);
         TC_ASSERT(status != TC_OK || scratch.items != NULL);
         TC_THEN(status, put_values(points, scratch.items, out));
@@ -164,7 +149,7 @@ static tc_status take_raw(tc_cursor *in, const int64_t *kinds, size_t raw_count,
         tc_cursor_copy(in, planes, len);
     }
     for (size_t at = 0, raw = 0; at < points->count; at++) {
-        if (kinds[at] == KIND_RAW) {
+        if (kinds[at] == TC_CODEC_RAW) {
             uint64_t bits = 0;
             for (size_t byte = 0; byte < DOUBLE_BYTES; byte++) {
                 bits |= (uint64_t)planes[byte * raw_count + raw] << (8 * byte);
@@ -180,7 +165,7 @@ static tc_status take_raw(tc_cursor *in, const int64_t *kinds, size_t raw_count,
 static tc_status take_values(tc_cursor *in, int64_t *kinds, tc_points *points)
 {
     int decimals = (int)tc_cursor_varint(in, TC_FIXED_DECIMALS);
-    bool plain = tc_intpack_decode_constant(in, KIND_DECIMAL);
+    bool plain = tc_intpack_decode_constant(in, TC_CODEC_DECIMAL);
     if (!plain) {
         tc_intpack_decode(in, points->count, kinds);
     }
@@ -192,15 +177,16 @@ static tc_status take_values(tc_cursor *in, int64_t *kinds, tc_points *points)
     size_t raw_count = 0;
     bool known = true;
     for (size_t at = 0; at < points->count; at++) {
-        uint64_t kind = plain ? KIND_DECIMAL : (uint64_t)kinds[at];
-        known &= kind <= KIND_LAST;
-        raw_count += kind == KIND_RAW;
-        points->types[at] = kind == KIND_INT ? TC_TYPE_INT : TC_TYPE_DOUBLE;
-        if (kind != KIND_INT) {
+        uint64_t kind = plain ? TC_CODEC_DECIMAL : (uint64_t)kinds[at];
+        known &= kind <= TC_CODEC_LAST_KIND;
+        raw_count += kind == TC_CODEC_RAW;
+        points->types[at] = kind == TC_CODEC_INT ? TC_TYPE_INT : TC_TYPE_DOUBLE;
+        if (kind != TC_CODEC_INT) {
             uint64_t bits =
                 (uint64_t)tc_value_double(tc_number_unscale(points->values[at], decimals)).as.i;
             points->values[at] =
-                (int64_t)(bits + (uint64_t)tc_unzigzag(kind > KIND_RAW ? kind - KIND_RAW : 0));
+                (int64_t)(bits +
+                          (uint64_t)tc_unzigzag(kind > TC_CODEC_RAW ? kind - TC_CODEC_RAW : 0));
         }
     }
     return tc_cursor_require(in, known) && raw_count > 0 ? take_raw(in, kinds, raw_count, points)
@@ -226,11 +212,11 @@ tc_status tc_codec_decode(tc_bytes encoded, const tc_codec_bounds *bounds, tc_ta
 {
     tc_cursor in = tc_cursor_over(encoded);
     uint8_t format = tc_cursor_u8(&in);
-    if (format > FORMAT) {
+    if (format > TC_CODEC_FORMAT) {
         return TC_FAIL(TC_ERR_FORMAT, "a chunk has format %d, and this release reads format %d",
-                       format, FORMAT);
+                       format, TC_CODEC_FORMAT);
     }
-    tc_cursor_require(&in, format == FORMAT);
+    tc_cursor_require(&in, format == TC_CODEC_FORMAT);
     TC_VEC(int64_t) kinds = {0};
     tc_points previous = {0};
     size_t next_column = bounds->first_column, room = TC_MAX_WINDOW_POINTS;

@@ -13,7 +13,40 @@
 #ifndef TC_CLIENT_CORE_CODEC_H
 #define TC_CLIENT_CORE_CODEC_H
 
+#include "client/core/intpack.h"
 #include "client/core/points.h"
+
+/* These numbers are stored. */
+enum {
+    TC_CODEC_FORMAT = 1
+};
+enum {
+    TC_CODEC_DECIMAL,
+    TC_CODEC_INT,
+    TC_CODEC_RAW,
+    TC_CODEC_LAST_KIND = 8
+};
+
+/* The two halves of a column, for a device, whose numbers are all of one kind. NULL `times` are
+ * those of the column before. */
+static inline void tc_codec_put_times(size_t column, const int64_t *times, size_t count,
+                                      tc_buf *out)
+{
+    tc_buf_varint(out, column);
+    tc_buf_varint(out, count);
+    tc_buf_u8(out, times == NULL);
+    if (times != NULL) {
+        tc_intpack_encode(times, count, out);
+    }
+}
+
+static inline void tc_codec_put_numbers(int decimals, bool integers, const int64_t *numbers,
+                                        size_t count, tc_buf *out)
+{
+    tc_buf_u8(out, (uint8_t)decimals);
+    tc_intpack_encode_constant(integers ? TC_CODEC_INT : TC_CODEC_DECIMAL, out);
+    tc_intpack_encode(numbers, count, out);
+}
 
 /* Encodes columns [first, end), whose points are in order of time. */
 TC_MUST_CHECK tc_status tc_codec_encode(const tc_table *table, size_t first, size_t end,

@@ -56,25 +56,33 @@ size_t tc_fields_digest_elements(uint32_t parts)
 void tc_fields_write_digest(const tc_aggregate *aggregate, uint32_t parts, tc_field *elements)
 {
     if (parts & TC_PART_COUNT) {
-        *elements++ = aggregate->count | (tc_u128)aggregate->left_out << 64;
+        *elements++ = tc_field_of(aggregate->count, aggregate->left_out & INT64_MAX);
     }
     for (size_t i = 0; i < TC_COUNT(totals); i++) {
         if (parts & totals[i].part) {
             tc_wide rest = *MEMBER(aggregate, const tc_wide, totals[i].offset);
             for (size_t limb = 1; limb < totals[i].limbs; limb++) {
-                *elements++ = tc_wide_low(rest) & (((tc_u128)1 << LIMB_BITS) - 1);
+                *elements++ = tc_field_of(rest.words[0],
+                                          rest.words[1] & ((UINT64_C(1) << (LIMB_BITS - 64)) - 1));
                 rest = tc_wide_shift_right(rest, LIMB_BITS);
             }
-            *elements++ = tc_field_from_signed((tc_i128)tc_wide_low(rest));
+            /* The sign bit stands for -2^127, which is -1 in the field. */
+            *elements++ = tc_field_sub(tc_field_of(rest.words[0], rest.words[1] & INT64_MAX),
+                                       tc_field_of(rest.words[1] >> 63, 0));
         }
     }
-    for (size_t bin = 0; bin < stored_bins(parts); bin++) {
-        tc_field *element = &elements[bin / BINS_PER_ELEMENT];
-        tc_u128 count = aggregate->bins != NULL ? aggregate->bins->counts[bin] : 0;
-        *element = (bin % BINS_PER_ELEMENT > 0 ? *element : 0) |
-                   count << (bin % BINS_PER_ELEMENT * BIN_BITS);
+    for (size_t bin = 0; bin < stored_bins(parts); bin += BINS_PER_ELEMENT) {
+        uint64_t counts[BINS_PER_ELEMENT] = {0};
+        for (size_t i = 0;
+             aggregate->bins != NULL && i < BINS_PER_ELEMENT && bin + i < stored_bins(parts); i++) {
+            counts[i] = aggregate->bins->counts[bin + i] & ((UINT64_C(1) << BIN_BITS) - 1);
+        }
+        *elements++ = tc_field_of(counts[0] | counts[1] << BIN_BITS,
+                                  counts[1] >> (64 - BIN_BITS) | counts[2] << (2 * BIN_BITS - 64));
     }
 }
+
+#ifndef TC_DEVICE
 
 void tc_fields_read_digest(const tc_field *elements, uint32_t parts, tc_aggregate *aggregate)
 {
@@ -100,6 +108,8 @@ void tc_fields_read_digest(const tc_field *elements, uint32_t parts, tc_aggregat
                                        ((UINT64_C(1) << BIN_BITS) - 1);
     }
 }
+
+#endif
 
 void tc_fields_write_summary(const tc_aggregate *aggregate, uint32_t parts, tc_buf *out)
 {

@@ -29,7 +29,14 @@ static void put_block(const int64_t *block, size_t count, tc_buf *out)
 {
     int64_t least;
     unsigned width = width_of(block, count, &least), held_bits = 0;
-    uint8_t packed[(BLOCK + 1) * 8], *to = packed;
+    tc_buf_svarint(out, least);
+    tc_buf_u8(out, (uint8_t)width);
+    /* Whole words are stored, so the last may reach past the end. */
+    uint8_t *to = tc_buf_extend(out, (count * width + 7) / 8 + sizeof(uint64_t));
+    if (to == NULL) {
+        return;
+    }
+    out->len -= sizeof(uint64_t);
     uint64_t held = 0;
     size_t i = 0;
     /* Narrow numbers go four at a time, which never overflows what is held and needs no branch. */
@@ -57,9 +64,6 @@ static void put_block(const int64_t *block, size_t count, tc_buf *out)
         }
     }
     tc_store_u64(to, held);
-    tc_buf_svarint(out, least);
-    tc_buf_u8(out, (uint8_t)width);
-    tc_buf_put(out, tc_bytes_at(packed, (count * width + 7) / 8));
 }
 
 static void take_block(tc_cursor *in, size_t count, int64_t *block)
@@ -79,7 +83,8 @@ static void take_block(tc_cursor *in, size_t count, int64_t *block)
     }
     for (; i < count; i++, bit += width) {
         uint64_t bits = width <= 56 ? tc_load_u64(packed + bit / 8) >> bit % 8
-                                    : (uint64_t)(tc_load_u128(packed + bit / 8) >> bit % 8);
+                                    : tc_word_across(tc_load_u64(packed + bit / 8),
+                                                     tc_load_u64(packed + bit / 8 + 8), bit % 8);
         block[i] = (int64_t)(least + (bits & mask));
     }
 }

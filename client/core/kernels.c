@@ -162,6 +162,9 @@ const tc_kernel_set *tc_kernels_native(void)
 
 const tc_kernel_set *tc_kernels(void)
 {
+#ifdef TC_DEVICE
+    return &portable;
+#else
     static _Atomic(const tc_kernel_set *) chosen;
     const tc_kernel_set *set = atomic_load_explicit(&chosen, memory_order_relaxed);
     if (set == NULL) {
@@ -170,4 +173,5 @@ const tc_kernel_set *tc_kernels(void)
         chosen = set = set != NULL ? set : &portable;
     }
     return set;
+#endif
 }
