@@ -48,17 +48,27 @@ static contexts *thread_contexts(void)
     return own;
 }
 
-tc_hash tc_hash_parts(const char *label, const tc_bytes *parts, size_t count)
+static tc_hash digest(tc_bytes prefix, const tc_bytes *parts, size_t count)
 {
     contexts *own = thread_contexts();
     bool ok = EVP_DigestInit_ex(own->digest, own->sha256, NULL) &&
-              EVP_DigestUpdate(own->digest, label, strlen(label) + 1);
+              EVP_DigestUpdate(own->digest, prefix.data, prefix.len);
     for (size_t i = 0; i < count; i++) {
         ok = ok && EVP_DigestUpdate(own->digest, parts[i].data, parts[i].len);
     }
     tc_hash hash;
     TC_ASSERT(ok && EVP_DigestFinal_ex(own->digest, hash.bytes, NULL));
     return hash;
+}
+
+tc_hash tc_sha256(const tc_bytes *parts, size_t count)
+{
+    return digest(tc_bytes_text(""), parts, count);
+}
+
+tc_hash tc_hash_parts(const char *label, const tc_bytes *parts, size_t count)
+{
+    return digest(tc_bytes_at(label, strlen(label) + 1), parts, count);
 }
 
 void tc_mac_parts(const tc_secret *key, const char *label, const tc_bytes *parts, size_t count,

@@ -1,4 +1,4 @@
-/* hash: SHA-256 and HMAC-SHA-256 from OpenSSL, always over a label and then some parts:
+/* hash: SHA-256 and HMAC-SHA-256 from OpenSSL, over a label and then some parts:
  *
  *   hash(label, parts)     = SHA-256(label | 0x00 | parts...)
  *   mac(key, label, parts) = HMAC-SHA-256(key, label | 0x00 | parts...)
@@ -24,6 +24,9 @@
 typedef struct {
     uint8_t bytes[32];
 } tc_secret;
+
+/* Without a label, for a standard that separates its hashes in its own way. */
+tc_hash tc_sha256(const tc_bytes *parts, size_t count);
 
 tc_hash tc_hash_parts(const char *label, const tc_bytes *parts, size_t count);
 void tc_mac_parts(const tc_secret *key, const char *label, const tc_bytes *parts, size_t count,

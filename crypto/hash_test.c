@@ -16,6 +16,8 @@ Test(hash, hashes_and_macs_equal_openssl_over_the_label_and_parts)
                  rest = tc_bytes_at(message + 6 + head.len, len - head.len);
         tc_hash got = TC_HASH("label", head, rest);
         cr_assert_arr_eq(got.bytes, SHA256(message, 6 + len, wanted), 32);
+        got = tc_sha256(TC_PARTS(head, rest));
+        cr_assert_arr_eq(got.bytes, SHA256(message + 6, len, wanted), 32);
         TC_MAC(&key, got, "label", head, rest);
         TC_MAC(&key, shorter, "label", head, rest);
         cr_assert_not_null(HMAC(EVP_sha256(), key.bytes, 32, message, 6 + len, wanted, NULL));

@@ -17,7 +17,7 @@ static void watch_forks(void)
 }
 
 /* A process id can come round again, and clone() skips fork handlers, so both are used. */
-static uint64_t this_process(void)
+uint64_t tc_this_process(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
@@ -26,7 +26,7 @@ static uint64_t this_process(void)
 
 bool tc_salt_allows(const tc_salt *salt, int64_t window)
 {
-    return window >= salt->next_window && salt->process == this_process();
+    return window >= salt->next_window && salt->process == tc_this_process();
 }
 
 tc_block tc_salt_take(tc_salt *salt, int64_t window)
@@ -34,7 +34,7 @@ tc_block tc_salt_take(tc_salt *salt, int64_t window)
     TC_ASSERT(window < INT64_MAX);
     if (!tc_salt_allows(salt, window)) {
         tc_random(&salt->value, sizeof salt->value);
-        salt->process = this_process();
+        salt->process = tc_this_process();
     }
     salt->next_window = window + 1;
     return salt->value;

@@ -23,4 +23,7 @@ tc_block tc_salt_take(tc_salt *salt, int64_t window);
 
 void tc_salt_drop(tc_salt *salt);
 
+/* Never zero, and different after a fork: for state that two processes must not both use. */
+uint64_t tc_this_process(void);
+
 #endif

@@ -10,6 +10,7 @@ PUBLIC = [
     "explicit_bzero",
     "tc_hash_parts",
     "tc_mac_parts",
+    "tc_sha256",
     "tc_signature_is_valid",
     "tc_wipe",
 ]

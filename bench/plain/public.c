@@ -53,6 +53,11 @@ TC_STAND_IN(tc_hash, tc_hash_parts)(const char *label, const tc_bytes *parts, si
     return hash;
 }
 
+TC_STAND_IN(tc_hash, tc_sha256)(const tc_bytes *parts, size_t count)
+{
+    return tc_hash_parts("", parts, count);
+}
+
 TC_STAND_IN(void, tc_mac_parts)
 (const tc_secret *key, const char *label, const tc_bytes *parts, size_t count, void *out,
  size_t out_bytes)
