@@ -4,9 +4,6 @@
 
 #include <stdlib.h>
 
-/* A fall below 90% is a reset of the counter. Values are below 2^123, so neither side overflows. */
-#define COUNTER_STEP(from, to) ((to) < (from) && 10 * (to) < 9 * (from) ? (to) : (to) - (from))
-
 static tc_i128 fixed_of(tc_value value)
 {
     tc_i128 fixed;
@@ -30,7 +27,7 @@ static void merge_summary(tc_aggregate *into, const tc_aggregate *later, uint32_
         into->integral = tc_wide_add(tc_wide_add(into->integral, between), later->integral);
     }
     if (parts & TC_PART_INCREASE) {
-        tc_wide between = tc_wide_from(COUNTER_STEP(from, to));
+        tc_wide between = tc_wide_from(TC_COUNTER_STEP(from, to));
         into->increase = tc_wide_add(tc_wide_add(into->increase, between), later->increase);
     }
     if ((parts & TC_PART_MIN) != 0 &&
@@ -114,7 +111,7 @@ void tc_aggregate_link(tc_aggregate *aggregate, tc_range bucket, const tc_aggreg
     if (before != NULL) {
         tc_i128 from = fixed_of(before->last), to = fixed_of(aggregate->first);
         aggregate->increase =
-            tc_wide_add(aggregate->increase, tc_wide_from(COUNTER_STEP(from, to)));
+            tc_wide_add(aggregate->increase, tc_wide_from(TC_COUNTER_STEP(from, to)));
         hold(aggregate, before->last, bucket.from, aggregate->first_ns);
     }
     if (continues) {
@@ -281,7 +278,7 @@ static size_t take_decimals(const tc_points *points, size_t first, size_t end, i
         totals.sum += digits;
         totals.squares += (tc_i128)digits * digits;
         totals.integral += (tc_i128)before * elapsed(points->times[at - 1], points->times[at]);
-        totals.increase += COUNTER_STEP(before, digits);
+        totals.increase += TC_COUNTER_STEP(before, digits);
         low_at = digits < low ? at : low_at;
         low = TC_MIN(low, digits);
         high_at = digits > high ? at : high_at;
@@ -315,7 +312,7 @@ static size_t take_any(const tc_points *points, size_t first, tc_aggregate *stre
             uint64_t held_ns = elapsed(points->times[at - 1], points->times[at]);
             stretch->integral = tc_wide_add(stretch->integral, tc_wide_product(held_ns, before));
             stretch->increase =
-                tc_wide_add(stretch->increase, tc_wide_from(COUNTER_STEP(before, fixed)));
+                tc_wide_add(stretch->increase, tc_wide_from(TC_COUNTER_STEP(before, fixed)));
         }
         stretch->min = tc_number_compare(value, stretch->min) < 0 ? value : stretch->min;
         stretch->max = tc_number_compare(value, stretch->max) > 0 ? value : stretch->max;

@@ -58,6 +58,9 @@ double tc_bins_edge(tc_bounds bounds, uint32_t bin_count, uint32_t bin);
     (TC_PART_MIN | TC_PART_MAX | TC_PART_FIRST | TC_PART_LAST | TC_PART_INTEGRAL | TC_PART_INCREASE)
 #define TC_USUAL_PARTS (TC_TOTAL_PARTS | TC_SUMMARY_PARTS)
 
+/* A fall below 90% is a reset of the counter. Values are below 2^123, so neither side overflows. */
+#define TC_COUNTER_STEP(from, to) ((to) < (from) && 10 * (to) < 9 * (from) ? (to) : (to) - (from))
+
 /* Zeroed, it stands for no points. */
 typedef struct {
     uint64_t count, left_out;
