@@ -31,6 +31,7 @@ tc_library(
     ],
     modules = [
         "aes",
+        "attestation",
         "authority",
         "box",
         "heac",

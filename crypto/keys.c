@@ -15,9 +15,14 @@ void tc_keys_from_seed(const tc_secret *seed, tc_keys *keys)
 tc_status tc_keys_sign(const tc_keys *keys, const char *label, tc_buf *message)
 {
     tc_hash hash = TC_HASH(label, tc_buf_view(message));
-    uint8_t *signature = tc_buf_extend(message, TC_SIGNATURE_BYTES);
-    TC_TRY(tc_buf_status(message));
-    crypto_sign_detached(signature, NULL, hash.bytes, sizeof hash.bytes, keys->signing_key);
+    return tc_keys_sign_hash(keys, &hash, message);
+}
+
+tc_status tc_keys_sign_hash(const tc_keys *keys, const tc_hash *hash, tc_buf *out)
+{
+    uint8_t *signature = tc_buf_extend(out, TC_SIGNATURE_BYTES);
+    TC_TRY(tc_buf_status(out));
+    crypto_sign_detached(signature, NULL, hash->bytes, sizeof hash->bytes, keys->signing_key);
     return TC_OK;
 }
 

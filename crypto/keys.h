@@ -33,6 +33,9 @@ void tc_keys_from_seed(const tc_secret *seed, tc_keys *keys);
 /* Appends a signature over the buffer's contents. */
 TC_MUST_CHECK tc_status tc_keys_sign(const tc_keys *keys, const char *label, tc_buf *message);
 
+/* Appends a signature over a hash that already has its label. */
+TC_MUST_CHECK tc_status tc_keys_sign_hash(const tc_keys *keys, const tc_hash *hash, tc_buf *out);
+
 /* For what the identity seals for itself alone. */
 void tc_keys_local_key(const tc_keys *keys, tc_block *key);
 

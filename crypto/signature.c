@@ -16,9 +16,16 @@ bool tc_signature_is_valid(const tc_public_key *signer, const char *label, tc_by
     if (message.len < TC_SIGNATURE_BYTES) {
         return false;
     }
-    tc_sodium_start();
     tc_bytes content = tc_bytes_at(message.data, message.len - TC_SIGNATURE_BYTES);
     tc_hash hash = TC_HASH(label, content);
-    return crypto_sign_verify_detached(content.data + content.len, hash.bytes, sizeof hash.bytes,
+    return tc_signature_covers(signer, &hash,
+                               tc_bytes_at(content.data + content.len, TC_SIGNATURE_BYTES));
+}
+
+bool tc_signature_covers(const tc_public_key *signer, const tc_hash *hash, tc_bytes signature)
+{
+    tc_sodium_start();
+    return signature.len == TC_SIGNATURE_BYTES &&
+           crypto_sign_verify_detached(signature.data, hash->bytes, sizeof hash->bytes,
                                        signer->bytes) == 0;
 }

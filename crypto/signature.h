@@ -12,8 +12,13 @@
 #define TC_LABEL_TOKEN "timecrypt v1 token"
 #define TC_LABEL_MANIFEST "timecrypt v1 manifest"
 #define TC_LABEL_DEFINITION "timecrypt v1 definition"
+#define TC_LABEL_ATTESTATION "timecrypt v1 attestation"
+#define TC_LABEL_ATTESTATION_KEY "timecrypt v1 attestation key"
 
 bool tc_signature_is_valid(const tc_public_key *signer, const char *label, tc_bytes message);
+
+/* The same for a signature that stands apart, given hash(label, content). */
+bool tc_signature_covers(const tc_public_key *signer, const tc_hash *hash, tc_bytes signature);
 
 /* Readies libsodium. Any thread may call it, any number of times. */
 void tc_sodium_start(void);

@@ -4,12 +4,6 @@ enum {
     FIXED_BYTES = 2 + TC_SIGNATURE_BYTES
 };
 
-static tc_hash parent(const void *left, const void *right)
-{
-    return TC_HASH("timecrypt v1 manifest batch", tc_bytes_at(left, sizeof(tc_hash)),
-                   tc_bytes_at(right, sizeof(tc_hash)));
-}
-
 tc_hash tc_voucher_grow(const tc_hash *leaves, size_t count, tc_voucher_tree *tree)
 {
     TC_ASSERT(count > 0 && count <= TC_VOUCHER_LEAVES);
@@ -19,16 +13,31 @@ tc_hash tc_voucher_grow(const tc_hash *leaves, size_t count, tc_voucher_tree *tr
         tree->nodes[width + i] = i < count ? leaves[i] : (tc_hash){0};
     }
     for (size_t i = width - 1; i > 0; i--) {
-        tree->nodes[i] = parent(&tree->nodes[2 * i], &tree->nodes[2 * i + 1]);
+        tree->nodes[i] = tc_voucher_parent(&tree->nodes[2 * i], &tree->nodes[2 * i + 1]);
     }
     return tree->nodes[1];
 }
 
-void tc_voucher_write(const tc_voucher_tree *tree, size_t index, tc_bytes signature, tc_buf *out)
+void tc_voucher_write_path(const tc_voucher_tree *tree, size_t index, tc_buf *out)
 {
     for (size_t node = ((size_t)1 << tree->levels) + index; node > 1; node /= 2) {
         tc_buf_put(out, TC_BYTES_OF(tree->nodes[node ^ 1]));
     }
+}
+
+tc_hash tc_voucher_climb(const tc_hash *leaf, size_t index, tc_bytes path)
+{
+    tc_hash node = *leaf;
+    for (size_t at = 0; at < path.len; at += sizeof node, index /= 2) {
+        node = index % 2 == 1 ? tc_voucher_parent(path.data + at, &node)
+                              : tc_voucher_parent(&node, path.data + at);
+    }
+    return node;
+}
+
+void tc_voucher_write(const tc_voucher_tree *tree, size_t index, tc_bytes signature, tc_buf *out)
+{
+    tc_voucher_write_path(tree, index, out);
     tc_buf_u8(out, (uint8_t)index);
     tc_buf_u8(out, (uint8_t)tree->levels);
     tc_buf_put(out, signature);
@@ -50,17 +59,9 @@ bool tc_voucher_is_valid(tc_bytes voucher, const tc_hash *leaf, const tc_public_
     if (voucher.len == 0 || tc_voucher_find(voucher).len != voucher.len) {
         return false;
     }
-    struct {
-        tc_hash root;
-        uint8_t signature[TC_SIGNATURE_BYTES];
-    } message = {.root = *leaf};
-    const uint8_t *fixed = voucher.data + voucher.len - FIXED_BYTES;
-    unsigned index = fixed[0];
-    for (const uint8_t *sibling = voucher.data; sibling < fixed;
-         sibling += sizeof *leaf, index /= 2) {
-        message.root =
-            index % 2 == 1 ? parent(sibling, &message.root) : parent(&message.root, sibling);
-    }
-    memcpy(message.signature, fixed + 2, sizeof message.signature);
-    return tc_signature_is_valid(signer, TC_LABEL_MANIFEST, TC_BYTES_OF(message));
+    tc_bytes path = tc_bytes_at(voucher.data, voucher.len - FIXED_BYTES);
+    const uint8_t *fixed = voucher.data + path.len;
+    tc_hash root = tc_voucher_climb(leaf, fixed[0], path);
+    tc_hash hash = TC_HASH(TC_LABEL_MANIFEST, TC_BYTES_OF(root));
+    return tc_signature_covers(signer, &hash, tc_bytes_at(fixed + 2, TC_SIGNATURE_BYTES));
 }

@@ -21,9 +21,19 @@ typedef struct {
     tc_hash nodes[2 * TC_VOUCHER_LEAVES];
 } tc_voucher_tree;
 
+static inline tc_hash tc_voucher_parent(const void *left, const void *right)
+{
+    return TC_HASH("timecrypt v1 manifest batch", tc_bytes_at(left, sizeof(tc_hash)),
+                   tc_bytes_at(right, sizeof(tc_hash)));
+}
+
 /* Returns the root, for 1 to TC_VOUCHER_LEAVES leaves. */
 tc_hash tc_voucher_grow(const tc_hash *leaves, size_t count, tc_voucher_tree *tree);
 void tc_voucher_write(const tc_voucher_tree *tree, size_t index, tc_bytes signature, tc_buf *out);
+
+/* Writes just a leaf's siblings; and gives the root that they lead to. */
+void tc_voucher_write_path(const tc_voucher_tree *tree, size_t index, tc_buf *out);
+tc_hash tc_voucher_climb(const tc_hash *leaf, size_t index, tc_bytes path);
 
 /* The voucher that ends these bytes; empty if they cannot hold one. */
 tc_bytes tc_voucher_find(tc_bytes manifest);

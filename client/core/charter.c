@@ -2,6 +2,7 @@
 
 #include "base/name.h"
 #include "base/zone.h"
+#include "crypto/aes.h"
 
 tc_status tc_charter_init(tc_period window, tc_period epoch, const tc_zone *zone, int64_t now_ns,
                           tc_charter *charter)
@@ -21,7 +22,7 @@ tc_status tc_charter_init(tc_period window, tc_period epoch, const tc_zone *zone
 tc_status tc_charter_copy(const tc_charter *from, tc_charter *charter)
 {
     *charter = (tc_charter){from->nonces, from->name,        from->zone,
-                            from->epochs, from->keep_points, .keep_windows = from->keep_windows};
+                            from->epochs, from->keep_points, from->keep_windows, .attestation = from->attestation};
     TC_EACH (series, &from->series) {
         TC_TRY(TC_PUSH(&charter->series, *series));
     }
@@ -45,6 +46,7 @@ void tc_charter_encode(const tc_charter *charter, tc_buf *out)
     tc_buf_svarint(out, charter->epochs.origin_ns);
     tc_period_encode(charter->keep_points, out);
     tc_period_encode(charter->keep_windows, out);
+    tc_buf_u8(out, (uint8_t)charter->attestation);
     tc_buf_varint(out, charter->series.count);
     TC_EACH (series, &charter->series) {
         tc_series_encode(series, out);
@@ -57,6 +59,7 @@ void tc_charter_encode(const tc_charter *charter, tc_buf *out)
         tc_buf_varint(out, grant->series);
         tc_buf_svarint(out, grant->times.from);
         tc_buf_svarint(out, grant->times.to);
+        tc_buf_varint(out, grant->generations);
     }
 }
 
@@ -78,6 +81,7 @@ static tc_status decode_lists(tc_cursor *in, tc_charter *charter)
         grant.series = (uint32_t)tc_cursor_varint(in, charter->series.count - 1);
         grant.times.from = tc_cursor_svarint(in, TC_TIME_MIN, TC_TIME_MAX - 1);
         grant.times.to = tc_cursor_svarint(in, grant.times.from + 1, TC_TIME_MAX);
+        grant.generations = (uint32_t)tc_cursor_varint(in, UINT32_MAX);
         TC_TRY(TC_PUSH(&charter->grants, grant));
     }
     return TC_OK;
@@ -96,11 +100,39 @@ tc_status tc_charter_decode(tc_bytes encoded, tc_charter *charter, tc_zone **zon
         charter->epochs.origin_ns = tc_cursor_svarint(&in, INT64_MIN, INT64_MAX);
         charter->keep_points = tc_period_decode(&in);
         charter->keep_windows = tc_period_decode(&in);
+        charter->attestation = (tc_attestation)tc_cursor_varint(&in, TC_ATTESTATION_LMS);
         status = decode_lists(&in, charter);
     }
     return status == TC_ERR_MEMORY || tc_cursor_done(&in)
                ? status
                : TC_FAIL(TC_ERR_VERIFY, "the definition is malformed");
+}
+
+tc_status tc_charter_check_attestation(tc_attestation scheme)
+{
+    return (unsigned)scheme <= TC_ATTESTATION_LMS
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID, "there is no attestation scheme number %d", (int)scheme);
+}
+
+void tc_charter_revoke(const tc_charter *charter, tc_grant_terms *grant)
+{
+    if (!grant->revoked) {
+        grant->revoked = true;
+        grant->generations = (uint32_t)(charter->nonces.len / sizeof(tc_block));
+    }
+}
+
+bool tc_charter_could_write(const tc_charter *charter, const tc_public_key *key,
+                            uint32_t generation)
+{
+    TC_EACH (grant, &charter->grants) {
+        if (grant->kind == TC_GRANT_WRITE && TC_SAME(grant->reader, *key) &&
+            (!grant->revoked || generation < grant->generations)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 tc_range tc_charter_granted(const tc_charter *charter, const tc_grant_terms *grant, uint32_t series)

@@ -1,10 +1,11 @@
 /* charter: all that a stream's owner decides. It is the sealed part of the definition:
  *
  *   blob name, zone, epoch period, svarint epoch origin, retention periods of points and windows,
- *   varint count and the series, varint count and the grants
+ *   u8 attestation scheme, varint count and the series, varint count and the grants
  *
  *   period  u8 unit, varint count, which is zero for none
- *   grant   reader's key, u8 kind, u8 revoked, varint series, svarint from, svarint to */
+ *   grant   reader's key, u8 kind, u8 revoked, varint series, svarint from, svarint to,
+ *           varint generations */
 #ifndef TC_CLIENT_CORE_CHARTER_H
 #define TC_CLIENT_CORE_CHARTER_H
 
@@ -27,6 +28,7 @@ typedef struct {
     bool revoked;    /* kept to warn of what the reader's grants add up to */
     uint32_t series; /* the view of a resolution grant */
     tc_range times;
+    uint32_t generations; /* once it is revoked: how many key generations it had been given */
 } tc_grant_terms;
 
 /* It owns its two lists, and borrows the rest. */
@@ -36,6 +38,7 @@ typedef struct {
     const tc_zone *zone;
     tc_grid epochs;
     tc_period keep_points, keep_windows;
+    tc_attestation attestation;
     TC_VEC(tc_series) series;
     TC_VEC(tc_grant_terms) grants;
 } tc_charter;
@@ -51,6 +54,17 @@ void tc_charter_encode(const tc_charter *charter, tc_buf *out);
 
 /* The charter borrows the bytes, and the zone, which the caller frees. */
 TC_MUST_CHECK tc_status tc_charter_decode(tc_bytes encoded, tc_charter *charter, tc_zone **zone);
+
+/* TC_ERR_INVALID for a number that is no scheme. */
+TC_MUST_CHECK tc_status tc_charter_check_attestation(tc_attestation scheme);
+
+/* Ends a grant, unless it has ended. The caller then adds a key generation. */
+void tc_charter_revoke(const tc_charter *charter, tc_grant_terms *grant);
+
+/* Whether a write grant, revoked or not, gave someone this generation's secret. A grant gives the
+ * generations before it too. */
+bool tc_charter_could_write(const tc_charter *charter, const tc_public_key *key,
+                            uint32_t generation);
 
 /* The windows of a series that one grant opens: a range grant takes in every view's buckets that
  * lie wholly inside it. */

@@ -115,6 +115,9 @@ tc_status tc_decay_build(int64_t now_ns, tc_draft *draft)
          group++) {
         TC_TRY(TC_PUSH(&draft->commit.chunk_deletes, (tc_span){{TC_BASE_SERIES, group}, chunks}));
     }
+    if (!tc_range_is_empty(chunks) && tc_state_is_attested(next)) {
+        TC_TRY(TC_PUSH(&draft->commit.deletes, (tc_span){TC_PROOF_TRACK, chunks}));
+    }
     return tc_draft_remove(draft, TC_BASE_SERIES,
                            (tc_range){-TC_MAX_WINDOW, decay->windows_before});
 }

@@ -20,6 +20,8 @@ void tc_draft_free(tc_draft *draft)
     TC_VEC_FREE(&draft->commit.pages);
     tc_arena_free(&draft->arena);
     tc_buf_free(&draft->manifest);
+    TC_VEC_FREE(&draft->unsigned_windows);
+    TC_VEC_FREE(&draft->leaves);
 }
 
 static const tc_run_tree *base_tree(const tc_draft *draft, uint32_t series)
@@ -96,6 +98,67 @@ tc_status tc_draft_column(tc_draft *draft, const char *name, size_t *column)
     return tc_map_add(&next->columns->names, tc_bytes_text(name), column);
 }
 
+tc_status tc_draft_put_proofs(tc_draft *draft, const int64_t *windows, const tc_hash *leaves,
+                              size_t count, uint64_t chosen, tc_bytes signature)
+{
+    static const uint8_t no_mac[TC_MAC_BYTES];
+    tc_voucher_tree tree;
+    tc_voucher_grow(leaves, count, &tree);
+    tc_buf proof = {0};
+    tc_status status = TC_OK;
+    for (size_t i = 0; i < count && status == TC_OK; i++) {
+        if (chosen >> i & 1) {
+            proof.len = 0;
+            tc_proof_write(&tree, i, signature, &proof);
+            tc_record record = {TC_PROOF_TRACK, windows[i], .mac = TC_BYTES_OF(no_mac),
+                                .chunk = tc_buf_view(&proof)};
+            status = tc_buf_status(&proof);
+            TC_THEN(status, tc_arena_keep(&draft->arena, &record.chunk));
+            TC_THEN(status, TC_PUSH(&draft->commit.puts, record));
+            draft->bytes += proof.len + sizeof record;
+            draft->changed = true;
+        }
+    }
+    tc_buf_free(&proof);
+    return status;
+}
+
+tc_status tc_draft_sign_windows(tc_draft *draft)
+{
+    size_t count = draft->leaves.count;
+    if (count == 0) {
+        return TC_OK;
+    }
+    tc_hash scratch[TC_ATTESTATION_WINDOWS];
+    memcpy(scratch, draft->leaves.items, count * sizeof *scratch);
+    tc_hash message = tc_attestation_message(scratch, count);
+    tc_buf signature = {0};
+    tc_status status =
+        tc_notary_sign(draft->notary, draft->keys, draft->next->definition, &message, &signature);
+    TC_THEN(status, tc_draft_put_proofs(draft, draft->unsigned_windows.items, draft->leaves.items,
+                                        count, UINT64_MAX, tc_buf_view(&signature)));
+    tc_buf_free(&signature);
+    draft->unsigned_windows.count = draft->leaves.count = 0;
+    return status;
+}
+
+tc_status tc_draft_attest(tc_draft *draft, int64_t window, const tc_hash *leaf)
+{
+    TC_TRY(TC_PUSH(&draft->unsigned_windows, window));
+    TC_TRY(TC_PUSH(&draft->leaves, *leaf));
+    return draft->leaves.count == TC_ATTESTATION_WINDOWS ? tc_draft_sign_windows(draft) : TC_OK;
+}
+
+static tc_status attest_put(tc_draft *draft, const tc_run *run, const tc_contents *contents)
+{
+    tc_hash chunks[TC_MAX_GROUPS];
+    for (size_t group = 0; group < tc_group_count(run->columns); group++) {
+        chunks[group] = contents != NULL ? contents->chunks[group].hash : (tc_hash){0};
+    }
+    tc_hash leaf = tc_proof_leaf(draft->next->definition, run, run->windows.from, chunks);
+    return tc_draft_attest(draft, run->windows.from, &leaf);
+}
+
 static tc_status put_records(tc_draft *draft, uint32_t series, tc_salt *salt, int64_t window,
                              const tc_contents *contents)
 {
@@ -125,6 +188,9 @@ static tc_status put_records(tc_draft *draft, uint32_t series, tc_salt *salt, in
         }
         draft->bytes += record.digest.len + record.summary.len + record.chunk.len + sizeof record;
         TC_TRY(TC_PUSH(&draft->commit.puts, record));
+    }
+    if (series == TC_BASE_SERIES && tc_state_is_attested(next)) {
+        TC_TRY(attest_put(draft, &run, contents));
     }
     tc_runs *runs;
     TC_TRY(own_runs(draft, series, &runs));
@@ -233,6 +299,9 @@ tc_status tc_draft_remove(tc_draft *draft, uint32_t series, tc_range windows)
     for (uint32_t group = 0; group < tc_group_count(columns); group++) {
         TC_TRY(TC_PUSH(&draft->commit.deletes, (tc_span){{series, group}, stored}));
     }
+    if (series == TC_BASE_SERIES && columns > 0 && tc_state_is_attested(draft->next)) {
+        TC_TRY(TC_PUSH(&draft->commit.deletes, (tc_span){TC_PROOF_TRACK, stored}));
+    }
     if (over.count == 0) {
         return TC_OK;
     }
@@ -287,6 +356,7 @@ static tc_status store_pages(tc_draft *draft)
 
 static tc_status close_draft(tc_draft *draft)
 {
+    TC_TRY(tc_draft_sign_windows(draft));
     /* Servers refuse deletes that overlap. */
     draft->commit.deletes.count =
         tc_spans_join(draft->commit.deletes.items, draft->commit.deletes.count);

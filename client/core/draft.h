@@ -4,6 +4,7 @@
 #define TC_CLIENT_CORE_DRAFT_H
 
 #include "client/core/cipher.h"
+#include "client/core/notary.h"
 #include "crypto/salt.h"
 
 /* A planner ends its commit once it has this many bytes, or this many columns times windows. */
@@ -28,6 +29,11 @@ typedef struct {
     tc_cipher writer;
     tc_arena arena;
     tc_buf manifest;
+
+    /* For an attested stream: the windows that wait for a signature, and their leaves. */
+    tc_notary *notary; /* set it after tc_draft_begin */
+    TC_VEC(int64_t) unsigned_windows;
+    TC_VEC(tc_hash) leaves;
 } tc_draft;
 
 /* One window of one series: an aggregate for each column, and in the base series
@@ -57,6 +63,19 @@ TC_MUST_CHECK tc_status tc_draft_put(tc_draft *draft, uint32_t series, tc_salt *
 /* Makes a window of the base series hold these points, in records. */
 TC_MUST_CHECK tc_status tc_draft_put_points(tc_draft *draft, tc_salts *salts, int64_t window,
                                             const tc_table *points);
+
+/* Puts the proofs of a batch of 1 to TC_ATTESTATION_WINDOWS windows that one signature covers: that
+ * of windows[i], whose leaf is leaves[i], if bit i of `chosen` is set. It checks nothing. */
+TC_MUST_CHECK tc_status tc_draft_put_proofs(tc_draft *draft, const int64_t *windows,
+                                            const tc_hash *leaves, size_t count, uint64_t chosen,
+                                            tc_bytes signature);
+
+/* Has the draft's keys sign a window, with others once there is a full batch. Putting a window of
+ * an attested stream does this. */
+TC_MUST_CHECK tc_status tc_draft_attest(tc_draft *draft, int64_t window, const tc_hash *leaf);
+
+/* Signs the last batch. Finishing does this too, but only now does `bytes` count it. */
+TC_MUST_CHECK tc_status tc_draft_sign_windows(tc_draft *draft);
 
 /* Appends to the tail, which must be at this window or absent. */
 TC_MUST_CHECK tc_status tc_draft_append_tail(tc_draft *draft, int64_t window,

@@ -25,15 +25,21 @@ tc_status tc_intent_apply(const tc_charter *intended, tc_charter *charter)
 {
     TC_EACH (grant, &charter->grants) {
         const tc_grant_terms *known = tc_intent_find(intended, charter, grant);
-        grant->revoked |= known == NULL || known->revoked;
+        if (known == NULL || known->revoked) {
+            tc_charter_revoke(charter, grant);
+        }
     }
     TC_EACH (grant, &intended->grants) {
         if (grant->kind != TC_GRANT_RESOLUTION && charter->grants.count < TC_MAX_GRANTS &&
             tc_intent_find(charter, intended, grant) == NULL) {
             tc_grant_terms lost = *grant;
             lost.revoked = true;
+            lost.generations = 0; /* whatever it signed is lost too */
             TC_TRY(TC_PUSH(&charter->grants, lost));
         }
+    }
+    if (intended->attestation != TC_ATTESTATION_NONE) {
+        charter->attestation = intended->attestation;
     }
     return TC_OK;
 }

@@ -12,7 +12,7 @@ const tc_grant_terms *tc_intent_find(const tc_charter *charter, const tc_charter
                                      const tc_grant_terms *grant);
 
 /* Revokes what `intended` does not have in force. Lost grants that need no view are added as
- * revoked ones, since their readers still hold the keys. */
+ * revoked ones, since their readers still hold the keys. An attested stream stays so. */
 TC_MUST_CHECK tc_status tc_intent_apply(const tc_charter *intended, tc_charter *charter);
 
 #endif

@@ -43,7 +43,9 @@ tc_status tc_merge_plan(tc_merge *merge, const tc_state *state, tc_asks *asks)
     int64_t most_windows =
         TC_COMMIT_TARGET_CELLS / (int64_t)TC_MAX(tc_state_column_count(state), (size_t)4);
     *merge = (tc_merge){0};
-    for (uint32_t series = 0; series < tc_state_series_count(state); series++) {
+    /* A new salt would need a new signature, and lose that of whoever wrote the points. */
+    uint32_t first_series = tc_state_is_attested(state) ? TC_BASE_SERIES + 1 : TC_BASE_SERIES;
+    for (uint32_t series = first_series; series < tc_state_series_count(state); series++) {
         for (size_t first = 0; first + MIN_RUNS <= tc_state_runs(state, series)->count; first++) {
             *merge = (tc_merge){series, stretch_from(state, series, first, most_windows)};
             if (!tc_range_is_empty(merge->windows)) {

@@ -86,6 +86,11 @@ static inline bool tc_state_is_writer(const tc_state *state)
     return state->definition->access != TC_ACCESS_READER;
 }
 
+static inline bool tc_state_is_attested(const tc_state *state)
+{
+    return state->definition->charter.attestation != TC_ATTESTATION_NONE;
+}
+
 static inline const tc_grid *tc_state_grid(const tc_state *state, uint32_t series)
 {
     return &tc_state_series(state, series)->grid;

@@ -435,6 +435,22 @@ TC_API void tc_stream_decayed(tc_stream *stream, int64_t *points_ns, int64_t *wi
 /* The earliest time that decay has left open to writes; TC_TIME_MIN if nothing has decayed. */
 TC_API int64_t tc_stream_writable_from(tc_stream *stream);
 
+/* ---- Attestation ----------------------------------------------------------------------------- */
+
+/* A reader's keys, with the server's help, can forge answers for others. In an attested stream the
+ * writers also sign each window's points, and an audit checks everything else against those. */
+typedef enum tc_attestation {
+    TC_ATTESTATION_NONE = 0,
+    TC_ATTESTATION_ED25519 = 1,
+    TC_ATTESTATION_LMS = 2, /* hash-based, compatible with RFC 8554 */
+} tc_attestation;
+
+TC_API TC_MUST_CHECK tc_status tc_stream_options_set_attestation(tc_stream_options *options,
+                                                                 tc_attestation scheme);
+
+/* As the handle last saw it. */
+TC_API tc_attestation tc_stream_attestation(tc_stream *stream);
+
 /* ---- Writing --------------------------------------------------------------------------------- */
 
 /* A writer queues points for any number of streams, in any order of time. A point replaces what

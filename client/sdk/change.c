@@ -94,7 +94,9 @@ static tc_status build(tc_change *change, const tc_state *state, tc_source *sour
     tc_draft *draft;
     TC_TRY(TC_NEW(draft, 1));
     tc_status status = tc_draft_begin(&r->attempt->client->keys, tc_state_retain(state), draft);
+    draft->notary = &r->attempt->client->notary;
     TC_THEN(status, change->type->build(change, source, draft));
+    TC_THEN(status, tc_draft_sign_windows(draft));
     if (status != TC_OK || !draft->changed) {
         change->type->settle(change, status == TC_OK);
         r->progressed |= status == TC_OK;

@@ -33,6 +33,7 @@ tc_status tc_client_open(const tc_identity *identity, const char *servers, tc_cl
 
     made->timeout_ms = DEFAULT_TIMEOUT_MS;
     pthread_mutex_init(&made->lock, NULL);
+    tc_notary_init(&made->notary);
     tc_status status =
         add_servers(made, servers != NULL && servers[0] != '\0' ? servers : TC_DEFAULT_ADDRESS);
     TC_THEN(status, tc_trust_locate(identity, &made->trust));
@@ -62,6 +63,7 @@ void tc_client_close(tc_client *client)
         tc_memory_close(client->memory);
         tc_map_free(&client->servers);
         tc_trust_free(&client->trust);
+        tc_notary_free(&client->notary);
         pthread_mutex_destroy(&client->lock);
         TC_WIPE(*client);
         free(client);

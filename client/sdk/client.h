@@ -2,6 +2,7 @@
 #ifndef TC_CLIENT_SDK_CLIENT_H
 #define TC_CLIENT_SDK_CLIENT_H
 
+#include "client/core/notary.h"
 #include "client/sdk/memory.h"
 #include "client/sdk/spares.h"
 #include "client/sdk/trust.h"
@@ -13,6 +14,7 @@
 struct tc_client {
     tc_keys keys;
     tc_memory *memory; /* NULL, like the keys, without an identity */
+    tc_notary notary;
     tc_map servers;
     atomic_uint timeout_ms;
     atomic_bool has_reached;

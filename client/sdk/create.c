@@ -6,6 +6,7 @@
 struct tc_stream_options {
     tc_period window, epoch, keep[2];
     tc_zone *zone;
+    tc_attestation attestation;
 };
 
 tc_status tc_stream_options_new(tc_stream_options **options)
@@ -57,6 +58,13 @@ tc_status tc_stream_options_set_retention(tc_stream_options *options, const char
     return TC_OK;
 }
 
+tc_status tc_stream_options_set_attestation(tc_stream_options *options, tc_attestation scheme)
+{
+    TC_TRY(tc_charter_check_attestation(scheme));
+    options->attestation = scheme;
+    return TC_OK;
+}
+
 void tc_stream_options_free(tc_stream_options *options)
 {
     if (options != NULL) {
@@ -95,6 +103,7 @@ static tc_status build_creation(tc_change *change, tc_source *source, tc_draft *
     charter.nonces = TC_BYTES_OF(nonce);
     charter.keep_points = options->keep[0];
     charter.keep_windows = options->keep[1];
+    charter.attestation = options->attestation;
     TC_THEN(status, tc_draft_define(draft, name, &charter));
     tc_charter_free(&charter);
     return status;

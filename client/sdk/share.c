@@ -240,7 +240,7 @@ static tc_status revoke_grants(void *reader, const tc_state *state, tc_arena *ar
         if (TC_SAME(grant->reader, *(const tc_public_key *)reader)) {
             known = true;
             *changed |= !grant->revoked;
-            grant->revoked = true;
+            tc_charter_revoke(charter, grant);
         }
     }
     TC_TRY(tc_amend_add_generation(arena, charter));

@@ -251,6 +251,14 @@ int64_t tc_stream_writable_from(tc_stream *stream)
     return from_ns;
 }
 
+tc_attestation tc_stream_attestation(tc_stream *stream)
+{
+    pthread_mutex_lock(&stream->lock);
+    tc_attestation scheme = stream->live->definition->charter.attestation;
+    pthread_mutex_unlock(&stream->lock);
+    return scheme;
+}
+
 tc_access tc_stream_access(tc_stream *stream)
 {
     pthread_mutex_lock(&stream->lock);
