@@ -33,6 +33,7 @@ tc_library(
     ],
     modules = [
         "aes",
+        "attestation",
         "authority",
         "box",
         "generation",
