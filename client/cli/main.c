@@ -10,7 +10,7 @@ static const tc_command *const commands[] = {
     &tc_grant_command,  &tc_grants_command,    &tc_revoke_command,  &tc_contact_command,
     &tc_digest_command, &tc_retention_command, &tc_decay_command,   &tc_passphrase_command,
     &tc_backup_command, &tc_restore_command,   &tc_recover_command, &tc_forget_command,
-    &tc_certs_command,  &tc_gateway_command,
+    &tc_certs_command,  &tc_gateway_command,   &tc_attest_command,  &tc_audit_command,
 };
 
 enum {

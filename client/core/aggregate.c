@@ -91,6 +91,65 @@ tc_status tc_aggregates_new(size_t count, uint32_t parts, tc_bounds bounds,
     return TC_OK;
 }
 
+void tc_aggregate_clear(tc_aggregate *aggregate)
+{
+    *aggregate = (tc_aggregate){.bins = aggregate->bins};
+    if (aggregate->bins != NULL) {
+        *aggregate->bins = (tc_bins){.bounds = aggregate->bins->bounds};
+    }
+}
+
+static bool same_wide(tc_wide a, tc_wide b)
+{
+    return memcmp(a.words, b.words, sizeof a.words) == 0;
+}
+
+static bool same_point(tc_value a, int64_t a_ns, tc_value b, int64_t b_ns)
+{
+    return a_ns == b_ns && a.type == b.type && a.as.i == b.as.i;
+}
+
+static uint64_t bin_count_of(const tc_aggregate *aggregate, uint32_t bin)
+{
+    return aggregate->bins != NULL ? aggregate->bins->counts[bin] : 0;
+}
+
+static uint32_t differing_totals(const tc_aggregate *a, const tc_aggregate *b)
+{
+    bool same_line = same_wide(a->times, b->times) && same_wide(a->time_squares, b->time_squares) &&
+                     same_wide(a->products, b->products);
+    return (a->count == b->count && a->left_out == b->left_out ? 0U : TC_PART_COUNT) |
+           (same_wide(a->sum, b->sum) ? 0U : TC_PART_SUM) |
+           (same_wide(a->squares, b->squares) ? 0U : TC_PART_SQUARES) |
+           (same_line ? 0U : TC_PART_REGRESSION);
+}
+
+/* Which of equal extremes is kept, such as 1 or 1.0, depends on how the points were split up. */
+static bool same_summary(const tc_aggregate *a, const tc_aggregate *b, uint32_t parts)
+{
+    if (!a->present || !b->present) {
+        return a->present == b->present;
+    }
+    return (!(parts & TC_PART_MIN) || tc_number_compare(a->min, b->min) == 0) &&
+           (!(parts & TC_PART_MAX) || tc_number_compare(a->max, b->max) == 0) &&
+           (!(parts & TC_PART_FIRST) || same_point(a->first, a->first_ns, b->first, b->first_ns)) &&
+           (!(parts & TC_PART_LAST) || same_point(a->last, a->last_ns, b->last, b->last_ns)) &&
+           (!(parts & TC_PART_INTEGRAL) || same_wide(a->integral, b->integral)) &&
+           (!(parts & TC_PART_INCREASE) || same_wide(a->increase, b->increase));
+}
+
+bool tc_aggregate_equal(const tc_aggregate *a, const tc_aggregate *b, uint32_t parts)
+{
+    for (uint32_t bin = 0; (parts & TC_PART_HISTOGRAM) != 0 && bin < TC_BIN_COUNT(parts) + 2;
+         bin++) {
+        if (bin_count_of(a, bin) != bin_count_of(b, bin)) {
+            return false;
+        }
+    }
+    return (differing_totals(a, b) & parts) == 0 &&
+           ((parts & TC_SUMMARY_PARTS) == 0 || same_summary(a, b, parts));
+}
+
 static void hold(tc_aggregate *aggregate, tc_value value, int64_t from_ns, int64_t to_ns)
 {
     aggregate->integral =

@@ -96,6 +96,12 @@ void tc_aggregate_pool(tc_aggregate *aggregate, const tc_aggregate *other, uint3
 void tc_aggregate_add(tc_aggregate *aggregate, const tc_points *later, uint32_t parts);
 void tc_aggregate_merge(tc_aggregate *aggregate, const tc_aggregate *later, uint32_t parts);
 
+/* Whether two agree in these parts. */
+bool tc_aggregate_equal(const tc_aggregate *a, const tc_aggregate *b, uint32_t parts);
+
+/* Makes it stand for no points, keeping its bins. */
+void tc_aggregate_clear(tc_aggregate *aggregate);
+
 static inline bool tc_aggregate_is_empty(const tc_aggregate *aggregate)
 {
     return aggregate->count == 0 && aggregate->left_out == 0 && !aggregate->present;

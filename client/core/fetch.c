@@ -1,5 +1,7 @@
 #include "client/core/fetch.h"
 
+#include "client/core/proof.h"
+
 void tc_selection_init(const tc_state *state, bool as_writer, tc_selection *selection)
 {
     selection->state = state;
@@ -166,6 +168,35 @@ tc_status tc_fetch_read_window(const tc_selection *selection, int64_t window, tc
     }
     TC_WIPE(opened.chunk);
     return status;
+}
+
+tc_status tc_fetch_ask_proof(int64_t window, tc_asks *asks)
+{
+    return TC_PUSH(
+        asks, (tc_ask){TC_ASK_RECORDS, {TC_PROOF_TRACK, {window, window + 1}}, .with_chunk = true});
+}
+
+static tc_status resume(tc_source *source, tc_item *item)
+{
+    tc_resumed *resumed = (tc_resumed *)source;
+    if (!resumed->has_item) {
+        return resumed->rest->next(resumed->rest, item);
+    }
+    resumed->has_item = false;
+    *item = resumed->item;
+    return TC_OK;
+}
+
+tc_status tc_fetch_read_proof(int64_t window, tc_source *source, tc_buf *proof, tc_resumed *resumed)
+{
+    *resumed = (tc_resumed){{resume}, .rest = source};
+    proof->len = 0;
+    TC_TRY(tc_source_expect(source, TC_ITEM_RECORD, &resumed->item));
+    const tc_record *record = &resumed->item.record;
+    resumed->has_item =
+        tc_track_order(record->track) != tc_track_order(TC_PROOF_TRACK) || record->window != window;
+    tc_buf_put(proof, resumed->has_item ? (tc_bytes){0} : record->chunk);
+    return tc_buf_status(proof);
 }
 
 tc_status tc_fetch_decayed(const tc_state *state)

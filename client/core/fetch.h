@@ -44,6 +44,20 @@ TC_MUST_CHECK tc_status tc_fetch_ask_window(const tc_selection *selection, int64
 TC_MUST_CHECK tc_status tc_fetch_read_window(const tc_selection *selection, int64_t window,
                                              tc_cipher *cipher, tc_source *source, tc_table *table);
 
+/* A source with an item put back. */
+typedef struct {
+    tc_source source;
+    tc_source *rest;
+    tc_item item;
+    bool has_item;
+} tc_resumed;
+
+/* A window's proof (proof.h), unchecked, or nothing if the server has none. Only the next record
+ * shows that, so ask for the window's records next, and read them from `resumed`. */
+TC_MUST_CHECK tc_status tc_fetch_ask_proof(int64_t window, tc_asks *asks);
+TC_MUST_CHECK tc_status tc_fetch_read_proof(int64_t window, tc_source *source, tc_buf *proof,
+                                            tc_resumed *resumed);
+
 /* TC_ERR_INCOMPLETE, saying what has decayed. */
 tc_status tc_fetch_decayed(const tc_state *state);
 

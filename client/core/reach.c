@@ -1,5 +1,8 @@
 #include "client/core/reach.h"
 
+#include "client/core/disclosure.h"
+#include "client/core/fetch.h"
+
 const tc_grant_terms *tc_reach_next_grant(const tc_state *state, const tc_grant_terms *after)
 {
     const tc_definition *definition = state->definition;
@@ -197,4 +200,26 @@ void tc_reach_columns(const tc_state *state, uint32_t parts, tc_range times, tc_
             best = score;
         }
     }
+}
+
+tc_status tc_reach_check_points(const tc_state *state, tc_range asked, const char *what,
+                                tc_range *range)
+{
+    tc_range reach = tc_reach_points(state);
+    int64_t kept_from = tc_state_points_from(state);
+    *range = (tc_range){asked.from == TC_TIME_MIN ? reach.from : asked.from,
+                        asked.to == TC_TIME_MAX ? reach.to : asked.to};
+    if (tc_range_is_empty(asked)) {
+        return TC_OK;
+    }
+    if (tc_range_is_empty(reach) || tc_range_is_empty(*range)) {
+        return tc_disclosure_deny(state, what);
+    }
+    tc_range windows = tc_grid_touched(tc_state_grid(state, TC_BASE_SERIES), *range);
+    tc_range readable = tc_definition_readable(state->definition, TC_BASE_SERIES, windows.from);
+    if (readable.from > windows.from || readable.to < windows.to) {
+        return tc_disclosure_deny(state, what);
+    }
+    range->from = asked.from == TC_TIME_MIN ? TC_MAX(range->from, kept_from) : range->from;
+    return range->from < kept_from || range->to <= kept_from ? tc_fetch_decayed(state) : TC_OK;
 }

@@ -11,6 +11,11 @@ const tc_grant_terms *tc_reach_next_resolution(const tc_state *state, const tc_g
 /* From the first time whose points the holder may read to the last. */
 tc_range tc_reach_points(const tc_state *state);
 
+/* Fails unless the holder may read the points at these times and they have not decayed; a denial
+ * is of `what`. In `range`, open ends stop where the points that may be read do. */
+TC_MUST_CHECK tc_status tc_reach_check_points(const tc_state *state, tc_range asked,
+                                              const char *what, tc_range *range);
+
 typedef struct {
     tc_range limit; /* all that may be read lies within */
     tc_range data;  /* what the views say of the data that the base series cannot show the holder */

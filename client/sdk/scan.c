@@ -1,5 +1,4 @@
 /* scan: reads points back, a few windows at a time; and finds where they begin and end. */
-#include "client/core/disclosure.h"
 #include "client/core/extent.h"
 #include "client/core/reach.h"
 #include "client/sdk/job.h"
@@ -29,33 +28,11 @@ struct tc_scan {
     tc_value *row;
 };
 
-/* Gives what is left to read. Open ends stop where the points that may be read do. */
-static tc_status check_range(const tc_scan *scan, const tc_state *state, tc_range *range)
-{
-    tc_range reach = tc_reach_points(state), asked = scan->unread;
-    int64_t kept_from = tc_state_points_from(state);
-    *range = (tc_range){asked.from == TC_TIME_MIN ? reach.from : asked.from,
-                        asked.to == TC_TIME_MAX ? reach.to : asked.to};
-    if (tc_range_is_empty(asked)) {
-        return TC_OK;
-    }
-    if (tc_range_is_empty(reach) || tc_range_is_empty(*range)) {
-        return tc_disclosure_deny(state, "reading these points");
-    }
-    tc_range windows = tc_grid_touched(tc_state_grid(state, TC_BASE_SERIES), *range);
-    tc_range readable = tc_definition_readable(state->definition, TC_BASE_SERIES, windows.from);
-    if (readable.from > windows.from || readable.to < windows.to) {
-        return tc_disclosure_deny(state, "reading these points");
-    }
-    range->from = asked.from == TC_TIME_MIN ? TC_MAX(range->from, kept_from) : range->from;
-    return range->from < kept_from || range->to <= kept_from ? tc_fetch_decayed(state) : TC_OK;
-}
-
 static tc_status plan_batch(tc_job *job, tc_asks *asks)
 {
     tc_scan *scan = (tc_scan *)job;
     const tc_state *state = job->state;
-    TC_TRY(check_range(scan, state, &scan->range));
+    TC_TRY(tc_reach_check_points(state, scan->unread, "reading these points", &scan->range));
     tc_selection_init(state, false, &scan->selection);
     if (scan->has_columns) {
         scan->selection.columns = (tc_column_set){0};

@@ -14,6 +14,8 @@ tc_binary(
     linkshared = True,
 )
 
+e2e_test(name = "audit_test")
+
 e2e_test(
     name = "backup_test",
     data = ["cluster.py"],

@@ -35,6 +35,19 @@ tc_test(
 )
 
 tc_test(
+    name = "attestation_test",
+    size = "medium",
+    srcs = [
+        "audit_test.c",
+        "backup.h",
+        "fixture.h",
+        "forgery_test.c",
+        "signed_stream.h",
+    ],
+    deps = ["//tests/support:service"],
+)
+
+tc_test(
     name = "sdk_test",
     size = "medium",
     srcs = [
@@ -43,6 +56,8 @@ tc_test(
     ] + glob(
         ["*_test.c"],
         exclude = [
+            "audit_test.c",
+            "forgery_test.c",
             "lying_test.c",
             "model_test.c",
             "secrecy_test.c",

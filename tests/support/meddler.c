@@ -228,6 +228,21 @@ static size_t bytes_of(const tc_commit *commit)
     return bytes;
 }
 
+static tc_status smuggle(meddler *self, tc_arena *arena, tc_commit *commit)
+{
+    tc_record *puts;
+    size_t count = 0;
+    TC_TRY(TC_ARENA_NEW(arena, puts, commit->puts.count + self->smuggled_count));
+    TC_EACH (record, &commit->puts) {
+        puts[count++] = *record;
+    }
+    memcpy(puts + count, self->smuggled, self->smuggled_count * sizeof *puts);
+    commit->puts.items = puts;
+    commit->puts.count += self->smuggled_count;
+    self->smuggled_count = 0;
+    return TC_OK;
+}
+
 static tc_status commit(tc_backend *backend, const tc_public_key *caller, tc_commit *commits,
                         size_t count, tc_arena *arena, tc_outcome *outcomes)
 {
@@ -237,6 +252,7 @@ static tc_status commit(tc_backend *backend, const tc_public_key *caller, tc_com
         self->commit_bytes += (int64_t)bytes_of(&commits[i]);
     }
     TC_TRY(self->before_commit != NULL ? self->before_commit(self) : TC_OK);
+    TC_TRY(self->smuggled_count > 0 ? smuggle(self, arena, &commits[0]) : TC_OK);
     TC_TRY(self->honest->commit(self->honest, caller, commits, count, arena, outcomes));
     for (size_t i = 0; self->observe != NULL && i < count; i++) {
         if (outcomes[i].status == TC_OK) {

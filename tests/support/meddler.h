@@ -52,6 +52,9 @@ struct meddler {
     /* Either may be NULL. A failure fails the call. */
     tc_status (*before_commit)(meddler *self);
     tc_status (*after_commit)(meddler *self, tc_outcome *outcomes, size_t count);
+    /* Stored along with the next commit, which is how a server comes to hold forgeries. */
+    const tc_record *smuggled;
+    size_t smuggled_count;
     /* Sees each commit that was stored. May be NULL. */
     void (*observe)(const tc_commit *commit);
 };
