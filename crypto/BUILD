@@ -64,3 +64,12 @@ tc_test(
         "//tests/support:check",
     ],
 )
+
+filegroup(
+    name = "sources",
+    srcs = glob([
+        "*.c",
+        "*.h",
+    ]),
+    visibility = ["//client/device:__pkg__"],
+)

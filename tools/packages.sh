@@ -19,9 +19,10 @@ packages_for() {
             debootstrap python3
         ;;
     bench) echo python3 etcd-server libcurl4-openssl-dev ;;
+    firmware) echo gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm make xz-utils ;;
     peers) echo victoria-metrics clickhouse-server curl ;;
     lint)
-        echo libcriterion-dev libcurl4-openssl-dev clang-format clang-tidy shellcheck \
+        echo libcriterion-dev libcurl4-openssl-dev libmbedtls-dev clang-format clang-tidy shellcheck \
             python3-flake8 python3-mypy git eslint node-typescript
         ;;
     esac

@@ -144,6 +144,19 @@ tc_status tc_cli_choice(const tc_invocation *call, const char *flag, unsigned *c
     return TC_OK;
 }
 
+tc_status tc_cli_count(const tc_invocation *call, const char *flag, uint64_t *count)
+{
+    const char *text = tc_cli_value(call, flag);
+    if (text == NULL) {
+        return TC_OK;
+    }
+    tc_cursor in = tc_cursor_over(tc_bytes_text(text));
+    *count = (uint64_t)tc_text_digits(&in, 1, 9);
+    return tc_cursor_done(&in)
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID, "--%s takes a whole number, not '%.80s'", flag, text);
+}
+
 tc_status tc_cli_open_identity(tc_invocation *call)
 {
     tc_status status = tc_identity_open(tc_cli_value(call, "home"), &call->identity);

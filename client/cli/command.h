@@ -42,6 +42,8 @@ extern const tc_command tc_passphrase_command, tc_backup_command, tc_restore_com
     tc_certs_command, tc_recover_command, tc_gateway_command;
 extern const tc_command tc_attest_command, tc_audit_command;
 
+extern const tc_command tc_provision_command, tc_relay_command, tc_publish_command;
+
 /* Reads a command's arguments, among which flags may come anywhere. */
 TC_MUST_CHECK tc_status tc_cli_parse(const tc_command *command, int argc, char **argv,
                                      tc_invocation *call);
@@ -55,6 +57,9 @@ const char *tc_cli_value(const tc_invocation *call, const char *flag);
 /* For a flag whose placeholder lists its choices, as "csv|line": the choice from 1, or 0. */
 TC_MUST_CHECK tc_status tc_cli_choice(const tc_invocation *call, const char *flag,
                                       unsigned *choice);
+
+/* Reads a whole number of up to nine digits, and leaves `*count` alone if the flag is absent. */
+TC_MUST_CHECK tc_status tc_cli_count(const tc_invocation *call, const char *flag, uint64_t *count);
 
 /* These fill in the invocation. Opening leaves an identity locked, and loading unlocks it.
  * Connecting loads the identity and opens the client. */

@@ -20,19 +20,6 @@ typedef struct {
     sigset_t ends;
 } settings;
 
-static tc_status read_count(const tc_invocation *call, const char *flag, uint64_t *count)
-{
-    const char *text = tc_cli_value(call, flag);
-    if (text == NULL) {
-        return TC_OK;
-    }
-    tc_cursor in = tc_cursor_over(tc_bytes_text(text));
-    *count = (uint64_t)tc_text_digits(&in, 1, 9);
-    return tc_cursor_done(&in)
-               ? TC_OK
-               : TC_FAIL(TC_ERR_INVALID, "--%s takes a whole number, not '%.80s'", flag, text);
-}
-
 static tc_status read_stream_options(const tc_invocation *call, tc_stream_options **options)
 {
     const char *window = tc_cli_value(call, "window"), *zone = tc_cli_value(call, "tz");
@@ -94,8 +81,8 @@ static tc_status read_settings(tc_invocation *call, settings *s)
     uint64_t spool_mb = 1024, max_streams = 100000;
     TC_TRY(tc_address_parse(tc_bytes_text(listen != NULL ? listen : "127.0.0.1:8086"),
                             &s->options.address));
-    TC_TRY(read_count(call, "spool-mb", &spool_mb));
-    TC_TRY(read_count(call, "max-streams", &max_streams));
+    TC_TRY(tc_cli_count(call, "spool-mb", &spool_mb));
+    TC_TRY(tc_cli_count(call, "max-streams", &max_streams));
     TC_TRY(read_stream_options(call, &s->new_streams));
     TC_TRY(read_tls(call, s));
     TC_TRY(tc_cli_load_identity(call));

@@ -5,12 +5,13 @@
 #include <stdio.h>
 
 static const tc_command *const commands[] = {
-    &tc_init_command,   &tc_id_command,        &tc_status_command,  &tc_import_command,
-    &tc_query_command,  &tc_export_command,    &tc_delete_command,  &tc_streams_command,
-    &tc_grant_command,  &tc_grants_command,    &tc_revoke_command,  &tc_contact_command,
-    &tc_digest_command, &tc_retention_command, &tc_decay_command,   &tc_passphrase_command,
-    &tc_backup_command, &tc_restore_command,   &tc_recover_command, &tc_forget_command,
-    &tc_certs_command,  &tc_gateway_command,   &tc_attest_command,  &tc_audit_command,
+    &tc_init_command,    &tc_id_command,        &tc_status_command,    &tc_import_command,
+    &tc_query_command,   &tc_export_command,    &tc_delete_command,    &tc_streams_command,
+    &tc_grant_command,   &tc_grants_command,    &tc_revoke_command,    &tc_contact_command,
+    &tc_digest_command,  &tc_retention_command, &tc_decay_command,     &tc_passphrase_command,
+    &tc_backup_command,  &tc_restore_command,   &tc_recover_command,   &tc_forget_command,
+    &tc_certs_command,   &tc_gateway_command,   &tc_provision_command, &tc_relay_command,
+    &tc_publish_command, &tc_attest_command,    &tc_audit_command,
 };
 
 enum {

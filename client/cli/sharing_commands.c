@@ -41,7 +41,12 @@ static tc_status grant_on(tc_invocation *call, tc_stream *stream, void *grant)
 
 static tc_status run_grant(tc_invocation *call)
 {
-    tc_grant_kind kind = tc_cli_value(call, "write") != NULL        ? TC_GRANT_WRITE
+    bool relays = tc_cli_value(call, "relay") != NULL, writes = tc_cli_value(call, "write") != NULL;
+    if (relays && writes) {
+        return TC_FAIL(TC_ERR_INVALID, "use --write or --relay; a writer can relay too");
+    }
+    tc_grant_kind kind = relays                                     ? TC_GRANT_RELAY
+                         : writes                                   ? TC_GRANT_WRITE
                          : tc_cli_value(call, "resolution") != NULL ? TC_GRANT_RESOLUTION
                                                                     : TC_GRANT_RANGE;
     tc_grant *grant;
@@ -73,15 +78,28 @@ const tc_command tc_grant_command = {
         {"column", "NAME", "with a resolution: only this column; may be repeated"},
         {"stats", "LIST", "with a resolution: the statistics (default: count,sum,mean)"},
         {"write", NULL, "reading, writing and deleting all points"},
+        {"relay", NULL, "committing devices' frames, with no key to any data"},
     }};
+
+static void note_relay(void *found, const char *reader, tc_grant_kind kind, const char *description)
+{
+    (void)reader, (void)description;
+    *(bool *)found |= kind == TC_GRANT_RELAY;
+}
 
 static tc_status revoke_on(tc_invocation *call, tc_stream *stream, void *context)
 {
     (void)context;
+    bool has_relay = false;
+    TC_TRY(tc_stream_list_grants(stream, note_relay, &has_relay));
     TC_TRY(tc_stream_revoke(stream, call->operands.items[1]));
     printf("Revoked. %s has no key to anything written from now on, but keeps what they could "
            "already read.\n",
            call->operands.items[1]);
+    if (has_relay) {
+        tc_cli_warn("a device of this stream still has the old keys, so its frames are held until "
+                    "it is provisioned again");
+    }
     return TC_OK;
 }
 
@@ -102,7 +120,7 @@ const tc_command tc_revoke_command = {
 static void add_grant_row(void *rows, const char *reader, tc_grant_kind kind,
                           const char *description)
 {
-    static const char *const kinds[] = {"range", "resolution", "write"};
+    static const char *const kinds[] = {"range", "resolution", "write", "relay"};
     tc_text_rows_add(rows, reader);
     tc_text_rows_add(rows, kinds[kind]);
     tc_text_rows_add(rows, description);

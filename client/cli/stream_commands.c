@@ -6,7 +6,7 @@
 
 static void add_stream_row(tc_stream *stream, tc_text_rows *rows)
 {
-    static const char *const accesses[] = {"owner", "writer", "reader"};
+    static const char *const accesses[] = {"owner", "writer", "reader", "relay"};
     tc_buf columns = {0};
     for (size_t i = 0; i < tc_stream_column_count(stream); i++) {
         tc_buf_printf(&columns, "%s%s", i > 0 ? ", " : "", tc_stream_column_name(stream, i));

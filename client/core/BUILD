@@ -11,6 +11,7 @@ tc_library(
     copts = ["-O3"],
     linkopts = ["-lzstd"],
     visibility = [
+        "//client/device:__pkg__",
         "//client/sdk:__pkg__",
         "//tests:__subpackages__",
     ],
@@ -28,4 +29,13 @@ tc_test(
         ":core",
         "//tests/support:check",
     ],
+)
+
+filegroup(
+    name = "sources",
+    srcs = glob([
+        "*.c",
+        "*.h",
+    ]),
+    visibility = ["//client/device:__pkg__"],
 )

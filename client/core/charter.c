@@ -21,8 +21,13 @@ tc_status tc_charter_init(tc_period window, tc_period epoch, const tc_zone *zone
 
 tc_status tc_charter_copy(const tc_charter *from, tc_charter *charter)
 {
-    *charter = (tc_charter){from->nonces, from->name,        from->zone,
-                            from->epochs, from->keep_points, from->keep_windows, .attestation = from->attestation};
+    *charter = (tc_charter){from->nonces,
+                            from->name,
+                            from->zone,
+                            from->epochs,
+                            from->keep_points,
+                            from->keep_windows,
+                            .attestation = from->attestation};
     TC_EACH (series, &from->series) {
         TC_TRY(TC_PUSH(&charter->series, *series));
     }
@@ -76,7 +81,7 @@ static tc_status decode_lists(tc_cursor *in, tc_charter *charter)
     for (uint64_t left = tc_cursor_varint(in, TC_MAX_GRANTS); left > 0; left--) {
         tc_grant_terms grant;
         TC_CURSOR_INTO(in, grant.reader);
-        grant.kind = (tc_grant_kind)tc_cursor_varint(in, TC_GRANT_WRITE);
+        grant.kind = (tc_grant_kind)tc_cursor_varint(in, TC_GRANT_RELAY);
         grant.revoked = tc_cursor_varint(in, 1);
         grant.series = (uint32_t)tc_cursor_varint(in, charter->series.count - 1);
         grant.times.from = tc_cursor_svarint(in, TC_TIME_MIN, TC_TIME_MAX - 1);
@@ -115,6 +120,16 @@ tc_status tc_charter_check_attestation(tc_attestation scheme)
                : TC_FAIL(TC_ERR_INVALID, "there is no attestation scheme number %d", (int)scheme);
 }
 
+bool tc_charter_has_grant(const tc_charter *charter, const tc_public_key *key, tc_grant_kind kind)
+{
+    TC_EACH (grant, &charter->grants) {
+        if (grant->kind == kind && !grant->revoked && TC_SAME(grant->reader, *key)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void tc_charter_revoke(const tc_charter *charter, tc_grant_terms *grant)
 {
     if (!grant->revoked) {
@@ -137,7 +152,8 @@ bool tc_charter_could_write(const tc_charter *charter, const tc_public_key *key,
 
 tc_range tc_charter_granted(const tc_charter *charter, const tc_grant_terms *grant, uint32_t series)
 {
-    if (grant->kind == TC_GRANT_RESOLUTION && series != grant->series) {
+    if (grant->kind == TC_GRANT_RELAY ||
+        (grant->kind == TC_GRANT_RESOLUTION && series != grant->series)) {
         return (tc_range){0};
     }
     tc_range windows = tc_grid_inside(&charter->series.items[series].grid, grant->times);

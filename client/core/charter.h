@@ -58,6 +58,9 @@ TC_MUST_CHECK tc_status tc_charter_decode(tc_bytes encoded, tc_charter *charter,
 /* TC_ERR_INVALID for a number that is no scheme. */
 TC_MUST_CHECK tc_status tc_charter_check_attestation(tc_attestation scheme);
 
+/* Whether someone has a grant of this kind that is not revoked. */
+bool tc_charter_has_grant(const tc_charter *charter, const tc_public_key *key, tc_grant_kind kind);
+
 /* Ends a grant, unless it has ended. The caller then adds a key generation. */
 void tc_charter_revoke(const tc_charter *charter, tc_grant_terms *grant);
 

@@ -281,8 +281,12 @@ static tc_status open_digest(tc_cipher *cipher, const tc_place *place, const tc_
     if (!tc_secrets_equal(TC_BYTES_OF(mac), record->mac)) {
         return altered("record", place->track, place->window);
     }
-    return tc_cipher_open_sum(cipher, span_of(place), stored_mask(cipher, place), record->digest,
-                              aggregates);
+    workspace work;
+    tc_status status = begin_digest(cipher, place->track, place->run->generation,
+                                    stored_mask(cipher, place), &work);
+    TC_THEN(status, add_mask(cipher, span_of(place), place->run, &work));
+    TC_THEN(status, decrypt_digest(cipher, span_of(place), record->digest, &work, aggregates));
+    return end_digest(status, &work);
 }
 
 tc_status tc_cipher_open_record(tc_cipher *cipher, const tc_place *place, const tc_record *record,

@@ -63,6 +63,9 @@ tc_status tc_columns_load(tc_columns *columns, const tc_definition *definition, 
     tc_bytes page;
     columns->hash = *hash;
     TC_TRY(tc_pages_take(lookup, hash, &columns->page, &page));
+    if (definition->keyring.is_relay) {
+        return TC_OK; /* it passes the page on unopened */
+    }
     tc_cursor in = tc_cursor_over(page);
     tc_cursor_require(&in, tc_cursor_u8(&in) == TC_PAGE_COLUMNS);
     const tc_generation_keys *keys;

@@ -8,7 +8,7 @@ static const char seal_context[] = "timecrypt v1 definition";
 tc_range tc_definition_readable(const tc_definition *definition, uint32_t series, int64_t window)
 {
     tc_range stored = {definition->charter.series.items[series].first, TC_MAX_WINDOW};
-    if (definition->access != TC_ACCESS_READER) {
+    if (definition->keyring.has_secrets) {
         return stored;
     }
     TC_EACH (span, &definition->spans) {
@@ -53,10 +53,11 @@ static tc_status open_granted_keys(const tc_keys *caller, tc_cursor *boxes,
             tc_status status = tc_box_open(caller, box, &keys);
             TC_THEN(status, tc_keyring_read(tc_buf_view(&keys),
                                             definition->charter.nonces.len / sizeof(tc_block),
-                                            &definition->keyring));
+                                            &definition->keyring, &definition->charter_bytes));
             tc_buf_free(&keys);
-            definition->access =
-                definition->keyring.has_secrets ? TC_ACCESS_WRITER : TC_ACCESS_READER;
+            definition->access = definition->keyring.has_secrets ? TC_ACCESS_WRITER
+                                 : definition->keyring.is_relay  ? TC_ACCESS_RELAY
+                                                                 : TC_ACCESS_READER;
             return status;
         }
     }
@@ -79,7 +80,9 @@ static tc_status read_body(const tc_keys *caller, tc_definition *definition)
             : open_granted_keys(caller, &in, definition));
     const tc_block *key =
         &definition->keyring.generations[tc_definition_generation(definition)].label_key;
-    TC_TRY(tc_unseal_salted(key, TC_BYTES_OF(seal_context), sealed, &definition->charter_bytes));
+    TC_TRY(definition->keyring.is_relay ? TC_OK
+                                        : tc_unseal_salted(key, TC_BYTES_OF(seal_context), sealed,
+                                                           &definition->charter_bytes));
     TC_TRY(tc_charter_decode(tc_buf_view(&definition->charter_bytes), charter, &definition->zone));
     TC_TRY(tc_text_copy(charter->name, &definition->name));
     return definition->access == TC_ACCESS_READER

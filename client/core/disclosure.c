@@ -68,6 +68,10 @@ void tc_disclosure_brief(const tc_state *state, const tc_grant_terms *grant, tc_
         tc_buf_printf(out, "reading, writing and deleting every point");
         return;
     }
+    if (grant->kind == TC_GRANT_RELAY) {
+        tc_buf_printf(out, "committing devices' frames, and reading nothing");
+        return;
+    }
     if (grant->kind == TC_GRANT_RANGE) {
         tc_buf_printf(out, "every point of every column");
     } else {
@@ -80,6 +84,12 @@ void tc_disclosure_brief(const tc_state *state, const tc_grant_terms *grant, tc_
 void tc_disclosure_notes(const tc_state *state, const tc_grant_terms *grant, tc_buf *out)
 {
     const tc_series *view = tc_state_series(state, grant->series);
+    if (grant->kind == TC_GRANT_RELAY) {
+        tc_buf_printf(out,
+                      "A relay sees the stream's name, zone and grants, and what the server sees.\n"
+                      "It cannot forge points, but it can hide any that are stored.\n");
+        return;
+    }
     if (grant->kind != TC_GRANT_RESOLUTION) {
         tc_buf_printf(out, "That includes values that were later corrected or deleted, if the "
                            "server kept them.\n");

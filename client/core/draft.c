@@ -197,6 +197,15 @@ static tc_status put_records(tc_draft *draft, uint32_t series, tc_salt *salt, in
     return tc_runs_set(runs, &run);
 }
 
+tc_status tc_draft_put_sealed(tc_draft *draft, const tc_run *run, const tc_record *record)
+{
+    tc_runs *runs;
+    draft->bytes += record->digest.len + record->summary.len + record->chunk.len + sizeof *record;
+    TC_TRY(TC_PUSH(&draft->commit.puts, *record));
+    TC_TRY(own_runs(draft, TC_BASE_SERIES, &runs));
+    return tc_runs_set(runs, run);
+}
+
 static void clear_tail_in(tc_draft *draft, uint32_t series, tc_range windows)
 {
     if (series == TC_BASE_SERIES && tc_state_tail_in(draft->next, windows)) {

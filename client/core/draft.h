@@ -64,6 +64,11 @@ TC_MUST_CHECK tc_status tc_draft_put(tc_draft *draft, uint32_t series, tc_salt *
 TC_MUST_CHECK tc_status tc_draft_put_points(tc_draft *draft, tc_salts *salts, int64_t window,
                                             const tc_table *points);
 
+/* Puts the one record of an empty window of the base series, as someone else has sealed it. The
+ * commit borrows its bytes. */
+TC_MUST_CHECK tc_status tc_draft_put_sealed(tc_draft *draft, const tc_run *run,
+                                            const tc_record *record);
+
 /* Puts the proofs of a batch of 1 to TC_ATTESTATION_WINDOWS windows that one signature covers: that
  * of windows[i], whose leaf is leaves[i], if bit i of `chosen` is set. It checks nothing. */
 TC_MUST_CHECK tc_status tc_draft_put_proofs(tc_draft *draft, const int64_t *windows,

@@ -73,14 +73,18 @@ static tc_status write_reader_keys(issuer *is, const tc_public_key *reader)
 
 static tc_status issue_to(issuer *is, const tc_public_key *reader, tc_buf *members, tc_buf *boxes)
 {
-    tc_member member = {.key = *reader};
-    TC_EACH (grant, &is->charter->grants) {
-        member.writer |=
-            !grant->revoked && grant->kind == TC_GRANT_WRITE && TC_SAME(grant->reader, *reader);
-    }
+    bool writes = tc_charter_has_grant(is->charter, reader, TC_GRANT_WRITE);
+    bool relays = !writes && tc_charter_has_grant(is->charter, reader, TC_GRANT_RELAY);
+    /* To a server, whoever may commit is a writer. */
+    tc_member member = {.key = *reader, .writer = writes || relays};
     is->listed.len = is->keys.len = is->box.len = 0;
-    tc_keyring_write_start(is->keyring, member.writer, &is->keys);
-    TC_TRY(member.writer ? TC_OK : write_reader_keys(is, reader));
+    if (relays) {
+        tc_keyring_write_relay(is->keyring, &is->keys);
+        tc_charter_encode(is->charter, &is->keys);
+    } else {
+        tc_keyring_write_start(is->keyring, writes, &is->keys);
+        TC_TRY(writes ? TC_OK : write_reader_keys(is, reader));
+    }
     TC_TRY(tc_buf_status(&is->keys));
     TC_TRY(tc_box_seal(reader, tc_buf_view(&is->keys), &is->box));
     member.spans = tc_buf_view(&is->listed);

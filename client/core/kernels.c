@@ -163,7 +163,10 @@ const tc_kernel_set *tc_kernels_native(void)
 const tc_kernel_set *tc_kernels(void)
 {
 #ifdef TC_DEVICE
-    return &portable;
+    /* Just what packing integers needs, so that the linker drops the rest. */
+    static const tc_kernel_set few = {.bounds = portable_bounds,
+                                      .is_progression = portable_is_progression};
+    return &few;
 #else
     static _Atomic(const tc_kernel_set *) chosen;
     const tc_kernel_set *set = atomic_load_explicit(&chosen, memory_order_relaxed);

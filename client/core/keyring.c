@@ -2,6 +2,12 @@
 
 #include <inttypes.h>
 
+enum {
+    FOR_READER,
+    FOR_WRITER,
+    FOR_RELAY
+};
+
 /* Stored, a node and a span take at least this much. */
 enum {
     NODE_BYTES = 25,
@@ -25,11 +31,31 @@ tc_status tc_keyring_derive(const tc_keys *owner, const tc_stream_id *stream, tc
 
 void tc_keyring_write_start(const tc_keyring *keyring, bool for_writer, tc_buf *out)
 {
-    tc_buf_u8(out, for_writer);
+    tc_buf_u8(out, for_writer ? FOR_WRITER : FOR_READER);
     for (size_t i = 0; i < keyring->generation_count; i++) {
         const tc_generation_keys *keys = &keyring->generations[i];
         tc_buf_put(out, for_writer ? TC_BYTES_OF(keys->secret) : TC_BYTES_OF(keys->label_key));
     }
+}
+
+void tc_keyring_link_key(const tc_keyring *keyring, uint32_t generation, tc_secret *key)
+{
+    if (keyring->is_relay) {
+        TC_ASSERT(generation == keyring->generation_count - 1);
+        *key = keyring->link_key;
+    } else {
+        TC_ASSERT(keyring->has_secrets && generation < keyring->generation_count);
+        tc_keys_link_key(&keyring->generations[generation].secret, key);
+    }
+}
+
+void tc_keyring_write_relay(const tc_keyring *keyring, tc_buf *out)
+{
+    tc_secret key;
+    tc_keyring_link_key(keyring, (uint32_t)keyring->generation_count - 1, &key);
+    tc_buf_u8(out, FOR_RELAY);
+    tc_buf_put(out, TC_BYTES_OF(key));
+    TC_WIPE(key);
 }
 
 tc_status tc_keyring_write_span(const tc_keyring *keyring, uint32_t series, uint32_t generation,
@@ -80,13 +106,21 @@ static void read_span(tc_cursor *in, tc_keyring *keyring)
     }
 }
 
-tc_status tc_keyring_read(tc_bytes given, size_t generation_count, tc_keyring *keyring)
+tc_status tc_keyring_read(tc_bytes given, size_t generation_count, tc_keyring *keyring,
+                          tc_buf *charter)
 {
     tc_cursor in = tc_cursor_over(given);
-    keyring->has_secrets = tc_cursor_varint(&in, 1);
+    uint64_t holder = tc_cursor_varint(&in, FOR_RELAY);
+    keyring->has_secrets = holder == FOR_WRITER;
+    keyring->is_relay = holder == FOR_RELAY;
     TC_TRY(TC_NEW(keyring->generations, generation_count));
     keyring->generation_count = generation_count;
-    for (size_t i = 0; i < generation_count; i++) {
+    if (keyring->is_relay) {
+        TC_CURSOR_INTO(&in, keyring->link_key);
+        tc_buf_put(charter, tc_cursor_take(&in, in.rest.len));
+        TC_TRY(tc_buf_status(charter));
+    }
+    for (size_t i = 0; i < generation_count && !keyring->is_relay; i++) {
         tc_generation_keys *keys = &keyring->generations[i];
         if (keyring->has_secrets) {
             TC_CURSOR_INTO(&in, keys->secret);
@@ -112,7 +146,7 @@ void tc_keyring_free(tc_keyring *keyring)
     free(keyring->generations);
     free(keyring->granted);
     free(keyring->nodes);
-    *keyring = (tc_keyring){0};
+    TC_WIPE(*keyring);
 }
 
 tc_status tc_keyring_generation(const tc_keyring *keyring, uint64_t generation,

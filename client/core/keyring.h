@@ -7,7 +7,8 @@
  *     u8 1 and the boundary key there, or u8 0 where that is an epoch border,
  *     varint count, and for each tree node u64 first leaf, u8 height, key
  *
- * For a writer it is u8 1 and each generation's secret. */
+ * For a writer it is u8 1 and each generation's secret. For a relay it is u8 2, the current
+ * generation's link key, and the charter, since it has no label key to open that with. */
 #ifndef TC_CLIENT_CORE_KEYRING_H
 #define TC_CLIENT_CORE_KEYRING_H
 
@@ -30,7 +31,8 @@ typedef struct {
 } tc_granted_keys;
 
 typedef struct {
-    bool has_secrets;
+    bool has_secrets, is_relay;
+    tc_secret link_key; /* a relay's */
     tc_generation_keys *generations;
     size_t generation_count;
     /* A reader's, by series and then generation. */
@@ -68,13 +70,21 @@ void tc_keyring_write_start(const tc_keyring *keyring, bool for_writer, tc_buf *
 TC_MUST_CHECK tc_status tc_keyring_write_span(const tc_keyring *keyring, uint32_t series,
                                               uint32_t generation, tc_range windows,
                                               bool with_boundary, tc_buf *out);
+
+/* A relay's keys; the charter is to follow. */
+void tc_keyring_write_relay(const tc_keyring *keyring, tc_buf *out);
+
+/* Appends a relay's charter to `charter`. */
 TC_MUST_CHECK tc_status tc_keyring_read(tc_bytes given, size_t generation_count,
-                                        tc_keyring *keyring);
+                                        tc_keyring *keyring, tc_buf *charter);
 void tc_keyring_free(tc_keyring *keyring);
 
 /* TC_ERR_VERIFY if there is no such generation. */
 TC_MUST_CHECK tc_status tc_keyring_generation(const tc_keyring *keyring, uint64_t generation,
                                               const tc_generation_keys **keys);
+
+/* A writer has that of any generation that exists, and a relay that of the current one. */
+void tc_keyring_link_key(const tc_keyring *keyring, uint32_t generation, tc_secret *key);
 
 /* Both fail with TC_ERR_DENIED if the keys do not reach. */
 TC_MUST_CHECK tc_status tc_keyring_series(const tc_keyring *keyring, uint32_t generation,

@@ -162,8 +162,10 @@ static tc_status read_tree(const tc_evidence *evidence, uint32_t series, tc_byte
     /* Only views have pending runs, and every window lies within the times that there are. */
     tc_range possible =
         tc_grid_touched(tc_state_grid(state, series), (tc_range){TC_TIME_MIN, TC_TIME_MAX});
+    size_t columns =
+        state->definition->keyring.is_relay ? TC_MAX_COLUMNS : tc_state_column_count(state);
     TC_EACH (run, tc_state_runs(state, series)) {
-        if (run->columns > tc_state_column_count(state) || run->windows.from < possible.from ||
+        if (run->columns > columns || run->windows.from < possible.from ||
             run->windows.to > possible.to || (series == TC_BASE_SERIES && tc_run_is_pending(run))) {
             return refuse("the manifest's runs do not fit the stream");
         }
@@ -277,7 +279,14 @@ static tc_status verify(const tc_keys *caller, const tc_evidence *evidence, tc_s
     TC_TRY(enter_history(state, &after));
     tc_anchor offered = tc_state_anchor(state);
     TC_TRY(check_continues(evidence->anchor, &offered, &before, head->proof));
-    return tc_state_exists(state) ? read_body(evidence, manifest.body, state) : TC_OK;
+    TC_TRY(tc_state_exists(state) ? read_body(evidence, manifest.body, state) : TC_OK);
+    /* Writers build on a tail because its manifest vouches for it. A reader can seal segments, and
+     * could have a relay list them. */
+    const tc_definition *definition = state->definition;
+    return state->tail.segments == 0 || TC_SAME(manifest.signer, definition->envelope.owner) ||
+                   tc_charter_has_grant(&definition->charter, &manifest.signer, TC_GRANT_WRITE)
+               ? TC_OK
+               : refuse("a relay has signed a manifest with an open window");
 }
 
 tc_status tc_state_verify(const tc_keys *caller, const tc_evidence *evidence, tc_state **state)

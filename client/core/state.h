@@ -83,7 +83,7 @@ static inline uint32_t tc_state_series_count(const tc_state *state)
 
 static inline bool tc_state_is_writer(const tc_state *state)
 {
-    return state->definition->access != TC_ACCESS_READER;
+    return state->definition->access <= TC_ACCESS_WRITER;
 }
 
 static inline bool tc_state_is_attested(const tc_state *state)

@@ -94,6 +94,17 @@ tc_status tc_write_plan(tc_write *write, const tc_state *state, const tc_intake 
     return TC_OK;
 }
 
+tc_status tc_write_fold_tail(const tc_selection *selection, tc_salts *salts, tc_source *source,
+                             tc_draft *draft)
+{
+    int64_t window = draft->base->tail.window;
+    tc_table points = {0};
+    tc_status status = tc_fetch_read_window(selection, window, &draft->reader, source, &points);
+    TC_THEN(status, tc_draft_put_points(draft, salts, window, &points));
+    tc_table_free(&points);
+    return status;
+}
+
 typedef struct {
     tc_write *write;
     const tc_intake *intake;

@@ -44,6 +44,10 @@ TC_MUST_CHECK tc_status tc_write_build(tc_write *write, const tc_intake *intake,
                                        tc_source *source, tc_draft *draft);
 void tc_write_free(tc_write *write);
 
+/* Makes the tail a record, from the answers to tc_fetch_ask_window for its window. */
+TC_MUST_CHECK tc_status tc_write_fold_tail(const tc_selection *selection, tc_salts *salts,
+                                           tc_source *source, tc_draft *draft);
+
 /* The time of the last point that is not future-dated, or TC_TIME_MIN. */
 int64_t tc_intake_newest(const tc_intake *intake);
 

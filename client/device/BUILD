@@ -6,3 +6,46 @@ tc_library(
     name = "port",
     hdrs = ["timecrypt_port.h"],
 )
+
+tc_library(
+    name = "image",
+    hdrs = ["image.h"],
+    deps = [
+        ":port",
+        "//crypto:public",
+    ],
+)
+
+# The writer as the tests run it, on the host's primitives. example/Makefile builds it as firmware.
+tc_library(
+    name = "device",
+    testonly = True,
+    srcs = [
+        "device.c",
+        "pads.c",
+        "totals.c",
+        "window.c",
+    ],
+    hdrs = [
+        "state.h",
+        "timecrypt_device.h",
+    ],
+    modules = [
+        "signing",
+        "starts",
+    ],
+    deps = [
+        ":image",
+        "//client/core",
+    ],
+)
+
+filegroup(
+    name = "firmware_sources",
+    srcs = glob(["**"]) + [
+        "//base:sources",
+        "//client:include/timecrypt.h",
+        "//client/core:sources",
+        "//crypto:sources",
+    ],
+)

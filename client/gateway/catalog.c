@@ -119,7 +119,8 @@ static tc_status adopt(tc_catalog *catalog, const tc_stream_list *list, size_t f
         TC_THEN(status, add(&fresh, catalog->table.streams.items[i]));
     }
     for (size_t i = 0; i < tc_stream_list_count(list); i++) {
-        TC_THEN(status, add(&fresh, tc_stream_list_get(list, i)));
+        tc_stream *stream = tc_stream_list_get(list, i);
+        TC_THEN(status, tc_stream_access(stream) != TC_ACCESS_RELAY ? add(&fresh, stream) : TC_OK);
     }
     free_table(status == TC_OK ? &catalog->table : &fresh);
     catalog->table = status == TC_OK ? fresh : catalog->table;

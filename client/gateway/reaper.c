@@ -41,7 +41,7 @@ static tc_status find_due(tc_reaper *reaper, tc_stream *stream, int64_t **due_ms
 static tc_status reap(tc_reaper *reaper, tc_stream *stream)
 {
     const char *policy = tc_stream_points_retention(stream);
-    if (policy[0] == '\0' || tc_stream_access(stream) == TC_ACCESS_READER) {
+    if (policy[0] == '\0' || tc_stream_access(stream) > TC_ACCESS_WRITER) {
         return TC_OK;
     }
     tc_period length;

@@ -290,6 +290,7 @@ typedef enum tc_access {
     TC_ACCESS_OWNER = 0,
     TC_ACCESS_WRITER = 1,
     TC_ACCESS_READER = 2,
+    TC_ACCESS_RELAY = 3,
 } tc_access;
 
 TC_API tc_access tc_stream_access(tc_stream *stream);
@@ -342,6 +343,7 @@ typedef enum tc_grant_kind {
     TC_GRANT_RANGE = 0,      /* every point in a range */
     TC_GRANT_RESOLUTION = 1, /* some statistics of some columns, for each bucket in a range */
     TC_GRANT_WRITE = 2,      /* reading, writing and deleting all points */
+    TC_GRANT_RELAY = 3,      /* committing devices' frames, with no key to any data */
 } tc_grant_kind;
 
 typedef struct tc_grant tc_grant;
@@ -553,6 +555,67 @@ TC_API uint64_t tc_writer_unchanged(const tc_writer *writer);
 /* Discards whatever has not been flushed. */
 TC_API void tc_writer_free(tc_writer *writer);
 
+/* ---- Devices --------------------------------------------------------------------------------- */
+
+/* A device (timecrypt_device.h) writes one stream, whose windows have a fixed length and which has
+ * no epochs. Its columns are the stream's first. */
+typedef struct tc_provision tc_provision;
+
+TC_API TC_MUST_CHECK tc_status tc_provision_new(tc_provision **provision);
+
+/* At most 16, each with 0 to 9 decimals. One with none holds integers. */
+TC_API TC_MUST_CHECK tc_status tc_provision_add_column(tc_provision *provision, const char *name,
+                                                       uint32_t decimals);
+
+/* For an attested stream: how many windows one signature covers, 1 to 64; 1 by default. */
+TC_API TC_MUST_CHECK tc_status tc_provision_set_batch(tc_provision *provision, uint32_t windows);
+
+/* For one attested with LMS: a key for 2^height signatures (5, 10 or 15), its Winternitz width (1,
+ * 2, 4 or 8), and room for some coupons that keep every stride-th value of a chain. The defaults
+ * are 10, 4, 1 and 4. */
+TC_API void tc_provision_set_coupons(tc_provision *provision, uint32_t height, uint32_t width,
+                                     uint32_t stride, uint32_t coupons);
+
+/* Gives a new identity a write grant, and durably writes its flash image, which is secret, to a new
+ * file. Only an owner may. Any revocation on the stream ends the image's keys. */
+TC_API TC_MUST_CHECK tc_status tc_stream_provision(tc_stream *stream, tc_provision *provision,
+                                                   const char *path);
+
+/* Afterwards: the device's id, and the size of its image. */
+TC_API const char *tc_provision_id(const tc_provision *provision);
+TC_API size_t tc_provision_image_bytes(const tc_provision *provision);
+TC_API void tc_provision_free(tc_provision *provision);
+
+typedef enum tc_frame_fate {
+    TC_FRAME_STORED = 0,   /* durably */
+    TC_FRAME_REPEATED = 1, /* it adds nothing */
+    TC_FRAME_HELD = 2,     /* keep it: it may be stored later, or by a writer */
+    TC_FRAME_INVALID = 3,  /* it is damaged or forged */
+} tc_frame_fate;
+
+typedef void tc_frame_visitor(void *context, size_t index, tc_frame_fate fate, const char *why);
+
+/* A relay commits frames to any streams for which the identity is a relay, a writer or the owner.
+ */
+typedef struct tc_relay tc_relay;
+
+TC_API TC_MUST_CHECK tc_status tc_relay_new(tc_client *client, tc_relay **relay);
+
+/* Has a writer store frames with keys from before a revocation, which whoever was revoked as a
+ * writer could have made. */
+TC_API void tc_relay_set_old_keys(tc_relay *relay, bool accept);
+
+/* Commits up to 65,536 frames in any order, and calls `visit` for each in turn. It fails, with
+ * those frames held, if the server does. Sending a frame again is safe. */
+TC_API TC_MUST_CHECK tc_status tc_relay_send(tc_relay *relay, const void *const *frames,
+                                             const size_t *lens, size_t count,
+                                             tc_frame_visitor *visit, void *context);
+TC_API void tc_relay_free(tc_relay *relay);
+
+/* Publishes the views' buckets that the data has passed, which a relay has no keys to do. An owner
+ * or a writer may. A flush does it by itself. */
+TC_API TC_MUST_CHECK tc_status tc_stream_publish(tc_stream *stream);
+
 /* ---- Statistics ------------------------------------------------------------------------------ */
 
 typedef enum tc_stat {
@@ -601,7 +664,7 @@ TC_API TC_MUST_CHECK tc_status tc_query_set_range_text(tc_query *query, const ch
 
 /* The bucket length: a number and one of ns, us, ms, s, m, h, d, w, mo, y. From d up they follow
  * the calendar, with weeks from Monday. Shorter ones are elapsed time from the midnight before
- * the range. NULL means one bucket. */
+ * the range, or follow a resolution reader's buckets. NULL means one bucket. */
 TC_API TC_MUST_CHECK tc_status tc_query_set_every(tc_query *query, const char *every);
 
 /* Sets the range and the buckets at once: one between each of these times and the next. They must

@@ -11,6 +11,7 @@ tc_library(
     ],
     deps = [
         "//client/core",
+        "//client/device:image",
         "//proto",
     ],
 )

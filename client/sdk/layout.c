@@ -46,6 +46,31 @@ static tc_range bounded_range(const tc_survey *survey)
     return range;
 }
 
+/* Elapsed buckets count from the midnight before the range, and a view's from the midnight when it
+ * was made. After a change of the clocks those differ, and a resolution reader has only the view's.
+ */
+static tc_grid grid_for(const tc_survey *survey, tc_range range)
+{
+    const tc_state *state = survey->job.state;
+    tc_grid grid = tc_grid_near(survey->inquiry->query->every, survey->block->zone, range.from),
+            chosen = grid;
+    tc_range points = tc_reach_points(state);
+    if (grid.period.unit != TC_UNIT_NS || (points.from <= range.from && range.to <= points.to)) {
+        return grid;
+    }
+    for (const tc_grant_terms *grant = NULL;
+         (grant = tc_reach_next_resolution(state, grant)) != NULL;) {
+        const tc_grid *view = tc_state_grid(state, grant->series);
+        if (view->period.unit == TC_UNIT_NS && grid.period.count % view->period.count == 0) {
+            if (tc_grid_is_border(view, grid.origin_ns)) {
+                return grid;
+            }
+            chosen.origin_ns = view->origin_ns;
+        }
+    }
+    return chosen;
+}
+
 static tc_status make_borders(tc_survey *survey)
 {
     const tc_query *query = survey->inquiry->query;
@@ -55,7 +80,7 @@ static tc_status make_borders(tc_survey *survey)
     if (query->borders.count > 0) {
         cells.to = (int64_t)query->borders.count - 1;
     } else if (query->has_every) {
-        grid = tc_grid_near(query->every, block->zone, range.from);
+        grid = grid_for(survey, range);
         cells = tc_range_is_empty(range) ? (tc_range){0} : tc_grid_touched(&grid, range);
     }
     uint64_t count = (uint64_t)cells.to - (uint64_t)cells.from;

@@ -1,6 +1,6 @@
 /* retention: setting a stream's retention policy, and applying it. */
 #include "client/core/decay.h"
-#include "client/core/fetch.h"
+#include "client/core/write.h"
 #include "client/sdk/amend.h"
 #include "client/sdk/upkeep.h"
 
@@ -50,15 +50,9 @@ static tc_status plan_closing(tc_chore *chore, const tc_state *state, tc_asks *a
 static tc_status build_closing(tc_chore *chore, tc_source *source, tc_draft *draft)
 {
     decaying *d = (decaying *)chore;
-    if (!tail_is_due(d, draft->base)) {
-        return TC_OK;
-    }
-    tc_table points = {0};
-    tc_status status = tc_fetch_read_window(&d->selection, draft->base->tail.window, &draft->reader,
-                                            source, &points);
-    TC_THEN(status, tc_draft_put_points(draft, &chore->salts, draft->base->tail.window, &points));
-    tc_table_free(&points);
-    return status;
+    return tail_is_due(d, draft->base)
+               ? tc_write_fold_tail(&d->selection, &chore->salts, source, draft)
+               : TC_OK;
 }
 
 static tc_status build_decay(tc_chore *chore, tc_source *source, tc_draft *draft)

@@ -21,7 +21,7 @@ struct tc_grant {
 tc_status tc_grant_new(tc_grant_kind kind, tc_grant **grant)
 {
     *grant = NULL;
-    if ((unsigned)kind > TC_GRANT_WRITE) {
+    if ((unsigned)kind > TC_GRANT_RELAY) {
         return TC_FAIL(TC_ERR_INVALID, "there is no kind of grant number %d", (int)kind);
     }
     TC_TRY(TC_NEW(*grant, 1));
@@ -57,9 +57,9 @@ void tc_grant_free(tc_grant *grant)
 
 static tc_status check_may_be_bounded(const tc_grant *grant, bool bounded)
 {
-    return bounded && grant->kind == TC_GRANT_WRITE
-               ? TC_FAIL(TC_ERR_INVALID,
-                         "a write grant is for the whole stream, and takes no range")
+    return bounded && grant->kind >= TC_GRANT_WRITE
+               ? TC_FAIL(TC_ERR_INVALID, "a %s grant is for the whole stream, and takes no range",
+                         grant->kind == TC_GRANT_WRITE ? "write" : "relay")
                : TC_OK;
 }
 
@@ -178,6 +178,13 @@ static tc_status add_grant(void *context, const tc_state *state, tc_arena *arena
             tc_disclosure_times(&charter->series.items[terms->series], terms->times))) {
         return TC_FAIL(TC_ERR_INCOMPLETE,
                        "buckets this fine are no longer possible: the range has decayed");
+    }
+    TC_EACH (held, &charter->grants) {
+        if (TC_SAME(held->reader, terms->reader) && !held->revoked &&
+            (held->kind == TC_GRANT_RELAY) != (terms->kind == TC_GRANT_RELAY)) {
+            return TC_FAIL(TC_ERR_INVALID, "a relay holds no keys, so it can have no other grant; "
+                                           "revoke the first, or use another identity");
+        }
     }
     *changed = true;
     TC_EACH (held, &charter->grants) {

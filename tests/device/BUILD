@@ -1,3 +1,4 @@
+load("//tests/e2e:defs.bzl", "e2e_test")
 load("//tools:defs.bzl", "tc_library", "tc_test")
 
 tc_library(
@@ -8,4 +9,26 @@ tc_library(
         "//client/device:port",
         "//tests/support:check",
     ],
+)
+
+tc_test(
+    name = "device_test",
+    size = "medium",
+    srcs = [
+        "relay_test.c",
+        "rig.c",
+        "rig.h",
+        "writer_test.c",
+        "//tests/sdk:fixture.h",
+    ],
+    deps = [
+        ":flash",
+        "//client/device",
+        "//tests/support:service",
+    ],
+)
+
+e2e_test(
+    name = "firmware_test",
+    data = ["//client/device:firmware_sources"],
 )

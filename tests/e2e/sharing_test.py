@@ -23,6 +23,19 @@ class HourlyTestCase(readings.TestCase):
         self.add(readings.readings(*ALL), "--window", "1h")
 
 
+class ClockChangeTest(HourlyTestCase):
+    def test_elapsed_buckets_can_be_read_in_winter_and_in_summer(self):
+        for length, hours in (("6h", 6), ("7h", 7)):
+            reader = self.reader("--resolution", length)
+            rows = reader.query("ann/s", "--every", length, "--column", "bpm")
+            self.assertEqual({seconds_of(row["end"]) - seconds_of(row["start"]) for row in rows},
+                             {hours * 3600})
+            for row in (rows[20], rows[-20]):
+                ends = ("--from", row["start"], "--to", row["end"], "--column", "bpm")
+                self.assertEqual(cells(reader.query("ann/s", "--every", length, *ends), "mean"),
+                                 cells(self.user.query("s", *ends), "mean"))
+
+
 class RangeTest(HourlyTestCase):
     def test_a_week(self):
         doctor = self.reader(*between(*WEEK))

@@ -2,6 +2,8 @@ load("//tools:defs.bzl", "tc_test")
 
 # The SDK against a real server in the same process.
 
+exports_files(["fixture.h"])
+
 tc_test(
     name = "model_test",
     size = "medium",

@@ -2,7 +2,7 @@
 
 #include "client/gateway/dashboard/members.h"
 
-static const char *const accesses[] = {"owner", "writer", "reader"};
+static const char *const accesses[] = {"owner", "writer", "reader", "relay"};
 
 tc_status tc_dashboard_open(const tc_services *services, const tc_http_request *request,
                             tc_stream **stream, tc_range *extent)
@@ -118,7 +118,7 @@ typedef struct {
 static void put_grant(void *context, const char *reader, tc_grant_kind kind,
                       const char *description)
 {
-    static const char *const kinds[] = {"range", "resolution", "write"};
+    static const char *const kinds[] = {"range", "resolution", "write", "relay"};
     const grant_list *list = context;
     tc_member_raw(NULL, "{", list->out);
     tc_member_text("reader", strcmp(reader, list->id) != 0 ? reader : NULL, list->out);

@@ -1,0 +1,200 @@
+/* Frames on their way to the server, through a relay without keys. */
+#include "client/core/frame.h"
+#include "client/sdk/upkeep.h"
+#include "tests/device/rig.h"
+#include "tests/sdk/fixture.h"
+
+#define RELAY(who, ...)                                                                            \
+    rig_relay(who, (size_t[]){__VA_ARGS__}, sizeof((size_t[]){__VA_ARGS__}) / sizeof(size_t), false)
+
+static person relay;
+static tc_stream *stream;
+static tc_device *device;
+
+static void begin(tc_attestation scheme, uint32_t batch)
+{
+    stream = rig_stream(&owner, "s", scheme);
+    rig_provision(stream, batch);
+    rig_grant(stream, &relay, TC_GRANT_RELAY);
+    cr_assert_eq(rig_start(1, &device), TC_DEVICE_OK);
+}
+
+static void set_up(void)
+{
+    start_fixture();
+    person_new(&server, &relay);
+}
+
+static void tear_down(void)
+{
+    tc_stream_close(stream);
+    rig_free();
+    person_free(&relay);
+    stop_fixture();
+}
+
+TestSuite(relay, .init = set_up, .fini = tear_down);
+
+static double total(void)
+{
+    return stat_of(stream, "a", TC_STAT_SUM, ALL_TIME);
+}
+
+static tc_stream *shared_with(const person *who)
+{
+    tc_stream_list *list;
+    OK(tc_stream_list_open(who->client, NULL, &list));
+    tc_stream *shared = tc_stream_retain(tc_stream_list_get(list, 0));
+    tc_stream_list_close(list);
+    return shared;
+}
+
+Test(relay, lost_repeated_and_reordered_frames_add_up_to_those_that_came)
+{
+    enum {
+        HOURS = 200
+    };
+    uint64_t seed = 2;
+    bool came[HOURS] = {false};
+    double sum = 0;
+    begin(TC_ATTESTATION_NONE, 1);
+    for (int hour = 0; hour < HOURS; hour++) {
+        rig_send_hour(device, hour, hour * hour);
+    }
+    for (int round = 0; round < 12; round++) {
+        size_t places[30];
+        char expected[TC_COUNT(places) + 1] = "";
+        for (size_t i = 0; i < TC_COUNT(places); i++) {
+            size_t hour = places[i] = (size_t)random_below(&seed, HOURS);
+            expected[i] = came[hour] ? 'r' : 's';
+            sum += came[hour] ? 0 : (double)(hour * hour);
+            came[hour] = true;
+        }
+        cr_assert_str_eq(rig_relay(&relay, places, TC_COUNT(places), false), expected);
+        cr_assert_eq(total(), sum);
+    }
+    rig_relay(&relay, NULL, 0, false);
+    cr_expect_eq(stat_of(stream, "c", TC_STAT_COUNT, ALL_TIME), HOURS);
+    cr_expect_eq(run_count(stream, TC_BASE_SERIES), 1);
+}
+
+Test(relay, has_no_key_and_can_neither_read_nor_write_points)
+{
+    double value;
+    begin(TC_ATTESTATION_NONE, 1);
+    rig_send_hour(device, 0, 5);
+    cr_assert_str_eq(RELAY(&relay, 0), "s");
+    tc_stream *shared = shared_with(&relay);
+    const tc_keyring *keys = &shared->state->definition->keyring;
+    cr_expect_eq(tc_stream_access(shared), TC_ACCESS_RELAY);
+    cr_expect_arr_eq(keys->generations, &(tc_generation_keys){0}, sizeof(tc_generation_keys));
+    cr_expect(!keys->has_secrets && keys->granted_count == 0 &&
+              tc_stream_column_count(shared) == 0);
+    EXPECT_STATUS(TC_ERR_DENIED, ask_stat(shared, "a", TC_STAT_SUM, ALL_TIME, &value));
+    EXPECT_STATUS(TC_ERR_DENIED, write_ramp(shared, (ramp){"a", START, 1, 1, 0}, true));
+    EXPECT_STATUS(TC_ERR_DENIED, tc_stream_delete_range(shared, START, START + DAY));
+
+    /* With the link key it can commit a changed frame, which is then caught. */
+    rig_send_hour(device, 1, 5);
+    tc_buf *bytes = &rig_frames.items[1];
+    tc_frame frame;
+    OK(tc_frame_read(tc_buf_view(bytes), &frame));
+    bytes->data[frame.record.digest.data - bytes->data + 16] ^= 1;
+    tc_block mac = tc_frame_link_mac(&keys->link_key, frame.content);
+    memcpy(bytes->data + frame.content.len, &mac, sizeof mac);
+    cr_expect_str_eq(RELAY(&owner, 1), "i");
+    cr_expect_str_eq(RELAY(&relay, 1), "s");
+    EXPECT_STATUS(TC_ERR_VERIFY,
+                  ask_stat(stream, "a", TC_STAT_SUM, (tc_range){START, START + 2 * HOUR}, &value));
+    tc_stream_close(shared);
+}
+
+static tc_status plan_nothing(tc_change *change, const tc_state *state, tc_asks *asks, bool *idle)
+{
+    (void)change, (void)state, (void)asks;
+    *idle = false;
+    return TC_OK;
+}
+
+static tc_status sign_again(tc_change *change, tc_source *source, tc_draft *draft)
+{
+    (void)change, (void)source;
+    draft->changed = true;
+    return TC_OK;
+}
+
+Test(relay, cannot_vouch_for_a_tail)
+{
+    double value;
+    begin(TC_ATTESTATION_NONE, 1);
+    OK(write_ramp(stream, (ramp){"a", START, 1, 1, 7}, false));
+    rig_send_hour(device, 1, 5);
+    cr_expect_str_eq(RELAY(&relay, 0), "h");
+    cr_expect_str_eq(RELAY(&owner, 0), "s");
+    cr_expect_eq(total(), 12);
+
+    static const tc_change_type type = {plan_nothing, sign_again, tc_change_settle_once, true};
+    tc_stream *shared = shared_with(&relay);
+    tc_change change;
+    tc_change_init(&change, &type, shared, true);
+    OK(tc_change_run(&change));
+    EXPECT_STATUS(TC_ERR_VERIFY, ask_stat(stream, "a", TC_STAT_SUM, ALL_TIME, &value));
+    tc_stream_close(shared);
+}
+
+Test(relay, stores_no_frame_that_is_cut_or_altered)
+{
+    begin(TC_ATTESTATION_ED25519, 1);
+    rig_send_hour(device, 0, 5);
+    for (size_t kind = 0; kind < 2; kind++) {
+        tc_buf sound = rig_frames.items[kind];
+        for (size_t at = 0; at < sound.len; at++) {
+            tc_port_emit(sound.data, at, true);
+            sound.data[at] ^= 1;
+            tc_port_emit(sound.data, sound.len, true);
+            sound.data[at] ^= 1;
+        }
+    }
+    size_t *places, count = rig_frames.count - 2;
+    OK(TC_NEW(places, count));
+    for (size_t i = 0; i < count; i++) {
+        places[i] = i + 2;
+    }
+    cr_expect_eq(strspn(rig_relay(&relay, places, count, false), "hi"), count);
+    cr_expect_str_eq(RELAY(&relay, 1, 0), "ss");
+    free(places);
+}
+
+Test(relay, a_writer_adds_what_a_relay_holds_and_replaces_nothing)
+{
+    person stranger;
+    person_new(&server, &stranger);
+    begin(TC_ATTESTATION_NONE, 1);
+    rig_send_hour(device, 0, 1);
+    cr_assert_eq(rig_start(1, &device), TC_DEVICE_OK);
+    cr_assert_eq(tc_device_add(device, START, (int32_t[]){10, 10, 10}), TC_DEVICE_OK);
+    rig_send_hour(device, 0, 100);
+    cr_expect_str_eq(RELAY(&stranger, 0), "h");
+    cr_expect_str_eq(RELAY(&relay, 0, 1, 0), "shr");
+    cr_expect_str_eq(RELAY(&owner, 1, 1, 0), "srr");
+    cr_expect_eq(total(), 11);
+
+    /* A revoked reader could open what the old keys seal. */
+    rig_grant(stream, &stranger, TC_GRANT_RANGE);
+    cr_expect_str_eq(RELAY(&stranger, 0), "h");
+    OK(tc_stream_revoke(stream, tc_identity_id(stranger.identity)));
+    rig_send_hour(device, 1, 1000);
+    cr_expect_str_eq(RELAY(&relay, 2), "h");
+    cr_expect_str_eq(RELAY(&owner, 2), "h");
+    cr_expect_str_eq(rig_relay(&relay, (size_t[]){2}, 1, true), "h");
+    cr_expect_str_eq(rig_relay(&owner, (size_t[]){2}, 1, true), "s");
+    cr_expect_eq(total(), 1011);
+    cr_expect_eq(tc_state_runs(stream->state, TC_BASE_SERIES)->items[1].generation, 1);
+
+    rig_provision(stream, 1);
+    cr_assert_eq(rig_start(1, &device), TC_DEVICE_OK);
+    rig_send_hour(device, 2, 10000);
+    cr_expect_str_eq(RELAY(&relay, 3), "s");
+    cr_expect_eq(total(), 11011);
+    person_free(&stranger);
+}
