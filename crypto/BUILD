@@ -59,6 +59,7 @@ tc_test(
     name = "crypto_test",
     size = "small",
     srcs = glob(["*_test.c"]),
+    linkopts = ["-ljansson"],
     deps = [
         ":secret",
         "//tests/support:check",

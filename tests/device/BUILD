@@ -9,3 +9,19 @@ tc_library(
         "//tests/support:check",
     ],
 )
+
+tc_test(
+    name = "coupons_test",
+    size = "small",
+    srcs = [
+        "coupon_cuts_test.c",
+        "coupon_rig.c",
+        "coupon_rig.h",
+        "coupons_test.c",
+    ],
+    linkopts = ["-Wl,--wrap=tc_sha256"],
+    deps = [
+        ":flash",
+        "//client/device:coupon_image",
+    ],
+)
