@@ -11,6 +11,7 @@ PUBLIC = [
     "tc_hash_parts",
     "tc_mac_parts",
     "tc_sha256",
+    "tc_signature_covers",
     "tc_signature_is_valid",
     "tc_wipe",
 ]
@@ -26,6 +27,7 @@ SECRET = [
     "tc_keys_from_seed",
     "tc_keys_name_tag",
     "tc_keys_sign",
+    "tc_keys_sign_hash",
     "tc_passphrase_lock",
     "tc_passphrase_unlock",
     "tc_random",

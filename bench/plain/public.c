@@ -71,6 +71,12 @@ TC_STAND_IN(bool, tc_signature_is_valid)
     return message.len >= TC_SIGNATURE_BYTES;
 }
 
+TC_STAND_IN(bool, tc_signature_covers)
+(const tc_public_key *signer, const tc_hash *hash, tc_bytes signature)
+{
+    return signature.len == TC_SIGNATURE_BYTES;
+}
+
 /* Without secrets there is nothing to wipe. */
 TC_STAND_IN(void, tc_wipe)(void *data, size_t len)
 {

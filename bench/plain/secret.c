@@ -59,10 +59,16 @@ TC_STAND_IN(tc_stream_id, tc_keys_name_tag)(const tc_keys *keys, const char *can
     return tag;
 }
 
+static const uint8_t blank_signature[TC_SIGNATURE_BYTES];
+
 TC_STAND_IN(tc_status, tc_keys_sign)(const tc_keys *keys, const char *label, tc_buf *message)
 {
-    static const uint8_t blank[TC_SIGNATURE_BYTES];
-    return copy(TC_BYTES_OF(blank), message);
+    return copy(TC_BYTES_OF(blank_signature), message);
+}
+
+TC_STAND_IN(tc_status, tc_keys_sign_hash)(const tc_keys *keys, const tc_hash *hash, tc_buf *out)
+{
+    return copy(TC_BYTES_OF(blank_signature), out);
 }
 
 TC_STAND_IN(bool, tc_secrets_equal)(tc_bytes a, tc_bytes b)

@@ -7,12 +7,17 @@ tc_library(
     hdrs = ["timecrypt_port.h"],
 )
 
+# What the SDK needs to provision a device.
 tc_library(
     name = "image",
     hdrs = ["image.h"],
+    modules = [
+        "coupon_image",
+        "coupon_layout",
+    ],
     deps = [
         ":port",
-        "//crypto:public",
+        "//crypto:secret",
     ],
 )
 
@@ -35,7 +40,7 @@ tc_library(
         "starts",
     ],
     deps = [
-        ":image",
+        ":coupons",
         "//client/core",
     ],
 )
@@ -48,4 +53,10 @@ filegroup(
         "//client/core:sources",
         "//crypto:sources",
     ],
+)
+
+tc_library(
+    name = "coupons",
+    modules = ["coupons"],
+    deps = [":image"],
 )

@@ -26,7 +26,8 @@ static void *carve(tc_buf *memory, size_t len)
 static tc_device_status lay_out(const tc_image_stream *image, size_t max_rows, tc_buf memory,
                                 tc_device **made)
 {
-    size_t columns = image->columns, batch = image->scheme != TC_IMAGE_UNSIGNED ? image->batch : 0;
+    size_t columns = image->columns,
+           batch = image->scheme != TC_ATTESTATION_NONE ? image->batch : 0;
     /* Times take at most 7 bytes a row, and numbers 5. Signing borrows it for the batch's leaves.
      */
     size_t frame_bytes =
@@ -152,7 +153,7 @@ tc_device_status tc_device_send(tc_device *device)
     tc_window_seal(device, &sent.chunk_hash);
     device->rows = 0;
     tc_port_emit(device->frame.data, device->frame.len, true);
-    if (device->image.scheme == TC_IMAGE_UNSIGNED) {
+    if (device->image.scheme == TC_ATTESTATION_NONE) {
         return TC_DEVICE_OK;
     }
     device->batch[device->batch_count++] = sent;

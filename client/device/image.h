@@ -21,13 +21,6 @@ enum {
     TC_IMAGE_MAX_DECIMALS = 9
 };
 
-/* These numbers are stored. */
-enum {
-    TC_IMAGE_UNSIGNED,
-    TC_IMAGE_ED25519,
-    TC_IMAGE_LMS
-};
-
 /* All that writing needs. Numbers of eight bytes are little-endian. */
 typedef struct {
     uint8_t columns, decimals[TC_GROUP_COLUMNS], scheme, batch;

@@ -2,16 +2,38 @@
 
 #include "crypto/attestation.h"
 
+/* A constant where the firmware does without LMS, so that the linker drops the coupons. */
+static bool has_lms(const tc_device *device)
+{
+#ifdef TC_DEVICE_NO_LMS
+    (void)device;
+    return false;
+#else
+    return device->image.scheme == TC_ATTESTATION_LMS;
+#endif
+}
+
 tc_device_status tc_signing_start(tc_device *device)
 {
-    (void)device;
-    return TC_DEVICE_OK;
+    if (!has_lms(device)) {
+        return device->image.scheme == TC_ATTESTATION_LMS ? TC_DEVICE_NEW_FORMAT : TC_DEVICE_OK;
+    }
+    tc_status status = tc_coupons_open(&device->coupons, TC_IMAGE_SIGNING_AT);
+    return status == TC_OK       ? TC_DEVICE_OK
+           : status == TC_ERR_IO ? TC_DEVICE_FLASH_FAILED
+                                 : TC_DEVICE_NO_IMAGE;
 }
+
 tc_device_status tc_signing_prepare(tc_device *device, bool *made)
 {
-    (void)device;
-    *made = false;
-    return TC_DEVICE_OK;
+    tc_status status = has_lms(device) ? tc_coupons_prepare(&device->coupons) : TC_ERR_LIMIT;
+    *made = status == TC_OK;
+    return status == TC_OK || status == TC_ERR_LIMIT ? TC_DEVICE_OK : TC_DEVICE_FLASH_FAILED;
+}
+
+uint32_t tc_device_signatures_left(const tc_device *device)
+{
+    return has_lms(device) ? tc_coupons_remaining(&device->coupons) : UINT32_MAX;
 }
 
 /* The frame's buffer is free between windows, and holds the leaves. */
@@ -60,13 +82,26 @@ static bool sign_ed25519(const tc_hash *message)
     return done;
 }
 
+static void emit_piece(void *context, tc_bytes piece)
+{
+    (void)context;
+    tc_port_emit(piece.data, piece.len, false);
+}
+
 tc_device_status tc_device_sign(tc_device *device)
 {
     if (device->batch_count == 0) {
         return TC_DEVICE_OK;
     }
+    if (tc_device_signatures_left(device) == 0) {
+        device->batch_count = 0;
+        return TC_DEVICE_NOT_SIGNED;
+    }
     tc_hash message = message_of(device);
-    bool done = emit_start(device) && sign_ed25519(&message);
+    bool done = emit_start(device) &&
+                (has_lms(device)
+                     ? tc_coupons_sign(&device->coupons, message.bytes, emit_piece, NULL) == TC_OK
+                     : sign_ed25519(&message));
     /* After a failure this ends a frame that a relay will find invalid. */
     tc_port_emit(device->frame.data, 0, true);
     device->batch_count = 0;

@@ -4,6 +4,7 @@
 
 #include "client/core/aggregate.h"
 #include "client/core/frame.h"
+#include "client/device/coupons.h"
 #include "client/device/image.h"
 #include "client/device/timecrypt_device.h"
 #include "crypto/treekd.h"
@@ -42,6 +43,7 @@ struct tc_device {
     /* Sent, and not signed yet. */
     tc_frame_window *batch;
     size_t batch_count;
+    tc_coupons coupons;
 };
 
 static inline size_t tc_pads_bytes(size_t columns)

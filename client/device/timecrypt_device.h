@@ -17,8 +17,9 @@ extern "C" {
 
 typedef enum tc_device_status {
     TC_DEVICE_OK = 0,
-    TC_DEVICE_NO_IMAGE = 1,   /* the flash has none, or a damaged one */
-    TC_DEVICE_NEW_FORMAT = 2, /* the image is from a newer release */
+    TC_DEVICE_NO_IMAGE = 1, /* the flash has none, or a damaged one */
+    TC_DEVICE_NEW_FORMAT =
+        2, /* the image is from a newer release, or needs LMS, which was left out */
     TC_DEVICE_NO_ENTROPY = 3,
     TC_DEVICE_FLASH_FAILED = 4,
     TC_DEVICE_NO_MEMORY = 5,
@@ -52,6 +53,9 @@ tc_device_status tc_device_send(tc_device *device);
 
 /* Signs the windows that were sent and are not signed yet. A full batch is signed without this. */
 tc_device_status tc_device_sign(tc_device *device);
+
+/* With LMS, how many more it can make; otherwise UINT32_MAX. */
+uint32_t tc_device_signatures_left(const tc_device *device);
 
 /* Does one piece of work ahead: a coming window's pads, or else a coupon. `*more` is false if
  * there was none to do. Call it while energy is plentiful; nothing depends on it. */

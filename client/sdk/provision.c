@@ -15,7 +15,7 @@ struct tc_provision {
     tc_map columns;
     uint8_t decimals[TC_GROUP_COLUMNS];
     uint32_t batch;
-    tc_coupon_plan coupons;
+    tc_coupon_shape coupons;
 
     char id[TC_PUBLIC_ID_BYTES];
     size_t image_bytes;
@@ -65,7 +65,7 @@ tc_status tc_provision_set_batch(tc_provision *provision, uint32_t windows)
 void tc_provision_set_coupons(tc_provision *provision, uint32_t height, uint32_t width,
                               uint32_t stride, uint32_t coupons)
 {
-    provision->coupons = (tc_coupon_plan){height, width, stride, coupons};
+    provision->coupons = (tc_coupon_shape){height, width, stride, coupons};
 }
 
 const char *tc_provision_id(const tc_provision *provision)
@@ -164,9 +164,8 @@ static tc_status make_image(const tc_provision *provision, const tc_state *state
     uint8_t hss_key[TC_HSS_PUBLIC_KEY_BYTES];
     tc_buf signer = {0};
     pad_to(TC_IMAGE_SIGNING_AT, image);
-    tc_status status = scheme == TC_ATTESTATION_LMS
-                           ? tc_coupon_image_make(&provision->coupons, image, hss_key)
-                           : TC_OK;
+    tc_status status =
+        scheme == TC_ATTESTATION_LMS ? tc_coupon_image(&provision->coupons, image, hss_key) : TC_OK;
     TC_THEN(status,
             tc_proof_begin_signature(
                 device, &state->definition->stream,

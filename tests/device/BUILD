@@ -32,3 +32,19 @@ e2e_test(
     name = "firmware_test",
     data = ["//client/device:firmware_sources"],
 )
+
+tc_test(
+    name = "coupons_test",
+    size = "small",
+    srcs = [
+        "coupon_cuts_test.c",
+        "coupon_rig.c",
+        "coupon_rig.h",
+        "coupons_test.c",
+    ],
+    linkopts = ["-Wl,--wrap=tc_sha256"],
+    deps = [
+        ":flash",
+        "//client/device:coupons",
+    ],
+)

@@ -165,6 +165,50 @@ Test(relay, stores_no_frame_that_is_cut_or_altered)
     free(places);
 }
 
+static tc_status audit(uint64_t *windows)
+{
+    tc_audit *found;
+    TC_TRY(tc_stream_audit(stream, TC_TIME_MIN, TC_TIME_MAX, &found));
+    *windows = tc_audit_windows(found);
+    tc_audit_free(found);
+    return TC_OK;
+}
+
+Test(relay, signatures_may_come_early_late_or_never_until_the_key_is_used_up)
+{
+    uint64_t windows;
+    begin(TC_ATTESTATION_LMS, 3);
+    for (int hour = 0; hour < 6; hour++) {
+        rig_send_hour(device, hour, hour);
+        for (bool more = hour > 2; more;) {
+            cr_assert_eq(tc_device_prepare(device, START + hour * HOUR, &more), TC_DEVICE_OK);
+        }
+    }
+    cr_expect_str_eq(RELAY(&relay, 3), "s");
+    cr_expect_str_eq(RELAY(&relay, 2, 0, 4, 5, 6), "sssss");
+    EXPECT_STATUS(TC_ERR_VERIFY, audit(&windows));
+    cr_expect_str_eq(RELAY(&relay, 7, 7), "ss");
+    OK(audit(&windows));
+    cr_expect_eq(windows, 5);
+
+    /* A correction has the owner's signature, which the device's must not replace. */
+    OK(write_ramp(stream, (ramp){"a", START, 1, 1, 7}, true));
+    cr_expect_str_eq(RELAY(&relay, 3, 1), "ss");
+    OK(audit(&windows));
+
+    rig_drop_frames();
+    for (int hour = 6; tc_device_signatures_left(device) > 0; hour++) {
+        rig_send_hour(device, hour, hour);
+    }
+    rig_send_hour(device, 1000, 0);
+    cr_expect_eq(tc_device_sign(device), TC_DEVICE_NOT_SIGNED);
+    cr_expect_eq(strspn(rig_relay(&relay, NULL, 0, false), "s"), 30 * 4 + 1);
+    OK(tc_stream_set_attestation(stream, TC_ATTESTATION_LMS, &windows));
+    cr_expect_eq(windows, 1);
+    OK(audit(&windows));
+    cr_expect_eq(windows, 32 * 3 + 1);
+}
+
 Test(relay, a_writer_adds_what_a_relay_holds_and_replaces_nothing)
 {
     person stranger;

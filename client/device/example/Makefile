@@ -13,11 +13,11 @@ WRITER := $(addprefix client/device/,device.c glue.c pads.c signing.c starts.c t
           $(addprefix crypto/,attestation.c generation.c heac.c treekd.c) \
           base/bytes.c base/wide.c
 # Only for streams attested with LMS. To do without, define TC_DEVICE_NO_LMS.
-COUPONS := 
+COUPONS := client/device/coupons.c client/device/coupon_layout.c crypto/lms_hash.c crypto/lms_key.c 
 
 BOARD := $(addprefix client/device/example/,start.S board.c port.c) $(MAIN)
 MBEDTLS := $(addprefix mbedtls/library/,aes.c cipher.c cipher_wrap.c constant_time.c gcm.c \
-             platform_util.c sha256.c)
+             platform_util.c)
 SODIUM := $(addprefix libsodium/src/libsodium/,crypto_sign/ed25519/ref10/sign.c \
             crypto_core/ed25519/ref10/ed25519_ref10.c crypto_hash/sha512/cp/hash_sha512_cp.c \
             crypto_auth/hmacsha256/auth_hmacsha256.c crypto_hash/sha256/cp/hash_sha256_cp.c)
