@@ -42,6 +42,7 @@ tc_library(
         "keys",
         "lms_key",
         "lms_tree",
+        "mask",
         "passphrase",
         "salt",
         "seal",

@@ -26,3 +26,9 @@ tc_status tc_box_open(const tc_keys *reader, tc_bytes box, tc_buf *out)
     TC_WIPE(secret_key);
     return opened ? TC_OK : TC_FAIL(TC_ERR_VERIFY, "the granted keys do not open");
 }
+
+bool tc_box_key(const tc_public_key *identity, tc_public_key *key)
+{
+    tc_sodium_start();
+    return crypto_sign_ed25519_pk_to_curve25519(key->bytes, identity->bytes) == 0;
+}

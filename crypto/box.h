@@ -9,4 +9,8 @@
 TC_MUST_CHECK tc_status tc_box_seal(const tc_public_key *reader, tc_bytes plain, tc_buf *out);
 TC_MUST_CHECK tc_status tc_box_open(const tc_keys *reader, tc_bytes box, tc_buf *out);
 
+/* The X25519 form of an identity, which a point and its negation share. False for a key that is not
+ * in the curve's prime-order group. */
+bool tc_box_key(const tc_public_key *identity, tc_public_key *key);
+
 #endif

@@ -14,6 +14,9 @@
 #define TC_LABEL_DEFINITION "timecrypt v1 definition"
 #define TC_LABEL_ATTESTATION "timecrypt v1 attestation"
 #define TC_LABEL_ATTESTATION_KEY "timecrypt v1 attestation key"
+#define TC_LABEL_ROSTER "timecrypt v1 roster"
+#define TC_LABEL_ACCEPTANCE "timecrypt v1 acceptance"
+#define TC_LABEL_CONTRIBUTION "timecrypt v1 contribution"
 
 bool tc_signature_is_valid(const tc_public_key *signer, const char *label, tc_bytes message);
 

@@ -1,7 +1,6 @@
 #include "client/core/fields.h"
 
 enum {
-    LIMB_BITS = 86,
     SUMMARY_WORDS = 3,
     BIN_BITS = 42,
     BINS_PER_ELEMENT = 3
@@ -62,9 +61,9 @@ void tc_fields_write_digest(const tc_aggregate *aggregate, uint32_t parts, tc_fi
         if (parts & totals[i].part) {
             tc_wide rest = *MEMBER(aggregate, const tc_wide, totals[i].offset);
             for (size_t limb = 1; limb < totals[i].limbs; limb++) {
-                *elements++ = tc_field_of(rest.words[0],
-                                          rest.words[1] & ((UINT64_C(1) << (LIMB_BITS - 64)) - 1));
-                rest = tc_wide_shift_right(rest, LIMB_BITS);
+                *elements++ = tc_field_of(
+                    rest.words[0], rest.words[1] & ((UINT64_C(1) << (TC_LIMB_BITS - 64)) - 1));
+                rest = tc_wide_shift_right(rest, TC_LIMB_BITS);
             }
             /* The sign bit stands for -2^127, which is -1 in the field. */
             *elements++ = tc_field_sub(tc_field_of(rest.words[0], rest.words[1] & INT64_MAX),
@@ -95,7 +94,7 @@ void tc_fields_read_digest(const tc_field *elements, uint32_t parts, tc_aggregat
             size_t limb = totals[i].limbs - 1;
             tc_wide total = tc_wide_from(tc_field_to_signed(elements[limb]));
             while (limb-- > 0) {
-                total = tc_wide_add(tc_wide_shift_left(total, LIMB_BITS),
+                total = tc_wide_add(tc_wide_shift_left(total, TC_LIMB_BITS),
                                     tc_wide_from((tc_i128)elements[limb]));
             }
             *MEMBER(aggregate, tc_wide, totals[i].offset) = total;

@@ -21,6 +21,10 @@
 #include "base/cursor.h"
 #include "client/core/aggregate.h"
 
+enum {
+    TC_LIMB_BITS = 86
+};
+
 /* With the tag. */
 size_t tc_fields_digest_elements(uint32_t parts);
 void tc_fields_write_digest(const tc_aggregate *aggregate, uint32_t parts, tc_field *elements);
