@@ -11,6 +11,7 @@ static const tc_command *const commands[] = {
     &tc_digest_command, &tc_retention_command, &tc_decay_command,   &tc_passphrase_command,
     &tc_backup_command, &tc_restore_command,   &tc_recover_command, &tc_forget_command,
     &tc_certs_command,  &tc_gateway_command,   &tc_attest_command,  &tc_audit_command,
+    &tc_cohort_command,
 };
 
 enum {

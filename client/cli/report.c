@@ -16,6 +16,8 @@ typedef struct {
     const tc_measures *measures;
     tc_listing_style style;
     size_t *first_lines; /* of each row's bins */
+    const tc_cohort *cohort;
+    tc_buf *missing; /* room for a row's missing members */
 } report;
 
 static const char *label_of(const tc_result *result, size_t row, size_t column,
@@ -29,12 +31,35 @@ static const char *label_of(const tc_result *result, size_t row, size_t column,
     return tc_result_end(result, row) == TC_TIME_MIN ? "" : text;
 }
 
+static const char *missing_of(const report *r, size_t row)
+{
+    enum {
+        NAMED_IN_TABLES = 3
+    };
+    size_t count = 0, most = r->style <= TC_STYLE_ALIGNED ? NAMED_IN_TABLES : SIZE_MAX;
+    bool lacks_any = tc_result_is_unpublished(r->result, row);
+    r->missing->len = 0;
+    for (size_t i = 0; lacks_any && i < tc_cohort_member_count(r->cohort); i++) {
+        if (tc_result_lacks_member(r->result, row, i) && count++ < most) {
+            tc_buf_printf(r->missing, "%s%s", count > 1 ? " " : "",
+                          tc_cohort_member_name(r->cohort, i));
+        }
+    }
+    if (count > most) {
+        tc_buf_printf(r->missing, " and %zu more", count - most);
+    }
+    return tc_buf_text(r->missing);
+}
+
 static const char *statistic_of(const void *context, size_t row, size_t column,
                                 char text[TC_TEXT_BYTES])
 {
     const report *r = context;
     if (column < LABEL_COLUMNS) {
         return label_of(r->result, row, column, text);
+    }
+    if (column == LABEL_COLUMNS + r->measures->count) {
+        return missing_of(r, row);
     }
     /* The table is for reading, so it rounds long fractions. The other formats never do. */
     enum {
@@ -52,17 +77,28 @@ static const char *statistic_of(const void *context, size_t row, size_t column,
 tc_status tc_report_statistics(const tc_result *result, const tc_measures *measures,
                                tc_listing_style style)
 {
+    return tc_report_cohort(result, NULL, measures, style);
+}
+
+tc_status tc_report_cohort(const tc_result *result, const tc_cohort *cohort,
+                           const tc_measures *measures, tc_listing_style style)
+{
     tc_listing_column *columns;
-    TC_TRY(TC_NEW(columns, LABEL_COLUMNS + measures->count));
+    size_t count = LABEL_COLUMNS + measures->count;
+    TC_TRY(TC_NEW(columns, count + 1));
     memcpy(columns, labels, sizeof labels);
     for (size_t i = 0; i < measures->count; i++) {
         columns[LABEL_COLUMNS + i] =
             (tc_listing_column){measures->items[i].name, TC_LISTING_NUMBER};
     }
-    report r = {result, measures, .style = style};
-    tc_listing listing = {columns, LABEL_COLUMNS + measures->count, tc_result_row_count(result),
+    columns[count] = (tc_listing_column){"missing", TC_LISTING_NAME};
+    tc_buf missing = {0};
+    report r = {result, measures, style, .cohort = cohort, .missing = &missing};
+    tc_listing listing = {columns, count + (cohort != NULL), tc_result_row_count(result),
                           statistic_of, &r};
     tc_status status = tc_listing_print(&listing, style);
+    TC_THEN(status, tc_buf_status(&missing));
+    tc_buf_free(&missing);
     free(columns);
     return status;
 }

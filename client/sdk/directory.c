@@ -251,9 +251,19 @@ static void keep_matching(tc_stream_list *list, const locator *where)
     TC_SORT(&list->streams, tc_stream_compare);
 }
 
+static bool is_carrier(tc_stream *stream)
+{
+    const char *name = tc_name_after_owner(tc_stream_name(stream));
+    return strncmp(name, TC_CARRIER_PREFIX ",", sizeof TC_CARRIER_PREFIX) == 0;
+}
+
 static tc_status finish_list(tc_status status, const locator *where, tc_stream_list **list)
 {
     if (status == TC_OK) {
+        bool hides = where == NULL || strstr(where->rest, TC_CARRIER_PREFIX) == NULL;
+        TC_EACH (stream, &(*list)->streams) {
+            tc_streams_close(stream, hides && *stream != NULL && is_carrier(*stream));
+        }
         keep_matching(*list, where);
     } else {
         tc_stream_list_close(*list);
@@ -281,6 +291,14 @@ tc_status tc_stream_list_reopen(tc_client *client, tc_stream *const *known, size
     TC_TRY(tc_client_need_identity(client));
     return finish_list(list_reusing(client, LIST_ALL, (known_handles){known, known_count}, list),
                        NULL, list);
+}
+
+tc_status tc_directory_list_carriers(tc_client *client, bool with_own, tc_stream_list **list)
+{
+    *list = NULL;
+    TC_TRY(tc_client_need_identity(client));
+    return finish_list(list_all(client, with_own ? LIST_ALL : LIST_OTHERS, list),
+                       &(locator){.rest = "*" TC_CARRIER_PREFIX ",*"}, list);
 }
 
 tc_status tc_stream_list_check(const tc_stream_list *list, const char *owner)

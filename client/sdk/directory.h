@@ -17,6 +17,14 @@ TC_MUST_CHECK tc_status tc_directory_resolve(tc_client *client, const char *cons
 TC_MUST_CHECK tc_status tc_directory_list_detached(tc_client *client, const char *name,
                                                    tc_stream_list **list);
 
+/* How the name of a carrier (client/sdk/carrier.h) starts. Like a dot file, it is left out of a
+ * list unless the pattern spells this out. */
+#define TC_CARRIER_PREFIX ".timecrypt-cohort"
+
+/* The carriers that others share, and perhaps the own ones, without any that fail to verify. */
+TC_MUST_CHECK tc_status tc_directory_list_carriers(tc_client *client, bool with_own,
+                                                   tc_stream_list **list);
+
 /* Closes the handles, and sets them to NULL. */
 void tc_streams_close(tc_stream **streams, size_t count);
 

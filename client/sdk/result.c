@@ -75,6 +75,7 @@ void tc_result_free(tc_result *result)
         tc_result_block_free(&result->blocks[i]);
     }
     free(result->blocks);
+    free(result->contributed_ns);
     free(result);
 }
 

@@ -44,6 +44,10 @@ struct tc_result {
 
     tc_result_block *blocks;
     size_t block_count, row_count;
+
+    /* A cohort's: for each member, the time at which its contributions end. */
+    int64_t *contributed_ns;
+    size_t member_count;
 };
 
 static inline size_t tc_result_block_rows(const tc_result_block *block)

@@ -25,6 +25,8 @@ e2e_test(name = "cases_test")
 
 e2e_test(name = "cli_test")
 
+e2e_test(name = "cohort_test")
+
 e2e_test(name = "dialects_test")
 
 e2e_test(

@@ -48,6 +48,19 @@ tc_test(
 )
 
 tc_test(
+    name = "cohort_test",
+    size = "medium",
+    srcs = [
+        "backup.h",
+        "cohort_secrecy_test.c",
+        "cohort_test.c",
+        "fixture.h",
+        "study.h",
+    ],
+    deps = ["//tests/support:service"],
+)
+
+tc_test(
     name = "sdk_test",
     size = "medium",
     srcs = [
@@ -58,6 +71,7 @@ tc_test(
         exclude = [
             "audit_test.c",
             "forgery_test.c",
+            "cohort_*",
             "lying_test.c",
             "model_test.c",
             "secrecy_test.c",
