@@ -61,6 +61,9 @@ tc_range tc_roster_buckets(const tc_roster *roster, tc_range times)
 {
     times = tc_range_clip(times, roster->times);
     tc_range cells = tc_range_is_empty(times) ? times : tc_grid_inside(&roster->grid, times);
+    /* A made-up zone can put a moment in a cell beyond the last. */
+    cells = tc_range_clip(
+        cells, (tc_range){roster->first_cell, roster->first_cell + roster->bucket_count});
     return tc_range_is_empty(cells)
                ? (tc_range){0}
                : (tc_range){cells.from - roster->first_cell, cells.to - roster->first_cell};
@@ -149,8 +152,9 @@ static tc_status check_buckets(tc_roster *roster)
         return TC_FAIL(TC_ERR_INVALID, "a cohort's range is one or more whole buckets");
     }
     roster->first_cell = tc_grid_cell(grid, roster->times.from);
-    roster->bucket_count = tc_grid_cell(grid, roster->times.to) - roster->first_cell;
-    if (roster->bucket_count < 1 || roster->bucket_count > TC_MAX_COHORT_BUCKETS) {
+    if (__builtin_sub_overflow(tc_grid_cell(grid, roster->times.to), roster->first_cell,
+                               &roster->bucket_count) ||
+        roster->bucket_count < 1 || roster->bucket_count > TC_MAX_COHORT_BUCKETS) {
         return TC_FAIL(TC_ERR_LIMIT, "a cohort has at most %d buckets", TC_MAX_COHORT_BUCKETS);
     }
     int64_t least_ns = tc_period_nominal_ns(grid->period) / 6 * 5, start_ns = roster->times.from;

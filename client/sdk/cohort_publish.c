@@ -64,6 +64,11 @@ static tc_status find_stored(publishing *p)
     tc_status status = tc_membership_recall(&p->membership, last, &p->stored, &p->box);
     if (status == TC_ERR_NOT_FOUND ||
         (status == TC_OK && !tc_bytes_equal(tc_buf_view(&p->box), tc_buf_view(&p->found)))) {
+        /* The server might not show it again, so this home gives up its masks. */
+        tc_membership *membership = &p->membership;
+        tc_wipe(membership->masks.pairs, membership->masks.count * sizeof(tc_block));
+        membership->next = membership->roster.bucket_count;
+        TC_TRY(tc_membership_save(membership));
         return TC_FAIL(TC_ERR_DENIED, "the server has a contribution that this home has no record "
                                       "of, so another copy of it has published; this one must not");
     }

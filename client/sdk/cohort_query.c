@@ -15,7 +15,6 @@ typedef struct {
 
     size_t member, first_member; /* the one being read; the one whose session all must have */
     tc_hash session;
-    bool disagrees;
     tc_contribution contribution;
 } adding;
 
@@ -25,8 +24,11 @@ static tc_status add_contribution(void *context, int64_t slot, tc_bytes box)
     adding *a = context;
     const tc_contribution *part = &a->contribution;
     int64_t *end = &a->ends[a->member];
-    TC_TRY(tc_contribution_open(a->roster, &a->cohort->client->keys, a->member, box,
-                                &a->contribution));
+    tc_status status =
+        tc_contribution_open(a->roster, &a->cohort->client->keys, a->member, box, &a->contribution);
+    if (status != TC_OK) {
+        return tc_cohort_is_rubbish(status) ? TC_OK : status;
+    }
     if (part->buckets.from != slot || !tc_range_has(part->buckets, *end) ||
         (slot != *end && *end != a->buckets.from)) {
         return TC_OK;
@@ -36,7 +38,6 @@ static tc_status add_contribution(void *context, int64_t slot, tc_bytes box)
         a->session = part->session;
     }
     if (!TC_SAME(a->session, part->session)) {
-        a->disagrees = true;
         return TC_FAIL(TC_ERR_VERIFY,
                        "verification failed: %s and %s have different keys, as a member has joined "
                        "twice. The cohort has no totals; propose a new one",
@@ -67,7 +68,8 @@ static tc_status add_carrier(adding *a, tc_stream *stream)
     tc_range slots = {TC_MAX(a->buckets.from - TC_CONTRIBUTION_BUCKETS + 1, 0), a->buckets.to};
     tc_status status =
         tc_carrier_read(stream, slots, TC_MAX_CONTRIBUTION_BYTES, add_contribution, a);
-    return tc_cohort_is_rubbish(status) && !a->disagrees ? TC_OK : status;
+    /* Tampering must not pass for a member who has left, or the analyst would go on without it. */
+    return tc_cohort_is_rubbish(status) && status != TC_ERR_VERIFY ? TC_OK : status;
 }
 
 static tc_status add_all(adding *a)
@@ -82,6 +84,11 @@ static tc_status add_all(adding *a)
     tc_status status = TC_OK;
     for (size_t i = 0; i < tc_stream_list_count(list); i++) {
         TC_THEN(status, add_carrier(a, tc_stream_list_get(list, i)));
+    }
+    for (size_t i = 0; i < a->roster->members.count; i++) {
+        TC_THEN(status, a->ends[i] == a->buckets.from
+                            ? tc_directory_check_owner(list, &a->roster->members.items[i])
+                            : TC_OK);
     }
     tc_stream_list_close(list);
     return status;

@@ -301,6 +301,11 @@ tc_status tc_directory_list_carriers(tc_client *client, bool with_own, tc_stream
                        &(locator){.rest = "*" TC_CARRIER_PREFIX ",*"}, list);
 }
 
+tc_status tc_directory_check_owner(const tc_stream_list *list, const tc_public_key *owner)
+{
+    return check_rejects(list, &(locator){.rest = "", .has_owner = true, .owner = *owner});
+}
+
 tc_status tc_stream_list_check(const tc_stream_list *list, const char *owner)
 {
     char id[TC_PUBLIC_ID_BYTES];

@@ -25,6 +25,10 @@ TC_MUST_CHECK tc_status tc_directory_list_detached(tc_client *client, const char
 TC_MUST_CHECK tc_status tc_directory_list_carriers(tc_client *client, bool with_own,
                                                    tc_stream_list **list);
 
+/* TC_ERR_VERIFY if a stream of this owner was left out of the list. */
+TC_MUST_CHECK tc_status tc_directory_check_owner(const tc_stream_list *list,
+                                                 const tc_public_key *owner);
+
 /* Closes the handles, and sets them to NULL. */
 void tc_streams_close(tc_stream **streams, size_t count);
 

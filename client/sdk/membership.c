@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -58,16 +59,37 @@ static tc_status find(const tc_membership *membership, const char *file, tc_buf 
 static tc_status take_lock(tc_membership *membership, const char *path)
 {
     struct statx info;
+    char real[PATH_MAX];
     membership->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (membership->lock < 0 || TEMP_FAILURE_RETRY(flock(membership->lock, LOCK_EX)) != 0 ||
-        statx(membership->lock, "", AT_EMPTY_PATH, STATX_BTIME | STATX_INO, &info) != 0) {
+        statx(membership->lock, "", AT_EMPTY_PATH, STATX_BTIME | STATX_INO, &info) != 0 ||
+        realpath(path, real) == NULL) {
         return tc_file_error("lock", path);
     }
     membership->here = info.stx_mask & STATX_BTIME
                            ? (uint64_t)info.stx_btime.tv_sec * TC_NS_PER_S + info.stx_btime.tv_nsec
                            : info.stx_ino;
+    membership->here ^= tc_load_u64(TC_HASH("timecrypt v1 place", tc_bytes_text(real)).bytes);
     /* The last holder may have died between storing a file and making it durable. */
     return tc_file_sync_parent(path);
+}
+
+/* A state that a crash left half stored would keep keys that have since been erased. */
+static tc_status remove_drafts(const char *directory)
+{
+    DIR *entries = opendir(directory);
+    if (entries == NULL) {
+        return tc_file_error("list", directory);
+    }
+    tc_status status = TC_OK;
+    for (const struct dirent *entry; (entry = readdir(entries)) != NULL;) {
+        if (strncmp(entry->d_name, "state.", 6) == 0 &&
+            unlinkat(dirfd(entries), entry->d_name, 0) != 0) {
+            status = tc_file_error("tidy", directory);
+        }
+    }
+    closedir(entries);
+    return status;
 }
 
 tc_status tc_membership_lock(tc_membership *membership)
@@ -78,6 +100,8 @@ tc_status tc_membership_lock(tc_membership *membership)
     TC_THEN(status, tc_file_make_directory(tc_buf_text(&path)));
     TC_THEN(status, find(membership, "lock", &path, &purpose));
     TC_THEN(status, take_lock(membership, tc_buf_text(&path)));
+    TC_THEN(status, find(membership, "", &path, &purpose));
+    TC_THEN(status, remove_drafts(tc_buf_text(&path)));
     tc_buf_free(&path);
     return status;
 }

@@ -9,8 +9,8 @@
  * for its buckets. The state then moves past them, which erases their masks. So keys cannot outlive
  * the record of their use.
  *
- * The place is the lock file's time of birth, or its inode where there is none. A copy has another.
- */
+ * The place is the lock file's time of birth, or its inode where there is none, mixed with a hash
+ * of its path. A copy has another, even one made of hard links. */
 #ifndef TC_CLIENT_SDK_MEMBERSHIP_H
 #define TC_CLIENT_SDK_MEMBERSHIP_H
 

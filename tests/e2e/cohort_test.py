@@ -1,6 +1,7 @@
 """Cohorts, as their analysts and members see them."""
 
 import json
+import os
 import shutil
 
 import harness
@@ -112,15 +113,37 @@ class CohortTest(harness.TestCase):
     def test_a_copy_of_a_home_does_not_publish(self):
         for member in self.members:
             self.join(member)
+        linked = self.new_user(init=False)
+        shutil.copytree(self.ann.home, linked.home, copy_function=os.link)
+        self.refused(linked, NOT_PERMITTED, "copy of the home", "publish", self.id)
+        (state,) = self.ann.home.glob("cohorts/*/state")
+        shutil.copy(state, state.with_suffix(".crash"))
         copy = self.new_user(init=False)
         shutil.copytree(self.ann.home, copy.home)
         self.refused(copy, NOT_PERMITTED, "copy of the home", "publish", self.id)
         self.publish(copy, "--moved")
         self.refused(self.ann, NOT_PERMITTED, "another copy", "publish", self.id)
-        self.assertEqual(list(self.ann.home.glob("cohorts/*/sent-*")), [])
+        self.ann.run("delete", f".timecrypt-cohort,totals={self.id}", "--all")
+        self.refused(self.ann, FAILURE, "cannot be made again", "publish", self.id)
+        self.assertEqual([path.name for path in sorted(state.parent.iterdir())], ["lock", "state"])
         (state,) = copy.home.glob("cohorts/*/state")
         state.write_bytes(state.read_bytes()[:-1])
         self.refused(copy, FAILURE, "is damaged", "publish", self.id)
+
+    def test_a_rollback_is_not_taken_for_a_missing_member(self):
+        for member in self.members:
+            self.join(member)
+        self.publish(self.ann)
+        self.server.stop()
+        shutil.copytree(self.server.data, self.directory / "old")
+        self.server.start()
+        self.publish(self.ann, "--until", "now")
+        self.totals()
+        self.server.stop()
+        shutil.rmtree(self.server.data)
+        (self.directory / "old").rename(self.server.data)
+        self.server.start()
+        self.refused(self.user, harness.NOT_VERIFIED, "shared by ann", "query", self.id)
 
     def test_similar_rosters_are_pointed_out(self):
         self.join(self.ann)
