@@ -12,6 +12,7 @@
 #define TC_LABEL_TOKEN "timecrypt v1 token"
 #define TC_LABEL_MANIFEST "timecrypt v1 manifest"
 #define TC_LABEL_DEFINITION "timecrypt v1 definition"
+#define TC_LABEL_COLUMNS "timecrypt v1 column names"
 #define TC_LABEL_ATTESTATION "timecrypt v1 attestation"
 #define TC_LABEL_ATTESTATION_KEY "timecrypt v1 attestation key"
 #define TC_LABEL_ROSTER "timecrypt v1 roster"

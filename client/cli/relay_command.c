@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
+#include <termios.h>
 #include <unistd.h>
 
 enum {
@@ -21,6 +22,7 @@ typedef struct {
     tc_relay *relay;
     uint64_t line, counts[TC_FRAME_INVALID + 1];
     size_t warnings;
+    bool unverified;
 
     /* The batch. Its frames lie one after another. */
     tc_buf bytes;
@@ -73,7 +75,12 @@ static tc_status send_batch(relaying *r)
     }
     r->count = r->warnings = 0;
     TC_TRY(tc_cli_emit(&r->held, true));
-    return status;
+    /* Anyone can share a stream that fails, which must not stop the frames of the others. */
+    r->unverified |= status == TC_ERR_VERIFY;
+    return status == TC_ERR_VERIFY || status == TC_ERR_FORMAT || status == TC_ERR_LIMIT ||
+                   status == TC_ERR_INVALID
+               ? TC_OK
+               : status;
 }
 
 static void end_line(relaying *r)
@@ -152,11 +159,25 @@ static tc_status conclude(const relaying *r, tc_status status)
         return TC_FAIL(status, "%s (stopped after line %" PRIu64 "; relaying frames again is safe)",
                        tc_last_error(), r->line);
     }
-    return counts[TC_FRAME_HELD] > 0
-               ? TC_FAIL(TC_ERR_DENIED, "the frames that were held are on standard output")
+    return counts[TC_FRAME_HELD] > 0 ? TC_FAIL(r->unverified ? TC_ERR_VERIFY : TC_ERR_DENIED,
+                                               "the frames that were held are on standard output")
            : counts[TC_FRAME_INVALID] > 0
                ? TC_FAIL(TC_ERR_INVALID, "some frames were invalid; the others are stored")
                : TC_OK;
+}
+
+/* A serial port would otherwise cut lines at 4,095 characters, and echo them. Its speed stays. */
+static int open_frames(const char *path)
+{
+    struct termios mode;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd >= 0 && tcgetattr(fd, &mode) == 0) {
+        mode.c_lflag &= ~(tcflag_t)(ICANON | ECHO | ISIG);
+        mode.c_cc[VMIN] = 1;
+        mode.c_cc[VTIME] = 0;
+        tcsetattr(fd, TCSANOW, &mode);
+    }
+    return fd;
 }
 
 static tc_status run_relay(tc_invocation *call)
@@ -168,7 +189,7 @@ static tc_status run_relay(tc_invocation *call)
     TC_TRY(TC_NEW(r, 1));
     r->name = standard ? "standard input" : path;
     r->half = -1;
-    int fd = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    int fd = standard ? STDIN_FILENO : open_frames(path);
     tc_status status = fd >= 0 ? tc_relay_new(call->client, &r->relay)
                                : (tc_file_error("open", path), TC_ERR_INVALID);
     if (status == TC_OK) {

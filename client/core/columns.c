@@ -25,7 +25,8 @@ void tc_columns_release(tc_columns *columns)
     }
 }
 
-tc_status tc_columns_seal(tc_columns *columns, const tc_definition *definition)
+tc_status tc_columns_seal(tc_columns *columns, const tc_definition *definition,
+                          const tc_keys *writer)
 {
     uint32_t generation = tc_definition_generation(definition);
     const tc_generation_keys *keys;
@@ -36,9 +37,11 @@ tc_status tc_columns_seal(tc_columns *columns, const tc_definition *definition)
     }
     tc_buf_u8(&page, TC_PAGE_COLUMNS);
     tc_buf_varint(&page, generation);
+    tc_buf_put(&page, TC_BYTES_OF(writer->public_key));
     tc_status status = tc_buf_status(&plain);
     TC_THEN(status, tc_seal_salted(&keys->label_key, TC_BYTES_OF(seal_context), tc_buf_view(&plain),
                                    &page));
+    TC_THEN(status, tc_keys_sign(writer, TC_LABEL_COLUMNS, &page));
     TC_THEN(status, tc_pages_add(&columns->page, tc_buf_view(&page), &columns->hash));
     tc_buf_free(&plain);
     tc_buf_free(&page);
@@ -58,7 +61,7 @@ static tc_status read_names(tc_columns *columns, tc_bytes plain)
 }
 
 tc_status tc_columns_load(tc_columns *columns, const tc_definition *definition, const tc_hash *hash,
-                          const tc_page_lookup *lookup)
+                          bool vouched, const tc_page_lookup *lookup)
 {
     tc_bytes page;
     columns->hash = *hash;
@@ -68,11 +71,20 @@ tc_status tc_columns_load(tc_columns *columns, const tc_definition *definition, 
     }
     tc_cursor in = tc_cursor_over(page);
     tc_cursor_require(&in, tc_cursor_u8(&in) == TC_PAGE_COLUMNS);
+    uint32_t generation = (uint32_t)tc_cursor_varint(&in, UINT32_MAX);
+    tc_public_key writer;
+    TC_CURSOR_INTO(&in, writer);
+    tc_bytes sealed = tc_cursor_take(&in, in.rest.len - TC_SIGNATURE_BYTES);
+    if (!vouched && !((TC_SAME(writer, definition->envelope.owner) ||
+                       tc_charter_could_write(&definition->charter, &writer, generation)) &&
+                      tc_signature_is_valid(&writer, TC_LABEL_COLUMNS, page))) {
+        return TC_FAIL(TC_ERR_VERIFY, "the column names are not a writer's");
+    }
     const tc_generation_keys *keys;
-    TC_TRY(tc_keyring_generation(&definition->keyring, tc_cursor_varint(&in, UINT32_MAX), &keys));
+    TC_TRY(tc_keyring_generation(&definition->keyring, generation, &keys));
     tc_buf plain = {0};
     tc_status status =
-        tc_unseal_salted(&keys->label_key, TC_BYTES_OF(seal_context), in.rest, &plain);
+        tc_unseal_salted(&keys->label_key, TC_BYTES_OF(seal_context), sealed, &plain);
     TC_THEN(status, read_names(columns, tc_buf_view(&plain)));
     tc_buf_free(&plain);
     return status;

@@ -348,7 +348,7 @@ static tc_status store_pages(tc_draft *draft)
     tc_state *next = draft->next;
     const tc_columns *columns = base_columns(draft);
     if (next->columns != columns) {
-        TC_TRY(tc_columns_seal(next->columns, next->definition));
+        TC_TRY(tc_columns_seal(next->columns, next->definition, draft->keys));
         TC_TRY(tc_pages_diff(columns != NULL ? &columns->page : NULL, &next->columns->page,
                              &draft->commit));
     }

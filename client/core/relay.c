@@ -51,6 +51,36 @@ static bool fits(const tc_state *state, const tc_frame *frame)
            (!tc_state_is_writer(state) || frame->run.columns <= tc_state_column_count(state));
 }
 
+/* Whether a record is of the frame's run. Anyone can copy a salt, so that alone does not tell. */
+static bool is_same_run(const tc_run *stored, const tc_run *sent)
+{
+    return stored != NULL && TC_SAME(stored->salt, sent->salt) &&
+           stored->generation == sent->generation && stored->columns == sent->columns;
+}
+
+/* Why a frame's keys are not taken; NULL if they are. */
+static const char *doubt_keys(const tc_relaying *relaying, const tc_state *state,
+                              const tc_frame *frame)
+{
+    uint32_t current = tc_definition_generation(state->definition);
+    if (frame->run.generation > current) {
+        return "it has newer keys than the stream; was the server restored?";
+    }
+    return frame->run.generation == current ||
+                   (tc_state_is_writer(state) && relaying->takes_old_keys)
+               ? NULL
+               : "it has the keys from before a revocation. Provision the device again; a writer "
+                 "who trusts the frame can store it with --old-keys";
+}
+
+static tc_relay_step judge_signature(const tc_relaying *relaying, const tc_state *state,
+                                     tc_arrival *arrival)
+{
+    const char *doubt = doubt_keys(relaying, state, &arrival->frame);
+    return doubt != NULL ? tell(arrival, TC_FRAME_HELD, doubt)
+                         : (tc_relay_step){arrival, TC_RELAY_PROVE};
+}
+
 static tc_relay_step judge_window(const tc_relaying *relaying, const tc_state *state,
                                   tc_arrival *arrival)
 {
@@ -59,18 +89,12 @@ static tc_relay_step judge_window(const tc_relaying *relaying, const tc_state *s
     uint32_t current = tc_definition_generation(state->definition);
     const tc_run *stored = tc_runs_at(tc_state_runs(state, TC_BASE_SERIES), window);
     bool is_old = frame->run.generation < current, has_keys = tc_state_is_writer(state);
-    if (stored != NULL && TC_SAME(stored->salt, frame->run.salt)) {
+    const char *doubt = doubt_keys(relaying, state, frame);
+    if (is_same_run(stored, &frame->run)) {
         return tell(arrival, TC_FRAME_REPEATED, "its window is stored");
     }
-    if (frame->run.generation > current) {
-        return tell(arrival, TC_FRAME_HELD,
-                    "it has newer keys than the stream; was the server restored?");
-    }
-    if (is_old && !(has_keys && relaying->takes_old_keys)) {
-        return tell(
-            arrival, TC_FRAME_HELD,
-            "it has the keys from before a revocation. Provision the device again; a writer "
-            "who trusts the frame can store it with --old-keys");
+    if (doubt != NULL) {
+        return tell(arrival, TC_FRAME_HELD, doubt);
     }
     if (!is_linked(state, frame) || !fits(state, frame)) {
         return tell(arrival, TC_FRAME_INVALID,
@@ -118,7 +142,7 @@ static tc_status plan_kind(tc_relaying *relaying, const tc_state *state, tc_fram
             continue;
         }
         tc_relay_step step = kind == TC_FRAME_WINDOW ? judge_window(relaying, state, *each)
-                                                     : (tc_relay_step){*each, TC_RELAY_PROVE};
+                                                     : judge_signature(relaying, state, *each);
         bool is_free = true;
         TC_TRY(step.action != TC_RELAY_TELL ? claim(frame, claimed, &is_free) : TC_OK);
         if (is_free) {
@@ -233,7 +257,7 @@ static bool wants_proof(const tc_state *state, const tc_run *run, int64_t window
 {
     const tc_run *stored = tc_runs_at(tc_state_runs(state, TC_BASE_SERIES), window);
     return tc_state_is_attested(state) && window >= state->decay.chunks_before &&
-           (stored != NULL ? TC_SAME(stored->salt, run->salt)
+           (stored != NULL ? is_same_run(stored, run)
                            : run->generation == tc_definition_generation(state->definition));
 }
 

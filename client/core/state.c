@@ -134,7 +134,8 @@ static tc_status refuse(const char *why)
     return TC_FAIL(TC_ERR_VERIFY, "%s", why);
 }
 
-static tc_status read_columns(const tc_evidence *evidence, tc_cursor *in, tc_state *state)
+static tc_status read_columns(const tc_evidence *evidence, bool by_writer, tc_cursor *in,
+                              tc_state *state)
 {
     tc_columns *known = evidence->cached != NULL ? evidence->cached->columns : NULL;
     tc_hash hash;
@@ -144,7 +145,7 @@ static tc_status read_columns(const tc_evidence *evidence, tc_cursor *in, tc_sta
         return TC_OK;
     }
     TC_TRY(tc_columns_new(NULL, &state->columns));
-    return tc_columns_load(state->columns, state->definition, &hash,
+    return tc_columns_load(state->columns, state->definition, &hash, by_writer,
                            &(tc_page_lookup){.sent = evidence->pages});
 }
 
@@ -173,11 +174,17 @@ static tc_status read_tree(const tc_evidence *evidence, uint32_t series, tc_byte
     return TC_OK;
 }
 
-static tc_status read_body(const tc_evidence *evidence, tc_bytes body, tc_state *state)
+/* Only the manifest protects the column names and the tail from readers, who can seal both. So a
+ * relay, which could be in league with one, vouches for neither. */
+static tc_status read_body(const tc_evidence *evidence, const tc_manifest_envelope *manifest,
+                           tc_state *state)
 {
-    tc_cursor in = tc_cursor_over(body);
+    bool by_writer =
+        TC_SAME(manifest->signer, state->definition->envelope.owner) ||
+        tc_charter_has_grant(&state->definition->charter, &manifest->signer, TC_GRANT_WRITE);
+    tc_cursor in = tc_cursor_over(manifest->body);
     if (tc_cursor_varint(&in, 1)) {
-        TC_TRY(read_columns(evidence, &in, state));
+        TC_TRY(read_columns(evidence, by_writer, &in, state));
     }
     state->frontier = tc_cursor_svarint(&in, -TC_MAX_WINDOW, TC_MAX_WINDOW - 1);
     state->closed_ns = tc_cursor_svarint(&in, TC_TIME_MIN, TC_TIME_MAX);
@@ -186,6 +193,9 @@ static tc_status read_body(const tc_evidence *evidence, tc_bytes body, tc_state 
         tc_cursor_svarint(&in, -TC_MAX_WINDOW, state->decay.chunks_before);
     state->decay.writable_ns = tc_cursor_svarint(&in, TC_TIME_MIN, TC_TIME_MAX);
     state->tail.segments = (uint32_t)tc_cursor_varint(&in, TC_MAX_TAIL_SEGMENTS);
+    if (state->tail.segments > 0 && !by_writer) {
+        return refuse("a relay has signed a manifest with an open window");
+    }
     if (state->tail.segments > 0) {
         state->tail.window = tc_cursor_svarint(&in, -TC_MAX_WINDOW, TC_MAX_WINDOW - 1);
         state->tail.points = tc_cursor_varint(&in, TC_MAX_WINDOW_POINTS);
@@ -279,14 +289,7 @@ static tc_status verify(const tc_keys *caller, const tc_evidence *evidence, tc_s
     TC_TRY(enter_history(state, &after));
     tc_anchor offered = tc_state_anchor(state);
     TC_TRY(check_continues(evidence->anchor, &offered, &before, head->proof));
-    TC_TRY(tc_state_exists(state) ? read_body(evidence, manifest.body, state) : TC_OK);
-    /* Writers build on a tail because its manifest vouches for it. A reader can seal segments, and
-     * could have a relay list them. */
-    const tc_definition *definition = state->definition;
-    return state->tail.segments == 0 || TC_SAME(manifest.signer, definition->envelope.owner) ||
-                   tc_charter_has_grant(&definition->charter, &manifest.signer, TC_GRANT_WRITE)
-               ? TC_OK
-               : refuse("a relay has signed a manifest with an open window");
+    return tc_state_exists(state) ? read_body(evidence, &manifest, state) : TC_OK;
 }
 
 tc_status tc_state_verify(const tc_keys *caller, const tc_evidence *evidence, tc_state **state)

@@ -577,7 +577,7 @@ TC_API void tc_provision_set_coupons(tc_provision *provision, uint32_t height, u
                                      uint32_t stride, uint32_t coupons);
 
 /* Gives a new identity a write grant, and durably writes its flash image, which is secret, to a new
- * file. Only an owner may. Any revocation on the stream ends the image's keys. */
+ * file. Only an owner may. After any revocation on the stream its frames are held. */
 TC_API TC_MUST_CHECK tc_status tc_stream_provision(tc_stream *stream, tc_provision *provision,
                                                    const char *path);
 
@@ -605,8 +605,9 @@ TC_API TC_MUST_CHECK tc_status tc_relay_new(tc_client *client, tc_relay **relay)
  * writer could have made. */
 TC_API void tc_relay_set_old_keys(tc_relay *relay, bool accept);
 
-/* Commits up to 65,536 frames in any order, and calls `visit` for each in turn. It fails, with
- * those frames held, if the server does. Sending a frame again is safe. */
+/* Commits up to 65,536 frames in any order, and calls `visit` for each in turn. If the server or a
+ * stream fails, those frames are held, the others go on, and it returns the failure. Sending a
+ * frame again is safe. */
 TC_API TC_MUST_CHECK tc_status tc_relay_send(tc_relay *relay, const void *const *frames,
                                              const size_t *lens, size_t count,
                                              tc_frame_visitor *visit, void *context);

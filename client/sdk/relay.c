@@ -5,7 +5,7 @@
 
 enum {
     MAX_FRAMES = 65536,
-    MAX_KEPT_STREAMS = 65536
+    MAX_KEPT = 65536 /* streams, or signatures */
 };
 
 struct tc_relay {
@@ -13,6 +13,7 @@ struct tc_relay {
     bool takes_old_keys;
     tc_map ids;
     TC_VEC(tc_stream *) streams;
+    tc_map signatures; /* hashes of those stored, which the manifest does not tell of */
 };
 
 /* One stream's share of a call. It must not move. */
@@ -25,7 +26,8 @@ typedef struct {
 typedef struct {
     tc_arrival arrival;
     size_t stream;     /* its number in the relay */
-    const char *fault; /* in its form; NULL for none */
+    tc_hash hash;      /* of a signature */
+    const char *fault; /* why it need not go to the server; otherwise NULL */
 } item;
 
 tc_status tc_relay_new(tc_client *client, tc_relay **relay)
@@ -49,6 +51,7 @@ static void drop_streams(tc_relay *relay)
     }
     TC_VEC_FREE(&relay->streams);
     tc_map_free(&relay->ids);
+    tc_map_free(&relay->signatures);
 }
 
 void tc_relay_free(tc_relay *relay)
@@ -94,6 +97,14 @@ static tc_status read_item(tc_relay *relay, tc_bytes bytes, tc_arena *arena, ite
         each->arrival.fate = status == TC_ERR_FORMAT ? TC_FRAME_HELD : TC_FRAME_INVALID;
         return TC_OK;
     }
+    if (each->arrival.frame.kind == TC_FRAME_SIGNATURE) {
+        each->hash = TC_HASH("timecrypt v1 relayed", bytes);
+        if (tc_map_find(&relay->signatures, TC_BYTES_OF(each->hash)) != TC_MAP_MISSING) {
+            each->fault = "it is stored";
+            each->arrival.fate = TC_FRAME_REPEATED;
+            return TC_OK;
+        }
+    }
     const tc_stream_id *id = &each->arrival.frame.stream;
     each->stream = tc_map_find(&relay->ids, TC_BYTES_OF(*id));
     if (each->stream == TC_MAP_MISSING) {
@@ -138,12 +149,18 @@ static tc_status assign(tc_relay *relay, batch *b, size_t count)
     return TC_OK;
 }
 
-/* Returns the first failure that is not just a refusal of one stream. */
-static tc_status report(const batch *b, size_t count, tc_frame_visitor *visit, void *context)
+/* Returns the worst failure that is not just a refusal of one stream. */
+static tc_status report(tc_relay *relay, const batch *b, size_t count, tc_frame_visitor *visit,
+                        void *context)
 {
     errand *failed = NULL;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, number; i < count; i++) {
         const item *each = &b->items[i];
+        if (each->arrival.decided && each->arrival.fate == TC_FRAME_STORED &&
+            each->arrival.frame.kind == TC_FRAME_SIGNATURE &&
+            tc_map_add(&relay->signatures, TC_BYTES_OF(each->hash), &number) != TC_OK) {
+            tc_map_free(&relay->signatures); /* which only saves work */
+        }
         if (each->fault != NULL || each->arrival.decided) {
             const char *why = each->fault != NULL ? each->fault : each->arrival.why;
             visit(context, i, each->arrival.fate, why != NULL ? why : "");
@@ -151,7 +168,10 @@ static tc_status report(const batch *b, size_t count, tc_frame_visitor *visit, v
         }
         errand *e = b->by_stream[each->stream];
         visit(context, i, TC_FRAME_HELD, tc_buf_text(&e->why));
-        failed = failed == NULL && e->change.failure != TC_ERR_DENIED ? e : failed;
+        tc_status failure = e->change.failure;
+        failed = failure == TC_ERR_UNAVAILABLE || (failed == NULL && failure != TC_ERR_DENIED)
+                     ? e
+                     : failed;
     }
     return failed != NULL ? TC_FAIL(failed->change.failure, "%s", tc_buf_text(&failed->why))
                           : TC_OK;
@@ -164,7 +184,7 @@ tc_status tc_relay_send(tc_relay *relay, const void *const *frames, const size_t
         return TC_FAIL(TC_ERR_LIMIT, "one call relays at most %d frames", MAX_FRAMES);
     }
     /* Noise names streams that do not exist. */
-    if (relay->streams.count > MAX_KEPT_STREAMS) {
+    if (relay->streams.count > MAX_KEPT || relay->signatures.keys.count > MAX_KEPT) {
         drop_streams(relay);
     }
     batch b = {0};
@@ -175,7 +195,7 @@ tc_status tc_relay_send(tc_relay *relay, const void *const *frames, const size_t
     tc_attempt attempt = tc_attempt_begin(relay->client, 0);
     if (TC_THEN(status, assign(relay, &b, count)) == TC_OK) {
         status = tc_changes_run(&attempt, b.changes.items, b.changes.count);
-        status = status == TC_ERR_MEMORY ? status : report(&b, count, visit, context);
+        status = status == TC_ERR_MEMORY ? status : report(relay, &b, count, visit, context);
     }
     TC_EACH (change, &b.changes) {
         tc_relaying_free(&((errand *)*change)->relaying);

@@ -8,6 +8,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+import termios
 
 sys.path.insert(0, str(pathlib.Path(__file__).absolute().parents[1] / "e2e"))
 import harness  # noqa: E402
@@ -59,7 +60,7 @@ class FirmwareTest(harness.TestCase):
         process = self.start(*arguments, **keywords)
         output, _ = process.communicate(packed(rows), harness.TIMEOUT_S)
         self.assertEqual(process.returncode, code)
-        return output.decode().splitlines(keepends=True)
+        return output.decode().splitlines(keepends=True)[1:]
 
     def assert_holds(self, rows):
         self.assert_same_list(
@@ -110,7 +111,7 @@ class FirmwareTest(harness.TestCase):
                     process = self.start(str(first // 4 % 2))
                     process.stdin.write(packed(sent[:-50]))
                     process.stdin.flush()
-                    frames += [process.stdout.readline().decode() for _ in range(6)]
+                    frames += [process.stdout.readline().decode() for _ in range(7)]
                     process.kill()
                     process.wait()
                     rows += sent[:-60]
@@ -142,6 +143,21 @@ class FirmwareTest(harness.TestCase):
         self.assertEqual(held, "".join(frames[1:]))
         self.user.run("relay", "--old-keys", stdin=held)
         self.assert_holds(readings(range(3)))
+
+    def test_a_serial_port_passes_long_frames_as_they_come(self):
+        self.provision("--attest", "lms", "--height", "5")
+        text = "".join(self.frames(readings([0]))).encode()
+        self.assertGreater(len(text.split()[1]), 4096)
+        device, port = os.openpty()
+        self.addCleanup(os.close, device)
+        self.addCleanup(os.close, port)
+        relay = self.enterContext(self.relay.start("relay", os.ttyname(port)))
+        self.addCleanup(relay.kill)
+        harness.wait_until(lambda: not termios.tcgetattr(port)[3] & termios.ICANON, "the relay")
+        while text:
+            text = text[os.write(device, text):]
+        harness.wait_until(lambda: "60 points" in self.user.run("audit", "s", code=None).stdout,
+                           "the signed window")
 
     def test_provisioning_says_what_is_wrong(self):
         self.provision()

@@ -142,6 +142,34 @@ Test(relay, cannot_vouch_for_a_tail)
     tc_stream_close(shared);
 }
 
+/* Renames the columns with what a reader has, and signs as someone who is no writer. */
+static tc_status swap_names(tc_change *change, tc_source *source, tc_draft *draft)
+{
+    (void)change, (void)source;
+    tc_keyring *keys = &draft->next->definition->keyring;
+    keys->generations[0].label_key = stream->state->definition->keyring.generations[0].label_key;
+    for (size_t i = RIG_COLUMNS, column; i-- > 0;) {
+        TC_TRY(tc_draft_column(draft, rig_columns[i], &column));
+    }
+    return TC_OK;
+}
+
+Test(relay, cannot_rename_columns_with_a_readers_help)
+{
+    static const tc_change_type type = {plan_nothing, swap_names, tc_change_settle_once, true};
+    double value;
+    begin(TC_ATTESTATION_NONE, 1);
+    rig_send_hour(device, 0, 5);
+    cr_assert_str_eq(RELAY(&relay, 0), "s");
+    tc_stream *shared = shared_with(&relay);
+    tc_change change;
+    tc_change_init(&change, &type, shared, true);
+    OK(tc_change_run(&change));
+    EXPECT_STATUS(TC_ERR_VERIFY, ask_stat(stream, "a", TC_STAT_SUM, ALL_TIME, &value));
+    cr_expect_not_null(strstr(tc_last_error(), "column names"));
+    tc_stream_close(shared);
+}
+
 Test(relay, stores_no_frame_that_is_cut_or_altered)
 {
     begin(TC_ATTESTATION_ED25519, 1);
@@ -241,4 +269,16 @@ Test(relay, a_writer_adds_what_a_relay_holds_and_replaces_nothing)
     cr_expect_str_eq(RELAY(&relay, 3), "s");
     cr_expect_eq(total(), 11011);
     person_free(&stranger);
+}
+
+Test(relay, holds_signatures_from_before_a_revocation)
+{
+    begin(TC_ATTESTATION_ED25519, 1);
+    rig_send_hour(device, 0, 1);
+    cr_expect_str_eq(RELAY(&relay, 0), "s");
+    OK(tc_stream_revoke(stream, tc_identity_id(relay.identity)));
+    rig_grant(stream, &relay, TC_GRANT_RELAY);
+    cr_expect_str_eq(RELAY(&relay, 0, 1), "rh");
+    cr_expect_str_eq(rig_relay(&owner, (size_t[]){1}, 1, true), "s");
+    OK(audit(&(uint64_t){0}));
 }

@@ -78,7 +78,8 @@ def expected(streams, start, end):
     if n > 0:
         spread = dot(zip(values, values)) - total * total / n
         known.update(line(points, start), sum=total, mean=total / n, min=values[0], max=values[-1],
-                     first=points[0][1], last=points[-1][1],
+                     first=max(v for t, v in points if t == points[0][0]),
+                     last=max(v for t, v in points if t == points[-1][0]),
                      variance_pop=spread / n, stddev_pop=math.sqrt(spread / n))
         known.update({name: quantile(values, name) for name in QUANTILES.split(",")})
     if n > 1:

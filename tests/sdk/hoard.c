@@ -130,8 +130,8 @@ bool hoard_unseals(const hoarded *item, tc_aggregate aggregates[TC_GROUP_COLUMNS
     TC_ASSERT(real->generation_count <= TC_COUNT(generations));
     TC_EACH (given, &hoard.given) {
         const tc_keyring *held = &(*given)->keyring;
-        tc_keyring relabelled = {held->has_secrets, generations, real->generation_count,
-                                 .nodes = held->nodes};
+        tc_keyring relabelled = {held->has_secrets, .generations = generations,
+                                 .generation_count = real->generation_count, .nodes = held->nodes};
         for (size_t i = 0; i < (held->has_secrets ? held->generation_count : held->granted_count);
              i++) {
             tc_granted_keys span = held->has_secrets ? (tc_granted_keys){0} : held->granted[i];

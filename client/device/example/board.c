@@ -197,6 +197,7 @@ static int run(void)
     input = open_file(":tt", 0);
     output = open_file(":tt", MODE_WRITE);
     errors = open_file(":tt", MODE_APPEND);
+    write_file(output, "\n", 1); /* ends a frame that a power cut left half sent */
     image = open_file(next_word(&rest), MODE_UPDATE);
     entropy = open_file(next_word(&rest), MODE_READ);
     flash_bytes = CALL(CALL_LENGTH, image);
