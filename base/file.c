@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +14,11 @@ tc_status tc_file_error(const char *verb, const char *path)
 {
     char text[128];
     return TC_FAIL(TC_ERR_IO, "cannot %s %s: %s", verb, path, strerror_r(errno, text, sizeof text));
+}
+
+tc_status tc_file_damaged(const char *path)
+{
+    return TC_FAIL(TC_ERR_IO, "%s is damaged", path);
 }
 
 static tc_status read_all(int fd, const char *path, size_t max_bytes, tc_buf *contents)
@@ -58,18 +64,36 @@ bool tc_file_write_all(int fd, tc_bytes bytes)
     return true;
 }
 
+tc_status tc_file_lock_directory(const char *path, int *fd)
+{
+    *fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (*fd >= 0 && TEMP_FAILURE_RETRY(flock(*fd, LOCK_EX)) == 0) {
+        return TC_OK;
+    }
+    tc_status status = tc_file_error("lock", path);
+    if (*fd >= 0) {
+        close(*fd);
+    }
+    *fd = -1;
+    return status;
+}
+
+tc_status tc_file_sync_directory(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0) {
+        return tc_file_error("open", path);
+    }
+    tc_status status = fsync(fd) == 0 ? TC_OK : tc_file_error("sync", path);
+    close(fd);
+    return status;
+}
+
 tc_status tc_file_sync_parent(const char *path)
 {
     char copy[PATH_MAX];
     snprintf(copy, sizeof copy, "%s", path);
-    const char *parent = dirname(copy);
-    int fd = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0) {
-        return tc_file_error("open", parent);
-    }
-    tc_status status = fsync(fd) == 0 ? TC_OK : tc_file_error("sync", parent);
-    close(fd);
-    return status;
+    return tc_file_sync_directory(dirname(copy));
 }
 
 tc_status tc_file_write(const char *path, tc_bytes contents, bool replace)

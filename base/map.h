@@ -16,6 +16,8 @@ typedef struct {
 } tc_map;
 
 /* A quick hash that is not cryptographic. */
+/* Its values never change: a home's files hold them as checksums, and nodes place shards by them.
+ */
 uint64_t tc_map_hash(tc_bytes key);
 
 /* The key's number, or TC_MAP_MISSING. */

@@ -96,7 +96,7 @@ def by_size(name: str, values: list[float]) -> list[Figure]:
 
 def run(rig: Rig) -> list[Figure]:
     with contextlib.ExitStack() as stack:
-        subjects = [Subject(rig, stack.enter_context(rig.server("--cache-mb", str(CACHE_MB))),
+        subjects = [Subject(rig, stack.enter_context(rig.server("--cache", f"{CACHE_MB}M")),
                             rig.new_home(), max(int(points * rig.scale), 3))
                     for points in SIZES.values()]
         imports = [subject.load() for subject in subjects]
@@ -110,7 +110,7 @@ def run(rig: Rig) -> list[Figure]:
         Figure("mean_time_ratio", statistics.median(large / small for small, large in runs)),
         *by_size("mean_{}_ms", [statistics.median(times) for times in zip(*runs)]),
         Figure("server_memory_over_caches_mb", max(peaks_mb) - CACHE_MB,
-               f"peak resident memory with --cache-mb {CACHE_MB}, less that"),
+               f"peak resident memory with --cache {CACHE_MB}M, less that"),
         *by_size("server_peak_{}_mb", peaks_mb),
         *on_new_server(rig, "late_flush", "10,000 streams: flushes 96 to 100 against 2 to 6"),
     ]

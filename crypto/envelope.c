@@ -1,5 +1,7 @@
 #include "crypto/envelope.h"
 
+#include "base/format.h"
+
 tc_stream_id tc_envelope_stream_id(const tc_public_key *owner, const tc_stream_id *name_tag)
 {
     tc_hash hash = TC_HASH("timecrypt v1 stream", TC_BYTES_OF(*owner), TC_BYTES_OF(*name_tag));
@@ -63,13 +65,10 @@ void tc_envelope_write_span(uint32_t series, tc_range windows, tc_buf *out)
 static tc_status read_body(tc_bytes bytes, const char *what, size_t ending_bytes, tc_cursor *in,
                            tc_bytes *body)
 {
-    if (bytes.len > 0 && bytes.data[0] > TC_ENVELOPE_FORMAT) {
-        return TC_FAIL(TC_ERR_FORMAT, "the %s has format %d, and this release reads format %d",
-                       what, bytes.data[0], TC_ENVELOPE_FORMAT);
-    }
+    TC_TRY(tc_format_check(what, bytes.len > 0 ? bytes.data[0] : 0, TC_ENVELOPE_FORMAT));
     *body = tc_cursor_take(in, in->rest.len - ending_bytes);
     if (in->failed || ending_bytes == 0 || bytes.len > TC_MAX_SIGNED_BYTES) {
-        return TC_FAIL(TC_ERR_INVALID, "the %s is malformed", what);
+        return TC_FAIL(TC_ERR_INVALID, "%s is malformed", what);
     }
     return TC_OK;
 }
@@ -84,7 +83,7 @@ tc_status tc_envelope_read_manifest(tc_bytes bytes, tc_manifest_envelope *manife
     TC_CURSOR_INTO(&in, manifest->definition);
     TC_CURSOR_INTO(&in, manifest->history);
     TC_CURSOR_INTO(&in, manifest->signer);
-    return read_body(bytes, "manifest", tc_voucher_find(bytes).len, &in, &manifest->body);
+    return read_body(bytes, "the manifest", tc_voucher_find(bytes).len, &in, &manifest->body);
 }
 
 tc_status tc_envelope_read_definition(tc_bytes bytes, tc_definition_envelope *definition)
@@ -100,7 +99,7 @@ tc_status tc_envelope_read_definition(tc_bytes bytes, tc_definition_envelope *de
     for (tc_member member; tc_envelope_next_member(&members, &member);) {
     }
     tc_cursor_require(&in, tc_cursor_done(&members));
-    return read_body(bytes, "definition", TC_SIGNATURE_BYTES, &in, &definition->body);
+    return read_body(bytes, "the definition", TC_SIGNATURE_BYTES, &in, &definition->body);
 }
 
 bool tc_envelope_next_member(tc_cursor *members, tc_member *member)

@@ -7,7 +7,10 @@
  *   member      public key, u8 writer, blob of (varint series, svarint first, svarint end)...
  *
  * A definition's number is the version of the commit that brought it. A manifest's hash covers all
- * but its voucher. */
+ * but its voucher.
+ *
+ * A body starts with a format of its own, so that bodies can change without servers, and so that a
+ * client can check the signature before it believes that a stream is newer than it is. */
 #ifndef TC_CRYPTO_ENVELOPE_H
 #define TC_CRYPTO_ENVELOPE_H
 
@@ -15,6 +18,7 @@
 #include "crypto/voucher.h"
 
 #define TC_ENVELOPE_FORMAT 1
+#define TC_BODY_FORMAT 1
 
 typedef struct {
     tc_stream_id stream;

@@ -1,5 +1,7 @@
 #include "crypto/public_id.h"
 
+#include "base/format.h"
+#include "base/text_cursor.h"
 #include "crypto/hash.h"
 
 #define PREFIX "tc1"
@@ -28,6 +30,10 @@ void tc_public_id_format(const tc_public_key *key, char text[TC_PUBLIC_ID_BYTES]
 tc_status tc_public_id_parse(tc_bytes text, tc_public_key *key)
 {
     size_t at = strlen(PREFIX);
+    if (text.len > at && memcmp(text.data, PREFIX, at - 1) == 0 && tc_is_digit(text.data[at - 1]) &&
+        tc_format_check("the public id", text.data[at - 1] - '0', 1) != TC_OK) {
+        return TC_ERR_INVALID;
+    }
     if (text.len != TC_PUBLIC_ID_BYTES - 1 || memcmp(text.data, PREFIX, at) != 0) {
         return TC_FAIL(TC_ERR_INVALID, "a public id is " PREFIX " and %zu more letters and digits",
                        TC_PUBLIC_ID_BYTES - 1 - at);

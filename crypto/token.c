@@ -1,5 +1,6 @@
 #include "crypto/token.h"
 
+#include "base/format.h"
 #include "base/text_cursor.h"
 
 #include <arpa/inet.h>
@@ -48,6 +49,13 @@ tc_status tc_token_verify(tc_bytes text, tc_token *token)
 {
     uint8_t bytes[TC_TOKEN_TEXT_BYTES];
     size_t len = 0;
+    /* A newer token may have any length. Its first four characters hold its format. */
+    if (text.len >= SCHEME_BYTES + 4 &&
+        sodium_base642bin(bytes, sizeof bytes, (const char *)text.data + SCHEME_BYTES, 4, NULL,
+                          &len, NULL, BASE64) == 0 &&
+        tc_format_check("the token", bytes[0], FORMAT) != TC_OK) {
+        return TC_ERR_DENIED;
+    }
     if (text.len != TC_TOKEN_TEXT_BYTES - 1 || memcmp(text.data, scheme, SCHEME_BYTES) != 0 ||
         sodium_base642bin(bytes, sizeof bytes, (const char *)text.data + SCHEME_BYTES,
                           text.len - SCHEME_BYTES, NULL, &len, NULL, BASE64) != 0) {

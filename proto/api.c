@@ -9,7 +9,7 @@
 /* By Outcome.Code. */
 static const tc_status outcome_codes[] = {
     TC_OK,           TC_ERR_INVALID,     TC_ERR_LIMIT,    TC_ERR_NOT_FOUND, TC_ERR_DENIED,
-    TC_ERR_CONFLICT, TC_ERR_UNAVAILABLE, TC_ERR_NO_SPACE, TC_ERR_IO,
+    TC_ERR_CONFLICT, TC_ERR_UNAVAILABLE, TC_ERR_NO_SPACE, TC_ERR_IO,        TC_ERR_FORMAT,
 };
 
 static tc_status copy_exactly(ProtobufCBinaryData data, const char *what, void *to, size_t len)
@@ -21,7 +21,7 @@ static tc_status copy_exactly(ProtobufCBinaryData data, const char *what, void *
     return TC_OK;
 }
 
-static tc_status stream_tc_message_view(ProtobufCBinaryData data, tc_stream_id *stream)
+static tc_status stream_from_pb(ProtobufCBinaryData data, tc_stream_id *stream)
 {
     return copy_exactly(data, "a stream id", stream, sizeof *stream);
 }
@@ -60,9 +60,9 @@ static void *repeated(tc_arena *arena, size_t count, size_t message_bytes)
 static PB(Outcome) outcome_to_pb(tc_outcome outcome)
 {
     PB(Outcome) pb = TIMECRYPT__V1__OUTCOME__INIT;
-    while (pb.code < TIMECRYPT__V1__OUTCOME__CODE__FAILED &&
-           outcome_codes[pb.code] != outcome.status) {
-        pb.code++;
+    pb.code = TIMECRYPT__V1__OUTCOME__CODE__FAILED;
+    for (size_t code = 0; code < TC_COUNT(outcome_codes); code++) {
+        pb.code = outcome_codes[code] == outcome.status ? (PB(Outcome__Code))code : pb.code;
     }
     if (outcome.message != NULL) {
         pb.message = (char *)outcome.message;
@@ -70,7 +70,7 @@ static PB(Outcome) outcome_to_pb(tc_outcome outcome)
     return pb;
 }
 
-static tc_outcome outcome_tc_message_view(const PB(Outcome) * pb)
+static tc_outcome outcome_from_pb(const PB(Outcome) * pb)
 {
     bool known = (size_t)pb->code < TC_COUNT(outcome_codes);
     return (tc_outcome){known ? outcome_codes[pb->code] : TC_ERR_IO, pb->message};
@@ -86,7 +86,7 @@ static PB(Span) span_to_pb(const tc_span *span)
     return pb;
 }
 
-static tc_span span_tc_message_view(const PB(Span) * pb)
+static tc_span span_from_pb(const PB(Span) * pb)
 {
     return pb != NULL ? (tc_span){{pb->series, pb->group}, {pb->first, pb->end}} : (tc_span){0};
 }
@@ -105,7 +105,7 @@ static PB(Record) record_to_pb(const tc_record *record)
     return pb;
 }
 
-static tc_record record_tc_message_view(const PB(Record) * pb)
+static tc_record record_from_pb(const PB(Record) * pb)
 {
     return (tc_record){{pb->series, pb->group},
                        pb->window,
@@ -161,10 +161,9 @@ tc_status tc_api_pack_commit(const tc_commit *commit, tc_buf *request)
     return status;
 }
 
-static tc_status commit_tc_message_view(const PB(StreamCommit) * pb, tc_arena *arena,
-                                        tc_commit *commit)
+static tc_status commit_from_pb(const PB(StreamCommit) * pb, tc_arena *arena, tc_commit *commit)
 {
-    TC_TRY(stream_tc_message_view(pb->stream, &commit->stream));
+    TC_TRY(stream_from_pb(pb->stream, &commit->stream));
     commit->expected_version = pb->expected_version;
     commit->manifest = tc_message_view(pb->manifest);
     commit->definition = tc_message_view(pb->definition);
@@ -177,13 +176,13 @@ static tc_status commit_tc_message_view(const PB(StreamCommit) * pb, tc_arena *a
     TC_TRY(ARENA_VEC(arena, &commit->puts, pb->n_puts));
     TC_TRY(ARENA_VEC(arena, &commit->pages, pb->n_pages));
     for (size_t i = 0; i < pb->n_deletes; i++) {
-        commit->deletes.items[i] = span_tc_message_view(pb->deletes[i]);
+        commit->deletes.items[i] = span_from_pb(pb->deletes[i]);
     }
     for (size_t i = 0; i < pb->n_chunk_deletes; i++) {
-        commit->chunk_deletes.items[i] = span_tc_message_view(pb->chunk_deletes[i]);
+        commit->chunk_deletes.items[i] = span_from_pb(pb->chunk_deletes[i]);
     }
     for (size_t i = 0; i < pb->n_puts; i++) {
-        commit->puts.items[i] = record_tc_message_view(pb->puts[i]);
+        commit->puts.items[i] = record_from_pb(pb->puts[i]);
     }
     for (size_t i = 0; i < pb->n_pages; i++) {
         tc_page *page = &commit->pages.items[i];
@@ -193,16 +192,46 @@ static tc_status commit_tc_message_view(const PB(StreamCommit) * pb, tc_arena *a
     return TC_OK;
 }
 
+static size_t unknown_fields(ProtobufCMessage *const *messages, size_t count)
+{
+    size_t unknown = 0;
+    for (size_t i = 0; i < count; i++) {
+        unknown += messages[i]->n_unknown_fields;
+    }
+    return unknown;
+}
+
+#define UNKNOWN_FIELDS(message, field)                                                             \
+    unknown_fields((ProtobufCMessage *const *)(message)->field, (message)->n_##field)
+
+/* A later release's field would be acknowledged and not applied, while the manifest says it was. */
+static tc_status check_known(const PB(CommitRequest) * request)
+{
+    size_t unknown = request->base.n_unknown_fields;
+    for (size_t i = 0; i < request->n_commits; i++) {
+        const PB(StreamCommit) *commit = request->commits[i];
+        unknown += commit->base.n_unknown_fields + UNKNOWN_FIELDS(commit, deletes) +
+                   UNKNOWN_FIELDS(commit, chunk_deletes) + UNKNOWN_FIELDS(commit, puts) +
+                   UNKNOWN_FIELDS(commit, pages);
+    }
+    return unknown == 0
+               ? TC_OK
+               : TC_FAIL(
+                     TC_ERR_FORMAT,
+                     "the commit has a field that needs a newer server than this one, " TC_VERSION);
+}
+
 tc_status tc_api_receive_commits(tc_call *call, tc_arena *arena, tc_commit **commits, size_t *count)
 {
     void *message;
     TC_TRY(tc_message_expect(call, TYPE(commit_request), TC_ERR_INVALID, arena, &message));
     const PB(CommitRequest) *request = message;
+    TC_TRY(check_known(request));
     *count = request->n_commits;
     TC_TRY(check_stream_count(*count));
     TC_TRY(TC_ARENA_NEW(arena, *commits, *count));
     for (size_t i = 0; i < *count; i++) {
-        TC_TRY(commit_tc_message_view(request->commits[i], arena, &(*commits)[i]));
+        TC_TRY(commit_from_pb(request->commits[i], arena, &(*commits)[i]));
     }
     return TC_OK;
 }
@@ -232,7 +261,7 @@ tc_status tc_api_receive_outcomes(tc_call *call, size_t count, tc_arena *arena,
     }
     TC_TRY(TC_ARENA_NEW(arena, *outcomes, count));
     for (size_t i = 0; i < count; i++) {
-        (*outcomes)[i] = outcome_tc_message_view(response->outcomes[i]);
+        (*outcomes)[i] = outcome_from_pb(response->outcomes[i]);
     }
     return TC_OK;
 }
@@ -274,17 +303,17 @@ tc_status tc_api_pack_read(const tc_read *read, tc_buf *request)
     return status;
 }
 
-static tc_status read_tc_message_view(const PB(StreamRead) * pb, tc_arena *arena, tc_read *read)
+static tc_status read_from_pb(const PB(StreamRead) * pb, tc_arena *arena, tc_read *read)
 {
-    TC_TRY(stream_tc_message_view(pb->stream, &read->stream));
+    TC_TRY(stream_from_pb(pb->stream, &read->stream));
     read->cached_version = pb->cached_version;
     read->trusted_version = pb->trusted_version;
     TC_TRY(ARENA_VEC(arena, &read->asks, pb->n_asks));
     for (size_t i = 0; i < pb->n_asks; i++) {
         const PB(Ask) *ask = pb->asks[i];
-        read->asks.items[i] = (tc_ask){(tc_ask_kind)ask->kind, span_tc_message_view(ask->span),
-                                       ask->column_mask,       ask->column_elements,
-                                       ask->with_digest,       ask->with_chunk};
+        read->asks.items[i] =
+            (tc_ask){(tc_ask_kind)ask->kind, span_from_pb(ask->span), ask->column_mask,
+                     ask->column_elements,   ask->with_digest,        ask->with_chunk};
     }
     return TC_OK;
 }
@@ -309,7 +338,7 @@ tc_status tc_api_receive_reads(tc_call *call, tc_arena *arena, tc_reads *receive
     TC_TRY(check_stream_count(received->count));
     TC_TRY(TC_ARENA_NEW(arena, received->reads, received->count));
     for (size_t i = 0; i < received->count; i++) {
-        TC_TRY(read_tc_message_view(request->reads[i], arena, &received->reads[i]));
+        TC_TRY(read_from_pb(request->reads[i], arena, &received->reads[i]));
     }
     return TC_OK;
 }
@@ -348,7 +377,7 @@ tc_status tc_api_pack_item(const tc_item *item, tc_buf *response)
     return tc_message_pack(&whole.base, response);
 }
 
-static tc_status item_tc_message_view(const PB(Item) * pb, tc_item *item)
+static tc_status item_from_pb(const PB(Item) * pb, tc_item *item)
 {
     if (pb->content_case == TIMECRYPT__V1__ITEM__CONTENT__NOT_SET) {
         return TC_FAIL(TC_ERR_VERIFY, "the server sent an empty item");
@@ -362,9 +391,9 @@ static tc_status item_tc_message_view(const PB(Item) * pb, tc_item *item)
                                tc_message_view(pb->head->proof),
                                tc_message_view(pb->head->hash)};
     } else if (item->kind == TC_ITEM_RECORD) {
-        item->record = record_tc_message_view(pb->record);
+        item->record = record_from_pb(pb->record);
     } else if (item->kind == TC_ITEM_END) {
-        item->end = outcome_tc_message_view(pb->end);
+        item->end = outcome_from_pb(pb->end);
     } else {
         item->bytes = tc_message_view(pb->page);
     }
@@ -382,7 +411,7 @@ tc_status tc_api_receive_items(tc_call *call, tc_arena *arena, tc_item **items, 
     }
     TC_TRY(TC_ARENA_NEW(arena, *items, response->n_items));
     for (size_t i = 0; i < response->n_items; i++) {
-        TC_TRY(item_tc_message_view(response->items[i], &(*items)[i]));
+        TC_TRY(item_from_pb(response->items[i], &(*items)[i]));
     }
     *count = response->n_items;
     return TC_OK;
@@ -390,13 +419,13 @@ tc_status tc_api_receive_items(tc_call *call, tc_arena *arena, tc_item **items, 
 
 /* ---- List and Status ---- */
 
-static tc_status list_tc_message_view(const PB(ListResponse) * response, tc_stream_id *first,
-                                      tc_stream_ids *streams, bool *more)
+static tc_status list_from_pb(const PB(ListResponse) * response, tc_stream_id *first,
+                              tc_stream_ids *streams, bool *more)
 {
     size_t count = response->streams.len / sizeof *first;
     *more = response->next.len > 0;
     if (response->streams.len % sizeof *first != 0 ||
-        (*more && (count == 0 || stream_tc_message_view(response->next, first) != TC_OK))) {
+        (*more && (count == 0 || stream_from_pb(response->next, first) != TC_OK))) {
         return TC_FAIL(TC_ERR_VERIFY, "the server's list of streams is malformed");
     }
     TC_TRY(TC_RESERVE(streams, count));
@@ -415,7 +444,7 @@ tc_status tc_api_call_list(tc_call *call, tc_stream_id *first, tc_stream_ids *st
     void *response;
     tc_status status = tc_message_send(call, &request.base, true);
     TC_THEN(status, tc_message_expect(call, TYPE(list_response), TC_ERR_VERIFY, &arena, &response));
-    TC_THEN(status, list_tc_message_view(response, first, streams, more));
+    TC_THEN(status, list_from_pb(response, first, streams, more));
     tc_arena_free(&arena);
     return status;
 }
@@ -429,7 +458,7 @@ tc_status tc_api_receive_list(tc_call *call, tc_stream_id *first)
     const PB(ListRequest) *request = message;
     *first = (tc_stream_id){0};
     if (status == TC_OK && request->first.len > 0) {
-        status = stream_tc_message_view(request->first, first);
+        status = stream_from_pb(request->first, first);
     }
     tc_arena_free(&arena);
     return status;
@@ -443,12 +472,12 @@ tc_status tc_api_send_list(tc_call *call, const tc_stream_ids *streams, const tc
     return tc_message_send(call, &response.base, true);
 }
 
-static tc_status status_tc_message_view(const PB(StatusResponse) * response)
+static tc_status status_from_pb(const PB(StatusResponse) * response)
 {
     if (response->outcome == NULL) {
         return TC_FAIL(TC_ERR_VERIFY, "the server's status is malformed");
     }
-    tc_outcome outcome = outcome_tc_message_view(response->outcome);
+    tc_outcome outcome = outcome_from_pb(response->outcome);
     return outcome.status == TC_OK ? TC_OK : TC_FAIL(outcome.status, "%s", outcome.message);
 }
 
@@ -461,7 +490,7 @@ tc_status tc_api_call_status(tc_call *call, bool strict)
     tc_status status = tc_message_send(call, &request.base, true);
     TC_THEN(status,
             tc_message_expect(call, TYPE(status_response), TC_ERR_VERIFY, &arena, &response));
-    TC_THEN(status, status_tc_message_view(response));
+    TC_THEN(status, status_from_pb(response));
     tc_arena_free(&arena);
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "base/size.h"
 #include "base/text_cursor.h"
 #include "crypto/public_id.h"
 
@@ -9,7 +10,7 @@
 
 enum {
     MAX_FILE_BYTES = 8 << 20,
-    MAX_DIGITS = 18,
+
     QUOTED_BYTES = 70
 };
 
@@ -29,32 +30,6 @@ struct tc_admission {
 };
 
 #define QUOTE(text) (int)TC_MIN((text).len, (size_t)QUOTED_BYTES), (const char *)(text).data
-
-tc_status tc_admission_parse_count(const char *what, tc_bytes text, int64_t *count)
-{
-    tc_cursor in = tc_cursor_over(text);
-    *count = tc_text_digits(&in, 1, MAX_DIGITS);
-    return tc_cursor_done(&in)
-               ? TC_OK
-               : TC_FAIL(TC_ERR_INVALID, "%s takes a whole number, not '%.*s'", what, QUOTE(text));
-}
-
-tc_status tc_admission_parse_size(const char *what, tc_bytes text, int64_t *bytes)
-{
-    static const char units[] = "KMGT";
-    tc_cursor in = tc_cursor_over(text);
-    int64_t count = tc_text_digits(&in, 1, MAX_DIGITS), unit = 1;
-    for (unsigned i = 0; unit == 1 && units[i] != '\0'; i++) {
-        unit = tc_text_accept(&in, units[i]) ? INT64_C(1024) << (10 * i) : 1;
-    }
-    if (!tc_cursor_done(&in) || __builtin_mul_overflow(count, unit, bytes)) {
-        return TC_FAIL(TC_ERR_INVALID,
-                       "%s takes a size such as 4096, 64K, 500M, 10G or 2T, "
-                       "not '%.*s'",
-                       what, QUOTE(text));
-    }
-    return TC_OK;
-}
 
 /* Takes the text up to the first of `ends`, and skips that one. */
 static tc_bytes take_until(tc_cursor *in, const char *ends)
@@ -84,10 +59,10 @@ static tc_status parse_limit(tc_bytes word, tc_limits *limits)
     tc_cursor in = tc_cursor_over(word);
     tc_bytes name = take_until(&in, "=");
     if (tc_text_is(name, "streams")) {
-        return tc_admission_parse_count("streams=", in.rest, &limits->streams);
+        return tc_count_parse("streams=", in.rest, &limits->streams);
     }
     if (tc_text_is(name, "bytes")) {
-        return tc_admission_parse_size("bytes=", in.rest, &limits->bytes);
+        return tc_size_parse("bytes=", in.rest, &limits->bytes);
     }
     return TC_FAIL(TC_ERR_INVALID, "'%.*s' is neither streams=N nor bytes=SIZE", QUOTE(word));
 }

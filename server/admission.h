@@ -16,10 +16,6 @@ typedef struct {
     int64_t streams, bytes;
 } tc_limits;
 
-/* Read "12" and "10G", where K, M, G and T are powers of 1024. A failure names `what`. */
-TC_MUST_CHECK tc_status tc_admission_parse_count(const char *what, tc_bytes text, int64_t *count);
-TC_MUST_CHECK tc_status tc_admission_parse_size(const char *what, tc_bytes text, int64_t *bytes);
-
 /* Without a path, everyone is admitted. The path must outlive the result. */
 TC_MUST_CHECK tc_status tc_admission_open(const char *path, tc_limits defaults,
                                           tc_admission **admission);

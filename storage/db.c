@@ -1,5 +1,8 @@
 #include "storage/db.h"
 
+#include "base/file.h"
+#include "base/format.h"
+
 #include <rocksdb/c.h>
 
 /* Range deletes slow down later reads, so short ranges are deleted key by key. */
@@ -7,7 +10,9 @@ enum {
     MAX_POINT_DELETES = TC_MAX_TAIL_SEGMENTS
 };
 
-static const char format_value[] = "1";
+#define MAX_FORMAT_BYTES 4096
+
+static const char format_line[] = "timecrypt data 1\n";
 static const char *const family_names[TC_FAMILY_COUNT] = {"default", "index", "records", "chunks",
                                                           "local"};
 
@@ -77,21 +82,24 @@ static tc_status make_options(size_t block_cache_bytes, rocksdb_options_t *optio
     return take_error(error);
 }
 
-static tc_status check_format(tc_db *db, const char *path)
+/* It is a file, since opening a newer release's database would already change it. */
+static tc_status check_format(const char *path)
 {
-    tc_key key = tc_key_local("format");
-    tc_db_view *view = NULL;
-    tc_buf value = {0};
-    tc_status status = tc_db_view_open(db, &view);
-    TC_THEN(status, tc_db_get(view, &key, &value));
+    tc_buf file = {0}, text = {0};
+    tc_buf_printf(&file, "%s/FORMAT", path);
+    const char *name = tc_buf_text(&file);
+    tc_status status = tc_buf_status(&file);
+    TC_THEN(status, tc_file_read(name, MAX_FORMAT_BYTES, &text));
+    tc_cursor in = tc_cursor_over(tc_buf_view(&text));
     if (status == TC_ERR_NOT_FOUND) {
-        status = tc_db_write_key(db, key, tc_bytes_text(format_value));
-    } else if (status == TC_OK && strcmp(tc_buf_text(&value), format_value) != 0) {
-        status = TC_FAIL(TC_ERR_FORMAT, "%s has format %.20s, and this release reads format %s",
-                         path, tc_buf_text(&value), format_value);
+        status = tc_file_make_directory(path);
+        TC_THEN(status, tc_file_write(name, tc_bytes_text(format_line), true));
+    } else {
+        TC_THEN(status, tc_format_read_line(&in, path, format_line));
+        TC_THEN(status, tc_cursor_done(&in) ? TC_OK : tc_file_damaged(name));
     }
-    tc_buf_free(&value);
-    tc_db_view_close(view);
+    tc_buf_free(&file);
+    tc_buf_free(&text);
     return status;
 }
 
@@ -101,7 +109,8 @@ tc_status tc_db_open(const char *path, size_t block_cache_bytes, tc_db **db)
     (*db)->synced = rocksdb_writeoptions_create();
     rocksdb_writeoptions_set_sync((*db)->synced, 1);
     rocksdb_options_t *options = rocksdb_options_create();
-    tc_status status = make_options(block_cache_bytes, options);
+    tc_status status = check_format(path);
+    TC_THEN(status, make_options(block_cache_bytes, options));
     if (status == TC_OK) {
         const rocksdb_options_t *each[TC_FAMILY_COUNT] = {options, options, options, options,
                                                           options};
@@ -111,7 +120,7 @@ tc_status tc_db_open(const char *path, size_t block_cache_bytes, tc_db **db)
         status = take_error(error);
     }
     rocksdb_options_destroy(options);
-    TC_THEN(status, check_format(*db, path));
+
     if (status != TC_OK) {
         tc_db_close(*db);
         *db = NULL;
@@ -272,16 +281,5 @@ tc_status tc_db_write(tc_db *db, const tc_bytes *batches, size_t count)
         status = take_error(error);
     }
     rocksdb_writebatch_destroy(writes);
-    return status;
-}
-
-tc_status tc_db_write_key(tc_db *db, tc_key key, tc_bytes value)
-{
-    tc_batch batch = {0};
-    tc_batch_put(&batch, key, value, (tc_bytes){0});
-    tc_bytes bytes = tc_buf_view(&batch);
-    tc_status status = tc_buf_status(&batch);
-    TC_THEN(status, tc_db_write(db, &bytes, 1));
-    tc_buf_free(&batch);
     return status;
 }

@@ -40,9 +40,6 @@ TC_MUST_CHECK tc_status tc_db_delete_range(tc_batch *batch, tc_db_view *view, tc
  * After a failure the database must be reopened. */
 TC_MUST_CHECK tc_status tc_db_write(tc_db *db, const tc_bytes *batches, size_t count);
 
-/* The same for one key. */
-TC_MUST_CHECK tc_status tc_db_write_key(tc_db *db, tc_key key, tc_bytes value);
-
 /* Rewrites the files that hold keys in [from, to), dropping what has been deleted. Slow. */
 void tc_db_compact(tc_db *db, tc_key from, tc_key to);
 

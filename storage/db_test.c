@@ -1,16 +1,21 @@
 #include "storage/db.h"
 
+#include "base/file.h"
 #include "tests/support/check.h"
 
-Test(db, refuses_an_unknown_format)
+#include <stdio.h>
+#include <unistd.h>
+
+Test(db, refuses_a_newer_format_before_it_touches_the_database)
 {
-    char path[SCRATCH_PATH_BYTES];
+    char path[SCRATCH_PATH_BYTES], file[SCRATCH_PATH_BYTES + 16];
     tc_db *db;
 
     scratch_directory(path);
-    OK(tc_db_open(path, 0, &db));
-    OK(tc_db_write_key(db, tc_key_local("format"), tc_bytes_text("999")));
-    tc_db_close(db);
+    snprintf(file, sizeof file, "%s/FORMAT", path);
+    OK(tc_file_write(file, tc_bytes_text("timecrypt data 2\n"), false));
     EXPECT_STATUS(TC_ERR_FORMAT, tc_db_open(path, 0, &db));
     cr_assert_null(db);
+    snprintf(file, sizeof file, "%s/CURRENT", path);
+    cr_expect_neq(access(file, F_OK), 0);
 }

@@ -1,4 +1,4 @@
-/* layout: the keys of the database, format 1.
+/* layout: the keys of the database. The file FORMAT beside it has the line "timecrypt data 1".
  *
  * A key starts with its stream id's first byte, the slot, so that a shard is a range of keys.
  * Numbers in keys are big-endian; a position is a window plus 2^45, so that it is not negative.
@@ -17,7 +17,6 @@
  *
  * Series and group take two bytes each. The family "local" has what belongs to no stream:
  *
- *   "format"               the format's number
  *   "member"               the node's place in a cluster (server/cluster/badge.h)
  *   'S' u8 shard           the state of the shard's copy (server/cluster/shelf.h)
  *   'L' u8 shard, u64 seq  a batch in its log */

@@ -51,7 +51,7 @@ const tc_command tc_attest_command = {
 static void print_signer(void *to, const char *signer, tc_access access, tc_attestation scheme,
                          uint64_t windows)
 {
-    static const char *const roles[] = {"owner", "writer", "revoked writer"};
+    static const char *const roles[] = {"owner", "writer", [TC_ACCESS_NONE] = "revoked writer"};
     fprintf(to, "%" PRIu64 " window%s signed with %s by %s (%s)\n", windows, plural(windows),
             scheme_names[scheme], signer, roles[access]);
 }
@@ -73,7 +73,7 @@ static void print_findings(tc_stream *stream, const tc_zone *zone, const tc_audi
             "%s passes: %" PRIu64 " point%s, %" PRIu64 " window%s, %" PRIu64 " bucket%s of views\n",
             tc_stream_name(stream), points, plural(points), windows, plural(windows), buckets,
             plural(buckets));
-    tc_audit_list_signers(audit, print_signer, to);
+    tc_audit_each_signer(audit, print_signer, to);
     if (open > 0) {
         fprintf(to, "%" PRIu64 " point%s in the open window, signed through the manifest\n", open,
                 plural(open));
@@ -106,7 +106,7 @@ static tc_status audit_stream(tc_invocation *call, tc_stream *stream, void *cont
         /* CSV and JSON have standard output to themselves. */
         print_findings(stream, zone, audit, style > TC_STYLE_ALIGNED ? stderr : stdout);
         fflush(stdout); /* the listing bypasses stdio */
-        tc_audit_list_columns(audit, add_column_row, &rows);
+        tc_audit_each_column(audit, add_column_row, &rows);
         status = tc_text_rows_print(call, columns, TC_COUNT(columns), &rows);
     }
     tc_audit_free(audit);

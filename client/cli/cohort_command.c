@@ -99,7 +99,7 @@ static tc_status list(tc_invocation *call, tc_cohort *none)
         {"every", TC_LISTING_WORD},   {"start", TC_LISTING_WORD}, {"end", TC_LISTING_WORD},
         {"analyst", TC_LISTING_NAME}, {"id", TC_LISTING_WORD}};
     tc_text_rows rows = {0};
-    tc_status status = tc_client_list_cohorts(call->client, add_cohort_row, &rows);
+    tc_status status = tc_client_each_cohort(call->client, add_cohort_row, &rows);
     TC_THEN(rows.status, status);
     return tc_text_rows_print(call, columns, TC_COUNT(columns), &rows);
 }

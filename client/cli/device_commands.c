@@ -32,8 +32,8 @@ static tc_status describe(const tc_invocation *call, tc_provision *provision)
     TC_EACH (column, tc_cli_values(call, "column")) {
         TC_TRY(add_column(*column, provision));
     }
-    tc_provision_set_coupons(provision, (uint32_t)counts[1], (uint32_t)counts[2],
-                             (uint32_t)counts[3], (uint32_t)counts[4]);
+    TC_TRY(tc_provision_set_coupons(provision, (uint32_t)counts[1], (uint32_t)counts[2],
+                                    (uint32_t)counts[3], (uint32_t)counts[4]));
     return tc_provision_set_batch(provision, (uint32_t)counts[0]);
 }
 

@@ -1,5 +1,6 @@
 /* gateway_command: timecrypt gateway. */
 #include "base/file.h"
+#include "base/size.h"
 #include "client/cli/command.h"
 #include "client/gateway/gateway.h"
 #include "client/gateway/guard.h"
@@ -28,15 +29,17 @@ static tc_status read_stream_options(const tc_invocation *call, tc_stream_option
     TC_TRY(window != NULL ? tc_stream_options_set_window(*options, window) : TC_OK);
     TC_TRY(zone != NULL ? tc_stream_options_set_zone(*options, zone) : TC_OK);
     TC_TRY(epoch != NULL ? tc_stream_options_set_epoch(*options, epoch) : TC_OK);
-    return tc_stream_options_set_retention(*options, tc_cli_value(call, "keep-points"),
-                                           tc_cli_value(call, "keep-windows"));
+    const char *points = tc_cli_value(call, "keep-points"),
+               *windows = tc_cli_value(call, "keep-windows");
+    return tc_stream_options_set_retention(*options, points != NULL ? points : windows, windows);
 }
 
 static tc_status read_tls(const tc_invocation *call, settings *s)
 {
-    const char *certificate = tc_cli_value(call, "cert"), *key = tc_cli_value(call, "key");
+    const char *certificate = tc_cli_value(call, "tls-cert"), *key = tc_cli_value(call, "tls-key");
     if (certificate == NULL || key == NULL) {
-        return certificate == key ? TC_OK : TC_FAIL(TC_ERR_INVALID, "--cert and --key go together");
+        return certificate == key ? TC_OK
+                                  : TC_FAIL(TC_ERR_INVALID, "--tls-cert and --tls-key go together");
     }
     if (tc_file_read(certificate, MAX_PEM_BYTES, &s->certificate) != TC_OK ||
         tc_file_read(key, MAX_PEM_BYTES, &s->key) != TC_OK) {
@@ -78,10 +81,12 @@ static tc_status read_token(const tc_invocation *call, settings *s)
 static tc_status read_settings(tc_invocation *call, settings *s)
 {
     const char *listen = tc_cli_value(call, "listen"), *spool = tc_cli_value(call, "spool");
-    uint64_t spool_mb = 1024, max_streams = 100000;
+    const char *size = tc_cli_value(call, "spool-size");
+    uint64_t max_streams = 100000;
+    int64_t spool_bytes;
     TC_TRY(tc_address_parse(tc_bytes_text(listen != NULL ? listen : "127.0.0.1:8086"),
                             &s->options.address));
-    TC_TRY(tc_cli_count(call, "spool-mb", &spool_mb));
+    TC_TRY(tc_size_parse("--spool-size", tc_bytes_text(size != NULL ? size : "1G"), &spool_bytes));
     TC_TRY(tc_cli_count(call, "max-streams", &max_streams));
     TC_TRY(read_stream_options(call, &s->new_streams));
     TC_TRY(read_tls(call, s));
@@ -96,7 +101,7 @@ static tc_status read_settings(tc_invocation *call, settings *s)
     s->options.client = call->client;
     s->options.id = tc_identity_id(call->identity);
     s->options.spool_directory = spool != NULL ? spool : in_home(call, "spool", &s->spool);
-    s->options.spool_bytes = spool_mb << 20;
+    s->options.spool_bytes = (uint64_t)spool_bytes;
     s->options.new_streams = s->new_streams;
     s->options.max_streams = max_streams;
     return read_token(call, s);
@@ -153,10 +158,11 @@ const tc_command tc_gateway_command = {
     run_gateway,
     {
         {"listen", "HOST:PORT", "default: 127.0.0.1:8086; beyond loopback it needs TLS"},
-        {"cert", "FILE", "serve TLS with this certificate"},
-        {"key", "FILE", "and this key"},
+        {"tls-cert", "FILE", "serve TLS with this certificate"},
+        {"tls-key", "FILE", "and this key"},
         {"spool", "DIR", "where writes wait for the server (default: spool in the home)"},
-        {"spool-mb", "N", "the spool's size in MiB; 0 for none (default: 1024)"},
+        {"spool-size", "SIZE",
+         "the most that it holds, such as 500M; 0 for no spool (default: 1G)"},
         {"max-streams", "N", "make no stream once there are this many (default: 100000)"},
         {"window", "LENGTH", "the window of new streams (default: 1h)"},
         {"tz", "ZONE", "their zone (default: UTC)"},

@@ -1,13 +1,14 @@
 #include "client/cli/listing.h"
 
+#include "base/json.h"
 #include "client/formats/csv.h"
-#include "client/formats/json.h"
 
 enum {
     WIDEST_COLUMN = 80
 };
 
-size_t tc_text_width(const char *text)
+/* How many characters some UTF-8 has. */
+static size_t width_of(const char *text)
 {
     size_t width = 0;
     for (; *text != '\0'; text++) {
@@ -27,16 +28,37 @@ static const char *text_at(const tc_listing *table, size_t line, size_t column,
 static void put_aligned(const tc_listing *table, size_t column, const char *text,
                         const size_t *widths, tc_buf *out)
 {
-    size_t padding = widths[column] - TC_MIN(tc_text_width(text), widths[column]);
+    size_t padding = widths[column] - TC_MIN(width_of(text), widths[column]);
     bool right = table->columns[column].kind == TC_LISTING_NUMBER,
          last = column + 1 == table->column_count;
     tc_buf_printf(out, "%*s%s%*s", (int)((column > 0 ? 2 : 0) + (right ? padding : 0)), "", text,
                   (int)(right || last ? 0 : padding), "");
 }
 
+static void put_json_lines(const char *text, tc_buf *out)
+{
+    tc_buf line = {0};
+    tc_buf_u8(out, '[');
+    while (*text != '\0') {
+        line.len = 0;
+        tc_buf_put(&line, tc_bytes_at(text, strcspn(text, "\n")));
+        text += strcspn(text, "\n");
+        tc_json_put_text(tc_buf_text(&line), out);
+        tc_buf_put(out, tc_bytes_text(*text != '\0' ? ", " : ""));
+        text += *text != '\0';
+    }
+    tc_buf_u8(out, ']');
+    out->failed |= line.failed;
+    tc_buf_free(&line);
+}
+
 static void put_json(const tc_listing_column *column, const char *text, tc_buf *out)
 {
     tc_buf_printf(out, "\"%s\": ", column->title);
+    if (column->kind == TC_LISTING_NAMES) {
+        put_json_lines(text, out);
+        return;
+    }
     if (text[0] == '\0' || column->kind == TC_LISTING_NUMBER) {
         tc_buf_put(out, tc_bytes_text(text[0] == '\0' ? "null" : text));
         return;
@@ -55,8 +77,10 @@ static void put_line(const tc_listing *table, tc_listing_style style, size_t lin
             put_json(&table->columns[column], text, out);
         } else if (style == TC_STYLE_CSV) {
             tc_buf_put(out, tc_bytes_text(column > 0 ? "," : ""));
-            table->columns[column].kind == TC_LISTING_NAME ? tc_csv_put_text(text, out)
-                                                           : tc_buf_put(out, tc_bytes_text(text));
+            tc_listing_kind kind = table->columns[column].kind;
+            kind == TC_LISTING_NAME || kind == TC_LISTING_NAMES
+                ? tc_csv_put_text(text, out)
+                : tc_buf_put(out, tc_bytes_text(text));
         } else {
             put_aligned(table, column, text, widths, out);
         }
@@ -73,7 +97,7 @@ tc_status tc_listing_print(const tc_listing *table, tc_listing_style style)
     for (size_t line = 0; style <= TC_STYLE_ALIGNED && line <= table->row_count; line++) {
         for (size_t column = 0; column < table->column_count; column++) {
             char scratch[TC_TEXT_BYTES];
-            size_t width = tc_text_width(text_at(table, line, column, scratch));
+            size_t width = width_of(text_at(table, line, column, scratch));
             /* A very long name sticks out, instead of pushing every row apart. */
             widths[column] = TC_MAX(widths[column], width <= WIDEST_COLUMN ? width : 0);
         }

@@ -17,6 +17,7 @@ typedef enum {
     TC_LISTING_NAME, /* text from a user */
     TC_LISTING_WORD, /* text from the program, such as a time */
     TC_LISTING_NUMBER,
+    TC_LISTING_NAMES, /* in JSON an array, whose cell has a line for each name */
 } tc_listing_kind;
 
 typedef struct {
@@ -49,8 +50,5 @@ void tc_text_rows_add(tc_text_rows *rows, const char *cell);
 TC_MUST_CHECK tc_status tc_text_rows_print(const tc_invocation *call,
                                            const tc_listing_column *columns, size_t column_count,
                                            tc_text_rows *rows);
-
-/* How many characters some UTF-8 has. */
-size_t tc_text_width(const char *text);
 
 #endif

@@ -76,11 +76,10 @@ static tc_status set_retention(tc_invocation *call, tc_stream *stream, void *con
     const char *points = tc_cli_value(call, "points"), *windows = tc_cli_value(call, "windows");
     if (points != NULL || windows != NULL) {
         windows = length_of(windows, tc_stream_windows_retention(stream));
-        if (points != NULL && length_of(points, "") == NULL && windows != NULL) {
-            return TC_FAIL(TC_ERR_INVALID, "points cannot be kept longer than their windows");
-        }
-        TC_TRY(tc_stream_set_retention(
-            stream, length_of(points, tc_stream_points_retention(stream)), windows));
+        const char *kept = tc_stream_points_retention(stream);
+        /* Points that were kept for ever now go with their windows. */
+        points = points == NULL && kept[0] == '\0' ? windows : length_of(points, kept);
+        TC_TRY(tc_stream_set_retention(stream, points, windows));
     }
     printf("%s keeps points for %s, windows for %s, and views for ever\n", tc_stream_name(stream),
            or_for_ever(tc_stream_points_retention(stream)),

@@ -68,7 +68,7 @@ static tc_status describe(asking *a)
     bool approximate = tc_cli_value(call, "approx") != NULL;
     unsigned fill;
     TC_TRY(tc_cli_choice(call, "fill", &fill));
-    tc_query_set_fill(a->query, fill > 0 ? (tc_fill)(fill - 1) : TC_FILL_NONE);
+    TC_TRY(tc_query_set_fill(a->query, fill > 0 ? (tc_fill)(fill - 1) : TC_FILL_NONE));
     tc_query_set_approximate(a->query, approximate);
     tc_query_set_histogram(a->query, a->histogram);
     tc_query_set_combine(a->query, tc_cli_value(call, "combine") != NULL);

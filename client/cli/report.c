@@ -41,7 +41,10 @@ static const char *missing_of(const report *r, size_t row)
     r->missing->len = 0;
     for (size_t i = 0; lacks_any && i < tc_cohort_member_count(r->cohort); i++) {
         if (tc_result_lacks_member(r->result, row, i) && count++ < most) {
-            tc_buf_printf(r->missing, "%s%s", count > 1 ? " " : "",
+            tc_buf_printf(r->missing, "%s%s",
+                          count == 1                  ? ""
+                          : r->style == TC_STYLE_JSON ? "\n"
+                                                      : " ",
                           tc_cohort_member_name(r->cohort, i));
         }
     }
@@ -91,7 +94,7 @@ tc_status tc_report_cohort(const tc_result *result, const tc_cohort *cohort,
         columns[LABEL_COLUMNS + i] =
             (tc_listing_column){measures->items[i].name, TC_LISTING_NUMBER};
     }
-    columns[count] = (tc_listing_column){"missing", TC_LISTING_NAME};
+    columns[count] = (tc_listing_column){"missing", TC_LISTING_NAMES};
     tc_buf missing = {0};
     report r = {result, measures, style, .cohort = cohort, .missing = &missing};
     tc_listing listing = {columns, count + (cohort != NULL), tc_result_row_count(result),

@@ -81,17 +81,16 @@ const tc_command tc_grant_command = {
         {"relay", NULL, "committing devices' frames, with no key to any data"},
     }};
 
-static void note_relay(void *found, const char *reader, tc_grant_kind kind, const char *description)
+static void note_relay(void *found, const tc_permit *grant)
 {
-    (void)reader, (void)description;
-    *(bool *)found |= kind == TC_GRANT_RELAY;
+    *(bool *)found |= tc_permit_kind(grant) == TC_GRANT_RELAY;
 }
 
 static tc_status revoke_on(tc_invocation *call, tc_stream *stream, void *context)
 {
     (void)context;
     bool has_relay = false;
-    TC_TRY(tc_stream_list_grants(stream, note_relay, &has_relay));
+    TC_TRY(tc_stream_each_grant(stream, note_relay, &has_relay));
     TC_TRY(tc_stream_revoke(stream, call->operands.items[1]));
     printf("Revoked. %s has no key to anything written from now on, but keeps what they could "
            "already read.\n",
@@ -117,13 +116,12 @@ const tc_command tc_revoke_command = {
     "Ends all of READER's grants on a stream, and changes the keys of what is written from now on.",
     .run = run_revoke};
 
-static void add_grant_row(void *rows, const char *reader, tc_grant_kind kind,
-                          const char *description)
+static void add_grant_row(void *rows, const tc_permit *grant)
 {
     static const char *const kinds[] = {"range", "resolution", "write", "relay"};
-    tc_text_rows_add(rows, reader);
-    tc_text_rows_add(rows, kinds[kind]);
-    tc_text_rows_add(rows, description);
+    tc_text_rows_add(rows, tc_permit_holder(grant));
+    tc_text_rows_add(rows, kinds[tc_permit_kind(grant)]);
+    tc_text_rows_add(rows, tc_permit_description(grant));
 }
 
 static tc_status list_grants(tc_invocation *call, tc_stream *stream, void *context)
@@ -132,7 +130,7 @@ static tc_status list_grants(tc_invocation *call, tc_stream *stream, void *conte
     static const tc_listing_column columns[] = {
         {"reader", TC_LISTING_NAME}, {"kind", TC_LISTING_WORD}, {"allows", TC_LISTING_NAME}};
     tc_text_rows rows = {0};
-    tc_status status = tc_stream_list_grants(stream, add_grant_row, &rows);
+    tc_status status = tc_stream_each_grant(stream, add_grant_row, &rows);
     TC_THEN(rows.status, status);
     return tc_text_rows_print(call, columns, TC_COUNT(columns), &rows);
 }
@@ -171,7 +169,7 @@ static tc_status run_contact(tc_invocation *call)
         return tc_client_set_contact(call->client, words[1], count == 3 ? words[2] : NULL);
     }
     tc_text_rows rows = {0};
-    TC_TRY(tc_client_list_contacts(call->client, add_contact_row, &rows));
+    TC_TRY(tc_client_each_contact(call->client, add_contact_row, &rows));
     return tc_text_rows_print(call, columns, TC_COUNT(columns), &rows);
 }
 

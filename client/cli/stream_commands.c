@@ -4,12 +4,12 @@
 
 #include <stdio.h>
 
-static void add_stream_row(tc_stream *stream, tc_text_rows *rows)
+static void add_stream_row(tc_stream *stream, const char *separator, tc_text_rows *rows)
 {
     static const char *const accesses[] = {"owner", "writer", "reader", "relay"};
     tc_buf columns = {0};
     for (size_t i = 0; i < tc_stream_column_count(stream); i++) {
-        tc_buf_printf(&columns, "%s%s", i > 0 ? ", " : "", tc_stream_column_name(stream, i));
+        tc_buf_printf(&columns, "%s%s", i > 0 ? separator : "", tc_stream_column_name(stream, i));
     }
     tc_text_rows_add(rows, tc_stream_name(stream));
     tc_text_rows_add(rows, accesses[tc_stream_access(stream)]);
@@ -26,14 +26,16 @@ static tc_status run_streams(tc_invocation *call)
                                                 {"access", TC_LISTING_WORD},
                                                 {"window", TC_LISTING_WORD},
                                                 {"zone", TC_LISTING_NAME},
-                                                {"columns", TC_LISTING_NAME}};
+                                                {"columns", TC_LISTING_NAMES}};
     tc_stream_list *list;
     tc_text_rows rows = {0};
+    unsigned style;
+    TC_TRY(tc_cli_choice(call, "format", &style));
     TC_TRY(tc_cli_connect(call));
     TC_TRY(tc_stream_list_open(call->client,
                                call->operands.count > 0 ? call->operands.items[0] : NULL, &list));
     for (size_t i = 0; i < tc_stream_list_count(list); i++) {
-        add_stream_row(tc_stream_list_get(list, i), &rows);
+        add_stream_row(tc_stream_list_get(list, i), style == TC_STYLE_JSON ? "\n" : ", ", &rows);
     }
     tc_stream_list_close(list);
     return tc_text_rows_print(call, columns, TC_COUNT(columns), &rows);

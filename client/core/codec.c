@@ -1,5 +1,6 @@
 #include "client/core/codec.h"
 
+#include "base/format.h"
 #include "base/vec.h"
 #include "client/core/kernels.h"
 
@@ -211,12 +212,7 @@ static void take_times(tc_cursor *in, const tc_points *previous, tc_range bounds
 tc_status tc_codec_decode(tc_bytes encoded, const tc_codec_bounds *bounds, tc_table *table)
 {
     tc_cursor in = tc_cursor_over(encoded);
-    uint8_t format = tc_cursor_u8(&in);
-    if (format > TC_CODEC_FORMAT) {
-        return TC_FAIL(TC_ERR_FORMAT, "a chunk has format %d, and this release reads format %d",
-                       format, TC_CODEC_FORMAT);
-    }
-    tc_cursor_require(&in, format == TC_CODEC_FORMAT);
+    TC_TRY(tc_format_read(&in, "a chunk", TC_CODEC_FORMAT));
     TC_VEC(int64_t) kinds = {0};
     tc_points previous = {0};
     size_t next_column = bounds->first_column, room = TC_MAX_WINDOW_POINTS;

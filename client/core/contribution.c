@@ -1,5 +1,6 @@
 #include "client/core/contribution.h"
 
+#include "base/format.h"
 #include "base/number.h"
 #include "client/core/fields.h"
 #include "crypto/box.h"
@@ -74,10 +75,7 @@ static tc_status decode(const tc_roster *roster, tc_bytes plain, tc_contribution
 {
     tc_cursor in = tc_cursor_over(plain);
     tc_hash id;
-    if (tc_cursor_u8(&in) != FORMAT) {
-        return TC_FAIL(TC_ERR_FORMAT,
-                       "a contribution is in a format that this release cannot read");
-    }
+    TC_TRY(tc_format_read(&in, "a contribution", FORMAT));
     TC_CURSOR_INTO(&in, id);
     TC_CURSOR_INTO(&in, contribution->session);
     int64_t first = (int64_t)tc_cursor_varint(&in, TC_MAX_COHORT_BUCKETS);

@@ -124,13 +124,16 @@ tc_status tc_decay_build(int64_t now_ns, tc_draft *draft)
 
 tc_status tc_decay_parse_policy(const char *points, const char *windows, tc_period keep[2])
 {
-    const char *texts[2] = {points != NULL ? points : windows, windows};
+    const char *texts[2] = {points, windows};
     for (size_t i = 0; i < 2; i++) {
         keep[i] = (tc_period){0};
-        TC_TRY(texts[i] != NULL ? tc_period_parse(texts[i], &keep[i]) : TC_OK);
-        TC_TRY(texts[i] != NULL ? tc_series_check_period(keep[i]) : TC_OK);
+        if (texts[i] != NULL && texts[i][0] != '\0') {
+            TC_TRY(tc_period_parse(texts[i], &keep[i]));
+            TC_TRY(tc_series_check_period(keep[i]));
+        }
     }
-    if (windows != NULL && tc_period_nominal_ns(keep[0]) > tc_period_nominal_ns(keep[1])) {
+    if (keep[1].count > 0 &&
+        (keep[0].count == 0 || tc_period_nominal_ns(keep[0]) > tc_period_nominal_ns(keep[1]))) {
         return TC_FAIL(TC_ERR_INVALID, "points cannot be kept longer than their windows");
     }
     return TC_OK;

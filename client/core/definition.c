@@ -1,5 +1,6 @@
 #include "client/core/definition.h"
 
+#include "base/format.h"
 #include "crypto/box.h"
 #include "crypto/seal.h"
 
@@ -51,9 +52,15 @@ static tc_status open_granted_keys(const tc_keys *caller, tc_cursor *boxes,
         if (TC_SAME(member.key, caller->public_key)) {
             tc_buf keys = {.secret = true};
             tc_status status = tc_box_open(caller, box, &keys);
-            TC_THEN(status, tc_keyring_read(tc_buf_view(&keys),
-                                            definition->charter.nonces.len / sizeof(tc_block),
-                                            &definition->keyring, &definition->charter_bytes));
+            /* Without the id, anyone could copy the box into a stream of their own. */
+            tc_cursor in = tc_cursor_over(tc_buf_view(&keys));
+            TC_THEN(status, tc_bytes_equal(tc_cursor_take(&in, sizeof definition->stream),
+                                           TC_BYTES_OF(definition->stream))
+                                ? TC_OK
+                                : TC_FAIL(TC_ERR_VERIFY, "the granted keys are another stream's"));
+            TC_THEN(status,
+                    tc_keyring_read(in.rest, definition->charter.nonces.len / sizeof(tc_block),
+                                    &definition->keyring, &definition->charter_bytes));
             tc_buf_free(&keys);
             definition->access = definition->keyring.has_secrets ? TC_ACCESS_WRITER
                                  : definition->keyring.is_relay  ? TC_ACCESS_RELAY
@@ -68,6 +75,7 @@ static tc_status read_body(const tc_keys *caller, tc_definition *definition)
 {
     tc_charter *charter = &definition->charter;
     tc_cursor in = tc_cursor_over(definition->envelope.body);
+    TC_TRY(tc_format_read(&in, "the stream's definition", TC_BODY_FORMAT));
     charter->nonces = tc_cursor_blob(&in);
     tc_bytes sealed = tc_cursor_blob(&in);
     if (in.failed || charter->nonces.len == 0 || charter->nonces.len % sizeof(tc_block) != 0) {
@@ -134,6 +142,7 @@ static tc_status write_body(const tc_keyring *keyring, const tc_charter *charter
     const tc_block *key = &keyring->generations[keyring->generation_count - 1].label_key;
     tc_status status = tc_buf_status(&plain);
     TC_THEN(status, tc_seal_salted(key, TC_BYTES_OF(seal_context), tc_buf_view(&plain), &sealed));
+    tc_buf_u8(body, TC_BODY_FORMAT);
     tc_buf_blob(body, charter->nonces);
     tc_buf_blob(body, tc_buf_view(&sealed));
     tc_buf_free(&plain);
@@ -156,7 +165,7 @@ tc_status tc_definition_make(const tc_keys *owner, const char *name, uint64_t ve
     if (charter != NULL) {
         status = tc_keyring_derive(owner, &stream, charter->nonces, &keyring);
         TC_THEN(status, write_body(&keyring, charter, &body));
-        TC_THEN(status, tc_issue_keys(charter, &keyring, use, &members, &body));
+        TC_THEN(status, tc_issue_keys(&stream, charter, &keyring, use, &members, &body));
     }
     TC_THEN(status, tc_buf_status(&body));
     if (members.len + body.len > TC_MAX_SIGNED_BYTES - 1024) {

@@ -1,9 +1,10 @@
 /* definition: what only a stream's owner can change, signed by the owner. After the envelope
  * (crypto/envelope.h) its body is empty for a deleted stream, and otherwise:
  *
+ *   u8 format, which is also that of the charter and the members' keys
  *   blob of a 16-byte nonce for each key generation
  *   blob of the charter, sealed under the last generation's label key
- *   for each member, a blob of its keys (client/core/keyring.h) in a box */
+ *   for each member, a blob of a box with the stream's id and its keys (client/core/keyring.h) */
 #ifndef TC_CLIENT_CORE_DEFINITION_H
 #define TC_CLIENT_CORE_DEFINITION_H
 

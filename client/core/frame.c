@@ -1,6 +1,7 @@
 #include "client/core/frame.h"
 
 #include "base/cursor.h"
+#include "base/format.h"
 
 enum {
     SIGNED_WINDOW_BYTES = 8 + sizeof(tc_hash)
@@ -44,18 +45,15 @@ static void read_signature(tc_cursor *in, tc_frame *frame)
 tc_status tc_frame_read(tc_bytes bytes, tc_frame *frame)
 {
     tc_cursor in = tc_cursor_over(bytes);
-    uint8_t format = tc_cursor_u8(&in);
-    *frame = (tc_frame){.kind = (tc_frame_kind)tc_cursor_varint(&in, TC_FRAME_SIGNATURE)};
-    if (format > TC_FRAME_FORMAT) {
-        return TC_FAIL(TC_ERR_FORMAT, "a frame has format %d, and this release reads format %d",
-                       format, TC_FRAME_FORMAT);
-    }
+    *frame = (tc_frame){0};
+    TC_TRY(tc_format_read(&in, "a frame", TC_FRAME_FORMAT));
+    frame->kind = (tc_frame_kind)tc_cursor_varint(&in, TC_FRAME_SIGNATURE);
     TC_CURSOR_INTO(&in, frame->stream);
     frame->run.generation = (uint32_t)tc_cursor_varint(&in, UINT32_MAX);
     frame->run.columns = (uint32_t)tc_cursor_varint(&in, TC_GROUP_COLUMNS);
     TC_CURSOR_INTO(&in, frame->run.salt);
-    tc_cursor_require(&in, format == TC_FRAME_FORMAT && frame->kind != 0 &&
-                               frame->run.columns > 0 && bytes.len <= TC_FRAME_MAX_BYTES);
+    tc_cursor_require(&in, frame->kind != 0 && frame->run.columns > 0 &&
+                               bytes.len <= TC_FRAME_MAX_BYTES);
     frame->kind == TC_FRAME_WINDOW ? read_window(&in, frame) : read_signature(&in, frame);
     frame->content = tc_bytes_at(bytes.data, bytes.len - frame->link_mac.len);
     return tc_cursor_done(&in) ? TC_OK : TC_FAIL(TC_ERR_INVALID, "it is not a whole frame");

@@ -11,6 +11,7 @@ typedef struct {
 } need;
 
 typedef struct {
+    const tc_stream_id *stream;
     const tc_charter *charter;
     const tc_keyring *keyring;
     const tc_key_use *use;
@@ -78,6 +79,7 @@ static tc_status issue_to(issuer *is, const tc_public_key *reader, tc_buf *membe
     /* To a server, whoever may commit is a writer. */
     tc_member member = {.key = *reader, .writer = writes || relays};
     is->listed.len = is->keys.len = is->box.len = 0;
+    tc_buf_put(&is->keys, TC_BYTES_OF(*is->stream));
     if (relays) {
         tc_keyring_write_relay(is->keyring, &is->keys);
         tc_charter_encode(is->charter, &is->keys);
@@ -93,10 +95,11 @@ static tc_status issue_to(issuer *is, const tc_public_key *reader, tc_buf *membe
     return tc_buf_status(members);
 }
 
-tc_status tc_issue_keys(const tc_charter *charter, const tc_keyring *keyring, const tc_key_use *use,
-                        tc_buf *members, tc_buf *boxes)
+tc_status tc_issue_keys(const tc_stream_id *stream, const tc_charter *charter,
+                        const tc_keyring *keyring, const tc_key_use *use, tc_buf *members,
+                        tc_buf *boxes)
 {
-    issuer is = {charter, keyring, use, .keys.secret = true};
+    issuer is = {stream, charter, keyring, use, .keys.secret = true};
     tc_map readers = {0};
     tc_status status = TC_NEW(is.in_use, keyring->generation_count);
     TC_EACH (grant, &charter->grants) {

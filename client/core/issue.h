@@ -16,7 +16,8 @@ typedef struct {
 } tc_key_use;
 
 /* Appends each member (crypto/envelope.h), and in the same order a blob of its sealed keys. */
-TC_MUST_CHECK tc_status tc_issue_keys(const tc_charter *charter, const tc_keyring *keyring,
-                                      const tc_key_use *use, tc_buf *members, tc_buf *boxes);
+TC_MUST_CHECK tc_status tc_issue_keys(const tc_stream_id *stream, const tc_charter *charter,
+                                      const tc_keyring *keyring, const tc_key_use *use,
+                                      tc_buf *members, tc_buf *boxes);
 
 #endif

@@ -1,5 +1,6 @@
 #include "client/core/proof.h"
 
+#include "base/format.h"
 #include "crypto/lms.h"
 
 tc_status tc_proof_begin_signature(const tc_keys *signer, const tc_stream_id *stream,
@@ -60,10 +61,7 @@ tc_status tc_proof_check(tc_proof_checker *checker, const tc_definition *definit
                          uint32_t generation, const tc_hash *leaf, tc_bytes proof)
 {
     tc_cursor in = tc_cursor_over(proof);
-    if (tc_cursor_u8(&in) != TC_PROOF_FORMAT) {
-        return TC_FAIL(TC_ERR_FORMAT,
-                       "a proof is damaged, or in a format that this release cannot read");
-    }
+    TC_TRY(tc_format_read(&in, "a proof", TC_PROOF_FORMAT));
     size_t index = tc_cursor_u8(&in), levels = tc_cursor_varint(&in, TC_VOUCHER_LEVELS);
     tc_bytes path = tc_cursor_take(&in, levels * sizeof(tc_hash));
     if (!tc_cursor_require(&in, index >> levels == 0 && in.rest.len > 0)) {

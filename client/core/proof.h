@@ -5,6 +5,8 @@
  *                for Ed25519: 64 bytes over the message
  *                for LMS:     blob HSS public key, certificate, the message's HSS signature
  *
+ * A new scheme needs a new format, or an older release would take its proofs for forgeries.
+ *
  * The certificate is the signer's Ed25519 signature over
  * hash("timecrypt v1 attestation key", stream id | HSS public key).
  *

@@ -1,5 +1,6 @@
 #include "client/core/roster.h"
 
+#include "base/format.h"
 #include "base/name.h"
 #include "base/zone.h"
 #include "client/core/series.h"
@@ -187,9 +188,7 @@ tc_status tc_roster_read(tc_bytes bytes, tc_roster *roster)
 {
     *roster = (tc_roster){0};
     tc_cursor in = tc_cursor_over(bytes);
-    if (tc_cursor_u8(&in) != FORMAT) {
-        return TC_FAIL(TC_ERR_FORMAT, "the roster is in a format that this release cannot read");
-    }
+    TC_TRY(tc_format_read(&in, "the roster", FORMAT));
     TC_TRY(decode(&in, roster));
     if (!tc_signature_is_valid(&roster->analyst, TC_LABEL_ROSTER, bytes)) {
         return TC_FAIL(TC_ERR_VERIFY, "the roster is not signed by its analyst");
@@ -255,9 +254,7 @@ tc_status tc_acceptance_read(const tc_roster *roster, size_t member, tc_bytes by
     tc_hash id;
     bool genuine =
         tc_signature_is_valid(&roster->members.items[member], TC_LABEL_ACCEPTANCE, bytes);
-    if (tc_cursor_u8(&in) != FORMAT && genuine) {
-        return TC_FAIL(TC_ERR_FORMAT, "an acceptance is in a format that this release cannot read");
-    }
+    TC_TRY(genuine ? tc_format_read(&in, "an acceptance", FORMAT) : TC_OK);
     TC_CURSOR_INTO(&in, id);
     TC_CURSOR_INTO(&in, *key);
     tc_cursor_take(&in, TC_SIGNATURE_BYTES);

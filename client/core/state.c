@@ -1,5 +1,7 @@
 #include "client/core/state.h"
 
+#include "base/format.h"
+
 #include <inttypes.h>
 
 #define SHARE(object) ((object) != NULL && (object)->references++ > 0 ? (object) : NULL)
@@ -88,6 +90,7 @@ tc_status tc_state_fork(const tc_state *base, tc_state **next)
 
 static void write_body(const tc_state *state, tc_buf *out)
 {
+    tc_buf_u8(out, TC_BODY_FORMAT);
     tc_buf_u8(out, state->columns != NULL);
     if (state->columns != NULL) {
         tc_buf_put(out, TC_BYTES_OF(state->columns->hash));
@@ -183,6 +186,7 @@ static tc_status read_body(const tc_evidence *evidence, const tc_manifest_envelo
         TC_SAME(manifest->signer, state->definition->envelope.owner) ||
         tc_charter_has_grant(&state->definition->charter, &manifest->signer, TC_GRANT_WRITE);
     tc_cursor in = tc_cursor_over(manifest->body);
+    TC_TRY(tc_format_read(&in, "the stream's manifest", TC_BODY_FORMAT));
     if (tc_cursor_varint(&in, 1)) {
         TC_TRY(read_columns(evidence, by_writer, &in, state));
     }

@@ -3,6 +3,7 @@
  * After the envelope (crypto/envelope.h) a manifest's body is empty for a deleted stream, and
  * otherwise:
  *
+ *   u8 format, which is also that of the pages, digests, summaries and tail that it names
  *   u8 1 and the hash of the column names, or u8 0
  *   svarint frontier, svarint closed time
  *   svarint chunks before, svarint windows before, svarint writable time: how far it has decayed

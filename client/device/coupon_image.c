@@ -4,24 +4,24 @@
 
 #include <stdlib.h>
 
-size_t tc_coupon_bytes(const tc_coupon_shape *shape)
+tc_status tc_coupon_check_shape(const tc_coupon_shape *shape, tc_coupon_layout *layout)
 {
-    tc_coupon_layout layout;
-    return tc_coupon_layout_of(shape, 0, &layout) ? layout.seal + TC_PORT_UNIT_BYTES : 0;
+    return tc_coupon_layout_of(shape, 0, layout)
+               ? TC_OK
+               : TC_FAIL(
+                     TC_ERR_INVALID,
+                     "no coupons have height %u, width %u, stride %u and %u slots: the height is "
+                     "5, 10 or 15, the width 1, 2, 4 or 8, the stride from 1 to 2^width, and "
+                     "there are at most %d slots",
+                     shape->height, shape->width, shape->stride, shape->slots,
+                     TC_COUPONS_MAX_SLOTS);
 }
 
 tc_status tc_coupon_image(const tc_coupon_shape *shape, tc_buf *image,
                           uint8_t public_key[TC_HSS_PUBLIC_KEY_BYTES])
 {
     tc_coupon_layout layout;
-    if (!tc_coupon_layout_of(shape, 0, &layout)) {
-        return TC_FAIL(TC_ERR_INVALID,
-                       "no coupons have height %u, width %u, stride %u and %u slots: the height is "
-                       "5, 10 or 15, the width 1, 2, 4 or 8, the stride from 1 to 2^width, and "
-                       "there are at most %d slots",
-                       shape->height, shape->width, shape->stride, shape->slots,
-                       TC_COUPONS_MAX_SLOTS);
-    }
+    TC_TRY(tc_coupon_check_shape(shape, &layout));
     size_t leaves = (size_t)1 << shape->height;
     tc_hash *nodes = calloc(2 * leaves, sizeof *nodes);
     image->secret = true;

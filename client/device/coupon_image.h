@@ -5,8 +5,9 @@
 #include "client/device/coupon_layout.h"
 #include "crypto/lms.h"
 
-/* A coupon's size, which a slot rounds up to whole sectors. Zero if the shape is not valid. */
-size_t tc_coupon_bytes(const tc_coupon_shape *shape);
+/* TC_ERR_INVALID for a shape that is not valid. */
+TC_MUST_CHECK tc_status tc_coupon_check_shape(const tc_coupon_shape *shape,
+                                              tc_coupon_layout *layout);
 
 /* Appends the whole area, in whole sectors, and marks the buffer as secret. The area works at the
  * start of any sector. TC_ERR_INVALID for a shape that is not valid.

@@ -226,7 +226,10 @@ static tc_status read_header(tc_coupons *coupons, uint32_t offset, tc_coupon_hea
 {
     TC_TRY(load(offset, header, sizeof *header));
     if (memcmp(header->magic, TC_COUPONS_MAGIC, sizeof header->magic) != 0 ||
-        header->version != TC_COUPONS_VERSION) {
+        header->version < TC_COUPONS_VERSION) {
+        return TC_ERR_VERIFY;
+    }
+    if (header->version > TC_COUPONS_VERSION) {
         return TC_ERR_FORMAT;
     }
     tc_coupon_shape shape = {header->key.params.height, header->key.params.width,

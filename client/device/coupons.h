@@ -32,7 +32,7 @@ typedef struct {
 typedef void tc_coupons_sink(void *context, tc_bytes piece);
 
 /* Opens the area that starts at a sector's start, else TC_ERR_INVALID. It only reads.
- * TC_ERR_FORMAT for no area or an unknown version, and TC_ERR_VERIFY for a damaged header. */
+ * TC_ERR_FORMAT for a newer version, and TC_ERR_VERIFY for no area or a damaged header. */
 TC_MUST_CHECK tc_status tc_coupons_open(tc_coupons *coupons, uint32_t offset);
 void tc_coupons_close(tc_coupons *coupons);
 

@@ -113,7 +113,7 @@ tc_device_status tc_device_open(void *memory, size_t memory_bytes, size_t column
     tc_device_status status =
         max_rows > 0 && max_rows <= MAX_ROWS
             ? load((tc_buf){memory, 0, .capacity = memory_bytes}, columns, max_rows, &check, device)
-            : TC_DEVICE_NO_MEMORY;
+            : TC_DEVICE_INVALID;
     status = status == TC_DEVICE_OK ? draw_salt(*device, &check) : status;
     status = status == TC_DEVICE_OK ? tc_signing_start(*device) : status;
     if (status == TC_DEVICE_OK) {

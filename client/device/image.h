@@ -38,6 +38,8 @@ typedef struct {
     tc_hash check;
 } tc_image_settings;
 
+_Static_assert(sizeof(tc_image_settings) == 452, "it is stored as it is, so it has no padding");
+
 static inline tc_hash tc_image_check(const tc_image_settings *settings)
 {
     return TC_HASH("timecrypt v1 device image",

@@ -16,12 +16,13 @@ static bool has_lms(const tc_device *device)
 tc_device_status tc_signing_start(tc_device *device)
 {
     if (!has_lms(device)) {
-        return device->image.scheme == TC_ATTESTATION_LMS ? TC_DEVICE_NEW_FORMAT : TC_DEVICE_OK;
+        return device->image.scheme >= TC_ATTESTATION_LMS ? TC_DEVICE_NEW_FORMAT : TC_DEVICE_OK;
     }
     tc_status status = tc_coupons_open(&device->coupons, TC_IMAGE_SIGNING_AT);
-    return status == TC_OK       ? TC_DEVICE_OK
-           : status == TC_ERR_IO ? TC_DEVICE_FLASH_FAILED
-                                 : TC_DEVICE_NO_IMAGE;
+    return status == TC_OK           ? TC_DEVICE_OK
+           : status == TC_ERR_IO     ? TC_DEVICE_FLASH_FAILED
+           : status == TC_ERR_FORMAT ? TC_DEVICE_NEW_FORMAT
+                                     : TC_DEVICE_NO_IMAGE;
 }
 
 tc_device_status tc_signing_prepare(tc_device *device, bool *made)

@@ -3,6 +3,9 @@
  * It turns rows of readings into frames, one for each window of the stream, which `timecrypt relay`
  * commits to the server. Its keys come from the image that `timecrypt provision` made, which must
  * be in the flash of timecrypt_port.h. There is one device in a program, and no call is reentrant.
+ *
+ * Firmware written for this header and timecrypt_port.h compiles with every later release. Those
+ * may add statuses, and need more memory than TC_DEVICE_MEMORY_BYTES gives today.
  */
 #ifndef TIMECRYPT_DEVICE_H
 #define TIMECRYPT_DEVICE_H
@@ -17,9 +20,8 @@ extern "C" {
 
 typedef enum tc_device_status {
     TC_DEVICE_OK = 0,
-    TC_DEVICE_NO_IMAGE = 1, /* the flash has none, or a damaged one */
-    TC_DEVICE_NEW_FORMAT =
-        2, /* the image is from a newer release, or needs LMS, which was left out */
+    TC_DEVICE_NO_IMAGE = 1,   /* the flash has none, or a damaged one */
+    TC_DEVICE_NEW_FORMAT = 2, /* the image is a newer release's, or needs LMS, which was left out */
     TC_DEVICE_NO_ENTROPY = 3,
     TC_DEVICE_FLASH_FAILED = 4,
     TC_DEVICE_NO_MEMORY = 5,
@@ -27,6 +29,7 @@ typedef enum tc_device_status {
     TC_DEVICE_WINDOW_FULL = 7,   /* the row is dropped; the window's others are kept */
     TC_DEVICE_NOT_SIGNED = 8,    /* the rows are taken, but the signing key failed or is used up */
     TC_DEVICE_OTHER_COLUMNS = 9, /* the image has another number of them */
+    TC_DEVICE_INVALID = 10,      /* an argument is out of range */
 } tc_device_status;
 
 typedef struct tc_device tc_device;
@@ -44,7 +47,8 @@ tc_device_status tc_device_open(void *memory, size_t memory_bytes, size_t column
                                 tc_device **device);
 
 /* Adds a row with a number for each column, in units of the column's last decimal: 2150 is 21.50.
- * Times are nanoseconds since 1970, and must rise. A row in a later window first sends this one. */
+ * Times are nanoseconds since 1970, and must rise. A row in a later window first sends this one.
+ * The row is taken for TC_DEVICE_OK and TC_DEVICE_NOT_SIGNED, and dropped for any other status. */
 tc_device_status tc_device_add(tc_device *device, int64_t time_ns, const int32_t *numbers);
 
 /* Sends the window now, if it has rows. Until then they are only in RAM. Afterwards it takes no

@@ -13,6 +13,9 @@ extern "C" {
 
 /* ---- Primitives ---- */
 
+/* Those that return nothing must give the right result, or not return: going on after a failed
+ * hardware engine could send plaintext. A reset is as safe as a power cut, at any point. */
+
 /* AES-128 on each of some blocks. `out` may be `in`, or the key. */
 void tc_port_aes128(const uint8_t key[16], const uint8_t *in, size_t blocks, uint8_t *out);
 
@@ -49,7 +52,9 @@ bool tc_port_flash_erase(uint32_t offset);
 
 /* ---- Frames ---- */
 
-/* Takes a frame piece by piece, to send or to queue. Frames hold no secret. */
+/* Takes a frame piece by piece, to send or to queue. Frames hold no secret. `len` may be 0.
+ * The writer keeps no copy, so wait or queue while the link is busy: a dropped frame is a lost
+ * window. */
 void tc_port_emit(const uint8_t *piece, size_t len, bool ends_frame);
 
 #ifdef __cplusplus

@@ -11,7 +11,6 @@ tc_library(
         "csv_layout",
         "csv_reader",
         "input",
-        "json",
         "line_protocol",
         "quick",
         "recode",

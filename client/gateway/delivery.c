@@ -36,7 +36,7 @@ static bool is_final(tc_status status, tc_stream *stream)
 {
     return status == TC_ERR_INVALID || status == TC_ERR_LIMIT || status == TC_ERR_NOT_FOUND ||
            status == TC_ERR_INCOMPLETE ||
-           ((status == TC_ERR_DENIED || status == TC_ERR_VERIFY) &&
+           ((status == TC_ERR_DENIED || status == TC_ERR_VERIFY || status == TC_ERR_FORMAT) &&
             tc_stream_access(stream) != TC_ACCESS_OWNER);
 }
 

@@ -27,7 +27,7 @@ tc_status tc_gateway_start(tc_gateway_options *options, tc_gateway **gateway)
     TC_TRY(TC_NEW(*gateway, 1));
     if (options->certificate == NULL && !tc_address_is_loopback(&options->address)) {
         return TC_FAIL(TC_ERR_INVALID,
-                       "beyond loopback the gateway needs --cert and --key, since it "
+                       "beyond loopback the gateway needs --tls-cert and --tls-key, since it "
                        "sends and takes plaintext; timecrypt certs makes them");
     }
     tc_gateway *made = *gateway;

@@ -7,6 +7,7 @@
 
 enum {
     TOKEN_BYTES = 24,
+    MAX_TOKEN_FILE_BYTES = 1024,
     MAX_CREDENTIAL_BYTES = 4096
 };
 
@@ -101,23 +102,24 @@ static tc_status make_token(tc_client *client, const char *path)
 
 tc_status tc_guard_load_token(tc_client *client, const char *path, tc_buf *token)
 {
-    uint8_t secret[TOKEN_BYTES];
+    uint8_t secret[MAX_TOKEN_FILE_BYTES];
     char text[2 * TOKEN_BYTES + 1];
     tc_buf sealed = {0};
     TC_TRY(sodium_init() >= 0 ? TC_OK : TC_FAIL(TC_ERR_IO, "libsodium cannot start"));
-    tc_status status = tc_file_read(path, sizeof secret + TC_SEALED_OVERHEAD, &sealed);
+    tc_status status = tc_file_read(path, MAX_TOKEN_FILE_BYTES, &sealed);
     if (status == TC_ERR_NOT_FOUND) {
         status = make_token(client, path);
-        TC_THEN(status, tc_file_read(path, sizeof secret + TC_SEALED_OVERHEAD, &sealed));
+        TC_THEN(status, tc_file_read(path, MAX_TOKEN_FILE_BYTES, &sealed));
     }
-    if (status == TC_OK &&
-        (sealed.len != sizeof secret + TC_SEALED_OVERHEAD ||
-         tc_client_unseal(client, token_purpose, sealed.data, sealed.len, secret) != TC_OK)) {
-        status = TC_FAIL(TC_ERR_FORMAT,
-                         "%s is damaged or from a newer release; remove it for a new token", path);
+    TC_THEN(status, tc_client_unseal(client, token_purpose, sealed.data, sealed.len, secret));
+    if (status == TC_ERR_VERIFY ||
+        (status == TC_OK && sealed.len != TOKEN_BYTES + TC_SEALED_OVERHEAD)) {
+        status = TC_FAIL(TC_ERR_IO, "%s is damaged; remove it for a new token", path);
+    } else if (status == TC_ERR_FORMAT) {
+        status = TC_FAIL(status, "%s: %s", path, tc_last_error());
     }
     if (status == TC_OK) {
-        tc_buf_put(token, tc_bytes_text(sodium_bin2hex(text, sizeof text, secret, sizeof secret)));
+        tc_buf_put(token, tc_bytes_text(sodium_bin2hex(text, sizeof text, secret, TOKEN_BYTES)));
     }
     TC_WIPE(secret);
     TC_WIPE(text);

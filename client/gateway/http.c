@@ -311,7 +311,7 @@ tc_status tc_http_start(tc_http *http, const tc_http_options *options)
                                     finish, http, MHD_OPTION_ARRAY, settings, MHD_OPTION_END);
     return http->daemon != NULL ? TC_OK
            : tls                ? TC_FAIL(TC_ERR_INVALID,
-                                          "--cert and --key are not a certificate and its key in PEM")
+                                          "--tls-cert and --tls-key are not a certificate and its key in PEM")
                                 : TC_FAIL(TC_ERR_IO, "cannot start serving HTTP");
 }
 

@@ -1,7 +1,7 @@
 #include "client/gateway/routes.h"
 
 #include "base/clock.h"
-#include "client/formats/json.h"
+#include "base/json.h"
 #include "client/gateway/condition.h"
 #include "client/gateway/dashboard/dashboard.h"
 #include "client/gateway/guard.h"

@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/format.h"
 #include "client/gateway/note.h"
 
 #include <dirent.h>
@@ -59,20 +60,16 @@ static void end_segment(tc_spool *spool)
 
 static tc_status check_format(const tc_spool *spool, uint64_t number)
 {
-    enum {
-        BEFORE_VERSION = sizeof "timecrypt spool " - 1
-    };
-    char path[PATH_MAX], start[sizeof header] = "";
+
+    char path[PATH_MAX], start[2 * sizeof header] = "";
     int fd = open(path_of(spool, number, "spool", path), O_RDONLY | O_CLOEXEC);
     tc_status status =
-        fd >= 0 && read(fd, start, sizeof header - 1) >= 0 ? TC_OK : tc_file_error("read", path);
+        fd >= 0 && read(fd, start, sizeof start - 1) >= 0 ? TC_OK : tc_file_error("read", path);
     if (fd >= 0) {
         close(fd);
     }
-    return status == TC_OK && strncmp(start, header, BEFORE_VERSION) == 0 &&
-                   strcmp(start, header) != 0
-               ? TC_FAIL(TC_ERR_FORMAT, "%s is in a format that this release does not know", path)
-               : status;
+    tc_cursor in = tc_cursor_over(tc_bytes_text(start));
+    return TC_THEN(status, tc_format_read_line(&in, path, header));
 }
 
 static int compare_entries(const void *left, const void *right)

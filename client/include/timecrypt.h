@@ -8,9 +8,19 @@
  *     tc_last_error(). Handles that it would have returned are NULL.
  *   - Times are nanoseconds since 1970-01-01T00:00:00Z. Ranges are half-open: [from, to).
  *   - Every *_free and *_close function accepts NULL.
+ *   - Inputs are copied, so the caller's strings and arrays need not outlive a call. What a visitor
+ *     is given lasts only until it returns. It may use that, but not the handle being visited.
+ *   - An index must be below its count, or the program aborts, unless a function says otherwise.
  *   - Threads may share a tc_client, a tc_stream and a tc_zone. Any other handle belongs to one
- *     thread at a time. Free a handle before those it was made from.
+ *     thread at a time, and a tc_column to its writer's. Free a handle before those it was made
+ *     from; but a writer, a query and a scan keep their own hold on a stream.
  *   - Handles do not survive fork().
+ *
+ * Compatibility
+ *   A program built on this header builds, links and runs on every later release. Those may add
+ *   functions and values of enums, so treat an unknown status as a failure, and never index an
+ * array by an enum unchecked. Messages, reports, descriptions and disclosures are for people, and
+ * their wording changes. Names that start with tc_ or TC_ are reserved.
  */
 #ifndef TIMECRYPT_H
 #define TIMECRYPT_H
@@ -46,19 +56,20 @@ typedef enum tc_status {
     TC_ERR_NO_SPACE = 7,    /* the server's disk is full; trying again may work */
     TC_ERR_EXISTS = 8,      /* it would overwrite something */
     TC_ERR_CONFLICT = 9,    /* another writer came first; the SDK retries these itself */
-    TC_ERR_FORMAT = 10,     /* stored in a format that this release does not know */
+    TC_ERR_FORMAT = 10,     /* it needs a newer release, and was left as it is */
     TC_ERR_IO = 11,         /* a file could not be read or written */
     TC_ERR_MEMORY = 12,
     TC_ERR_INCOMPLETE = 13, /* the answer needs data that has decayed, or is not yet published */
 } tc_status;
 
-/* The cause of this thread's latest failure. Valid until the thread next calls the library. */
+/* The cause of this thread's latest failure. Any later call may replace it, except *_free and
+ * *_close. */
 TC_API const char *tc_last_error(void);
 
 /* The release of the library in use, as TC_VERSION is that of the header. */
 TC_API const char *tc_version(void);
 
-/* ---- Values and time ------------------------------------------------------------------------- */
+/* ---- Values, statistics and time ------------------------------------------------------------- */
 
 typedef enum tc_type {
     TC_TYPE_NONE = 0, /* no value: an undefined statistic */
@@ -84,6 +95,28 @@ typedef struct tc_value {
 /* The shortest text that reads back as the same value. A double always has a point or an
  * exponent; TC_TYPE_NONE is the empty string. Returns the length. Ignores the locale. */
 TC_API size_t tc_value_format(tc_value value, char text[TC_TEXT_BYTES]);
+
+typedef enum tc_stat {
+    TC_STAT_COUNT = 0,
+    TC_STAT_SUM = 1,
+    TC_STAT_MEAN = 2,
+    TC_STAT_MIN = 3,
+    TC_STAT_MAX = 4,
+    TC_STAT_FIRST = 5,
+    TC_STAT_LAST = 6,
+    TC_STAT_VARIANCE = 7, /* of a sample */
+    TC_STAT_STDDEV = 8,
+    TC_STAT_VARIANCE_POP = 9, /* of the population */
+    TC_STAT_STDDEV_POP = 10,
+    TC_STAT_SLOPE = 11,     /* of the least-squares line, per second */
+    TC_STAT_INTERCEPT = 12, /* that line's value at the bucket's start */
+    /* These two also use the nearest points outside the range, where the caller may read them. */
+    TC_STAT_TIME_MEAN = 13, /* each value holds until the next point */
+    TC_STAT_INCREASE = 14,  /* of a counter; a fall below 90% is a reset */
+} tc_stat;
+
+/* "count", "variance_pop" and so on; NULL past the last statistic. */
+TC_API const char *tc_stat_name(tc_stat stat);
 
 typedef struct tc_zone tc_zone;
 
@@ -175,8 +208,9 @@ TC_API TC_MUST_CHECK tc_status tc_client_set_ca(tc_client *client, const char *p
 TC_API TC_MUST_CHECK tc_status tc_certificates_make(const char *directory,
                                                     const char *const *servers, size_t count);
 
-/* How long a call waits and retries without progress before TC_ERR_UNAVAILABLE; 15 s by default.
- * A client that has never reached a server gives up on refused connections after a second. */
+/* How long a call waits and retries without progress before TC_ERR_UNAVAILABLE; 15 s by default,
+ * and for 0. A client that has never reached a server gives up on refused connections after a
+ * second. */
 TC_API void tc_client_set_timeout(tc_client *client, uint32_t timeout_ms);
 
 /* TC_OK when the service accepts writes; with `strict`, when every copy is in sync as well. */
@@ -216,7 +250,7 @@ TC_API TC_MUST_CHECK tc_status tc_client_recover(tc_client *client, const char *
 
 /* Encrypts and authenticates the caller's own bytes, such as a queue on disk, so that only this
  * identity can open them. No server is involved. `purpose` is not stored, and must be the same to
- * open them. `sealed` needs room for len + TC_SEALED_OVERHEAD bytes. */
+ * open them. `sealed` needs room for len + TC_SEALED_OVERHEAD bytes, in every release. */
 #define TC_SEALED_OVERHEAD 33
 TC_API TC_MUST_CHECK tc_status tc_client_seal(tc_client *client, const char *purpose,
                                               const void *plain, size_t len, void *sealed);
@@ -231,7 +265,9 @@ TC_API void tc_client_close(tc_client *client);
 
 /* A name is NAME[,KEY=VALUE...], at most 4096 bytes. A backslash escapes comma, equals, space,
  * slash, asterisk and itself. The order of labels does not matter. A stream that someone else
- * has shared is OWNER/NAME, where OWNER is their id or a contact's name. */
+ * has shared is OWNER/NAME, where OWNER is their id or a contact's name. Names that start with
+ * ".timecrypt" are reserved: they cannot be created, and only a pattern that spells that out lists
+ * them. */
 typedef struct tc_stream tc_stream;
 typedef struct tc_stream_options tc_stream_options;
 
@@ -291,6 +327,7 @@ typedef enum tc_access {
     TC_ACCESS_WRITER = 1,
     TC_ACCESS_READER = 2,
     TC_ACCESS_RELAY = 3,
+    TC_ACCESS_NONE = 4, /* only for a signer who can no longer write */
 } tc_access;
 
 TC_API tc_access tc_stream_access(tc_stream *stream);
@@ -335,9 +372,10 @@ TC_API TC_MUST_CHECK tc_status tc_client_set_contact(tc_client *client, const ch
                                                      const char *id);
 
 /* Calls `visit` for each contact, in the order in which they were added. */
-TC_API TC_MUST_CHECK tc_status tc_client_list_contacts(
-    tc_client *client, void (*visit)(void *context, const char *name, const char *id),
-    void *context);
+TC_API TC_MUST_CHECK tc_status tc_client_each_contact(tc_client *client,
+                                                      void (*visit)(void *context, const char *name,
+                                                                    const char *id),
+                                                      void *context);
 
 typedef enum tc_grant_kind {
     TC_GRANT_RANGE = 0,      /* every point in a range */
@@ -359,10 +397,10 @@ TC_API TC_MUST_CHECK tc_status tc_grant_set_range_text(tc_grant *grant, const ch
                                                        const char *to, const char *zone);
 
 /* A resolution grant needs a bucket length such as "1d". It has count, sum and mean of every
- * column, present and future, unless statistics or columns are added. `stat` is a tc_stat. */
+ * column, present and future, unless statistics or columns are added. */
 TC_API TC_MUST_CHECK tc_status tc_grant_set_resolution(tc_grant *grant, const char *length);
 TC_API TC_MUST_CHECK tc_status tc_grant_add_column(tc_grant *grant, const char *name);
-TC_API TC_MUST_CHECK tc_status tc_grant_add_stat(tc_grant *grant, int stat);
+TC_API TC_MUST_CHECK tc_status tc_grant_add_stat(tc_grant *grant, tc_stat stat);
 
 /* Durably adds the grant to those that the reader, an id or a contact, has. Only an owner may.
  * A new resolution is filled from the data before this returns. A stream has at most 1024 grants.
@@ -380,25 +418,27 @@ TC_API void tc_grant_free(tc_grant *grant);
  * written afterwards. What they could already open, they still can, given the ciphertext. */
 TC_API TC_MUST_CHECK tc_status tc_stream_revoke(tc_stream *stream, const char *reader);
 
-/* Calls `visit` for each current grant, as the handle last saw them. `reader` is a contact's name
- * where there is one. */
-TC_API TC_MUST_CHECK tc_status tc_stream_list_grants(
-    tc_stream *stream,
-    void (*visit)(void *context, const char *reader, tc_grant_kind kind, const char *description),
-    void *context);
-
-/* One stretch of a stream that the caller may read. An owner or a writer has one, for everything; a
- * reader has one for each grant. A permit lasts only for the call of `visit`. */
+/* A grant that is in force. */
 typedef struct tc_permit tc_permit;
+typedef void tc_permit_visitor(void *context, const tc_permit *permit);
 
-TC_API void tc_stream_list_permits(tc_stream *stream,
-                                   void (*visit)(void *context, const tc_permit *permit),
-                                   void *context);
+/* Calls `visit` for each of everyone's grants, as the handle last saw them. */
+TC_API TC_MUST_CHECK tc_status tc_stream_each_grant(tc_stream *stream, tc_permit_visitor *visit,
+                                                    void *context);
+
+/* The same for what the caller may read. An owner or a writer has one write permit, for everything;
+ * a reader has one for each grant. */
+TC_API void tc_stream_each_permit(tc_stream *stream, tc_permit_visitor *visit, void *context);
+
+TC_API tc_grant_kind tc_permit_kind(const tc_permit *permit);
+TC_API const char *tc_permit_holder_id(const tc_permit *permit);
+TC_API const char *tc_permit_holder(const tc_permit *permit); /* a contact's name, or the id */
+TC_API const char *tc_permit_description(const tc_permit *permit);
 
 /* The length of its buckets, such as "1d"; empty if it covers single points. */
 TC_API const char *tc_permit_resolution(const tc_permit *permit);
 TC_API bool tc_permit_has_column(const tc_permit *permit, const char *name);
-TC_API bool tc_permit_has_stat(const tc_permit *permit, int stat);
+TC_API bool tc_permit_has_stat(const tc_permit *permit, tc_stat stat);
 
 /* Narrows a range to the part that it covers, in whole buckets; from == to if there is none. */
 TC_API void tc_permit_clip(const tc_permit *permit, int64_t *from_ns, int64_t *to_ns);
@@ -418,8 +458,9 @@ TC_API TC_MUST_CHECK tc_status tc_stream_add_histogram(tc_stream *stream,
                                                        size_t column_count, double low, double high,
                                                        uint32_t bins);
 
-/* How long to keep points, and the statistics of windows, such as "30d"; NULL is for ever. Views
- * are always kept. Only an owner may set it, and nothing is deleted before tc_stream_decay. */
+/* How long to keep points, and the statistics of windows, such as "30d"; NULL or "" is for ever,
+ * and points cannot outlast windows. Views are always kept. Only an owner may set it, and nothing
+ * is deleted before tc_stream_decay. */
 TC_API TC_MUST_CHECK tc_status tc_stream_set_retention(tc_stream *stream, const char *points,
                                                        const char *windows);
 
@@ -482,18 +523,18 @@ TC_API uint64_t tc_audit_open_points(const tc_audit *audit);
 TC_API int64_t tc_audit_decayed_before(const tc_audit *audit);
 
 /* Calls `visit` for each signer and scheme. `signer` is a contact's name where there is one, and
- * `access` is TC_ACCESS_READER for one whose write grant has since been revoked. */
-TC_API void tc_audit_list_signers(const tc_audit *audit,
-                                  void (*visit)(void *context, const char *signer, tc_access access,
-                                                tc_attestation scheme, uint64_t windows),
-                                  void *context);
+ * `access` is TC_ACCESS_NONE for one whose write grant has since been revoked. */
+TC_API void tc_audit_each_signer(const tc_audit *audit,
+                                 void (*visit)(void *context, const char *signer, tc_access access,
+                                               tc_attestation scheme, uint64_t windows),
+                                 void *context);
 
 /* Calls `visit` with each column's count and sum in the range, from the signed points. The sum is
  * exact, in decimal, and empty for no points. */
-TC_API void tc_audit_list_columns(const tc_audit *audit,
-                                  void (*visit)(void *context, const char *name, uint64_t count,
-                                                const char *sum),
-                                  void *context);
+TC_API void tc_audit_each_column(const tc_audit *audit,
+                                 void (*visit)(void *context, const char *name, uint64_t count,
+                                               const char *sum),
+                                 void *context);
 TC_API void tc_audit_free(tc_audit *audit);
 
 /* ---- Writing --------------------------------------------------------------------------------- */
@@ -505,7 +546,7 @@ typedef struct tc_column tc_column;
 
 TC_API TC_MUST_CHECK tc_status tc_writer_new(tc_client *client, tc_writer **writer);
 
-/* How many points may be queued before an append writes them out; 1,048,576 by default.
+/* How many points may be queued before an append writes them out; 1,048,576 by default, and for 0.
  * A queued point takes 17 bytes, and the queues' spare room at most three times that. */
 TC_API void tc_writer_set_queue_limit(tc_writer *writer, size_t points);
 
@@ -573,8 +614,9 @@ TC_API TC_MUST_CHECK tc_status tc_provision_set_batch(tc_provision *provision, u
 /* For one attested with LMS: a key for 2^height signatures (5, 10 or 15), its Winternitz width (1,
  * 2, 4 or 8), and room for some coupons that keep every stride-th value of a chain. The defaults
  * are 10, 4, 1 and 4. */
-TC_API void tc_provision_set_coupons(tc_provision *provision, uint32_t height, uint32_t width,
-                                     uint32_t stride, uint32_t coupons);
+TC_API TC_MUST_CHECK tc_status tc_provision_set_coupons(tc_provision *provision, uint32_t height,
+                                                        uint32_t width, uint32_t stride,
+                                                        uint32_t coupons);
 
 /* Gives a new identity a write grant, and durably writes its flash image, which is secret, to a new
  * file. Only an owner may. After any revocation on the stream its frames are held. */
@@ -589,7 +631,7 @@ TC_API void tc_provision_free(tc_provision *provision);
 typedef enum tc_frame_fate {
     TC_FRAME_STORED = 0,   /* durably */
     TC_FRAME_REPEATED = 1, /* it adds nothing */
-    TC_FRAME_HELD = 2,     /* keep it: it may be stored later, or by a writer */
+    TC_FRAME_HELD = 2,     /* keep it, as for an unknown fate: it may be stored later */
     TC_FRAME_INVALID = 3,  /* it is damaged or forged */
 } tc_frame_fate;
 
@@ -617,29 +659,7 @@ TC_API void tc_relay_free(tc_relay *relay);
  * or a writer may. A flush does it by itself. */
 TC_API TC_MUST_CHECK tc_status tc_stream_publish(tc_stream *stream);
 
-/* ---- Statistics ------------------------------------------------------------------------------ */
-
-typedef enum tc_stat {
-    TC_STAT_COUNT = 0,
-    TC_STAT_SUM = 1,
-    TC_STAT_MEAN = 2,
-    TC_STAT_MIN = 3,
-    TC_STAT_MAX = 4,
-    TC_STAT_FIRST = 5,
-    TC_STAT_LAST = 6,
-    TC_STAT_VARIANCE = 7, /* of a sample */
-    TC_STAT_STDDEV = 8,
-    TC_STAT_VARIANCE_POP = 9, /* of the population */
-    TC_STAT_STDDEV_POP = 10,
-    TC_STAT_SLOPE = 11,     /* of the least-squares line, per second */
-    TC_STAT_INTERCEPT = 12, /* that line's value at the bucket's start */
-    /* These two also use the nearest points outside the range, where the caller may read them. */
-    TC_STAT_TIME_MEAN = 13, /* each value holds until the next point */
-    TC_STAT_INCREASE = 14,  /* of a counter; a fall below 90% is a reset */
-} tc_stat;
-
-/* "count", "variance_pop" and so on; NULL past the last statistic. */
-TC_API const char *tc_stat_name(tc_stat stat);
+/* ---- Queries --------------------------------------------------------------------------------- */
 
 typedef struct tc_query tc_query;
 typedef struct tc_result tc_result;
@@ -692,7 +712,7 @@ typedef enum tc_fill {
     TC_FILL_LINEAR = 2,   /* between that and the next */
 } tc_fill;
 
-TC_API void tc_query_set_fill(tc_query *query, tc_fill fill);
+TC_API TC_MUST_CHECK tc_status tc_query_set_fill(tc_query *query, tc_fill fill);
 
 /* Pools all streams' points, giving one row for each column name and bucket, under the stream name
  * "combined". Increases add up. Streams in different zones need tc_query_set_zone. */
@@ -735,7 +755,8 @@ TC_API bool tc_result_has_stat(const tc_result *result, tc_stat stat);
 TC_API double tc_result_quantile(const tc_result *result, size_t row, size_t index, double *low,
                                  double *high);
 
-/* A row's histogram: the count of values in [*low, *high). The outer bins reach to infinity. */
+/* A row's histogram: the count of values in [*low, *high). The outer bins reach to infinity. Either
+ * pointer may be NULL. */
 TC_API size_t tc_result_bin_count(const tc_result *result, size_t row);
 TC_API uint64_t tc_result_bin(const tc_result *result, size_t row, size_t bin, double *low,
                               double *high);
@@ -799,7 +820,7 @@ TC_API TC_MUST_CHECK tc_status tc_cohort_open(tc_client *client, const char *id,
 
 /* Calls `visit` for each cohort that the caller has proposed or is a member of, joined or not, by
  * name. The handle lasts only for that call. */
-TC_API TC_MUST_CHECK tc_status tc_client_list_cohorts(
+TC_API TC_MUST_CHECK tc_status tc_client_each_cohort(
     tc_client *client, void (*visit)(void *context, tc_cohort *cohort), void *context);
 
 /* What these return lives as long as the handle. People are named by a contact's name where there

@@ -97,10 +97,10 @@ int64_t tc_audit_decayed_before(const tc_audit *audit)
                                                                                     : TC_TIME_MIN;
 }
 
-void tc_audit_list_signers(const tc_audit *audit,
-                           void (*visit)(void *context, const char *signer, tc_access access,
-                                         tc_attestation scheme, uint64_t windows),
-                           void *context)
+void tc_audit_each_signer(const tc_audit *audit,
+                          void (*visit)(void *context, const char *signer, tc_access access,
+                                        tc_attestation scheme, uint64_t windows),
+                          void *context)
 {
     const tc_definition *definition = audit->state->definition;
     TC_EACH (tally, &audit->auditor.findings.signers) {
@@ -109,17 +109,17 @@ void tc_audit_list_signers(const tc_audit *audit,
             tc_charter_could_write(&definition->charter, key, tc_definition_generation(definition));
         tc_access access = TC_SAME(*key, definition->envelope.owner) ? TC_ACCESS_OWNER
                            : writes                                  ? TC_ACCESS_WRITER
-                                                                     : TC_ACCESS_READER;
+                                                                     : TC_ACCESS_NONE;
         char id[TC_PUBLIC_ID_BYTES];
         visit(context, tc_contacts_label(&audit->contacts, key, id), access,
               tally->signatory.scheme, tally->windows);
     }
 }
 
-void tc_audit_list_columns(const tc_audit *audit,
-                           void (*visit)(void *context, const char *name, uint64_t count,
-                                         const char *sum),
-                           void *context)
+void tc_audit_each_column(const tc_audit *audit,
+                          void (*visit)(void *context, const char *name, uint64_t count,
+                                        const char *sum),
+                          void *context)
 {
     for (size_t column = 0; column < tc_state_column_count(audit->state); column++) {
         const tc_aggregate *total = &audit->auditor.findings.totals[column];

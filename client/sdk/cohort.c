@@ -195,8 +195,8 @@ static int compare_cohorts(const void *left, const void *right)
     return order != 0 ? order : strcmp(a->id, b->id);
 }
 
-tc_status tc_client_list_cohorts(tc_client *client, void (*visit)(void *context, tc_cohort *cohort),
-                                 void *context)
+tc_status tc_client_each_cohort(tc_client *client, void (*visit)(void *context, tc_cohort *cohort),
+                                void *context)
 {
     gathering all = {.client = client};
     tc_stream_list *list;

@@ -1,6 +1,7 @@
 #include "client/sdk/contacts.h"
 
 #include "base/file.h"
+#include "base/format.h"
 #include "base/text_cursor.h"
 
 #include <fcntl.h>
@@ -22,7 +23,8 @@ void tc_contacts_free(tc_contacts *contacts)
 
 static bool looks_like_id(tc_bytes text)
 {
-    return text.len > MAX_NAME_BYTES / 2 && memcmp(text.data, "tc1", 3) == 0;
+    return text.len > MAX_NAME_BYTES / 2 && memcmp(text.data, "tc", 2) == 0 &&
+           tc_is_digit(text.data[2]);
 }
 
 static tc_bytes read_name(tc_cursor *in)
@@ -44,8 +46,7 @@ static tc_bytes read_name(tc_cursor *in)
 static tc_status parse(tc_bytes text, const char *path, tc_contacts *contacts)
 {
     tc_cursor in = tc_cursor_over(text);
-    tc_cursor_require(&in,
-                      tc_bytes_equal(tc_cursor_take(&in, strlen(header)), tc_bytes_text(header)));
+    TC_TRY(tc_format_read_line(&in, path, header));
     while (in.rest.len > 0) {
         tc_bytes name = read_name(&in);
         tc_public_key key = {0};
@@ -58,9 +59,7 @@ static tc_status parse(tc_bytes text, const char *path, tc_contacts *contacts)
         tc_cursor_require(&in, number == contacts->keys.count);
         TC_TRY(TC_PUSH(&contacts->keys, key));
     }
-    return in.failed ? TC_FAIL(TC_ERR_FORMAT,
-                               "%s is damaged, or in a format that this release cannot read", path)
-                     : TC_OK;
+    return in.failed ? tc_file_damaged(path) : TC_OK;
 }
 
 static const char *path_of(const tc_client *client, tc_buf *path)
@@ -111,9 +110,9 @@ const char *tc_contacts_label(const tc_contacts *contacts, const tc_public_key *
     return id;
 }
 
-tc_status tc_client_list_contacts(tc_client *client,
-                                  void (*visit)(void *context, const char *name, const char *id),
-                                  void *context)
+tc_status tc_client_each_contact(tc_client *client,
+                                 void (*visit)(void *context, const char *name, const char *id),
+                                 void *context)
 {
     tc_contacts contacts = {0};
     tc_status status = tc_contacts_load(client, &contacts);
@@ -146,7 +145,7 @@ static void copy_others(void *context, const char *name, const char *id)
 static tc_status rewrite(tc_client *client, rewriting *r, tc_buf *path)
 {
     tc_buf_put(&r->text, tc_bytes_text(header));
-    TC_TRY(tc_client_list_contacts(client, copy_others, r));
+    TC_TRY(tc_client_each_contact(client, copy_others, r));
     if (r->differs) {
         return TC_FAIL(TC_ERR_EXISTS, "the contact '%s' has another id; remove it first", r->name);
     }
@@ -177,15 +176,11 @@ tc_status tc_client_set_contact(tc_client *client, const char *name, const char 
         tc_public_id_format(&key, canonical);
     }
     /* The file is replaced, so the lock is on its directory. */
-    const char *home = tc_memory_home(client->memory);
-    int lock = open(home, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (lock < 0) {
-        return tc_file_error("open", home);
-    }
+    int lock;
+    TC_TRY(tc_file_lock_directory(tc_memory_home(client->memory), &lock));
     rewriting r = {.name = name, .id = id != NULL ? canonical : NULL};
     tc_buf path = {0};
-    tc_status status =
-        flock(lock, LOCK_EX) == 0 ? rewrite(client, &r, &path) : tc_file_error("lock", home);
+    tc_status status = rewrite(client, &r, &path);
     close(lock);
     tc_buf_free(&r.text);
     tc_buf_free(&path);

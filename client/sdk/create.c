@@ -140,21 +140,43 @@ static tc_status create_all(tc_client *client, const tc_stream_options *const *o
     return status;
 }
 
-tc_status tc_stream_create_many(tc_client *client, const char *const *names,
-                                const tc_stream_options *const *options, size_t count,
-                                tc_stream **streams)
+static tc_status check_unreserved(tc_stream *stream)
+{
+    return strncmp(tc_stream_name(stream), TC_RESERVED_PREFIX, strlen(TC_RESERVED_PREFIX)) != 0
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID,
+                         "names that start with " TC_RESERVED_PREFIX " are reserved");
+}
+
+static tc_status create_named(tc_client *client, const char *const *names,
+                              const tc_stream_options *const *options, size_t count, bool reserved,
+                              tc_stream **streams)
 {
     tc_stream_options *defaults = NULL;
     tc_status status = tc_directory_resolve(client, names, count, streams);
     for (size_t i = 0; i < count && status == TC_OK; i++) {
         status =
             streams[i] != NULL ? TC_OK : TC_FAIL(TC_ERR_NOT_FOUND, "no such stream: %s", names[i]);
+        TC_THEN(status, reserved || !streams[i]->own ? TC_OK : check_unreserved(streams[i]));
     }
     TC_THEN(status, tc_stream_options_new(&defaults));
     TC_THEN(status, create_all(client, options, defaults, streams, count));
     tc_stream_options_free(defaults);
     tc_streams_close(streams, status == TC_OK ? 0 : count);
     return status;
+}
+
+tc_status tc_stream_create_many(tc_client *client, const char *const *names,
+                                const tc_stream_options *const *options, size_t count,
+                                tc_stream **streams)
+{
+    return create_named(client, names, options, count, false, streams);
+}
+
+tc_status tc_stream_create_reserved(tc_client *client, const char *name,
+                                    const tc_stream_options *options, tc_stream **stream)
+{
+    return create_named(client, &name, &options, 1, true, stream);
 }
 
 tc_status tc_stream_create(tc_client *client, const char *name, const tc_stream_options *options,

@@ -9,11 +9,11 @@ enum {
     MAX_LISTED_STREAMS = 1 << 22
 };
 
-/* Another's stream that failed to verify. Its name is unknown. */
+/* Another's stream that failed to verify, or is of a newer format. Its name is unknown. */
 typedef struct {
     tc_stream_id id;
     tc_public_key owner;
-    bool seen_before;
+    bool seen_before, newer;
 } reject;
 
 struct tc_stream_list {
@@ -67,9 +67,10 @@ static tc_status read_all(tc_client *client, tc_stream **streams, size_t count,
     tc_status status = any ? tc_jobs_run_array(client, jobs, count, sizeof *jobs) : TC_OK;
     for (size_t i = 0; i < count; i++) {
         const tc_job *job = &jobs[i].job;
-        if (list != NULL && job->set_aside) {
+        if (list != NULL && job->set_aside != TC_OK) {
             TC_THEN(status, TC_PUSH(&list->rejects, (reject){job->stream->id, job->claimed_owner,
-                                                             job->anchor.version > 0}));
+                                                             job->anchor.version > 0,
+                                                             job->set_aside == TC_ERR_FORMAT}));
         }
         tc_streams_close(&streams[i], !jobs[i].exists);
     }
@@ -225,12 +226,17 @@ static tc_status check_rejects(const tc_stream_list *list, const locator *where)
         if (where->has_owner ? TC_SAME(each->owner, where->owner)
                              : each->seen_before && where->rest[literal] == '*' &&
                                    strncmp(where->rest, owner, literal) == 0) {
-            return TC_FAIL(
-                TC_ERR_VERIFY,
-                "verification failed: a stream shared by %s was altered or rolled back. "
-                "If the server was restored from a backup, use timecrypt recover %s/NAME; "
-                "to accept any other loss, timecrypt forget",
-                owner, owner);
+            return each->newer ? TC_FAIL(TC_ERR_FORMAT,
+                                         "a stream shared by %s needs a newer release than this "
+                                         "one, " TC_VERSION,
+                                         owner)
+                               : TC_FAIL(TC_ERR_VERIFY,
+                                         "verification failed: a stream shared by %s was altered "
+                                         "or rolled back. "
+                                         "If the server was restored from a backup, use timecrypt "
+                                         "recover %s/NAME; "
+                                         "to accept any other loss, timecrypt forget",
+                                         owner, owner);
         }
     }
     return TC_OK;
@@ -251,18 +257,18 @@ static void keep_matching(tc_stream_list *list, const locator *where)
     TC_SORT(&list->streams, tc_stream_compare);
 }
 
-static bool is_carrier(tc_stream *stream)
+static bool is_reserved(tc_stream *stream)
 {
     const char *name = tc_name_after_owner(tc_stream_name(stream));
-    return strncmp(name, TC_CARRIER_PREFIX ",", sizeof TC_CARRIER_PREFIX) == 0;
+    return strncmp(name, TC_RESERVED_PREFIX, strlen(TC_RESERVED_PREFIX)) == 0;
 }
 
 static tc_status finish_list(tc_status status, const locator *where, tc_stream_list **list)
 {
     if (status == TC_OK) {
-        bool hides = where == NULL || strstr(where->rest, TC_CARRIER_PREFIX) == NULL;
+        bool hides = where == NULL || strstr(where->rest, TC_RESERVED_PREFIX) == NULL;
         TC_EACH (stream, &(*list)->streams) {
-            tc_streams_close(stream, hides && *stream != NULL && is_carrier(*stream));
+            tc_streams_close(stream, hides && *stream != NULL && is_reserved(*stream));
         }
         keep_matching(*list, where);
     } else {
@@ -437,7 +443,9 @@ static tc_status find_detached(tc_client *client, const locator *where, tc_strea
     if ((*list)->streams.count > 0) {
         return TC_OK;
     }
-    return check_rejects(*list, where) != TC_OK
+    tc_status status = check_rejects(*list, where);
+    TC_TRY(status == TC_ERR_FORMAT ? status : TC_OK);
+    return status != TC_OK
                ? TC_FAIL(TC_ERR_VERIFY, "verification failed: a stream of that owner was altered, "
                                         "which no backup explains")
                : TC_FAIL(TC_ERR_NOT_FOUND, "no such stream: %s", (const char *)where->text.data);
@@ -470,7 +478,7 @@ static tc_status forget_shared(tc_client *client, const tc_public_key *owner)
     tc_status status = list_all(client, LIST_OTHERS, &list);
     for (size_t i = 0; status == TC_OK && i < list->rejects.count; i++) {
         const reject *each = &list->rejects.items[i];
-        if (TC_SAME(each->owner, *owner)) {
+        if (TC_SAME(each->owner, *owner) && !each->newer) {
             status = forget_id(client, &each->id);
         }
     }

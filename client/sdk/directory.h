@@ -19,7 +19,8 @@ TC_MUST_CHECK tc_status tc_directory_list_detached(tc_client *client, const char
 
 /* How the name of a carrier (client/sdk/carrier.h) starts. Like a dot file, it is left out of a
  * list unless the pattern spells this out. */
-#define TC_CARRIER_PREFIX ".timecrypt-cohort"
+#define TC_RESERVED_PREFIX ".timecrypt"
+#define TC_CARRIER_PREFIX TC_RESERVED_PREFIX "-cohort"
 
 /* The carriers that others share, and perhaps the own ones, without any that fail to verify. */
 TC_MUST_CHECK tc_status tc_directory_list_carriers(tc_client *client, bool with_own,
@@ -28,6 +29,11 @@ TC_MUST_CHECK tc_status tc_directory_list_carriers(tc_client *client, bool with_
 /* TC_ERR_VERIFY if a stream of this owner was left out of the list. */
 TC_MUST_CHECK tc_status tc_directory_check_owner(const tc_stream_list *list,
                                                  const tc_public_key *owner);
+
+/* As tc_stream_create, for a name with the reserved prefix. */
+TC_MUST_CHECK tc_status tc_stream_create_reserved(tc_client *client, const char *name,
+                                                  const tc_stream_options *options,
+                                                  tc_stream **stream);
 
 /* Closes the handles, and sets them to NULL. */
 void tc_streams_close(tc_stream **streams, size_t count);

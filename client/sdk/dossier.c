@@ -1,6 +1,7 @@
 #include "client/sdk/dossier.h"
 
 #include "base/file.h"
+#include "base/format.h"
 #include "base/map.h"
 
 #include <errno.h>
@@ -27,11 +28,8 @@ static tc_status make_path(const char *home, const tc_stream_id *stream, tc_buf 
     return tc_buf_status(path);
 }
 
-static bool decode(tc_dossier_entry *entry)
+static bool decode(tc_cursor in, tc_dossier_entry *entry)
 {
-    tc_cursor in = tc_cursor_over(tc_buf_view(&entry->file));
-    tc_cursor_require(&in,
-                      tc_bytes_equal(tc_cursor_take(&in, strlen(header)), tc_bytes_text(header)));
     entry->gone = tc_cursor_varint(&in, 1);
     entry->deleted = tc_cursor_blob(&in);
     entry->definition = tc_cursor_blob(&in);
@@ -43,6 +41,7 @@ static bool decode(tc_dossier_entry *entry)
         return false;
     }
     tc_cursor body = tc_cursor_over(envelope.body);
+    tc_cursor_take(&body, 1); /* its format */
     entry->nonces = tc_cursor_blob(&body);
     entry->number = envelope.number;
     entry->hash = tc_envelope_definition_hash(entry->definition);
@@ -55,11 +54,9 @@ tc_status tc_dossier_read(const char *home, const tc_stream_id *stream, tc_dossi
     *entry = (tc_dossier_entry){0};
     tc_status status = make_path(home, stream, &path);
     TC_THEN(status, tc_file_read(tc_buf_text(&path), MAX_FILE_BYTES, &entry->file));
-    if (status == TC_OK && !decode(entry)) {
-        status =
-            TC_FAIL(TC_ERR_FORMAT, "%s is damaged, or in a format that this release cannot read",
-                    tc_buf_text(&path));
-    }
+    tc_cursor in = tc_cursor_over(tc_buf_view(&entry->file));
+    TC_THEN(status, tc_format_read_line(&in, tc_buf_text(&path), header));
+    TC_THEN(status, decode(in, entry) ? TC_OK : tc_file_damaged(tc_buf_text(&path)));
     tc_buf_free(&path);
     return status == TC_ERR_NOT_FOUND ? TC_OK : status;
 }
@@ -117,10 +114,7 @@ static tc_status begin_edit(const char *home, const tc_stream_id *stream, editin
     TC_TRY(make_path(home, NULL, &edit->path));
     const char *directory = tc_buf_text(&edit->path);
     TC_TRY(tc_file_make_directory(directory));
-    edit->lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (edit->lock < 0 || TEMP_FAILURE_RETRY(flock(edit->lock, LOCK_EX)) != 0) {
-        return tc_file_error("lock", directory);
-    }
+    TC_TRY(tc_file_lock_directory(directory, &edit->lock));
     edit->path.len = 0;
     return make_path(home, stream, &edit->path);
 }

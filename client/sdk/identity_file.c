@@ -1,6 +1,7 @@
 #include "client/sdk/identity_file.h"
 
 #include "base/file.h"
+#include "base/format.h"
 #include "base/text_cursor.h"
 
 #include <inttypes.h>
@@ -83,9 +84,9 @@ static tc_status parse(const char *path, tc_bytes text, tc_identity_file *file)
     tc_cursor in = tc_cursor_over(text);
     tc_bytes format = read_line(&in, kind);
     file->has_passphrase = tc_bytes_equal(format, tc_bytes_text("2"));
-    if (!in.failed && !file->has_passphrase && !tc_bytes_equal(format, tc_bytes_text("1"))) {
-        return TC_FAIL(TC_ERR_FORMAT, "%s is in a format that this release cannot read", path);
-    }
+    tc_cursor number = tc_cursor_over(format);
+    TC_TRY(tc_format_check(path, (uint64_t)tc_text_digits(&number, 1, 9), 2));
+    tc_cursor_require(&in, file->has_passphrase || tc_bytes_equal(format, tc_bytes_text("1")));
     tc_public_key key;
     if (tc_public_id_parse(read_line(&in, "id "), &key) != TC_OK) {
         return damaged(path);

@@ -113,13 +113,14 @@ static tc_status verify_head(session *s, tc_job *job, tc_head head, tc_state **s
     TC_THEN(status, tc_state_verify(&job->stream->client->keys, &evidence, state));
     /* Anyone can grant us a stream of rubbish, which must not spoil a list of others. */
     tc_definition_envelope claimed;
-    if (status == TC_ERR_VERIFY && job->sets_aside_foreign && head.definition.len > 0 &&
+    if ((status == TC_ERR_VERIFY || status == TC_ERR_FORMAT) && job->sets_aside_foreign &&
+        head.definition.len > 0 &&
         tc_envelope_read_definition(head.definition, &claimed) == TC_OK &&
         !TC_SAME(claimed.owner, job->stream->client->keys.public_key)) {
         tc_stream_id id = tc_envelope_stream_id(&claimed.owner, &claimed.name_tag);
-        job->set_aside = TC_SAME(id, job->stream->id);
+        job->set_aside = TC_SAME(id, job->stream->id) ? status : TC_OK;
         job->claimed_owner = claimed.owner;
-        status = job->set_aside ? TC_OK : status;
+        status = job->set_aside != TC_OK ? TC_OK : status;
     }
     tc_pages_free(&pages);
     /* The owner's definition may show that a grant has ended, whatever the server says. */

@@ -30,9 +30,10 @@ struct tc_job {
     bool ends;      /* plan may set it if consume is sure to set `done`, which saves a message */
     bool failed;
 
-    /* If the first is set, another's stream that fails to verify counts as missing, and is noted.
-     */
-    bool sets_aside_foreign, set_aside;
+    /* If this is set, another's stream that fails to verify, or is of a newer format, counts as
+     * missing, and `set_aside` says which. */
+    bool sets_aside_foreign;
+    tc_status set_aside;
     tc_public_key claimed_owner;
 
     tc_state *state; /* for the callbacks; NULL for a missing stream */

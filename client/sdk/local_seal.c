@@ -2,6 +2,7 @@
  *
  *   u8 1, then the bytes salted and sealed (crypto/seal.h) under the local key, bound to the
  * purpose */
+#include "base/format.h"
 #include "client/sdk/client.h"
 #include "crypto/seal.h"
 
@@ -43,12 +44,12 @@ tc_status tc_client_unseal(tc_client *client, const char *purpose, const void *s
                            void *plain)
 {
     const uint8_t *from = sealed;
+    TC_TRY(tc_format_check("the sealed data", len > 0 ? from[0] : 0, FORMAT));
     if (len < TC_SEALED_OVERHEAD || len - TC_SEALED_OVERHEAD > MAX_BYTES) {
         return TC_FAIL(TC_ERR_VERIFY, "sealed bytes cannot have a length of %zu", len);
     }
     if (from[0] != FORMAT) {
-        return TC_FAIL(TC_ERR_FORMAT, "the bytes are sealed in format %d, which is unknown",
-                       from[0]);
+        return TC_FAIL(TC_ERR_VERIFY, "the sealed data was altered");
     }
     return apply(client, tc_unseal_salted, purpose, tc_bytes_at(from + 1, len - 1), plain);
 }

@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/format.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -135,7 +136,7 @@ static tc_status fetch(const tc_membership *membership, const char *file, tc_buf
     TC_THEN(status,
             tc_client_unseal(membership->client, purpose, sealed.data, sealed.len, plain->data));
     if (status == TC_ERR_VERIFY) {
-        status = TC_FAIL(TC_ERR_FORMAT, "%s is damaged", tc_buf_text(&path));
+        status = tc_file_damaged(tc_buf_text(&path));
     }
     tc_buf_free(&path);
     tc_buf_free(&sealed);
@@ -144,16 +145,14 @@ static tc_status fetch(const tc_membership *membership, const char *file, tc_buf
 
 static tc_status check_read(const tc_cursor *in)
 {
-    return tc_cursor_done(in)
-               ? TC_OK
-               : TC_FAIL(TC_ERR_FORMAT,
-                         "the home keeps a cohort in a format that this release cannot read");
+    return tc_cursor_done(in) ? TC_OK : tc_file_damaged("the home's record of a cohort");
 }
 
 static tc_status decode(tc_cursor *in, tc_membership *membership)
 {
     const tc_roster *roster = &membership->roster;
-    if (!tc_cursor_require(in, tc_cursor_u8(in) == FORMAT)) {
+    TC_TRY(tc_format_read(in, "the home's record of a cohort", FORMAT));
+    if (in->failed) {
         return check_read(in);
     }
     TC_TRY(tc_roster_read(tc_cursor_blob(in), &membership->roster));

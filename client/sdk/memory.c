@@ -1,6 +1,7 @@
 #include "client/sdk/memory.h"
 
 #include "base/file.h"
+#include "base/format.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -86,13 +87,14 @@ static tc_status open_file(tc_memory *memory)
     if (memory->fd < 0) {
         return tc_file_error("open", path_of(memory));
     }
-    char found[ENTRY_BYTES];
-    if (pread(memory->fd, found, sizeof found, 0) != ENTRY_BYTES ||
-        memcmp(found, header, sizeof found) != 0) {
+    char found[ENTRY_BYTES] = "";
+    bool whole = pread(memory->fd, found, sizeof found, 0) == ENTRY_BYTES;
+    tc_cursor in = tc_cursor_over(TC_BYTES_OF(found));
+    tc_status status = tc_format_read_line(&in, path_of(memory), header);
+    if (!whole || memcmp(found, header, sizeof found) != 0) {
         close(memory->fd);
         memory->fd = -1;
-        return TC_FAIL(TC_ERR_FORMAT, "%s is damaged, or in a format that this release cannot read",
-                       path_of(memory));
+        return status != TC_OK ? status : tc_file_damaged(path_of(memory));
     }
     memory->read_bytes = ENTRY_BYTES;
     return TC_OK;

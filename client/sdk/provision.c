@@ -25,7 +25,7 @@ tc_status tc_provision_new(tc_provision **provision)
 {
     TC_TRY(TC_NEW(*provision, 1));
     (*provision)->batch = 1;
-    tc_provision_set_coupons(*provision, 10, 4, 1, 4);
+    (*provision)->coupons = (tc_coupon_shape){10, 4, 1, 4};
     return TC_OK;
 }
 
@@ -62,10 +62,13 @@ tc_status tc_provision_set_batch(tc_provision *provision, uint32_t windows)
     return TC_OK;
 }
 
-void tc_provision_set_coupons(tc_provision *provision, uint32_t height, uint32_t width,
-                              uint32_t stride, uint32_t coupons)
+tc_status tc_provision_set_coupons(tc_provision *provision, uint32_t height, uint32_t width,
+                                   uint32_t stride, uint32_t coupons)
 {
-    provision->coupons = (tc_coupon_shape){height, width, stride, coupons};
+    tc_coupon_shape shape = {height, width, stride, coupons};
+    TC_TRY(tc_coupon_check_shape(&shape, &(tc_coupon_layout){0}));
+    provision->coupons = shape;
+    return TC_OK;
 }
 
 const char *tc_provision_id(const tc_provision *provision)

@@ -153,9 +153,13 @@ void tc_query_set_histogram(tc_query *query, bool histogram)
     query->histogram = histogram;
 }
 
-void tc_query_set_fill(tc_query *query, tc_fill fill)
+tc_status tc_query_set_fill(tc_query *query, tc_fill fill)
 {
-    query->fill = fill == TC_FILL_PREVIOUS || fill == TC_FILL_LINEAR ? fill : TC_FILL_NONE;
+    if ((unsigned)fill > TC_FILL_LINEAR) {
+        return TC_FAIL(TC_ERR_INVALID, "there is no fill number %d", (int)fill);
+    }
+    query->fill = fill;
+    return TC_OK;
 }
 
 void tc_query_set_combine(tc_query *query, bool combine)

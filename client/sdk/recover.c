@@ -87,7 +87,7 @@ static tc_status open_remembered(const recovering *r, patient *p)
     if (p->stream->own && facts->entry.number > 0 &&
         tc_definition_open(&r->client->keys, &p->stream->id, facts->entry.definition,
                            &facts->remembered) != TC_OK) {
-        return TC_FAIL(TC_ERR_FORMAT, "cannot use what %s/definitions has of it: %s", r->home,
+        return TC_FAIL(TC_ERR_IO, "cannot use what %s/definitions has of it: %s", r->home,
                        tc_last_error());
     }
     return TC_OK;
@@ -278,13 +278,9 @@ tc_status tc_client_recover(tc_client *client, const char *name,
     TC_TRY(tc_client_need_identity(client));
     recovering r = {client, tc_memory_home(client->memory), visit, .context = context};
     /* Of two recoveries at once, the slower could take the home back to its own definition. */
-    int lock = open(r.home, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (lock < 0) {
-        return tc_file_error("open", r.home);
-    }
-    tc_status status =
-        TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) == 0 ? TC_OK : tc_file_error("lock", r.home);
-    TC_THEN(status, tc_contacts_load(client, &r.contacts));
+    int lock;
+    TC_TRY(tc_file_lock_directory(r.home, &lock));
+    tc_status status = tc_contacts_load(client, &r.contacts);
     TC_THEN(status, recover_named(&r, name));
     tc_contacts_free(&r.contacts);
     close(lock);

@@ -248,8 +248,13 @@ uint64_t tc_result_bin(const tc_result *result, size_t row, size_t bin, double *
 {
     location at = locate(result, row);
     TC_ASSERT(bin < tc_result_bin_count(result, row));
-    *low = tc_bins_edge(at.cell->bins->bounds, at.block->bin_counts[at.column], (uint32_t)bin);
-    *high = tc_bins_edge(at.cell->bins->bounds, at.block->bin_counts[at.column], (uint32_t)bin + 1);
+    double *edges[] = {low, high};
+    for (uint32_t i = 0; i < 2; i++) {
+        if (edges[i] != NULL) {
+            *edges[i] = tc_bins_edge(at.cell->bins->bounds, at.block->bin_counts[at.column],
+                                     (uint32_t)bin + i);
+        }
+    }
     return at.cell->bins->counts[bin];
 }
 

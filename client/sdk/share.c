@@ -108,7 +108,7 @@ tc_status tc_grant_add_column(tc_grant *grant, const char *name)
     return TC_OK;
 }
 
-tc_status tc_grant_add_stat(tc_grant *grant, int stat)
+tc_status tc_grant_add_stat(tc_grant *grant, tc_stat stat)
 {
     TC_TRY(check_is_resolution(grant));
     if (tc_stat_name((tc_stat)stat) == NULL) {
@@ -263,28 +263,4 @@ tc_status tc_stream_revoke(tc_stream *stream, const char *reader)
                : TC_FAIL(TC_ERR_DENIED, "only the stream's owner may revoke"));
     TC_TRY(resolve_reader(stream, reader, &key));
     return tc_stream_amend(stream, revoke_grants, &key);
-}
-
-tc_status tc_stream_list_grants(tc_stream *stream,
-                                void (*visit)(void *context, const char *reader, tc_grant_kind kind,
-                                              const char *description),
-                                void *context)
-{
-    tc_contacts contacts = {0};
-    tc_buf text = {0};
-    tc_state *state = tc_stream_state(stream);
-    tc_status status = tc_contacts_load(stream->client, &contacts);
-    TC_EACH (grant, &state->definition->charter.grants) {
-        char id[TC_PUBLIC_ID_BYTES];
-        text.len = 0;
-        tc_disclosure_brief(state, grant, &text);
-        if (TC_THEN(status, tc_buf_status(&text)) == TC_OK && !grant->revoked) {
-            visit(context, tc_contacts_label(&contacts, &grant->reader, id), grant->kind,
-                  tc_buf_text(&text));
-        }
-    }
-    tc_state_release(state);
-    tc_contacts_free(&contacts);
-    tc_buf_free(&text);
-    return status;
 }

@@ -39,7 +39,7 @@ void tc_writer_free(tc_writer *writer)
 
 void tc_writer_set_queue_limit(tc_writer *writer, size_t points)
 {
-    writer->queue_limit = TC_MIN(TC_MAX(points, (size_t)1), SIZE_MAX / 4);
+    writer->queue_limit = points > 0 ? TC_MIN(points, SIZE_MAX / 4) : DEFAULT_QUEUE_LIMIT;
 }
 
 void tc_writer_set_keep_duplicates(tc_writer *writer, bool keep)

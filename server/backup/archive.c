@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/format.h"
 #include "base/text_cursor.h"
 
 #include <errno.h>
@@ -13,8 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define FORMAT_PREFIX "timecrypt backups "
-#define FORMAT FORMAT_PREFIX "1\n"
+#define FORMAT "timecrypt backups 1\n"
 
 enum {
     MAX_FORMAT_BYTES = 4096,
@@ -46,12 +46,10 @@ static tc_status check_format(const char *path)
     tc_buf text = {0};
     tc_path file = tc_path_in(path, "format");
     tc_status status = tc_file_read(file.text, MAX_FORMAT_BYTES, &text);
-    if (status == TC_OK && !tc_bytes_equal(tc_buf_view(&text), tc_bytes_text(FORMAT))) {
-        status =
-            strncmp(tc_buf_text(&text), FORMAT_PREFIX, strlen(FORMAT_PREFIX)) == 0
-                ? TC_FAIL(TC_ERR_FORMAT, "%s has a format that this release does not read", path)
-                : TC_FAIL(TC_ERR_VERIFY, "%s is damaged", file.text);
-    }
+    tc_cursor in = tc_cursor_over(tc_buf_view(&text));
+    TC_THEN(status, tc_format_read_line(&in, path, FORMAT));
+    TC_THEN(status,
+            tc_cursor_done(&in) ? TC_OK : TC_FAIL(TC_ERR_VERIFY, "%s is damaged", file.text));
     tc_buf_free(&text);
     return status;
 }
@@ -129,7 +127,7 @@ static tc_status create(tc_archive *archive)
     TC_TRY(check_unused(archive->path));
     TC_TRY(take_lock(archive, false));
     TC_TRY(write_file(archive, format.text, tc_bytes_text(FORMAT)));
-    return tc_folder_sync(archive->path);
+    return tc_file_sync_directory(archive->path);
 }
 
 tc_status tc_archive_open(const char *path, tc_archive_use use, tc_archive *archive)
@@ -243,10 +241,10 @@ static tc_status sync_pieces(const tc_archive *archive)
     TC_TRY(tc_file_make_directory(pieces.text));
     for (unsigned byte = 0; byte <= UINT8_MAX; byte++) {
         tc_path folder = piece_folder(archive, byte);
-        TC_TRY(access(folder.text, F_OK) == 0 ? tc_folder_sync(folder.text) : TC_OK);
+        TC_TRY(access(folder.text, F_OK) == 0 ? tc_file_sync_directory(folder.text) : TC_OK);
     }
-    TC_TRY(tc_folder_sync(pieces.text));
-    return tc_folder_sync(archive->path);
+    TC_TRY(tc_file_sync_directory(pieces.text));
+    return tc_file_sync_directory(archive->path);
 }
 
 static tc_backup_name next_name(const tc_archive *archive, int64_t began_ns)
@@ -270,7 +268,7 @@ tc_status tc_archive_commit(tc_archive *archive, const tc_manifest *manifest, in
     TC_THEN(status, tc_file_make_directory(folder.text));
     TC_THEN(status, sync_pieces(archive));
     TC_THEN(status, write_file(archive, path.text, tc_buf_view(&bytes)));
-    TC_THEN(status, tc_folder_sync(folder.text));
+    TC_THEN(status, tc_file_sync_directory(folder.text));
     TC_THEN(status, TC_PUSH(&archive->backups, name));
     tc_buf_free(&bytes);
     return status;

@@ -54,17 +54,6 @@ tc_status tc_folder_list(const char *folder, tc_map *names)
     return status;
 }
 
-tc_status tc_folder_sync(const char *folder)
-{
-    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0) {
-        return tc_file_error("open", folder);
-    }
-    tc_status status = fsync(fd) == 0 ? TC_OK : tc_file_error("sync", folder);
-    close(fd);
-    return status;
-}
-
 tc_status tc_folder_remove(const char *folder, const char *name)
 {
     tc_path path = tc_path_in(folder, "%s", name);

@@ -19,8 +19,6 @@ tc_path tc_path_in(const char *folder, const char *format, ...) TC_PRINTF(2);
 /* Adds the names in it, but for dot, dot-dot and a mount point's lost+found. */
 TC_MUST_CHECK tc_status tc_folder_list(const char *folder, tc_map *names);
 
-TC_MUST_CHECK tc_status tc_folder_sync(const char *folder);
-
 /* Succeeds if there is no such file. */
 TC_MUST_CHECK tc_status tc_folder_remove(const char *folder, const char *name);
 

@@ -1,5 +1,6 @@
 #include "server/backup/manifest.h"
 
+#include "base/format.h"
 #include "crypto/hash.h"
 
 enum {
@@ -36,12 +37,7 @@ tc_status tc_manifest_read(tc_bytes bytes, tc_manifest *manifest)
     TC_CURSOR_INTO(&file, checksum);
     tc_hash expected = checksum_of(in.rest);
     tc_cursor_require(&in, tc_cursor_done(&file) && TC_SAME(checksum, expected));
-    unsigned format = tc_cursor_u8(&in);
-    if (!in.failed && format != FORMAT) {
-        return TC_FAIL(TC_ERR_FORMAT,
-                       "its manifest has format %u, and this release reads format %d", format,
-                       FORMAT);
-    }
+    TC_TRY(tc_format_read(&in, "its manifest", FORMAT));
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
         size_t count = tc_cursor_varint(&in, in.rest.len / sizeof checksum);
         for (size_t i = 0; i < count; i++) {

@@ -78,7 +78,7 @@ static tc_status claim(const char *data)
     if (status != TC_OK && !again) {
         unlink(mark.text);
     }
-    return status == TC_OK ? tc_folder_sync(data) : status;
+    return status == TC_OK ? tc_file_sync_directory(data) : status;
 }
 
 static tc_status write_out(tc_store *store, tc_batch *batch)
@@ -139,7 +139,7 @@ static tc_status build(const tc_archive *archive, const tc_manifest *manifest, t
         return TC_FAIL(status, "%s; %s stays unfinished", tc_last_error(), data);
     }
     TC_TRY(tc_folder_remove(data, MARK));
-    return tc_folder_sync(data);
+    return tc_file_sync_directory(data);
 }
 
 tc_status tc_restore(const tc_archive *archive, const tc_manifest *manifest, tc_shard_set shards,

@@ -41,7 +41,7 @@ tc_status tc_upkeep_prune(tc_archive *archive, size_t keep)
         TC_THEN(status, tc_folder_remove(folder.text, names[i].text));
     }
     /* Or a crash could bring back a manifest without its pieces. */
-    TC_THEN(status, tc_folder_sync(folder.text));
+    TC_THEN(status, tc_file_sync_directory(folder.text));
     TC_THEN(status, tc_archive_walk(archive, sweep, &used));
     if (status == TC_OK && dropped > 0) {
         archive->backups.count -= dropped;

@@ -1,5 +1,6 @@
 #include "server/cluster/badge.h"
 
+#include "base/format.h"
 #include "storage/snapshot.h"
 
 enum {
@@ -9,7 +10,7 @@ enum {
 static tc_status decode(tc_bytes value, tc_badge *badge)
 {
     tc_cursor in = tc_cursor_over(value);
-    tc_cursor_require(&in, tc_cursor_u8(&in) == FORMAT);
+    TC_TRY(tc_format_read(&in, "the stored cluster membership", FORMAT));
     badge->id = tc_cursor_u64(&in);
     badge->cluster = tc_cursor_u64(&in);
     badge->boot = tc_cursor_varint(&in, INT64_MAX);

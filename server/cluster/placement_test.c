@@ -158,7 +158,7 @@ Test(roster, reads_what_it_wrote_and_nothing_shorter_or_later)
     cr_assert(tc_bytes_equal(tc_buf_view(&first), tc_buf_view(&second)));
     cr_assert_str_eq(read.nodes[4].address, "node5:7410");
     for (size_t len = 0; len < first.len; len++) {
-        EXPECT_STATUS(TC_ERR_FORMAT, tc_roster_read(tc_bytes_at(first.data, len), &read));
+        EXPECT_STATUS(TC_ERR_IO, tc_roster_read(tc_bytes_at(first.data, len), &read));
     }
     first.data[0]++;
     EXPECT_STATUS(TC_ERR_FORMAT, tc_roster_read(tc_buf_view(&first), &read));

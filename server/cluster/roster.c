@@ -1,5 +1,7 @@
 #include "server/cluster/roster.h"
 
+#include "base/format.h"
+
 enum {
     FORMAT = 1
 };
@@ -129,7 +131,7 @@ tc_status tc_roster_read(tc_bytes bytes, tc_roster *roster)
 {
     tc_cursor in = tc_cursor_over(bytes);
     memset(roster, 0, sizeof *roster);
-    tc_cursor_require(&in, tc_cursor_u8(&in) == FORMAT);
+    TC_TRY(tc_format_read(&in, "the cluster's roster in etcd", FORMAT));
     roster->cluster = tc_cursor_u64(&in);
     roster->copies = tc_cursor_varint(&in, TC_MAX_COPIES);
     roster->plan = tc_cursor_varint(&in, INT64_MAX);
@@ -150,8 +152,6 @@ tc_status tc_roster_read(tc_bytes bytes, tc_roster *roster)
             tc_cursor_require(&in, tc_roster_index(roster, target->ids[i]) < roster->node_count);
         }
     }
-    return tc_cursor_done(&in)
-               ? TC_OK
-               : TC_FAIL(TC_ERR_FORMAT,
-                         "the cluster's roster in etcd is damaged, or from a later release");
+    return tc_cursor_done(&in) ? TC_OK
+                               : TC_FAIL(TC_ERR_IO, "the cluster's roster in etcd is damaged");
 }

@@ -1,5 +1,6 @@
 #include "server/cluster/shelf.h"
 
+#include "base/format.h"
 #include "crypto/hash.h"
 #include "server/cluster/wire.h"
 #include "storage/shard.h"
@@ -29,7 +30,7 @@ static tc_status get_copy(tc_snapshot *snapshot, unsigned shard, tc_copy *copy)
         return status == TC_ERR_NOT_FOUND ? TC_OK : status;
     }
     tc_cursor in = tc_cursor_over(tc_buf_view(&snapshot->scratch));
-    tc_cursor_require(&in, tc_cursor_u8(&in) == FORMAT);
+    TC_TRY(tc_format_read(&in, "a shard's stored state", FORMAT));
     tc_wire_read_copy(&in, copy);
     return tc_cursor_done(&in) ? TC_OK : TC_DAMAGED("shard state");
 }

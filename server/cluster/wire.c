@@ -1,6 +1,11 @@
 #include "server/cluster/wire.h"
 
+#include "base/format.h"
 #include "storage/shard.h"
+
+enum {
+    FORMAT = 1
+};
 
 static uint64_t read_number(tc_cursor *in)
 {
@@ -74,6 +79,7 @@ void tc_wire_write_letter(unsigned shard, const tc_letter *letter, tc_buf *out)
 {
     size_t start = out->len;
     tc_buf_u64(out, 0);
+    tc_buf_u8(out, FORMAT);
     tc_buf_varint(out, shard);
     tc_buf_varint(out, letter->kind);
     tc_buf_u64(out, letter->from);
@@ -134,6 +140,7 @@ tc_status tc_wire_read_letter(tc_bytes *bytes, unsigned *shard, tc_letter *lette
         return TC_ERR_NOT_FOUND;
     }
     *bytes = stream.rest;
+    TC_TRY(tc_format_read(&in, "a letter between nodes", FORMAT));
     *shard = (unsigned)tc_cursor_varint(&in, TC_SHARDS - 1);
     *letter = (tc_letter){.kind = (tc_letter_kind)tc_cursor_varint(&in, TC_LETTER_REPLY)};
     letter->from = tc_cursor_u64(&in);

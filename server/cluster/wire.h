@@ -2,10 +2,12 @@
  *
  *   position  epoch, seq
  *   copy      revision, epoch, config number, last, base, incomplete, blob resume
- *   letter    u64 length of the rest, shard, kind, u64 from, u64 to, epoch, round, and
+ *   letter    u64 length of the rest, u8 format, shard, kind, u64 from, u64 to, epoch, round, and
  *             in a reply: copy, fitness, writing, uninformed
  *             otherwise: config number, revision, base seq, in touch, start, blob bookmark,
- *                        ends copy, blob chunk, count of entries, each a position and a blob */
+ *                        ends copy, blob chunk, count of entries, each a position and a blob
+ *
+ * The format is also that of the keys and values in the batches (storage/layout.h). */
 #ifndef TC_SERVER_CLUSTER_WIRE_H
 #define TC_SERVER_CLUSTER_WIRE_H
 

@@ -1,6 +1,8 @@
 #include "server/daemon/settings.h"
 
 #include "base/address.h"
+#include "base/grid.h"
+#include "base/size.h"
 #include "base/text_cursor.h"
 #include "proto/message.h"
 #include "server/replication/config.h"
@@ -29,7 +31,7 @@ static const char usage[] =
     "  --max-streams N        streams for each owner (default: 1000000)\n"
     "  --max-bytes SIZE       stored bytes for each owner, such as 500M or 10G (default: 1T)\n"
     "  --max-request SIZE     the largest request, from 64K to 96M (default: 96M)\n"
-    "  --cache-mb N           memory for the index and block caches, in MiB (default: 256)\n"
+    "  --cache SIZE           memory for the index and block caches (default: 256M)\n"
     "  --metrics HOST:PORT    serve /metrics, /healthz and /readyz over HTTP (default: off)\n"
     "  --log-format FORMAT    logfmt or json (default: logfmt)\n"
     "  --version              print the release\n"
@@ -41,7 +43,7 @@ static const char usage[] =
     "  --cluster NAME         for several clusters in one etcd (default: default)\n"
     "  --replicas N           copies of each shard in a new cluster, from 1 to 5 (default: 3)\n"
     "  --advertise HOST:PORT  where the others reach this storage node (default: --listen)\n"
-    "  --repair-after SECONDS then a missing node's shards go elsewhere (default: 60)\n"
+    "  --repair-after LENGTH  then a missing node's shards go elsewhere (default: 60s)\n"
     "  --cluster-ca FILE      the authority for mutual TLS between nodes and to etcd\n"
     "  --cluster-cert FILE    this node's certificate for that (default: --tls-cert)\n"
     "  --cluster-key FILE     its private key (default: --tls-key)\n"
@@ -87,11 +89,21 @@ static tc_status parse_choice(const char *flag, const char *text, const char *fi
 static tc_status parse_max_request(const char *text, size_t *bytes)
 {
     int64_t size;
-    TC_TRY(tc_admission_parse_size("--max-request", tc_bytes_text(text), &size));
+    TC_TRY(tc_size_parse("--max-request", tc_bytes_text(text), &size));
     *bytes = (size_t)size;
     return size >= MIN_REQUEST_BYTES && *bytes <= TC_MAX_REQUEST_BYTES
                ? TC_OK
                : TC_FAIL(TC_ERR_INVALID, "--max-request takes a size from 64K to 96M");
+}
+
+static tc_status parse_repair_after(const char *text, int64_t *delay_ms)
+{
+    tc_period period;
+    if (tc_period_parse(text, &period) != TC_OK || tc_period_nominal_ns(period) < TC_NS_PER_S) {
+        return TC_FAIL(TC_ERR_INVALID, "--repair-after takes a length of 1s or more, such as 10m");
+    }
+    *delay_ms = tc_period_nominal_ns(period) / TC_NS_PER_MS;
+    return TC_OK;
 }
 
 static tc_status parse_part(const char *text, tc_settings *settings)
@@ -116,25 +128,21 @@ static tc_status take_flag(int flag, const char *word, tc_settings *settings)
     bool is_storage;
     switch (flag) {
     case 's':
-        return tc_admission_parse_count("--max-streams", tc_bytes_text(optarg),
-                                        &settings->limits.streams);
+        return tc_count_parse("--max-streams", tc_bytes_text(optarg), &settings->limits.streams);
     case 'b':
-        return tc_admission_parse_size("--max-bytes", tc_bytes_text(optarg),
-                                       &settings->limits.bytes);
+        return tc_size_parse("--max-bytes", tc_bytes_text(optarg), &settings->limits.bytes);
     case 'r':
         return parse_max_request(optarg, &settings->max_request_bytes);
     case 'c':
-        TC_TRY(parse_number("--cache-mb", optarg, 0, MAX_NUMBER, &number));
-        settings->cache_bytes = (size_t)number << 20;
+        TC_TRY(tc_size_parse("--cache", tc_bytes_text(optarg), &number));
+        settings->cache_bytes = (size_t)number;
         return TC_OK;
     case 'n':
         TC_TRY(parse_number("--replicas", optarg, 1, TC_MAX_COPIES, &number));
         settings->copies = (size_t)number;
         return TC_OK;
     case 'p':
-        TC_TRY(parse_number("--repair-after", optarg, 1, MAX_NUMBER, &number));
-        settings->repair_after_ms = number * 1000;
-        return TC_OK;
+        return parse_repair_after(optarg, &settings->repair_after_ms);
     case 'k':
         TC_TRY(parse_number("--keep", optarg, 1, MAX_NUMBER, &number));
         settings->keep = (size_t)number;
@@ -191,7 +199,7 @@ static tc_status take_flags(int argc, char **argv, tc_settings *settings)
         {"max-streams", required_argument, NULL, 's'},
         {"max-bytes", required_argument, NULL, 'b'},
         {"max-request", required_argument, NULL, 'r'},
-        {"cache-mb", required_argument, NULL, 'c'},
+        {"cache", required_argument, NULL, 'c'},
         {"replicas", required_argument, NULL, 'n'},
         {"repair-after", required_argument, NULL, 'p'},
         {"role", required_argument, NULL, 'R'},
@@ -210,11 +218,17 @@ static tc_status take_flags(int argc, char **argv, tc_settings *settings)
         flags[i] = (struct option){texts[i].name, required_argument, NULL, FIRST_TEXT + (int)i};
     }
     memcpy(flags + TC_COUNT(texts), others, sizeof others);
-    for (int flag; (flag = getopt_long(argc, argv, ":h", flags, NULL)) != -1;) {
+    for (int flag, which = -1; (flag = getopt_long(argc, argv, ":h", flags, &which)) != -1;
+         which = -1) {
+        const char *word = argv[optind - (which >= 0 && optarg == argv[optind - 1] ? 2 : 1)];
+        /* An abbreviation would stop working once a later release adds a flag like it. */
+        if (which >= 0 && strcspn(word + 2, "=") != strlen(flags[which].name)) {
+            flag = '?';
+        }
         if (flag >= FIRST_TEXT) {
             *texts[flag - FIRST_TEXT].value = optarg;
         } else {
-            TC_TRY(take_flag(flag, argv[optind - 1], settings));
+            TC_TRY(take_flag(flag, word, settings));
         }
     }
     return TC_OK;
@@ -273,6 +287,8 @@ tc_status tc_settings_parse(int argc, char **argv, tc_settings *settings)
     } else {
         TC_TRY(check_together(s->role != TC_ROLE_ALONE, s->etcd != NULL, "--role and --etcd"));
     }
+    TC_TRY(check_only_for(s, s->json, "--format", "status"));
+    TC_TRY(check_only_for(s, s->each_shard, "--shards", "status"));
     TC_TRY(check_backup_flags(s));
     s->data = s->data != NULL ? s->data : "timecrypt-data";
     TC_TRY(s->metrics != NULL ? tc_address_parse(tc_bytes_text(s->metrics), &(tc_address){0})

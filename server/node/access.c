@@ -4,8 +4,8 @@ tc_status tc_access_definition(tc_snapshot *snapshot, tc_definition_envelope *de
 {
     tc_bytes bytes;
     TC_TRY(tc_snapshot_definition(snapshot, &bytes));
-    return tc_envelope_read_definition(bytes, definition) == TC_OK ? TC_OK
-                                                                   : TC_DAMAGED("definition");
+    tc_status status = tc_envelope_read_definition(bytes, definition);
+    return status == TC_ERR_INVALID ? TC_DAMAGED("definition") : status;
 }
 
 tc_status tc_access_find(tc_snapshot *snapshot, const tc_public_key *caller, tc_member *member)

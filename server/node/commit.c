@@ -25,12 +25,6 @@ static tc_status check_repeat(tc_snapshot *before, const tc_commit *commit)
                                            before->head.version);
 }
 
-/* A format that this release does not know is the request's fault, not a failure of the server. */
-static tc_status blame_request(tc_status status)
-{
-    return status == TC_ERR_FORMAT ? TC_ERR_INVALID : status;
-}
-
 static tc_status list_members(const tc_definition_envelope *definition, bool leaving,
                               tc_commit_extras *extras)
 {
@@ -50,7 +44,7 @@ static tc_status accept_definition(tc_snapshot *before, const tc_public_key *cal
         TC_TRY(tc_access_definition(before, &definition));
         TC_TRY(list_members(&definition, true, extras));
     }
-    TC_TRY(blame_request(tc_envelope_read_definition(commit->definition, &definition)));
+    TC_TRY(tc_envelope_read_definition(commit->definition, &definition));
     tc_stream_id stream = tc_envelope_stream_id(&definition.owner, &definition.name_tag);
     if (!TC_SAME(definition.owner, *caller) || !TC_SAME(stream, commit->stream) ||
         !tc_signature_is_valid(caller, TC_LABEL_DEFINITION, commit->definition)) {
@@ -73,9 +67,10 @@ static tc_status read_past(tc_snapshot *before, tc_history *history, tc_hash *de
         return TC_OK;
     }
     tc_manifest_envelope manifest;
-    if (!tc_history_load(before->head.version - 1, before->head.peaks, history) ||
-        tc_envelope_read_manifest(before->head.manifest, &manifest) != TC_OK) {
-        return TC_DAMAGED("head");
+    tc_status status = tc_envelope_read_manifest(before->head.manifest, &manifest);
+    if (status != TC_OK ||
+        !tc_history_load(before->head.version - 1, before->head.peaks, history)) {
+        return status == TC_ERR_FORMAT ? status : TC_DAMAGED("head");
     }
     *definition = manifest.definition;
     tc_hash made[TC_HISTORY_LEVELS];
@@ -89,7 +84,7 @@ static tc_status check_manifest(const tc_public_key *caller, const tc_commit *co
                                 const tc_history *history, const tc_hash *definition)
 {
     tc_manifest_envelope manifest;
-    TC_TRY(blame_request(tc_envelope_read_manifest(commit->manifest, &manifest)));
+    TC_TRY(tc_envelope_read_manifest(commit->manifest, &manifest));
     tc_hash root = tc_history_root(history);
     if (!TC_SAME(manifest.stream, commit->stream) || !TC_SAME(manifest.signer, *caller) ||
         manifest.version != commit->expected_version + 1) {

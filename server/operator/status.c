@@ -1,4 +1,5 @@
 /* status: a cluster's nodes and shards, as a table or as JSON. */
+#include "base/json.h"
 #include "server/cluster/census.h"
 #include "server/operator/commands.h"
 
@@ -100,15 +101,10 @@ static void print_table(const tc_census *census, const int counts[3])
 
 static void print_json_text(const char *text)
 {
-    putchar('"');
-    for (const unsigned char *at = (const unsigned char *)text; *at != '\0'; at++) {
-        if (*at < ' ' || *at > '~' || *at == '"' || *at == '\\') {
-            printf("\\u%04x", *at);
-        } else {
-            putchar(*at);
-        }
-    }
-    putchar('"');
+    tc_buf quoted = {0};
+    tc_json_put_text(text, &quoted);
+    fputs(tc_buf_text(&quoted), stdout);
+    tc_buf_free(&quoted);
 }
 
 static void print_json_shard(const tc_census *census, unsigned shard)
@@ -130,7 +126,7 @@ static void print_json_shard(const tc_census *census, unsigned shard)
 static void print_json(const tc_census *census, const int counts[3])
 {
     const tc_roster *roster = &census->atlas->roster;
-    printf("{\"copies\":%zu,\"healthy\":%d,\"degraded\":%d,\"unwritable\":%d,\"nodes\":[",
+    printf("{\"replicas\":%zu,\"healthy\":%d,\"degraded\":%d,\"unwritable\":%d,\"nodes\":[",
            roster->copies, counts[HEALTHY], counts[DEGRADED], counts[UNWRITABLE]);
     const char *separator = "";
     TC_EACH_NODE (node, roster) {

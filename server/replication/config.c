@@ -1,5 +1,7 @@
 #include "server/replication/config.h"
 
+#include "base/format.h"
+
 enum {
     FORMAT = 1
 };
@@ -66,7 +68,7 @@ void tc_shard_config_write(const tc_shard_config *config, tc_buf *out)
 tc_status tc_shard_config_read(tc_bytes bytes, tc_shard_config *config)
 {
     tc_cursor in = tc_cursor_over(bytes);
-    tc_cursor_require(&in, tc_cursor_u8(&in) == FORMAT);
+    TC_TRY(tc_format_read(&in, "a shard's record in etcd", FORMAT));
     config->number = tc_cursor_varint(&in, INT64_MAX);
     config->epoch = tc_cursor_varint(&in, INT64_MAX);
     config->plan = tc_cursor_varint(&in, INT64_MAX);
@@ -75,8 +77,5 @@ tc_status tc_shard_config_read(tc_bytes bytes, tc_shard_config *config)
     tc_members_read(&in, TC_MAX_COPIES, &config->target);
     tc_cursor_require(&in, config->target.count > 0 &&
                                tc_members_has(&config->in_sync, config->primary));
-    return tc_cursor_done(&in)
-               ? TC_OK
-               : TC_FAIL(TC_ERR_FORMAT,
-                         "a shard's record in etcd is damaged, or from a later release");
+    return tc_cursor_done(&in) ? TC_OK : TC_FAIL(TC_ERR_IO, "a shard's record in etcd is damaged");
 }

@@ -37,7 +37,7 @@ Test(config, is_refused_if_its_members_make_no_sense)
     };
     for (size_t i = 0; i < TC_COUNT(cases); i++) {
         tc_shard_config config = {1, 1, 2, cases[i].in_sync, cases[i].target, 1}, read;
-        cr_expect_eq(round_trip(&config, &read), TC_ERR_FORMAT, "%s", cases[i].name);
+        cr_expect_eq(round_trip(&config, &read), TC_ERR_IO, "%s", cases[i].name);
     }
 }
 
@@ -50,7 +50,7 @@ Test(config, is_refused_if_cut_short_padded_or_of_a_later_format)
     tc_buf_u8(&bytes, 0);
     for (size_t len = 0; len <= bytes.len; len++) {
         cr_expect_eq(tc_shard_config_read(tc_bytes_at(bytes.data, len), &read),
-                     len == whole ? TC_OK : TC_ERR_FORMAT, "%zu bytes", len);
+                     len == whole ? TC_OK : TC_ERR_IO, "%zu bytes", len);
     }
     bytes.data[0]++;
     cr_expect_eq(tc_shard_config_read(tc_bytes_at(bytes.data, whole), &read), TC_ERR_FORMAT);

@@ -121,7 +121,7 @@ class MembershipTest(rig.LoadedTestCase):
 class RepairTest(rig.LoadedTestCase):
     @classmethod
     def new_cluster(cls):
-        return Cluster(cls.directory, ["--repair-after", "1"])
+        return Cluster(cls.directory, ["--repair-after", "1s"])
 
     def test_the_shards_of_a_node_that_stays_away_go_elsewhere(self):
         self.wait_for(self.cluster.add_storage(), in_sync=48)

@@ -42,7 +42,9 @@ Test(coupons, signing_with_one_is_a_hash_a_mark_and_lookups)
 {
     tc_coupon_shape shape = {5, 4, 1, 1};
     rig_provision(shape);
-    cr_assert_eq(tc_coupon_bytes(&shape), 67 * 16 * 32 + 136);
+    tc_coupon_layout layout;
+    OK(tc_coupon_check_shape(&shape, &layout));
+    cr_assert_eq(layout.seal + TC_PORT_UNIT_BYTES, 67 * 16 * 32 + 136);
     OK(tc_coupons_prepare(coupons));
     flash_counts before = flash_count();
     OK(rig_sign(1));
@@ -125,12 +127,13 @@ Test(coupons, a_damaged_or_unknown_header_is_refused)
 {
     rig_provision((tc_coupon_shape){5, 2, 1, 1});
     EXPECT_STATUS(TC_ERR_INVALID, tc_coupons_open(coupons, RIG_OFFSET + 8));
-    EXPECT_STATUS(TC_ERR_FORMAT, tc_coupons_open(coupons, 0));
+    EXPECT_STATUS(TC_ERR_VERIFY, tc_coupons_open(coupons, 0));
     for (size_t at = 0; at < sizeof(tc_coupon_header); at++) {
         rig.image.data[RIG_OFFSET + at] ^= 2;
         flash_load(tc_buf_view(&rig.image));
         rig.image.data[RIG_OFFSET + at] ^= 2;
-        EXPECT_STATUS(at < 5 ? TC_ERR_FORMAT : TC_ERR_VERIFY, tc_coupons_open(coupons, RIG_OFFSET));
+        EXPECT_STATUS(at == 4 ? TC_ERR_FORMAT : TC_ERR_VERIFY,
+                      tc_coupons_open(coupons, RIG_OFFSET));
         EXPECT_STATUS(TC_ERR_LIMIT, rig_sign(0));
         EXPECT_STATUS(TC_ERR_LIMIT, tc_coupons_prepare(coupons));
     }
@@ -143,7 +146,7 @@ Test(coupons, shapes_out_of_range_are_refused)
                                              {5, 4, 17, 1}, {5, 4, 1, 256}};
     for (size_t i = 0; i < TC_COUNT(shapes); i++) {
         EXPECT_STATUS(TC_ERR_INVALID, tc_coupon_image(&shapes[i], &rig.image, rig.public_key));
-        cr_assert_eq(tc_coupon_bytes(&shapes[i]), 0);
+        EXPECT_STATUS(TC_ERR_INVALID, tc_coupon_check_shape(&shapes[i], &(tc_coupon_layout){0}));
         cr_assert_eq(rig.image.len, 0);
     }
 }

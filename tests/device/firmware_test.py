@@ -156,7 +156,7 @@ class FirmwareTest(harness.TestCase):
         harness.wait_until(lambda: not termios.tcgetattr(port)[3] & termios.ICANON, "the relay")
         while text:
             text = text[os.write(device, text):]
-        harness.wait_until(lambda: "60 points" in self.user.run("audit", "s", code=None).stdout,
+        harness.wait_until(lambda: "180 points" in self.user.run("audit", "s", code=None).stdout,
                            "the signed window")
 
     def test_provisioning_says_what_is_wrong(self):

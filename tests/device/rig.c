@@ -64,7 +64,7 @@ void rig_provision(tc_stream *stream, uint32_t batch)
         OK(tc_provision_add_column(provision, rig_columns[i], rig_decimals[i]));
     }
     OK(tc_provision_set_batch(provision, batch));
-    tc_provision_set_coupons(provision, 5, 4, 4, 2);
+    OK(tc_provision_set_coupons(provision, 5, 4, 4, 2));
     OK(tc_stream_provision(stream, provision, path));
     OK(tc_file_read(path, tc_provision_image_bytes(provision), &image));
     flash_load(tc_buf_view(&image));

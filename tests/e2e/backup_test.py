@@ -325,7 +325,7 @@ class AloneTest(Helpers, harness.TestCase):
         rewrite_manifest(manifest, move_to_another_shard)
         self.assertIn("does not belong to shard", self.tool(*restore, code=FAILURE))
 
-        for text, message in (("timecrypt backups 2\n", "does not read"), ("", "is damaged")):
+        for text, message in (("timecrypt backups 2\n", "has format 2"), ("", "is damaged")):
             (self.archive / "format").write_text(text)
             for args in (restore, ["backups", self.archive],
                          ["backup", self.archive, *self.source]):

@@ -73,7 +73,7 @@ class Cluster:
 
     def _add(self, role, directory, args, keywords):
         directory = directory or tempfile.mkdtemp(prefix=role, dir=self.directory)
-        flags = ["--role", role, "--cache-mb", "16", *self.args, *args]
+        flags = ["--role", role, "--cache", "16M", *self.args, *args]
         return harness.Server(directory, args=flags, **keywords)
 
     def add_storage(self, directory=None, args=(), **keywords):

@@ -87,7 +87,7 @@ class CohortTest(harness.TestCase):
         self.assertEqual(json.loads(text.stdout), [{
             "stream": "power", "column": "kwh", "start": "2024-03-30T00:00:00+01:00",
             "end": "2024-03-31T00:00:00+01:00", "count": 3, "sum": 0.9, "mean": 0.3,
-            "variance": 0.07, "missing": None}])
+            "variance": 0.07, "missing": []}])
         self.assertIn("0.07", self.user.run("cohort", "query", self.id).stdout)
 
         self.assertEqual(self.user.streams(), [])

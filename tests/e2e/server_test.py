@@ -18,6 +18,7 @@ COMMIT, READ, LIST, STATUS = (
 CHECK, WATCH = "/grpc.health.v1.Health/Check", "/grpc.health.v1.Health/Watch"
 SERVING, NOT_SERVING, SERVICE_UNKNOWN = (field(1, status) for status in (1, 2, 3))
 OK, INVALID, LIMIT, NOT_FOUND, DENIED, CONFLICT = range(6)
+FORMAT = 9
 REFUSALS = {Code.INVALID_ARGUMENT, Code.OUT_OF_RANGE, INVALID, LIMIT, NOT_FOUND, DENIED, CONFLICT}
 FRAGMENT, LAST_FRAGMENT = 15, 14
 MIB = 1 << 20
@@ -27,9 +28,9 @@ def span(first=0, end=1, series=0, group=0):
     return field(1, series) + field(2, group) + signed_field(3, first) + signed_field(4, end)
 
 
-def put(window=0, series=0, digest=bytes(32), mac=bytes(16), summary=b"s"):
+def put(window=0, series=0, digest=bytes(32), mac=bytes(16), summary=b"s", chunk=b"chunk"):
     return field(6, field(1, series) + signed_field(3, window) + field(4, digest) + field(5, mac)
-                 + field(6, summary) + field(7, b"chunk"))
+                 + field(6, summary) + field(7, chunk))
 
 
 def ask(kind=0, where=span(), mask=1, elements=2):
@@ -235,8 +236,6 @@ class BadRequestTest(ServerTestCase):
             "future version": self.creation(field(2, 2**64 - 1)),
             "no manifest": self.creation(field(3, b"")),
             "short manifest": self.creation(field(3, b"\1")),
-            "manifest of a later format": self.creation(field(3, b"\xff" * 200)),
-            "definition of a later format": self.creation(field(4, b"\xff" * 200)),
             "no definition": self.creation(field(4, b"")),
             "short definition": self.creation(field(4, b"\1" * 60)),
             "one stream twice": self.creation() * 2,
@@ -259,6 +258,13 @@ class BadRequestTest(ServerTestCase):
         })
         self.assertEqual(list(self.open(LIST, [b""])), [field(1, self.stream)])
 
+    def test_a_later_releases_commit_is_refused_and_never_half_applied(self):
+        for number in (3, 4):
+            self.assertEqual(self.result(COMMIT, self.creation(field(number, b"\2" * 200))), FORMAT)
+        for unknown in (field(99, 1), field(5, span() + field(99, 1))):
+            self.assertEqual(self.result(COMMIT, self.creation(unknown)), Code.UNIMPLEMENTED)
+        self.assertEqual(self.result(COMMIT, self.creation()), OK)
+
     def test_malformed_reads(self):
         self.assertEqual(self.result(READ, self.read(ask())), OK)
         self.assert_refused(READ, {
@@ -275,7 +281,8 @@ class BadRequestTest(ServerTestCase):
         })
 
     def test_fragments(self):
-        request, last = field(99, bytes(MIB)) + self.creation(put()), field(LAST_FRAGMENT, 1)
+        request = self.creation(put(chunk=bytes(MIB)))
+        last = field(LAST_FRAGMENT, 1)
         head, rest = field(FRAGMENT, request[:MIB]), field(FRAGMENT, request[MIB:])
         trickle = [field(FRAGMENT, request[:99]), field(FRAGMENT, request[99:]) + last]
         for pieces in ([head], [head, rest], [head + last], [head, request], trickle):

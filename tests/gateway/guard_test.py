@@ -66,13 +66,13 @@ class GuardTest(rig.TestCase):
 
     def test_beyond_loopback_it_needs_tls(self):
         done = self.user.run("gateway", "--listen", "0.0.0.0:0", code=harness.USAGE)
-        self.assertIn("--cert", done.stderr)
+        self.assertIn("--tls-cert", done.stderr)
         certs = self.directory / "certs"
         self.user.run("certs", certs, "127.0.0.1")
-        self.user.run("gateway", "--listen", "127.0.0.1:0", "--cert", certs / "ca.pem",
-                      "--key", certs / "ca.pem", code=harness.USAGE)
-        gateway = self.new_gateway("--cert", certs / "127.0.0.1.pem",
-                                   "--key", certs / "127.0.0.1.key")
+        self.user.run("gateway", "--listen", "127.0.0.1:0", "--tls-cert", certs / "ca.pem",
+                      "--tls-key", certs / "ca.pem", code=harness.USAGE)
+        gateway = self.new_gateway("--tls-cert", certs / "127.0.0.1.pem",
+                                   "--tls-key", certs / "127.0.0.1.key")
         gateway.connect = lambda: http.client.HTTPSConnection(
             "127.0.0.1", gateway.port, context=ssl.create_default_context(cafile=certs / "ca.pem"))
         gateway.write("m v=1", headers={"Host": "gateway.example"})

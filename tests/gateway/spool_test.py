@@ -56,7 +56,7 @@ class SpoolTest(rig.TestCase):
         self.assertEqual((self.files(), self.values()), ([], ["30.0"]))
 
     def test_a_full_spool_gives_503_and_loses_nothing(self):
-        gateway = self.spooling_gateway("--spool-mb", "1")
+        gateway = self.spooling_gateway("--spool-size", "1M")
         draw, stored = random.Random(1), 0
         for batch in range(20):
             reply = gateway.write("".join(
@@ -70,7 +70,7 @@ class SpoolTest(rig.TestCase):
         second = self.user.run("gateway", "--listen", "127.0.0.1:0", code=harness.FAILURE)
         self.assertIn("has writes waiting", second.stderr)
         gateway.kill()
-        gateway = self.new_gateway("--spool-mb", "0")
+        gateway = self.new_gateway("--spool-size", "0")
         gateway.write("m v=1 1", 503)
         self.server.start()
         self.drained()
@@ -103,7 +103,7 @@ class SpoolTest(rig.TestCase):
         newer = paths[0].with_name("00000000000000ff.spool")
         newer.write_bytes(b"timecrypt spool 2\n")
         refusal = self.user.run("gateway", "--listen", "127.0.0.1:0", code=harness.FAILURE)
-        self.assertIn("format that this release does not know", refusal.stderr)
+        self.assertIn("needs a newer release", refusal.stderr)
         newer.unlink()
 
         self.server.start()

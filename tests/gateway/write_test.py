@@ -97,7 +97,7 @@ class WriteTest(rig.TestCase):
         self.assertIn("100000 series", self.gateway.write(many, code=413).error)
         self.assertEqual(self.user.streams(), [])
 
-        small = self.new_gateway("--max-streams", "2", "--spool-mb", "0")
+        small = self.new_gateway("--max-streams", "2", "--spool-size", "0")
         self.assertIn("--max-streams of 2", small.write("a v=1\nb v=1\nc v=1", code=400).error)
         small.write("a v=2")
         self.assertEqual(self.user.streams(), ["db.a", "db.b"])

@@ -58,6 +58,28 @@ static tc_stream *share(tc_stream *stream, const person *with, tc_grant_kind kin
     return shared;
 }
 
+Test(access, granted_keys_do_not_open_in_another_owners_stream)
+{
+    person reader, thief;
+    person_new(&server, &reader);
+    person_new(&server, &thief);
+    tc_stream *stream = create_stream(&owner, "s", "1h", "UTC");
+    tc_stream_close(share(stream, &reader, TC_GRANT_WRITE, ALL_TIME));
+    tc_definition_envelope copied = stream->state->definition->envelope;
+    copied.owner = thief.client->keys.public_key;
+    tc_stream_id id = tc_envelope_stream_id(&copied.owner, &copied.name_tag);
+    tc_buf bytes = {0};
+    tc_definition *opened;
+    tc_envelope_write_definition(&copied, &bytes);
+    OK(tc_keys_sign(&thief.client->keys, TC_LABEL_DEFINITION, &bytes));
+    EXPECT_STATUS(TC_ERR_VERIFY,
+                  tc_definition_open(&reader.client->keys, &id, tc_buf_view(&bytes), &opened));
+    tc_buf_free(&bytes);
+    tc_stream_close(stream);
+    person_free(&thief);
+    person_free(&reader);
+}
+
 typedef struct {
     tc_sink sink;
     tc_status end;

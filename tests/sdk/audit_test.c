@@ -27,8 +27,8 @@ static void expect_report(tc_stream *handle, tc_range times, const char *start)
     OK(tc_stream_audit(handle, times.from, times.to, &audit));
     tc_buf_printf(&text, "%" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64, tc_audit_windows(audit),
                   tc_audit_buckets(audit), tc_audit_points(audit), tc_audit_open_points(audit));
-    tc_audit_list_signers(audit, note_signer, &text);
-    tc_audit_list_columns(audit, note_column, &text);
+    tc_audit_each_signer(audit, note_signer, &text);
+    tc_audit_each_column(audit, note_column, &text);
     cr_assert_eq(strncmp(tc_buf_text(&text), start, strlen(start)), 0, "%s", tc_buf_text(&text));
     tc_buf_free(&text);
     tc_audit_free(audit);
@@ -268,7 +268,7 @@ static void run_history(const char *window, const char *epoch, tc_attestation sc
                     step % 2 == 0 ? ALL_TIME : random_times(&seed, 6 * DAY)};
         tc_audit *audit;
         OK(tc_stream_audit(a.handle, a.times.from, a.times.to, &audit));
-        tc_audit_list_columns(audit, expect_as_queried, &a);
+        tc_audit_each_column(audit, expect_as_queried, &a);
         tc_audit_free(audit);
     }
     cr_assert_gt(tc_stream_column_count(stream), 2 * TC_GROUP_COLUMNS);

@@ -239,7 +239,7 @@ Test(cohort, a_strangers_rubbish_changes_nothing)
     person fresh;
     size_t count = 0;
     person_elsewhere(&server, &ann->who, &fresh);
-    OK(tc_client_list_cohorts(fresh.client, count_cohort, &count));
+    OK(tc_client_each_cohort(fresh.client, count_cohort, &count));
     OK(tc_cohort_open(fresh.client, tc_cohort_id(study), &cohort));
     OK(tc_cohort_inspect(cohort));
     cr_assert(count == 1 && tc_cohort_member_has_joined(cohort, 0));

@@ -88,7 +88,7 @@ Test(embedding, a_reader_learns_its_permits_and_why_its_points_stay_queued)
     tc_stream *shared = tc_stream_retain(tc_stream_list_get(list, 0));
     tc_stream_list_close(list);
     int visits = 0;
-    tc_stream_list_permits(shared, expect_daily_means, &visits);
+    tc_stream_each_permit(shared, expect_daily_means, &visits);
     cr_expect_eq(visits, 1);
 
     tc_stream *own = create_stream(&reader, "own", "1h", "UTC");

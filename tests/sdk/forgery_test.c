@@ -299,7 +299,7 @@ Test(forgery, a_lost_or_damaged_proof_of_genuine_points_is_replaced_by_attest)
     /* One in a later format is not to be overwritten. */
     proofs[0].chunk = tc_bytes_text("\x02 of a later release");
     plant(proofs, 1);
-    expect_caught("a format that this release cannot read");
+    expect_caught("needs a newer release");
     EXPECT_STATUS(TC_ERR_FORMAT, tc_stream_set_attestation(stream, TC_ATTESTATION_ED25519, NULL));
 }
 
@@ -320,7 +320,7 @@ Test(forgery, every_byte_of_a_proof_counts)
             cr_assert_neq(
                 tc_proof_check(&checker, definition, 0, &leaf, tc_bytes_at(proof.data, at)), TC_OK);
             ((uint8_t *)proof.data)[at] ^= 1 << at % 8;
-            EXPECT_STATUS(at == 0 ? TC_ERR_FORMAT : TC_ERR_VERIFY,
+            EXPECT_STATUS(TC_ERR_VERIFY,
                           tc_proof_check(&checker, definition, 0, &leaf, proof));
             ((uint8_t *)proof.data)[at] ^= 1 << at % 8;
         }

@@ -41,6 +41,9 @@ Test(policy, a_long_bucket_that_is_shared_after_decay_leaves_the_present_writabl
     int64_t now_ns = tc_clock_now_ns();
     tc_stream *stream = create_stream(&owner, "s", "1h", "UTC");
     OK(write_ramp(stream, (ramp){"v", now_ns - 200 * DAY, 6 * HOUR, 800, 0}, true));
+    /* For ever never turns into something shorter. */
+    EXPECT_STATUS(TC_ERR_INVALID, tc_stream_set_retention(stream, NULL, "100d"));
+    OK(tc_stream_set_retention(stream, "", ""));
     OK(tc_stream_set_retention(stream, "60d", "100d"));
     OK(tc_stream_decay(stream));
     give(stream, ALL_TIME, "100y", NULL, TC_STAT_MEAN, "gap");

@@ -304,7 +304,7 @@ Test(recover, a_damaged_dossier_is_refused_and_without_one_everyone_is_revoked)
     for (size_t at = 0; at < contents.len; at += contents.len / 8) {
         contents.data[at] ^= 1;
         OK(tc_file_write(tc_buf_text(&path), tc_buf_view(&contents), true));
-        EXPECT_STATUS(TC_ERR_FORMAT, tc_client_recover(owner.client, "s", NULL, NULL));
+        EXPECT_STATUS(TC_ERR_IO, tc_client_recover(owner.client, "s", NULL, NULL));
         contents.data[at] ^= 1;
     }
     cr_assert_eq(remove(tc_buf_text(&path)), 0);

@@ -1,7 +1,7 @@
 #include "client/gateway/dashboard/members.h"
 
+#include "base/json.h"
 #include "base/number.h"
-#include "client/formats/json.h"
 
 #include <inttypes.h>
 

@@ -165,7 +165,7 @@ tc_status tc_parts_find(tc_stream *stream, const char *column, tc_range view, tc
 {
     gathering g = {stream, .column = column};
     part_list claimed = {0};
-    tc_stream_list_permits(stream, gather, &g);
+    tc_stream_each_permit(stream, gather, &g);
     *parts = (tc_parts){.view = view, .line = choose_line(&g.permits)};
     tc_status status = g.status;
     TC_THEN(status, g.permits.count > 0

@@ -101,7 +101,7 @@ static void put_columns(tc_stream *stream, tc_buf *out)
     tc_buf_printf(out, ",\"columns\":[");
     for (size_t i = 0; i < tc_stream_column_count(stream); i++) {
         column checked = {.name = tc_stream_column_name(stream, i)};
-        tc_stream_list_permits(stream, check_column, &checked);
+        tc_stream_each_permit(stream, check_column, &checked);
         tc_member_raw(NULL, "{", out);
         tc_member_text("name", checked.name, out);
         tc_member_flag("readable", checked.readable, out);
@@ -115,15 +115,17 @@ typedef struct {
     tc_buf *out;
 } grant_list;
 
-static void put_grant(void *context, const char *reader, tc_grant_kind kind,
-                      const char *description)
+static void put_grant(void *context, const tc_permit *grant)
 {
     static const char *const kinds[] = {"range", "resolution", "write", "relay"};
     const grant_list *list = context;
     tc_member_raw(NULL, "{", list->out);
-    tc_member_text("reader", strcmp(reader, list->id) != 0 ? reader : NULL, list->out);
-    tc_member_text("kind", kinds[kind], list->out);
-    tc_member_text("description", description, list->out);
+    tc_member_text("reader",
+                   strcmp(tc_permit_holder_id(grant), list->id) != 0 ? tc_permit_holder(grant)
+                                                                     : NULL,
+                   list->out);
+    tc_member_text("kind", kinds[tc_permit_kind(grant)], list->out);
+    tc_member_text("description", tc_permit_description(grant), list->out);
     tc_buf_u8(list->out, '}');
 }
 
@@ -135,7 +137,7 @@ static tc_status describe(const tc_services *services, tc_stream *stream, tc_buf
     tc_member_text("zone", tc_zone_name(tc_stream_zone(stream)), out);
     put_columns(stream, out);
     tc_buf_printf(out, ",\"grants\":[");
-    TC_TRY(tc_stream_list_grants(stream, put_grant, &(grant_list){services->id, out}));
+    TC_TRY(tc_stream_each_grant(stream, put_grant, &(grant_list){services->id, out}));
     tc_buf_printf(out, "]}");
     return tc_buf_status(out);
 }

@@ -83,7 +83,7 @@ static tc_status apply_grants(tc_stream *stream, const tc_ql_term *term, tc_rang
 {
     tender t = {asked, term != NULL ? term->field->text : NULL,
                 .stats = term != NULL ? term->stats : 0};
-    tc_stream_list_permits(stream, take_offer, &t);
+    tc_stream_each_permit(stream, take_offer, &t);
     if (t.status == TC_OK && t.offers.count > 0) {
         offer best = best_offer(&t);
         reach->is_granted |= width_of(best.range) < width_of(asked) || best.period.count > 0;

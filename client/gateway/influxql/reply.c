@@ -1,7 +1,7 @@
 #include "client/gateway/influxql/reply.h"
 
+#include "base/json.h"
 #include "base/number.h"
-#include "client/formats/json.h"
 
 #include <stdarg.h>
 #include <stdio.h>

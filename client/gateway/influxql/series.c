@@ -25,7 +25,7 @@ bool tc_ql_may_read(tc_stream *stream, const char *field)
 {
     search s = {field, tc_stream_access(stream) != TC_ACCESS_READER};
     if (!s.found) {
-        tc_stream_list_permits(stream, look_for_field, &s);
+        tc_stream_each_permit(stream, look_for_field, &s);
     }
     return s.found;
 }

@@ -1,4 +1,4 @@
-#include "client/formats/json.h"
+#include "base/json.h"
 
 #include "base/number.h"
 

@@ -1,6 +1,6 @@
 /* json: writes JSON's strings and numbers. */
-#ifndef TC_CLIENT_FORMATS_JSON_H
-#define TC_CLIENT_FORMATS_JSON_H
+#ifndef TC_BASE_JSON_H
+#define TC_BASE_JSON_H
 
 #include "base/bytes.h"
 
