@@ -6,8 +6,11 @@ tc_library(
     name = "base",
     srcs = ["wide_convert.c"],
     hdrs = [
+        "condition.h",
+        "environment.h",
         "field.h",
         "field32.h",
+        "splitmix.h",
         "text_cursor.h",
     ],
     linkopts = [
@@ -24,6 +27,7 @@ tc_library(
         "file",
         "format",
         "grid",
+        "hex",
         "json",
         "map",
         "name",

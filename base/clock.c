@@ -14,9 +14,14 @@ int64_t tc_clock_now_ns(void)
     return read_ns(CLOCK_REALTIME);
 }
 
+int64_t tc_clock_monotonic_ns(void)
+{
+    return read_ns(CLOCK_MONOTONIC);
+}
+
 int64_t tc_clock_monotonic_ms(void)
 {
-    return read_ns(CLOCK_MONOTONIC) / TC_NS_PER_MS;
+    return tc_clock_monotonic_ns() / TC_NS_PER_MS;
 }
 
 void tc_clock_sleep_ms(int64_t duration_ms)

@@ -9,6 +9,7 @@
 #define TC_S_PER_DAY INT64_C(86400)
 
 int64_t tc_clock_now_ns(void);
+int64_t tc_clock_monotonic_ns(void);
 int64_t tc_clock_monotonic_ms(void);
 void tc_clock_sleep_ms(int64_t duration_ms);
 

@@ -16,7 +16,7 @@ static tc_u128 widen(tc_field32 value)
 static uint64_t draw_word(uint64_t *seed)
 {
     const uint64_t halves[] = {
-        0, 1, UINT32_MAX, UINT32_MAX - 1, (uint32_t)random_next(seed), (uint32_t)random_next(seed)};
+        0, 1, UINT32_MAX, UINT32_MAX - 1, (uint32_t)tc_splitmix(seed), (uint32_t)tc_splitmix(seed)};
     uint64_t high = halves[random_below(seed, TC_COUNT(halves))];
     return high << 32 | halves[random_below(seed, TC_COUNT(halves))];
 }

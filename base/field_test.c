@@ -15,9 +15,9 @@ static tc_field draw(uint64_t *seed)
 {
     const tc_field edges[] = {
         0, 1, 2, UINT64_MAX, (tc_u128)1 << 64, (tc_u128)1 << 126, TC_FIELD_P - 2, TC_FIELD_P - 1};
-    tc_u128 high = random_next(seed);
+    tc_u128 high = tc_splitmix(seed);
     return high % 2 ? edges[random_below(seed, TC_COUNT(edges))]
-                    : (high << 64 | random_next(seed)) % TC_FIELD_P;
+                    : (high << 64 | tc_splitmix(seed)) % TC_FIELD_P;
 }
 
 Test(field, arithmetic_agrees_with_bignum)

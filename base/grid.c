@@ -3,6 +3,7 @@
 #include "base/civil.h"
 #include "base/field.h"
 #include "base/text_cursor.h"
+#include "base/wide.h"
 #include "base/zone.h"
 
 #include <inttypes.h>
@@ -90,11 +91,6 @@ bool tc_period_move(tc_period period, int64_t sign, int64_t from_ns, int64_t *ti
                          time_ns);
 }
 
-static int64_t saturate(tc_i128 value)
-{
-    return (int64_t)TC_MAX(TC_MIN(value, INT64_MAX), INT64_MIN);
-}
-
 static int64_t within_calendar(tc_i128 count)
 {
     return (int64_t)TC_MAX(TC_MIN(count, FAR_DAYS), -FAR_DAYS);
@@ -118,7 +114,7 @@ static tc_i128 exact_start(const tc_grid *grid, int64_t cell)
 
 int64_t tc_grid_start(const tc_grid *grid, int64_t cell)
 {
-    return saturate(exact_start(grid, cell));
+    return tc_saturate(exact_start(grid, cell));
 }
 
 int64_t tc_grid_cell(const tc_grid *grid, int64_t time_ns)
@@ -126,7 +122,7 @@ int64_t tc_grid_cell(const tc_grid *grid, int64_t time_ns)
     int64_t count = grid->period.count;
     if (grid->period.unit == TC_UNIT_NS) {
         tc_i128 since = (tc_i128)time_ns - grid->origin_ns;
-        return saturate(since / count - (since % count < 0));
+        return tc_saturate(since / count - (since % count < 0));
     }
     int64_t time_s = tc_floor_div(time_ns, TC_NS_PER_S);
     int64_t units = tc_floor_div(time_s + tc_zone_offset(grid->zone, time_s), TC_S_PER_DAY);
@@ -163,7 +159,7 @@ tc_range tc_grid_times(const tc_grid *grid, tc_range cells)
 tc_range tc_grid_touched(const tc_grid *grid, tc_range times)
 {
     return (tc_range){tc_grid_cell(grid, times.from),
-                      saturate((tc_i128)tc_grid_cell(grid, times.to - 1) + 1)};
+                      tc_saturate((tc_i128)tc_grid_cell(grid, times.to - 1) + 1)};
 }
 
 tc_range tc_grid_inside(const tc_grid *grid, tc_range times)

@@ -50,7 +50,7 @@ Test(grid, every_time_lies_in_its_cell_up_to_the_ends_of_time)
         for (int i = 0; i < 2000; i++) {
             int64_t time_ns = i == 0   ? TC_TIME_MIN
                               : i == 1 ? TC_TIME_MAX - 1
-                                       : (int64_t)random_next(&seed);
+                                       : (int64_t)tc_splitmix(&seed);
             int64_t cell = tc_grid_cell(&grid, time_ns);
             tc_range times = tc_grid_times(&grid, (tc_range){cell, cell + 1});
             cr_assert(tc_range_has(times, time_ns), "%s, case %d", periods[p], i);

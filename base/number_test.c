@@ -34,7 +34,7 @@ Test(number, any_other_double_is_rounded_as_printf_rounds_it)
     uint64_t seed = 5;
     for (int i = 0; i < 15000; i++) {
         double value =
-            ldexp((double)(random_next(&seed) >> 11), (int)random_below(&seed, 130) - 120);
+            ldexp((double)(tc_splitmix(&seed) >> 11), (int)random_below(&seed, 130) - 120);
         char text[64];
         snprintf(text, sizeof text, "%.15g", value);
         if (strtod(text, NULL) != value) {
@@ -73,7 +73,7 @@ Test(number, text_reads_back_bit_for_bit)
 {
     uint64_t seed = 6;
     for (int i = 0; i < 20000; i++) {
-        int64_t bits = (int64_t)random_next(&seed);
+        int64_t bits = (int64_t)tc_splitmix(&seed);
         tc_value value = i % 3 == 0
                              ? tc_value_double((double)(bits >> (i % 64)) / 1000)
                              : tc_value_from_bits(i % 3 == 1 ? TC_TYPE_INT : TC_TYPE_DOUBLE, bits),

@@ -42,7 +42,7 @@ Test(time_text, every_time_reads_back)
     for (int i = 0; i < 20000; i++) {
         int64_t time_ns = i == 0   ? TC_TIME_MIN
                           : i == 1 ? TC_TIME_MAX - 1
-                                   : (int64_t)random_next(&seed),
+                                   : (int64_t)tc_splitmix(&seed),
                 read_ns;
         char text[TC_TEXT_BYTES];
         tc_time_format(zone, time_ns, text);

@@ -30,7 +30,9 @@ tc_wide tc_wide_shift_left(tc_wide value, unsigned bits);
 
 /* Rounds towards minus infinity. */
 tc_wide tc_wide_shift_right(tc_wide value, unsigned bits);
-tc_u128 tc_wide_low(tc_wide value);
+
+/* The nearest number of 64 bits. */
+int64_t tc_saturate(tc_i128 value);
 
 /* -1, 0 or 1. */
 int tc_wide_sign(tc_wide value);

@@ -14,9 +14,9 @@ tc_wide tc_wide_product(tc_i128 a, tc_i128 b)
     return tc_wide_mul(tc_wide_from(a), tc_wide_from(b));
 }
 
-tc_u128 tc_wide_low(tc_wide value)
+int64_t tc_saturate(tc_i128 value)
 {
-    return value.words[0] | (tc_u128)value.words[1] << 64;
+    return (int64_t)TC_MAX(TC_MIN(value, INT64_MAX), INT64_MIN);
 }
 
 /* The 64 bits from position `at` up, where bits below 0 are zero and those on top the sign. */

@@ -46,9 +46,9 @@ static tc_wide draw(uint64_t *seed, int most_bits)
 {
     tc_wide value = {0};
     int64_t bits = 1 + random_below(seed, most_bits);
-    uint64_t sign = 0 - random_next(seed) % 2;
+    uint64_t sign = 0 - tc_splitmix(seed) % 2;
     for (size_t i = 0; i < TC_WIDE_WORDS; i++, bits -= 64) {
-        uint64_t word = random_below(seed, 4) == 0 ? UINT64_MAX : random_next(seed);
+        uint64_t word = random_below(seed, 4) == 0 ? UINT64_MAX : tc_splitmix(seed);
         value.words[i] = sign ^ (bits <= 0 ? 0 : word >> TC_MAX(64 - bits, 0));
     }
     return value;
@@ -57,6 +57,11 @@ static tc_wide draw(uint64_t *seed, int most_bits)
 static bool congruent(BIGNUM *wanted, tc_wide got)
 {
     return BN_mod_sub(wanted, wanted, big(got), power_of_two(384), context) && BN_is_zero(wanted);
+}
+
+static tc_i128 low_half(tc_wide value)
+{
+    return (tc_i128)(value.words[0] | (tc_u128)value.words[1] << 64);
 }
 
 Test(wide, arithmetic_agrees_with_bignum)
@@ -72,7 +77,7 @@ Test(wide, arithmetic_agrees_with_bignum)
         cr_assert(BN_sub(r, x, y) && congruent(r, tc_wide_sub(a, b)));
         cr_assert(BN_mul(r, x, y, context) && congruent(r, tc_wide_mul(a, b)));
         cr_assert(BN_mul(r, big(c), big(d), context) &&
-                  congruent(r, tc_wide_product((tc_i128)tc_wide_low(c), (tc_i128)tc_wide_low(d))));
+                  congruent(r, tc_wide_product(low_half(c), low_half(d))));
         cr_assert(BN_lshift(r, x, bits) && congruent(r, tc_wide_shift_left(a, (unsigned)bits)));
         cr_assert(BN_nnmod(r, x, power_of_two(bits), context) && BN_sub(r, x, r) &&
                   BN_rshift(r, r, bits) && congruent(r, tc_wide_shift_right(a, (unsigned)bits)));

@@ -8,11 +8,15 @@ package(default_visibility = [
 tc_library(
     name = "trial",
     modules = ["trial"],
-    deps = ["//client:timecrypt"],
+    deps = [
+        "//base",
+        "//client:timecrypt",
+    ],
 )
 
 tc_library(
     name = "walk",
     linkopts = ["-lm"],
     modules = ["walk"],
+    deps = ["//base"],
 )

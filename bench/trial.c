@@ -1,5 +1,7 @@
 #include "bench/trial.h"
 
+#include "base/clock.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -51,9 +53,7 @@ double tc_trial_number(const char *text)
 
 double tc_trial_seconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    return (double)tc_clock_monotonic_ns() / 1e9;
 }
 
 static int compare(const void *a, const void *b)

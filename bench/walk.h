@@ -4,6 +4,8 @@
 #ifndef TC_BENCH_WALK_H
 #define TC_BENCH_WALK_H
 
+#include "base/splitmix.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,8 +19,5 @@ tc_walk tc_walk_start(uint64_t seed);
 /* Takes a step, and returns the new value in hundredths. */
 int64_t tc_walk_next(tc_walk *walk);
 void tc_walk_fill(tc_walk *walk, size_t count, double *values);
-
-/* SplitMix64. */
-uint64_t tc_walk_random(uint64_t *state);
 
 #endif

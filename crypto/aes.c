@@ -1,5 +1,6 @@
 #include "crypto/aes.h"
 
+#include "base/environment.h"
 #include "crypto/cipher_context.h"
 #include "crypto/signature.h"
 
@@ -21,9 +22,9 @@ static tc_aes_function *chosen;
 
 static void choose(void)
 {
-    const char *portable = getenv("TIMECRYPT_PORTABLE");
+
     chosen = tc_aes_native();
-    if (chosen == NULL || (portable != NULL && strcmp(portable, "1") == 0)) {
+    if (chosen == NULL || tc_environment_wants_portable()) {
         chosen = tc_aes_encrypt_portable;
     }
 }

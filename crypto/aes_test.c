@@ -25,10 +25,10 @@ Test(aes, native_equals_openssl_for_every_block_count)
     }
     uint64_t seed = 1;
     for (size_t count = 1; count <= 40; count++) {
-        tc_block key = tc_block_of(random_next(&seed), count), in[41], wanted[41] = {0},
+        tc_block key = tc_block_of(tc_splitmix(&seed), count), in[41], wanted[41] = {0},
                  got[41] = {0};
         for (size_t i = 0; i < TC_COUNT(in); i++) {
-            in[i] = tc_block_of(i, random_next(&seed));
+            in[i] = tc_block_of(i, tc_splitmix(&seed));
         }
         tc_aes_encrypt_portable(&key, in, count, wanted);
         native(&key, in, count, got);

@@ -11,7 +11,7 @@ Test(hash, hashes_and_macs_equal_openssl_over_the_label_and_parts)
     uint8_t message[306] = "label", wanted[32], shorter[16];
     tc_secret key = {0};
     for (size_t len = 0; len < 300; len++) {
-        message[6 + len] = key.bytes[len % 32] = (uint8_t)random_next(&seed);
+        message[6 + len] = key.bytes[len % 32] = (uint8_t)tc_splitmix(&seed);
         tc_bytes head = tc_bytes_at(message + 6, len / 3),
                  rest = tc_bytes_at(message + 6 + head.len, len - head.len);
         tc_hash got = TC_HASH("label", head, rest);

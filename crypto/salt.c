@@ -39,8 +39,3 @@ tc_block tc_salt_take(tc_salt *salt, int64_t window)
     salt->next_window = window + 1;
     return salt->value;
 }
-
-void tc_salt_drop(tc_salt *salt)
-{
-    *salt = (tc_salt){0};
-}

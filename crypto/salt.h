@@ -21,8 +21,6 @@ bool tc_salt_allows(const tc_salt *salt, int64_t window);
 /* The salt for one encryption of a window: the present one if it allows that, else a new one. */
 tc_block tc_salt_take(tc_salt *salt, int64_t window);
 
-void tc_salt_drop(tc_salt *salt);
-
 /* Never zero, and different after a fork: for state that two processes must not both use. */
 uint64_t tc_this_process(void);
 

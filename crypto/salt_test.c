@@ -20,7 +20,7 @@ Test(salt, lasts_only_while_windows_rise)
         cr_assert_eq(TC_SAME(taken, before), steps[i].kept);
         before = taken;
     }
-    tc_salt_drop(&salt);
+    salt = (tc_salt){0};
     cr_assert_not(tc_salt_allows(&salt, 100));
 }
 

@@ -1,6 +1,7 @@
 #include "storage/store.h"
 
 #include "base/clock.h"
+#include "base/condition.h"
 #include "base/file.h"
 #include "storage/shard.h"
 
@@ -20,7 +21,7 @@
 
 enum {
     REOPEN_INTERVAL_MS = 250,
-    DRAIN_TIMEOUT_S = 2
+    DRAIN_TIMEOUT_MS = 2000
 };
 
 struct tc_store {
@@ -150,12 +151,9 @@ static void reopen(tc_store *store)
         store->next_reopen_ms = tc_clock_monotonic_ms() + REOPEN_INTERVAL_MS;
         return;
     }
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += DRAIN_TIMEOUT_S;
+    int64_t deadline_ms = tc_clock_monotonic_ms() + DRAIN_TIMEOUT_MS;
     store->reopening = true;
-    while (store->users > 0 &&
-           pthread_cond_timedwait(&store->changed, &store->lock, &deadline) == 0) {
+    while (store->users > 0 && tc_condition_wait(&store->changed, &store->lock, deadline_ms)) {
     }
     if (store->users == 0) {
         tc_db_close(store->db);

@@ -93,7 +93,7 @@ static void change(tc_range deleted, tc_range put, int64_t width)
         if (tc_range_has(put, slot)) {
             size_t elements = (size_t)random_below(&seed, width + 1);
             for (size_t i = 0; i < elements; i++) {
-                plain.digests[slot][i] = ((tc_u128)random_next(&seed) << 64 | i) % TC_FIELD_P;
+                plain.digests[slot][i] = ((tc_u128)tc_splitmix(&seed) << 64 | i) % TC_FIELD_P;
                 tc_field_store(bytes[slot] + i * TC_FIELD_BYTES, plain.digests[slot][i]);
             }
             add_put(&commit, 0, window_of(slot),

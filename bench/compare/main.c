@@ -92,7 +92,7 @@ static void ask(const tc_workload *workload, const char *kind, size_t runs, size
     }
     uint64_t seed = most;
     for (size_t run = 0; run <= runs; run++) {
-        uint64_t random = tc_walk_random(&seed);
+        uint64_t random = tc_splitmix(&seed);
         for (size_t turn = 0; turn < count; turn++) {
             size_t i = (run + turn) % count;
             seconds[i] =

@@ -11,7 +11,7 @@
 
 static int64_t below(uint64_t *random, int64_t limit)
 {
-    return (int64_t)(tc_walk_random(random) % (uint64_t)limit);
+    return (int64_t)(tc_splitmix(random) % (uint64_t)limit);
 }
 
 tc_question tc_question_draw(const tc_workload *workload, const char *kind, uint64_t *random)

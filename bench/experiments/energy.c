@@ -16,7 +16,7 @@ static char *join(const tc_lab *lab, uint64_t seed, const char *reader, double *
 {
     double values[DAYS * DAY_ROWS];
     for (size_t row = 0; row < TC_COUNT(values); row++) {
-        values[row] = (double)(tc_walk_random(&seed) % 100) / 100;
+        values[row] = (double)(tc_splitmix(&seed) % 100) / 100;
     }
     for (size_t day = 0; day < DAYS; day++) {
         totals[day] += tc_lab_sum(values + day * DAY_ROWS, DAY_ROWS);

@@ -79,8 +79,8 @@ static double query_us(subject *s, int64_t windows)
     uint64_t seed = 1;
     double start = tc_trial_seconds();
     for (int i = 0; i < QUERIES; i++) {
-        int64_t a = (int64_t)(tc_walk_random(&seed) % (uint64_t)windows);
-        int64_t b = (int64_t)(tc_walk_random(&seed) % (uint64_t)windows);
+        int64_t a = (int64_t)(tc_splitmix(&seed) % (uint64_t)windows);
+        int64_t b = (int64_t)(tc_splitmix(&seed) % (uint64_t)windows);
         tc_range range = {TC_MIN(a, b), TC_MAX(a, b) + 1};
         tc_ask ask = {TC_ASK_SUM, {{0}, range}, .column_mask = 1, .column_elements = ELEMENTS};
         tc_snapshot snapshot;

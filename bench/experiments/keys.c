@@ -34,7 +34,7 @@ static double key_ns(tc_tree *tree, int64_t from, uint64_t length, size_t keys, 
     uint64_t random = 1;
     double start = tc_trial_seconds();
     for (uint64_t i = 0; i < keys; i++) {
-        key_of(tree, from + (int64_t)((is_random ? tc_walk_random(&random) : i) & (length - 1)));
+        key_of(tree, from + (int64_t)((is_random ? tc_splitmix(&random) : i) & (length - 1)));
     }
     return (tc_trial_seconds() - start) * 1e9 / (double)keys;
 }
@@ -50,7 +50,7 @@ void tc_lab_keys(const tc_lab *lab)
         int64_t length = INT64_C(1) << bits, from = 0;
         size_t nodes = 0, count;
         for (int i = 0; i < GRANTS; i++) {
-            from = (int64_t)(tc_walk_random(&random) >> 24);
+            from = (int64_t)(tc_splitmix(&random) >> 24);
             TC_ASSERT(tc_tree_cover(&owner, (tc_range){from, from + length}, cover, &count));
             tc_tree_init(&reader, cover, count);
             check_grant(&owner, &reader, (tc_range){from, from + length});

@@ -15,9 +15,9 @@ enum {
 static double make_load(uint64_t host, double *values)
 {
     uint64_t random = host;
-    int64_t rise = (int64_t)(tc_walk_random(&random) % 5000), moment = 0;
+    int64_t rise = (int64_t)(tc_splitmix(&random) % 5000), moment = 0;
     for (int64_t row = 0; row < ROWS; row++) {
-        int64_t cents = rise * row / ROWS + (int64_t)(tc_walk_random(&random) % 5000);
+        int64_t cents = rise * row / ROWS + (int64_t)(tc_splitmix(&random) % 5000);
         values[row] = (double)cents / 100;
         moment += (2 * row - (ROWS - 1)) * cents;
     }

@@ -7,7 +7,7 @@
 /* From `low` to `high`, both included. */
 static int64_t between(uint64_t *random, int64_t low, int64_t high)
 {
-    return low + (int64_t)(tc_walk_random(random) % (uint64_t)(high - low + 1));
+    return low + (int64_t)(tc_splitmix(random) % (uint64_t)(high - low + 1));
 }
 
 static tc_range placed(uint64_t *random, int64_t length, int64_t end)
@@ -25,7 +25,7 @@ static tc_range any_range(uint64_t *random, int64_t end)
 
 tc_load_kind tc_question_draw_kind(const tc_load_options *options, uint64_t *random)
 {
-    uint64_t left = tc_walk_random(random) % options->total_weight;
+    uint64_t left = tc_splitmix(random) % options->total_weight;
     tc_load_kind kind = TC_LOAD_RECENT;
     while (left >= options->weights[kind]) {
         left -= options->weights[kind++];

@@ -47,16 +47,9 @@ void tc_load_stop(void)
     stopping = true;
 }
 
-static int64_t monotonic_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * TC_NS_PER_S + now.tv_nsec;
-}
-
 static void sleep_until(int64_t due_ns)
 {
-    for (int64_t left_ns; !stopping && (left_ns = due_ns - monotonic_ns()) > 0;) {
+    for (int64_t left_ns; !stopping && (left_ns = due_ns - tc_clock_monotonic_ns()) > 0;) {
         nanosleep(&(struct timespec){.tv_nsec = TC_MIN(left_ns, LONGEST_SLEEP_MS * TC_NS_PER_MS)},
                   NULL);
     }
@@ -159,7 +152,7 @@ static tc_status write_next(load *l, size_t stream)
 static tc_status query(worker *w, size_t stream, tc_load_kind kind, int64_t *end_ns)
 {
     const load *l = w->load;
-    size_t column = tc_walk_random(&w->random) % l->options->columns;
+    size_t column = tc_splitmix(&w->random) % l->options->columns;
     tc_subject subject = {l->options,
                           &l->tape,
                           l->target->streams[stream],
@@ -169,7 +162,7 @@ static tc_status query(worker *w, size_t stream, tc_load_kind kind, int64_t *end
     tc_question question = tc_question_draw(&subject, kind, &w->random);
     tc_result *result;
     tc_status status = tc_question_ask(l->target->client, &subject, &question, &result);
-    *end_ns = monotonic_ns();
+    *end_ns = tc_clock_monotonic_ns();
     TC_THEN(status, tc_question_check(&subject, &question, result));
     tc_result_free(result);
     return status;
@@ -182,7 +175,7 @@ static void operate(worker *w, size_t stream, tc_load_kind kind, int64_t due_ns)
     int64_t end_ns;
     if (kind == TC_LOAD_WRITE) {
         status = write_next(l, stream);
-        end_ns = monotonic_ns();
+        end_ns = tc_clock_monotonic_ns();
     } else {
         status = query(w, stream, kind, &end_ns);
     }
@@ -207,7 +200,7 @@ static void *work(void *argument)
     uint64_t own_streams = (options->streams - w->number + threads - 1) / threads;
     for (uint64_t turn = 0; !stopping; turn++) {
         uint64_t operation = turn * threads + w->number;
-        int64_t now_ns = monotonic_ns();
+        int64_t now_ns = tc_clock_monotonic_ns();
         int64_t due_ns = tc_schedule_due_ns(&l->schedule, operation, now_ns);
         if (due_ns >= l->deadline_ns ||
             (options->operations > 0 && operation >= options->operations)) {
@@ -253,14 +246,14 @@ static tc_status measure(load *l, worker *workers)
     tc_usage servers;
     TC_TRY(tc_usage_of_servers(options->metrics, options->metrics_count, &servers));
     tc_usage client = tc_usage_own();
-    l->schedule = (tc_schedule){monotonic_ns(), options->rate};
+    l->schedule = (tc_schedule){tc_clock_monotonic_ns(), options->rate};
     l->deadline_ns =
         options->duration_ns > 0 ? l->schedule.start_ns + options->duration_ns : INT64_MAX;
 
     run_threads(l, workers, work);
 
     outcome->measured = true;
-    outcome->seconds = (double)(monotonic_ns() - l->schedule.start_ns) / TC_NS_PER_S;
+    outcome->seconds = (double)(tc_clock_monotonic_ns() - l->schedule.start_ns) / TC_NS_PER_S;
     outcome->client = tc_usage_own();
     outcome->client.cpu_s -= client.cpu_s;
     TC_TRY(tc_usage_of_servers(options->metrics, options->metrics_count, &outcome->servers));
@@ -277,7 +270,7 @@ static tc_status preload_and_measure(load *l, worker *workers)
         snprintf(l->columns[i], sizeof l->columns[i], "c%zu", i);
     }
     for (size_t i = 0; i < l->options->threads; i++) {
-        workers[i] = (worker){l, i, .random = tc_walk_random(&seed)};
+        workers[i] = (worker){l, i, .random = tc_splitmix(&seed)};
     }
     run_threads(l, workers, preload);
     tc_status status =

@@ -1,5 +1,6 @@
 #include "bench/load/target.h"
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/vec.h"
 
@@ -14,15 +15,9 @@ enum {
     MAX_OPEN_DIRECTORIES = 8
 };
 
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value != NULL && value[0] != '\0' ? value : NULL;
-}
-
 static tc_status make_throwaway(tc_load_target *target)
 {
-    const char *parent = variable("TMPDIR") != NULL ? variable("TMPDIR") : "/tmp";
+    const char *parent = tc_environment("TMPDIR") != NULL ? tc_environment("TMPDIR") : "/tmp";
     tc_buf_printf(&target->throwaway, "%s/timecrypt-bench-XXXXXX", parent);
     const char *home = tc_buf_text(&target->throwaway);
     TC_TRY(tc_buf_status(&target->throwaway));
@@ -40,15 +35,15 @@ static tc_status trust_usual_home(tc_client *client)
                                            {"XDG_DATA_HOME", "/timecrypt"},
                                            {"HOME", "/.local/share/timecrypt"}};
     size_t i = 0;
-    while (i < TC_COUNT(homes) && variable(homes[i][0]) == NULL) {
+    while (i < TC_COUNT(homes) && tc_environment(homes[i][0]) == NULL) {
         i++;
     }
-    if (i == TC_COUNT(homes) || variable("TIMECRYPT_CA") != NULL) {
+    if (i == TC_COUNT(homes) || tc_environment("TIMECRYPT_CA") != NULL) {
         return TC_OK;
     }
     tc_buf path = {0};
     struct stat file;
-    tc_buf_printf(&path, "%s%s/ca.pem", variable(homes[i][0]), homes[i][1]);
+    tc_buf_printf(&path, "%s%s/ca.pem", tc_environment(homes[i][0]), homes[i][1]);
     tc_status status = lstat(tc_buf_text(&path), &file) == 0
                            ? tc_client_set_ca(client, tc_buf_text(&path))
                            : tc_buf_status(&path);

@@ -28,7 +28,7 @@ TC_STAND_IN(void, tc_random)(void *out, size_t len)
         state = (uint64_t)tc_clock_now_ns() ^ (uintptr_t)&state;
     }
     for (size_t at = 0; at < len; at += 8) {
-        uint64_t word = tc_walk_random(&state);
+        uint64_t word = tc_splitmix(&state);
         memcpy((uint8_t *)out + at, &word, TC_MIN(len - at, sizeof word));
     }
 }

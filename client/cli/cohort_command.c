@@ -4,15 +4,6 @@
 
 #include <stdio.h>
 
-static void warn(const tc_cohort *cohort)
-{
-    fflush(stdout);
-    for (const char *line = tc_cohort_warnings(cohort); *line != '\0';
-         line += strcspn(line, "\n") + 1) {
-        fprintf(stderr, "timecrypt: warning: %.*s\n", (int)strcspn(line, "\n"), line);
-    }
-}
-
 static void format_range(const tc_cohort *cohort, char ends[2][TC_TEXT_BYTES])
 {
     int64_t from_ns, to_ns;
@@ -150,7 +141,7 @@ static tc_status inspect(tc_invocation *call, tc_cohort *cohort)
         tc_text_rows_add(&rows, tc_cohort_member_has_joined(cohort, i) ? "yes" : "no");
     }
     TC_TRY(tc_text_rows_print(call, columns, TC_COUNT(columns), &rows));
-    warn(cohort);
+    tc_cli_warn_lines(tc_cohort_warnings(cohort));
     return TC_OK;
 }
 
@@ -184,7 +175,7 @@ static tc_status join(tc_invocation *call, tc_cohort *cohort)
         print_terms(cohort);
         printf("Joined with %s. No data leaves before timecrypt cohort publish.\n",
                tc_stream_name(stream));
-        warn(cohort);
+        tc_cli_warn_lines(tc_cohort_warnings(cohort));
     }
     tc_stream_close(stream);
     return status;

@@ -223,6 +223,14 @@ tc_status tc_cli_range(const tc_invocation *call, tc_stream *stream, int64_t *fr
     return status;
 }
 
+void tc_cli_warn_lines(const char *lines)
+{
+    fflush(stdout);
+    for (const char *line = lines; *line != '\0'; line += strcspn(line, "\n") + 1) {
+        fprintf(stderr, "timecrypt: warning: %.*s\n", (int)strcspn(line, "\n"), line);
+    }
+}
+
 void tc_cli_warn(const char *message)
 {
     tc_error_set("%s", message); /* which makes it safe to print */

@@ -84,6 +84,9 @@ TC_MUST_CHECK tc_status tc_cli_zone(const tc_invocation *call, tc_stream *stream
 
 void tc_cli_warn(const char *message);
 
+/* One warning for each line, after what has been printed. */
+void tc_cli_warn_lines(const char *lines);
+
 /* Writes the buffer to standard output and empties it; without `all`, only once it is large. */
 TC_MUST_CHECK tc_status tc_cli_emit(tc_buf *out, bool all);
 

@@ -1,5 +1,6 @@
 #include "client/cli/passphrase.h"
 
+#include "base/environment.h"
 #include "base/file.h"
 
 #include <errno.h>
@@ -69,9 +70,9 @@ static tc_status ask(const char *prompt, tc_buf *line)
 
 static bool take_variable(const char *name, tc_buf *passphrase)
 {
-    const char *value = getenv(name);
+    const char *value = tc_environment(name);
     tc_buf_put(passphrase, tc_bytes_text(value != NULL ? value : ""));
-    return value != NULL && value[0] != '\0';
+    return value != NULL;
 }
 
 tc_status tc_cli_unlock(tc_identity *identity)

@@ -1,5 +1,6 @@
 /* relay_command: timecrypt relay. */
 #include "base/file.h"
+#include "base/hex.h"
 #include "client/cli/command.h"
 
 #include <errno.h>
@@ -52,12 +53,10 @@ static void note_fate(void *context, size_t index, tc_frame_fate fate, const cha
     if (fate == TC_FRAME_HELD || fate == TC_FRAME_INVALID) {
         warn(r, r->lines[index], why);
     }
-    for (size_t at = 0; fate == TC_FRAME_HELD && at < r->lens[index]; at++) {
-        uint8_t byte = ((const uint8_t *)r->frames[index])[at];
-        tc_buf_u8(&r->held, (uint8_t) "0123456789abcdef"[byte >> 4]);
-        tc_buf_u8(&r->held, (uint8_t) "0123456789abcdef"[byte & 15]);
+    if (fate == TC_FRAME_HELD) {
+        tc_hex_put(tc_bytes_at(r->frames[index], r->lens[index]), &r->held);
+        tc_buf_u8(&r->held, '\n');
     }
-    tc_buf_put(&r->held, tc_bytes_text(fate == TC_FRAME_HELD ? "\n" : ""));
 }
 
 static tc_status send_batch(relaying *r)

@@ -31,11 +31,7 @@ static tc_status grant_on(tc_invocation *call, tc_stream *stream, void *grant)
     TC_TRY(tc_stream_grant(stream, call->operands.items[1], grant));
     printf("Granted to %s on %s: %s", call->operands.items[1], tc_stream_name(stream),
            tc_grant_disclosure(grant));
-    fflush(stdout);
-    for (const char *line = tc_grant_warnings(grant); *line != '\0';
-         line += strcspn(line, "\n") + 1) {
-        fprintf(stderr, "timecrypt: warning: %.*s\n", (int)strcspn(line, "\n"), line);
-    }
+    tc_cli_warn_lines(tc_grant_warnings(grant));
     return TC_OK;
 }
 

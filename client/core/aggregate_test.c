@@ -4,7 +4,7 @@
 
 static tc_value draw(uint64_t *seed, int64_t kinds)
 {
-    int64_t bits = (int64_t)random_next(seed);
+    int64_t bits = (int64_t)tc_splitmix(seed);
     switch (random_below(seed, kinds)) {
     case 0:
         return tc_value_double((double)(bits % 100000) / 100);

@@ -7,11 +7,6 @@ enum {
     ROUND_RECORDS = 2048
 };
 
-static uint32_t group_count(const tc_state *state)
-{
-    return (uint32_t)tc_group_count(tc_state_column_count(state));
-}
-
 tc_status tc_auditor_begin(const tc_state *state, tc_range times, tc_auditor *auditor)
 {
     *auditor = (tc_auditor){.times = times, .cipher.state = state};
@@ -19,7 +14,7 @@ tc_status tc_auditor_begin(const tc_state *state, tc_range times, tc_auditor *au
     tc_itinerary_begin(state,
                        tc_range_is_empty(times) ? (tc_range){0} : tc_grid_touched(grid, times),
                        &auditor->itinerary);
-    size_t width = (size_t)group_count(state) * TC_GROUP_COLUMNS;
+    size_t width = (size_t)tc_state_group_count(state) * TC_GROUP_COLUMNS;
     for (uint32_t series = 0; series < tc_state_series_count(state); series++) {
         const tc_series *of = tc_state_series(state, series);
         TC_TRY(tc_aggregates_new(width, of->parts, of->bounds, &auditor->expected[series].record));
@@ -62,7 +57,7 @@ static uint32_t stored_mask(const tc_state *state, const tc_stop *stop, uint32_t
 
 static size_t stops_in_a_round(const tc_state *state)
 {
-    return ROUND_RECORDS / TC_MAX(group_count(state), 1U);
+    return ROUND_RECORDS / TC_MAX(tc_state_group_count(state), 1U);
 }
 
 static tc_status ask_stop(const tc_state *state, const tc_stop *stop, tc_asks *asks)
@@ -72,7 +67,7 @@ static tc_status ask_stop(const tc_state *state, const tc_stop *stop, tc_asks *a
     }
     bool has_points = stop->kind == TC_STOP_RECORD && stop->series == TC_BASE_SERIES;
     TC_TRY(has_points ? tc_fetch_ask_proof(stop->windows.from, asks) : TC_OK);
-    for (uint32_t group = 0; group < group_count(state); group++) {
+    for (uint32_t group = 0; group < tc_state_group_count(state); group++) {
         tc_span span = {{stop->series, group}, stop->windows};
         uint32_t mask = stored_mask(state, stop, group);
         tc_ask records = {TC_ASK_RECORDS, span, .with_digest = true, .with_chunk = has_points};
@@ -113,7 +108,7 @@ static void add_to_bucket(tc_auditor *a, uint32_t series, tc_range times)
 {
     const tc_state *state = a->cipher.state;
     bool overlaps = !tc_range_is_empty(tc_range_clip(times, a->points_times));
-    for (uint32_t group = 0; overlaps && group < group_count(state); group++) {
+    for (uint32_t group = 0; overlaps && group < tc_state_group_count(state); group++) {
         for (uint32_t left = series_mask(state, series, group); left != 0; left &= left - 1) {
             size_t column = (size_t)group * TC_GROUP_COLUMNS + (size_t)__builtin_ctz(left);
             add_points(a, column, times, tc_state_series(state, series)->parts,
@@ -156,7 +151,7 @@ static tc_status read_tail(tc_auditor *a, const tc_stop *stop, tc_source *source
     TC_TRY(tc_fetch_read_window(&(tc_selection){.state = state}, stop->windows.from, &a->cipher,
                                 source, &a->points));
     uint64_t before = a->findings.points;
-    for (uint32_t group = 0; group < group_count(state); group++) {
+    for (uint32_t group = 0; group < tc_state_group_count(state); group++) {
         take_points(a, group);
     }
     a->findings.tail_points = a->findings.points - before;
@@ -276,7 +271,7 @@ static tc_status read_window(tc_auditor *a, const tc_stop *stop, tc_source *sour
     tc_resumed rest;
     TC_TRY(tc_fetch_read_proof(stop->windows.from, source, &a->proof, &rest));
     tc_hash chunks[TC_MAX_GROUPS] = {{{0}}};
-    for (uint32_t group = 0; group < group_count(state); group++) {
+    for (uint32_t group = 0; group < tc_state_group_count(state); group++) {
         TC_TRY(read_record(a, stop, group, &rest.source, &chunks[group]));
     }
     findings->windows++;
@@ -299,7 +294,7 @@ static tc_status read_bucket(tc_auditor *a, const tc_stop *stop, tc_source *sour
     const tc_state *state = a->cipher.state;
     add_to_bucket(a, stop->series,
                   tc_grid_times(tc_state_grid(state, stop->series), stop->windows));
-    for (uint32_t group = 0; group < group_count(state); group++) {
+    for (uint32_t group = 0; group < tc_state_group_count(state); group++) {
         TC_TRY(read_record(a, stop, group, source, NULL));
     }
     a->findings.buckets++;
@@ -308,7 +303,7 @@ static tc_status read_bucket(tc_auditor *a, const tc_stop *stop, tc_source *sour
 
 static tc_status read_sum(tc_auditor *a, const tc_stop *stop, tc_source *source)
 {
-    for (uint32_t group = 0; group < group_count(a->cipher.state); group++) {
+    for (uint32_t group = 0; group < tc_state_group_count(a->cipher.state); group++) {
         uint32_t mask = stored_mask(a->cipher.state, stop, group);
         if (mask != 0) {
             tc_item item;

@@ -150,7 +150,10 @@ bool tc_charter_could_write(const tc_charter *charter, const tc_public_key *key,
     return false;
 }
 
-tc_range tc_charter_granted(const tc_charter *charter, const tc_grant_terms *grant, uint32_t series)
+/* The windows of a series that one grant opens: a range grant takes in every view's buckets that
+ * lie wholly inside it. */
+static tc_range windows_granted(const tc_charter *charter, const tc_grant_terms *grant,
+                                uint32_t series)
 {
     if (grant->kind == TC_GRANT_RELAY ||
         (grant->kind == TC_GRANT_RESOLUTION && series != grant->series)) {
@@ -168,7 +171,7 @@ tc_status tc_charter_spans(const tc_charter *charter, const tc_public_key *reade
     TC_EACH (grant, &charter->grants) {
         bool counts = TC_SAME(grant->reader, *reader) && (with_revoked || !grant->revoked);
         for (uint32_t series = 0; counts && series < charter->series.count; series++) {
-            tc_range windows = tc_charter_granted(charter, grant, series);
+            tc_range windows = windows_granted(charter, grant, series);
             TC_TRY(tc_range_is_empty(windows) ? TC_OK
                                               : TC_PUSH(spans, (tc_span){{series, 0}, windows}));
         }

@@ -69,11 +69,6 @@ void tc_charter_revoke(const tc_charter *charter, tc_grant_terms *grant);
 bool tc_charter_could_write(const tc_charter *charter, const tc_public_key *key,
                             uint32_t generation);
 
-/* The windows of a series that one grant opens: a range grant takes in every view's buckets that
- * lie wholly inside it. */
-tc_range tc_charter_granted(const tc_charter *charter, const tc_grant_terms *grant,
-                            uint32_t series);
-
 typedef TC_VEC(tc_span) tc_spans;
 
 /* What all of a reader's grants open, in order, and joined where they meet. */

@@ -14,7 +14,7 @@ static tc_value draw(uint64_t *seed, int64_t kind)
     /* As doubles: -0, 0, the least denormal, infinity and three NaNs. */
     static const int64_t edges[] = {INT64_MIN,          0,         1, 0x7ff0000000000000,
                                     0x7ff0000000000001, INT64_MAX, -1};
-    int64_t bits = (int64_t)random_next(seed);
+    int64_t bits = (int64_t)tc_splitmix(seed);
     tc_type type = random_below(seed, 2) ? TC_TYPE_INT : TC_TYPE_DOUBLE;
     tc_value decimal = tc_value_double((double)(bits % 10000) / 100);
     switch (kind < KINDS - 1 ? kind : random_below(seed, KINDS - 1)) {
@@ -100,7 +100,7 @@ Test(codec, damaged_input_is_refused_or_stays_ordered_and_in_bounds)
         tc_table table = random_table(&seed, 40);
         tc_buf out = {0};
         OK(tc_codec_encode(&table, 0, COLUMNS, &out));
-        out.data[random_below(&seed, (int64_t)out.len)] = (uint8_t)random_next(&seed);
+        out.data[random_below(&seed, (int64_t)out.len)] = (uint8_t)tc_splitmix(&seed);
         out.len -= i % 4 == 0 ? (size_t)random_below(&seed, (int64_t)out.len) : 0;
         tc_table_clear(&table);
         tc_status status = tc_codec_decode(tc_buf_view(&out), &bounds, &table);

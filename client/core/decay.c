@@ -8,15 +8,14 @@ static int64_t due(tc_period keep, int64_t now_ns)
     return keep.count > 0 && tc_period_move(keep, -1, now_ns, &time_ns) ? time_ns : TC_TIME_MIN;
 }
 
-int64_t tc_decay_windows_due(const tc_state *state, int64_t now_ns)
+static int64_t windows_due(const tc_state *state, int64_t now_ns)
 {
     return due(state->definition->charter.keep_windows, now_ns);
 }
 
 int64_t tc_decay_points_due(const tc_state *state, int64_t now_ns)
 {
-    return TC_MAX(due(state->definition->charter.keep_points, now_ns),
-                  tc_decay_windows_due(state, now_ns));
+    return TC_MAX(due(state->definition->charter.keep_points, now_ns), windows_due(state, now_ns));
 }
 
 tc_status tc_decay_check_writable(const tc_state *state, int64_t time_ns)
@@ -96,7 +95,7 @@ tc_status tc_decay_build(int64_t now_ns, tc_draft *draft)
     int64_t kept_ns = first_pending(next, tc_state_points_from(next), true);
     decay->chunks_before = records_until(next, kept_ns, before.chunks_before);
 
-    kept_ns = TC_MIN(tc_decay_windows_due(next, now_ns), tc_state_points_from(next));
+    kept_ns = TC_MIN(windows_due(next, now_ns), tc_state_points_from(next));
     decay->windows_before =
         records_until(next, first_pending(next, kept_ns, false), before.windows_before);
     if (decay->chunks_before == before.chunks_before &&
@@ -110,8 +109,7 @@ tc_status tc_decay_build(int64_t now_ns, tc_draft *draft)
     draft->changed = draft->commit.reclaim = true;
 
     tc_range chunks = {TC_MAX(before.chunks_before, decay->windows_before), decay->chunks_before};
-    for (uint32_t group = 0;
-         !tc_range_is_empty(chunks) && group < tc_group_count(tc_state_column_count(next));
+    for (uint32_t group = 0; !tc_range_is_empty(chunks) && group < tc_state_group_count(next);
          group++) {
         TC_TRY(TC_PUSH(&draft->commit.chunk_deletes, (tc_span){{TC_BASE_SERIES, group}, chunks}));
     }

@@ -5,9 +5,8 @@
 
 #include "client/core/draft.h"
 
-/* The time before which points, and windows, are due to go; TC_TIME_MIN for never. */
+/* The time before which points are due to go; TC_TIME_MIN for never. */
 int64_t tc_decay_points_due(const tc_state *state, int64_t now_ns);
-int64_t tc_decay_windows_due(const tc_state *state, int64_t now_ns);
 
 /* The draft is unchanged if there is nothing to delete. */
 TC_MUST_CHECK tc_status tc_decay_build(int64_t now_ns, tc_draft *draft);

@@ -251,7 +251,7 @@ tc_status tc_draft_put_points(tc_draft *draft, tc_salts *salts, int64_t window,
         return tc_draft_remove(draft, TC_BASE_SERIES, (tc_range){window, window + 1});
     }
     TC_TRY(check_size(draft, window, count));
-    size_t groups = tc_group_count(tc_state_column_count(draft->next));
+    size_t groups = tc_state_group_count(draft->next);
     tc_aggregate *aggregates;
     TC_TRY(TC_NEW(aggregates, groups * TC_GROUP_COLUMNS));
     for (size_t column = 0; column < points->count; column++) {

@@ -26,7 +26,7 @@ tc_status tc_source_expect(tc_source *source, tc_item_kind kind, tc_item *item)
 
 static size_t group_count(const tc_selection *selection)
 {
-    return tc_group_count(tc_state_column_count(selection->state));
+    return tc_state_group_count(selection->state);
 }
 
 static bool is_stored(const tc_selection *selection, tc_track track, const tc_run *run)

@@ -12,7 +12,7 @@ Test(intpack, round_trips_every_width_and_refuses_a_cut)
         int64_t values[300], read[300];
         uint64_t value = INT64_MAX;
         for (size_t i = 0; i < count; i++) {
-            uint64_t step = random_next(&seed) >> test % 64;
+            uint64_t step = tc_splitmix(&seed) >> test % 64;
             value = walks ? value + 10 * step : step;
             values[i] = (int64_t)value;
         }

@@ -1,5 +1,7 @@
 #include "client/core/kernels.h"
 
+#include "base/environment.h"
+
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -171,8 +173,7 @@ const tc_kernel_set *tc_kernels(void)
     static _Atomic(const tc_kernel_set *) chosen;
     const tc_kernel_set *set = atomic_load_explicit(&chosen, memory_order_relaxed);
     if (set == NULL) {
-        const char *wish = getenv("TIMECRYPT_PORTABLE");
-        set = wish != NULL && strcmp(wish, "1") == 0 ? NULL : tc_kernels_native();
+        set = tc_environment_wants_portable() ? NULL : tc_kernels_native();
         chosen = set = set != NULL ? set : &portable;
     }
     return set;

@@ -264,11 +264,6 @@ static bool wants_records(const tc_plan *plan)
     return plan->selection.as_writer || (plan->parts & TC_SUMMARY_PARTS) != 0;
 }
 
-static uint32_t group_count(const tc_plan *plan)
-{
-    return (uint32_t)tc_group_count(tc_state_column_count(plan->selection.state));
-}
-
 tc_status tc_plan_ask(const tc_plan *plan, tc_asks *asks)
 {
     const tc_selection *selection = &plan->selection;
@@ -284,7 +279,8 @@ tc_status tc_plan_ask(const tc_plan *plan, tc_asks *asks)
             fetched = piece->windows.from;
             continue;
         }
-        for (uint32_t group = 0; wants_sums(plan) && group < group_count(plan); group++) {
+        for (uint32_t group = 0;
+             wants_sums(plan) && group < tc_state_group_count(plan->selection.state); group++) {
             tc_span span = {{piece->series, group}, piece->windows};
             if (selection->columns.masks[group] != 0) {
                 TC_TRY(TC_PUSH(asks, tc_cipher_ask_sum(selection->state, span,
@@ -383,7 +379,8 @@ static tc_status read_piece(reading *r)
     if (r->piece->kind == TC_PIECE_POINTS) {
         return read_points(r);
     }
-    for (uint32_t group = 0; wants_sums(r->plan) && group < group_count(r->plan); group++) {
+    for (uint32_t group = 0;
+         wants_sums(r->plan) && group < tc_state_group_count(r->plan->selection.state); group++) {
         TC_TRY(read_sum(r, group));
     }
     return wants_records(r->plan)

@@ -45,7 +45,7 @@ static uint32_t choose_view(const tc_state *state, int64_t due_ns)
 
 static size_t row_length(const tc_state *state)
 {
-    return TC_MAX(tc_group_count(tc_state_column_count(state)), (size_t)1) * TC_GROUP_COLUMNS;
+    return TC_MAX(tc_state_group_count(state), (size_t)1) * TC_GROUP_COLUMNS;
 }
 
 tc_status tc_publish_plan(tc_publish *publish, const tc_state *state, int64_t now_ns,

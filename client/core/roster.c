@@ -11,31 +11,6 @@ enum {
     FORMAT = 1
 };
 
-static const char hex_digits[] = "0123456789abcdef";
-
-void tc_hash_format(const tc_hash *hash, char text[TC_HASH_TEXT_BYTES])
-{
-    for (size_t i = 0; i < sizeof hash->bytes; i++) {
-        *text++ = hex_digits[hash->bytes[i] >> 4];
-        *text++ = hex_digits[hash->bytes[i] & 15];
-    }
-    *text = '\0';
-}
-
-bool tc_hash_parse(const char *text, tc_hash *hash)
-{
-    size_t len = strspn(text, hex_digits);
-    *hash = (tc_hash){0};
-    if (len != TC_HASH_TEXT_BYTES - 1 || text[len] != '\0') {
-        return false;
-    }
-    for (size_t i = 0; i < len; i++) {
-        int digit = text[i] <= '9' ? text[i] - '0' : text[i] - 'a' + 10;
-        hash->bytes[i / 2] = (uint8_t)(hash->bytes[i / 2] << 4 | digit);
-    }
-    return true;
-}
-
 tc_hash tc_roster_id(const tc_public_key *analyst, const tc_hash *digest)
 {
     return TC_HASH("timecrypt v1 cohort", TC_BYTES_OF(*analyst), TC_BYTES_OF(*digest));

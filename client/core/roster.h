@@ -67,10 +67,6 @@ size_t tc_roster_find(const tc_roster *roster, const tc_public_key *key);
 int64_t tc_roster_start(const tc_roster *roster, int64_t bucket);
 tc_range tc_roster_buckets(const tc_roster *roster, tc_range times);
 
-/* In lower-case hexadecimal. */
-void tc_hash_format(const tc_hash *hash, char text[TC_HASH_TEXT_BYTES]);
-bool tc_hash_parse(const char *text, tc_hash *hash);
-
 TC_MUST_CHECK tc_status tc_acceptance_sign(const tc_roster *roster, const tc_keys *member,
                                            const tc_mask_key *key, tc_buf *out);
 

@@ -174,7 +174,7 @@ Test(roster, limbs_of_the_largest_roster_give_the_total_and_hide_their_carries)
     tc_aggregate wanted = {0}, got;
     uint64_t seed = 1;
     for (size_t member = 0; member < TC_MAX_MEMBERS; member++) {
-        int64_t value = member % 2 ? (int64_t)random_next(&seed) : -1;
+        int64_t value = member % 2 ? (int64_t)tc_splitmix(&seed) : -1;
         tc_aggregate point = one_point(value);
         tc_contribution one = {0};
         add_unmasked(&one, value);

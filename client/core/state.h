@@ -65,6 +65,11 @@ static inline size_t tc_state_column_count(const tc_state *state)
     return state->columns != NULL ? state->columns->names.keys.count : 0;
 }
 
+static inline uint32_t tc_state_group_count(const tc_state *state)
+{
+    return (uint32_t)tc_group_count(tc_state_column_count(state));
+}
+
 /* The column's number, or TC_MAP_MISSING. */
 static inline size_t tc_state_find_column(const tc_state *state, const char *name)
 {

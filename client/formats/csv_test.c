@@ -13,7 +13,7 @@ static tc_status split(const char *contents, char separator, tc_buf *shown)
     snprintf(path, sizeof path, "%s/in.csv", directory);
     OK(tc_file_write(path, tc_bytes_text(contents), false));
     tc_input input;
-    OK(tc_input_open(path, &input));
+    OK(tc_input_open(path, NULL, &input));
     tc_csv csv = {.input = &input, .separator = separator};
     tc_status status;
     shown->len = 0;

@@ -127,12 +127,7 @@ static tc_status make_plain_text(tc_input *input, const char *encoding)
     return input->had_cr ? recode_all(input, TC_RECODE_CR) : TC_OK;
 }
 
-tc_status tc_input_open(const char *path, tc_input *input)
-{
-    return tc_input_open_as(path, NULL, input);
-}
-
-tc_status tc_input_open_as(const char *path, const char *encoding, tc_input *input)
+tc_status tc_input_open(const char *path, const char *encoding, tc_input *input)
 {
     bool standard = strcmp(path, "-") == 0;
     *input = (tc_input){.name = standard ? "standard input" : path};

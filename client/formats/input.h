@@ -22,8 +22,8 @@ typedef struct {
 
 /* "-" is standard input. What cannot be read twice is first copied to a temporary file, and so is
  * gzip, UTF-16 with a byte-order mark, another `encoding` (which may be NULL), or CR line ends. */
-TC_MUST_CHECK tc_status tc_input_open_as(const char *path, const char *encoding, tc_input *input);
-TC_MUST_CHECK tc_status tc_input_open(const char *path, tc_input *input);
+TC_MUST_CHECK tc_status tc_input_open(const char *path, const char *encoding, tc_input *input);
+
 void tc_input_close(tc_input *input);
 
 /* Reads text in place. It needs no closing. */

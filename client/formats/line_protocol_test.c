@@ -36,7 +36,7 @@ static bool show(const char *path, const tc_buf *text, tc_buf *shown)
     tc_read_options options = {.stream = "s", .skipped_columns = {skipped, 1, 1}};
     showing to = {{.put = show_row}, shown};
     tc_input input;
-    tc_status status = tc_input_open(path, &input);
+    tc_status status = tc_input_open(path, NULL, &input);
     TC_THEN(status, tc_line_protocol_read(&input, &options, 7, &to.sink));
     if (status != TC_OK) {
         tc_buf_printf(shown, "%s", strchr(tc_last_error() + strlen(path), ' '));
@@ -133,7 +133,7 @@ Test(line_protocol, has_more_series_than_it_remembers)
     OK(tc_file_write(path, tc_buf_view(&text), false));
     tc_input input;
     tc_row_sink sink = {.put = check_host};
-    OK(tc_input_open(path, &input));
+    OK(tc_input_open(path, NULL, &input));
     OK(tc_line_protocol_read(&input, &(tc_read_options){.stream = "s"}, 0, &sink));
     cr_expect_eq(input.line, 150000);
     tc_input_close(&input);

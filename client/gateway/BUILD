@@ -4,7 +4,7 @@ load("//tools:defs.bzl", "tc_library", "tc_test")
 tc_library(
     name = "core",
     hdrs = [
-        "condition.h",
+        "precision.h",
         "services.h",
     ],
     linkopts = [

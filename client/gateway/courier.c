@@ -1,7 +1,7 @@
 #include "client/gateway/courier.h"
 
 #include "base/clock.h"
-#include "client/gateway/condition.h"
+#include "base/condition.h"
 #include "client/gateway/delivery.h"
 #include "client/gateway/note.h"
 

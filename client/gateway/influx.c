@@ -5,6 +5,7 @@
 #include "client/formats/line_protocol.h"
 #include "client/gateway/naming.h"
 #include "client/gateway/note.h"
+#include "client/gateway/precision.h"
 #include "client/gateway/write_request.h"
 
 #include <stdatomic.h>
@@ -83,26 +84,11 @@ static tc_status pass_over(tc_row_sink *sink)
 
 static tc_status read_precision(const char *text, int64_t *unit_ns)
 {
-    static const struct {
-        const char *name;
-        int64_t ns;
-    } units[] = {{"", 1},
-                 {"n", 1},
-                 {"ns", 1},
-                 {"u", 1000},
-                 {"us", 1000},
-                 {"ms", TC_NS_PER_MS},
-                 {"s", TC_NS_PER_S},
-                 {"m", 60 * TC_NS_PER_S},
-                 {"h", 3600 * TC_NS_PER_S}};
-    for (size_t i = 0; i < TC_COUNT(units); i++) {
-        if (strcmp(text != NULL ? text : "", units[i].name) == 0) {
-            *unit_ns = units[i].ns;
-            return TC_OK;
-        }
-    }
-    return TC_FAIL(TC_ERR_INVALID, "the precision is one of ns, us, ms, s, m and h, not '%.20s'",
-                   text);
+    *unit_ns = text != NULL && text[0] != '\0' ? tc_precision_ns(text) : 1;
+    return *unit_ns > 0
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID,
+                         "the precision is one of ns, us, ms, s, m and h, not '%.20s'", text);
 }
 
 static tc_status read_lines(const tc_http_request *request, const char *database, reading *r)

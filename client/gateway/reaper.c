@@ -1,7 +1,7 @@
 #include "client/gateway/reaper.h"
 
+#include "base/condition.h"
 #include "base/grid.h"
-#include "client/gateway/condition.h"
 #include "client/gateway/note.h"
 
 #include <stdatomic.h>

@@ -1,8 +1,8 @@
 #include "client/gateway/routes.h"
 
 #include "base/clock.h"
+#include "base/condition.h"
 #include "base/json.h"
-#include "client/gateway/condition.h"
 #include "client/gateway/dashboard/dashboard.h"
 #include "client/gateway/guard.h"
 #include "client/gateway/influx.h"

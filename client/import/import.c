@@ -60,7 +60,7 @@ tc_status tc_import_run(tc_client *client, const tc_import_options *options,
     tc_status status = tc_name_canonical(options->read.stream, false, &stream);
     canonical.read.stream = tc_buf_text(&stream);
     TC_THEN(status, check_options(options, &load));
-    TC_THEN(status, tc_input_open_as(options->path, options->encoding, &load.input));
+    TC_THEN(status, tc_input_open(options->path, options->encoding, &load.input));
     TC_THEN(status, tc_staging_new(STAGING_BATCH_BYTES, &load.staging));
     TC_THEN(status, tc_load_read(&load));
     TC_THEN(status, tc_load_check(&load));

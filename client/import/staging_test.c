@@ -90,7 +90,7 @@ static void check_order(order kind, size_t batch_bytes, uint32_t count, int64_t 
     tc_status status = TC_OK;
     for (; row.line < count; row.line++) {
         if (random_below(seed, shape_rows) == 0) {
-            row.text_hash = (uint32_t)random_next(seed);
+            row.text_hash = (uint32_t)tc_splitmix(seed);
             row.cell_count =
                 random_below(seed, 2) == 0 ? row.cell_count : 1 + row.line % MOST_CELLS;
         }

@@ -1,5 +1,6 @@
 #include "client/sdk/carrier.h"
 
+#include "base/hex.h"
 #include "client/sdk/amend.h"
 
 #define SLOT_NS TC_NS_PER_MS
@@ -12,7 +13,8 @@ static const char *const column_name = "bytes";
 static tc_status put_name(tc_carrier_kind kind, const tc_roster *roster, tc_buf *name)
 {
     char hash[TC_HASH_TEXT_BYTES];
-    tc_hash_format(kind == TC_CARRIER_ROSTER ? &roster->digest : &roster->id, hash);
+    tc_hex_format(kind == TC_CARRIER_ROSTER ? TC_BYTES_OF(roster->digest) : TC_BYTES_OF(roster->id),
+                  hash);
     tc_buf_printf(name, "%s%s", stems[kind], hash);
     return tc_buf_status(name);
 }
@@ -22,7 +24,8 @@ bool tc_carrier_is(tc_stream *stream, tc_carrier_kind kind, tc_public_key *owner
     const char *name;
     size_t len = strlen(stems[kind]);
     *owner = tc_stream_owner(stream, &name);
-    return strncmp(name, stems[kind], len) == 0 && tc_hash_parse(name + len, hash);
+    return strncmp(name, stems[kind], len) == 0 &&
+           tc_hex_parse(tc_bytes_text(name + len), hash, sizeof(tc_hash));
 }
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "client/sdk/cohort.h"
 
+#include "base/hex.h"
 #include "client/sdk/contacts.h"
 
 static tc_status keep_label(tc_cohort *cohort, const tc_contacts *contacts,
@@ -43,7 +44,7 @@ static tc_status fill(tc_cohort *cohort, tc_bytes bytes, bool joined)
     cohort->role = cohort->self == TC_MAP_MISSING ? TC_COHORT_ANALYST
                    : joined                       ? TC_COHORT_JOINED
                                                   : TC_COHORT_INVITED;
-    tc_hash_format(&roster->id, cohort->id);
+    tc_hex_format(TC_BYTES_OF(roster->id), cohort->id);
     tc_period_format(roster->grid.period, cohort->every);
     for (size_t i = 0; i < roster->columns.keys.count; i++) {
         cohort->own_columns[i] = tc_map_text(&roster->columns, i);
@@ -136,7 +137,7 @@ tc_status tc_cohort_open(tc_client *client, const char *id, tc_cohort **cohort)
     tc_stream_list *list;
     *cohort = NULL;
     TC_TRY(tc_client_need_identity(client));
-    if (!tc_hash_parse(id, &wanted)) {
+    if (!tc_hex_parse(tc_bytes_text(id), &wanted, sizeof(tc_hash))) {
         return TC_FAIL(TC_ERR_INVALID,
                        "'%.80s' is not a cohort's id, which has 64 hexadecimal digits; "
                        "timecrypt cohort list shows them",

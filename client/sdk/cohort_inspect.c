@@ -1,4 +1,5 @@
 /* cohort_inspect: what a member should know before joining. */
+#include "base/hex.h"
 #include "client/core/aggregate.h"
 #include "client/sdk/cohort.h"
 
@@ -51,7 +52,7 @@ static void warn_of_overlap(const tc_cohort *cohort, const tc_roster *other, tc_
         return;
     }
     char id[TC_HASH_TEXT_BYTES];
-    tc_hash_format(&other->id, id);
+    tc_hex_format(TC_BYTES_OF(other->id), id);
     tc_buf_printf(out, "you have joined %s (%s), which overlaps in time and ", other->name, id);
     if (differing == 0) {
         tc_buf_printf(out, "has the same members. The difference of their totals reveals finer "

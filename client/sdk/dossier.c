@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/format.h"
+#include "base/hex.h"
 #include "base/map.h"
 
 #include <errno.h>
@@ -21,9 +22,7 @@ static const char header[] = "timecrypt definition 1\n";
 static tc_status make_path(const char *home, const tc_stream_id *stream, tc_buf *path)
 {
     tc_buf_printf(path, "%s/definitions/", home);
-    for (size_t i = 0; stream != NULL && i < sizeof *stream; i++) {
-        tc_buf_printf(path, "%02x", ((const uint8_t *)stream)[i]);
-    }
+    tc_hex_put(tc_bytes_at(stream, stream != NULL ? sizeof *stream : 0), path);
     tc_buf_text(path);
     return tc_buf_status(path);
 }

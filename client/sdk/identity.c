@@ -1,22 +1,17 @@
 #include "client/sdk/identity.h"
 
+#include "base/environment.h"
 #include "base/file.h"
-
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value != NULL && value[0] != '\0' ? value : NULL;
-}
 
 tc_status tc_identity_find_home(const char *home, tc_buf *path)
 {
-    home = home != NULL ? home : variable("TIMECRYPT_HOME");
+    home = home != NULL ? home : tc_environment("TIMECRYPT_HOME");
     if (home != NULL) {
         tc_buf_printf(path, "%s", home);
-    } else if (variable("XDG_DATA_HOME") != NULL) {
-        tc_buf_printf(path, "%s/timecrypt", variable("XDG_DATA_HOME"));
-    } else if (variable("HOME") != NULL) {
-        tc_buf_printf(path, "%s/.local/share/timecrypt", variable("HOME"));
+    } else if (tc_environment("XDG_DATA_HOME") != NULL) {
+        tc_buf_printf(path, "%s/timecrypt", tc_environment("XDG_DATA_HOME"));
+    } else if (tc_environment("HOME") != NULL) {
+        tc_buf_printf(path, "%s/.local/share/timecrypt", tc_environment("HOME"));
     } else {
         return TC_FAIL(TC_ERR_INVALID, "set TIMECRYPT_HOME to the directory for the identity");
     }
@@ -121,7 +116,8 @@ tc_status tc_identity_open(const char *home, tc_identity **identity)
 tc_status tc_identity_load(const char *home, tc_identity **identity)
 {
     TC_TRY(tc_identity_open(home, identity));
-    return keep_if_ok(tc_identity_unlock(*identity, variable("TIMECRYPT_PASSPHRASE")), identity);
+    return keep_if_ok(tc_identity_unlock(*identity, tc_environment("TIMECRYPT_PASSPHRASE")),
+                      identity);
 }
 
 bool tc_identity_is_locked(const tc_identity *identity)

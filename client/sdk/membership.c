@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/format.h"
+#include "base/hex.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -48,7 +49,7 @@ static tc_status find(const tc_membership *membership, const char *file, tc_buf 
 {
     char id[TC_HASH_TEXT_BYTES];
     const char *home = tc_memory_home(membership->client->memory);
-    tc_hash_format(&membership->id, id);
+    tc_hex_format(TC_BYTES_OF(membership->id), id);
     path->len = 0;
     tc_buf_printf(path, "%s/cohorts/%s/%s", home, id, file);
     const char *text = tc_buf_text(path);
@@ -256,7 +257,9 @@ static tc_status visit_all(const char *path, tc_status (*visit)(void *context, c
     tc_status status = TC_OK;
     for (int i = 0; i < count; i++) {
         tc_hash id;
-        TC_THEN(status, tc_hash_parse(entries[i]->d_name, &id) ? visit(context, &id) : TC_OK);
+        TC_THEN(status, tc_hex_parse(tc_bytes_text(entries[i]->d_name), &id, sizeof(tc_hash))
+                            ? visit(context, &id)
+                            : TC_OK);
         /* A join that was refused leaves a directory without a state. */
         status = status == TC_ERR_NOT_FOUND ? TC_OK : status;
         free(entries[i]);

@@ -10,6 +10,7 @@
  *
  * After a crash before 4 the rollback still shows, and another run repeats the steps. */
 #include "base/file.h"
+#include "base/hex.h"
 #include "client/core/intent.h"
 #include "client/sdk/amend.h"
 #include "client/sdk/change.h"
@@ -190,9 +191,7 @@ static const char *name_of(const patient *p, tc_buf *text)
         return remembered->name;
     }
     tc_buf_printf(text, "the stream with id ");
-    for (size_t i = 0; i < SHOWN_ID_BYTES; i++) {
-        tc_buf_printf(text, "%02x", ((const uint8_t *)&p->stream->id)[i]);
-    }
+    tc_hex_put(tc_bytes_at(&p->stream->id, SHOWN_ID_BYTES), text);
     return tc_buf_text(text);
 }
 

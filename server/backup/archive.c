@@ -3,12 +3,13 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/format.h"
+#include "base/hex.h"
 #include "base/text_cursor.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sodium.h>
+
 #include <stdio.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -162,7 +163,7 @@ static tc_path piece_folder(const tc_archive *archive, unsigned first_byte)
 tc_path tc_archive_piece_path(const tc_archive *archive, const tc_hash *hash)
 {
     char hex[HEX_BYTES];
-    sodium_bin2hex(hex, sizeof hex, hash->bytes, sizeof hash->bytes);
+    tc_hex_format(TC_BYTES_OF(*hash), hex);
     return tc_path_in(archive->path, "pieces/%.2s/%s", hex, hex);
 }
 
@@ -199,10 +200,7 @@ tc_status tc_archive_put(tc_archive *archive, const tc_hash *hash, tc_bytes cont
 /* Whether this is the very name that a piece with that first byte would have. */
 static bool parse_hash(tc_bytes text, unsigned first_byte, tc_hash *hash)
 {
-    const char *hex = (const char *)text.data;
-    return text.len == HEX_BYTES - 1 && strspn(hex, "0123456789abcdef") == text.len &&
-           sodium_hex2bin(hash->bytes, sizeof hash->bytes, hex, text.len, NULL, NULL, NULL) == 0 &&
-           hash->bytes[0] == first_byte;
+    return tc_hex_parse(text, hash, sizeof *hash) && hash->bytes[0] == first_byte;
 }
 
 tc_status tc_archive_walk(const tc_archive *archive, tc_archive_visitor *visit, void *context)

@@ -1,5 +1,6 @@
 /* host_gate: holds a request's thread until its writes are committed or its reads confirmed. */
 #include "base/clock.h"
+#include "base/condition.h"
 #include "server/cluster/host_state.h"
 #include "server/cluster/wire.h"
 
@@ -43,7 +44,7 @@ static tc_shard_set confirm(tc_gate *gate, const tc_epochs *epochs, tc_shard_set
                              ? TC_SHARD_BIT(shard)
                              : 0;
         }
-    } while (confirmed != shards && tc_wait_until(&host->confirming, &host->lock, deadline_ms));
+    } while (confirmed != shards && tc_condition_wait(&host->confirming, &host->lock, deadline_ms));
     pthread_mutex_unlock(&host->lock);
     return confirmed;
 }

@@ -103,7 +103,7 @@ Test(wire, reads_a_damaged_letter_exactly_or_not_at_all)
         tc_letter got;
         unsigned shard;
         write_order(key_in(SHARD), &bytes);
-        bytes.data[random_below(&seed, (int64_t)bytes.len)] = (uint8_t)random_next(&seed);
+        bytes.data[random_below(&seed, (int64_t)bytes.len)] = (uint8_t)tc_splitmix(&seed);
         tc_bytes rest = tc_buf_view(&bytes);
         if (tc_wire_read_letter(&rest, &shard, &got) == TC_OK) {
             tc_wire_write_letter(shard, &got, &again);

@@ -1,14 +1,7 @@
 #include "server/cluster/worker.h"
 
 #include "base/clock.h"
-
-#include <time.h>
-
-bool tc_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline_ms)
-{
-    struct timespec deadline = {deadline_ms / 1000, deadline_ms % 1000 * TC_NS_PER_MS};
-    return pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &deadline) == 0;
-}
+#include "base/condition.h"
 
 static void *run(void *argument)
 {
@@ -18,7 +11,7 @@ static void *run(void *argument)
         int64_t deadline_ms = tc_clock_monotonic_ms() + sleep_ms;
         pthread_mutex_lock(&worker->lock);
         while (sleep_ms > 0 && !worker->woken && !worker->stopping &&
-               tc_wait_until(&worker->changed, &worker->lock, deadline_ms)) {
+               tc_condition_wait(&worker->changed, &worker->lock, deadline_ms)) {
         }
         worker->woken = false;
         stopping = worker->stopping;

@@ -29,7 +29,4 @@ void tc_worker_wake(tc_worker *worker);
 /* Waits for the running step. */
 void tc_worker_stop(tc_worker *worker);
 
-/* Waits for a condition until a time of tc_clock_monotonic_ms. False once that has passed. */
-bool tc_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline_ms);
-
 #endif

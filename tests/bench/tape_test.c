@@ -40,8 +40,8 @@ Test(tape, statistics_are_those_of_the_values)
         /* So far along, a sum in hundredths has more digits than a double. */
         compare_with_values(INT64_C(1) << 44, LONGEST);
         for (unsigned i = 0; i < 60; i++) {
-            int64_t first = (int64_t)(tc_walk_random(&random) % LONGEST);
-            compare_with_values(first, tc_walk_random(&random) % (LONGEST >> i % 16) + 1);
+            int64_t first = (int64_t)(tc_splitmix(&random) % LONGEST);
+            compare_with_values(first, tc_splitmix(&random) % (LONGEST >> i % 16) + 1);
         }
     }
 }

@@ -7,7 +7,10 @@ tc_binary(
     name = "load",
     testonly = True,
     srcs = ["load.c"],
-    deps = ["//client:timecrypt"],
+    deps = [
+        "//base",
+        "//client:timecrypt",
+    ],
 )
 
 tc_binary(

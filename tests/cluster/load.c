@@ -9,13 +9,13 @@
  *   error STATUS MESSAGE   a call failed, and is tried again if the status allows that
  *   checked POINTS         each acknowledged point is stored, once, and no other is
  *   wrong MESSAGE          an answer was wrong, and it ends */
+#include "base/clock.h"
 #include <timecrypt.h>
 
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -100,9 +100,7 @@ static void extend(series *s, long points)
 static void flush(void)
 {
     INSIST(tc_writer_flush(load.writer, 0));
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    printf("ack %ld %" PRIu64 "\n", now.tv_sec * 1000 + now.tv_nsec / 1000000, load.points);
+    printf("ack %" PRId64 " %" PRIu64 "\n", tc_clock_monotonic_ms(), load.points);
 }
 
 static long batch_points(size_t round)

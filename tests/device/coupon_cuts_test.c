@@ -108,9 +108,9 @@ Test(coupon_cuts, survives_a_second_cut_after_a_torn_seal_mark_or_erase)
     for (uint64_t nth = writes(); nth >= seal; nth--) {
         for (int round = 0; round < 200; round++) {
             rig_reset();
-            flash_cut_at(nth, random_next(&seed));
+            flash_cut_at(nth, tc_splitmix(&seed));
             REQUIRE(!run("psd"));
-            flash_cut_at(1 + (uint64_t)random_below(&seed, 2), random_next(&seed));
+            flash_cut_at(1 + (uint64_t)random_below(&seed, 2), tc_splitmix(&seed));
             run("dp");
             flash_cut_at(0, 0);
             expect_it_goes_on();
@@ -147,7 +147,7 @@ Test(coupon_cuts, survives_cut_after_cut_until_the_key_is_used_up)
             while (tc_coupons_remaining(coupons) > 0) {
                 int64_t within = random_below(&seed, 2) == 0 ? 4 : 600;
                 uint64_t nth = 1 + (uint64_t)random_below(&seed, within);
-                (life % 4 == 3 ? flash_fail_at : flash_cut_at)(nth, random_next(&seed));
+                (life % 4 == 3 ? flash_fail_at : flash_cut_at)(nth, tc_splitmix(&seed));
                 cuts += !run((char[]){"pppsscdo"[random_below(&seed, 8)], '\0'});
             }
             flash_cut_at(0, 0);

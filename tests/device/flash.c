@@ -109,7 +109,7 @@ static bool tear(uint32_t offset, const uint8_t *wanted, size_t len)
     damage kind = (damage)random_below(&flash.seed, DAMAGES);
     size_t place = (size_t)random_below(&flash.seed, (int64_t)len);
     for (size_t i = 0; i < len; i++) {
-        uint8_t noise = (uint8_t)random_next(&flash.seed);
+        uint8_t noise = (uint8_t)tc_splitmix(&flash.seed);
         if (kind == NOISE) {
             bytes[i] = noise;
         } else if (kind == SOME_BITS) {

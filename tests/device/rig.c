@@ -22,7 +22,7 @@ bool tc_port_random(uint8_t *out, size_t len)
 {
     tc_random(out, len);
     for (size_t i = 0; i < len && rig_entropy != ENTROPY_GOOD; i++) {
-        out[i] = rig_entropy == ENTROPY_STUCK ? 7 : (uint8_t)random_next(&repeating_seed);
+        out[i] = rig_entropy == ENTROPY_STUCK ? 7 : (uint8_t)tc_splitmix(&repeating_seed);
     }
     return rig_entropy != ENTROPY_NONE;
 }

@@ -16,7 +16,7 @@ static int32_t draw_number(uint64_t *seed, int64_t style, int32_t last)
 {
     switch (style) {
     case 0:
-        return (int32_t)(uint32_t)random_next(seed);
+        return (int32_t)(uint32_t)tc_splitmix(seed);
     case 1:
         return random_below(seed, 2) ? INT32_MIN : INT32_MAX;
     case 2:

@@ -5,7 +5,7 @@
 
 TestSuite(future, .init = start_fixture, .fini = stop_fixture);
 
-static void commit(const tc_draft *draft)
+static void commit(tc_draft *draft)
 {
     tc_arena arena = {0};
     tc_outcome outcome;

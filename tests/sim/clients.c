@@ -16,7 +16,7 @@ static uint32_t choose_op(sim_world *w, sim_op *op)
     op->first = (uint32_t)sim_below(w, SIM_KEYS);
     uint32_t end = op->first + 1 + (kind == 0 ? (uint32_t)sim_below(w, MAX_RANGE_KEYS) : 0);
     op->end = TC_MIN(end, (uint32_t)SIM_KEYS);
-    op->value = kind <= 1 ? 0 : (uint32_t)sim_random(&w->random) | 1;
+    op->value = kind <= 1 ? 0 : (uint32_t)tc_splitmix(&w->random) | 1;
     return (uint32_t)((UINT64_C(1) << op->end) - (UINT64_C(1) << op->first));
 }
 

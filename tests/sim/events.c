@@ -5,18 +5,9 @@ enum {
     LOOK_MS = 50
 };
 
-/* SplitMix64. */
-uint64_t sim_random(uint64_t *state)
-{
-    uint64_t x = *state += 0x9e3779b97f4a7c15;
-    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
-    x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
-    return x ^ (x >> 31);
-}
-
 size_t sim_below(sim_world *w, size_t end)
 {
-    return (size_t)(((sim_random(&w->random) >> 32) * end) >> 32);
+    return (size_t)(((tc_splitmix(&w->random) >> 32) * end) >> 32);
 }
 
 int64_t sim_between(sim_world *w, int64_t min, int64_t max)

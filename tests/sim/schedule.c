@@ -20,7 +20,7 @@ static void name_seed(int signal_number)
     (void)raise(signal_number);
 }
 
-#define PICK(state, choices) ((choices)[sim_random(state) % TC_COUNT(choices)])
+#define PICK(state, choices) ((choices)[tc_splitmix(state) % TC_COUNT(choices)])
 
 static sim_options choose_options(uint64_t seed)
 {

@@ -5,6 +5,7 @@
 #ifndef TC_TESTS_SIM_WORLD_H
 #define TC_TESTS_SIM_WORLD_H
 
+#include "base/splitmix.h"
 #include "base/vec.h"
 #include "server/replication/replica.h"
 #include "tests/sim/counts.h"
@@ -185,7 +186,6 @@ void sim_trace(const sim_world *w, const char *format, ...) TC_PRINTF(2);
 
 /* events.c */
 
-uint64_t sim_random(uint64_t *state);
 size_t sim_below(sim_world *w, size_t end);
 int64_t sim_between(sim_world *w, int64_t min, int64_t max);
 bool sim_chance(sim_world *w, unsigned percent);

@@ -2,6 +2,7 @@
 #ifndef TC_TESTS_SUPPORT_CHECK_H
 #define TC_TESTS_SUPPORT_CHECK_H
 
+#include "base/splitmix.h"
 #include "base/status.h"
 
 #include <criterion/criterion.h>
@@ -14,19 +15,10 @@
 
 #define OK(call) EXPECT_STATUS(TC_OK, call)
 
-/* SplitMix64. The state is the seed. */
-static inline uint64_t random_next(uint64_t *state)
-{
-    uint64_t z = *state += 0x9e3779b97f4a7c15U;
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9U;
-    z = (z ^ z >> 27) * 0x94d049bb133111ebU;
-    return z ^ z >> 31;
-}
-
 /* In [0, bound). */
 static inline int64_t random_below(uint64_t *state, int64_t bound)
 {
-    return (int64_t)(random_next(state) % (uint64_t)bound);
+    return (int64_t)(tc_splitmix(state) % (uint64_t)bound);
 }
 
 enum {

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "client/gateway/influxql/select.h"
 #include "client/gateway/influxql/show.h"
+#include "client/gateway/precision.h"
 
 #include <jansson.h>
 
@@ -21,33 +22,18 @@ static const char *parameter(const tc_http_request *http, const char *name)
 
 static tc_status read_options(const tc_http_request *http, tc_ql_reply *reply)
 {
-    static const struct {
-        const char *name;
-        int64_t ns;
-    } epochs[] = {{"", 0},
-                  {"rfc3339", 0},
-                  {"n", 1},
-                  {"ns", 1},
-                  {"u", 1000},
-                  {"us", 1000},
-                  {"µ", 1000},
-                  {"ms", TC_NS_PER_MS},
-                  {"s", TC_NS_PER_S},
-                  {"m", 60 * TC_NS_PER_S},
-                  {"h", 3600 * TC_NS_PER_S}};
+
     tc_value size;
     if (strcmp(parameter(http, "chunked"), "true") == 0) {
         bool has_size = tc_number_parse(tc_bytes_text(parameter(http, "chunk_size")), '.', &size) &&
                         size.type == TC_TYPE_INT && size.as.i > 0;
         reply->chunk_rows = has_size ? (uint64_t)size.as.i : DEFAULT_CHUNK_ROWS;
     }
-    for (size_t i = 0; i < TC_COUNT(epochs); i++) {
-        if (strcmp(parameter(http, "epoch"), epochs[i].name) == 0) {
-            reply->epoch_ns = epochs[i].ns;
-            return TC_OK;
-        }
-    }
-    return TC_FAIL(TC_ERR_INVALID, "epoch is one of ns, u, ms, s, m and h");
+    const char *epoch = parameter(http, "epoch");
+    reply->epoch_ns = tc_precision_ns(epoch);
+    return reply->epoch_ns > 0 || epoch[0] == '\0' || strcmp(epoch, "rfc3339") == 0
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID, "epoch is one of ns, u, ms, s, m and h");
 }
 
 static tc_status add_binding(const char *name, const json_t *value, tc_arena *arena,

@@ -103,7 +103,7 @@ Test(syntax, damaged_queries_parse_or_are_refused)
         uint8_t *query = malloc(len); /* of the exact size, so that a sanitizer sees an overrun */
         memcpy(query, panel, len);
         for (int64_t edits = random_below(&seed, 4); edits > 0; edits--) {
-            uint64_t pick = random_next(&seed);
+            uint64_t pick = tc_splitmix(&seed);
             query[random_below(&seed, (int64_t)len)] =
                 pick % 4 ? (uint8_t)panel[(pick >> 8) % whole] : (uint8_t)(pick >> 8);
         }

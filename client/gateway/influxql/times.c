@@ -3,6 +3,7 @@
 #include "base/civil.h"
 #include "base/number.h"
 #include "base/text_cursor.h"
+#include "base/wide.h"
 #include "base/zone.h"
 
 static tc_status overflow(void)
@@ -137,14 +138,9 @@ tc_status tc_ql_take_range(tc_ql_clock clock, tc_ql_expr **condition, tc_range *
 
 /* ---- Buckets ---- */
 
-static int64_t saturate(tc_i128 time_ns)
-{
-    return (int64_t)TC_MAX(TC_MIN(time_ns, TC_TIME_MAX), TC_TIME_MIN);
-}
-
 static int64_t offset_at(const tc_zone *zone, tc_i128 time_ns)
 {
-    return tc_zone_offset(zone, tc_floor_div(saturate(time_ns), TC_NS_PER_S)) * TC_NS_PER_S;
+    return tc_zone_offset(zone, tc_floor_div(tc_saturate(time_ns), TC_NS_PER_S)) * TC_NS_PER_S;
 }
 
 /* Moves a border that was reckoned with one offset to where the clocks really show it. A bucket no
@@ -157,22 +153,22 @@ static tc_i128 follow_clocks(const tc_ql_interval *interval, int64_t offset_ns, 
     return moves ? border + jump_ns : border;
 }
 
-tc_range tc_ql_bucket_at(const tc_ql_interval *interval, int64_t time_ns)
+static tc_range bucket_at(const tc_ql_interval *interval, int64_t time_ns)
 {
     tc_i128 at = (tc_i128)time_ns - interval->offset_ns, length = interval->length_ns;
     int64_t offset_ns = offset_at(interval->zone, at);
     tc_i128 start = at - ((at + offset_ns) % length + length) % length;
     tc_i128 from = follow_clocks(interval, offset_ns, start);
     tc_i128 to = follow_clocks(interval, offset_ns, start + length);
-    return (tc_range){saturate((from <= at ? from : start) + interval->offset_ns),
-                      saturate((to > at ? to : start + length) + interval->offset_ns)};
+    return (tc_range){tc_saturate((from <= at ? from : start) + interval->offset_ns),
+                      tc_saturate((to > at ? to : start + length) + interval->offset_ns)};
 }
 
 static tc_range bucket_or_cell(const tc_ql_interval *interval, const tc_grid *grid, int64_t time_ns)
 {
     return grid != NULL
                ? tc_grid_times(grid, tc_grid_touched(grid, (tc_range){time_ns, time_ns + 1}))
-               : tc_ql_bucket_at(interval, time_ns);
+               : bucket_at(interval, time_ns);
 }
 
 tc_status tc_ql_cut(const tc_ql_interval *interval, const tc_grid *grid, tc_range range,

@@ -29,8 +29,6 @@ typedef struct {
     const tc_zone *zone;
 } tc_ql_interval;
 
-tc_range tc_ql_bucket_at(const tc_ql_interval *interval, int64_t time_ns);
-
 typedef struct {
     TC_VEC(int64_t) borders; /* none, or one more than there are buckets */
     int64_t first_label_ns;  /* where the first bucket would start, had the range not cut it */

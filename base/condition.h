@@ -1,6 +1,6 @@
 /* condition: waiting for a condition variable, by the monotonic clock. */
-#ifndef TC_CLIENT_GATEWAY_CONDITION_H
-#define TC_CLIENT_GATEWAY_CONDITION_H
+#ifndef TC_BASE_CONDITION_H
+#define TC_BASE_CONDITION_H
 
 #include <pthread.h>
 #include <stdbool.h>
