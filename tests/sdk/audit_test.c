@@ -9,7 +9,7 @@ TestSuite(audit, .init = start_attested, .fini = stop_attested);
 static void note_signer(void *text, const char *signer, tc_access access, tc_attestation scheme,
                         uint64_t windows)
 {
-    static const char *const roles[] = {"owner", "writer", "revoked"};
+    static const char *const roles[] = {"owner", "writer", [TC_ACCESS_NONE] = "revoked"};
     tc_buf_printf(text, "; %s %s %s %" PRIu64, strlen(signer) < 10 ? signer : "id", roles[access],
                   scheme == TC_ATTESTATION_LMS ? "lms" : "ed25519", windows);
 }
