@@ -11,7 +11,7 @@ enum {
     BASE64 = sodium_base64_VARIANT_URLSAFE_NO_PADDING
 };
 
-static const char scheme[] = "Bearer ";
+static const char scheme[] = TC_TOKEN_SCHEME;
 #define SCHEME_BYTES (sizeof scheme - 1)
 
 tc_hash tc_token_audience(const char *host)

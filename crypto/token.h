@@ -13,7 +13,9 @@
 /* A token is made for ten minutes, and the clocks may differ by that much. */
 #define TC_TOKEN_LIFETIME_S INT64_C(600)
 
-/* With its NUL. */
+#define TC_TOKEN_SCHEME "Bearer "
+
+/* With the scheme and a NUL. */
 #define TC_TOKEN_TEXT_BYTES 191
 
 typedef struct {

@@ -1,1 +1,5 @@
-exports_files(["example.c"])
+exports_files([
+    "example.c",
+    "grpc.md",
+    "specification.md",
+])

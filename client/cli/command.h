@@ -41,7 +41,7 @@ extern const tc_command tc_grant_command, tc_grants_command, tc_revoke_command, 
 extern const tc_command tc_passphrase_command, tc_backup_command, tc_restore_command,
     tc_certs_command, tc_recover_command, tc_gateway_command;
 extern const tc_command tc_attest_command, tc_audit_command;
-extern const tc_command tc_cohort_command;
+extern const tc_command tc_cohort_command, tc_token_command;
 
 extern const tc_command tc_provision_command, tc_relay_command, tc_publish_command;
 

@@ -1,4 +1,4 @@
-/* identity_commands: init, id, status and forget. */
+/* identity_commands: init, id, token, status and forget. */
 #include "client/cli/command.h"
 #include "client/cli/passphrase.h"
 
@@ -39,20 +39,59 @@ const tc_command tc_init_command = {
     run_init,
     {{"passphrase", NULL, "protect it with $TIMECRYPT_NEW_PASSPHRASE, or one that you type"}}};
 
+static tc_status print_stream_id(tc_invocation *call, tc_stream *stream, void *context)
+{
+    (void)call;
+    (void)context;
+    uint8_t id[TC_STREAM_ID_BYTES];
+    tc_stream_copy_id(stream, id);
+    for (size_t i = 0; i < sizeof id; i++) {
+        printf("%02x", id[i]);
+    }
+    putchar('\n');
+    return TC_OK;
+}
+
 static tc_status run_id(tc_invocation *call)
 {
+    if (call->operands.count > 0) {
+        return tc_cli_with_stream(call, print_stream_id, NULL);
+    }
     TC_TRY(tc_cli_open_identity(call));
     printf("%s\n", tc_identity_id(call->identity));
     return TC_OK;
 }
 
 const tc_command tc_id_command = {"id",
-                                  "",
+                                  "[STREAM]",
                                   0,
-                                  0,
-                                  "print your public id",
-                                  "Prints your public id, which is safe to show to anyone.",
+                                  1,
+                                  "print your public id, or a stream's id",
+                                  "Prints your public id, which is safe to show to anyone. With a "
+                                  "stream, prints the id by which\n"
+                                  "the server knows it, in hexadecimal.",
                                   .run = run_id};
+
+static tc_status run_token(tc_invocation *call)
+{
+    char token[1024];
+    TC_TRY(tc_cli_connect(call));
+    TC_TRY(tc_client_token(call->client, sizeof token, token));
+    puts(token);
+    TC_WIPE(token);
+    return TC_OK;
+}
+
+const tc_command tc_token_command = {
+    "token",
+    "",
+    0,
+    0,
+    "print a token for calling the gRPC API",
+    "Prints a token for the header 'authorization: Bearer TOKEN'. Keep it secret: for ten minutes\n"
+    "its holder can call as you, and so fetch or destroy your ciphertext, though not open it.\n"
+    "With TLS it is good only at the first host of --server.",
+    .run = run_token};
 
 static tc_status run_status(tc_invocation *call)
 {

@@ -216,6 +216,11 @@ TC_API void tc_client_set_timeout(tc_client *client, uint32_t timeout_ms);
 /* TC_OK when the service accepts writes; with `strict`, when every copy is in sync as well. */
 TC_API TC_MUST_CHECK tc_status tc_client_check(tc_client *client, bool strict);
 
+/* Makes a token for calling the gRPC API directly, at the first of the client's servers. It is a
+ * secret: for ten minutes its holder can call as this identity, though it opens no data. No server
+ * is involved. TC_ERR_LIMIT if it needs more than `capacity` bytes, which is 184 at present. */
+TC_API TC_MUST_CHECK tc_status tc_client_token(tc_client *client, size_t capacity, char *token);
+
 /* Drops what the home remembers of a stream, so that an older or missing one is accepted.
  * This gives up the protection against rollback for that stream, once, and any revocation that the
  * server has lost. After a restore from a backup, use tc_client_recover instead. */
@@ -331,6 +336,10 @@ typedef enum tc_access {
 } tc_access;
 
 TC_API tc_access tc_stream_access(tc_stream *stream);
+
+/* What the server and the gRPC API call the stream. */
+#define TC_STREAM_ID_BYTES 16
+TC_API void tc_stream_copy_id(tc_stream *stream, uint8_t id[TC_STREAM_ID_BYTES]);
 
 /* Finds the range from the first point that the caller may read to just after the last; from == to
  * if there is none. Where only a view can be read, it counts whole buckets. */

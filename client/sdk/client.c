@@ -104,35 +104,76 @@ static const char *server_of(const tc_client *client, uint64_t channel_number)
     return tc_map_text(&client->servers, channel_number % client->servers.keys.count);
 }
 
-static tc_status renew_token(tc_client *client)
+static tc_status sign_token(const tc_client *client, const tc_hash *audience, int64_t expiry_s,
+                            char text[TC_TOKEN_TEXT_BYTES])
 {
-    int64_t now_s = tc_clock_now_ns() / TC_NS_PER_S, left_s = client->token_expiry_s - now_s;
-    if (left_s > TC_TOKEN_LIFETIME_S * 9 / 10 && left_s <= TC_TOKEN_LIFETIME_S) {
-        return TC_OK;
-    }
-    tc_token token = {client->keys.public_key, now_s + TC_TOKEN_LIFETIME_S, client->audience};
     tc_buf bytes = {.secret = true};
-    tc_token_write(&token, &bytes);
+    tc_token_write(&(tc_token){client->keys.public_key, expiry_s, *audience}, &bytes);
     tc_status status = tc_keys_sign(&client->keys, TC_LABEL_TOKEN, &bytes);
     if (status == TC_OK) {
-        tc_token_format(tc_buf_view(&bytes), client->token);
-        client->token_expiry_s = token.expiry_s;
+        tc_token_format(tc_buf_view(&bytes), text);
     }
     tc_buf_free(&bytes);
     return status;
 }
 
+static tc_status renew_token(tc_client *client)
+{
+    int64_t now_s = tc_clock_now_ns() / TC_NS_PER_S, left_s = client->token_expiry_s - now_s;
+    if (left_s <= TC_TOKEN_LIFETIME_S * 9 / 10 || left_s > TC_TOKEN_LIFETIME_S) {
+        TC_TRY(sign_token(client, &client->audience, now_s + TC_TOKEN_LIFETIME_S, client->token));
+        client->token_expiry_s = now_s + TC_TOKEN_LIFETIME_S;
+    }
+    return TC_OK;
+}
+
+/* How a server is reached, and so what its tokens must name. */
+typedef struct {
+    bool tls;
+    const char *roots;
+    tc_hash audience;
+} approach;
+
+/* Needs the lock. */
+static tc_status find_approach(tc_client *client, const char *server, approach *found)
+{
+    tc_address address;
+    TC_TRY(tc_address_parse(tc_bytes_text(server), &address));
+    TC_TRY(tc_trust_roots(&client->trust, &found->roots));
+    found->tls = tc_trust_needs_tls(&client->trust, &address);
+    found->audience = found->tls ? tc_token_audience(address.host) : (tc_hash){0};
+    return TC_OK;
+}
+
+tc_status tc_client_token(tc_client *client, size_t capacity, char *token)
+{
+    TC_TRY(tc_client_need_identity(client));
+    const size_t skipped = sizeof TC_TOKEN_SCHEME - 1, needed = TC_TOKEN_TEXT_BYTES - skipped;
+    if (capacity < needed) {
+        return TC_FAIL(TC_ERR_LIMIT, "a token needs %zu bytes", needed);
+    }
+    approach first;
+    pthread_mutex_lock(&client->lock);
+    tc_status status = find_approach(client, server_of(client, 0), &first);
+    pthread_mutex_unlock(&client->lock);
+    TC_TRY(status);
+    char text[TC_TOKEN_TEXT_BYTES];
+    TC_TRY(sign_token(client, &first.audience,
+                      tc_clock_now_ns() / TC_NS_PER_S + TC_TOKEN_LIFETIME_S, text));
+    memcpy(token, text + skipped, needed);
+    TC_WIPE(text);
+    return TC_OK;
+}
+
 /* Needs the lock. A token is good for one host only, so a new channel gets a new one. */
 static tc_status open_channel(tc_client *client)
 {
-    const char *server = server_of(client, client->channel_number), *roots;
-    tc_address address;
-    TC_TRY(tc_address_parse(tc_bytes_text(server), &address));
-    TC_TRY(tc_trust_roots(&client->trust, &roots));
-    bool tls = tc_trust_needs_tls(&client->trust, &address);
-    client->audience = tls ? tc_token_audience(address.host) : (tc_hash){0};
+    const char *server = server_of(client, client->channel_number);
+    approach next;
+    TC_TRY(find_approach(client, server, &next));
+    client->audience = next.audience;
     client->token_expiry_s = 0;
-    return tc_channel_open(server, tls, roots, &client->channel);
+    return tc_channel_open(server, next.tls, next.roots, &client->channel);
 }
 
 tc_status tc_attempt_call(tc_attempt *attempt, const char *method, tc_call **call)

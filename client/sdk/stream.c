@@ -47,6 +47,12 @@ void tc_stream_detach(tc_stream *stream, const tc_anchor *start)
     stream->start = *start;
 }
 
+void tc_stream_copy_id(tc_stream *stream, uint8_t id[TC_STREAM_ID_BYTES])
+{
+    _Static_assert(sizeof stream->id == TC_STREAM_ID_BYTES, "the public size");
+    memcpy(id, stream->id.bytes, sizeof stream->id);
+}
+
 tc_public_key tc_stream_owner(tc_stream *stream, const char **name)
 {
     pthread_mutex_lock(&stream->lock);

@@ -3,6 +3,21 @@
 
 TestSuite(embedding, .init = start_fixture, .fini = stop_fixture);
 
+Test(embedding, a_token_is_the_identitys_and_needs_room)
+{
+    char header[sizeof TC_TOKEN_SCHEME - 1 + 184] = TC_TOKEN_SCHEME, *text = strchr(header, '\0');
+    EXPECT_STATUS(TC_ERR_LIMIT, tc_client_token(owner.client, 183, text));
+    OK(tc_client_token(owner.client, 184, text));
+    tc_token token;
+    OK(tc_token_verify(tc_bytes_text(header), &token));
+    cr_expect(TC_SAME(token.caller, owner.client->keys.public_key));
+
+    tc_client *anonymous;
+    OK(tc_client_open(NULL, NULL, &anonymous));
+    EXPECT_STATUS(TC_ERR_INVALID, tc_client_token(anonymous, 184, text));
+    tc_client_close(anonymous);
+}
+
 Test(embedding, sealed_bytes_open_only_whole_for_one_identity_and_purpose)
 {
     static const char plain[] = "points";
