@@ -1,0 +1,101 @@
+"""What the owner signs, and the keys and the charter inside it: "The definition"."""
+
+from dataclasses import dataclass
+
+from .aggregate import HISTOGRAM
+from .crypto import H, L, M, check_signature, unsalt
+from .encoding import Cursor
+from .errors import NotVerified, require
+from .grid import Grid, Zone, read_period
+from .identity import Identity
+from .keys import Keys
+from .names import stream_id
+
+WRITE_GRANT = 2
+
+
+@dataclass(frozen=True)
+class Series:
+    number: int
+    grid: Grid
+    first_bucket: int
+    parts: int
+    masks: list[int]
+
+    @staticmethod
+    def read(cursor: Cursor, number: int, zone: Zone) -> "Series":
+        grid, first_bucket, parts = Grid.read(cursor, zone), cursor.svarint(), cursor.varint()
+        cursor.check(grid.count > 0)
+        if parts & HISTOGRAM:
+            cursor.take(16)  # its bounds
+        masks = cursor.inner().repeated(lambda c: c.unsigned(2))
+        return Series(number, grid, first_bucket, parts, masks)
+
+    def columns(self, group: int, below: int) -> list[int]:
+        """The columns of `group` that it has, of the stream's first `below`."""
+        mask = self.masks[group] if group < len(self.masks) else 0 if self.masks else 0xffff
+        return [c for c in range(16 * group, min(16 * group + 16, below)) if mask >> c % 16 & 1]
+
+
+class Grant:
+    def __init__(self, cursor: Cursor) -> None:
+        self.holder, self.kind, self.revoked = cursor.take(32), cursor.choice(4), cursor.choice(2)
+        self.series, self.times = cursor.varint(), range(cursor.svarint(), cursor.svarint())
+        self.generations = cursor.varint()
+
+
+class Charter:
+    def __init__(self, data: bytes) -> None:
+        with Cursor(data, "the charter") as cursor:
+            self.name, self.zone = cursor.text(), Zone(cursor)
+            self.epochs = Grid.read(cursor, self.zone)
+            self.retention = read_period(cursor), read_period(cursor)
+            self.attestation = cursor.choice(3)
+            self.series = [Series.read(cursor, n, self.zone) for n in range(cursor.varint())]
+            self.grants = cursor.counted(Grant)
+            cursor.check(3 <= len(self.series) <= 64)
+
+
+class Member:
+    def __init__(self, cursor: Cursor) -> None:
+        self.public_key, self.may_commit = cursor.take(32), cursor.choice(2)
+        self.spans = cursor.inner().repeated(
+            lambda c: (c.varint(), range(c.svarint(), c.svarint())))
+
+
+class Definition:
+    """Makes check 1 of "The head"."""
+
+    def __init__(self, data: bytes, stream: bytes) -> None:
+        self.stream, self.hash = stream, H("definition hash", data)
+        content, signature = data[:-64], data[-64:]
+        cursor = Cursor(content, "the definition")
+        cursor.check(cursor.unsigned(1) == 1)
+        self.owner, name_tag = cursor.take(32), cursor.take(16)
+        require(stream_id(self.owner, name_tag) == stream, "the definition is of another stream")
+        check_signature(self.owner, "definition", content, signature)
+        self.number, self.deleted = cursor.unsigned(8), cursor.choice(2)
+        self.members = {m.public_key: m for m in cursor.inner().repeated(Member)}
+        self._body = cursor.rest()
+        cursor.check(not (self.deleted and (self.members or self._body)))
+
+    def may_commit(self, signer: bytes) -> bool:
+        return signer == self.owner or bool(
+            signer in self.members and self.members[signer].may_commit)
+
+    def open(self, caller: Identity) -> tuple[Keys, Charter]:
+        """Makes check 7."""
+        with Cursor(self._body, "the definition") as cursor:
+            cursor.signed_format()
+            nonces, charter = cursor.inner().repeated(lambda c: c.take(16)), cursor.blob()
+            boxes = {member: cursor.blob() for member in self.members}
+            cursor.check(nonces)
+        if caller.public_key == self.owner:
+            keys = Keys([M(caller.seed, "generation", self.stream + nonce) for nonce in nonces])
+        elif caller.public_key in boxes:
+            with Cursor(caller.unbox(boxes[caller.public_key]), "your grant") as cursor:
+                require(cursor.take(16) == self.stream, "your keys are for another stream")
+                keys = Keys.read(cursor, len(nonces))
+        else:
+            raise NotVerified("the server sent a definition that does not name you")
+        return keys, Charter(unsalt(keys.label_keys[-1], L("definition"), charter, "the charter"))
