@@ -13,7 +13,8 @@ packages_for() {
         echo libcriterion-dev pkg-config python3 python3-grpcio util-linux mount iproute2 openssl \
             python3-prometheus-client etcd-server libcurl4-openssl-dev prometheus python3-snappy \
             influxdb influxdb-client python3-influxdb chromium chromium-driver python3-selenium \
-            protobuf-compiler python3-protobuf python3-cryptography python3-nacl python3-zstandard
+            protobuf-compiler python3-protobuf python3-cryptography python3-nacl python3-zstandard \
+            abigail-tools
         ;;
     deploy)
         echo podman podman-compose runc netavark aardvark-dns iptables iproute2 util-linux \
@@ -25,7 +26,7 @@ packages_for() {
     lint)
         echo libcriterion-dev libcurl4-openssl-dev libmbedtls-dev clang-format clang-tidy shellcheck \
             python3-flake8 python3-mypy git eslint node-typescript \
-            protobuf-compiler python3-cryptography python3-nacl python3-zstandard
+            protobuf-compiler python3-cryptography python3-nacl python3-zstandard \
         ;;
     esac
 }

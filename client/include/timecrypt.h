@@ -15,6 +15,7 @@
  *     thread at a time, and a tc_column to its writer's. Free a handle before those it was made
  *     from; but a writer, a query and a scan keep their own hold on a stream.
  *   - Handles do not survive fork().
+ *   - Calls need the default rounding mode for doubles, to nearest.
  *
  * Compatibility
  *   A program built on this header builds, links and runs on every later release. Those may add

@@ -30,7 +30,11 @@ tc_test(
 
 e2e_test(
     name = "firmware_test",
-    data = ["//client/device:firmware_sources"],
+    data = [
+        "//client/device:firmware_sources",
+        "//tests/frozen:release.py",
+        "//tests/frozen:releases",
+    ],
 )
 
 tc_test(

@@ -10,7 +10,8 @@ import sys
 import tempfile
 import termios
 
-sys.path.insert(0, str(pathlib.Path(__file__).absolute().parents[1] / "e2e"))
+sys.path.insert(0, str(pathlib.Path(__file__).absolute().parents[1] / "frozen"))
+import release  # noqa: E402
 import harness  # noqa: E402
 
 EXAMPLE = harness.built("client/device/example/Makefile").parent
@@ -51,7 +52,7 @@ class FirmwareTest(harness.TestCase):
     def start(self, *arguments, entropy="/dev/urandom"):
         process = subprocess.Popen(
             [EXAMPLE / "run.sh", self.firmware, self.image.name, entropy, *arguments],
-            cwd=self.directory, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            cwd=self.image.parent, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.enterContext(process)
         self.addCleanup(process.kill)
         return process
@@ -74,7 +75,8 @@ class FirmwareTest(harness.TestCase):
             numbers = [each[column] for each in rows]
             self.assertEqual(
                 (fractions.Fraction(row["sum"]), float(row["min"]), float(row["last"])),
-                (fractions.Fraction(sum(numbers), scale), min(numbers) / scale, numbers[-1] / scale))
+                (fractions.Fraction(sum(numbers), scale), min(numbers) / scale,
+                 numbers[-1] / scale))
 
     def test_frames_that_are_lost_repeated_and_shuffled(self):
         self.provision()
@@ -84,7 +86,8 @@ class FirmwareTest(harness.TestCase):
         random.Random(1).shuffle(arrived)
         done = self.relay.run("relay", stdin="".join(arrived))
         self.assertIn("48 frames stored, 10 repeated, 0 held, 0 invalid", done.stderr)
-        self.assert_holds([row for row in readings(range(50)) if (row[0] - START) // HOUR not in (7, 8)])
+        self.assert_holds([row for row in readings(range(50))
+                           if (row[0] - START) // HOUR not in (7, 8)])
         self.relay.run("query", f"{self.user.id}/s", code=harness.NOT_PERMITTED)
 
         reader = self.new_user()
@@ -158,6 +161,14 @@ class FirmwareTest(harness.TestCase):
             text = text[os.write(device, text):]
         harness.wait_until(lambda: "180 points" in self.user.run("audit", "s", code=None).stdout,
                            "the signed window")
+
+    def test_an_image_from_each_release_goes_on_writing_and_signing(self):
+        for folder in release.every():
+            old = release.Copy(self, folder)
+            self.image = old.path / "device.img"
+            old.user("relay").run("relay", stdin="".join(self.frames(readings([0]))))
+            self.assertIn("passes: 180 points, 1 window",
+                          old.user("ann").run("audit", "sensor", "--from", "2025-01-01").stdout)
 
     def test_provisioning_says_what_is_wrong(self):
         self.provision()

@@ -1,5 +1,7 @@
 load("//tests/e2e:defs.bzl", "e2e_test")
 
+exports_files(["rig.py"])
+
 [e2e_test(
     name = name,
     data = ["rig.py"],

@@ -320,8 +320,7 @@ Test(forgery, every_byte_of_a_proof_counts)
             cr_assert_neq(
                 tc_proof_check(&checker, definition, 0, &leaf, tc_bytes_at(proof.data, at)), TC_OK);
             ((uint8_t *)proof.data)[at] ^= 1 << at % 8;
-            EXPECT_STATUS(TC_ERR_VERIFY,
-                          tc_proof_check(&checker, definition, 0, &leaf, proof));
+            EXPECT_STATUS(TC_ERR_VERIFY, tc_proof_check(&checker, definition, 0, &leaf, proof));
             ((uint8_t *)proof.data)[at] ^= 1 << at % 8;
         }
         OK(tc_proof_check(&checker, definition, 0, &leaf, proof));

@@ -1,0 +1,34 @@
+load("//tests/e2e:defs.bzl", "e2e_test")
+
+# Each folder holds what one release wrote and promised. Nothing in one is ever changed.
+filegroup(
+    name = "releases",
+    srcs = glob(["releases/**"]),
+    visibility = ["//tests:__subpackages__"],
+)
+
+exports_files(["release.py"])
+
+e2e_test(
+    name = "data_test",
+    data = [
+        "release.py",
+        ":releases",
+        "//tests/e2e:cluster.py",
+        "//tests/gateway:rig.py",
+    ],
+)
+
+e2e_test(
+    name = "interface_test",
+    data = [
+        "interface.py",
+        "release.py",
+        ":releases",
+        "//bench/load:timecrypt-bench",
+        "//client:include/timecrypt.h",
+        "//client:libtimecrypt.so",
+        "//proto:protos",
+    ],
+    tags = ["unsanitized"],
+)

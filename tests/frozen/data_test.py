@@ -1,0 +1,205 @@
+"""What each release stored opens, whole, in this one; and a later one's files are refused."""
+
+import bisect
+import fractions
+import statistics
+import subprocess
+
+import release
+import cluster
+import harness
+import rig
+from harness import FAILURE, NOT_PERMITTED, NOT_VERIFIED, seconds_of
+
+STATS = {"count": len, "min": min, "max": max, "first": lambda values: values[0],
+         "last": lambda values: values[-1], "sum": sum, "mean": statistics.mean,
+         "variance_pop": statistics.pvariance}
+GRANTED = ("2024-03-30T00:00:00+01:00", "2024-04-05T00:00:00+02:00")
+
+
+def points_of(rows):
+    """Each value with its time and column. Its text tells an integer from a double."""
+    return sorted((seconds_of(row["time"]), column, int(text) if text.lstrip("-").isdigit()
+                   else float(text).hex())
+                  for row in rows for column, text in row.items() if column != "time" and text)
+
+
+def columns_of(rows):
+    found = {}
+    for row in rows:
+        for column, text in row.items():
+            if column != "time" and text:
+                found.setdefault(column, []).append((seconds_of(row["time"]),
+                                                     fractions.Fraction(text)))
+    return found
+
+
+class ReleaseTests:
+    """A subclass for each release sets `folder`."""
+
+    def first_server(self):
+        self.old = release.Copy(self, self.folder)
+        return self.old.server
+
+    def new_user(self):
+        return self.old.user("ann")
+
+    def check_buckets(self, rows, expected, whole=True):
+        """Compares each cell, and with `whole` requires that the buckets hold all the points."""
+        columns, counted = columns_of(expected), 0
+        self.assertTrue(rows)
+        for row in rows:
+            points = columns[row["column"]]
+            start, end = (bisect.bisect_left(points, (seconds_of(row[key]),))
+                          for key in ("start", "end"))
+            values = [value for _, value in points[start:end]]
+            counted += len(values)
+            self.assertEqual(int(row["count"]), len(values), row)
+            for stat in STATS.keys() & row.keys() if values else []:
+                exact = STATS[stat](values)
+                self.assertLessEqual(abs(fractions.Fraction(row[stat]) - exact),
+                                     abs(exact) / 10**12, (stat, row))
+        if whole:
+            asked = {row["column"] for row in rows}
+            self.assertEqual(counted, sum(len(columns[name]) for name in asked))
+
+    def check_stream(self, user, name, expected):
+        """Points come from chunks, days and months from views, and sums alone from the index."""
+        self.assertTrue(expected)
+        self.assert_same_list(points_of(user.export(name)), points_of(expected))
+        for every, stats in [("1d", ",".join(STATS)), ("1mo", "count,min"), ("3d", "count,sum")]:
+            self.check_buckets(user.query(name, "--every", every, "--stats", stats), expected)
+
+    def test_the_owner_reads_every_value(self):
+        self.assertEqual(self.user.streams(), ["again", "db.room", "decayed", "ed25519", "heart",
+                                               "lms", "sensor", "wide"])
+        for name in ("again", "ed25519", "heart", "lms", "wide"):
+            self.check_stream(self.user, name, self.old.expected(name))
+        for scheme in ("ed25519", "lms"):
+            self.assertIn(f"signed with {scheme}", self.user.run("audit", scheme).stdout)
+        self.check_buckets(self.user.query("decayed", "--every", "1d", "--stats", ",".join(STATS)),
+                           self.old.expected("decayed"))
+        self.assertEqual(self.old.user("locked").query(
+            "again", env={"TIMECRYPT_PASSPHRASE": release.PASSPHRASE}), self.user.query("again"))
+
+    def test_digests_keep_their_sums(self):
+        times, values = zip(*columns_of(self.old.expected("heart"))["bpm"])
+        year = ("heart", "--column", "bpm", "--from", "2024-01-01", "--to", "2025-01-01")
+        row, = self.user.query(*year, "--stats", "slope")
+        self.assertAlmostEqual(float(row["slope"]) / statistics.linear_regression(
+            times, list(map(float, values))).slope, 1)
+        bins = self.user.query(*year, "--histogram")
+        for each in bins:
+            low, high = float(each["low"] or "-inf"), float(each["high"] or "inf")
+            self.assertEqual(int(each["count"]), sum(low <= value < high for value in values))
+        self.assertEqual(len(bins), 15)
+
+    def test_each_grant_opens_what_it_did(self):
+        heart = self.old.expected("heart")
+        start, end = map(seconds_of, GRANTED)
+        self.check_stream(self.old.user("range"), "ann/heart",
+                          [row for row in heart if start <= seconds_of(row["time"]) < end])
+        self.check_buckets(self.old.user("daily").query(
+            "ann/heart", "--every", "1d", "--stats", "count,sum,mean"), heart)
+        self.old.user("range").run("query", "ann/heart", "--from", "2024-03-29", code=NOT_PERMITTED)
+        self.old.user("daily").run("export", "ann/heart", code=NOT_PERMITTED)
+        self.old.user("revoked").run("query", "ann/heart", code=NOT_PERMITTED)
+
+    def test_old_streams_take_new_writes(self):
+        heart = self.old.expected("heart")
+        heart[5]["bpm"] = "99.5"
+        heart.append({"time": "2024-04-09T00:00:00Z", "bpm": "70.0"})
+        self.old.user("writer").load("ann/heart", "time,bpm\n" + "".join(
+            f"{row['time']},{row['bpm']}\n" for row in (heart[5], heart[-1])))
+        self.user.run("revoke", "heart", "writer")
+        self.check_stream(self.user, "heart", heart)
+        self.check_buckets(self.old.user("daily").query("ann/heart", "--every", "1d"), heart)
+
+    def test_the_gateway_keeps_its_token_and_delivers_its_spool(self):
+        expected = self.old.expected("db.room")
+        self.check_stream(self.user, "db.room", expected[:-1])
+        gateway = rig.Gateway(self.user, token=None)
+        self.addCleanup(gateway.stop)
+        self.assertEqual(gateway.token, self.old.facts["token"])
+        harness.wait_until(lambda: len(self.user.export("db.room")) == len(expected), "the spool")
+        self.check_stream(self.user, "db.room", expected)
+
+    def test_frames_are_relayed(self):
+        self.old.user("relay").run("relay", self.old.path / "frames")
+        self.check_stream(self.user, "sensor", self.old.expected("sensor"))
+        self.assertIn("2 windows signed with lms", self.user.run("audit", "sensor").stdout)
+
+    def test_a_cohort_goes_on(self):
+        study, expected = self.old.facts["cohort"], self.old.expected("cohort")
+        self.check_buckets(self.user.rows("cohort", "query", study, "--to", "2024-03-30"), expected,
+                           whole=False)
+        for name in ("bob", "cy", "dee"):
+            self.old.user(name).run("cohort", "publish", study, "--moved", "--until", "2024-03-31")
+        self.check_buckets(self.user.rows("cohort", "query", study), expected)
+
+    def test_a_backup_restores_and_the_home_knows_that_it_is_older(self):
+        subprocess.run([harness.SERVER, "restore", self.old.path / "backups", "--data",
+                        self.directory / "restored" / "data"], check=True, capture_output=True)
+        server = harness.Server(self.directory / "restored")
+        self.addCleanup(server.stop)
+        ann = self.old.user("ann", server)
+        ann.run("query", "heart", code=NOT_VERIFIED)
+        ann.run("recover", "heart")
+        self.check_stream(ann, "heart", self.old.expected("backup"))
+        self.assertEqual(harness.cells(ann.rows("grants", "heart"), "reader"),
+                         ["range", "daily", "writer"])
+
+    def test_a_cluster_starts_from_its_disk_and_etcd(self):
+        nodes = cluster.Cluster(self.directory)
+        self.addCleanup(nodes.stop)
+        pairs = map(str.split, (self.old.path / "cluster" / "etcd").read_text().splitlines())
+        release.call_etcd(nodes.etcd, "txn", {
+            "success": [{"request_put": {"key": key, "value": value}} for key, value in pairs]})
+        nodes.add_storage(self.old.path / "cluster")
+        nodes.add_frontend()
+        nodes.wait_until_healthy()
+        self.check_stream(self.old.user("clustered", nodes), "clustered",
+                          self.old.expected("clustered"))
+
+    def test_a_newer_format_is_refused_and_left_alone(self):
+        def serve():
+            return subprocess.run(
+                [harness.SERVER, "--data", self.old.path / "cluster" / "data", "--listen",
+                 "127.0.0.1:0"], capture_output=True, encoding="utf-8", timeout=harness.TIMEOUT_S)
+
+        def client(*arguments, who="ann"):
+            return lambda: self.old.user(who).run(*arguments, code=None,
+                                                  env={"TIMECRYPT_GATEWAY_TOKEN": ""})
+
+        gateway = client("gateway", "--listen", "127.0.0.1:0")
+        for pattern, attempt in [
+                ("cluster/data/FORMAT", serve),
+                ("homes/ann/identity", client("streams")),
+                ("homes/ann/seen", client("streams")),
+                ("homes/ann/contacts", client("streams")),
+                ("homes/ann/definitions/*", client("revoke", "heart", "daily")),
+                ("homes/ann/gateway-token", gateway),
+                ("homes/ann/spool/*.spool", gateway),
+                ("homes/bob/cohorts/*/state", client("cohort", "list", who="bob"))]:
+            with self.subTest(pattern):
+                before = {path: path.read_bytes() for path in self.old.path.glob(pattern)}
+                newer = {path: old.replace(b" 1\n", b" 9\n", 1) if old.startswith(b"timecrypt ")
+                         else b"\x09" + old[1:] for path, old in before.items()}
+                self.assertTrue(newer)
+                for path, content in newer.items():
+                    path.write_bytes(content)
+                done = attempt()
+                after = {path: path.read_bytes() for path in before}
+                for path, content in before.items():
+                    path.write_bytes(content)
+                self.assertIn("has format 9, which needs a newer release", done.stderr)
+                self.assertEqual((done.returncode, after), (FAILURE, newer))
+
+
+for each in release.every():
+    title = "Release_" + each.name.replace(".", "_")
+    globals()[title] = type(title, (ReleaseTests, harness.TestCase), {"folder": each})
+
+if __name__ == "__main__":
+    assert release.every()
+    harness.main()
