@@ -32,6 +32,10 @@ tc_library(
 tc_library(
     name = "proto",
     srcs = [
+        "api_commit.c",
+        "api_list.c",
+        "api_parts.h",
+        "api_read.c",
         "call.c",
         "call.h",
         "channel.c",
@@ -39,15 +43,15 @@ tc_library(
         "usher.h",
         "listener.c",
     ],
-    hdrs = ["rpc.h"],
+    hdrs = [
+        "api.h",
+        "rpc.h",
+    ],
     linkopts = [
         "-lgrpc",
         "-lgpr",
     ],
-    modules = [
-        "api",
-        "message",
-    ],
+    modules = ["message"],
     deps = [
         ":generated",
         "//base",

@@ -107,4 +107,9 @@ static inline bool tc_aggregate_is_empty(const tc_aggregate *aggregate)
     return aggregate->count == 0 && aggregate->left_out == 0 && !aggregate->present;
 }
 
+static inline uint64_t tc_elapsed_ns(int64_t from_ns, int64_t to_ns)
+{
+    return (uint64_t)to_ns - (uint64_t)from_ns;
+}
+
 #endif

@@ -1,26 +1,11 @@
 #include "client/sdk/directory.h"
 
 #include "base/name.h"
-#include "client/sdk/contacts.h"
-#include "client/sdk/dossier.h"
 #include "client/sdk/job.h"
+#include "client/sdk/listing.h"
 
 enum {
     MAX_LISTED_STREAMS = 1 << 22
-};
-
-/* Another's stream that failed to verify, or is of a newer format. Its name is unknown. */
-typedef struct {
-    tc_stream_id id;
-    tc_public_key owner;
-    bool seen_before, newer;
-} reject;
-
-struct tc_stream_list {
-    tc_client *client;
-    TC_VEC(tc_stream *) streams;
-    TC_VEC(reject) rejects;
-    tc_contacts contacts;
 };
 
 void tc_streams_close(tc_stream **streams, size_t count)
@@ -68,9 +53,9 @@ static tc_status read_all(tc_client *client, tc_stream **streams, size_t count,
     for (size_t i = 0; i < count; i++) {
         const tc_job *job = &jobs[i].job;
         if (list != NULL && job->set_aside != TC_OK) {
-            TC_THEN(status, TC_PUSH(&list->rejects, (reject){job->stream->id, job->claimed_owner,
-                                                             job->anchor.version > 0,
-                                                             job->set_aside == TC_ERR_FORMAT}));
+            TC_THEN(status, TC_PUSH(&list->rejects, (tc_reject){job->stream->id, job->claimed_owner,
+                                                                job->anchor.version > 0,
+                                                                job->set_aside == TC_ERR_FORMAT}));
         }
         tc_streams_close(&streams[i], !jobs[i].exists);
     }
@@ -150,22 +135,15 @@ static tc_status gather_handles(tc_client *client, bool with_own, tc_stream_list
     return status;
 }
 
-typedef enum {
-    LIST_ALL,
-    /* These leave out the own streams that the home remembers. */
-    LIST_OTHERS,
-    LIST_OTHERS_DETACHED
-} list_scope;
-
-static tc_status list_reusing(tc_client *client, list_scope scope, known_handles known,
+static tc_status list_reusing(tc_client *client, tc_list_scope scope, known_handles known,
                               tc_stream_list **list)
 {
     TC_TRY(TC_NEW(*list, 1));
     (*list)->client = client;
     tc_status status = tc_contacts_load(client, &(*list)->contacts);
-    TC_THEN(status, gather_handles(client, scope == LIST_ALL, *list));
+    TC_THEN(status, gather_handles(client, scope == TC_LIST_ALL, *list));
     TC_THEN(status, reuse_handles(known, *list));
-    for (size_t i = 0; scope == LIST_OTHERS_DETACHED && i < (*list)->streams.count; i++) {
+    for (size_t i = 0; scope == TC_LIST_OTHERS_DETACHED && i < (*list)->streams.count; i++) {
         tc_stream_detach((*list)->streams.items[i], &(tc_anchor){0});
     }
     TC_THEN(status, read_all(client, (*list)->streams.items, (*list)->streams.count, *list));
@@ -180,20 +158,12 @@ static tc_status list_reusing(tc_client *client, list_scope scope, known_handles
     return status;
 }
 
-static tc_status list_all(tc_client *client, list_scope scope, tc_stream_list **list)
+tc_status tc_streams_open(tc_client *client, tc_list_scope scope, tc_stream_list **list)
 {
     return list_reusing(client, scope, (known_handles){0}, list);
 }
 
-/* A name or a pattern, taken apart. */
-typedef struct {
-    tc_buf text;
-    const char *rest; /* after any owner that is named exactly */
-    bool has_owner;
-    tc_public_key owner;
-} locator;
-
-static tc_status locate(tc_client *client, const char *name, bool pattern, locator *where)
+tc_status tc_locator_read(tc_client *client, const char *name, bool pattern, tc_locator *where)
 {
     where->text.len = 0;
     TC_TRY(tc_name_canonical(name, pattern, &where->text));
@@ -207,7 +177,7 @@ static tc_status locate(tc_client *client, const char *name, bool pattern, locat
                : TC_OK;
 }
 
-static bool matches(const locator *where, tc_stream *stream)
+static bool matches(const tc_locator *where, tc_stream *stream)
 {
     const char *name;
     tc_public_key owner = tc_stream_owner(stream, &name);
@@ -215,9 +185,7 @@ static bool matches(const locator *where, tc_stream *stream)
                             : tc_name_matches(where->rest, tc_stream_name(stream));
 }
 
-/* A stream that fails matters if its owner was named; or if a wildcard could stand for its owner,
- * and it has verified before. */
-static tc_status check_rejects(const tc_stream_list *list, const locator *where)
+tc_status tc_streams_check_rejects(const tc_stream_list *list, const tc_locator *where)
 {
     size_t literal = strcspn(where->rest, "*");
     TC_EACH (each, &list->rejects) {
@@ -242,8 +210,7 @@ static tc_status check_rejects(const tc_stream_list *list, const locator *where)
     return TC_OK;
 }
 
-/* Keeps the streams that match, in order; a NULL `where` matches all. */
-static void keep_matching(tc_stream_list *list, const locator *where)
+void tc_streams_keep(tc_stream_list *list, const tc_locator *where)
 {
     size_t kept = 0;
     TC_EACH (stream, &list->streams) {
@@ -263,14 +230,14 @@ static bool is_reserved(tc_stream *stream)
     return strncmp(name, TC_RESERVED_PREFIX, strlen(TC_RESERVED_PREFIX)) == 0;
 }
 
-static tc_status finish_list(tc_status status, const locator *where, tc_stream_list **list)
+static tc_status finish_list(tc_status status, const tc_locator *where, tc_stream_list **list)
 {
     if (status == TC_OK) {
         bool hides = where == NULL || strstr(where->rest, TC_RESERVED_PREFIX) == NULL;
         TC_EACH (stream, &(*list)->streams) {
             tc_streams_close(stream, hides && *stream != NULL && is_reserved(*stream));
         }
-        keep_matching(*list, where);
+        tc_streams_keep(*list, where);
     } else {
         tc_stream_list_close(*list);
         *list = NULL;
@@ -281,11 +248,11 @@ static tc_status finish_list(tc_status status, const locator *where, tc_stream_l
 tc_status tc_stream_list_open(tc_client *client, const char *pattern, tc_stream_list **list)
 {
     *list = NULL;
-    locator where = {0};
+    tc_locator where = {0};
     tc_status status = tc_client_need_identity(client);
-    TC_THEN(status, locate(client, pattern != NULL ? pattern : "*", true, &where));
-    TC_THEN(status, list_all(client, LIST_ALL, list));
-    status = finish_list(TC_THEN(status, check_rejects(*list, &where)), &where, list);
+    TC_THEN(status, tc_locator_read(client, pattern != NULL ? pattern : "*", true, &where));
+    TC_THEN(status, tc_streams_open(client, TC_LIST_ALL, list));
+    status = finish_list(TC_THEN(status, tc_streams_check_rejects(*list, &where)), &where, list);
     tc_buf_free(&where.text);
     return status;
 }
@@ -295,7 +262,7 @@ tc_status tc_stream_list_reopen(tc_client *client, tc_stream *const *known, size
 {
     *list = NULL;
     TC_TRY(tc_client_need_identity(client));
-    return finish_list(list_reusing(client, LIST_ALL, (known_handles){known, known_count}, list),
+    return finish_list(list_reusing(client, TC_LIST_ALL, (known_handles){known, known_count}, list),
                        NULL, list);
 }
 
@@ -303,26 +270,27 @@ tc_status tc_directory_list_carriers(tc_client *client, bool with_own, tc_stream
 {
     *list = NULL;
     TC_TRY(tc_client_need_identity(client));
-    return finish_list(list_all(client, with_own ? LIST_ALL : LIST_OTHERS, list),
-                       &(locator){.rest = "*" TC_CARRIER_PREFIX ",*"}, list);
+    return finish_list(tc_streams_open(client, with_own ? TC_LIST_ALL : TC_LIST_OTHERS, list),
+                       &(tc_locator){.rest = "*" TC_CARRIER_PREFIX ",*"}, list);
 }
 
 tc_status tc_directory_check_owner(const tc_stream_list *list, const tc_public_key *owner)
 {
-    return check_rejects(list, &(locator){.rest = "", .has_owner = true, .owner = *owner});
+    return tc_streams_check_rejects(list,
+                                    &(tc_locator){.rest = "", .has_owner = true, .owner = *owner});
 }
 
 tc_status tc_stream_list_check(const tc_stream_list *list, const char *owner)
 {
     char id[TC_PUBLIC_ID_BYTES];
-    locator where = {.rest = "", .has_owner = true};
+    tc_locator where = {.rest = "", .has_owner = true};
     TC_TRY(tc_contacts_resolve(list->client, tc_bytes_text(owner), &where.owner));
     const char *label = tc_contacts_label(&list->contacts, &where.owner, id);
     if (TC_SAME(where.owner, list->client->keys.public_key)) {
         return TC_FAIL(TC_ERR_INVALID, "your own streams are named without an owner");
     }
     return strcmp(label, owner) == 0
-               ? check_rejects(list, &where)
+               ? tc_streams_check_rejects(list, &where)
                : TC_FAIL(TC_ERR_INVALID, "that owner's streams are named %s/NAME", label);
 }
 
@@ -349,30 +317,30 @@ void tc_stream_list_close(tc_stream_list *list)
 
 /* ---- Opening by name ---- */
 
-static tc_status resolve(tc_client *client, const locator *where, tc_stream_list **shared,
+static tc_status resolve(tc_client *client, const tc_locator *where, tc_stream_list **shared,
                          tc_stream **stream)
 {
     if (TC_SAME(where->owner, client->keys.public_key)) {
         return tc_stream_by_name(client, where->rest, stream);
     }
-    TC_TRY(*shared == NULL ? list_all(client, LIST_OTHERS, shared) : TC_OK);
+    TC_TRY(*shared == NULL ? tc_streams_open(client, TC_LIST_OTHERS, shared) : TC_OK);
     TC_EACH (each, &(*shared)->streams) {
         if (*each != NULL && *stream == NULL && matches(where, *each)) {
             *stream = tc_stream_retain(*each);
         }
     }
-    return *stream != NULL ? TC_OK : check_rejects(*shared, where);
+    return *stream != NULL ? TC_OK : tc_streams_check_rejects(*shared, where);
 }
 
 tc_status tc_directory_resolve(tc_client *client, const char *const *names, size_t count,
                                tc_stream **streams)
 {
     tc_stream_list *shared = NULL;
-    locator where = {0};
+    tc_locator where = {0};
     tc_status status = tc_client_need_identity(client);
     for (size_t i = 0; i < count; i++) {
         streams[i] = NULL;
-        TC_THEN(status, locate(client, names[i], false, &where));
+        TC_THEN(status, tc_locator_read(client, names[i], false, &where));
         TC_THEN(status, resolve(client, &where, &shared, &streams[i]));
     }
     tc_stream_list_close(shared);
@@ -393,112 +361,4 @@ tc_status tc_stream_open(tc_client *client, const char *name, tc_stream **stream
 {
     TC_TRY(tc_stream_open_many(client, &name, 1, stream));
     return *stream != NULL ? TC_OK : TC_FAIL(TC_ERR_NOT_FOUND, "no such stream: %s", name);
-}
-
-/* ---- Accepting a rollback ---- */
-
-/* Takes the handle. */
-static tc_status add_own_detached(tc_stream *stream, tc_stream_list *list)
-{
-    tc_stream_detach(stream, &(tc_anchor){0});
-    tc_status status = TC_PUSH(&list->streams, stream);
-    tc_streams_close(&stream, status != TC_OK);
-    return status;
-}
-
-static tc_status add_remembered(tc_client *client, tc_stream_list *list)
-{
-    tc_stream_ids ids = {0};
-    tc_status status = tc_memory_own_streams(client->memory, &ids);
-    for (size_t i = 0; i < ids.count && status == TC_OK; i++) {
-        tc_stream *stream;
-        status = tc_stream_by_id(client, &ids.items[i], true, &stream);
-        TC_THEN(status, add_own_detached(stream, list));
-    }
-    TC_VEC_FREE(&ids);
-    return status;
-}
-
-/* A NULL `where` matches all. */
-static tc_status list_others_detached(tc_client *client, const locator *where,
-                                      tc_stream_list **list)
-{
-    TC_TRY(list_all(client, LIST_OTHERS_DETACHED, list));
-    keep_matching(*list, where);
-    TC_EACH (stream, &(*list)->streams) {
-        (*stream)->own = tc_stream_access(*stream) == TC_ACCESS_OWNER;
-    }
-    return TC_OK;
-}
-
-static tc_status find_detached(tc_client *client, const locator *where, tc_stream_list **list)
-{
-    if (TC_SAME(where->owner, client->keys.public_key)) {
-        tc_stream *stream;
-        TC_TRY(TC_NEW(*list, 1));
-        TC_TRY(tc_stream_by_name(client, where->rest, &stream));
-        return add_own_detached(stream, *list);
-    }
-    TC_TRY(list_others_detached(client, where, list));
-    if ((*list)->streams.count > 0) {
-        return TC_OK;
-    }
-    tc_status status = check_rejects(*list, where);
-    TC_TRY(status == TC_ERR_FORMAT ? status : TC_OK);
-    return status != TC_OK
-               ? TC_FAIL(TC_ERR_VERIFY, "verification failed: a stream of that owner was altered, "
-                                        "which no backup explains")
-               : TC_FAIL(TC_ERR_NOT_FOUND, "no such stream: %s", (const char *)where->text.data);
-}
-
-tc_status tc_directory_list_detached(tc_client *client, const char *name, tc_stream_list **list)
-{
-    *list = NULL;
-    if (name == NULL) {
-        TC_TRY(list_others_detached(client, NULL, list));
-        return add_remembered(client, *list);
-    }
-    locator where = {0};
-    tc_status status = locate(client, name, false, &where);
-    TC_THEN(status, find_detached(client, &where, list));
-    tc_buf_free(&where.text);
-    return status;
-}
-
-static tc_status forget_id(tc_client *client, const tc_stream_id *stream)
-{
-    TC_TRY(tc_dossier_drop(tc_memory_home(client->memory), stream));
-    return tc_memory_replace(client->memory, stream, false, &(tc_anchor){0});
-}
-
-/* A shared stream that fails has no name, so this forgets all of one owner's that do. */
-static tc_status forget_shared(tc_client *client, const tc_public_key *owner)
-{
-    tc_stream_list *list;
-    tc_status status = list_all(client, LIST_OTHERS, &list);
-    for (size_t i = 0; status == TC_OK && i < list->rejects.count; i++) {
-        const reject *each = &list->rejects.items[i];
-        if (TC_SAME(each->owner, *owner) && !each->newer) {
-            status = forget_id(client, &each->id);
-        }
-    }
-    tc_stream_list_close(list);
-    return status;
-}
-
-tc_status tc_client_forget(tc_client *client, const char *name)
-{
-    locator where = {0};
-    tc_stream *stream = NULL;
-    tc_status status = tc_client_need_identity(client);
-    TC_THEN(status, locate(client, name, false, &where));
-    if (status == TC_OK && !TC_SAME(where.owner, client->keys.public_key)) {
-        status = forget_shared(client, &where.owner);
-    } else {
-        TC_THEN(status, tc_stream_by_name(client, where.rest, &stream));
-        TC_THEN(status, forget_id(client, &stream->id));
-    }
-    tc_stream_close(stream);
-    tc_buf_free(&where.text);
-    return status;
 }
