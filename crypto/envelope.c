@@ -66,8 +66,11 @@ static tc_status read_body(tc_bytes bytes, const char *what, size_t ending_bytes
                            tc_bytes *body)
 {
     TC_TRY(tc_format_check(what, bytes.len > 0 ? bytes.data[0] : 0, TC_ENVELOPE_FORMAT));
+    if (bytes.len > TC_MAX_SIGNED_BYTES) {
+        return TC_FAIL(TC_ERR_INVALID, "%s has at most %d bytes", what, TC_MAX_SIGNED_BYTES);
+    }
     *body = tc_cursor_take(in, in->rest.len - ending_bytes);
-    if (in->failed || ending_bytes == 0 || bytes.len > TC_MAX_SIGNED_BYTES) {
+    if (in->failed || ending_bytes == 0) {
         return TC_FAIL(TC_ERR_INVALID, "%s is malformed", what);
     }
     return TC_OK;

@@ -51,6 +51,16 @@ static inline grpc_arg tc_grpc_arg(const char *key, int value)
     return (grpc_arg){GRPC_ARG_INTEGER, (char *)key, {.integer = value}};
 }
 
+/* gRPC inflates a message before it checks the size, so 4 MiB could become 4 GiB. Both ends refuse
+ * compression, from which ciphertext gains nothing. Returns the number of arguments. */
+static inline size_t tc_grpc_refuse_compression(grpc_arg *args)
+{
+    args[0] =
+        tc_grpc_arg(GRPC_COMPRESSION_CHANNEL_ENABLED_ALGORITHMS_BITSET, 1 << GRPC_COMPRESS_NONE);
+    args[1] = tc_grpc_arg(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
+    return 2;
+}
+
 static inline tc_bytes tc_grpc_view(const grpc_slice *slice)
 {
     return tc_bytes_at(GRPC_SLICE_START_PTR(*slice), GRPC_SLICE_LENGTH(*slice));

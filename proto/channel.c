@@ -15,7 +15,7 @@ enum {
     RECONNECT_MS = 400,
     CONNECT_TIMEOUT_MS = 2000,
     MAX_ETCD_MESSAGE_BYTES = 64 << 20,
-    MAX_ARGS = 16
+    MAX_ARGS = 20
 };
 
 typedef enum {
@@ -37,7 +37,7 @@ struct tc_channel {
 static grpc_channel *create(tc_channel *channel)
 {
     grpc_arg args[MAX_ARGS];
-    size_t n = 0;
+    size_t n = tc_grpc_refuse_compression(args);
     args[n++] = tc_grpc_arg(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH,
                             channel->kind == TO_ETCD ? MAX_ETCD_MESSAGE_BYTES
                                                      : (int)TC_RPC_MAX_MESSAGE_BYTES);

@@ -239,7 +239,7 @@ static grpc_server_credentials *credentials_of(const tc_rpc_listener *listener)
 static grpc_server *create(const tc_rpc_listener *listener)
 {
     grpc_arg args[MAX_ARGS];
-    size_t n = 0;
+    size_t n = tc_grpc_refuse_compression(args);
     args[n++] = tc_grpc_arg(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, TC_RPC_MAX_MESSAGE_BYTES);
     /* Two servers on one port would each get some of the calls. */
     args[n++] = tc_grpc_arg(GRPC_ARG_ALLOW_REUSEPORT, 0);

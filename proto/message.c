@@ -59,6 +59,7 @@ typedef struct {
     tc_arena *arena;
     size_t joined_bytes, granted_bytes;
     tc_status status;
+    bool is_too_large;
 } decoder;
 
 static void *decoder_alloc(void *context, size_t len)
@@ -69,7 +70,9 @@ static void *decoder_alloc(void *context, size_t len)
         d->granted_bytes = needed + GRANT_STEP_BYTES;
         TC_THEN(d->status, tc_call_hold(d->call, d->joined_bytes + d->granted_bytes));
     }
-    return d->status == TC_OK ? tc_arena_alloc(d->arena, 1, len) : NULL;
+    void *memory = d->status == TC_OK ? tc_arena_alloc(d->arena, 1, len) : NULL;
+    d->is_too_large = memory == NULL && needed + GRANT_STEP_BYTES > MAX_DECODED_BYTES;
+    return memory;
 }
 
 static void decoder_ignore(void *context, void *pointer)
@@ -86,6 +89,9 @@ static tc_status unpack(decoder d, tc_bytes packed, const ProtobufCMessageDescri
     *message = protobuf_c_message_unpack(type, &allocator, packed.len, packed.data);
     tc_call_drop_message(d.call);
     TC_TRY(d.status);
+    if (*message == NULL && d.is_too_large) {
+        return TC_FAIL(blame, "a message decodes to more than %zu bytes", MAX_DECODED_BYTES);
+    }
     return *message != NULL ? TC_OK : TC_FAIL(blame, "a message is not a valid %s", type->name);
 }
 
