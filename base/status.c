@@ -7,12 +7,37 @@
 
 static _Thread_local char last_error[TC_ERROR_BYTES];
 
+static bool continues_character(char byte)
+{
+    return ((unsigned char)byte & 0xc0) == 0x80;
+}
+
+/* A long name is what makes a message too long, and the cause comes after it: the middle goes. */
+static void shorten(const char *whole, size_t len, char message[TC_ERROR_BYTES])
+{
+    int head = TC_ERROR_BYTES / 4;
+    const char *tail = whole + len - TC_ERROR_BYTES / 2;
+    while (head > 0 && continues_character(whole[head])) {
+        head--;
+    }
+    while (continues_character(*tail)) {
+        tail++;
+    }
+    snprintf(message, TC_ERROR_BYTES, "%.*s...%s", head, whole, tail);
+}
+
 void tc_error_set(const char *format, ...)
 {
-    char message[TC_ERROR_BYTES];
-    va_list args;
+    char message[TC_ERROR_BYTES], *whole;
+    va_list args, again;
     va_start(args, format);
-    vsnprintf(message, sizeof message, format, args);
+    va_copy(again, args);
+    int whole_len = vsnprintf(message, sizeof message, format, args);
+    if (whole_len >= TC_ERROR_BYTES && vasprintf(&whole, format, again) == whole_len) {
+        shorten(whole, (size_t)whole_len, message);
+        free(whole);
+    }
+    va_end(again);
     va_end(args);
 
     /* Messages quote files and servers, neither of which may steer a terminal. */
