@@ -83,6 +83,10 @@ static tc_status split(tc_csv *csv, tc_bytes line, bool *open_quote)
             return TC_BAD_LINE(csv->input, csv->line, "'%.*s' follows a closing quote",
                                TC_QUOTE(plain));
         }
+        if (csv->cells.count == TC_MAX_ROW_CELLS) {
+            return TC_BAD_LINE(csv->input, csv->line, "a row has more than %zu cells",
+                               TC_MAX_ROW_CELLS);
+        }
         TC_TRY(TC_PUSH(&csv->cells, quoted.data != NULL ? quoted : plain));
         if (at == end) {
             return TC_OK;

@@ -161,6 +161,11 @@ void tc_input_close(tc_input *input)
     tc_buf_free(&input->buffer);
 }
 
+static tc_status too_long(const tc_input *input, uint64_t line)
+{
+    return TC_BAD_LINE(input, line, "a row is longer than %zu bytes", TC_MAX_LINE_BYTES);
+}
+
 tc_status tc_input_extend_line(tc_input *input, tc_bytes *line)
 {
     tc_buf *buffer = &input->buffer;
@@ -168,9 +173,8 @@ tc_status tc_input_extend_line(tc_input *input, tc_bytes *line)
     for (size_t searched = input->at;
          (newline = memchr(buffer->data + searched, '\n', buffer->len - searched)) == NULL &&
          !input->ended;) {
-        if (buffer->len - input->line_at > TC_MAX_LINE_BYTES) {
-            return TC_BAD_LINE(input, input->line + 1, "a row is longer than %zu bytes",
-                               TC_MAX_LINE_BYTES);
+        if (buffer->len - input->line_at > TC_MAX_LINE_BYTES + strlen("\r")) {
+            return too_long(input, input->line + 1);
         }
         buffer->len -= input->line_at;
         memmove(buffer->data, buffer->data + input->line_at, buffer->len);
@@ -190,7 +194,7 @@ tc_status tc_input_extend_line(tc_input *input, tc_bytes *line)
         end--;
     }
     *line = tc_bytes_at(buffer->data + input->line_at, end - input->line_at);
-    return TC_OK;
+    return input->borrowed || line->len <= TC_MAX_LINE_BYTES ? TC_OK : too_long(input, input->line);
 }
 
 tc_status tc_input_line(tc_input *input, tc_bytes *line)

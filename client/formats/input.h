@@ -6,6 +6,9 @@
 
 #define TC_MAX_LINE_BYTES ((size_t)16 << 20)
 
+/* A cell takes far more memory than its separator does in the text. */
+#define TC_MAX_ROW_CELLS ((size_t)65536)
+
 typedef struct {
     const char *name; /* for messages */
     int fd;

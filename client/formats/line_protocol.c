@@ -264,6 +264,9 @@ static tc_status read_field(reader *r, tc_cursor *in)
     if (tc_names_have(&r->options->skipped_columns, key)) {
         return TC_OK;
     }
+    if (r->cells.count == TC_MAX_ROW_CELLS) {
+        return BAD_LINE(r, "a row has more than %zu fields", TC_MAX_ROW_CELLS);
+    }
     TC_TRY(tc_map_add(&r->sink->columns, key, &number));
     TC_TRY(learn_field(r, (uint32_t)number, is_plain));
     return TC_PUSH(&r->cells, (tc_row_cell){(uint32_t)number, value});
