@@ -103,17 +103,18 @@ static void put_name(const tc_ql_expr *expr, tc_buf *name)
     }
 }
 
-/* A name that is taken gets the first free suffix of _1, _2 and so on. */
+/* A name that is taken gets the first free suffix of _1, _2 and so on. The last that each was
+ * given is in `suffixes`, so that many equal names do not each count from the start. */
 static tc_status name_column(tc_ql_plan *plan, const tc_ql_expr *expr, tc_map *taken,
-                             const char **column)
+                             size_t *suffixes, const char **column)
 {
     TC_TRY(tc_ql_check_time(plan->request));
     tc_buf name = {0};
     put_name(expr, &name);
-    for (size_t len = name.len, suffix = 1;
-         !name.failed && tc_ql_has_key(taken, tc_buf_text(&name)); suffix++) {
+    size_t len = name.len, first = tc_map_find(taken, tc_bytes_text(tc_buf_text(&name)));
+    while (!name.failed && tc_ql_has_key(taken, tc_buf_text(&name))) {
         name.len = len;
-        tc_buf_printf(&name, "_%zu", suffix);
+        tc_buf_printf(&name, "_%zu", ++suffixes[first]);
     }
     TC_TRY(keep(plan, &name, column));
     return tc_ql_add_key(taken, *column);
@@ -122,6 +123,8 @@ static tc_status name_column(tc_ql_plan *plan, const tc_ql_expr *expr, tc_map *t
 static tc_status name_columns(tc_ql_plan *plan, const char *time_name)
 {
     TC_TRY(TC_ARENA_NEW(&plan->request->arena, plan->columns, plan->outputs.count + 1));
+    size_t *suffixes;
+    TC_TRY(TC_NEW(suffixes, plan->outputs.count));
     const char **columns = plan->columns + 1;
     tc_map taken = {0};
     tc_status status = TC_OK;
@@ -131,11 +134,12 @@ static tc_status name_columns(tc_ql_plan *plan, const char *time_name)
         TC_THEN(status, columns[i] != NULL ? tc_ql_add_key(&taken, columns[i]) : TC_OK);
     }
     for (size_t i = 0; i < plan->outputs.count; i++) {
-        TC_THEN(status, columns[i] == NULL
-                            ? name_column(plan, plan->outputs.items[i], &taken, &columns[i])
-                            : TC_OK);
+        TC_THEN(status, columns[i] == NULL ? name_column(plan, plan->outputs.items[i], &taken,
+                                                         suffixes, &columns[i])
+                                           : TC_OK);
     }
     tc_map_free(&taken);
+    free(suffixes);
     return status;
 }
 
