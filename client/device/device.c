@@ -10,8 +10,13 @@
 #include "client/device/starts.h"
 
 enum {
-    MAX_ROWS = 65535
+    MAX_ROWS = 65535,
+    EMPTY_FRAME_BYTES = 216
 };
+
+_Static_assert(TC_DEVICE_MEMORY_BYTES(0, 0, 0, 0) >=
+                   sizeof(tc_device) + EMPTY_FRAME_BYTES + 4 * _Alignof(tc_field),
+               "the header asks for enough, with the padding between the parts");
 
 /* Takes the next part of the memory, or NULL. */
 static void *carve(tc_buf *memory, size_t len)
@@ -31,7 +36,7 @@ static tc_device_status lay_out(const tc_image_stream *image, size_t max_rows, t
     /* Times take at most 7 bytes a row, and numbers 5. Signing borrows it for the batch's leaves.
      */
     size_t frame_bytes =
-        216 + 7 * max_rows + columns * (250 + 5 * max_rows) + batch * sizeof(tc_hash);
+        EMPTY_FRAME_BYTES + 7 * max_rows + columns * (250 + 5 * max_rows) + batch * sizeof(tc_hash);
     tc_device *device = carve(&memory, sizeof *device);
     if (device == NULL) {
         return TC_DEVICE_NO_MEMORY;

@@ -37,7 +37,7 @@ typedef struct tc_device tc_device;
 /* The memory for windows of up to `rows` rows, with pads for `ahead` windows, which is at least 1.
  * `batch` is how many windows a signature covers; 0 if the stream is not attested. */
 #define TC_DEVICE_MEMORY_BYTES(columns, rows, ahead, batch)                                        \
-    (1792 + 368 * (columns) + (15 + 9 * (columns)) * (rows) + (32 + 112 * (columns)) * (ahead) +   \
+    (1920 + 368 * (columns) + (15 + 9 * (columns)) * (rows) + (32 + 112 * (columns)) * (ahead) +   \
      72 * (batch))
 
 /* Call it once after each start. It draws the salt that makes this start's pads its own, and counts
