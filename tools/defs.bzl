@@ -50,6 +50,10 @@ def tc_test(name, linkopts = [], **kwargs):
         **kwargs
     )
 
+def tc_plain_test(name, **kwargs):
+    """A test program with its own main, for the tools under which Criterion does not run."""
+    native.cc_test(name = name, copts = COPTS, **kwargs)
+
 def _static_library(ctx):
     archives = [
         library.pic_static_library or library.static_library

@@ -37,6 +37,14 @@ tc_library(
 )
 
 tc_library(
+    name = "credential",
+    linkopts = ["-lsodium"],
+    modules = ["credential"],
+    visibility = ["//tests:__subpackages__"],
+    deps = ["//base"],
+)
+
+tc_library(
     name = "gateway",
     srcs = [
         "prometheus.h",
@@ -55,6 +63,7 @@ tc_library(
     visibility = ["//client/cli:__pkg__"],
     deps = [
         ":core",
+        ":credential",
         "//client/gateway/dashboard",
         "//client/gateway/influxql",
         "//proto:prometheus",

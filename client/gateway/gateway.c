@@ -33,8 +33,9 @@ tc_status tc_gateway_start(tc_gateway_options *options, tc_gateway **gateway)
     tc_gateway *made = *gateway;
     tc_services *services = &made->router.services;
     tc_http_options http = {.certificate = options->certificate, .key = options->key};
-    made->router = (tc_router){
-        {options->client, .id = options->id}, options->token, .tls = options->certificate != NULL};
+    made->router = (tc_router){{options->client, .id = options->id},
+                               tc_credential_of(tc_bytes_text(options->token)),
+                               .tls = options->certificate != NULL};
     tc_routes_attach(&made->router, &http);
     TC_TRY(tc_http_listen(&options->address, &made->http));
     TC_TRY(open_spool(options, &made->spool));

@@ -1,14 +1,12 @@
 #include "client/gateway/guard.h"
 
 #include "base/file.h"
-#include "base/text_cursor.h"
 
 #include <sodium.h>
 
 enum {
     TOKEN_BYTES = 24,
-    MAX_TOKEN_FILE_BYTES = 1024,
-    MAX_CREDENTIAL_BYTES = 4096
+    MAX_TOKEN_FILE_BYTES = 1024
 };
 
 static const char token_purpose[] = "timecrypt gateway token";
@@ -42,46 +40,12 @@ tc_status tc_guard_check_origin(const tc_http_request *request, bool tls, bool i
                : TC_FAIL(TC_ERR_DENIED, "a page from another origin may not use the gateway");
 }
 
-/* Hashing first hides the token's length as well. */
-static bool is_token(tc_bytes offered, const char *token)
-{
-    uint8_t hashes[2][crypto_generichash_BYTES];
-    crypto_generichash(hashes[0], sizeof hashes[0], offered.data, offered.len, NULL, 0);
-    crypto_generichash(hashes[1], sizeof hashes[1], (const uint8_t *)token, strlen(token), NULL, 0);
-    return sodium_memcmp(hashes[0], hashes[1], sizeof hashes[0]) == 0;
-}
-
-static bool is_password(tc_bytes pair, const char *token)
-{
-    const uint8_t *colon = memchr(pair.data, ':', pair.len);
-    return colon != NULL &&
-           is_token(tc_bytes_at(colon + 1, (size_t)(pair.data + pair.len - colon - 1)), token);
-}
-
-static bool authorizes(const char *header, const char *token)
-{
-    tc_cursor in = tc_cursor_over(tc_bytes_text(header));
-    tc_bytes scheme = tc_text_letters(&in);
-    tc_text_skip_spaces(&in);
-    if (tc_text_is(scheme, "Token") || tc_text_is(scheme, "Bearer")) {
-        return is_token(in.rest, token) || is_password(in.rest, token);
-    }
-    uint8_t pair[MAX_CREDENTIAL_BYTES];
-    size_t len;
-    bool passes = tc_text_is(scheme, "Basic") &&
-                  sodium_base642bin(pair, sizeof pair, (const char *)in.rest.data, in.rest.len, " ",
-                                    &len, NULL, sodium_base64_VARIANT_ORIGINAL) == 0 &&
-                  is_password(tc_bytes_at(pair, len), token);
-    TC_WIPE(pair);
-    return passes;
-}
-
-tc_status tc_guard_check_token(const tc_http_request *request, const char *token)
+tc_status tc_guard_check_token(const tc_http_request *request, const tc_credential *token)
 {
     const char *header = tc_http_header(request, "Authorization");
     const char *password = tc_http_parameter(request, "p");
-    if ((header != NULL && authorizes(header, token)) ||
-        (password != NULL && is_token(tc_bytes_text(password), token))) {
+    if ((header != NULL && tc_credential_is_in_header(token, header)) ||
+        (password != NULL && tc_credential_is(token, tc_bytes_text(password)))) {
         return TC_OK;
     }
     return TC_FAIL(TC_ERR_DENIED, "authorization failed: %s",

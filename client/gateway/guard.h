@@ -2,6 +2,7 @@
 #ifndef TC_CLIENT_GATEWAY_GUARD_H
 #define TC_CLIENT_GATEWAY_GUARD_H
 
+#include "client/gateway/credential.h"
 #include "client/gateway/http.h"
 
 /* Refuses what a page from another origin sent, even with the token. Without TLS it also refuses a
@@ -12,7 +13,8 @@ TC_MUST_CHECK tc_status tc_guard_check_origin(const tc_http_request *request, bo
 
 /* Takes it as a Basic password, after Token or Bearer with or without "USER:", or as p= in the URL.
  */
-TC_MUST_CHECK tc_status tc_guard_check_token(const tc_http_request *request, const char *token);
+TC_MUST_CHECK tc_status tc_guard_check_token(const tc_http_request *request,
+                                             const tc_credential *token);
 
 /* Appends the token that is kept, sealed, at `path`; makes one if there is none. */
 TC_MUST_CHECK tc_status tc_guard_load_token(tc_client *client, const char *path, tc_buf *token);

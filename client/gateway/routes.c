@@ -82,7 +82,7 @@ static tc_status admit(void *context, const tc_http_request *request, tc_http_re
         return TC_FAIL(TC_ERR_INVALID, "use %s for %s", found->traits & POST ? "POST" : "GET",
                        found->path);
     }
-    if (!(found->traits & PUBLIC) && tc_guard_check_token(request, router->token) != TC_OK) {
+    if (!(found->traits & PUBLIC) && tc_guard_check_token(request, &router->token) != TC_OK) {
         reply->code = 401;
         return TC_ERR_DENIED;
     }

@@ -2,13 +2,14 @@
 #ifndef TC_CLIENT_GATEWAY_ROUTES_H
 #define TC_CLIENT_GATEWAY_ROUTES_H
 
+#include "client/gateway/credential.h"
 #include "client/gateway/services.h"
 
 #include <pthread.h>
 
 typedef struct {
     tc_services services;
-    const char *token;
+    tc_credential token;
     bool tls;
 
     pthread_mutex_t lock;
