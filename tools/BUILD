@@ -12,3 +12,9 @@ tc_binary(
     srcs = ["inspect.c"],
     deps = ["//storage"],
 )
+
+sh_binary(
+    name = "tsan",
+    srcs = ["tsan.sh"],
+    data = ["tsan.supp"],
+)

@@ -20,6 +20,7 @@ PROGRAMS = [
 e2e_test(
     name = "load_test",
     data = PROGRAMS,
+    tags = ["tsan"],
 )
 
 sh_test(

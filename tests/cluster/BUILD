@@ -38,6 +38,7 @@ tc_binary(
         "//tests/e2e:cluster.py",
     ],
     env = {"PYTHONPATH": "tests/e2e"},
+    tags = ["tsan"] if name in ("failure_test", "membership_test") else [],
 ) for name in [
     "disk_test",
     "failure_test",

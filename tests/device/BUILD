@@ -1,6 +1,11 @@
 load("//tests/e2e:defs.bzl", "e2e_test")
 load("//tools:defs.bzl", "tc_library", "tc_test")
 
+exports_files([
+    "rig.c",
+    "rig.h",
+])
+
 tc_library(
     name = "flash",
     modules = ["flash"],

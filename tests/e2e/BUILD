@@ -5,6 +5,7 @@ exports_files([
     "cluster.py",
     "harness.py",
     "run.sh",
+    "wire.py",
 ])
 
 tc_binary(
@@ -19,6 +20,7 @@ e2e_test(name = "audit_test")
 e2e_test(
     name = "backup_test",
     data = ["cluster.py"],
+    tags = ["tsan"],
 )
 
 e2e_test(name = "cases_test")
@@ -39,9 +41,13 @@ e2e_test(name = "identity_test")
 e2e_test(
     name = "network_test",
     data = ["wire.py"],
+    tags = ["tsan"],
 )
 
-e2e_test(name = "observe_test")
+e2e_test(
+    name = "observe_test",
+    tags = ["tsan"],
+)
 
 e2e_test(
     name = "overload_test",
@@ -55,6 +61,7 @@ e2e_test(name = "recover_test")
 e2e_test(
     name = "server_test",
     data = ["wire.py"],
+    tags = ["tsan"],
 )
 
 e2e_test(name = "statistics_test")

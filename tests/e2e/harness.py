@@ -2,7 +2,7 @@
 
 TIMECRYPT_TEST_PREFIX     test the binaries in its bin/ instead of the built ones
 TIMECRYPT_TEST_DATA       a directory of real data files; tests that need one skip without it
-TIMECRYPT_TEST_SANITIZED  1 if the binaries were built with AddressSanitizer
+TIMECRYPT_TEST_SANITIZED  1 if the binaries were built with a sanitizer
 """
 
 import csv
@@ -31,6 +31,8 @@ EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.timezone.utc)
 
 def built(path):
     """A file that Bazel built, given its path in the workspace."""
+    if "TEST_SRCDIR" in os.environ:  # bazel-bin may be that of another configuration
+        return pathlib.Path(os.environ["TEST_SRCDIR"], os.environ["TEST_WORKSPACE"], path)
     root = pathlib.Path(__file__).absolute().parents[2]
     return root / path if (root / path).exists() else root / "bazel-bin" / path
 
@@ -174,12 +176,13 @@ class Server:
 class User:
     """A client home that talks to `server`, which is anything with an `address`.
 
-    Every method takes the keywords of `run`.
+    Every method takes the keywords of `run`. `wrapper` is a command through which `run` starts it.
     """
 
     def __init__(self, home, server, init=True):
         self.home = pathlib.Path(home)
         self.server = server
+        self.wrapper = []
         self.id = self.run("init").stdout.strip() if init else None
 
     def environment(self, extra=None):
@@ -189,7 +192,7 @@ class User:
     def run(self, *args, code=0, stdin="", env=None):
         """Runs the client and requires the exit `code`: a number, a tuple, or None for any."""
         done = subprocess.run(
-            [CLIENT, *map(str, args)], env=self.environment(env), input=stdin,
+            [*self.wrapper, CLIENT, *map(str, args)], env=self.environment(env), input=stdin,
             capture_output=True, encoding="utf-8", timeout=TIMEOUT_S,
             start_new_session=True)  # away from any terminal, where it could prompt
         if code is not None and done.returncode not in (code if type(code) is tuple else (code,)):

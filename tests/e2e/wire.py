@@ -69,6 +69,12 @@ class Identity:
         """Ends a manifest with a signature that covers it alone."""
         return manifest + b"\0\0" + self.sign("manifest", digest("manifest hash", manifest))[-64:]
 
+    def manifest(self, stream, definition, earlier=0, peaks=(), body=b""):
+        """The one that follows `earlier` versions, whose history has these `peaks`."""
+        return self.vouch(b"".join([
+            b"\1", stream, struct.pack("<Q", earlier + 1), digest("definition hash", definition),
+            digest("history", struct.pack("<Q", earlier), *peaks), self.key, body]))
+
     def token(self, lifetime_s=600, audience=bytes(32), label="token"):
         content = b"\1" + self.key + struct.pack("<q", int(time.time()) + lifetime_s) + audience
         return "Bearer " + base64.urlsafe_b64encode(self.sign(label, content)).decode().rstrip("=")
@@ -80,7 +86,5 @@ class Identity:
         members = b"".join(writer.key + b"\1\0" for writer in writers)
         definition = self.sign("definition", b"".join([
             b"\1", self.key, name_tag, version, b"\0", varint(len(members)), members]))
-        manifest = self.vouch(b"".join([
-            b"\1", stream, version, digest("definition hash", definition),
-            digest("history", bytes(8)), self.key]))
+        manifest = self.manifest(stream, definition)
         return stream, field(1, stream) + field(3, manifest) + field(4, definition)

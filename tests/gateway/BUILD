@@ -5,6 +5,7 @@ exports_files(["rig.py"])
 [e2e_test(
     name = name,
     data = ["rig.py"],
+    tags = ["tsan"],
 ) for name in [
     "guard_test",
     "prometheus_test",
