@@ -1,19 +1,28 @@
+INSTALLED = [
+    "LICENSE",
+    "THIRD_PARTY_NOTICES.md",
+    "//bench/load:timecrypt-bench",
+    "//client:include/timecrypt.h",
+    "//client:libtimecrypt.a",
+    "//client:libtimecrypt.so",
+    "//client:timecrypt.pc.in",
+    "//client/cli:timecrypt",
+    "//proto:protos",
+    "//server:timecryptd",
+]
+
 # Everything that ./dev install puts under a prefix.
 genrule(
     name = "prefix",
-    srcs = [
-        "//bench/load:timecrypt-bench",
-        "//client:include/timecrypt.h",
-        "//client:libtimecrypt.a",
-        "//client:libtimecrypt.so",
-        "//client:timecrypt.pc.in",
-        "//client/cli:timecrypt",
-        "//proto:protos",
-        "//server:timecryptd",
+    srcs = INSTALLED + [
+        "//client/device:firmware_sources",
+        "//packaging:manual",
+        "//tools:firmware_sources.sh",
     ],
     outs = ["prefix.tar"],
-    cmd = "$(location //tools:package.sh) $@ $(SRCS)",
-    tools = ["//tools:package.sh"],
+    cmd = "$(location //packaging:prefix.sh) $@ " +
+          " ".join(["$(locations %s)" % label for label in INSTALLED]),
+    tools = ["//packaging:prefix.sh"],
     visibility = ["//tests:__subpackages__"],
 )
 

@@ -4,7 +4,7 @@ package(default_visibility = ["//visibility:public"])
 
 exports_files([
     "demo.sh",
-    "package.sh",
+    "firmware_sources.sh",
 ])
 
 tc_binary(

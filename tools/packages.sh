@@ -7,14 +7,16 @@ packages_for() {
         echo bazel-bootstrap bazel-platforms bazel-skylib bazel-rules-cc bazel-rules-java \
             gcc g++ binutils libc6-dev librocksdb-dev libgrpc-dev libprotobuf-c-dev \
             protobuf-c-compiler libssl-dev libsodium-dev libzstd-dev libmicrohttpd-dev tzdata \
-            zlib1g-dev libsnappy-dev libpcre2-dev libjansson-dev
+            zlib1g-dev libsnappy-dev libpcre2-dev libjansson-dev make
         ;;
+    package) echo dpkg-dev xz-utils ;;
+    test-package) echo debootstrap slirp4netns util-linux mount iproute2 git ;;
     test)
         echo libcriterion-dev pkg-config python3 python3-grpcio util-linux mount iproute2 openssl \
             python3-prometheus-client etcd-server libcurl4-openssl-dev prometheus python3-snappy \
             influxdb influxdb-client python3-influxdb chromium chromium-driver python3-selenium \
             protobuf-compiler python3-protobuf python3-cryptography python3-nacl python3-zstandard \
-            abigail-tools
+            abigail-tools groff-base
         ;;
     deploy)
         echo podman podman-compose runc netavark aardvark-dns iptables iproute2 util-linux \
@@ -41,8 +43,8 @@ check_other_system() {
     local headers=(rocksdb/c.h grpc/grpc.h protobuf-c/protobuf-c.h openssl/evp.h sodium.h zstd.h
         microhttpd.h zlib.h snappy-c.h pcre2posix.h jansson.h)
     local missing=() name
-    [[ $* == build ]] || headers+=(criterion/criterion.h)
-    for name in bazel cc protoc-c; do
+    [[ $* == build || $* == "build package" ]] || headers+=(criterion/criterion.h)
+    for name in bazel cc make protoc-c; do
         command -v "$name" >/dev/null || missing+=("$name")
     done
     for name in "${headers[@]}"; do
@@ -52,7 +54,7 @@ check_other_system() {
     cat >&2 <<EOF
 Missing: ${missing[*]}
 ./dev installs packages only on Debian 12. Install Bazelisk (or Bazel 4.2 to 6), a C and a C++
-compiler, tzdata, and the development files of RocksDB, gRPC, protobuf-c, OpenSSL 3, libsodium, zstd,
+compiler, make, tzdata, and the development files of RocksDB, gRPC, protobuf-c, OpenSSL 3, libsodium, zstd,
 zlib, Snappy, PCRE2, Jansson and libmicrohttpd; for the tests also Criterion, libcurl and the programs below.
 Debian calls them all:
 $(for name in "$@"; do packages_for "$name"; done)

@@ -51,7 +51,8 @@ static void print_overview(FILE *to)
     for (size_t i = 0; i < TC_COUNT(commands); i++) {
         fprintf(to, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
     }
-    fputs("\nEach command has --help. Exit codes: 0 done, 1 other failure, 2 bad usage or input,\n"
+    fputs("\n  --version   print the release\n"
+          "\nEach command has --help. Exit codes: 0 done, 1 other failure, 2 bad usage or input,\n"
           "3 not permitted, 4 verification failed, 5 service unavailable.\n",
           to);
 }

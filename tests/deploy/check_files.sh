@@ -28,7 +28,7 @@ check_unit() {
     sed "s|/usr/local/bin|$programs|" deploy/systemd/timecryptd@.service >"$work/timecryptd@.service"
     # A misspelt setting is only a warning.
     local complaints
-    if ! complaints=$(systemd-analyze verify "$work/timecryptd@storage.service" 2>&1) ||
+    if ! complaints=$(systemd-analyze verify --man=no "$work/timecryptd@storage.service" 2>&1) ||
         [[ $complaints == *timecryptd* ]]; then
         echo "$complaints" >&2
         return 1

@@ -45,17 +45,8 @@ network_config_dir = "$work/networks"
 EOF
 
 bootstrap_base() {
-    local mirror
-    # shellcheck disable=SC2016 # apt expands this
-    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 'Codename: bookworm' |
-        sed -n 1p)
-    [[ -n $mirror ]] || {
-        echo "apt has no source for Debian 12: run apt-get update, or set TIMECRYPT_BASE_IMAGE." >&2
-        exit 1
-    }
-    echo "Making a base image with debootstrap." >&2
-    unshare --mount debootstrap --variant=minbase bookworm "$work/base" "$mirror" >/dev/null
-    tar -C "$work/base" --exclude='*.deb' -c . | podman import --quiet - "$1"
+    tests/deploy/bootstrap.sh "$work/base"
+    tar -C "$work/base" -c . | podman import --quiet - "$1"
 }
 
 base=${TIMECRYPT_BASE_IMAGE:-localhost/timecrypt-base}

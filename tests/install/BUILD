@@ -11,6 +11,14 @@ sh_test(
 )
 
 sh_test(
+    name = "manual_test",
+    size = "small",
+    srcs = ["manual_test.sh"],
+    data = ["//:prefix"],
+    tags = ["unsanitized"],
+)
+
+sh_test(
     name = "prefix_test",
     size = "small",
     srcs = ["prefix_test.sh"],

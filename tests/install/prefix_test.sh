@@ -7,6 +7,13 @@ tar -xf prefix.tar -C "$work" --touch
 export PKG_CONFIG_PATH=$work/lib/pkgconfig TIMECRYPT_HOME=$work/home TIMECRYPT_SERVER
 [[ -f $work/share/timecrypt/proto/timecrypt/v1/timecrypt.proto ]]
 
+# The firmware's sources are whole.
+(
+    cd "$work/share/timecrypt/firmware"
+    read -ra sources < <(make -s -f client/device/example/Makefile sources)
+    cc -M -DTC_DEVICE -I. -Iclient/include "${sources[@]}" client/device/example/main.c >/dev/null
+)
+
 # Both libraries offer the header's functions, and nothing else.
 declared=$(tr '\n' ' ' <"$work/include/timecrypt.h" | grep -oE 'TC_API [^;(#]*\btc_\w+\(' |
     grep -oE 'tc_\w+\($' | tr -d '(' | sort)
@@ -39,6 +46,15 @@ EOF
 done
 
 TMPDIR=$work "$work/bin/timecrypt-bench" --operations 20 | grep '^total  *20 operations'
+
+# Hardening.
+for file in "$work"/bin/* "$work/lib/libtimecrypt.so.0"; do
+    elf=$(readelf --wide --program-headers --dynamic --dyn-syms "$file")
+    for wanted in 'type is DYN' GNU_RELRO BIND_NOW 'GNU_STACK.* RW ' __stack_chk_fail; do
+        grep -q "$wanted" <<<"$elf" || { echo "$file lacks $wanted" >&2; exit 1; }
+    done
+    [[ -n ${TIMECRYPT_TEST_SANITIZED:-} ]] || grep -q 'printf_chk' <<<"$elf"
+done
 
 # The benchmarks' build without cryptography is made by wrapping, and must never be installed.
 symbols=$(nm -A "$work"/bin/* "$work"/lib/libtimecrypt.{a,so.0})

@@ -37,6 +37,10 @@ $(OUT)/firmware.elf: $(OBJECTS) $(HERE)board.ld
 	$(CC) $(CFLAGS) -nostartfiles --specs=nano.specs -T $(HERE)board.ld \
 	    -Wl,--gc-sections,-Map=$(OUT)/firmware.map -o $@ $(OBJECTS)
 
+.PHONY: sources
+sources:
+	@echo $(WRITER) $(COUPONS)
+
 define COMPILE
 $(OUT)/$(1)/%.o: $(2)/%
 	@mkdir -p $$(@D)

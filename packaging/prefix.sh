@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# prefix.sh OUT.tar FILE...: lays built files out as an installation, by their names.
+set -euo pipefail
+umask 022
+
+out=$1
+shift
+root=$(mktemp -d)
+trap 'rm -rf "$root"' EXIT
+
+for file in "$@"; do
+    case $file in
+    *.h) install -D -m 644 -t "$root/include" "$file" ;;
+    *.a) install -D -m 644 -t "$root/lib" "$file" ;;
+    *.so)
+        install -D -m 755 "$file" "$root/lib/libtimecrypt.so.0"
+        ln -s libtimecrypt.so.0 "$root/lib/libtimecrypt.so"
+        ;;
+    *.pc.in) install -D -m 644 "$file" "$root/lib/pkgconfig/timecrypt.pc" ;;
+    *.proto) install -D -m 644 "$file" "$root/share/timecrypt/$file" ;;
+    *.md | *LICENSE) install -D -m 644 -t "$root/share/doc/timecrypt" "$file" ;;
+    *) install -D -m 755 -t "$root/bin" "$file" ;;
+    esac
+done
+
+# The example firmware, what its Makefile compiles, and the headers that those include.
+add_firmware() {
+    local file included
+    for file in "$@"; do
+        [[ -f $file && ! -e $root/share/timecrypt/firmware/$file ]] || continue
+        install -D -m "$([[ $file == *.sh ]] && echo 755 || echo 644)" "$file" \
+            "$root/share/timecrypt/firmware/$file"
+        mapfile -t included < <(sed -n 's/^#include "\(.*\)".*/\1/p' "$file")
+        add_firmware "${included[@]}"
+    done
+}
+read -ra compiled < <(make -s -f client/device/example/Makefile sources)
+add_firmware client/device/example/* "${compiled[@]}" client/include/timecrypt.h \
+    tools/firmware_sources.sh
+
+version=$(sed -n 's/^#define TC_VERSION "\(.*\)"$/\1/p' "$root/include/timecrypt.h")
+sed -i "s/@VERSION@/$version/" "$root/lib/pkgconfig/timecrypt.pc"
+# LeakSanitizer cannot run in every sandbox.
+ASAN_OPTIONS=detect_leaks=0 packaging/manual/generate.sh "$root" "$version"
+tar -cf "$out" -C "$root" --sort=name --mtime=@0 --owner=0 --group=0 bin include lib share
