@@ -63,7 +63,7 @@ static tc_bytes config_bytes(composer *c, const tc_shard_config *config)
 
 static tc_bytes roster_bytes(composer *c, const tc_roster *roster)
 {
-    tc_roster_write(roster, &c->scratch);
+    tc_roster_encode(roster, &c->scratch);
     return keep(c);
 }
 
@@ -95,7 +95,7 @@ tc_status tc_registry_read(tc_registry *registry, tc_atlas *atlas)
                             &count, &atlas->revision);
     count = c.status == TC_OK ? count : 0;
     const tc_bytes *value = find_value(pairs, count, KEY(&c, "roster"));
-    TC_THEN(c.status, value != NULL ? tc_roster_read(*value, &atlas->roster) : TC_OK);
+    TC_THEN(c.status, value != NULL ? tc_roster_decode(*value, &atlas->roster) : TC_OK);
     TC_EACH_SHARD (shard, atlas->roster.plan > 0 ? TC_ALL_SHARDS : 0) {
         value = find_value(pairs, count, KEY(&c, SHARD_KEY, shard));
         TC_THEN(c.status, tc_shard_config_read(value != NULL ? *value : (tc_bytes){0},

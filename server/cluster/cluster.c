@@ -174,7 +174,7 @@ tc_status tc_cluster_primaries(tc_cluster *cluster, tc_node_id primaries[TC_SHAR
 /* Needs the lock. */
 static tc_status find_channel(tc_cluster *cluster, tc_node_id id, tc_channel **channel)
 {
-    const tc_roster_node *node = tc_roster_find(&cluster->atlas.roster, id);
+    const tc_roster_node *node = tc_roster_listed(&cluster->atlas.roster, id);
     if (node == NULL) {
         return TC_FAIL(TC_ERR_UNAVAILABLE, "node " TC_NODE_FORMAT " has left the cluster", id);
     }

@@ -71,7 +71,7 @@ static bool others_have_all(const tc_atlas *atlas, tc_node_id node)
  * new node it gives its data up, so that must not be the last there is. */
 static tc_status begin_boot(tc_enrolment *e, const tc_atlas *atlas)
 {
-    const tc_roster_node *listed = tc_roster_find(&atlas->roster, e->badge.id);
+    const tc_roster_node *listed = tc_roster_listed(&atlas->roster, e->badge.id);
     bool is_old_image = listed != NULL && listed->boot > e->badge.boot;
     if (is_old_image && !others_have_all(atlas, e->badge.id)) {
         return TC_FAIL(TC_ERR_INVALID,
@@ -157,7 +157,7 @@ static tc_status join(tc_enrolment *e, tc_atlas *atlas, tc_roster *after)
     TC_TRY(tc_registry_read(registry, atlas));
     TC_TRY(tc_badge_load(e->store, &e->badge));
     TC_TRY(check_cluster(e, &atlas->roster));
-    const tc_roster_node *self = tc_roster_find(&atlas->roster, e->badge.id);
+    const tc_roster_node *self = tc_roster_listed(&atlas->roster, e->badge.id);
     if (e->lease != 0 && self != NULL && self->boot == e->badge.boot) {
         keep_lease(e);
     } else {
@@ -169,7 +169,7 @@ static tc_status join(tc_enrolment *e, tc_atlas *atlas, tc_roster *after)
         found(e, atlas, after);
         TC_TRY(tc_registry_read(registry, atlas));
     }
-    self = tc_roster_find(&atlas->roster, e->badge.id);
+    self = tc_roster_listed(&atlas->roster, e->badge.id);
     if (atlas->roster.plan == 0 || self == NULL) {
         return TC_FAIL(TC_ERR_UNAVAILABLE, "the cluster is waiting for more storage nodes");
     }
@@ -238,7 +238,7 @@ static tc_status tend(tc_enrolment *e, const tc_atlas *atlas, tc_roster *after)
     if (!fresh || atlas->roster.cluster == 0) {
         return TC_OK;
     }
-    const tc_roster_node *self = tc_roster_find(&atlas->roster, e->badge.id);
+    const tc_roster_node *self = tc_roster_listed(&atlas->roster, e->badge.id);
     if (self == NULL || self->boot != e->badge.boot) {
         return TC_FAIL(
             TC_ERR_DENIED,

@@ -117,7 +117,7 @@ Test(roster, a_new_disk_at_an_old_address_takes_its_place)
     size_t held = count_within(2, 3);
     uint64_t plan = roster.plan;
     OK(admit(77, 2, 0));
-    cr_assert(tc_roster_find(&roster, 2) == NULL && roster.plan > plan);
+    cr_assert(tc_roster_listed(&roster, 2) == NULL && roster.plan > plan);
     cr_assert_eq(balance(), 0);
     cr_assert_eq(count_within(77, 3), held);
 }
@@ -152,16 +152,16 @@ Test(roster, reads_what_it_wrote_and_nothing_shorter_or_later)
     static tc_roster read;
     tc_buf first = {0}, second = {0};
     found(3, 5);
-    tc_roster_write(&roster, &first);
-    OK(tc_roster_read(tc_buf_view(&first), &read));
-    tc_roster_write(&read, &second);
+    tc_roster_encode(&roster, &first);
+    OK(tc_roster_decode(tc_buf_view(&first), &read));
+    tc_roster_encode(&read, &second);
     cr_assert(tc_bytes_equal(tc_buf_view(&first), tc_buf_view(&second)));
     cr_assert_str_eq(read.nodes[4].address, "node5:7410");
     for (size_t len = 0; len < first.len; len++) {
-        EXPECT_STATUS(TC_ERR_IO, tc_roster_read(tc_bytes_at(first.data, len), &read));
+        EXPECT_STATUS(TC_ERR_IO, tc_roster_decode(tc_bytes_at(first.data, len), &read));
     }
     first.data[0]++;
-    EXPECT_STATUS(TC_ERR_FORMAT, tc_roster_read(tc_buf_view(&first), &read));
+    EXPECT_STATUS(TC_ERR_FORMAT, tc_roster_decode(tc_buf_view(&first), &read));
     tc_buf_free(&first);
     tc_buf_free(&second);
 }

@@ -15,7 +15,7 @@ size_t tc_roster_index(const tc_roster *roster, tc_node_id id)
     return at;
 }
 
-const tc_roster_node *tc_roster_find(const tc_roster *roster, tc_node_id id)
+const tc_roster_node *tc_roster_listed(const tc_roster *roster, tc_node_id id)
 {
     size_t at = tc_roster_index(roster, id);
     return at < roster->node_count && roster->nodes[at].state != TC_NODE_REMOVED
@@ -105,7 +105,7 @@ tc_status tc_roster_admit(tc_roster *roster, const tc_roster_node *node)
     return TC_OK;
 }
 
-void tc_roster_write(const tc_roster *roster, tc_buf *out)
+void tc_roster_encode(const tc_roster *roster, tc_buf *out)
 {
     if (roster->cluster == 0) {
         return;
@@ -127,7 +127,7 @@ void tc_roster_write(const tc_roster *roster, tc_buf *out)
     }
 }
 
-tc_status tc_roster_read(tc_bytes bytes, tc_roster *roster)
+tc_status tc_roster_decode(tc_bytes bytes, tc_roster *roster)
 {
     tc_cursor in = tc_cursor_over(bytes);
     memset(roster, 0, sizeof *roster);

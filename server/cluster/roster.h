@@ -53,7 +53,7 @@ typedef struct {
 size_t tc_roster_index(const tc_roster *roster, tc_node_id id);
 
 /* NULL for a node that is not listed, or has been removed. */
-const tc_roster_node *tc_roster_find(const tc_roster *roster, tc_node_id id);
+const tc_roster_node *tc_roster_listed(const tc_roster *roster, tc_node_id id);
 
 size_t tc_roster_count(const tc_roster *roster, tc_node_state state);
 const char *tc_node_state_name(tc_node_state state);
@@ -66,7 +66,7 @@ TC_MUST_CHECK tc_status tc_roster_admit(tc_roster *roster, const tc_roster_node 
 tc_shard_set tc_roster_seeds(const tc_roster *roster);
 
 /* Writes nothing if there is no roster. */
-void tc_roster_write(const tc_roster *roster, tc_buf *out);
-TC_MUST_CHECK tc_status tc_roster_read(tc_bytes bytes, tc_roster *roster);
+void tc_roster_encode(const tc_roster *roster, tc_buf *out);
+TC_MUST_CHECK tc_status tc_roster_decode(tc_bytes bytes, tc_roster *roster);
 
 #endif

@@ -84,7 +84,7 @@ static tc_status count_left(tc_cluster *cluster, tc_node_id id, int *left)
     tc_atlas *atlas;
     TC_TRY(tc_operator_refresh(cluster));
     TC_TRY(tc_cluster_atlas(cluster, &atlas));
-    const tc_roster_node *node = tc_roster_find(&atlas->roster, id);
+    const tc_roster_node *node = tc_roster_listed(&atlas->roster, id);
     bool resumed = node != NULL && node->state == TC_NODE_ACTIVE;
     *left = __builtin_popcountll(tc_atlas_in_sync(atlas, id) | tc_atlas_targeted(atlas, id));
     free(atlas);
