@@ -98,7 +98,8 @@ int32_t tc_zone_rule_offset(const tc_zone_rule *rule, int64_t time_s, int64_t *u
         return offset;
     }
     int64_t this_year = tc_civil_date(tc_floor_div(time_s, TC_S_PER_DAY)).year;
-    for (int64_t year = this_year - 1; year <= this_year + 1; year++) {
+    /* A time of up to 167 hours can move both of a year's changes into the year beside it. */
+    for (int64_t year = this_year - 2; year <= this_year + 2; year++) {
         const int64_t changes[2] = {local_time_of(&rule->start, year) - rule->standard_s,
                                     local_time_of(&rule->end, year) - rule->daylight_s};
         for (size_t i = 0; i < 2; i++) {

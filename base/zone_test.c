@@ -1,6 +1,7 @@
 #include "base/zone.h"
 
 #include "base/file.h"
+#include "base/zone_rule.h"
 #include "tests/support/check.h"
 
 #include <stdlib.h>
@@ -67,6 +68,21 @@ Test(zone, finds_gaps_and_repeated_hours)
     tc_instants twice = tc_zone_resolve(zone, 1729996200); /* 2024-10-27 02:30 */
     cr_expect(twice.count == 2 && twice.earlier_s == 1729989000 && twice.later_s == 1729992600);
     tc_zone_free(zone);
+}
+
+Test(zone, follows_rules_whose_changes_fall_in_another_year)
+{
+    const int64_t new_year_s = 1609459200, day_s = 86400; /* 2021 */
+    tc_zone_rule rule;
+    int64_t until_s;
+    /* Standard time from 5 to 6 January of the year after. */
+    cr_assert(tc_zone_rule_parse(tc_bytes_text("AAA0BBB,J365/144,J365/121"), &rule));
+    cr_expect_eq(tc_zone_rule_offset(&rule, new_year_s, &until_s), 3600);
+    cr_expect_eq(until_s, new_year_s + 4 * day_s);
+    /* Daylight time from 26 to 27 December of the year before. */
+    cr_assert(tc_zone_rule_parse(tc_bytes_text("AAA0BBB,J1/-144,J1/-119"), &rule));
+    cr_expect_eq(tc_zone_rule_offset(&rule, new_year_s - day_s, &until_s), 0);
+    cr_expect_eq(until_s, new_year_s + (365 - 6) * day_s);
 }
 
 Test(zone, damaged_files_are_refused_or_give_bounded_offsets)
