@@ -6,6 +6,7 @@
  *   salt, key of chunk keys = mac(generation secret, "timecrypt v1 device start",
  *                                 32 random bytes | u64 start | the image's check) */
 #include "base/civil.h"
+#include "base/clock.h"
 #include "client/device/signing.h"
 #include "client/device/starts.h"
 
@@ -56,6 +57,20 @@ static tc_device_status lay_out(const tc_image_stream *image, size_t max_rows, t
     return TC_DEVICE_OK;
 }
 
+/* The check has no key, so it shows only that the image is as someone made it. */
+static bool is_sound(const tc_image_stream *stream)
+{
+    uint64_t window_ns = tc_load_u64(stream->window_ns);
+    bool sound = stream->columns >= 1 && stream->columns <= TC_GROUP_COLUMNS &&
+                 stream->scheme <= TC_ATTESTATION_LMS && stream->batch >= 1 &&
+                 stream->batch <= TC_FRAME_MAX_BATCH && window_ns >= TC_NS_PER_MS &&
+                 window_ns <= TC_IMAGE_MAX_WINDOW_NS;
+    for (size_t column = 0; column < TC_GROUP_COLUMNS; column++) {
+        sound = sound && stream->decimals[column] <= TC_IMAGE_MAX_DECIMALS;
+    }
+    return sound;
+}
+
 static tc_device_status read_settings(size_t columns, tc_image_settings *settings)
 {
     if (!tc_port_flash_read(0, settings, sizeof *settings)) {
@@ -65,8 +80,8 @@ static tc_device_status read_settings(size_t columns, tc_image_settings *setting
         return TC_DEVICE_NO_IMAGE;
     }
     tc_hash check = tc_image_check(settings);
-    return settings->format > TC_IMAGE_FORMAT    ? TC_DEVICE_NEW_FORMAT
-           : !TC_SAME(check, settings->check)    ? TC_DEVICE_NO_IMAGE
+    return settings->format > TC_IMAGE_FORMAT                                 ? TC_DEVICE_NEW_FORMAT
+           : !TC_SAME(check, settings->check) || !is_sound(&settings->stream) ? TC_DEVICE_NO_IMAGE
            : settings->stream.columns != columns ? TC_DEVICE_OTHER_COLUMNS
                                                  : TC_DEVICE_OK;
 }

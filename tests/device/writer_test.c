@@ -148,6 +148,25 @@ Test(device, refuses_what_would_be_wrong)
                                                 : TC_DEVICE_NO_IMAGE);
         image.data[at] ^= 2;
     }
+    /* Nor does a right check make settings usable that provisioning would not write. */
+    tc_image_settings made, odd[7];
+    memcpy(&made, image.data, sizeof made);
+    for (size_t i = 0; i < TC_COUNT(odd); i++) {
+        odd[i] = made;
+    }
+    odd[0].stream.decimals[1] = 19;
+    odd[1].stream.batch = 0;
+    odd[2].stream.batch = 65;
+    odd[3].stream.scheme = 3;
+    odd[4].stream.columns = 17;
+    tc_store_u64(odd[5].stream.window_ns, 0);
+    tc_store_u64(odd[6].stream.window_ns, UINT64_MAX);
+    for (size_t i = 0; i < TC_COUNT(odd); i++) {
+        odd[i].check = tc_image_check(&odd[i]);
+        memcpy(image.data, &odd[i], sizeof made);
+        flash_load(tc_buf_view(&image));
+        cr_assert_eq(rig_start(1, &device), TC_DEVICE_NO_IMAGE, "case %zu", i);
+    }
     tc_buf_free(&image);
     tc_stream_close(stream);
 }
