@@ -22,6 +22,7 @@ packages_for() {
         echo podman podman-compose runc netavark aardvark-dns iptables iproute2 util-linux \
             debootstrap python3
         ;;
+    fuzz) echo clang libclang-rt-14-dev llvm-14 ;;
     bench) echo python3 etcd-server libcurl4-openssl-dev ;;
     firmware) echo gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm make xz-utils ;;
     peers) echo victoria-metrics clickhouse-server curl ;;

@@ -52,7 +52,10 @@ tc_library(
         "routes",
         "write_request",
     ],
-    visibility = ["//client/cli:__pkg__"],
+    visibility = [
+        "//client/cli:__pkg__",
+        "//tests/fuzz:__pkg__",
+    ],
     deps = [
         ":core",
         "//client/gateway/dashboard",

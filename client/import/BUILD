@@ -20,6 +20,7 @@ tc_library(
     visibility = [
         "//bench:__subpackages__",
         "//client:__subpackages__",
+        "//tests/fuzz:__pkg__",
     ],
     deps = [
         "//client:timecrypt",

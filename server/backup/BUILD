@@ -1,6 +1,9 @@
 load("//tools:defs.bzl", "tc_library")
 
-package(default_visibility = ["//server:__subpackages__"])
+package(default_visibility = [
+    "//server:__subpackages__",
+    "//tests/fuzz:__pkg__",
+])
 
 # A node's part.
 tc_library(

@@ -1,0 +1,230 @@
+/* core: the client's decoders on their own, where they run a hundred times as often as in
+ * streams.c. */
+#include <math.h>
+
+#include "client/core/codec.h"
+#include "client/core/intpack.h"
+#include "client/core/notary.h"
+#include "client/core/proof.h"
+#include "client/sdk/stream.h"
+#include "crypto/lms.h"
+#include "tests/fuzz/machine.h"
+#include "tests/fuzz/world.h"
+
+static void sow_codec(void)
+{
+    static const double odd[] = {0.1 + 0.2, NAN, -0.0, 1e300, 21.5, 1.0 / 3};
+    for (size_t count = 1; count < 300; count = 4 * count + 1) {
+        tc_table table = {0};
+        tc_buf out = {0};
+        MUST(tc_table_widen(&table, 4));
+        for (size_t column = 0; column < table.count; column++) {
+            MUST(tc_points_reserve(&table.columns[column], count));
+        }
+        for (int64_t i = 0; i < (int64_t)count; i++) {
+            tc_points_push(&table.columns[0], i * 1000, tc_value_double((double)(i % 9) / 4));
+            tc_points_push(&table.columns[1], i * 1000, tc_value_int(i * i));
+            tc_points_push(&table.columns[2], i * i, tc_value_double(odd[i % 6]));
+            tc_points_push(&table.columns[3], i, i % 2 ? tc_value_int(i) : tc_value_double(M_PI));
+        }
+        MUST(tc_codec_encode(&table, 0, table.count, &out));
+        seed_buf(&out);
+        tc_table_free(&table);
+    }
+}
+
+static void require_same_points(const tc_points *a, const tc_points *b)
+{
+    REQUIRE(a->count == b->count);
+    REQUIRE(a->count == 0 || (memcmp(a->times, b->times, a->count * sizeof *a->times) == 0 &&
+                              memcmp(a->values, b->values, a->count * sizeof *a->values) == 0 &&
+                              memcmp(a->types, b->types, a->count) == 0));
+}
+
+static bool run_codec(tc_bytes input)
+{
+    const tc_codec_bounds bounds = {0, TC_GROUP_COLUMNS, {-100 * DAY, 100 * DAY}};
+    tc_table table = {0}, again = {0};
+    tc_buf encoded = {0};
+    bool accepted = tc_codec_decode(input, &bounds, &table) == TC_OK;
+    REQUIRE(tc_table_points(&table) <= TC_MAX_WINDOW_POINTS);
+    if (accepted && tc_table_points(&table) < 10000) {
+        MUST(tc_codec_encode(&table, 0, table.count, &encoded));
+        MUST(tc_codec_decode(tc_buf_view(&encoded), &bounds, &again));
+        MUST(tc_table_widen(&again, table.count));
+        for (size_t column = 0; column < table.count; column++) {
+            const tc_points *points = &table.columns[column];
+            require_same_points(points, &again.columns[column]);
+            for (size_t i = 0; i < points->count; i++) {
+                REQUIRE(tc_range_has(bounds.times, points->times[i]));
+                REQUIRE(i == 0 || points->times[i - 1] <= points->times[i]);
+            }
+            tc_aggregate total = {0};
+            tc_aggregate_add(&total, points, TC_USUAL_PARTS | TC_PART_REGRESSION);
+            REQUIRE(total.count + total.left_out == points->count);
+        }
+    }
+    tc_table_free(&table);
+    tc_table_free(&again);
+    tc_buf_free(&encoded);
+    return accepted;
+}
+
+static void sow_intpack(void)
+{
+    static const int64_t sequences[][4] = {{1, 3, 5, 7}, {9, -4, 70000, 2}, {0, 1000, 3000, 7000}};
+    for (size_t i = 0; i < TC_COUNT(sequences); i++) {
+        tc_buf out = {0};
+        tc_buf_u8(&out, 3);
+        tc_intpack_encode(sequences[i], 4, &out);
+        seed_buf(&out);
+    }
+}
+
+static bool run_intpack(tc_bytes input)
+{
+    int64_t values[256], again[256];
+    tc_cursor in = tc_cursor_over(input);
+    size_t count = (size_t)tc_cursor_u8(&in) + 1;
+    tc_intpack_decode(&in, count, values);
+    if (!in.failed) {
+        tc_buf encoded = {0};
+        tc_intpack_encode(values, count, &encoded);
+        tc_cursor back = tc_cursor_over(tc_buf_view(&encoded));
+        tc_intpack_decode(&back, count, again);
+        REQUIRE(tc_cursor_done(&back) && memcmp(values, again, count * sizeof *values) == 0);
+        tc_buf_free(&encoded);
+    }
+    return !in.failed;
+}
+
+static const tc_definition *definition_of(stream_kind kind)
+{
+    return world.streams[kind]->state->definition;
+}
+
+static void sow_charter(void)
+{
+    for (stream_kind kind = 0; kind < STREAMS; kind++) {
+        seed(tc_buf_view(&definition_of(kind)->charter_bytes));
+    }
+}
+
+static bool run_charter(tc_bytes input)
+{
+    tc_charter charter = {.nonces = definition_of(RICH)->charter.nonces};
+    tc_zone *zone = NULL;
+    bool accepted = tc_charter_decode(input, &charter, &zone) == TC_OK;
+    if (accepted) {
+        tc_buf encoded = {0};
+        tc_spans spans = {0};
+        tc_charter_encode(&charter, &encoded);
+        require_same(&encoded, input);
+        TC_EACH (grant, &charter.grants) {
+            spans.count = 0;
+            MUST(tc_charter_spans(&charter, &grant->reader, true, &spans));
+        }
+        TC_VEC_FREE(&spans);
+    }
+    tc_charter_free(&charter);
+    tc_zone_free(zone);
+    return accepted;
+}
+
+static void sow_keyring(void)
+{
+    const tc_keyring *keyring = &definition_of(RICH)->keyring;
+    tc_buf out = {0};
+    tc_keyring_write_start(keyring, false, &out);
+    MUST(tc_keyring_write_span(keyring, 0, 0, (tc_range){-3, 5}, true, &out));
+    MUST(tc_keyring_write_span(keyring, 0, 1, (tc_range){4, 9}, false, &out));
+    seed_buf(&out);
+    tc_keyring_write_start(keyring, true, &out);
+    seed_buf(&out);
+    tc_keyring_write_relay(keyring, &out);
+    seed_buf(&out);
+}
+
+static bool run_keyring(tc_bytes input)
+{
+    tc_keyring keyring = {0};
+    tc_buf charter = {0};
+    bool accepted = tc_keyring_read(input, 2, &keyring, &charter) == TC_OK;
+    for (size_t i = 0; accepted && i < keyring.granted_count; i++) {
+        const tc_granted_keys *span = &keyring.granted[i];
+        tc_series_keys keys;
+        tc_block key;
+        bool opens = tc_keyring_series(&keyring, span->generation, span->series, &keys) == TC_OK;
+        for (int64_t window = span->end - 3; opens && window <= span->end; window++) {
+            tc_status status = tc_series_key(&keys, window, TC_KEY_BOUNDARY, &key);
+            REQUIRE(status == TC_OK || status == TC_ERR_DENIED);
+        }
+    }
+    tc_keyring_free(&keyring);
+    tc_buf_free(&charter);
+    return accepted;
+}
+
+static const tc_hash leaves[3] = {{{1}}, {{2}}, {{3}}};
+static buf_list proofs;
+
+static void sow_proofs(void)
+{
+    tc_hash scratch[TC_COUNT(leaves)];
+    memcpy(scratch, leaves, sizeof leaves);
+    tc_hash message = tc_attestation_message(scratch, TC_COUNT(leaves));
+    tc_voucher_tree tree;
+    tc_voucher_grow(leaves, TC_COUNT(leaves), &tree);
+    for (int lms = 0; lms < 2; lms++) {
+        tc_buf signature = {0}, proof = {0};
+        MUST(tc_notary_sign(&world.clients[OWNER]->notary, keys_of(OWNER),
+                            definition_of(lms ? SENSOR : RICH), &message, &signature));
+        tc_buf_u8(&proof, (uint8_t)lms);
+        tc_proof_write(&tree, 1, tc_buf_view(&signature), &proof);
+        buf_list_add(&proofs, tc_buf_view(&proof));
+        seed_buf(&proof);
+        tc_buf_free(&signature);
+    }
+}
+
+/* Nothing but what was signed may pass. */
+static bool run_proof(tc_bytes input)
+{
+    tc_cursor in = tc_cursor_over(input);
+    size_t lms = tc_cursor_varint(&in, 1);
+    tc_proof_checker checker = {0};
+    bool accepted = tc_proof_check(&checker, definition_of(lms ? SENSOR : RICH), 0, &leaves[1],
+                                   in.rest) == TC_OK;
+    REQUIRE(!accepted || tc_bytes_equal(input, tc_buf_view(&proofs.items[lms])));
+    tc_proof_checker_free(&checker);
+    return accepted;
+}
+
+/* A writer certifies any key, so here the key is part of the input. */
+static void sow_hss(void)
+{
+    tc_hss_signer *signer;
+    tc_buf out = {0};
+    MUST(tc_hss_signer_new(&signer));
+    tc_buf_blob(&out, tc_hss_signer_public_key(signer));
+    MUST(tc_hss_signer_sign(signer, TC_BYTES_OF(leaves[0]), &out));
+    seed_buf(&out);
+    tc_hss_signer_free(signer);
+}
+
+static bool run_hss(tc_bytes input)
+{
+    tc_cursor in = tc_cursor_over(input);
+    tc_bytes key = tc_cursor_blob(&in);
+    return tc_hss_verify(key, TC_BYTES_OF(leaves[0]), in.rest);
+}
+
+const decoder core_decoders[] = {
+    {"chunks", "codec", sow_codec, run_codec, 1000},
+    {"chunks", "intpack", sow_intpack, run_intpack, 2000},
+    {"grants", "charters", sow_charter, run_charter, 1000},
+    {"grants", "keyrings", sow_keyring, run_keyring, 1000},
+    {"proofs", "proofs", sow_proofs, run_proof, 60},
+    {"proofs", "HSS signatures", sow_hss, run_hss, 60},
+    {0},
+};

@@ -1,0 +1,329 @@
+/* gateway: its routes, without HTTP, and its spool. Queries run against the world's streams. */
+#include <jansson.h>
+#include <snappy-c.h>
+#include <zstd.h>
+
+#include "base/number.h"
+#include "client/gateway/body.h"
+#include "client/gateway/dashboard/dashboard.h"
+#include "client/gateway/influx.h"
+#include "client/gateway/influxql/route.h"
+#include "client/gateway/influxql/syntax.h"
+#include "client/gateway/pattern.h"
+#include "client/gateway/prometheus.h"
+#include "proto/packing.h"
+#include "proto/prometheus.pb-c.h"
+#include "tests/fuzz/machine.h"
+#include "tests/fuzz/world.h"
+
+/* Parameters are lines of NAME=VALUE, of which the last counts. */
+struct tc_http_request {
+    tc_bytes body;
+    char *parameters;
+    size_t len;
+};
+
+STAND_IN(const char *, tc_http_parameter, const tc_http_request *request, const char *name)
+{
+    const char *value = strcmp(name, "db") == 0 ? "db" : NULL;
+    for (size_t at = 0, len = strlen(name); at < request->len;) {
+        const char *line = request->parameters + at;
+        value = strncmp(line, name, len) == 0 && line[len] == '=' ? line + len + 1 : value;
+        at += strlen(line) + 1;
+    }
+    return value;
+}
+
+STAND_IN(const char *, tc_http_header, const tc_http_request *request, const char *name)
+{
+    (void)request, (void)name;
+    return NULL;
+}
+
+STAND_IN(tc_bytes, tc_http_body, const tc_http_request *request)
+{
+    return request->body;
+}
+
+STAND_IN(tc_status, tc_courier_settle, tc_courier *courier)
+{
+    (void)courier;
+    return TC_OK;
+}
+
+/* Whatever is acknowledged must come back from the spool. */
+STAND_IN(tc_status, tc_courier_send, tc_courier *courier, tc_parcel *parcel)
+{
+    (void)courier;
+    tc_buf encoded = {0}, again = {0};
+    tc_parcel read = {0};
+    MUST(tc_parcel_encode(parcel, &encoded));
+    MUST(tc_parcel_decode(tc_buf_view(&encoded), &read));
+    MUST(tc_parcel_encode(&read, &again));
+    require_same(&again, tc_buf_view(&encoded));
+    tc_parcel_free(&read);
+    tc_buf_free(&encoded);
+    return TC_OK;
+}
+
+static void require_json_lines(tc_bytes text)
+{
+    for (size_t at = 0; at + 1 < text.len;) {
+        json_error_t error;
+        json_t *document = json_loadb((const char *)text.data + at, text.len - at,
+                                      JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, &error);
+        MUST(document != NULL ? TC_OK : TC_FAIL(TC_ERR_INVALID, "%s", error.text));
+        json_decref(document);
+        at += (size_t)error.position;
+    }
+}
+
+static bool answer(tc_route_handler *handler, tc_bytes parameters, tc_bytes body)
+{
+    static tc_services services;
+    if (services.client == NULL) {
+        services =
+            (tc_services){world.clients[OWNER], .id = tc_identity_id(world.identities[OWNER])};
+        MUST(tc_catalog_new(services.client, NULL, 100, &services.catalog));
+    }
+    tc_http_request request = {body, .parameters = text_of(parameters)};
+    request.len = strlen(request.parameters);
+    for (size_t i = 0; i < request.len; i++) {
+        request.parameters[i] =
+            (char)(request.parameters[i] == '\n' ? '\0' : request.parameters[i]);
+    }
+    tc_http_reply reply = {0};
+    tc_pattern_begin_request();
+    tc_status status = handler(&services, &request, &reply);
+    MUST(status == TC_ERR_VERIFY || status == TC_ERR_MEMORY ? status : TC_OK);
+    if (status == TC_OK && reply.type == NULL && reply.body.len < 100000) {
+        require_json_lines(tc_buf_view(&reply.body));
+    }
+    tc_buf_free(&reply.body);
+    free(request.parameters);
+    return status == TC_OK;
+}
+
+#define WEEK " time >= '2021-03-30' AND time < now()"
+
+static const char *const queries[] = {
+    "SELECT mean(value), max(n) * 2 AS x FROM m WHERE" WEEK
+    " GROUP BY time(1d, 1h), * fill(linear)",
+    "SELECT * FROM \"db\".\"autogen\"./m/ WHERE host =~ /a|b/ AND n > -3.5 ORDER BY time DESC "
+    "LIMIT 3 OFFSET 1",
+    "SELECT derivative(sum(n), 1h), moving_average(last(value), 2) FROM m WHERE time > now() - 1w "
+    "GROUP BY time(12h) fill(previous) tz('Europe/London')",
+    "SELECT top(value, host, 2), n FROM m; SELECT percentile(n, 90), median(n), mode(n), "
+    "stddev(n), spread(n) FROM m GROUP BY host SLIMIT 1 SOFFSET 1",
+    "SELECT count(distinct(n)), integral(value, 1s), first(*) FROM m WHERE" WEEK
+    " GROUP BY time(2d) fill(0)",
+    "SELECT abs(n) % 3 | 1, pow(value, 2) / round(n), log(n::field, 2) FROM m WHERE (host::tag != "
+    "'c' OR n <= 1)",
+    "SELECT cumulative_sum(n), non_negative_difference(n), elapsed(n, 1m) FROM m -- note",
+    "SELECT distinct(n) FROM m; SELECT bottom(n, 3) FROM m; SELECT min(/v/), host FROM m /* c */",
+    "SHOW TAG VALUES ON db FROM m WITH KEY IN (host) WHERE host <> 'a' LIMIT 5; SHOW SERIES; SHOW "
+    "DATABASES",
+    "SHOW MEASUREMENTS WITH MEASUREMENT =~ /./; SHOW FIELD KEYS; SHOW TAG KEYS; SHOW RETENTION "
+    "POLICIES; CREATE DATABASE x",
+    "SELECT n FROM m WHERE host = $h AND n > "
+    "$n\nparams={\"h\":\"a\",\"n\":1.5}\nepoch=ms\nchunked=true\nchunk_size=2",
+};
+
+static void sow_queries(void)
+{
+    seed_texts(queries, TC_COUNT(queries));
+}
+
+static bool run_syntax(tc_bytes input)
+{
+    tc_arena arena = {0};
+    tc_ql_statement *statements;
+    tc_status status = tc_ql_parse(input, NULL, &arena, &statements);
+    REQUIRE(arena.used_bytes <= 4096 + 512 * input.len);
+    tc_arena_free(&arena);
+    return status == TC_OK;
+}
+
+static bool run_query(tc_bytes input)
+{
+    tc_buf parameters = {0};
+    tc_buf_put(&parameters, tc_bytes_text("q="));
+    tc_buf_put(&parameters, input);
+    bool accepted = answer(tc_influxql_query, tc_buf_view(&parameters), tc_bytes_text(""));
+    tc_buf_free(&parameters);
+    return accepted;
+}
+
+static void sow_lines(void)
+{
+    SEED_TEXTS("m,z=1,a=b\\ c v=1.5,n=2i 1617062400000000000\nm/x* v=t,s=\"x\"\n");
+}
+
+static bool run_lines(tc_bytes input)
+{
+    return answer(tc_influx_write, tc_bytes_text(""), input);
+}
+
+static void sow_dashboard(void)
+{
+    SEED_TEXTS(
+        "stream=db.m,host=a\ncolumn=value\nsearch=db a",
+        "stream=sparse\ncolumn=n\nfrom=1616000000000000000\nto=1617500000000000000\nbuckets=16");
+}
+
+static bool run_dashboard(tc_bytes input)
+{
+    answer(tc_dashboard_streams, input, input);
+    answer(tc_dashboard_stream, input, input);
+    return answer(tc_dashboard_series, input, input);
+}
+
+#define FIELD(text) tc_message_bytes(tc_bytes_text(text))
+
+static void sow_remote_write(void)
+{
+    Prometheus__Label name = PROMETHEUS__LABEL__INIT, job = name;
+    Prometheus__Sample sample = PROMETHEUS__SAMPLE__INIT;
+    Prometheus__TimeSeries series = PROMETHEUS__TIME_SERIES__INIT;
+    Prometheus__WriteRequest request = PROMETHEUS__WRITE_REQUEST__INIT;
+    name.name = FIELD(TC_PROMETHEUS_NAME_LABEL), name.value = FIELD("up");
+    job.name = FIELD("job"), job.value = FIELD("a b");
+    sample.timestamp = START / TC_NS_PER_MS, sample.value = 1;
+    series.n_labels = 2, series.labels = (Prometheus__Label *[]){&name, &job};
+    series.n_samples = 1, series.samples = (Prometheus__Sample *[]){&sample};
+    tc_buf packed = {0}, out = {0};
+    MUST(tc_message_pack(&series.base, &packed));
+    request.n_timeseries = 1;
+    request.timeseries = (ProtobufCBinaryData[]){tc_message_bytes(tc_buf_view(&packed))};
+    MUST(tc_message_pack(&request.base, &out));
+    seed_buf(&out);
+    tc_buf_free(&packed);
+}
+
+static bool run_remote_write(tc_bytes input)
+{
+    return answer(tc_prometheus_write, tc_bytes_text(""), input);
+}
+
+static void sow_remote_read(void)
+{
+    for (uint32_t type = 0; type < 4; type++) {
+        Prometheus__LabelMatcher name = PROMETHEUS__LABEL_MATCHER__INIT, host = name;
+        Prometheus__Query query = PROMETHEUS__QUERY__INIT;
+        Prometheus__ReadRequest request = PROMETHEUS__READ_REQUEST__INIT;
+        name.name = FIELD(TC_PROMETHEUS_NAME_LABEL), name.value = FIELD(type < 2 ? "m" : "m_n");
+        host.name = FIELD("host"), host.value = FIELD(type < 2 ? "a" : "[ac].*"), host.type = type;
+        query.start_timestamp_ms = START / TC_NS_PER_MS,
+        query.end_timestamp_ms = NOW / TC_NS_PER_MS;
+        query.n_matchers = 2, query.matchers = (Prometheus__LabelMatcher *[]){&name, &host};
+        request.n_queries = 1, request.queries = (Prometheus__Query *[]){&query};
+        tc_buf out = {0};
+        MUST(tc_message_pack(&request.base, &out));
+        seed_buf(&out);
+    }
+}
+
+static bool run_remote_read(tc_bytes input)
+{
+    return answer(tc_prometheus_read, tc_bytes_text(""), input);
+}
+
+static void sow_bodies(void)
+{
+    char packed[256];
+    size_t len = sizeof packed;
+    REQUIRE(snappy_compress(queries[0], strlen(queries[0]), packed, &len) == SNAPPY_OK);
+    seed(tc_bytes_at(packed, len));
+    /* An empty gzip member. */
+    seed(tc_bytes_at("\x1f\x8b\x08\0\0\0\0\0\0\x03\x03\0\0\0\0\0\0\0\0\0", 20));
+}
+
+static bool run_body(tc_bytes input)
+{
+    atomic_size_t held_bytes = 0;
+    tc_body body = {.held_bytes = &held_bytes};
+    MUST(tc_body_add(&body, input));
+    tc_status status =
+        input.len > 0 && input.data[0] == 0x1f ? tc_body_gunzip(&body) : tc_body_unsnappy(&body);
+    REQUIRE(body.bytes.len <= TC_BODY_MAX_BYTES);
+    tc_body_free(&body);
+    REQUIRE(held_bytes == 0);
+    return status == TC_OK;
+}
+
+static tc_parcel small_parcel(void)
+{
+    tc_parcel parcel = {0};
+    uint32_t stream, column;
+    MUST(tc_parcel_stream(&parcel, tc_bytes_text("db.m,host=a"), &stream));
+    MUST(tc_parcel_column(&parcel, tc_bytes_text("value"), &column));
+    MUST(tc_parcel_add(&parcel, stream, column, START, tc_value_from_bits(TC_TYPE_INT, 1)));
+    MUST(tc_parcel_add(&parcel, stream, column, NOW, tc_value_from_bits(TC_TYPE_DOUBLE, 1)));
+    return parcel;
+}
+
+static void sow_parcels(void)
+{
+    uint8_t plain[256];
+    tc_parcel parcel = small_parcel();
+    tc_buf encoded = {0};
+    MUST(tc_parcel_encode(&parcel, &encoded));
+    seed(tc_bytes_at(plain, ZSTD_decompress(plain, sizeof plain, encoded.data, encoded.len)));
+    tc_buf_free(&encoded);
+    tc_parcel_free(&parcel);
+}
+
+static bool run_parcel(tc_bytes input)
+{
+    tc_buf packed = {0};
+    tc_parcel parcel = {0};
+    size_t room = ZSTD_compressBound(input.len);
+    uint8_t *to = tc_buf_extend(&packed, room);
+    packed.len = ZSTD_compress(to, room, input.data, input.len, -99);
+    bool accepted = tc_parcel_decode(tc_buf_view(&packed), &parcel) == TC_OK;
+    MUST(accepted ? stand_in_tc_courier_send(NULL, &parcel) : TC_OK);
+    tc_parcel_free(&parcel);
+    tc_buf_free(&packed);
+    return accepted;
+}
+
+static tc_spool *spool;
+
+static void sow_spool(void)
+{
+    tc_parcel parcel = small_parcel();
+    tc_segment segment = {0};
+    MUST(tc_spool_open(world.clients[OWNER], scratch_path("spool"), 1 << 20, &spool));
+    MUST(tc_spool_append(spool, &parcel));
+    MUST(tc_spool_append(spool, &parcel));
+    MUST(tc_spool_read(spool, &segment));
+    seed(tc_bytes_at(segment.bytes.data + segment.at, segment.bytes.len - segment.at));
+    tc_buf_free(&segment.bytes);
+    tc_parcel_free(&parcel);
+}
+
+static bool run_spool(tc_bytes input)
+{
+    tc_segment segment = {.bytes = {(uint8_t *)input.data, input.len}};
+    for (size_t points = 1; points > 0;) {
+        tc_parcel parcel = {0};
+        MUST(tc_spool_next(spool, &segment, &parcel));
+        points = parcel.points.count;
+        REQUIRE(points == 0 || (points == 2 && parcel.points.items[1].time_ns == NOW));
+        tc_parcel_free(&parcel);
+    }
+    return !segment.damaged;
+}
+
+const decoder gateway_decoders[] = {
+    {"influxql", "syntax", sow_queries, run_syntax, 2000},
+    {"influxql", "queries", sow_queries, run_query, 500},
+    {"line", "writes", sow_lines, run_lines, 1000},
+    {"gateway", "remote writes", sow_remote_write, run_remote_write, 1000},
+    {"gateway", "remote reads", sow_remote_read, run_remote_read, 200},
+    {"gateway", "the dashboard", sow_dashboard, run_dashboard, 50},
+    {"gateway", "compressed bodies", sow_bodies, run_body, 200},
+    {"gateway", "parcels", sow_parcels, run_parcel, 500},
+    {"gateway", "the spool", sow_spool, run_spool, 500},
+    {0},
+};
