@@ -92,12 +92,25 @@ static tc_status decode_lists(tc_cursor *in, tc_charter *charter)
     return TC_OK;
 }
 
+/* Another's stream can be called anything, and whatever takes a name apart relies on its form. */
+static tc_status require_own_name(tc_cursor *in, tc_bytes name)
+{
+    char *text;
+    tc_buf canonical = {0};
+    TC_TRY(tc_text_copy(name, &text));
+    tc_status status = tc_name_canonical(text, false, &canonical);
+    tc_cursor_require(in, status == TC_OK && tc_name_after_owner(text) == text &&
+                              tc_bytes_equal(tc_buf_view(&canonical), name));
+    tc_buf_free(&canonical);
+    free(text);
+    return status == TC_ERR_MEMORY ? status : TC_OK;
+}
+
 tc_status tc_charter_decode(tc_bytes encoded, tc_charter *charter, tc_zone **zone)
 {
     tc_cursor in = tc_cursor_over(encoded);
     charter->name = tc_cursor_blob(&in);
-    tc_cursor_require(&in, charter->name.len <= TC_MAX_NAME_BYTES &&
-                               tc_text_is_printable(charter->name));
+    TC_TRY(require_own_name(&in, charter->name));
     tc_status status = tc_zone_decode(&in, zone);
     if (status == TC_OK) {
         charter->zone = charter->epochs.zone = *zone;
