@@ -78,8 +78,10 @@ tc_quantile tc_quantile_approximate(const tc_aggregate *aggregate, uint32_t bin_
         return (tc_quantile){NAN, NAN, NAN};
     }
     double position = position_of(aggregate->count, fraction), weight = position - floor(position);
-    tc_quantile a = estimate(aggregate, bin_count, (uint64_t)position);
-    tc_quantile b = estimate(aggregate, bin_count, (uint64_t)position + 1);
+    /* A count that a dishonest writer made up can round to 2^64. */
+    uint64_t rank = position < 0x1p64 ? (uint64_t)position : aggregate->count - 1;
+    tc_quantile a = estimate(aggregate, bin_count, rank);
+    tc_quantile b = estimate(aggregate, bin_count, rank + 1);
     return (tc_quantile){between(a.value, b.value, weight), between(a.low, b.low, weight),
                          between(a.high, b.high, weight)};
 }

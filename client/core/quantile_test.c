@@ -65,3 +65,12 @@ Test(quantile, is_undefined_without_values)
     cr_expect(isnan(exact.value) && isnan(exact.low) && isnan(exact.high));
     cr_expect(isnan(approximate.value) && isnan(approximate.low) && isnan(approximate.high));
 }
+
+Test(quantile, takes_any_count)
+{
+    tc_aggregate made_up = {.count = UINT64_MAX,
+                            .bins = &(tc_bins){.bounds = {0, 8}},
+                            .min = {TC_TYPE_INT, .as.i = 1},
+                            .max = {TC_TYPE_INT, .as.i = 7}};
+    cr_expect_eq(tc_quantile_approximate(&made_up, 4, 1).value, 7);
+}
