@@ -2,10 +2,14 @@
  * streams.c. */
 #include <math.h>
 
+#include "base/name.h"
 #include "client/core/codec.h"
+#include "client/core/fields.h"
 #include "client/core/intpack.h"
 #include "client/core/notary.h"
 #include "client/core/proof.h"
+#include "client/core/quantile.h"
+#include "client/core/statistic.h"
 #include "client/sdk/stream.h"
 #include "crypto/lms.h"
 #include "tests/fuzz/machine.h"
@@ -118,6 +122,12 @@ static bool run_charter(tc_bytes input)
     if (accepted) {
         tc_buf encoded = {0};
         tc_spans spans = {0};
+        /* Whatever takes a name apart relies on its form. */
+        tc_buf canonical = {0};
+        char *name = text_of(charter.name);
+        MUST(tc_name_canonical(name, false, &canonical));
+        require_same(&canonical, charter.name);
+        free(name);
         tc_charter_encode(&charter, &encoded);
         require_same(&encoded, input);
         TC_EACH (grant, &charter.grants) {
@@ -163,6 +173,94 @@ static bool run_keyring(tc_bytes input)
     tc_keyring_free(&keyring);
     tc_buf_free(&charter);
     return accepted;
+}
+
+static void sow_runs(void)
+{
+    for (uint32_t series = 0; series <= TC_DAY_VIEW; series++) {
+        seed(tc_buf_view(&world.streams[RICH]->state->trees[series]->root));
+    }
+}
+
+static bool run_runs(tc_bytes input)
+{
+    tc_run_tree *tree, *built, *again;
+    MUST(tc_run_tree_new(NULL, &tree));
+    bool accepted = tc_run_tree_load(tree, 0, input, &(tc_page_lookup){0}) == TC_OK;
+    if (accepted) {
+        MUST(tc_run_tree_new(&tree->runs, &built));
+        MUST(tc_run_tree_build(built, 0));
+        MUST(tc_run_tree_new(NULL, &again));
+        MUST(tc_run_tree_load(again, 0, tc_buf_view(&built->root),
+                              &(tc_page_lookup){.sent = &built->pages}));
+        size_t len = tree->runs.count * sizeof(tc_run);
+        REQUIRE(again->runs.count == tree->runs.count &&
+                tc_bytes_equal(tc_bytes_at(again->runs.items, len),
+                               tc_bytes_at(tree->runs.items, len)));
+        tc_run_tree_release(built);
+        tc_run_tree_release(again);
+    }
+    tc_run_tree_release(tree);
+    return accepted;
+}
+
+enum {
+    BINS = 4,
+    ALL_PARTS = TC_USUAL_PARTS | TC_PART_REGRESSION | TC_HISTOGRAM_PARTS(BINS),
+    MAX_ELEMENTS = 32
+};
+
+static void sow_totals(void)
+{
+    tc_aggregate *total;
+    tc_field elements[MAX_ELEMENTS];
+    tc_points points = {0};
+    MUST(tc_aggregates_new(1, ALL_PARTS, (tc_bounds){0, 8}, &total));
+    MUST(tc_points_reserve(&points, 5));
+    for (int i = 0; i < 5; i++) {
+        tc_points_push(&points, START + i * HOUR, tc_value_double(i * 2.25));
+    }
+    tc_aggregate_add(total, &points, ALL_PARTS);
+    for (int huge = 0; huge < 2; huge++) {
+        tc_buf out = {0};
+        total->count = huge ? UINT64_MAX / 2 : total->count;
+        tc_fields_write_digest(total, ALL_PARTS, elements);
+        tc_buf_put(&out, tc_bytes_at(elements, (tc_fields_digest_elements(ALL_PARTS) - 1) *
+                                                   sizeof *elements));
+        tc_fields_write_summary(total, ALL_PARTS, &out);
+        seed_buf(&out);
+    }
+    tc_points_free(&points);
+    free(total);
+}
+
+/* A digest's elements and a summary, taken for two windows, and every statistic of them. */
+static bool run_totals(tc_bytes input)
+{
+    tc_cursor in = tc_cursor_over(input);
+    tc_field elements[MAX_ELEMENTS] = {0};
+    for (size_t i = 0; i + 1 < tc_fields_digest_elements(ALL_PARTS); i++) {
+        TC_CURSOR_INTO(&in, elements[i]);
+        elements[i] %= TC_FIELD_P;
+    }
+    tc_aggregate *read;
+    MUST(tc_aggregates_new(2, ALL_PARTS, (tc_bounds){0, 8}, &read));
+    tc_aggregate *total = read + 1;
+    tc_fields_read_digest(elements, ALL_PARTS, read);
+    tc_fields_read_summary(&in, ALL_PARTS, read);
+    for (int windows = 0; windows < 2 && !in.failed; windows++) {
+        tc_aggregate_merge(total, read, ALL_PARTS);
+        tc_aggregate_link(total, (tc_range){START, NOW}, read->present ? read : NULL, true);
+        for (tc_stat stat = 0; tc_stat_name(stat) != NULL; stat++) {
+            char text[TC_TEXT_BYTES];
+            size_t len = tc_statistic_text(total, stat, text);
+            REQUIRE(len == strlen(text));
+        }
+        tc_quantile_approximate(total, BINS, 0.5);
+        tc_quantile_approximate(total, BINS, 1);
+    }
+    free(read);
+    return !in.failed;
 }
 
 static const tc_hash leaves[3] = {{{1}}, {{2}}, {{3}}};
@@ -224,6 +322,8 @@ const decoder core_decoders[] = {
     {"chunks", "intpack", sow_intpack, run_intpack, 2000},
     {"grants", "charters", sow_charter, run_charter, 1000},
     {"grants", "keyrings", sow_keyring, run_keyring, 1000},
+    {"manifests", "runs", sow_runs, run_runs, 1000},
+    {"records", "totals", sow_totals, run_totals, 500},
     {"proofs", "proofs", sow_proofs, run_proof, 60},
     {"proofs", "HSS signatures", sow_hss, run_hss, 60},
     {0},

@@ -7,6 +7,8 @@
 #include "base/number.h"
 #include "base/zone.h"
 #include "base/zone_rule.h"
+#include "client/formats/line_protocol.h"
+#include "client/gateway/naming.h"
 #include "crypto/public_id.h"
 #include "crypto/signature.h"
 #include "crypto/token.h"
@@ -18,6 +20,20 @@ static void sow_names(void)
     SEED_TEXTS("db.m,z=1,a=b\\ c", "alice/room\\,1,path=/x\\=y", "caf\xc3\xa9*,host=a*b", "\\*");
 }
 
+static void take_apart(const char *name)
+{
+    tc_arena arena = {0};
+    tc_buf line = {0};
+    tc_series_name series;
+    const char *database;
+    MUST(tc_naming_database(name, &arena, &database));
+    MUST(tc_naming_split("db", name, &arena, &series));
+    tc_line_protocol_put_series(name, &line);
+    REQUIRE(line.len > 0 && line.len <= strlen(name));
+    tc_buf_free(&line);
+    tc_arena_free(&arena);
+}
+
 static bool run_name(tc_bytes input)
 {
     char *text = text_of(input);
@@ -27,6 +43,7 @@ static bool run_name(tc_bytes input)
         MUST(tc_name_canonical(tc_buf_text(&name), false, &again));
         require_same(&again, tc_buf_view(&name));
         REQUIRE(tc_name_matches(tc_buf_text(&name), tc_buf_text(&name)));
+        take_apart(tc_buf_text(&name));
     }
     if (tc_name_canonical(text, true, &pattern) == TC_OK) {
         tc_name_matches(tc_buf_text(&pattern), "db.m,a=b\\ c,z=1");
