@@ -1,6 +1,11 @@
-/* cohort: rosters, acceptances and contributions, each signed by someone who may sign it. */
+/* cohort: rosters, acceptances and contributions, each signed by someone who may sign it; and what
+ * a member's home keeps. */
+#include <stdio.h>
+
+#include "base/file.h"
 #include "client/core/contribution.h"
 #include "client/core/statistic.h"
+#include "client/sdk/membership.h"
 #include "crypto/box.h"
 #include "crypto/signature.h"
 #include "tests/fuzz/machine.h"
@@ -109,9 +114,53 @@ static bool run_contribution(tc_bytes input)
     return accepted;
 }
 
+/* In the writer's home. From after the slash it is also the purpose of the seal. */
+static const char *state_name(void)
+{
+    static char name[128];
+    char id[TC_HASH_TEXT_BYTES];
+    tc_hash_format(&honest.id, id);
+    snprintf(name, sizeof name, "home%d/cohorts/%s/state", WRITER, id);
+    return name;
+}
+
+static void sow_memberships(void)
+{
+    tc_membership membership = tc_membership_of(world.clients[WRITER], &honest.id);
+    tc_buf sealed = {0}, plain = {0};
+    MUST(tc_membership_lock(&membership));
+    MUST(tc_roster_read(tc_buf_view(&honest.signed_bytes), &membership.roster));
+    MUST(tc_text_copy(tc_bytes_text("s"), &membership.stream));
+    MUST(tc_text_copy(tc_bytes_text("value"), &membership.columns[0]));
+    membership.masks.count = honest.members.count;
+    MUST(TC_NEW(membership.masks.pairs, membership.masks.count));
+    MUST(tc_membership_save(&membership));
+    tc_membership_free(&membership);
+    MUST(tc_file_read(scratch_path(state_name()), 1 << 20, &sealed));
+    MUST(tc_client_unseal(world.clients[WRITER], strchr(state_name(), '/') + 1, sealed.data,
+                          sealed.len, tc_buf_extend(&plain, sealed.len - TC_SEALED_OVERHEAD)));
+    seed_buf(&plain);
+    tc_buf_free(&sealed);
+}
+
+static bool run_membership(tc_bytes input)
+{
+    tc_buf sealed = {0};
+    MUST(tc_client_seal(world.clients[WRITER], strchr(state_name(), '/') + 1, input.data, input.len,
+                        tc_buf_extend(&sealed, input.len + TC_SEALED_OVERHEAD)));
+    scratch_file(state_name(), tc_buf_view(&sealed));
+    tc_membership membership = tc_membership_of(world.clients[WRITER], &honest.id);
+    bool accepted = tc_membership_load(&membership) == TC_OK;
+    REQUIRE(!accepted || membership.next <= membership.roster.bucket_count);
+    tc_membership_free(&membership);
+    tc_buf_free(&sealed);
+    return accepted;
+}
+
 const decoder cohort_decoders[] = {
     {"cohort", "rosters", sow_rosters, run_roster, 150},
     {"cohort", "acceptances", sow_acceptances, run_acceptance, 50},
     {"cohort", "contributions", sow_contributions, run_contribution, 60},
+    {"cohort", "memberships", sow_memberships, run_membership, 60},
     {0},
 };

@@ -109,7 +109,7 @@ static const tc_definition *definition_of(stream_kind kind)
 
 static void sow_charter(void)
 {
-    for (stream_kind kind = 0; kind < STREAMS; kind++) {
+    for (stream_kind kind = 0; kind < DELETED; kind++) {
         seed(tc_buf_view(&definition_of(kind)->charter_bytes));
     }
 }

@@ -1,6 +1,7 @@
 /* gateway: its routes, without HTTP, and its spool. Queries run against the world's streams. */
 #include <jansson.h>
 #include <snappy-c.h>
+#include <stdio.h>
 #include <zstd.h>
 
 #include "base/number.h"
@@ -21,11 +22,12 @@ struct tc_http_request {
     tc_bytes body;
     char *parameters;
     size_t len;
+    const char *database;
 };
 
 STAND_IN(const char *, tc_http_parameter, const tc_http_request *request, const char *name)
 {
-    const char *value = strcmp(name, "db") == 0 ? "db" : NULL;
+    const char *value = strcmp(name, "db") == 0 ? request->database : NULL;
     for (size_t at = 0, len = strlen(name); at < request->len;) {
         const char *line = request->parameters + at;
         value = strncmp(line, name, len) == 0 && line[len] == '=' ? line + len + 1 : value;
@@ -78,23 +80,34 @@ static void require_json_lines(tc_bytes text)
     }
 }
 
+static const tc_services *services_of(role who)
+{
+    static tc_services all[PEOPLE];
+    tc_services *services = &all[who];
+    if (services->client == NULL) {
+        *services = (tc_services){world.clients[who], .id = tc_identity_id(world.identities[who])};
+        MUST(tc_catalog_new(services->client, NULL, 100, &services->catalog));
+    }
+    return services;
+}
+
+/* The parameter "as" has a reader run the gateway. */
 static bool answer(tc_route_handler *handler, tc_bytes parameters, tc_bytes body)
 {
-    static tc_services services;
-    if (services.client == NULL) {
-        services =
-            (tc_services){world.clients[OWNER], .id = tc_identity_id(world.identities[OWNER])};
-        MUST(tc_catalog_new(services.client, NULL, 100, &services.catalog));
-    }
     tc_http_request request = {body, .parameters = text_of(parameters)};
     request.len = strlen(request.parameters);
     for (size_t i = 0; i < request.len; i++) {
         request.parameters[i] =
             (char)(request.parameters[i] == '\n' ? '\0' : request.parameters[i]);
     }
+    const char *as = stand_in_tc_http_parameter(&request, "as");
+    role who = as == NULL ? OWNER : as[0] == 'd' ? DAY_READER : READER;
+    char shared[128];
+    snprintf(shared, sizeof shared, "%s/db", tc_identity_id(world.identities[OWNER]));
+    request.database = who == OWNER ? "db" : shared;
     tc_http_reply reply = {0};
     tc_pattern_begin_request();
-    tc_status status = handler(&services, &request, &reply);
+    tc_status status = handler(services_of(who), &request, &reply);
     MUST(status == TC_ERR_VERIFY || status == TC_ERR_MEMORY ? status : TC_OK);
     if (status == TC_OK && reply.type == NULL && reply.body.len < 100000) {
         require_json_lines(tc_buf_view(&reply.body));
@@ -125,6 +138,8 @@ static const char *const queries[] = {
     "DATABASES",
     "SHOW MEASUREMENTS WITH MEASUREMENT =~ /./; SHOW FIELD KEYS; SHOW TAG KEYS; SHOW RETENTION "
     "POLICIES; CREATE DATABASE x",
+    "SELECT mean(n), max(value) FROM m WHERE time > now() - 9d GROUP BY time(1h)\nas=d",
+    "SELECT last(n) FROM m; SELECT value FROM m WHERE time > 1.6e18\nas=r",
     "SELECT n FROM m WHERE host = $h AND n > "
     "$n\nparams={\"h\":\"a\",\"n\":1.5}\nepoch=ms\nchunked=true\nchunk_size=2",
 };

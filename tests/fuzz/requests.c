@@ -155,7 +155,7 @@ static bool run_requests(tc_bytes input)
             add_first_fragment(&messages);
         }
         buf_list_add(&messages, tc_cursor_blob(&in));
-        role who = !raw ? WRITER : flags / WIRE_METHODS % PEOPLE;
+        role who = !raw ? WRITER : (flags & ~RAW) / WIRE_METHODS % PEOPLE;
         /* The writer's list grows with each input. */
         who = method == WIRE_LIST && who == WRITER ? OWNER : who;
         tc_status status = wire_serve(raw ? &wire.node.backend : &mending,
@@ -187,10 +187,14 @@ static void sow_requests(void)
     for (tc_cursor in = tc_cursor_over(tc_buf_view(&world.commits)); in.rest.len > 0;) {
         uint8_t method = tc_cursor_u8(&in);
         tc_bytes message = tc_cursor_blob(&in);
+        /* The history so far, so that this commit meets what it was made for. */
+        tc_buf_put(&input, tc_bytes_at(world.commits.data, world.commits.len - in.rest.len));
+        put_call(WIRE_READ, tc_buf_view(&reading), &input);
+        seed_buf(&input);
         put_call(method, message, &input);
         put_call(WIRE_READ, tc_buf_view(&reading), &input);
         seed_buf(&input);
-        put_call(RAW | 3 * WIRE_METHODS | method, message, &input); /* from the owner */
+        put_call(RAW | method, message, &input);
         seed_buf(&input);
     }
     for (unsigned who = 0; who < PEOPLE; who++) {

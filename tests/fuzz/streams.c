@@ -1,5 +1,6 @@
 /* streams: the SDK at work on a stream, with replies from a hostile server or with forged contents.
  * An input's first byte picks who does what to which stream. */
+#include "client/sdk/carrier.h"
 #include "client/sdk/job.h"
 #include "tests/fuzz/forge.h"
 #include "tests/fuzz/machine.h"
@@ -133,6 +134,19 @@ static tc_status describe(tc_stream *stream)
     return tc_stream_extent(stream, &from_ns, &to_ns);
 }
 
+static tc_status fetch_message(tc_stream *stream)
+{
+    enum {
+        MAX_BYTES = 64
+    };
+    tc_buf message = {0};
+    int64_t slot;
+    tc_status status = tc_carrier_get(stream, 1, MAX_BYTES, &message);
+    REQUIRE(message.len <= MAX_BYTES);
+    tc_buf_free(&message);
+    return TC_THEN(status, tc_carrier_last(stream, &slot));
+}
+
 static tc_status list(tc_stream *stream)
 {
     tc_stream_list *streams;
@@ -161,6 +175,7 @@ static const struct {
     {OWNER, SPARSE, total},
     {OWNER, SPARSE, correct},
     {OWNER, PLAIN, scan},
+    {OWNER, CARRIER, fetch_message},
     {RELAY, SENSOR, list},
 };
 

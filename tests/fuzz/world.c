@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "client/sdk/carrier.h"
 #include "client/sdk/client.h"
 #include "client/sdk/stream.h"
 #include "tests/fuzz/machine.h"
@@ -81,10 +82,20 @@ static void build_rich(void)
 
 static void build_plain(void)
 {
-    wire.requests = &world.commits;
     tc_stream *stream = create(PLAIN, "db.m,host=b", "1d", TC_ATTESTATION_NONE);
     MUST(world_write(stream, START, 9 * HOUR, 7, false));
     MUST(tc_stream_delete_range(stream, START, START + DAY + HOUR));
+}
+
+static void build_deleted(void)
+{
+    wire.requests = &world.commits;
+    tc_stream *stream = create(DELETED, "deleted", "1d", TC_ATTESTATION_NONE);
+    MUST(world_write(stream, START, 20 * HOUR, 4, false));
+    MUST(world_grant(stream, RELAY));
+    MUST(tc_stream_delete_range(stream, START, START + DAY));
+    MUST(tc_stream_set_retention(stream, "1d", NULL));
+    MUST(tc_stream_delete(stream));
     wire.requests = NULL;
 }
 
@@ -150,6 +161,9 @@ void world_build(void)
     build_sensor();
     tc_stream *sparse = create(SPARSE, "sparse", "1h", TC_ATTESTATION_NONE);
     MUST(world_write(sparse, START - 12 * DAY, 6 * HOUR, 66, true));
+    MUST(tc_carrier_put(create(CARRIER, "carrier", "1ms", TC_ATTESTATION_NONE), 1,
+                        tc_bytes_text("a message of a cohort")));
+    build_deleted();
 
     static tc_gate frozen = {serve_every_shard, confirm, store_nothing};
     wire.node.gate = &frozen;

@@ -18,10 +18,12 @@ typedef enum {
 } role;
 
 typedef enum {
-    RICH,   /* signed, shared and with every kind of view: db.m,host=a */
-    PLAIN,  /* db.m,host=b */
-    SPARSE, /* with enough runs for a page, and epochs */
-    SENSOR, /* a device's, signed with LMS */
+    RICH,    /* signed, shared and with every kind of view: db.m,host=a */
+    PLAIN,   /* db.m,host=b */
+    SPARSE,  /* with enough runs for a page, and epochs */
+    SENSOR,  /* a device's, signed with LMS */
+    CARRIER, /* with a message in slot 1 */
+    DELETED,
     STREAMS
 } stream_kind;
 
@@ -30,7 +32,7 @@ typedef struct {
     tc_client *clients[PEOPLE];
     tc_stream *streams[STREAMS]; /* the owner's handles */
     tc_buf image;                /* of the device */
-    tc_buf commits;              /* that made PLAIN, as wire.h records them */
+    tc_buf commits;              /* of DELETED, as wire.h records them */
 } world_state;
 
 extern world_state world;
