@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/hex.h"
 #include "client/core/contribution.h"
 #include "client/core/statistic.h"
 #include "client/sdk/membership.h"
@@ -118,8 +119,8 @@ static bool run_contribution(tc_bytes input)
 static const char *state_name(void)
 {
     static char name[128];
-    char id[TC_HASH_TEXT_BYTES];
-    tc_hash_format(&honest.id, id);
+    char id[2 * sizeof honest.id + 1];
+    tc_hex_format(TC_BYTES_OF(honest.id), id);
     snprintf(name, sizeof name, "home%d/cohorts/%s/state", WRITER, id);
     return name;
 }

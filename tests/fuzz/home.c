@@ -1,8 +1,8 @@
 /* home: the files of an identity's home. Checksums are renewed, so that the contents are read. */
-#include <sodium.h>
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/hex.h"
 #include "client/sdk/contacts.h"
 #include "client/sdk/dossier.h"
 #include "client/sdk/identity_file.h"
@@ -76,7 +76,7 @@ static const char *dossier_name(const char *home)
     static char name[128];
     tc_stream_id stream = world_stream_id(RICH);
     int len = snprintf(name, sizeof name, "%s/definitions/", home);
-    sodium_bin2hex(name + len, sizeof name - (size_t)len, stream.bytes, sizeof stream);
+    tc_hex_format(TC_BYTES_OF(stream), name + len);
     return name;
 }
 

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "tests/fuzz/fuzz.h"
 #include "base/splitmix.h"
+#include "tests/fuzz/fuzz.h"
 
 static uint64_t random_state;
 static int64_t elapsed_ms;

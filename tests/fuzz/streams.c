@@ -61,7 +61,7 @@ static tc_status by_day(tc_stream *stream)
     MUST(tc_query_add_column(query, "value"));
     MUST(tc_query_set_every(query, "1d"));
     MUST(tc_query_set_range(query, START + HOUR, START + 6 * DAY));
-    tc_query_set_fill(query, TC_FILL_LINEAR);
+    MUST(tc_query_set_fill(query, TC_FILL_LINEAR));
     return finish_query(query);
 }
 
@@ -119,10 +119,10 @@ static tc_status share(tc_stream *stream)
     return world_grant(stream, READER);
 }
 
-static void see_grant(void *context, const char *reader, tc_grant_kind kind, const char *text)
+static void see_grant(void *context, const tc_permit *permit)
 {
     (void)context;
-    REQUIRE(reader[0] != '\0' && kind <= TC_GRANT_RELAY && text[0] != '\0');
+    REQUIRE(tc_permit_holder(permit)[0] != '\0' && tc_permit_description(permit)[0] != '\0');
 }
 
 static tc_status describe(tc_stream *stream)
@@ -130,7 +130,7 @@ static tc_status describe(tc_stream *stream)
     int64_t from_ns, to_ns;
     REQUIRE(tc_stream_window(stream) != NULL && tc_stream_epoch(stream) != NULL);
     tc_stream_decayed(stream, &from_ns, &to_ns);
-    TC_TRY(tc_stream_list_grants(stream, see_grant, NULL));
+    TC_TRY(tc_stream_each_grant(stream, see_grant, NULL));
     return tc_stream_extent(stream, &from_ns, &to_ns);
 }
 

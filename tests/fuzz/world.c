@@ -107,7 +107,7 @@ static void build_sensor(void)
     MUST(tc_provision_add_column(provision, "value", 2));
     MUST(tc_provision_add_column(provision, "n", 0));
     MUST(tc_provision_set_batch(provision, 2));
-    tc_provision_set_coupons(provision, 5, 2, 1, 2);
+    MUST(tc_provision_set_coupons(provision, 5, 2, 1, 2));
     MUST(world_write(stream, START, HOUR / 4, 3, true));
     MUST(tc_stream_provision(stream, provision, scratch_path("image")));
     MUST(tc_file_read(scratch_path("image"), tc_provision_image_bytes(provision), &world.image));
