@@ -276,7 +276,6 @@ int32_t tc_zone_offset(const tc_zone *zone, int64_t time_s)
 tc_instants tc_zone_resolve(const tc_zone *zone, int64_t local_s)
 {
     tc_instants found = {0};
-    bool passed = false;
     int64_t until_s;
     for (int64_t from_s = local_s - TC_MAX_OFFSET_S; from_s < local_s + TC_MAX_OFFSET_S;
          from_s = until_s) {
@@ -285,9 +284,10 @@ tc_instants tc_zone_resolve(const tc_zone *zone, int64_t local_s)
             found.earlier_s = found.count == 0 ? time_s : found.earlier_s;
             found.later_s = time_s;
             found.count = TC_MIN(found.count + 1, 2);
-        } else if (time_s < from_s && found.count == 0 && !passed) {
+        } else if (time_s < from_s && found.count == 0) {
+            /* It stays a gap if made-up rules come back to it, so that days start in order. */
             found.earlier_s = found.later_s = from_s;
-            passed = true;
+            break;
         }
     }
     return found;

@@ -1,6 +1,7 @@
 #include "base/zone.h"
 
 #include "base/file.h"
+#include "base/grid.h"
 #include "base/zone_rule.h"
 #include "tests/support/check.h"
 
@@ -67,6 +68,19 @@ Test(zone, finds_gaps_and_repeated_hours)
     cr_expect(gap.count == 0 && gap.earlier_s == 1711846800);
     tc_instants twice = tc_zone_resolve(zone, 1729996200); /* 2024-10-27 02:30 */
     cr_expect(twice.count == 2 && twice.earlier_s == 1729989000 && twice.later_s == 1729992600);
+    tc_zone_free(zone);
+}
+
+Test(zone, starts_a_day_when_clocks_jump_into_it_even_if_they_go_back)
+{
+    /* 42 s ahead from -35 s, and 49 s behind from 2 s. */
+    static const uint8_t encoded[] = {0, 0, 0, 2, 69, 84, 74, 97};
+    tc_cursor in = tc_cursor_over(TC_BYTES_OF(encoded));
+    tc_zone *zone;
+    OK(tc_zone_decode(&in, &zone));
+    tc_grid days = {.period = {TC_UNIT_DAYS, 1}, .zone = zone};
+    cr_expect_eq(tc_grid_cell(&days, 0), 0);
+    cr_expect_eq(tc_grid_start(&days, 0), INT64_C(-35000000000));
     tc_zone_free(zone);
 }
 

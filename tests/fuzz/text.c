@@ -176,7 +176,7 @@ static void use_zone(const tc_zone *zone)
         int64_t time_s = moments_ns[i] / TC_NS_PER_S;
         int32_t offset_s = tc_zone_offset(zone, time_s);
         REQUIRE(abs(offset_s) < TC_MAX_OFFSET_S && offset_s == tc_zone_offset(again, time_s));
-        REQUIRE(tc_zone_resolve(zone, time_s + offset_s).count > 0);
+        REQUIRE(tc_zone_resolve(zone, time_s + offset_s).earlier_s <= time_s);
         REQUIRE(tc_time_format(zone, moments_ns[i], text) < sizeof text);
         for (tc_unit unit = TC_UNIT_NS; unit <= TC_UNIT_MONTHS; unit++) {
             tc_grid grid =
