@@ -3,10 +3,10 @@ load("//tools:defs.bzl", "tc_library", "tc_test")
 tc_library(
     name = "core",
     srcs = glob(
-        ["*.c"],
-        exclude = ["*_test.c"],
+        ["**/*.c"],
+        exclude = ["**/*_test.c"],
     ),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(["**/*.h"]),
     # For the vectoriser.
     copts = ["-O3"],
     linkopts = ["-lzstd"],
@@ -24,7 +24,7 @@ tc_library(
 tc_test(
     name = "core_test",
     size = "small",
-    srcs = glob(["*_test.c"]),
+    srcs = glob(["**/*_test.c"]),
     deps = [
         ":core",
         "//tests/support:check",
@@ -34,8 +34,8 @@ tc_test(
 filegroup(
     name = "sources",
     srcs = glob([
-        "*.c",
-        "*.h",
+        "**/*.c",
+        "**/*.h",
     ]),
     visibility = ["//client/device:__pkg__"],
 )

@@ -2,8 +2,8 @@
 #ifndef TC_CLIENT_DEVICE_STATE_H
 #define TC_CLIENT_DEVICE_STATE_H
 
-#include "client/core/aggregate.h"
-#include "client/core/frame.h"
+#include "client/core/stream/frame.h"
+#include "client/core/values/aggregate.h"
 #include "client/device/coupons.h"
 #include "client/device/image.h"
 #include "client/device/timecrypt_device.h"

@@ -1,8 +1,8 @@
-/* window: turns the open window into its frame (client/core/frame.h), all in one buffer.
+/* window: turns the open window into its frame (client/core/stream/frame.h), all in one buffer.
  *
  * The steps are kept out of line, so that their stack frames do not add up. */
-#include "client/core/codec.h"
-#include "client/core/fields.h"
+#include "client/core/values/codec.h"
+#include "client/core/values/fields.h"
 #include "client/device/state.h"
 #include "crypto/heac.h"
 #include "crypto/seal.h"

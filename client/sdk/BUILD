@@ -3,8 +3,8 @@ load("//tools:defs.bzl", "tc_library")
 # What lies behind timecrypt.h. Others use it as //client:timecrypt, without these headers.
 tc_library(
     name = "sdk",
-    srcs = glob(["*.c"]),
-    hdrs = glob(["*.h"]),
+    srcs = glob(["**/*.c"]),
+    hdrs = glob(["**/*.h"]),
     visibility = [
         "//client:__pkg__",
         "//tests:__subpackages__",

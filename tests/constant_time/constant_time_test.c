@@ -1,8 +1,8 @@
 /* No branch and no address may depend on a key, a pad, a total or an expected tag. */
 #include "base/field32.h"
-#include "client/core/cipher.h"
-#include "client/core/contribution.h"
-#include "client/core/relay.h"
+#include "client/core/cohort/contribution.h"
+#include "client/core/stream/cipher.h"
+#include "client/core/write/relay.h"
 #include "client/gateway/credential.h"
 #include "tests/constant_time/taint.h"
 

@@ -1,6 +1,6 @@
 /* Frames on their way to the server, through a relay without keys. */
-#include "client/core/frame.h"
-#include "client/sdk/upkeep.h"
+#include "client/core/stream/frame.h"
+#include "client/sdk/write/upkeep.h"
 #include "tests/device/rig.h"
 #include "tests/sdk/fixture.h"
 

@@ -1,5 +1,5 @@
 /* The device writer against the SDK's, and under power cuts. */
-#include "client/core/frame.h"
+#include "client/core/stream/frame.h"
 #include "client/device/image.h"
 #include "tests/device/rig.h"
 #include "tests/sdk/fixture.h"

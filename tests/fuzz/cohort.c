@@ -4,9 +4,9 @@
 
 #include "base/file.h"
 #include "base/hex.h"
-#include "client/core/contribution.h"
-#include "client/core/statistic.h"
-#include "client/sdk/membership.h"
+#include "client/core/cohort/contribution.h"
+#include "client/core/values/statistic.h"
+#include "client/sdk/cohort/membership.h"
 #include "crypto/box.h"
 #include "crypto/signature.h"
 #include "tests/fuzz/machine.h"

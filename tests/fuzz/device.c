@@ -1,11 +1,11 @@
 /* device: the frames that a relay is sent, and the image that a device starts from. */
 #include <sodium.h>
 
-#include "client/core/frame.h"
-#include "client/core/record.h"
+#include "client/core/stream/frame.h"
+#include "client/core/stream/record.h"
 #include "client/device/image.h"
 #include "client/device/timecrypt_device.h"
-#include "client/sdk/stream.h"
+#include "client/sdk/session/stream.h"
 #include "tests/fuzz/machine.h"
 #include "tests/fuzz/world.h"
 

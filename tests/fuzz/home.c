@@ -3,11 +3,11 @@
 
 #include "base/file.h"
 #include "base/hex.h"
-#include "client/sdk/contacts.h"
-#include "client/sdk/dossier.h"
-#include "client/sdk/identity_file.h"
-#include "client/sdk/memory.h"
-#include "client/sdk/stream.h"
+#include "client/sdk/home/dossier.h"
+#include "client/sdk/home/identity_file.h"
+#include "client/sdk/home/memory.h"
+#include "client/sdk/session/contacts.h"
+#include "client/sdk/session/stream.h"
 #include "tests/fuzz/machine.h"
 #include "tests/fuzz/world.h"
 

@@ -1,7 +1,7 @@
 /* streams: the SDK at work on a stream, with replies from a hostile server or with forged contents.
  * An input's first byte picks who does what to which stream. */
-#include "client/sdk/carrier.h"
-#include "client/sdk/job.h"
+#include "client/sdk/cohort/carrier.h"
+#include "client/sdk/session/job.h"
 #include "tests/fuzz/forge.h"
 #include "tests/fuzz/machine.h"
 #include "tests/fuzz/wire.h"

@@ -3,9 +3,9 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "client/sdk/carrier.h"
-#include "client/sdk/client.h"
-#include "client/sdk/stream.h"
+#include "client/sdk/cohort/carrier.h"
+#include "client/sdk/session/client.h"
+#include "client/sdk/session/stream.h"
 #include "tests/fuzz/machine.h"
 #include "tests/fuzz/wire.h"
 

@@ -1,6 +1,6 @@
 /* Commits that a client with other intentions might send, straight to a real node. */
-#include "client/core/draft.h"
-#include "client/core/plan.h"
+#include "client/core/read/plan.h"
+#include "client/core/write/draft.h"
 #include "tests/sdk/fixture.h"
 
 TestSuite(access, .init = start_fixture, .fini = stop_fixture);

@@ -1,6 +1,6 @@
 /* A cohort's totals against plain arithmetic, and what its analyst can open short of them. */
 #include "base/number.h"
-#include "client/core/fields.h"
+#include "client/core/values/fields.h"
 #include "tests/sdk/study.h"
 
 enum {

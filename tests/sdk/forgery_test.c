@@ -1,6 +1,6 @@
 /* A reader with the keys that it was granted forges records, and the server stores them. Ordinary
  * queries accept each forgery, and an audit does not. */
-#include "client/core/draft.h"
+#include "client/core/write/draft.h"
 #include "tests/sdk/signed_stream.h"
 
 static person victim;

@@ -1,5 +1,5 @@
 /* What this release does with a later one's streams, and the room that it leaves for them. */
-#include "client/core/draft.h"
+#include "client/core/write/draft.h"
 #include "crypto/token.h"
 #include "tests/sdk/fixture.h"
 

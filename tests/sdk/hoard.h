@@ -4,7 +4,7 @@
 #ifndef TC_TESTS_SDK_HOARD_H
 #define TC_TESTS_SDK_HOARD_H
 
-#include "client/core/cipher.h"
+#include "client/core/stream/cipher.h"
 
 typedef struct {
     const tc_state *state; /* that stored it */

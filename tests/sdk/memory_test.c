@@ -1,4 +1,4 @@
-#include "client/sdk/memory.h"
+#include "client/sdk/home/memory.h"
 #include "tests/support/check.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* Recovering after the server is restored from a backup. secrecy_test.c has what keys open. */
 #include "base/file.h"
-#include "client/sdk/dossier.h"
+#include "client/sdk/home/dossier.h"
 #include "tests/sdk/backup.h"
 #include "tests/sdk/fixture.h"
 

@@ -2,8 +2,8 @@
 #ifndef TC_TESTS_SDK_SIGNED_STREAM_H
 #define TC_TESTS_SDK_SIGNED_STREAM_H
 
-#include "client/core/proof.h"
-#include "client/sdk/directory.h"
+#include "client/core/stream/proof.h"
+#include "client/sdk/session/directory.h"
 #include "tests/sdk/fixture.h"
 
 #include <stdio.h>

@@ -2,8 +2,8 @@
 #ifndef TC_TESTS_SDK_STUDY_H
 #define TC_TESTS_SDK_STUDY_H
 
-#include "client/core/contribution.h"
-#include "client/sdk/cohort.h"
+#include "client/core/cohort/contribution.h"
+#include "client/sdk/cohort/cohort.h"
 #include "tests/sdk/fixture.h"
 
 enum {

@@ -2,7 +2,7 @@
 #ifndef TC_TESTS_SUPPORT_SERVICE_H
 #define TC_TESTS_SUPPORT_SERVICE_H
 
-#include "client/sdk/stream.h"
+#include "client/sdk/session/stream.h"
 #include "server/frontend/frontend.h"
 #include "server/node/node.h"
 #include "tests/support/check.h"

@@ -9,7 +9,7 @@ MAIN ?= client/device/example/main.c
 
 # What any firmware compiles, with TC_DEVICE defined, and ROOT and its client/include on the path.
 WRITER := $(addprefix client/device/,device.c glue.c pads.c signing.c starts.c totals.c window.c) \
-          $(addprefix client/core/,fields.c intpack.c kernels.c record.c) \
+          $(addprefix client/core/,values/fields.c values/intpack.c values/kernels.c stream/record.c) \
           $(addprefix crypto/,attestation.c generation.c heac.c treekd.c) \
           base/bytes.c base/wide.c
 # Only for streams attested with LMS. To do without, define TC_DEVICE_NO_LMS.

@@ -1,0 +1,223 @@
+#include "client/core/read/fetch.h"
+
+#include "client/core/stream/proof.h"
+
+void tc_selection_init(const tc_state *state, bool as_writer, tc_selection *selection)
+{
+    selection->state = state;
+    selection->as_writer = as_writer;
+    tc_series_columns(tc_state_series(state, TC_BASE_SERIES), tc_state_column_count(state),
+                      &selection->columns);
+}
+
+tc_status tc_source_expect(tc_source *source, tc_item_kind kind, tc_item *item)
+{
+    TC_TRY(source->next(source, item));
+    tc_status ending = item->kind == TC_ITEM_END ? item->end.status : TC_OK;
+    if (ending == TC_ERR_UNAVAILABLE || ending == TC_ERR_NO_SPACE || ending == TC_ERR_IO) {
+        return TC_FAIL(ending, "%s", item->end.message);
+    }
+    /* A client asks only for what it may have, so any other refusal is an incomplete answer. */
+    if (item->kind != kind || ending != TC_OK) {
+        return TC_FAIL(TC_ERR_VERIFY, "the server's answer is incomplete or out of order");
+    }
+    return TC_OK;
+}
+
+static size_t group_count(const tc_selection *selection)
+{
+    return tc_state_group_count(selection->state);
+}
+
+static bool is_stored(const tc_selection *selection, tc_track track, const tc_run *run)
+{
+    return selection->columns.masks[track.group] != 0 &&
+           tc_series_mask(tc_state_series(selection->state, track.series), run->columns,
+                          track.group) != 0;
+}
+
+static tc_status ask_groups(const tc_selection *selection, uint32_t series, tc_range windows,
+                            bool with_chunk, tc_asks *asks)
+{
+    for (uint32_t group = 0; group < group_count(selection); group++) {
+        if (selection->columns.masks[group] != 0) {
+            TC_TRY(TC_PUSH(asks, (tc_ask){TC_ASK_RECORDS,
+                                          {{series, group}, windows},
+                                          .with_digest = selection->as_writer,
+                                          .with_chunk = with_chunk}));
+        }
+    }
+    return TC_OK;
+}
+
+/* With a table, the record must come with its chunk. */
+static tc_status read_record(const tc_selection *selection, tc_cipher *cipher, tc_source *source,
+                             tc_opened *opened, tc_table *table)
+{
+    tc_item item;
+    TC_TRY(tc_source_expect(source, TC_ITEM_RECORD, &item));
+    TC_TRY(tc_cipher_open_record(cipher, &opened->place, &item.record, selection->as_writer,
+                                 opened->aggregates, &opened->chunk));
+    if (table == NULL) {
+        return item.record.chunk.len == 0
+                   ? TC_OK
+                   : TC_FAIL(TC_ERR_VERIFY, "the server sent a chunk unasked");
+    }
+    return tc_cipher_open_chunk(cipher, &opened->place, &opened->chunk, item.record.chunk, table);
+}
+
+tc_status tc_fetch_ask_records(const tc_selection *selection, uint32_t series, tc_range windows,
+                               tc_asks *asks)
+{
+    return ask_groups(selection, series, windows, false, asks);
+}
+
+tc_status tc_fetch_read_records(const tc_selection *selection, uint32_t series, tc_range windows,
+                                tc_cipher *cipher, tc_source *source, tc_record_visitor *visit,
+                                void *context)
+{
+    tc_runs runs = tc_runs_over(tc_state_runs(selection->state, series), windows);
+    tc_opened opened;
+    tc_status status = TC_OK;
+    for (tc_track track = {series, 0}; track.group < group_count(selection); track.group++) {
+        TC_EACH (run, &runs) {
+            tc_range part = is_stored(selection, track, run) ? tc_range_clip(run->windows, windows)
+                                                             : (tc_range){0};
+            for (int64_t window = part.from; window < part.to && status == TC_OK; window++) {
+                opened.place = (tc_place){track, window, run};
+                status = read_record(selection, cipher, source, &opened, NULL);
+                if (status == TC_OK) {
+                    visit(context, &opened);
+                }
+            }
+        }
+    }
+    TC_WIPE(opened.chunk);
+    return status;
+}
+
+tc_status tc_fetch_ask_window(const tc_selection *selection, int64_t window, tc_asks *asks)
+{
+    tc_range windows = {window, window + 1};
+    if (tc_state_tail_in(selection->state, windows)) {
+        return TC_PUSH(asks, (tc_ask){.kind = TC_ASK_TAIL, .span.windows = windows});
+    }
+    bool stored = tc_runs_at(tc_state_runs(selection->state, TC_BASE_SERIES), window) != NULL;
+    if (stored && window < selection->state->decay.chunks_before) {
+        return tc_fetch_decayed(selection->state);
+    }
+    return stored ? ask_groups(selection, TC_BASE_SERIES, windows, true, asks) : TC_OK;
+}
+
+static tc_status overlay_segment(const tc_table *segment, tc_table *tail)
+{
+    TC_TRY(tc_table_widen(tail, segment->count));
+    for (size_t column = 0; column < segment->count; column++) {
+        TC_TRY(tc_points_overlay(&tail->columns[column], &segment->columns[column], &(tc_tally){0},
+                                 &(tc_range){0}));
+    }
+    return TC_OK;
+}
+
+static tc_status read_segments(const tc_tail *tail, tc_cipher *cipher, tc_source *source,
+                               tc_table *segment, tc_table *points)
+{
+    tc_hash chain = {0};
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < tail->segments && count <= tail->points; i++) {
+        tc_item item;
+        tc_table_clear(segment);
+        TC_TRY(tc_source_expect(source, TC_ITEM_SEGMENT, &item));
+        TC_TRY(tc_cipher_open_segment(cipher, tail->window, item.bytes, segment));
+        TC_TRY(overlay_segment(segment, points));
+        chain = tc_cipher_chain(&chain, item.bytes);
+        count += tc_table_points(segment);
+    }
+    return TC_SAME(chain, tail->chain) ? TC_OK
+                                       : TC_FAIL(TC_ERR_VERIFY, "the tail is not what was written");
+}
+
+static tc_status read_tail(const tc_tail *tail, tc_cipher *cipher, tc_source *source,
+                           tc_table *table)
+{
+    tc_table segment = {0}, points = {0};
+    tc_status status = read_segments(tail, cipher, source, &segment, &points);
+    TC_THEN(status, overlay_segment(&points, table));
+    tc_table_free(&segment);
+    tc_table_free(&points);
+    return status;
+}
+
+tc_status tc_fetch_read_window(const tc_selection *selection, int64_t window, tc_cipher *cipher,
+                               tc_source *source, tc_table *table)
+{
+    const tc_state *state = selection->state;
+    TC_TRY(tc_table_widen(table, tc_state_column_count(state)));
+    if (tc_state_tail_in(state, (tc_range){window, window + 1})) {
+        return read_tail(&state->tail, cipher, source, table);
+    }
+    const tc_run *run = tc_runs_at(tc_state_runs(state, TC_BASE_SERIES), window);
+    tc_opened opened;
+    tc_status status = TC_OK;
+    for (tc_track track = {TC_BASE_SERIES, 0}; run != NULL && track.group < group_count(selection);
+         track.group++) {
+        if (is_stored(selection, track, run)) {
+            opened.place = (tc_place){track, window, run};
+            TC_THEN(status, read_record(selection, cipher, source, &opened, table));
+        }
+    }
+    TC_WIPE(opened.chunk);
+    return status;
+}
+
+tc_status tc_fetch_ask_proof(int64_t window, tc_asks *asks)
+{
+    return TC_PUSH(
+        asks, (tc_ask){TC_ASK_RECORDS, {TC_PROOF_TRACK, {window, window + 1}}, .with_chunk = true});
+}
+
+static tc_status resume(tc_source *source, tc_item *item)
+{
+    tc_resumed *resumed = (tc_resumed *)source;
+    if (!resumed->has_item) {
+        return resumed->rest->next(resumed->rest, item);
+    }
+    resumed->has_item = false;
+    *item = resumed->item;
+    return TC_OK;
+}
+
+tc_status tc_fetch_read_proof(int64_t window, tc_source *source, tc_buf *proof, tc_resumed *resumed)
+{
+    *resumed = (tc_resumed){{resume}, .rest = source};
+    proof->len = 0;
+    TC_TRY(tc_source_expect(source, TC_ITEM_RECORD, &resumed->item));
+    const tc_record *record = &resumed->item.record;
+    resumed->has_item =
+        tc_track_order(record->track) != tc_track_order(TC_PROOF_TRACK) || record->window != window;
+    tc_buf_put(proof, resumed->has_item ? (tc_bytes){0} : record->chunk);
+    return tc_buf_status(proof);
+}
+
+tc_status tc_fetch_decayed(const tc_state *state)
+{
+    char points[TC_TEXT_BYTES], windows[TC_TEXT_BYTES], window[TC_TEXT_BYTES];
+    tc_time_format(state->definition->zone, tc_state_points_from(state), points);
+    tc_time_format(state->definition->zone, tc_state_windows_from(state), windows);
+    tc_period_format(tc_state_grid(state, TC_BASE_SERIES)->period, window);
+    bool has_windows = state->decay.windows_before == -TC_MAX_WINDOW;
+    return TC_FAIL(TC_ERR_INCOMPLETE,
+                   "an answer this fine is no longer possible: the points before %s have decayed, "
+                   "leaving statistics of whole %s windows%s%s",
+                   points, window,
+                   has_windows ? "" : ", and only of whole days, months and other views before ",
+                   has_windows ? "" : windows);
+}
+
+int64_t tc_fetch_next_window(const tc_state *state, int64_t window)
+{
+    tc_runs runs =
+        tc_runs_over(tc_state_runs(state, TC_BASE_SERIES), (tc_range){window, TC_MAX_WINDOW});
+    int64_t next = runs.count > 0 ? TC_MAX(runs.items[0].windows.from, window) : TC_MAX_WINDOW;
+    return tc_state_tail_in(state, (tc_range){window, next}) ? state->tail.window : next;
+}

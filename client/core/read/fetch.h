@@ -1,0 +1,67 @@
+/* fetch: asks for records and windows, and verifies the answers.
+ *
+ * Each asking function has a reading twin that takes the same arguments and consumes exactly what
+ * an honest server yields. What is expected comes from the manifest, never from the reply. */
+#ifndef TC_CLIENT_CORE_READ_FETCH_H
+#define TC_CLIENT_CORE_READ_FETCH_H
+
+#include "client/core/stream/cipher.h"
+
+/* What to fetch. A writer builds only on records that carry the writers' MAC. */
+typedef struct {
+    const tc_state *state;
+    tc_column_set columns;
+    bool as_writer;
+} tc_selection;
+
+/* Every column. */
+void tc_selection_init(const tc_state *state, bool as_writer, tc_selection *selection);
+
+/* The next item, which must be of this kind. */
+TC_MUST_CHECK tc_status tc_source_expect(tc_source *source, tc_item_kind kind, tc_item *item);
+
+/* One opened record: the group's 16 aggregates, and its chunk's key. */
+typedef struct {
+    tc_place place;
+    tc_aggregate aggregates[TC_GROUP_COLUMNS];
+    tc_chunk_ref chunk;
+} tc_opened;
+
+typedef void tc_record_visitor(void *context, const tc_opened *record);
+
+/* The records in some windows, none of them pending, group by group and without chunks. */
+TC_MUST_CHECK tc_status tc_fetch_ask_records(const tc_selection *selection, uint32_t series,
+                                             tc_range windows, tc_asks *asks);
+TC_MUST_CHECK tc_status tc_fetch_read_records(const tc_selection *selection, uint32_t series,
+                                              tc_range windows, tc_cipher *cipher,
+                                              tc_source *source, tc_record_visitor *visit,
+                                              void *context);
+
+/* A window's points, from its records or the tail. Reading appends to the table, whose points
+ * must all be earlier, and may add other columns than those selected. */
+TC_MUST_CHECK tc_status tc_fetch_ask_window(const tc_selection *selection, int64_t window,
+                                            tc_asks *asks);
+TC_MUST_CHECK tc_status tc_fetch_read_window(const tc_selection *selection, int64_t window,
+                                             tc_cipher *cipher, tc_source *source, tc_table *table);
+
+/* A source with an item put back. */
+typedef struct {
+    tc_source source;
+    tc_source *rest;
+    tc_item item;
+    bool has_item;
+} tc_resumed;
+
+/* A window's proof (proof.h), unchecked, or nothing if the server has none. Only the next record
+ * shows that, so ask for the window's records next, and read them from `resumed`. */
+TC_MUST_CHECK tc_status tc_fetch_ask_proof(int64_t window, tc_asks *asks);
+TC_MUST_CHECK tc_status tc_fetch_read_proof(int64_t window, tc_source *source, tc_buf *proof,
+                                            tc_resumed *resumed);
+
+/* TC_ERR_INCOMPLETE, saying what has decayed. */
+tc_status tc_fetch_decayed(const tc_state *state);
+
+/* The first window at or after `window` that has a record or the tail; else TC_MAX_WINDOW. */
+int64_t tc_fetch_next_window(const tc_state *state, int64_t window);
+
+#endif

@@ -1,0 +1,403 @@
+#include "client/core/read/plan.h"
+
+#include "client/core/stream/disclosure.h"
+
+/* A manifest can list any number of windows at no cost to its writer, so the work that a plan does
+ * before the first answer is checked has limits. */
+enum {
+    MAX_PIECES = 1 << 20,
+    MAX_EPOCHS = 1 << 24
+};
+
+static int64_t length_of(const tc_state *state, uint32_t series)
+{
+    return tc_period_nominal_ns(tc_state_grid(state, series)->period);
+}
+
+/* A view is built only from ones that have everything: finer ones, or the only such view of its
+ * own length. Those stay usable whatever is added, and no two views can vouch for each other when
+ * decay asks what may go. */
+static void reset(tc_plan *plan, uint32_t parts, tc_bounds bounds, const tc_series *built)
+{
+    const tc_state *state = plan->selection.state;
+    plan->parts = parts;
+    plan->view_count = plan->pieces.count = plan->windows = plan->epochs = 0;
+    for (uint32_t series = 1; series < tc_state_series_count(state); series++) {
+        const tc_series *view = tc_state_series(state, series);
+        bool may_serve =
+            built == NULL ||
+            (view->parts == TC_USUAL_PARTS && view->column_masks.len == 0 &&
+             (length_of(state, series) < tc_period_nominal_ns(built->grid.period) ||
+              (view != built && tc_period_equal(view->grid.period, built->grid.period))));
+        if (may_serve && tc_series_has(view, parts, &plan->selection.columns) &&
+            (!(parts & TC_PART_HISTOGRAM) || tc_bounds_equal(view->bounds, bounds))) {
+            size_t at = plan->view_count++;
+            for (; at > 0 && length_of(state, plan->views[at - 1]) < length_of(state, series);
+                 at--) {
+                plan->views[at] = plan->views[at - 1];
+            }
+            plan->views[at] = series;
+        }
+    }
+}
+
+void tc_plan_reset(tc_plan *plan, const tc_selection *selection, uint32_t parts, tc_bounds bounds)
+{
+    plan->selection = *selection;
+    reset(plan, parts, bounds, NULL);
+}
+
+void tc_plan_reset_for_view(tc_plan *plan, const tc_state *state, const tc_series *view)
+{
+    plan->selection = (tc_selection){.state = state, .as_writer = true};
+    tc_series_columns(view, tc_state_column_count(state), &plan->selection.columns);
+    reset(plan, view->parts, view->bounds, view);
+}
+
+void tc_plan_free(tc_plan *plan)
+{
+    TC_VEC_FREE(&plan->pieces);
+}
+
+/* ---- Covering a bucket ---- */
+
+static tc_status count_epochs(tc_plan *plan, uint32_t series, tc_range windows)
+{
+    const tc_state *state = plan->selection.state;
+    const tc_grid *epochs = &state->definition->charter.epochs;
+    if (epochs->period.count > 0) {
+        tc_range crossed =
+            tc_grid_touched(epochs, tc_grid_times(tc_state_grid(state, series), windows));
+        plan->epochs +=
+            (uint64_t)TC_MAX(TC_MIN(crossed.to - crossed.from, windows.to - windows.from), 0);
+    }
+    return plan->epochs <= MAX_EPOCHS
+               ? TC_OK
+               : TC_FAIL(TC_ERR_LIMIT, "a sum crosses at most %d epoch borders", MAX_EPOCHS);
+}
+
+/* Each generation has its own MAC key, so each gets its own sum. The pieces keep the range's own
+ * ends, so that an append by another writer does not outdate the plan. */
+static tc_status add_windows(tc_plan *plan, size_t bucket, uint32_t series, tc_range windows)
+{
+    tc_runs runs = tc_runs_over(tc_state_runs(plan->selection.state, series), windows);
+    TC_EACH (run, &runs) {
+        tc_range part = tc_range_clip(run->windows, windows);
+        plan->windows += (uint64_t)(part.to - part.from);
+        TC_TRY(count_epochs(plan, series, part));
+        bool last = run == runs.items + runs.count - 1;
+        if (last || run[1].generation != run->generation) {
+            tc_range span = {windows.from, last ? windows.to : run->windows.to};
+            TC_TRY(TC_PUSH(&plan->pieces,
+                           (tc_piece){bucket, TC_PIECE_WINDOWS, series, .windows = span}));
+            windows.from = span.to;
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status add_points(tc_plan *plan, size_t bucket, tc_range windows, tc_range times)
+{
+    const tc_state *state = plan->selection.state;
+    for (int64_t window = tc_fetch_next_window(state, windows.from); window < windows.to;
+         window = tc_fetch_next_window(state, window + 1)) {
+        if (window < state->decay.chunks_before) {
+            return tc_fetch_decayed(state);
+        }
+        if (plan->pieces.count >= MAX_PIECES) {
+            return TC_FAIL(TC_ERR_LIMIT,
+                           "a bucket reads the points of at most %d windows; see timecrypt digest",
+                           MAX_PIECES);
+        }
+        plan->windows++;
+        TC_TRY(TC_PUSH(
+            &plan->pieces,
+            (tc_piece){bucket, TC_PIECE_POINTS, TC_BASE_SERIES, {window, window + 1}, times}));
+    }
+    return TC_OK;
+}
+
+/* Moves the start past decayed windows, if the day view shows that they were empty. */
+static tc_status skip_decayed(const tc_state *state, tc_range *times)
+{
+    if (state->decay.windows_before == -TC_MAX_WINDOW) {
+        return TC_OK;
+    }
+    tc_range decayed = {times->from, TC_MIN(times->to, tc_state_windows_from(state))};
+    if (tc_range_is_empty(decayed)) {
+        return TC_OK;
+    }
+    times->from = decayed.to;
+    tc_range days = tc_grid_touched(tc_state_grid(state, TC_DAY_VIEW), decayed);
+    return tc_runs_over(tc_state_runs(state, TC_DAY_VIEW), days).count == 0
+               ? TC_OK
+               : tc_fetch_decayed(state);
+}
+
+/* `granted` says that the holder may read these times in a view, where they are pending. */
+static tc_status cover_with_base(tc_plan *plan, size_t bucket, tc_range times, bool granted)
+{
+    const tc_state *state = plan->selection.state;
+    const tc_grid *grid = tc_state_grid(state, TC_BASE_SERIES);
+    tc_range touched = tc_grid_touched(grid, times);
+    tc_range readable = tc_definition_readable(state->definition, TC_BASE_SERIES, touched.from);
+    if (readable.from > touched.from || readable.to < touched.to) {
+        return granted ? TC_PUSH(&plan->pieces,
+                                 (tc_piece){.bucket = bucket, .kind = TC_PIECE_UNPUBLISHED})
+                       : TC_ERR_DENIED;
+    }
+    TC_TRY(skip_decayed(state, &times));
+    if (tc_range_is_empty(times)) {
+        return TC_OK;
+    }
+    touched.from = TC_MAX(touched.from, state->decay.windows_before);
+    tc_range whole = tc_grid_inside(grid, times);
+    if (tc_range_is_empty(whole) || (plan->parts & ~(uint32_t)TC_USUAL_PARTS) != 0) {
+        return add_points(plan, bucket, touched, times);
+    }
+    TC_TRY(add_points(plan, bucket, (tc_range){touched.from, whole.from}, times));
+    if (tc_state_tail_in(state, whole)) {
+        TC_TRY(
+            add_windows(plan, bucket, TC_BASE_SERIES, (tc_range){whole.from, state->tail.window}));
+        whole.from = state->tail.window + 1;
+        TC_TRY(add_points(plan, bucket, (tc_range){state->tail.window, whole.from}, times));
+    }
+    TC_TRY(add_windows(plan, bucket, TC_BASE_SERIES, whole));
+    return add_points(plan, bucket, (tc_range){whole.to, touched.to}, times);
+}
+
+/* The first stretch of these buckets that may be read and is all pending, or all published. */
+static tc_range next_stretch(const tc_state *state, uint32_t series, tc_range buckets,
+                             bool *pending)
+{
+    buckets =
+        tc_range_clip(buckets, tc_definition_readable(state->definition, series, buckets.from));
+    tc_runs runs = tc_runs_over(tc_state_runs(state, series), buckets);
+    *pending = false;
+    TC_EACH (run, &runs) {
+        if (tc_run_is_pending(run)) {
+            *pending = run->windows.from <= buckets.from;
+            return (tc_range){buckets.from,
+                              TC_MIN(*pending ? run->windows.to : run->windows.from, buckets.to)};
+        }
+    }
+    return buckets;
+}
+
+/* Uses the views from `level` on. The depth is at most their number. */
+static tc_status cover(tc_plan *plan, size_t bucket, size_t level, tc_range times, bool granted)
+{
+    if (tc_range_is_empty(times)) {
+        return TC_OK;
+    }
+    if (level == plan->view_count) {
+        return cover_with_base(plan, bucket, times, granted);
+    }
+    const tc_state *state = plan->selection.state;
+    uint32_t series = plan->views[level];
+    const tc_grid *grid = tc_state_grid(state, series);
+    for (tc_range whole = tc_grid_inside(grid, times); !tc_range_is_empty(whole);) {
+        bool pending;
+        tc_range stretch = next_stretch(state, series, whole, &pending);
+        if (tc_range_is_empty(stretch)) {
+            break;
+        }
+        tc_range spanned = tc_grid_times(grid, stretch);
+        TC_TRY(cover(plan, bucket, level + 1, (tc_range){times.from, spanned.from}, granted));
+        TC_TRY(pending ? cover(plan, bucket, level + 1, spanned, true)
+                       : add_windows(plan, bucket, series, stretch));
+        times.from = spanned.to;
+        whole.from = stretch.to;
+    }
+    return cover(plan, bucket, level + 1, times, granted);
+}
+
+/* The index sums any windows at once, so for plain sums a view helps only where it saves a chunk.
+ */
+static bool views_help(const tc_plan *plan, tc_range times)
+{
+    const tc_state *state = plan->selection.state;
+    bool help = plan->selection.as_writer || (plan->parts & ~(uint32_t)TC_TOTAL_PARTS) != 0 ||
+                !tc_state_is_writer(state) || state->decay.chunks_before > -TC_MAX_WINDOW ||
+                state->definition->charter.epochs.period.count > 0;
+    const int64_t ends[] = {times.from, times.to};
+    for (size_t end = 0; end < 2 && !help; end++) {
+        bool cuts = !tc_grid_is_border(tc_state_grid(state, TC_BASE_SERIES), ends[end]);
+        for (size_t i = 0; cuts && !help && i < plan->view_count; i++) {
+            help = tc_grid_is_border(tc_state_grid(state, plan->views[i]), ends[end]);
+        }
+    }
+    return help;
+}
+
+tc_status tc_plan_add(tc_plan *plan, size_t bucket, tc_range times)
+{
+    /* Months can leave remainders that weeks cannot cover, where weeks alone would do. */
+    size_t before = plan->pieces.count;
+    for (size_t level = views_help(plan, times) ? 0 : plan->view_count, denials = 0, tries = 1;;
+         level++, tries++) {
+        tc_status status = cover(plan, bucket, level, times, false);
+        if (status == TC_OK) {
+            return TC_OK;
+        }
+        plan->pieces.count = before;
+        denials += status == TC_ERR_DENIED;
+        if (status != TC_ERR_DENIED && status != TC_ERR_INCOMPLETE) {
+            return status;
+        }
+        if (level == plan->view_count) {
+            return denials < tries ? tc_fetch_decayed(plan->selection.state)
+                                   : tc_disclosure_deny(plan->selection.state, "the query");
+        }
+    }
+}
+
+/* ---- Asking and reading ---- */
+
+static bool wants_sums(const tc_plan *plan)
+{
+    return !plan->selection.as_writer && (plan->parts & TC_DIGEST_PARTS) != 0;
+}
+
+static bool wants_records(const tc_plan *plan)
+{
+    return plan->selection.as_writer || (plan->parts & TC_SUMMARY_PARTS) != 0;
+}
+
+tc_status tc_plan_ask(const tc_plan *plan, tc_asks *asks)
+{
+    const tc_selection *selection = &plan->selection;
+    int64_t fetched = TC_MAX_WINDOW;
+    TC_EACH (piece, &plan->pieces) {
+        if (piece->kind == TC_PIECE_UNPUBLISHED) {
+            continue;
+        }
+        if (piece->kind == TC_PIECE_POINTS) {
+            TC_TRY(piece->windows.from != fetched
+                       ? tc_fetch_ask_window(selection, piece->windows.from, asks)
+                       : TC_OK);
+            fetched = piece->windows.from;
+            continue;
+        }
+        for (uint32_t group = 0;
+             wants_sums(plan) && group < tc_state_group_count(plan->selection.state); group++) {
+            tc_span span = {{piece->series, group}, piece->windows};
+            if (selection->columns.masks[group] != 0) {
+                TC_TRY(TC_PUSH(asks, tc_cipher_ask_sum(selection->state, span,
+                                                       selection->columns.masks[group])));
+            }
+        }
+        TC_TRY(wants_records(plan)
+                   ? tc_fetch_ask_records(selection, piece->series, piece->windows, asks)
+                   : TC_OK);
+    }
+    return TC_OK;
+}
+
+typedef struct {
+    const tc_plan *plan;
+    const tc_sheet *sheet;
+    tc_cipher *cipher;
+    tc_source *source;
+    const tc_piece *piece;
+    int64_t fetched;
+    tc_table points;
+} reading;
+
+static tc_aggregate *cell_of(const reading *r, size_t column)
+{
+    const tc_sheet *sheet = r->sheet;
+    size_t slot = sheet->slots != NULL ? sheet->slots[column] : column;
+    return &sheet->at[r->piece->bucket * sheet->bucket_stride + slot * sheet->column_stride];
+}
+
+static void merge_group(const reading *r, uint32_t group, const tc_aggregate *aggregates)
+{
+    for (uint32_t left = r->plan->selection.columns.masks[group]; left != 0; left &= left - 1) {
+        size_t within = (size_t)__builtin_ctz(left);
+        tc_aggregate_merge(cell_of(r, (size_t)group * TC_GROUP_COLUMNS + within),
+                           &aggregates[within], r->plan->parts);
+    }
+}
+
+static void merge_record(void *context, const tc_opened *record)
+{
+    merge_group(context, record->place.track.group, record->aggregates);
+}
+
+static tc_status read_sum(const reading *r, uint32_t group)
+{
+    uint32_t mask = r->plan->selection.columns.masks[group];
+    if (mask == 0) {
+        return TC_OK;
+    }
+    tc_aggregate aggregates[TC_GROUP_COLUMNS];
+    for (uint32_t left = mask; left != 0; left &= left - 1) {
+        aggregates[__builtin_ctz(left)] = (tc_aggregate){0};
+    }
+    tc_item item;
+    TC_TRY(tc_source_expect(r->source, TC_ITEM_SUM, &item));
+    TC_TRY(tc_cipher_open_sum(r->cipher, (tc_span){{r->piece->series, group}, r->piece->windows},
+                              mask, item.bytes, aggregates));
+    merge_group(r, group, aggregates);
+    return TC_OK;
+}
+
+static tc_status read_points(reading *r)
+{
+    const tc_selection *selection = &r->plan->selection;
+    if (r->piece->windows.from != r->fetched) {
+        r->fetched = r->piece->windows.from;
+        tc_table_clear(&r->points);
+        TC_TRY(tc_fetch_read_window(selection, r->fetched, r->cipher, r->source, &r->points));
+    }
+    for (size_t column = 0; column < r->points.count; column++) {
+        if (tc_column_set_has(&selection->columns, column)) {
+            tc_points within = tc_points_within(&r->points.columns[column], r->piece->times);
+            tc_aggregate *cell = cell_of(r, column);
+            tc_aggregate_add(cell, &within, r->plan->parts);
+            TC_TRY(r->plan->parts & TC_PART_POINTS
+                       ? r->sheet->take_points(r->sheet->context, (size_t)(cell - r->sheet->at),
+                                               &within)
+                       : TC_OK);
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status read_piece(reading *r)
+{
+    if (r->piece->kind == TC_PIECE_UNPUBLISHED) {
+        for (size_t column = 0; column < tc_state_column_count(r->plan->selection.state);
+             column++) {
+            if (tc_column_set_has(&r->plan->selection.columns, column)) {
+                cell_of(r, column)->unpublished = true;
+            }
+        }
+        return TC_OK;
+    }
+    if (r->piece->kind == TC_PIECE_POINTS) {
+        return read_points(r);
+    }
+    for (uint32_t group = 0;
+         wants_sums(r->plan) && group < tc_state_group_count(r->plan->selection.state); group++) {
+        TC_TRY(read_sum(r, group));
+    }
+    return wants_records(r->plan)
+               ? tc_fetch_read_records(&r->plan->selection, r->piece->series, r->piece->windows,
+                                       r->cipher, r->source, merge_record, r)
+               : TC_OK;
+}
+
+tc_status tc_plan_read(const tc_plan *plan, tc_cipher *cipher, tc_source *source,
+                       const tc_sheet *sheet)
+{
+    reading r = {plan, sheet, cipher, source, .fetched = TC_MAX_WINDOW};
+    tc_status status = TC_OK;
+    TC_EACH (piece, &plan->pieces) {
+        r.piece = piece;
+        TC_THEN(status, read_piece(&r));
+    }
+    tc_table_free(&r.points);
+    return status;
+}

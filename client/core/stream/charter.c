@@ -1,0 +1,194 @@
+#include "client/core/stream/charter.h"
+
+#include "base/name.h"
+#include "base/zone.h"
+#include "crypto/aes.h"
+
+tc_status tc_charter_init(tc_period window, tc_period epoch, const tc_zone *zone, int64_t now_ns,
+                          tc_charter *charter)
+{
+    const tc_period periods[] = {
+        window, {TC_UNIT_MONTHS, 1}, {TC_UNIT_DAYS, 1}, {TC_UNIT_NS, 3600 * TC_NS_PER_S}};
+    bool wants_hours = tc_period_nominal_ns(window) <= 60 * TC_NS_PER_S;
+    *charter = (tc_charter){.zone = zone, .epochs = tc_grid_near(epoch, zone, now_ns)};
+    for (size_t i = 0; i < TC_COUNT(periods) - !wants_hours; i++) {
+        TC_TRY(TC_PUSH(&charter->series, (tc_series){.grid = tc_grid_near(periods[i], zone, now_ns),
+                                                     .parts = TC_USUAL_PARTS,
+                                                     .first = -TC_MAX_WINDOW}));
+    }
+    return TC_OK;
+}
+
+tc_status tc_charter_copy(const tc_charter *from, tc_charter *charter)
+{
+    *charter = (tc_charter){from->nonces,
+                            from->name,
+                            from->zone,
+                            from->epochs,
+                            from->keep_points,
+                            from->keep_windows,
+                            .attestation = from->attestation};
+    TC_EACH (series, &from->series) {
+        TC_TRY(TC_PUSH(&charter->series, *series));
+    }
+    TC_EACH (grant, &from->grants) {
+        TC_TRY(TC_PUSH(&charter->grants, *grant));
+    }
+    return TC_OK;
+}
+
+void tc_charter_free(tc_charter *charter)
+{
+    TC_VEC_FREE(&charter->series);
+    TC_VEC_FREE(&charter->grants);
+}
+
+void tc_charter_encode(const tc_charter *charter, tc_buf *out)
+{
+    tc_buf_blob(out, charter->name);
+    tc_zone_encode(charter->zone, out);
+    tc_period_encode(charter->epochs.period, out);
+    tc_buf_svarint(out, charter->epochs.origin_ns);
+    tc_period_encode(charter->keep_points, out);
+    tc_period_encode(charter->keep_windows, out);
+    tc_buf_u8(out, (uint8_t)charter->attestation);
+    tc_buf_varint(out, charter->series.count);
+    TC_EACH (series, &charter->series) {
+        tc_series_encode(series, out);
+    }
+    tc_buf_varint(out, charter->grants.count);
+    TC_EACH (grant, &charter->grants) {
+        tc_buf_put(out, TC_BYTES_OF(grant->reader));
+        tc_buf_u8(out, (uint8_t)grant->kind);
+        tc_buf_u8(out, grant->revoked);
+        tc_buf_varint(out, grant->series);
+        tc_buf_svarint(out, grant->times.from);
+        tc_buf_svarint(out, grant->times.to);
+        tc_buf_varint(out, grant->generations);
+    }
+}
+
+static tc_status decode_lists(tc_cursor *in, tc_charter *charter)
+{
+    for (uint64_t left = tc_cursor_varint(in, TC_MAX_SERIES); left > 0; left--) {
+        tc_series series;
+        tc_series_decode(in, charter->zone, &series);
+        tc_cursor_require(in, charter->series.count > TC_DAY_VIEW ||
+                                  (series.parts == TC_USUAL_PARTS && series.column_masks.len == 0));
+        TC_TRY(TC_PUSH(&charter->series, series));
+    }
+    tc_cursor_require(in, charter->series.count > TC_DAY_VIEW);
+    for (uint64_t left = tc_cursor_varint(in, TC_MAX_GRANTS); left > 0; left--) {
+        tc_grant_terms grant;
+        TC_CURSOR_INTO(in, grant.reader);
+        grant.kind = (tc_grant_kind)tc_cursor_varint(in, TC_GRANT_RELAY);
+        grant.revoked = tc_cursor_varint(in, 1);
+        grant.series = (uint32_t)tc_cursor_varint(in, charter->series.count - 1);
+        grant.times.from = tc_cursor_svarint(in, TC_TIME_MIN, TC_TIME_MAX - 1);
+        grant.times.to = tc_cursor_svarint(in, grant.times.from + 1, TC_TIME_MAX);
+        grant.generations = (uint32_t)tc_cursor_varint(in, UINT32_MAX);
+        TC_TRY(TC_PUSH(&charter->grants, grant));
+    }
+    return TC_OK;
+}
+
+/* Another's stream can be called anything, and whatever takes a name apart relies on its form. */
+static tc_status require_own_name(tc_cursor *in, tc_bytes name)
+{
+    char *text;
+    tc_buf canonical = {0};
+    TC_TRY(tc_text_copy(name, &text));
+    tc_status status = tc_name_canonical(text, false, &canonical);
+    tc_cursor_require(in, status == TC_OK && tc_name_after_owner(text) == text &&
+                              tc_bytes_equal(tc_buf_view(&canonical), name));
+    tc_buf_free(&canonical);
+    free(text);
+    return status == TC_ERR_MEMORY ? status : TC_OK;
+}
+
+tc_status tc_charter_decode(tc_bytes encoded, tc_charter *charter, tc_zone **zone)
+{
+    tc_cursor in = tc_cursor_over(encoded);
+    charter->name = tc_cursor_blob(&in);
+    TC_TRY(require_own_name(&in, charter->name));
+    tc_status status = tc_zone_decode(&in, zone);
+    if (status == TC_OK) {
+        charter->zone = charter->epochs.zone = *zone;
+        charter->epochs.period = tc_period_decode(&in);
+        charter->epochs.origin_ns = tc_cursor_svarint(&in, INT64_MIN, INT64_MAX);
+        charter->keep_points = tc_period_decode(&in);
+        charter->keep_windows = tc_period_decode(&in);
+        charter->attestation = (tc_attestation)tc_cursor_varint(&in, TC_ATTESTATION_LMS);
+        status = decode_lists(&in, charter);
+    }
+    return status == TC_ERR_MEMORY || tc_cursor_done(&in)
+               ? status
+               : TC_FAIL(TC_ERR_VERIFY, "the definition is malformed");
+}
+
+tc_status tc_charter_check_attestation(tc_attestation scheme)
+{
+    return (unsigned)scheme <= TC_ATTESTATION_LMS
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID, "there is no attestation scheme number %d", (int)scheme);
+}
+
+bool tc_charter_has_grant(const tc_charter *charter, const tc_public_key *key, tc_grant_kind kind)
+{
+    TC_EACH (grant, &charter->grants) {
+        if (grant->kind == kind && !grant->revoked && TC_SAME(grant->reader, *key)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void tc_charter_revoke(const tc_charter *charter, tc_grant_terms *grant)
+{
+    if (!grant->revoked) {
+        grant->revoked = true;
+        grant->generations = (uint32_t)(charter->nonces.len / sizeof(tc_block));
+    }
+}
+
+bool tc_charter_could_write(const tc_charter *charter, const tc_public_key *key,
+                            uint32_t generation)
+{
+    TC_EACH (grant, &charter->grants) {
+        if (grant->kind == TC_GRANT_WRITE && TC_SAME(grant->reader, *key) &&
+            (!grant->revoked || generation < grant->generations)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The windows of a series that one grant opens: a range grant takes in every view's buckets that
+ * lie wholly inside it. */
+static tc_range windows_granted(const tc_charter *charter, const tc_grant_terms *grant,
+                                uint32_t series)
+{
+    if (grant->kind == TC_GRANT_RELAY ||
+        (grant->kind == TC_GRANT_RESOLUTION && series != grant->series)) {
+        return (tc_range){0};
+    }
+    tc_range windows = tc_grid_inside(&charter->series.items[series].grid, grant->times);
+    return (tc_range){grant->times.from == TC_TIME_MIN ? -TC_MAX_WINDOW : windows.from,
+                      grant->times.to == TC_TIME_MAX ? TC_MAX_WINDOW : windows.to};
+}
+
+tc_status tc_charter_spans(const tc_charter *charter, const tc_public_key *reader,
+                           bool with_revoked, tc_spans *spans)
+{
+    spans->count = 0;
+    TC_EACH (grant, &charter->grants) {
+        bool counts = TC_SAME(grant->reader, *reader) && (with_revoked || !grant->revoked);
+        for (uint32_t series = 0; counts && series < charter->series.count; series++) {
+            tc_range windows = windows_granted(charter, grant, series);
+            TC_TRY(tc_range_is_empty(windows) ? TC_OK
+                                              : TC_PUSH(spans, (tc_span){{series, 0}, windows}));
+        }
+    }
+    spans->count = tc_spans_join(spans->items, spans->count);
+    return TC_OK;
+}

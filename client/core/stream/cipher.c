@@ -1,0 +1,405 @@
+#include "client/core/stream/cipher.h"
+
+#include "client/core/stream/epoch.h"
+#include "client/core/values/codec.h"
+#include "client/core/values/fields.h"
+#include "crypto/seal.h"
+
+#include <inttypes.h>
+
+static const char segment_context[] = "timecrypt v1 segment";
+
+/* The secret values of one digest. */
+typedef struct {
+    tc_heac_shape shape;
+    tc_heac_vector z, mask, plain;
+} workspace;
+
+/* The next query or commit is likely to be near this one, so it gets the paths. */
+static void leave_paths(tc_cipher *cipher)
+{
+    for (size_t i = 0; cipher->definition != NULL && i < TC_MAX_SERIES; i++) {
+        if (cipher->paths[i] != NULL) {
+            tc_key_path_free(
+                atomic_exchange(&cipher->definition->spare_paths[i], cipher->paths[i]));
+            cipher->paths[i] = NULL;
+        }
+    }
+    tc_definition_release(cipher->definition);
+    cipher->definition = NULL;
+}
+
+void tc_cipher_free(tc_cipher *cipher)
+{
+    leave_paths(cipher);
+    cipher->plain.secret = true;
+    tc_buf_free(&cipher->plain);
+    tc_buf_free(&cipher->sealed);
+    free(cipher->bins);
+    cipher->bins = NULL;
+}
+
+static tc_buf *emptied_plain(tc_cipher *cipher)
+{
+    cipher->plain.secret = true; /* summaries hold chunk keys */
+    cipher->plain.len = 0;
+    return &cipher->plain;
+}
+
+static tc_status keys_of(tc_cipher *cipher, uint32_t series, uint32_t generation,
+                         tc_series_keys **keys)
+{
+    if (cipher->definition != cipher->state->definition) {
+        leave_paths(cipher);
+        cipher->definition = cipher->state->definition;
+        cipher->definition->references++;
+    }
+    tc_key_path **path = &cipher->paths[series];
+    *path = *path != NULL ? *path : atomic_exchange(&cipher->definition->spare_paths[series], NULL);
+    TC_TRY(*path == NULL ? TC_NEW(*path, 1) : TC_OK);
+    tc_key_path *held = *path;
+    if (!held->ready || held->generation != generation) {
+        held->ready = false;
+        TC_TRY(tc_keyring_series(&cipher->state->definition->keyring, generation, series,
+                                 &held->keys));
+        held->ready = true;
+        held->generation = generation;
+    }
+    *keys = &held->keys;
+    return TC_OK;
+}
+
+static tc_status window_key(tc_cipher *cipher, uint32_t series, uint32_t generation, int64_t window,
+                            tc_key_purpose purpose, tc_block *key)
+{
+    tc_series_keys *keys;
+    TC_TRY(keys_of(cipher, series, generation, &keys));
+    return tc_series_key(keys, window, purpose, key);
+}
+
+static tc_status altered(const char *what, tc_track track, int64_t window)
+{
+    return TC_FAIL(TC_ERR_VERIFY,
+                   "the %s at window %" PRId64 " of series %" PRIu32 " is not what was written",
+                   what, window, track.series);
+}
+
+/* ---- Digests ---- */
+
+static tc_status begin_digest(tc_cipher *cipher, tc_track track, uint32_t generation,
+                              uint32_t column_mask, workspace *work)
+{
+    size_t elements =
+        tc_fields_digest_elements(tc_state_series(cipher->state, track.series)->parts);
+    work->shape = (tc_heac_shape){track.group * TC_GROUP_COLUMNS, column_mask, elements};
+    memset(work->mask.at, 0, tc_heac_elements(&work->shape) * sizeof(tc_field));
+    tc_series_keys *keys;
+    TC_TRY(keys_of(cipher, track.series, generation, &keys));
+    tc_heac_multipliers(&keys->mac_key, &work->shape, &work->z);
+    return TC_OK;
+}
+
+static tc_status end_digest(tc_status status, workspace *work)
+{
+    size_t len = tc_heac_elements(&work->shape) * sizeof(tc_field);
+    tc_wipe(work->z.at, len);
+    tc_wipe(work->mask.at, len);
+    return status;
+}
+
+/* A run from before some columns existed has no pads for them. They come last in the digest. */
+static tc_status add_mask(tc_cipher *cipher, tc_span span, const tc_run *run, workspace *work)
+{
+    tc_heac_shape shape = work->shape;
+    shape.column_mask &= tc_series_mask(tc_state_series(cipher->state, span.track.series),
+                                        run->columns, span.track.group);
+    const tc_grid *epochs = &cipher->state->definition->charter.epochs,
+                  *grid = tc_state_grid(cipher->state, span.track.series);
+    tc_block opening, closing;
+    tc_status status = TC_OK;
+    for (int64_t from = span.windows.from, to; from < span.windows.to && status == TC_OK;
+         from = to) {
+        int64_t border = tc_epoch_next_border(epochs, grid, from);
+        to = TC_MIN(border, span.windows.to);
+        status =
+            window_key(cipher, span.track.series, run->generation, from, TC_KEY_BOUNDARY, &opening);
+        TC_THEN(status, window_key(cipher, span.track.series, run->generation, to - (to == border),
+                                   to == border ? TC_KEY_CLOSING : TC_KEY_BOUNDARY, &closing));
+        if (status == TC_OK) {
+            tc_heac_add_mask(&opening, &closing, &run->salt, &shape, &work->mask);
+        }
+    }
+    TC_WIPE(opening);
+    TC_WIPE(closing);
+    return status;
+}
+
+static tc_status decrypt_digest(tc_cipher *cipher, tc_span span, tc_bytes digest, workspace *work,
+                                tc_aggregate *aggregates)
+{
+    const tc_series *series = tc_state_series(cipher->state, span.track.series);
+    if (!tc_heac_decrypt(&work->shape, &work->z, &work->mask, digest, &work->plain)) {
+        return altered("sum", span.track, span.windows.from);
+    }
+    if ((series->parts & TC_PART_HISTOGRAM) != 0 && cipher->bins == NULL) {
+        TC_TRY(TC_NEW(cipher->bins, TC_GROUP_COLUMNS));
+    }
+    const tc_field *elements = work->plain.at;
+    for (uint32_t left = work->shape.column_mask; left != 0; left &= left - 1) {
+        aggregates[__builtin_ctz(left)].bins =
+            cipher->bins != NULL ? &cipher->bins[__builtin_ctz(left)] : NULL;
+        tc_fields_read_digest(elements, series->parts, &aggregates[__builtin_ctz(left)]);
+        elements += work->shape.column_elements;
+    }
+    return TC_OK;
+}
+
+tc_ask tc_cipher_ask_sum(const tc_state *state, tc_span span, uint32_t column_mask)
+{
+    const tc_series *series = tc_state_series(state, span.track.series);
+    tc_ask ask = {TC_ASK_SUM, span,
+                  .column_elements = (uint32_t)tc_fields_digest_elements(series->parts)};
+    /* The server counts only the columns that the series stores. */
+    uint32_t stored = tc_series_mask(series, TC_MAX_COLUMNS, span.track.group);
+    for (uint32_t bit = 1; stored != 0; stored &= stored - 1, bit <<= 1) {
+        ask.column_mask |= column_mask >> __builtin_ctz(stored) & 1 ? bit : 0;
+    }
+    return ask;
+}
+
+tc_status tc_cipher_open_sum(tc_cipher *cipher, tc_span span, uint32_t column_mask, tc_bytes sum,
+                             tc_aggregate *aggregates)
+{
+    tc_runs runs = tc_runs_over(tc_state_runs(cipher->state, span.track.series), span.windows);
+    TC_ASSERT(runs.count > 0);
+    workspace work;
+    tc_status status =
+        begin_digest(cipher, span.track, runs.items[0].generation, column_mask, &work);
+    TC_EACH (run, &runs) {
+        TC_THEN(status,
+                add_mask(cipher, (tc_span){span.track, tc_range_clip(run->windows, span.windows)},
+                         run, &work));
+    }
+    TC_THEN(status, decrypt_digest(cipher, span, sum, &work, aggregates));
+    return end_digest(status, &work);
+}
+
+/* ---- Records ---- */
+
+static uint32_t stored_mask(const tc_cipher *cipher, const tc_place *place)
+{
+    return tc_series_mask(tc_state_series(cipher->state, place->track.series), place->run->columns,
+                          place->track.group);
+}
+
+static tc_span span_of(const tc_place *place)
+{
+    return (tc_span){place->track, {place->window, place->window + 1}};
+}
+
+static tc_status record_mac(const tc_cipher *cipher, const tc_place *place, const tc_record *record,
+                            tc_block *mac)
+{
+    const tc_generation_keys *keys;
+    TC_TRY(
+        tc_keyring_generation(&cipher->state->definition->keyring, place->run->generation, &keys));
+    tc_place_bytes context = tc_record_place(&cipher->state->definition->stream, place);
+    *mac = tc_record_mac(&keys->secret, &context, record->digest, record->summary);
+    return TC_OK;
+}
+
+typedef tc_status sealer(const tc_block *, uint64_t, tc_bytes, tc_bytes, tc_buf *);
+
+static tc_status with_summary_key(tc_cipher *cipher, const tc_place *place, sealer *apply,
+                                  tc_bytes in, tc_buf *out)
+{
+    tc_block key;
+    TC_TRY(window_key(cipher, place->track.series, place->run->generation, place->window,
+                      TC_KEY_SUMMARY, &key));
+    tc_aes_encrypt(&key, &place->run->salt, 1, &key);
+    tc_place_bytes context = tc_record_place(&cipher->state->definition->stream, place);
+    tc_status status = apply(&key, place->track.group, TC_BYTES_OF(context), in, out);
+    TC_WIPE(key);
+    return status;
+}
+
+static tc_status seal_digest(tc_cipher *cipher, const tc_place *place,
+                             const tc_aggregate *aggregates, tc_arena *arena, tc_bytes *digest)
+{
+    uint32_t parts = tc_state_series(cipher->state, place->track.series)->parts;
+    workspace work;
+    uint8_t *bytes = NULL;
+    tc_status status = begin_digest(cipher, place->track, place->run->generation,
+                                    stored_mask(cipher, place), &work);
+    size_t len = tc_heac_elements(&work.shape) * TC_FIELD_BYTES;
+    TC_THEN(status, add_mask(cipher, span_of(place), place->run, &work));
+    TC_THEN(status, TC_ARENA_NEW(arena, bytes, len));
+    if (status == TC_OK) {
+        tc_field *elements = work.plain.at;
+        for (uint32_t left = work.shape.column_mask; left != 0; left &= left - 1) {
+            tc_fields_write_digest(&aggregates[__builtin_ctz(left)], parts, elements);
+            elements += work.shape.column_elements;
+        }
+        tc_heac_encrypt(&work.shape, &work.z, &work.mask, &work.plain, bytes);
+        *digest = tc_bytes_at(bytes, len);
+    }
+    return end_digest(status, &work);
+}
+
+tc_status tc_cipher_seal_record(tc_cipher *cipher, const tc_place *place,
+                                const tc_aggregate *aggregates, const tc_chunk_ref *chunk,
+                                tc_arena *arena, tc_record *record)
+{
+    *record = (tc_record){.track = place->track, .window = place->window};
+    TC_TRY(seal_digest(cipher, place, aggregates, arena, &record->digest));
+
+    tc_buf *plain = emptied_plain(cipher);
+    if (place->track.series == TC_BASE_SERIES) {
+        tc_record_put_chunk_ref(chunk, plain);
+    }
+    for (uint32_t left = stored_mask(cipher, place); left != 0; left &= left - 1) {
+        tc_fields_write_summary(&aggregates[__builtin_ctz(left)],
+                                tc_state_series(cipher->state, place->track.series)->parts, plain);
+    }
+    TC_TRY(tc_buf_status(plain));
+    cipher->sealed.len = 0;
+    TC_TRY(with_summary_key(cipher, place, tc_seal, tc_buf_view(plain), &cipher->sealed));
+    record->summary = tc_buf_view(&cipher->sealed);
+    TC_TRY(tc_arena_keep(arena, &record->summary));
+
+    tc_block *mac;
+    TC_TRY(TC_ARENA_NEW(arena, mac, 1));
+    record->mac = TC_BYTES_OF(*mac);
+    return record_mac(cipher, place, record, mac);
+}
+
+static tc_status open_digest(tc_cipher *cipher, const tc_place *place, const tc_record *record,
+                             tc_aggregate *aggregates)
+{
+    tc_block mac;
+    TC_TRY(record_mac(cipher, place, record, &mac));
+    if (!tc_secrets_equal(TC_BYTES_OF(mac), record->mac)) {
+        return altered("record", place->track, place->window);
+    }
+    workspace work;
+    tc_status status = begin_digest(cipher, place->track, place->run->generation,
+                                    stored_mask(cipher, place), &work);
+    TC_THEN(status, add_mask(cipher, span_of(place), place->run, &work));
+    TC_THEN(status, decrypt_digest(cipher, span_of(place), record->digest, &work, aggregates));
+    return end_digest(status, &work);
+}
+
+tc_status tc_cipher_open_record(tc_cipher *cipher, const tc_place *place, const tc_record *record,
+                                bool as_writer, tc_aggregate *aggregates, tc_chunk_ref *chunk)
+{
+    memset(aggregates, 0, TC_GROUP_COLUMNS * sizeof *aggregates);
+    *chunk = (tc_chunk_ref){0};
+    if (record->window != place->window || record->track.series != place->track.series ||
+        record->track.group != place->track.group ||
+        (!as_writer && record->digest.len + record->mac.len > 0)) {
+        return altered("record", place->track, place->window);
+    }
+    if (as_writer) {
+        TC_TRY(open_digest(cipher, place, record, aggregates));
+    }
+    tc_status status =
+        with_summary_key(cipher, place, tc_unseal, record->summary, emptied_plain(cipher));
+    TC_TRY(status == TC_ERR_VERIFY ? altered("summary", place->track, place->window) : status);
+
+    tc_cursor in = tc_cursor_over(tc_buf_view(&cipher->plain));
+    if (place->track.series == TC_BASE_SERIES) {
+        TC_CURSOR_INTO(&in, chunk->key);
+        TC_CURSOR_INTO(&in, chunk->hash);
+        chunk->times.from = (int64_t)tc_cursor_u64(&in);
+        chunk->times.to = (int64_t)tc_cursor_u64(&in);
+    }
+    for (uint32_t left = stored_mask(cipher, place); left != 0; left &= left - 1) {
+        tc_fields_read_summary(&in, tc_state_series(cipher->state, place->track.series)->parts,
+                               &aggregates[__builtin_ctz(left)]);
+    }
+    return tc_cursor_done(&in) ? TC_OK : altered("summary", place->track, place->window);
+}
+
+/* ---- Points ---- */
+
+static tc_range window_times(const tc_cipher *cipher, int64_t window)
+{
+    return tc_grid_times(tc_state_grid(cipher->state, TC_BASE_SERIES),
+                         (tc_range){window, window + 1});
+}
+
+tc_status tc_cipher_seal_chunk(tc_cipher *cipher, const tc_table *table, uint32_t group,
+                               tc_chunk_ref *chunk, tc_bytes *sealed)
+{
+    size_t first = (size_t)group * TC_GROUP_COLUMNS,
+           end = TC_MIN(first + TC_GROUP_COLUMNS, table->count);
+    *chunk = (tc_chunk_ref){0};
+    *sealed = (tc_bytes){0};
+    if (first < end) {
+        chunk->times = tc_table_span(&(tc_table){table->columns + first, end - first});
+    }
+    if (tc_range_is_empty(chunk->times)) {
+        return TC_OK;
+    }
+    tc_random(&chunk->key, sizeof chunk->key);
+    cipher->sealed.len = 0;
+    TC_TRY(tc_codec_encode(table, first, end, emptied_plain(cipher)));
+    TC_TRY(tc_seal(&chunk->key, 0, (tc_bytes){0}, tc_buf_view(&cipher->plain), &cipher->sealed));
+    *sealed = tc_buf_view(&cipher->sealed);
+    chunk->hash = tc_record_chunk_hash(*sealed);
+    return TC_OK;
+}
+
+tc_status tc_cipher_open_chunk(tc_cipher *cipher, const tc_place *place, const tc_chunk_ref *chunk,
+                               tc_bytes sealed, tc_table *table)
+{
+    if (tc_range_is_empty(chunk->times) && sealed.len == 0) {
+        return TC_OK;
+    }
+    /* Readers know the chunk's key. The hash, under the writers' MAC, is what they cannot forge. */
+    tc_hash hash = tc_record_chunk_hash(sealed);
+    if (!TC_SAME(hash, chunk->hash)) {
+        return altered("chunk", place->track, place->window);
+    }
+    TC_TRY(tc_unseal(&chunk->key, 0, (tc_bytes){0}, sealed, emptied_plain(cipher)));
+    size_t first = (size_t)place->track.group * TC_GROUP_COLUMNS;
+    tc_codec_bounds bounds = {first, TC_MIN(first + TC_GROUP_COLUMNS, place->run->columns),
+                              window_times(cipher, place->window)};
+    return tc_codec_decode(tc_buf_view(&cipher->plain), &bounds, table);
+}
+
+tc_status tc_cipher_seal_segment(tc_cipher *cipher, const tc_table *table, int64_t window,
+                                 tc_bytes *sealed)
+{
+    uint32_t generation = tc_definition_generation(cipher->state->definition);
+    tc_block key;
+    TC_TRY(tc_codec_encode(table, 0, table->count, emptied_plain(cipher)));
+    TC_TRY(window_key(cipher, TC_BASE_SERIES, generation, window, TC_KEY_TAIL, &key));
+    cipher->sealed.len = 0;
+    tc_buf_varint(&cipher->sealed, generation);
+    tc_status status = tc_seal_salted(&key, TC_BYTES_OF(segment_context),
+                                      tc_buf_view(&cipher->plain), &cipher->sealed);
+    TC_WIPE(key);
+    *sealed = tc_buf_view(&cipher->sealed);
+    return status;
+}
+
+tc_status tc_cipher_open_segment(tc_cipher *cipher, int64_t window, tc_bytes sealed,
+                                 tc_table *table)
+{
+    tc_cursor in = tc_cursor_over(sealed);
+    tc_block key;
+    TC_TRY(window_key(cipher, TC_BASE_SERIES, (uint32_t)tc_cursor_varint(&in, UINT32_MAX), window,
+                      TC_KEY_TAIL, &key));
+    tc_status status =
+        tc_unseal_salted(&key, TC_BYTES_OF(segment_context), in.rest, emptied_plain(cipher));
+    TC_WIPE(key);
+    tc_codec_bounds bounds = {0, tc_state_column_count(cipher->state),
+                              window_times(cipher, window)};
+    return status == TC_OK ? tc_codec_decode(tc_buf_view(&cipher->plain), &bounds, table) : status;
+}
+
+tc_hash tc_cipher_chain(const tc_hash *chain, tc_bytes segment)
+{
+    return TC_HASH("timecrypt v1 tail", TC_BYTES_OF(*chain), segment);
+}

@@ -1,0 +1,66 @@
+/* cipher: encrypts and opens what a stream stores: records, sums, chunks and tail segments.
+ *
+ * With places, chunk refs and MACs as in client/core/stream/record.h:
+ *
+ *   digest   crypto/heac.h over client/core/values/fields.h
+ *   summary  sealed under AES(the window's summary key, salt) as message number `group`, bound to
+ *            the place. In series 0 it starts with the chunk ref, all zero for no chunk. Then comes
+ * each stored column's summary. chunk    client/core/values/codec.h, sealed under a fresh key
+ * segment varint generation, then the codec over all columns, salted and sealed under the window's
+ * tail key
+ */
+#ifndef TC_CLIENT_CORE_STREAM_CIPHER_H
+#define TC_CLIENT_CORE_STREAM_CIPHER_H
+
+#include "client/core/stream/record.h"
+#include "client/core/stream/state.h"
+#include "crypto/heac.h"
+
+/* Keeps the key paths that it has walked. Zeroed apart from `state`, it is ready; it must not move.
+ */
+typedef struct {
+    const tc_state *state;
+    tc_definition *definition; /* that the paths belong to */
+    tc_key_path *paths[TC_MAX_SERIES];
+    tc_buf plain, sealed;
+    tc_bins *bins; /* of the histograms last opened */
+} tc_cipher;
+
+void tc_cipher_free(tc_cipher *cipher);
+
+/* `aggregates` are the group's 16, of which those that the series stores are used.
+ * The record's bytes go to the arena. Only crypto/salt.h may have supplied the run's salt. */
+TC_MUST_CHECK tc_status tc_cipher_seal_record(tc_cipher *cipher, const tc_place *place,
+                                              const tc_aggregate *aggregates,
+                                              const tc_chunk_ref *chunk, tc_arena *arena,
+                                              tc_record *record);
+
+/* Opens the summary and, `as_writer`, checks the MAC and opens the digest too. */
+TC_MUST_CHECK tc_status tc_cipher_open_record(tc_cipher *cipher, const tc_place *place,
+                                              const tc_record *record, bool as_writer,
+                                              tc_aggregate *aggregates, tc_chunk_ref *chunk);
+
+/* The ask for the sum of some of a group's columns. The runs in the span share a generation. */
+tc_ask tc_cipher_ask_sum(const tc_state *state, tc_span span, uint32_t column_mask);
+
+/* Verifies and decrypts the answer to it. */
+TC_MUST_CHECK tc_status tc_cipher_open_sum(tc_cipher *cipher, tc_span span, uint32_t column_mask,
+                                           tc_bytes sum, tc_aggregate *aggregates);
+
+/* The sealed bytes of these two last until the cipher next seals. */
+TC_MUST_CHECK tc_status tc_cipher_seal_chunk(tc_cipher *cipher, const tc_table *table,
+                                             uint32_t group, tc_chunk_ref *chunk, tc_bytes *sealed);
+TC_MUST_CHECK tc_status tc_cipher_seal_segment(tc_cipher *cipher, const tc_table *table,
+                                               int64_t window, tc_bytes *sealed);
+
+/* Both append to the table. */
+TC_MUST_CHECK tc_status tc_cipher_open_chunk(tc_cipher *cipher, const tc_place *place,
+                                             const tc_chunk_ref *chunk, tc_bytes sealed,
+                                             tc_table *table);
+TC_MUST_CHECK tc_status tc_cipher_open_segment(tc_cipher *cipher, int64_t window, tc_bytes sealed,
+                                               tc_table *table);
+
+/* Extends the tail's hash chain, which starts at zero. */
+tc_hash tc_cipher_chain(const tc_hash *chain, tc_bytes segment);
+
+#endif

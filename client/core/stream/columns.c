@@ -1,0 +1,91 @@
+#include "client/core/stream/columns.h"
+
+#include "base/name.h"
+
+#include "crypto/seal.h"
+
+static const char seal_context[] = "timecrypt v1 columns";
+
+tc_status tc_columns_new(const tc_columns *from, tc_columns **columns)
+{
+    TC_TRY(TC_NEW(*columns, 1));
+    (*columns)->references = 1;
+    for (size_t i = 0, number; from != NULL && i < from->names.keys.count; i++) {
+        TC_TRY(tc_map_add(&(*columns)->names, from->names.keys.items[i], &number));
+    }
+    return TC_OK;
+}
+
+void tc_columns_release(tc_columns *columns)
+{
+    if (columns != NULL && --columns->references == 0) {
+        tc_map_free(&columns->names);
+        tc_pages_free(&columns->page);
+        free(columns);
+    }
+}
+
+tc_status tc_columns_seal(tc_columns *columns, const tc_definition *definition,
+                          const tc_keys *writer)
+{
+    uint32_t generation = tc_definition_generation(definition);
+    const tc_generation_keys *keys;
+    TC_TRY(tc_keyring_generation(&definition->keyring, generation, &keys));
+    tc_buf plain = {0}, page = {0};
+    TC_EACH (name, &columns->names.keys) {
+        tc_buf_blob(&plain, *name);
+    }
+    tc_buf_u8(&page, TC_PAGE_COLUMNS);
+    tc_buf_varint(&page, generation);
+    tc_buf_put(&page, TC_BYTES_OF(writer->public_key));
+    tc_status status = tc_buf_status(&plain);
+    TC_THEN(status, tc_seal_salted(&keys->label_key, TC_BYTES_OF(seal_context), tc_buf_view(&plain),
+                                   &page));
+    TC_THEN(status, tc_keys_sign(writer, TC_LABEL_COLUMNS, &page));
+    TC_THEN(status, tc_pages_add(&columns->page, tc_buf_view(&page), &columns->hash));
+    tc_buf_free(&plain);
+    tc_buf_free(&page);
+    return status;
+}
+
+static tc_status read_names(tc_columns *columns, tc_bytes plain)
+{
+    tc_cursor in = tc_cursor_over(plain);
+    for (size_t count = 0, number; in.rest.len > 0; count++) {
+        tc_bytes name = tc_cursor_blob(&in);
+        TC_TRY(tc_map_add(&columns->names, name, &number));
+        tc_cursor_require(&in, number == count && count < TC_MAX_COLUMNS &&
+                                   tc_name_check_column(name) == TC_OK);
+    }
+    return in.failed ? TC_FAIL(TC_ERR_VERIFY, "the column names are malformed") : TC_OK;
+}
+
+tc_status tc_columns_load(tc_columns *columns, const tc_definition *definition, const tc_hash *hash,
+                          bool vouched, const tc_page_lookup *lookup)
+{
+    tc_bytes page;
+    columns->hash = *hash;
+    TC_TRY(tc_pages_take(lookup, hash, &columns->page, &page));
+    if (definition->keyring.is_relay) {
+        return TC_OK; /* it passes the page on unopened */
+    }
+    tc_cursor in = tc_cursor_over(page);
+    tc_cursor_require(&in, tc_cursor_u8(&in) == TC_PAGE_COLUMNS);
+    uint32_t generation = (uint32_t)tc_cursor_varint(&in, UINT32_MAX);
+    tc_public_key writer;
+    TC_CURSOR_INTO(&in, writer);
+    tc_bytes sealed = tc_cursor_take(&in, in.rest.len - TC_SIGNATURE_BYTES);
+    if (!vouched && !((TC_SAME(writer, definition->envelope.owner) ||
+                       tc_charter_could_write(&definition->charter, &writer, generation)) &&
+                      tc_signature_is_valid(&writer, TC_LABEL_COLUMNS, page))) {
+        return TC_FAIL(TC_ERR_VERIFY, "the column names are not a writer's");
+    }
+    const tc_generation_keys *keys;
+    TC_TRY(tc_keyring_generation(&definition->keyring, generation, &keys));
+    tc_buf plain = {0};
+    tc_status status =
+        tc_unseal_salted(&keys->label_key, TC_BYTES_OF(seal_context), sealed, &plain);
+    TC_THEN(status, read_names(columns, tc_buf_view(&plain)));
+    tc_buf_free(&plain);
+    return status;
+}

@@ -1,0 +1,34 @@
+/* columns: a stream's column names, numbered in the order of their arrival, in one page:
+ *
+ *   u8 'C', varint generation, its writer's public key, a blob for each name sealed under that
+ *   generation's label key, the writer's signature
+ *
+ * Readers have the label key, so the signature is what counts under a manifest that a relay signed.
+ */
+#ifndef TC_CLIENT_CORE_STREAM_COLUMNS_H
+#define TC_CLIENT_CORE_STREAM_COLUMNS_H
+
+#include "client/core/stream/definition.h"
+#include "client/core/stream/pages.h"
+
+/* Shared between the versions of a stream that leave it unchanged. */
+typedef struct {
+    atomic_size_t references;
+    tc_map names;
+    tc_hash hash;
+    tc_pages page;
+} tc_columns;
+
+/* A copy of the names, or none, to add to and then seal. */
+TC_MUST_CHECK tc_status tc_columns_new(const tc_columns *from, tc_columns **columns);
+TC_MUST_CHECK tc_status tc_columns_seal(tc_columns *columns, const tc_definition *definition,
+                                        const tc_keys *writer);
+
+/* Fills a new one from its page. Unless a writer has `vouched` for the hash, it checks the
+ * signature. */
+TC_MUST_CHECK tc_status tc_columns_load(tc_columns *columns, const tc_definition *definition,
+                                        const tc_hash *hash, bool vouched,
+                                        const tc_page_lookup *lookup);
+void tc_columns_release(tc_columns *columns);
+
+#endif

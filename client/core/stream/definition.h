@@ -1,0 +1,59 @@
+/* definition: what only a stream's owner can change, signed by the owner. After the envelope
+ * (crypto/envelope.h) its body is empty for a deleted stream, and otherwise:
+ *
+ *   u8 format, which is also that of the charter and the members' keys
+ *   blob of a 16-byte nonce for each key generation
+ *   blob of the charter, sealed under the last generation's label key
+ *   for each member, a blob of a box with the stream's id and its keys
+ * (client/core/stream/keyring.h) */
+#ifndef TC_CLIENT_CORE_STREAM_DEFINITION_H
+#define TC_CLIENT_CORE_STREAM_DEFINITION_H
+
+#include "client/core/stream/issue.h"
+#include "crypto/envelope.h"
+
+#include <stdatomic.h>
+
+/* Immutable, and shared between the versions of a stream that have it. */
+typedef struct {
+    atomic_size_t references;
+    tc_stream_id stream;
+    tc_hash hash;
+    tc_definition_envelope envelope;
+    tc_charter charter;
+    char *name;
+    tc_zone *zone;
+
+    /* Of whoever opened it. */
+    tc_public_key holder;
+    tc_access access;
+    tc_keyring keyring;
+    tc_spans spans; /* a reader's */
+
+    tc_buf signed_bytes, charter_bytes;
+
+    /* Key paths that a cipher has walked and left for the next, one for each series. */
+    _Atomic(tc_key_path *) spare_paths[TC_MAX_SERIES];
+} tc_definition;
+
+static inline uint32_t tc_definition_generation(const tc_definition *definition)
+{
+    return (uint32_t)definition->keyring.generation_count - 1;
+}
+
+/* The first stretch of a series that the holder may read and that ends after `window`. It is empty
+ * and at TC_MAX_WINDOW if there is none. */
+tc_range tc_definition_readable(const tc_definition *definition, uint32_t series, int64_t window);
+
+/* Signs a definition for the commit of this version. A NULL charter deletes the stream. */
+TC_MUST_CHECK tc_status tc_definition_make(const tc_keys *owner, const char *name, uint64_t version,
+                                           const tc_charter *charter, const tc_key_use *use,
+                                           tc_definition **definition);
+
+/* Verifies that the stream's owner signed it, and opens it with the caller's keys.
+ * TC_ERR_NOT_FOUND if it grants the caller nothing. */
+TC_MUST_CHECK tc_status tc_definition_open(const tc_keys *caller, const tc_stream_id *stream,
+                                           tc_bytes bytes, tc_definition **definition);
+void tc_definition_release(tc_definition *definition);
+
+#endif

@@ -1,0 +1,223 @@
+#include "client/core/stream/keyring.h"
+
+#include <inttypes.h>
+
+enum {
+    FOR_READER,
+    FOR_WRITER,
+    FOR_RELAY
+};
+
+/* Stored, a node and a span take at least this much. */
+enum {
+    NODE_BYTES = 25,
+    SPAN_BYTES = NODE_BYTES + 21
+};
+
+tc_status tc_keyring_derive(const tc_keys *owner, const tc_stream_id *stream, tc_bytes nonces,
+                            tc_keyring *keyring)
+{
+    size_t count = nonces.len / sizeof(tc_block);
+    TC_TRY(TC_NEW(keyring->generations, count));
+    keyring->generation_count = count;
+    keyring->has_secrets = true;
+    for (size_t i = 0; i < count; i++) {
+        tc_generation_keys *keys = &keyring->generations[i];
+        tc_keys_generation(owner, stream, (const tc_block *)nonces.data + i, &keys->secret);
+        tc_keys_label_key(&keys->secret, &keys->label_key);
+    }
+    return TC_OK;
+}
+
+void tc_keyring_write_start(const tc_keyring *keyring, bool for_writer, tc_buf *out)
+{
+    tc_buf_u8(out, for_writer ? FOR_WRITER : FOR_READER);
+    for (size_t i = 0; i < keyring->generation_count; i++) {
+        const tc_generation_keys *keys = &keyring->generations[i];
+        tc_buf_put(out, for_writer ? TC_BYTES_OF(keys->secret) : TC_BYTES_OF(keys->label_key));
+    }
+}
+
+void tc_keyring_link_key(const tc_keyring *keyring, uint32_t generation, tc_secret *key)
+{
+    if (keyring->is_relay) {
+        TC_ASSERT(generation == keyring->generation_count - 1);
+        *key = keyring->link_key;
+    } else {
+        TC_ASSERT(keyring->has_secrets && generation < keyring->generation_count);
+        tc_keys_link_key(&keyring->generations[generation].secret, key);
+    }
+}
+
+void tc_keyring_write_relay(const tc_keyring *keyring, tc_buf *out)
+{
+    tc_secret key;
+    tc_keyring_link_key(keyring, (uint32_t)keyring->generation_count - 1, &key);
+    tc_buf_u8(out, FOR_RELAY);
+    tc_buf_put(out, TC_BYTES_OF(key));
+    TC_WIPE(key);
+}
+
+tc_status tc_keyring_write_span(const tc_keyring *keyring, uint32_t series, uint32_t generation,
+                                tc_range windows, bool with_boundary, tc_buf *out)
+{
+    tc_series_keys keys;
+    tc_tree_node cover[TC_TREE_MAX_COVER];
+    tc_block boundary;
+    size_t count;
+    TC_TRY(tc_keyring_series(keyring, generation, series, &keys));
+    TC_ASSERT(tc_tree_cover(&keys.tree, windows, cover, &count) &&
+              tc_tree_key(&keys.tree, windows.to, TC_KEY_BOUNDARY, &boundary));
+    tc_buf_varint(out, series);
+    tc_buf_varint(out, generation);
+    tc_buf_put(out, TC_BYTES_OF(keys.mac_key));
+    tc_buf_svarint(out, windows.to);
+    tc_buf_u8(out, with_boundary);
+    tc_buf_put(out, tc_bytes_at(&boundary, with_boundary ? sizeof boundary : 0));
+    tc_buf_varint(out, count);
+    for (size_t i = 0; i < count; i++) {
+        tc_buf_u64(out, cover[i].first_leaf);
+        tc_buf_u8(out, (uint8_t)cover[i].height);
+        tc_buf_put(out, TC_BYTES_OF(cover[i].key));
+    }
+    TC_WIPE(keys);
+    TC_WIPE(cover);
+    TC_WIPE(boundary);
+    return tc_buf_status(out);
+}
+
+static void read_span(tc_cursor *in, tc_keyring *keyring)
+{
+    tc_granted_keys *span = &keyring->granted[keyring->granted_count++];
+    span->series = (uint32_t)tc_cursor_varint(in, TC_MAX_SERIES_ID);
+    span->generation = (uint32_t)tc_cursor_varint(in, UINT32_MAX);
+    TC_CURSOR_INTO(in, span->mac_key);
+    span->end = tc_cursor_svarint(in, -TC_MAX_WINDOW, TC_MAX_WINDOW);
+    span->has_boundary = tc_cursor_varint(in, 1);
+    tc_cursor_copy(in, &span->boundary_key, span->has_boundary ? sizeof span->boundary_key : 0);
+    span->first_node = keyring->node_count;
+    span->node_count = tc_cursor_varint(in, in->rest.len / NODE_BYTES);
+    tc_cursor_require(in, span->node_count > 0);
+    for (size_t i = 0; i < span->node_count; i++) {
+        tc_tree_node *node = &keyring->nodes[keyring->node_count++];
+        node->first_leaf = tc_cursor_u64(in);
+        node->height = (unsigned)tc_cursor_varint(in, TC_TREE_HEIGHT);
+        TC_CURSOR_INTO(in, node->key);
+    }
+}
+
+tc_status tc_keyring_read(tc_bytes given, size_t generation_count, tc_keyring *keyring,
+                          tc_buf *charter)
+{
+    tc_cursor in = tc_cursor_over(given);
+    uint64_t holder = tc_cursor_varint(&in, FOR_RELAY);
+    keyring->has_secrets = holder == FOR_WRITER;
+    keyring->is_relay = holder == FOR_RELAY;
+    TC_TRY(TC_NEW(keyring->generations, generation_count));
+    keyring->generation_count = generation_count;
+    if (keyring->is_relay) {
+        TC_CURSOR_INTO(&in, keyring->link_key);
+        tc_buf_put(charter, tc_cursor_take(&in, in.rest.len));
+        TC_TRY(tc_buf_status(charter));
+    }
+    for (size_t i = 0; i < generation_count && !keyring->is_relay; i++) {
+        tc_generation_keys *keys = &keyring->generations[i];
+        if (keyring->has_secrets) {
+            TC_CURSOR_INTO(&in, keys->secret);
+            tc_keys_label_key(&keys->secret, &keys->label_key);
+        } else {
+            TC_CURSOR_INTO(&in, keys->label_key);
+        }
+    }
+    /* Sized once, so that no copy of a key is left behind. */
+    TC_TRY(TC_NEW(keyring->granted, in.rest.len / SPAN_BYTES + 1));
+    TC_TRY(TC_NEW(keyring->nodes, in.rest.len / NODE_BYTES));
+    while (in.rest.len > 0) {
+        read_span(&in, keyring);
+    }
+    return in.failed ? TC_FAIL(TC_ERR_VERIFY, "the granted keys are malformed") : TC_OK;
+}
+
+void tc_keyring_free(tc_keyring *keyring)
+{
+    tc_wipe(keyring->generations, keyring->generation_count * sizeof *keyring->generations);
+    tc_wipe(keyring->granted, keyring->granted_count * sizeof *keyring->granted);
+    tc_wipe(keyring->nodes, keyring->node_count * sizeof *keyring->nodes);
+    free(keyring->generations);
+    free(keyring->granted);
+    free(keyring->nodes);
+    TC_WIPE(*keyring);
+}
+
+tc_status tc_keyring_generation(const tc_keyring *keyring, uint64_t generation,
+                                const tc_generation_keys **keys)
+{
+    if (generation >= keyring->generation_count) {
+        return TC_FAIL(TC_ERR_VERIFY, "data names key generation %" PRIu64 ", which does not exist",
+                       generation);
+    }
+    *keys = &keyring->generations[generation];
+    return TC_OK;
+}
+
+static tc_status find_granted(const tc_keyring *keyring, uint32_t generation, uint32_t series,
+                              tc_series_keys *keys)
+{
+    size_t node_count = 0;
+    for (size_t i = 0; i < keyring->granted_count; i++) {
+        const tc_granted_keys *span = &keyring->granted[i];
+        if (span->series == series && span->generation == generation) {
+            keys->granted = keys->granted_count++ == 0 ? span : keys->granted;
+            node_count += span->node_count;
+        } else if (keys->granted_count > 0) {
+            break;
+        }
+    }
+    if (keys->granted_count == 0) {
+        return TC_FAIL(TC_ERR_DENIED, "no key opens series %" PRIu32 " in generation %" PRIu32,
+                       series, generation);
+    }
+    keys->mac_key = keys->granted->mac_key;
+    tc_tree_init(&keys->tree, keyring->nodes + keys->granted->first_node, node_count);
+    return TC_OK;
+}
+
+tc_status tc_keyring_series(const tc_keyring *keyring, uint32_t generation, uint32_t series,
+                            tc_series_keys *keys)
+{
+    const tc_generation_keys *held;
+    TC_TRY(tc_keyring_generation(keyring, generation, &held));
+    keys->granted_count = 0;
+    if (!keyring->has_secrets) {
+        return find_granted(keyring, generation, series, keys);
+    }
+    tc_series_secret secret;
+    tc_keys_series(&held->secret, series, &secret);
+    keys->root = (tc_tree_node){0, TC_TREE_HEIGHT, secret.root};
+    keys->mac_key = secret.mac_key;
+    tc_tree_init(&keys->tree, &keys->root, 1);
+    TC_WIPE(secret);
+    return TC_OK;
+}
+
+tc_status tc_series_key(tc_series_keys *keys, int64_t window, tc_key_purpose purpose, tc_block *key)
+{
+    if (tc_tree_key(&keys->tree, window, purpose, key)) {
+        return TC_OK;
+    }
+    for (size_t i = 0; purpose == TC_KEY_BOUNDARY && i < keys->granted_count; i++) {
+        if (keys->granted[i].has_boundary && keys->granted[i].end == window) {
+            *key = keys->granted[i].boundary_key;
+            return TC_OK;
+        }
+    }
+    return TC_FAIL(TC_ERR_DENIED, "no key opens window %" PRId64, window);
+}
+
+void tc_key_path_free(tc_key_path *path)
+{
+    if (path != NULL) {
+        TC_WIPE(*path);
+        free(path);
+    }
+}

@@ -1,0 +1,398 @@
+#include "client/core/write/draft.h"
+
+tc_status tc_draft_begin(const tc_keys *keys, const tc_state *base, tc_draft *draft)
+{
+    *draft = (tc_draft){.keys = keys, .base = base, .reader.state = base};
+    TC_TRY(tc_state_fork(base, &draft->next));
+    draft->writer.state = draft->next;
+    draft->commit.expected_version = draft->next->version;
+    return TC_OK;
+}
+
+void tc_draft_free(tc_draft *draft)
+{
+    tc_state_release(draft->next);
+    tc_cipher_free(&draft->reader);
+    tc_cipher_free(&draft->writer);
+    TC_VEC_FREE(&draft->commit.deletes);
+    TC_VEC_FREE(&draft->commit.chunk_deletes);
+    TC_VEC_FREE(&draft->commit.puts);
+    TC_VEC_FREE(&draft->commit.pages);
+    tc_arena_free(&draft->arena);
+    tc_buf_free(&draft->manifest);
+    TC_VEC_FREE(&draft->unsigned_windows);
+    TC_VEC_FREE(&draft->leaves);
+}
+
+static const tc_run_tree *base_tree(const tc_draft *draft, uint32_t series)
+{
+    return draft->base != NULL ? draft->base->trees[series] : NULL;
+}
+
+static const tc_columns *base_columns(const tc_draft *draft)
+{
+    return draft->base != NULL ? draft->base->columns : NULL;
+}
+
+/* The next version shares a series' runs with the base until it changes them. */
+static tc_status own_runs(tc_draft *draft, uint32_t series, tc_runs **runs)
+{
+    tc_run_tree **tree = &draft->next->trees[series];
+    if (*tree == base_tree(draft, series)) {
+        const tc_runs *before = *tree != NULL ? &(*tree)->runs : NULL;
+        tc_run_tree_release(*tree);
+        TC_TRY(tc_run_tree_new(before, tree));
+    }
+    draft->changed = true;
+    *runs = &(*tree)->runs;
+    return TC_OK;
+}
+
+tc_status tc_draft_define(tc_draft *draft, const char *name, const tc_charter *charter)
+{
+    tc_state *next = draft->next;
+    tc_definition *definition;
+    tc_key_use use = {.tail = {{next->tail.window, next->tail.window + (next->tail.segments > 0)},
+                               .generation = next->tail.first_generation}};
+    for (uint32_t series = 0; series < TC_MAX_SERIES && next->trees[series] != NULL; series++) {
+        use.runs[series] = tc_state_runs(next, series);
+    }
+    TC_TRY(tc_definition_make(draft->keys, name, next->version + 1, charter, &use, &definition));
+    tc_definition_release(next->definition);
+    next->definition = definition;
+    draft->commit.definition = tc_buf_view(&definition->signed_bytes);
+    draft->changed = true;
+    if (charter == NULL) {
+        tc_columns_release(next->columns);
+        next->columns = NULL;
+        tc_state_reset_marks(next);
+    }
+    for (uint32_t series = 0; series < TC_MAX_SERIES; series++) {
+        tc_runs *runs;
+        if (series >= tc_state_series_count(next)) {
+            tc_run_tree_release(next->trees[series]);
+            next->trees[series] = NULL;
+        } else if (next->trees[series] == NULL) {
+            TC_TRY(own_runs(draft, series, &runs));
+        }
+    }
+    return TC_OK;
+}
+
+tc_status tc_draft_column(tc_draft *draft, const char *name, size_t *column)
+{
+    tc_state *next = draft->next;
+    *column = tc_state_find_column(next, name);
+    if (*column != TC_MAP_MISSING) {
+        return TC_OK;
+    }
+    TC_ASSERT(draft->commit.puts.count == 0);
+    if (tc_state_column_count(next) == TC_MAX_COLUMNS) {
+        return TC_FAIL(TC_ERR_LIMIT, "a stream has at most %d columns", TC_MAX_COLUMNS);
+    }
+    if (next->columns == base_columns(draft)) {
+        tc_columns_release(next->columns);
+        TC_TRY(tc_columns_new(base_columns(draft), &next->columns));
+    }
+    draft->changed = true;
+    return tc_map_add(&next->columns->names, tc_bytes_text(name), column);
+}
+
+tc_status tc_draft_put_proofs(tc_draft *draft, const int64_t *windows, const tc_hash *leaves,
+                              size_t count, uint64_t chosen, tc_bytes signature)
+{
+    static const uint8_t no_mac[TC_MAC_BYTES];
+    tc_voucher_tree tree;
+    tc_voucher_grow(leaves, count, &tree);
+    tc_buf proof = {0};
+    tc_status status = TC_OK;
+    for (size_t i = 0; i < count && status == TC_OK; i++) {
+        if (chosen >> i & 1) {
+            proof.len = 0;
+            tc_proof_write(&tree, i, signature, &proof);
+            tc_record record = {TC_PROOF_TRACK, windows[i], .mac = TC_BYTES_OF(no_mac),
+                                .chunk = tc_buf_view(&proof)};
+            status = tc_buf_status(&proof);
+            TC_THEN(status, tc_arena_keep(&draft->arena, &record.chunk));
+            TC_THEN(status, TC_PUSH(&draft->commit.puts, record));
+            draft->bytes += proof.len + sizeof record;
+            draft->changed = true;
+        }
+    }
+    tc_buf_free(&proof);
+    return status;
+}
+
+tc_status tc_draft_sign_windows(tc_draft *draft)
+{
+    size_t count = draft->leaves.count;
+    if (count == 0) {
+        return TC_OK;
+    }
+    tc_hash scratch[TC_ATTESTATION_WINDOWS];
+    memcpy(scratch, draft->leaves.items, count * sizeof *scratch);
+    tc_hash message = tc_attestation_message(scratch, count);
+    tc_buf signature = {0};
+    tc_status status =
+        tc_notary_sign(draft->notary, draft->keys, draft->next->definition, &message, &signature);
+    TC_THEN(status, tc_draft_put_proofs(draft, draft->unsigned_windows.items, draft->leaves.items,
+                                        count, UINT64_MAX, tc_buf_view(&signature)));
+    tc_buf_free(&signature);
+    draft->unsigned_windows.count = draft->leaves.count = 0;
+    return status;
+}
+
+tc_status tc_draft_attest(tc_draft *draft, int64_t window, const tc_hash *leaf)
+{
+    TC_TRY(TC_PUSH(&draft->unsigned_windows, window));
+    TC_TRY(TC_PUSH(&draft->leaves, *leaf));
+    return draft->leaves.count == TC_ATTESTATION_WINDOWS ? tc_draft_sign_windows(draft) : TC_OK;
+}
+
+static tc_status attest_put(tc_draft *draft, const tc_run *run, const tc_contents *contents)
+{
+    tc_hash chunks[TC_MAX_GROUPS];
+    for (size_t group = 0; group < tc_group_count(run->columns); group++) {
+        chunks[group] = contents != NULL ? contents->chunks[group].hash : (tc_hash){0};
+    }
+    tc_hash leaf = tc_proof_leaf(draft->next->definition, run, run->windows.from, chunks);
+    return tc_draft_attest(draft, run->windows.from, &leaf);
+}
+
+static tc_status put_records(tc_draft *draft, uint32_t series, tc_salt *salt, int64_t window,
+                             const tc_contents *contents)
+{
+    static const tc_aggregate no_points[TC_GROUP_COLUMNS];
+    static const tc_chunk_ref no_chunk;
+    const tc_state *next = draft->next;
+    tc_run run = {{window, window + 1},
+                  (uint32_t)tc_state_column_count(next),
+                  tc_definition_generation(next->definition),
+                  tc_salt_take(salt, window)};
+    for (size_t group = 0; group < tc_group_count(run.columns); group++) {
+        if (tc_series_mask(tc_state_series(next, series), run.columns, group) == 0) {
+            continue;
+        }
+        const tc_chunk_ref *chunk =
+            contents != NULL && contents->chunks != NULL ? &contents->chunks[group] : &no_chunk;
+        const tc_aggregate *aggregates =
+            contents != NULL ? contents->aggregates + group * TC_GROUP_COLUMNS : no_points;
+        tc_record record;
+        TC_TRY(tc_cipher_seal_record(&draft->writer,
+                                     &(tc_place){{series, (uint32_t)group}, window, &run},
+                                     aggregates, chunk, &draft->arena, &record));
+        if (contents != NULL && contents->sealed_chunks != NULL) {
+            record.chunk = contents->sealed_chunks[group];
+        } else {
+            record.keep_chunk = !tc_range_is_empty(chunk->times);
+        }
+        draft->bytes += record.digest.len + record.summary.len + record.chunk.len + sizeof record;
+        TC_TRY(TC_PUSH(&draft->commit.puts, record));
+    }
+    if (series == TC_BASE_SERIES && tc_state_is_attested(next)) {
+        TC_TRY(attest_put(draft, &run, contents));
+    }
+    tc_runs *runs;
+    TC_TRY(own_runs(draft, series, &runs));
+    return tc_runs_set(runs, &run);
+}
+
+tc_status tc_draft_put_sealed(tc_draft *draft, const tc_run *run, const tc_record *record)
+{
+    tc_runs *runs;
+    draft->bytes += record->digest.len + record->summary.len + record->chunk.len + sizeof *record;
+    TC_TRY(TC_PUSH(&draft->commit.puts, *record));
+    TC_TRY(own_runs(draft, TC_BASE_SERIES, &runs));
+    return tc_runs_set(runs, run);
+}
+
+static void clear_tail_in(tc_draft *draft, uint32_t series, tc_range windows)
+{
+    if (series == TC_BASE_SERIES && tc_state_tail_in(draft->next, windows)) {
+        draft->next->tail = (tc_tail){0};
+        draft->commit.clear_tail = draft->changed = true;
+    }
+}
+
+tc_status tc_draft_put(tc_draft *draft, uint32_t series, tc_salt *salt, int64_t window,
+                       const tc_contents *contents)
+{
+    clear_tail_in(draft, series, (tc_range){window, window + 1});
+    const tc_run *before = tc_runs_before(tc_state_runs(draft->next, series), window);
+    tc_range gap = {before != NULL ? before->windows.to : window, window};
+    bool fills = !tc_range_is_empty(gap) && gap.to - gap.from <= TC_MAX_FILLED_GAP &&
+                 TC_SAME(before->salt, salt->value) && tc_salt_allows(salt, gap.from) &&
+                 !(series == TC_BASE_SERIES && tc_state_tail_in(draft->next, gap));
+    for (int64_t empty = gap.from; fills && empty < gap.to; empty++) {
+        TC_TRY(put_records(draft, series, salt, empty, NULL));
+    }
+    return put_records(draft, series, salt, window, contents);
+}
+
+static tc_status check_size(const tc_draft *draft, int64_t window, size_t points)
+{
+    if (points <= TC_MAX_WINDOW_POINTS) {
+        return TC_OK;
+    }
+    char start[TC_TEXT_BYTES];
+    const tc_grid *grid = tc_state_grid(draft->next, TC_BASE_SERIES);
+    tc_time_format(grid->zone, tc_grid_start(grid, window), start);
+    return TC_FAIL(
+        TC_ERR_LIMIT,
+        "the window at %s would hold more than %zu points; use a stream with shorter windows",
+        start, TC_MAX_WINDOW_POINTS);
+}
+
+tc_status tc_draft_put_points(tc_draft *draft, tc_salts *salts, int64_t window,
+                              const tc_table *points)
+{
+    size_t count = tc_table_points(points);
+    if (count == 0) {
+        return tc_draft_remove(draft, TC_BASE_SERIES, (tc_range){window, window + 1});
+    }
+    TC_TRY(check_size(draft, window, count));
+    size_t groups = tc_state_group_count(draft->next);
+    tc_aggregate *aggregates;
+    TC_TRY(TC_NEW(aggregates, groups * TC_GROUP_COLUMNS));
+    for (size_t column = 0; column < points->count; column++) {
+        tc_aggregate_add(&aggregates[column], &points->columns[column], TC_USUAL_PARTS);
+    }
+    tc_chunk_ref chunks[TC_MAX_GROUPS];
+    tc_bytes sealed[TC_MAX_GROUPS] = {{0}};
+    tc_status status = TC_OK;
+    for (uint32_t group = 0; group < groups; group++) {
+        TC_THEN(status, tc_cipher_seal_chunk(&draft->writer, points, group, &chunks[group],
+                                             &sealed[group]));
+        TC_THEN(status, tc_arena_keep(&draft->arena, &sealed[group]));
+    }
+    tc_salt *appends = &salts->by_series[TC_BASE_SERIES];
+    tc_salt *salt =
+        appends->process == 0 || window >= appends->next_window ? appends : &salts->corrections;
+    TC_THEN(status, tc_draft_put(draft, TC_BASE_SERIES, salt, window,
+                                 &(tc_contents){aggregates, chunks, sealed}));
+    tc_wipe(chunks, groups * sizeof *chunks);
+    free(aggregates);
+    return status;
+}
+
+tc_status tc_draft_append_tail(tc_draft *draft, int64_t window, const tc_table *points)
+{
+    tc_tail *tail = &draft->next->tail;
+    tc_bytes *segment = &draft->commit.segment;
+    TC_ASSERT((tail->segments == 0 || tail->window == window) && segment->len == 0);
+    size_t count = tail->points + tc_table_points(points);
+    TC_TRY(check_size(draft, window, count));
+    TC_TRY(tc_cipher_seal_segment(&draft->writer, points, window, segment));
+    TC_TRY(tc_arena_keep(&draft->arena, segment));
+    *tail = (tc_tail){tail->segments + 1, window, count, tc_cipher_chain(&tail->chain, *segment),
+                      tail->segments > 0 ? tail->first_generation
+                                         : tc_definition_generation(draft->next->definition)};
+    draft->commit.tail_window = window;
+    draft->bytes += segment->len;
+    draft->changed = true;
+    return TC_OK;
+}
+
+tc_status tc_draft_remove(tc_draft *draft, uint32_t series, tc_range windows)
+{
+    clear_tail_in(draft, series, windows);
+    tc_runs over = tc_runs_over(tc_state_runs(draft->next, series), windows);
+    tc_range stored = {0};
+    uint32_t columns = 0;
+    TC_EACH (run, &over) {
+        if (!tc_run_is_pending(run)) {
+            stored = tc_range_hull(stored, tc_range_clip(run->windows, windows));
+            columns = TC_MAX(columns, run->columns);
+        }
+    }
+    for (uint32_t group = 0; group < tc_group_count(columns); group++) {
+        TC_TRY(TC_PUSH(&draft->commit.deletes, (tc_span){{series, group}, stored}));
+    }
+    if (series == TC_BASE_SERIES && columns > 0 && tc_state_is_attested(draft->next)) {
+        TC_TRY(TC_PUSH(&draft->commit.deletes, (tc_span){TC_PROOF_TRACK, stored}));
+    }
+    if (over.count == 0) {
+        return TC_OK;
+    }
+    tc_runs *runs;
+    TC_TRY(own_runs(draft, series, &runs));
+    return tc_runs_clear(runs, windows);
+}
+
+tc_status tc_draft_withdraw_buckets(tc_draft *draft, uint32_t series, tc_range buckets)
+{
+    buckets.from = TC_MAX(buckets.from, tc_state_series(draft->next, series)->first);
+    const tc_run *first = tc_runs_at(tc_state_runs(draft->next, series), buckets.from);
+    if (tc_range_is_empty(buckets) ||
+        (first != NULL && tc_run_is_pending(first) && first->windows.to >= buckets.to)) {
+        return TC_OK;
+    }
+    tc_runs *runs;
+    TC_TRY(tc_draft_remove(draft, series, buckets));
+    TC_TRY(own_runs(draft, series, &runs));
+    return tc_runs_set(runs, &(tc_run){.windows = buckets});
+}
+
+tc_status tc_draft_withdraw(tc_draft *draft, tc_range times)
+{
+    for (uint32_t series = 1;
+         series < tc_state_series_count(draft->next) && !tc_range_is_empty(times); series++) {
+        TC_TRY(tc_draft_withdraw_buckets(
+            draft, series, tc_grid_touched(tc_state_grid(draft->next, series), times)));
+    }
+    return TC_OK;
+}
+
+static tc_status store_pages(tc_draft *draft)
+{
+    tc_state *next = draft->next;
+    const tc_columns *columns = base_columns(draft);
+    if (next->columns != columns) {
+        TC_TRY(tc_columns_seal(next->columns, next->definition, draft->keys));
+        TC_TRY(tc_pages_diff(columns != NULL ? &columns->page : NULL, &next->columns->page,
+                             &draft->commit));
+    }
+    for (uint32_t series = 0; series < tc_state_series_count(next); series++) {
+        const tc_run_tree *before = base_tree(draft, series);
+        if (next->trees[series] != before) {
+            TC_TRY(tc_run_tree_build(next->trees[series], series));
+            TC_TRY(tc_pages_diff(before != NULL ? &before->pages : NULL,
+                                 &next->trees[series]->pages, &draft->commit));
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status close_draft(tc_draft *draft)
+{
+    TC_TRY(tc_draft_sign_windows(draft));
+    /* Servers refuse deletes that overlap. */
+    draft->commit.deletes.count =
+        tc_spans_join(draft->commit.deletes.items, draft->commit.deletes.count);
+    TC_TRY(tc_state_exists(draft->next) ? store_pages(draft) : TC_OK);
+    draft->commit.stream = draft->next->definition->stream;
+    return tc_state_close(draft->next, &draft->keys->public_key, &draft->manifest);
+}
+
+tc_status tc_drafts_finish(tc_draft *const *drafts, size_t count)
+{
+    tc_hash leaves[TC_VOUCHER_LEAVES];
+    TC_ASSERT(count > 0 && count <= TC_VOUCHER_LEAVES);
+    for (size_t i = 0; i < count; i++) {
+        TC_TRY(close_draft(drafts[i]));
+        leaves[i] = drafts[i]->next->hash;
+    }
+    tc_voucher_tree tree;
+    tc_hash root = tc_voucher_grow(leaves, count, &tree);
+    tc_buf message = {0};
+    tc_buf_put(&message, TC_BYTES_OF(root));
+    tc_status status = tc_keys_sign(drafts[0]->keys, TC_LABEL_MANIFEST, &message);
+    for (size_t i = 0; i < count && status == TC_OK; i++) {
+        tc_voucher_write(&tree, i, tc_bytes_at(message.data + sizeof root, TC_SIGNATURE_BYTES),
+                         &drafts[i]->manifest);
+        drafts[i]->commit.manifest = tc_buf_view(&drafts[i]->manifest);
+        status = tc_buf_status(&drafts[i]->manifest);
+    }
+    tc_buf_free(&message);
+    return status;
+}

@@ -1,0 +1,106 @@
+/* draft: builds a stream's next version and the commit that stores it, keeping the two in step:
+ * the server ends up with exactly the records, segments and pages that the manifest lists. */
+#ifndef TC_CLIENT_CORE_WRITE_DRAFT_H
+#define TC_CLIENT_CORE_WRITE_DRAFT_H
+
+#include "client/core/stream/cipher.h"
+#include "client/core/write/notary.h"
+#include "crypto/salt.h"
+
+/* A planner ends its commit once it has this many bytes, or this many columns times windows. */
+#define TC_COMMIT_TARGET_BYTES ((size_t)3 << 20)
+#define TC_COMMIT_TARGET_CELLS 16384
+
+/* A writer's salts for one stream. Zeroed, it has none. Corrections have their own, so that the
+ * run that appends are making goes on. */
+typedef struct {
+    tc_salt by_series[TC_MAX_SERIES], corrections;
+} tc_salts;
+
+/* It must not move. */
+typedef struct {
+    const tc_keys *keys;
+    const tc_state *base; /* NULL for a stream that has never existed */
+    tc_state *next;
+    tc_commit commit;
+    bool changed;
+    size_t bytes;
+    tc_cipher reader; /* of the base */
+    tc_cipher writer;
+    tc_arena arena;
+    tc_buf manifest;
+
+    /* For an attested stream: the windows that wait for a signature, and their leaves. */
+    tc_notary *notary; /* set it after tc_draft_begin */
+    TC_VEC(int64_t) unsigned_windows;
+    TC_VEC(tc_hash) leaves;
+} tc_draft;
+
+/* One window of one series: an aggregate for each column, and in the base series
+ * a chunk for each group. Without `sealed_chunks`, the stored chunks are kept. */
+typedef struct {
+    const tc_aggregate *aggregates;
+    const tc_chunk_ref *chunks;
+    const tc_bytes *sealed_chunks;
+} tc_contents;
+
+/* Call tc_draft_free whatever this returns. */
+TC_MUST_CHECK tc_status tc_draft_begin(const tc_keys *keys, const tc_state *base, tc_draft *draft);
+void tc_draft_free(tc_draft *draft);
+
+/* Signs a new definition; a NULL charter deletes the stream. A draft that deletes does no more. */
+TC_MUST_CHECK tc_status tc_draft_define(tc_draft *draft, const char *name,
+                                        const tc_charter *charter);
+
+/* Finds or adds a column. All must be added before the first window is put. */
+TC_MUST_CHECK tc_status tc_draft_column(tc_draft *draft, const char *name, size_t *column);
+
+/* Puts a window, or empty records if `contents` is NULL. A draft puts each window at most once,
+ * and does not remove it afterwards. */
+TC_MUST_CHECK tc_status tc_draft_put(tc_draft *draft, uint32_t series, tc_salt *salt,
+                                     int64_t window, const tc_contents *contents);
+
+/* Makes a window of the base series hold these points, in records. */
+TC_MUST_CHECK tc_status tc_draft_put_points(tc_draft *draft, tc_salts *salts, int64_t window,
+                                            const tc_table *points);
+
+/* Puts the one record of an empty window of the base series, as someone else has sealed it. The
+ * commit borrows its bytes. */
+TC_MUST_CHECK tc_status tc_draft_put_sealed(tc_draft *draft, const tc_run *run,
+                                            const tc_record *record);
+
+/* Puts the proofs of a batch of 1 to TC_ATTESTATION_WINDOWS windows that one signature covers: that
+ * of windows[i], whose leaf is leaves[i], if bit i of `chosen` is set. It checks nothing. */
+TC_MUST_CHECK tc_status tc_draft_put_proofs(tc_draft *draft, const int64_t *windows,
+                                            const tc_hash *leaves, size_t count, uint64_t chosen,
+                                            tc_bytes signature);
+
+/* Has the draft's keys sign a window, with others once there is a full batch. Putting a window of
+ * an attested stream does this. */
+TC_MUST_CHECK tc_status tc_draft_attest(tc_draft *draft, int64_t window, const tc_hash *leaf);
+
+/* Signs the last batch. Finishing does this too, but only now does `bytes` count it. */
+TC_MUST_CHECK tc_status tc_draft_sign_windows(tc_draft *draft);
+
+/* Appends to the tail, which must be at this window or absent. */
+TC_MUST_CHECK tc_status tc_draft_append_tail(tc_draft *draft, int64_t window,
+                                             const tc_table *points);
+
+/* Makes windows empty, the tail included. */
+TC_MUST_CHECK tc_status tc_draft_remove(tc_draft *draft, uint32_t series, tc_range windows);
+
+/* Marks a view's buckets as pending; and the same for every bucket that touches some times. */
+TC_MUST_CHECK tc_status tc_draft_withdraw_buckets(tc_draft *draft, uint32_t series,
+                                                  tc_range buckets);
+TC_MUST_CHECK tc_status tc_draft_withdraw(tc_draft *draft, tc_range times);
+
+/* Writes the manifests of 1 to TC_VOUCHER_LEAVES drafts that have the same keys, under one
+ * signature. Afterwards each one's `commit` and `next` are final. */
+TC_MUST_CHECK tc_status tc_drafts_finish(tc_draft *const *drafts, size_t count);
+
+static inline TC_MUST_CHECK tc_status tc_draft_finish(tc_draft *draft)
+{
+    return tc_drafts_finish(&draft, 1);
+}
+
+#endif

@@ -1,0 +1,12 @@
+/* erase: plans the deletion of a range of time, in one commit. It does no I/O. */
+#ifndef TC_CLIENT_CORE_WRITE_ERASE_H
+#define TC_CLIENT_CORE_WRITE_ERASE_H
+
+#include "client/core/write/draft.h"
+
+/* The range must not be empty. */
+TC_MUST_CHECK tc_status tc_erase_plan(const tc_state *state, tc_range times, tc_asks *asks);
+TC_MUST_CHECK tc_status tc_erase_build(tc_range times, tc_salts *salts, tc_source *source,
+                                       tc_draft *draft);
+
+#endif

@@ -1,0 +1,208 @@
+#include "client/core/write/write.h"
+
+#include "client/core/write/decay.h"
+
+#define NO_WINDOW TC_MAX_WINDOW
+
+enum {
+    MAX_WINDOWS_READ = 512
+};
+
+void tc_write_free(tc_write *write)
+{
+    TC_VEC_FREE(&write->windows);
+}
+
+/* The span of the intake's points within some times, and their number. */
+static tc_range intake_span(const tc_intake *intake, tc_range times, size_t *count)
+{
+    tc_range span = {0};
+    *count = 0;
+    for (size_t i = 0; i < intake->column_count; i++) {
+        tc_points within =
+            tc_points_within(&intake->columns[i].points, tc_range_clip(times, intake->times));
+        span = tc_range_hull(span, tc_points_span(&within));
+        *count += within.count;
+    }
+    return span;
+}
+
+int64_t tc_intake_newest(const tc_intake *intake)
+{
+    size_t count;
+    tc_range past = intake_span(intake, (tc_range){TC_TIME_MIN, intake->now_ns + 1}, &count);
+    return count > 0 ? past.to - 1 : TC_TIME_MIN;
+}
+
+static tc_range times_of(const tc_grid *grid, int64_t window)
+{
+    return tc_grid_times(grid, (tc_range){window, window + 1});
+}
+
+static void plan_tail(tc_write *write, const tc_state *state, const tc_intake *intake)
+{
+    const tc_grid *grid = tc_state_grid(state, TC_BASE_SERIES);
+    const tc_tail *tail = &state->tail;
+    int64_t newest_ns = tc_intake_newest(intake);
+    int64_t closed_before = intake->closing ? tc_grid_cell(grid, intake->now_ns) : -TC_MAX_WINDOW;
+    write->newest = newest_ns > TC_TIME_MIN ? tc_grid_cell(grid, newest_ns) : -TC_MAX_WINDOW;
+    bool opens = !intake->bulk && newest_ns > TC_TIME_MIN &&
+                 write->newest >= TC_MAX(state->frontier, closed_before) &&
+                 (tail->segments == 0 || write->newest >= tail->window);
+    write->open = opens ? write->newest : NO_WINDOW;
+    write->folded = tail->segments > 0 && tail->window < TC_MAX(write->newest, closed_before)
+                        ? tail->window
+                        : NO_WINDOW;
+    write->appends = false;
+    if (tail->segments > 0 && tail->window == write->open) {
+        size_t count;
+        intake_span(intake, times_of(grid, tail->window), &count);
+        write->appends =
+            tail->segments < TC_MAX_TAIL_SEGMENTS && tail->points + count <= TC_MAX_WINDOW_POINTS;
+    }
+}
+
+tc_status tc_write_plan(tc_write *write, const tc_state *state, const tc_intake *intake,
+                        tc_asks *asks)
+{
+    const tc_grid *grid = tc_state_grid(state, TC_BASE_SERIES);
+    tc_selection_init(state, true, &write->selection);
+    size_t queued;
+    tc_range span = intake_span(intake, intake->times, &queued);
+    TC_TRY(queued > 0 ? tc_decay_check_writable(state, span.from) : TC_OK);
+    plan_tail(write, state, intake);
+    write->windows.count = 0;
+
+    size_t columns = TC_MAX(tc_state_column_count(state), intake->column_count);
+    size_t most = TC_COMMIT_TARGET_CELLS / TC_MAX(columns, (size_t)4), read = 0, count;
+    int64_t fold = write->folded;
+    for (tc_range rest = intake->times; write->windows.count < most && read < MAX_WINDOWS_READ;) {
+        rest = intake_span(intake, rest, &count);
+        int64_t window = TC_MIN(count > 0 ? tc_grid_cell(grid, rest.from) : NO_WINDOW, fold);
+        if (window == NO_WINDOW) {
+            break;
+        }
+        fold = window == fold ? NO_WINDOW : fold;
+        rest.from = TC_MAX(rest.from, tc_grid_start(grid, window + 1));
+        TC_TRY(TC_PUSH(&write->windows, window));
+        size_t asked = asks->count;
+        TC_TRY(write->appends && window == write->open
+                   ? TC_OK
+                   : tc_fetch_ask_window(&write->selection, window, asks));
+        read += asks->count > asked;
+    }
+    return TC_OK;
+}
+
+tc_status tc_write_fold_tail(const tc_selection *selection, tc_salts *salts, tc_source *source,
+                             tc_draft *draft)
+{
+    int64_t window = draft->base->tail.window;
+    tc_table points = {0};
+    tc_status status = tc_fetch_read_window(selection, window, &draft->reader, source, &points);
+    TC_THEN(status, tc_draft_put_points(draft, salts, window, &points));
+    tc_table_free(&points);
+    return status;
+}
+
+typedef struct {
+    tc_write *write;
+    const tc_intake *intake;
+    tc_salts *salts;
+    tc_source *source;
+    tc_draft *draft;
+    size_t *numbers; /* in the stream, of the intake's columns */
+    tc_table fresh;  /* slices of the intake */
+    tc_table merged;
+} building;
+
+static tc_status resolve_columns(building *b)
+{
+    TC_TRY(TC_NEW(b->numbers, b->intake->column_count));
+    for (size_t i = 0; i < b->intake->column_count; i++) {
+        const tc_intake_column *column = &b->intake->columns[i];
+        b->numbers[i] = TC_MAP_MISSING;
+        if (tc_points_within(&column->points, b->intake->times).count > 0) {
+            TC_TRY(tc_draft_column(b->draft, column->name, &b->numbers[i]));
+        }
+    }
+    TC_TRY(tc_table_widen(&b->fresh, tc_state_column_count(b->draft->next)));
+    return tc_table_widen(&b->merged, b->fresh.count);
+}
+
+/* Gives the window's points after the write, and the times that differ from before. */
+static tc_status merge_window(building *b, int64_t window, const tc_table **points,
+                              tc_range *changed)
+{
+    tc_write *write = b->write;
+    tc_range times = tc_range_clip(times_of(tc_state_grid(b->draft->next, TC_BASE_SERIES), window),
+                                   b->intake->times);
+    for (size_t i = 0; i < b->intake->column_count; i++) {
+        if (b->numbers[i] != TC_MAP_MISSING) {
+            b->fresh.columns[b->numbers[i]] =
+                tc_points_within(&b->intake->columns[i].points, times);
+        }
+    }
+    if ((write->appends && window == write->open) ||
+        tc_fetch_next_window(b->draft->base, window) != window) {
+        *points = &b->fresh;
+        *changed = tc_table_span(&b->fresh);
+        write->tally.added += tc_table_points(&b->fresh);
+        return TC_OK;
+    }
+    *points = &b->merged;
+    *changed = (tc_range){0};
+    tc_table_clear(&b->merged);
+    TC_TRY(
+        tc_fetch_read_window(&write->selection, window, &b->draft->reader, b->source, &b->merged));
+    for (size_t column = 0; column < b->fresh.count; column++) {
+        TC_TRY(tc_points_overlay(&b->merged.columns[column], &b->fresh.columns[column],
+                                 &write->tally, changed));
+    }
+    return TC_OK;
+}
+
+static tc_status build_window(building *b, int64_t window)
+{
+    const tc_write *write = b->write;
+    const tc_table *points;
+    tc_range changed;
+    TC_TRY(merge_window(b, window, &points, &changed));
+    if (tc_range_is_empty(changed) && window != write->folded) {
+        return TC_OK;
+    }
+    if (window <= write->newest) {
+        b->draft->next->frontier = TC_MAX(b->draft->next->frontier, window);
+    }
+    if (!tc_range_is_empty(changed)) {
+        b->draft->next->closed_ns = b->intake->closing ? b->intake->now_ns : TC_TIME_MIN;
+    }
+    TC_TRY(tc_draft_withdraw(b->draft, changed));
+    if (window != write->open) {
+        return tc_draft_put_points(b->draft, b->salts, window, points);
+    }
+    TC_TRY(write->appends
+               ? TC_OK
+               : tc_draft_remove(b->draft, TC_BASE_SERIES, (tc_range){window, window + 1}));
+    return tc_draft_append_tail(b->draft, window, points);
+}
+
+tc_status tc_write_build(tc_write *write, const tc_intake *intake, tc_salts *salts,
+                         tc_source *source, tc_draft *draft)
+{
+    building b = {write, intake, salts, source, .draft = draft};
+    write->tally = (tc_tally){0};
+    tc_status status = resolve_columns(&b);
+    size_t built = 0;
+    while (status == TC_OK && built < write->windows.count &&
+           draft->bytes < TC_COMMIT_TARGET_BYTES) {
+        int64_t window = write->windows.items[built++];
+        status = build_window(&b, window);
+        write->until_ns = tc_grid_start(tc_state_grid(draft->next, TC_BASE_SERIES), window + 1);
+    }
+    write->cut_short = built < write->windows.count;
+    free(b.numbers);
+    free(b.fresh.columns);
+    tc_table_free(&b.merged);
+    return status;
+}

@@ -1,0 +1,280 @@
+#include "client/sdk/cohort/membership.h"
+
+#include "base/cursor.h"
+#include "base/file.h"
+#include "base/format.h"
+#include "base/hex.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    FORMAT = 1,
+    MAX_FILE_BYTES = 2 << 20,
+    FILE_NAME_BYTES = 32
+};
+
+tc_membership tc_membership_of(tc_client *client, const tc_hash *id)
+{
+    return (tc_membership){client, *id, .lock = -1};
+}
+
+void tc_membership_free(tc_membership *membership)
+{
+    if (membership->lock >= 0) {
+        close(membership->lock);
+    }
+    tc_roster_free(&membership->roster);
+    free(membership->stream);
+    for (size_t i = 0; i < TC_COUNT(membership->columns); i++) {
+        free(membership->columns[i]);
+    }
+    if (membership->masks.pairs != NULL) {
+        tc_wipe(membership->masks.pairs, membership->masks.count * sizeof(tc_block));
+    }
+    free(membership->masks.pairs);
+    TC_WIPE(membership->secret);
+}
+
+/* `purpose` gets the part of the path that is the same in every home. */
+static tc_status find(const tc_membership *membership, const char *file, tc_buf *path,
+                      const char **purpose)
+{
+    char id[TC_HASH_TEXT_BYTES];
+    const char *home = tc_memory_home(membership->client->memory);
+    tc_hex_format(TC_BYTES_OF(membership->id), id);
+    path->len = 0;
+    tc_buf_printf(path, "%s/cohorts/%s/%s", home, id, file);
+    const char *text = tc_buf_text(path);
+    TC_TRY(tc_buf_status(path));
+    *purpose = text + strlen(home) + 1;
+    return TC_OK;
+}
+
+static tc_status take_lock(tc_membership *membership, const char *path)
+{
+    struct statx info;
+    char real[PATH_MAX];
+    membership->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (membership->lock < 0 || TEMP_FAILURE_RETRY(flock(membership->lock, LOCK_EX)) != 0 ||
+        statx(membership->lock, "", AT_EMPTY_PATH, STATX_BTIME | STATX_INO, &info) != 0 ||
+        realpath(path, real) == NULL) {
+        return tc_file_error("lock", path);
+    }
+    membership->here = info.stx_mask & STATX_BTIME
+                           ? (uint64_t)info.stx_btime.tv_sec * TC_NS_PER_S + info.stx_btime.tv_nsec
+                           : info.stx_ino;
+    membership->here ^= tc_load_u64(TC_HASH("timecrypt v1 place", tc_bytes_text(real)).bytes);
+    /* The last holder may have died between storing a file and making it durable. */
+    return tc_file_sync_parent(path);
+}
+
+/* A state that a crash left half stored would keep keys that have since been erased. */
+static tc_status remove_drafts(const char *directory)
+{
+    DIR *entries = opendir(directory);
+    if (entries == NULL) {
+        return tc_file_error("list", directory);
+    }
+    tc_status status = TC_OK;
+    for (const struct dirent *entry; (entry = readdir(entries)) != NULL;) {
+        if (strncmp(entry->d_name, "state.", 6) == 0 &&
+            unlinkat(dirfd(entries), entry->d_name, 0) != 0) {
+            status = tc_file_error("tidy", directory);
+        }
+    }
+    closedir(entries);
+    return status;
+}
+
+tc_status tc_membership_lock(tc_membership *membership)
+{
+    tc_buf path = {0};
+    const char *purpose;
+    tc_status status = find(membership, "", &path, &purpose);
+    TC_THEN(status, tc_file_make_directory(tc_buf_text(&path)));
+    TC_THEN(status, find(membership, "lock", &path, &purpose));
+    TC_THEN(status, take_lock(membership, tc_buf_text(&path)));
+    TC_THEN(status, find(membership, "", &path, &purpose));
+    TC_THEN(status, remove_drafts(tc_buf_text(&path)));
+    tc_buf_free(&path);
+    return status;
+}
+
+static tc_status store(const tc_membership *membership, const char *file, const tc_buf *plain,
+                       bool replace)
+{
+    TC_ASSERT(membership->lock >= 0);
+    TC_TRY(tc_buf_status(plain));
+    tc_buf path = {0}, sealed = {0};
+    const char *purpose = NULL;
+    tc_buf_extend(&sealed, plain->len + TC_SEALED_OVERHEAD);
+    tc_status status = tc_buf_status(&sealed);
+    TC_THEN(status, find(membership, file, &path, &purpose));
+    TC_THEN(status,
+            tc_client_seal(membership->client, purpose, plain->data, plain->len, sealed.data));
+    TC_THEN(status, tc_file_write(tc_buf_text(&path), tc_buf_view(&sealed), replace));
+    tc_buf_free(&path);
+    tc_buf_free(&sealed);
+    return status;
+}
+
+static tc_status fetch(const tc_membership *membership, const char *file, tc_buf *plain)
+{
+    tc_buf path = {0}, sealed = {0};
+    const char *purpose = NULL;
+    tc_status status = find(membership, file, &path, &purpose);
+    TC_THEN(status, tc_file_read(tc_buf_text(&path), MAX_FILE_BYTES, &sealed));
+    tc_buf_extend(plain, sealed.len - TC_MIN(sealed.len, (size_t)TC_SEALED_OVERHEAD));
+    TC_THEN(status, tc_buf_status(plain));
+    TC_THEN(status,
+            tc_client_unseal(membership->client, purpose, sealed.data, sealed.len, plain->data));
+    if (status == TC_ERR_VERIFY) {
+        status = tc_file_damaged(tc_buf_text(&path));
+    }
+    tc_buf_free(&path);
+    tc_buf_free(&sealed);
+    return status;
+}
+
+static tc_status check_read(const tc_cursor *in)
+{
+    return tc_cursor_done(in) ? TC_OK : tc_file_damaged("the home's record of a cohort");
+}
+
+static tc_status decode(tc_cursor *in, tc_membership *membership)
+{
+    const tc_roster *roster = &membership->roster;
+    TC_TRY(tc_format_read(in, "the home's record of a cohort", FORMAT));
+    if (in->failed) {
+        return check_read(in);
+    }
+    TC_TRY(tc_roster_read(tc_cursor_blob(in), &membership->roster));
+    TC_TRY(tc_text_copy(tc_cursor_blob(in), &membership->stream));
+    for (size_t i = 0; i < roster->columns.keys.count; i++) {
+        TC_TRY(tc_text_copy(tc_cursor_blob(in), &membership->columns[i]));
+    }
+    membership->place = tc_cursor_u64(in);
+    TC_CURSOR_INTO(in, membership->key);
+    tc_masks *masks = &membership->masks;
+    masks->count = roster->members.count;
+    masks->self = tc_roster_find(roster, &membership->client->keys.public_key);
+    tc_cursor_require(in, masks->self != TC_MAP_MISSING);
+    if (tc_cursor_varint(in, 1) == 0) {
+        TC_CURSOR_INTO(in, membership->secret);
+    } else {
+        TC_CURSOR_INTO(in, membership->session);
+        membership->next = (int64_t)tc_cursor_varint(in, (uint64_t)roster->bucket_count);
+        TC_TRY(TC_NEW(masks->pairs, masks->count));
+        tc_cursor_copy(in, masks->pairs, masks->count * sizeof(tc_block));
+    }
+    return check_read(in);
+}
+
+tc_status tc_membership_load(tc_membership *membership)
+{
+    tc_buf plain = {.secret = true};
+    tc_status status = fetch(membership, "state", &plain);
+    tc_cursor in = tc_cursor_over(tc_buf_view(&plain));
+    TC_THEN(status, decode(&in, membership));
+    tc_buf_free(&plain);
+    return status;
+}
+
+tc_status tc_membership_save(const tc_membership *membership)
+{
+    const tc_masks *masks = &membership->masks;
+    tc_buf plain = {.secret = true};
+    tc_buf_u8(&plain, FORMAT);
+    tc_buf_blob(&plain, tc_buf_view(&membership->roster.signed_bytes));
+    tc_buf_blob(&plain, tc_bytes_text(membership->stream));
+    for (size_t i = 0; i < membership->roster.columns.keys.count; i++) {
+        tc_buf_blob(&plain, tc_bytes_text(membership->columns[i]));
+    }
+    tc_buf_u64(&plain, membership->place);
+    tc_buf_put(&plain, TC_BYTES_OF(membership->key));
+    tc_buf_u8(&plain, masks->pairs != NULL);
+    if (masks->pairs == NULL) {
+        tc_buf_put(&plain, TC_BYTES_OF(membership->secret));
+    } else {
+        tc_buf_put(&plain, TC_BYTES_OF(membership->session));
+        tc_buf_varint(&plain, (uint64_t)membership->next);
+        tc_buf_put(&plain, tc_bytes_at(masks->pairs, masks->count * sizeof(tc_block)));
+    }
+    tc_status status = store(membership, "state", &plain, true);
+    tc_buf_free(&plain);
+    return status;
+}
+
+static const char *sent_name(int64_t first, char name[FILE_NAME_BYTES])
+{
+    snprintf(name, FILE_NAME_BYTES, "sent-%" PRId64, first);
+    return name;
+}
+
+tc_status tc_membership_record(const tc_membership *membership, tc_range buckets, tc_bytes box)
+{
+    char name[FILE_NAME_BYTES];
+    tc_buf plain = {0};
+    tc_buf_varint(&plain, (uint64_t)buckets.to);
+    tc_buf_put(&plain, box);
+    tc_status status = store(membership, sent_name(buckets.from, name), &plain, false);
+    tc_buf_free(&plain);
+    return status;
+}
+
+tc_status tc_membership_recall(const tc_membership *membership, int64_t first, int64_t *end,
+                               tc_buf *box)
+{
+    char name[FILE_NAME_BYTES];
+    tc_buf plain = {0};
+    tc_status status = fetch(membership, sent_name(first, name), &plain);
+    tc_cursor in = tc_cursor_over(tc_buf_view(&plain));
+    *end = (int64_t)tc_cursor_varint(&in, (uint64_t)membership->roster.bucket_count);
+    tc_cursor_require(&in, *end > first);
+    box->len = 0;
+    tc_buf_put(box, tc_cursor_take(&in, in.rest.len));
+    TC_THEN(status, check_read(&in));
+    tc_buf_free(&plain);
+    return TC_THEN(status, tc_buf_status(box));
+}
+
+static tc_status visit_all(const char *path, tc_status (*visit)(void *context, const tc_hash *id),
+                           void *context)
+{
+    struct dirent **entries;
+    int count = scandir(path, &entries, NULL, alphasort);
+    if (count < 0) {
+        return errno == ENOENT ? TC_OK : tc_file_error("list", path);
+    }
+    tc_status status = TC_OK;
+    for (int i = 0; i < count; i++) {
+        tc_hash id;
+        TC_THEN(status, tc_hex_parse(tc_bytes_text(entries[i]->d_name), &id, sizeof(tc_hash))
+                            ? visit(context, &id)
+                            : TC_OK);
+        /* A join that was refused leaves a directory without a state. */
+        status = status == TC_ERR_NOT_FOUND ? TC_OK : status;
+        free(entries[i]);
+    }
+    free((void *)entries);
+    return status;
+}
+
+tc_status tc_membership_each(tc_client *client,
+                             tc_status (*visit)(void *context, const tc_hash *id), void *context)
+{
+    tc_buf path = {0};
+    tc_buf_printf(&path, "%s/cohorts", tc_memory_home(client->memory));
+    tc_status status = tc_buf_status(&path);
+    TC_THEN(status, visit_all(tc_buf_text(&path), visit, context));
+    tc_buf_free(&path);
+    return status;
+}

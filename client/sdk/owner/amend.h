@@ -1,0 +1,23 @@
+/* amend: the owner's one way to change a definition. It edits the newest charter, commits that with
+ * fresh keys for every member, and then fills any new view. */
+#ifndef TC_CLIENT_SDK_OWNER_AMEND_H
+#define TC_CLIENT_SDK_OWNER_AMEND_H
+
+#include "client/core/write/view.h"
+#include "client/sdk/session/stream.h"
+
+/* Edits a copy of the state's charter, and sets `changed` if it did. It may run several times.
+ * What the charter comes to borrow can go in the arena. */
+typedef tc_status tc_amendment(void *context, const tc_state *state, tc_arena *arena,
+                               tc_charter *charter, bool *changed);
+
+TC_MUST_CHECK tc_status tc_stream_amend(tc_stream *stream, tc_amendment *amend, void *context);
+
+/* Adds a key generation with a fresh nonce. The charter borrows from the arena. */
+TC_MUST_CHECK tc_status tc_amend_add_generation(tc_arena *arena, tc_charter *charter);
+
+/* A view's list of these columns, in the arena; empty for no names. */
+TC_MUST_CHECK tc_status tc_amend_list_columns(const tc_state *state, const char *const *names,
+                                              size_t count, tc_arena *arena, tc_bytes *masks);
+
+#endif

@@ -1,0 +1,71 @@
+/* attest: turning attestation on, and signing what is already stored. */
+#include "client/core/write/endorse.h"
+#include "client/sdk/owner/amend.h"
+#include "client/sdk/write/change.h"
+
+static tc_status set_scheme(void *scheme, const tc_state *state, tc_arena *arena,
+                            tc_charter *charter, bool *changed)
+{
+    tc_attestation wanted = *(const tc_attestation *)scheme;
+    (void)arena;
+    if (wanted == TC_ATTESTATION_NONE && tc_state_is_attested(state)) {
+        return TC_FAIL(TC_ERR_INVALID, "attestation cannot be turned off");
+    }
+    *changed = charter->attestation != wanted;
+    charter->attestation = wanted;
+    return TC_OK;
+}
+
+typedef struct {
+    tc_change change;
+    tc_attestation scheme;
+    int64_t from;
+    tc_range windows;
+    uint64_t signing, signed_windows;
+} endorsement;
+
+static tc_status plan(tc_change *change, const tc_state *state, tc_asks *asks, bool *idle)
+{
+    endorsement *e = (endorsement *)change;
+    const tc_definition *definition = state->definition;
+    if (definition->access != TC_ACCESS_OWNER && definition->charter.attestation != e->scheme) {
+        return TC_FAIL(TC_ERR_DENIED, "only the stream's owner may choose how it is attested");
+    }
+    e->windows = (tc_range){0};
+    TC_TRY(tc_state_is_attested(state) ? tc_endorse_plan(state, e->from, &e->windows, asks)
+                                       : TC_OK);
+    *idle = tc_range_is_empty(e->windows);
+    return TC_OK;
+}
+
+static tc_status build(tc_change *change, tc_source *source, tc_draft *draft)
+{
+    endorsement *e = (endorsement *)change;
+    return tc_endorse_build(e->windows, source, draft, &e->signing);
+}
+
+static void settle(tc_change *change, bool stored)
+{
+    endorsement *e = (endorsement *)change;
+    if (stored) {
+        e->from = e->windows.to;
+        e->signed_windows += e->signing;
+    }
+}
+
+tc_status tc_stream_set_attestation(tc_stream *stream, tc_attestation scheme,
+                                    uint64_t *signed_windows)
+{
+    static const tc_change_type type = {plan, build, settle, false};
+    endorsement e = {.scheme = scheme, .from = -TC_MAX_WINDOW};
+    tc_change_init(&e.change, &type, stream, true);
+    tc_status status = tc_charter_check_attestation(scheme);
+    if (tc_stream_access(stream) == TC_ACCESS_OWNER) {
+        TC_THEN(status, tc_stream_amend(stream, set_scheme, &scheme));
+    }
+    TC_THEN(status, tc_change_run(&e.change));
+    if (signed_windows != NULL) {
+        *signed_windows = e.signed_windows;
+    }
+    return status;
+}

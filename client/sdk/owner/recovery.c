@@ -1,0 +1,126 @@
+#include "client/sdk/owner/recovery.h"
+
+#include "client/core/stream/disclosure.h"
+#include "client/core/stream/intent.h"
+
+#include <inttypes.h>
+
+static bool knows_intent(const tc_recovery_facts *facts)
+{
+    return facts->remembered != NULL &&
+           tc_dossier_same_birth(&facts->entry, facts->found->definition);
+}
+
+const tc_charter *tc_recovery_intent(const tc_recovery_facts *facts)
+{
+    static const tc_charter nothing;
+    return knows_intent(facts) ? &facts->remembered->charter : &nothing;
+}
+
+static void put_loss(const tc_recovery_facts *facts, tc_buf *out)
+{
+    uint64_t seen = facts->seen_version, found = facts->found != NULL ? facts->found->version : 0;
+    if (found >= seen) {
+        tc_buf_printf(out,
+                      "Version %" PRIu64 " is lost, and perhaps earlier ones: the restored history "
+                      "has been continued, to version %" PRIu64 ".\n",
+                      seen, found);
+    } else if (found + 1 == seen) {
+        tc_buf_printf(out, "Version %" PRIu64 " is lost.\n", seen);
+    } else {
+        tc_buf_printf(out, "Versions %" PRIu64 " to %" PRIu64 " are lost.\n", found + 1, seen);
+    }
+}
+
+static void put_revocations(const tc_recovery_facts *facts, const tc_contacts *contacts,
+                            tc_buf *out)
+{
+    const tc_charter *found = &facts->found->definition->charter,
+                     *intended = tc_recovery_intent(facts);
+    size_t count = 0;
+    TC_EACH (grant, &found->grants) {
+        const tc_grant_terms *known = tc_intent_find(intended, found, grant);
+        if (!grant->revoked && (known == NULL || known->revoked)) {
+            char id[TC_PUBLIC_ID_BYTES];
+            tc_buf_printf(out, "Revoked %s: %s: ",
+                          known != NULL ? "again" : "as this home does not know it to be in force",
+                          tc_contacts_label(contacts, &grant->reader, id));
+            tc_disclosure_brief(facts->found, grant, out);
+            tc_buf_printf(out, ".\n");
+            count++;
+        }
+    }
+    tc_buf_printf(out, "%s", count == 0 ? "No revocation had to be reapplied.\n" : "");
+}
+
+/* A lost view's columns may have lost their names, so only its length is given. */
+static void put_lost_grants(const tc_recovery_facts *facts, const tc_contacts *contacts,
+                            tc_buf *out)
+{
+    const tc_charter *intended = &facts->remembered->charter;
+    bool kept_some = facts->outcome == TC_RECOVERY_REKEYED && knows_intent(facts);
+    TC_EACH (grant, &intended->grants) {
+        const tc_grant_terms *stored =
+            kept_some ? tc_intent_find(&facts->found->definition->charter, intended, grant) : NULL;
+        if (grant->revoked || (stored != NULL && !stored->revoked)) {
+            continue;
+        }
+        char id[TC_PUBLIC_ID_BYTES], length[TC_TEXT_BYTES];
+        /* Another home may have revoked it since this one looked. */
+        tc_buf_printf(out, "%s; grant it again if you still mean to: %s: ",
+                      stored != NULL ? "Stays revoked" : "Lost",
+                      tc_contacts_label(contacts, &grant->reader, id));
+        if (grant->kind == TC_GRANT_RESOLUTION) {
+            tc_period_format(intended->series.items[grant->series].grid.period, length);
+            tc_buf_printf(out, "a resolution of %s", length);
+        } else {
+            tc_state state = {.definition = facts->remembered};
+            tc_state_reset_marks(&state);
+            tc_disclosure_brief(&state, grant, out);
+        }
+        tc_buf_printf(out, ".\n");
+    }
+}
+
+static void put_rekeying(const tc_recovery_facts *facts, const tc_contacts *contacts, tc_buf *out)
+{
+    tc_buf_printf(out, "Started a new key generation, in version %" PRIu64 ".\n",
+                  facts->found->version + 1);
+    if (facts->remembered != NULL && !knows_intent(facts)) {
+        tc_buf_printf(out, "This home last saw a deletion or another stream under this name, and "
+                           "cannot tell whether this one was deleted. It is kept, and shared with "
+                           "nobody; timecrypt delete --all deletes it.\n");
+    }
+    put_revocations(facts, contacts, out);
+    if (facts->found->version >= facts->seen_version) {
+        tc_buf_printf(out, "Whatever was written between the restore and the first recovery is "
+                           "under the old keys, and may be from a revoked writer.\n");
+    }
+}
+
+void tc_recovery_describe(const tc_recovery_facts *facts, const tc_contacts *contacts, tc_buf *out)
+{
+    if (facts->outcome == TC_RECOVERY_UNCHANGED) {
+        tc_buf_printf(out, "Not rolled back, as far as this home has seen; nothing was changed.\n");
+        return;
+    }
+    if (facts->outcome == TC_RECOVERY_UNSEEN) {
+        tc_buf_printf(out,
+                      "This home has never seen it, so it cannot tell; nothing was changed.\n");
+        return;
+    }
+    put_loss(facts, out);
+    if (facts->outcome == TC_RECOVERY_REKEYED) {
+        put_rekeying(facts, contacts, out);
+    } else {
+        tc_buf_printf(out, "%s\n",
+                      facts->outcome == TC_RECOVERY_DELETED
+                          ? "It had been deleted, and is now deleted again."
+                      : facts->outcome == TC_RECOVERY_GONE
+                          ? "The stream is gone, and this home no longer expects it."
+                          : "Accepted what the server has.");
+    }
+    if (facts->remembered != NULL) {
+        put_lost_grants(facts, contacts, out);
+    }
+}

@@ -1,0 +1,42 @@
+/* query: what a query asks for. client/sdk/read/survey.h answers it for one stream. */
+#ifndef TC_CLIENT_SDK_READ_QUERY_H
+#define TC_CLIENT_SDK_READ_QUERY_H
+
+#include "client/sdk/session/stream.h"
+
+enum {
+    TC_MAX_QUANTILES = 64
+};
+
+struct tc_query {
+    tc_client *client;
+    TC_VEC(tc_stream *) streams;
+    tc_map columns; /* none for all */
+    uint64_t stats; /* a bit for each */
+    double quantiles[TC_MAX_QUANTILES];
+    size_t quantile_count;
+    bool approximate, histogram, combine;
+    tc_fill fill;
+    tc_range range;
+    char *from_text, *to_text; /* in place of the range's ends */
+    bool has_every;
+    tc_period every;         /* zeroed if there are borders */
+    TC_VEC(int64_t) borders; /* in place of a length's; they span the range */
+    tc_zone *zone;           /* NULL for each stream's own */
+};
+
+static inline bool tc_query_needs_bins(const tc_query *query)
+{
+    return query->histogram || (query->approximate && query->quantile_count > 0);
+}
+
+static inline bool tc_query_needs_values(const tc_query *query)
+{
+    return !query->approximate && query->quantile_count > 0;
+}
+
+/* The range, with any texts read in the query's zone or else this one. */
+TC_MUST_CHECK tc_status tc_query_range(const tc_query *query, const tc_zone *stream_zone,
+                                       tc_range *range);
+
+#endif

@@ -1,0 +1,194 @@
+/* scan: reads points back, a few windows at a time. */
+#include "client/core/read/extent.h"
+#include "client/core/read/reach.h"
+#include "client/sdk/session/job.h"
+
+enum {
+    BATCH_POINTS = 1 << 19,
+    FIRST_BATCH_WINDOWS = 16,
+    MAX_BATCH_WINDOWS = 2048
+};
+
+struct tc_scan {
+    tc_job job;
+    tc_range unread;
+    tc_map names;
+    bool has_columns;
+    size_t batch_windows;
+
+    /* The batch being fetched. */
+    tc_range range;
+    tc_selection selection;
+    TC_VEC(int64_t) windows;
+    int64_t fetched_until_ns;
+
+    /* The batch being handed out: for each of the scan's columns, its points that are left. */
+    tc_table table;
+    tc_points *left;
+    tc_value *row;
+};
+
+static tc_status plan_batch(tc_job *job, tc_asks *asks)
+{
+    tc_scan *scan = (tc_scan *)job;
+    const tc_state *state = job->state;
+    TC_TRY(tc_reach_check_points(state, scan->unread, "reading these points", &scan->range));
+    tc_selection_init(state, false, &scan->selection);
+    if (scan->has_columns) {
+        scan->selection.columns = (tc_column_set){0};
+    }
+    for (size_t i = 0; scan->has_columns && i < scan->names.keys.count; i++) {
+        size_t column = tc_state_find_column(state, tc_map_text(&scan->names, i));
+        if (column == TC_MAP_MISSING) {
+            return TC_FAIL(TC_ERR_INVALID,
+                           "there is no column '%s'; timecrypt streams lists the columns",
+                           tc_map_text(&scan->names, i));
+        }
+        tc_column_set_add(&scan->selection.columns, column);
+    }
+    tc_range windows = tc_range_is_empty(scan->range)
+                           ? (tc_range){0}
+                           : tc_grid_touched(tc_state_grid(state, TC_BASE_SERIES), scan->range);
+    scan->windows.count = 0;
+    for (int64_t window = tc_fetch_next_window(state, windows.from);
+         window < windows.to && scan->windows.count < scan->batch_windows;
+         window = tc_fetch_next_window(state, window + 1)) {
+        TC_TRY(TC_PUSH(&scan->windows, window));
+        TC_TRY(tc_fetch_ask_window(&scan->selection, window, asks));
+    }
+    return TC_OK;
+}
+
+static tc_status read_windows(tc_scan *scan, tc_cipher *cipher, tc_source *source)
+{
+    size_t read = 0, points = 0;
+    tc_table_clear(&scan->table);
+    TC_TRY(tc_table_widen(&scan->table, tc_state_column_count(cipher->state)));
+    for (; read < scan->windows.count && points < 2 * (size_t)BATCH_POINTS; read++) {
+        TC_TRY(tc_fetch_read_window(&scan->selection, scan->windows.items[read], cipher, source,
+                                    &scan->table));
+        points = tc_table_points(&scan->table);
+    }
+    scan->job.cut_short = read < scan->windows.count;
+    scan->fetched_until_ns = read < scan->batch_windows && !scan->job.cut_short
+                                 ? TC_TIME_MAX
+                                 : tc_grid_start(tc_state_grid(cipher->state, TC_BASE_SERIES),
+                                                 scan->windows.items[read - 1] + 1);
+    scan->batch_windows = TC_MIN(read * BATCH_POINTS / (points + 1) + 1, (size_t)MAX_BATCH_WINDOWS);
+    return TC_OK;
+}
+
+static tc_status take_batch(tc_job *job, tc_source *source)
+{
+    tc_scan *scan = (tc_scan *)job;
+    const tc_state *state = job->state;
+    for (size_t i = 0, number; !scan->has_columns && i < tc_state_column_count(state); i++) {
+        TC_TRY(tc_map_add(&scan->names, state->columns->names.keys.items[i], &number));
+    }
+    scan->has_columns = true;
+    if (scan->row == NULL) {
+        TC_TRY(scan->left == NULL ? TC_NEW(scan->left, scan->names.keys.count) : TC_OK);
+        TC_TRY(TC_NEW(scan->row, scan->names.keys.count));
+    }
+    tc_cipher cipher = {.state = state};
+    tc_status status = read_windows(scan, &cipher, source);
+    tc_cipher_free(&cipher);
+    for (size_t i = 0; i < scan->names.keys.count && status == TC_OK; i++) {
+        size_t column = tc_state_find_column(state, tc_map_text(&scan->names, i));
+        scan->left[i] = tc_points_within(&scan->table.columns[column], scan->unread);
+    }
+    job->done = true;
+    return status;
+}
+
+static tc_status fetch(tc_scan *scan)
+{
+    static const tc_job_type type = {NULL, plan_batch, take_batch, false};
+    scan->job = (tc_job){.type = &type, .stream = scan->job.stream};
+    tc_status status = tc_jobs_run_array(scan->job.stream->client, scan, 1, sizeof *scan);
+    if (status == TC_OK) {
+        scan->unread.from =
+            scan->fetched_until_ns < scan->range.to ? scan->fetched_until_ns : TC_TIME_MAX;
+    } else if (scan->left != NULL) {
+        memset(scan->left, 0, scan->names.keys.count * sizeof *scan->left);
+    }
+    return status;
+}
+
+tc_status tc_scan_open(tc_stream *stream, const char *const *columns, size_t column_count,
+                       int64_t from_ns, int64_t to_ns, tc_scan **scan)
+{
+    TC_TRY(TC_NEW(*scan, 1));
+    tc_scan *made = *scan;
+    made->job.stream = tc_stream_retain(stream);
+    made->unread = (tc_range){from_ns, to_ns};
+    made->has_columns = column_count > 0;
+    made->batch_windows = FIRST_BATCH_WINDOWS;
+    tc_status status =
+        from_ns <= to_ns ? TC_OK : TC_FAIL(TC_ERR_INVALID, "the range ends before it starts");
+    for (size_t i = 0, number = 0; i < column_count && status == TC_OK; i++) {
+        status = tc_map_add(&made->names, tc_bytes_text(columns[i]), &number);
+        if (status == TC_OK && number != i) {
+            status = TC_FAIL(TC_ERR_INVALID, "the column '%s' is named twice", columns[i]);
+        }
+    }
+    TC_THEN(status, fetch(made));
+    if (status != TC_OK) {
+        tc_scan_close(made);
+        *scan = NULL;
+    }
+    return status;
+}
+
+size_t tc_scan_column_count(const tc_scan *scan)
+{
+    return scan->names.keys.count;
+}
+
+const char *tc_scan_column_name(const tc_scan *scan, size_t index)
+{
+    return index < scan->names.keys.count ? tc_map_text(&scan->names, index) : "";
+}
+
+static int64_t earliest_left(const tc_scan *scan)
+{
+    int64_t time_ns = TC_TIME_MAX;
+    for (size_t i = 0; i < scan->names.keys.count; i++) {
+        time_ns = scan->left[i].count > 0 ? TC_MIN(time_ns, scan->left[i].times[0]) : time_ns;
+    }
+    return time_ns;
+}
+
+tc_status tc_scan_next(tc_scan *scan, int64_t *time_ns, const tc_value **values)
+{
+    *values = NULL;
+    while ((*time_ns = earliest_left(scan)) == TC_TIME_MAX) {
+        if (tc_range_is_empty(scan->unread)) {
+            return TC_OK;
+        }
+        TC_TRY(fetch(scan));
+    }
+    for (size_t i = 0; i < scan->names.keys.count; i++) {
+        tc_points *left = &scan->left[i];
+        scan->row[i] = (tc_value){0};
+        if (left->count > 0 && left->times[0] == *time_ns) {
+            scan->row[i] = tc_points_value(left, 0);
+            *left = tc_points_slice(left, 1, left->count);
+        }
+    }
+    *values = scan->row;
+    return TC_OK;
+}
+
+void tc_scan_close(tc_scan *scan)
+{
+    if (scan != NULL) {
+        tc_stream_close(scan->job.stream);
+        tc_map_free(&scan->names);
+        TC_VEC_FREE(&scan->windows);
+        tc_table_free(&scan->table);
+        free(scan->left);
+        free(scan->row);
+        free(scan);
+    }
+}

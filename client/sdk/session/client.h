@@ -1,0 +1,67 @@
+/* client: the connection to a service: its frontends, the token, and when to try again. */
+#ifndef TC_CLIENT_SDK_SESSION_CLIENT_H
+#define TC_CLIENT_SDK_SESSION_CLIENT_H
+
+#include "client/core/write/notary.h"
+#include "client/sdk/home/memory.h"
+#include "client/sdk/home/trust.h"
+#include "client/sdk/session/spares.h"
+#include "crypto/token.h"
+#include "proto/api.h"
+
+#include <pthread.h>
+
+struct tc_client {
+    tc_keys keys;
+    tc_memory *memory; /* NULL, like the keys, without an identity */
+    tc_notary notary;
+    tc_map servers;
+    atomic_uint timeout_ms;
+    atomic_bool has_reached;
+
+    pthread_mutex_t lock;
+    tc_channel *channel; /* NULL until needed */
+    tc_trust trust;
+    uint64_t channel_number; /* how many have been given up; picks the server */
+    char token[TC_TOKEN_TEXT_BYTES];
+    int64_t token_expiry_s;
+    tc_hash audience; /* of the channel, and so of the token */
+    tc_spares spares; /* on the channel */
+};
+
+/* TC_ERR_INVALID for a client that has none. */
+TC_MUST_CHECK tc_status tc_client_need_identity(const tc_client *client);
+
+/* The patience of one operation. */
+typedef struct {
+    tc_client *client;
+    int64_t timeout_ms, since_ms;
+    unsigned pauses, distrusted;
+    uint64_t channel_number; /* of the last call */
+    tc_heard heard;          /* on the last call */
+    bool reused;             /* the last call was a spare */
+    int64_t started_ms;      /* when it was first started */
+} tc_attempt;
+
+/* A timeout of 0 means the client's. */
+tc_attempt tc_attempt_begin(tc_client *client, uint32_t timeout_ms);
+TC_MUST_CHECK tc_status tc_attempt_call(tc_attempt *attempt, const char *method, tc_call **call);
+
+/* Frees the call, noting whether a server answered it. */
+void tc_attempt_end_call(tc_attempt *attempt, tc_call *call);
+
+/* Keeps for the next query a Read that has had all its answers and holds no snapshot. */
+void tc_attempt_keep_call(tc_attempt *attempt, tc_call *call);
+
+/* Something was achieved, so the timeout starts over. */
+void tc_attempt_progress(tc_attempt *attempt);
+bool tc_attempt_expired(const tc_attempt *attempt);
+
+/* Waits for a random time that grows with each pause. */
+void tc_attempt_pause(tc_attempt *attempt);
+
+/* After a call: whether to make it again, in which case this has paused and moved on to the next
+ * frontend. Otherwise `status` is final. */
+bool tc_attempt_again(tc_attempt *attempt, tc_status *status);
+
+#endif

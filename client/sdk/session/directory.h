@@ -1,0 +1,41 @@
+/* directory: finds streams on the server: by name, by pattern, or shared by someone else.
+ *
+ * An id is a PRF of the name under its owner's key, so a shared stream is found by listing. */
+#ifndef TC_CLIENT_SDK_SESSION_DIRECTORY_H
+#define TC_CLIENT_SDK_SESSION_DIRECTORY_H
+
+#include "client/sdk/session/stream.h"
+
+/* Makes a handle for each name. Those of own streams are not read yet. Those of shared streams are,
+ * and are NULL if there is no such stream. On failure the caller closes them all. */
+TC_MUST_CHECK tc_status tc_directory_resolve(tc_client *client, const char *const *names,
+                                             size_t count, tc_stream **streams);
+
+/* Detached handles, which may not have been read: of the named stream; or with NULL of all that the
+ * server lists, and of the own ones that the home remembers. Close the list whatever this returns.
+ */
+TC_MUST_CHECK tc_status tc_directory_list_detached(tc_client *client, const char *name,
+                                                   tc_stream_list **list);
+
+/* How the name of a carrier (client/sdk/cohort/carrier.h) starts. Like a dot file, it is left out
+ * of a list unless the pattern spells this out. */
+#define TC_RESERVED_PREFIX ".timecrypt"
+#define TC_CARRIER_PREFIX TC_RESERVED_PREFIX "-cohort"
+
+/* The carriers that others share, and perhaps the own ones, without any that fail to verify. */
+TC_MUST_CHECK tc_status tc_directory_list_carriers(tc_client *client, bool with_own,
+                                                   tc_stream_list **list);
+
+/* TC_ERR_VERIFY if a stream of this owner was left out of the list. */
+TC_MUST_CHECK tc_status tc_directory_check_owner(const tc_stream_list *list,
+                                                 const tc_public_key *owner);
+
+/* As tc_stream_create, for a name with the reserved prefix. */
+TC_MUST_CHECK tc_status tc_stream_create_reserved(tc_client *client, const char *name,
+                                                  const tc_stream_options *options,
+                                                  tc_stream **stream);
+
+/* Closes the handles, and sets them to NULL. */
+void tc_streams_close(tc_stream **streams, size_t count);
+
+#endif

@@ -1,0 +1,405 @@
+#include "client/sdk/session/job.h"
+
+#include "client/core/read/fetch.h"
+
+enum {
+    REQUEST_STREAMS = 2048,
+    REQUEST_BYTES = 1 << 20
+};
+
+/* Some ten million runs. */
+#define MAX_PAGE_BYTES ((size_t)256 << 20)
+
+typedef struct {
+    tc_source source;
+    tc_attempt *attempt;
+    tc_call *call;
+    tc_arena arena;
+    tc_item *items;
+    size_t count, next;
+    bool broken; /* the call itself has failed */
+    bool stopped;
+    bool resting; /* the server has dropped its snapshots */
+} session;
+
+/* For the parts of an answer that cannot be checked as they come, and so could go on for ever. */
+static tc_attempt begin_unchecked(const session *s)
+{
+    return tc_attempt_begin(s->attempt->client, (uint32_t)s->attempt->timeout_ms);
+}
+
+static tc_status check_patience(const tc_attempt *patience)
+{
+    return tc_attempt_expired(patience)
+               ? TC_FAIL(TC_ERR_UNAVAILABLE, "the server's answer does not end")
+               : TC_OK;
+}
+
+static tc_status next_item(tc_source *source, tc_item *item)
+{
+    session *s = (session *)source;
+    if (s->next == s->count) {
+        s->next = 0;
+        tc_status status = tc_api_receive_items(s->call, &s->arena, &s->items, &s->count);
+        s->broken = status != TC_OK && status != TC_ERR_VERIFY;
+        TC_TRY(status);
+        s->attempt->client->has_reached = true;
+    }
+    *item = s->items[s->next++];
+    return TC_OK;
+}
+
+static tc_status no_item(tc_source *source, tc_item *item)
+{
+    (void)source;
+    *item = (tc_item){.kind = TC_ITEM_END};
+    return TC_OK;
+}
+
+tc_source *tc_no_answers(void)
+{
+    static tc_source source = {no_item};
+    return &source;
+}
+
+static void unread_item(session *s)
+{
+    s->next--;
+}
+
+/* Skips the answers to a plan that was out of date. */
+static tc_status skip_answers(session *s)
+{
+    tc_attempt patience = begin_unchecked(s);
+    for (tc_item item = {0}; item.kind != TC_ITEM_END;) {
+        TC_TRY(next_item(&s->source, &item));
+        TC_TRY(check_patience(&patience));
+    }
+    return TC_OK;
+}
+
+static tc_status receive_pages(session *s, tc_pages *pages)
+{
+    tc_attempt patience = begin_unchecked(s);
+    for (size_t bytes = 0; bytes <= MAX_PAGE_BYTES;) {
+        tc_item item;
+        tc_hash hash;
+        TC_TRY(next_item(&s->source, &item));
+        TC_TRY(check_patience(&patience));
+        if (item.kind != TC_ITEM_PAGE) {
+            unread_item(s);
+            return TC_OK;
+        }
+        size_t count = pages->contents.count;
+        TC_TRY(tc_pages_add(pages, item.bytes, &hash));
+        if (pages->contents.count == count) {
+            return TC_FAIL(TC_ERR_VERIFY, "the server sent a page twice");
+        }
+        bytes += item.bytes.len + sizeof hash;
+    }
+    return TC_FAIL(TC_ERR_VERIFY, "the manifest's pages exceed %zu bytes", MAX_PAGE_BYTES);
+}
+
+static tc_status verify_head(session *s, tc_job *job, tc_head head, tc_state **state)
+{
+    tc_pages pages = {0};
+    tc_bytes *parts[] = {&head.manifest, &head.definition, &head.peaks, &head.proof, &head.hash};
+    tc_status status = TC_OK;
+    for (size_t i = 0; i < TC_COUNT(parts); i++) {
+        TC_THEN(status, tc_arena_keep(&pages.hashes.arena, parts[i]));
+    }
+    TC_THEN(status, receive_pages(s, &pages));
+    tc_evidence evidence = {&job->stream->id, &head, &pages, job->state, &job->anchor};
+    TC_THEN(status, tc_state_verify(&job->stream->client->keys, &evidence, state));
+    /* Anyone can grant us a stream of rubbish, which must not spoil a list of others. */
+    tc_definition_envelope claimed;
+    if ((status == TC_ERR_VERIFY || status == TC_ERR_FORMAT) && job->sets_aside_foreign &&
+        head.definition.len > 0 &&
+        tc_envelope_read_definition(head.definition, &claimed) == TC_OK &&
+        !TC_SAME(claimed.owner, job->stream->client->keys.public_key)) {
+        tc_stream_id id = tc_envelope_stream_id(&claimed.owner, &claimed.name_tag);
+        job->set_aside = TC_SAME(id, job->stream->id) ? status : TC_OK;
+        job->claimed_owner = claimed.owner;
+        status = job->set_aside != TC_OK ? TC_OK : status;
+    }
+    tc_pages_free(&pages);
+    /* The owner's definition may show that a grant has ended, whatever the server says. */
+    return status == TC_ERR_NOT_FOUND ? TC_OK : status;
+}
+
+/* Gives a reference to the state that the server is at, or NULL if it has no such stream. */
+static tc_status receive_state(session *s, tc_job *job, tc_state **state)
+{
+    tc_item item;
+    *state = NULL;
+    TC_TRY(next_item(&s->source, &item));
+    unread_item(s);
+    if (item.kind != TC_ITEM_END || item.end.status != TC_ERR_NOT_FOUND) {
+        TC_TRY(tc_source_expect(&s->source, TC_ITEM_HEAD, &item));
+        return verify_head(s, job, item.head, state);
+    }
+    if (job->stream->own && job->anchor.version > 0) {
+        return TC_FAIL(TC_ERR_VERIFY,
+                       "the server does not have this stream, which this client has seen. "
+                       "For another server, use another TIMECRYPT_HOME; after a restore from a "
+                       "backup, timecrypt recover; to accept any other loss, timecrypt forget");
+    }
+    return TC_OK;
+}
+
+static tc_status plan(tc_job *job, tc_asks *asks)
+{
+    job->ends = false;
+    asks->count = 0;
+    if (!job->type->accepts_missing && !tc_state_exists(job->state)) {
+        return TC_FAIL(TC_ERR_NOT_FOUND, "no such stream");
+    }
+    return job->type->plan(job, asks);
+}
+
+static void start_over(tc_job *job)
+{
+    job->planned = false;
+    if (job->type->restart != NULL) {
+        job->type->restart(job);
+    }
+}
+
+static bool same_ask(const tc_ask *a, const tc_ask *b)
+{
+    return a->kind == b->kind && tc_span_compare(&a->span, &b->span) == 0 &&
+           a->span.windows.to == b->span.windows.to && a->column_mask == b->column_mask &&
+           a->column_elements == b->column_elements && a->with_digest == b->with_digest &&
+           a->with_chunk == b->with_chunk;
+}
+
+/* Plans on the state just received, and says whether that repeats what was asked. */
+static tc_status plan_afresh(tc_job *job, bool *same)
+{
+    tc_asks asks = {0};
+    start_over(job);
+    tc_status status = plan(job, &asks);
+    *same = asks.count == job->asks.count;
+    for (size_t i = 0; *same && i < asks.count; i++) {
+        *same = same_ask(&asks.items[i], &job->asks.items[i]);
+    }
+    TC_VEC_FREE(&job->asks);
+    job->asks = asks;
+    job->planned = true;
+    return status;
+}
+
+/* A job that only has the server prove one anchor. */
+typedef struct {
+    tc_job job;
+    tc_anchor head;
+} witness;
+
+tc_status tc_job_plan_nothing(tc_job *job, tc_asks *asks)
+{
+    (void)job;
+    (void)asks;
+    return TC_OK;
+}
+
+static tc_status note_head(tc_job *job, tc_source *source)
+{
+    (void)source;
+    ((witness *)job)->head = job->state != NULL ? tc_state_anchor(job->state) : (tc_anchor){0};
+    job->done = true;
+    return TC_OK;
+}
+
+static const tc_job_type witness_type = {NULL, tc_job_plan_nothing, note_head, true};
+
+/* Two anchors are on one history if a single head contains both. */
+static tc_status prove_related(tc_stream *stream, const tc_anchor *a, const tc_anchor *b)
+{
+    enum {
+        TRIES = 3
+    }; /* a broken call can leave the two with different heads */
+    for (int tries = 0; tries < TRIES; tries++) {
+        witness both[] = {{.job = {&witness_type, stream, .anchor = *a}},
+                          {.job = {&witness_type, stream, .anchor = *b}}};
+        TC_TRY(tc_jobs_run_array(stream->client, both, TC_COUNT(both), sizeof *both));
+        if (TC_SAME(both[0].head.manifest, both[1].head.manifest)) {
+            return TC_OK;
+        }
+    }
+    return TC_FAIL(TC_ERR_VERIFY, "the server has shown two different histories");
+}
+
+tc_status tc_job_advance(tc_stream *stream, const tc_state *state, uint64_t proven_version)
+{
+    tc_anchor anchor = tc_state_anchor(state), known;
+    TC_TRY(tc_stream_advance(stream, state, &known));
+    bool unrelated = known.version > proven_version && known.version != anchor.version;
+    return unrelated ? prove_related(stream, &known, &anchor) : TC_OK;
+}
+
+static tc_status confirm_state(session *s, tc_job *job, bool *changed)
+{
+    tc_state *state;
+    TC_TRY(receive_state(s, job, &state));
+    *changed = state != job->state;
+    tc_state_release(job->state);
+    job->state = state;
+    if (*changed && job->confirmed) {
+        return TC_FAIL(TC_ERR_VERIFY, "the server changed versions within one read");
+    }
+    job->confirmed = true;
+    if (!*changed || state == NULL || job->type == &witness_type) {
+        return TC_OK;
+    }
+    uint64_t proven_version = job->anchor.version;
+    job->anchor = tc_state_anchor(state);
+    return tc_job_advance(job->stream, state, proven_version);
+}
+
+static tc_status receive_answer(session *s, tc_job *job)
+{
+    bool changed, same = true;
+    TC_TRY(confirm_state(s, job, &changed));
+    s->resting = s->resting && !changed;
+    if (changed || !job->planned) {
+        TC_TRY(plan_afresh(job, &same));
+    }
+    bool usable = same && job->state != NULL;
+    if (!usable) {
+        TC_TRY(skip_answers(s));
+        if (job->asks.count > 0) {
+            return TC_OK;
+        }
+    }
+    job->planned = false;
+    tc_status status = job->type->consume(job, usable ? &s->source : tc_no_answers());
+    if (status != TC_OK) {
+        job->done = false;
+        return status;
+    }
+    s->stopped = job->cut_short;
+    tc_item end;
+    return usable && !job->cut_short ? tc_source_expect(&s->source, TC_ITEM_END, &end) : TC_OK;
+}
+
+static tc_status job_result(const session *s, tc_job *job, tc_status status)
+{
+    if (status == TC_OK || s->broken) {
+        return status;
+    }
+    job->failed = status != TC_ERR_UNAVAILABLE;
+    return tc_stream_blame(job->stream, status);
+}
+
+static tc_status add_request(tc_job *job, tc_buf *request)
+{
+    if (!job->planned && job->state != NULL) {
+        /* A plan that fails on an unconfirmed state may do better on the next. */
+        tc_status status = plan(job, &job->asks);
+        TC_TRY(job->confirmed ? status : TC_OK);
+        job->planned = status == TC_OK;
+    }
+    job->asks.count = job->planned ? job->asks.count : 0;
+    tc_read read = {job->stream->id, job->state != NULL ? job->state->version : 0,
+                    job->anchor.version, job->asks};
+    return tc_api_pack_read(&read, request);
+}
+
+/* One request and its answers, for the first jobs that are not done. */
+static tc_status run_round(session *s, tc_job *const *jobs, size_t count, tc_buf *request)
+{
+    TC_ASSERT(!s->resting);
+    size_t end = 0;
+    request->len = 0;
+    bool last = true;
+    for (size_t sent = 0; end < count && sent < REQUEST_STREAMS && request->len < REQUEST_BYTES;
+         end++) {
+        if (!jobs[end]->done) {
+            TC_TRY(job_result(s, jobs[end], add_request(jobs[end], request)));
+            last = last && jobs[end]->planned && jobs[end]->ends;
+            sent++;
+        }
+    }
+    s->resting = last && end == count;
+    TC_TRY(s->resting ? tc_api_pack_last(request) : TC_OK);
+    TC_TRY(tc_message_send_packed(s->call, tc_buf_view(request), false));
+    for (size_t i = 0; i < end && !s->stopped; i++) {
+        if (!jobs[i]->done) {
+            TC_TRY(job_result(s, jobs[i], receive_answer(s, jobs[i])));
+        }
+    }
+    if (!s->stopped && s->next < s->count) {
+        return TC_FAIL(TC_ERR_VERIFY, "verification failed: the server sent more than was asked");
+    }
+    return TC_OK;
+}
+
+static void release(tc_job *job)
+{
+    tc_state_release(job->state);
+    job->state = NULL;
+    TC_VEC_FREE(&job->asks);
+}
+
+static tc_status run_session(tc_attempt *attempt, tc_job *const *jobs, size_t count)
+{
+    /* The anchors are read before the server takes its snapshot. Read later, they could be ahead
+     * of an honest server's answer. */
+    TC_TRY(tc_memory_refresh(attempt->client->memory));
+    for (size_t i = 0; i < count; i++) {
+        tc_job *job = jobs[i];
+        if (!job->done) {
+            if (job->type != &witness_type) {
+                job->state = tc_stream_state(job->stream);
+                job->anchor = tc_stream_anchor(job->stream, job->state);
+            }
+            job->confirmed = job->cut_short = false;
+            start_over(job);
+        }
+    }
+    session s = {.source.next = next_item, .attempt = attempt};
+    tc_buf request = {0};
+    tc_status status = tc_attempt_call(attempt, TC_METHOD_READ, &s.call);
+    for (size_t first = 0; status == TC_OK && first < count && !s.stopped;) {
+        if (jobs[first]->done) {
+            first++;
+        } else {
+            status = run_round(&s, jobs + first, count - first, &request);
+        }
+    }
+    /* An empty request has the server drop its snapshots, so that the call can be used again. */
+    if (status == TC_OK && !s.stopped && request.len > 0 &&
+        (s.resting || tc_call_send(s.call, tc_bytes_text(""), false) == TC_OK)) {
+        tc_attempt_keep_call(attempt, s.call);
+    } else {
+        tc_attempt_end_call(attempt, s.call);
+    }
+    tc_arena_free(&s.arena);
+    tc_buf_free(&request);
+    for (size_t i = 0; i < count; i++) {
+        release(jobs[i]);
+    }
+    return status;
+}
+
+tc_status tc_jobs_run(tc_attempt *attempt, tc_job *const *jobs, size_t count)
+{
+    tc_status status = TC_OK;
+    for (bool again = count > 0; again; again = tc_attempt_again(attempt, &status)) {
+        status = run_session(attempt, jobs, count);
+    }
+    return status;
+}
+
+tc_status tc_jobs_run_array(tc_client *client, void *array, size_t count, size_t item_bytes)
+{
+    tc_job **jobs;
+    TC_TRY(TC_NEW(jobs, count));
+    for (size_t i = 0; i < count; i++) {
+        jobs[i] = (tc_job *)(void *)((char *)array + i * item_bytes);
+    }
+    tc_attempt attempt = tc_attempt_begin(client, 0);
+    tc_status status = tc_jobs_run(&attempt, jobs, count);
+    free((void *)jobs);
+    return status;
+}

@@ -1,0 +1,124 @@
+/* permit: describes grants: everyone's, or what the caller may read. */
+#include "client/core/read/reach.h"
+#include "client/core/stream/disclosure.h"
+#include "client/core/values/statistic.h"
+#include "client/sdk/session/contacts.h"
+#include "client/sdk/session/stream.h"
+
+struct tc_permit {
+    const tc_state *state;
+    const tc_grant_terms *grant;
+    const tc_series *view; /* NULL for single points */
+    tc_range times;
+    const char *holder;
+    char holder_id[TC_PUBLIC_ID_BYTES], resolution[TC_TEXT_BYTES];
+    tc_buf *description; /* empty until it is asked for */
+};
+
+static void show(const tc_state *state, const tc_grant_terms *grant, const tc_contacts *contacts,
+                 tc_permit_visitor *visit, void *context)
+{
+    tc_buf description = {0};
+    tc_permit permit = {state, grant, .times = grant->times, .description = &description};
+    if (grant->kind == TC_GRANT_RESOLUTION) {
+        permit.view = tc_state_series(state, grant->series);
+        if (permit.view->first > -TC_MAX_WINDOW) {
+            permit.times.from =
+                TC_MAX(permit.times.from, tc_grid_start(&permit.view->grid, permit.view->first));
+        }
+        tc_period_format(permit.view->grid.period, permit.resolution);
+    }
+    tc_public_id_format(&grant->reader, permit.holder_id);
+    permit.holder = tc_contacts_label(contacts, &grant->reader, permit.holder_id);
+    visit(context, &permit);
+    tc_buf_free(&description);
+}
+
+tc_status tc_stream_each_grant(tc_stream *stream, tc_permit_visitor *visit, void *context)
+{
+    tc_contacts contacts = {0};
+    tc_state *state = tc_stream_state(stream);
+    tc_status status = tc_contacts_load(stream->client, &contacts);
+    TC_EACH (grant, &state->definition->charter.grants) {
+        if (status == TC_OK && !grant->revoked) {
+            show(state, grant, &contacts, visit, context);
+        }
+    }
+    tc_state_release(state);
+    tc_contacts_free(&contacts);
+    return status;
+}
+
+void tc_stream_each_permit(tc_stream *stream, tc_permit_visitor *visit, void *context)
+{
+    const tc_contacts none = {0};
+    tc_state *state = tc_stream_state(stream);
+    if (tc_state_exists(state) && tc_state_is_writer(state)) {
+        tc_grant_terms all = {stream->client->keys.public_key, TC_GRANT_WRITE,
+                              .times = {TC_TIME_MIN, TC_TIME_MAX}};
+        show(state, &all, &none, visit, context);
+    }
+    for (const tc_grant_terms *grant = NULL;
+         tc_state_exists(state) && (grant = tc_reach_next_grant(state, grant)) != NULL;) {
+        show(state, grant, &none, visit, context);
+    }
+    tc_state_release(state);
+}
+
+tc_grant_kind tc_permit_kind(const tc_permit *permit)
+{
+    return permit->grant->kind;
+}
+
+const char *tc_permit_holder(const tc_permit *permit)
+{
+    return permit->holder;
+}
+
+const char *tc_permit_holder_id(const tc_permit *permit)
+{
+    return permit->holder_id;
+}
+
+const char *tc_permit_description(const tc_permit *permit)
+{
+    if (permit->description->len == 0) {
+        tc_disclosure_brief(permit->state, permit->grant, permit->description);
+    }
+    return tc_buf_text(permit->description);
+}
+
+const char *tc_permit_resolution(const tc_permit *permit)
+{
+    return permit->resolution;
+}
+
+bool tc_permit_has_column(const tc_permit *permit, const char *name)
+{
+    size_t column = tc_state_find_column(permit->state, name);
+    if (column == TC_MAP_MISSING || permit->view == NULL) {
+        return column != TC_MAP_MISSING && permit->grant->kind != TC_GRANT_RELAY;
+    }
+    tc_column_set set = {0};
+    tc_column_set_add(&set, column);
+    return tc_series_has(permit->view, 0, &set);
+}
+
+bool tc_permit_has_stat(const tc_permit *permit, tc_stat stat)
+{
+    return tc_stat_name(stat) != NULL && permit->grant->kind != TC_GRANT_RELAY &&
+           (permit->view == NULL || (tc_statistic_parts(stat) & ~permit->view->parts) == 0);
+}
+
+void tc_permit_clip(const tc_permit *permit, int64_t *from_ns, int64_t *to_ns)
+{
+    tc_range times = tc_range_clip((tc_range){*from_ns, *to_ns}, permit->times);
+    if (permit->view != NULL && !tc_range_is_empty(times)) {
+        const tc_grid *grid = &permit->view->grid;
+        tc_range whole = tc_grid_times(grid, tc_grid_inside(grid, times));
+        times = (tc_range){times.from == TC_TIME_MIN ? TC_TIME_MIN : whole.from,
+                           times.to == TC_TIME_MAX ? TC_TIME_MAX : whole.to};
+    }
+    *from_ns = times.from;
+    *to_ns = TC_MAX(times.from, times.to);
+}
