@@ -16,13 +16,13 @@ genrule(
     name = "prefix",
     srcs = INSTALLED + [
         "//client/device:firmware_sources",
-        "//packaging:manual",
+        "//deploy/packaging:manual",
         "//tools:firmware_sources.sh",
     ],
     outs = ["prefix.tar"],
-    cmd = "$(location //packaging:prefix.sh) $@ " +
+    cmd = "$(location //deploy/packaging:prefix.sh) $@ " +
           " ".join(["$(locations %s)" % label for label in INSTALLED]),
-    tools = ["//packaging:prefix.sh"],
+    tools = ["//deploy/packaging:prefix.sh"],
     visibility = ["//tests:__subpackages__"],
 )
 

@@ -41,5 +41,5 @@ add_firmware client/device/example/* "${compiled[@]}" client/include/timecrypt.h
 version=$(sed -n 's/^#define TC_VERSION "\(.*\)"$/\1/p' "$root/include/timecrypt.h")
 sed -i "s/@VERSION@/$version/" "$root/lib/pkgconfig/timecrypt.pc"
 # LeakSanitizer cannot run in every sandbox.
-ASAN_OPTIONS=detect_leaks=0 packaging/manual/generate.sh "$root" "$version"
+ASAN_OPTIONS=detect_leaks=0 deploy/packaging/manual/generate.sh "$root" "$version"
 tar -cf "$out" -C "$root" --sort=name --mtime=@0 --owner=0 --group=0 bin include lib share

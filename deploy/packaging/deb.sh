@@ -33,8 +33,8 @@ strip --strip-debug --remove-section=.comment -D "$usr/$lib/libtimecrypt.a"
 mv "$usr"/share/zsh/{site-functions,vendor-completions}
 install -D -m 644 -t "$root/lib/systemd/system" deploy/systemd/timecryptd@.service
 sed -i 's|/usr/local/bin/|/usr/bin/|' "$root/lib/systemd/system/timecryptd@.service"
-install -D -m 644 packaging/debian/sysusers "$usr/lib/sysusers.d/timecrypt.conf"
-install -D -m 644 packaging/debian/lintian-overrides "$usr/share/lintian/overrides/timecrypt"
+install -D -m 644 deploy/packaging/debian/sysusers "$usr/lib/sysusers.d/timecrypt.conf"
+install -D -m 644 deploy/packaging/debian/lintian-overrides "$usr/share/lintian/overrides/timecrypt"
 
 # Debian has the licence's text already.
 rm "$doc/LICENSE"
@@ -48,7 +48,7 @@ sed -i -e 's|](\.\./client/include/|](../../../../include/|' \
     -e 's|](\.\./third_party/uplot)|](../THIRD_PARTY_NOTICES.md)|' \
     -e 's|](\.\./proto/|](../../../timecrypt/proto/|' "$doc"/docs/*.md
 {
-    cat packaging/debian/copyright
+    cat deploy/packaging/debian/copyright
     awk '/^Permission/ { on = 1 } on { print " " ($0 == "" ? "." : $0) }' third_party/uplot/LICENSE
 } >"$doc/copyright"
 cat >"$doc/changelog" <<EOF
@@ -56,12 +56,12 @@ timecrypt ($version) unstable; urgency=medium
 
   * Release $version.
 
- -- $(sed -n 's/^Maintainer: //p' packaging/debian/control)  $(date -uRd "@$SOURCE_DATE_EPOCH")
+ -- $(sed -n 's/^Maintainer: //p' deploy/packaging/debian/control)  $(date -uRd "@$SOURCE_DATE_EPOCH")
 EOF
-cp "$doc/changelog" packaging/debian/control "$work/debian"
+cp "$doc/changelog" deploy/packaging/debian/control "$work/debian"
 gzip -9n "$doc/changelog" "$usr"/share/man/*/*
 
-install -m 755 -t "$root/DEBIAN" packaging/debian/postinst
+install -m 755 -t "$root/DEBIAN" deploy/packaging/debian/postinst
 echo 'activate-noawait ldconfig' >"$root/DEBIAN/triggers"
 echo "libtimecrypt 0 timecrypt (>= $version)" >"$root/DEBIAN/shlibs"
 (
