@@ -16,8 +16,11 @@ enum {
 /* The trailer that tells a server's own statuses from those that gRPC makes up. */
 #define TC_ANSWERED_KEY "timecrypt-answered"
 
+typedef struct tc_line tc_line;
+
 struct tc_call {
     grpc_call *call;
+    tc_line *line; /* a client's */
     grpc_completion_queue *queue;
     int64_t timeout_ms;
     bool is_server, sent_metadata, broken;

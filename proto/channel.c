@@ -24,18 +24,30 @@ typedef enum {
     TO_ETCD
 } channel_kind;
 
+/* gRPC's channel, for as long as a tc_channel or a call uses it. If it were destroyed while a call
+ * waits for its name to resolve, that call would never end. */
+struct tc_line {
+    grpc_channel *channel;
+    atomic_size_t users;
+};
+
 struct tc_channel {
     channel_kind kind;
     tc_buf target;
     grpc_channel_credentials *credentials;
 
     pthread_mutex_t lock;
-    grpc_channel *channel, *spare;
+    tc_line *line, *spare;
     int64_t spare_since_ms;
 };
 
-static grpc_channel *create(tc_channel *channel)
+/* NULL without memory. */
+static tc_line *create(tc_channel *channel)
 {
+    tc_line *line;
+    if (TC_NEW(line, 1) != TC_OK) {
+        return NULL;
+    }
     grpc_arg args[MAX_ARGS];
     size_t n = tc_grpc_refuse_compression(args);
     args[n++] = tc_grpc_arg(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH,
@@ -62,8 +74,10 @@ static grpc_channel *create(tc_channel *channel)
         args[n++] = tc_grpc_arg(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
         args[n++] = tc_grpc_arg(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
     }
-    return grpc_channel_create(tc_buf_text(&channel->target), channel->credentials,
-                               &(grpc_channel_args){n, args});
+    line->channel = grpc_channel_create(tc_buf_text(&channel->target), channel->credentials,
+                                        &(grpc_channel_args){n, args});
+    line->users = 1;
+    return line;
 }
 
 static tc_status open_channel(channel_kind kind, const char *address, const tc_rpc_credentials *tls,
@@ -84,8 +98,8 @@ static tc_status open_channel(channel_kind kind, const char *address, const tc_r
     }
     bool is_path = kind == TO_MEMBER && strncmp(address, "unix:", strlen("unix:")) == 0;
     tc_buf_printf(&made->target, "%s%s", is_path ? "" : "dns:///", address);
-    made->channel = create(made);
-    tc_status status = tc_buf_status(&made->target);
+    made->line = create(made);
+    tc_status status = made->line != NULL ? tc_buf_status(&made->target) : TC_NO_MEMORY();
     if (status != TC_OK) {
         tc_channel_close(made);
         *channel = NULL;
@@ -136,10 +150,11 @@ tc_status tc_channel_open_etcd(const char *address, const tc_rpc_credentials *tl
     return open_channel(TO_ETCD, address, tls, channel);
 }
 
-static void replace(grpc_channel **place, grpc_channel *with)
+static void replace(tc_line **place, tc_line *with)
 {
-    if (*place != NULL) {
-        grpc_channel_destroy(*place);
+    if (*place != NULL && --(*place)->users == 0) {
+        grpc_channel_destroy((*place)->channel);
+        free(*place);
     }
     *place = with;
 }
@@ -147,7 +162,7 @@ static void replace(grpc_channel **place, grpc_channel *with)
 void tc_channel_close(tc_channel *channel)
 {
     if (channel != NULL) {
-        replace(&channel->channel, NULL);
+        replace(&channel->line, NULL);
         replace(&channel->spare, NULL);
         grpc_channel_credentials_release(channel->credentials);
         tc_buf_free(&channel->target);
@@ -156,28 +171,31 @@ void tc_channel_close(tc_channel *channel)
     }
 }
 
+static grpc_connectivity_state state_of(const tc_line *line, bool connect)
+{
+    return line != NULL ? grpc_channel_check_connectivity_state(line->channel, connect)
+                        : GRPC_CHANNEL_TRANSIENT_FAILURE;
+}
+
 /* Needs the lock. A name that stops resolving, as a stopped container's does, makes gRPC wait up to
  * two minutes before it asks again, and no option shortens that. So while the channel is failing,
  * fresh ones try beside it, and the first to connect takes its place. */
 static void try_a_spare(tc_channel *channel)
 {
-    if (grpc_channel_check_connectivity_state(channel->channel, 0) !=
-        GRPC_CHANNEL_TRANSIENT_FAILURE) {
+    if (state_of(channel->line, false) != GRPC_CHANNEL_TRANSIENT_FAILURE) {
         replace(&channel->spare, NULL);
         return;
     }
-    grpc_connectivity_state state = channel->spare == NULL
-                                        ? GRPC_CHANNEL_TRANSIENT_FAILURE
-                                        : grpc_channel_check_connectivity_state(channel->spare, 1);
+    grpc_connectivity_state state = state_of(channel->spare, true);
     int64_t now_ms = tc_clock_monotonic_ms();
     if (state == GRPC_CHANNEL_READY) {
-        replace(&channel->channel, channel->spare);
+        replace(&channel->line, channel->spare);
         channel->spare = NULL;
     } else if (state == GRPC_CHANNEL_TRANSIENT_FAILURE &&
                now_ms - channel->spare_since_ms >= RECONNECT_MS) {
         replace(&channel->spare, create(channel));
         channel->spare_since_ms = now_ms;
-        grpc_channel_check_connectivity_state(channel->spare, 1);
+        state_of(channel->spare, true);
     }
 }
 
@@ -200,7 +218,9 @@ tc_status tc_call_start(tc_channel *channel, const char *method, const char *aut
     if (channel->kind == TO_MEMBER) {
         try_a_spare(channel);
     }
-    made->call = grpc_channel_create_call(channel->channel, NULL, GRPC_PROPAGATE_DEFAULTS,
+    made->line = channel->line;
+    made->line->users++;
+    made->call = grpc_channel_create_call(made->line->channel, NULL, GRPC_PROPAGATE_DEFAULTS,
                                           made->queue, grpc_slice_from_static_string(method), NULL,
                                           gpr_inf_future(GPR_CLOCK_MONOTONIC), NULL);
     pthread_mutex_unlock(&channel->lock);
@@ -228,5 +248,6 @@ void tc_call_free(tc_call *call)
     grpc_slice_unref(call->header.value);
     grpc_completion_queue_shutdown(call->queue);
     grpc_completion_queue_destroy(call->queue);
+    replace(&call->line, NULL);
     free(call);
 }

@@ -99,6 +99,19 @@ static tc_status try_once(tc_channel *on, const char *method, size_t bytes)
     return status;
 }
 
+Test(rpc, a_call_goes_on_if_its_channel_is_closed_before_it_has_connected)
+{
+    tc_channel *fresh;
+    start((tc_rpc_listener){0}, NULL);
+    OK(tc_channel_open(address, false, NULL, &fresh));
+    tc_call *call = open_call(fresh, ECHO);
+    tc_channel_close(fresh);
+    tc_call_set_timeout(call, 20000);
+    OK(echo(call, 1));
+    tc_call_free(call);
+    stop();
+}
+
 /* A request of about that size, all in one field that the server does not know. */
 static tc_status ask_to_hold(size_t bytes, tc_call **call)
 {

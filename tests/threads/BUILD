@@ -1,18 +1,13 @@
 load("//tests/e2e:defs.bzl", "e2e_test")
 load("//tools:defs.bzl", "tc_plain_test")
 
-# Many threads at once, for --config=tsan.
-TAGS = [
-    "tsan",
-    "tsan_only",
-    "unsanitized",
-]
+# Many threads at once, above all for --config=tsan.
 
 tc_plain_test(
     name = "handles_test",
     size = "medium",
     srcs = ["handles_test.c"],
-    tags = TAGS,
+    tags = ["tsan"],
     deps = [
         "//client:timecrypt",
         "//server:frontend",
@@ -24,5 +19,9 @@ e2e_test(
     name = "gateway_test",
     data = ["//tests/gateway:rig.py"],
     env = {"PYTHONPATH": "tests/gateway"},
-    tags = TAGS,
+    tags = [
+        "tsan",
+        "tsan_only",
+        "unsanitized",
+    ],
 )
