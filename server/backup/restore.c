@@ -32,9 +32,9 @@ tc_status tc_restore_check_finished(const char *data)
 
 static bool is_database_file(const char *name)
 {
-    static const char *const patterns[] = {"CURRENT",    "IDENTITY",    "LOCK",      "LOG",
-                                           "LOG.old.*",  "MANIFEST-*",  "OPTIONS-*", "[0-9]*.log",
-                                           "[0-9]*.sst", "[0-9]*.dbtmp"};
+    static const char *const patterns[] = {"FORMAT*",    "CURRENT",    "IDENTITY",    "LOCK",
+                                           "LOG",        "LOG.old.*",  "MANIFEST-*",  "OPTIONS-*",
+                                           "[0-9]*.log", "[0-9]*.sst", "[0-9]*.dbtmp"};
     bool matches = false;
     for (size_t i = 0; i < TC_COUNT(patterns); i++) {
         matches |= fnmatch(patterns[i], name, 0) == 0;
