@@ -12,11 +12,10 @@ import http.client
 import os
 import pathlib
 import random
-import re
 import subprocess
 import time
 
-from rig import Figure, Rig, announced, running
+from rig import Figure, Rig, announced, running, peak_mb
 
 SERIES = 10_000
 BATCH = 1_000
@@ -57,11 +56,6 @@ class Collector:
 def cpu_s(process: "subprocess.Popen[bytes]") -> float:
     fields = pathlib.Path(f"/proc/{process.pid}/stat").read_text().rsplit(")", 1)[1].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def peak_mb(process: "subprocess.Popen[bytes]") -> float:
-    status = pathlib.Path(f"/proc/{process.pid}/status").read_text()
-    return int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) / 1024
 
 
 def check(client: list[str], collector: Collector) -> None:

@@ -85,3 +85,8 @@ def running(command: Sequence[str], log: pathlib.Path) -> Iterator["subprocess.P
         except subprocess.TimeoutExpired:
             process.kill()
             process.wait()
+
+
+def peak_mb(process: "subprocess.Popen[bytes]") -> float:
+    status = pathlib.Path(f"/proc/{process.pid}/status").read_text()
+    return int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) / 1024

@@ -8,14 +8,13 @@ import contextlib
 import os
 import pathlib
 import random
-import re
 import statistics
 import subprocess
 import time
 from dataclasses import dataclass
 
 from lab import on_new_server
-from rig import Figure, Rig, Server
+from rig import Figure, Rig, Server, peak_mb
 
 SIZES = {"small": 3_000_000, "large": 30_000_000}
 FIRST_SECOND = 1_600_000_000
@@ -72,8 +71,7 @@ class Subject:
         """Once it has served every node of the index, and every point."""
         self.query_ms("mean", "--every", "1h")
         self.query_ms("median", "--every", "1d")
-        status = pathlib.Path(f"/proc/{self.server.process.pid}/status").read_text()
-        return int(re.findall(r"VmHWM:\s*(\d+) kB", status)[0]) / 1024
+        return peak_mb(self.server.process)
 
 
 def write_walk(path: pathlib.Path, points: int) -> None:

@@ -71,7 +71,7 @@ class FailureTest(rig.LoadedTestCase):
             node.stop()
             self.load.advance()
             node.start()
-            wait_until(lambda: rig.fetch(node, "/readyz")[0] == 200, "the node to be ready")
+            wait_until(lambda: node.fetch("/readyz")[0] == 200, "the node to be ready")
         rig.measured("longest gap between acknowledged flushes, a rolling restart",
                      self.load.longest_gap())
         self.check()
@@ -113,7 +113,7 @@ class FailureTest(rig.LoadedTestCase):
         self.load.advance(40)  # longer than a lease
         self.user.load("new", csv_of([(0, 1)]))
         self.assertEqual(self.count("new"), 1)
-        self.assertEqual(rig.fetch(cluster.frontends[0], "/readyz")[0], 200)
+        self.assertEqual(cluster.frontends[0].fetch("/readyz")[0], 200)
         self.assertIn("etcd", cluster.operate("status", code=UNAVAILABLE).stderr)
         cluster.etcd.start()
         self.check()

@@ -1,6 +1,5 @@
 """What the tests of a cluster share: a running load, and the checks that follow every fault."""
 
-import http.client
 import os
 import pathlib
 import re
@@ -25,20 +24,8 @@ METRICS = ["--metrics", "127.0.0.1:0"]
 SHARDS = 64
 
 
-def fetch(server, path):
-    """The status and the text of a page of a server that was started with METRICS."""
-    address = re.search(r"msg=monitoring address=(\S+)\n", server.log)[1]
-    connection = http.client.HTTPConnection(address, timeout=harness.TIMEOUT_S)
-    try:
-        connection.request("GET", path)
-        response = connection.getresponse()
-        return response.status, response.read().decode()
-    finally:
-        connection.close()
-
-
 def metric(server, name):
-    families = text_string_to_metric_families(fetch(server, "/metrics")[1])
+    families = text_string_to_metric_families(server.fetch("/metrics")[1])
     value, = (sample.value for family in families for sample in family.samples
               if sample.name == f"timecrypt_{name}")
     return value

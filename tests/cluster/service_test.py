@@ -93,7 +93,7 @@ class ServiceTest(rig.TestCase):
         self.user.load("s", POINTS)
         self.wait_for_status("--strict")
         for node in nodes + self.cluster.frontends:
-            wait_until(lambda: rig.fetch(node, "/readyz")[0] == 200, "readiness")
+            wait_until(lambda: node.fetch("/readyz")[0] == 200, "readiness")
             wait_until(lambda: rig.metric(node, "etcd_up") == 1, "etcd to be up")
         for name, total in (("assigned", 192), ("in_sync", 192), ("led", 64), ("degraded", 0),
                             ("unwritable", 0)):
@@ -159,8 +159,8 @@ class FoundingTest(rig.TestCase):
         self.assertIsNone(self.cluster.status())
         self.wait_for_status(code=UNAVAILABLE, saying=saying)
         for node in self.cluster.storage + self.cluster.frontends:
-            self.assertEqual(rig.fetch(node, "/readyz")[0], 503)
-            self.assertEqual(rig.fetch(node, "/healthz")[0], 200)
+            self.assertEqual(node.fetch("/readyz")[0], 503)
+            self.assertEqual(node.fetch("/healthz")[0], 200)
 
     def test_a_single_node_becomes_a_cluster(self):
         cluster, first, second = self.cluster, self.directory / "first", self.directory / "second"

@@ -3,21 +3,10 @@
 import json
 import pathlib
 import signal
-import socket
 import subprocess
 import tempfile
 
 import harness
-
-
-def free_ports(count):
-    sockets = [socket.socket() for _ in range(count)]
-    for one in sockets:
-        one.bind(("127.0.0.1", 0))
-    ports = [one.getsockname()[1] for one in sockets]
-    for one in sockets:
-        one.close()
-    return ports
 
 
 class Etcd:
@@ -28,7 +17,7 @@ class Etcd:
 
     def __init__(self, directory, host="127.0.0.1", certificates=None):
         self.directory = pathlib.Path(directory)
-        port, peer_port = free_ports(2)
+        port, peer_port = harness.free_ports(2)
         self.address, self._peer = f"{host}:{port}", f"127.0.0.1:{peer_port}"
         self._tls = [] if certificates is None else [
             "--client-cert-auth", "--trusted-ca-file", certificates / "ca.pem",

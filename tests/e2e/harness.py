@@ -7,12 +7,14 @@ TIMECRYPT_TEST_SANITIZED  1 if the binaries were built with a sanitizer
 
 import csv
 import datetime
+import http.client
 import io
 import os
 import pathlib
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -100,7 +102,54 @@ def cells(rows, *names):
     return [row[names[0]] if len(names) == 1 else tuple(row[n] for n in names) for row in rows]
 
 
-class Server:
+def free_ports(count):
+    sockets = [socket.socket() for _ in range(count)]
+    for one in sockets:
+        one.bind(("127.0.0.1", 0))
+    ports = [one.getsockname()[1] for one in sockets]
+    for one in sockets:
+        one.close()
+    return ports
+
+
+class Process:
+    """Something that runs as `process`, and writes to the file `_log`."""
+
+    noun = "server"
+
+    @property
+    def log(self):
+        return self._log.read_text(errors="replace")
+
+    def kill(self):
+        """Ends it with SIGKILL."""
+        process, self.process = self.process, None
+        if process is not None:
+            earlier = process.poll()
+            process.kill()
+            process.wait()
+            if earlier is not None:
+                raise AssertionError(f"the {self.noun} had exited with {earlier}:\n{self.log}")
+
+    def stop(self, timeout_s=TIMEOUT_S):
+        """Ends it with SIGTERM and requires exit 0, which also catches crashes and leaks."""
+        process, self.process = self.process, None
+        if process is not None:
+            process.terminate()
+            try:
+                code = process.wait(timeout_s)
+            finally:
+                process.kill()
+                process.wait()
+            if code != 0:
+                raise AssertionError(f"the {self.noun} exited with {code}:\n{self.log}")
+
+    def peak_kib(self):
+        status = pathlib.Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s*(\d+)", status)[1])
+
+
+class Server(Process):
     """A running timecryptd on a loopback port, with its data and log under `directory`.
 
     `wrapper` is a command that ends by executing its arguments; `env` adds variables.
@@ -136,18 +185,19 @@ class Server:
         return found and found[1]
 
     @property
-    def log(self):
-        return self._log.read_text(errors="replace")
+    def monitor(self):
+        """Its --metrics address."""
+        return re.search(r"msg=monitoring address=(\S+)\n", self.log)[1]
 
-    def kill(self):
-        """Ends it with SIGKILL."""
-        process, self.process = self.process, None
-        if process is not None:
-            earlier = process.poll()
-            process.kill()
-            process.wait()
-            if earlier is not None:
-                raise AssertionError(f"the server had exited with {earlier}:\n{self.log}")
+    def fetch(self, path, method="GET"):
+        """The status and the text of a page there."""
+        connection = http.client.HTTPConnection(self.monitor, timeout=TIMEOUT_S)
+        try:
+            connection.request(method, path)
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+        finally:
+            connection.close()
 
     def restart(self):
         self.kill()
@@ -158,19 +208,6 @@ class Server:
 
     def thaw(self):
         self.process.send_signal(signal.SIGCONT)
-
-    def stop(self, timeout_s=TIMEOUT_S):
-        """Ends it with SIGTERM and requires exit 0, which also catches crashes and leaks."""
-        process, self.process = self.process, None
-        if process is not None:
-            process.terminate()
-            try:
-                code = process.wait(timeout_s)
-            finally:
-                process.kill()
-                process.wait()
-            if code != 0:
-                raise AssertionError(f"the server exited with {code}:\n{self.log}")
 
 
 class User:

@@ -1,9 +1,7 @@
 """The server's logs, metrics and health checks."""
 
-import http.client
 import json
 import pathlib
-import re
 import socket
 import subprocess
 import time
@@ -17,26 +15,12 @@ METRICS = ["--metrics", "127.0.0.1:0"]
 POINTS = harness.csv_of([(0, 1), (60, 2)])
 
 
-def monitor_of(server):
-    return re.search(r"msg=monitoring address=(\S+)\n", server.log)[1]
-
-
-def fetch(server, path, method="GET"):
-    connection = http.client.HTTPConnection(monitor_of(server), timeout=harness.TIMEOUT_S)
-    try:
-        connection.request(method, path)
-        response = connection.getresponse()
-        return response.status, response.read().decode()
-    finally:
-        connection.close()
-
-
 class MonitorTest(harness.TestCase):
     def first_server(self):
         return self.new_server(args=[*METRICS, "--max-streams", "1"])
 
     def value(self, name, **labels):
-        status, text = fetch(self.server, "/metrics")
+        status, text = self.server.fetch("/metrics")
         self.assertEqual(status, 200)
         found = [sample.value for family in text_string_to_metric_families(text)
                  for sample in family.samples
@@ -62,7 +46,7 @@ class MonitorTest(harness.TestCase):
 
     def test_metrics_are_typed_and_name_nobody(self):
         self.user.load("s", POINTS)
-        for family in text_string_to_metric_families(fetch(self.server, "/metrics")[1]):
+        for family in text_string_to_metric_families(self.server.fetch("/metrics")[1]):
             self.assertRegex(family.name, "^timecrypt_")
             self.assertIn(family.type, ("counter", "gauge", "histogram"))
             for sample in family.samples:
@@ -76,16 +60,16 @@ class MonitorTest(harness.TestCase):
         self.assertAlmostEqual(self.value("process_start_time_seconds"), time.time(), delta=3600)
 
     def test_paths_and_methods(self):
-        self.assertEqual(fetch(self.server, "/healthz"), (200, "ok\n"))
-        self.assertEqual(fetch(self.server, "/readyz"), (200, "ok\n"))
-        self.assertEqual(fetch(self.server, "/readyz", "HEAD"), (200, ""))
-        self.assertEqual(fetch(self.server, "/")[0], 404)
-        self.assertEqual(fetch(self.server, "/metrics", "POST")[0], 405)
+        self.assertEqual(self.server.fetch("/healthz"), (200, "ok\n"))
+        self.assertEqual(self.server.fetch("/readyz"), (200, "ok\n"))
+        self.assertEqual(self.server.fetch("/readyz", "HEAD"), (200, ""))
+        self.assertEqual(self.server.fetch("/")[0], 404)
+        self.assertEqual(self.server.fetch("/metrics", "POST")[0], 405)
 
     def test_an_idle_connection_blocks_nobody_and_is_closed(self):
-        address = monitor_of(self.server).split(":")
+        address = self.server.monitor.split(":")
         with socket.create_connection(address, harness.TIMEOUT_S) as idle:
-            self.assertEqual(fetch(self.server, "/healthz")[0], 200)
+            self.assertEqual(self.server.fetch("/healthz")[0], 200)
             self.assertEqual(idle.recv(1), b"")
 
     def test_a_full_disk_is_healthy_but_not_ready(self):
@@ -100,17 +84,17 @@ class MonitorTest(harness.TestCase):
         filler = pathlib.Path(f"/proc/{server.process.pid}/root{server.data}/filler")
         with self.assertRaises(OSError):
             filler.write_bytes(bytes(33 << 20))
-        wait_until(lambda: fetch(server, "/readyz")[0] == 503, "the server to notice")
-        self.assertIn("disk is full", fetch(server, "/readyz")[1])
-        self.assertEqual(fetch(server, "/healthz")[0], 200)
+        wait_until(lambda: server.fetch("/readyz")[0] == 503, "the server to notice")
+        self.assertIn("disk is full", server.fetch("/readyz")[1])
+        self.assertEqual(server.fetch("/healthz")[0], 200)
         filler.unlink()
-        wait_until(lambda: fetch(server, "/readyz")[0] == 200, "room")
+        wait_until(lambda: server.fetch("/readyz")[0] == 200, "room")
 
     def test_failures_at_start(self):
         for args, code, pattern in [
                 (["--metrics", "9100"], harness.USAGE, "^timecryptd: '9100' is not an address"),
                 (["--log-format", "xml"], harness.USAGE, "^timecryptd: --log-format takes"),
-                (["--metrics", monitor_of(self.server)], harness.FAILURE,
+                (["--metrics", self.server.monitor], harness.FAILURE,
                  'level=error msg="cannot run" error=".*already in use"')]:
             done = subprocess.run(
                 [harness.SERVER, "--data", self.directory / "other", "--listen", "127.0.0.1:0",

@@ -1,8 +1,6 @@
 """A server with more calls, or more bytes of requests, than it takes at once."""
 
 import concurrent.futures
-import pathlib
-import re
 import subprocess
 import threading
 
@@ -42,8 +40,7 @@ class OverloadTest(harness.TestCase):
         return self.open(method, then_wait())
 
     def peak_mib(self):
-        status = pathlib.Path(f"/proc/{self.server.process.pid}/status").read_text()
-        peak_mib = int(re.search(r"VmHWM:\s*(\d+)", status)[1]) // 1024
+        peak_mib = self.server.peak_kib() // 1024
         print(f"peak RSS: {peak_mib} MiB")
         return peak_mib
 

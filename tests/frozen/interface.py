@@ -72,7 +72,8 @@ def proto_facts(text):
 
     return {*of_types(file.package, file.message_type, file.enum_type),
             *(f"{file.package}.{service.name}/{each.name}: "
-              f"{each.input_type} {each.client_streaming}, {each.output_type} {each.server_streaming}"
+              f"{each.input_type} {each.client_streaming}, "
+              f"{each.output_type} {each.server_streaming}"
               for service in file.service for each in service.method)}
 
 

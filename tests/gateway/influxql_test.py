@@ -25,12 +25,12 @@ class InfluxDB(rig.Gateway):
     """A real influxd on loopback, which is asked as the gateway is."""
 
     def __init__(self, directory):
-        self.port, self.token, self._log = rig.free_port(), "", directory / "influxd.log"
+        self.port, self.token, self._log = harness.free_ports(1)[0], "", directory / "influxd.log"
         config = directory / "influxd.conf"
         config.write_text(f"""
             reporting-enabled = false
             reporting-disabled = true
-            bind-address = "127.0.0.1:{rig.free_port()}"
+            bind-address = "127.0.0.1:{harness.free_ports(1)[0]}"
             [meta]
             dir = "{directory}/meta"
             [data]

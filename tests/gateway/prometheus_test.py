@@ -56,7 +56,7 @@ class PrometheusTest(rig.TestCase):
 
     def start_prometheus(self, name, configuration):
         """Returns a function that asks it in PromQL."""
-        address = f"127.0.0.1:{rig.free_port()}"
+        address = f"127.0.0.1:{harness.free_ports(1)[0]}"
         path = self.write(f"{name}.json", json.dumps(configuration).replace("SELF", address))
         process = subprocess.Popen(
             ["prometheus", f"--config.file={path}", f"--web.listen-address={address}",

@@ -5,7 +5,6 @@ import http.client
 import json
 import pathlib
 import re
-import socket
 import subprocess
 import sys
 import tempfile
@@ -27,14 +26,10 @@ class Reply(collections.namedtuple("Reply", "code headers body")):
         return self.json.get("error") or self.json["message"]
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-class Gateway:
+class Gateway(harness.Process):
     """A running `timecrypt gateway` for a harness.User. With a `token` of None it makes its own."""
+
+    noun = "gateway"
 
     def __init__(self, user, *args, token=TOKEN, env=None):
         self.user, self.args, self._given, self._env = user, args, token, env or {}
@@ -57,31 +52,6 @@ class Gateway:
         self.url = re.search(r"listening: (\S+)", self.log)[1]
         self.port = int(self.url.rsplit(":", 1)[1])
         self.token = self._given or re.search(r"token: (\S+)", self.log)[1]
-
-    @property
-    def log(self):
-        return self._log.read_text(errors="replace")
-
-    def kill(self):
-        process, self.process = self.process, None
-        earlier = process.poll()
-        process.kill()
-        process.wait()
-        if earlier is not None:
-            raise AssertionError(f"the gateway had exited with {earlier}:\n{self.log}")
-
-    def stop(self):
-        """Ends it with SIGTERM and requires exit 0, which also catches crashes and leaks."""
-        process, self.process = self.process, None
-        if process is not None:
-            process.terminate()
-            try:
-                code = process.wait(harness.TIMEOUT_S)
-            finally:
-                process.kill()
-                process.wait()
-            if code != 0:
-                raise AssertionError(f"the gateway exited with {code}:\n{self.log}")
 
     def connect(self):
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=harness.TIMEOUT_S)

@@ -4,7 +4,6 @@ Each test prints what it measured. The timeouts only turn a hang into a failure.
 """
 
 import pathlib
-import re
 import resource
 import sys
 import time
@@ -55,8 +54,7 @@ class TestCase(rig.TestCase):
             if daemon.process is not None:
                 if role == "gateway":
                     daemon.request("GET", "/query", code=200, q="CREATE DATABASE db")
-                status = pathlib.Path(f"/proc/{daemon.process.pid}/status").read_text()
-                peaks[role] = max(peaks.get(role, 0), int(re.search(r"VmHWM:\s*(\d+)", status)[1]))
+                peaks[role] = max(peaks.get(role, 0), daemon.peak_kib())
         print(f"{time.monotonic() - self._began:.1f} s, MiB:",
               *(f"{role} {kib // KIB}" for role, kib in peaks.items()), "",
               end="", file=sys.stderr, flush=True)

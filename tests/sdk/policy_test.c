@@ -21,11 +21,9 @@ TestSuite(policy, .init = set_up, .fini = tear_down);
 static int give(tc_stream *stream, tc_range times, const char *resolution, const char *column,
                 tc_stat stat, const char *warning)
 {
-    tc_grant *grant;
-    OK(tc_grant_new(resolution != NULL ? TC_GRANT_RESOLUTION : TC_GRANT_RANGE, &grant));
-    OK(tc_grant_set_range(grant, times.from, times.to));
-    OK(resolution != NULL ? tc_grant_set_resolution(grant, resolution) : TC_OK);
-    OK(resolution != NULL ? tc_grant_add_stat(grant, (int)stat) : TC_OK);
+    tc_grant *grant =
+        new_grant(resolution != NULL ? TC_GRANT_RESOLUTION : TC_GRANT_RANGE, times, resolution);
+    OK(resolution != NULL ? tc_grant_add_stat(grant, stat) : TC_OK);
     OK(column != NULL ? tc_grant_add_column(grant, column) : TC_OK);
     OK(tc_stream_grant(stream, tc_identity_id(reader.identity), grant));
     int count = 0;

@@ -35,10 +35,7 @@ TestSuite(recover, .init = set_up, .fini = tear_down);
 
 static void give(tc_grant_kind kind, tc_range times, const char *resolution)
 {
-    tc_grant *grant;
-    OK(tc_grant_new(kind, &grant));
-    OK(tc_grant_set_range(grant, times.from, times.to));
-    OK(resolution != NULL ? tc_grant_set_resolution(grant, resolution) : TC_OK);
+    tc_grant *grant = new_grant(kind, times, resolution);
     OK(tc_stream_grant(stream, tc_identity_id(guest.identity), grant));
     tc_grant_free(grant);
 }

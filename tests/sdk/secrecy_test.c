@@ -50,10 +50,7 @@ static void create(const char *epoch)
 /* Returns whether it warned. */
 static bool give(tc_grant_kind kind, tc_range times, const char *resolution, const char *column)
 {
-    tc_grant *grant;
-    OK(tc_grant_new(kind, &grant));
-    OK(tc_grant_set_range(grant, times.from, times.to));
-    OK(resolution != NULL ? tc_grant_set_resolution(grant, resolution) : TC_OK);
+    tc_grant *grant = new_grant(kind, times, resolution);
     OK(column != NULL ? tc_grant_add_column(grant, column) : TC_OK);
     OK(tc_stream_grant(stream, tc_identity_id(reader.identity), grant));
     bool warned = tc_grant_warnings(grant)[0] != '\0';

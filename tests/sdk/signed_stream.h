@@ -51,12 +51,9 @@ static inline void create_attested(const char *window, const char *epoch, tc_att
 static inline tc_stream *share(const person *with, tc_grant_kind kind, tc_range times,
                                const char *resolution, tc_stat stat)
 {
-    tc_grant *grant;
     char name[128];
-    OK(tc_grant_new(kind, &grant));
-    OK(tc_grant_set_range(grant, times.from, times.to));
-    OK(resolution != NULL ? tc_grant_set_resolution(grant, resolution) : TC_OK);
-    OK(resolution != NULL ? tc_grant_add_stat(grant, (int)stat) : TC_OK);
+    tc_grant *grant = new_grant(kind, times, resolution);
+    OK(resolution != NULL ? tc_grant_add_stat(grant, stat) : TC_OK);
     OK(tc_stream_grant(stream, tc_identity_id(with->identity), grant));
     tc_grant_free(grant);
     snprintf(name, sizeof name, "%s/s", tc_identity_id(owner.identity));

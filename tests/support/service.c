@@ -139,3 +139,12 @@ double stat_of(tc_stream *stream, const char *column, tc_stat stat, tc_range tim
     OK(ask_stat(stream, column, stat, times, &value));
     return value;
 }
+
+tc_grant *new_grant(tc_grant_kind kind, tc_range times, const char *resolution)
+{
+    tc_grant *grant;
+    OK(tc_grant_new(kind, &grant));
+    OK(tc_grant_set_range(grant, times.from, times.to));
+    OK(resolution != NULL ? tc_grant_set_resolution(grant, resolution) : TC_OK);
+    return grant;
+}

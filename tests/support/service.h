@@ -42,6 +42,9 @@ void person_free(person *who);
 tc_stream *create_stream(const person *who, const char *name, const char *window, const char *zone);
 tc_stream *open_stream(const person *who, const char *name);
 
+/* `resolution` is NULL except for that kind. */
+tc_grant *new_grant(tc_grant_kind kind, tc_range times, const char *resolution);
+
 /* Points at from, from + step, ..., the i-th with the value first + i. */
 typedef struct {
     const char *column;
