@@ -38,7 +38,14 @@ tc_binary(
         "//tests/e2e:cluster.py",
     ],
     env = {"PYTHONPATH": "tests/e2e"},
-    tags = ["tsan"] if name in ("failure_test", "membership_test") else [],
+    tags = {
+        "failure_test": ["tsan"],
+        "isolated_test": ["lengthy"],
+        "membership_test": [
+            "lengthy",
+            "tsan",
+        ],
+    }.get(name, []),
 ) for name in [
     "disk_test",
     "failure_test",

@@ -54,7 +54,10 @@ e2e_test(
     data = ["wire.py"],
 )
 
-e2e_test(name = "real_files_test")
+e2e_test(
+    name = "real_files_test",
+    tags = ["lengthy"],
+)
 
 e2e_test(name = "recover_test")
 
@@ -64,7 +67,10 @@ e2e_test(
     tags = ["tsan"],
 )
 
-e2e_test(name = "statistics_test")
+e2e_test(
+    name = "statistics_test",
+    tags = ["lengthy"],
+)
 
 e2e_test(
     name = "lying_test",
