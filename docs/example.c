@@ -20,7 +20,7 @@ int main(void)
     tc_stream *stream;
     check(tc_identity_load(NULL, &identity));
     check(tc_client_open(identity, NULL, &client));
-    check(tc_stream_create(client, "heart", NULL, &stream));
+    check(tc_stream_create(client, "example", NULL, &stream));
 
     tc_writer *writer;
     tc_column *bpm;

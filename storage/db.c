@@ -52,8 +52,11 @@ static tc_status take_error(char *error)
     }
     bool full = strstr(error, "No space left") != NULL || strstr(error, "File too large") != NULL ||
                 strstr(error, "quota exceeded") != NULL;
-    tc_status status = full ? TC_FAIL(TC_ERR_NO_SPACE, "the server's disk is full (%s)", error)
-                            : TC_FAIL(TC_ERR_IO, "the database failed: %s", error);
+    bool locked = strstr(error, "While lock file") != NULL;
+    tc_status status =
+        locked ? TC_FAIL(TC_ERR_IO, "another server is using the data directory (%s)", error)
+        : full ? TC_FAIL(TC_ERR_NO_SPACE, "the server's disk is full (%s)", error)
+               : TC_FAIL(TC_ERR_IO, "the database failed: %s", error);
     rocksdb_free(error);
     return status;
 }

@@ -82,10 +82,11 @@ static tc_status check_limits(tc_account *account, const tc_usage *limits, tc_ch
 {
     tc_usage used = account->usage, growth = charge->growth;
     if (growth.streams > 0 && used.streams + growth.streams > limits->streams) {
-        return TC_FAIL(TC_ERR_LIMIT,
-                       "the owner has reached the server's limit of %" PRId64
-                       " streams; delete one, or have --max-streams raised",
-                       limits->streams);
+        return TC_FAIL(
+            TC_ERR_LIMIT,
+            "the owner has reached the server's limit of %" PRId64
+            " streams; delete one, or have --max-streams or the admission list's streams= raised",
+            limits->streams);
     }
     int64_t excess_bytes = TC_MIN(growth.bytes, used.bytes + growth.bytes - limits->bytes);
     if (excess_bytes <= 0) {
@@ -93,11 +94,12 @@ static tc_status check_limits(tc_account *account, const tc_usage *limits, tc_ch
     }
     if (charge->kind == TC_CHARGE_DATA ||
         account->overdraft_bytes[charge->kind] + excess_bytes > TC_ALLOWANCE_BYTES) {
-        return TC_FAIL(TC_ERR_LIMIT,
-                       "the owner stores %" PRId64 " bytes, and %" PRId64
-                       " more would pass the server's limit of %" PRId64
-                       " bytes; delete data, or have --max-bytes raised",
-                       used.bytes, growth.bytes, limits->bytes);
+        return TC_FAIL(
+            TC_ERR_LIMIT,
+            "the owner stores %" PRId64 " bytes, and %" PRId64
+            " more would pass the server's limit of %" PRId64
+            " bytes; delete data, or have --max-bytes or the admission list's bytes= raised",
+            used.bytes, growth.bytes, limits->bytes);
     }
     charge->overdraft_bytes = excess_bytes;
     account->overdraft_bytes[charge->kind] += excess_bytes;

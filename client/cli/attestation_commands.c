@@ -106,6 +106,9 @@ static tc_status audit_stream(tc_invocation *call, tc_stream *stream, void *cont
         /* CSV and JSON have standard output to themselves. */
         print_findings(stream, zone, audit, style > TC_STYLE_ALIGNED ? stderr : stdout);
         fflush(stdout); /* the listing bypasses stdio */
+        if (tc_audit_points(audit) == 0) {
+            tc_cli_warn("the range has no points, so the audit shows nothing");
+        }
         tc_audit_each_column(audit, add_column_row, &rows);
         status = tc_text_rows_print(call, columns, TC_COUNT(columns), &rows);
     }

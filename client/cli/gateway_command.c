@@ -10,6 +10,7 @@
 
 enum {
     MAX_PEM_BYTES = 1 << 20,
+    MIN_SPOOL_BYTES = 1 << 20,
     MAX_TOKEN_BYTES = 1024
 };
 
@@ -87,6 +88,9 @@ static tc_status read_settings(tc_invocation *call, settings *s)
     TC_TRY(tc_address_parse(tc_bytes_text(listen != NULL ? listen : "127.0.0.1:8086"),
                             &s->options.address));
     TC_TRY(tc_size_parse("--spool-size", tc_bytes_text(size != NULL ? size : "1G"), &spool_bytes));
+    if (spool_bytes > 0 && spool_bytes < MIN_SPOOL_BYTES) {
+        return TC_FAIL(TC_ERR_INVALID, "--spool-size takes 0, or a size from 1M such as 500M");
+    }
     TC_TRY(tc_cli_count(call, "max-streams", &max_streams));
     TC_TRY(read_stream_options(call, &s->new_streams));
     TC_TRY(read_tls(call, s));

@@ -13,6 +13,7 @@
 #define DEFAULT_MAX_STREAMS INT64_C(1000000)
 #define DEFAULT_MAX_BYTES (INT64_C(1) << 40)
 #define DEFAULT_REPAIR_AFTER_MS 60000
+#define MIN_CACHE_BYTES (INT64_C(1) << 20)
 #define MIN_REQUEST_BYTES (INT64_C(64) << 10)
 
 static const char usage[] =
@@ -138,7 +139,9 @@ static tc_status take_flag(int flag, const char *word, tc_settings *settings)
     case 'c':
         TC_TRY(tc_size_parse("--cache", tc_bytes_text(optarg), &number));
         settings->cache_bytes = (size_t)number;
-        return TC_OK;
+        return number == 0 || number >= MIN_CACHE_BYTES
+                   ? TC_OK
+                   : TC_FAIL(TC_ERR_INVALID, "--cache takes 0, or a size from 1M such as 256M");
     case 'n':
         TC_TRY(parse_number("--replicas", optarg, 1, TC_MAX_COPIES, &number));
         settings->copies = (size_t)number;

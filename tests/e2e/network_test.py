@@ -230,8 +230,8 @@ class AdmissionTest(NetworkTestCase):
             bad = self.write("bad", f"{self.other.id}\n{line}\n")
             self.assertIn(f"{bad}, line 2", self.refusal("--admit", bad))
         for flag, value in (("--admit", "missing"), ("--max-streams", "1K"), ("--max-bytes", "x"),
-                            ("--cache", "1GB"), ("--max-req", "1M"), ("--format", "json"),
-                            ("--max-request", "97M"), ("--max-request", "0")):
+                            ("--cache", "1GB"), ("--cache", "256"), ("--max-req", "1M"),
+                            ("--format", "json"), ("--max-request", "97M"), ("--max-request", "0")):
             self.assertIn(flag, self.refusal(flag, value))
 
 

@@ -293,7 +293,12 @@ static bool run_proof(tc_bytes input)
     tc_proof_checker checker = {0};
     bool accepted = tc_proof_check(&checker, definition_of(lms ? SENSOR : RICH), 0, &leaves[1],
                                    in.rest) == TC_OK;
-    REQUIRE(!accepted || tc_bytes_equal(input, tc_buf_view(&proofs.items[lms])));
+    /* These leaves, unlike real ones, name no stream, so a proof may pass for the other too. */
+    bool known = false;
+    TC_EACH (proof, &proofs) {
+        known |= tc_bytes_equal(in.rest, tc_bytes_at(proof->data + 1, proof->len - 1));
+    }
+    REQUIRE(!accepted || known);
     tc_proof_checker_free(&checker);
     return accepted;
 }
