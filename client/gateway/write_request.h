@@ -4,8 +4,8 @@
 
 #include "client/gateway/services.h"
 
-    /* Zeroed, it is empty. */
-    typedef struct {
+/* Zeroed, it is empty. */
+typedef struct {
     tc_parcel parcel;
     size_t dropped;
     char first_reason[TC_ERROR_BYTES];
