@@ -12,6 +12,7 @@ enum {
     MAX_QUERIES = 64,
     MAX_MATCHERS = 64,
     MAX_SAMPLES = 5000000,
+    MAX_SECONDS = 60,
     MAX_RESULT_BYTES = 256 << 20
 };
 
@@ -24,6 +25,7 @@ typedef struct {
     const char *stem;
     tc_stream_set streams;
     size_t samples, bytes; /* in the whole reply */
+    int64_t deadline_ms;
 
     /* The query under way. */
     const Prometheus__Query *query;
@@ -146,6 +148,9 @@ static tc_status read_stream(reading *r, tc_stream *stream, tc_arena *arena)
     tc_series_name name;
     TC_TRY(tc_naming_split(r->stem, tc_stream_name(stream), arena, &name));
     for (size_t i = 0; name.measurement != NULL && i < tc_stream_column_count(stream); i++) {
+        if (tc_clock_monotonic_ms() > r->deadline_ms) {
+            return TC_FAIL(TC_ERR_LIMIT, "a remote read takes at most %d s", MAX_SECONDS);
+        }
         const char *column = tc_stream_column_name(stream, i);
         bool is_own = strcmp(column, TC_PROMETHEUS_COLUMN) == 0, wanted;
         r->metric.len = 0;
@@ -233,7 +238,8 @@ tc_status tc_prometheus_read(const tc_services *services, const tc_http_request 
     tc_buf stem = {0}, response = {0};
     Prometheus__ReadRequest *message = NULL;
     tc_status status = tc_prometheus_stem(request, &stem);
-    reading r = {.stem = tc_buf_text(&stem)};
+    reading r = {.stem = tc_buf_text(&stem),
+                 .deadline_ms = tc_clock_monotonic_ms() + MAX_SECONDS * INT64_C(1000)};
     TC_THEN(status, tc_message_unpack(&prometheus__read_request__descriptor, tc_http_body(request),
                                       &arena, (void **)&message));
     TC_THEN(status, check_request(message));

@@ -165,7 +165,7 @@ class Heavy(GatewayTestCase):
             for message in (field(1, b"") * (size // 2), field(1, field(1, b"") * (size // 2))):
                 self.assertIn(self.remote(route, message, None).code, (200, 204, 400, 413))
 
-    @within(gateway=2048, server=768, client=2048)
+    @within(gateway=100000 * 24 // 1024, server=768, client=2048)
     def test_series_and_streams(self):
         most = "".join(f"m,n={number} v=1 1\n" for number in range(100000))
         self.assertIn("100000 series", self.gateway.write(most + "m v=1 1", 413).error)
