@@ -87,6 +87,8 @@ static tc_status unpack(decoder d, tc_bytes packed, const ProtobufCMessageDescri
     ProtobufCAllocator allocator = {decoder_alloc, decoder_ignore, &d};
     d.arena->limit_bytes = MAX_DECODED_BYTES;
     *message = protobuf_c_message_unpack(type, &allocator, packed.len, packed.data);
+    /* What callers make of the message is smaller, and must not fail as if memory had run out. */
+    d.arena->limit_bytes = 0;
     tc_call_drop_message(d.call);
     TC_TRY(d.status);
     if (*message == NULL && d.is_too_large) {

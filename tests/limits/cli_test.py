@@ -173,8 +173,24 @@ class Heavy(capped.TestCase):
         found = self.user.query("s", "--stats", "count,median", "--to", "1970-01-01T00:17:28.576Z")
         self.assertEqual(cells(found, "count", "median"), [(str(rows), "1")] * 64)
 
-    @within(server=384)
-    def test_grants_and_views(self):
+    def grant_until(self, words, most):
+        """Grants a range to strangers until that is refused. Revoking must then still work."""
+        for number in range(most + 1):
+            done = self.user.run("grant", "s", Identity(b"%d" % number).id, "--from", rfc3339(3600),
+                                 "--to", "1973-01-01", code=(0, harness.USAGE))
+            if done.returncode != 0:
+                break
+        self.assertIn(words, done.stderr)
+        self.user.run("revoke", "s", Identity(b"0").id)
+        return number
+
+    @within(client=256, server=768)
+    def test_grants(self):
+        self.user.load("s", table(2, 100, step=3600), *S, "--window", "1h")
+        self.assertEqual(self.grant_until("1024 grants", 1024), 1024)
+
+    @within(client=256, server=768)
+    def test_views_and_the_bytes_of_keys(self):
         self.user.load("s", table(2, 100, step=3600), *S, "--window", "1h")
         reader = self.new_user()
         own_views = 2  # of days and of months
@@ -182,11 +198,7 @@ class Heavy(capped.TestCase):
             self.user.run("grant", "s", reader.id, "--resolution", f"{hours}h")
         self.refused("63 views", "grant", "s", reader.id, "--resolution", "2h")
         self.refused("63 views", "digest", "s", "--regression")
-        others = [Identity(b"%d" % number).id for number in range(1024 - 61)]
-        for other in others:
-            self.user.run("grant", "s", other, "--from", rfc3339(3600), "--to", "1973-01-01")
-        self.refused("1024 grants", "grant", "s", reader.id)
-        self.user.run("revoke", "s", others[0])
+        self.grant_until(f"{8 * MIB} bytes", 1024)
         rows = reader.query(f"{self.user.id}/s", "--every", "25h", "--stats", "count")
         self.assertEqual(sum(int(row["count"] or 0) for row in rows), 200)
 

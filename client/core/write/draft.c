@@ -48,6 +48,14 @@ static tc_status own_runs(tc_draft *draft, uint32_t series, tc_runs **runs)
     return TC_OK;
 }
 
+/* A revocation can double the readers' keys, so further grants and views stop at half the limit. */
+static bool leaves_no_room_to_revoke(const tc_definition *before, const tc_definition *after)
+{
+    return before != NULL && after->signed_bytes.len > TC_MAX_SIGNED_BYTES / 2 &&
+           (after->charter.grants.count > before->charter.grants.count ||
+            after->charter.series.count > before->charter.series.count);
+}
+
 tc_status tc_draft_define(tc_draft *draft, const char *name, const tc_charter *charter)
 {
     tc_state *next = draft->next;
@@ -58,6 +66,11 @@ tc_status tc_draft_define(tc_draft *draft, const char *name, const tc_charter *c
         use.runs[series] = tc_state_runs(next, series);
     }
     TC_TRY(tc_definition_make(draft->keys, name, next->version + 1, charter, &use, &definition));
+    if (leaves_no_room_to_revoke(next->definition, definition)) {
+        tc_definition_release(definition);
+        return TC_FAIL(TC_ERR_LIMIT, "the grants' keys would take more than %d bytes",
+                       TC_MAX_SIGNED_BYTES / 2);
+    }
     tc_definition_release(next->definition);
     next->definition = definition;
     draft->commit.definition = tc_buf_view(&definition->signed_bytes);
