@@ -39,7 +39,10 @@ tc_binary(
     ],
     env = {"PYTHONPATH": "tests/e2e"},
     tags = {
-        "failure_test": ["tsan"],
+        "failure_test": [
+            "lengthy",
+            "tsan",
+        ],
         "isolated_test": ["lengthy"],
         "membership_test": [
             "lengthy",

@@ -40,6 +40,7 @@ e2e_test(
         "//tests/frozen:release.py",
         "//tests/frozen:releases",
     ],
+    tags = ["lengthy"],
 )
 
 tc_test(

@@ -20,7 +20,10 @@ e2e_test(name = "audit_test")
 e2e_test(
     name = "backup_test",
     data = ["cluster.py"],
-    tags = ["tsan"],
+    tags = [
+        "lengthy",
+        "tsan",
+    ],
 )
 
 e2e_test(name = "cases_test")
@@ -80,9 +83,11 @@ e2e_test(
 e2e_test(
     name = "decay_test",
     data = ["readings.py"],
+    tags = ["lengthy"],
 )
 
 e2e_test(
     name = "sharing_test",
     data = ["readings.py"],
+    tags = ["lengthy"],
 )
