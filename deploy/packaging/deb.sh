@@ -41,11 +41,13 @@ rm "$doc/LICENSE"
 install -m 644 -t "$doc" README.md CONTRIBUTING.md SECURITY.md
 install -D -m 644 -t "$doc/docs" docs/*.{md,png,svg,c}
 install -D -m 644 -t "$doc/examples" deploy/systemd/example.env deploy/prometheus/alerts.yaml
+install -D -m 644 -t "$doc/examples/tcread" client/python/tcread/*.py
 # The manual's links to files that are installed elsewhere.
 sed -i -e 's|](proto/|](../../timecrypt/proto/|' -e 's|](LICENSE)|](copyright)|' "$doc"/*.md
 sed -i -e 's|](\.\./client/include/|](../../../../include/|' \
     -e 's|](\.\./client/device/|](../../../timecrypt/firmware/client/device/|g' \
     -e 's|](\.\./third_party/uplot)|](../THIRD_PARTY_NOTICES.md)|' \
+    -e 's|](\.\./client/python/|](../examples/|' \
     -e 's|](\.\./proto/|](../../../timecrypt/proto/|' "$doc"/docs/*.md
 {
     cat deploy/packaging/debian/copyright
