@@ -1,4 +1,5 @@
 /* identity_commands: init, id, token, status and forget. */
+#include "base/hex.h"
 #include "client/cli/command.h"
 #include "client/cli/passphrase.h"
 
@@ -44,11 +45,10 @@ static tc_status print_stream_id(tc_invocation *call, tc_stream *stream, void *c
     (void)call;
     (void)context;
     uint8_t id[TC_STREAM_ID_BYTES];
+    char text[2 * sizeof id + 1];
     tc_stream_copy_id(stream, id);
-    for (size_t i = 0; i < sizeof id; i++) {
-        printf("%02x", id[i]);
-    }
-    putchar('\n');
+    tc_hex_format(TC_BYTES_OF(id), text);
+    puts(text);
     return TC_OK;
 }
 

@@ -1,14 +1,14 @@
 /* cipher: encrypts and opens what a stream stores: records, sums, chunks and tail segments.
  *
- * With places, chunk refs and MACs as in client/core/stream/record.h:
+ * With places, chunk refs and MACs as in record.h:
  *
- *   digest   crypto/heac.h over client/core/values/fields.h
+ *   digest   crypto/heac.h over values/fields.h
  *   summary  sealed under AES(the window's summary key, salt) as message number `group`, bound to
- *            the place. In series 0 it starts with the chunk ref, all zero for no chunk. Then comes
- * each stored column's summary. chunk    client/core/values/codec.h, sealed under a fresh key
- * segment varint generation, then the codec over all columns, salted and sealed under the window's
- * tail key
- */
+ *            the place. In series 0 it starts with the chunk ref, all zero for no chunk. Then
+ *            comes each stored column's summary.
+ *   chunk    values/codec.h, sealed under a fresh key
+ *   segment  varint generation, then the codec over all columns, salted and sealed under the
+ *            window's tail key */
 #ifndef TC_CLIENT_CORE_STREAM_CIPHER_H
 #define TC_CLIENT_CORE_STREAM_CIPHER_H
 
