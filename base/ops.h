@@ -21,6 +21,8 @@
 
 #define TC_GROUP_COLUMNS 16
 #define TC_MAC_BYTES 16
+/* The track of attestation's proofs, which no column can reach. */
+#define TC_PROOF_TRACK ((tc_track){0, TC_MAX_GROUP})
 #define TC_ALL_WINDOWS ((tc_range){-TC_MAX_WINDOW, TC_MAX_WINDOW})
 
 typedef struct {
@@ -69,6 +71,13 @@ static inline unsigned tc_shards_next(tc_shard_set shards, unsigned shard)
 #define TC_EACH_SHARD(shard, shards)                                                               \
     for (unsigned shard = tc_shards_next(shards, 0); (shard) < TC_SHARDS;                          \
          (shard) = tc_shards_next(shards, (shard) + 1))
+
+/* Which of a caller's streams to list: up to `limit` from `first` on, in formats up to `format`. */
+typedef struct {
+    tc_stream_id first;
+    size_t limit;
+    uint32_t format;
+} tc_list_request;
 
 /* One column group of one series: a sequence of records with an index over them. */
 typedef struct {
@@ -120,6 +129,7 @@ typedef struct {
     bool clear_tail, reclaim;
     int64_t tail_window;
     tc_bytes segment;
+    uint32_t format; /* of the stream; 0 for 1 */
 } tc_commit;
 
 /* The outcome for one stream. The message lives as long as the request. */
@@ -147,14 +157,15 @@ typedef struct {
     tc_stream_id stream;
     uint64_t cached_version, trusted_version;
     tc_asks asks;
+    bool with_earlier;
 } tc_read;
 
 typedef struct {
     uint64_t version;
-    tc_bytes manifest, definition, peaks, proof, hash;
+    tc_bytes manifest, definition, peaks, proof, hash, written_proof;
 } tc_head;
 
-/* The answer to a tc_read is a head, pages, what each ask yields, and an end. */
+/* The answer to a tc_read is a head, any earlier heads, pages, what each ask yields, and an end. */
 typedef enum {
     TC_ITEM_HEAD,
     TC_ITEM_PAGE,

@@ -15,6 +15,7 @@ tc_library(
         "lms",
         "lms_hash",
         "public_id",
+        "relay_log",
         "signature",
         "token",
         "voucher",

@@ -2,6 +2,8 @@
 
 #include "base/format.h"
 
+static const uint8_t relay_mark = 1;
+
 tc_stream_id tc_envelope_stream_id(const tc_public_key *owner, const tc_stream_id *name_tag)
 {
     tc_hash hash = TC_HASH("timecrypt v1 stream", TC_BYTES_OF(*owner), TC_BYTES_OF(*name_tag));
@@ -24,6 +26,11 @@ tc_hash tc_envelope_manifest_hash(tc_bytes manifest)
 tc_hash tc_envelope_definition_hash(tc_bytes definition)
 {
     return TC_HASH("timecrypt v1 definition hash", definition);
+}
+
+tc_hash tc_envelope_page_hash(tc_bytes page)
+{
+    return TC_HASH("timecrypt v1 page", page);
 }
 
 void tc_envelope_write_manifest(const tc_manifest_envelope *manifest, tc_buf *out)
@@ -52,7 +59,7 @@ void tc_envelope_write_member(const tc_member *member, tc_buf *out)
 {
     tc_buf_put(out, TC_BYTES_OF(member->key));
     tc_buf_u8(out, member->writer);
-    tc_buf_blob(out, member->spans);
+    tc_buf_blob(out, member->relay ? TC_BYTES_OF(relay_mark) : member->spans);
 }
 
 void tc_envelope_write_span(uint32_t series, tc_range windows, tc_buf *out)
@@ -113,6 +120,7 @@ bool tc_envelope_next_member(tc_cursor *members, tc_member *member)
     TC_CURSOR_INTO(members, member->key);
     member->writer = tc_cursor_varint(members, 1);
     member->spans = tc_cursor_blob(members);
+    member->relay = member->writer && tc_bytes_equal(member->spans, TC_BYTES_OF(relay_mark));
     return !members->failed;
 }
 

@@ -4,13 +4,14 @@
  *   manifest    u8 format, stream id, u64 version, definition hash, history root, signer,
  *               body, voucher (voucher.h)
  *   definition  u8 format, owner, name tag, u64 number, u8 deleted, blob members, body, signature
- *   member      public key, u8 writer, blob of (varint series, svarint first, svarint end)...
+ *   member      public key, u8 may commit, blob of (varint series, svarint first, svarint end)...
  *
  * A definition's number is the version of the commit that brought it. A manifest's hash covers all
  * but its voucher.
  *
- * A body starts with a format of its own, so that bodies can change without servers, and so that a
- * client can check the signature before it believes that a stream is newer than it is. */
+ * A body starts with the stream's format, so that a client can check the signature before it
+ * believes that a stream is newer than it is. In format 2 a relay is a writer whose blob of spans
+ * is the one byte 1, and its manifests have the body of relay_log.h. */
 #ifndef TC_CRYPTO_ENVELOPE_H
 #define TC_CRYPTO_ENVELOPE_H
 
@@ -18,7 +19,7 @@
 #include "crypto/voucher.h"
 
 #define TC_ENVELOPE_FORMAT 1
-#define TC_BODY_FORMAT 1
+#define TC_STREAM_FORMAT 2 /* the newest */
 
 typedef struct {
     tc_stream_id stream;
@@ -39,7 +40,8 @@ typedef struct {
 /* Someone other than the owner who may use a stream. */
 typedef struct {
     tc_public_key key;
-    bool writer;
+    bool writer;    /* it may commit */
+    bool relay;     /* but only to add frames; never set in format 1 */
     tc_bytes spans; /* the windows that a reader may fetch */
 } tc_member;
 
@@ -47,6 +49,7 @@ tc_stream_id tc_envelope_stream_id(const tc_public_key *owner, const tc_stream_i
 tc_hash tc_envelope_manifest_hash(tc_bytes manifest);
 tc_hash tc_envelope_unsigned_manifest_hash(tc_bytes content);
 tc_hash tc_envelope_definition_hash(tc_bytes definition);
+tc_hash tc_envelope_page_hash(tc_bytes page);
 
 /* These write all but the signature. */
 void tc_envelope_write_manifest(const tc_manifest_envelope *manifest, tc_buf *out);
@@ -58,6 +61,12 @@ void tc_envelope_write_span(uint32_t series, tc_range windows, tc_buf *out);
 TC_MUST_CHECK tc_status tc_envelope_read_manifest(tc_bytes bytes, tc_manifest_envelope *manifest);
 TC_MUST_CHECK tc_status tc_envelope_read_definition(tc_bytes bytes,
                                                     tc_definition_envelope *definition);
+
+/* The stream's format. A deleted stream of format 1 has no body. */
+static inline unsigned tc_envelope_format(const tc_definition_envelope *definition)
+{
+    return definition->body.len > 0 ? definition->body.data[0] : 1;
+}
 
 /* Steps through a definition's members; false after the last. */
 bool tc_envelope_next_member(tc_cursor *members, tc_member *member);

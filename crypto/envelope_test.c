@@ -34,7 +34,7 @@ Test(envelope, a_whole_definition_limits_a_reader_to_its_spans)
 {
     tc_buf spans = {0}, members = {0}, out = {0};
     tc_envelope_write_span(2, (tc_range){-5, 10}, &spans);
-    tc_member reader = {{{2}}, false, tc_buf_view(&spans)}, found;
+    tc_member reader = {{{2}}, .spans = tc_buf_view(&spans)}, found;
     tc_envelope_write_member(&reader, &members);
     tc_definition_envelope made = {.owner = {{1}}, .number = 3, .members = tc_buf_view(&members)},
                            read;

@@ -95,4 +95,48 @@ bool tc_heac_decrypt(const tc_heac_shape *shape, const tc_heac_vector *z,
     return difference == 0;
 }
 
+/* tc_heac_decrypt refuses elements that are not canonical, so these need only be in range. */
+static tc_field writers_tag(const tc_heac_shape *shape, const tc_heac_writers_keys *keys,
+                            size_t column, const uint8_t *elements)
+{
+    tc_field tag = keys->mask.at[column];
+    const tc_field *z = keys->z.at + column * shape->column_elements;
+    for (size_t i = 0; i + 1 < shape->column_elements; i++) {
+        tag = tc_field_add(tag,
+                           tc_field_mul(z[i], tc_field_from_random(elements + i * TC_FIELD_BYTES)));
+    }
+    return tag;
+}
+
+void tc_heac_add_writers_tags(const tc_heac_shape *shape, const tc_heac_writers_keys *keys,
+                              const uint8_t *digest, uint8_t *tagged)
+{
+    size_t len = shape->column_elements * TC_FIELD_BYTES;
+    for (size_t column = 0; column * shape->column_elements < tc_heac_elements(shape); column++) {
+        uint8_t *to = tagged + column * (len + TC_FIELD_BYTES);
+        memcpy(to, digest + column * len, len);
+        tc_field_store(to + len, writers_tag(shape, keys, column, to));
+    }
+}
+
+bool tc_heac_remove_writers_tags(const tc_heac_shape *shape, const tc_heac_writers_keys *keys,
+                                 tc_bytes tagged, uint8_t *digest)
+{
+    if (tagged.len != tc_heac_tagged_elements(shape) * TC_FIELD_BYTES) {
+        return false;
+    }
+    size_t len = shape->column_elements * TC_FIELD_BYTES;
+    tc_u128 difference = 0;
+    for (size_t column = 0; column * shape->column_elements < tc_heac_elements(shape); column++) {
+        const uint8_t *from = tagged.data + column * (len + TC_FIELD_BYTES);
+        tc_field tag;
+        if (!tc_field_load(from + len, &tag)) {
+            return false;
+        }
+        memcpy(digest + column * len, from, len);
+        difference |= keys != NULL ? tag ^ writers_tag(shape, keys, column, from) : 0;
+    }
+    return difference == 0;
+}
+
 #endif

@@ -11,6 +11,10 @@
  * Inner pads cancel in a sum of consecutive windows. The difference of the outer pads is a mask,
  * and the masks of several ranges add up to that of their total.
  *
+ * Readers know Z, so with the server they can forge that tag. A digest can therefore have a second,
+ * the *writers' tag*, after each column's first. It is made in the same way from a tree and a MAC
+ * key that only writers hold, and its pad has f = 0.
+ *
  * A mask is a one-time pad: two digests under one mask reveal their difference, and Z.
  * crypto/salt.h is what prevents that. */
 #ifndef TC_CRYPTO_HEAC_H
@@ -56,5 +60,27 @@ void tc_heac_encrypt(const tc_heac_shape *shape, const tc_heac_vector *z,
 TC_MUST_CHECK bool tc_heac_decrypt(const tc_heac_shape *shape, const tc_heac_vector *z,
                                    const tc_heac_vector *mask, tc_bytes digest,
                                    tc_heac_vector *plain);
+
+/* The secret values of the writers' tags: multipliers as for the first tag, and a mask with one
+ * element for each column. */
+typedef struct {
+    tc_heac_vector z, mask;
+} tc_heac_writers_keys;
+
+static inline size_t tc_heac_tagged_elements(const tc_heac_shape *shape)
+{
+    size_t columns = (size_t)__builtin_popcount(shape->column_mask);
+    return shape->column_elements > 0 ? columns * (shape->column_elements + 1) : 0;
+}
+
+/* Copies a digest that has passed a check, adding the writers' tags. */
+void tc_heac_add_writers_tags(const tc_heac_shape *shape, const tc_heac_writers_keys *keys,
+                              const uint8_t *digest, uint8_t *tagged);
+
+/* Copies a digest without its writers' tags. False unless it has the right length, and the tags are
+ * valid. A reader has no `keys`, and can check only that the tags are elements. */
+TC_MUST_CHECK bool tc_heac_remove_writers_tags(const tc_heac_shape *shape,
+                                               const tc_heac_writers_keys *keys, tc_bytes tagged,
+                                               uint8_t *digest);
 
 #endif

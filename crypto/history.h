@@ -6,7 +6,11 @@
  *   node = hash("timecrypt v1 history node", left | right)
  *   root = hash("timecrypt v1 history", u64 n | peaks)
  *
- * A proof for a leaf is the siblings on the way up to its peak. */
+ * A proof for a leaf is the siblings on the way up to its peak.
+ *
+ * In stream format 2 the leaf of a relay's manifest is *marked*: its first 8 bytes are zero. So is
+ * the parent of two marked nodes. No proof leads from an unmarked leaf through a marked node, so a
+ * marked node shows, without its leaves, that no writer's manifest lies under it. */
 #ifndef TC_CRYPTO_HISTORY_H
 #define TC_CRYPTO_HISTORY_H
 
@@ -33,7 +37,17 @@ size_t tc_history_append(tc_history *history, const tc_hash *leaf, tc_hash made[
 /* How many siblings prove a leaf; the one at each level is node (leaf >> level) ^ 1. */
 unsigned tc_history_proof_length(uint64_t leaves, uint64_t leaf);
 
+void tc_history_mark(tc_hash *leaf);
+bool tc_history_is_marked(const tc_hash *node);
+
+/* What a valid proof of one leaf shows of the others. */
+typedef struct {
+    tc_history before;      /* the tree of the earlier leaves */
+    bool only_marked_after; /* every later leaf is a relay's */
+} tc_history_context;
+
+/* Whether the proof shows this hash at this leaf. If so, it fills `context`. */
 bool tc_history_contains(const tc_history *history, uint64_t leaf, const tc_hash *hash,
-                         tc_bytes proof);
+                         tc_bytes proof, tc_history_context *context);
 
 #endif

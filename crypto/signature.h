@@ -15,6 +15,7 @@
 #define TC_LABEL_COLUMNS "timecrypt v1 column names"
 #define TC_LABEL_ATTESTATION "timecrypt v1 attestation"
 #define TC_LABEL_ATTESTATION_KEY "timecrypt v1 attestation key"
+#define TC_LABEL_CHECKPOINT "timecrypt v1 checkpoint"
 #define TC_LABEL_ROSTER "timecrypt v1 roster"
 #define TC_LABEL_ACCEPTANCE "timecrypt v1 acceptance"
 #define TC_LABEL_CONTRIBUTION "timecrypt v1 contribution"

@@ -54,7 +54,8 @@ tc_bytes tc_voucher_find(tc_bytes manifest)
     return fits ? tc_bytes_at(manifest.data + manifest.len - len, len) : (tc_bytes){0};
 }
 
-bool tc_voucher_is_valid(tc_bytes voucher, const tc_hash *leaf, const tc_public_key *signer)
+bool tc_voucher_is_valid(tc_bytes voucher, const tc_hash *leaf, const tc_public_key *signer,
+                         tc_voucher_cache *cache)
 {
     if (voucher.len == 0 || tc_voucher_find(voucher).len != voucher.len) {
         return false;
@@ -62,6 +63,16 @@ bool tc_voucher_is_valid(tc_bytes voucher, const tc_hash *leaf, const tc_public_
     tc_bytes path = tc_bytes_at(voucher.data, voucher.len - FIXED_BYTES);
     const uint8_t *fixed = voucher.data + path.len;
     tc_hash root = tc_voucher_climb(leaf, fixed[0], path);
+    tc_bytes signature = tc_bytes_at(fixed + 2, TC_SIGNATURE_BYTES);
+    if (cache != NULL && cache->filled && TC_SAME(cache->signer, *signer) &&
+        TC_SAME(cache->root, root) && tc_bytes_equal(TC_BYTES_OF(cache->signature), signature)) {
+        return true;
+    }
     tc_hash hash = TC_HASH(TC_LABEL_MANIFEST, TC_BYTES_OF(root));
-    return tc_signature_covers(signer, &hash, tc_bytes_at(fixed + 2, TC_SIGNATURE_BYTES));
+    bool valid = tc_signature_covers(signer, &hash, signature);
+    if (valid && cache != NULL) {
+        *cache = (tc_voucher_cache){.filled = true, .signer = *signer, .root = root};
+        memcpy(cache->signature, signature.data, signature.len);
+    }
+    return valid;
 }

@@ -37,6 +37,17 @@ tc_hash tc_voucher_climb(const tc_hash *leaf, size_t index, tc_bytes path);
 
 /* The voucher that ends these bytes; empty if they cannot hold one. */
 tc_bytes tc_voucher_find(tc_bytes manifest);
-bool tc_voucher_is_valid(tc_bytes voucher, const tc_hash *leaf, const tc_public_key *signer);
+/* The last signature that passed, so that the manifests of one batch cost one check. Zeroed, it is
+ * empty. */
+typedef struct {
+    bool filled;
+    tc_public_key signer;
+    tc_hash root;
+    uint8_t signature[TC_SIGNATURE_BYTES];
+} tc_voucher_cache;
+
+/* `cache` may be NULL. */
+bool tc_voucher_is_valid(tc_bytes voucher, const tc_hash *leaf, const tc_public_key *signer,
+                         tc_voucher_cache *cache);
 
 #endif

@@ -24,18 +24,20 @@ Test(voucher, vouches_for_its_own_leaf_and_signer_and_no_other)
             tc_voucher_write(&tree, i, tc_bytes_at(root.data + sizeof hash, TC_SIGNATURE_BYTES),
                              &voucher);
             cr_assert_eq(tc_voucher_find(tc_buf_view(&voucher)).len, voucher.len);
-            cr_assert(tc_voucher_is_valid(tc_buf_view(&voucher), &leaves[i], &signer.public_key));
-            cr_assert_not(
-                tc_voucher_is_valid(tc_buf_view(&voucher), &leaves[i + 1], &signer.public_key));
+            cr_assert(
+                tc_voucher_is_valid(tc_buf_view(&voucher), &leaves[i], &signer.public_key, NULL));
+            cr_assert_not(tc_voucher_is_valid(tc_buf_view(&voucher), &leaves[i + 1],
+                                              &signer.public_key, NULL));
         }
         const tc_hash *last = &leaves[*count - 1];
-        cr_assert_not(tc_voucher_is_valid(tc_buf_view(&voucher), last, &stranger.public_key));
+        cr_assert_not(tc_voucher_is_valid(tc_buf_view(&voucher), last, &stranger.public_key, NULL));
         for (size_t at = 0; at < voucher.len; at++) {
             cr_assert_not(
                 tc_voucher_is_valid(tc_bytes_at(voucher.data + at + 1, voucher.len - at - 1), last,
-                                    &signer.public_key));
+                                    &signer.public_key, NULL));
             voucher.data[at] ^= 1 << at % 8;
-            cr_assert_not(tc_voucher_is_valid(tc_buf_view(&voucher), last, &signer.public_key));
+            cr_assert_not(
+                tc_voucher_is_valid(tc_buf_view(&voucher), last, &signer.public_key, NULL));
             voucher.data[at] ^= 1 << at % 8;
         }
         tc_buf_free(&root);

@@ -1,5 +1,6 @@
 exports_files([
     "example.c",
     "grpc.md",
+    "scheme.md",
     "specification.md",
 ])

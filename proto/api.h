@@ -37,12 +37,12 @@ TC_MUST_CHECK tc_status tc_api_receive_items(tc_call *call, tc_arena *arena, tc_
                                              size_t *count);
 
 /* Whole calls, for a client. Listing appends to `streams` and moves `first` on while `more`. */
-TC_MUST_CHECK tc_status tc_api_call_list(tc_call *call, tc_stream_id *first, tc_stream_ids *streams,
-                                         bool *more);
+TC_MUST_CHECK tc_status tc_api_call_list(tc_call *call, tc_list_request *asked,
+                                         tc_stream_ids *streams, bool *more);
 TC_MUST_CHECK tc_status tc_api_call_status(tc_call *call, bool strict);
 
 /* Their halves, for a server. `next` is NULL after the last stream. */
-TC_MUST_CHECK tc_status tc_api_receive_list(tc_call *call, tc_stream_id *first);
+TC_MUST_CHECK tc_status tc_api_receive_list(tc_call *call, tc_list_request *asked);
 TC_MUST_CHECK tc_status tc_api_send_list(tc_call *call, const tc_stream_ids *streams,
                                          const tc_stream_id *next);
 TC_MUST_CHECK tc_status tc_api_receive_status(tc_call *call, bool *strict);

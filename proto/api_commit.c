@@ -12,6 +12,7 @@ static tc_status pack_commit(const tc_commit *commit, tc_arena *arena, tc_buf *r
     pb.segment = tc_message_bytes(commit->segment);
     pb.tail_window = commit->tail_window;
     pb.reclaim = commit->reclaim;
+    pb.format = commit->format;
     TC_TRY(REPEATED(arena, pb, deletes, commit->deletes.count));
     TC_TRY(REPEATED(arena, pb, chunk_deletes, commit->chunk_deletes.count));
     TC_TRY(REPEATED(arena, pb, puts, commit->puts.count));
@@ -54,6 +55,7 @@ static tc_status commit_from_pb(const PB(StreamCommit) * pb, tc_arena *arena, tc
     commit->segment = tc_message_view(pb->segment);
     commit->tail_window = pb->tail_window;
     commit->reclaim = pb->reclaim;
+    commit->format = pb->format;
     TC_TRY(ARENA_VEC(arena, &commit->deletes, pb->n_deletes));
     TC_TRY(ARENA_VEC(arena, &commit->chunk_deletes, pb->n_chunk_deletes));
     TC_TRY(ARENA_VEC(arena, &commit->puts, pb->n_puts));

@@ -18,29 +18,31 @@ static tc_status list_from_pb(const PB(ListResponse) * response, tc_stream_id *f
     return TC_OK;
 }
 
-tc_status tc_api_call_list(tc_call *call, tc_stream_id *first, tc_stream_ids *streams, bool *more)
+tc_status tc_api_call_list(tc_call *call, tc_list_request *asked, tc_stream_ids *streams,
+                           bool *more)
 {
     PB(ListRequest) request = TIMECRYPT__V1__LIST_REQUEST__INIT;
-    request.first = tc_message_bytes(TC_BYTES_OF(*first));
+    request.first = tc_message_bytes(TC_BYTES_OF(asked->first));
+    request.format = asked->format;
     tc_arena arena = {0};
     void *response;
     tc_status status = tc_message_send(call, &request.base, true);
     TC_THEN(status, tc_message_expect(call, TYPE(list_response), TC_ERR_VERIFY, &arena, &response));
-    TC_THEN(status, list_from_pb(response, first, streams, more));
+    TC_THEN(status, list_from_pb(response, &asked->first, streams, more));
     tc_arena_free(&arena);
     return status;
 }
 
-tc_status tc_api_receive_list(tc_call *call, tc_stream_id *first)
+tc_status tc_api_receive_list(tc_call *call, tc_list_request *asked)
 {
     tc_arena arena = {0};
     void *message = NULL;
     tc_status status =
         tc_message_expect(call, TYPE(list_request), TC_ERR_INVALID, &arena, &message);
     const PB(ListRequest) *request = message;
-    *first = (tc_stream_id){0};
+    *asked = (tc_list_request){.format = status == TC_OK ? TC_MAX(request->format, 1U) : 1};
     if (status == TC_OK && request->first.len > 0) {
-        status = stream_from_pb(request->first, first);
+        status = stream_from_pb(request->first, &asked->first);
     }
     tc_arena_free(&arena);
     return status;

@@ -7,6 +7,7 @@ static tc_status pack_read(const tc_read *read, tc_arena *arena, tc_buf *request
     pb.stream = tc_message_bytes(TC_BYTES_OF(read->stream));
     pb.cached_version = read->cached_version;
     pb.trusted_version = read->trusted_version;
+    pb.with_earlier = read->with_earlier;
     PB(Span) * spans;
     TC_TRY(REPEATED(arena, pb, asks, read->asks.count));
     TC_TRY(TC_ARENA_NEW(arena, spans, read->asks.count));
@@ -41,6 +42,7 @@ static tc_status read_from_pb(const PB(StreamRead) * pb, tc_arena *arena, tc_rea
     TC_TRY(stream_from_pb(pb->stream, &read->stream));
     read->cached_version = pb->cached_version;
     read->trusted_version = pb->trusted_version;
+    read->with_earlier = pb->with_earlier;
     TC_TRY(ARENA_VEC(arena, &read->asks, pb->n_asks));
     for (size_t i = 0; i < pb->n_asks; i++) {
         const PB(Ask) *ask = pb->asks[i];
@@ -94,6 +96,7 @@ tc_status tc_api_pack_item(const tc_item *item, tc_buf *response)
         head.peaks = tc_message_bytes(item->head.peaks);
         head.proof = tc_message_bytes(item->head.proof);
         head.hash = tc_message_bytes(item->head.hash);
+        head.written_proof = tc_message_bytes(item->head.written_proof);
         pb.head = &head;
     } else if (item->kind == TC_ITEM_RECORD) {
         record = record_to_pb(&item->record);
@@ -122,7 +125,8 @@ static tc_status item_from_pb(const PB(Item) * pb, tc_item *item)
                                tc_message_view(pb->head->definition),
                                tc_message_view(pb->head->peaks),
                                tc_message_view(pb->head->proof),
-                               tc_message_view(pb->head->hash)};
+                               tc_message_view(pb->head->hash),
+                               tc_message_view(pb->head->written_proof)};
     } else if (item->kind == TC_ITEM_RECORD) {
         item->record = record_from_pb(pb->record);
     } else if (item->kind == TC_ITEM_END) {

@@ -43,6 +43,7 @@ tc_library(
         "node/commit",
         "node/gate",
         "node/node",
+        "node/relay_check",
         "node/session",
     ],
     deps = [

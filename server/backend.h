@@ -27,8 +27,8 @@ struct tc_backend {
                         size_t count, tc_arena *arena, tc_outcome *outcomes);
     tc_status (*open_session)(tc_backend *backend, const tc_public_key *caller,
                               tc_session **session);
-    tc_status (*list)(tc_backend *backend, const tc_public_key *caller, const tc_stream_id *first,
-                      size_t limit, tc_stream_ids *streams);
+    tc_status (*list)(tc_backend *backend, const tc_public_key *caller,
+                      const tc_list_request *asked, tc_stream_ids *streams);
     /* TC_OK if writes are possible; with `strict`, if every copy is in sync too. */
     tc_status (*check)(tc_backend *backend, bool strict);
 };

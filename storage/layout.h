@@ -6,14 +6,13 @@
  *   family   key after the slot                          value
  *   meta     'H' stream                                  head (storage/head.h)
  *            'D' stream                                  definition
- *            'M' stream u8 level, u64 index              node of the history tree
- *            'P' stream hash                             u64 version that stored the page
- *            'Q' stream u64 version, hash                page
- *            'T' stream u64 number                       tail segment
- *            'U' public key, stream                      empty: this identity may use the stream
- *   index    'I' stream series group u8 level, u64 index node (storage/index.h)
- *   records  'R' stream series group u64 position        MAC, summary
- *   chunks   'C' stream series group u64 position        chunk
+ *            'E' stream                                  blob, blob: earlier manifests, for a
+ * repair 'M' stream u8 level, u64 index              node of the history tree 'P' stream hash u64
+ * version that stored the page 'Q' stream u64 version, hash                page 'T' stream u64
+ * number                       tail segment 'U' public key, stream                      this
+ * identity may use the stream: u8 its format, or empty for format 1 index    'I' stream series
+ * group u8 level, u64 index node (storage/index.h) records  'R' stream series group u64 position
+ * MAC, summary chunks   'C' stream series group u64 position        chunk
  *
  * Series and group take two bytes each. The family "local" has what belongs to no stream:
  *
@@ -37,6 +36,7 @@ typedef enum {
 typedef enum {
     TC_KIND_HEAD = 'H',
     TC_KIND_DEFINITION = 'D',
+    TC_KIND_EARLIER = 'E',
     TC_KIND_HISTORY = 'M',
     TC_KIND_PAGE_VERSION = 'P',
     TC_KIND_PAGE = 'Q',

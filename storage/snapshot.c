@@ -21,6 +21,7 @@ void tc_snapshot_close(tc_snapshot *snapshot)
     }
     tc_buf_free(&snapshot->head_bytes);
     tc_buf_free(&snapshot->definition);
+    tc_buf_free(&snapshot->earlier);
     tc_buf_free(&snapshot->record);
     tc_buf_free(&snapshot->digest);
     tc_buf_free(&snapshot->scratch);
@@ -28,19 +29,24 @@ void tc_snapshot_close(tc_snapshot *snapshot)
 }
 
 tc_status tc_snapshot_list(tc_snapshot *snapshot, tc_shard_set shards, const tc_public_key *user,
-                           const tc_stream_id *first, size_t limit, tc_stream_ids *streams)
+                           const tc_list_request *asked, tc_stream_ids *streams)
 {
     tc_status status = TC_OK;
-    for (unsigned slot = first->bytes[0]; slot <= UINT8_MAX && limit > 0 && status == TC_OK;
+    size_t limit = asked->limit;
+    for (unsigned slot = asked->first.bytes[0]; slot <= UINT8_MAX && limit > 0 && status == TC_OK;
          slot++) {
         if (!tc_shards_have(shards, slot / TC_SHARD_SLOTS)) {
             continue;
         }
         tc_key prefix = tc_key_user((uint8_t)slot, user);
         tc_db_scan scan;
-        tc_db_scan_open(snapshot->view, tc_key_with_bytes(prefix, TC_BYTES_OF(*first)),
+        tc_db_scan_open(snapshot->view, tc_key_with_bytes(prefix, TC_BYTES_OF(asked->first)),
                         tc_key_after(prefix), &scan);
-        for (; status == TC_OK && limit > 0 && tc_db_scan_next(&scan); limit--) {
+        while (status == TC_OK && limit > 0 && tc_db_scan_next(&scan)) {
+            if (scan.value.len > 0 && scan.value.data[0] > asked->format) {
+                continue;
+            }
+            limit--;
             tc_cursor key = tc_cursor_over(scan.key);
             tc_stream_id stream;
             tc_cursor_take(&key, prefix.len);
@@ -91,6 +97,30 @@ tc_status tc_snapshot_history(tc_snapshot *snapshot, unsigned level, uint64_t in
     tc_cursor in = tc_cursor_over(tc_buf_view(&snapshot->scratch));
     TC_CURSOR_INTO(&in, *node);
     return tc_cursor_done(&in) ? TC_OK : TC_DAMAGED("history");
+}
+
+tc_status tc_snapshot_earlier(tc_snapshot *snapshot, tc_bytes manifests[TC_EARLIER_MANIFESTS])
+{
+    tc_key key = tc_key_stream(TC_KIND_EARLIER, &snapshot->stream);
+    snapshot->earlier.len = 0;
+    tc_status status = tc_db_get(snapshot->view, &key, &snapshot->earlier);
+    tc_cursor in = tc_cursor_over(tc_buf_view(&snapshot->earlier));
+    for (size_t i = 0; i < TC_EARLIER_MANIFESTS; i++) {
+        manifests[i] = tc_cursor_blob(&in);
+    }
+    if (status != TC_OK) {
+        return status == TC_ERR_NOT_FOUND ? TC_OK : status;
+    }
+    return tc_cursor_done(&in) ? TC_OK : TC_DAMAGED("earlier manifest");
+}
+
+tc_status tc_snapshot_has_record(tc_snapshot *snapshot, tc_track track, int64_t window, bool *has)
+{
+    tc_key key =
+        tc_key_at(tc_key_track(TC_KIND_RECORD, &snapshot->stream, track), tc_position_of(window));
+    tc_status status = tc_db_get(snapshot->view, &key, &snapshot->record);
+    *has = status == TC_OK;
+    return status == TC_ERR_NOT_FOUND ? TC_OK : status;
 }
 
 static tc_status yield_values(tc_snapshot *snapshot, tc_key from, tc_key to, tc_item_kind kind,

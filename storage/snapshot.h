@@ -6,6 +6,10 @@
 #include "storage/index.h"
 #include "storage/store.h"
 
+enum {
+    TC_EARLIER_MANIFESTS = 2
+};
+
 typedef struct {
     tc_store *store;
     tc_db *db;
@@ -15,7 +19,7 @@ typedef struct {
     /* The selected stream. One that does not exist has version 0. */
     tc_stream_id stream;
     tc_stored_head head;
-    tc_buf head_bytes, definition, record, digest, scratch;
+    tc_buf head_bytes, definition, earlier, record, digest, scratch;
 } tc_snapshot;
 
 TC_MUST_CHECK tc_status tc_snapshot_open(tc_store *store, tc_snapshot *snapshot);
@@ -23,17 +27,23 @@ TC_MUST_CHECK tc_status tc_snapshot_open(tc_store *store, tc_snapshot *snapshot)
 /* Also after a failed open, or on a zeroed snapshot. */
 void tc_snapshot_close(tc_snapshot *snapshot);
 
-/* Appends in rising order, from `first` on, up to `limit` streams in these shards that an identity
- * may use. */
+/* Appends in rising order the streams in these shards that an identity may use. */
 TC_MUST_CHECK tc_status tc_snapshot_list(tc_snapshot *snapshot, tc_shard_set shards,
-                                         const tc_public_key *user, const tc_stream_id *first,
-                                         size_t limit, tc_stream_ids *streams);
+                                         const tc_public_key *user, const tc_list_request *asked,
+                                         tc_stream_ids *streams);
 
 /* Chooses the stream that the functions below read. What they return lasts until the next. */
 TC_MUST_CHECK tc_status tc_snapshot_select(tc_snapshot *snapshot, const tc_stream_id *stream);
 TC_MUST_CHECK tc_status tc_snapshot_definition(tc_snapshot *snapshot, tc_bytes *definition);
 TC_MUST_CHECK tc_status tc_snapshot_history(tc_snapshot *snapshot, unsigned level, uint64_t index,
                                             tc_hash *node);
+
+TC_MUST_CHECK tc_status tc_snapshot_has_record(tc_snapshot *snapshot, tc_track track,
+                                               int64_t window, bool *has);
+
+/* The manifests that were kept for a repair, newest first. Each is empty if there is none. */
+TC_MUST_CHECK tc_status tc_snapshot_earlier(tc_snapshot *snapshot,
+                                            tc_bytes manifests[TC_EARLIER_MANIFESTS]);
 
 /* Yields the pages that commits after `version` stored. */
 TC_MUST_CHECK tc_status tc_snapshot_pages(tc_snapshot *snapshot, uint64_t version, tc_sink *sink);

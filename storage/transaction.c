@@ -249,6 +249,13 @@ static tc_status update_history(tc_transaction *transaction, const tc_commit *co
         tc_edit_put(&edit, key, commit->definition, nothing);
         head->definition_version = head->version;
     }
+    tc_key earlier = tc_key_stream(TC_KIND_EARLIER, &commit->stream);
+    if (extras->erase) {
+        TC_THEN(status, tc_edit_delete(&edit, earlier));
+    } else if (extras->earlier.len > 0) {
+        TC_THEN(status, tc_edit_release(&edit, earlier));
+        tc_edit_put(&edit, earlier, extras->earlier, nothing);
+    }
     TC_TRY(tc_edit_finish(&edit, status));
     head->history_bytes += edit.growth_bytes;
     return TC_OK;
@@ -265,8 +272,10 @@ static tc_status write_commit(tc_transaction *transaction, const tc_commit *comm
     TC_EACH (user, &extras->leaving_users) {
         tc_batch_delete(batch, user_key(&commit->stream, user));
     }
+    uint8_t format = (uint8_t)extras->format;
     TC_EACH (user, &extras->users) {
-        tc_batch_put(batch, user_key(&commit->stream, user), nothing, nothing);
+        tc_batch_put(batch, user_key(&commit->stream, user),
+                     format > 1 ? TC_BYTES_OF(format) : nothing, nothing);
     }
     head.owner = extras->owner;
     head.hash = extras->history_node_count > 0 ? extras->history_nodes[0] : (tc_hash){0};

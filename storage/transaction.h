@@ -24,7 +24,9 @@ typedef struct {
     tc_bytes peaks;
     const tc_hash *history_nodes; /* those that the manifest completes, from the leaf up */
     size_t history_node_count;
-    bool erase; /* first drop all of the stream's data */
+    unsigned format;
+    tc_bytes earlier; /* what tc_snapshot_earlier is to decode; empty to keep what there is */
+    bool erase;       /* first drop all of the stream's data */
     TC_VEC(tc_public_key) leaving_users;
     TC_VEC(tc_public_key) users;
 } tc_commit_extras;

@@ -179,4 +179,28 @@ TC_STAND_IN(bool, tc_heac_decrypt)
     return true;
 }
 
+TC_STAND_IN(void, tc_heac_add_writers_tags)
+(const tc_heac_shape *shape, const tc_heac_writers_keys *keys, const uint8_t *digest,
+ uint8_t *tagged)
+{
+    size_t len = shape->column_elements * TC_FIELD_BYTES;
+    for (size_t i = 0; i * shape->column_elements < tc_heac_elements(shape); i++) {
+        memcpy(tagged + i * (len + TC_FIELD_BYTES), digest + i * len, len);
+        tc_field_store(tagged + i * (len + TC_FIELD_BYTES) + len, 0);
+    }
+}
+
+TC_STAND_IN(bool, tc_heac_remove_writers_tags)
+(const tc_heac_shape *shape, const tc_heac_writers_keys *keys, tc_bytes tagged, uint8_t *digest)
+{
+    size_t len = shape->column_elements * TC_FIELD_BYTES;
+    if (tagged.len != tc_heac_tagged_elements(shape) * TC_FIELD_BYTES) {
+        return false;
+    }
+    for (size_t i = 0; i * shape->column_elements < tc_heac_elements(shape); i++) {
+        memcpy(digest + i * len, tagged.data + i * (len + TC_FIELD_BYTES), len);
+    }
+    return true;
+}
+
 /* NOLINTEND(misc-unused-parameters) */

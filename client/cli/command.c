@@ -1,9 +1,11 @@
 #include "client/cli/command.h"
 
 #include "base/file.h"
+#include "base/name.h"
 #include "base/zone.h"
 #include "client/cli/passphrase.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -48,6 +50,66 @@ tc_status tc_cli_with_stream(tc_invocation *call,
     tc_status status = act(call, stream, context);
     tc_stream_close(stream);
     return status;
+}
+
+tc_status tc_cli_with_any_stream(tc_invocation *call,
+                                 tc_status (*act)(tc_invocation *call, tc_stream *stream,
+                                                  void *context),
+                                 void *context)
+{
+    tc_stream *stream;
+    TC_TRY(tc_cli_connect(call));
+    TC_TRY(tc_stream_open_even_broken(call->client, call->operands.items[0], &stream));
+    tc_status status = act(call, stream, context);
+    tc_stream_close(stream);
+    return status;
+}
+
+bool tc_cli_is_pattern(const char *name)
+{
+    return *tc_name_find(name, "*") != '\0';
+}
+
+void tc_cli_warn_of_refusals(const tc_stream_list *list)
+{
+    for (size_t i = 0; i < tc_stream_list_refusal_count(list); i++) {
+        tc_error_set("left out: %s", tc_stream_list_refusal(list, i));
+        tc_cli_warn(tc_last_error());
+    }
+}
+
+static void note_relay(void *found, const tc_permit *grant)
+{
+    *(bool *)found |= tc_permit_kind(grant) == TC_GRANT_RELAY;
+}
+
+bool tc_cli_has_relay(tc_stream *stream)
+{
+    bool found = false;
+    return tc_stream_each_grant(stream, note_relay, &found) == TC_OK && found;
+}
+
+void tc_cli_warn_of_relays(tc_stream *stream)
+{
+    if (tc_stream_access(stream) != TC_ACCESS_OWNER) {
+        return;
+    }
+    if (tc_stream_format(stream) == 1 && tc_cli_has_relay(stream)) {
+        tc_error_set(
+            "%s has format 1, in which its relay can drop data unnoticed, and so show readers "
+            "more than they were granted; run timecrypt upgrade on it",
+            tc_stream_name(stream));
+        tc_cli_warn(tc_last_error());
+    }
+    uint64_t held = tc_stream_held_buckets(stream);
+    if (held > 0) {
+        tc_error_set("%s has %" PRIu64
+                     " shared bucket%s that late frames have changed for a second time. "
+                     "They stay unpublished, and keep their data from decay, until you run "
+                     "timecrypt publish --held",
+                     tc_stream_name(stream), held, held == 1 ? "" : "s");
+        tc_cli_warn(tc_last_error());
+    }
 }
 
 tc_status tc_cli_zone(const tc_invocation *call, tc_stream *stream, tc_zone **zone)

@@ -41,6 +41,8 @@ extern const tc_command tc_grant_command, tc_grants_command, tc_revoke_command, 
 extern const tc_command tc_passphrase_command, tc_backup_command, tc_restore_command,
     tc_certs_command, tc_recover_command, tc_gateway_command;
 extern const tc_command tc_attest_command, tc_audit_command;
+extern const tc_command tc_upgrade_command, tc_repair_command, tc_checkpoint_command,
+    tc_decline_command;
 extern const tc_command tc_cohort_command, tc_token_command;
 
 extern const tc_command tc_provision_command, tc_relay_command, tc_publish_command;
@@ -74,6 +76,24 @@ TC_MUST_CHECK tc_status tc_cli_with_stream(tc_invocation *call,
                                            tc_status (*act)(tc_invocation *call, tc_stream *stream,
                                                             void *context),
                                            void *context);
+
+/* The same for a stream that may be broken. */
+TC_MUST_CHECK tc_status tc_cli_with_any_stream(tc_invocation *call,
+                                               tc_status (*act)(tc_invocation *call,
+                                                                tc_stream *stream, void *context),
+                                               void *context);
+
+/* Whether a name has a wildcard. */
+bool tc_cli_is_pattern(const char *name);
+
+/* Warns of the streams that a list left out. */
+void tc_cli_warn_of_refusals(const tc_stream_list *list);
+
+bool tc_cli_has_relay(tc_stream *stream);
+
+/* Warns if the caller's stream has a relay that its format cannot hold to adding frames, or buckets
+ * that are held. */
+void tc_cli_warn_of_relays(tc_stream *stream);
 
 /* Reads --from and --to in --tz, or else in the stream's zone. Absent ends are unbounded. */
 TC_MUST_CHECK tc_status tc_cli_range(const tc_invocation *call, tc_stream *stream, int64_t *from_ns,

@@ -113,8 +113,11 @@ const tc_command tc_provision_command = {
 
 static tc_status publish_on(tc_invocation *call, tc_stream *stream, void *context)
 {
-    (void)call, (void)context;
-    return tc_stream_publish(stream);
+    (void)context;
+    TC_TRY(tc_cli_value(call, "held") != NULL ? tc_stream_publish_held(stream)
+                                              : tc_stream_publish(stream));
+    tc_cli_warn_of_relays(stream);
+    return TC_OK;
 }
 
 static tc_status run_publish(tc_invocation *call)
@@ -122,12 +125,15 @@ static tc_status run_publish(tc_invocation *call)
     return tc_cli_with_stream(call, publish_on, NULL);
 }
 
-const tc_command tc_publish_command = {"publish",
-                                       "STREAM",
-                                       1,
-                                       1,
-                                       "fill the views of a stream that a relay writes",
-                                       "Publishes the days, months and shared resolutions that the "
-                                       "data has passed. Other writes do this\n"
-                                       "by themselves, but a relay has no keys for it.",
-                                       .run = run_publish};
+const tc_command tc_publish_command = {
+    "publish",
+    "STREAM",
+    1,
+    1,
+    "fill the views of a stream that a relay writes",
+    "Publishes the days, months and shared resolutions that the "
+    "data has passed. Other writes do this\n"
+    "by themselves, but a relay has no keys for it.",
+    run_publish,
+    {{"held", NULL,
+      "also shared buckets that late frames changed twice; readers learn the difference"}}};

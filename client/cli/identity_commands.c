@@ -89,7 +89,7 @@ const tc_command tc_token_command = {
     0,
     "print a token for calling the gRPC API",
     "Prints a token for the header 'authorization: Bearer TOKEN'. Keep it secret: for ten minutes\n"
-    "its holder can call as you, and so fetch or destroy your ciphertext, though not open it.\n"
+    "its holder can call as you, and so fetch your ciphertext, though not open or change it.\n"
     "With TLS it is good only at the first host of --server.",
     .run = run_token};
 

@@ -12,7 +12,8 @@ static const tc_command *const commands[] = {
     &tc_backup_command,  &tc_restore_command,   &tc_recover_command,   &tc_forget_command,
     &tc_certs_command,   &tc_gateway_command,   &tc_provision_command, &tc_relay_command,
     &tc_publish_command, &tc_attest_command,    &tc_audit_command,     &tc_cohort_command,
-    &tc_token_command,
+    &tc_token_command,   &tc_upgrade_command,   &tc_repair_command,    &tc_checkpoint_command,
+    &tc_decline_command,
 };
 
 enum {

@@ -120,23 +120,40 @@ static tc_status decay_one(tc_stream *stream)
         printf("%s before %s", i == 0 ? " points" : " and the windows", text);
     }
     putchar('\n');
+    tc_cli_warn_of_relays(stream);
     return TC_OK;
+}
+
+/* A wildcard also matches whatever anyone has shared for reading. */
+static bool is_meant(tc_stream *stream, const char *pattern)
+{
+    tc_access access = tc_stream_access(stream);
+    return pattern != NULL
+               ? access <= TC_ACCESS_WRITER
+               : access == TC_ACCESS_OWNER && tc_stream_points_retention(stream)[0] != '\0';
 }
 
 static tc_status decay_matching(tc_invocation *call, const char *pattern)
 {
     tc_stream_list *list;
-    TC_TRY(tc_stream_list_open(call->client, pattern, &list));
+    TC_TRY(tc_stream_list_open_available(call->client, pattern, &list));
     size_t count = tc_stream_list_count(list);
     tc_status status = count > 0 || pattern == NULL
                            ? TC_OK
                            : TC_FAIL(TC_ERR_NOT_FOUND, "no stream matches %s", pattern);
-    for (size_t i = 0; i < count; i++) {
+    bool is_named = pattern != NULL && !tc_cli_is_pattern(pattern);
+    for (size_t i = 0; i < count && status == TC_OK; i++) {
         tc_stream *stream = tc_stream_list_get(list, i);
-        bool is_meant = pattern != NULL || (tc_stream_access(stream) == TC_ACCESS_OWNER &&
-                                            tc_stream_points_retention(stream)[0] != '\0');
-        TC_THEN(status, is_meant ? decay_one(stream) : TC_OK);
+        if (is_named || is_meant(stream, pattern)) {
+            status = decay_one(stream);
+        }
+        /* A stream that someone has spoilt does not hold up the others. */
+        if (status == TC_ERR_VERIFY && !is_named) {
+            tc_cli_warn(tc_last_error());
+            status = TC_OK;
+        }
     }
+    tc_cli_warn_of_refusals(list);
     tc_stream_list_close(list);
     return status;
 }

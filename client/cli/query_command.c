@@ -1,7 +1,10 @@
 /* query_command: timecrypt query. */
+#include "base/map.h"
 #include "base/name.h"
 #include "client/cli/plot.h"
 #include "client/cli/report.h"
+
+#include <stdio.h>
 
 typedef struct {
     tc_invocation *call;
@@ -12,32 +15,88 @@ typedef struct {
     bool plots, histogram;
     bool sizes_plot; /* it has to choose the buckets */
     int64_t from_ns, to_ns;
+    tc_map strangers; /* the ids of the owners that a wildcard matched, and who are not contacts */
 } asking;
+
+static tc_status widen_plot(asking *a, tc_stream *stream)
+{
+    int64_t first_ns, end_ns, from_ns, to_ns;
+    TC_TRY(tc_stream_extent(stream, &first_ns, &end_ns));
+    TC_TRY(tc_cli_range(a->call, stream, &from_ns, &to_ns));
+    a->from_ns = TC_MIN(a->from_ns, from_ns != TC_TIME_MIN ? from_ns : first_ns);
+    a->to_ns = TC_MAX(a->to_ns, to_ns != TC_TIME_MAX ? to_ns : end_ns);
+    return TC_OK;
+}
 
 static tc_status add_stream(asking *a, tc_stream *stream)
 {
     if (a->sizes_plot) {
-        int64_t first_ns, end_ns, from_ns, to_ns;
-        TC_TRY(tc_stream_extent(stream, &first_ns, &end_ns));
-        TC_TRY(tc_cli_range(a->call, stream, &from_ns, &to_ns));
-        a->from_ns = TC_MIN(a->from_ns, from_ns != TC_TIME_MIN ? from_ns : first_ns);
-        a->to_ns = TC_MAX(a->to_ns, to_ns != TC_TIME_MAX ? to_ns : end_ns);
+        TC_TRY(widen_plot(a, stream));
     }
     return tc_query_add_stream(a->query, stream);
 }
 
+/* Anyone can share a stream whose name a wildcard matches. */
+static tc_status add_strangers_stream(asking *a, tc_stream *stream)
+{
+    const char *name = tc_stream_name(stream);
+    tc_status status = a->sizes_plot ? widen_plot(a, stream) : TC_OK;
+    TC_TRY(status == TC_ERR_UNAVAILABLE ? status : TC_OK);
+    TC_TRY(tc_map_add(&a->strangers, tc_bytes_at(name, strcspn(name, "/")), &(size_t){0}));
+    return tc_query_add_optional_stream(a->query, stream);
+}
+
 static tc_status add_matching(asking *a, const char *pattern)
 {
+    bool contacts_only = tc_cli_value(a->call, "contacts-only") != NULL;
+    bool names_owner = tc_name_after_owner(pattern) > pattern &&
+                       tc_name_find(pattern, "*") >= tc_name_after_owner(pattern);
     tc_stream_list *list;
     TC_TRY(tc_stream_list_open(a->call->client, pattern, &list));
-    tc_status status = tc_stream_list_count(list) > 0
-                           ? TC_OK
-                           : TC_FAIL(TC_ERR_NOT_FOUND, "no stream matches %s", pattern);
+    tc_status status = TC_OK;
+    size_t count = 0;
     for (size_t i = 0; i < tc_stream_list_count(list); i++) {
-        TC_THEN(status, add_stream(a, tc_stream_list_get(list, i)));
+        tc_stream *stream = tc_stream_list_get(list, i);
+        bool is_strangers = tc_stream_is_from_stranger(stream);
+        if (!is_strangers || !contacts_only) {
+            TC_THEN(status, is_strangers && !names_owner ? add_strangers_stream(a, stream)
+                                                         : add_stream(a, stream));
+            count++;
+        }
+    }
+    if (status == TC_OK && !contacts_only) {
+        tc_cli_warn_of_refusals(list);
     }
     tc_stream_list_close(list);
-    return status;
+    return status == TC_OK && count == 0
+               ? TC_FAIL(TC_ERR_NOT_FOUND, "no stream matches %s", pattern)
+               : status;
+}
+
+static tc_status add_named(asking *a, const char *name, tc_stream *stream)
+{
+    if (stream == NULL) {
+        return TC_FAIL(TC_ERR_NOT_FOUND, "no such stream: %s", name);
+    }
+    if (tc_stream_is_from_stranger(stream) && tc_cli_value(a->call, "contacts-only") != NULL) {
+        return TC_FAIL(TC_ERR_INVALID,
+                       "the owner of %s is not a contact, and --contacts-only leaves it out", name);
+    }
+    return add_stream(a, stream);
+}
+
+static void warn_of_strangers(const asking *a)
+{
+    for (size_t i = 0; i < a->strangers.keys.count; i++) {
+        fprintf(stderr,
+                "timecrypt: warning: the pattern matches streams of %s, who is not a contact; "
+                "see --contacts-only, timecrypt contact and timecrypt decline\n",
+                tc_map_text(&a->strangers, i));
+    }
+    for (size_t i = 0; i < tc_result_omission_count(a->result); i++) {
+        tc_error_set("left out: %s", tc_result_omission(a->result, i));
+        tc_cli_warn(tc_last_error());
+    }
 }
 
 static tc_status add_streams(asking *a)
@@ -47,14 +106,11 @@ static tc_status add_streams(asking *a)
     TC_TRY(TC_NEW(streams, a->call->operands.count));
     tc_status status = TC_OK;
     TC_EACH (name, &a->call->operands) {
-        TC_THEN(status, *tc_name_find(*name, "*") != '\0' ? add_matching(a, *name)
-                                                          : TC_PUSH(&names, *name));
+        TC_THEN(status, tc_cli_is_pattern(*name) ? add_matching(a, *name) : TC_PUSH(&names, *name));
     }
     TC_THEN(status, tc_stream_open_many(a->call->client, names.items, names.count, streams));
     for (size_t i = 0; i < names.count; i++) {
-        TC_THEN(status, streams[i] != NULL
-                            ? add_stream(a, streams[i])
-                            : TC_FAIL(TC_ERR_NOT_FOUND, "no such stream: %s", names.items[i]));
+        TC_THEN(status, add_named(a, names.items[i], streams[i]));
         tc_stream_close(streams[i]);
     }
     free((void *)streams);
@@ -104,6 +160,7 @@ static tc_status ask(asking *a)
     TC_TRY(tc_query_new(a->call->client, &a->query));
     TC_TRY(describe(a));
     TC_TRY(tc_query_run(a->query, &a->result));
+    warn_of_strangers(a);
     tc_report_gaps(a->result);
     if (a->histogram) {
         return tc_report_histograms(a->result, (tc_listing_style)a->style);
@@ -123,6 +180,7 @@ static tc_status run_query(tc_invocation *call)
     tc_result_free(a.result);
     tc_query_free(a.query);
     TC_VEC_FREE(&a.measures);
+    tc_map_free(&a.strangers);
     return status;
 }
 
@@ -148,6 +206,7 @@ const tc_command tc_query_command = {
         {"tz", "ZONE", "the zone of times and buckets (default: the stream's)"},
         {"format", TC_LISTING_STYLES, "the output; only the table rounds (default: table)"},
         {"combine", NULL, "pool the streams into one row for each column and bucket"},
+        {"contacts-only", NULL, "only your own streams and your contacts', whatever the pattern"},
         {"fill", "none|previous|linear", "the values of empty buckets (default: none)"},
         {"approx", NULL, "take quantiles from histograms (see timecrypt digest)"},
         {"histogram", NULL, "print each bucket's histogram instead"},

@@ -28,10 +28,17 @@ static tc_status describe(const tc_invocation *call, tc_grant *grant)
 
 static tc_status grant_on(tc_invocation *call, tc_stream *stream, void *grant)
 {
+    uint32_t format = tc_stream_format(stream);
     TC_TRY(tc_stream_grant(stream, call->operands.items[1], grant));
+    if (tc_stream_format(stream) != format) {
+        printf("Upgraded %s to format 2, in which a relay can only add frames. Release 0.1.0 "
+               "cannot read it.\n",
+               tc_stream_name(stream));
+    }
     printf("Granted to %s on %s: %s", call->operands.items[1], tc_stream_name(stream),
            tc_grant_disclosure(grant));
     tc_cli_warn_lines(tc_grant_warnings(grant));
+    tc_cli_warn_of_relays(stream);
     return TC_OK;
 }
 
@@ -74,19 +81,13 @@ const tc_command tc_grant_command = {
         {"column", "NAME", "with a resolution: only this column; may be repeated"},
         {"stats", "LIST", "with a resolution: the statistics (default: count,sum,mean)"},
         {"write", NULL, "reading, writing and deleting all points"},
-        {"relay", NULL, "committing devices' frames, with no key to any data"},
+        {"relay", NULL, "committing devices' frames, with no key to any data; upgrades the stream"},
     }};
-
-static void note_relay(void *found, const tc_permit *grant)
-{
-    *(bool *)found |= tc_permit_kind(grant) == TC_GRANT_RELAY;
-}
 
 static tc_status revoke_on(tc_invocation *call, tc_stream *stream, void *context)
 {
     (void)context;
-    bool has_relay = false;
-    TC_TRY(tc_stream_each_grant(stream, note_relay, &has_relay));
+    bool has_relay = tc_cli_has_relay(stream), was_broken = tc_stream_check(stream) != TC_OK;
     TC_TRY(tc_stream_revoke(stream, call->operands.items[1]));
     printf("Revoked. %s has no key to anything written from now on, but keeps what they could "
            "already read.\n",
@@ -95,12 +96,15 @@ static tc_status revoke_on(tc_invocation *call, tc_stream *stream, void *context
         tc_cli_warn("a device of this stream still has the old keys, so its frames are held until "
                     "it is provisioned again");
     }
+    if (was_broken) {
+        tc_cli_warn("the stream was broken; run timecrypt repair on it");
+    }
     return TC_OK;
 }
 
 static tc_status run_revoke(tc_invocation *call)
 {
-    return tc_cli_with_stream(call, revoke_on, NULL);
+    return tc_cli_with_any_stream(call, revoke_on, NULL);
 }
 
 const tc_command tc_revoke_command = {
@@ -128,12 +132,13 @@ static tc_status list_grants(tc_invocation *call, tc_stream *stream, void *conte
     tc_text_rows rows = {0};
     tc_status status = tc_stream_each_grant(stream, add_grant_row, &rows);
     TC_THEN(rows.status, status);
+    tc_cli_warn_of_relays(stream);
     return tc_text_rows_print(call, columns, TC_COUNT(columns), &rows);
 }
 
 static tc_status run_grants(tc_invocation *call)
 {
-    return tc_cli_with_stream(call, list_grants, NULL);
+    return tc_cli_with_any_stream(call, list_grants, NULL);
 }
 
 const tc_command tc_grants_command = {
@@ -180,3 +185,36 @@ const tc_command tc_contact_command = {
     "by a way that you trust: whoever holds it can read what you grant.",
     run_contact,
     {{"format", TC_LISTING_STYLES, "the output of list (default: table)"}}};
+
+static void print_id(void *context, const char *id)
+{
+    (void)context;
+    puts(id);
+}
+
+static tc_status run_decline(tc_invocation *call)
+{
+    bool undoes = tc_cli_value(call, "undo") != NULL;
+    if (undoes && call->operands.count == 0) {
+        return TC_FAIL(TC_ERR_INVALID, "--undo needs an OWNER");
+    }
+    TC_TRY(tc_cli_connect(call));
+    if (call->operands.count == 0) {
+        return tc_client_each_declined(call->client, print_id, NULL);
+    }
+    TC_TRY(tc_client_set_declined(call->client, call->operands.items[0], !undoes));
+    printf("This home %s what %s shares.\n", undoes ? "again shows" : "no longer shows",
+           call->operands.items[0]);
+    return TC_OK;
+}
+
+const tc_command tc_decline_command = {
+    "decline",
+    "[OWNER]",
+    0,
+    1,
+    "see nothing that someone shares",
+    "Anyone who knows your id can share a stream with you. This hides all that OWNER, an id or a\n"
+    "contact, shares now or later. They are not told. Without OWNER, it lists the declined ids.",
+    run_decline,
+    {{"undo", NULL, "show their streams again"}}};

@@ -32,11 +32,18 @@ static tc_status run_streams(tc_invocation *call)
     unsigned style;
     TC_TRY(tc_cli_choice(call, "format", &style));
     TC_TRY(tc_cli_connect(call));
-    TC_TRY(tc_stream_list_open(call->client,
-                               call->operands.count > 0 ? call->operands.items[0] : NULL, &list));
+    TC_TRY(tc_stream_list_open_available(
+        call->client, call->operands.count > 0 ? call->operands.items[0] : NULL, &list));
     for (size_t i = 0; i < tc_stream_list_count(list); i++) {
-        add_stream_row(tc_stream_list_get(list, i), style == TC_STYLE_JSON ? "\n" : ", ", &rows);
+        tc_stream *stream = tc_stream_list_get(list, i);
+        if (tc_stream_check(stream) != TC_OK) {
+            tc_cli_warn(tc_last_error());
+        } else {
+            add_stream_row(stream, style == TC_STYLE_JSON ? "\n" : ", ", &rows);
+            tc_cli_warn_of_relays(stream);
+        }
     }
+    tc_cli_warn_of_refusals(list);
     tc_stream_list_close(list);
     return tc_text_rows_print(call, columns, TC_COUNT(columns), &rows);
 }
@@ -70,7 +77,7 @@ static tc_status run_delete(tc_invocation *call)
     if (ends != (all ? 0 : 2)) {
         return TC_FAIL(TC_ERR_INVALID, "delete takes either both --from and --to, or --all");
     }
-    return tc_cli_with_stream(call, delete_from, NULL);
+    return tc_cli_with_any_stream(call, delete_from, NULL);
 }
 
 const tc_command tc_delete_command = {

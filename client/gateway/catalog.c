@@ -260,10 +260,31 @@ static tc_status collect(tc_catalog *catalog, search *s, tc_stream_set *streams,
     return status;
 }
 
+static tc_status open_one_by_one(tc_catalog *catalog, search *s)
+{
+    for (size_t i = 0; i < s->count; i++) {
+        tc_status status = tc_stream_open_even_broken(catalog->client, s->names[i], &s->found[i]);
+        if (status != TC_OK && status != TC_ERR_NOT_FOUND) {
+            while (i-- > 0) {
+                tc_stream_close(s->found[i]);
+            }
+            return status;
+        }
+    }
+    return TC_OK;
+}
+
+/* A broken stream gets a handle too, so that only its own points are refused. */
+static tc_status open_all(tc_catalog *catalog, search *s)
+{
+    tc_status status = tc_stream_open_many(catalog->client, s->names, s->count, s->found);
+    return status == TC_ERR_VERIFY ? open_one_by_one(catalog, s) : status;
+}
+
 static tc_status find_or_create(tc_catalog *catalog, search *s, tc_stream_set *streams, tc_buf *why)
 {
     size_t room;
-    TC_TRY(tc_stream_open_many(catalog->client, s->names, s->count, s->found));
+    TC_TRY(open_all(catalog, s));
     TC_TRY(collect(catalog, s, streams, &room));
     if (s->count == 0) {
         return TC_OK;
@@ -276,7 +297,7 @@ static tc_status find_or_create(tc_catalog *catalog, search *s, tc_stream_set *s
     if (is_final(status)) {
         /* The server may have allowed some. */
         tc_buf_printf(why, "%s", tc_last_error());
-        status = tc_stream_open_many(catalog->client, s->names, s->count, s->found);
+        status = open_all(catalog, s);
     }
     TC_TRY(status);
     TC_TRY(collect(catalog, s, streams, &room));

@@ -22,7 +22,8 @@ TC_MUST_CHECK tc_status tc_catalog_new(tc_client *client, const tc_stream_option
 void tc_catalog_free(tc_catalog *catalog);
 
 /* Fills an empty set with the streams whose names start with `prefix`, sorted by name.
- * Another's stream that fails to verify is an error only if the prefix names its owner. */
+ * Another's stream that fails to verify is an error only if the prefix names its owner. A broken
+ * stream is in the set, and fails whatever reads it. */
 TC_MUST_CHECK tc_status tc_catalog_select(tc_catalog *catalog, const char *prefix,
                                           tc_stream_set *streams);
 

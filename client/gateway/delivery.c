@@ -31,11 +31,13 @@ void tc_delivery_free(tc_delivery *delivery)
 }
 
 /* Whether to give up. A full disk, a missing admission and a rollback can be mended, so points wait
- * for that; but not for another owner, who could then hold up all of ours. */
+ * for that; but not for another owner or for a writer who has broken a stream, since those could
+ * then hold up all of ours. */
 static bool is_final(tc_status status, tc_stream *stream)
 {
     return status == TC_ERR_INVALID || status == TC_ERR_LIMIT || status == TC_ERR_NOT_FOUND ||
            status == TC_ERR_INCOMPLETE ||
+           (status == TC_ERR_VERIFY && tc_stream_check(stream) != TC_OK) ||
            ((status == TC_ERR_DENIED || status == TC_ERR_VERIFY || status == TC_ERR_FORMAT) &&
             tc_stream_access(stream) != TC_ACCESS_OWNER);
 }
@@ -111,7 +113,8 @@ static void inquire(tc_delivery *delivery, tc_consignment *consignment, trial *t
 {
     TC_EACH (stream, &consignment->streams) {
         tc_status status = *stream != NULL ? tc_writer_check(delivery->writer, *stream) : TC_OK;
-        t->stale |= status == TC_ERR_NOT_FOUND || status == TC_ERR_VERIFY;
+        t->stale |= status == TC_ERR_NOT_FOUND ||
+                    (status == TC_ERR_VERIFY && tc_stream_check(*stream) == TC_OK);
         if (is_final(status, *stream)) {
             refuse(consignment);
             t->verdict = TC_MAX(t->verdict, REFUSED);

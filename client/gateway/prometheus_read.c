@@ -143,10 +143,25 @@ static tc_status put_series(reading *r, const tc_series_name *name, tc_arena *ar
                          MAX_RESULT_BYTES >> 20);
 }
 
+/* A broken stream shows no columns, so it is taken to have Prometheus's own. */
+static tc_status check_unless_unwanted(reading *r, tc_stream *stream, const tc_series_name *name)
+{
+    bool wanted;
+    if (name->measurement == NULL || tc_stream_check(stream) == TC_OK) {
+        return TC_OK;
+    }
+    r->metric.len = 0;
+    tc_buf_printf(&r->metric, "%s", name->measurement);
+    TC_TRY(tc_buf_status(&r->metric));
+    TC_TRY(matches(r, name, &wanted));
+    return wanted ? tc_stream_check(stream) : TC_OK;
+}
+
 static tc_status read_stream(reading *r, tc_stream *stream, tc_arena *arena)
 {
     tc_series_name name;
     TC_TRY(tc_naming_split(r->stem, tc_stream_name(stream), arena, &name));
+    TC_TRY(check_unless_unwanted(r, stream, &name));
     for (size_t i = 0; name.measurement != NULL && i < tc_stream_column_count(stream); i++) {
         if (tc_clock_monotonic_ms() > r->deadline_ms) {
             return TC_FAIL(TC_ERR_LIMIT, "a remote read takes at most %d s", MAX_SECONDS);

@@ -52,6 +52,11 @@ static tc_status reap(tc_reaper *reaper, tc_stream *stream)
         /* Spooled points should not find their time decayed. */
         TC_TRY(tc_courier_settle(reaper->services->courier));
         TC_TRY(tc_stream_decay(stream));
+        if (tc_stream_held_buckets(stream) > 0) {
+            TC_NOTE("%s has held buckets, whose data cannot decay until its owner runs timecrypt "
+                    "publish --held",
+                    tc_stream_name(stream));
+        }
         *due_ms = now_ms + TC_MIN(tc_period_nominal_ns(length) / 10, TC_S_PER_DAY * TC_NS_PER_S) /
                                TC_NS_PER_MS;
     }

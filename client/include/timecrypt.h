@@ -318,6 +318,10 @@ TC_API TC_MUST_CHECK tc_status tc_stream_options_set_epoch(tc_stream_options *op
 TC_API TC_MUST_CHECK tc_status tc_stream_options_set_retention(tc_stream_options *options,
                                                                const char *points,
                                                                const char *windows);
+/* 2, or 1 for a stream that release 0.1.0 must be able to read. The default is
+ * $TIMECRYPT_STREAM_FORMAT, else 2. A name that has had format 2 keeps it. */
+TC_API TC_MUST_CHECK tc_status tc_stream_options_set_format(tc_stream_options *options,
+                                                            uint32_t format);
 TC_API void tc_stream_options_free(tc_stream_options *options);
 
 /* These describe the stream as this handle last saw it. What they return lives as long as it. */
@@ -327,6 +331,10 @@ TC_API const char *tc_stream_epoch(tc_stream *stream); /* empty for none */
 TC_API const tc_zone *tc_stream_zone(tc_stream *stream);
 TC_API size_t tc_stream_column_count(tc_stream *stream);
 TC_API const char *tc_stream_column_name(tc_stream *stream, size_t index);
+TC_API uint32_t tc_stream_format(tc_stream *stream);
+
+/* Whether its owner is neither the caller nor a contact. Anyone can share a stream with anyone. */
+TC_API bool tc_stream_is_from_stranger(tc_stream *stream);
 
 typedef enum tc_access {
     TC_ACCESS_OWNER = 0,
@@ -354,12 +362,59 @@ TC_API TC_MUST_CHECK tc_status tc_stream_delete_range(tc_stream *stream, int64_t
 /* Durably deletes the stream. Its name can be used again. Close the handle afterwards. */
 TC_API TC_MUST_CHECK tc_status tc_stream_delete(tc_stream *stream);
 
+/* Durably takes a stream to format 2, which release 0.1.0 cannot read, and in which a relay can
+ * only add frames. It adds a tag to every record, and encrypts nothing again. Only an owner may. If
+ * it fails, calling again finishes the work. */
+TC_API TC_MUST_CHECK tc_status tc_stream_upgrade(tc_stream *stream);
+
+/* A stream is *broken* if someone who may commit to it has committed an unsound manifest. Opening,
+ * reading and writing it are TC_ERR_VERIFY. Its owner can still revoke, delete and repair it,
+ * through a handle from a list or from this. Such a handle shows no columns. */
+TC_API TC_MUST_CHECK tc_status tc_stream_open_even_broken(tc_client *client, const char *name,
+                                                          tc_stream **stream);
+
+/* TC_ERR_VERIFY if the handle last found the stream broken. No server is involved. */
+TC_API TC_MUST_CHECK tc_status tc_stream_check(tc_stream *stream);
+
+/* Returns a broken stream to its last sound state. Then it reads all of any stream, and durably
+ * drops each window that no writer made or that the server has lost. `visit`, which may be NULL,
+ * gets lines of text on what was done, unless that is nothing. Only an owner may. Calling again is
+ * safe. */
+TC_API TC_MUST_CHECK tc_status tc_stream_repair(tc_stream *stream,
+                                                void (*visit)(void *context, const char *report),
+                                                void *context);
+
+/* Signs one line of text that says what this home has seen of a stream, now. It is no secret. */
+#define TC_CHECKPOINT_BYTES 512
+TC_API TC_MUST_CHECK tc_status tc_stream_checkpoint(tc_stream *stream,
+                                                    char text[TC_CHECKPOINT_BYTES]);
+
+/* TC_ERR_VERIFY unless the server proves that another's checkpoint is in the history that this home
+ * is shown. Gives the version that it names, and who signed it: a contact's name, or the id. */
+TC_API TC_MUST_CHECK tc_status tc_stream_check_checkpoint(tc_stream *stream, const char *text,
+                                                          uint64_t *version,
+                                                          char signer[TC_TEXT_BYTES]);
+
 typedef struct tc_stream_list tc_stream_list;
 
 /* Opens the streams whose names match `pattern`, sorted by name. An unescaped asterisk matches
- * any text, and NULL matches all. The list owns the handles. */
+ * any text, and NULL matches all. Only an asterisk matches an owner who is not a contact, unless
+ * the pattern starts with that whole id and a slash. The list owns the handles, broken ones
+ * included.
+ *
+ * TC_ERR_VERIFY if the server's answer is refused for a stream that could match, and that is the
+ * caller's own, a named owner's, or a contact's that this home has seen. Others are left out. */
 TC_API TC_MUST_CHECK tc_status tc_stream_list_open(tc_client *client, const char *pattern,
                                                    tc_stream_list **list);
+
+/* The same for a list that is only shown: it leaves out contacts' streams too, and does not fail.
+ */
+TC_API TC_MUST_CHECK tc_status tc_stream_list_open_available(tc_client *client, const char *pattern,
+                                                             tc_stream_list **list);
+
+/* The streams that were left out, each as a line of text. An index past the last gives "". */
+TC_API size_t tc_stream_list_refusal_count(const tc_stream_list *list);
+TC_API const char *tc_stream_list_refusal(const tc_stream_list *list, size_t index);
 
 /* Lists all streams, bringing these handles up to date and using them instead of new ones. That is
  * much cheaper for streams that have not changed. Another's stream that fails to verify is left
@@ -386,6 +441,14 @@ TC_API TC_MUST_CHECK tc_status tc_client_each_contact(tc_client *client,
                                                       void (*visit)(void *context, const char *name,
                                                                     const char *id),
                                                       void *context);
+
+/* Hides from this home all that an owner, an id or a contact, shares now or later; or with false
+ * shows it again. The owner is not told. */
+TC_API TC_MUST_CHECK tc_status tc_client_set_declined(tc_client *client, const char *owner,
+                                                      bool declined);
+TC_API TC_MUST_CHECK tc_status tc_client_each_declined(tc_client *client,
+                                                       void (*visit)(void *context, const char *id),
+                                                       void *context);
 
 typedef enum tc_grant_kind {
     TC_GRANT_RANGE = 0,      /* every point in a range */
@@ -414,7 +477,7 @@ TC_API TC_MUST_CHECK tc_status tc_grant_add_stat(tc_grant *grant, tc_stat stat);
 
 /* Durably adds the grant to those that the reader, an id or a contact, has. Only an owner may.
  * A new resolution is filled from the data before this returns. A stream has at most 1024 grants.
- */
+ * A relay grant also does what tc_stream_upgrade does. */
 TC_API TC_MUST_CHECK tc_status tc_stream_grant(tc_stream *stream, const char *reader,
                                                tc_grant *grant);
 
@@ -425,7 +488,8 @@ TC_API const char *tc_grant_warnings(const tc_grant *grant);
 TC_API void tc_grant_free(tc_grant *grant);
 
 /* Ends all of a reader's grants, and starts a new key generation: their keys open nothing that is
- * written afterwards. What they could already open, they still can, given the ciphertext. */
+ * written afterwards. What they could already open, they still can, given the ciphertext.
+ * A broken stream also returns to its last sound state, if it has one; repair it afterwards. */
 TC_API TC_MUST_CHECK tc_status tc_stream_revoke(tc_stream *stream, const char *reader);
 
 /* A grant that is in force. */
@@ -490,8 +554,9 @@ TC_API int64_t tc_stream_writable_from(tc_stream *stream);
 
 /* ---- Attestation ----------------------------------------------------------------------------- */
 
-/* A reader's keys, with the server's help, can forge answers for others. In an attested stream the
- * writers also sign each window's points, and an audit checks everything else against those. */
+/* A reader's keys, with the server's help, can forge answers for other readers. In an attested
+ * stream the writers also sign each window's points, and an audit checks everything else against
+ * those. */
 typedef enum tc_attestation {
     TC_ATTESTATION_NONE = 0,
     TC_ATTESTATION_ED25519 = 1,
@@ -669,6 +734,12 @@ TC_API void tc_relay_free(tc_relay *relay);
  * or a writer may. A flush does it by itself. */
 TC_API TC_MUST_CHECK tc_status tc_stream_publish(tc_stream *stream);
 
+/* Each version of a shared bucket shows its readers a difference. So a bucket is published again
+ * for late frames once, and is then held. These count the held ones, as the handle last saw them,
+ * and publish them. Only an owner may. */
+TC_API uint64_t tc_stream_held_buckets(tc_stream *stream);
+TC_API TC_MUST_CHECK tc_status tc_stream_publish_held(tc_stream *stream);
+
 /* ---- Queries --------------------------------------------------------------------------------- */
 
 typedef struct tc_query tc_query;
@@ -679,6 +750,11 @@ typedef struct tc_result tc_result;
  * beyond them is TC_ERR_DENIED. It can be changed and run again. */
 TC_API TC_MUST_CHECK tc_status tc_query_new(tc_client *client, tc_query **query);
 TC_API TC_MUST_CHECK tc_status tc_query_add_stream(tc_query *query, tc_stream *stream);
+
+/* Adds a stream that is left out if the query would fail with it, as a stranger's should be. It has
+ * no say in the default statistics, unless all are optional. If none can answer, the query fails.
+ */
+TC_API TC_MUST_CHECK tc_status tc_query_add_optional_stream(tc_query *query, tc_stream *stream);
 
 /* A stream that lacks the column has no rows for it. If all lack it, the query is invalid. */
 TC_API TC_MUST_CHECK tc_status tc_query_add_column(tc_query *query, const char *name);
@@ -777,6 +853,11 @@ TC_API bool tc_result_is_unpublished(const tc_result *result, size_t row);
 
 /* How many points the statistics leave out: NaN, infinities and magnitudes above 2^63. */
 TC_API uint64_t tc_result_left_out(const tc_result *result, size_t row);
+
+/* The optional streams that were left out, each as a line of text. An index past the last gives "".
+ */
+TC_API size_t tc_result_omission_count(const tc_result *result);
+TC_API const char *tc_result_omission(const tc_result *result, size_t index);
 
 TC_API void tc_result_free(tc_result *result);
 

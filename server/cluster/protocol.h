@@ -4,7 +4,8 @@
  * then the identity that a frontend has authenticated, if any. Commit and Read carry the public
  * API's messages, and the others flat bytes:
  *
- *   List       u64 shards, first stream, varint limit -> u64 shards served, streams
+ *   List       u64 shards, first stream, varint limit, and from 2 on varint stream format
+ *              -> u64 shards served, streams
  *   Replicate  a stream of letters, cut anywhere (wire.h); answers come by the peer's own call
  *   Report     nothing -> the node's copies (census.h)
  *   Checksum   u8 shard -> varint epoch, varint seq, u8 incomplete, hash

@@ -44,18 +44,18 @@ static tc_status serve_read(tc_service *service, tc_request *request)
 static tc_status serve_list(tc_service *service, tc_request *request)
 {
     tc_cursor in;
-    tc_stream_id first;
+    tc_list_request asked;
     TC_TRY(tc_inner_receive(request->call, &in));
     tc_shard_set shards = tc_cursor_u64(&in);
-    TC_CURSOR_INTO(&in, first);
-    size_t limit = tc_cursor_varint(&in, 2 * (uint64_t)TC_LIST_STREAMS);
+    TC_CURSOR_INTO(&in, asked.first);
+    asked.limit = tc_cursor_varint(&in, 2 * (uint64_t)TC_LIST_STREAMS);
+    asked.format = in.rest.len > 0 ? (uint32_t)tc_cursor_varint(&in, UINT32_MAX) : 1;
     TC_TRY(tc_inner_done(&in));
     tc_stream_ids streams = {0};
     tc_buf reply = {0};
-    tc_status status =
-        tc_node_list(service->node, &request->caller, &first, limit, &shards, &streams);
+    tc_status status = tc_node_list(service->node, &request->caller, &asked, &shards, &streams);
     tc_buf_u64(&reply, shards);
-    tc_buf_put(&reply, tc_bytes_at(streams.items, streams.count * sizeof first));
+    tc_buf_put(&reply, tc_bytes_at(streams.items, streams.count * sizeof asked.first));
     TC_THEN(status, tc_inner_send(request->call, &reply));
     tc_buf_free(&reply);
     TC_VEC_FREE(&streams);

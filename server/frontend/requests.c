@@ -119,11 +119,11 @@ tc_status tc_request_read(tc_request *request)
 
 tc_status tc_request_list(tc_request *request)
 {
-    tc_stream_id first;
+    tc_list_request asked;
     tc_stream_ids streams = {0};
-    tc_status status = tc_api_receive_list(request->call, &first);
-    TC_THEN(status, request->backend->list(request->backend, &request->caller, &first,
-                                           TC_LIST_STREAMS + 1, &streams));
+    tc_status status = tc_api_receive_list(request->call, &asked);
+    asked.limit = TC_LIST_STREAMS + 1;
+    TC_THEN(status, request->backend->list(request->backend, &request->caller, &asked, &streams));
     const tc_stream_id *next =
         streams.count > TC_LIST_STREAMS ? &streams.items[--streams.count] : NULL;
     TC_THEN(status, tc_api_send_list(request->call, &streams, next));

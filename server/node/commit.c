@@ -1,16 +1,28 @@
 #include "server/node/commit.h"
 
+#include "base/format.h"
 #include "crypto/history.h"
 #include "server/node/access.h"
+#include "server/node/relay_check.h"
 #include "storage/transaction.h"
 
 #include <inttypes.h>
 
-static tc_status check_writer(tc_snapshot *before, const tc_public_key *caller)
-{
+/* One stream's commit, while it is checked. */
+typedef struct {
+    const tc_public_key *caller;
+    tc_commit *commit;
+    bool is_signed; /* its manifest has the caller's signature */
     tc_member member;
-    TC_TRY(tc_access_find(before, caller, &member));
-    return member.writer ? TC_OK : TC_FAIL(TC_ERR_DENIED, "only the owner or a writer may write");
+    tc_commit_extras extras;
+    tc_buf earlier;
+} candidate;
+
+static tc_status check_writer(tc_snapshot *before, candidate *c)
+{
+    TC_TRY(tc_access_find(before, c->caller, &c->member));
+    return c->member.writer ? TC_OK
+                            : TC_FAIL(TC_ERR_DENIED, "only the owner or a writer may write");
 }
 
 /* A commit whose reply was lost comes again. The history tells whether it was stored. */
@@ -19,6 +31,9 @@ static tc_status check_repeat(tc_snapshot *before, const tc_commit *commit)
     tc_hash sent = tc_envelope_manifest_hash(commit->manifest), stored = {0};
     if (commit->expected_version < before->head.version) {
         TC_TRY(tc_snapshot_history(before, 0, commit->expected_version, &stored));
+    }
+    if (tc_history_is_marked(&stored)) {
+        tc_history_mark(&sent);
     }
     return TC_SAME(sent, stored) ? TC_OK
                                  : TC_FAIL(TC_ERR_CONFLICT, "the stream is at version %" PRIu64,
@@ -40,8 +55,10 @@ static tc_status accept_definition(tc_snapshot *before, const tc_public_key *cal
                                    const tc_commit *commit, tc_commit_extras *extras)
 {
     tc_definition_envelope definition;
+    unsigned format_before = 1;
     if (before->head.version > 0) {
         TC_TRY(tc_access_definition(before, &definition));
+        format_before = tc_envelope_format(&definition);
         TC_TRY(list_members(&definition, true, extras));
     }
     TC_TRY(tc_envelope_read_definition(commit->definition, &definition));
@@ -52,6 +69,11 @@ static tc_status accept_definition(tc_snapshot *before, const tc_public_key *cal
     }
     if (definition.number != commit->expected_version + 1) {
         return TC_FAIL(TC_ERR_INVALID, "a definition's number is the version of its commit");
+    }
+    extras->format = tc_envelope_format(&definition);
+    if (extras->format < format_before) {
+        return TC_FAIL(TC_ERR_FORMAT, "the stream has format %u, and cannot go back",
+                       format_before);
     }
     extras->owner = definition.owner;
     extras->erase = definition.deleted;
@@ -78,36 +100,62 @@ static tc_status read_past(tc_snapshot *before, tc_history *history, tc_hash *de
     return TC_OK;
 }
 
-/* Readers check the manifest's signature. The token has already shown that the caller is its
- * signer, and a writer who wanted to spoil the stream could do so with a valid one. */
-static tc_status check_manifest(const tc_public_key *caller, const tc_commit *commit,
-                                const tc_history *history, const tc_hash *definition)
+static tc_status check_manifest(const candidate *c, const tc_history *history,
+                                const tc_hash *definition, tc_manifest_envelope *manifest)
 {
-    tc_manifest_envelope manifest;
-    TC_TRY(tc_envelope_read_manifest(commit->manifest, &manifest));
+    const tc_commit *commit = c->commit;
+    TC_TRY(tc_envelope_read_manifest(commit->manifest, manifest));
     tc_hash root = tc_history_root(history);
-    if (!TC_SAME(manifest.stream, commit->stream) || !TC_SAME(manifest.signer, *caller) ||
-        manifest.version != commit->expected_version + 1) {
+    if (!TC_SAME(manifest->stream, commit->stream) || !TC_SAME(manifest->signer, *c->caller) ||
+        manifest->version != commit->expected_version + 1) {
         return TC_FAIL(TC_ERR_INVALID,
                        "the manifest must name this stream, its next version and the caller");
     }
-    if (!TC_SAME(manifest.history, root)) {
+    if (!TC_SAME(manifest->history, root)) {
         return TC_FAIL(TC_ERR_CONFLICT, "the manifest continues another history");
     }
-    if (!TC_SAME(manifest.definition, *definition)) {
+    if (!TC_SAME(manifest->definition, *definition)) {
         return TC_FAIL(TC_ERR_INVALID, "the manifest must name the stream's definition");
+    }
+    /* Otherwise whoever saw a token could spoil the stream. */
+    return c->is_signed ? TC_OK : TC_FAIL(TC_ERR_INVALID, "the manifest's signature is not valid");
+}
+
+/* A page under another's hash could replace that one, and no client could name it to drop it. */
+static tc_status check_pages(const tc_commit *commit)
+{
+    TC_EACH (page, &commit->pages) {
+        if (page->content.len > 0 && !TC_SAME(tc_envelope_page_hash(page->content), page->hash)) {
+            return TC_FAIL(TC_ERR_INVALID, "a page's hash is not that of its content");
+        }
     }
     return TC_OK;
 }
 
-static tc_status add_commit(tc_transaction *transaction, tc_admission *admission,
-                            const tc_public_key *caller, tc_commit *commit,
-                            tc_commit_extras *extras)
+/* A server cannot tell whether a writer's manifest is sound. So that the owner has something to
+ * return to, it keeps the one that is replaced, and the last by someone else than this writer. */
+static tc_status keep_earlier(tc_snapshot *before, candidate *c)
+{
+    tc_manifest_envelope replaced;
+    tc_bytes kept[TC_EARLIER_MANIFESTS] = {{0}};
+    if (tc_envelope_read_manifest(before->head.manifest, &replaced) == TC_OK &&
+        TC_SAME(replaced.signer, *c->caller)) {
+        TC_TRY(tc_snapshot_earlier(before, kept));
+    }
+    tc_buf_blob(&c->earlier, before->head.manifest);
+    tc_buf_blob(&c->earlier, kept[1].len > 0 ? kept[1] : kept[0]);
+    c->extras.earlier = tc_buf_view(&c->earlier);
+    return tc_buf_status(&c->earlier);
+}
+
+static tc_status add_commit(tc_transaction *transaction, tc_admission *admission, candidate *c)
 {
     tc_snapshot *before = &transaction->snapshot;
+    tc_commit *commit = c->commit;
+    TC_TRY(tc_format_check("the stream", commit->format, TC_STREAM_FORMAT));
     TC_TRY(tc_snapshot_select(before, &commit->stream));
     if (before->head.version > 0 || commit->expected_version > 0 || commit->definition.len == 0) {
-        TC_TRY(check_writer(before, caller));
+        TC_TRY(check_writer(before, c));
     }
     if (commit->expected_version != before->head.version) {
         commit->reclaim = false; /* a client that tired of waiting for it must not wait again */
@@ -116,17 +164,25 @@ static tc_status add_commit(tc_transaction *transaction, tc_admission *admission
     tc_history history;
     tc_hash definition = {0};
     TC_TRY(read_past(before, &history, &definition));
-    extras->owner = before->head.owner;
+    c->extras.owner = before->head.owner;
     if (commit->definition.len > 0) {
-        TC_TRY(accept_definition(before, caller, commit, extras));
+        TC_TRY(accept_definition(before, c->caller, commit, &c->extras));
         definition = tc_envelope_definition_hash(commit->definition);
     }
-    TC_TRY(check_manifest(caller, commit, &history, &definition));
+    tc_manifest_envelope manifest;
+    TC_TRY(check_manifest(c, &history, &definition, &manifest));
+    TC_TRY(check_pages(commit));
+    tc_hash leaf = tc_envelope_manifest_hash(commit->manifest), made[TC_HISTORY_LEVELS];
+    if (c->member.relay) {
+        TC_TRY(tc_relay_check(before, manifest.body, commit));
+        tc_history_mark(&leaf);
+    } else if (!TC_SAME(*c->caller, c->extras.owner)) {
+        TC_TRY(keep_earlier(before, c));
+    }
 
     tc_history after = history;
-    tc_hash leaf = tc_envelope_manifest_hash(commit->manifest), made[TC_HISTORY_LEVELS];
-    tc_limits limits = tc_admission_limits(admission, &extras->owner);
-    tc_commit_extras complete = *extras;
+    tc_limits limits = tc_admission_limits(admission, &c->extras.owner);
+    tc_commit_extras complete = c->extras;
     complete.limits = &(tc_usage){limits.streams, limits.bytes};
     complete.peaks = tc_history_peaks(&history);
     complete.history_nodes = made;
@@ -165,17 +221,29 @@ static void replicate(tc_gate *gate, const tc_epochs *epochs, tc_transaction *tr
     }
 }
 
-static tc_status judge(tc_node *node, tc_transaction *transaction, const tc_public_key *caller,
-                       tc_commit *commit, tc_arena *arena, tc_outcome *outcome)
+static tc_status judge(tc_node *node, tc_transaction *transaction, candidate *c, tc_arena *arena,
+                       tc_outcome *outcome)
 {
-    tc_commit_extras extras = {0};
-    outcome->status = add_commit(transaction, node->admission, caller, commit, &extras);
-    TC_VEC_FREE(&extras.users);
-    TC_VEC_FREE(&extras.leaving_users);
+    outcome->status = add_commit(transaction, node->admission, c);
+    TC_VEC_FREE(&c->extras.users);
+    TC_VEC_FREE(&c->extras.leaving_users);
+    tc_buf_free(&c->earlier);
     tc_bytes message = tc_bytes_text(outcome->status == TC_OK ? "" : tc_last_error());
     TC_TRY(tc_arena_keep(arena, &message));
     outcome->message = (const char *)message.data;
     return TC_OK;
+}
+
+/* This is slow and needs no state, so it comes before the streams are locked. */
+static void check_signatures(const tc_public_key *caller, const tc_commit *commits, size_t count,
+                             bool *is_signed)
+{
+    tc_voucher_cache cache = {0};
+    for (size_t i = 0; i < count; i++) {
+        tc_hash hash = tc_envelope_manifest_hash(commits[i].manifest);
+        is_signed[i] =
+            tc_voucher_is_valid(tc_voucher_find(commits[i].manifest), &hash, caller, &cache);
+    }
 }
 
 tc_status tc_node_commit(tc_backend *backend, const tc_public_key *caller, tc_commit *commits,
@@ -184,13 +252,17 @@ tc_status tc_node_commit(tc_backend *backend, const tc_public_key *caller, tc_co
     tc_node *node = (tc_node *)backend;
     tc_epochs epochs;
     tc_transaction transaction;
+    bool *is_signed;
+    TC_TRY(TC_ARENA_NEW(arena, is_signed, count));
+    check_signatures(caller, commits, count, is_signed);
     tc_gate_before(node->gate, &epochs);
     tc_status status = tc_transaction_begin(node->store, commits, count, &transaction);
     tc_shard_set served = tc_gate_after(node->gate, &epochs);
     for (size_t i = 0; i < count && status == TC_OK; i++) {
         outcomes[i] = (tc_outcome){TC_ERR_UNAVAILABLE, TC_NOT_SERVED};
         if (tc_shards_have(served, tc_shard_of(&commits[i].stream))) {
-            status = judge(node, &transaction, caller, &commits[i], arena, &outcomes[i]);
+            candidate c = {.caller = caller, .commit = &commits[i], .is_signed = is_signed[i]};
+            status = judge(node, &transaction, &c, arena, &outcomes[i]);
         }
     }
     if (node->gate == NULL) {

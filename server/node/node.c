@@ -3,21 +3,21 @@
 #include "server/node/commit.h"
 #include "server/node/session.h"
 
-tc_status tc_node_list(tc_node *node, const tc_public_key *caller, const tc_stream_id *first,
-                       size_t limit, tc_shard_set *shards, tc_stream_ids *streams)
+tc_status tc_node_list(tc_node *node, const tc_public_key *caller, const tc_list_request *asked,
+                       tc_shard_set *shards, tc_stream_ids *streams)
 {
     tc_snapshot snapshot;
     tc_status status = tc_gate_open_snapshot(node->gate, node->store, shards, &snapshot);
-    TC_THEN(status, tc_snapshot_list(&snapshot, *shards, caller, first, limit, streams));
+    TC_THEN(status, tc_snapshot_list(&snapshot, *shards, caller, asked, streams));
     tc_snapshot_close(&snapshot);
     return status;
 }
 
-static tc_status list(tc_backend *node, const tc_public_key *caller, const tc_stream_id *first,
-                      size_t limit, tc_stream_ids *streams)
+static tc_status list(tc_backend *node, const tc_public_key *caller, const tc_list_request *asked,
+                      tc_stream_ids *streams)
 {
     tc_shard_set shards = TC_ALL_SHARDS;
-    TC_TRY(tc_node_list((tc_node *)node, caller, first, limit, &shards, streams));
+    TC_TRY(tc_node_list((tc_node *)node, caller, asked, &shards, streams));
     return shards == TC_ALL_SHARDS ? TC_OK : TC_FAIL(TC_ERR_UNAVAILABLE, TC_NOT_SERVED);
 }
 

@@ -22,7 +22,7 @@ void tc_node_close(tc_node *node);
 /* As the backend's list, but only for those of `shards` that it serves, to which it narrows them.
  */
 TC_MUST_CHECK tc_status tc_node_list(tc_node *node, const tc_public_key *caller,
-                                     const tc_stream_id *first, size_t limit, tc_shard_set *shards,
+                                     const tc_list_request *asked, tc_shard_set *shards,
                                      tc_stream_ids *streams);
 
 #endif

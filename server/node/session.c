@@ -1,6 +1,7 @@
 #include "server/node/session.h"
 
 #include "crypto/history.h"
+#include "crypto/relay_log.h"
 #include "server/node/access.h"
 
 typedef struct {
@@ -10,29 +11,78 @@ typedef struct {
     tc_snapshot *snapshots[TC_SHARDS]; /* NULL until read; shards that start together share one */
 } node_session;
 
+/* The path from one version's manifest to its peak in the history of a later version. It is empty
+ * for any other pair. */
+static tc_status prove(tc_snapshot *snapshot, uint64_t version, uint64_t later,
+                       tc_hash path[TC_HISTORY_LEVELS], tc_bytes *proof)
+{
+    unsigned length =
+        version > 0 && version < later ? tc_history_proof_length(later - 1, version - 1) : 0;
+    for (unsigned level = 0; level < length; level++) {
+        TC_TRY(tc_snapshot_history(snapshot, level, ((version - 1) >> level) ^ 1, &path[level]));
+    }
+    *proof = tc_bytes_at(path, length * sizeof *path);
+    return TC_OK;
+}
+
+/* The version of the writer's manifest inside a relay's, or 0. */
+static uint64_t written_version(tc_bytes manifest)
+{
+    tc_manifest_envelope outer, inner;
+    tc_relay_body body;
+    return tc_envelope_read_manifest(manifest, &outer) == TC_OK &&
+                   tc_relay_body_read(outer.body, &body) == TC_OK &&
+                   tc_envelope_read_manifest(body.written, &inner) == TC_OK
+               ? inner.version
+               : 0;
+}
+
+/* Completes a head with a proof of version `proven`, in the history of the stream's newest. */
+static tc_status put_head(tc_snapshot *snapshot, tc_head head, const tc_hash *leaf, uint64_t proven,
+                          tc_sink *sink)
+{
+    tc_hash paths[2][TC_HISTORY_LEVELS];
+    TC_TRY(prove(snapshot, proven, snapshot->head.version, paths[0], &head.proof));
+    if (tc_history_is_marked(leaf)) {
+        TC_TRY(prove(snapshot, written_version(head.manifest), head.version, paths[1],
+                     &head.written_proof));
+    }
+    return sink->put(sink, &(tc_item){.kind = TC_ITEM_HEAD, .head = head});
+}
+
+static tc_status yield_earlier(tc_snapshot *snapshot, tc_sink *sink)
+{
+    tc_bytes manifests[TC_EARLIER_MANIFESTS];
+    TC_TRY(tc_snapshot_earlier(snapshot, manifests));
+    for (size_t i = 0; i < TC_EARLIER_MANIFESTS; i++) {
+        tc_manifest_envelope kept;
+        tc_hash leaf;
+        if (tc_envelope_read_manifest(manifests[i], &kept) == TC_OK) {
+            TC_TRY(tc_snapshot_history(snapshot, 0, kept.version - 1, &leaf));
+            tc_head head = {.version = kept.version, .manifest = manifests[i]};
+            TC_TRY(put_head(snapshot, head, &leaf, kept.version, sink));
+        }
+    }
+    return TC_OK;
+}
+
 static tc_status yield_head(tc_snapshot *snapshot, const tc_read *read, tc_sink *sink)
 {
     const tc_stored_head *stored = &snapshot->head;
-    tc_item item = {.kind = TC_ITEM_HEAD, .head.version = stored->version};
+    tc_head head = {.version = stored->version};
     if (read->cached_version == stored->version) {
-        item.head.hash = TC_BYTES_OF(stored->hash);
-        return sink->put(sink, &item);
+        head.hash = TC_BYTES_OF(stored->hash);
+        return sink->put(sink, &(tc_item){.kind = TC_ITEM_HEAD, .head = head});
     }
-    item.head.manifest = stored->manifest;
-    item.head.peaks = stored->peaks;
+    head.manifest = stored->manifest;
+    head.peaks = stored->peaks;
     if (stored->definition_version > read->cached_version) {
-        TC_TRY(tc_snapshot_definition(snapshot, &item.head.definition));
+        TC_TRY(tc_snapshot_definition(snapshot, &head.definition));
     }
-    tc_hash proof[TC_HISTORY_LEVELS];
-    if (read->trusted_version > 0 && read->trusted_version < stored->version) {
-        uint64_t leaf = read->trusted_version - 1;
-        unsigned length = tc_history_proof_length(stored->version - 1, leaf);
-        for (unsigned level = 0; level < length; level++) {
-            TC_TRY(tc_snapshot_history(snapshot, level, (leaf >> level) ^ 1, &proof[level]));
-        }
-        item.head.proof = tc_bytes_at(proof, length * sizeof *proof);
+    TC_TRY(put_head(snapshot, head, &stored->hash, read->trusted_version, sink));
+    if (read->with_earlier) {
+        TC_TRY(yield_earlier(snapshot, sink));
     }
-    TC_TRY(sink->put(sink, &item));
     return tc_snapshot_pages(snapshot, read->cached_version, sink);
 }
 

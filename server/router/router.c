@@ -6,8 +6,7 @@
 typedef struct {
     tc_route route;
     const tc_public_key *caller;
-    const tc_stream_id *first;
-    size_t limit;
+    const tc_list_request *asked;
     tc_stream_ids *streams;
     tc_shard_set missing;
 } listing;
@@ -18,8 +17,11 @@ static tc_status ask_list(listing *l, tc_node_id node, tc_shard_set shards, tc_c
                            call));
     tc_buf request = {0};
     tc_buf_u64(&request, shards);
-    tc_buf_put(&request, TC_BYTES_OF(*l->first));
-    tc_buf_varint(&request, l->limit);
+    tc_buf_put(&request, TC_BYTES_OF(l->asked->first));
+    tc_buf_varint(&request, l->asked->limit);
+    if (l->asked->format > 1) {
+        tc_buf_varint(&request, l->asked->format);
+    }
     return tc_inner_send(*call, &request);
 }
 
@@ -28,8 +30,8 @@ static tc_status take_list(listing *l, tc_call *call)
     tc_cursor in;
     TC_TRY(tc_inner_receive(call, &in));
     tc_shard_set served = tc_cursor_u64(&in);
-    size_t count = in.rest.len / sizeof *l->first;
-    tc_bytes ids = tc_cursor_take(&in, count * sizeof *l->first);
+    size_t count = in.rest.len / sizeof(tc_stream_id);
+    tc_bytes ids = tc_cursor_take(&in, count * sizeof(tc_stream_id));
     TC_TRY(tc_inner_done(&in));
     TC_TRY(TC_RESERVE(l->streams, count));
     if (count > 0) {
@@ -66,16 +68,16 @@ static int compare_streams(const void *a, const void *b)
     return memcmp(a, b, sizeof(tc_stream_id));
 }
 
-static tc_status list(tc_backend *backend, const tc_public_key *caller, const tc_stream_id *first,
-                      size_t limit, tc_stream_ids *streams)
+static tc_status list(tc_backend *backend, const tc_public_key *caller,
+                      const tc_list_request *asked, tc_stream_ids *streams)
 {
-    listing l = {.caller = caller, first, limit, streams, TC_ALL_SHARDS << tc_shard_of(first)};
+    listing l = {.caller = caller, asked, streams, TC_ALL_SHARDS << tc_shard_of(&asked->first)};
     TC_TRY(tc_route_begin(((tc_router *)backend)->cluster, &l.route));
     tc_status status;
     while ((status = list_once(&l)) != TC_OK && tc_route_again(&l.route)) {
     }
     TC_SORT(streams, compare_streams);
-    streams->count = TC_MIN(streams->count, limit);
+    streams->count = TC_MIN(streams->count, asked->limit);
     return status;
 }
 

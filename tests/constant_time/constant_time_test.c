@@ -130,7 +130,7 @@ static void make_stream(void)
     OK(TC_PUSH(&charter.series, digests[0]));
     OK(TC_PUSH(&charter.series, digests[1]));
     OK(tc_state_fork(NULL, &state));
-    OK(tc_definition_make(&owner, "s", 1, &charter, &(tc_key_use){0}, &state->definition));
+    OK(tc_definition_make(&owner, "s", 1, NULL, &charter, &(tc_key_use){0}, &state->definition));
     OK(tc_columns_new(NULL, &state->columns));
     for (size_t i = 0, number; i < COLUMNS; i++) {
         OK(tc_map_add(&state->columns->names, TC_BYTES_OF(i), &number));

@@ -1,6 +1,6 @@
 /* Frames on their way to the server, through a relay without keys. */
 #include "client/core/stream/frame.h"
-#include "client/sdk/write/upkeep.h"
+
 #include "tests/device/rig.h"
 #include "tests/sdk/fixture.h"
 
@@ -106,68 +106,84 @@ Test(relay, has_no_key_and_can_neither_read_nor_write_points)
     cr_expect_str_eq(RELAY(&relay, 1), "s");
     EXPECT_STATUS(TC_ERR_VERIFY,
                   ask_stat(stream, "a", TC_STAT_SUM, (tc_range){START, START + 2 * HOUR}, &value));
+    OK(tc_stream_repair(stream, NULL, NULL));
+    cr_expect_eq(total(), 5);
     tc_stream_close(shared);
 }
 
-static tc_status plan_nothing(tc_change *change, const tc_state *state, tc_asks *asks, bool *idle)
+Test(relay, leaves_a_stream_with_a_tail_to_writers)
 {
-    (void)change, (void)state, (void)asks;
-    *idle = false;
-    return TC_OK;
-}
-
-static tc_status sign_again(tc_change *change, tc_source *source, tc_draft *draft)
-{
-    (void)change, (void)source;
-    draft->changed = true;
-    return TC_OK;
-}
-
-Test(relay, cannot_vouch_for_a_tail)
-{
-    double value;
     begin(TC_ATTESTATION_NONE, 1);
     OK(write_ramp(stream, (ramp){"a", START, 1, 1, 7}, false));
     rig_send_hour(device, 1, 5);
     cr_expect_str_eq(RELAY(&relay, 0), "h");
     cr_expect_str_eq(RELAY(&owner, 0), "s");
     cr_expect_eq(total(), 12);
-
-    static const tc_change_type type = {plan_nothing, sign_again, tc_change_settle_once, true};
-    tc_stream *shared = shared_with(&relay);
-    tc_change change;
-    tc_change_init(&change, &type, shared, true);
-    OK(tc_change_run(&change));
-    EXPECT_STATUS(TC_ERR_VERIFY, ask_stat(stream, "a", TC_STAT_SUM, ALL_TIME, &value));
-    tc_stream_close(shared);
 }
 
-/* Renames the columns with what a reader has, and signs as someone who is no writer. */
-static tc_status swap_names(tc_change *change, tc_source *source, tc_draft *draft)
+Test(relay, cannot_bring_back_what_was_deleted)
 {
-    (void)change, (void)source;
-    tc_keyring *keys = &draft->next->definition->keyring;
-    keys->generations[0].label_key = stream->state->definition->keyring.generations[0].label_key;
-    for (size_t i = RIG_COLUMNS, column; i-- > 0;) {
-        TC_TRY(tc_draft_column(draft, rig_columns[i], &column));
-    }
-    return TC_OK;
-}
-
-Test(relay, cannot_rename_columns_with_a_readers_help)
-{
-    static const tc_change_type type = {plan_nothing, swap_names, tc_change_settle_once, true};
-    double value;
     begin(TC_ATTESTATION_NONE, 1);
-    rig_send_hour(device, 0, 5);
-    cr_assert_str_eq(RELAY(&relay, 0), "s");
-    tc_stream *shared = shared_with(&relay);
-    tc_change change;
-    tc_change_init(&change, &type, shared, true);
-    OK(tc_change_run(&change));
-    EXPECT_STATUS(TC_ERR_VERIFY, ask_stat(stream, "a", TC_STAT_SUM, ALL_TIME, &value));
-    cr_expect_not_null(strstr(tc_last_error(), "column names"));
-    tc_stream_close(shared);
+    for (int hour = 0; hour < 3; hour++) {
+        rig_send_hour(device, hour, 1 << hour);
+    }
+    cr_assert_str_eq(RELAY(&relay, 0, 1), "ss");
+    OK(tc_stream_delete_range(stream, START, START + HOUR));
+    cr_expect_str_eq(RELAY(&relay, 0, 2), "hs");
+    cr_expect_eq(total(), 6);
+}
+
+Test(relay, a_log_of_many_pages_is_read_and_then_taken_over_by_a_writer)
+{
+    enum {
+        FRAMES = 3 * TC_RELAY_PAGE_ENTRIES + 5
+    };
+    begin(TC_ATTESTATION_NONE, 1);
+    for (size_t i = 0; i < FRAMES; i++) {
+        rig_send_hour(device, 2 * (int64_t)i, 1);
+        cr_assert_str_eq(RELAY(&relay, i), "s");
+        cr_assert(i % 20 != 0 || total() == (double)i + 1);
+    }
+    cr_assert_eq(total(), FRAMES);
+    cr_assert_eq(stream->state->relay_log.count, FRAMES);
+    OK(tc_stream_publish(stream));
+    cr_assert(stream->state->written == NULL && !stream->state->trees[0]->has_untagged);
+    cr_assert_eq(total(), FRAMES);
+}
+
+/* Each version of a day shows its reader the frame that made the difference. */
+Test(relay, late_frames_change_a_shared_bucket_once_until_the_owner_asks)
+{
+    const tc_range day = {START, START + DAY};
+    person reader;
+    person_new(&server, &reader);
+    begin(TC_ATTESTATION_NONE, 1);
+    tc_grant *grant = new_grant(TC_GRANT_RESOLUTION, ALL_TIME, "1d");
+    OK(tc_stream_grant(stream, tc_identity_id(reader.identity), grant));
+    tc_grant_free(grant);
+    tc_stream *daily = shared_with(&reader);
+    const int64_t hours[] = {0, 1, 2, 3, 30};
+    for (size_t i = 0; i < TC_COUNT(hours); i++) {
+        rig_send_hour(device, hours[i], 1 << i);
+    }
+    cr_assert_str_eq(RELAY(&relay, 0, 4), "ss");
+    OK(tc_stream_publish(stream));
+    cr_assert_eq(stat_of(daily, "a", TC_STAT_SUM, day), 1);
+    cr_assert_str_eq(RELAY(&relay, 1), "s");
+    OK(tc_stream_publish(stream));
+    cr_assert_eq(stat_of(daily, "a", TC_STAT_SUM, day), 3);
+    for (size_t late = 2; late <= 3; late++) {
+        double value;
+        cr_assert_str_eq(RELAY(&relay, late), "s");
+        OK(tc_stream_publish(stream));
+        cr_assert(ask_stat(daily, "a", TC_STAT_SUM, day, &value) != TC_OK || isnan(value));
+        cr_assert_eq(tc_stream_held_buckets(stream), 1);
+    }
+    cr_assert_eq(stat_of(stream, "a", TC_STAT_SUM, day), 15);
+    OK(tc_stream_publish_held(stream));
+    cr_assert_eq(stat_of(daily, "a", TC_STAT_SUM, day), 15);
+    tc_stream_close(daily);
+    person_free(&reader);
 }
 
 Test(relay, stores_no_frame_that_is_cut_or_altered)

@@ -42,6 +42,11 @@ e2e_test(
 e2e_test(name = "identity_test")
 
 e2e_test(
+    name = "insiders_test",
+    data = ["//tests/support:spoiler"],
+)
+
+e2e_test(
     name = "network_test",
     data = ["wire.py"],
     tags = ["tsan"],

@@ -243,6 +243,13 @@ class User:
             [CLIENT, *map(str, args)], env=self.environment(env), stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8")
 
+    def spoil(self, pattern):
+        """Commits an unsound manifest to the matching streams, of which there must be some."""
+        done = subprocess.run([built("tests/support/spoiler"), pattern], env=self.environment(),
+                              capture_output=True, encoding="utf-8", timeout=TIMEOUT_S)
+        if done.returncode != 0 or not done.stdout:
+            raise AssertionError(f"nothing was spoilt: {done.stderr}")
+
     def load(self, stream, text, *args, **keywords):
         """Imports `text` through standard input."""
         return self.run("import", stream, "-", *args, stdin=text, **keywords)

@@ -80,7 +80,7 @@ class RecoverTest(harness.TestCase):
         self.assertEqual(self.count(doctor, "ann/s"), 24)
 
         said = self.user.run("recover", "--all").stdout
-        self.assertRegex(said, r"(?m)^s\n  Version \d+ is lost.\n  It had been deleted, and is now")
+        self.assertRegex(said, r"(?m)^s\n  Version \d+ is lost.*\n  It had been deleted, and is")
         self.assertRegex(said, r"(?m)^quiet\n  Not rolled back")
         self.assertRegex(
             said, r"(?m)^the stream with id \w+\n  Versions 1 to .*\n  The stream is gone")
@@ -101,6 +101,21 @@ class RecoverTest(harness.TestCase):
             self.assertIn(text, said)
         phone.load("ann/s", day(2), code=NOT_PERMITTED)
         self.assertEqual(self.count(self.user, "s"), 48)
+
+    def test_a_revoked_writers_points_are_warned_of_below_the_homes_version_too(self):
+        phone = self.guest("phone", "--write")
+        self.back_up()
+        self.user.run("revoke", "s", "phone")
+        for number in range(1, 4):
+            self.user.load("s", day(number))
+        self.restore()
+        phone.load("ann/s", day(9))
+        kept, seen = map(int, re.findall(
+            r"version (\d+)", self.user.run("query", "s", code=NOT_VERIFIED).stderr))
+        self.assertLess(kept, seen)
+        said = self.user.run("recover", "s").stdout
+        self.assertIn(f"Versions {kept + 1} to {seen} are lost, and perhaps earlier ones", said)
+        self.assertIn("changes by a revoked writer: phone signed the server's newest version", said)
 
     def test_a_writer_waits_for_the_owner_instead_of_using_retired_keys(self):
         phone = self.guest("phone", "--write")

@@ -129,6 +129,16 @@ class ReleaseTests:
         self.check_stream(self.user, "sensor", self.old.expected("sensor"))
         self.assertIn("2 windows signed with lms", self.user.run("audit", "sensor").stdout)
 
+    def test_all_of_it_holds_after_an_upgrade(self):
+        self.assertIn("run timecrypt upgrade", self.user.run("grants", "sensor").stderr)
+        self.assertEqual(self.user.run("upgrade", "*").stdout.count("upgraded to format 2"), 8)
+        self.test_the_owner_reads_every_value()
+        self.test_digests_keep_their_sums()
+        self.test_each_grant_opens_what_it_did()
+        self.test_frames_are_relayed()
+        self.test_old_streams_take_new_writes()
+        self.test_a_cohort_goes_on()
+
     def test_a_cohort_goes_on(self):
         study, expected = self.old.facts["cohort"], self.old.expected("cohort")
         self.check_buckets(self.user.rows("cohort", "query", study, "--to", "2024-03-30"), expected,

@@ -116,7 +116,8 @@ static void sow_charter(void)
 
 static bool run_charter(tc_bytes input)
 {
-    tc_charter charter = {.nonces = definition_of(RICH)->charter.nonces};
+    tc_charter charter = {.nonces = definition_of(RICH)->charter.nonces,
+                          .format = TC_STREAM_FORMAT};
     tc_zone *zone = NULL;
     bool accepted = tc_charter_decode(input, &charter, &zone) == TC_OK;
     if (accepted) {
@@ -278,7 +279,7 @@ static void sow_proofs(void)
         MUST(tc_notary_sign(&world.clients[OWNER]->notary, keys_of(OWNER),
                             definition_of(lms ? SENSOR : RICH), &message, &signature));
         tc_buf_u8(&proof, (uint8_t)lms);
-        tc_proof_write(&tree, 1, tc_buf_view(&signature), &proof);
+        tc_proof_write(1, &tree, 1, tc_buf_view(&signature), &proof);
         buf_list_add(&proofs, tc_buf_view(&proof));
         seed_buf(&proof);
         tc_buf_free(&signature);
@@ -291,8 +292,8 @@ static bool run_proof(tc_bytes input)
     tc_cursor in = tc_cursor_over(input);
     size_t lms = tc_cursor_varint(&in, 1);
     tc_proof_checker checker = {0};
-    bool accepted = tc_proof_check(&checker, definition_of(lms ? SENSOR : RICH), 0, &leaves[1],
-                                   in.rest) == TC_OK;
+    tc_state state = {.definition = (tc_definition *)definition_of(lms ? SENSOR : RICH)};
+    bool accepted = tc_proof_check(&checker, &state, &(tc_run){0}, &leaves[1], in.rest) == TC_OK;
     /* These leaves, unlike real ones, name no stream, so a proof may pass for the other too. */
     bool known = false;
     TC_EACH (proof, &proofs) {

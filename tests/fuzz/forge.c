@@ -1,6 +1,6 @@
 #include "tests/fuzz/forge.h"
 
-#include "client/core/stream/state.h"
+#include "client/core/stream/verify.h"
 #include "crypto/box.h"
 #include "crypto/heac.h"
 #include "crypto/seal.h"

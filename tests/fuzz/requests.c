@@ -40,6 +40,17 @@ static void mend_definition(tc_commit *commit, tc_buf *out)
     commit->definition = tc_buf_view(out);
 }
 
+static void add_voucher(tc_buf *manifest)
+{
+    tc_buf message = {0};
+    tc_hash root = tc_envelope_unsigned_manifest_hash(tc_buf_view(manifest));
+    tc_buf_put(&message, TC_BYTES_OF(root));
+    MUST(tc_keys_sign(keys_of(WRITER), TC_LABEL_MANIFEST, &message));
+    tc_voucher_write(&(tc_voucher_tree){0}, 0,
+                     tc_bytes_at(message.data + sizeof root, TC_SIGNATURE_BYTES), manifest);
+    tc_buf_free(&message);
+}
+
 static tc_status commit_one(const tc_public_key *caller, tc_commit *commit, tc_arena *arena,
                             tc_outcome *outcome)
 {
@@ -50,9 +61,9 @@ static tc_status commit_one(const tc_public_key *caller, tc_commit *commit, tc_a
         mend_definition(commit, &definition);
         envelope.definition = tc_envelope_definition_hash(commit->definition);
     }
-    /* Only readers check the voucher. */
+
     tc_envelope_write_manifest(&envelope, &manifest);
-    tc_buf_put(&manifest, TC_BYTES_OF((uint8_t[2 + TC_SIGNATURE_BYTES]){0}));
+    add_voucher(&manifest);
     commit->stream = mended.stream;
     commit->expected_version = mended.history.leaves;
     commit->manifest = tc_buf_view(&manifest);
@@ -174,10 +185,11 @@ static void put_call(uint8_t flags, tc_bytes message, tc_buf *out)
 static void sow_requests(void)
 {
     tc_span all = {{0, 0}, TC_ALL_WINDOWS};
-    tc_ask asks[] = {{TC_ASK_SUM, all, .column_mask = 3, .column_elements = 7},
+    tc_ask asks[] = {{TC_ASK_SUM, all, .column_mask = 3, .column_elements = 8},
                      {TC_ASK_RECORDS, all, .with_digest = true, .with_chunk = true},
                      {.kind = TC_ASK_TAIL}};
-    tc_read read = {world_stream_id(RICH), 1, 2, {asks, TC_COUNT(asks), TC_COUNT(asks)}};
+    tc_read read = {
+        world_stream_id(RICH), 1, 2, {asks, TC_COUNT(asks), TC_COUNT(asks)}, .with_earlier = true};
     tc_buf input = {0}, reading = {0}, last = {0};
     MUST(tc_api_pack_read(&read, &reading));
     tc_buf_put(&input, tc_buf_view(&world.commits));

@@ -114,6 +114,11 @@ static tc_status expire(tc_stream *stream)
     return tc_stream_set_retention(stream, "2d", "4d");
 }
 
+static tc_status repair(tc_stream *stream)
+{
+    return tc_stream_repair(stream, NULL, NULL);
+}
+
 static tc_status share(tc_stream *stream)
 {
     return world_grant(stream, READER);
@@ -175,6 +180,8 @@ static const struct {
     {OWNER, SPARSE, total},
     {OWNER, SPARSE, correct},
     {OWNER, PLAIN, scan},
+    {OWNER, SENSOR, total},
+    {OWNER, SENSOR, repair},
     {OWNER, CARRIER, fetch_message},
     {RELAY, SENSOR, list},
 };
@@ -194,7 +201,8 @@ static tc_status note_state(tc_job *job, tc_source *source)
 /* On a handle that knows nothing and leaves no trace. */
 static bool play(size_t scene)
 {
-    static const tc_job_type opening = {NULL, tc_job_plan_nothing, note_state, false};
+    static const tc_job_type opening = {NULL, tc_job_plan_nothing, note_state, false,
+                                        TC_BROKEN_FAILS};
     tc_client *client = world.clients[scenes[scene].who];
     tc_job job = {.type = &opening};
     MUST(tc_stream_by_id(client, &world.streams[scenes[scene].stream]->id, false, &job.stream));

@@ -14,6 +14,14 @@ exports_files(["rig.py"])
 ]]
 
 e2e_test(
+    name = "broken_test",
+    data = [
+        "rig.py",
+        "//tests/support:spoiler",
+    ],
+)
+
+e2e_test(
     name = "dashboard_test",
     data = [
         "browser.py",

@@ -16,7 +16,7 @@ from tcread.definition import Definition
 from tcread.encoding import Cursor, split
 from tcread.errors import Failure, NotPermitted, NotVerified
 from tcread.manifest import Manifest
-from tcread.stream import Stream, check_head
+from tcread.stream import Stream, check_head, check_relayed
 from timecrypt.v1 import timecrypt_pb2 as pb
 
 
@@ -146,10 +146,37 @@ class VectorsTest(unittest.TestCase):
             Stream(OWNER, DEFINITION, Manifest(forged), PAGES)
 
     def test_a_newer_format_is_not_taken_for_damage(self):
-        newer = signed(CONTENT.replace(OWNER.public_key + b"\1", OWNER.public_key + b"\2"))
+        content = V["definition"][:-64].replace(b"\1\x10" + V["nonce"], b"\3\x10" + V["nonce"])
+        key = SigningKey(crypto.M(V["seed"], "signing"))
         with self.assertRaisesRegex(Failure, "newer client") as caught:
-            Stream(OWNER, DEFINITION, Manifest(newer), PAGES)
+            Definition(content + key.sign(crypto.H("definition", content)).signature,
+                       V["stream_id"]).open(OWNER)
         self.assertEqual(caught.exception.exit_code, 1)
+
+    def test_format_2(self):
+        definition = Definition(V["upgraded_definition"], V["stream_id"])
+        sent = pb.Head(version=6, manifest=V["relays_manifest"], peaks=V["later_peaks"],
+                       proof=V["later_proof"])
+        anchor = Anchor(4, V["manifest_hash"], 2, V["definition_hash"], 1, lineage=V["nonce"])
+        manifest = check_head(sent, definition, anchor)
+        relayed = check_relayed(sent, definition, manifest, PAGES, anchor)
+        self.assertEqual(relayed.position(), (1, 10, V["log_chain"]))
+        forged = V["tagged_digest"][:-16] + bytes(16)
+        for who in READER, OWNER:
+            stream = Stream(who, definition, manifest, PAGES, relayed, anchor)
+            self.assertEqual((stream.leaf, stream.names(1)[1]),
+                             (V["relays_leaf"], V["names_digest"]))
+            series = stream.charter.series[0]
+            runs = stream.runs(series, range(4, 5))
+            self.assertEqual([run.windows for run in stream.runs(series, range(7, 20))],
+                             [range(9, 10)])
+            self.assertEqual(records.open_sum(stream, series, runs, [0], V["tagged_digest"])[0],
+                             Cursor(V["fields"], "").repeated(Cursor.element))
+        self.assertRaises(NotVerified, records.open_sum, stream, series, runs, [0], forged)
+        revoked_since = anchor._replace(lineage=V["nonce"] + bytes(16))
+        self.assertRaises(NotVerified, check_head, sent, definition, revoked_since)
+        seen_more = anchor._replace(version=5, relayed_count=2)
+        self.assertRaises(NotVerified, check_relayed, sent, definition, manifest, PAGES, seen_more)
 
     def test_fragments(self):
         items = [pb.Item(page=bytes(2 << 20)), pb.Item(end=pb.Outcome())]

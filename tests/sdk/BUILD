@@ -37,6 +37,37 @@ tc_test(
 )
 
 tc_test(
+    name = "roles_test",
+    size = "medium",
+    srcs = [
+        "backup.h",
+        "fixture.h",
+        "hoard.c",
+        "hoard.h",
+        "insider.c",
+        "insider.h",
+        "role_play.c",
+        "role_play.h",
+        "roles_test.c",
+    ],
+    data = ["//docs:scheme.md"],
+    deps = ["//tests/support:service"],
+)
+
+tc_test(
+    name = "acceptance_test",
+    size = "medium",
+    srcs = [
+        "definition_acceptance_test.c",
+        "relay_acceptance_test.c",
+        "small_world.c",
+        "small_world.h",
+    ],
+    linkopts = ["-Wl,--wrap=tc_lineage_continues,--wrap=tc_relay_log_continues"],
+    deps = ["//tests/support:service"],
+)
+
+tc_test(
     name = "attestation_test",
     size = "medium",
     srcs = [
@@ -71,11 +102,13 @@ tc_test(
     ] + glob(
         ["*_test.c"],
         exclude = [
+            "*_acceptance_test.c",
             "audit_test.c",
             "forgery_test.c",
             "cohort_*",
             "lying_test.c",
             "model_test.c",
+            "roles_test.c",
             "secrecy_test.c",
         ],
     ),

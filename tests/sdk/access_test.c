@@ -1,18 +1,15 @@
 /* Commits that a client with other intentions might send, straight to a real node. */
 #include "client/core/read/plan.h"
+#include "client/core/stream/verify.h"
 #include "client/core/write/draft.h"
 #include "tests/sdk/fixture.h"
+#include "tests/support/collusion.h"
 
 TestSuite(access, .init = start_fixture, .fini = stop_fixture);
 
 static tc_status commit_as(const person *who, tc_commit commit)
 {
-    tc_arena arena = {0};
-    tc_outcome outcome;
-    tc_backend *node = server.meddler.honest;
-    OK(node->commit(node, &who->client->keys.public_key, &commit, 1, &arena, &outcome));
-    tc_arena_free(&arena);
-    return outcome.status;
+    return commit_checked(&server, &who->client->keys.public_key, commit);
 }
 
 /* A valid next version, but for who signs it. */
@@ -127,11 +124,12 @@ static tc_status verify_draft(const tc_stream *stream, const tc_draft *draft, tc
     tc_pages pages = {0};
     /* The anchor is the last leaf of an odd count, so it is a peak and needs no proof. */
     cr_assert_eq(anchor.version % 2, 1);
-    tc_status status =
-        tc_state_verify(&owner.client->keys,
-                        &(tc_evidence){&stream->id, &head, &pages, stream->state, &anchor}, &state);
+    tc_status status = tc_state_verify(
+        &owner.client->keys,
+        &(tc_evidence){&stream->id, &head, &pages, stream->state, .anchor = &anchor}, &state);
+    bool is_broken = tc_state_is_broken(state);
     tc_state_release(state);
-    return status;
+    return is_broken ? TC_ERR_VERIFY : status;
 }
 
 Test(access, a_revoked_writer_is_refused_by_the_server_and_by_clients)
@@ -166,6 +164,26 @@ Test(access, a_revoked_writer_is_refused_by_the_server_and_by_clients)
     person_free(&writer);
 }
 
+/* Signs a finished draft again, with a byte too many. */
+static void spoil_body(tc_draft *draft)
+{
+    draft->manifest.len -= tc_voucher_find(tc_buf_view(&draft->manifest)).len - 1;
+    sign_manifest(draft->keys, &draft->manifest);
+    draft->commit.manifest = tc_buf_view(&draft->manifest);
+}
+
+Test(access, a_token_alone_commits_nothing)
+{
+    tc_stream *stream = create_stream(&owner, "s", "1h", "UTC");
+    tc_draft draft;
+    draft_by(&owner, stream, &draft);
+    memset(draft.manifest.data + draft.manifest.len - TC_SIGNATURE_BYTES, 0, TC_SIGNATURE_BYTES);
+    EXPECT_STATUS(TC_ERR_INVALID, commit_as(&owner, draft.commit));
+    cr_assert_not_null(strstr(tc_last_error(), "signature is not valid"));
+    tc_draft_free(&draft);
+    tc_stream_close(stream);
+}
+
 Test(access, a_stranger_who_grants_rubbish_does_not_break_a_list)
 {
     person stranger;
@@ -180,12 +198,14 @@ Test(access, a_stranger_who_grants_rubbish_does_not_break_a_list)
                (tc_grant_terms){.reader = owner.client->keys.public_key, .times = ALL_TIME}));
     OK(tc_draft_define(&draft, "s", &charter));
     OK(tc_draft_finish(&draft));
-    draft.manifest.data[draft.manifest.len - 1] ^= 1;
+    spoil_body(&draft);
     cr_assert_eq(commit_as(&stranger, draft.commit), TC_OK);
 
     tc_stream_list *list;
     OK(tc_stream_list_open(owner.client, NULL, &list));
-    cr_assert_eq(tc_stream_list_count(list), 1);
+    cr_assert_eq(tc_stream_list_count(list), 2);
+    OK(tc_stream_check(tc_stream_list_get(list, 0)));
+    EXPECT_STATUS(TC_ERR_VERIFY, tc_stream_check(tc_stream_list_get(list, 1)));
     tc_stream_list_close(list);
     tc_buf name = {0};
     tc_stream *named;
@@ -199,22 +219,29 @@ Test(access, a_stranger_who_grants_rubbish_does_not_break_a_list)
     person_free(&stranger);
 }
 
-Test(access, a_shared_stream_that_goes_bad_spoils_only_what_could_name_it)
+Test(access, a_shared_stream_that_is_refused_fails_only_what_could_name_it)
 {
     person stranger;
     person_new(&server, &stranger);
+    OK(tc_client_set_contact(stranger.client, "ann", tc_identity_id(owner.identity)));
     tc_stream *stream = create_stream(&owner, "s", "1h", "UTC"),
               *theirs = create_stream(&stranger, "mine", "1h", "UTC");
     tc_stream *shared = share(stream, &stranger, TC_GRANT_RANGE, ALL_TIME);
     tc_draft draft;
     draft_by(&owner, stream, &draft);
-    draft.manifest.data[draft.manifest.len - 1] ^= 1;
-    cr_assert_eq(commit_as(&owner, draft.commit), TC_OK);
+    OK(commit_unchecked(&server, draft.commit, false));
+    tc_draft_free(&draft);
+    OK(tc_stream_extent(shared, &(int64_t){0}, &(int64_t){0}));
+    draft_by(&owner, stream, &draft);
+    OK(commit_unchecked(&server, draft.commit, false)); /* it names the version before */
 
     tc_stream_list *list;
     OK(tc_stream_list_open(stranger.client, "mine*", &list));
     tc_stream_list_close(list);
     EXPECT_STATUS(TC_ERR_VERIFY, tc_stream_list_open(stranger.client, "*/s", &list));
+    OK(tc_stream_list_open_available(stranger.client, NULL, &list));
+    cr_assert(tc_stream_list_count(list) == 1 && tc_stream_list_refusal_count(list) == 1);
+    tc_stream_list_close(list);
     OK(tc_client_forget(stranger.client, tc_stream_name(shared)));
     OK(tc_stream_list_open(stranger.client, NULL, &list));
     cr_assert_eq(tc_stream_list_count(list), 1);

@@ -13,23 +13,27 @@ typedef struct {
     char directory[SCRATCH_PATH_BYTES];
 } backup;
 
-static inline void backup_take(service *server, backup *copy)
+static inline void copy_directory(char *from, char to[SCRATCH_PATH_BYTES])
 {
-    char *words[] = {(char *)"cp", (char *)"-aT", server->directory, copy->directory, NULL};
+    char *words[] = {(char *)"cp", (char *)"-aT", from, to, NULL};
     pid_t child;
     int result;
-    scratch_directory(copy->directory);
-    service_stop(server);
+    scratch_directory(to);
     cr_assert_eq(posix_spawnp(&child, words[0], NULL, NULL, words, environ), 0);
     cr_assert(waitpid(child, &result, 0) == child && result == 0);
+}
+
+static inline void backup_take(service *server, backup *copy)
+{
+    service_stop(server);
+    copy_directory(server->directory, copy->directory);
     OK(tc_node_open(server->directory, 1 << 20, &server->node));
     OK(tc_frontend_start(server->address, &server->meddler.interface, &server->frontend));
 }
 
-/* This uses the backup up. */
-static inline void backup_restore(const backup *copy, service *server)
+static inline void backup_restore(backup *copy, service *server)
 {
-    memcpy(server->directory, copy->directory, sizeof server->directory);
+    copy_directory(copy->directory, server->directory);
     service_restart(server);
 }
 

@@ -1,5 +1,5 @@
-/* A reader with the keys that it was granted forges records, and the server stores them. Ordinary
- * queries accept each forgery, and an audit does not. */
+/* A reader with the keys that it was granted forges records, and the server stores them. Other
+ * readers' queries accept each forgery. The owner's do not, and no audit does. */
 #include "client/core/write/draft.h"
 #include "tests/sdk/signed_stream.h"
 
@@ -51,7 +51,7 @@ typedef struct {
     tc_place place;
     tc_aggregate aggregates[TC_GROUP_COLUMNS];
     tc_chunk_ref chunk;
-    tc_bytes sealed;
+    tc_bytes sealed, digest;
 } forging;
 
 /* Opens what is stored, with the forger's keys. */
@@ -68,6 +68,7 @@ static void take_apart(tc_track track, int64_t time_ns, forging *f)
     OK(tc_cipher_open_sum(&f->cipher, (tc_span){track, {window, window + 1}}, 1, record.digest,
                           f->aggregates));
     f->sealed = record.chunk;
+    f->digest = record.digest;
 }
 
 static tc_record put_together(forging *f)
@@ -75,6 +76,12 @@ static tc_record put_together(forging *f)
     tc_record record;
     OK(tc_cipher_seal_record(&f->cipher, &f->place, f->aggregates, &f->chunk, &scratch, &record));
     record.chunk = f->sealed;
+    /* It cannot make the writers' tag of the one column, so it keeps the old. */
+    uint8_t *digest;
+    OK(TC_ARENA_NEW(&scratch, digest, f->digest.len));
+    memcpy(digest, f->digest.data, f->digest.len);
+    memcpy(digest, record.digest.data, record.digest.len);
+    record.digest = tc_bytes_at(digest, f->digest.len);
     tc_cipher_free(&f->cipher);
     return record;
 }
@@ -116,7 +123,7 @@ static void expect_caught(const char *message)
 static void expect_believed(tc_stat stat, tc_range times, double forged)
 {
     cr_assert_eq(stat_of(victims, "v", stat, times), forged);
-    cr_assert_eq(stat_of(stream, "v", stat, times), forged);
+    EXPECT_STATUS(TC_ERR_VERIFY, ask_stat(stream, "v", stat, times, &(double){0}));
 }
 
 Test(forgery, a_sum)
@@ -135,7 +142,7 @@ Test(forgery, a_sum_in_a_window_that_was_never_written)
     static tc_heac_vector z, no_pads, plain = {{0, 1000}};
     tc_series_keys keys;
     tc_heac_shape shape = {0, 1, 7};
-    uint8_t digest[7 * TC_FIELD_BYTES], mac[TC_MAC_BYTES] = {0};
+    uint8_t digest[8 * TC_FIELD_BYTES] = {0}, mac[TC_MAC_BYTES] = {0};
     OK(tc_keyring_series(&forger->state->definition->keyring, 0, TC_BASE_SERIES, &keys));
     tc_heac_multipliers(&keys.mac_key, &shape, &z);
     plain.at[1] *= TC_FIXED_ONE;
@@ -197,7 +204,7 @@ Test(forgery, an_old_version_with_its_own_genuine_proof)
     tc_cipher_free(&old.cipher);
     tc_record records[2] = {stored_at(TC_PROOF_TRACK, old.place.window)};
     OK(write_ramp(stream, (ramp){"v", TARGET, 1, 1, 500}, false));
-    expect_believed(TC_STAT_SUM, target, 500 + 91 + 92);
+    cr_assert_eq(stat_of(victims, "v", TC_STAT_SUM, target), 500 + 91 + 92);
     take_apart(base, TARGET, &f);
     f.aggregates[0] = old.aggregates[0];
     f.chunk = old.chunk;
@@ -237,7 +244,7 @@ static void plant_signed_points(tc_attestation scheme)
     tc_buf signature = {0};
     tc_draft draft = {0};
     OK(tc_notary_sign(&guest.client->notary, &guest.client->keys, &claimed, &message, &signature));
-    OK(tc_draft_put_proofs(&draft, &f.place.window, &leaf, 1, 1, tc_buf_view(&signature)));
+    OK(tc_draft_put_proofs(&draft, 1, &f.place.window, &leaf, 1, 1, tc_buf_view(&signature)));
     plant((tc_record[]){put_together(&f), draft.commit.puts.items[0]}, 2);
     tc_draft_free(&draft);
     tc_buf_free(&signature);
@@ -297,7 +304,7 @@ Test(forgery, a_lost_or_damaged_proof_of_genuine_points_is_replaced_by_attest)
     OK(try_audit(victims, ALL_TIME));
 
     /* One in a later format is not to be overwritten. */
-    proofs[0].chunk = tc_bytes_text("\x02 of a later release");
+    proofs[0].chunk = tc_bytes_text("\x03 of a later release");
     plant(proofs, 1);
     expect_caught("needs a newer release");
     EXPECT_STATUS(TC_ERR_FORMAT, tc_stream_set_attestation(stream, TC_ATTESTATION_ED25519, NULL));
@@ -316,14 +323,17 @@ Test(forgery, every_byte_of_a_proof_counts)
         tc_bytes proof = stored_at(TC_PROOF_TRACK, f.place.window).chunk;
         tc_proof_checker checker = {0};
         for (size_t at = 0; at < proof.len; at += at < 300 ? 1 : 31) {
-            OK(at % 50 == 0 ? tc_proof_check(&checker, definition, 0, &leaf, proof) : TC_OK);
-            cr_assert_neq(
-                tc_proof_check(&checker, definition, 0, &leaf, tc_bytes_at(proof.data, at)), TC_OK);
+            OK(at % 50 == 0 ? tc_proof_check(&checker, victims->state, f.place.run, &leaf, proof)
+                            : TC_OK);
+            cr_assert_neq(tc_proof_check(&checker, victims->state, f.place.run, &leaf,
+                                         tc_bytes_at(proof.data, at)),
+                          TC_OK);
             ((uint8_t *)proof.data)[at] ^= 1 << at % 8;
-            EXPECT_STATUS(TC_ERR_VERIFY, tc_proof_check(&checker, definition, 0, &leaf, proof));
+            EXPECT_STATUS(at == 0 ? TC_ERR_FORMAT : TC_ERR_VERIFY,
+                          tc_proof_check(&checker, victims->state, f.place.run, &leaf, proof));
             ((uint8_t *)proof.data)[at] ^= 1 << at % 8;
         }
-        OK(tc_proof_check(&checker, definition, 0, &leaf, proof));
+        OK(tc_proof_check(&checker, victims->state, f.place.run, &leaf, proof));
         cr_assert_eq(checker.signatory.scheme, scheme);
         tc_proof_checker_free(&checker);
     }

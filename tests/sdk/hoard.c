@@ -1,5 +1,7 @@
 #include "tests/sdk/hoard.h"
 
+#include "client/core/stream/verify.h"
+
 #define MUST(call) TC_ASSERT((call) == TC_OK)
 
 typedef TC_VEC(tc_block) key_list;
@@ -60,9 +62,9 @@ static const tc_state *follow(const tc_commit *commit)
         MUST(tc_pages_add(&pages, page->content, &(tc_hash){0}));
     }
     tc_state *state;
-    MUST(tc_state_verify(hoard.owner,
-                         &(tc_evidence){&commit->stream, &head, &pages, before, &(tc_anchor){0}},
-                         &state));
+    MUST(tc_state_verify(
+        hoard.owner,
+        &(tc_evidence){&commit->stream, &head, &pages, before, .anchor = &(tc_anchor){0}}, &state));
     MUST(TC_PUSH(&hoard.states, state));
     tc_pages_free(&pages);
     return state;
@@ -73,8 +75,18 @@ static void keep(hoarded item)
     MUST(tc_arena_keep(&hoard.arena, &item.record.digest));
     MUST(tc_arena_keep(&hoard.arena, &item.record.summary));
     MUST(tc_arena_keep(&hoard.arena, &item.record.chunk));
-    item.record.mac = (tc_bytes){0};
+    MUST(tc_arena_keep(&hoard.arena, &item.record.mac));
     MUST(TC_PUSH(&hoard.items, item));
+}
+
+const tc_definition *hoard_offer(const tc_stream_id *stream, tc_bytes definition)
+{
+    tc_definition *opened;
+    if (tc_definition_open(hoard.reader, stream, definition, &opened) != TC_OK) {
+        return NULL;
+    }
+    MUST(TC_PUSH(&hoard.given, opened));
+    return opened;
 }
 
 void hoard_observe(const tc_commit *commit)
@@ -86,11 +98,16 @@ void hoard_observe(const tc_commit *commit)
     if (commit->segment.len > 0) {
         keep((hoarded){state, {.window = commit->tail_window, .chunk = commit->segment}, true});
     }
-    tc_definition *opened;
-    if (commit->definition.len > 0 &&
-        tc_definition_open(hoard.reader, &commit->stream, commit->definition, &opened) == TC_OK) {
-        MUST(TC_PUSH(&hoard.given, opened));
+    if (commit->definition.len > 0) {
+        hoard_offer(&commit->stream, commit->definition);
     }
+}
+
+const hoarded *hoard_keep(const tc_state *state, const tc_record *record)
+{
+    MUST(TC_PUSH(&hoard.states, tc_state_retain(state)));
+    keep((hoarded){state, *record, false});
+    return &hoard.items.items[hoard.items.count - 1];
 }
 
 static const tc_run *run_of(const hoarded *item)
@@ -108,7 +125,9 @@ static bool unseals_with(const hoarded *item, const tc_keyring *keyring, tc_aggr
     tc_cipher cipher = {.state = &state};
     tc_record record = item->record;
     tc_table points = {0};
-    record.digest = (tc_bytes){0};
+    if (!tc_state_distrusts_readers(&state)) {
+        record.digest = record.mac = (tc_bytes){0};
+    }
     tc_status status =
         item->is_segment
             ? tc_cipher_open_segment(&cipher, record.window, record.chunk, &points)
@@ -126,7 +145,7 @@ bool hoard_unseals(const hoarded *item, tc_aggregate aggregates[TC_GROUP_COLUMNS
 {
     const tc_keyring *real = &item->state->definition->keyring;
     uint32_t generation = tc_definition_generation(item->state->definition);
-    tc_generation_keys generations[16] = {0};
+    tc_generation_keys generations[32] = {0};
     TC_ASSERT(real->generation_count <= TC_COUNT(generations));
     TC_EACH (given, &hoard.given) {
         const tc_keyring *held = &(*given)->keyring;

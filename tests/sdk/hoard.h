@@ -19,6 +19,11 @@ void hoard_begin(const tc_keys *owner, const tc_keys *reader);
 void hoard_observe(const tc_commit *commit);
 void hoard_end(void);
 
+/* In place of observing one history: a definition, which the reader opens if it can, and a record
+ * with the state that stored it. */
+const tc_definition *hoard_offer(const tc_stream_id *stream, tc_bytes definition);
+const hoarded *hoard_keep(const tc_state *state, const tc_record *record);
+
 /* The server has gone back to this version. The reader keeps all that it has. */
 void hoard_rewind(uint64_t version);
 

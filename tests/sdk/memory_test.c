@@ -3,39 +3,46 @@
 
 #include <stdio.h>
 
-static tc_anchor anchor_at(uint64_t version)
+static tc_definition definition = {.stream = {{1}}};
+
+static tc_status store(tc_memory *memory, uint64_t version, uint8_t hash)
 {
-    return (tc_anchor){.version = version, .manifest = {{(uint8_t)version}}};
+    tc_state state = {.version = version, .hash = {{hash}}, .definition = &definition};
+    return tc_memory_store(memory, true, &state, &(tc_anchor){0});
+}
+
+static void check_log(unsigned format, const char *name, long entry_bytes)
+{
+    char home[SCRATCH_PATH_BYTES], path[SCRATCH_PATH_BYTES + 16];
+    scratch_directory(home);
+    snprintf(path, sizeof path, "%s/%s", home, name);
+    definition.charter.format = format;
+    tc_memory *memories[2];
+    OK(tc_memory_open(home, &memories[0]));
+    OK(tc_memory_open(home, &memories[1]));
+    for (uint64_t version = 1; version <= 3000; version++) {
+        uint64_t older = version / 2 + 1;
+        OK(store(memories[version % 2], version, (uint8_t)version));
+        OK(store(memories[1 - version % 2], older, (uint8_t)older));
+        cr_assert_eq(tc_memory_recall(memories[1 - version % 2], &definition.stream).version,
+                     version);
+    }
+    EXPECT_STATUS(TC_ERR_VERIFY, store(memories[0], 3000, 0));
+
+    FILE *file = fopen(path, "a");
+    cr_assert_not_null(file);
+    fprintf(file, "%*s", (int)entry_bytes + 38, "torn");
+    cr_assert_lt(ftell(file), 1100 * entry_bytes);
+    fclose(file);
+    OK(store(memories[0], 3001, 0));
+    OK(tc_memory_refresh(memories[1]));
+    cr_assert_eq(tc_memory_recall(memories[1], &definition.stream).version, 3001);
+    tc_memory_close(memories[0]);
+    tc_memory_close(memories[1]);
 }
 
 Test(memory, is_shared_and_monotonic_through_compactions_and_torn_entries)
 {
-    char home[SCRATCH_PATH_BYTES], path[SCRATCH_PATH_BYTES + 8];
-    scratch_directory(home);
-    snprintf(path, sizeof path, "%s/seen", home);
-    const tc_stream_id stream = {{1}};
-    tc_memory *memories[2];
-    tc_anchor known;
-    OK(tc_memory_open(home, &memories[0]));
-    OK(tc_memory_open(home, &memories[1]));
-    for (uint64_t version = 1; version <= 3000; version++) {
-        tc_anchor newer = anchor_at(version), older = anchor_at(version / 2 + 1);
-        OK(tc_memory_store(memories[version % 2], &stream, true, &newer, &known));
-        OK(tc_memory_store(memories[1 - version % 2], &stream, true, &older, &known));
-        cr_assert_eq(tc_memory_recall(memories[1 - version % 2], &stream).version, version);
-    }
-    EXPECT_STATUS(TC_ERR_VERIFY, tc_memory_store(memories[0], &stream, true,
-                                                 &(tc_anchor){.version = 3000}, &known));
-
-    FILE *file = fopen(path, "a");
-    cr_assert_not_null(file);
-    fprintf(file, "%150s", "torn");
-    cr_assert_lt(ftell(file), 1100 * 112);
-    fclose(file);
-    tc_anchor last = anchor_at(3001);
-    OK(tc_memory_store(memories[0], &stream, true, &last, &known));
-    OK(tc_memory_refresh(memories[1]));
-    cr_assert_eq(tc_memory_recall(memories[1], &stream).version, 3001);
-    tc_memory_close(memories[0]);
-    tc_memory_close(memories[1]);
+    check_log(1, "seen", 112);
+    check_log(2, "seen2", 304);
 }

@@ -113,10 +113,10 @@ Test(secrecy, a_resolution_opens_nothing_finer_and_no_other_column_or_statistic)
     write_days(70, 1, 1, false);
     cr_assert_eq(expect_open(days, view, SIZE_MAX), 35);
 
-    /* A count, two limbs of a sum and a tag; and a summary of one byte that says nothing. */
+    /* A count, two limbs of a sum and two tags; and a summary of one byte that says nothing. */
     TC_EACH (item, hoard_all()) {
         if (item->record.track.series == view && hoard_unseals(item, opened)) {
-            cr_assert(item->record.digest.len == 4 * TC_FIELD_BYTES &&
+            cr_assert(item->record.digest.len == 5 * TC_FIELD_BYTES &&
                       item->record.summary.len == 1 + 16);
             cr_assert(item->record.chunk.len == 0 && !opened[0].present && !opened[1].present);
         }

@@ -3,9 +3,11 @@
 #include "base/name.h"
 #include "base/zone.h"
 #include "client/core/cohort/contribution.h"
+#include "client/core/stream/checkpoint.h"
 #include "client/core/stream/cipher.h"
 #include "client/core/stream/frame.h"
 #include "client/core/stream/proof.h"
+#include "client/core/stream/verify.h"
 #include "client/core/values/codec.h"
 #include "client/core/values/fields.h"
 #include "client/sdk/home/identity_file.h"
@@ -272,9 +274,12 @@ static void check_opening(const tc_state *state, tc_chunk_ref *chunk)
     tc_cipher cipher = {.state = state};
     tc_place place = place_in(state);
     tc_aggregate found[TC_GROUP_COLUMNS];
-    OK(tc_cipher_open_record(&cipher, &place,
-                             &(tc_record){.window = 4, .summary = given("summary")}, false, found,
-                             chunk));
+    tc_record record = {.window = 4, .summary = given("summary")};
+    if (tc_state_distrusts_readers(state)) {
+        record.digest = given("digest");
+        record.mac = given("record_mac");
+    }
+    OK(tc_cipher_open_record(&cipher, &place, &record, false, found, chunk));
     OK(tc_cipher_open_sum(&cipher, (tc_span){.windows = {4, 7}}, 1, given("sum"), found));
     cr_expect(tc_aggregate_equal(found, totals, TC_USUAL_PARTS));
     EXPECT_VECTOR("chunk_key", chunk->key);
@@ -341,9 +346,66 @@ static void check_attestation(const tc_state *state, const tc_chunk_ref *chunk)
     tc_hash leaf = tc_proof_leaf(state->definition, place_in(state).run, 4, &chunk->hash);
     tc_proof_checker checker = {0};
     EXPECT_VECTOR("leaf", leaf);
-    OK(tc_proof_check(&checker, state->definition, 0, &leaf, given("proof")));
+    OK(tc_proof_check(&checker, state, place_in(state).run, &leaf, given("proof")));
     EXPECT_VECTOR("message", checker.message);
     tc_proof_checker_free(&checker);
+}
+
+/* As someone who has seen version 4, in format 1. */
+static tc_state *upgraded_state(const tc_keys *holder, const tc_state *before)
+{
+    tc_pages pages = {0};
+    OK(tc_pages_add(&pages, given("column_page"), &(tc_hash){0}));
+    tc_anchor anchor = tc_state_anchor(before);
+    tc_head head = {6, given("relays_manifest"), given("upgraded_definition"), given("later_peaks"),
+                    .proof = given("later_proof")};
+    tc_state *state;
+    OK(tc_state_verify(holder, &(tc_evidence){&stream, &head, &pages, .anchor = &anchor}, &state));
+    cr_assert(!tc_state_is_broken(state) && tc_runs_at(tc_state_runs(state, 0), 9) != NULL);
+    EXPECT_VECTOR("relays_leaf", state->hash);
+    EXPECT_VECTOR("log_chain", state->relayed.hash);
+    EXPECT_VECTOR("names_digest", state->definition->charter.pinned_names.hash);
+    tc_pages_free(&pages);
+    return state;
+}
+
+static void check_tags(const tc_state *owned, const tc_state *granted, const tc_chunk_ref *chunk)
+{
+    tc_secret secret;
+    tc_series_secret writers;
+    GIVEN("secret", secret);
+    tc_keys_writers_series(&secret, 0, &writers);
+    EXPECT_VECTOR("writers_root", writers.root);
+    EXPECT_VECTOR("writers_mac_key", writers.mac_key);
+
+    tc_cipher sealer = {.state = owned}, opener = {.state = granted};
+    tc_aggregate found[TC_GROUP_COLUMNS] = {{0}};
+    tc_arena arena = {0};
+    tc_place place = place_in(owned);
+    tc_record record;
+    OK(tc_cipher_seal_record(&sealer, &place, totals, chunk, &arena, &record));
+    expect_vector("tagged_digest", record.digest);
+    OK(tc_cipher_open_sum(&opener, (tc_span){.windows = {4, 5}}, 1, record.digest, found));
+    cr_expect(tc_aggregate_equal(found, totals, TC_TOTAL_PARTS));
+    tc_arena_free(&arena);
+    tc_cipher_free(&sealer);
+    tc_cipher_free(&opener);
+}
+
+static void check_format_2(const tc_state *old, const tc_chunk_ref *chunk)
+{
+    tc_state *owned = upgraded_state(&owner, old), *granted = upgraded_state(&reader, old);
+    check_tags(owned, granted, chunk);
+    tc_hash leaf;
+    GIVEN("leaf", leaf);
+    leaf = tc_proof_bind_names(granted, place_in(granted).run, &leaf);
+    EXPECT_VECTOR("named_leaf", leaf);
+    char text[TC_CHECKPOINT_BYTES];
+    tc_anchor anchor = tc_state_anchor(granted);
+    OK(tc_checkpoint_sign(&reader, &stream, &anchor, text));
+    expect_vector("checkpoint", tc_bytes_text(text));
+    tc_state_release(owned);
+    tc_state_release(granted);
 }
 
 static void check_stream(void)
@@ -355,6 +417,7 @@ static void check_stream(void)
     check_opening(granted, &chunk);
     check_sealing(owned, &chunk);
     check_attestation(granted, &chunk);
+    check_format_2(owned, &chunk);
     tc_state_release(owned);
     tc_state_release(granted);
 }

@@ -17,7 +17,10 @@ tc_library(
 
 tc_library(
     name = "service",
-    modules = ["service"],
+    modules = [
+        "collusion",
+        "service",
+    ],
     deps = [
         ":check",
         ":meddler",
@@ -36,4 +39,10 @@ tc_binary(
         "//server:node",
         "//server/observe",
     ],
+)
+
+tc_binary(
+    name = "spoiler",
+    srcs = ["spoiler.c"],
+    deps = ["//client/sdk"],
 )

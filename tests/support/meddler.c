@@ -26,9 +26,10 @@ typedef struct {
 static tc_bytes *field_of(tc_item *item, size_t field)
 {
     tc_bytes *of_head[] = {&item->head.manifest, &item->head.definition, &item->head.peaks,
-                           item->head.hash.len > 0 ? &item->head.hash : &item->head.proof};
+                           item->head.hash.len > 0 ? &item->head.hash : &item->head.proof,
+                           &item->head.written_proof};
     tc_bytes *of_record[] = {&item->record.digest, &item->record.mac, &item->record.summary,
-                             &item->record.chunk};
+                             &item->record.chunk, NULL};
     return item->kind == TC_ITEM_HEAD                ? of_head[field]
            : item->kind == TC_ITEM_RECORD            ? of_record[field]
            : item->kind != TC_ITEM_END && field == 0 ? &item->bytes
@@ -262,13 +263,12 @@ static tc_status commit(tc_backend *backend, const tc_public_key *caller, tc_com
     return self->after_commit != NULL ? self->after_commit(self, outcomes, count) : TC_OK;
 }
 
-static tc_status list(tc_backend *backend, const tc_public_key *caller, const tc_stream_id *first,
-                      size_t limit, tc_stream_ids *streams)
+static tc_status list(tc_backend *backend, const tc_public_key *caller,
+                      const tc_list_request *asked, tc_stream_ids *streams)
 {
     meddler *self = (meddler *)backend;
-    return self->lie == LIE_VANISH
-               ? TC_OK
-               : self->honest->list(self->honest, caller, first, limit, streams);
+    return self->lie == LIE_VANISH ? TC_OK
+                                   : self->honest->list(self->honest, caller, asked, streams);
 }
 
 static tc_status check(tc_backend *backend, bool strict)

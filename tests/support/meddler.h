@@ -28,7 +28,7 @@ typedef enum {
 } lie_kind;
 
 enum {
-    LIE_FIELDS = 4,
+    LIE_FIELDS = 5,
     LIE_ANY_ITEM = -1
 };
 

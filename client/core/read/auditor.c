@@ -282,8 +282,7 @@ static tc_status read_window(tc_auditor *a, const tc_stop *stop, tc_source *sour
         return TC_OK;
     }
     tc_hash leaf = tc_proof_leaf(state->definition, stop->run, stop->windows.from, chunks);
-    tc_status status = tc_proof_check(&a->checker, state->definition, stop->run->generation, &leaf,
-                                      tc_buf_view(&a->proof));
+    tc_status status = tc_proof_check(&a->checker, state, stop->run, &leaf, tc_buf_view(&a->proof));
     /* Nothing vouches for a proof's format, so an unknown one cannot be told from a forgery. */
     TC_TRY(status == TC_ERR_FORMAT ? TC_ERR_VERIFY : status);
     return count_signer(findings, &a->checker.signatory);

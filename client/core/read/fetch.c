@@ -41,10 +41,12 @@ static tc_status ask_groups(const tc_selection *selection, uint32_t series, tc_r
 {
     for (uint32_t group = 0; group < group_count(selection); group++) {
         if (selection->columns.masks[group] != 0) {
-            TC_TRY(TC_PUSH(asks, (tc_ask){TC_ASK_RECORDS,
-                                          {{series, group}, windows},
-                                          .with_digest = selection->as_writer,
-                                          .with_chunk = with_chunk}));
+            TC_TRY(
+                TC_PUSH(asks, (tc_ask){TC_ASK_RECORDS,
+                                       {{series, group}, windows},
+                                       .with_digest = selection->as_writer ||
+                                                      tc_state_distrusts_readers(selection->state),
+                                       .with_chunk = with_chunk}));
         }
     }
     return TC_OK;

@@ -63,7 +63,7 @@ static tc_stop take_record(tc_itinerary *itinerary, uint32_t series)
     tc_range stretch = {leg->unsummed, stop.windows.to}, readable = leg->readable;
     seek(state, series, stretch.to, leg);
     if (leg->run == NULL || leg->next != stretch.to || stretch.to % WINDOWS_TO_A_SUM == 0 ||
-        leg->run->generation != stop.run->generation) {
+        leg->run->generation != stop.run->generation || leg->run->tagged != stop.run->tagged) {
         tc_range summed = with_gaps(tc_state_runs(state, series), stretch);
         itinerary->sum = (tc_stop){TC_STOP_SUM, series, .windows = tc_range_clip(summed, readable)};
         itinerary->has_sum = (tc_state_series(state, series)->parts & TC_DIGEST_PARTS) != 0;

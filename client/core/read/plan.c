@@ -76,8 +76,9 @@ static tc_status count_epochs(tc_plan *plan, uint32_t series, tc_range windows)
                : TC_FAIL(TC_ERR_LIMIT, "a sum crosses at most %d epoch borders", MAX_EPOCHS);
 }
 
-/* Each generation has its own MAC key, so each gets its own sum. The pieces keep the range's own
- * ends, so that an append by another writer does not outdate the plan. */
+/* Each generation has its own MAC key, and tagged digests their own layout, so each gets its own
+ * sum. The pieces keep the range's own ends, so that an append by another writer does not outdate
+ * the plan. */
 static tc_status add_windows(tc_plan *plan, size_t bucket, uint32_t series, tc_range windows)
 {
     tc_runs runs = tc_runs_over(tc_state_runs(plan->selection.state, series), windows);
@@ -86,10 +87,13 @@ static tc_status add_windows(tc_plan *plan, size_t bucket, uint32_t series, tc_r
         plan->windows += (uint64_t)(part.to - part.from);
         TC_TRY(count_epochs(plan, series, part));
         bool last = run == runs.items + runs.count - 1;
-        if (last || run[1].generation != run->generation) {
+        if (last || run[1].generation != run->generation || run[1].tagged != run->tagged) {
+            bool from_records = plan->selection.as_writer ||
+                                (!run->tagged && tc_state_distrusts_readers(plan->selection.state));
             tc_range span = {windows.from, last ? windows.to : run->windows.to};
-            TC_TRY(TC_PUSH(&plan->pieces,
-                           (tc_piece){bucket, TC_PIECE_WINDOWS, series, .windows = span}));
+            TC_TRY(
+                TC_PUSH(&plan->pieces, (tc_piece){bucket, TC_PIECE_WINDOWS, series, .windows = span,
+                                                  .from_records = from_records}));
             windows.from = span.to;
         }
     }
@@ -112,7 +116,8 @@ static tc_status add_points(tc_plan *plan, size_t bucket, tc_range windows, tc_r
         plan->windows++;
         TC_TRY(TC_PUSH(
             &plan->pieces,
-            (tc_piece){bucket, TC_PIECE_POINTS, TC_BASE_SERIES, {window, window + 1}, times}));
+            (tc_piece){
+                bucket, TC_PIECE_POINTS, TC_BASE_SERIES, {window, window + 1}, .times = times}));
     }
     return TC_OK;
 }
@@ -219,7 +224,8 @@ static bool views_help(const tc_plan *plan, tc_range times)
     const tc_state *state = plan->selection.state;
     bool help = plan->selection.as_writer || (plan->parts & ~(uint32_t)TC_TOTAL_PARTS) != 0 ||
                 !tc_state_is_writer(state) || state->decay.chunks_before > -TC_MAX_WINDOW ||
-                state->definition->charter.epochs.period.count > 0;
+                state->definition->charter.epochs.period.count > 0 ||
+                (state->trees[TC_BASE_SERIES]->has_untagged && tc_state_distrusts_readers(state));
     const int64_t ends[] = {times.from, times.to};
     for (size_t end = 0; end < 2 && !help; end++) {
         bool cuts = !tc_grid_is_border(tc_state_grid(state, TC_BASE_SERIES), ends[end]);
@@ -254,14 +260,14 @@ tc_status tc_plan_add(tc_plan *plan, size_t bucket, tc_range times)
 
 /* ---- Asking and reading ---- */
 
-static bool wants_sums(const tc_plan *plan)
+static bool wants_sums(const tc_plan *plan, const tc_piece *piece)
 {
-    return !plan->selection.as_writer && (plan->parts & TC_DIGEST_PARTS) != 0;
+    return !piece->from_records && (plan->parts & TC_DIGEST_PARTS) != 0;
 }
 
-static bool wants_records(const tc_plan *plan)
+static bool wants_records(const tc_plan *plan, const tc_piece *piece)
 {
-    return plan->selection.as_writer || (plan->parts & TC_SUMMARY_PARTS) != 0;
+    return piece->from_records || (plan->parts & TC_SUMMARY_PARTS) != 0;
 }
 
 tc_status tc_plan_ask(const tc_plan *plan, tc_asks *asks)
@@ -280,14 +286,15 @@ tc_status tc_plan_ask(const tc_plan *plan, tc_asks *asks)
             continue;
         }
         for (uint32_t group = 0;
-             wants_sums(plan) && group < tc_state_group_count(plan->selection.state); group++) {
+             wants_sums(plan, piece) && group < tc_state_group_count(plan->selection.state);
+             group++) {
             tc_span span = {{piece->series, group}, piece->windows};
             if (selection->columns.masks[group] != 0) {
                 TC_TRY(TC_PUSH(asks, tc_cipher_ask_sum(selection->state, span,
                                                        selection->columns.masks[group])));
             }
         }
-        TC_TRY(wants_records(plan)
+        TC_TRY(wants_records(plan, piece)
                    ? tc_fetch_ask_records(selection, piece->series, piece->windows, asks)
                    : TC_OK);
     }
@@ -380,13 +387,17 @@ static tc_status read_piece(reading *r)
         return read_points(r);
     }
     for (uint32_t group = 0;
-         wants_sums(r->plan) && group < tc_state_group_count(r->plan->selection.state); group++) {
+         wants_sums(r->plan, r->piece) && group < tc_state_group_count(r->plan->selection.state);
+         group++) {
         TC_TRY(read_sum(r, group));
     }
-    return wants_records(r->plan)
-               ? tc_fetch_read_records(&r->plan->selection, r->piece->series, r->piece->windows,
-                                       r->cipher, r->source, merge_record, r)
-               : TC_OK;
+    if (!wants_records(r->plan, r->piece)) {
+        return TC_OK;
+    }
+    tc_selection selection = r->plan->selection;
+    selection.as_writer = r->piece->from_records;
+    return tc_fetch_read_records(&selection, r->piece->series, r->piece->windows, r->cipher,
+                                 r->source, merge_record, r);
 }
 
 tc_status tc_plan_read(const tc_plan *plan, tc_cipher *cipher, tc_source *source,

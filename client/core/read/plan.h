@@ -16,8 +16,9 @@ typedef struct {
     size_t bucket;
     tc_piece_kind kind;
     uint32_t series;
-    tc_range windows; /* one window, for points */
-    tc_range times;   /* for points */
+    tc_range windows;  /* one window, for points */
+    tc_range times;    /* for points */
+    bool from_records; /* its totals come from records that pass the MAC, and not from the index */
 } tc_piece;
 
 typedef struct {

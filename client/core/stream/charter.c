@@ -3,6 +3,7 @@
 #include "base/name.h"
 #include "base/zone.h"
 #include "crypto/aes.h"
+#include "crypto/envelope.h"
 
 tc_status tc_charter_init(tc_period window, tc_period epoch, const tc_zone *zone, int64_t now_ns,
                           tc_charter *charter)
@@ -10,7 +11,8 @@ tc_status tc_charter_init(tc_period window, tc_period epoch, const tc_zone *zone
     const tc_period periods[] = {
         window, {TC_UNIT_MONTHS, 1}, {TC_UNIT_DAYS, 1}, {TC_UNIT_NS, 3600 * TC_NS_PER_S}};
     bool wants_hours = tc_period_nominal_ns(window) <= 60 * TC_NS_PER_S;
-    *charter = (tc_charter){.zone = zone, .epochs = tc_grid_near(epoch, zone, now_ns)};
+    *charter = (tc_charter){
+        .zone = zone, .epochs = tc_grid_near(epoch, zone, now_ns), .format = TC_STREAM_FORMAT};
     for (size_t i = 0; i < TC_COUNT(periods) - !wants_hours; i++) {
         TC_TRY(TC_PUSH(&charter->series, (tc_series){.grid = tc_grid_near(periods[i], zone, now_ns),
                                                      .parts = TC_USUAL_PARTS,
@@ -27,7 +29,8 @@ tc_status tc_charter_copy(const tc_charter *from, tc_charter *charter)
                             from->epochs,
                             from->keep_points,
                             from->keep_windows,
-                            .attestation = from->attestation};
+                            .attestation = from->attestation,
+                            .format = from->format};
     TC_EACH (series, &from->series) {
         TC_TRY(TC_PUSH(&charter->series, *series));
     }
@@ -66,6 +69,10 @@ void tc_charter_encode(const tc_charter *charter, tc_buf *out)
         tc_buf_svarint(out, grant->times.to);
         tc_buf_varint(out, grant->generations);
     }
+    if (charter->format > 1) {
+        tc_buf_varint(out, charter->pinned_names.count);
+        tc_buf_put(out, TC_BYTES_OF(charter->pinned_names.hash));
+    }
 }
 
 static tc_status decode_lists(tc_cursor *in, tc_charter *charter)
@@ -88,6 +95,10 @@ static tc_status decode_lists(tc_cursor *in, tc_charter *charter)
         grant.times.to = tc_cursor_svarint(in, grant.times.from + 1, TC_TIME_MAX);
         grant.generations = (uint32_t)tc_cursor_varint(in, UINT32_MAX);
         TC_TRY(TC_PUSH(&charter->grants, grant));
+    }
+    if (charter->format > 1) {
+        charter->pinned_names.count = tc_cursor_varint(in, TC_MAX_COLUMNS);
+        TC_CURSOR_INTO(in, charter->pinned_names.hash);
     }
     return TC_OK;
 }
@@ -137,6 +148,26 @@ bool tc_charter_has_grant(const tc_charter *charter, const tc_public_key *key, t
 {
     TC_EACH (grant, &charter->grants) {
         if (grant->kind == kind && !grant->revoked && TC_SAME(grant->reader, *key)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool tc_charter_has_any(const tc_charter *charter, tc_grant_kind kind)
+{
+    TC_EACH (grant, &charter->grants) {
+        if (grant->kind == kind && !grant->revoked) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool tc_charter_shares_view(const tc_charter *charter, uint32_t series)
+{
+    TC_EACH (grant, &charter->grants) {
+        if (grant->kind == TC_GRANT_RESOLUTION && !grant->revoked && grant->series == series) {
             return true;
         }
     }

@@ -1,7 +1,8 @@
 /* charter: all that a stream's owner decides. It is the sealed part of the definition:
  *
  *   blob name, zone, epoch period, svarint epoch origin, retention periods of points and windows,
- *   u8 attestation scheme, varint count and the series, varint count and the grants
+ *   u8 attestation scheme, varint count and the series, varint count and the grants,
+ *   and in format 2 the pinned names: varint count, hash
  *
  *   period  u8 unit, varint count, which is zero for none
  *   grant   reader's key, u8 kind, u8 revoked, varint series, svarint from, svarint to,
@@ -31,6 +32,12 @@ typedef struct {
     uint32_t generations; /* once it is revoked: how many key generations it had been given */
 } tc_grant_terms;
 
+/* Stands for a stream's first column names (columns.h). Zeroed, it stands for none. */
+typedef struct {
+    uint64_t count;
+    tc_hash hash;
+} tc_names_digest;
+
 /* It owns its two lists, and borrows the rest. */
 typedef struct {
     tc_bytes nonces; /* 16 bytes for each key generation; stored unsealed, beside the charter */
@@ -41,6 +48,9 @@ typedef struct {
     tc_attestation attestation;
     TC_VEC(tc_series) series;
     TC_VEC(tc_grant_terms) grants;
+    unsigned format; /* of the stream; stored unsealed too */
+    /* The names that it had when this was signed, which no manifest may change. */
+    tc_names_digest pinned_names;
 } tc_charter;
 
 /* A new stream's, with the default views and with periods counted from the midnight before
@@ -52,7 +62,7 @@ void tc_charter_free(tc_charter *charter);
 
 void tc_charter_encode(const tc_charter *charter, tc_buf *out);
 
-/* The charter borrows the bytes, and the zone, which the caller frees. */
+/* The charter needs its format. It borrows the bytes, and the zone, which the caller frees. */
 TC_MUST_CHECK tc_status tc_charter_decode(tc_bytes encoded, tc_charter *charter, tc_zone **zone);
 
 /* TC_ERR_INVALID for a number that is no scheme. */
@@ -60,6 +70,12 @@ TC_MUST_CHECK tc_status tc_charter_check_attestation(tc_attestation scheme);
 
 /* Whether someone has a grant of this kind that is not revoked. */
 bool tc_charter_has_grant(const tc_charter *charter, const tc_public_key *key, tc_grant_kind kind);
+
+/* Whether anyone has a grant of this kind that is not revoked. */
+bool tc_charter_has_any(const tc_charter *charter, tc_grant_kind kind);
+
+/* Whether a resolution grant that is not revoked opens this view. */
+bool tc_charter_shares_view(const tc_charter *charter, uint32_t series);
 
 /* Ends a grant, unless it has ended. The caller then adds a key generation. */
 void tc_charter_revoke(const tc_charter *charter, tc_grant_terms *grant);

@@ -1,11 +1,12 @@
 #include "client/core/stream/charter.h"
 
+#include "crypto/envelope.h"
 #include "tests/support/check.h"
 
 static tc_status decode_named(const char *name)
 {
     tc_zone *zone, *decoded_zone = NULL;
-    tc_charter charter, decoded = {0};
+    tc_charter charter, decoded = {.format = TC_STREAM_FORMAT};
     tc_buf encoded = {0};
     OK(tc_zone_load("UTC", &zone));
     OK(tc_charter_init((tc_period){TC_UNIT_DAYS, 1}, (tc_period){0}, zone, 0, &charter));

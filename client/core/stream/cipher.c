@@ -12,7 +12,10 @@ static const char segment_context[] = "timecrypt v1 segment";
 /* The secret values of one digest. */
 typedef struct {
     tc_heac_shape shape;
+    bool tagged, has_writers_keys;
     tc_heac_vector z, mask, plain;
+    tc_heac_writers_keys writers;
+    uint8_t untagged[TC_HEAC_MAX_ELEMENTS * TC_FIELD_BYTES];
 } workspace;
 
 /* The next query or commit is likely to be near this one, so it gets the paths. */
@@ -47,7 +50,7 @@ static tc_buf *emptied_plain(tc_cipher *cipher)
 }
 
 static tc_status keys_of(tc_cipher *cipher, uint32_t series, uint32_t generation,
-                         tc_series_keys **keys)
+                         tc_key_path **keys)
 {
     if (cipher->definition != cipher->state->definition) {
         leave_paths(cipher);
@@ -62,19 +65,23 @@ static tc_status keys_of(tc_cipher *cipher, uint32_t series, uint32_t generation
         held->ready = false;
         TC_TRY(tc_keyring_series(&cipher->state->definition->keyring, generation, series,
                                  &held->keys));
+        if (cipher->definition->keyring.has_secrets && cipher->definition->charter.format > 1) {
+            tc_keyring_writers_series(&cipher->definition->keyring, generation, series,
+                                      &held->writers_keys);
+        }
         held->ready = true;
         held->generation = generation;
     }
-    *keys = &held->keys;
+    *keys = held;
     return TC_OK;
 }
 
 static tc_status window_key(tc_cipher *cipher, uint32_t series, uint32_t generation, int64_t window,
                             tc_key_purpose purpose, tc_block *key)
 {
-    tc_series_keys *keys;
-    TC_TRY(keys_of(cipher, series, generation, &keys));
-    return tc_series_key(keys, window, purpose, key);
+    tc_key_path *path;
+    TC_TRY(keys_of(cipher, series, generation, &path));
+    return tc_series_key(&path->keys, window, purpose, key);
 }
 
 static tc_status altered(const char *what, tc_track track, int64_t window)
@@ -86,16 +93,23 @@ static tc_status altered(const char *what, tc_track track, int64_t window)
 
 /* ---- Digests ---- */
 
-static tc_status begin_digest(tc_cipher *cipher, tc_track track, uint32_t generation,
+/* For digests of this run, and of others like it. Call end_digest whatever this returns. */
+static tc_status begin_digest(tc_cipher *cipher, tc_track track, const tc_run *run,
                               uint32_t column_mask, workspace *work)
 {
     size_t elements =
         tc_fields_digest_elements(tc_state_series(cipher->state, track.series)->parts);
     work->shape = (tc_heac_shape){track.group * TC_GROUP_COLUMNS, column_mask, elements};
+    work->tagged = run->tagged;
+    work->has_writers_keys = run->tagged && cipher->state->definition->keyring.has_secrets;
     memset(work->mask.at, 0, tc_heac_elements(&work->shape) * sizeof(tc_field));
-    tc_series_keys *keys;
-    TC_TRY(keys_of(cipher, track.series, generation, &keys));
-    tc_heac_multipliers(&keys->mac_key, &work->shape, &work->z);
+    tc_key_path *path;
+    TC_TRY(keys_of(cipher, track.series, run->generation, &path));
+    tc_heac_multipliers(&path->keys.mac_key, &work->shape, &work->z);
+    if (work->has_writers_keys) {
+        memset(work->writers.mask.at, 0, TC_GROUP_COLUMNS * sizeof(tc_field));
+        tc_heac_multipliers(&path->writers_keys.mac_key, &work->shape, &work->writers.z);
+    }
     return TC_OK;
 }
 
@@ -104,6 +118,26 @@ static tc_status end_digest(tc_status status, workspace *work)
     size_t len = tc_heac_elements(&work->shape) * sizeof(tc_field);
     tc_wipe(work->z.at, len);
     tc_wipe(work->mask.at, len);
+    if (work->has_writers_keys) {
+        tc_wipe(work->writers.z.at, len);
+        tc_wipe(work->writers.mask.at, TC_GROUP_COLUMNS * sizeof(tc_field));
+    }
+    return status;
+}
+
+/* Adds the mask of windows that no epoch border divides. One may end them. */
+static tc_status add_pads(tc_series_keys *keys, tc_range windows, bool ends_epoch,
+                          const tc_block *salt, const tc_heac_shape *shape, tc_heac_vector *mask)
+{
+    tc_block opening, closing;
+    tc_status status = tc_series_key(keys, windows.from, TC_KEY_BOUNDARY, &opening);
+    TC_THEN(status, tc_series_key(keys, windows.to - ends_epoch,
+                                  ends_epoch ? TC_KEY_CLOSING : TC_KEY_BOUNDARY, &closing));
+    if (status == TC_OK) {
+        tc_heac_add_mask(&opening, &closing, salt, shape, mask);
+    }
+    TC_WIPE(opening);
+    TC_WIPE(closing);
     return status;
 }
 
@@ -113,32 +147,57 @@ static tc_status add_mask(tc_cipher *cipher, tc_span span, const tc_run *run, wo
     tc_heac_shape shape = work->shape;
     shape.column_mask &= tc_series_mask(tc_state_series(cipher->state, span.track.series),
                                         run->columns, span.track.group);
+    tc_heac_shape one_each = {shape.first_column, shape.column_mask, 1};
     const tc_grid *epochs = &cipher->state->definition->charter.epochs,
                   *grid = tc_state_grid(cipher->state, span.track.series);
-    tc_block opening, closing;
-    tc_status status = TC_OK;
-    for (int64_t from = span.windows.from, to; from < span.windows.to && status == TC_OK;
-         from = to) {
-        int64_t border = tc_epoch_next_border(epochs, grid, from);
-        to = TC_MIN(border, span.windows.to);
-        status =
-            window_key(cipher, span.track.series, run->generation, from, TC_KEY_BOUNDARY, &opening);
-        TC_THEN(status, window_key(cipher, span.track.series, run->generation, to - (to == border),
-                                   to == border ? TC_KEY_CLOSING : TC_KEY_BOUNDARY, &closing));
-        if (status == TC_OK) {
-            tc_heac_add_mask(&opening, &closing, &run->salt, &shape, &work->mask);
+    tc_key_path *path;
+    TC_TRY(keys_of(cipher, span.track.series, run->generation, &path));
+    for (tc_range part = {.to = span.windows.from}; part.to < span.windows.to;) {
+        int64_t border = tc_epoch_next_border(epochs, grid, part.to);
+        part = (tc_range){part.to, TC_MIN(border, span.windows.to)};
+        TC_TRY(add_pads(&path->keys, part, part.to == border, &run->salt, &shape, &work->mask));
+        if (work->has_writers_keys) {
+            TC_TRY(add_pads(&path->writers_keys, part, part.to == border, &run->salt, &one_each,
+                            &work->writers.mask));
         }
     }
-    TC_WIPE(opening);
-    TC_WIPE(closing);
-    return status;
+    return TC_OK;
+}
+
+static bool check_and_decrypt(tc_bytes digest, workspace *work)
+{
+    if (work->tagged) {
+        if (!tc_heac_remove_writers_tags(&work->shape,
+                                         work->has_writers_keys ? &work->writers : NULL, digest,
+                                         work->untagged)) {
+            return false;
+        }
+        digest = tc_bytes_at(work->untagged, tc_heac_elements(&work->shape) * TC_FIELD_BYTES);
+    }
+    return tc_heac_decrypt(&work->shape, &work->z, &work->mask, digest, &work->plain);
+}
+
+/* Copies a digest to the arena, with the writers' tags if its run has them. */
+static tc_status keep_digest(const workspace *work, const uint8_t *untagged, tc_arena *arena,
+                             tc_bytes *digest)
+{
+    *digest = tc_bytes_at(untagged, tc_heac_elements(&work->shape) * TC_FIELD_BYTES);
+    if (!work->has_writers_keys) {
+        return tc_arena_keep(arena, digest);
+    }
+    uint8_t *tagged;
+    size_t len = tc_heac_tagged_elements(&work->shape) * TC_FIELD_BYTES;
+    TC_TRY(TC_ARENA_NEW(arena, tagged, len));
+    tc_heac_add_writers_tags(&work->shape, &work->writers, untagged, tagged);
+    *digest = tc_bytes_at(tagged, len);
+    return TC_OK;
 }
 
 static tc_status decrypt_digest(tc_cipher *cipher, tc_span span, tc_bytes digest, workspace *work,
                                 tc_aggregate *aggregates)
 {
     const tc_series *series = tc_state_series(cipher->state, span.track.series);
-    if (!tc_heac_decrypt(&work->shape, &work->z, &work->mask, digest, &work->plain)) {
+    if (!check_and_decrypt(digest, work)) {
         return altered("sum", span.track, span.windows.from);
     }
     if ((series->parts & TC_PART_HISTOGRAM) != 0 && cipher->bins == NULL) {
@@ -157,8 +216,10 @@ static tc_status decrypt_digest(tc_cipher *cipher, tc_span span, tc_bytes digest
 tc_ask tc_cipher_ask_sum(const tc_state *state, tc_span span, uint32_t column_mask)
 {
     const tc_series *series = tc_state_series(state, span.track.series);
-    tc_ask ask = {TC_ASK_SUM, span,
-                  .column_elements = (uint32_t)tc_fields_digest_elements(series->parts)};
+    tc_runs runs = tc_runs_over(tc_state_runs(state, span.track.series), span.windows);
+    size_t elements =
+        tc_fields_digest_elements(series->parts) + (runs.count > 0 && runs.items[0].tagged);
+    tc_ask ask = {TC_ASK_SUM, span, .column_elements = (uint32_t)elements};
     /* The server counts only the columns that the series stores. */
     uint32_t stored = tc_series_mask(series, TC_MAX_COLUMNS, span.track.group);
     for (uint32_t bit = 1; stored != 0; stored &= stored - 1, bit <<= 1) {
@@ -173,8 +234,7 @@ tc_status tc_cipher_open_sum(tc_cipher *cipher, tc_span span, uint32_t column_ma
     tc_runs runs = tc_runs_over(tc_state_runs(cipher->state, span.track.series), span.windows);
     TC_ASSERT(runs.count > 0);
     workspace work;
-    tc_status status =
-        begin_digest(cipher, span.track, runs.items[0].generation, column_mask, &work);
+    tc_status status = begin_digest(cipher, span.track, &runs.items[0], column_mask, &work);
     TC_EACH (run, &runs) {
         TC_THEN(status,
                 add_mask(cipher, (tc_span){span.track, tc_range_clip(run->windows, span.windows)},
@@ -208,6 +268,30 @@ static tc_status record_mac(const tc_cipher *cipher, const tc_place *place, cons
     return TC_OK;
 }
 
+static tc_status put_mac(const tc_cipher *cipher, const tc_place *place, tc_arena *arena,
+                         tc_record *record)
+{
+    tc_block *mac;
+    TC_TRY(TC_ARENA_NEW(arena, mac, 1));
+    record->mac = TC_BYTES_OF(*mac);
+    return record_mac(cipher, place, record, mac);
+}
+
+static bool is_at(const tc_place *place, const tc_record *record)
+{
+    return record->window == place->window &&
+           tc_track_order(record->track) == tc_track_order(place->track);
+}
+
+static tc_status check_mac(const tc_cipher *cipher, const tc_place *place, const tc_record *record)
+{
+    tc_block mac;
+    TC_TRY(record_mac(cipher, place, record, &mac));
+    return is_at(place, record) && tc_secrets_equal(TC_BYTES_OF(mac), record->mac)
+               ? TC_OK
+               : altered("record", place->track, place->window);
+}
+
 typedef tc_status sealer(const tc_block *, uint64_t, tc_bytes, tc_bytes, tc_buf *);
 
 static tc_status with_summary_key(tc_cipher *cipher, const tc_place *place, sealer *apply,
@@ -228,20 +312,18 @@ static tc_status seal_digest(tc_cipher *cipher, const tc_place *place,
 {
     uint32_t parts = tc_state_series(cipher->state, place->track.series)->parts;
     workspace work;
-    uint8_t *bytes = NULL;
-    tc_status status = begin_digest(cipher, place->track, place->run->generation,
-                                    stored_mask(cipher, place), &work);
-    size_t len = tc_heac_elements(&work.shape) * TC_FIELD_BYTES;
+
+    tc_status status =
+        begin_digest(cipher, place->track, place->run, stored_mask(cipher, place), &work);
     TC_THEN(status, add_mask(cipher, span_of(place), place->run, &work));
-    TC_THEN(status, TC_ARENA_NEW(arena, bytes, len));
     if (status == TC_OK) {
         tc_field *elements = work.plain.at;
         for (uint32_t left = work.shape.column_mask; left != 0; left &= left - 1) {
             tc_fields_write_digest(&aggregates[__builtin_ctz(left)], parts, elements);
             elements += work.shape.column_elements;
         }
-        tc_heac_encrypt(&work.shape, &work.z, &work.mask, &work.plain, bytes);
-        *digest = tc_bytes_at(bytes, len);
+        tc_heac_encrypt(&work.shape, &work.z, &work.mask, &work.plain, work.untagged);
+        status = keep_digest(&work, work.untagged, arena, digest);
     }
     return end_digest(status, &work);
 }
@@ -267,26 +349,37 @@ tc_status tc_cipher_seal_record(tc_cipher *cipher, const tc_place *place,
     record->summary = tc_buf_view(&cipher->sealed);
     TC_TRY(tc_arena_keep(arena, &record->summary));
 
-    tc_block *mac;
-    TC_TRY(TC_ARENA_NEW(arena, mac, 1));
-    record->mac = TC_BYTES_OF(*mac);
-    return record_mac(cipher, place, record, mac);
+    return put_mac(cipher, place, arena, record);
 }
 
 static tc_status open_digest(tc_cipher *cipher, const tc_place *place, const tc_record *record,
                              tc_aggregate *aggregates)
 {
-    tc_block mac;
-    TC_TRY(record_mac(cipher, place, record, &mac));
-    if (!tc_secrets_equal(TC_BYTES_OF(mac), record->mac)) {
-        return altered("record", place->track, place->window);
-    }
+
     workspace work;
-    tc_status status = begin_digest(cipher, place->track, place->run->generation,
-                                    stored_mask(cipher, place), &work);
+    tc_status status =
+        begin_digest(cipher, place->track, place->run, stored_mask(cipher, place), &work);
     TC_THEN(status, add_mask(cipher, span_of(place), place->run, &work));
     TC_THEN(status, decrypt_digest(cipher, span_of(place), record->digest, &work, aggregates));
     return end_digest(status, &work);
+}
+
+tc_status tc_cipher_tag_record(tc_cipher *cipher, const tc_place *place, tc_arena *arena,
+                               tc_record *record)
+{
+    tc_aggregate aggregates[TC_GROUP_COLUMNS];
+    TC_TRY(check_mac(cipher, place, record));
+    TC_TRY(open_digest(cipher, place, record, aggregates));
+    tc_run tagged = *place->run;
+    tagged.tagged = true;
+    workspace work;
+    tc_status status =
+        begin_digest(cipher, place->track, &tagged, stored_mask(cipher, place), &work);
+    TC_THEN(status, add_mask(cipher, span_of(place), &tagged, &work));
+    TC_THEN(status, keep_digest(&work, record->digest.data, arena, &record->digest));
+    TC_TRY(end_digest(status, &work));
+    TC_TRY(tc_arena_keep(arena, &record->summary));
+    return put_mac(cipher, place, arena, record);
 }
 
 tc_status tc_cipher_open_record(tc_cipher *cipher, const tc_place *place, const tc_record *record,
@@ -294,9 +387,9 @@ tc_status tc_cipher_open_record(tc_cipher *cipher, const tc_place *place, const 
 {
     memset(aggregates, 0, TC_GROUP_COLUMNS * sizeof *aggregates);
     *chunk = (tc_chunk_ref){0};
-    if (record->window != place->window || record->track.series != place->track.series ||
-        record->track.group != place->track.group ||
-        (!as_writer && record->digest.len + record->mac.len > 0)) {
+    if (as_writer || tc_state_distrusts_readers(cipher->state)) {
+        TC_TRY(check_mac(cipher, place, record));
+    } else if (!is_at(place, record) || record->digest.len + record->mac.len > 0) {
         return altered("record", place->track, place->window);
     }
     if (as_writer) {

@@ -35,12 +35,19 @@ TC_MUST_CHECK tc_status tc_cipher_seal_record(tc_cipher *cipher, const tc_place 
                                               const tc_chunk_ref *chunk, tc_arena *arena,
                                               tc_record *record);
 
-/* Opens the summary and, `as_writer`, checks the MAC and opens the digest too. */
+/* Gives a record without the writers' tags the same with them, in the arena, once it has passed
+ * the MAC. Its salt and ciphertext stay as they are, so no pad is used for another value. */
+TC_MUST_CHECK tc_status tc_cipher_tag_record(tc_cipher *cipher, const tc_place *place,
+                                             tc_arena *arena, tc_record *record);
+
+/* Opens the summary, and `as_writer` the digest too. It checks the MAC then, and whenever the
+ * holder distrusts readers. Only in those cases may the record have its digest and MAC. */
 TC_MUST_CHECK tc_status tc_cipher_open_record(tc_cipher *cipher, const tc_place *place,
                                               const tc_record *record, bool as_writer,
                                               tc_aggregate *aggregates, tc_chunk_ref *chunk);
 
-/* The ask for the sum of some of a group's columns. The runs in the span share a generation. */
+/* The ask for the sum of some of a group's columns. The runs in the span share a generation, and
+ * all or none are tagged. */
 tc_ask tc_cipher_ask_sum(const tc_state *state, tc_span span, uint32_t column_mask);
 
 /* Verifies and decrypts the answer to it. */

@@ -21,8 +21,37 @@ void tc_columns_release(tc_columns *columns)
     if (columns != NULL && --columns->references == 0) {
         tc_map_free(&columns->names);
         tc_pages_free(&columns->page);
+        TC_VEC_FREE(&columns->chain);
         free(columns);
     }
+}
+
+tc_status tc_columns_hash(tc_columns *columns, const tc_definition *definition)
+{
+    tc_hash chain = {0};
+    memcpy(&chain, &definition->keyring.generations[0].label_key, sizeof(tc_block));
+    tc_status status = TC_OK;
+    for (size_t i = columns->chain.count; i < columns->names.keys.count && status == TC_OK; i++) {
+        chain = TC_HASH("timecrypt v1 names",
+                        TC_BYTES_OF(*(i > 0 ? &columns->chain.items[i - 1] : &chain)),
+                        columns->names.keys.items[i]);
+        status = TC_PUSH(&columns->chain, chain);
+    }
+    TC_WIPE(chain);
+    return status;
+}
+
+tc_names_digest tc_columns_digest(const tc_columns *columns, uint64_t count)
+{
+    count = columns != NULL ? TC_MIN(count, columns->chain.count) : 0;
+    return count > 0 ? (tc_names_digest){count, columns->chain.items[count - 1]}
+                     : (tc_names_digest){0};
+}
+
+bool tc_columns_start_with(const tc_columns *columns, const tc_names_digest *names)
+{
+    tc_names_digest found = tc_columns_digest(columns, names->count);
+    return found.count == names->count && TC_SAME(found.hash, names->hash);
 }
 
 tc_status tc_columns_seal(tc_columns *columns, const tc_definition *definition,
@@ -31,6 +60,7 @@ tc_status tc_columns_seal(tc_columns *columns, const tc_definition *definition,
     uint32_t generation = tc_definition_generation(definition);
     const tc_generation_keys *keys;
     TC_TRY(tc_keyring_generation(&definition->keyring, generation, &keys));
+    TC_TRY(tc_columns_hash(columns, definition));
     tc_buf plain = {0}, page = {0};
     TC_EACH (name, &columns->names.keys) {
         tc_buf_blob(&plain, *name);
@@ -86,6 +116,7 @@ tc_status tc_columns_load(tc_columns *columns, const tc_definition *definition, 
     tc_status status =
         tc_unseal_salted(&keys->label_key, TC_BYTES_OF(seal_context), sealed, &plain);
     TC_THEN(status, read_names(columns, tc_buf_view(&plain)));
+    TC_THEN(status, tc_columns_hash(columns, definition));
     tc_buf_free(&plain);
     return status;
 }

@@ -4,7 +4,11 @@
  *   generation's label key, the writer's signature
  *
  * Readers have the label key, so the signature is what counts under a manifest that a relay signed.
- */
+ *
+ * The first names have a digest, which starts from the first generation's label key so that it
+ * confirms no guess:
+ *
+ *   chain = hash("timecrypt v1 names", chain | name), from the key and 16 zero bytes */
 #ifndef TC_CLIENT_CORE_STREAM_COLUMNS_H
 #define TC_CLIENT_CORE_STREAM_COLUMNS_H
 
@@ -17,6 +21,7 @@ typedef struct {
     tc_map names;
     tc_hash hash;
     tc_pages page;
+    TC_VEC(tc_hash) chain; /* for each name, the hash of all up to it */
 } tc_columns;
 
 /* A copy of the names, or none, to add to and then seal. */
@@ -29,6 +34,13 @@ TC_MUST_CHECK tc_status tc_columns_seal(tc_columns *columns, const tc_definition
 TC_MUST_CHECK tc_status tc_columns_load(tc_columns *columns, const tc_definition *definition,
                                         const tc_hash *hash, bool vouched,
                                         const tc_page_lookup *lookup);
+/* Brings the digests up to date with the names that were added. Loading and sealing do this. */
+TC_MUST_CHECK tc_status tc_columns_hash(tc_columns *columns, const tc_definition *definition);
+
+/* Of up to `count` first names. Both accept NULL for no names. */
+tc_names_digest tc_columns_digest(const tc_columns *columns, uint64_t count);
+bool tc_columns_start_with(const tc_columns *columns, const tc_names_digest *names);
+
 void tc_columns_release(tc_columns *columns);
 
 #endif

@@ -75,11 +75,23 @@ static tc_status read_body(const tc_keys *caller, tc_definition *definition)
 {
     tc_charter *charter = &definition->charter;
     tc_cursor in = tc_cursor_over(definition->envelope.body);
-    TC_TRY(tc_format_read(&in, "the stream's definition", TC_BODY_FORMAT));
+    bool deleted = definition->envelope.deleted;
+    charter->format = in.rest.len > 0 ? tc_cursor_u8(&in) : 1;
+    TC_TRY(tc_format_check("the stream's definition", charter->format, TC_STREAM_FORMAT));
+    if (deleted && charter->format == 1) {
+        return TC_OK;
+    }
     charter->nonces = tc_cursor_blob(&in);
-    tc_bytes sealed = tc_cursor_blob(&in);
-    if (in.failed || charter->nonces.len == 0 || charter->nonces.len % sizeof(tc_block) != 0) {
+    definition->lineage = charter->format > 1 ? tc_cursor_blob(&in) : charter->nonces;
+    definition->lineage_digest = tc_lineage_digest_of(definition->lineage);
+    tc_bytes sealed = deleted ? (tc_bytes){0} : tc_cursor_blob(&in);
+    if (in.failed || charter->format == 0 || (charter->nonces.len == 0) != deleted ||
+        charter->nonces.len % sizeof(tc_block) != 0 || definition->lineage.len == 0 ||
+        definition->lineage.len % sizeof(tc_block) != 0) {
         return malformed();
+    }
+    if (deleted) {
+        return TC_OK;
     }
     definition->holder = caller->public_key;
     TC_TRY(
@@ -114,7 +126,7 @@ static tc_status read_signed(const tc_keys *caller, const tc_stream_id *stream,
                            !tc_signature_is_valid(&envelope->owner, TC_LABEL_DEFINITION, bytes))) {
         return TC_FAIL(TC_ERR_VERIFY, "the definition is not signed by this stream's owner");
     }
-    return envelope->deleted ? TC_OK : read_body(caller, definition);
+    return read_body(caller, definition);
 }
 
 static tc_status keep_if_ok(tc_status status, tc_definition **definition)
@@ -135,15 +147,29 @@ tc_status tc_definition_open(const tc_keys *caller, const tc_stream_id *stream, 
     return keep_if_ok(read_signed(caller, stream, *definition), definition);
 }
 
-static tc_status write_body(const tc_keyring *keyring, const tc_charter *charter, tc_buf *body)
+/* All of a body that comes before the charter. */
+static void write_start(unsigned format, tc_bytes nonces, const tc_definition *previous,
+                        tc_buf *body)
+{
+    tc_buf_u8(body, (uint8_t)format);
+    tc_buf_blob(body, nonces);
+    if (format > 1) {
+        tc_bytes lineage = previous != NULL ? previous->lineage : (tc_bytes){0};
+        tc_block fresh;
+        tc_random(&fresh, sizeof fresh);
+        tc_buf_varint(body, lineage.len + sizeof fresh);
+        tc_buf_put(body, lineage);
+        tc_buf_put(body, TC_BYTES_OF(fresh));
+    }
+}
+
+static tc_status write_charter(const tc_keyring *keyring, const tc_charter *charter, tc_buf *body)
 {
     tc_buf plain = {0}, sealed = {0};
     tc_charter_encode(charter, &plain);
     const tc_block *key = &keyring->generations[keyring->generation_count - 1].label_key;
     tc_status status = tc_buf_status(&plain);
     TC_THEN(status, tc_seal_salted(key, TC_BYTES_OF(seal_context), tc_buf_view(&plain), &sealed));
-    tc_buf_u8(body, TC_BODY_FORMAT);
-    tc_buf_blob(body, charter->nonces);
     tc_buf_blob(body, tc_buf_view(&sealed));
     tc_buf_free(&plain);
     tc_buf_free(&sealed);
@@ -151,8 +177,8 @@ static tc_status write_body(const tc_keyring *keyring, const tc_charter *charter
 }
 
 tc_status tc_definition_make(const tc_keys *owner, const char *name, uint64_t version,
-                             const tc_charter *charter, const tc_key_use *use,
-                             tc_definition **definition)
+                             const tc_definition *previous, const tc_charter *charter,
+                             const tc_key_use *use, tc_definition **definition)
 {
     TC_TRY(TC_NEW(*definition, 1));
     (*definition)->references = 1;
@@ -162,10 +188,16 @@ tc_status tc_definition_make(const tc_keys *owner, const char *name, uint64_t ve
     tc_keyring keyring = {0};
     tc_buf members = {0}, body = {0};
     tc_status status = TC_OK;
+    unsigned format = previous != NULL ? previous->charter.format : 1;
     if (charter != NULL) {
-        status = tc_keyring_derive(owner, &stream, charter->nonces, &keyring);
-        TC_THEN(status, write_body(&keyring, charter, &body));
-        TC_THEN(status, tc_issue_keys(&stream, charter, &keyring, use, &members, &body));
+        tc_charter terms = *charter;
+        terms.format = TC_MAX(format, charter->format);
+        write_start(terms.format, terms.nonces, previous, &body);
+        status = tc_keyring_derive(owner, &stream, terms.nonces, &keyring);
+        TC_THEN(status, write_charter(&keyring, &terms, &body));
+        TC_THEN(status, tc_issue_keys(&stream, &terms, &keyring, use, &members, &body));
+    } else if (format > 1) {
+        write_start(format, (tc_bytes){0}, previous, &body);
     }
     TC_THEN(status, tc_buf_status(&body));
     if (members.len + body.len > TC_MAX_SIGNED_BYTES - 1024) {

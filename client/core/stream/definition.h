@@ -1,15 +1,19 @@
 /* definition: what only a stream's owner can change, signed by the owner. After the envelope
- * (crypto/envelope.h) its body is empty for a deleted stream, and otherwise:
+ * (crypto/envelope.h) its body is:
  *
- *   u8 format, which is also that of the charter and the members' keys
+ *   u8 the stream's format
  *   blob of a 16-byte nonce for each key generation
+ *   in format 2, blob of its lineage (lineage.h)
  *   blob of the charter, sealed under the last generation's label key
- *   for each member, a blob of a box with the stream's id and its keys
- * (client/core/stream/keyring.h) */
+ *   for each member, a blob of a box with the stream's id and its keys (keyring.h)
+ *
+ * That of a deleted stream is empty in format 1. In format 2 it has no nonces, and ends after the
+ * lineage. */
 #ifndef TC_CLIENT_CORE_STREAM_DEFINITION_H
 #define TC_CLIENT_CORE_STREAM_DEFINITION_H
 
 #include "client/core/stream/issue.h"
+#include "client/core/stream/lineage.h"
 #include "crypto/envelope.h"
 
 #include <stdatomic.h>
@@ -20,7 +24,9 @@ typedef struct {
     tc_stream_id stream;
     tc_hash hash;
     tc_definition_envelope envelope;
-    tc_charter charter;
+    tc_charter charter; /* of a deleted stream, just the format */
+    tc_bytes lineage;
+    tc_lineage_digest lineage_digest;
     char *name;
     tc_zone *zone;
 
@@ -45,10 +51,12 @@ static inline uint32_t tc_definition_generation(const tc_definition *definition)
  * and at TC_MAX_WINDOW if there is none. */
 tc_range tc_definition_readable(const tc_definition *definition, uint32_t series, int64_t window);
 
-/* Signs a definition for the commit of this version. A NULL charter deletes the stream. */
+/* Signs the definition that follows `previous`, which may be NULL, for the commit of this version.
+ * A NULL charter deletes the stream. The format is the charter's, or that of `previous` if it is
+ * newer. */
 TC_MUST_CHECK tc_status tc_definition_make(const tc_keys *owner, const char *name, uint64_t version,
-                                           const tc_charter *charter, const tc_key_use *use,
-                                           tc_definition **definition);
+                                           const tc_definition *previous, const tc_charter *charter,
+                                           const tc_key_use *use, tc_definition **definition);
 
 /* Verifies that the stream's owner signed it, and opens it with the caller's keys.
  * TC_ERR_NOT_FOUND if it grants the caller nothing. */

@@ -85,9 +85,10 @@ void tc_disclosure_notes(const tc_state *state, const tc_grant_terms *grant, tc_
 {
     const tc_series *view = tc_state_series(state, grant->series);
     if (grant->kind == TC_GRANT_RELAY) {
-        tc_buf_printf(out,
-                      "A relay sees the stream's name, zone and grants, and what the server sees.\n"
-                      "It cannot forge points, but it can hide any that are stored.\n");
+        tc_buf_printf(
+            out,
+            "A relay sees the stream's name, zone and grants, and what the server sees.\n"
+            "It can withhold or delay frames, but cannot forge, change or hide what is stored.\n");
         return;
     }
     if (grant->kind != TC_GRANT_RESOLUTION) {

@@ -76,8 +76,8 @@ static tc_status issue_to(issuer *is, const tc_public_key *reader, tc_buf *membe
 {
     bool writes = tc_charter_has_grant(is->charter, reader, TC_GRANT_WRITE);
     bool relays = !writes && tc_charter_has_grant(is->charter, reader, TC_GRANT_RELAY);
-    /* To a server, whoever may commit is a writer. */
-    tc_member member = {.key = *reader, .writer = writes || relays};
+    tc_member member = {
+        .key = *reader, .writer = writes || relays, .relay = relays && is->charter->format > 1};
     is->listed.len = is->keys.len = is->box.len = 0;
     tc_buf_put(&is->keys, TC_BYTES_OF(*is->stream));
     if (relays) {

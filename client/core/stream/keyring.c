@@ -182,6 +182,15 @@ static tc_status find_granted(const tc_keyring *keyring, uint32_t generation, ui
     return TC_OK;
 }
 
+/* Wipes the secret. */
+static void start_at_root(tc_series_secret *secret, tc_series_keys *keys)
+{
+    keys->root = (tc_tree_node){0, TC_TREE_HEIGHT, secret->root};
+    keys->mac_key = secret->mac_key;
+    tc_tree_init(&keys->tree, &keys->root, 1);
+    TC_WIPE(*secret);
+}
+
 tc_status tc_keyring_series(const tc_keyring *keyring, uint32_t generation, uint32_t series,
                             tc_series_keys *keys)
 {
@@ -193,11 +202,18 @@ tc_status tc_keyring_series(const tc_keyring *keyring, uint32_t generation, uint
     }
     tc_series_secret secret;
     tc_keys_series(&held->secret, series, &secret);
-    keys->root = (tc_tree_node){0, TC_TREE_HEIGHT, secret.root};
-    keys->mac_key = secret.mac_key;
-    tc_tree_init(&keys->tree, &keys->root, 1);
-    TC_WIPE(secret);
+    start_at_root(&secret, keys);
     return TC_OK;
+}
+
+void tc_keyring_writers_series(const tc_keyring *keyring, uint32_t generation, uint32_t series,
+                               tc_series_keys *keys)
+{
+    TC_ASSERT(keyring->has_secrets && generation < keyring->generation_count);
+    tc_series_secret secret;
+    tc_keys_writers_series(&keyring->generations[generation].secret, series, &secret);
+    keys->granted_count = 0;
+    start_at_root(&secret, keys);
 }
 
 tc_status tc_series_key(tc_series_keys *keys, int64_t window, tc_key_purpose purpose, tc_block *key)

@@ -55,6 +55,7 @@ typedef struct {
     bool ready;
     uint32_t generation;
     tc_series_keys keys;
+    tc_series_keys writers_keys; /* for a holder of the secret, in format 2 */
 } tc_key_path;
 
 /* Wipes it. Accepts NULL. */
@@ -85,6 +86,10 @@ TC_MUST_CHECK tc_status tc_keyring_generation(const tc_keyring *keyring, uint64_
 
 /* A writer has that of any generation that exists, and a relay that of the current one. */
 void tc_keyring_link_key(const tc_keyring *keyring, uint32_t generation, tc_secret *key);
+
+/* The keys of the writers' tag, for a holder of the secrets and a generation that exists. */
+void tc_keyring_writers_series(const tc_keyring *keyring, uint32_t generation, uint32_t series,
+                               tc_series_keys *keys);
 
 /* Both fail with TC_ERR_DENIED if the keys do not reach. */
 TC_MUST_CHECK tc_status tc_keyring_series(const tc_keyring *keyring, uint32_t generation,

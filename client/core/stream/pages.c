@@ -1,6 +1,6 @@
 #include "client/core/stream/pages.h"
 
-#include "crypto/hash.h"
+#include "crypto/envelope.h"
 
 static tc_status insert(tc_pages *pages, const tc_hash *hash, tc_bytes content)
 {
@@ -16,7 +16,7 @@ static tc_status insert(tc_pages *pages, const tc_hash *hash, tc_bytes content)
 
 tc_status tc_pages_add(tc_pages *pages, tc_bytes content, tc_hash *hash)
 {
-    *hash = TC_HASH("timecrypt v1 page", content);
+    *hash = tc_envelope_page_hash(content);
     return insert(pages, hash, content);
 }
 

@@ -48,33 +48,43 @@ tc_status tc_proof_check_signature(const tc_definition *definition, uint32_t gen
                : TC_FAIL(TC_ERR_VERIFY, "the signer had no write grant for these keys");
 }
 
-void tc_proof_write(const tc_voucher_tree *tree, size_t index, tc_bytes signature, tc_buf *out)
+tc_hash tc_proof_bind_names(const tc_state *state, const tc_run *run, const tc_hash *leaf)
 {
-    tc_buf_u8(out, TC_PROOF_FORMAT);
+    tc_names_digest names = tc_columns_digest(state->columns, run->columns);
+    return TC_HASH("timecrypt v1 attested names", TC_BYTES_OF(*leaf), TC_BYTES_OF(names.hash));
+}
+
+void tc_proof_write(unsigned format, const tc_voucher_tree *tree, size_t index, tc_bytes signature,
+                    tc_buf *out)
+{
+    tc_buf_u8(out, (uint8_t)format);
     tc_buf_u8(out, (uint8_t)index);
     tc_buf_u8(out, (uint8_t)tree->levels);
     tc_voucher_write_path(tree, index, out);
     tc_buf_put(out, signature);
 }
 
-tc_status tc_proof_check(tc_proof_checker *checker, const tc_definition *definition,
-                         uint32_t generation, const tc_hash *leaf, tc_bytes proof)
+tc_status tc_proof_check(tc_proof_checker *checker, const tc_state *state, const tc_run *run,
+                         const tc_hash *leaf, tc_bytes proof)
 {
     tc_cursor in = tc_cursor_over(proof);
-    TC_TRY(tc_format_read(&in, "a proof", TC_PROOF_FORMAT));
+    uint32_t generation = run->generation, format = tc_cursor_u8(&in);
+    TC_TRY(tc_format_check("a proof", format, TC_PROOF_FORMAT));
     size_t index = tc_cursor_u8(&in), levels = tc_cursor_varint(&in, TC_VOUCHER_LEVELS);
     tc_bytes path = tc_cursor_take(&in, levels * sizeof(tc_hash));
-    if (!tc_cursor_require(&in, index >> levels == 0 && in.rest.len > 0)) {
+    if (!tc_cursor_require(&in, format > 0 && index >> levels == 0 && in.rest.len > 0)) {
         return TC_FAIL(TC_ERR_VERIFY, "the proof is malformed");
     }
-    tc_hash root = tc_voucher_climb(leaf, index, path), message = tc_attestation_message(&root, 1);
+    tc_hash start = format > 1 ? tc_proof_bind_names(state, run, leaf) : *leaf;
+    tc_hash root = tc_voucher_climb(&start, index, path),
+            message = tc_attestation_message(&root, 1);
     if (TC_SAME(message, checker->message) && generation == checker->generation &&
         tc_bytes_equal(in.rest, tc_buf_view(&checker->signature))) {
         return TC_OK;
     }
     checker->signature.len = 0;
-    TC_TRY(
-        tc_proof_check_signature(definition, generation, &message, in.rest, &checker->signatory));
+    TC_TRY(tc_proof_check_signature(state->definition, generation, &message, in.rest,
+                                    &checker->signatory));
     checker->message = message;
     checker->generation = generation;
     tc_buf_put(&checker->signature, in.rest);

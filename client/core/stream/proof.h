@@ -5,6 +5,10 @@
  *                for Ed25519: 64 bytes over the message
  *                for LMS:     blob HSS public key, certificate, the message's HSS signature
  *
+ * Format 2 is for streams of format 2. Its leaves are hash("timecrypt v1 attested names", leaf |
+ * the digest of the run's column names), so that no writer can rename what another signed. Devices
+ * sign in format 1, and the owner pins the names of their columns.
+ *
  * A new scheme needs a new format, or an older release would take its proofs for forgeries.
  *
  * The certificate is the signer's Ed25519 signature over
@@ -15,11 +19,10 @@
 #ifndef TC_CLIENT_CORE_STREAM_PROOF_H
 #define TC_CLIENT_CORE_STREAM_PROOF_H
 
-#include "client/core/stream/definition.h"
+#include "client/core/stream/state.h"
 #include "crypto/attestation.h"
 
-#define TC_PROOF_FORMAT 1
-#define TC_PROOF_TRACK ((tc_track){TC_BASE_SERIES, TC_MAX_GROUP})
+#define TC_PROOF_FORMAT 2 /* the newest */
 
 typedef struct {
     tc_public_key key;
@@ -33,6 +36,9 @@ static inline tc_hash tc_proof_leaf(const tc_definition *definition, const tc_ru
                                &run->salt, chunks);
 }
 
+/* The leaf for a proof of format 2, from that for format 1. */
+tc_hash tc_proof_bind_names(const tc_state *state, const tc_run *run, const tc_hash *leaf);
+
 /* Appends all of a signature that does not depend on the message, so that only the scheme's own
  * bytes have to follow. It is for LMS if there is an HSS public key, and else for Ed25519. */
 TC_MUST_CHECK tc_status tc_proof_begin_signature(const tc_keys *signer, const tc_stream_id *stream,
@@ -44,7 +50,8 @@ TC_MUST_CHECK tc_status tc_proof_check_signature(const tc_definition *definition
                                                  uint32_t generation, const tc_hash *message,
                                                  tc_bytes signature, tc_signatory *signatory);
 
-void tc_proof_write(const tc_voucher_tree *tree, size_t index, tc_bytes signature, tc_buf *out);
+void tc_proof_write(unsigned format, const tc_voucher_tree *tree, size_t index, tc_bytes signature,
+                    tc_buf *out);
 
 /* Checks the proofs of one definition, and a signature that neighbours share only once. Zeroed, it
  * is ready. */
@@ -55,9 +62,9 @@ typedef struct {
     tc_buf signature;
 } tc_proof_checker;
 
-/* TC_ERR_VERIFY, or TC_ERR_FORMAT. */
-TC_MUST_CHECK tc_status tc_proof_check(tc_proof_checker *checker, const tc_definition *definition,
-                                       uint32_t generation, const tc_hash *leaf, tc_bytes proof);
+/* `leaf` is that for format 1. TC_ERR_VERIFY, or TC_ERR_FORMAT. */
+TC_MUST_CHECK tc_status tc_proof_check(tc_proof_checker *checker, const tc_state *state,
+                                       const tc_run *run, const tc_hash *leaf, tc_bytes proof);
 void tc_proof_checker_free(tc_proof_checker *checker);
 
 #endif

@@ -7,7 +7,9 @@ enum {
     MIN_ENTRIES = 8,
     MAX_ENTRIES = 64,
     CUT_ODDS = 16,
-    MAX_LEVELS = 16
+    MAX_LEVELS = 16,
+    TAGGED_SHIFT = 13,
+    REVISIONS_SHIFT = 14
 };
 
 tc_status tc_run_tree_new(const tc_runs *runs, tc_run_tree **tree)
@@ -72,8 +74,10 @@ tc_status tc_run_tree_build(tc_run_tree *tree, uint32_t series)
         tc_buf *out = &b.levels[0].entries;
         tc_buf_svarint(out, run->windows.from);
         tc_buf_varint(out, (uint64_t)(run->windows.to - run->windows.from));
-        tc_buf_varint(out, run->columns);
+        tc_buf_varint(out, run->columns | (uint64_t)run->tagged << TAGGED_SHIFT |
+                               (uint64_t)run->revisions << REVISIONS_SHIFT);
         if (!tc_run_is_pending(run)) {
+            tree->has_untagged |= !run->tagged;
             tc_buf_varint(out, run->generation);
             tc_buf_put(out, TC_BYTES_OF(run->salt));
         }
@@ -95,8 +99,14 @@ static tc_status load_run(tc_run_tree *tree, tc_cursor *in)
     tc_run run = {.windows.from = tc_cursor_svarint(in, -TC_MAX_WINDOW, TC_MAX_WINDOW)};
     run.windows.to = run.windows.from +
                      (int64_t)tc_cursor_varint(in, (uint64_t)(TC_MAX_WINDOW - run.windows.from));
-    run.columns = (uint32_t)tc_cursor_varint(in, TC_MAX_COLUMNS);
+    uint64_t packed = tc_cursor_varint(in, ((TC_HELD_REVISIONS + 1) << REVISIONS_SHIFT) - 1);
+    run.columns = (uint32_t)packed % (1 << TAGGED_SHIFT);
+    run.tagged = packed >> TAGGED_SHIFT & 1;
+    run.revisions = (uint8_t)(packed >> REVISIONS_SHIFT);
+    tc_cursor_require(in,
+                      run.columns <= TC_MAX_COLUMNS && !(run.tagged && tc_run_is_pending(&run)));
     if (!tc_run_is_pending(&run)) {
+        tree->has_untagged |= !run.tagged;
         run.generation = (uint32_t)tc_cursor_varint(in, UINT32_MAX);
         TC_CURSOR_INTO(in, run.salt);
     }

@@ -1,8 +1,8 @@
 /* run_tree: a series' runs as a hash tree ordered by window, so that a commit's size does not grow
  * with the stream's age.
  *
- *   run    svarint first window, varint windows, varint columns, and unless that is zero
- *          varint generation, salt
+ *   run    svarint first window, varint windows, varint columns + 2^13 tagged + 2^14 revisions,
+ *          and unless there are no columns varint generation, salt
  *   page   u8 'R', varint series, u8 level, then runs at level 0, else hashes of the level below
  *   root   for each level from the lowest up, a blob of the entries that are in no page yet
  *
@@ -22,6 +22,8 @@ typedef struct {
     tc_runs runs;
     tc_buf root;
     tc_pages pages;
+    bool has_untagged; /* once it is built or loaded: some run has records without the writers' tag
+                        */
 } tc_run_tree;
 
 /* A copy of the runs, or none, to change and then build. */

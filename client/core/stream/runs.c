@@ -75,7 +75,8 @@ tc_status tc_runs_clear(tc_runs *runs, tc_range windows)
 static bool continues(const tc_run *a, const tc_run *b)
 {
     return a->windows.to == b->windows.from && a->columns == b->columns &&
-           a->generation == b->generation && TC_SAME(a->salt, b->salt);
+           a->generation == b->generation && TC_SAME(a->salt, b->salt) && a->tagged == b->tagged &&
+           a->revisions == b->revisions;
 }
 
 tc_status tc_runs_set(tc_runs *runs, const tc_run *run)
@@ -90,4 +91,61 @@ tc_status tc_runs_set(tc_runs *runs, const tc_run *run)
         joined.windows.to = runs->items[end++].windows.to;
     }
     return splice(runs, first, end, &joined, 1);
+}
+
+tc_status tc_runs_append(tc_runs *runs, const tc_run *run)
+{
+    if (tc_range_is_empty(run->windows)) {
+        return TC_OK;
+    }
+    if (runs->count > 0 && continues(&runs->items[runs->count - 1], run)) {
+        runs->items[runs->count - 1].windows.to = run->windows.to;
+        return TC_OK;
+    }
+    return TC_PUSH(runs, *run);
+}
+
+static tc_status append_unchanged(const tc_runs *runs, tc_range windows, tc_runs *out)
+{
+    tc_runs over = tc_runs_over(runs, windows);
+    TC_EACH (run, &over) {
+        tc_run part = *run;
+        part.windows = tc_range_clip(run->windows, windows);
+        TC_TRY(tc_runs_append(out, &part));
+    }
+    return TC_OK;
+}
+
+static tc_status append_pending(const tc_runs *runs, tc_range buckets, bool by_frames, tc_runs *out)
+{
+    tc_runs over = tc_runs_over(runs, buckets);
+    TC_EACH (run, &over) {
+        tc_range part = tc_range_clip(run->windows, buckets);
+        int revisions = run->revisions + (by_frames && !tc_run_is_pending(run));
+        TC_TRY(tc_runs_append(out, &(tc_run){.windows = {buckets.from, part.from}}));
+        TC_TRY(tc_runs_append(
+            out, &(tc_run){.windows = part,
+                           .revisions = (uint8_t)TC_MIN(revisions, TC_HELD_REVISIONS)}));
+        buckets.from = part.to;
+    }
+    return tc_runs_append(out, &(tc_run){.windows = buckets});
+}
+
+tc_status tc_runs_withdraw(tc_runs *runs, const tc_span *ranges, size_t count, bool by_frames)
+{
+    tc_runs out = {0};
+    tc_status status = TC_OK;
+    int64_t done = -TC_MAX_WINDOW;
+    for (size_t i = 0; i < count; i++) {
+        TC_THEN(status, append_unchanged(runs, (tc_range){done, ranges[i].windows.from}, &out));
+        TC_THEN(status, append_pending(runs, ranges[i].windows, by_frames, &out));
+        done = ranges[i].windows.to;
+    }
+    if (TC_THEN(status, append_unchanged(runs, (tc_range){done, TC_MAX_WINDOW}, &out)) == TC_OK) {
+        TC_VEC_FREE(runs);
+        *runs = out;
+    } else {
+        TC_VEC_FREE(&out);
+    }
+    return status;
 }

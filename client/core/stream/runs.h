@@ -14,11 +14,21 @@ enum {
     TC_MAX_FILLED_GAP = 4
 };
 
+/* Each version of a bucket shows its reader a difference, so a relay that released late frames one
+ * at a time could show it every window. A shared bucket with this many revisions stays pending
+ * until its owner asks. */
+enum {
+    TC_HELD_REVISIONS = 2
+};
+
 typedef struct {
     tc_range windows;
     uint32_t columns; /* how many the stream had; zero for a pending run */
     uint32_t generation;
     tc_block salt;
+    /* Both are zero in stream format 1. */
+    bool tagged;       /* its digests have the writers' tag (crypto/heac.h) */
+    uint8_t revisions; /* of a view's buckets, by frames that came after they were published */
 } tc_run;
 
 /* In rising order, without overlaps. */
@@ -44,5 +54,13 @@ tc_range tc_runs_span(const tc_runs *runs);
 /* Both cut whatever was there. Setting joins neighbours that are alike. */
 TC_MUST_CHECK tc_status tc_runs_clear(tc_runs *runs, tc_range windows);
 TC_MUST_CHECK tc_status tc_runs_set(tc_runs *runs, const tc_run *run);
+
+/* Appends a run that starts where the last ends, or later, and joins them if they are alike. */
+TC_MUST_CHECK tc_status tc_runs_append(tc_runs *runs, const tc_run *run);
+
+/* Makes a view's buckets pending: those in each of `count` rising ranges that do not overlap.
+ * `by_frames` counts a revision for those that were published. It takes one pass over the runs. */
+TC_MUST_CHECK tc_status tc_runs_withdraw(tc_runs *runs, const tc_span *ranges, size_t count,
+                                         bool by_frames);
 
 #endif

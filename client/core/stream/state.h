@@ -1,21 +1,12 @@
 /* state: one verified version of a stream: its manifest, with the definition and the pages.
  *
- * After the envelope (crypto/envelope.h) a manifest's body is empty for a deleted stream, and
- * otherwise:
- *
- *   u8 format, which is also that of the pages, digests, summaries and tail that it names
- *   u8 1 and the hash of the column names, or u8 0
- *   svarint frontier, svarint closed time
- *   svarint chunks before, svarint windows before, svarint writable time: how far it has decayed
- *   varint tail segments, and unless that is zero svarint window, varint points, chain hash and
- *   varint generation of the first segment
- *   for each series of the definition, a blob of its run tree's root */
+ * manifest.h has its bytes, and verify.h the rules by which a client accepts one. */
 #ifndef TC_CLIENT_CORE_STREAM_STATE_H
 #define TC_CLIENT_CORE_STREAM_STATE_H
 
+#include "client/core/stream/anchor.h"
 #include "client/core/stream/columns.h"
 #include "client/core/stream/run_tree.h"
-#include "crypto/history.h"
 
 /* The window that is still open. It has no record. */
 typedef struct {
@@ -31,33 +22,74 @@ typedef struct {
     int64_t writable_ns;                   /* nothing before it may change */
 } tc_decay;
 
-/* What a client remembers of a stream: every later answer must continue it. */
+/* What a state has whose manifest is unsound, although its definition and history verify. It has no
+ * columns and no runs, and serves only to name the stream, and for its owner to mend it. */
 typedef struct {
-    uint64_t version; /* zero for nothing */
-    tc_hash manifest;
-    uint64_t definition_number;
-    tc_hash definition;
-} tc_anchor;
+    char why[TC_ERROR_BYTES];
+    /* The owner signed it as broken, so a home may remember it. */
+    bool acknowledged;
+    /* Only where a repair asked for them: */
+    struct tc_state *last_sound; /* NULL if the server has none */
+    TC_VEC(tc_hash) stored_pages;
+} tc_breakage;
 
 /* Immutable once made, and counted. */
-typedef struct {
+typedef struct tc_state {
     atomic_size_t references;
     uint64_t version;
-    tc_hash hash;
-    tc_buf peaks; /* of the history up to and including this version */
+    tc_hash hash;    /* its leaf in the history */
+    tc_hash history; /* the root before it */
+    tc_buf peaks;    /* of the history up to and including this version */
+    tc_public_key signer;
     tc_definition *definition;
     tc_columns *columns; /* NULL while there are none */
     int64_t frontier;    /* the last window to have had data that was not future-dated */
     int64_t closed_ns;   /* when a writer declared the data complete, unless more has come since */
+    int64_t relay_from; /* before this window data was deleted, which a relay must not bring back */
     tc_decay decay;
     tc_tail tail;
     tc_run_tree *trees[TC_MAX_SERIES];
+
+    /* Under a relay's manifest in format 2, all of the above follows from these (relayed.h). */
+    struct tc_state *written; /* NULL under a writer's */
+    tc_relay_log relay_log;
+    tc_relay_position relayed;
+    tc_pages relay_pages;
+    tc_buf manifest; /* a writer's, which only a relay keeps, to repeat it */
+
+    tc_breakage *breakage; /* NULL unless it is broken */
 } tc_state;
 
 /* Whether there is a stream: the state is neither NULL nor a tombstone. */
 static inline bool tc_state_exists(const tc_state *state)
 {
     return state != NULL && !state->definition->envelope.deleted;
+}
+
+static inline bool tc_state_is_broken(const tc_state *state)
+{
+    return state != NULL && state->breakage != NULL;
+}
+
+static inline unsigned tc_state_format(const tc_state *state)
+{
+    return state->definition->charter.format;
+}
+
+/* The last state that a writer signed, whose pages the server has. */
+static inline const tc_state *tc_state_written(const tc_state *state)
+{
+    return state != NULL && state->written != NULL ? state->written : state;
+}
+
+/* Whether the holder trusts only what the writers' MAC or tag covers. It does wherever it can check
+ * them, except in a stream of format 1 that was never shared, where that would cost it the index.
+ */
+static inline bool tc_state_distrusts_readers(const tc_state *state)
+{
+    const tc_definition *definition = state->definition;
+    return definition->keyring.has_secrets &&
+           (definition->charter.format > 1 || definition->charter.grants.count > 0);
 }
 
 static inline size_t tc_state_column_count(const tc_state *state)
@@ -131,25 +163,23 @@ tc_range tc_state_windows(const tc_state *state);
 
 tc_anchor tc_state_anchor(const tc_state *state);
 
-/* What a server sent of a stream, and what the client knew before it asked. */
-typedef struct {
-    const tc_stream_id *stream;
-    const tc_head *head;
-    const tc_pages *pages;
-    const tc_state *cached; /* may be NULL */
-    const tc_anchor *anchor;
-} tc_evidence;
+/* One with no definition and no data. */
+TC_MUST_CHECK tc_status tc_state_new(tc_state **state);
 
-/* Accepts a head only if an owner or a writer signed it and it continues the anchor. */
-TC_MUST_CHECK tc_status tc_state_verify(const tc_keys *caller, const tc_evidence *evidence,
-                                        tc_state **state);
+/* Gives a state the marks of another, and shares its columns and runs in place of its own. */
+void tc_state_share_contents(tc_state *state, const tc_state *from);
+
+/* Drops its columns, runs and marks. */
+void tc_state_clear_contents(tc_state *state);
+
+/* Makes it a broken state, for the thread's last error. */
+TC_MUST_CHECK tc_status tc_state_break(tc_state *state);
+
+/* Gives it its version and its peaks, once it has its hash. */
+TC_MUST_CHECK tc_status tc_state_enter_history(tc_state *state, const tc_history *before);
 
 /* A next version that shares all with `base`, which may be NULL, for a draft to change. */
 TC_MUST_CHECK tc_status tc_state_fork(const tc_state *base, tc_state **next);
-
-/* Writes a forked state's manifest, all but the voucher, which makes the state final. */
-TC_MUST_CHECK tc_status tc_state_close(tc_state *state, const tc_public_key *signer,
-                                       tc_buf *manifest);
 
 /* Both accept NULL. */
 tc_state *tc_state_retain(const tc_state *state);

@@ -1,13 +1,7 @@
 #include "client/core/write/draft.h"
 
-tc_status tc_draft_begin(const tc_keys *keys, const tc_state *base, tc_draft *draft)
-{
-    *draft = (tc_draft){.keys = keys, .base = base, .reader.state = base};
-    TC_TRY(tc_state_fork(base, &draft->next));
-    draft->writer.state = draft->next;
-    draft->commit.expected_version = draft->next->version;
-    return TC_OK;
-}
+#include "client/core/stream/manifest.h"
+#include "client/core/stream/relayed.h"
 
 void tc_draft_free(tc_draft *draft)
 {
@@ -24,9 +18,10 @@ void tc_draft_free(tc_draft *draft)
     TC_VEC_FREE(&draft->leaves);
 }
 
+/* The tree whose pages the server has. */
 static const tc_run_tree *base_tree(const tc_draft *draft, uint32_t series)
 {
-    return draft->base != NULL ? draft->base->trees[series] : NULL;
+    return draft->base != NULL ? tc_state_written(draft->base)->trees[series] : NULL;
 }
 
 static const tc_columns *base_columns(const tc_draft *draft)
@@ -34,18 +29,114 @@ static const tc_columns *base_columns(const tc_draft *draft)
     return draft->base != NULL ? draft->base->columns : NULL;
 }
 
-/* The next version shares a series' runs with the base until it changes them. */
+/* The next version shares a series' runs with earlier ones until it changes them. */
 static tc_status own_runs(tc_draft *draft, uint32_t series, tc_runs **runs)
 {
     tc_run_tree **tree = &draft->next->trees[series];
-    if (*tree == base_tree(draft, series)) {
+    if (!(draft->own_trees >> series & 1)) {
         const tc_runs *before = *tree != NULL ? &(*tree)->runs : NULL;
         tc_run_tree_release(*tree);
         TC_TRY(tc_run_tree_new(before, tree));
+        draft->own_trees |= UINT64_C(1) << series;
     }
     draft->changed = true;
     *runs = &(*tree)->runs;
     return TC_OK;
+}
+
+/* Has the server delete the records that some runs have in some windows. */
+static tc_status delete_records(tc_draft *draft, uint32_t series, const tc_runs *runs,
+                                tc_range windows)
+{
+    tc_runs over = tc_runs_over(runs, windows);
+    tc_range stored = {0};
+    uint32_t columns = 0;
+    TC_EACH (run, &over) {
+        if (!tc_run_is_pending(run)) {
+            stored = tc_range_hull(stored, tc_range_clip(run->windows, windows));
+            columns = TC_MAX(columns, run->columns);
+        }
+    }
+    for (uint32_t group = 0; group < tc_group_count(columns); group++) {
+        TC_TRY(TC_PUSH(&draft->commit.deletes, (tc_span){{series, group}, stored}));
+    }
+    if (series == TC_BASE_SERIES && columns > 0 && tc_state_is_attested(draft->next)) {
+        TC_TRY(TC_PUSH(&draft->commit.deletes, (tc_span){TC_PROOF_TRACK, stored}));
+    }
+    return TC_OK;
+}
+
+/* A writer takes over what relays have added. They could delete nothing, so the buckets that they
+ * withdrew still have their records. */
+static tc_status adopt_frames(tc_draft *draft, const tc_state *relayed)
+{
+    for (uint32_t series = 0; series < tc_state_series_count(relayed); series++) {
+        tc_runs *runs;
+        TC_TRY(own_runs(draft, series, &runs));
+        TC_EACH (run, runs) {
+            if (tc_run_is_pending(run)) {
+                TC_TRY(delete_records(draft, series, tc_state_runs(relayed->written, series),
+                                      run->windows));
+            }
+        }
+    }
+    return tc_pages_diff(&relayed->relay_pages, NULL, &draft->commit);
+}
+
+/* Every page is stored afresh, since clients may have cached any of the versions between. */
+static tc_status return_to_sound(tc_draft *draft, const tc_breakage *breakage)
+{
+    const tc_state *sound = breakage->last_sound;
+    tc_state *next = draft->next;
+    TC_EACH (hash, &breakage->stored_pages) {
+        TC_TRY(TC_PUSH(&draft->commit.pages, (tc_page){.hash = *hash}));
+    }
+    tc_state_share_contents(next, sound);
+    if (sound->columns != NULL) {
+        tc_columns_release(next->columns);
+        TC_TRY(tc_columns_new(sound->columns, &next->columns));
+    }
+    for (uint32_t series = 0; series < tc_state_series_count(next); series++) {
+        TC_TRY(own_runs(draft, series, &(tc_runs *){NULL}));
+    }
+    draft->commit.clear_tail = sound->tail.segments == 0;
+    return sound->written != NULL ? adopt_frames(draft, sound) : TC_OK;
+}
+
+/* A relay's next version has the same writer's state, and a longer log. */
+static tc_status continue_log(tc_draft *draft)
+{
+    draft->next->written = tc_state_retain(tc_state_written(draft->base));
+    TC_EACH (entry, &draft->base->relay_log) {
+        TC_TRY(TC_PUSH(&draft->next->relay_log, *entry));
+    }
+    return TC_OK;
+}
+
+tc_status tc_draft_begin(const tc_keys *keys, const tc_state *base, tc_draft *draft)
+{
+    *draft = (tc_draft){.keys = keys, .base = base, .reader.state = base};
+    TC_TRY(tc_state_fork(base, &draft->next));
+    draft->writer.state = draft->next;
+    draft->commit.expected_version = draft->next->version;
+    if (!tc_state_exists(base)) {
+        return TC_OK;
+    }
+    if (tc_state_is_broken(base) && base->breakage->last_sound == NULL) {
+        tc_error_set("%s", base->breakage->why);
+        TC_TRY(tc_state_break(draft->next));
+        draft->next->breakage->acknowledged = true;
+        return TC_OK;
+    }
+    if (tc_state_is_broken(base)) {
+        return return_to_sound(draft, base->breakage);
+    }
+    if (base->definition->keyring.is_relay && tc_state_format(base) > 1) {
+        return continue_log(draft);
+    }
+    tc_status status = base->written != NULL ? adopt_frames(draft, base) : TC_OK;
+    draft->changed = false; /* that alone is not worth a commit */
+    return status;
 }
 
 /* A revocation can double the readers' keys, so further grants and views stop at half the limit. */
@@ -65,7 +156,13 @@ tc_status tc_draft_define(tc_draft *draft, const char *name, const tc_charter *c
     for (uint32_t series = 0; series < TC_MAX_SERIES && next->trees[series] != NULL; series++) {
         use.runs[series] = tc_state_runs(next, series);
     }
-    TC_TRY(tc_definition_make(draft->keys, name, next->version + 1, charter, &use, &definition));
+    tc_charter pinned = charter != NULL ? *charter : (tc_charter){0};
+    if (next->columns != NULL) {
+        TC_TRY(tc_columns_hash(next->columns, next->definition));
+        pinned.pinned_names = tc_columns_digest(next->columns, TC_MAX_COLUMNS);
+    }
+    TC_TRY(tc_definition_make(draft->keys, name, next->version + 1, next->definition,
+                              charter != NULL ? &pinned : NULL, &use, &definition));
     if (leaves_no_room_to_revoke(next->definition, definition)) {
         tc_definition_release(definition);
         return TC_FAIL(TC_ERR_LIMIT, "the grants' keys would take more than %d bytes",
@@ -76,9 +173,11 @@ tc_status tc_draft_define(tc_draft *draft, const char *name, const tc_charter *c
     draft->commit.definition = tc_buf_view(&definition->signed_bytes);
     draft->changed = true;
     if (charter == NULL) {
-        tc_columns_release(next->columns);
-        next->columns = NULL;
-        tc_state_reset_marks(next);
+        tc_state_clear_contents(next);
+        free(next->breakage);
+        next->breakage = NULL;
+        /* The server drops all of a deleted stream by itself. */
+        draft->commit.deletes.count = draft->commit.pages.count = 0;
     }
     for (uint32_t series = 0; series < TC_MAX_SERIES; series++) {
         tc_runs *runs;
@@ -111,8 +210,9 @@ tc_status tc_draft_column(tc_draft *draft, const char *name, size_t *column)
     return tc_map_add(&next->columns->names, tc_bytes_text(name), column);
 }
 
-tc_status tc_draft_put_proofs(tc_draft *draft, const int64_t *windows, const tc_hash *leaves,
-                              size_t count, uint64_t chosen, tc_bytes signature)
+tc_status tc_draft_put_proofs(tc_draft *draft, unsigned format, const int64_t *windows,
+                              const tc_hash *leaves, size_t count, uint64_t chosen,
+                              tc_bytes signature)
 {
     static const uint8_t no_mac[TC_MAC_BYTES];
     tc_voucher_tree tree;
@@ -122,7 +222,7 @@ tc_status tc_draft_put_proofs(tc_draft *draft, const int64_t *windows, const tc_
     for (size_t i = 0; i < count && status == TC_OK; i++) {
         if (chosen >> i & 1) {
             proof.len = 0;
-            tc_proof_write(&tree, i, signature, &proof);
+            tc_proof_write(format, &tree, i, signature, &proof);
             tc_record record = {TC_PROOF_TRACK, windows[i], .mac = TC_BYTES_OF(no_mac),
                                 .chunk = tc_buf_view(&proof)};
             status = tc_buf_status(&proof);
@@ -148,17 +248,21 @@ tc_status tc_draft_sign_windows(tc_draft *draft)
     tc_buf signature = {0};
     tc_status status =
         tc_notary_sign(draft->notary, draft->keys, draft->next->definition, &message, &signature);
-    TC_THEN(status, tc_draft_put_proofs(draft, draft->unsigned_windows.items, draft->leaves.items,
-                                        count, UINT64_MAX, tc_buf_view(&signature)));
+    TC_THEN(status,
+            tc_draft_put_proofs(draft, tc_state_format(draft->next), draft->unsigned_windows.items,
+                                draft->leaves.items, count, UINT64_MAX, tc_buf_view(&signature)));
     tc_buf_free(&signature);
     draft->unsigned_windows.count = draft->leaves.count = 0;
     return status;
 }
 
-tc_status tc_draft_attest(tc_draft *draft, int64_t window, const tc_hash *leaf)
+tc_status tc_draft_attest(tc_draft *draft, const tc_run *run, int64_t window, const tc_hash *leaf)
 {
+    tc_state *next = draft->next;
+    TC_TRY(tc_columns_hash(next->columns, next->definition));
     TC_TRY(TC_PUSH(&draft->unsigned_windows, window));
-    TC_TRY(TC_PUSH(&draft->leaves, *leaf));
+    TC_TRY(TC_PUSH(&draft->leaves,
+                   tc_state_format(next) > 1 ? tc_proof_bind_names(next, run, leaf) : *leaf));
     return draft->leaves.count == TC_ATTESTATION_WINDOWS ? tc_draft_sign_windows(draft) : TC_OK;
 }
 
@@ -169,7 +273,7 @@ static tc_status attest_put(tc_draft *draft, const tc_run *run, const tc_content
         chunks[group] = contents != NULL ? contents->chunks[group].hash : (tc_hash){0};
     }
     tc_hash leaf = tc_proof_leaf(draft->next->definition, run, run->windows.from, chunks);
-    return tc_draft_attest(draft, run->windows.from, &leaf);
+    return tc_draft_attest(draft, run, run->windows.from, &leaf);
 }
 
 static tc_status put_records(tc_draft *draft, uint32_t series, tc_salt *salt, int64_t window,
@@ -181,7 +285,9 @@ static tc_status put_records(tc_draft *draft, uint32_t series, tc_salt *salt, in
     tc_run run = {{window, window + 1},
                   (uint32_t)tc_state_column_count(next),
                   tc_definition_generation(next->definition),
-                  tc_salt_take(salt, window)};
+                  tc_salt_take(salt, window),
+                  .tagged = tc_state_format(next) > 1,
+                  .revisions = contents != NULL ? contents->revisions : 0};
     for (size_t group = 0; group < tc_group_count(run.columns); group++) {
         if (tc_series_mask(tc_state_series(next, series), run.columns, group) == 0) {
             continue;
@@ -215,8 +321,22 @@ tc_status tc_draft_put_sealed(tc_draft *draft, const tc_run *run, const tc_recor
     tc_runs *runs;
     draft->bytes += record->digest.len + record->summary.len + record->chunk.len + sizeof *record;
     TC_TRY(TC_PUSH(&draft->commit.puts, *record));
+    if (draft->next->written != NULL) {
+        tc_relay_entry entry = {.windows = run->windows, .columns = (uint8_t)run->columns};
+        memcpy(entry.salt, &run->salt, sizeof entry.salt);
+        draft->changed = true;
+        return tc_relay_log_add(&draft->next->relay_log, &entry);
+    }
     TC_TRY(own_runs(draft, TC_BASE_SERIES, &runs));
     return tc_runs_set(runs, run);
+}
+
+tc_status tc_draft_mark_tagged(tc_draft *draft, uint32_t series, tc_run run)
+{
+    tc_runs *runs;
+    run.tagged = true;
+    TC_TRY(own_runs(draft, series, &runs));
+    return tc_runs_set(runs, &run);
 }
 
 static void clear_tail_in(tc_draft *draft, uint32_t series, tc_range windows)
@@ -282,7 +402,7 @@ tc_status tc_draft_put_points(tc_draft *draft, tc_salts *salts, int64_t window,
     tc_salt *salt =
         appends->process == 0 || window >= appends->next_window ? appends : &salts->corrections;
     TC_THEN(status, tc_draft_put(draft, TC_BASE_SERIES, salt, window,
-                                 &(tc_contents){aggregates, chunks, sealed}));
+                                 &(tc_contents){aggregates, chunks, .sealed_chunks = sealed}));
     tc_wipe(chunks, groups * sizeof *chunks);
     free(aggregates);
     return status;
@@ -309,30 +429,17 @@ tc_status tc_draft_append_tail(tc_draft *draft, int64_t window, const tc_table *
 tc_status tc_draft_remove(tc_draft *draft, uint32_t series, tc_range windows)
 {
     clear_tail_in(draft, series, windows);
-    tc_runs over = tc_runs_over(tc_state_runs(draft->next, series), windows);
-    tc_range stored = {0};
-    uint32_t columns = 0;
-    TC_EACH (run, &over) {
-        if (!tc_run_is_pending(run)) {
-            stored = tc_range_hull(stored, tc_range_clip(run->windows, windows));
-            columns = TC_MAX(columns, run->columns);
-        }
-    }
-    for (uint32_t group = 0; group < tc_group_count(columns); group++) {
-        TC_TRY(TC_PUSH(&draft->commit.deletes, (tc_span){{series, group}, stored}));
-    }
-    if (series == TC_BASE_SERIES && columns > 0 && tc_state_is_attested(draft->next)) {
-        TC_TRY(TC_PUSH(&draft->commit.deletes, (tc_span){TC_PROOF_TRACK, stored}));
-    }
-    if (over.count == 0) {
+    if (tc_runs_over(tc_state_runs(draft->next, series), windows).count == 0) {
         return TC_OK;
     }
     tc_runs *runs;
     TC_TRY(own_runs(draft, series, &runs));
+    TC_TRY(delete_records(draft, series, runs, windows));
     return tc_runs_clear(runs, windows);
 }
 
-tc_status tc_draft_withdraw_buckets(tc_draft *draft, uint32_t series, tc_range buckets)
+static tc_status withdraw_buckets(tc_draft *draft, uint32_t series, tc_range buckets,
+                                  bool by_frames)
 {
     buckets.from = TC_MAX(buckets.from, tc_state_series(draft->next, series)->first);
     const tc_run *first = tc_runs_at(tc_state_runs(draft->next, series), buckets.from);
@@ -341,19 +448,37 @@ tc_status tc_draft_withdraw_buckets(tc_draft *draft, uint32_t series, tc_range b
         return TC_OK;
     }
     tc_runs *runs;
-    TC_TRY(tc_draft_remove(draft, series, buckets));
     TC_TRY(own_runs(draft, series, &runs));
-    return tc_runs_set(runs, &(tc_run){.windows = buckets});
+    TC_TRY(delete_records(draft, series, runs, buckets));
+    return tc_runs_withdraw(runs, &(tc_span){.windows = buckets}, 1, by_frames);
+}
+
+static tc_status withdraw_times(tc_draft *draft, tc_range times, bool by_frames)
+{
+    for (uint32_t series = 1;
+         series < tc_state_series_count(draft->next) && !tc_range_is_empty(times); series++) {
+        TC_TRY(withdraw_buckets(
+            draft, series, tc_grid_touched(tc_state_grid(draft->next, series), times), by_frames));
+    }
+    return TC_OK;
+}
+
+tc_status tc_draft_withdraw_buckets(tc_draft *draft, uint32_t series, tc_range buckets)
+{
+    return withdraw_buckets(draft, series, buckets, false);
 }
 
 tc_status tc_draft_withdraw(tc_draft *draft, tc_range times)
 {
-    for (uint32_t series = 1;
-         series < tc_state_series_count(draft->next) && !tc_range_is_empty(times); series++) {
-        TC_TRY(tc_draft_withdraw_buckets(
-            draft, series, tc_grid_touched(tc_state_grid(draft->next, series), times)));
-    }
-    return TC_OK;
+    return withdraw_times(draft, times, false);
+}
+
+tc_status tc_draft_withdraw_for_frames(tc_draft *draft, tc_range times)
+{
+    /* What a relay's log withdraws follows from the log. */
+    return draft->next->written != NULL
+               ? TC_OK
+               : withdraw_times(draft, times, tc_state_format(draft->next) > 1);
 }
 
 static tc_status store_pages(tc_draft *draft)
@@ -367,7 +492,7 @@ static tc_status store_pages(tc_draft *draft)
     }
     for (uint32_t series = 0; series < tc_state_series_count(next); series++) {
         const tc_run_tree *before = base_tree(draft, series);
-        if (next->trees[series] != before) {
+        if (draft->own_trees >> series & 1) {
             TC_TRY(tc_run_tree_build(next->trees[series], series));
             TC_TRY(tc_pages_diff(before != NULL ? &before->pages : NULL,
                                  &next->trees[series]->pages, &draft->commit));
@@ -376,15 +501,32 @@ static tc_status store_pages(tc_draft *draft)
     return TC_OK;
 }
 
-static tc_status close_draft(tc_draft *draft)
+/* A relay's state is whatever every other client will work out from its log. */
+static tc_status close_relayed(tc_draft *draft, tc_hash *hash)
 {
+    tc_state *next = draft->next;
+    TC_TRY(tc_relayed_apply(next, next->frontier, false));
+    TC_TRY(tc_manifest_encode(next, &draft->keys->public_key, &draft->manifest, hash));
+    return tc_pages_diff(&draft->base->relay_pages, &next->relay_pages, &draft->commit);
+}
+
+/* Gives the hash to sign. */
+static tc_status close_draft(tc_draft *draft, tc_hash *hash)
+{
+    tc_state *next = draft->next;
+    draft->commit.stream = next->definition->stream;
+    draft->commit.format = tc_state_format(next) > 1 ? tc_state_format(next) : 0;
+    if (next->written != NULL) {
+        return close_relayed(draft, hash);
+    }
     TC_TRY(tc_draft_sign_windows(draft));
     /* Servers refuse deletes that overlap. */
     draft->commit.deletes.count =
         tc_spans_join(draft->commit.deletes.items, draft->commit.deletes.count);
-    TC_TRY(tc_state_exists(draft->next) ? store_pages(draft) : TC_OK);
-    draft->commit.stream = draft->next->definition->stream;
-    return tc_state_close(draft->next, &draft->keys->public_key, &draft->manifest);
+    if (tc_state_exists(next)) {
+        TC_TRY(store_pages(draft));
+    }
+    return tc_manifest_encode(next, &draft->keys->public_key, &draft->manifest, hash);
 }
 
 tc_status tc_drafts_finish(tc_draft *const *drafts, size_t count)
@@ -392,8 +534,7 @@ tc_status tc_drafts_finish(tc_draft *const *drafts, size_t count)
     tc_hash leaves[TC_VOUCHER_LEAVES];
     TC_ASSERT(count > 0 && count <= TC_VOUCHER_LEAVES);
     for (size_t i = 0; i < count; i++) {
-        TC_TRY(close_draft(drafts[i]));
-        leaves[i] = drafts[i]->next->hash;
+        TC_TRY(close_draft(drafts[i], &leaves[i]));
     }
     tc_voucher_tree tree;
     tc_hash root = tc_voucher_grow(leaves, count, &tree);

@@ -24,6 +24,7 @@ typedef struct {
     tc_state *next;
     tc_commit commit;
     bool changed;
+    uint64_t own_trees; /* a bit for each series whose runs `next` has copied */
     size_t bytes;
     tc_cipher reader; /* of the base */
     tc_cipher writer;
@@ -42,9 +43,11 @@ typedef struct {
     const tc_aggregate *aggregates;
     const tc_chunk_ref *chunks;
     const tc_bytes *sealed_chunks;
+    uint8_t revisions; /* of a view's bucket */
 } tc_contents;
 
-/* Call tc_draft_free whatever this returns. */
+/* On a broken base the draft returns to the last sound state, and if there is none it stays broken.
+ * Call tc_draft_free whatever this returns. */
 TC_MUST_CHECK tc_status tc_draft_begin(const tc_keys *keys, const tc_state *base, tc_draft *draft);
 void tc_draft_free(tc_draft *draft);
 
@@ -69,15 +72,19 @@ TC_MUST_CHECK tc_status tc_draft_put_points(tc_draft *draft, tc_salts *salts, in
 TC_MUST_CHECK tc_status tc_draft_put_sealed(tc_draft *draft, const tc_run *run,
                                             const tc_record *record);
 
+/* Notes that some windows of one run get tagged records, which the caller adds to the commit. */
+TC_MUST_CHECK tc_status tc_draft_mark_tagged(tc_draft *draft, uint32_t series, tc_run run);
+
 /* Puts the proofs of a batch of 1 to TC_ATTESTATION_WINDOWS windows that one signature covers: that
  * of windows[i], whose leaf is leaves[i], if bit i of `chosen` is set. It checks nothing. */
-TC_MUST_CHECK tc_status tc_draft_put_proofs(tc_draft *draft, const int64_t *windows,
-                                            const tc_hash *leaves, size_t count, uint64_t chosen,
-                                            tc_bytes signature);
+TC_MUST_CHECK tc_status tc_draft_put_proofs(tc_draft *draft, unsigned format,
+                                            const int64_t *windows, const tc_hash *leaves,
+                                            size_t count, uint64_t chosen, tc_bytes signature);
 
 /* Has the draft's keys sign a window, with others once there is a full batch. Putting a window of
  * an attested stream does this. */
-TC_MUST_CHECK tc_status tc_draft_attest(tc_draft *draft, int64_t window, const tc_hash *leaf);
+TC_MUST_CHECK tc_status tc_draft_attest(tc_draft *draft, const tc_run *run, int64_t window,
+                                        const tc_hash *leaf);
 
 /* Signs the last batch. Finishing does this too, but only now does `bytes` count it. */
 TC_MUST_CHECK tc_status tc_draft_sign_windows(tc_draft *draft);
@@ -93,6 +100,9 @@ TC_MUST_CHECK tc_status tc_draft_remove(tc_draft *draft, uint32_t series, tc_ran
 TC_MUST_CHECK tc_status tc_draft_withdraw_buckets(tc_draft *draft, uint32_t series,
                                                   tc_range buckets);
 TC_MUST_CHECK tc_status tc_draft_withdraw(tc_draft *draft, tc_range times);
+
+/* The same for times that frames have filled, which counts a revision (runs.h). */
+TC_MUST_CHECK tc_status tc_draft_withdraw_for_frames(tc_draft *draft, tc_range times);
 
 /* Writes the manifests of 1 to TC_VOUCHER_LEAVES drafts that have the same keys, under one
  * signature. Afterwards each one's `commit` and `next` are final. */

@@ -57,13 +57,13 @@ static tc_status endorse(endorsing *e, int64_t window, tc_source *source, tc_dra
     const tc_run *run = tc_runs_at(tc_state_runs(draft->base, TC_BASE_SERIES), window);
     tc_hash leaf = tc_proof_leaf(definition, run, window, e->chunks);
     tc_status status = e->proof.len == 0 ? TC_ERR_VERIFY
-                                         : tc_proof_check(&e->checker, definition, run->generation,
-                                                          &leaf, tc_buf_view(&e->proof));
+                                         : tc_proof_check(&e->checker, draft->base, run, &leaf,
+                                                          tc_buf_view(&e->proof));
     if (status != TC_ERR_VERIFY) {
         return status;
     }
     ++*count;
-    return tc_draft_attest(draft, window, &leaf);
+    return tc_draft_attest(draft, run, window, &leaf);
 }
 
 tc_status tc_endorse_build(tc_range windows, tc_source *source, tc_draft *draft, uint64_t *count)

@@ -75,6 +75,8 @@ static tc_status erase_view(uint32_t series, tc_range times, tc_draft *draft)
 tc_status tc_erase_build(tc_range times, tc_salts *salts, tc_source *source, tc_draft *draft)
 {
     tc_state *next = draft->next;
+    tc_range erased = tc_range_clip(tc_grid_touched(tc_state_grid(next, TC_BASE_SERIES), times),
+                                    tc_state_windows(next));
     tc_status status = tc_draft_remove(draft, TC_BASE_SERIES,
                                        tc_grid_inside(tc_state_grid(next, TC_BASE_SERIES), times));
     tc_table table = {0};
@@ -87,6 +89,10 @@ tc_status tc_erase_build(tc_range times, tc_salts *salts, tc_source *source, tc_
     for (uint32_t series = 1;
          (draft->changed || in_views_alone) && series < tc_state_series_count(next); series++) {
         TC_THEN(status, erase_view(series, times, draft));
+    }
+    if (draft->changed && !tc_range_is_empty(erased) && tc_state_format(next) > 1) {
+        /* Future-dated points must not close the present to relays. */
+        next->relay_from = TC_MAX(next->relay_from, TC_MIN(erased.to, next->frontier + 1));
     }
     tc_range left = tc_state_windows(next);
     next->frontier = tc_range_is_empty(left) ? -TC_MAX_WINDOW : TC_MIN(next->frontier, left.to - 1);

@@ -18,8 +18,8 @@ static tc_range stretch_from(const tc_state *state, uint32_t series, size_t firs
         const tc_run *run = &runs->items[end];
         tc_range gap = {span.to, run->windows.from};
         span.to = run->windows.to;
-        if (tc_run_is_pending(run) || gap.to - gap.from > TC_MAX_FILLED_GAP ||
-            span.to - span.from > most_windows ||
+        if (tc_run_is_pending(run) || run->revisions != runs->items[first].revisions ||
+            gap.to - gap.from > TC_MAX_FILLED_GAP || span.to - span.from > most_windows ||
             (series == TC_BASE_SERIES && tc_state_tail_in(state, gap))) {
             break;
         }
@@ -95,9 +95,12 @@ tc_status tc_merge_build(const tc_merge *merge, tc_source *source, tc_draft *dra
     TC_THEN(status, tc_fetch_read_records(&selection, merge->series, merge->windows, &draft->reader,
                                           source, gather, &all));
     tc_salt salt = {0};
+    uint8_t revisions =
+        tc_runs_at(tc_state_runs(draft->base, merge->series), merge->windows.from)->revisions;
     for (size_t row = 0; row < rows && status == TC_OK; row++) {
         tc_contents contents = {.aggregates = all.aggregates + row * columns,
-                                .chunks = all.chunks + row * all.groups};
+                                .chunks = all.chunks + row * all.groups,
+                                .revisions = revisions};
         status = tc_draft_put(draft, merge->series, &salt, merge->windows.from + (int64_t)row,
                               &contents);
     }

@@ -16,12 +16,37 @@ static tc_range due_buckets(const tc_state *state, uint32_t series, int64_t due_
     return (tc_range){-TC_MAX_WINDOW, tc_grid_cell(tc_state_grid(state, series), due_ns)};
 }
 
-static bool has_due(const tc_state *state, uint32_t series, int64_t due_ns)
+static bool is_held(const tc_state *state, uint32_t series, const tc_run *run)
+{
+    return tc_run_is_pending(run) && run->revisions == TC_HELD_REVISIONS &&
+           tc_charter_shares_view(&state->definition->charter, series);
+}
+
+uint64_t tc_publish_count_held(const tc_state *state)
+{
+    uint64_t count = 0;
+    for (uint32_t series = 1; series < tc_state_series_count(state); series++) {
+        TC_EACH (run, tc_state_runs(state, series)) {
+            count +=
+                is_held(state, series, run) ? (uint64_t)(run->windows.to - run->windows.from) : 0;
+        }
+    }
+    return count;
+}
+
+static bool may_publish(const tc_publish *publish, const tc_state *state, uint32_t series,
+                        const tc_run *run)
+{
+    return tc_run_is_pending(run) && (publish->releases_held || !is_held(state, series, run));
+}
+
+static bool has_due(const tc_publish *publish, const tc_state *state, uint32_t series,
+                    int64_t due_ns)
 {
     const tc_runs *all = tc_state_runs(state, series);
     tc_runs runs = tc_runs_over(all, due_buckets(state, series, due_ns));
     TC_EACH (run, &runs) {
-        if (tc_run_is_pending(run)) {
+        if (may_publish(publish, state, series, run)) {
             return true;
         }
     }
@@ -29,13 +54,13 @@ static bool has_due(const tc_state *state, uint32_t series, int64_t due_ns)
 }
 
 /* The finest view that has a bucket due, or the base series. */
-static uint32_t choose_view(const tc_state *state, int64_t due_ns)
+static uint32_t choose_view(const tc_publish *publish, const tc_state *state, int64_t due_ns)
 {
     uint32_t chosen = TC_BASE_SERIES;
     int64_t shortest_ns = INT64_MAX;
     for (uint32_t series = 1; series < tc_state_series_count(state); series++) {
         int64_t length_ns = tc_period_nominal_ns(tc_state_grid(state, series)->period);
-        if (length_ns < shortest_ns && has_due(state, series, due_ns)) {
+        if (length_ns < shortest_ns && has_due(publish, state, series, due_ns)) {
             chosen = series;
             shortest_ns = length_ns;
         }
@@ -54,7 +79,7 @@ tc_status tc_publish_plan(tc_publish *publish, const tc_state *state, int64_t no
     int64_t frontier_ns = tc_grid_start(tc_state_grid(state, TC_BASE_SERIES), state->frontier);
     int64_t due_ns = TC_MIN(now_ns, TC_MAX(TC_MAX(passed_ns, frontier_ns), state->closed_ns));
     publish->buckets.count = 0;
-    publish->series = choose_view(state, due_ns);
+    publish->series = choose_view(publish, state, due_ns);
     if (publish->series == TC_BASE_SERIES) {
         return TC_OK;
     }
@@ -66,8 +91,9 @@ tc_status tc_publish_plan(tc_publish *publish, const tc_state *state, int64_t no
     tc_runs runs = tc_runs_over(tc_state_runs(state, publish->series), due);
     size_t most = TC_COMMIT_TARGET_CELLS / row_length(state);
     TC_EACH (run, &runs) {
-        tc_range buckets =
-            tc_run_is_pending(run) ? tc_range_clip(run->windows, due) : (tc_range){0};
+        tc_range buckets = may_publish(publish, state, publish->series, run)
+                               ? tc_range_clip(run->windows, due)
+                               : (tc_range){0};
         for (int64_t bucket = buckets.from; bucket < buckets.to && publish->buckets.count < most &&
                                             publish->plan.windows < MAX_WINDOWS_READ;
              bucket++) {
@@ -96,10 +122,13 @@ tc_status tc_publish_build(const tc_publish *publish, tc_salts *salts, tc_source
         while (empty < length && tc_aggregate_is_empty(&row[empty])) {
             empty++;
         }
-        status = empty == length
-                     ? tc_draft_remove(draft, publish->series, (tc_range){bucket, bucket + 1})
-                     : tc_draft_put(draft, publish->series, &salts->by_series[publish->series],
-                                    bucket, &(tc_contents){.aggregates = row});
+        uint8_t revisions =
+            tc_runs_at(tc_state_runs(draft->base, publish->series), bucket)->revisions > 0;
+        status =
+            empty == length
+                ? tc_draft_remove(draft, publish->series, (tc_range){bucket, bucket + 1})
+                : tc_draft_put(draft, publish->series, &salts->by_series[publish->series], bucket,
+                               &(tc_contents){.aggregates = row, .revisions = revisions});
     }
     free(sheet.at);
     return status;

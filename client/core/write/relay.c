@@ -1,6 +1,7 @@
 #include "client/core/write/relay.h"
 
 #include "client/core/stream/proof.h"
+#include "client/core/stream/relayed.h"
 
 enum {
     MAX_STEPS = 1024,
@@ -103,6 +104,10 @@ static tc_relay_step judge_window(const tc_relaying *relaying, const tc_state *s
     if (times_of(state, window).from < state->decay.writable_ns) {
         return tell(arrival, TC_FRAME_HELD, "its time has decayed");
     }
+    if (!has_keys && window < tc_relayed_first_window(state) && stored == NULL) {
+        return tell(arrival, TC_FRAME_HELD,
+                    "data at or after its time was deleted, so a writer must relay it");
+    }
     /* A relay never vouches for a tail, which only the manifest protects from readers. */
     bool merges = is_old || stored != NULL || tc_state_tail_in(state, frame->run.windows);
     if (!has_keys && (merges || state->tail.segments > 0)) {
@@ -179,7 +184,7 @@ static tc_status note_data(const tc_relaying *relaying, int64_t window, tc_draft
         draft->next->frontier = TC_MAX(draft->next->frontier, window);
     }
     draft->next->closed_ns = TC_TIME_MIN;
-    return tc_draft_withdraw(draft, times);
+    return tc_draft_withdraw_for_frames(draft, times);
 }
 
 static tc_status open_frame(const tc_frame *frame, tc_cipher *cipher, tc_table *points)
@@ -285,8 +290,8 @@ static tc_status build_proofs(tc_arrival *arrival, tc_draft *draft)
         tell(arrival, TC_FRAME_HELD, "a writer has left a window open, so a writer must relay it");
     } else {
         tell(arrival, TC_FRAME_STORED, NULL);
-        return tc_draft_put_proofs(draft, windows, leaves, frame->window_count, chosen,
-                                   frame->signature);
+        return tc_draft_put_proofs(draft, TC_FRAME_FORMAT, windows, leaves, frame->window_count,
+                                   chosen, frame->signature);
     }
     return TC_OK;
 }

@@ -52,6 +52,7 @@ static void put_list(const tc_stream_set *streams, const char *words, size_t len
                 tc_member_raw(NULL, "{", out);
                 tc_member_text("name", tc_stream_name(*stream), out);
                 tc_member_text("access", accesses[access], out);
+                tc_member_flag("broken", tc_stream_check(*stream) != TC_OK, out);
                 tc_buf_u8(out, '}');
             }
         }

@@ -50,6 +50,10 @@ tc_status tc_ql_groups_make(tc_ql_plan *plan, tc_ql_groups *groups)
     if (count == 0 || tc_range_is_empty(plan->range)) {
         return TC_OK;
     }
+    /* A broken stream shows no fields, and must not pass for one without the selected ones. */
+    for (size_t i = 0; i < count; i++) {
+        TC_TRY(tc_stream_check(series[i].stream));
+    }
     qsort_r(series, count, sizeof *series, compare_series, plan);
     /* SLIMIT counts within each measurement, whether or not a group has data. */
     for (size_t from = 0, to = 0, index = 0; from < count; from = to, index++) {

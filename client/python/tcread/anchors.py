@@ -9,6 +9,15 @@ class Anchor(NamedTuple):
     manifest_hash: bytes
     definition_number: int
     definition_hash: bytes
+    # A file from release 0.1.0 lacks the rest.
+    format: int = 0
+    history: bytes = b""
+    lineage: bytes = b""
+    relayed_count: int = 0
+    relayed_end: int = 0
+    relayed_hash: bytes = b""
+    name_count: int = 0
+    names_hash: bytes = b""
 
 
 class Anchors:
@@ -16,16 +25,23 @@ class Anchors:
 
     def __init__(self, path: str) -> None:
         self._db = sqlite3.connect(path, isolation_level=None)
+        self._db.execute("BEGIN IMMEDIATE")
         self._db.execute("""CREATE TABLE IF NOT EXISTS anchors (
             stream BLOB PRIMARY KEY, version INTEGER, manifest_hash BLOB,
             definition_number INTEGER, definition_hash BLOB)""")
+        present = {row[1] for row in self._db.execute("PRAGMA table_info(anchors)")}
+        for name, default in Anchor._field_defaults.items():
+            if name not in present:
+                literal = "x''" if default == b"" else "0"
+                self._db.execute(f"ALTER TABLE anchors ADD {name} DEFAULT {literal}")
+        self._db.execute("COMMIT")
 
     def get(self, stream: bytes) -> Anchor | None:
         row = self._db.execute("SELECT * FROM anchors WHERE stream = ?", (stream,)).fetchone()
         return Anchor(*row[1:]) if row else None
 
     def advance(self, stream: bytes, anchor: Anchor) -> None:
-        self._db.execute("""REPLACE INTO anchors SELECT ?, ?, ?, ?, ?
+        self._db.execute(f"""REPLACE INTO anchors SELECT ?{", ?" * len(anchor)}
             WHERE NOT EXISTS (SELECT 1 FROM anchors WHERE stream = ? AND version >= ?)""",
                          (stream, *anchor, stream, anchor.version))
 

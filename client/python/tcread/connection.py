@@ -110,7 +110,7 @@ class Connection:
         """The ids of the streams that the caller owns or was granted."""
         method, first = self._channel.unary_unary(SERVICE + "List"), b""
         while True:
-            request = pb.ListRequest(first=first).SerializeToString()
+            request = pb.ListRequest(first=first, format=2).SerializeToString()
             with _failures():
                 response = pb.ListResponse.FromString(
                     method(request, timeout=DEADLINE_S, metadata=self._metadata()))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from .aggregate import HISTOGRAM
 from .crypto import H, L, M, check_signature, unsalt
-from .encoding import Cursor
+from .encoding import Cursor, split
 from .errors import NotVerified, require
 from .grid import Grid, Zone, read_period
 from .identity import Identity
@@ -45,7 +45,7 @@ class Grant:
 
 
 class Charter:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, stream_format: int = 1) -> None:
         with Cursor(data, "the charter") as cursor:
             self.name, self.zone = cursor.text(), Zone(cursor)
             self.epochs = Grid.read(cursor, self.zone)
@@ -53,13 +53,18 @@ class Charter:
             self.attestation = cursor.choice(3)
             self.series = [Series.read(cursor, n, self.zone) for n in range(cursor.varint())]
             self.grants = cursor.counted(Grant)
+            self.pinned_names = (0, bytes(32))
+            if stream_format > 1:
+                self.pinned_names = cursor.varint(), cursor.take(32)
             cursor.check(3 <= len(self.series) <= 64)
 
 
 class Member:
     def __init__(self, cursor: Cursor) -> None:
         self.public_key, self.may_commit = cursor.take(32), cursor.choice(2)
-        self.spans = cursor.inner().repeated(
+        spans = cursor.blob()
+        self.is_relay = bool(self.may_commit) and spans == b"\1"
+        self.spans = [] if self.may_commit else Cursor(spans, "a member").repeated(
             lambda c: (c.varint(), range(c.svarint(), c.svarint())))
 
 
@@ -76,8 +81,16 @@ class Definition:
         check_signature(self.owner, "definition", content, signature)
         self.number, self.deleted = cursor.unsigned(8), cursor.choice(2)
         self.members = {m.public_key: m for m in cursor.inner().repeated(Member)}
-        self._body = cursor.rest()
-        cursor.check(not (self.deleted and (self.members or self._body)))
+        self.format, self._nonces, self.lineage = 1, b"", b""
+        if body := cursor.rest():
+            cursor = Cursor(body, "the definition")
+            self.format, self._nonces = cursor.signed_format(), cursor.blob()
+            self.lineage = cursor.blob() if self.format > 1 else self._nonces
+        self._sealed = cursor.rest()
+        cursor.check(not (self.deleted and (self.members or self._nonces or self._sealed)))
+
+    def is_relay(self, signer: bytes) -> bool:
+        return signer in self.members and self.members[signer].is_relay
 
     def may_commit(self, signer: bytes) -> bool:
         return signer == self.owner or bool(
@@ -85,9 +98,8 @@ class Definition:
 
     def open(self, caller: Identity) -> tuple[Keys, Charter]:
         """Makes check 7."""
-        with Cursor(self._body, "the definition") as cursor:
-            cursor.signed_format()
-            nonces, charter = cursor.inner().repeated(lambda c: c.take(16)), cursor.blob()
+        with Cursor(self._sealed, "the definition") as cursor:
+            nonces, charter = split(self._nonces, 16), cursor.blob()
             boxes = {member: cursor.blob() for member in self.members}
             cursor.check(nonces)
         if caller.public_key == self.owner:
@@ -98,4 +110,5 @@ class Definition:
                 keys = Keys.read(cursor, len(nonces))
         else:
             raise NotVerified("the server sent a definition that does not name you")
-        return keys, Charter(unsalt(keys.label_keys[-1], L("definition"), charter, "the charter"))
+        plain = unsalt(keys.label_keys[-1], L("definition"), charter, "the charter")
+        return keys, Charter(plain, self.format)

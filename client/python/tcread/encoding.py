@@ -54,12 +54,13 @@ class Cursor:
         self.check(number < choices)
         return number
 
-    def signed_format(self) -> None:
+    def signed_format(self) -> int:
         """The number of a format, where a signature has shown that the server did not choose it."""
         number = self.unsigned(1)
-        if number > 1:
+        if number > 2:
             raise Failure(f"{self._what} has format {number}, which needs a newer client")
-        self.check(number == 1)
+        self.check(number > 0)
+        return number
 
     def i64(self) -> int:
         return int.from_bytes(self.take(8), "little", signed=True)

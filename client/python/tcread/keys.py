@@ -60,6 +60,13 @@ class Keys:
             tree.ends[end] = cursor.take(16)
         tree.nodes.update(cursor.counted(lambda c: ((c.unsigned(8), c.choice(65)), c.take(16))))
 
+    def writers_tree(self, series: int, generation: int) -> Tree | None:
+        """That of the writers' tag, which a reader lacks."""
+        if generation >= len(self.secrets):
+            return None
+        both = M(self.secrets[generation], "writer series", u64(series))
+        return Tree(both[16:], {(0, 64): both[:16]})
+
     def tree(self, series: int, generation: int) -> Tree:
         if (series, generation) not in self._trees:
             if generation >= len(self.secrets):

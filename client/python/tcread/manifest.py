@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .crypto import H, L, check_signature, climb, unsalt
-from .encoding import Cursor, split, u64
+from .encoding import Cursor, split
 from .errors import require
+from .history import history_root
 
 Pages = dict[bytes, bytes]  # by their hashes
 
@@ -24,24 +25,15 @@ class Manifest:
         cursor = Cursor(content, "the manifest")
         cursor.check(cursor.unsigned(1) == 1)
         self.stream, self.version = cursor.take(16), cursor.unsigned(8)
-        self.definition_hash, self._history = cursor.take(32), cursor.take(32)
+        self.definition_hash, self.history = cursor.take(32), cursor.take(32)
         self.signer, self.body = cursor.take(32), cursor.rest()
         root = climb("manifest batch", self.hash, index, siblings)
         check_signature(self.signer, "manifest", root, signature)
         cursor.check(self.version > 0)
 
     def check_peaks(self, peaks: bytes) -> None:
-        n = self.version - 1
-        require(len(peaks) == 32 * n.bit_count() and H("history", u64(n) + peaks) == self._history,
+        require(history_root(self.version - 1, peaks) == self.history,
                 "the history is not the manifest's")
-
-    def descends_from(self, version: int, its_hash: bytes, proof: bytes, peaks: bytes) -> bool:
-        """Whether an earlier version is in the history, given peaks that were checked."""
-        n, leaf = self.version - 1, version - 1
-        k = (n ^ leaf).bit_length() - 1
-        peak = split(peaks, 32)[(n >> k).bit_count() - 1]
-        return len(proof) == 32 * k and peak == climb(
-            "history node", its_hash, leaf, split(proof, 32))
 
 
 @dataclass(frozen=True)
@@ -54,13 +46,14 @@ class Tail:
 
 
 class Body:
-    def __init__(self, data: bytes, series: int) -> None:
+    def __init__(self, data: bytes, series: int, stream_format: int = 1) -> None:
         with Cursor(data, "the manifest") as cursor:
-            cursor.signed_format()
+            cursor.check(cursor.unsigned(1) == stream_format)
             self.column_page = cursor.take(32) if cursor.choice(2) else None
             self.frontier, self.closed_time = cursor.svarint(), cursor.svarint()
             self.chunks_before, self.windows_before = cursor.svarint(), cursor.svarint()
             self.writable_time = cursor.svarint()
+            self.relay_from = cursor.svarint() if stream_format > 1 else -2**45
             self.tail = None
             if segments := cursor.varint():
                 self.tail = Tail(
@@ -68,14 +61,14 @@ class Body:
             self.roots = [cursor.blob() for _ in range(series)]
 
 
-def _page(pages: Pages, name: bytes) -> bytes:
+def find_page(pages: Pages, name: bytes) -> bytes:
     require(name in pages, "a page is missing or was altered")
     return pages[name]
 
 
 class ColumnPage:
     def __init__(self, pages: Pages, name: bytes, label_keys: list[bytes]) -> None:
-        page = _page(pages, name)
+        page = find_page(pages, name)
         self.content, self.signature = page[:-64], page[-64:]
         cursor = Cursor(self.content, "the page of column names")
         cursor.check(cursor.unsigned(1) == 0x43)
@@ -84,6 +77,14 @@ class ColumnPage:
         plain = unsalt(label_keys[self.generation], L("columns"), cursor.rest(), "the column page")
         self.names = Cursor(plain, "a column's name").repeated(Cursor.text)
         cursor.check(len(set(self.names)) == len(self.names) <= 4096)
+        self._first_label_key, self._plain = label_keys[0], plain
+
+    def digest(self, count: int) -> bytes:
+        """Of the first `count` names."""
+        chain = self._first_label_key + bytes(16)
+        for name in Cursor(self._plain, "a column's name").repeated(Cursor.blob)[:count]:
+            chain = H("names", chain + name)
+        return chain
 
 
 @dataclass(frozen=True)
@@ -92,14 +93,16 @@ class Run:
     columns: int  # 0 if it is pending
     generation: int = 0
     salt: bytes = b""
+    tagged: bool = False
 
     @staticmethod
     def read(cursor: Cursor) -> "Run":
-        first, count, columns = cursor.svarint(), cursor.varint(), cursor.varint()
-        windows = range(first, first + count)
+        first, count, packed = cursor.svarint(), cursor.varint(), cursor.varint()
+        windows, columns = range(first, first + count), packed % 2**13
+        cursor.check(packed < 3 * 2**14)  # only writers use the revisions
         if columns == 0:
             return Run(windows, 0)
-        return Run(windows, columns, cursor.varint(), cursor.take(16))
+        return Run(windows, columns, cursor.varint(), cursor.take(16), bool(packed & 2**13))
 
 
 def list_runs(root: bytes, series: int, pages: Pages) -> Iterator[Run]:
@@ -110,7 +113,7 @@ def list_runs(root: bytes, series: int, pages: Pages) -> Iterator[Run]:
             yield from Cursor(entries, "a run").repeated(Run.read)
             return
         for name in split(entries, 32):
-            page = Cursor(_page(pages, name), "a page of runs")
+            page = Cursor(find_page(pages, name), "a page of runs")
             page.check((page.unsigned(1), page.varint(), page.unsigned(1))
                        == (0x52, series, level - 1))
             page.check(below := page.rest())

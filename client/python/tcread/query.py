@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 
@@ -39,13 +40,19 @@ class Batch:
             if tail and piece.times and piece.windows.start == tail.window:
                 ask = pb.Ask(kind=pb.Ask.TAIL, span=pb.Span(first=tail.window, end=tail.window + 1))
                 yield ask, partial(self._take_tail, tail, piece.times)
-            if not piece.times and self.parts & (COUNT | SUM):
-                for _, stretch in groupby(runs, key=lambda run: run.generation):
-                    yield self._sum_step(piece.series, list(stretch))
-            if runs and (piece.times or self.parts & (MIN | MAX)):
-                ask = pb.Ask(kind=pb.Ask.RECORDS, span=self._span(piece.series, runs),
-                             with_chunk=bool(piece.times))
-                yield ask, partial(self._take_records, piece, runs)
+            for _, alike in groupby(runs, key=lambda run: (run.generation, run.tagged)):
+                yield from self._run_steps(piece, list(alike))
+
+    def _run_steps(self, piece: Piece, runs: list[Run]) -> Iterator[Step]:
+        adds = not piece.times and bool(self.parts & (COUNT | SUM))
+        # A reader could have forged a sum that has no writers' tag.
+        adds_records = adds and self.stream.distrusts_readers and not runs[0].tagged
+        if adds and not adds_records:
+            yield self._sum_step(piece.series, runs)
+        if adds_records or piece.times or self.parts & (MIN | MAX):
+            ask = pb.Ask(kind=pb.Ask.RECORDS, span=self._span(piece.series, runs),
+                         with_digest=self.stream.distrusts_readers, with_chunk=bool(piece.times))
+            yield ask, partial(self._take_records, piece, runs, adds_records)
 
     def _span(self, series: Series, runs: list[Run]) -> pb.Span:
         return pb.Span(series=series.number, group=self.group,
@@ -61,9 +68,9 @@ class Batch:
         held = series.columns(self.group, len(self.stream.columns))
         return pb.Ask(kind=pb.Ask.SUM, span=self._span(series, runs),
                       column_mask=sum(1 << held.index(column) for column in self.totals),
-                      column_elements=column_elements(series.parts)), take
+                      column_elements=column_elements(series.parts) + runs[0].tagged), take
 
-    def _take_records(self, piece: Piece, runs: list[Run], call: Call) -> None:
+    def _take_records(self, piece: Piece, runs: list[Run], adds: bool, call: Call) -> None:
         series = piece.series
         for run in runs:
             stored = series.columns(self.group, run.columns)
@@ -71,8 +78,17 @@ class Batch:
                 record = call.take("record").record
                 require((record.series, record.group, record.window)
                         == (series.number, self.group, window), "a record is out of place")
-                require(not (record.digest or record.mac or record.keep_chunk)
-                        and (piece.times or not record.chunk), "a record has a field too many")
+                require(not record.keep_chunk and (piece.times or not record.chunk)
+                        and (self.stream.distrusts_readers or not (record.digest or record.mac)),
+                        "a record has a field too many")
+                if self.stream.distrusts_readers:
+                    records.check_mac(self.stream, series, run, self.group, window,
+                                      record.digest, record.summary, record.mac)
+                if adds:
+                    one = [replace(run, windows=range(window, window + 1))]
+                    opened = records.open_sum(self.stream, series, one, stored, record.digest)
+                    for column in self.totals.keys() & opened.keys():
+                        self.totals[column].add_fields(opened[column], series.parts)
                 ref, summaries = records.open_summary(
                     self.stream, series, run, self.group, window, record.summary)
                 if piece.times:
@@ -117,12 +133,13 @@ def query(stream: Stream, call: Call, times: range,
     """For each of the named columns, or else all that are granted: its known parts and totals."""
     batches = _batches(stream, times, names)
     steps = [step for batch in batches for step in batch.steps()]
-    version = stream.manifest.version
+    version = stream.version
     call.send(pb.StreamRead(stream=stream.id, cached_version=version, trusted_version=version,
                             asks=[ask for ask, _ in steps]))
     head = call.take("head").head
-    require((head.version, head.hash) == (version, stream.manifest.hash)
-            and not (head.manifest or head.definition or head.peaks or head.proof),
+    require((head.version, head.hash) == (version, stream.leaf)
+            and not (head.manifest or head.definition or head.peaks or head.proof
+                     or head.written_proof),
             "the stream changed within one call")
     for _, take in steps:
         take(call)

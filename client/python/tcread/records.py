@@ -1,21 +1,21 @@
 """Verifies and decrypts sums, summaries, chunks and the tail: "Records"."""
 
+import hmac
 from collections.abc import Iterator
 
 from . import codec
 from .aggregate import column_elements
-from .crypto import AES, F, H, L, unsalt, unseal
+from .crypto import AES, F, H, L, M, unsalt, unseal
 from .definition import Series
 from .encoding import Cursor, P, u64
 from .errors import require
-from .keys import BOUNDARY, CLOSING, SUMMARY, TAIL
+from .keys import BOUNDARY, CLOSING, SUMMARY, TAIL, Tree
 from .manifest import Run, Tail
 from .stream import Stream
 
 
-def _pad_keys(stream: Stream, series: Series, run: Run) -> Iterator[tuple[int, bytes]]:
+def _pad_keys(stream: Stream, series: Series, tree: Tree, run: Run) -> Iterator[tuple[int, bytes]]:
     """The signs and keys of the pads in a run's mask. All others have cancelled in the sum."""
-    tree = stream.keys.tree(series.number, run.generation)
     at = run.windows.start
     while at < run.windows.stop:
         border = series.grid.next_border(at, stream.charter.epochs)
@@ -26,32 +26,64 @@ def _pad_keys(stream: Stream, series: Series, run: Run) -> Iterator[tuple[int, b
         at = end
 
 
+class _Tag:
+    """The multipliers and pads that one tree gives for some runs."""
+
+    def __init__(self, stream: Stream, series: Series, tree: Tree, runs: list[Run]) -> None:
+        self._mac_key = tree.mac_key
+        self._pads = [(run.columns, *pad) for run in runs
+                      for pad in _pad_keys(stream, series, tree, run)]
+
+    def masks(self, column: int, size: int) -> list[int]:
+        blocks, masks = b"".join(u64(column, field) for field in range(size)), [0] * size
+        for stored, sign, key in self._pads:
+            if column < stored:
+                masks = [mask + sign * pad for mask, pad in zip(masks, F(AES(key, blocks)))]
+        return masks
+
+    def check(self, column: int, sums: list[int], mask: int, tag: int) -> None:
+        multipliers = F(AES(self._mac_key, b"".join(u64(column, f) for f in range(len(sums)))))
+        require(tag == (sum(z * s for z, s in zip(multipliers, sums)) + mask) % P,
+                "a sum's tag is wrong")
+
+
 def open_sum(stream: Stream, series: Series, runs: list[Run], columns: list[int],
              data: bytes) -> dict[int, list[int]]:
-    """Each column's fields, from the sum of the digests in `runs`, which have one generation."""
-    size = column_elements(series.parts)
-    mac_key = stream.keys.tree(series.number, runs[0].generation).mac_key
-    pads = [(run.columns, *pad) for run in runs for pad in _pad_keys(stream, series, run)]
+    """Each column's fields, from the sum of the digests in `runs`. Those have one generation, and
+    all or none are tagged."""
+    size, run = column_elements(series.parts), runs[0]
+    first = _Tag(stream, series, stream.keys.tree(series.number, run.generation), runs)
+    tree = stream.keys.writers_tree(series.number, run.generation) if run.tagged else None
+    second = _Tag(stream, series, tree, runs) if tree else None
     fields = {}
     with Cursor(data, "a sum") as cursor:
         for column in columns:
-            blocks = b"".join(u64(column, field) for field in range(size))
-            masks = [0] * size
-            for stored, sign, key in pads:
-                if column < stored:
-                    masks = [mask + sign * pad for mask, pad in zip(masks, F(AES(key, blocks)))]
+            masks = first.masks(column, size)
             *sums, tag = (cursor.element() for _ in range(size))
-            weighted = sum(z * s for z, s in zip(F(AES(mac_key, blocks)), sums))
-            require(tag == (weighted + masks[-1]) % P, "a sum's tag is wrong")
+            first.check(column, sums, masks[-1], tag)
+            writers_tag = cursor.element() if run.tagged else 0
+            if second:
+                second.check(column, sums, second.masks(column, 1)[0], writers_tag)
             fields[column] = [(s - mask) % P for s, mask in zip(sums, masks)]
     return fields
+
+
+def _place(stream: Stream, series: Series, run: Run, group: int, window: int) -> bytes:
+    return stream.id + u64(series.number, run.generation, run.columns, group, window) + run.salt
+
+
+def check_mac(stream: Stream, series: Series, run: Run, group: int, window: int,
+              digest: bytes, summary: bytes, mac: bytes) -> None:
+    covered = _place(stream, series, run, group, window) + u64(len(digest)) + digest + summary
+    expected = M(stream.keys.secrets[run.generation], "record", covered)[:16]
+    require(hmac.compare_digest(expected, mac), "a record is not a writer's")
 
 
 def open_summary(stream: Stream, series: Series, run: Run, group: int, window: int,
                  sealed: bytes) -> tuple[bytes, bytes]:
     """The chunk ref, which a view lacks, and the stored columns' summaries."""
     key = stream.keys.tree(series.number, run.generation).key(window, SUMMARY)
-    place = stream.id + u64(series.number, run.generation, run.columns, group, window) + run.salt
+    place = _place(stream, series, run, group, window)
     plain = Cursor(unseal(AES(key, run.salt), group, place, sealed, "a summary"), "a summary")
     return plain.take(0 if series.number else 64), plain.rest()
 

@@ -73,6 +73,7 @@ tc_status tc_carrier_create(tc_client *client, tc_carrier_kind kind, const tc_ro
     tc_status status = put_name(kind, roster, &name);
     TC_THEN(status, tc_stream_options_new(&options));
     TC_THEN(status, tc_stream_options_set_window(options, "1ms"));
+    TC_THEN(status, tc_stream_options_set_format(options, 1));
     TC_THEN(status, tc_stream_create_reserved(client, tc_buf_text(&name), options, stream));
     TC_THEN(status, tc_stream_amend(*stream, grant_all, &to));
     tc_streams_close(stream, status != TC_OK);

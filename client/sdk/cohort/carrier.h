@@ -6,7 +6,8 @@
  *
  * Slot n is the window of 1 ms that starts n ms after 1970. Its points, 1 ns apart in the column
  * "bytes", are integers: a message's length, and then its bytes by eights. Messages are signed, so
- * nothing rests on who could write a slot. */
+ * nothing rests on who could write a slot. Carriers have stream format 1, which every release
+ * reads. */
 #ifndef TC_CLIENT_SDK_COHORT_CARRIER_H
 #define TC_CLIENT_SDK_COHORT_CARRIER_H
 

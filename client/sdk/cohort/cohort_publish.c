@@ -97,6 +97,7 @@ static tc_status ask(const publishing *p, uint64_t stats, const int64_t *borders
     *result = NULL;
     TC_TRY(tc_query_new(p->cohort->client, &query));
     query->stats = stats;
+    query->as_writer = true;
     tc_status status = tc_query_add_stream(query, p->source);
     for (size_t i = 0; i < p->membership.roster.columns.keys.count; i++) {
         TC_THEN(status, tc_query_add_column(query, p->membership.columns[i]));

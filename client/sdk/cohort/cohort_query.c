@@ -99,8 +99,9 @@ static tc_status check_query(const tc_cohort *cohort, const tc_query *query)
     if (cohort->role != TC_COHORT_ANALYST) {
         return TC_FAIL(TC_ERR_DENIED, "only a cohort's analyst can query it");
     }
-    if (query->streams.count > 0 || query->quantile_count > 0 || query->histogram ||
-        query->fill != TC_FILL_NONE || query->borders.count > 0 || query->zone != NULL) {
+    if (query->streams.count + query->optional.count > 0 || query->quantile_count > 0 ||
+        query->histogram || query->fill != TC_FILL_NONE || query->borders.count > 0 ||
+        query->zone != NULL) {
         return TC_FAIL(TC_ERR_INVALID, "a cohort's query has only columns, statistics from totals, "
                                        "a range and a bucket length");
     }

@@ -1,22 +1,14 @@
 #include "client/sdk/home/memory.h"
 
-#include "base/file.h"
-#include "base/format.h"
+#include "client/sdk/home/dossier.h"
+#include "client/sdk/home/entry_log.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
-    ENTRY_BYTES = 112,
-    SPARE_ENTRIES = 1024,
-    READ_ENTRIES = 256
+    OWN_BYTES = 8,
+    SHORT_ANCHOR_BYTES = 80
 };
-
-static const char header[ENTRY_BYTES] = "timecrypt seen 1\n";
 
 typedef struct {
     tc_anchor anchor;
@@ -26,122 +18,23 @@ typedef struct {
 struct tc_memory {
     pthread_mutex_t lock;
     char *home;
-    tc_buf path, scratch;
-    int fd;
-    off_t read_bytes;
-    bool dirty;
-    tc_map streams;
-    TC_VEC(entry) entries;
+    tc_entry_log anchors, seen; /* locked in this order */
+    tc_buf scratch;
 };
-
-static const char *path_of(const tc_memory *memory)
-{
-    return (const char *)memory->path.data;
-}
-
-static void encode(tc_bytes stream, const entry *known, tc_buf *out)
-{
-    tc_buf_put(out, stream);
-    tc_buf_u64(out, known->anchor.version);
-    tc_buf_put(out, TC_BYTES_OF(known->anchor.manifest));
-    tc_buf_u64(out, known->anchor.definition_number);
-    tc_buf_put(out, TC_BYTES_OF(known->anchor.definition));
-    tc_buf_u64(out, known->own);
-    if (!out->failed) {
-        tc_buf_u64(out, tc_map_hash(tc_bytes_at(out->data + out->len - (ENTRY_BYTES - 8),
-                                                ENTRY_BYTES - 8)));
-    }
-}
-
-static tc_status apply(tc_memory *memory, const uint8_t *bytes)
-{
-    tc_cursor in = tc_cursor_over(tc_bytes_at(bytes, ENTRY_BYTES));
-    tc_bytes stream = tc_cursor_take(&in, sizeof(tc_stream_id));
-    entry known = {.anchor.version = tc_cursor_u64(&in)};
-    TC_CURSOR_INTO(&in, known.anchor.manifest);
-    known.anchor.definition_number = tc_cursor_u64(&in);
-    TC_CURSOR_INTO(&in, known.anchor.definition);
-    known.own = tc_cursor_u64(&in) != 0;
-    if (tc_cursor_u64(&in) != tc_map_hash(tc_bytes_at(bytes, ENTRY_BYTES - 8))) {
-        return TC_OK; /* torn by a power cut */
-    }
-    size_t number;
-    TC_TRY(TC_RESERVE(&memory->entries, 1));
-    TC_TRY(tc_map_add(&memory->streams, stream, &number));
-    memory->entries.count = memory->streams.keys.count;
-    memory->entries.items[number] = known;
-    return TC_OK;
-}
-
-static tc_status open_file(tc_memory *memory)
-{
-    if (memory->fd >= 0) {
-        close(memory->fd);
-    }
-    memory->fd = open(path_of(memory), O_RDWR | O_CLOEXEC);
-    if (memory->fd < 0 && errno == ENOENT) {
-        tc_status status = tc_file_write(path_of(memory), TC_BYTES_OF(header), false);
-        TC_TRY(status == TC_ERR_EXISTS ? TC_OK : status);
-        memory->fd = open(path_of(memory), O_RDWR | O_CLOEXEC);
-    }
-    if (memory->fd < 0) {
-        return tc_file_error("open", path_of(memory));
-    }
-    char found[ENTRY_BYTES] = "";
-    bool whole = pread(memory->fd, found, sizeof found, 0) == ENTRY_BYTES;
-    tc_cursor in = tc_cursor_over(TC_BYTES_OF(found));
-    tc_status status = tc_format_read_line(&in, path_of(memory), header);
-    if (!whole || memcmp(found, header, sizeof found) != 0) {
-        close(memory->fd);
-        memory->fd = -1;
-        return status != TC_OK ? status : tc_file_damaged(path_of(memory));
-    }
-    memory->read_bytes = ENTRY_BYTES;
-    return TC_OK;
-}
-
-/* Reads to the end of the current file. With `exclusive`, it also returns holding its lock. */
-static tc_status catch_up(tc_memory *memory, bool exclusive)
-{
-    struct stat file;
-    for (;;) {
-        if (memory->fd >= 0) {
-            if ((exclusive && TEMP_FAILURE_RETRY(flock(memory->fd, LOCK_EX)) != 0) ||
-                fstat(memory->fd, &file) != 0) {
-                return tc_file_error("lock", path_of(memory));
-            }
-            if (file.st_nlink > 0) {
-                break;
-            }
-        }
-        TC_TRY(open_file(memory));
-    }
-    while (memory->read_bytes + ENTRY_BYTES <= file.st_size) {
-        uint8_t bytes[READ_ENTRIES * ENTRY_BYTES];
-        ssize_t got = pread(memory->fd, bytes, sizeof bytes, memory->read_bytes);
-        if (got < ENTRY_BYTES) {
-            return tc_file_error("read", path_of(memory));
-        }
-        for (ssize_t at = 0; at + ENTRY_BYTES <= got; at += ENTRY_BYTES) {
-            TC_TRY(apply(memory, bytes + at));
-            memory->read_bytes += ENTRY_BYTES;
-        }
-    }
-    return TC_OK;
-}
 
 tc_status tc_memory_open(const char *home, tc_memory **memory)
 {
     TC_TRY(TC_NEW(*memory, 1));
-    pthread_mutex_init(&(*memory)->lock, NULL);
-    (*memory)->fd = -1;
-    tc_buf_printf(&(*memory)->path, "%s/seen", home);
-    tc_buf_text(&(*memory)->path);
-    tc_status status = tc_buf_status(&(*memory)->path);
-    TC_THEN(status, tc_text_copy(tc_bytes_text(home), &(*memory)->home));
-    TC_THEN(status, catch_up(*memory, false));
+    tc_memory *made = *memory;
+    pthread_mutex_init(&made->lock, NULL);
+    made->anchors.fd = -1;
+    tc_status status = tc_entry_log_open(home, "seen", "timecrypt seen 1\n",
+                                         SHORT_ANCHOR_BYTES + OWN_BYTES, &made->seen);
+    TC_THEN(status, tc_entry_log_open(home, "seen2", "timecrypt seen 2\n",
+                                      TC_ANCHOR_BYTES + OWN_BYTES, &made->anchors));
+    TC_THEN(status, tc_text_copy(tc_bytes_text(home), &made->home));
     if (status != TC_OK) {
-        tc_memory_close(*memory);
+        tc_memory_close(made);
         *memory = NULL;
     }
     return status;
@@ -149,22 +42,14 @@ tc_status tc_memory_open(const char *home, tc_memory **memory)
 
 void tc_memory_close(tc_memory *memory)
 {
-    if (memory == NULL) {
-        return;
+    if (memory != NULL) {
+        tc_entry_log_close(&memory->anchors);
+        tc_entry_log_close(&memory->seen);
+        pthread_mutex_destroy(&memory->lock);
+        free(memory->home);
+        tc_buf_free(&memory->scratch);
+        free(memory);
     }
-    if (memory->fd >= 0) {
-        if (memory->dirty) {
-            fdatasync(memory->fd);
-        }
-        close(memory->fd);
-    }
-    pthread_mutex_destroy(&memory->lock);
-    free(memory->home);
-    tc_buf_free(&memory->path);
-    tc_buf_free(&memory->scratch);
-    tc_map_free(&memory->streams);
-    TC_VEC_FREE(&memory->entries);
-    free(memory);
 }
 
 const char *tc_memory_home(const tc_memory *memory)
@@ -175,117 +60,164 @@ const char *tc_memory_home(const tc_memory *memory)
 tc_status tc_memory_refresh(tc_memory *memory)
 {
     pthread_mutex_lock(&memory->lock);
-    tc_status status = catch_up(memory, false);
+    tc_status status = tc_entry_log_refresh(&memory->anchors);
+    TC_THEN(status, tc_entry_log_refresh(&memory->seen));
     pthread_mutex_unlock(&memory->lock);
     return status;
 }
 
-static tc_anchor find(const tc_memory *memory, const tc_stream_id *stream)
+/* ---- Reading ---- */
+
+/* The fields that a value is too short for read as zero. */
+static entry find_in(const tc_entry_log *log, const tc_stream_id *stream)
 {
-    size_t number = tc_map_find(&memory->streams, TC_BYTES_OF(*stream));
-    return number != TC_MAP_MISSING ? memory->entries.items[number].anchor : (tc_anchor){0};
+    tc_bytes value = tc_entry_log_find(log, stream);
+    if (value.len == 0) {
+        return (entry){0};
+    }
+    tc_cursor in = tc_cursor_over(tc_bytes_at(value.data, value.len - OWN_BYTES));
+    return (entry){tc_anchor_decode(&in), tc_load_u64(value.data + value.len - OWN_BYTES) != 0};
+}
+
+static entry find(const tc_memory *memory, const tc_stream_id *stream)
+{
+    entry whole = find_in(&memory->anchors, stream);
+    if (whole.anchor.format > 1) {
+        return whole;
+    }
+    entry seen = find_in(&memory->seen, stream);
+    return TC_SAME(seen.anchor.manifest, whole.anchor.manifest) ? whole : seen;
+}
+
+/* Release 0.1.0 kept no lineage with an anchor, but kept the definition after a revocation. */
+static tc_anchor with_lineage(const tc_memory *memory, const tc_stream_id *stream, tc_anchor anchor)
+{
+    tc_dossier_entry kept = {0};
+    if (anchor.version > 0 && anchor.format == 0 &&
+        tc_dossier_read(memory->home, stream, &kept) == TC_OK &&
+        TC_SAME(kept.hash, anchor.definition)) {
+        anchor.lineage = tc_lineage_digest_of(kept.nonces);
+    }
+    tc_dossier_entry_free(&kept);
+    return anchor;
 }
 
 tc_anchor tc_memory_recall(tc_memory *memory, const tc_stream_id *stream)
 {
     pthread_mutex_lock(&memory->lock);
-    tc_anchor anchor = find(memory, stream);
+    tc_anchor anchor = find(memory, stream).anchor;
     pthread_mutex_unlock(&memory->lock);
-    return anchor;
+    return with_lineage(memory, stream, anchor);
+}
+
+static tc_status add_own(const tc_memory *memory, const tc_entry_log *log, tc_stream_ids *streams)
+{
+    TC_EACH (key, &log->streams.keys) {
+        tc_stream_id stream;
+        memcpy(&stream, key->data, sizeof stream);
+        entry known = find(memory, &stream);
+        bool counts_here = (known.anchor.format > 1) == (log == &memory->anchors);
+        if (counts_here && known.own && known.anchor.version > 0) {
+            TC_TRY(TC_PUSH(streams, stream));
+        }
+    }
+    return TC_OK;
 }
 
 tc_status tc_memory_own_streams(tc_memory *memory, tc_stream_ids *streams)
 {
     pthread_mutex_lock(&memory->lock);
-    tc_status status = TC_RESERVE(streams, memory->entries.count);
-    for (size_t i = 0; i < memory->entries.count && status == TC_OK; i++) {
-        if (memory->entries.items[i].own && memory->entries.items[i].anchor.version > 0) {
-            memcpy(&streams->items[streams->count++], memory->streams.keys.items[i].data,
-                   sizeof(tc_stream_id));
-        }
-    }
+    tc_status status = add_own(memory, &memory->seen, streams);
+    TC_THEN(status, add_own(memory, &memory->anchors, streams));
     pthread_mutex_unlock(&memory->lock);
     return status;
 }
 
-static tc_status compact(tc_memory *memory)
+/* ---- Writing ---- */
+
+static tc_status append_to(tc_memory *memory, tc_entry_log *log, const tc_stream_id *stream,
+                           const tc_anchor *anchor, bool own)
 {
-    tc_buf contents = {0};
-    tc_buf_put(&contents, TC_BYTES_OF(header));
-    for (size_t i = 0; i < memory->entries.count; i++) {
-        encode(memory->streams.keys.items[i], &memory->entries.items[i], &contents);
-    }
-    tc_status status = tc_buf_status(&contents);
-    TC_THEN(status, tc_file_write(path_of(memory), tc_buf_view(&contents), true));
-    tc_buf_free(&contents);
-    return status;
+    tc_buf *value = &memory->scratch;
+    value->len = 0;
+    tc_anchor_encode(anchor, value);
+    TC_TRY(tc_buf_status(value));
+    value->len = log->value_bytes - OWN_BYTES;
+    tc_buf_u64(value, own);
+    TC_TRY(tc_buf_status(value));
+    return tc_entry_log_append(log, stream, tc_buf_view(value));
 }
 
-static tc_status append(tc_memory *memory, const tc_stream_id *stream, const entry *offered)
+static tc_status append(tc_memory *memory, const tc_stream_id *stream, const tc_anchor *anchor,
+                        bool own)
 {
-    tc_buf *bytes = &memory->scratch;
-    bytes->len = 0;
-    encode(TC_BYTES_OF(*stream), offered, bytes);
-    TC_TRY(tc_buf_status(bytes));
-    /* This overwrites any entry that a full disk or a crash cut short. */
-    if (pwrite(memory->fd, bytes->data, bytes->len, memory->read_bytes) != ENTRY_BYTES) {
-        return tc_file_error("write", path_of(memory));
-    }
-    memory->dirty = true;
-    memory->read_bytes += ENTRY_BYTES;
-    TC_TRY(apply(memory, bytes->data));
-    bool mostly_stale =
-        (size_t)memory->read_bytes / ENTRY_BYTES > 3 * memory->entries.count + SPARE_ENTRIES;
-    return mostly_stale ? compact(memory) : TC_OK;
+    bool upgrades = find_in(&memory->seen, stream).anchor.version > 0 &&
+                    find_in(&memory->anchors, stream).anchor.format < 2;
+    TC_TRY(append_to(memory, &memory->anchors, stream, anchor, own));
+    return anchor->format < 2 || upgrades
+               ? append_to(memory, &memory->seen, stream, anchor, own && anchor->format < 2)
+               : TC_OK;
 }
 
-static tc_status append_if_newer(tc_memory *memory, const tc_stream_id *stream,
-                                 const entry *offered)
+static tc_status append_if_newer(tc_memory *memory, bool own, const tc_state *state,
+                                 const tc_anchor *known)
 {
-    tc_anchor known = find(memory, stream);
-    if (offered->anchor.version == known.version &&
-        !TC_SAME(offered->anchor.manifest, known.manifest)) {
+    if (state->version == known->version && !TC_SAME(state->hash, known->manifest)) {
         return TC_FAIL(TC_ERR_VERIFY, "the server has shown two different histories");
     }
-    if (offered->anchor.version != 0 && offered->anchor.version <= known.version) {
+    if (state->version < known->version ||
+        (state->version == known->version && known->format > 0)) {
         return TC_OK;
     }
-    return append(memory, stream, offered);
+    TC_TRY(tc_anchor_check_definition(known, state->definition));
+    tc_anchor anchor = tc_state_anchor(state);
+    return append(memory, &state->definition->stream, &anchor, own);
 }
 
-static void unlock(tc_memory *memory)
+/* Call unlock whatever this returns. Format 2 needs "seen" only at its first anchor. */
+static tc_status lock(tc_memory *memory, const tc_stream_id *stream, bool *both)
 {
-    if (memory->fd >= 0) {
-        flock(memory->fd, LOCK_UN);
+    pthread_mutex_lock(&memory->lock);
+    tc_status status = tc_entry_log_lock(&memory->anchors);
+    *both = status == TC_OK && (*both || find_in(&memory->anchors, stream).anchor.format < 2);
+    return *both ? tc_entry_log_lock(&memory->seen) : status;
+}
+
+static void unlock(tc_memory *memory, bool both)
+{
+    if (both) {
+        tc_entry_log_unlock(&memory->seen);
     }
+    tc_entry_log_unlock(&memory->anchors);
     pthread_mutex_unlock(&memory->lock);
 }
 
-tc_status tc_memory_store(tc_memory *memory, const tc_stream_id *stream, bool own,
-                          const tc_anchor *anchor, tc_anchor *known)
+tc_status tc_memory_store(tc_memory *memory, bool own, const tc_state *state, tc_anchor *known)
 {
-    pthread_mutex_lock(&memory->lock);
-    tc_status status = catch_up(memory, true);
-    *known = find(memory, stream);
-    TC_THEN(status, append_if_newer(memory, stream, &(entry){*anchor, own}));
-    unlock(memory);
+    const tc_stream_id *stream = &state->definition->stream;
+    bool both = false;
+    tc_status status = lock(memory, stream, &both);
+    *known = with_lineage(memory, stream, find(memory, stream).anchor);
+    TC_THEN(status, append_if_newer(memory, own, state, known));
+    unlock(memory, both);
     return status;
 }
 
 tc_status tc_memory_replace(tc_memory *memory, const tc_stream_id *stream, bool own,
                             const tc_anchor *anchor)
 {
-    pthread_mutex_lock(&memory->lock);
-    tc_status status = catch_up(memory, true);
-    TC_THEN(status, append(memory, stream, &(entry){*anchor, own}));
-    unlock(memory);
+    bool both = true;
+    tc_status status = lock(memory, stream, &both);
+    TC_THEN(status, append(memory, stream, anchor, own));
+    unlock(memory, both);
     return status == TC_OK ? tc_memory_sync(memory) : status;
 }
 
 tc_status tc_memory_sync(tc_memory *memory)
 {
     pthread_mutex_lock(&memory->lock);
-    tc_status status = fdatasync(memory->fd) == 0 ? TC_OK : tc_file_error("sync", path_of(memory));
+    tc_status status = tc_entry_log_sync(&memory->anchors);
+    TC_THEN(status, tc_entry_log_sync(&memory->seen));
     pthread_mutex_unlock(&memory->lock);
     return status;
 }

@@ -1,14 +1,17 @@
 /* memory: the newest verified version of each stream, shared by all processes that use one home.
  *
- * The file "seen" is a log of 112-byte entries after a header of that size, "timecrypt seen 1":
+ * It is two logs (entry_log.h), whose values end with u64 1 if the stream is the identity's own:
  *
- *   stream id, u64 version, manifest hash, u64 definition number, definition hash, u64 1 if the
- *   stream is the identity's own, u64 checksum
+ *   "seen2"  "timecrypt seen 2"  a whole anchor (client/core/stream/anchor.h)
+ *   "seen"   "timecrypt seen 1"  its first four fields
  *
- * A stream's last entry counts, and version 0 forgets it. Writers append under an exclusive lock,
- * and replace the file when it is mostly stale. Losing the newest entries in a power cut only
- * weakens the check for a rollback, so the file is synced only when it is closed, or when the
- * dossier (client/sdk/home/dossier.h) has changed. */
+ * The second is all that release 0.1.0 knows, so that programs of that release can share the home.
+ * For a stream of format 1 it is the one that counts. An upgraded stream stays there as another's,
+ * at the version of its upgrade: such a program neither lists it nor accepts it rolled back.
+ *
+ * Version 0 forgets a stream. Losing the newest entries in a power cut only weakens the check for a
+ * rollback, so the logs are synced only when they are closed, or when the dossier
+ * (client/sdk/home/dossier.h) has changed. */
 #ifndef TC_CLIENT_SDK_HOME_MEMORY_H
 #define TC_CLIENT_SDK_HOME_MEMORY_H
 
@@ -28,10 +31,11 @@ TC_MUST_CHECK tc_status tc_memory_refresh(tc_memory *memory);
 tc_anchor tc_memory_recall(tc_memory *memory, const tc_stream_id *stream);
 TC_MUST_CHECK tc_status tc_memory_own_streams(tc_memory *memory, tc_stream_ids *streams);
 
-/* Stores an anchor unless a newer one is there. TC_ERR_VERIFY if its version is known with another
- * hash. An anchor of version 0 forgets the stream. `known` is what was there. */
-TC_MUST_CHECK tc_status tc_memory_store(tc_memory *memory, const tc_stream_id *stream, bool own,
-                                        const tc_anchor *anchor, tc_anchor *known);
+/* Stores a state's anchor unless a newer one is there. TC_ERR_VERIFY if its version is known with
+ * another hash, or its definition does not follow the one that is known. `known` is what was there.
+ */
+TC_MUST_CHECK tc_status tc_memory_store(tc_memory *memory, bool own, const tc_state *state,
+                                        tc_anchor *known);
 
 /* Durably stores an anchor of another history, in one step, whatever was there. */
 TC_MUST_CHECK tc_status tc_memory_replace(tc_memory *memory, const tc_stream_id *stream, bool own,

@@ -17,25 +17,51 @@ static tc_status plan(tc_chore *chore, const tc_state *state, tc_asks *asks)
                : TC_FAIL(TC_ERR_DENIED, "only the stream's owner may do that");
 }
 
-static tc_status build(tc_chore *chore, tc_source *source, tc_draft *draft)
+static tc_status define(const amending *a, tc_draft *draft)
 {
-    (void)source;
-    amending *a = (amending *)chore;
     tc_charter charter;
     bool changed = false;
     tc_status status = tc_charter_copy(&draft->base->definition->charter, &charter);
     TC_THEN(status, a->amend(a->context, draft->base, &draft->arena, &charter, &changed));
-    TC_THEN(status,
-            changed ? tc_draft_define(draft, draft->base->definition->name, &charter) : TC_OK);
-    TC_THEN(status, tc_view_fill_new(draft));
+    if (changed) {
+        TC_THEN(status, tc_draft_define(draft, draft->base->definition->name, &charter));
+    }
     tc_charter_free(&charter);
     return status;
+}
+
+static tc_status build(tc_chore *chore, tc_source *source, tc_draft *draft)
+{
+    (void)source;
+    TC_TRY(define((amending *)chore, draft));
+    return tc_view_fill_new(draft);
 }
 
 tc_status tc_stream_amend(tc_stream *stream, tc_amendment *amend, void *context)
 {
     amending a = {{.plan = plan, .build = build}, amend, context};
     return tc_chore_run(&a.chore, stream);
+}
+
+static tc_status plan_alone(tc_change *change, const tc_state *state, tc_asks *asks, bool *idle)
+{
+    *idle = false;
+    return plan((tc_chore *)change, state, asks);
+}
+
+static tc_status build_alone(tc_change *change, tc_source *source, tc_draft *draft)
+{
+    (void)source;
+    return define((amending *)change, draft);
+}
+
+tc_status tc_stream_amend_anyhow(tc_stream *stream, tc_amendment *amend, void *context)
+{
+    static const tc_change_type type = {plan_alone, build_alone, tc_change_settle_once, false,
+                                        TC_BROKEN_IS_MENDED};
+    amending a = {.amend = amend, .context = context};
+    tc_change_init(&a.chore.change, &type, stream, true);
+    return tc_change_run(&a.chore.change);
 }
 
 tc_status tc_amend_add_generation(tc_arena *arena, tc_charter *charter)

@@ -56,7 +56,7 @@ static void settle(tc_change *change, bool stored)
 tc_status tc_stream_set_attestation(tc_stream *stream, tc_attestation scheme,
                                     uint64_t *signed_windows)
 {
-    static const tc_change_type type = {plan, build, settle, false};
+    static const tc_change_type type = {plan, build, settle, false, TC_BROKEN_FAILS};
     endorsement e = {.scheme = scheme, .from = -TC_MAX_WINDOW};
     tc_change_init(&e.change, &type, stream, true);
     tc_status status = tc_charter_check_attestation(scheme);

@@ -1,4 +1,5 @@
 /* create: a new stream's options, and creating streams. */
+#include "base/environment.h"
 #include "client/core/write/decay.h"
 #include "client/sdk/session/directory.h"
 #include "client/sdk/write/change.h"
@@ -7,13 +8,35 @@ struct tc_stream_options {
     tc_period window, epoch, keep[2];
     tc_zone *zone;
     tc_attestation attestation;
+    uint32_t format;
 };
+
+tc_status tc_stream_options_set_format(tc_stream_options *options, uint32_t format)
+{
+    if (format < 1 || format > TC_STREAM_FORMAT) {
+        return TC_FAIL(TC_ERR_INVALID, "a stream's format is 1 or 2");
+    }
+    options->format = format;
+    return TC_OK;
+}
+
+static tc_status read_default_format(tc_stream_options *options)
+{
+    const char *text = tc_environment("TIMECRYPT_STREAM_FORMAT");
+    options->format = TC_STREAM_FORMAT;
+    if (text != NULL && (text[1] != '\0' || tc_stream_options_set_format(
+                                                options, (uint32_t)(text[0] - '0')) != TC_OK)) {
+        return TC_FAIL(TC_ERR_INVALID, "TIMECRYPT_STREAM_FORMAT is 1 or 2, not '%.40s'", text);
+    }
+    return TC_OK;
+}
 
 tc_status tc_stream_options_new(tc_stream_options **options)
 {
     TC_TRY(TC_NEW(*options, 1));
     (*options)->window = (tc_period){TC_UNIT_NS, 3600 * TC_NS_PER_S};
     tc_status status = tc_zone_load("UTC", &(*options)->zone);
+    TC_THEN(status, read_default_format(*options));
     if (status != TC_OK) {
         tc_stream_options_free(*options);
         *options = NULL;
@@ -82,6 +105,9 @@ static tc_status plan_creation(tc_change *change, const tc_state *state, tc_asks
 {
     (void)asks;
     *idle = tc_state_exists(state);
+    if (*idle && tc_state_is_broken(state)) {
+        return tc_stream_refuse_broken(state->breakage->why);
+    }
     return *idle || change->job.stream->own ? TC_OK : TC_FAIL(TC_ERR_NOT_FOUND, "no such stream");
 }
 
@@ -104,6 +130,7 @@ static tc_status build_creation(tc_change *change, tc_source *source, tc_draft *
     charter.keep_points = options->keep[0];
     charter.keep_windows = options->keep[1];
     charter.attestation = options->attestation;
+    charter.format = options->format;
     TC_THEN(status, tc_draft_define(draft, name, &charter));
     tc_charter_free(&charter);
     return status;
@@ -112,7 +139,8 @@ static tc_status build_creation(tc_change *change, tc_source *source, tc_draft *
 static tc_status create_all(tc_client *client, const tc_stream_options *const *options,
                             const tc_stream_options *defaults, tc_stream **streams, size_t count)
 {
-    static const tc_change_type type = {plan_creation, build_creation, tc_change_settle_once, true};
+    static const tc_change_type type = {plan_creation, build_creation, tc_change_settle_once, true,
+                                        TC_BROKEN_IS_TAKEN};
     creation *creations = NULL;
     tc_change **changes = NULL;
     tc_map firsts = {0};

@@ -49,7 +49,7 @@ static tc_status build_tombstone(tc_change *change, tc_source *source, tc_draft 
 tc_status tc_stream_delete(tc_stream *stream)
 {
     static const tc_change_type type = {plan_tombstone, build_tombstone, tc_change_settle_once,
-                                        false};
+                                        false, TC_BROKEN_IS_TAKEN};
     tc_change change;
     tc_change_init(&change, &type, stream, true);
     return tc_change_run(&change);

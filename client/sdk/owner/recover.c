@@ -57,7 +57,8 @@ static tc_status finish_job(tc_job *job, tc_source *source)
 
 static tc_status read_head(tc_stream *stream)
 {
-    static const tc_job_type type = {NULL, tc_job_plan_nothing, finish_job, true};
+    static const tc_job_type type = {NULL, tc_job_plan_nothing, finish_job, true,
+                                     TC_BROKEN_IS_TAKEN};
     tc_job job = {&type, .stream = stream};
     return tc_jobs_run_array(stream->client, &job, 1, sizeof job);
 }
@@ -143,6 +144,7 @@ static tc_status build_repair(tc_change *change, tc_source *source, tc_draft *dr
     tc_charter charter;
     tc_status status = tc_charter_copy(&found->charter, &charter);
     TC_THEN(status, tc_intent_apply(tc_recovery_intent(facts), &charter));
+    charter.format = TC_MAX(charter.format, ((patient *)change)->anchor.format);
     TC_THEN(status, tc_amend_add_generation(&draft->arena, &charter));
     TC_THEN(status, tc_draft_define(draft, found->name, &charter));
     tc_charter_free(&charter);
@@ -151,8 +153,9 @@ static tc_status build_repair(tc_change *change, tc_source *source, tc_draft *dr
 
 static tc_status repair(patient *p)
 {
-    static const tc_change_type type = {plan_repair, build_repair, tc_change_settle_once, true};
-    tc_change_init(&p->change, &type, p->stream, false);
+    static const tc_change_type type = {plan_repair, build_repair, tc_change_settle_once, true,
+                                        TC_BROKEN_IS_MENDED};
+    tc_change_init(&p->change, &type, p->stream, true);
     return tc_change_run(&p->change);
 }
 
@@ -165,6 +168,7 @@ static tc_status check_may_accept(patient *p)
     if (!tc_state_exists(facts->found)) {
         return tc_stream_blame(p->stream, TC_ERR_NOT_FOUND);
     }
+    TC_TRY(tc_stream_check(p->stream));
     tc_bytes found = facts->found->definition->charter.nonces, known = facts->entry.nonces;
     bool retired =
         (found.len < known.len && tc_bytes_equal(found, tc_bytes_at(known.data, found.len))) ||

@@ -25,10 +25,41 @@ static void put_loss(const tc_recovery_facts *facts, tc_buf *out)
                       "Version %" PRIu64 " is lost, and perhaps earlier ones: the restored history "
                       "has been continued, to version %" PRIu64 ".\n",
                       seen, found);
-    } else if (found + 1 == seen) {
-        tc_buf_printf(out, "Version %" PRIu64 " is lost.\n", seen);
+        return;
+    }
+    if (found + 1 == seen) {
+        tc_buf_printf(out, "Version %" PRIu64 " is lost", seen);
     } else {
-        tc_buf_printf(out, "Versions %" PRIu64 " to %" PRIu64 " are lost.\n", found + 1, seen);
+        tc_buf_printf(out, "Versions %" PRIu64 " to %" PRIu64 " are lost", found + 1, seen);
+    }
+    /* A home remembers only its newest version, so it cannot tell where the histories part. */
+    tc_buf_printf(
+        out, "%s.\n",
+        found > 0 ? ", and perhaps earlier ones, if the restored history has been continued" : "");
+}
+
+/* Whether the server's history has someone commit whom the owner no longer lets. */
+static bool is_let_back_in(const tc_recovery_facts *facts, const tc_grant_terms *grant)
+{
+    const tc_grant_terms *known =
+        tc_intent_find(tc_recovery_intent(facts), &facts->found->definition->charter, grant);
+    return grant->kind >= TC_GRANT_WRITE && !grant->revoked && (known == NULL || known->revoked);
+}
+
+static void put_doubtful_writers(const tc_recovery_facts *facts, const tc_contacts *contacts,
+                                 tc_buf *out)
+{
+    TC_EACH (grant, &facts->found->definition->charter.grants) {
+        char id[TC_PUBLIC_ID_BYTES];
+        if (is_let_back_in(facts, grant)) {
+            tc_buf_printf(out,
+                          "Warning: the data may include changes by a revoked writer: %s %s. Check "
+                          "it before you trust it.\n",
+                          tc_contacts_label(contacts, &grant->reader, id),
+                          TC_SAME(grant->reader, facts->found->signer)
+                              ? "signed the server's newest version"
+                              : "could write to the restored history");
+        }
     }
 }
 
@@ -92,9 +123,11 @@ static void put_rekeying(const tc_recovery_facts *facts, const tc_contacts *cont
                            "nobody; timecrypt delete --all deletes it.\n");
     }
     put_revocations(facts, contacts, out);
-    if (facts->found->version >= facts->seen_version) {
-        tc_buf_printf(out, "Whatever was written between the restore and the first recovery is "
-                           "under the old keys, and may be from a revoked writer.\n");
+    put_doubtful_writers(facts, contacts, out);
+    tc_buf_printf(out, "Whatever was written between the restore and the first recovery is "
+                       "under the old keys.\n");
+    if (tc_state_is_broken(facts->found)) {
+        tc_buf_printf(out, "It was also broken; run timecrypt repair on it.\n");
     }
 }
 
@@ -102,6 +135,9 @@ void tc_recovery_describe(const tc_recovery_facts *facts, const tc_contacts *con
 {
     if (facts->outcome == TC_RECOVERY_UNCHANGED) {
         tc_buf_printf(out, "Not rolled back, as far as this home has seen; nothing was changed.\n");
+        if (tc_state_is_broken(facts->found)) {
+            tc_buf_printf(out, "It is broken; its owner can run timecrypt repair.\n");
+        }
         return;
     }
     if (facts->outcome == TC_RECOVERY_UNSEEN) {

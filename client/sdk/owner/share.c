@@ -186,12 +186,14 @@ static tc_status add_grant(void *context, const tc_state *state, tc_arena *arena
                                            "revoke the first, or use another identity");
         }
     }
+    /* Only format 2 can hold a relay to adding frames. */
+    charter->format = terms->kind == TC_GRANT_RELAY ? TC_STREAM_FORMAT : charter->format;
     *changed = true;
     TC_EACH (held, &charter->grants) {
         if (TC_SAME(held->reader, terms->reader) && held->kind == terms->kind &&
             held->series == terms->series && held->times.from == terms->times.from &&
             held->times.to == terms->times.to) {
-            *changed = held->revoked;
+            *changed = held->revoked || charter->format != tc_state_format(state);
             held->revoked = false;
             return TC_OK;
         }
@@ -221,7 +223,11 @@ tc_status tc_stream_grant(tc_stream *stream, const char *reader, tc_grant *grant
                ? TC_OK
                : TC_FAIL(TC_ERR_DENIED, "only the stream's owner may grant"));
     TC_TRY(resolve_reader(stream, reader, &grant->terms.reader));
+    bool upgrades = grant->kind == TC_GRANT_RELAY && tc_stream_format(stream) < TC_STREAM_FORMAT;
     TC_TRY(tc_stream_amend(stream, add_grant, grant));
+    if (upgrades) {
+        TC_TRY(tc_stream_publish(stream));
+    }
 
     tc_state *state = tc_stream_state(stream);
     tc_status status = tc_state_exists(state) && grant->terms.series < tc_state_series_count(state)
@@ -262,5 +268,5 @@ tc_status tc_stream_revoke(tc_stream *stream, const char *reader)
                ? TC_OK
                : TC_FAIL(TC_ERR_DENIED, "only the stream's owner may revoke"));
     TC_TRY(resolve_reader(stream, reader, &key));
-    return tc_stream_amend(stream, revoke_grants, &key);
+    return tc_stream_amend_anyhow(stream, revoke_grants, &key);
 }

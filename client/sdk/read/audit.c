@@ -45,7 +45,7 @@ static tc_status consume(tc_job *job, tc_source *source)
 
 tc_status tc_stream_audit(tc_stream *stream, int64_t from_ns, int64_t to_ns, tc_audit **audit)
 {
-    static const tc_job_type type = {restart, plan, consume, false};
+    static const tc_job_type type = {restart, plan, consume, false, TC_BROKEN_FAILS};
     TC_TRY(TC_NEW(*audit, 1));
     tc_audit *made = *audit;
     made->job = (tc_job){.type = &type, .stream = stream};

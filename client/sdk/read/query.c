@@ -21,7 +21,11 @@ void tc_query_free(tc_query *query)
     TC_EACH (stream, &query->streams) {
         tc_stream_close(*stream);
     }
+    TC_EACH (stream, &query->optional) {
+        tc_stream_close(*stream);
+    }
     TC_VEC_FREE(&query->streams);
+    TC_VEC_FREE(&query->optional);
     tc_map_free(&query->columns);
     TC_VEC_FREE(&query->borders);
     free(query->from_text);
@@ -30,12 +34,22 @@ void tc_query_free(tc_query *query)
     free(query);
 }
 
-tc_status tc_query_add_stream(tc_query *query, tc_stream *stream)
+static tc_status add_stream(const tc_query *query, tc_stream *stream, tc_query_streams *to)
 {
     if (stream->client != query->client) {
         return TC_FAIL(TC_ERR_INVALID, "the stream and the query belong to different clients");
     }
-    return TC_PUSH(&query->streams, tc_stream_retain(stream));
+    return TC_PUSH(to, tc_stream_retain(stream));
+}
+
+tc_status tc_query_add_stream(tc_query *query, tc_stream *stream)
+{
+    return add_stream(query, stream, &query->streams);
+}
+
+tc_status tc_query_add_optional_stream(tc_query *query, tc_stream *stream)
+{
+    return add_stream(query, stream, &query->optional);
 }
 
 tc_status tc_query_add_column(tc_query *query, const char *name)

@@ -8,14 +8,18 @@ enum {
     TC_MAX_QUANTILES = 64
 };
 
+typedef TC_VEC(tc_stream *) tc_query_streams;
+
 struct tc_query {
     tc_client *client;
-    TC_VEC(tc_stream *) streams;
+    tc_query_streams streams, optional;
     tc_map columns; /* none for all */
     uint64_t stats; /* a bit for each */
     double quantiles[TC_MAX_QUANTILES];
     size_t quantile_count;
     bool approximate, histogram, combine;
+    bool as_writer; /* build the answer from records that pass the writers' MAC, and never from sums
+                     */
     tc_fill fill;
     tc_range range;
     char *from_text, *to_text; /* in place of the range's ends */
@@ -34,6 +38,13 @@ static inline bool tc_query_needs_values(const tc_query *query)
 {
     return !query->approximate && query->quantile_count > 0;
 }
+
+/* Runs the query on its streams, and none of the optional ones. `stats` replace the default ones,
+ * unless they are zero. */
+TC_MUST_CHECK tc_status tc_query_run_streams(tc_query *query, uint64_t stats, tc_result **result);
+
+/* Those of count, mean, min and max that every stream's grants allow; else whatever they allow. */
+TC_MUST_CHECK tc_status tc_query_default_stats(const tc_query *query, uint64_t *stats);
 
 /* The range, with any texts read in the query's zone or else this one. */
 TC_MUST_CHECK tc_status tc_query_range(const tc_query *query, const tc_zone *stream_zone,

@@ -33,8 +33,7 @@ static tc_status check_columns_exist(const tc_query *query, const tc_result *res
     return TC_OK;
 }
 
-/* Those of count, mean, min and max that every stream's grants allow; else whatever they allow. */
-static tc_status default_stats(const tc_query *query, uint64_t *stats)
+tc_status tc_query_default_stats(const tc_query *query, uint64_t *stats)
 {
     const uint64_t usual =
         1U << TC_STAT_COUNT | 1U << TC_STAT_MEAN | 1U << TC_STAT_MIN | 1U << TC_STAT_MAX;
@@ -100,11 +99,13 @@ static tc_status check_zones_agree(const tc_query *query)
     return TC_OK;
 }
 
-static tc_status run(tc_query *query, tc_result *result)
+static tc_status run(tc_query *query, uint64_t defaults, tc_result *result)
 {
     bool has_defaults = query->stats == 0 && query->quantile_count == 0 && !query->histogram;
-    result->stats = query->stats;
-    TC_TRY(has_defaults ? default_stats(query, &result->stats) : TC_OK);
+    result->stats = has_defaults ? defaults : query->stats;
+    if (has_defaults && defaults == 0) {
+        TC_TRY(tc_query_default_stats(query, &result->stats));
+    }
     TC_TRY(TC_NEW(result->blocks, query->streams.count));
     result->block_count = query->streams.count;
 
@@ -131,7 +132,7 @@ static tc_status run(tc_query *query, tc_result *result)
     return tc_result_finish(result, query, inquiry.parts);
 }
 
-tc_status tc_query_run(tc_query *query, tc_result **result)
+tc_status tc_query_run_streams(tc_query *query, uint64_t stats, tc_result **result)
 {
     *result = NULL;
     if (query->streams.count == 0) {
@@ -139,7 +140,7 @@ tc_status tc_query_run(tc_query *query, tc_result **result)
     }
     sort_streams(query);
     TC_TRY(TC_NEW(*result, 1));
-    tc_status status = run(query, *result);
+    tc_status status = run(query, stats, *result);
     if (status != TC_OK) {
         tc_result_free(*result);
         *result = NULL;

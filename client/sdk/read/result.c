@@ -76,7 +76,18 @@ void tc_result_free(tc_result *result)
     }
     free(result->blocks);
     free(result->contributed_ns);
+    tc_map_free(&result->omissions);
     free(result);
+}
+
+size_t tc_result_omission_count(const tc_result *result)
+{
+    return result->omissions.keys.count;
+}
+
+const char *tc_result_omission(const tc_result *result, size_t index)
+{
+    return index < result->omissions.keys.count ? tc_map_text(&result->omissions, index) : "";
 }
 
 size_t tc_result_row_count(const tc_result *result)

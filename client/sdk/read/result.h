@@ -48,6 +48,7 @@ struct tc_result {
     /* A cohort's: for each member, the time at which its contributions end. */
     int64_t *contributed_ns;
     size_t member_count;
+    tc_map omissions; /* why optional streams were left out */
 };
 
 static inline size_t tc_result_block_rows(const tc_result_block *block)

@@ -103,7 +103,7 @@ static tc_status take_batch(tc_job *job, tc_source *source)
 
 static tc_status fetch(tc_scan *scan)
 {
-    static const tc_job_type type = {NULL, plan_batch, take_batch, false};
+    static const tc_job_type type = {NULL, plan_batch, take_batch, false, TC_BROKEN_FAILS};
     scan->job = (tc_job){.type = &type, .stream = scan->job.stream};
     tc_status status = tc_jobs_run_array(scan->job.stream->client, scan, 1, sizeof *scan);
     if (status == TC_OK) {

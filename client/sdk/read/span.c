@@ -34,7 +34,8 @@ static tc_status take_extent(tc_job *job, tc_source *source)
 
 tc_status tc_stream_extent(tc_stream *stream, int64_t *from_ns, int64_t *to_ns)
 {
-    static const tc_job_type type = {restart_extent, plan_extent, take_extent, false};
+    static const tc_job_type type = {restart_extent, plan_extent, take_extent, false,
+                                     TC_BROKEN_FAILS};
     extent_job finding = {.job = {&type, stream}};
     tc_status status = tc_jobs_run_array(stream->client, &finding, 1, sizeof finding);
     *from_ns = finding.extent.times.from;

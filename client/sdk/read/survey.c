@@ -108,8 +108,9 @@ static tc_status plan(tc_job *job, tc_asks *asks)
         return TC_OK;
     }
     const tc_pass *pass = &survey->passes.items[survey->pass];
-    tc_plan_reset(&survey->plan, &(tc_selection){job->state, pass->columns, false}, pass->parts,
-                  pass->bounds);
+    tc_plan_reset(&survey->plan,
+                  &(tc_selection){job->state, pass->columns, inquiry->query->as_writer},
+                  pass->parts, pass->bounds);
     survey->planned_until = survey->block->bucket_count;
     TC_TRY(pass->beside ? plan_beside(survey, pass) : plan_buckets(survey));
     job->ends = survey->planned_until == survey->block->bucket_count &&
@@ -170,7 +171,7 @@ static tc_status consume(tc_job *job, tc_source *source)
 void tc_survey_init(tc_survey *survey, tc_inquiry *inquiry, tc_stream *stream,
                     tc_result_block *block)
 {
-    static const tc_job_type type = {restart, plan, consume, false};
+    static const tc_job_type type = {restart, plan, consume, false, TC_BROKEN_FAILS};
     *survey = (tc_survey){.job = {&type, stream}, .inquiry = inquiry, .block = block};
 }
 

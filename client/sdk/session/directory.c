@@ -1,8 +1,11 @@
 #include "client/sdk/session/directory.h"
 
 #include "base/name.h"
+#include "client/sdk/session/declined.h"
 #include "client/sdk/session/job.h"
 #include "client/sdk/session/listing.h"
+
+#include <stdio.h>
 
 enum {
     MAX_LISTED_STREAMS = 1 << 22
@@ -21,7 +24,15 @@ void tc_streams_close(tc_stream **streams, size_t count)
 typedef struct {
     tc_job job;
     bool exists;
+    tc_refused_stream refusal;
 } opening;
+
+static void free_reject(tc_reject *reject)
+{
+    tc_buf_free(&reject->refusal.name);
+    tc_buf_free(&reject->refusal.why);
+    tc_buf_free(&reject->text);
+}
 
 static tc_status note_existence(tc_job *job, tc_source *source)
 {
@@ -36,7 +47,8 @@ static tc_status note_existence(tc_job *job, tc_source *source)
 static tc_status read_all(tc_client *client, tc_stream **streams, size_t count,
                           tc_stream_list *list)
 {
-    static const tc_job_type type = {NULL, tc_job_plan_nothing, note_existence, true};
+    static const tc_job_type type = {NULL, tc_job_plan_nothing, note_existence, true,
+                                     TC_BROKEN_IS_TAKEN};
     opening *jobs;
     TC_TRY(TC_NEW(jobs, count));
     bool any = false;
@@ -45,17 +57,20 @@ static tc_status read_all(tc_client *client, tc_stream **streams, size_t count,
         jobs[i] = (opening){{.type = &type,
                              .stream = streams[i],
                              .done = known,
-                             .sets_aside_foreign = list != NULL},
-                            known};
+                             .refusal = list != NULL ? &jobs[i].refusal : NULL},
+                            .exists = known};
         any |= !known;
     }
     tc_status status = any ? tc_jobs_run_array(client, jobs, count, sizeof *jobs) : TC_OK;
     for (size_t i = 0; i < count; i++) {
-        const tc_job *job = &jobs[i].job;
-        if (list != NULL && job->set_aside != TC_OK) {
-            TC_THEN(status, TC_PUSH(&list->rejects, (tc_reject){job->stream->id, job->claimed_owner,
-                                                                job->anchor.version > 0,
-                                                                job->set_aside == TC_ERR_FORMAT}));
+        tc_reject reject = {.refusal = jobs[i].refusal,
+                            .seen_before = jobs[i].job.anchor.version > 0};
+        if (list != NULL && reject.refusal.status != TC_OK &&
+            TC_THEN(status, TC_RESERVE(&list->rejects, 1)) == TC_OK) {
+            reject.id = streams[i]->id;
+            list->rejects.items[list->rejects.count++] = reject;
+        } else {
+            free_reject(&reject);
         }
         tc_streams_close(&streams[i], !jobs[i].exists);
     }
@@ -68,13 +83,13 @@ static tc_status read_all(tc_client *client, tc_stream **streams, size_t count,
 static tc_status list_ids(tc_client *client, tc_stream_ids *ids)
 {
     tc_attempt attempt = tc_attempt_begin(client, 0);
-    tc_stream_id first = {0};
+    tc_list_request asked = {.format = TC_STREAM_FORMAT};
     tc_status status = TC_OK;
     for (bool more = true; more && status == TC_OK;) {
         do {
             tc_call *call;
             status = tc_attempt_call(&attempt, TC_METHOD_LIST, &call);
-            TC_THEN(status, tc_api_call_list(call, &first, ids, &more));
+            TC_THEN(status, tc_api_call_list(call, &asked, ids, &more));
             tc_attempt_end_call(&attempt, call);
         } while (tc_attempt_again(&attempt, &status));
         if (status == TC_OK && more &&
@@ -135,26 +150,75 @@ static tc_status gather_handles(tc_client *client, bool with_own, tc_stream_list
     return status;
 }
 
+static bool is_declined(const tc_stream_list *list, const tc_public_key *owner)
+{
+    return tc_map_find(&list->declined, TC_BYTES_OF(*owner)) != TC_MAP_MISSING;
+}
+
+static bool is_own(const tc_stream_list *list, const tc_public_key *owner)
+{
+    return TC_SAME(*owner, list->client->keys.public_key);
+}
+
+/* Calls shared streams OWNER/NAME, and closes those whose owner is declined. */
+static tc_status name_owners(tc_stream_list *list)
+{
+    TC_EACH (stream, &list->streams) {
+        if (*stream != NULL && tc_stream_access(*stream) != TC_ACCESS_OWNER) {
+            char id[TC_PUBLIC_ID_BYTES];
+            tc_public_key owner = tc_stream_owner(*stream, NULL);
+            const char *label = tc_contacts_label(&list->contacts, &owner, id);
+            TC_TRY(tc_stream_name_owner(*stream, label, label == id));
+            tc_streams_close(stream, is_declined(list, &owner));
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status describe_reject(const tc_stream_list *list, tc_reject *reject)
+{
+    char id[TC_PUBLIC_ID_BYTES];
+    tc_refused_stream *refusal = &reject->refusal;
+    const char *owner = tc_contacts_label(&list->contacts, &refusal->owner, id),
+               *name = tc_buf_text(&refusal->name);
+    tc_buf_printf(&reject->text, "%s",
+                  refusal->status == TC_ERR_VERIFY ? "verification failed: " : "");
+    if (is_own(list, &refusal->owner)) {
+        tc_buf_printf(&reject->text, "%s: %s", name[0] != '\0' ? name : "a stream of yours",
+                      tc_buf_text(&refusal->why));
+    } else if (refusal->status == TC_ERR_FORMAT) {
+        tc_buf_printf(&reject->text,
+                      "a stream shared by %s needs a newer release than this one, " TC_VERSION,
+                      owner);
+    } else {
+        tc_buf_printf(
+            &reject->text,
+            "a stream shared by %s%s%s%s was altered or rolled back. If the server was restored "
+            "from a "
+            "backup, use timecrypt recover %s/NAME; to accept any other loss, timecrypt forget",
+            owner, name[0] != '\0' ? ", " : "", name, name[0] != '\0' ? "," : "", owner);
+    }
+    tc_buf_text(&reject->text);
+    return tc_buf_status(&reject->text);
+}
+
 static tc_status list_reusing(tc_client *client, tc_list_scope scope, known_handles known,
                               tc_stream_list **list)
 {
     TC_TRY(TC_NEW(*list, 1));
     (*list)->client = client;
     tc_status status = tc_contacts_load(client, &(*list)->contacts);
+    TC_THEN(status, tc_declined_load(client, &(*list)->declined));
     TC_THEN(status, gather_handles(client, scope == TC_LIST_ALL, *list));
     TC_THEN(status, reuse_handles(known, *list));
     for (size_t i = 0; scope == TC_LIST_OTHERS_DETACHED && i < (*list)->streams.count; i++) {
         tc_stream_detach((*list)->streams.items[i], &(tc_anchor){0});
     }
     TC_THEN(status, read_all(client, (*list)->streams.items, (*list)->streams.count, *list));
-    TC_EACH (stream, &(*list)->streams) {
-        if (status == TC_OK && *stream != NULL && tc_stream_access(*stream) != TC_ACCESS_OWNER) {
-            char id[TC_PUBLIC_ID_BYTES];
-            tc_public_key owner = tc_stream_owner(*stream, NULL);
-            status =
-                tc_stream_name_owner(*stream, tc_contacts_label(&(*list)->contacts, &owner, id));
-        }
+    TC_EACH (reject, &(*list)->rejects) {
+        TC_THEN(status, describe_reject(*list, reject));
     }
+    TC_THEN(status, name_owners(*list));
     return status;
 }
 
@@ -177,44 +241,113 @@ tc_status tc_locator_read(tc_client *client, const char *name, bool pattern, tc_
                : TC_OK;
 }
 
-static bool matches(const tc_locator *where, tc_stream *stream)
+/* A pattern's text can match a contact's name, but only a wildcard can match an id. */
+static bool matches_name(const tc_stream_list *list, const tc_locator *where,
+                         const tc_public_key *owner, const char *name)
+{
+    if (where->has_owner || is_own(list, owner)) {
+        return (!where->has_owner || TC_SAME(*owner, where->owner)) &&
+               tc_name_matches(where->rest, name);
+    }
+    char id[TC_PUBLIC_ID_BYTES], whole[TC_PUBLIC_ID_BYTES + TC_MAX_NAME_BYTES + 16];
+    const char *label = tc_contacts_label(&list->contacts, owner, id);
+    /* No pattern has a control character. */
+    snprintf(whole, sizeof whole, "%s/%s", label == id ? "\x01" : label, name);
+    return tc_name_matches(where->rest, whole);
+}
+
+static bool matches(const tc_stream_list *list, const tc_locator *where, tc_stream *stream)
 {
     const char *name;
     tc_public_key owner = tc_stream_owner(stream, &name);
-    return where->has_owner ? TC_SAME(owner, where->owner) && tc_name_matches(where->rest, name)
-                            : tc_name_matches(where->rest, tc_stream_name(stream));
+    return matches_name(list, where, &owner, name);
+}
+
+/* One with no name could be any of its owner's. */
+static bool could_match(const tc_stream_list *list, const tc_locator *where,
+                        const tc_reject *reject)
+{
+    const tc_refused_stream *refusal = &reject->refusal;
+    if (is_declined(list, &refusal->owner)) {
+        return false;
+    }
+    if (refusal->name.len > 0 && where->rest[0] != '\0') {
+        return matches_name(list, where, &refusal->owner, (const char *)refusal->name.data);
+    }
+    if (where->has_owner || is_own(list, &refusal->owner)) {
+        return !where->has_owner || TC_SAME(refusal->owner, where->owner);
+    }
+    char id[TC_PUBLIC_ID_BYTES];
+    const char *label = tc_contacts_label(&list->contacts, &refusal->owner, id);
+    size_t literal = strcspn(where->rest, "*");
+    return where->rest[literal] == '*' &&
+           (literal == 0 || (label != id && strncmp(where->rest, label, literal) == 0));
+}
+
+static tc_status refuse(const tc_reject *reject)
+{
+    return TC_FAIL(reject->refusal.status, "%s", (const char *)reject->text.data);
 }
 
 tc_status tc_streams_check_rejects(const tc_stream_list *list, const tc_locator *where)
 {
-    size_t literal = strcspn(where->rest, "*");
     TC_EACH (each, &list->rejects) {
-        char id[TC_PUBLIC_ID_BYTES];
-        const char *owner = tc_contacts_label(&list->contacts, &each->owner, id);
-        if (where->has_owner ? TC_SAME(each->owner, where->owner)
-                             : each->seen_before && where->rest[literal] == '*' &&
-                                   strncmp(where->rest, owner, literal) == 0) {
-            return each->newer ? TC_FAIL(TC_ERR_FORMAT,
-                                         "a stream shared by %s needs a newer release than this "
-                                         "one, " TC_VERSION,
-                                         owner)
-                               : TC_FAIL(TC_ERR_VERIFY,
-                                         "verification failed: a stream shared by %s was altered "
-                                         "or rolled back. "
-                                         "If the server was restored from a backup, use timecrypt "
-                                         "recover %s/NAME; "
-                                         "to accept any other loss, timecrypt forget",
-                                         owner, owner);
+        if (could_match(list, where, each) &&
+            (where->has_owner || is_own(list, &each->refusal.owner))) {
+            return refuse(each);
         }
     }
     return TC_OK;
+}
+
+/* Leaves in the list's rejects those that a caller should hear of. */
+static void keep_rejects(tc_stream_list *list, const tc_locator *where)
+{
+    size_t kept = 0;
+    TC_EACH (each, &list->rejects) {
+        if (could_match(list, where, each)) {
+            list->rejects.items[kept++] = *each;
+        } else {
+            free_reject(each);
+        }
+    }
+    list->rejects.count = kept;
+}
+
+/* A stranger can make its own stream fail at will, so only a contact's is missed. */
+static bool is_missed(const tc_stream_list *list, const tc_reject *reject)
+{
+    char id[TC_PUBLIC_ID_BYTES];
+    return is_own(list, &reject->refusal.owner) ||
+           (reject->seen_before &&
+            tc_contacts_label(&list->contacts, &reject->refusal.owner, id) != id);
+}
+
+static tc_status check_complete(const tc_stream_list *list)
+{
+    TC_EACH (each, &list->rejects) {
+        if (is_missed(list, each)) {
+            return refuse(each);
+        }
+    }
+    return TC_OK;
+}
+
+size_t tc_stream_list_refusal_count(const tc_stream_list *list)
+{
+    return list->rejects.count;
+}
+
+const char *tc_stream_list_refusal(const tc_stream_list *list, size_t index)
+{
+    return index < list->rejects.count ? (const char *)list->rejects.items[index].text.data : "";
 }
 
 void tc_streams_keep(tc_stream_list *list, const tc_locator *where)
 {
     size_t kept = 0;
     TC_EACH (stream, &list->streams) {
-        if (*stream != NULL && (where == NULL || matches(where, *stream))) {
+        if (*stream != NULL && (where == NULL || matches(list, where, *stream))) {
             list->streams.items[kept++] = *stream;
         } else {
             tc_stream_close(*stream);
@@ -245,16 +378,34 @@ static tc_status finish_list(tc_status status, const tc_locator *where, tc_strea
     return status;
 }
 
-tc_status tc_stream_list_open(tc_client *client, const char *pattern, tc_stream_list **list)
+static tc_status open_matching(tc_client *client, const char *pattern, bool needs_all,
+                               tc_stream_list **list)
 {
     *list = NULL;
     tc_locator where = {0};
     tc_status status = tc_client_need_identity(client);
     TC_THEN(status, tc_locator_read(client, pattern != NULL ? pattern : "*", true, &where));
-    TC_THEN(status, tc_streams_open(client, TC_LIST_ALL, list));
-    status = finish_list(TC_THEN(status, tc_streams_check_rejects(*list, &where)), &where, list);
+    if (TC_THEN(status, tc_streams_open(client, TC_LIST_ALL, list)) == TC_OK) {
+        keep_rejects(*list, &where);
+        status = tc_streams_check_rejects(*list, &where);
+    }
+    if (needs_all) {
+        TC_THEN(status, check_complete(*list));
+    }
+    status = finish_list(status, &where, list);
     tc_buf_free(&where.text);
     return status;
+}
+
+tc_status tc_stream_list_open(tc_client *client, const char *pattern, tc_stream_list **list)
+{
+    return open_matching(client, pattern, true, list);
+}
+
+tc_status tc_stream_list_open_available(tc_client *client, const char *pattern,
+                                        tc_stream_list **list)
+{
+    return open_matching(client, pattern, false, list);
 }
 
 tc_status tc_stream_list_reopen(tc_client *client, tc_stream *const *known, size_t known_count,
@@ -262,8 +413,9 @@ tc_status tc_stream_list_reopen(tc_client *client, tc_stream *const *known, size
 {
     *list = NULL;
     TC_TRY(tc_client_need_identity(client));
-    return finish_list(list_reusing(client, TC_LIST_ALL, (known_handles){known, known_count}, list),
-                       NULL, list);
+    tc_status status = list_reusing(client, TC_LIST_ALL, (known_handles){known, known_count}, list);
+    TC_THEN(status, tc_streams_check_rejects(*list, &(tc_locator){.rest = "*"}));
+    return finish_list(status, NULL, list);
 }
 
 tc_status tc_directory_list_carriers(tc_client *client, bool with_own, tc_stream_list **list)
@@ -309,7 +461,11 @@ void tc_stream_list_close(tc_stream_list *list)
     if (list != NULL) {
         tc_streams_close(list->streams.items, list->streams.count);
         TC_VEC_FREE(&list->streams);
+        TC_EACH (reject, &list->rejects) {
+            free_reject(reject);
+        }
         TC_VEC_FREE(&list->rejects);
+        tc_map_free(&list->declined);
         tc_contacts_free(&list->contacts);
         free(list);
     }
@@ -325,7 +481,7 @@ static tc_status resolve(tc_client *client, const tc_locator *where, tc_stream_l
     }
     TC_TRY(*shared == NULL ? tc_streams_open(client, TC_LIST_OTHERS, shared) : TC_OK);
     TC_EACH (each, &(*shared)->streams) {
-        if (*each != NULL && *stream == NULL && matches(where, *each)) {
+        if (*each != NULL && *stream == NULL && matches(*shared, where, *each)) {
             *stream = tc_stream_retain(*each);
         }
     }
@@ -353,6 +509,9 @@ tc_status tc_stream_open_many(tc_client *client, const char *const *names, size_
 {
     tc_status status = tc_directory_resolve(client, names, count, streams);
     TC_THEN(status, read_all(client, streams, count, NULL));
+    for (size_t i = 0; i < count && status == TC_OK; i++) {
+        status = streams[i] != NULL ? tc_stream_check(streams[i]) : TC_OK;
+    }
     tc_streams_close(streams, status == TC_OK ? 0 : count);
     return status;
 }
@@ -360,5 +519,14 @@ tc_status tc_stream_open_many(tc_client *client, const char *const *names, size_
 tc_status tc_stream_open(tc_client *client, const char *name, tc_stream **stream)
 {
     TC_TRY(tc_stream_open_many(client, &name, 1, stream));
+    return *stream != NULL ? TC_OK : TC_FAIL(TC_ERR_NOT_FOUND, "no such stream: %s", name);
+}
+
+tc_status tc_stream_open_even_broken(tc_client *client, const char *name, tc_stream **stream)
+{
+    tc_status status = tc_directory_resolve(client, &name, 1, stream);
+    TC_THEN(status, read_all(client, stream, 1, NULL));
+    tc_streams_close(stream, status != TC_OK);
+    TC_TRY(status);
     return *stream != NULL ? TC_OK : TC_FAIL(TC_ERR_NOT_FOUND, "no such stream: %s", name);
 }

@@ -1,10 +1,12 @@
 #include "client/sdk/session/job.h"
 
 #include "client/core/read/fetch.h"
+#include "client/core/stream/verify.h"
 
 enum {
     REQUEST_STREAMS = 2048,
-    REQUEST_BYTES = 1 << 20
+    REQUEST_BYTES = 1 << 20,
+    MAX_EARLIER_HEADS = 2
 };
 
 /* Some ten million runs. */
@@ -78,10 +80,11 @@ static tc_status skip_answers(session *s)
     return TC_OK;
 }
 
-static tc_status receive_pages(session *s, tc_pages *pages)
+/* A writer chooses the pages, so a fault in them breaks the stream, and not the call. */
+static tc_status receive_pages(session *s, tc_pages *pages, const char **fault)
 {
     tc_attempt patience = begin_unchecked(s);
-    for (size_t bytes = 0; bytes <= MAX_PAGE_BYTES;) {
+    for (size_t bytes = 0;;) {
         tc_item item;
         tc_hash hash;
         TC_TRY(next_item(&s->source, &item));
@@ -91,36 +94,89 @@ static tc_status receive_pages(session *s, tc_pages *pages)
             return TC_OK;
         }
         size_t count = pages->contents.count;
-        TC_TRY(tc_pages_add(pages, item.bytes, &hash));
-        if (pages->contents.count == count) {
-            return TC_FAIL(TC_ERR_VERIFY, "the server sent a page twice");
-        }
         bytes += item.bytes.len + sizeof hash;
+        if (bytes > MAX_PAGE_BYTES) {
+            *fault = "the manifest's pages exceed 256 MiB";
+        } else {
+            TC_TRY(tc_pages_add(pages, item.bytes, &hash));
+            *fault = pages->contents.count == count ? "the server sent a page twice" : *fault;
+        }
     }
-    return TC_FAIL(TC_ERR_VERIFY, "the manifest's pages exceed %zu bytes", MAX_PAGE_BYTES);
+}
+
+static tc_status keep_head(tc_arena *arena, tc_head *head)
+{
+    tc_bytes *parts[] = {&head->manifest, &head->definition, &head->peaks,
+                         &head->proof,    &head->hash,       &head->written_proof};
+    for (size_t i = 0; i < TC_COUNT(parts); i++) {
+        TC_TRY(tc_arena_keep(arena, parts[i]));
+    }
+    return TC_OK;
+}
+
+static tc_status receive_earlier(session *s, tc_arena *arena, tc_head heads[MAX_EARLIER_HEADS],
+                                 size_t *count)
+{
+    for (; *count < MAX_EARLIER_HEADS; ++*count) {
+        tc_item item;
+        TC_TRY(next_item(&s->source, &item));
+        if (item.kind != TC_ITEM_HEAD) {
+            unread_item(s);
+            break;
+        }
+        heads[*count] = item.head;
+        TC_TRY(keep_head(arena, &heads[*count]));
+    }
+    return TC_OK;
+}
+
+/* Notes whose stream was refused, and which. False if the server does not even show that. */
+static bool note_refusal(tc_job *job, tc_bytes sent, tc_status status)
+{
+    tc_refused_stream *refusal = job->refusal;
+    tc_definition_envelope claimed;
+    tc_definition *definition;
+    sent = sent.len == 0 && job->state != NULL ? tc_buf_view(&job->state->definition->signed_bytes)
+                                               : sent;
+    tc_buf_printf(&refusal->why, "%s", tc_last_error());
+    if (tc_envelope_read_definition(sent, &claimed) != TC_OK ||
+        !TC_SAME(tc_envelope_stream_id(&claimed.owner, &claimed.name_tag), job->stream->id)) {
+        tc_error_set("%s", tc_buf_text(&refusal->why));
+        return false;
+    }
+    refusal->status = status;
+    refusal->owner = claimed.owner;
+    if (tc_definition_open(&job->stream->client->keys, &job->stream->id, sent, &definition) ==
+        TC_OK) {
+        tc_buf_put(&refusal->name, definition->charter.name);
+        tc_definition_release(definition);
+    }
+    return true;
 }
 
 static tc_status verify_head(session *s, tc_job *job, tc_head head, tc_state **state)
 {
     tc_pages pages = {0};
-    tc_bytes *parts[] = {&head.manifest, &head.definition, &head.peaks, &head.proof, &head.hash};
-    tc_status status = TC_OK;
-    for (size_t i = 0; i < TC_COUNT(parts); i++) {
-        TC_THEN(status, tc_arena_keep(&pages.hashes.arena, parts[i]));
+    tc_head earlier[MAX_EARLIER_HEADS];
+    tc_evidence evidence = {&job->stream->id,
+                            &head,
+                            &pages,
+                            tc_state_is_broken(job->state) ? NULL : job->state,
+                            &job->anchor,
+                            .finds_sound = job->type->if_broken == TC_BROKEN_IS_MENDED,
+                            .earlier = earlier};
+    tc_status status = keep_head(&pages.hashes.arena, &head);
+    if (evidence.finds_sound) {
+        TC_THEN(status, receive_earlier(s, &pages.hashes.arena, earlier, &evidence.earlier_count));
     }
-    TC_THEN(status, receive_pages(s, &pages));
-    tc_evidence evidence = {&job->stream->id, &head, &pages, job->state, &job->anchor};
-    TC_THEN(status, tc_state_verify(&job->stream->client->keys, &evidence, state));
-    /* Anyone can grant us a stream of rubbish, which must not spoil a list of others. */
-    tc_definition_envelope claimed;
-    if ((status == TC_ERR_VERIFY || status == TC_ERR_FORMAT) && job->sets_aside_foreign &&
-        head.definition.len > 0 &&
-        tc_envelope_read_definition(head.definition, &claimed) == TC_OK &&
-        !TC_SAME(claimed.owner, job->stream->client->keys.public_key)) {
-        tc_stream_id id = tc_envelope_stream_id(&claimed.owner, &claimed.name_tag);
-        job->set_aside = TC_SAME(id, job->stream->id) ? status : TC_OK;
-        job->claimed_owner = claimed.owner;
-        status = job->set_aside != TC_OK ? TC_OK : status;
+    TC_THEN(status, receive_pages(s, &pages, &evidence.pages_fault));
+    if (status == TC_OK) {
+        status = tc_state_verify(&job->stream->client->keys, &evidence, state);
+        /* Anyone can grant us a stream of rubbish, which must not spoil a list of others. */
+        bool refused = status == TC_ERR_VERIFY || status == TC_ERR_FORMAT;
+        status = refused && job->refusal != NULL && note_refusal(job, head.definition, status)
+                     ? TC_OK
+                     : status;
     }
     tc_pages_free(&pages);
     /* The owner's definition may show that a grant has ended, whatever the server says. */
@@ -151,6 +207,9 @@ static tc_status plan(tc_job *job, tc_asks *asks)
 {
     job->ends = false;
     asks->count = 0;
+    if (tc_state_is_broken(job->state) && job->type->if_broken == TC_BROKEN_FAILS) {
+        return tc_stream_refuse_broken(job->state->breakage->why);
+    }
     if (!job->type->accepts_missing && !tc_state_exists(job->state)) {
         return TC_FAIL(TC_ERR_NOT_FOUND, "no such stream");
     }
@@ -210,10 +269,10 @@ static tc_status note_head(tc_job *job, tc_source *source)
     return TC_OK;
 }
 
-static const tc_job_type witness_type = {NULL, tc_job_plan_nothing, note_head, true};
+static const tc_job_type witness_type = {NULL, tc_job_plan_nothing, note_head, true,
+                                         TC_BROKEN_FAILS};
 
-/* Two anchors are on one history if a single head contains both. */
-static tc_status prove_related(tc_stream *stream, const tc_anchor *a, const tc_anchor *b)
+tc_status tc_job_prove_related(tc_stream *stream, const tc_anchor *a, const tc_anchor *b)
 {
     enum {
         TRIES = 3
@@ -234,7 +293,7 @@ tc_status tc_job_advance(tc_stream *stream, const tc_state *state, uint64_t prov
     tc_anchor anchor = tc_state_anchor(state), known;
     TC_TRY(tc_stream_advance(stream, state, &known));
     bool unrelated = known.version > proven_version && known.version != anchor.version;
-    return unrelated ? prove_related(stream, &known, &anchor) : TC_OK;
+    return unrelated ? tc_job_prove_related(stream, &known, &anchor) : TC_OK;
 }
 
 static tc_status confirm_state(session *s, tc_job *job, bool *changed)
@@ -247,12 +306,14 @@ static tc_status confirm_state(session *s, tc_job *job, bool *changed)
     if (*changed && job->confirmed) {
         return TC_FAIL(TC_ERR_VERIFY, "the server changed versions within one read");
     }
+    bool is_known = job->confirmed ||
+                    (!*changed && state != NULL && tc_stream_is_remembered(job->stream, state));
     job->confirmed = true;
-    if (!*changed || state == NULL || job->type == &witness_type) {
+    if (is_known || state == NULL || job->type == &witness_type) {
         return TC_OK;
     }
     uint64_t proven_version = job->anchor.version;
-    job->anchor = tc_state_anchor(state);
+    job->anchor = tc_state_is_broken(state) ? job->anchor : tc_state_anchor(state);
     return tc_job_advance(job->stream, state, proven_version);
 }
 
@@ -301,7 +362,7 @@ static tc_status add_request(tc_job *job, tc_buf *request)
     }
     job->asks.count = job->planned ? job->asks.count : 0;
     tc_read read = {job->stream->id, job->state != NULL ? job->state->version : 0,
-                    job->anchor.version, job->asks};
+                    job->anchor.version, job->asks, job->type->if_broken == TC_BROKEN_IS_MENDED};
     return tc_api_pack_read(&read, request);
 }
 
@@ -350,8 +411,11 @@ static tc_status run_session(tc_attempt *attempt, tc_job *const *jobs, size_t co
         tc_job *job = jobs[i];
         if (!job->done) {
             if (job->type != &witness_type) {
-                job->state = tc_stream_state(job->stream);
+                job->state = tc_stream_sound_state(job->stream);
                 job->anchor = tc_stream_anchor(job->stream, job->state);
+            }
+            if (job->type->if_broken == TC_BROKEN_IS_MENDED) {
+                release(job);
             }
             job->confirmed = job->cut_short = false;
             start_over(job);

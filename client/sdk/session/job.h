@@ -10,6 +10,13 @@
 
 typedef struct tc_job tc_job;
 
+/* What a job does about a stream that is broken (client/core/stream/verify.h). */
+typedef enum {
+    TC_BROKEN_FAILS,
+    TC_BROKEN_IS_TAKEN,
+    TC_BROKEN_IS_MENDED, /* it is taken, with its last sound state; no cache is used */
+} tc_if_broken;
+
 typedef struct {
     /* Drops any progress: the job starts over on `job->state`. May be NULL. */
     void (*restart)(tc_job *job);
@@ -19,7 +26,16 @@ typedef struct {
     tc_status (*consume)(tc_job *job, tc_source *source);
     /* Otherwise a missing or deleted stream is TC_ERR_NOT_FOUND. */
     bool accepts_missing;
+    tc_if_broken if_broken;
 } tc_job_type;
+
+/* Zeroed, it is none. */
+typedef struct {
+    tc_status status;
+    tc_public_key owner; /* whom the definition names, if that fits the stream's id */
+    tc_buf name;         /* empty unless the definition opens */
+    tc_buf why;
+} tc_refused_stream;
 
 /* Embed it, zeroed apart from the first two members. */
 struct tc_job {
@@ -30,11 +46,9 @@ struct tc_job {
     bool ends;      /* plan may set it if consume is sure to set `done`, which saves a message */
     bool failed;
 
-    /* If this is set, another's stream that fails to verify, or is of a newer format, counts as
-     * missing, and `set_aside` says which. */
-    bool sets_aside_foreign;
-    tc_status set_aside;
-    tc_public_key claimed_owner;
+    /* If this is set, a stream whose answer is refused, or is of a newer format, counts as missing,
+     * and this says why. */
+    tc_refused_stream *refusal;
 
     tc_state *state; /* for the callbacks; NULL for a missing stream */
 
@@ -55,6 +69,10 @@ TC_MUST_CHECK tc_status tc_jobs_run_array(tc_client *client, void *array, size_t
  * meanwhile had the home remember a later one, the server must prove that the two are related. */
 TC_MUST_CHECK tc_status tc_job_advance(tc_stream *stream, const tc_state *state,
                                        uint64_t proven_version);
+
+/* TC_ERR_VERIFY unless the server shows one head that continues both anchors. */
+TC_MUST_CHECK tc_status tc_job_prove_related(tc_stream *stream, const tc_anchor *a,
+                                             const tc_anchor *b);
 
 /* The plan of a job that needs only the state. */
 tc_status tc_job_plan_nothing(tc_job *job, tc_asks *asks);

@@ -4,12 +4,14 @@
 
 #include "client/sdk/session/contacts.h"
 #include "client/sdk/session/directory.h"
+#include "client/sdk/session/job.h"
 
-/* Another's stream that failed to verify, or is of a newer format. Its name is unknown. */
+/* A stream whose answer was refused, or that is of a newer format. */
 typedef struct {
     tc_stream_id id;
-    tc_public_key owner;
-    bool seen_before, newer;
+    tc_refused_stream refusal;
+    bool seen_before;
+    tc_buf text; /* all that in words, once the list is made */
 } tc_reject;
 
 struct tc_stream_list {
@@ -17,6 +19,7 @@ struct tc_stream_list {
     TC_VEC(tc_stream *) streams;
     TC_VEC(tc_reject) rejects;
     tc_contacts contacts;
+    tc_map declined; /* owners' keys */
 };
 
 typedef enum {
@@ -40,8 +43,8 @@ TC_MUST_CHECK tc_status tc_streams_open(tc_client *client, tc_list_scope scope,
 TC_MUST_CHECK tc_status tc_locator_read(tc_client *client, const char *name, bool pattern,
                                         tc_locator *where);
 
-/* A stream that fails matters if its owner was named; or if a wildcard could stand for its owner,
- * and it has verified before. */
+/* A refused stream matters if the pattern matches its name, or that is unknown, and it is the
+ * caller's own or its owner was named. */
 TC_MUST_CHECK tc_status tc_streams_check_rejects(const tc_stream_list *list,
                                                  const tc_locator *where);
 

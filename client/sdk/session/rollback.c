@@ -76,14 +76,22 @@ static tc_status forget_id(tc_client *client, const tc_stream_id *stream)
     return tc_memory_replace(client->memory, stream, false, &(tc_anchor){0});
 }
 
-/* A shared stream that fails has no name, so this forgets all of one owner's that do. */
+/* A shared stream that fails may have no name, so this forgets all of one owner's that do. */
 static tc_status forget_shared(tc_client *client, const tc_public_key *owner)
 {
     tc_stream_list *list;
     tc_status status = tc_streams_open(client, TC_LIST_OTHERS, &list);
     for (size_t i = 0; status == TC_OK && i < list->rejects.count; i++) {
         const tc_reject *each = &list->rejects.items[i];
-        if (TC_SAME(each->owner, *owner) && !each->newer) {
+        if (TC_SAME(each->refusal.owner, *owner) && each->refusal.status == TC_ERR_VERIFY) {
+            status = forget_id(client, &each->id);
+        }
+    }
+    /* What a relay signed can be unsound only because of what the home remembers. */
+    for (size_t i = 0; status == TC_OK && i < list->streams.count; i++) {
+        tc_stream *each = list->streams.items[i];
+        if (each != NULL && TC_SAME(tc_stream_owner(each, NULL), *owner) &&
+            tc_stream_check(each) != TC_OK) {
             status = forget_id(client, &each->id);
         }
     }

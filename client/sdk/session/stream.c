@@ -64,8 +64,9 @@ tc_public_key tc_stream_owner(tc_stream *stream, const char **name)
     return owner;
 }
 
-tc_status tc_stream_name_owner(tc_stream *stream, const char *owner)
+tc_status tc_stream_name_owner(tc_stream *stream, const char *owner, bool is_stranger)
 {
+    stream->of_stranger = is_stranger;
     tc_buf name = {0};
     pthread_mutex_lock(&stream->lock);
     tc_buf_printf(&name, "%s/%s", owner, stream->live->definition->name);
@@ -73,6 +74,11 @@ tc_status tc_stream_name_owner(tc_stream *stream, const char *owner)
     pthread_mutex_unlock(&stream->lock);
     tc_buf_free(&name);
     return status;
+}
+
+bool tc_stream_is_from_stranger(tc_stream *stream)
+{
+    return stream->of_stranger;
 }
 
 tc_stream *tc_stream_retain(tc_stream *stream)
@@ -103,6 +109,34 @@ tc_state *tc_stream_state(tc_stream *stream)
     tc_state *state = tc_state_retain(stream->state);
     pthread_mutex_unlock(&stream->lock);
     return state;
+}
+
+tc_state *tc_stream_sound_state(tc_stream *stream)
+{
+    pthread_mutex_lock(&stream->lock);
+    tc_state *state = stream->broken == NULL ? tc_state_retain(stream->state) : NULL;
+    pthread_mutex_unlock(&stream->lock);
+    return state;
+}
+
+bool tc_stream_is_remembered(tc_stream *stream, const tc_state *state)
+{
+    return stream->detached ||
+           TC_SAME(tc_memory_recall(stream->client->memory, &stream->id).manifest, state->hash);
+}
+
+tc_status tc_stream_refuse_broken(const char *why)
+{
+    return TC_FAIL(TC_ERR_VERIFY, "the stream is broken: %s. Its owner can run timecrypt repair",
+                   why);
+}
+
+tc_status tc_stream_check(tc_stream *stream)
+{
+    pthread_mutex_lock(&stream->lock);
+    const char *why = stream->broken;
+    pthread_mutex_unlock(&stream->lock);
+    return why == NULL ? TC_OK : tc_stream_blame(stream, tc_stream_refuse_broken(why));
 }
 
 tc_anchor tc_stream_anchor(tc_stream *stream, const tc_state *state)
@@ -137,7 +171,7 @@ static tc_status note_definition(tc_stream *stream, const tc_definition *definit
     tc_state *last = tc_stream_state(stream);
     const tc_definition *before = last != NULL ? last->definition : NULL;
     tc_status status = TC_OK;
-    if (last == NULL || last->definition != definition) {
+    if (last == NULL || last->definition != definition || tc_state_is_broken(last)) {
         /* A handle from before a recovery may be on a history that the home has left. */
         tc_anchor anchor = tc_memory_recall(memory, &stream->id);
         bool followed = before != NULL && TC_SAME(before->hash, anchor.definition);
@@ -151,10 +185,14 @@ static tc_status note_definition(tc_stream *stream, const tc_definition *definit
 static tc_status remember(tc_stream *stream, const tc_state *state, tc_anchor *known)
 {
     bool written = false;
+    /* The dossier must not take a definition that the anchor will refuse. */
+    tc_anchor anchor = tc_memory_recall(stream->client->memory, &stream->id);
+    if (state->version > anchor.version) {
+        TC_TRY(tc_anchor_check_definition(&anchor, state->definition));
+    }
     TC_TRY(note_definition(stream, state->definition, &written));
-    tc_anchor anchor = tc_state_anchor(state);
     bool own = TC_SAME(state->definition->envelope.owner, stream->client->keys.public_key);
-    TC_TRY(tc_memory_store(stream->client->memory, &stream->id, own, &anchor, known));
+    TC_TRY(tc_memory_store(stream->client->memory, own, state, known));
     /* A revocation is reapplied only if its loss is noticed. */
     return written ? tc_memory_sync(stream->client->memory) : TC_OK;
 }
@@ -162,10 +200,21 @@ static tc_status remember(tc_stream *stream, const tc_state *state, tc_anchor *k
 tc_status tc_stream_advance(tc_stream *stream, const tc_state *state, tc_anchor *known)
 {
     *known = (tc_anchor){0};
-    TC_TRY(stream->detached ? TC_OK : remember(stream, state, known));
+    const tc_breakage *breakage = state->breakage;
+    if (!stream->detached && (breakage == NULL || breakage->acknowledged)) {
+        TC_TRY(remember(stream, state, known));
+    }
     pthread_mutex_lock(&stream->lock);
-    bool newer = stream->state == NULL || stream->state->version < state->version;
-    tc_status status = newer ? install(stream, state) : TC_OK;
+    bool has_sound = stream->state != NULL && !tc_state_is_broken(stream->state);
+    tc_status status = TC_OK;
+    if (!has_sound || (breakage == NULL && stream->state->version < state->version)) {
+        status = install(stream, state);
+    }
+    stream->broken = NULL;
+    if (breakage != NULL) {
+        stream->broken = "its manifest is unsound";
+        TC_THEN(status, keep_text(stream, breakage->why, &stream->broken));
+    }
     pthread_mutex_unlock(&stream->lock);
     return status;
 }
@@ -263,6 +312,14 @@ tc_attestation tc_stream_attestation(tc_stream *stream)
     tc_attestation scheme = stream->live->definition->charter.attestation;
     pthread_mutex_unlock(&stream->lock);
     return scheme;
+}
+
+uint32_t tc_stream_format(tc_stream *stream)
+{
+    pthread_mutex_lock(&stream->lock);
+    uint32_t format = tc_state_format(stream->live);
+    pthread_mutex_unlock(&stream->lock);
+    return format;
 }
 
 tc_access tc_stream_access(tc_stream *stream)

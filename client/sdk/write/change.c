@@ -134,10 +134,11 @@ static tc_status job_consume(tc_job *job, tc_source *source)
 
 void tc_change_init(tc_change *change, const tc_change_type *type, tc_stream *stream, bool stale)
 {
-    static const tc_job_type job_types[2] = {{NULL, job_plan, job_consume, false},
-                                             {NULL, job_plan, job_consume, true}};
     *change = (tc_change){
-        .job = {&job_types[type->accepts_missing], stream}, .type = type, .stale = stale};
+        .job = {&change->job_type, stream},
+        .job_type = {NULL, job_plan, job_consume, type->accepts_missing, type->if_broken},
+        .type = type,
+        .stale = stale};
 }
 
 void tc_change_settle_once(tc_change *change, bool stored)
@@ -150,9 +151,9 @@ static void prepare(tc_round *r, tc_change *change)
 {
     tc_job *job = &change->job;
     change->round = r;
-    *job = (tc_job){job->type, job->stream, .state = tc_stream_state(job->stream)};
+    *job = (tc_job){job->type, job->stream, .state = tc_stream_sound_state(job->stream)};
     bool ready = !change->stale && tc_state_exists(job->state) &&
-                 tc_stream_anchor(job->stream, job->state).version == job->state->version &&
+                 tc_stream_is_remembered(job->stream, job->state) &&
                  job_plan(job, &job->asks) == TC_OK && job->asks.count == 0;
     tc_status status = ready ? build(change, job->state, tc_no_answers()) : TC_OK;
     if (status != TC_OK) {

@@ -19,11 +19,13 @@ typedef struct {
     /* What was built is now durable, or changed nothing; or else it is not known to be stored. */
     void (*settle)(tc_change *change, bool stored);
     bool accepts_missing;
+    tc_if_broken if_broken;
 } tc_change_type;
 
 /* Embed it, and call tc_change_init before each run. */
 struct tc_change {
     tc_job job;
+    tc_job_type job_type;
     const tc_change_type *type;
     bool stale;        /* read the stream before building */
     bool finished;     /* a callback may set this */

@@ -105,7 +105,7 @@ static void settle(tc_change *change, bool stored)
 
 tc_status tc_lane_begin(tc_lane *lane, tc_flush_kind kind, bool bulk, bool keep_duplicates)
 {
-    static const tc_change_type type = {plan, build, settle, false};
+    static const tc_change_type type = {plan, build, settle, false, TC_BROKEN_FAILS};
     lane->intake.times = (tc_range){TC_TIME_MIN, TC_TIME_MAX};
     lane->intake_columns.count = 0;
     for (size_t i = 0; i < lane->columns.count; i++) {

@@ -9,6 +9,31 @@ static tc_status build_nothing(tc_chore *chore, tc_source *source, tc_draft *dra
 
 tc_status tc_stream_publish(tc_stream *stream)
 {
-    tc_chore chore = {.build = build_nothing};
+    tc_chore chore = {.build = build_nothing, .tags_all = true};
     return tc_chore_run(&chore, stream);
+}
+
+static tc_status check_owner(tc_chore *chore, const tc_state *state, tc_asks *asks)
+{
+    (void)chore, (void)asks;
+    return state->definition->access == TC_ACCESS_OWNER
+               ? TC_OK
+               : TC_FAIL(TC_ERR_DENIED, "only the stream's owner may publish held buckets");
+}
+
+tc_status tc_stream_publish_held(tc_stream *stream)
+{
+    tc_chore chore = {.plan = check_owner,
+                      .build = build_nothing,
+                      .upkeep.publish.releases_held = true,
+                      .tags_all = true};
+    return tc_chore_run(&chore, stream);
+}
+
+uint64_t tc_stream_held_buckets(tc_stream *stream)
+{
+    tc_state *state = tc_stream_state(stream);
+    uint64_t count = tc_state_exists(state) ? tc_publish_count_held(state) : 0;
+    tc_state_release(state);
+    return count;
 }

@@ -129,7 +129,7 @@ typedef struct {
 
 static tc_status assign(tc_relay *relay, batch *b, size_t count)
 {
-    static const tc_change_type type = {plan, build, settle, true};
+    static const tc_change_type type = {plan, build, settle, true, TC_BROKEN_FAILS};
     TC_TRY(TC_ARENA_NEW(&b->arena, b->by_stream, relay->streams.count));
     for (item *each = b->items; each < b->items + count; each++) {
         if (each->fault != NULL) {

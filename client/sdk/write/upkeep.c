@@ -24,16 +24,24 @@ static bool publishes(const tc_upkeep *upkeep)
 tc_status tc_upkeep_plan(tc_upkeep *upkeep, const tc_state *state, tc_asks *asks, bool *idle)
 {
     upkeep->merge = (tc_merge){0};
+    upkeep->tagging = (tc_tagging){0};
     TC_TRY(tc_publish_plan(&upkeep->publish, state, tc_clock_now_ns(), upkeep->passed_ns, asks));
     if (!publishes(upkeep) && upkeep->merges_left > 0) {
         TC_TRY(tc_merge_plan(&upkeep->merge, state, asks));
+        if (tc_range_is_empty(upkeep->merge.windows)) {
+            TC_TRY(tc_tagging_plan(&upkeep->tagging, state, asks));
+        }
     }
-    *idle = !publishes(upkeep) && tc_range_is_empty(upkeep->merge.windows);
+    *idle = !publishes(upkeep) && tc_range_is_empty(upkeep->merge.windows) &&
+            tc_range_is_empty(upkeep->tagging.windows);
     return TC_OK;
 }
 
 tc_status tc_upkeep_build(tc_upkeep *upkeep, tc_salts *salts, tc_source *source, tc_draft *draft)
 {
+    if (!tc_range_is_empty(upkeep->tagging.windows)) {
+        return tc_tagging_build(&upkeep->tagging, source, draft);
+    }
     return publishes(upkeep) ? tc_publish_build(&upkeep->publish, salts, source, draft)
                              : tc_merge_build(&upkeep->merge, source, draft);
 }
@@ -67,6 +75,7 @@ static void settle_chore(tc_change *change, bool stored)
     tc_chore *chore = (tc_chore *)change;
     if (chore->committed) {
         tc_upkeep_settle(&chore->upkeep, stored);
+        chore->upkeep.merges_left = chore->tags_all ? MERGES_AT_A_TIME : chore->upkeep.merges_left;
     }
     chore->committed = chore->committed || stored;
     if (!stored) {
@@ -76,7 +85,8 @@ static void settle_chore(tc_change *change, bool stored)
 
 tc_status tc_chore_run(tc_chore *chore, tc_stream *stream)
 {
-    static const tc_change_type type = {plan_chore, build_chore, settle_chore, false};
+    static const tc_change_type type = {plan_chore, build_chore, settle_chore, false,
+                                        TC_BROKEN_FAILS};
     tc_upkeep_begin(&chore->upkeep, TC_TIME_MIN);
     tc_change_init(&chore->change, &type, stream, true);
     tc_status status = tc_change_run(&chore->change);

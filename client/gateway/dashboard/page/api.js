@@ -2,7 +2,8 @@
 
 /**
  * @typedef {"owner" | "writer" | "reader"} Access
- * @typedef {{streams: {name: string, access: Access}[], matched: number, total: number}} Listing
+ * @typedef {{name: string, access: Access, broken: boolean}} Listed
+ * @typedef {{streams: Listed[], matched: number, total: number}} Listing
  *
  * @typedef {object} Stream
  * @property {string} name

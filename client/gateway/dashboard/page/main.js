@@ -126,7 +126,8 @@ async function showFirst(signal) {
       "this gateway, or have someone share a stream with you.");
     return;
   }
-  const first = streams.find(({ access }) => access === "owner") ?? streams[0];
+  const sound = streams.filter(({ broken }) => !broken);
+  const first = sound.find(({ access }) => access === "owner") ?? sound[0] ?? streams[0];
   place.replace({ stream: first.name });
   picker.mark();
   await showPlace(signal);

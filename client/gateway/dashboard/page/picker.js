@@ -30,14 +30,15 @@ export async function load() {
 
 /**
  * @param {string} title
- * @param {{name: string}[]} streams
+ * @param {import("./api.js").Listed[]} streams
  */
 function group(title, streams) {
-  const items = streams.map(({ name }) => {
+  const items = streams.map(({ name, broken }) => {
     // An owner without a contact's name is a long id.
     const link = make("a", "", name.replace(/^(tc1\w{8})\w{30,}\//, "$1…/"));
     link.href = place.link({ stream: name });
     link.title = name;
+    link.append(broken ? " (broken)" : "");
     return make("li", "", link);
   });
   return items.length > 0 ? [make("h2", "", title), make("ul", "", ...items)] : [];

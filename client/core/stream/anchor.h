@@ -1,0 +1,52 @@
+/* anchor: what a client remembers of a stream, and the rules by which a later answer continues it.
+ *
+ *   1. The offered history contains the anchor's manifest, after the very history that this had.
+ *   2. The offered definition is the anchor's, or descends from it (lineage.h).
+ *   3. The stream's format does not fall.
+ *
+ * A writer can sign any history, so against writers only 2 and 3 count. verify.h has the further
+ * rules for a relay's manifest. Stored, an anchor is:
+ *
+ *   u64 version, manifest hash, u64 definition number, definition hash, u64 format, history root,
+ *   u64 lineage bytes, their first 16, their hash, u64 written version,
+ *   u64 relayed entries, u64 their end, their hash, u64 names, their hash */
+#ifndef TC_CLIENT_CORE_STREAM_ANCHOR_H
+#define TC_CLIENT_CORE_STREAM_ANCHOR_H
+
+#include "client/core/stream/definition.h"
+#include "crypto/history.h"
+#include "crypto/relay_log.h"
+
+#define TC_RECOVERY_HINT ". If the server was restored from a backup, use timecrypt recover"
+
+enum {
+    TC_ANCHOR_BYTES = 272
+};
+
+typedef struct {
+    uint64_t version; /* zero for nothing */
+    tc_hash manifest; /* its leaf in the history */
+    uint64_t definition_number;
+    tc_hash definition;
+    /* Release 0.1.0 kept none of the rest, which is then zero. */
+    unsigned format;
+    tc_hash history; /* the root that the manifest names */
+    tc_lineage_digest lineage;
+    uint64_t written_version;  /* of the last manifest that was not a relay's */
+    tc_relay_position relayed; /* since then */
+    tc_names_digest names;     /* in format 1 */
+} tc_anchor;
+
+/* Rule 1, for a manifest with this version and leaf that follows the history `before`. */
+TC_MUST_CHECK tc_status tc_anchor_check_history(const tc_anchor *anchor, uint64_t version,
+                                                const tc_hash *leaf, const tc_history *before,
+                                                tc_bytes proof);
+
+/* Rules 2 and 3. */
+TC_MUST_CHECK tc_status tc_anchor_check_definition(const tc_anchor *anchor,
+                                                   const tc_definition *offered);
+
+void tc_anchor_encode(const tc_anchor *anchor, tc_buf *out);
+tc_anchor tc_anchor_decode(tc_cursor *in);
+
+#endif
