@@ -97,7 +97,8 @@ static tc_status revoke_on(tc_invocation *call, tc_stream *stream, void *context
                     "it is provisioned again");
     }
     if (was_broken) {
-        tc_cli_warn("the stream was broken; run timecrypt repair on it");
+        tc_cli_warn("the stream was broken, and has gone back to the last sound version that the "
+                    "server showed, if any, so later changes are lost; run timecrypt repair on it");
     }
     return TC_OK;
 }

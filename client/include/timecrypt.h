@@ -489,7 +489,8 @@ TC_API void tc_grant_free(tc_grant *grant);
 
 /* Ends all of a reader's grants, and starts a new key generation: their keys open nothing that is
  * written afterwards. What they could already open, they still can, given the ciphertext.
- * A broken stream also returns to its last sound state, if it has one; repair it afterwards. */
+ * If the handle has found the stream broken, that also returns to its last sound state, if it has
+ * one; repair it afterwards. So where this call is the first to find that, call it again. */
 TC_API TC_MUST_CHECK tc_status tc_stream_revoke(tc_stream *stream, const char *reader);
 
 /* A grant that is in force. */

@@ -132,6 +132,48 @@ static tc_status check_pages(const tc_commit *commit)
     return TC_OK;
 }
 
+/* A server cannot tell which pages a manifest needs, and an owner must be able to read them all,
+ * and to name them all in one commit that drops them. So others may store only so many. Counting
+ * means reading them, so it is left out while the commits in between can add at most a quarter
+ * more. */
+enum {
+    MAX_SHARED_PAGES = 1 << 17,
+    MAX_SHARED_PAGE_BYTES = 64 << 20,
+    COMMITS_TO_A_COUNT = 256
+};
+
+typedef struct {
+    tc_sink sink;
+    size_t pages, bytes;
+} page_count;
+
+static tc_status count_page(tc_sink *sink, const tc_item *item)
+{
+    page_count *count = (page_count *)sink;
+    count->pages++;
+    count->bytes += item->bytes.len;
+    return count->pages <= MAX_SHARED_PAGES && count->bytes <= MAX_SHARED_PAGE_BYTES
+               ? TC_OK
+               : TC_FAIL(TC_ERR_LIMIT,
+                         "only its owner may take a stream past %d pages or %d MiB of them",
+                         MAX_SHARED_PAGES, MAX_SHARED_PAGE_BYTES >> 20);
+}
+
+static tc_status check_page_room(tc_snapshot *before, const tc_commit *commit)
+{
+    page_count count = {.sink.put = count_page};
+    TC_EACH (page, &commit->pages) {
+        if (page->content.len > 0) {
+            TC_TRY(count_page(&count.sink, &(tc_item){.bytes = page->content}));
+        }
+    }
+    bool is_small = count.pages <= MAX_SHARED_PAGES / 4 / COMMITS_TO_A_COUNT &&
+                    count.bytes <= MAX_SHARED_PAGE_BYTES / 4 / COMMITS_TO_A_COUNT;
+    return is_small && before->head.version % COMMITS_TO_A_COUNT != 0
+               ? TC_OK
+               : tc_snapshot_pages(before, 0, &count.sink);
+}
+
 /* A server cannot tell whether a writer's manifest is sound. So that the owner has something to
  * return to, it keeps the one that is replaced, and the last by someone else than this writer. */
 static tc_status keep_earlier(tc_snapshot *before, candidate *c)
@@ -172,6 +214,9 @@ static tc_status add_commit(tc_transaction *transaction, tc_admission *admission
     tc_manifest_envelope manifest;
     TC_TRY(check_manifest(c, &history, &definition, &manifest));
     TC_TRY(check_pages(commit));
+    if (!TC_SAME(*c->caller, c->extras.owner)) {
+        TC_TRY(check_page_room(before, commit));
+    }
     tc_hash leaf = tc_envelope_manifest_hash(commit->manifest), made[TC_HISTORY_LEVELS];
     if (c->member.relay) {
         TC_TRY(tc_relay_check(before, manifest.body, commit));

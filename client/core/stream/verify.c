@@ -9,6 +9,7 @@ typedef struct {
     tc_manifest_envelope envelope;
     tc_hash hash;
     tc_member signer; /* zeroed for a stranger */
+    bool is_signed;   /* by a member who may commit */
     tc_history before;
     tc_bytes written_proof;
 } version;
@@ -38,6 +39,8 @@ static tc_status begin_state(tc_definition *definition, version *v, tc_state **s
     if (!tc_envelope_find_member(&definition->envelope, &v->envelope.signer, &v->signer)) {
         v->signer = (tc_member){0};
     }
+    v->is_signed = v->signer.writer && tc_voucher_is_valid(tc_voucher_find(v->bytes), &v->hash,
+                                                           &v->envelope.signer, NULL);
     TC_TRY(tc_state_new(state));
     tc_state *made = *state;
     definition->references++;
@@ -76,10 +79,8 @@ static tc_status begin_earlier(tc_definition *definition, const version *later, 
 
 static tc_status check_signature(const version *v)
 {
-    return v->signer.writer && tc_voucher_is_valid(tc_voucher_find(v->bytes), &v->hash,
-                                                   &v->envelope.signer, NULL)
-               ? TC_OK
-               : refuse("the manifest is not one that a writer of this stream signed");
+    return v->is_signed ? TC_OK
+                        : refuse("the manifest is not one that a writer of this stream signed");
 }
 
 /* ---- Bodies ---- */
@@ -148,8 +149,10 @@ static tc_status read_relayed(const tc_evidence *evidence, const version *v, boo
         TC_TRY(status);
     }
     state->relayed = tc_relay_log_position(&state->relay_log);
-    if (!repairs && state->written->version <= evidence->anchor->version &&
-        !tc_relay_log_continues(&state->relay_log, &evidence->anchor->relayed)) {
+    const tc_anchor *anchor = evidence->anchor;
+    if (state->written->version < anchor->written_version ||
+        (state->written->version <= anchor->version &&
+         !tc_relay_log_continues(&state->relay_log, &anchor->relayed))) {
         return refuse("a relay has taken back frames that this client has seen");
     }
     return tc_relayed_apply(state, body.frontier, repairs);
@@ -175,9 +178,7 @@ static tc_status read_contents(const tc_evidence *evidence, const version *v, bo
 static tc_status offer_sound(const tc_evidence *evidence, tc_status status, tc_state *candidate,
                              tc_breakage *breakage)
 {
-    const tc_anchor *anchor = evidence->anchor;
-    uint64_t least = anchor->format > 0 ? anchor->written_version : anchor->version;
-    if (status == TC_OK && tc_state_written(candidate)->version >= least) {
+    if (status == TC_OK && candidate->version >= evidence->anchor->version) {
         breakage->last_sound = candidate;
         return TC_OK;
     }
@@ -214,8 +215,7 @@ static tc_status find_last_sound(const tc_evidence *evidence, version *newest, t
 static tc_status set_broken(const tc_evidence *evidence, version *v, tc_state *state)
 {
     bool acknowledged = v->envelope.body.len == 1 &&
-                        TC_SAME(state->signer, state->definition->envelope.owner) &&
-                        check_signature(v) == TC_OK;
+                        TC_SAME(state->signer, state->definition->envelope.owner) && v->is_signed;
     if (acknowledged) {
         tc_error_set("its manifest was spoilt, and no sound one is left");
     }
@@ -262,6 +262,10 @@ static tc_status verify(const tc_keys *caller, const tc_evidence *evidence, tc_s
     TC_TRY(check_root(&v));
     TC_TRY(tc_anchor_check_history(anchor, state->version, &state->hash, &v.before, head->proof));
     TC_TRY(tc_anchor_check_definition(anchor, state->definition));
+    /* A server of release 0.1.0 stored manifests unchecked, and an owner must get past those. */
+    if (tc_state_format(state) > 1) {
+        TC_TRY(check_signature(&v));
+    }
     TC_TRY(tc_state_enter_history(state, &v.before));
     tc_status status = evidence->pages_fault != NULL ? refuse(evidence->pages_fault)
                                                      : read_contents(evidence, &v, false, state);

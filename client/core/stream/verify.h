@@ -2,7 +2,8 @@
  *
  * An answer is *refused* unless:
  *
- *   1. the stream's owner signed the definition, and the manifest names it and its own history;
+ *   1. the stream's owner signed the definition, and the manifest names it and its own history.
+ *      In format 2 a member who may commit signed the manifest;
  *   2. both continue the anchor (anchor.h).
  *
  * Only a server that lies, or the owner, can cause that. An insider can also commit a manifest that
@@ -11,7 +12,8 @@
  *
  *   3. a writer's body is well formed, and has the names that the owner pinned (manifest.h);
  *   4. a relay's, in format 2, repeats a sound manifest of a writer under the same definition. That
- *      one's history is a prefix of this one's, and all versions between are relays'. If the anchor
+ *      one's history is a prefix of this one's, and all versions between are relays'. It is no
+ *      older than the anchor's. If the anchor
  *      is one of those, the log continues the anchor's. Every entry is allowed (relayed.h);
  *   5. a relay's, in format 1, keeps the anchor's column names. Nothing shows what else the last
  *      writer signed, so there a relay can drop any data. */

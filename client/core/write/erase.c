@@ -72,7 +72,8 @@ static tc_status erase_view(uint32_t series, tc_range times, tc_draft *draft)
     return TC_OK;
 }
 
-tc_status tc_erase_build(tc_range times, tc_salts *salts, tc_source *source, tc_draft *draft)
+tc_status tc_erase_build(tc_range times, int64_t now_ns, tc_salts *salts, tc_source *source,
+                         tc_draft *draft)
 {
     tc_state *next = draft->next;
     tc_range erased = tc_range_clip(tc_grid_touched(tc_state_grid(next, TC_BASE_SERIES), times),
@@ -91,8 +92,12 @@ tc_status tc_erase_build(tc_range times, tc_salts *salts, tc_source *source, tc_
         TC_THEN(status, erase_view(series, times, draft));
     }
     if (draft->changed && !tc_range_is_empty(erased) && tc_state_format(next) > 1) {
-        /* Future-dated points must not close the present to relays. */
-        next->relay_from = TC_MAX(next->relay_from, TC_MIN(erased.to, next->frontier + 1));
+        /* Future-dated points must not close the present to relays. The frontier cannot tell which
+         * those are, since a relay can hold it back. */
+        int64_t present = tc_grid_cell(tc_state_grid(next, TC_BASE_SERIES), now_ns);
+        if (erased.from <= present) {
+            next->relay_from = TC_MAX(next->relay_from, TC_MIN(erased.to, present + 1));
+        }
     }
     tc_range left = tc_state_windows(next);
     next->frontier = tc_range_is_empty(left) ? -TC_MAX_WINDOW : TC_MIN(next->frontier, left.to - 1);

@@ -6,7 +6,7 @@
 
 /* The range must not be empty. */
 TC_MUST_CHECK tc_status tc_erase_plan(const tc_state *state, tc_range times, tc_asks *asks);
-TC_MUST_CHECK tc_status tc_erase_build(tc_range times, tc_salts *salts, tc_source *source,
-                                       tc_draft *draft);
+TC_MUST_CHECK tc_status tc_erase_build(tc_range times, int64_t now_ns, tc_salts *salts,
+                                       tc_source *source, tc_draft *draft);
 
 #endif

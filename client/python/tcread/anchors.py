@@ -18,6 +18,7 @@ class Anchor(NamedTuple):
     relayed_hash: bytes = b""
     name_count: int = 0
     names_hash: bytes = b""
+    written_version: int = 0
 
 
 class Anchors:

@@ -75,6 +75,7 @@ def check_relayed(head: pb.Head, definition: Definition, manifest: Manifest, pag
         raise NotVerified("a relay has not built on the last manifest that a writer signed")
     written.check_peaks(found.peaks_before)
     if anchor and written.version <= anchor.version:
+        require(written.version >= anchor.written_version, "a relay has gone back")
         relayed.check_continues(anchor.relayed_count, anchor.relayed_end, anchor.relayed_hash)
     return relayed
 
@@ -206,7 +207,8 @@ def open_stream(connection: Connection, text: str,
                 manifest.version, _leaf(manifest, definition), definition.number, definition.hash,
                 definition.format, manifest.history, definition.lineage,
                 *(relayed.position() if relayed else (0, 0, b"")),
-                *(stream.names(4096) if stream else (0, b""))))
+                *(stream.names(4096) if stream else (0, b"")),
+                (relayed.written if relayed else manifest).version))
             if stream:
                 yield stream, call
                 return

@@ -187,6 +187,11 @@ tc_status tc_dossier_note(const char *home, const tc_definition *before,
             TC_FAIL(TC_ERR_VERIFY, "the stream was lost, and has come back rolled back. If the "
                                    "server was restored from a backup, use timecrypt recover");
     }
+    if (status == TC_OK && is_news(entry, definition) &&
+        tc_dossier_saw_deleted(entry, definition)) {
+        status = TC_FAIL(TC_ERR_VERIFY, "the stream was deleted, and has come back. If the server "
+                                        "was restored from a backup, use timecrypt recover");
+    }
     *written = status == TC_OK && is_news(entry, definition);
     if (*written) {
         status = store(&edit, false, find_death(entry, before, definition),

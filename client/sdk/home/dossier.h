@@ -41,7 +41,8 @@ bool tc_dossier_same_birth(const tc_dossier_entry *entry, const tc_definition *d
 bool tc_dossier_is_ahead(const tc_dossier_entry *entry, const tc_definition *definition);
 
 /* Keeps a definition of the history that the home follows, unless it has a newer one. `before` is
- * an earlier one of that history, or NULL. TC_ERR_VERIFY if a lost stream is back, but older. */
+ * an earlier one of that history, or NULL. TC_ERR_VERIFY if a deleted stream is back, or a lost
+ * one but older. */
 TC_MUST_CHECK tc_status tc_dossier_note(const char *home, const tc_definition *before,
                                         const tc_definition *definition, bool *written);
 

@@ -57,8 +57,11 @@ static tc_status build_alone(tc_change *change, tc_source *source, tc_draft *dra
 
 tc_status tc_stream_amend_anyhow(tc_stream *stream, tc_amendment *amend, void *context)
 {
-    static const tc_change_type type = {plan_alone, build_alone, tc_change_settle_once, false,
-                                        TC_BROKEN_IS_MENDED};
+    /* A server can make any stream look broken, so going back must not take the caller by surprise.
+     */
+    const tc_change_type type = {plan_alone, build_alone, tc_change_settle_once, false,
+                                 tc_stream_check(stream) == TC_OK ? TC_BROKEN_FAILS
+                                                                  : TC_BROKEN_IS_MENDED};
     amending a = {.amend = amend, .context = context};
     tc_change_init(&a.chore.change, &type, stream, true);
     return tc_change_run(&a.chore.change);

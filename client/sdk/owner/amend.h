@@ -14,8 +14,8 @@ typedef tc_status tc_amendment(void *context, const tc_state *state, tc_arena *a
 TC_MUST_CHECK tc_status tc_stream_amend(tc_stream *stream, tc_amendment *amend, void *context);
 
 /* The same in a single commit, for a change that must work whatever others have done to the stream.
- * It reads no data and adds no view. A broken stream returns to its last sound state, if it has
- * one. */
+ * It reads no data and adds no view. If the handle has found the stream broken, it returns to
+ * its last sound state, if it has one. */
 TC_MUST_CHECK tc_status tc_stream_amend_anyhow(tc_stream *stream, tc_amendment *amend,
                                                void *context);
 

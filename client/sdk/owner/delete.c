@@ -16,7 +16,8 @@ static tc_status plan_erasure(tc_chore *chore, const tc_state *state, tc_asks *a
 
 static tc_status build_erasure(tc_chore *chore, tc_source *source, tc_draft *draft)
 {
-    return tc_erase_build(((erasure *)chore)->times, &chore->salts, source, draft);
+    return tc_erase_build(((erasure *)chore)->times, tc_clock_now_ns(), &chore->salts, source,
+                          draft);
 }
 
 tc_status tc_stream_delete_range(tc_stream *stream, int64_t from_ns, int64_t to_ns)

@@ -138,15 +138,17 @@ static tc_status build_repair(tc_change *change, tc_source *source, tc_draft *dr
     (void)source;
     const tc_recovery_facts *facts = &((patient *)change)->facts;
     const tc_definition *found = draft->base->definition;
-    if (facts->outcome == TC_RECOVERY_DELETED) {
-        return tc_draft_define(draft, found->name, NULL);
-    }
     tc_charter charter;
     tc_status status = tc_charter_copy(&found->charter, &charter);
     TC_THEN(status, tc_intent_apply(tc_recovery_intent(facts), &charter));
     charter.format = TC_MAX(charter.format, ((patient *)change)->anchor.format);
     TC_THEN(status, tc_amend_add_generation(&draft->arena, &charter));
     TC_THEN(status, tc_draft_define(draft, found->name, &charter));
+    /* The tombstone has the format of the definition before it, which must not be below the home's.
+     */
+    if (facts->outcome == TC_RECOVERY_DELETED) {
+        TC_THEN(status, tc_draft_define(draft, found->name, NULL));
+    }
     tc_charter_free(&charter);
     return status;
 }

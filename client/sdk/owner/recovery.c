@@ -127,7 +127,8 @@ static void put_rekeying(const tc_recovery_facts *facts, const tc_contacts *cont
     tc_buf_printf(out, "Whatever was written between the restore and the first recovery is "
                        "under the old keys.\n");
     if (tc_state_is_broken(facts->found)) {
-        tc_buf_printf(out, "It was also broken; run timecrypt repair on it.\n");
+        tc_buf_printf(out, "It was also broken, and has gone back to the last sound version that "
+                           "the server showed, if any; run timecrypt repair on it.\n");
     }
 }
 

@@ -281,7 +281,7 @@ tc_status tc_job_prove_related(tc_stream *stream, const tc_anchor *a, const tc_a
         witness both[] = {{.job = {&witness_type, stream, .anchor = *a}},
                           {.job = {&witness_type, stream, .anchor = *b}}};
         TC_TRY(tc_jobs_run_array(stream->client, both, TC_COUNT(both), sizeof *both));
-        if (TC_SAME(both[0].head.manifest, both[1].head.manifest)) {
+        if (both[0].head.version > 0 && TC_SAME(both[0].head.manifest, both[1].head.manifest)) {
             return TC_OK;
         }
     }
@@ -314,7 +314,16 @@ static tc_status confirm_state(session *s, tc_job *job, bool *changed)
     }
     uint64_t proven_version = job->anchor.version;
     job->anchor = tc_state_is_broken(state) ? job->anchor : tc_state_anchor(state);
-    return tc_job_advance(job->stream, state, proven_version);
+    tc_status status = tc_job_advance(job->stream, state, proven_version);
+    /* The home may know more against it than the anchor did. */
+    if (status == TC_ERR_VERIFY && job->refusal != NULL &&
+        note_refusal(job, (tc_bytes){0}, status)) {
+        tc_state_release(state);
+        job->state = NULL;
+        *changed = true;
+        return TC_OK;
+    }
+    return status;
 }
 
 static tc_status receive_answer(session *s, tc_job *job)
