@@ -407,8 +407,7 @@ typedef struct tc_stream_list tc_stream_list;
 TC_API TC_MUST_CHECK tc_status tc_stream_list_open(tc_client *client, const char *pattern,
                                                    tc_stream_list **list);
 
-/* The same for a list that is only shown: it leaves out contacts' streams too, and does not fail.
- */
+/* The same for a list that is only shown: it leaves out contacts' streams too. */
 TC_API TC_MUST_CHECK tc_status tc_stream_list_open_available(tc_client *client, const char *pattern,
                                                              tc_stream_list **list);
 
