@@ -2,7 +2,7 @@ INSTALLED = [
     "LICENSE",
     "THIRD_PARTY_NOTICES.md",
     "//bench/load:timecrypt-bench",
-    "//client:include/timecrypt.h",
+    "//client:headers",
     "//client:libtimecrypt.a",
     "//client:libtimecrypt.so",
     "//client:timecrypt.pc.in",
@@ -16,11 +16,12 @@ genrule(
     name = "prefix",
     srcs = INSTALLED + [
         "//client/device:firmware_sources",
+        "//deploy/packaging:describe",
         "//deploy/packaging:manual",
         "//tools:firmware_sources.sh",
     ],
     outs = ["prefix.tar"],
-    cmd = "$(location //deploy/packaging:prefix.sh) $@ " +
+    cmd = "$(location //deploy/packaging:prefix.sh) $@ $(location //deploy/packaging:describe) " +
           " ".join(["$(locations %s)" % label for label in INSTALLED]),
     tools = ["//deploy/packaging:prefix.sh"],
     visibility = ["//tests:__subpackages__"],

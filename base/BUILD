@@ -2,10 +2,12 @@ load("//tools:defs.bzl", "tc_library", "tc_test")
 
 package(default_visibility = ["//visibility:public"])
 
+# It includes nothing from outside this folder. include/ has the public headers that it implements.
 tc_library(
     name = "base",
     srcs = ["wide_convert.c"],
     hdrs = [
+        ":public_headers",
         "condition.h",
         "environment.h",
         "field.h",
@@ -13,7 +15,10 @@ tc_library(
         "splitmix.h",
         "text_cursor.h",
     ],
+    includes = ["include"],
     linkopts = [
+        "-lsodium",
+        "-lutf8proc",
         "-lm",
         "-pthread",
     ],
@@ -21,28 +26,41 @@ tc_library(
         "address",
         "arena",
         "bytes",
+        "checksum",
         "civil",
         "clock",
         "cursor",
         "file",
+        "flags",
         "format",
         "grid",
         "hex",
-        "json",
         "map",
         "name",
         "number",
-        "ops",
         "size",
         "socket",
         "status",
+        "text",
         "time_text",
         "vec",
         "wide",
         "zone",
         "zone_rule",
     ],
-    deps = ["//client:header"],
+)
+
+# Apart, so that the SDK does not need its library.
+tc_library(
+    name = "json",
+    linkopts = ["-lyajl"],
+    modules = ["json"],
+    deps = [":base"],
+)
+
+filegroup(
+    name = "public_headers",
+    srcs = glob(["include/timecrypt/*.h"]),
 )
 
 tc_test(
@@ -51,7 +69,7 @@ tc_test(
     srcs = glob(["*_test.c"]),
     linkopts = ["-lcrypto"],
     deps = [
-        ":base",
+        ":json",
         "//tests/support:check",
     ],
 )
@@ -60,7 +78,7 @@ filegroup(
     name = "sources",
     srcs = glob([
         "*.c",
-        "*.h",
+        "**/*.h",
     ]),
     visibility = ["//client/device:__pkg__"],
 )

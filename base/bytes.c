@@ -139,27 +139,3 @@ tc_status tc_text_copy(tc_bytes text, char **copy)
 }
 
 #endif
-
-bool tc_text_is_printable(tc_bytes text)
-{
-    /* By length: below these a sequence is overlong or a control character. */
-    static const uint32_t smallest[] = {0x20, 0xa0, 0x800, 0x10000};
-    for (size_t i = 0; i < text.len;) {
-        uint8_t lead = text.data[i++];
-        size_t more = lead >= 0xf0 ? 3 : lead >= 0xe0 ? 2 : lead >= 0xc0 ? 1 : 0;
-        if ((more == 0 && lead >= 0x7f) || lead > 0xf4 || more > text.len - i) {
-            return false;
-        }
-        uint32_t code = more == 0 ? lead : lead & (0x3fU >> more);
-        for (size_t k = 0; k < more; k++, i++) {
-            if ((text.data[i] & 0xc0) != 0x80) {
-                return false;
-            }
-            code = code << 6 | (text.data[i] & 0x3f);
-        }
-        if (code < smallest[more] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) {
-            return false;
-        }
-    }
-    return true;
-}

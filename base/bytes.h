@@ -103,7 +103,4 @@ void tc_wipe(void *data, size_t len);
 /* A NUL-terminated copy, for free(). */
 TC_MUST_CHECK tc_status tc_text_copy(tc_bytes text, char **copy);
 
-/* Whether this is well-formed UTF-8 without control characters. */
-bool tc_text_is_printable(tc_bytes text);
-
 #endif

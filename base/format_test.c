@@ -1,6 +1,6 @@
 #include "base/format.h"
 
-#include "base/map.h"
+#include "base/checksum.h"
 #include "tests/support/check.h"
 
 Test(format, tells_a_newer_one_from_damage)
@@ -32,5 +32,5 @@ Test(format, tells_a_newer_one_from_damage)
 
 Test(format, keeps_the_hash_that_stored_files_use_as_a_checksum)
 {
-    cr_expect_eq(tc_map_hash(tc_bytes_text("timecrypt checksum")), 0xb1072191dfab1236U);
+    cr_expect_eq(tc_checksum(tc_bytes_text("timecrypt checksum")), 0xb1072191dfab1236U);
 }

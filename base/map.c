@@ -1,23 +1,22 @@
 #include "base/map.h"
 
-static uint64_t mix(uint64_t hash, uint64_t word)
+#include <pthread.h>
+#include <sodium.h>
+
+static uint8_t hash_key[crypto_shorthash_KEYBYTES];
+
+static void draw_key(void)
 {
-    unsigned __int128 product = (unsigned __int128)(hash ^ word) * 0x9e3779b97f4a7c15U;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
+    randombytes_buf(hash_key, sizeof hash_key);
 }
 
 uint64_t tc_map_hash(tc_bytes key)
 {
-    uint64_t hash = mix(key.len, 0x243f6a8885a308d3U);
-    size_t at = 0;
-    for (; at + 8 <= key.len; at += 8) {
-        hash = mix(hash, tc_load_u64(key.data + at));
-    }
-    uint64_t last = 0;
-    for (; at < key.len; at++) {
-        last = last << 8 | key.data[at];
-    }
-    return mix(hash, last);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    uint8_t hash[crypto_shorthash_BYTES];
+    pthread_once(&once, draw_key);
+    crypto_shorthash(hash, key.len > 0 ? key.data : hash_key, key.len, hash_key);
+    return tc_load_u64(hash);
 }
 
 static uint32_t *slot_of(const tc_map *map, tc_bytes key)

@@ -15,9 +15,7 @@ typedef struct {
     tc_arena arena;
 } tc_map;
 
-/* A quick hash that is not cryptographic. */
-/* Its values never change: a home's files hold them as checksums, and nodes place shards by them.
- */
+/* SipHash under a key that each process draws, so that nobody can choose names that collide. */
 uint64_t tc_map_hash(tc_bytes key);
 
 /* The key's number, or TC_MAP_MISSING. */

@@ -1,5 +1,6 @@
 #include "base/name.h"
 
+#include "base/text.h"
 #include "base/vec.h"
 
 static const char special[] = ",= /*\\";

@@ -1,5 +1,7 @@
 #include "base/status.h"
 
+#include "base/text.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,23 +9,16 @@
 
 static _Thread_local char last_error[TC_ERROR_BYTES];
 
-static bool continues_character(char byte)
-{
-    return ((unsigned char)byte & 0xc0) == 0x80;
-}
+/* The cause, and the end of the message that had it. */
+static _Thread_local tc_cause last_cause;
+static _Thread_local char caused_message[80];
 
-/* A long name is what makes a message too long, and the cause comes after it: the middle goes. */
+/* A long name is what makes a message too long, and the reason comes after it: the middle goes. */
 static void shorten(const char *whole, size_t len, char message[TC_ERROR_BYTES])
 {
-    int head = TC_ERROR_BYTES / 4;
-    const char *tail = whole + len - TC_ERROR_BYTES / 2;
-    while (head > 0 && continues_character(whole[head])) {
-        head--;
-    }
-    while (continues_character(*tail)) {
-        tail++;
-    }
-    snprintf(message, TC_ERROR_BYTES, "%.*s...%s", head, whole, tail);
+    tc_bytes text = tc_bytes_at(whole, len);
+    snprintf(message, TC_ERROR_BYTES, "%.*s...%s", (int)tc_text_cut(text, TC_ERROR_BYTES / 4),
+             whole, whole + tc_text_cut(text, len - TC_ERROR_BYTES / 2));
 }
 
 void tc_error_set(const char *format, ...)
@@ -53,6 +48,20 @@ void tc_error_set(const char *format, ...)
 const char *tc_last_error(void)
 {
     return last_error;
+}
+
+void tc_error_set_cause(tc_cause cause)
+{
+    size_t len = strlen(last_error), kept = TC_MIN(len, sizeof caused_message - 1);
+    last_cause = cause;
+    memcpy(caused_message, last_error + len - kept, kept + 1);
+}
+
+/* Callers add to a message, and some keep it while they go on, so the text tells whether this is
+ * still that failure. */
+tc_cause tc_last_cause(void)
+{
+    return strstr(last_error, caused_message) != NULL ? last_cause : TC_CAUSE_NONE;
 }
 
 const char *tc_version(void)

@@ -3,7 +3,7 @@
 #ifndef TC_BASE_STATUS_H
 #define TC_BASE_STATUS_H
 
-#include "timecrypt.h"
+#include "base/include/timecrypt/values.h"
 
 #define TC_ERROR_BYTES 1024
 
@@ -16,6 +16,9 @@
 
 /* Sets the thread's message and evaluates to `status`. Arguments may include tc_last_error(). */
 #define TC_FAIL(status, ...) (tc_error_set(__VA_ARGS__), (status))
+/* The same for a failure with a tc_cause, which lasts as long as later messages quote this one. */
+#define TC_FAIL_FOR(cause, status, ...)                                                            \
+    (tc_error_set(__VA_ARGS__), tc_error_set_cause(cause), (status))
 #define TC_NO_MEMORY() TC_FAIL(TC_ERR_MEMORY, "out of memory")
 
 /* Returns a failure to the caller. For functions that own nothing at that point. */
@@ -34,6 +37,7 @@
 #define TC_ASSERT(condition) ((condition) ? (void)0 : tc_abort(__FILE__, __LINE__, #condition))
 
 void tc_error_set(const char *format, ...) TC_PRINTF(1);
+void tc_error_set_cause(tc_cause cause);
 _Noreturn void tc_abort(const char *file, int line, const char *condition);
 
 #endif

@@ -17,3 +17,12 @@ Test(status, a_long_message_keeps_both_ends_and_whole_characters)
                   "%s", message);
     }
 }
+
+Test(status, a_cause_lasts_while_its_message_is_quoted)
+{
+    EXPECT_STATUS(TC_ERR_INVALID, TC_FAIL_FOR(TC_CAUSE_NO_COLUMN, TC_ERR_INVALID, "no column 'x'"));
+    tc_error_set("stream s: %s, so nothing was read", tc_last_error());
+    cr_expect_eq(tc_last_cause(), TC_CAUSE_NO_COLUMN);
+    tc_error_set("something else");
+    cr_expect_eq(tc_last_cause(), TC_CAUSE_NONE);
+}

@@ -1,6 +1,7 @@
 #include "base/zone.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "base/time_text.h"
 #include "base/vec.h"
 #include "base/zone_rule.h"

@@ -6,8 +6,8 @@ package(default_visibility = [
 ])
 
 tc_library(
-    name = "trial",
-    modules = ["trial"],
+    name = "driver",
+    modules = ["driver"],
     deps = [
         "//base",
         "//client:timecrypt",

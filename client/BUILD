@@ -3,14 +3,29 @@ load("//tools:defs.bzl", "tc_binary", "tc_library", "tc_static_library")
 package(default_visibility = ["//visibility:public"])
 
 exports_files([
-    "include/timecrypt.h",
+    "include/timecrypt/schemes.h",
     "timecrypt.pc.in",
 ])
 
+filegroup(
+    name = "headers",
+    srcs = glob(["include/**/*.h"]) + ["//base:public_headers"],
+)
+
+# The public headers as one text, in the order in which a compiler reads them.
+genrule(
+    name = "flat_header",
+    srcs = [":headers"],
+    outs = ["flat/timecrypt.h"],
+    cmd = "$(location flatten.sh) $(SRCS) >$@",
+    tools = ["flatten.sh"],
+)
+
 tc_library(
     name = "header",
-    hdrs = ["include/timecrypt.h"],
+    hdrs = glob(["include/**/*.h"]),
     includes = ["include"],
+    deps = ["//base"],
 )
 
 tc_library(

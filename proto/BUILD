@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "tc_library", "tc_proto_library", "tc_test")
+load("//tools:defs.bzl", "tc_library", "tc_proto_library")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -28,58 +28,3 @@ tc_library(
     modules = ["packing"],
     deps = ["//base"],
 )
-
-tc_library(
-    name = "proto",
-    srcs = [
-        "api_commit.c",
-        "api_list.c",
-        "api_parts.h",
-        "api_read.c",
-        "call.c",
-        "call.h",
-        "channel.c",
-        "usher.c",
-        "usher.h",
-        "listener.c",
-    ],
-    hdrs = [
-        "api.h",
-        "rpc.h",
-    ],
-    linkopts = [
-        "-lgrpc",
-        "-lgpr",
-    ],
-    modules = ["message"],
-    deps = [
-        ":generated",
-        "//base",
-    ],
-)
-
-tc_library(
-    name = "etcd",
-    modules = ["etcd"],
-    deps = [
-        ":etcd_generated",
-        ":proto",
-        "//base",
-    ],
-)
-
-[tc_test(
-    name = name + "_test",
-    size = "medium",
-    srcs = [
-        "fixture.h",
-        name + "_test.c",
-    ],
-    deps = [
-        library,
-        "//tests/support:check",
-    ],
-) for name, library in [
-    ("etcd", ":etcd"),
-    ("rpc", ":proto"),
-]]

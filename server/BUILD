@@ -8,13 +8,13 @@ package(default_visibility = [
 tc_library(
     name = "backend",
     hdrs = ["backend.h"],
-    deps = ["//base"],
+    deps = ["//proto/api:structs"],
 )
 
 tc_library(
     name = "admission",
     modules = ["admission"],
-    deps = ["//crypto:public"],
+    deps = ["//crypto/public"],
 )
 
 tc_library(
@@ -30,8 +30,8 @@ tc_library(
     deps = [
         ":admission",
         ":backend",
-        "//crypto:public",
-        "//proto",
+        "//crypto/public",
+        "//proto/api",
         "//server/observe",
     ],
 )
@@ -49,7 +49,7 @@ tc_library(
     deps = [
         ":admission",
         ":backend",
-        "//crypto:public",
+        "//crypto/public",
         "//storage",
     ],
 )
@@ -59,6 +59,7 @@ tc_library(
     srcs = ["main.c"],
     visibility = ["//bench/plain:__pkg__"],
     deps = [
+        "//server/daemon:command_line",
         "//server/daemon",
         "//server/operator",
     ],

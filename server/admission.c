@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "base/size.h"
 #include "base/text_cursor.h"
-#include "crypto/public_id.h"
+#include "crypto/public/public_id.h"
 
 #include <pthread.h>
 
@@ -17,7 +17,7 @@ enum {
 typedef struct {
     tc_map keys;
     TC_VEC(tc_limits) limits;
-} roster;
+} entries;
 
 struct tc_admission {
     const char *path;
@@ -26,7 +26,7 @@ struct tc_admission {
     bool unreadable;
 
     pthread_mutex_t lock;
-    roster admitted;
+    entries admitted;
 };
 
 #define QUOTE(text) (int)TC_MIN((text).len, (size_t)QUOTED_BYTES), (const char *)(text).data
@@ -67,7 +67,7 @@ static tc_status parse_limit(tc_bytes word, tc_limits *limits)
     return TC_FAIL(TC_ERR_INVALID, "'%.*s' is neither streams=N nor bytes=SIZE", QUOTE(word));
 }
 
-static tc_status parse_line(tc_cursor line, tc_limits limits, roster *list)
+static tc_status parse_line(tc_cursor line, tc_limits limits, entries *list)
 {
     line = tc_cursor_over(take_until(&line, "#"));
     tc_bytes id = take_word(&line);
@@ -86,7 +86,7 @@ static tc_status parse_line(tc_cursor line, tc_limits limits, roster *list)
                : TC_FAIL(TC_ERR_INVALID, "%.*s is listed twice", QUOTE(id));
 }
 
-static void free_roster(roster *list)
+static void free_entries(entries *list)
 {
     tc_map_free(&list->keys);
     TC_VEC_FREE(&list->limits);
@@ -94,21 +94,21 @@ static void free_roster(roster *list)
 
 static tc_status adopt_text(tc_admission *admission)
 {
-    roster list = {0};
+    entries list = {0};
     tc_cursor in = tc_cursor_over(tc_buf_view(&admission->text));
     for (size_t line = 1; in.rest.len > 0; line++) {
         tc_status status =
             parse_line(tc_cursor_over(take_until(&in, "\n")), admission->defaults, &list);
         if (status != TC_OK) {
-            free_roster(&list);
+            free_entries(&list);
             return TC_FAIL(status, "%s, line %zu: %s", admission->path, line, tc_last_error());
         }
     }
     pthread_mutex_lock(&admission->lock);
-    roster former = admission->admitted;
+    entries former = admission->admitted;
     admission->admitted = list;
     pthread_mutex_unlock(&admission->lock);
-    free_roster(&former);
+    free_entries(&former);
     return TC_OK;
 }
 
@@ -151,7 +151,7 @@ tc_status tc_admission_open(const char *path, tc_limits defaults, tc_admission *
 void tc_admission_close(tc_admission *admission)
 {
     if (admission != NULL) {
-        free_roster(&admission->admitted);
+        free_entries(&admission->admitted);
         tc_buf_free(&admission->text);
         pthread_mutex_destroy(&admission->lock);
         free(admission);

@@ -8,7 +8,7 @@
 #ifndef TC_SERVER_ADMISSION_H
 #define TC_SERVER_ADMISSION_H
 
-#include "base/ops.h"
+#include "proto/api/structs.h"
 
 typedef struct tc_admission tc_admission;
 

@@ -7,7 +7,7 @@
 #define TC_SERVER_BACKEND_H
 
 #include "base/arena.h"
-#include "base/ops.h"
+#include "proto/api/structs.h"
 
 typedef struct tc_backend tc_backend;
 

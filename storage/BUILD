@@ -11,12 +11,12 @@ tc_library(
         "head",
         "index",
         "layout",
-        "ledger",
         "shard",
         "snapshot",
         "store",
         "track_update",
         "transaction",
+        "usage_tracker",
     ],
     visibility = [
         "//bench:__subpackages__",
@@ -24,7 +24,7 @@ tc_library(
         "//tests:__subpackages__",
         "//tools:__pkg__",
     ],
-    deps = ["//base"],
+    deps = ["//proto/api:structs"],
 )
 
 tc_test(

@@ -99,7 +99,9 @@ static tc_status check_format(const char *path)
         TC_THEN(status, tc_file_write(name, tc_bytes_text(format_line), true));
     } else {
         TC_THEN(status, tc_format_read_line(&in, path, format_line));
-        TC_THEN(status, tc_cursor_done(&in) ? TC_OK : tc_file_damaged(name));
+        if (status == TC_OK && !tc_cursor_done(&in)) {
+            status = tc_file_damaged(name);
+        }
     }
     tc_buf_free(&file);
     tc_buf_free(&text);

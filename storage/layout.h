@@ -6,23 +6,26 @@
  *   family   key after the slot                          value
  *   meta     'H' stream                                  head (storage/head.h)
  *            'D' stream                                  definition
- *            'E' stream                                  blob, blob: earlier manifests, for a
- * repair 'M' stream u8 level, u64 index              node of the history tree 'P' stream hash u64
- * version that stored the page 'Q' stream u64 version, hash                page 'T' stream u64
- * number                       tail segment 'U' public key, stream                      this
- * identity may use the stream: u8 its format, or empty for format 1 index    'I' stream series
- * group u8 level, u64 index node (storage/index.h) records  'R' stream series group u64 position
- * MAC, summary chunks   'C' stream series group u64 position        chunk
+ *            'E' stream                                  blob, blob: manifests for a repair
+ *            'M' stream u8 level, u64 index              node of the history tree
+ *            'P' stream hash                             u64 version that stored the page
+ *            'Q' stream u64 version, hash                page
+ *            'T' stream u64 number                       tail segment
+ *            'U' public key, stream                      u8 stream format, or empty for format 1
+ *   index    'I' stream series group u8 level, u64 index node (storage/index.h)
+ *   records  'R' stream series group u64 position        MAC, summary
+ *   chunks   'C' stream series group u64 position        chunk
  *
+ * A 'U' key says that this identity may use the stream.
  * Series and group take two bytes each. The family "local" has what belongs to no stream:
  *
- *   "member"               the node's place in a cluster (server/cluster/badge.h)
- *   'S' u8 shard           the state of the shard's copy (server/cluster/shelf.h)
+ *   "member"               the node's place in a cluster (server/cluster/node_identity.h)
+ *   'S' u8 shard           the state of the shard's copy (server/storage_node/replica_store.h)
  *   'L' u8 shard, u64 seq  a batch in its log */
 #ifndef TC_STORAGE_LAYOUT_H
 #define TC_STORAGE_LAYOUT_H
 
-#include "base/ops.h"
+#include "proto/api/structs.h"
 
 typedef enum {
     TC_META,

@@ -26,7 +26,9 @@ bool tc_shard_scan_next(tc_shard_scan *scan)
     }
     scan->op.key = scan->scan.key;
     scan->op.value = scan->scan.value;
-    TC_THEN(scan->status, scan->op.key.len <= TC_KEY_BYTES ? TC_OK : TC_DAMAGED("key"));
+    if (scan->status == TC_OK && scan->op.key.len > TC_KEY_BYTES) {
+        scan->status = TC_DAMAGED("key");
+    }
     return scan->status == TC_OK;
 }
 

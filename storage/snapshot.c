@@ -187,7 +187,9 @@ static tc_status yield_record(tc_snapshot *snapshot, const tc_ask *ask, uint64_t
     if (ask->with_chunk) {
         tc_key key = tc_key_at(tc_key_track(TC_KIND_CHUNK, &snapshot->stream, track), position);
         tc_status status = tc_db_get(snapshot->view, &key, &snapshot->scratch);
-        TC_TRY(status == TC_ERR_NOT_FOUND ? TC_OK : status);
+        if (status != TC_ERR_NOT_FOUND) {
+            TC_TRY(status);
+        }
         record.chunk = tc_buf_view(&snapshot->scratch);
     }
     return sink->put(sink, &(tc_item){.kind = TC_ITEM_RECORD, .record = record});

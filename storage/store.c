@@ -20,7 +20,9 @@
 #define MAX_PROBE_BYTES (UINT64_C(64) << 20)
 
 enum {
+    /* After a failed write, reopening is tried this often, since each try pauses reads. */
     REOPEN_INTERVAL_MS = 250,
+    /* How long a try waits for open snapshots. A slow reader only postpones it. */
     DRAIN_TIMEOUT_MS = 2000
 };
 
@@ -28,7 +30,7 @@ struct tc_store {
     char *path;
     size_t cache_bytes;
     tc_cache *cache;
-    tc_ledger ledger;
+    tc_usage_tracker tracker;
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -45,12 +47,12 @@ struct tc_store {
 static tc_status open_database(tc_store *store)
 {
     TC_TRY(tc_db_open(store->path, store->cache_bytes / 2, &store->db));
-    return tc_ledger_load(&store->ledger, store->db);
+    return tc_usage_tracker_load(&store->tracker, store->db);
 }
 
-tc_ledger *tc_store_ledger(tc_store *store)
+tc_usage_tracker *tc_store_usage_tracker(tc_store *store)
 {
-    return &store->ledger;
+    return &store->tracker;
 }
 
 tc_status tc_store_open(const char *path, size_t cache_bytes, tc_store **store)
@@ -59,7 +61,7 @@ tc_status tc_store_open(const char *path, size_t cache_bytes, tc_store **store)
     tc_store *made = *store;
     pthread_mutex_init(&made->lock, NULL);
     pthread_cond_init(&made->changed, NULL);
-    tc_ledger_init(&made->ledger);
+    tc_usage_tracker_init(&made->tracker);
     made->cache_bytes = cache_bytes;
     tc_status status = tc_text_copy(tc_bytes_text(path), &made->path);
     TC_THEN(status, tc_cache_new(cache_bytes / 2, &made->cache));
@@ -103,7 +105,7 @@ void tc_store_close(tc_store *store)
         }
         tc_db_close(store->db);
         tc_cache_free(store->cache);
-        tc_ledger_free(&store->ledger);
+        tc_usage_tracker_free(&store->tracker);
         pthread_cond_destroy(&store->changed);
         pthread_mutex_destroy(&store->lock);
         free(store->path);

@@ -7,7 +7,7 @@
 #define TC_STORAGE_STORE_H
 
 #include "storage/cache.h"
-#include "storage/ledger.h"
+#include "storage/usage_tracker.h"
 
 typedef struct tc_store tc_store;
 
@@ -25,10 +25,10 @@ bool tc_store_has_failed(tc_store *store);
  * and the free space allow. What is left goes in RocksDB's own time. */
 void tc_store_reclaim(tc_store *store, const tc_stream_id *stream);
 
-tc_ledger *tc_store_ledger(tc_store *store);
-
 /* The same for all of a shard's keys. */
 void tc_store_reclaim_shard(tc_store *store, unsigned shard);
+
+tc_usage_tracker *tc_store_usage_tracker(tc_store *store);
 
 /* The rest is for code that uses the database itself. */
 

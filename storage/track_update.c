@@ -144,7 +144,9 @@ static tc_status put_record(update *u, const tc_record *record)
 {
     uint64_t position = tc_position_of(record->window), version;
     u->total.width = 0;
-    TC_TRY(u->appends ? TC_OK : take_node(u, 0, position));
+    if (!u->appends) {
+        TC_TRY(take_node(u, 0, position));
+    }
     bool replaces = u->total.width > 0;
     if (replaces) {
         TC_TRY(gather(u, position, false));
@@ -226,10 +228,14 @@ static tc_status apply(update *u)
         TC_TRY(put_record(u, &u->changes->puts[i]));
     }
     for (size_t number = 0; number < u->deltas.count; number++) {
-        TC_TRY(name_of(u, number).level == 0 ? pass_up(u, number) : TC_OK);
+        if (name_of(u, number).level == 0) {
+            TC_TRY(pass_up(u, number));
+        }
     }
     for (size_t number = 0; number < u->deltas.count; number++) {
-        TC_TRY(name_of(u, number).level > 0 ? write_node(u, number) : TC_OK);
+        if (name_of(u, number).level > 0) {
+            TC_TRY(write_node(u, number));
+        }
     }
     return TC_OK;
 }

@@ -166,7 +166,9 @@ static tc_status update_pages(tc_snapshot *before, const tc_commit *commit, tc_e
         const tc_page *page = &commit->pages.items[i - 1];
         size_t count = seen.keys.count, number = 0;
         status = tc_map_add(&seen, TC_BYTES_OF(page->hash), &number);
-        TC_THEN(status, number == count ? update_page(before, page, edit) : TC_OK);
+        if (status == TC_OK && number == count) {
+            status = update_page(before, page, edit);
+        }
     }
     tc_map_free(&seen);
     return status;
@@ -216,7 +218,7 @@ static tc_charge_kind kind_of(const tc_stored_head *before, const tc_commit *com
             folded += record->window == before->tail_window && record->chunk.len > 0;
         }
     }
-    return commit->segment.len > 0 || new_chunks > folded ? TC_CHARGE_DATA : TC_CHARGE_TIDYING;
+    return commit->segment.len > 0 || new_chunks > folded ? TC_CHARGE_DATA : TC_CHARGE_MAINTENANCE;
 }
 
 static tc_status update_data(tc_transaction *transaction, const tc_commit *commit, bool erases,
@@ -308,7 +310,8 @@ tc_status tc_transaction_add(tc_transaction *transaction, tc_commit *commit,
     size_t mark = transaction->batch.len;
     tc_charge charge = {.owner = extras->owner, .shard = tc_shard_of(&commit->stream)};
     tc_status status = write_commit(transaction, commit, extras, &charge);
-    TC_THEN(status, tc_ledger_charge(tc_store_ledger(transaction->store), extras->limits, &charge));
+    TC_THEN(status, tc_usage_tracker_charge(tc_store_usage_tracker(transaction->store),
+                                            extras->limits, &charge));
     if (status == TC_OK) {
         transaction->charges.items[transaction->charges.count++] = charge;
     } else {
@@ -332,8 +335,8 @@ void tc_transaction_end(tc_transaction *transaction)
 {
     /* While the snapshot is open, the store cannot reopen and count afresh. */
     TC_EACH (charge, &transaction->charges) {
-        tc_ledger_settle(tc_store_ledger(transaction->store), charge,
-                         tc_shards_have(transaction->stored, charge->shard));
+        tc_usage_tracker_settle(tc_store_usage_tracker(transaction->store), charge,
+                                tc_shards_have(transaction->stored, charge->shard));
     }
     TC_VEC_FREE(&transaction->charges);
     tc_buf_free(&transaction->batch);

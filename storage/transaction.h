@@ -1,7 +1,11 @@
-/* transaction: commits to many streams, each whole or not at all, with one fsync.
+/* transaction: commits to many streams, with one fsync.
  *
- * The streams stay locked from the first read until the write is durable, so that the next commit
- * to any of them builds on this one. */
+ * This is where an acknowledged write becomes durable. Invariants:
+ *
+ *   1. A commit's records, index nodes, pages and head are written together or not at all.
+ *   2. A commit that is refused adds nothing, and does not stop the others.
+ *   3. The streams stay locked from the first read until the write is durable, so the next commit
+ *      to any of them builds on this one. */
 #ifndef TC_STORAGE_TRANSACTION_H
 #define TC_STORAGE_TRANSACTION_H
 

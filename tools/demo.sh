@@ -80,7 +80,7 @@ step "Share daily means with a second person. Their keys open nothing finer."
 as_insurer() { TIMECRYPT_HOME=$work/insurer "$@"; }
 timecrypt contact add insurer "$(as_insurer timecrypt init 2>/dev/null)"
 as_insurer timecrypt contact add owner "$(timecrypt id)"
-stream=$(timecrypt streams --format json | sed -n '2s/^  {"stream": "\(.*\)", "access".*/\1/p')
+stream=$(timecrypt streams --format json | sed -n '2s/^ *{"stream":"\(.*\)","access".*/\1/p')
 stream=${stream//\\\\/\\}
 show timecrypt grant "$stream" insurer --resolution 1d
 echo "As the insurer:"

@@ -9,7 +9,7 @@ tc_binary(
     linkopts = ["-lcurl"],
     deps = [
         "//base",
-        "//bench:trial",
+        "//bench:driver",
         "//bench:walk",
         "//client:timecrypt",
         "//client/import",

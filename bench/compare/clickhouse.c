@@ -5,7 +5,7 @@
 
 #include "bench/compare/http.h"
 #include "bench/compare/system.h"
-#include "bench/trial.h"
+#include "bench/driver.h"
 
 #define BLOCK_ROWS (1 << 20)
 
@@ -59,7 +59,7 @@ static void put_block(const tc_workload *workload, size_t host, size_t first, FI
 
 static double load(void *connection, const tc_workload *workload)
 {
-    tc_http *http = connection;
+    tc_peer_http *http = connection;
     fprintf(http->body, "CREATE TABLE %s (%st %s", workload->name,
             workload->hosts > 1 ? "host UInt8, " : "", time_type(workload));
     for (size_t column = 0; column < workload->columns; column++) {
@@ -67,7 +67,7 @@ static double load(void *connection, const tc_workload *workload)
     }
     fprintf(http->body, ") ENGINE = MergeTree ORDER BY %s SETTINGS old_parts_lifetime = 0",
             workload->hosts > 1 ? "(host, t)" : "t");
-    tc_http_post(http, "/");
+    tc_peer_http_post(http, "/");
 
     for (size_t host = 0; host < workload->hosts; host++) {
         for (size_t first = 0; first < workload->rows; first += BLOCK_ROWS) {
@@ -76,10 +76,10 @@ static double load(void *connection, const tc_workload *workload)
     }
     char path[64];
     snprintf(path, sizeof path, "/?query=INSERT+INTO+%s+FORMAT+Native", workload->name);
-    return tc_http_post(http, path);
+    return tc_peer_http_post(http, path);
 }
 
-static void read_rows(const tc_http *http, bool has_times, tc_answer *answer)
+static void read_rows(const tc_peer_http *http, bool has_times, tc_answer *answer)
 {
     size_t row_bytes = sizeof(double) + (has_times ? sizeof(uint32_t) : 0);
     for (size_t at = 0; at + row_bytes <= http->reply.count; at += row_bytes) {
@@ -87,8 +87,8 @@ static void read_rows(const tc_http *http, bool has_times, tc_answer *answer)
         double value;
         memcpy(&time, http->reply.items + at, sizeof time);
         memcpy(&value, http->reply.items + at + row_bytes - sizeof value, sizeof value);
-        tc_trial_must(has_times ? TC_PUSH(answer, time) : TC_OK);
-        tc_trial_must(TC_PUSH(answer, value));
+        tc_driver_must(has_times ? TC_PUSH(answer, time) : TC_OK);
+        tc_driver_must(TC_PUSH(answer, value));
     }
 }
 
@@ -98,7 +98,7 @@ static double ask(void *connection, const tc_workload *workload, const tc_questi
     static const char *const selected[] = {[TC_ASKING_MEANS] = "avg(v00)",
                                            [TC_ASKING_MEDIAN] = "medianExact(v00)",
                                            [TC_ASKING_POINTS] = "t, v00"};
-    tc_http *http = connection;
+    tc_peer_http *http = connection;
     fprintf(http->body, "SELECT %s", selected[question->asking]);
     for (size_t column = 1; column < workload->columns; column++) {
         fprintf(http->body, ", avg(v%02zu)", column);
@@ -107,9 +107,9 @@ static double ask(void *connection, const tc_workload *workload, const tc_questi
             workload->name, question->from_ms / unit_ms(workload),
             question->to_ms / unit_ms(workload),
             question->days > 0 ? "GROUP BY toUInt16(intDiv(t, 86400)) AS day ORDER BY day" : "");
-    double seconds = tc_http_post(http, "/");
+    double seconds = tc_peer_http_post(http, "/");
     read_rows(http, question->asking == TC_ASKING_POINTS, answer);
     return seconds;
 }
 
-const tc_system tc_system_clickhouse = {"clickhouse", tc_http_connect, load, ask};
+const tc_system tc_system_clickhouse = {"clickhouse", tc_peer_http_connect, load, ask};

@@ -4,30 +4,30 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/trial.h"
+#include "bench/driver.h"
 
 #define TIMEOUT_S 600L
 #define BUFFER_BYTES (512L * 1024)
 
 static size_t receive(char *data, size_t size, size_t count, void *context)
 {
-    tc_http *http = context;
+    tc_peer_http *http = context;
     size_t bytes = size * count;
-    tc_trial_must(TC_RESERVE(&http->reply, bytes + 1));
+    tc_driver_must(TC_RESERVE(&http->reply, bytes + 1));
     memcpy(http->reply.items + http->reply.count, data, bytes);
     http->reply.count += bytes;
     http->reply.items[http->reply.count] = '\0';
     return bytes;
 }
 
-void *tc_http_connect(const char *address)
+void *tc_peer_http_connect(const char *address)
 {
-    tc_http *http = tc_trial_new(1, sizeof *http);
+    tc_peer_http *http = tc_driver_new(1, sizeof *http);
     http->address = address;
     http->curl = curl_easy_init();
     http->body = open_memstream(&http->body_data, &http->body_bytes);
     if (http->curl == NULL || http->body == NULL) {
-        tc_trial_fail("out of memory");
+        tc_driver_fail("out of memory");
     }
     curl_easy_setopt(http->curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(http->curl, CURLOPT_WRITEDATA, http);
@@ -39,12 +39,12 @@ void *tc_http_connect(const char *address)
     return http;
 }
 
-double tc_http_post(tc_http *http, const char *path)
+double tc_peer_http_post(tc_peer_http *http, const char *path)
 {
     char url[512];
     snprintf(url, sizeof url, "http://%s%s", http->address, path);
     if (fflush(http->body) != 0 || ferror(http->body)) {
-        tc_trial_fail("out of memory");
+        tc_driver_fail("out of memory");
     }
     curl_easy_setopt(http->curl, CURLOPT_URL, url);
     curl_easy_setopt(http->curl, CURLOPT_POSTFIELDS, http->body_data);
@@ -52,15 +52,15 @@ double tc_http_post(tc_http *http, const char *path)
     http->reply.count = 0;
     receive("", 1, 0, http);
 
-    double start = tc_trial_seconds();
+    double start = tc_driver_seconds();
     CURLcode code = curl_easy_perform(http->curl);
-    double seconds = tc_trial_seconds() - start;
+    double seconds = tc_driver_seconds() - start;
 
     long status = 0;
     curl_easy_getinfo(http->curl, CURLINFO_RESPONSE_CODE, &status);
     if (code != CURLE_OK || status / 100 != 2) {
-        tc_trial_fail("%s: %.1000s", url,
-                      code != CURLE_OK ? curl_easy_strerror(code) : http->reply.items);
+        tc_driver_fail("%s: %.1000s", url,
+                       code != CURLE_OK ? curl_easy_strerror(code) : http->reply.items);
     }
     fseek(http->body, 0, SEEK_SET);
     return seconds;

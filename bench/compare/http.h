@@ -13,12 +13,12 @@ typedef struct {
     char *body_data;
     size_t body_bytes;
     TC_VEC(char) reply; /* followed by a NUL */
-} tc_http;
+} tc_peer_http;
 
-/* Returns a tc_http. */
-void *tc_http_connect(const char *address);
+/* Returns a tc_peer_http. */
+void *tc_peer_http_connect(const char *address);
 
 /* Sends what has been written to `body`, and returns the seconds until the reply is complete. */
-double tc_http_post(tc_http *http, const char *path);
+double tc_peer_http_post(tc_peer_http *http, const char *path);
 
 #endif

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "bench/compare/system.h"
-#include "bench/trial.h"
+#include "bench/driver.h"
 #include "bench/walk.h"
 
 static const char usage[] =
@@ -39,7 +39,7 @@ static entrant enter(const char *argument)
             return (entrant){systems[i], systems[i]->connect(argument + length + 1)};
         }
     }
-    tc_trial_fail("not SYSTEM=ADDRESS: %s", argument);
+    tc_driver_fail("not SYSTEM=ADDRESS: %s", argument);
 }
 
 enum {
@@ -107,7 +107,7 @@ static void ask(const tc_workload *workload, const char *kind, size_t runs, size
 static tc_workload workload_named(const char *name)
 {
     const char *scale = getenv("TIMECRYPT_BENCH_SCALE");
-    return tc_workload_make(name, scale != NULL ? TC_MIN(tc_trial_number(scale), 1) : 1);
+    return tc_workload_make(name, scale != NULL ? TC_MIN(tc_driver_number(scale), 1) : 1);
 }
 
 int main(int argc, char **argv)
@@ -122,7 +122,7 @@ int main(int argc, char **argv)
     } else if ((repeats || strcmp(action, "ask") == 0) && argc > 5 &&
                argc <= 5 + (int)TC_COUNT(systems)) {
         workload = workload_named(argv[2]);
-        ask(&workload, argv[3], (size_t)tc_trial_number(argv[4]), repeats ? MOST_IN_A_TURN : 1,
+        ask(&workload, argv[3], (size_t)tc_driver_number(argv[4]), repeats ? MOST_IN_A_TURN : 1,
             argv + 5, (size_t)argc - 5);
     } else if (strcmp(action, "points") == 0 && argc == 3) {
         workload = workload_named(argv[2]);
@@ -140,7 +140,7 @@ int main(int argc, char **argv)
     }
     free(workload.values);
     if (fflush(stdout) != 0 || ferror(stdout)) {
-        tc_trial_fail("cannot write the output");
+        tc_driver_fail("cannot write the output");
     }
     return 0;
 }

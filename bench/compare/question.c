@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/trial.h"
+#include "bench/driver.h"
 #include "bench/walk.h"
 
 #define DAY_S INT64_C(86400)
@@ -43,7 +43,7 @@ tc_question tc_question_draw(const tc_workload *workload, const char *kind, uint
     } else if (strcmp(kind, "export") == 0 && is_single) {
         asking = TC_ASKING_POINTS, length_s = span_s * 7 / 365;
     } else {
-        tc_trial_fail("workload %s has no question %s", workload->name, kind);
+        tc_driver_fail("workload %s has no question %s", workload->name, kind);
     }
     int64_t from_ms = start_ms + below(random, span_s - length_s) * 1000;
     return (tc_question){asking, from_ms, from_ms + length_s * 1000, 0};
@@ -76,7 +76,7 @@ static void check_median(const double *values, size_t rows, const char *system, 
         higher += values[row] > answer + 1e-6;
     }
     if (isnan(answer) || lower > rows / 2 || higher > rows / 2) {
-        tc_trial_fail("%s: %.17g is not the median", system, answer);
+        tc_driver_fail("%s: %.17g is not the median", system, answer);
     }
 }
 
@@ -93,21 +93,21 @@ void tc_question_check(const tc_workload *workload, const tc_question *question,
     size_t buckets = (size_t)TC_MAX(question->days, 1);
     size_t count = question->asking == TC_ASKING_POINTS ? 2 * rows : workload->columns * buckets;
     if (answer->count != count) {
-        tc_trial_fail("%s: %zu numbers instead of %zu", system, answer->count, count);
+        tc_driver_fail("%s: %zu numbers instead of %zu", system, answer->count, count);
     }
     if (question->asking == TC_ASKING_MEDIAN) {
         check_median(workload->values + first, rows, system, answer->items[0]);
     } else if (question->asking == TC_ASKING_POINTS) {
         qsort(answer->items, rows, 2 * sizeof *answer->items, by_time);
         for (size_t i = 0; i < rows; i++) {
-            tc_trial_expect(system, answer->items[2 * i],
-                            (double)tc_workload_time_ms(workload, first + i) / 1000);
-            tc_trial_expect(system, answer->items[2 * i + 1], workload->values[first + i]);
+            tc_driver_expect(system, answer->items[2 * i],
+                             (double)tc_workload_time_ms(workload, first + i) / 1000);
+            tc_driver_expect(system, answer->items[2 * i + 1], workload->values[first + i]);
         }
     } else {
         for (size_t i = 0, each = rows / buckets; i < count; i++) {
-            tc_trial_expect(system, answer->items[i],
-                            mean(workload, i / buckets, first + i % buckets * each, each));
+            tc_driver_expect(system, answer->items[i],
+                             mean(workload, i / buckets, first + i % buckets * each, each));
         }
     }
 }

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "bench/compare/system.h"
-#include "bench/trial.h"
+#include "bench/driver.h"
 #include "client/import/cadence.h"
 
 enum {
@@ -21,8 +21,8 @@ typedef struct {
 
 static void *connect_to(const char *address)
 {
-    session *s = tc_trial_new(1, sizeof *s);
-    s->client = tc_trial_connect(NULL, address);
+    session *s = tc_driver_new(1, sizeof *s);
+    s->client = tc_driver_connect(NULL, address);
     return s;
 }
 
@@ -38,12 +38,12 @@ static void open_streams(session *s, const tc_workload *workload, const tc_strea
         names[host] = texts[host];
         each[host] = options;
     }
-    tc_trial_must(options != NULL
-                      ? tc_stream_create_many(s->client, names, each, workload->hosts, s->streams)
-                      : tc_stream_open_many(s->client, names, workload->hosts, s->streams));
+    tc_driver_must(options != NULL
+                       ? tc_stream_create_many(s->client, names, each, workload->hosts, s->streams)
+                       : tc_stream_open_many(s->client, names, workload->hosts, s->streams));
     for (size_t host = 0; host < workload->hosts; host++) {
         if (s->streams[host] == NULL) {
-            tc_trial_fail("%s has not been loaded", names[host]);
+            tc_driver_fail("%s has not been loaded", names[host]);
         }
     }
 }
@@ -55,13 +55,13 @@ static void write_host(tc_writer *writer, tc_stream *stream, const tc_workload *
     for (size_t column = 0; column < workload->columns; column++) {
         char name[NAME_BYTES];
         snprintf(name, sizeof name, "v%02zu", column);
-        tc_trial_must(tc_writer_column(writer, stream, name, &columns[column]));
+        tc_driver_must(tc_writer_column(writer, stream, name, &columns[column]));
     }
     for (size_t row = 0; row < workload->rows; row += BATCH_ROWS) {
         for (size_t column = 0; column < workload->columns; column++) {
-            tc_trial_must(tc_column_append_many(columns[column], times_ns + row,
-                                                tc_workload_column(workload, host, column) + row,
-                                                TC_MIN((size_t)BATCH_ROWS, workload->rows - row)));
+            tc_driver_must(tc_column_append_many(columns[column], times_ns + row,
+                                                 tc_workload_column(workload, host, column) + row,
+                                                 TC_MIN((size_t)BATCH_ROWS, workload->rows - row)));
         }
     }
 }
@@ -69,26 +69,26 @@ static void write_host(tc_writer *writer, tc_stream *stream, const tc_workload *
 static double load(void *connection, const tc_workload *workload)
 {
     session *s = connection;
-    int64_t *times_ns = tc_trial_new(workload->rows, sizeof *times_ns);
+    int64_t *times_ns = tc_driver_new(workload->rows, sizeof *times_ns);
     for (size_t row = 0; row < workload->rows; row++) {
         times_ns[row] = tc_workload_time_ms(workload, row) * TC_NS_PER_MS;
     }
     tc_cadence cadence = {0};
     tc_cadence_add(&cadence, (uint64_t)(workload->step_ms * TC_NS_PER_MS));
     tc_stream_options *options;
-    tc_trial_must(tc_stream_options_new(&options));
-    tc_trial_must(
+    tc_driver_must(tc_stream_options_new(&options));
+    tc_driver_must(
         tc_stream_options_set_window(options, tc_cadence_window(&cadence, workload->columns)));
 
-    double start = tc_trial_seconds();
+    double start = tc_driver_seconds();
     open_streams(s, workload, options);
     tc_writer *writer;
-    tc_trial_must(tc_writer_new(s->client, &writer));
+    tc_driver_must(tc_writer_new(s->client, &writer));
     for (size_t host = 0; host < workload->hosts; host++) {
         write_host(writer, s->streams[host], workload, host, times_ns);
     }
-    tc_trial_must(tc_writer_finish(writer, 0));
-    double seconds = tc_trial_seconds() - start;
+    tc_driver_must(tc_writer_finish(writer, 0));
+    double seconds = tc_driver_seconds() - start;
 
     tc_writer_free(writer);
     tc_stream_options_free(options);
@@ -99,17 +99,17 @@ static double load(void *connection, const tc_workload *workload)
 static void scan_points(tc_stream *stream, int64_t from_ns, int64_t to_ns, tc_answer *answer)
 {
     tc_scan *scan;
-    tc_trial_must(tc_scan_open(stream, NULL, 0, from_ns, to_ns, &scan));
+    tc_driver_must(tc_scan_open(stream, NULL, 0, from_ns, to_ns, &scan));
     for (;;) {
         int64_t time_ns;
         const tc_value *values;
-        tc_trial_must(tc_scan_next(scan, &time_ns, &values));
+        tc_driver_must(tc_scan_next(scan, &time_ns, &values));
         if (values == NULL) {
             break;
         }
         int64_t time_s = time_ns / TC_NS_PER_S;
-        tc_trial_must(TC_PUSH(answer, (double)time_s));
-        tc_trial_must(TC_PUSH(answer, values[0].as.d));
+        tc_driver_must(TC_PUSH(answer, (double)time_s));
+        tc_driver_must(TC_PUSH(answer, values[0].as.d));
     }
     tc_scan_close(scan);
 }
@@ -119,20 +119,20 @@ static void run_query(session *s, size_t hosts, const tc_question *question, tc_
     bool is_median = question->asking == TC_ASKING_MEDIAN;
     tc_query *query;
     tc_result *result;
-    tc_trial_must(tc_query_new(s->client, &query));
+    tc_driver_must(tc_query_new(s->client, &query));
     for (size_t host = 0; host < hosts; host++) {
-        tc_trial_must(tc_query_add_stream(query, s->streams[host]));
+        tc_driver_must(tc_query_add_stream(query, s->streams[host]));
     }
     tc_query_set_combine(query, hosts > 1);
-    tc_trial_must(is_median ? tc_query_add_quantile(query, 0.5)
-                            : tc_query_add_stat(query, TC_STAT_MEAN));
-    tc_trial_must(tc_query_set_range(query, question->from_ms * TC_NS_PER_MS,
-                                     question->to_ms * TC_NS_PER_MS));
-    tc_trial_must(tc_query_set_every(query, question->days > 0 ? "1d" : NULL));
-    tc_trial_must(tc_query_run(query, &result));
+    tc_driver_must(is_median ? tc_query_add_quantile(query, 0.5)
+                             : tc_query_add_stat(query, TC_STAT_MEAN));
+    tc_driver_must(tc_query_set_range(query, question->from_ms * TC_NS_PER_MS,
+                                      question->to_ms * TC_NS_PER_MS));
+    tc_driver_must(tc_query_set_every(query, question->days > 0 ? "1d" : NULL));
+    tc_driver_must(tc_query_run(query, &result));
     for (size_t row = 0; row < tc_result_row_count(result); row++) {
-        tc_trial_must(TC_PUSH(answer, is_median ? tc_result_quantile(result, row, 0, NULL, NULL)
-                                                : tc_result_double(result, row, TC_STAT_MEAN)));
+        tc_driver_must(TC_PUSH(answer, is_median ? tc_result_quantile(result, row, 0, NULL, NULL)
+                                                 : tc_result_double(result, row, TC_STAT_MEAN)));
     }
     tc_result_free(result);
     tc_query_free(query);
@@ -145,14 +145,14 @@ static double ask(void *connection, const tc_workload *workload, const tc_questi
     if (s->streams[0] == NULL) {
         open_streams(s, workload, NULL);
     }
-    double start = tc_trial_seconds();
+    double start = tc_driver_seconds();
     if (question->asking == TC_ASKING_POINTS) {
         scan_points(s->streams[0], question->from_ms * TC_NS_PER_MS, question->to_ms * TC_NS_PER_MS,
                     answer);
     } else {
         run_query(s, workload->hosts, question, answer);
     }
-    return tc_trial_seconds() - start;
+    return tc_driver_seconds() - start;
 }
 
 const tc_system tc_system_timecrypt = {"timecrypt", connect_to, load, ask};

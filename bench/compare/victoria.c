@@ -6,7 +6,7 @@
 
 #include "bench/compare/http.h"
 #include "bench/compare/system.h"
-#include "bench/trial.h"
+#include "bench/driver.h"
 
 #define LINE_ROWS 10000
 #define NUDGE_MS 10 /* less than any workload's step */
@@ -34,43 +34,43 @@ static void print_line(const tc_workload *workload, size_t host, size_t column, 
 /* As JSON lines, which is not its fastest way in. */
 static double load(void *connection, const tc_workload *workload)
 {
-    tc_http *http = connection;
+    tc_peer_http *http = connection;
     for (size_t series = 0; series < workload->hosts * workload->columns; series++) {
         for (size_t first = 0; first < workload->rows; first += LINE_ROWS) {
             print_line(workload, series / workload->columns, series % workload->columns, first,
                        http->body);
         }
     }
-    return tc_http_post(http, "/api/v1/import");
+    return tc_peer_http_post(http, "/api/v1/import");
 }
 
 void tc_system_victoria_save(void *connection, FILE *out)
 {
-    tc_http *http = connection;
+    tc_peer_http *http = connection;
     fputs("match[]={host!=\"\"}&start=1", http->body);
-    tc_http_post(http, "/api/v1/export/native");
+    tc_peer_http_post(http, "/api/v1/export/native");
     fwrite(http->reply.items, 1, http->reply.count, out);
 }
 
 double tc_system_victoria_restore(void *connection, FILE *in)
 {
-    tc_http *http = connection;
+    tc_peer_http *http = connection;
     char block[BUFSIZ];
     for (size_t bytes; (bytes = fread(block, 1, sizeof block, in)) > 0;) {
         fwrite(block, 1, bytes, http->body);
     }
-    return tc_http_post(http, "/api/v1/import/native");
+    return tc_peer_http_post(http, "/api/v1/import/native");
 }
 
-static double export_points(tc_http *http, const tc_workload *workload, const tc_question *question,
-                            tc_answer *answer)
+static double export_points(tc_peer_http *http, const tc_workload *workload,
+                            const tc_question *question, tc_answer *answer)
 {
     fprintf(http->body, "match[]=%s_v00&format=__timestamp__:unix_s,__value__&start=%.3f&end=%.3f",
             workload->name, (double)question->from_ms / 1000,
             (double)(question->to_ms - NUDGE_MS) / 1000);
-    double seconds = tc_http_post(http, "/api/v1/export/csv");
+    double seconds = tc_peer_http_post(http, "/api/v1/export/csv");
     for (char *at = http->reply.items; at < http->reply.items + http->reply.count; at++) {
-        tc_trial_must(TC_PUSH(answer, strtod(at, &at)));
+        tc_driver_must(TC_PUSH(answer, strtod(at, &at)));
     }
     return seconds;
 }
@@ -78,7 +78,7 @@ static double export_points(tc_http *http, const tc_workload *workload, const tc
 static double ask(void *connection, const tc_workload *workload, const tc_question *question,
                   tc_answer *answer)
 {
-    tc_http *http = connection;
+    tc_peer_http *http = connection;
     if (question->asking == TC_ASKING_POINTS) {
         return export_points(http, workload, question, answer);
     }
@@ -101,16 +101,16 @@ static double ask(void *connection, const tc_workload *workload, const tc_questi
         fprintf(http->body, "&nocache=1&time=%.3f", last_s);
     }
     double seconds =
-        tc_http_post(http, question->days > 0 ? "/api/v1/query_range" : "/api/v1/query");
+        tc_peer_http_post(http, question->days > 0 ? "/api/v1/query_range" : "/api/v1/query");
     /* A sample is [TIME,"VALUE"]. */
     for (char *at = http->reply.items; (at = strchr(at, '[')) != NULL;) {
         char *time = at + 1;
         (void)strtod(time, &at);
         if (at > time && strncmp(at, ",\"", 2) == 0) {
-            tc_trial_must(TC_PUSH(answer, strtod(at + 2, &at)));
+            tc_driver_must(TC_PUSH(answer, strtod(at + 2, &at)));
         }
     }
     return seconds;
 }
 
-const tc_system tc_system_victoria = {"victoria", tc_http_connect, load, ask};
+const tc_system tc_system_victoria = {"victoria", tc_peer_http_connect, load, ask};

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/status.h"
-#include "bench/trial.h"
+#include "bench/driver.h"
 #include "bench/walk.h"
 
 #define START_MS INT64_C(1672531200000)
@@ -23,7 +23,7 @@ tc_workload tc_workload_make(const char *name, double scale)
     const tc_workload *found = workloads;
     while (strcmp(found->name, name) != 0) {
         if (++found == workloads + TC_COUNT(workloads)) {
-            tc_trial_fail("no such workload: %s", name);
+            tc_driver_fail("no such workload: %s", name);
         }
     }
     tc_workload made = *found;
@@ -32,7 +32,7 @@ tc_workload tc_workload_make(const char *name, double scale)
     } else {
         made.rows = (size_t)fmax((double)made.rows * scale, LEAST_ROWS / (double)made.columns);
     }
-    made.values = tc_trial_new(made.hosts * made.columns * made.rows, sizeof *made.values);
+    made.values = tc_driver_new(made.hosts * made.columns * made.rows, sizeof *made.values);
     for (size_t series = 0; series < made.hosts * made.columns; series++) {
         tc_walk walk = tc_walk_start(series);
         tc_walk_fill(&walk, made.rows, made.values + series * made.rows);

@@ -8,10 +8,10 @@ tc_binary(
     ]),
     deps = [
         "//base",
-        "//bench:trial",
+        "//bench:driver",
         "//bench:walk",
         "//client:timecrypt",
-        "//crypto:secret",
+        "//crypto/secret",
         "//storage",
     ],
 )

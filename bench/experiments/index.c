@@ -4,9 +4,9 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "bench/experiments/lab.h"
-#include "crypto/heac.h"
-#include "crypto/treekd.h"
+#include "bench/experiments/experiment.h"
+#include "crypto/secret/heac.h"
+#include "crypto/secret/treekd.h"
 #include "storage/transaction.h"
 
 enum {
@@ -53,13 +53,13 @@ static void append(subject *s, tc_range windows)
         tc_record record = {.window = window,
                             .digest = tc_bytes_at(digest, sizeof *digests),
                             .mac = TC_BYTES_OF(mac)};
-        tc_trial_must(TC_PUSH(&commit.puts, record));
+        tc_driver_must(TC_PUSH(&commit.puts, record));
     }
     tc_transaction transaction;
-    tc_trial_must(tc_transaction_begin(s->store, &commit, 1, &transaction));
-    tc_trial_must(tc_snapshot_select(&transaction.snapshot, &stream));
-    tc_trial_must(tc_transaction_add(&transaction, &commit, &(tc_commit_extras){0}));
-    tc_trial_must(tc_transaction_write(&transaction));
+    tc_driver_must(tc_transaction_begin(s->store, &commit, 1, &transaction));
+    tc_driver_must(tc_snapshot_select(&transaction.snapshot, &stream));
+    tc_driver_must(tc_transaction_add(&transaction, &commit, &(tc_commit_extras){0}));
+    tc_driver_must(tc_transaction_write(&transaction));
     tc_transaction_end(&transaction);
     TC_VEC_FREE(&commit.puts);
 }
@@ -77,7 +77,7 @@ static double query_us(subject *s, int64_t windows)
 {
     TC_ASSERT(windows > 0);
     uint64_t seed = 1;
-    double start = tc_trial_seconds();
+    double start = tc_driver_seconds();
     for (int i = 0; i < QUERIES; i++) {
         int64_t a = (int64_t)(tc_splitmix(&seed) % (uint64_t)windows);
         int64_t b = (int64_t)(tc_splitmix(&seed) % (uint64_t)windows);
@@ -85,35 +85,35 @@ static double query_us(subject *s, int64_t windows)
         tc_ask ask = {TC_ASK_SUM, {{0}, range}, .column_mask = 1, .column_elements = ELEMENTS};
         tc_snapshot snapshot;
         set_mask(s, range);
-        tc_trial_must(tc_snapshot_open(s->store, &snapshot));
-        tc_trial_must(tc_snapshot_select(&snapshot, &stream));
-        tc_trial_must(tc_snapshot_answer(&snapshot, &ask, &s->sink));
+        tc_driver_must(tc_snapshot_open(s->store, &snapshot));
+        tc_driver_must(tc_snapshot_select(&snapshot, &stream));
+        tc_driver_must(tc_snapshot_answer(&snapshot, &ask, &s->sink));
         tc_snapshot_close(&snapshot);
-        tc_trial_expect("twice the sum", 2 * (double)s->plain.at[0],
-                        (double)((a + b) * (range.to - range.from)));
+        tc_driver_expect("twice the sum", 2 * (double)s->plain.at[0],
+                         (double)((a + b) * (range.to - range.from)));
     }
-    return (tc_trial_seconds() - start) * 1e6 / QUERIES;
+    return (tc_driver_seconds() - start) * 1e6 / QUERIES;
 }
 
 static double repeated_query_us(subject *s, const char *path, size_t cache_bytes, int64_t windows)
 {
     tc_store_close(s->store);
-    tc_trial_must(tc_store_open(path, cache_bytes, &s->store));
+    tc_driver_must(tc_store_open(path, cache_bytes, &s->store));
     query_us(s, windows);
     return query_us(s, windows);
 }
 
-static int64_t most_windows(const tc_lab *lab)
+static int64_t most_windows(const tc_experiment_setup *setup)
 {
     const char *given = getenv("TIMECRYPT_BENCH_INDEX_BITS");
-    double bits = given != NULL ? tc_trial_number(given) : DEFAULT_BITS;
+    double bits = given != NULL ? tc_driver_number(given) : DEFAULT_BITS;
     if (bits > MOST_BITS) {
-        tc_trial_fail("TIMECRYPT_BENCH_INDEX_BITS is at most %d", MOST_BITS);
+        tc_driver_fail("TIMECRYPT_BENCH_INDEX_BITS is at most %d", MOST_BITS);
     }
-    return (int64_t)TC_MAX(tc_lab_scaled(lab, (size_t)1 << (int)bits), 1 << 10);
+    return (int64_t)TC_MAX(tc_experiment_scaled(setup, (size_t)1 << (int)bits), 1 << 10);
 }
 
-void tc_lab_index(const tc_lab *lab)
+void tc_experiment_index(const tc_experiment_setup *setup)
 {
     static subject s = {.sink = {decrypt}};
     static tc_tree_node root = {.height = TC_TREE_HEIGHT};
@@ -124,25 +124,25 @@ void tc_lab_index(const tc_lab *lab)
     tc_tree_init(&s.tree, &root, 1);
     tc_heac_multipliers(&mac_key, &shape, &s.z);
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/index", lab->directory);
-    tc_trial_must(tc_store_open(path, LARGE_CACHE_BYTES, &s.store));
+    snprintf(path, sizeof path, "%s/index", setup->directory);
+    tc_driver_must(tc_store_open(path, LARGE_CACHE_BYTES, &s.store));
 
-    int64_t windows = 0, most = most_windows(lab);
+    int64_t windows = 0, most = most_windows(setup);
     for (int bits = 10; INT64_C(1) << bits <= most; bits += 2) {
         int64_t before = windows, goal = INT64_C(1) << bits;
-        double start = tc_trial_seconds();
+        double start = tc_driver_seconds();
         for (; windows < goal; windows = TC_MIN(windows + COMMIT_WINDOWS, goal)) {
             append(&s, (tc_range){windows, TC_MIN(windows + COMMIT_WINDOWS, goal)});
         }
-        tc_lab_report((tc_trial_seconds() - start) * 1e6 / (double)(windows - before),
-                      "index_ingest_2p%d_us", bits);
-        tc_lab_report(query_us(&s, windows), "index_query_2p%d_us", bits);
-        tc_lab_report(query_us(&s, windows), "index_repeated_query_2p%d_us", bits);
+        tc_experiment_report((tc_driver_seconds() - start) * 1e6 / (double)(windows - before),
+                             "index_ingest_2p%d_us", bits);
+        tc_experiment_report(query_us(&s, windows), "index_query_2p%d_us", bits);
+        tc_experiment_report(query_us(&s, windows), "index_repeated_query_2p%d_us", bits);
     }
     double small_us = repeated_query_us(&s, path, SMALL_CACHE_BYTES, windows);
     double large_us = repeated_query_us(&s, path, LARGE_CACHE_BYTES, windows);
-    tc_lab_report(small_us, "cache_1mb_query_us");
-    tc_lab_report(large_us, "cache_256mb_query_us");
-    tc_lab_report(small_us / large_us, "small_cache_ratio");
+    tc_experiment_report(small_us, "cache_1mb_query_us");
+    tc_experiment_report(large_us, "cache_256mb_query_us");
+    tc_experiment_report(small_us / large_us, "small_cache_ratio");
     tc_store_close(s.store);
 }

@@ -1,7 +1,7 @@
 /* A grant's size and a reader's time for each key, by the length of the granted range. */
-#include "base/ops.h"
-#include "bench/experiments/lab.h"
-#include "crypto/treekd.h"
+#include "bench/experiments/experiment.h"
+#include "crypto/secret/treekd.h"
+#include "proto/api/structs.h"
 
 enum {
     GRANTS = 1000,
@@ -12,7 +12,7 @@ static tc_block key_of(tc_tree *tree, int64_t window)
 {
     tc_block key;
     if (!tc_tree_key(tree, window, TC_KEY_BOUNDARY, &key)) {
-        tc_trial_fail("a grant lacks one of its keys");
+        tc_driver_fail("a grant lacks one of its keys");
     }
     return key;
 }
@@ -25,21 +25,21 @@ static void check_grant(tc_tree *owner, tc_tree *reader, tc_range windows)
         !TC_SAME(key_of(owner, windows.to - 1), key_of(reader, windows.to - 1)) ||
         tc_tree_key(reader, windows.from - 1, TC_KEY_BOUNDARY, &key) ||
         tc_tree_key(reader, windows.to, TC_KEY_BOUNDARY, &key)) {
-        tc_trial_fail("a grant opens the wrong keys");
+        tc_driver_fail("a grant opens the wrong keys");
     }
 }
 
 static double key_ns(tc_tree *tree, int64_t from, uint64_t length, size_t keys, bool is_random)
 {
     uint64_t random = 1;
-    double start = tc_trial_seconds();
+    double start = tc_driver_seconds();
     for (uint64_t i = 0; i < keys; i++) {
         key_of(tree, from + (int64_t)((is_random ? tc_splitmix(&random) : i) & (length - 1)));
     }
-    return (tc_trial_seconds() - start) * 1e9 / (double)keys;
+    return (tc_driver_seconds() - start) * 1e9 / (double)keys;
 }
 
-void tc_lab_keys(const tc_lab *lab)
+void tc_experiment_keys(const tc_experiment_setup *setup)
 {
     tc_tree_node root = {.height = TC_TREE_HEIGHT}, cover[TC_TREE_MAX_COVER];
     tc_tree owner, reader;
@@ -56,11 +56,12 @@ void tc_lab_keys(const tc_lab *lab)
             check_grant(&owner, &reader, (tc_range){from, from + length});
             nodes += count;
         }
-        size_t keys = tc_lab_scaled(lab, KEYS);
-        tc_lab_report((double)nodes / GRANTS * sizeof(tc_block), "grant_key_bytes_2p%d", bits);
-        tc_lab_report(key_ns(&reader, from, (uint64_t)length, keys, false),
-                      "key_sequential_2p%d_ns", bits);
-        tc_lab_report(key_ns(&reader, from, (uint64_t)length, keys, true), "key_random_2p%d_ns",
-                      bits);
+        size_t keys = tc_experiment_scaled(setup, KEYS);
+        tc_experiment_report((double)nodes / GRANTS * sizeof(tc_block), "grant_key_bytes_2p%d",
+                             bits);
+        tc_experiment_report(key_ns(&reader, from, (uint64_t)length, keys, false),
+                             "key_sequential_2p%d_ns", bits);
+        tc_experiment_report(key_ns(&reader, from, (uint64_t)length, keys, true),
+                             "key_random_2p%d_ns", bits);
     }
 }

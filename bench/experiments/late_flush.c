@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "bench/experiments/lab.h"
+#include "bench/experiments/experiment.h"
 
 enum {
     FLUSHES = 100,
@@ -18,41 +18,42 @@ typedef struct {
     int64_t flushes;
 } fleet;
 
-static fleet new_fleet(const tc_lab *lab)
+static fleet new_fleet(const tc_experiment_setup *setup)
 {
-    fleet f = {.user = tc_lab_user(lab, 0), .count = tc_lab_scaled(lab, 10000)};
-    f.streams = tc_lab_streams(&f.user, "sensor", f.count, "1h", NULL);
-    f.columns = tc_trial_new(f.count, sizeof *f.columns);
+    fleet f = {.user = tc_experiment_user(setup, 0), .count = tc_experiment_scaled(setup, 10000)};
+    f.streams = tc_experiment_streams(&f.user, "sensor", f.count, "1h", NULL);
+    f.columns = tc_driver_new(f.count, sizeof *f.columns);
     for (size_t i = 0; i < f.count; i++) {
-        tc_trial_must(tc_writer_column(f.user.writer, f.streams[i], "v", &f.columns[i]));
+        tc_driver_must(tc_writer_column(f.user.writer, f.streams[i], "v", &f.columns[i]));
     }
     return f;
 }
 
 static double flush_ms(fleet *f)
 {
-    int64_t time_ns = TC_LAB_START_NS + f->flushes++ * 10 * TC_NS_PER_S;
-    double start = tc_trial_seconds();
+    int64_t time_ns = TC_EXPERIMENT_START_NS + f->flushes++ * 10 * TC_NS_PER_S;
+    double start = tc_driver_seconds();
     for (size_t i = 0; i < f->count; i++) {
-        tc_trial_must(tc_column_append(f->columns[i], time_ns, (double)i));
+        tc_driver_must(tc_column_append(f->columns[i], time_ns, (double)i));
     }
-    tc_trial_must(tc_writer_flush(f->user.writer, 0));
-    return (tc_trial_seconds() - start) * 1000;
+    tc_driver_must(tc_writer_flush(f->user.writer, 0));
+    return (tc_driver_seconds() - start) * 1000;
 }
 
 static void check_and_free(fleet *f)
 {
     double sum = (double)f->flushes * (double)(f->count * (f->count - 1)) / 2;
-    tc_query *query = tc_lab_query(&f->user, f->streams, f->count, TC_STAT_SUM, TC_LAB_DAY_NS);
+    tc_query *query =
+        tc_experiment_query(&f->user, f->streams, f->count, TC_STAT_SUM, TC_EXPERIMENT_DAY_NS);
     tc_query_set_combine(query, true);
-    tc_lab_time(query, 1, TC_STAT_SUM, 1, &sum, 1);
+    tc_experiment_time(query, 1, TC_STAT_SUM, 1, &sum, 1);
     tc_query_free(query);
     free(f->columns);
 }
 
-void tc_lab_late_flush(const tc_lab *lab)
+void tc_experiment_late_flush(const tc_experiment_setup *setup)
 {
-    fleet late = new_fleet(lab), early = new_fleet(lab);
+    fleet late = new_fleet(setup), early = new_fleet(setup);
     double slowest_ms = 0, early_ms[RUNS], late_ms[RUNS], ratios[RUNS];
     while (late.flushes < FLUSHES - RUNS) {
         slowest_ms = fmax(slowest_ms, flush_ms(&late));
@@ -66,8 +67,8 @@ void tc_lab_late_flush(const tc_lab *lab)
     }
     check_and_free(&early);
     check_and_free(&late);
-    tc_lab_report(tc_trial_median(ratios, RUNS), "late_flush_ratio");
-    tc_lab_report(tc_trial_median(early_ms, RUNS), "early_flush_ms");
-    tc_lab_report(tc_trial_median(late_ms, RUNS), "late_flush_ms");
-    tc_lab_report(slowest_ms, "slowest_flush_ms");
+    tc_experiment_report(tc_driver_median(ratios, RUNS), "late_flush_ratio");
+    tc_experiment_report(tc_driver_median(early_ms, RUNS), "early_flush_ms");
+    tc_experiment_report(tc_driver_median(late_ms, RUNS), "late_flush_ms");
+    tc_experiment_report(slowest_ms, "slowest_flush_ms");
 }

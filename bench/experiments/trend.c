@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "bench/experiments/lab.h"
+#include "bench/experiments/experiment.h"
 
 enum {
     DAYS = 30,
@@ -24,29 +24,30 @@ static double make_load(uint64_t host, double *values)
     return 6 * (double)moment / 100 / (pow(ROWS, 3) - ROWS) * DAY_ROWS;
 }
 
-void tc_lab_trend(const tc_lab *lab)
+void tc_experiment_trend(const tc_experiment_setup *setup)
 {
     static double values[ROWS];
-    size_t hosts = tc_lab_scaled(lab, 100);
-    double *slopes = tc_trial_new(hosts, sizeof *slopes);
-    tc_user user = tc_lab_user(lab, 0);
-    tc_stream **streams = tc_lab_streams(&user, "cpu", hosts, "6h", NULL);
+    size_t hosts = tc_experiment_scaled(setup, 100);
+    double *slopes = tc_driver_new(hosts, sizeof *slopes);
+    tc_user user = tc_experiment_user(setup, 0);
+    tc_stream **streams = tc_experiment_streams(&user, "cpu", hosts, "6h", NULL);
     for (size_t host = 0; host < hosts; host++) {
         slopes[host] = make_load(host, values);
-        tc_lab_write(&user, streams[host], TC_LAB_DAY_NS / DAY_ROWS, values, ROWS);
+        tc_experiment_write(&user, streams[host], TC_EXPERIMENT_DAY_NS / DAY_ROWS, values, ROWS);
     }
-    tc_trial_must(tc_writer_finish(user.writer, 0));
+    tc_driver_must(tc_writer_finish(user.writer, 0));
 
-    tc_query *query = tc_lab_query(&user, streams, hosts, TC_STAT_SLOPE, DAYS * TC_LAB_DAY_NS);
-    tc_lab_report(tc_lab_time(query, 3, TC_STAT_SLOPE, TC_S_PER_DAY, slopes, hosts),
-                  "trend_from_points_ms");
-    double start = tc_trial_seconds();
+    tc_query *query =
+        tc_experiment_query(&user, streams, hosts, TC_STAT_SLOPE, DAYS * TC_EXPERIMENT_DAY_NS);
+    tc_experiment_report(tc_experiment_time(query, 3, TC_STAT_SLOPE, TC_S_PER_DAY, slopes, hosts),
+                         "trend_from_points_ms");
+    double start = tc_driver_seconds();
     for (size_t host = 0; host < hosts; host++) {
-        tc_trial_must(tc_stream_add_regression(streams[host], NULL, 0));
+        tc_driver_must(tc_stream_add_regression(streams[host], NULL, 0));
     }
-    tc_lab_report(tc_trial_seconds() - start, "trend_add_digests_s");
-    tc_lab_report(tc_lab_time(query, 21, TC_STAT_SLOPE, TC_S_PER_DAY, slopes, hosts),
-                  "trend_from_digests_ms");
+    tc_experiment_report(tc_driver_seconds() - start, "trend_add_digests_s");
+    tc_experiment_report(tc_experiment_time(query, 21, TC_STAT_SLOPE, TC_S_PER_DAY, slopes, hosts),
+                         "trend_from_digests_ms");
     tc_query_free(query);
     free(slopes);
 }

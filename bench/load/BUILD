@@ -8,8 +8,8 @@ package(default_visibility = [
 tc_library(
     name = "parts",
     modules = [
+        "generator",
         "latency",
-        "tape",
     ],
     deps = [
         "//base",
@@ -18,18 +18,26 @@ tc_library(
 )
 
 tc_library(
+    name = "options",
+    modules = ["options"],
+    visibility = ["//deploy/packaging:__pkg__"],
+    deps = ["//base"],
+)
+
+tc_library(
     name = "main",
     srcs = ["main.c"],
     modules = [
-        "options",
-        "question",
+        "checked_query",
+        "process_usage",
         "report",
         "run",
         "target",
-        "usage",
     ],
     deps = [
+        ":options",
         ":parts",
+        "//base:json",
         "//client:timecrypt",
     ],
 )

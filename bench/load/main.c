@@ -60,14 +60,15 @@ static tc_status flush_output(void)
 static tc_status run(const tc_load_options *options, tc_load_target *target)
 {
     /* A mistyped address should show before a long preload. */
-    tc_usage unused;
-    TC_TRY(tc_usage_of_servers(options->metrics, options->metrics_count, &unused));
+    tc_process_usage unused;
+    TC_TRY(tc_process_usage_of_servers(options->metrics, options->metrics_count, &unused));
     TC_TRY(tc_load_target_open(target, options));
     tc_load_outcome *outcome;
     TC_TRY(TC_NEW(outcome, 1));
     tc_status status = tc_load_run(options, target, outcome);
     if (outcome->measured) {
-        tc_load_report(options, target, outcome);
+        tc_status reported = tc_load_report(options, target, outcome);
+        TC_THEN(status, reported);
     }
     free(outcome);
     return TC_THEN(status, flush_output());
@@ -78,7 +79,7 @@ int main(int argc, char **argv)
     tc_load_options options;
     tc_status status = tc_load_options_parse(argc, argv, &options);
     if (options.help) {
-        fputs(tc_load_help, stdout);
+        tc_flags_print_help(&tc_load_syntax, NULL);
         return conclude(flush_output());
     }
     if (status != TC_OK) {

@@ -24,63 +24,61 @@ enum {
 const char *const tc_load_kind_names[TC_LOAD_KINDS] = {"write",   "recent",   "short", "long",
                                                        "aligned", "bucketed", "minmax"};
 
-const char tc_load_help[] =
-    "Usage: timecrypt-bench [FLAG]...\n\n"
-    "Writes synthetic data to new streams, queries it, checks every answer, and reports\n"
-    "throughput, latency, CPU time and memory. Then it deletes the streams. Each thread takes its\n"
-    "own streams in turn: one durable write, then some queries. Each of those is an operation.\n\n"
-    "  --help                  print this\n"
-    "Target\n"
-    "  --server HOST:PORT,...  default $TIMECRYPT_SERVER, else " TC_DEFAULT_ADDRESS "\n"
-    "  --ca FILE               default $TIMECRYPT_CA, else ca.pem in your home if it is there\n"
-    "  --home DIR              use this home's identity instead of a throwaway one\n"
-    "  --keep                  leave the streams on the server; needs --home\n"
-    "  --metrics ADDRESS,...   report these servers' CPU time and memory, added up; each is\n"
-    "                          HOST:PORT or http://HOST:PORT/metrics\n"
-    "Data\n"
-    "  --streams N             at least one for each thread, which is the default\n"
-    "  --columns N             in each stream (1)\n"
-    "  --interval LENGTH       between a column's points (1s)\n"
-    "  --window LENGTH         the streams' window, in units up to d (1h)\n"
-    "  --preload N             points in each column before measuring starts (0)\n"
-    "  --seed N                for the values and the queries (1)\n"
-    "Load\n"
-    "  --threads N             working at once (4)\n"
-    "  --points N              for each column in a write; 0 only queries (500)\n"
-    "  --bulk                  store each write as whole records, as an import does\n"
-    "  --queries N             after each write (4)\n"
-    "  --mix KIND[=WEIGHT],... the queries (recent,short,long,bucketed,minmax)\n"
-    "  --rate N                operations a second, over all threads; 0 is flat out (0)\n"
-    "  --duration LENGTH       how long to measure (10s, unless --operations is given)\n"
-    "  --operations N          stop after this many\n"
-    "  --format table|json     of the report (table)\n\n"
-    "A query asks for the count and sum of one column over:\n"
-    "  recent    a window's length, up to the newest point\n"
-    "  short     a window's length, anywhere\n"
-    "  long      at least half of the data\n"
-    "  aligned   any run of whole windows\n"
-    "  bucketed  up to 100 windows, with a bucket for each\n"
-    "  minmax    any range, with its minimum and maximum too\n\n"
-    "With --rate, latency counts from when an operation was due, so a stall counts against all\n"
-    "that it delays. Those still unsent at the end count as having waited until then. Flat out,\n"
-    "latency is only service time, which understates what a steady stream of users would see.\n\n"
-    "A wrong answer ends the run, as do four failures in a row on one thread.\n"
-    "Exit codes: 0 done, 1 other failure, 2 bad usage, 3 not permitted, 4 a wrong or unverified\n"
-    "answer, 5 service unavailable.\n";
-
-/* The flags that are read once all are known. */
-typedef struct {
-    const char *interval, *duration, *mix, *metrics, *format;
-} texts;
-
-/* One of the pointers is set. */
-typedef struct {
-    const char *name;
-    bool *on;
-    const char **text;
-    uint64_t *number;
-    int64_t min, max;
-} flag;
+const tc_syntax tc_load_syntax = {
+    .name = "timecrypt-bench",
+    .operands = "",
+    .details =
+        "Writes synthetic data to new streams, queries it, checks every answer, and reports\n"
+        "throughput, latency, CPU time and memory. Then it deletes the streams. Each thread takes "
+        "its\n"
+        "own streams in turn: one durable write, then some queries. Each of those is an operation.",
+    .list_items = "recent short long aligned bucketed minmax",
+    .flags =
+        {
+            {"help", NULL, "print this"},
+            {NULL, NULL, "Target"},
+            {"server", "HOST:PORT,...", "default $TIMECRYPT_SERVER, else " TC_DEFAULT_ADDRESS},
+            {"ca", "FILE", "default $TIMECRYPT_CA, else ca.pem in your home if it is there"},
+            {"home", "DIR", "use this home's identity instead of a throwaway one"},
+            {"keep", NULL, "leave the streams on the server; needs --home"},
+            {"metrics", "ADDRESS,...",
+             "add up these servers' CPU time and memory; each is HOST:PORT or a URL"},
+            {NULL, NULL, "Data"},
+            {"streams", "N", "at least one for each thread, which is the default"},
+            {"columns", "N", "in each stream (1)"},
+            {"interval", "LENGTH", "between a column's points (1s)"},
+            {"window", "LENGTH", "the streams' window, in units up to d (1h)"},
+            {"preload", "N", "points in each column before measuring starts (0)"},
+            {"seed", "N", "for the values and the queries (1)"},
+            {NULL, NULL, "Load"},
+            {"threads", "N", "working at once (4)"},
+            {"points", "N", "for each column in a write; 0 only queries (500)"},
+            {"bulk", NULL, "store each write as whole records, as an import does"},
+            {"queries", "N", "after each write (4)"},
+            {"mix", "KIND[=WEIGHT],...", "the queries (recent,short,long,bucketed,minmax)"},
+            {"rate", "N", "operations a second, over all threads; 0 is flat out (0)"},
+            {"duration", "LENGTH", "how long to measure (10s, unless --operations is given)"},
+            {"operations", "N", "stop after this many"},
+            {"format", "table|json", "of the report (table)"},
+        },
+    .epilogue = "A query asks for the count and sum of one column over:\n"
+                "  recent    a window's length, up to the newest point\n"
+                "  short     a window's length, anywhere\n"
+                "  long      at least half of the data\n"
+                "  aligned   any run of whole windows\n"
+                "  bucketed  up to 100 windows, with a bucket for each\n"
+                "  minmax    any range, with its minimum and maximum too\n\n"
+                "With --rate, latency counts from when an operation was due, so a stall counts "
+                "against all\n"
+                "that it delays. Those still unsent at the end count as having waited until then. "
+                "Flat out,\n"
+                "latency is only service time, which understates what a steady stream of users "
+                "would see.\n\n"
+                "A wrong answer ends the run, as do four failures in a row on one thread.",
+    .exit_codes = "Exit codes: 0 done, 1 other failure, 2 bad usage, 3 not permitted, 4 a wrong or "
+                  "unverified\n"
+                  "answer, 5 service unavailable.",
+};
 
 static tc_status read_number(const char *name, tc_bytes text, int64_t min, int64_t max,
                              uint64_t *number)
@@ -156,62 +154,40 @@ static tc_status read_list(const char *list, tc_status (*read)(tc_bytes, tc_load
     return TC_OK;
 }
 
-/* Reads the flag at `*args`, and steps over it and its value. */
-static tc_status read_flag(const flag *flags, char ***args)
+static tc_status read_counts(const tc_arguments *given, tc_load_options *options)
 {
-    const char *word = *(*args)++;
-    size_t len = strcspn(word, "=");
-    const flag *found = flags;
-    while (found->name && !tc_bytes_equal(tc_bytes_text(found->name), tc_bytes_at(word, len))) {
-        found++;
+    const struct {
+        const char *flag;
+        uint64_t min, max, *count;
+    } counts[] = {
+        {"streams", 1, MAX_STREAMS, &options->streams},
+        {"columns", 1, MAX_COLUMNS, &options->columns},
+        {"points", 0, MAX_WRITE_POINTS, &options->points},
+        {"threads", 1, MAX_THREADS, &options->threads},
+        {"rate", 0, MAX_RATE, &options->rate},
+        {"operations", 1, MAX_COUNT, &options->operations},
+        {"queries", 0, MAX_QUERIES, &options->queries},
+        {"preload", 0, MAX_COUNT, &options->preload},
+        {"seed", 0, INT64_MAX, &options->seed},
+    };
+    for (size_t i = 0; i < TC_COUNT(counts); i++) {
+        TC_TRY(
+            tc_flags_count(given, counts[i].flag, counts[i].min, counts[i].max, counts[i].count));
     }
-    if (found->name == NULL || (found->on != NULL && word[len] == '=')) {
-        return TC_FAIL(TC_ERR_INVALID, "'%s' is not a flag; see --help", word);
-    }
-    if (found->on != NULL) {
-        *found->on = true;
-        return TC_OK;
-    }
-    const char *value = word[len] == '=' ? word + len + 1 : *(*args)++;
-    if (value == NULL || value[0] == '\0') {
-        return TC_FAIL(TC_ERR_INVALID, "%s needs a value", found->name);
-    }
-    if (found->text != NULL) {
-        *found->text = value;
-        return TC_OK;
-    }
-    return read_number(found->name, tc_bytes_text(value), found->min, found->max, found->number);
+    return TC_OK;
 }
 
-static tc_status read_flags(char **args, tc_load_options *options, texts *given)
+/* An unset shell variable must not pass for a default. */
+static tc_status check_words(const tc_arguments *given)
 {
-    const flag flags[] = {
-        {"--help", .on = &options->help},
-        {"-h", .on = &options->help},
-        {"--keep", .on = &options->keep},
-        {"--bulk", .on = &options->bulk},
-        {"--server", .text = &options->server},
-        {"--ca", .text = &options->ca},
-        {"--home", .text = &options->home},
-        {"--window", .text = &options->window},
-        {"--interval", .text = &given->interval},
-        {"--duration", .text = &given->duration},
-        {"--mix", .text = &given->mix},
-        {"--metrics", .text = &given->metrics},
-        {"--format", .text = &given->format},
-        {"--streams", .number = &options->streams, 1, MAX_STREAMS},
-        {"--columns", .number = &options->columns, 1, MAX_COLUMNS},
-        {"--points", .number = &options->points, 0, MAX_WRITE_POINTS},
-        {"--threads", .number = &options->threads, 1, MAX_THREADS},
-        {"--rate", .number = &options->rate, 0, MAX_RATE},
-        {"--operations", .number = &options->operations, 1, MAX_COUNT},
-        {"--queries", .number = &options->queries, 0, MAX_QUERIES},
-        {"--preload", .number = &options->preload, 0, MAX_COUNT},
-        {"--seed", .number = &options->seed, 0, INT64_MAX},
-        {0},
-    };
-    while (*args != NULL) {
-        TC_TRY(read_flag(flags, &args));
+    if (given->operands.count > 0) {
+        tc_error_set("'%s' is not a flag", given->operands.items[0]);
+        return tc_flags_usage_error(given);
+    }
+    TC_EACH_FLAG (flag, &tc_load_syntax) {
+        if (flag->value != NULL && tc_flags_text(given, flag->name, "absent")[0] == '\0') {
+            return TC_FAIL(TC_ERR_INVALID, "--%s needs a value", flag->name);
+        }
     }
     return TC_OK;
 }
@@ -237,28 +213,46 @@ static const char *conflict(const tc_load_options *options)
     return NULL;
 }
 
-tc_status tc_load_options_parse(int argc, char **argv, tc_load_options *options)
+static tc_status read_options(const tc_arguments *given, tc_load_options *options)
 {
-    *options = (tc_load_options){
-        .columns = 1, .points = 500, .threads = 4, .queries = 4, .seed = 1, .window = "1h"};
-    texts given = {.interval = "1s", .mix = "recent,short,long,bucketed,minmax", .format = "table"};
-    TC_TRY(read_flags(argv + (argc > 0), options, &given));
-    TC_TRY(read_length("--interval", given.interval, 1, &options->interval_ns));
+    options->server = tc_flags_value(given, "server");
+    options->ca = tc_flags_value(given, "ca");
+    options->home = tc_flags_value(given, "home");
+    options->window = tc_flags_text(given, "window", "1h");
+    options->help = tc_flags_value(given, "help") != NULL;
+    options->keep = tc_flags_value(given, "keep") != NULL;
+    options->bulk = tc_flags_value(given, "bulk") != NULL;
+    TC_TRY(check_words(given));
+    TC_TRY(read_counts(given, options));
+    TC_TRY(read_length("--interval", tc_flags_text(given, "interval", "1s"), 1,
+                       &options->interval_ns));
     TC_TRY(read_length("--window", options->window, TC_NS_PER_MS, &options->window_ns));
-    if (given.duration != NULL || options->operations == 0) {
-        TC_TRY(read_length("--duration", given.duration != NULL ? given.duration : "10s",
-                           TC_NS_PER_MS, &options->duration_ns));
+    const char *duration =
+        tc_flags_text(given, "duration", options->operations == 0 ? "10s" : NULL);
+    if (duration != NULL) {
+        TC_TRY(read_length("--duration", duration, TC_NS_PER_MS, &options->duration_ns));
     }
-    TC_TRY(read_list(given.mix, read_weight, options));
-    TC_TRY(read_list(given.metrics, read_metrics, options));
-    options->json = strcmp(given.format, "json") == 0;
-    if (!options->json && strcmp(given.format, "table") != 0) {
-        return TC_FAIL(TC_ERR_INVALID, "--format is table or json, not '%s'", given.format);
-    }
+    TC_TRY(read_list(tc_flags_text(given, "mix", "recent,short,long,bucketed,minmax"), read_weight,
+                     options));
+    TC_TRY(read_list(tc_flags_value(given, "metrics"), read_metrics, options));
+    unsigned format;
+    TC_TRY(tc_flags_choice(given, "format", &format));
+    options->json = format == 2;
     options->streams = options->streams > 0 ? options->streams : options->threads;
     options->origin_ns = ORIGIN_NS - ORIGIN_NS % options->window_ns;
     const char *problem = conflict(options);
     return problem == NULL ? TC_OK : TC_FAIL(TC_ERR_INVALID, "%s", problem);
+}
+
+tc_status tc_load_options_parse(int argc, char **argv, tc_load_options *options)
+{
+    tc_arguments given;
+    *options =
+        (tc_load_options){.columns = 1, .points = 500, .threads = 4, .queries = 4, .seed = 1};
+    tc_status status = tc_flags_parse(&tc_load_syntax, NULL, argc, argv, &given);
+    TC_THEN(status, read_options(&given, options));
+    tc_flags_free(&given);
+    return status;
 }
 
 int64_t tc_load_max_points(const tc_load_options *options)

@@ -3,6 +3,7 @@
 #define TC_BENCH_LOAD_OPTIONS_H
 
 #include "base/address.h"
+#include "base/flags.h"
 
 enum {
     TC_LOAD_MAX_SERVERS = 64,
@@ -32,7 +33,7 @@ typedef struct {
     size_t metrics_count;
 } tc_load_options;
 
-extern const char tc_load_help[];
+extern const tc_syntax tc_load_syntax;
 extern const char *const tc_load_kind_names[TC_LOAD_KINDS];
 
 /* The options borrow from `argv`. */

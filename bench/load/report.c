@@ -1,6 +1,8 @@
 #include "bench/load/report.h"
 
 #include "base/clock.h"
+#include "base/json.h"
+#include "base/number.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -54,7 +56,7 @@ static void print_rows(const tc_load_outcome *outcome)
     printf("\n\n");
 }
 
-static void print_usage(const char *who, tc_usage usage, double seconds, const char *when)
+static void print_usage(const char *who, tc_process_usage usage, double seconds, const char *when)
 {
     printf("%-9s %.2f s of CPU (%.0f%% of a core), %.0f MB %s\n", who, usage.cpu_s,
            100 * usage.cpu_s / seconds, usage.memory_bytes / MEGABYTE, when);
@@ -84,47 +86,70 @@ static void print_table(const tc_load_options *options, const char *name,
     }
 }
 
-static void print_json_kinds(const tc_load_outcome *outcome)
+/* Six decimals are more than was measured. */
+static void put_figure(const char *key, double figure, tc_json *json)
 {
-    const char *separator = "";
+    tc_json_value(json, key, tc_value_double(round(figure * 1e6) / 1e6));
+}
+
+static void put_kinds(const tc_load_outcome *outcome, tc_json *json)
+{
+    tc_json_begin_object(json, "kinds");
     for (size_t kind = 0; kind < TC_LOAD_KINDS; kind++) {
         const tc_load_tally *tally = &outcome->kinds[kind];
         if (tc_latency_count(&tally->latency) > 0) {
-            printf("%s\"%s\":{\"done\":%" PRIu64 ",\"per_second\":%.3f,\"errors\":%" PRIu64,
-                   separator, tc_load_kind_names[kind], done_of(tally),
-                   (double)done_of(tally) / outcome->seconds, (uint64_t)tally->errors);
+            tc_json_begin_object(json, tc_load_kind_names[kind]);
+            tc_json_count(json, "done", done_of(tally));
+            put_figure("per_second", (double)done_of(tally) / outcome->seconds, json);
+            tc_json_count(json, "errors", tally->errors);
             for (size_t i = 0; i < TC_COUNT(percentiles); i++) {
-                printf(",\"%s\":%.6f", percentiles[i].key, milliseconds(tally, i));
+                put_figure(percentiles[i].key, milliseconds(tally, i), json);
             }
-            printf("}");
-            separator = ",";
+            tc_json_end(json);
         }
     }
+    tc_json_end(json);
 }
 
-static void print_json(const tc_load_options *options, const char *name,
-                       const tc_load_outcome *outcome, totals all)
+static void put_usage(const char *who, const char *memory_key, tc_process_usage usage,
+                      tc_json *json)
 {
-    printf("{\"format\":%d,\"name\":\"%s\",\"seconds\":%.6f,\"operations\":%" PRIu64
-           ",\"operations_per_second\":%.3f,\"points\":%" PRIu64 ",\"points_per_second\":%.3f",
-           JSON_FORMAT, name, outcome->seconds, all.done, (double)all.done / outcome->seconds,
-           all.points, (double)all.points / outcome->seconds);
-    printf(",\"errors\":%" PRIu64 ",\"wrong_answers\":%" PRIu64 ",\"unsent\":%" PRIu64
-           ",\"latency\":\"%s\",\"kinds\":{",
-           all.errors, (uint64_t)outcome->wrong, all.unsent,
-           options->rate > 0 ? "from_due_time" : "service_time");
-    print_json_kinds(outcome);
-    printf("},\"client\":{\"cpu_seconds\":%.6f,\"peak_memory_bytes\":%.0f}", outcome->client.cpu_s,
-           outcome->client.memory_bytes);
-    if (outcome->has_servers) {
-        printf(",\"servers\":{\"cpu_seconds\":%.6f,\"memory_bytes\":%.0f}", outcome->servers.cpu_s,
-               outcome->servers.memory_bytes);
-    }
-    printf("}\n");
+    tc_json_begin_object(json, who);
+    put_figure("cpu_seconds", usage.cpu_s, json);
+    tc_json_count(json, memory_key, (uint64_t)usage.memory_bytes);
+    tc_json_end(json);
 }
 
-void tc_load_report(const tc_load_options *options, const tc_load_target *target,
-                    const tc_load_outcome *outcome)
+static tc_status print_json(const tc_load_options *options, const char *name,
+                            const tc_load_outcome *outcome, totals all)
+{
+    tc_buf out = {0};
+    tc_json json;
+    tc_json_open(&out, &json);
+    tc_json_begin_object(&json, NULL);
+    tc_json_count(&json, "format", JSON_FORMAT);
+    tc_json_text(&json, "name", name);
+    put_figure("seconds", outcome->seconds, &json);
+    tc_json_count(&json, "operations", all.done);
+    put_figure("operations_per_second", (double)all.done / outcome->seconds, &json);
+    tc_json_count(&json, "points", all.points);
+    put_figure("points_per_second", (double)all.points / outcome->seconds, &json);
+    tc_json_count(&json, "errors", all.errors);
+    tc_json_count(&json, "wrong_answers", outcome->wrong);
+    tc_json_count(&json, "unsent", all.unsent);
+    tc_json_text(&json, "latency", options->rate > 0 ? "from_due_time" : "service_time");
+    put_kinds(outcome, &json);
+    put_usage("client", "peak_memory_bytes", outcome->client, &json);
+    if (outcome->has_servers) {
+        put_usage("servers", "memory_bytes", outcome->servers, &json);
+    }
+    tc_json_end(&json);
+    tc_json_close(&json);
+    return tc_json_print(&out);
+}
+
+tc_status tc_load_report(const tc_load_options *options, const tc_load_target *target,
+                         const tc_load_outcome *outcome)
 {
     totals all = {.points =
                       done_of(&outcome->kinds[TC_LOAD_WRITE]) * options->points * options->columns};
@@ -133,5 +158,9 @@ void tc_load_report(const tc_load_options *options, const tc_load_target *target
         all.errors += outcome->kinds[kind].errors;
         all.unsent += outcome->kinds[kind].unsent;
     }
-    (options->json ? print_json : print_table)(options, target->name, outcome, all);
+    if (options->json) {
+        return print_json(options, target->name, outcome, all);
+    }
+    print_table(options, target->name, outcome, all);
+    return TC_OK;
 }

@@ -4,7 +4,7 @@
 
 #include "bench/load/run.h"
 
-void tc_load_report(const tc_load_options *options, const tc_load_target *target,
-                    const tc_load_outcome *outcome);
+TC_MUST_CHECK tc_status tc_load_report(const tc_load_options *options, const tc_load_target *target,
+                                       const tc_load_outcome *outcome);
 
 #endif

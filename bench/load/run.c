@@ -1,7 +1,7 @@
 #include "bench/load/run.h"
 
 #include "base/vec.h"
-#include "bench/load/question.h"
+#include "bench/load/checked_query.h"
 #include "bench/walk.h"
 
 #include <pthread.h>
@@ -20,7 +20,7 @@ typedef struct {
     const tc_load_options *options;
     const tc_load_target *target;
     tc_load_outcome *outcome;
-    tc_tape tape;
+    tc_generator generator;
     char (*columns)[COLUMN_NAME_BYTES];
     int64_t *stored;     /* points in each column, by stream */
     tc_writer **writers; /* one for each stream, as independent sources would have */
@@ -65,11 +65,11 @@ static void note_failure(load *l, tc_status status)
     pthread_mutex_unlock(&l->lock);
 }
 
-/* Each column starts at its own place on the tape, so that a mix-up shows. */
+/* Each column starts at its own place on the generator, so that a mix-up shows. */
 static int64_t first_place(const load *l, size_t stream, size_t column)
 {
     const uint64_t stride = 40499;
-    return (int64_t)((stream * l->options->columns + column) * stride % TC_TAPE_LAP);
+    return (int64_t)((stream * l->options->columns + column) * stride % TC_GENERATOR_LAP);
 }
 
 static tc_status append(const load *l, tc_writer *writer, size_t stream, int64_t first,
@@ -82,7 +82,7 @@ static tc_status append(const load *l, tc_writer *writer, size_t stream, int64_t
     }
     for (size_t i = 0; i < l->options->columns; i++) {
         tc_column *column;
-        tc_tape_read(&l->tape, first_place(l, stream, i) + first, count, values);
+        tc_generator_read(&l->generator, first_place(l, stream, i) + first, count, values);
         TC_TRY(tc_writer_column(writer, l->target->streams[stream], l->columns[i], &column));
         TC_TRY(tc_column_append_many(column, times, values, count));
     }
@@ -154,16 +154,16 @@ static tc_status query(worker *w, size_t stream, tc_load_kind kind, int64_t *end
     const load *l = w->load;
     size_t column = tc_splitmix(&w->random) % l->options->columns;
     tc_subject subject = {l->options,
-                          &l->tape,
+                          &l->generator,
                           l->target->streams[stream],
                           l->columns[column],
                           first_place(l, stream, column),
                           l->stored[stream]};
-    tc_question question = tc_question_draw(&subject, kind, &w->random);
+    tc_checked_query question = tc_checked_query_draw(&subject, kind, &w->random);
     tc_result *result;
-    tc_status status = tc_question_ask(l->target->client, &subject, &question, &result);
+    tc_status status = tc_checked_query_ask(l->target->client, &subject, &question, &result);
     *end_ns = tc_clock_monotonic_ns();
-    TC_THEN(status, tc_question_check(&subject, &question, result));
+    TC_THEN(status, tc_checked_query_check(&subject, &question, result));
     tc_result_free(result);
     return status;
 }
@@ -209,7 +209,8 @@ static void *work(void *argument)
         size_t stream = turn / round % own_streams * threads + w->number;
         /* A stream whose writes have all failed has nothing to ask about. */
         bool writes = options->points > 0 && (turn % round == 0 || l->stored[stream] == 0);
-        tc_load_kind kind = writes ? TC_LOAD_WRITE : tc_question_draw_kind(options, &w->random);
+        tc_load_kind kind =
+            writes ? TC_LOAD_WRITE : tc_checked_query_draw_kind(options, &w->random);
         if (now_ns >= l->deadline_ns) {
             l->outcome->kinds[kind].unsent++;
             tc_latency_add(&l->outcome->kinds[kind].latency, now_ns - due_ns);
@@ -243,9 +244,9 @@ static tc_status measure(load *l, worker *workers)
 {
     const tc_load_options *options = l->options;
     tc_load_outcome *outcome = l->outcome;
-    tc_usage servers;
-    TC_TRY(tc_usage_of_servers(options->metrics, options->metrics_count, &servers));
-    tc_usage client = tc_usage_own();
+    tc_process_usage servers;
+    TC_TRY(tc_process_usage_of_servers(options->metrics, options->metrics_count, &servers));
+    tc_process_usage client = tc_process_usage_own();
     l->schedule = (tc_schedule){tc_clock_monotonic_ns(), options->rate};
     l->deadline_ns =
         options->duration_ns > 0 ? l->schedule.start_ns + options->duration_ns : INT64_MAX;
@@ -254,9 +255,10 @@ static tc_status measure(load *l, worker *workers)
 
     outcome->measured = true;
     outcome->seconds = (double)(tc_clock_monotonic_ns() - l->schedule.start_ns) / TC_NS_PER_S;
-    outcome->client = tc_usage_own();
+    outcome->client = tc_process_usage_own();
     outcome->client.cpu_s -= client.cpu_s;
-    TC_TRY(tc_usage_of_servers(options->metrics, options->metrics_count, &outcome->servers));
+    TC_TRY(
+        tc_process_usage_of_servers(options->metrics, options->metrics_count, &outcome->servers));
     outcome->servers.cpu_s -= servers.cpu_s;
     outcome->has_servers = options->metrics_count > 0;
     return TC_OK;
@@ -265,7 +267,7 @@ static tc_status measure(load *l, worker *workers)
 static tc_status preload_and_measure(load *l, worker *workers)
 {
     uint64_t seed = l->options->seed;
-    tc_tape_init(&l->tape, seed);
+    tc_generator_init(&l->generator, seed);
     for (size_t i = 0; i < l->options->columns; i++) {
         snprintf(l->columns[i], sizeof l->columns[i], "c%zu", i);
     }

@@ -7,8 +7,8 @@
 #define TC_BENCH_LOAD_RUN_H
 
 #include "bench/load/latency.h"
+#include "bench/load/process_usage.h"
 #include "bench/load/target.h"
-#include "bench/load/usage.h"
 
 typedef struct {
     tc_latency latency; /* of all operations, these included */
@@ -21,7 +21,7 @@ typedef struct {
     double seconds;
     tc_load_tally kinds[TC_LOAD_KINDS];
     _Atomic uint64_t wrong; /* of the errors */
-    tc_usage client, servers;
+    tc_process_usage client, servers;
     bool has_servers;
 } tc_load_outcome;
 

@@ -3,6 +3,7 @@
 #define TC_BENCH_LOAD_TARGET_H
 
 #include "bench/load/options.h"
+#include "timecrypt.h"
 
 enum {
     TC_LOAD_NAME_BYTES = 48

@@ -48,7 +48,7 @@ tc_library(
     srcs = ["public.c"],
     hdrs = ["stand_in.h"],
     linkopts = ["-Wl,--wrap=" + name for name in PUBLIC],
-    deps = ["//crypto:public"],
+    deps = ["//crypto/public"],
     alwayslink = True,
 )
 

@@ -1,6 +1,6 @@
 /* public: stand-ins for the cryptography that clients and servers share. */
 #include "bench/plain/stand_in.h"
-#include "crypto/signature.h"
+#include "crypto/public/signature.h"
 
 /* NOLINTBEGIN(misc-unused-parameters) */
 

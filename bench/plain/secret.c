@@ -3,12 +3,12 @@
 #include "base/clock.h"
 #include "bench/plain/stand_in.h"
 #include "bench/walk.h"
-#include "crypto/box.h"
-#include "crypto/heac.h"
-#include "crypto/passphrase.h"
-#include "crypto/salt.h"
-#include "crypto/seal.h"
-#include "crypto/treekd.h"
+#include "crypto/secret/box.h"
+#include "crypto/secret/heac.h"
+#include "crypto/secret/passphrase.h"
+#include "crypto/secret/salt.h"
+#include "crypto/secret/seal.h"
+#include "crypto/secret/treekd.h"
 
 /* NOLINTBEGIN(misc-unused-parameters) */
 

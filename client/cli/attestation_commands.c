@@ -33,20 +33,29 @@ static tc_status run_attest(tc_invocation *call)
 }
 
 const tc_command tc_attest_command = {
-    "attest",
-    "STREAM",
-    1,
-    1,
-    "have writers sign a stream's points, for audits",
-    "From now on every writer signs the windows that it stores, so that timecrypt audit can check\n"
-    "them. Stored windows that have no valid signature are checked and signed now. Only the owner\n"
-    "chooses the scheme; a writer can run this to sign what is unsigned. It cannot be turned "
-    "off.\n\n"
-    "  timecrypt attest meter",
-    run_attest,
-    {
-        {"scheme", "ed25519|lms", "lms is hash-based (default: the stream's, else ed25519)"},
-    }};
+    .run = run_attest,
+    .min_operands = 1,
+    .max_operands = 1,
+    .syntax =
+        {
+            .name = "attest",
+            .operands = "STREAM",
+            .summary = "have writers sign a stream's points, for audits",
+            .details = "From now on every writer signs the windows that it stores, so that "
+                       "timecrypt audit can check\n"
+                       "them. Stored windows that have no valid signature are checked and signed "
+                       "now. Only the owner\n"
+                       "chooses the scheme; a writer can run this to sign what is unsigned. It "
+                       "cannot be turned "
+                       "off.\n\n"
+                       "  timecrypt attest meter",
+            .flags =
+                {
+                    {"scheme", "ed25519|lms",
+                     "lms is hash-based (default: the stream's, else ed25519)"},
+                },
+        },
+};
 
 static void print_signer(void *to, const char *signer, tc_access access, tc_attestation scheme,
                          uint64_t windows)
@@ -123,19 +132,27 @@ static tc_status run_audit(tc_invocation *call)
 }
 
 const tc_command tc_audit_command = {
-    "audit",
-    "STREAM",
-    1,
-    1,
-    "check an attested stream against its writers' signatures",
-    "Downloads a range, checks its points against the writers' signatures, and checks the stored\n"
-    "sums, summaries and views against the points. Prints who signed, and each column's count and\n"
-    "sum, which no reader can forge. Anything altered or unsigned is exit code 4.\n\n"
-    "  timecrypt audit meter --from 2024-01-01 --to 2024-02-01",
-    run_audit,
-    {
-        {"from", "T", "the start (default: the first point that you may read)"},
-        {"to", "T", "the end, exclusive (default: after the last)"},
-        {"tz", "ZONE", "the zone of these times (default: the stream's)"},
-        {"format", TC_LISTING_STYLES, "of the counts and sums (default: table)"},
-    }};
+    .run = run_audit,
+    .min_operands = 1,
+    .max_operands = 1,
+    .syntax =
+        {
+            .name = "audit",
+            .operands = "STREAM",
+            .summary = "check an attested stream against its writers' signatures",
+            .details =
+                "Downloads a range, checks its points against the writers' signatures, and checks "
+                "the stored\n"
+                "sums, summaries and views against the points. Prints who signed, and each "
+                "column's count and\n"
+                "sum, which no reader can forge. Anything altered or unsigned is exit code 4.\n\n"
+                "  timecrypt audit meter --from 2024-01-01 --to 2024-02-01",
+            .flags =
+                {
+                    {"from", "T", "the start (default: the first point that you may read)"},
+                    {"to", "T", "the end, exclusive (default: after the last)"},
+                    {"tz", "ZONE", "the zone of these times (default: the stream's)"},
+                    {"format", TC_LISTING_STYLES, "of the counts and sums (default: table)"},
+                },
+        },
+};

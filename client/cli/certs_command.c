@@ -5,9 +5,9 @@
 
 static tc_status run_certs(tc_invocation *call)
 {
-    const char *directory = call->operands.items[0];
-    const char *const *servers = call->operands.items + 1;
-    size_t count = call->operands.count - 1;
+    const char *directory = call->arguments.operands.items[0];
+    const char *const *servers = call->arguments.operands.items + 1;
+    size_t count = call->arguments.operands.count - 1;
     TC_TRY(tc_certificates_make(directory, servers, count));
     for (size_t i = 0; i < count; i++) {
         int len = (int)strcspn(servers[i], ",");
@@ -21,12 +21,19 @@ static tc_status run_certs(tc_invocation *call)
 }
 
 const tc_command tc_certs_command = {
-    "certs",
-    "DIR HOST[,HOST...]...",
-    2,
-    SIZE_MAX,
-    "make TLS certificates for servers",
-    "Makes a certificate authority in DIR, unless it has one, and for each server HOST.pem and\n"
-    "HOST.key. A HOST is a DNS name or an IP address that clients will use; commas join those of\n"
-    "one server. Running it again renews a certificate. It never overwrites a key.",
-    .run = run_certs};
+    .run = run_certs,
+    .min_operands = 2,
+    .max_operands = SIZE_MAX,
+    .syntax =
+        {
+            .name = "certs",
+            .operands = "DIR HOST[,HOST...]...",
+            .summary = "make TLS certificates for servers",
+            .details =
+                "Makes a certificate authority in DIR, unless it has one, and for each server "
+                "HOST.pem and\n"
+                "HOST.key. A HOST is a DNS name or an IP address that clients will use; commas "
+                "join those of\n"
+                "one server. Running it again renews a certificate. It never overwrites a key.",
+        },
+};

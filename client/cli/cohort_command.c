@@ -14,8 +14,8 @@ static void format_range(const tc_cohort *cohort, char ends[2][TC_TEXT_BYTES])
 
 static tc_status describe_proposal(tc_invocation *call, tc_proposal *proposal)
 {
-    for (size_t i = 2; i < call->operands.count; i++) {
-        TC_TRY(tc_proposal_add_member(proposal, call->operands.items[i]));
+    for (size_t i = 2; i < call->arguments.operands.count; i++) {
+        TC_TRY(tc_proposal_add_member(proposal, call->arguments.operands.items[i]));
     }
     TC_EACH (name, tc_cli_values(call, "column")) {
         TC_TRY(tc_proposal_add_column(proposal, *name));
@@ -47,7 +47,8 @@ static tc_status propose(tc_invocation *call, tc_cohort *none)
     TC_TRY(tc_zone_load(tz != NULL ? tz : "UTC", &zone));
     tc_status status = tc_time_parse(zone, from, &from_ns);
     TC_THEN(status, tc_time_parse(zone, to, &to_ns));
-    TC_THEN(status, tc_proposal_new(call->client, call->operands.items[1], every, tz, &proposal));
+    TC_THEN(status,
+            tc_proposal_new(call->client, call->arguments.operands.items[1], every, tz, &proposal));
     TC_THEN(status, describe_proposal(call, proposal));
     TC_THEN(status, tc_proposal_send(proposal, from_ns, to_ns, &cohort));
     if (status == TC_OK) {
@@ -103,7 +104,9 @@ static tc_status examine(const tc_invocation *call, tc_cohort *cohort)
                          minimum.type != TC_TYPE_INT || minimum.as.i < 0)) {
         return TC_FAIL(TC_ERR_INVALID, "--minimum takes a number of members, not '%s'", text);
     }
-    TC_TRY(text != NULL ? tc_cohort_set_minimum(cohort, (size_t)minimum.as.i) : TC_OK);
+    if (text != NULL) {
+        TC_TRY(tc_cohort_set_minimum(cohort, (size_t)minimum.as.i));
+    }
     return tc_cohort_inspect(cohort);
 }
 
@@ -169,7 +172,7 @@ static tc_status join(tc_invocation *call, tc_cohort *cohort)
         TC_TRY(map_column(cohort, *pair));
     }
     TC_TRY(examine(call, cohort));
-    TC_TRY(tc_stream_open(call->client, call->operands.items[2], &stream));
+    TC_TRY(tc_stream_open(call->client, call->arguments.operands.items[2], &stream));
     tc_status status = tc_cohort_join(cohort, stream);
     if (status == TC_OK) {
         print_terms(cohort);
@@ -186,8 +189,12 @@ static tc_status publish(tc_invocation *call, tc_cohort *cohort)
     const char *until = tc_cli_value(call, "until");
     int64_t complete_ns = TC_TIME_MIN, published_ns, from_ns, to_ns;
     char text[TC_TEXT_BYTES];
-    TC_TRY(until != NULL ? tc_time_parse(tc_cohort_zone(cohort), until, &complete_ns) : TC_OK);
-    TC_TRY(tc_cli_value(call, "moved") != NULL ? tc_cohort_confirm_move(cohort) : TC_OK);
+    if (until != NULL) {
+        TC_TRY(tc_time_parse(tc_cohort_zone(cohort), until, &complete_ns));
+    }
+    if (tc_cli_value(call, "moved") != NULL) {
+        TC_TRY(tc_cohort_confirm_move(cohort));
+    }
     TC_TRY(tc_cohort_publish(cohort, complete_ns, &published_ns));
     tc_cohort_range(cohort, &from_ns, &to_ns);
     tc_time_format(tc_cohort_zone(cohort), published_ns, text);
@@ -218,7 +225,9 @@ static tc_status query(tc_invocation *call, tc_cohort *cohort)
     if (status == TC_OK) {
         tc_report_gaps(result);
     }
-    TC_THEN(status, measures.count == 0 ? tc_measures_of(result, &measures) : TC_OK);
+    if (status == TC_OK && measures.count == 0) {
+        status = tc_measures_of(result, &measures);
+    }
     TC_THEN(status, tc_report_cohort(result, cohort, &measures, (tc_listing_style)style));
     TC_VEC_FREE(&measures);
     tc_result_free(result);
@@ -226,37 +235,48 @@ static tc_status query(tc_invocation *call, tc_cohort *cohort)
     return status;
 }
 
-typedef struct {
-    const char *name, *operands;
-    size_t min_operands, max_operands; /* with the action */
-    bool opens;                        /* the cohort that its first operand names */
-    tc_status (*run)(tc_invocation *call, tc_cohort *cohort);
-    const char *flags; /* no flag's name is part of another's */
-} action;
-
-static const action actions[] = {
-    {"propose", "NAME MEMBER...", 3, SIZE_MAX, false, propose, "every from to tz column stats"},
-    {"list", "no operands", 1, 1, false, list, "format"},
-    {"inspect", "ID", 2, 2, true, inspect, "minimum format"},
-    {"join", "ID STREAM", 3, 3, true, join, "minimum column"},
-    {"publish", "ID", 2, 2, true, publish, "until moved"},
-    {"query", "ID", 2, 2, true, query, "every from to column stats format"},
+static const tc_subcommand subcommands[] = {
+    {"propose", "NAME MEMBER...", "the analyst fixes the roster, and gets its ID",
+     "every from to tz column stats"},
+    {"list", "", "the cohorts that you have proposed or are in", "format"},
+    {"inspect", "ID", "who is in it, who has joined, and what it discloses", "minimum format"},
+    {"join", "ID STREAM", "a member accepts, with one of its own streams", "minimum column"},
+    {"publish", "ID", "a member sends its complete buckets, once and for good", "until moved"},
+    {"query", "ID", "the analyst reads the totals, or who is missing",
+     "every from to column stats format"},
+    {0},
 };
 
-static tc_status run_action(tc_invocation *call, const action *act)
+typedef struct {
+    size_t min_operands, max_operands; /* with the subcommand */
+    bool opens;                        /* the cohort that its first operand names */
+    tc_status (*run)(tc_invocation *call, tc_cohort *cohort);
+} action;
+
+/* In the order of the subcommands. */
+static const action actions[] = {
+    {3, SIZE_MAX, false, propose}, {1, 1, false, list}, {2, 2, true, inspect}, {3, 3, true, join},
+    {2, 2, true, publish},         {2, 2, true, query},
+};
+
+static tc_status run_action(tc_invocation *call, const tc_subcommand *chosen, const action *act)
 {
-    if (call->operands.count < act->min_operands || call->operands.count > act->max_operands) {
-        return TC_FAIL(TC_ERR_INVALID, "cohort %s takes %s", act->name, act->operands);
+    size_t count = call->arguments.operands.count;
+    if (count < act->min_operands || count > act->max_operands) {
+        return TC_FAIL(TC_ERR_INVALID, "cohort %s takes %s", chosen->name,
+                       act->max_operands > 1 ? chosen->operands : "no operands");
     }
-    for (const tc_flag *flag = call->command->flags; flag->name != NULL; flag++) {
-        if (tc_cli_value(call, flag->name) != NULL && strstr(act->flags, flag->name) == NULL) {
+    TC_EACH_FLAG (flag, call->arguments.command) {
+        if (tc_cli_value(call, flag->name) != NULL && !tc_subcommand_takes(chosen, flag)) {
             return TC_FAIL(TC_ERR_INVALID, "--%s is not a flag of cohort %s", flag->name,
-                           act->name);
+                           chosen->name);
         }
     }
     tc_cohort *cohort = NULL;
     TC_TRY(tc_cli_connect(call));
-    TC_TRY(act->opens ? tc_cohort_open(call->client, call->operands.items[1], &cohort) : TC_OK);
+    if (act->opens) {
+        TC_TRY(tc_cohort_open(call->client, call->arguments.operands.items[1], &cohort));
+    }
     tc_status status = act->run(call, cohort);
     tc_cohort_close(cohort);
     return status;
@@ -265,36 +285,44 @@ static tc_status run_action(tc_invocation *call, const action *act)
 static tc_status run_cohort(tc_invocation *call)
 {
     for (size_t i = 0; i < TC_COUNT(actions); i++) {
-        if (strcmp(actions[i].name, call->operands.items[0]) == 0) {
-            return run_action(call, &actions[i]);
+        if (strcmp(subcommands[i].name, call->arguments.operands.items[0]) == 0) {
+            return run_action(call, &subcommands[i], &actions[i]);
         }
     }
-    return TC_FAIL(TC_ERR_INVALID, "cohort takes %s", call->command->operands);
+    return TC_FAIL(TC_ERR_INVALID, "cohort takes %s", call->arguments.command->operands);
 }
 
 const tc_command tc_cohort_command = {
-    "cohort",
-    "propose|list|inspect|join|publish|query ...",
-    1,
-    SIZE_MAX,
-    "share only the totals over a group of people",
-    "An analyst learns statistics over all members together, and nothing of any fewer.\n\n"
-    "  propose NAME MEMBER...    the analyst fixes the roster, and gets its ID\n"
-    "  list                      the cohorts that you have proposed or are in\n"
-    "  inspect ID                who is in it, who has joined, and what it discloses\n"
-    "  join ID STREAM            a member accepts, with one of its own streams\n"
-    "  publish ID                a member sends its complete buckets, once and for good\n"
-    "  query ID                  the analyst reads the totals, or who is missing",
-    run_cohort,
-    {
-        {"every", "LENGTH", "propose, query: buckets such as 1h, 1d or 1mo"},
-        {"from", "T", "propose, query: the start; only whole buckets count"},
-        {"to", "T", "propose, query: the end"},
-        {"tz", "ZONE", "propose: the zone of times and buckets (default: UTC)"},
-        {"column", "NAME", "propose, query: a column; join: NAME=YOURS; may be repeated"},
-        {"stats", "LIST", "propose, query: of count,sum,mean (the default), variance, stddev"},
-        {"minimum", "N", "inspect, join: the fewest members that you accept (default: 10)"},
-        {"until", "T", "publish: your data is complete until then, even if it stops earlier"},
-        {"moved", NULL, "publish: this home was moved, and no other copy of it is in use"},
-        {"format", TC_LISTING_STYLES, "list, inspect, query: the output (default: table)"},
-    }};
+    .run = run_cohort,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .syntax =
+        {
+            .name = "cohort",
+            .operands = "propose|list|inspect|join|publish|query ...",
+            .summary = "share only the totals over a group of people",
+            .details =
+                "An analyst learns statistics over all members together, and nothing of any fewer.",
+            .list_items = "count sum mean variance stddev",
+            .subcommands = subcommands,
+            .flags =
+                {
+                    {"every", "LENGTH", "propose, query: buckets such as 1h, 1d or 1mo"},
+                    {"from", "T", "propose, query: the start; only whole buckets count"},
+                    {"to", "T", "propose, query: the end"},
+                    {"tz", "ZONE", "propose: the zone of times and buckets (default: UTC)"},
+                    {"column", "NAME",
+                     "propose, query: a column; join: NAME=YOURS; may be repeated"},
+                    {"stats", "LIST",
+                     "propose, query: of count,sum,mean (the default), variance, stddev"},
+                    {"minimum", "N",
+                     "inspect, join: the fewest members that you accept (default: 10)"},
+                    {"until", "T",
+                     "publish: your data is complete until then, even if it stops earlier"},
+                    {"moved", NULL,
+                     "publish: this home was moved, and no other copy of it is in use"},
+                    {"format", TC_LISTING_STYLES,
+                     "list, inspect, query: the output (default: table)"},
+                },
+        },
+};

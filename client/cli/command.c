@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/name.h"
 #include "base/zone.h"
+#include "client/cli/advice.h"
 #include "client/cli/passphrase.h"
 
 #include <inttypes.h>
@@ -46,7 +47,7 @@ tc_status tc_cli_with_stream(tc_invocation *call,
 {
     tc_stream *stream;
     TC_TRY(tc_cli_connect(call));
-    TC_TRY(tc_stream_open(call->client, call->operands.items[0], &stream));
+    TC_TRY(tc_stream_open(call->client, call->arguments.operands.items[0], &stream));
     tc_status status = act(call, stream, context);
     tc_stream_close(stream);
     return status;
@@ -59,7 +60,7 @@ tc_status tc_cli_with_any_stream(tc_invocation *call,
 {
     tc_stream *stream;
     TC_TRY(tc_cli_connect(call));
-    TC_TRY(tc_stream_open_even_broken(call->client, call->operands.items[0], &stream));
+    TC_TRY(tc_stream_open_even_broken(call->client, call->arguments.operands.items[0], &stream));
     tc_status status = act(call, stream, context);
     tc_stream_close(stream);
     return status;
@@ -130,7 +131,9 @@ tc_status tc_cli_range(const tc_invocation *call, tc_stream *stream, int64_t *fr
     tc_zone *zone;
     TC_TRY(tc_cli_zone(call, stream, &zone));
     tc_status status = from != NULL ? tc_time_parse(zone, from, from_ns) : TC_OK;
-    TC_THEN(status, to != NULL ? tc_time_parse(zone, to, to_ns) : TC_OK);
+    if (status == TC_OK && to != NULL) {
+        status = tc_time_parse(zone, to, to_ns);
+    }
     tc_zone_free(zone);
     return status;
 }
@@ -146,7 +149,7 @@ void tc_cli_warn_lines(const char *lines)
 void tc_cli_warn(const char *message)
 {
     tc_error_set("%s", message); /* which makes it safe to print */
-    fprintf(stderr, "timecrypt: warning: %s\n", tc_last_error());
+    fprintf(stderr, "timecrypt: warning: %s%s\n", tc_last_error(), tc_cli_advice());
 }
 
 tc_status tc_cli_emit(tc_buf *out, bool all)
@@ -156,9 +159,9 @@ tc_status tc_cli_emit(tc_buf *out, bool all)
     };
     TC_TRY(tc_buf_status(out));
     if (all || out->len >= ENOUGH_BYTES) {
-        TC_TRY(tc_file_write_all(STDOUT_FILENO, tc_buf_view(out))
-                   ? TC_OK
-                   : tc_file_error("write to", "standard output"));
+        if (!tc_file_write_all(STDOUT_FILENO, tc_buf_view(out))) {
+            TC_TRY(tc_file_error("write to", "standard output"));
+        }
         out->len = 0;
     }
     return TC_OK;

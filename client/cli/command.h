@@ -3,31 +3,26 @@
 #define TC_CLIENT_CLI_COMMAND_H
 
 #include "client/formats/rows.h"
+#include "timecrypt.h"
 
-enum {
-    TC_MAX_FLAGS = 20
-};
-
-typedef struct {
-    const char *name;
-    const char *value; /* its placeholder; NULL for a switch */
-    const char *help;
-} tc_flag;
+#define TC_STAT_NAMES                                                                              \
+    "count sum mean min max first last variance stddev variance_pop stddev_pop slope intercept "   \
+    "time_mean increase"
 
 typedef struct tc_invocation tc_invocation;
 
 typedef struct {
-    const char *name, *operands;
-    size_t min_operands, max_operands;
-    const char *summary, *details;
     tc_status (*run)(tc_invocation *call);
-    tc_flag flags[TC_MAX_FLAGS]; /* besides --server, --home, --ca and --help */
+    size_t min_operands, max_operands;
+    tc_syntax syntax;
 } tc_command;
 
+/* The program, with the flags that every command has; and its commands, up to a NULL. */
+extern const tc_syntax tc_cli_syntax;
+extern const tc_command *const tc_cli_commands[];
+
 struct tc_invocation {
-    const tc_command *command;
-    tc_names operands;
-    tc_names values[TC_MAX_FLAGS + 4];
+    tc_arguments arguments;
     tc_identity *identity;
     tc_client *client;
     bool failed_locally; /* so that a status does not read as the server's */
@@ -47,22 +42,28 @@ extern const tc_command tc_cohort_command, tc_token_command;
 
 extern const tc_command tc_provision_command, tc_relay_command, tc_publish_command;
 
-/* Reads a command's arguments, among which flags may come anywhere. */
-TC_MUST_CHECK tc_status tc_cli_parse(const tc_command *command, int argc, char **argv,
-                                     tc_invocation *call);
-void tc_cli_free(tc_invocation *call);
-void tc_cli_print_help(const tc_command *command);
+/* As those of base/flags.h. A count has up to nine digits. */
+static inline const tc_names *tc_cli_values(const tc_invocation *call, const char *flag)
+{
+    return tc_flags_values(&call->arguments, flag);
+}
 
-/* Every value of a flag; and its last, or NULL. A switch's value is empty. */
-const tc_names *tc_cli_values(const tc_invocation *call, const char *flag);
-const char *tc_cli_value(const tc_invocation *call, const char *flag);
+static inline const char *tc_cli_value(const tc_invocation *call, const char *flag)
+{
+    return tc_flags_value(&call->arguments, flag);
+}
 
-/* For a flag whose placeholder lists its choices, as "csv|line": the choice from 1, or 0. */
-TC_MUST_CHECK tc_status tc_cli_choice(const tc_invocation *call, const char *flag,
-                                      unsigned *choice);
+static inline TC_MUST_CHECK tc_status tc_cli_choice(const tc_invocation *call, const char *flag,
+                                                    unsigned *choice)
+{
+    return tc_flags_choice(&call->arguments, flag, choice);
+}
 
-/* Reads a whole number of up to nine digits, and leaves `*count` alone if the flag is absent. */
-TC_MUST_CHECK tc_status tc_cli_count(const tc_invocation *call, const char *flag, uint64_t *count);
+static inline TC_MUST_CHECK tc_status tc_cli_count(const tc_invocation *call, const char *flag,
+                                                   uint64_t *count)
+{
+    return tc_flags_count(&call->arguments, flag, 0, 999999999, count);
+}
 
 /* These fill in the invocation. Opening leaves an identity locked, and loading unlocks it.
  * Connecting loads the identity and opens the client. */
@@ -102,6 +103,7 @@ TC_MUST_CHECK tc_status tc_cli_range(const tc_invocation *call, tc_stream *strea
 /* Loads --tz, or else gives the stream's zone. Free it. */
 TC_MUST_CHECK tc_status tc_cli_zone(const tc_invocation *call, tc_stream *stream, tc_zone **zone);
 
+/* With advice, if the message quotes a failure that has a cause. */
 void tc_cli_warn(const char *message);
 
 /* One warning for each line, after what has been printed. */

@@ -50,11 +50,16 @@ static tc_status open_stream(tc_invocation *call, tc_stream **stream)
         status =
             TC_FAIL(TC_ERR_INVALID, "a device knows no calendar; use a --window such as 1h or 24h");
     }
-    TC_THEN(status, window != NULL ? tc_stream_options_set_window(options, window) : TC_OK);
-    TC_THEN(status, zone != NULL ? tc_stream_options_set_zone(options, zone) : TC_OK);
+    if (status == TC_OK && window != NULL) {
+        status = tc_stream_options_set_window(options, window);
+    }
+    if (status == TC_OK && zone != NULL) {
+        status = tc_stream_options_set_zone(options, zone);
+    }
     TC_THEN(status, tc_stream_options_set_attestation(options, (tc_attestation)scheme));
     TC_THEN(status, tc_cli_connect(call));
-    TC_THEN(status, tc_stream_create(call->client, call->operands.items[0], options, stream));
+    TC_THEN(status,
+            tc_stream_create(call->client, call->arguments.operands.items[0], options, stream));
     tc_stream_options_free(options);
     TC_TRY(TC_THEN(status, tc_period_parse(tc_stream_window(*stream), &kept)));
     if (window != NULL && !tc_period_equal(asked, kept)) {
@@ -73,13 +78,14 @@ static tc_status run_provision(tc_invocation *call)
     TC_TRY(tc_provision_new(&provision));
     tc_status status = describe(call, provision);
     TC_THEN(status, open_stream(call, &stream));
-    if (TC_THEN(status, tc_stream_provision(stream, provision, call->operands.items[1])) == TC_OK) {
+    if (TC_THEN(status, tc_stream_provision(stream, provision,
+                                            call->arguments.operands.items[1])) == TC_OK) {
         printf("%s\n", tc_provision_id(provision));
         fprintf(
             stderr,
             "That device may now read and write %s, in windows of %s.\n"
             "%s has its keys, in %zu bytes. Flash it once, to one device, and then delete it.\n",
-            tc_stream_name(stream), tc_stream_window(stream), call->operands.items[1],
+            tc_stream_name(stream), tc_stream_window(stream), call->arguments.operands.items[1],
             tc_provision_image_bytes(provision));
     }
     tc_stream_close(stream);
@@ -88,28 +94,36 @@ static tc_status run_provision(tc_invocation *call)
 }
 
 const tc_command tc_provision_command = {
-    "provision",
-    "STREAM IMAGE",
-    2,
-    2,
-    "give a microcontroller a write grant",
-    "Creates STREAM if need be, gives a new device a write grant, prints its id, and writes its "
-    "secret\n"
-    "flash image to the new file IMAGE.\n\n"
-    "  timecrypt provision greenhouse sensor.img --column temperature:2 --column humidity",
-    run_provision,
-    {
-        {"column", "NAME[:DECIMALS]", "one for each of the device's numbers, in order"},
-        {"window", "LENGTH",
-         "a new stream's window; the device sends one frame for each (default: 1h)"},
-        {"tz", "ZONE", "a new stream's zone (default: UTC)"},
-        {"attest", "ed25519|lms", "make the new stream an attested one"},
-        {"batch", "N", "windows under one signature, up to 64 (default: 1)"},
-        {"height", "5|10|15", "for LMS: the key signs 2^height times (default: 10)"},
-        {"width", "1|2|4|8", "its Winternitz width (default: 4)"},
-        {"stride", "N", "a coupon keeps every Nth value: smaller, and slower (default: 1)"},
-        {"coupons", "N", "how many the flash has room for (default: 4)"},
-    }};
+    .run = run_provision,
+    .min_operands = 2,
+    .max_operands = 2,
+    .syntax =
+        {
+            .name = "provision",
+            .operands = "STREAM IMAGE",
+            .summary = "give a microcontroller a write grant",
+            .details = "Creates STREAM if need be, gives a new device a write grant, prints its "
+                       "id, and writes its "
+                       "secret\n"
+                       "flash image to the new file IMAGE.\n\n"
+                       "  timecrypt provision greenhouse sensor.img --column temperature:2 "
+                       "--column humidity",
+            .flags =
+                {
+                    {"column", "NAME[:DECIMALS]", "one for each of the device's numbers, in order"},
+                    {"window", "LENGTH",
+                     "a new stream's window; the device sends one frame for each (default: 1h)"},
+                    {"tz", "ZONE", "a new stream's zone (default: UTC)"},
+                    {"attest", "ed25519|lms", "make the new stream an attested one"},
+                    {"batch", "N", "windows under one signature, up to 64 (default: 1)"},
+                    {"height", "5|10|15", "for LMS: the key signs 2^height times (default: 10)"},
+                    {"width", "1|2|4|8", "its Winternitz width (default: 4)"},
+                    {"stride", "N",
+                     "a coupon keeps every Nth value: smaller, and slower (default: 1)"},
+                    {"coupons", "N", "how many the flash has room for (default: 4)"},
+                },
+        },
+};
 
 static tc_status publish_on(tc_invocation *call, tc_stream *stream, void *context)
 {
@@ -126,14 +140,22 @@ static tc_status run_publish(tc_invocation *call)
 }
 
 const tc_command tc_publish_command = {
-    "publish",
-    "STREAM",
-    1,
-    1,
-    "fill the views of a stream that a relay writes",
-    "Publishes the days, months and shared resolutions that the "
-    "data has passed. Other writes do this\n"
-    "by themselves, but a relay has no keys for it.",
-    run_publish,
-    {{"held", NULL,
-      "also shared buckets that late frames changed twice; readers learn the difference"}}};
+    .run = run_publish,
+    .min_operands = 1,
+    .max_operands = 1,
+    .syntax =
+        {
+            .name = "publish",
+            .operands = "STREAM",
+            .summary = "fill the views of a stream that a relay writes",
+            .details = "Publishes the days, months and shared resolutions that the "
+                       "data has passed. Other writes do this\n"
+                       "by themselves, but a relay has no keys for it.",
+            .flags =
+                {
+                    {"held", NULL,
+                     "also shared buckets that late frames changed twice; readers learn the "
+                     "difference"},
+                },
+        },
+};

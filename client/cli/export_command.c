@@ -65,7 +65,7 @@ static tc_status export_points(tc_invocation *call, exporting *e)
     int64_t from_ns, to_ns;
     TC_TRY(tc_cli_choice(call, "format", &format));
     TC_TRY(tc_cli_connect(call));
-    TC_TRY(tc_stream_open(call->client, call->operands.items[0], &e->stream));
+    TC_TRY(tc_stream_open(call->client, call->arguments.operands.items[0], &e->stream));
     TC_TRY(tc_cli_zone(call, e->stream, &e->zone));
     TC_TRY(tc_cli_range(call, e->stream, &from_ns, &to_ns));
     TC_TRY(tc_scan_open(e->stream, columns->items, columns->count, from_ns, to_ns, &e->scan));
@@ -104,18 +104,24 @@ static tc_status run_export(tc_invocation *call)
 }
 
 const tc_command tc_export_command = {
-    "export",
-    "STREAM",
-    1,
-    1,
-    "print a stream's points",
-    "Prints the verified points in rising time. Numbers read back exactly.\n"
-    "A time T is RFC 3339, a date, now or -7d; the range includes --from and excludes --to.",
-    run_export,
-    {
-        {"column", "NAME", "only this column; may be repeated"},
-        {"from", "T", "the start (default: the first point)"},
-        {"to", "T", "the end (default: just after the last point)"},
-        {"tz", "ZONE", "the zone of times (default: the stream's)"},
-        {"format", "csv|line", "CSV or Influx line protocol (default: csv)"},
-    }};
+    .run = run_export,
+    .min_operands = 1,
+    .max_operands = 1,
+    .syntax =
+        {
+            .name = "export",
+            .operands = "STREAM",
+            .summary = "print a stream's points",
+            .details = "Prints the verified points in rising time. Numbers read back exactly.\n"
+                       "A time T is RFC 3339, a date, now or -7d; the range includes --from and "
+                       "excludes --to.",
+            .flags =
+                {
+                    {"column", "NAME", "only this column; may be repeated"},
+                    {"from", "T", "the start (default: the first point)"},
+                    {"to", "T", "the end (default: just after the last point)"},
+                    {"tz", "ZONE", "the zone of times (default: the stream's)"},
+                    {"format", "csv|line", "CSV or Influx line protocol (default: csv)"},
+                },
+        },
+};

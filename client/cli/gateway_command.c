@@ -1,6 +1,7 @@
 /* gateway_command: timecrypt gateway. */
 #include "base/file.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "client/cli/command.h"
 #include "client/gateway/gateway.h"
 #include "client/gateway/guard.h"
@@ -27,9 +28,15 @@ static tc_status read_stream_options(const tc_invocation *call, tc_stream_option
     const char *window = tc_cli_value(call, "window"), *zone = tc_cli_value(call, "tz");
     const char *epoch = tc_cli_value(call, "epoch");
     TC_TRY(tc_stream_options_new(options));
-    TC_TRY(window != NULL ? tc_stream_options_set_window(*options, window) : TC_OK);
-    TC_TRY(zone != NULL ? tc_stream_options_set_zone(*options, zone) : TC_OK);
-    TC_TRY(epoch != NULL ? tc_stream_options_set_epoch(*options, epoch) : TC_OK);
+    if (window != NULL) {
+        TC_TRY(tc_stream_options_set_window(*options, window));
+    }
+    if (zone != NULL) {
+        TC_TRY(tc_stream_options_set_zone(*options, zone));
+    }
+    if (epoch != NULL) {
+        TC_TRY(tc_stream_options_set_epoch(*options, epoch));
+    }
     const char *points = tc_cli_value(call, "keep-points"),
                *windows = tc_cli_value(call, "keep-windows");
     return tc_stream_options_set_retention(*options, points != NULL ? points : windows, windows);
@@ -150,27 +157,38 @@ static tc_status run_gateway(tc_invocation *call)
 }
 
 const tc_command tc_gateway_command = {
-    "gateway",
-    "",
-    0,
-    0,
-    "serve InfluxDB's and Prometheus's clients, and a dashboard",
-    "Runs on your side, with your keys, until it is interrupted. Telegraf, Home Assistant, "
-    "Grafana\n"
-    "and Prometheus use it as they would InfluxDB or a remote store. Its token is\n"
-    "$TIMECRYPT_GATEWAY_TOKEN, or else one that it makes, keeps and prints.",
-    run_gateway,
-    {
-        {"listen", "HOST:PORT", "default: 127.0.0.1:8086; beyond loopback it needs TLS"},
-        {"tls-cert", "FILE", "serve TLS with this certificate"},
-        {"tls-key", "FILE", "and this key"},
-        {"spool", "DIR", "where writes wait for the server (default: spool in the home)"},
-        {"spool-size", "SIZE",
-         "the most that it holds, such as 500M; 0 for no spool (default: 1G)"},
-        {"max-streams", "N", "make no stream once there are this many (default: 100000)"},
-        {"window", "LENGTH", "the window of new streams (default: 1h)"},
-        {"tz", "ZONE", "their zone (default: UTC)"},
-        {"epoch", "LENGTH", "their epochs, across which grants never add up"},
-        {"keep-points", "LENGTH", "how long they keep single points (default: for ever)"},
-        {"keep-windows", "LENGTH", "how long they keep each window's statistics"},
-    }};
+    .run = run_gateway,
+    .min_operands = 0,
+    .max_operands = 0,
+    .syntax =
+        {
+            .name = "gateway",
+            .operands = "",
+            .summary = "serve InfluxDB's and Prometheus's clients, and a dashboard",
+            .details =
+                "Runs on your side, with your keys, until it is interrupted. Telegraf, Home "
+                "Assistant, "
+                "Grafana\n"
+                "and Prometheus use it as they would InfluxDB or a remote store. Its token is\n"
+                "$TIMECRYPT_GATEWAY_TOKEN, or else one that it makes, keeps and prints.",
+            .flags =
+                {
+                    {"listen", "HOST:PORT",
+                     "default: 127.0.0.1:8086; beyond loopback it needs TLS"},
+                    {"tls-cert", "FILE", "serve TLS with this certificate"},
+                    {"tls-key", "FILE", "and this key"},
+                    {"spool", "DIR",
+                     "where writes wait for the server (default: spool in the home)"},
+                    {"spool-size", "SIZE",
+                     "the most that it holds, such as 500M; 0 for no spool (default: 1G)"},
+                    {"max-streams", "N",
+                     "make no stream once there are this many (default: 100000)"},
+                    {"window", "LENGTH", "the window of new streams (default: 1h)"},
+                    {"tz", "ZONE", "their zone (default: UTC)"},
+                    {"epoch", "LENGTH", "their epochs, across which grants never add up"},
+                    {"keep-points", "LENGTH",
+                     "how long they keep single points (default: for ever)"},
+                    {"keep-windows", "LENGTH", "how long they keep each window's statistics"},
+                },
+        },
+};

@@ -30,15 +30,24 @@ static tc_status run_init(tc_invocation *call)
 }
 
 const tc_command tc_init_command = {
-    "init",
-    "",
-    0,
-    0,
-    "make an identity",
-    "Makes an identity, the one secret from which all your keys come, and prints its public id.\n"
-    "It never overwrites an identity.",
-    run_init,
-    {{"passphrase", NULL, "protect it with $TIMECRYPT_NEW_PASSPHRASE, or one that you type"}}};
+    .run = run_init,
+    .min_operands = 0,
+    .max_operands = 0,
+    .syntax =
+        {
+            .name = "init",
+            .operands = "",
+            .summary = "make an identity",
+            .details = "Makes an identity, the one secret from which all your keys come, and "
+                       "prints its public id.\n"
+                       "It never overwrites an identity.",
+            .flags =
+                {
+                    {"passphrase", NULL,
+                     "protect it with $TIMECRYPT_NEW_PASSPHRASE, or one that you type"},
+                },
+        },
+};
 
 static tc_status print_stream_id(tc_invocation *call, tc_stream *stream, void *context)
 {
@@ -54,7 +63,7 @@ static tc_status print_stream_id(tc_invocation *call, tc_stream *stream, void *c
 
 static tc_status run_id(tc_invocation *call)
 {
-    if (call->operands.count > 0) {
+    if (call->arguments.operands.count > 0) {
         return tc_cli_with_stream(call, print_stream_id, NULL);
     }
     TC_TRY(tc_cli_open_identity(call));
@@ -62,15 +71,20 @@ static tc_status run_id(tc_invocation *call)
     return TC_OK;
 }
 
-const tc_command tc_id_command = {"id",
-                                  "[STREAM]",
-                                  0,
-                                  1,
-                                  "print your public id, or a stream's id",
-                                  "Prints your public id, which is safe to show to anyone. With a "
-                                  "stream, prints the id by which\n"
-                                  "the server knows it, in hexadecimal.",
-                                  .run = run_id};
+const tc_command tc_id_command = {
+    .run = run_id,
+    .min_operands = 0,
+    .max_operands = 1,
+    .syntax =
+        {
+            .name = "id",
+            .operands = "[STREAM]",
+            .summary = "print your public id, or a stream's id",
+            .details = "Prints your public id, which is safe to show to anyone. With a "
+                       "stream, prints the id by which\n"
+                       "the server knows it, in hexadecimal.",
+        },
+};
 
 static tc_status run_token(tc_invocation *call)
 {
@@ -83,15 +97,21 @@ static tc_status run_token(tc_invocation *call)
 }
 
 const tc_command tc_token_command = {
-    "token",
-    "",
-    0,
-    0,
-    "print a token for calling the gRPC API",
-    "Prints a token for the header 'authorization: Bearer TOKEN'. Keep it secret: for ten minutes\n"
-    "its holder can call as you, and so fetch your ciphertext, though not open or change it.\n"
-    "With TLS it is good only at the first host of --server.",
-    .run = run_token};
+    .run = run_token,
+    .min_operands = 0,
+    .max_operands = 0,
+    .syntax =
+        {
+            .name = "token",
+            .operands = "",
+            .summary = "print a token for calling the gRPC API",
+            .details = "Prints a token for the header 'authorization: Bearer TOKEN'. Keep it "
+                       "secret: for ten minutes\n"
+                       "its holder can call as you, and so fetch your ciphertext, though not open "
+                       "or change it.\n"
+                       "With TLS it is good only at the first host of --server.",
+        },
+};
 
 static tc_status run_status(tc_invocation *call)
 {
@@ -102,33 +122,47 @@ static tc_status run_status(tc_invocation *call)
 }
 
 const tc_command tc_status_command = {
-    "status",
-    "",
-    0,
-    0,
-    "check the service",
-    "Exits with 0 when the service accepts writes, and with 5 when it does not.",
-    run_status,
-    {{"strict", NULL, "also require that every copy of the data is in sync"}}};
+    .run = run_status,
+    .min_operands = 0,
+    .max_operands = 0,
+    .syntax =
+        {
+            .name = "status",
+            .operands = "",
+            .summary = "check the service",
+            .details = "Exits with 0 when the service accepts writes, and with 5 when it does not.",
+            .flags =
+                {
+                    {"strict", NULL, "also require that every copy of the data is in sync"},
+                },
+        },
+};
 
 static tc_status run_forget(tc_invocation *call)
 {
     TC_TRY(tc_cli_connect(call));
-    TC_EACH (name, &call->operands) {
+    TC_EACH (name, &call->arguments.operands) {
         TC_TRY(tc_client_forget(call->client, *name));
     }
     return TC_OK;
 }
 
 const tc_command tc_forget_command = {
-    "forget",
-    "STREAM...",
-    1,
-    SIZE_MAX,
-    "accept that a server has lost a stream's recent history",
-    "Your home remembers the newest version of each stream, and refuses a server that offers an\n"
-    "older one or none (exit 4). If you know why that happened, this accepts what the server has.\n"
-    "It keeps the old keys, and lets back in anyone whose revocation was lost: after a restore "
-    "from\n"
-    "a backup, use timecrypt recover instead.",
-    .run = run_forget};
+    .run = run_forget,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .syntax =
+        {
+            .name = "forget",
+            .operands = "STREAM...",
+            .summary = "accept that a server has lost a stream's recent history",
+            .details = "Your home remembers the newest version of each stream, and refuses a "
+                       "server that offers an\n"
+                       "older one or none (exit 4). If you know why that happened, this accepts "
+                       "what the server has.\n"
+                       "It keeps the old keys, and lets back in anyone whose revocation was lost: "
+                       "after a restore "
+                       "from\n"
+                       "a backup, use timecrypt recover instead.",
+        },
+};

@@ -65,10 +65,10 @@ static tc_status read_options(const tc_invocation *call, tc_import_options *opti
     TC_TRY(tc_cli_choice(call, "precision", &precision));
     TC_TRY(tc_cli_choice(call, "decimal", &decimal));
     *options = (tc_import_options){
-        .path = call->operands.items[1],
-        .read = {call->operands.items[0], *tc_cli_values(call, "time"), *tc_cli_values(call, "tag"),
-                 *tc_cli_values(call, "skip"), (tc_date_order)order, precisions_ns[precision],
-                 marks[decimal], 0},
+        .path = call->arguments.operands.items[1],
+        .read = {call->arguments.operands.items[0], *tc_cli_values(call, "time"),
+                 *tc_cli_values(call, "tag"), *tc_cli_values(call, "skip"), (tc_date_order)order,
+                 precisions_ns[precision], marks[decimal], 0},
         .format = (tc_import_format)format,
         .duplicates = (tc_duplicates)duplicates,
         .zone = tc_cli_value(call, "tz"),
@@ -118,31 +118,42 @@ static tc_status run_import(tc_invocation *call)
 }
 
 const tc_command tc_import_command = {
-    "import",
-    "STREAM FILE|-",
-    2,
-    2,
-    "encrypt and store a CSV or line protocol file",
-    "Stores a file of CSV or Influx line protocol, creating streams as needed. The whole file is\n"
-    "checked before anything is written. A point replaces one at the same time in the same "
-    "column,\n"
-    "so importing a file again is safe. Line protocol goes to STREAM.MEASUREMENT,key=value.\n\n"
-    "  timecrypt import meter readings.csv --tz Europe/Amsterdam",
-    run_import,
-    {
-        {"time", "COLUMN", "the time column; twice for a date and a time of day"},
-        {"tag", "COLUMN", "split the file into STREAM,COLUMN=value; may be repeated"},
-        {"skip", "COLUMN", "leave a column out; may be repeated"},
-        {"tz", "ZONE", "the zone of times without an offset, and of a new stream"},
-        {"window", "LENGTH", "a new stream's window, such as 1h (default: from the data)"},
-        {"epoch", "LENGTH", "a new stream's epochs, across which grants never add up"},
-        {"duplicates", "last|keep|error", "what to do with repeated times (default: last)"},
-        {"date-order", "dmy|mdy", "for dates such as 01/02/2024"},
-        {"precision", "s|ms|us|ns",
-         "the unit of epoch times (default: by size; line protocol: ns)"},
-        {"decimal", "point|comma", "the decimal mark (default: from the file)"},
-        {"format", "csv|line", "the file's format (default: from the file)"},
-        {"header", "LINE", "the line that names the columns (default: from the file)"},
-        {"encoding", "NAME", "such as windows-1252 (default: UTF-8, or UTF-16 with a BOM)"},
-        {"dry-run", NULL, "check the file and show how it is read, but write nothing"},
-    }};
+    .run = run_import,
+    .min_operands = 2,
+    .max_operands = 2,
+    .syntax =
+        {
+            .name = "import",
+            .operands = "STREAM FILE|-",
+            .summary = "encrypt and store a CSV or line protocol file",
+            .details = "Stores a file of CSV or Influx line protocol, creating streams as needed. "
+                       "The whole file is\n"
+                       "checked before anything is written. A point replaces one at the same time "
+                       "in the same "
+                       "column,\n"
+                       "so importing a file again is safe. Line protocol goes to "
+                       "STREAM.MEASUREMENT,key=value.\n\n"
+                       "  timecrypt import meter readings.csv --tz Europe/Amsterdam",
+            .flags =
+                {
+                    {"time", "COLUMN", "the time column; twice for a date and a time of day"},
+                    {"tag", "COLUMN", "split the file into STREAM,COLUMN=value; may be repeated"},
+                    {"skip", "COLUMN", "leave a column out; may be repeated"},
+                    {"tz", "ZONE", "the zone of times without an offset, and of a new stream"},
+                    {"window", "LENGTH",
+                     "a new stream's window, such as 1h (default: from the data)"},
+                    {"epoch", "LENGTH", "a new stream's epochs, across which grants never add up"},
+                    {"duplicates", "last|keep|error",
+                     "what to do with repeated times (default: last)"},
+                    {"date-order", "dmy|mdy", "for dates such as 01/02/2024"},
+                    {"precision", "s|ms|us|ns",
+                     "the unit of Unix times (default: by size; line protocol: ns)"},
+                    {"decimal", "point|comma", "the decimal mark (default: from the file)"},
+                    {"format", "csv|line", "the file's format (default: from the file)"},
+                    {"header", "LINE", "the line that names the columns (default: from the file)"},
+                    {"encoding", "NAME",
+                     "such as windows-1252 (default: UTF-8, or UTF-16 with a BOM)"},
+                    {"dry-run", NULL, "check the file and show how it is read, but write nothing"},
+                },
+        },
+};

@@ -23,14 +23,16 @@ static tc_status upgrade_one(const tc_invocation *call, tc_stream *stream)
 /* A stream that fails does not hold up the others. */
 static tc_status upgrade_listed(const tc_invocation *call, const tc_stream_list *list)
 {
-    const char *pattern = call->operands.items[0];
+    const char *pattern = call->arguments.operands.items[0];
     size_t meant = 0, failed = 0;
     tc_status failure = TC_OK;
     for (size_t i = 0; i < tc_stream_list_count(list); i++) {
         tc_stream *stream = tc_stream_list_get(list, i);
         if (tc_stream_access(stream) == TC_ACCESS_OWNER) {
             tc_status status = upgrade_one(call, stream);
-            TC_TRY(status == TC_ERR_UNAVAILABLE ? status : TC_OK);
+            if (status == TC_ERR_UNAVAILABLE) {
+                TC_TRY(status);
+            }
             meant++;
             if (status != TC_OK) {
                 tc_cli_warn(tc_last_error());
@@ -55,30 +57,40 @@ static tc_status upgrade_named(tc_invocation *call, tc_stream *stream, void *con
 
 static tc_status run_upgrade(tc_invocation *call)
 {
-    if (!tc_cli_is_pattern(call->operands.items[0])) {
+    if (!tc_cli_is_pattern(call->arguments.operands.items[0])) {
         return tc_cli_with_stream(call, upgrade_named, NULL);
     }
     tc_stream_list *list;
     TC_TRY(tc_cli_connect(call));
-    TC_TRY(tc_stream_list_open_available(call->client, call->operands.items[0], &list));
+    TC_TRY(tc_stream_list_open_available(call->client, call->arguments.operands.items[0], &list));
     tc_status status = upgrade_listed(call, list);
     tc_stream_list_close(list);
     return status;
 }
 
 const tc_command tc_upgrade_command = {
-    "upgrade",
-    "PATTERN",
-    1,
-    1,
-    "take your streams to format 2",
-    "In format 2 a relay can only add frames, a deleted stream cannot come back, and a shared "
-    "stream's\n"
-    "sums come from the index again. Release 0.1.0 cannot read it, and there is no way back.\n"
-    "Nothing is encrypted again. If it is interrupted, run it again. In PATTERN, * matches any "
-    "text.",
-    run_upgrade,
-    {{"dry-run", NULL, "only list the streams and their formats"}}};
+    .run = run_upgrade,
+    .min_operands = 1,
+    .max_operands = 1,
+    .syntax =
+        {
+            .name = "upgrade",
+            .operands = "PATTERN",
+            .summary = "take your streams to format 2",
+            .details = "In format 2 a relay can only add frames, a deleted stream cannot come "
+                       "back, and a shared "
+                       "stream's\n"
+                       "sums come from the index again. Release 0.1.0 cannot read it, and there is "
+                       "no way back.\n"
+                       "Nothing is encrypted again. If it is interrupted, run it again. In "
+                       "PATTERN, * matches any "
+                       "text.",
+            .flags =
+                {
+                    {"dry-run", NULL, "only list the streams and their formats"},
+                },
+        },
+};
 
 /* ---- repair ---- */
 
@@ -105,23 +117,30 @@ static tc_status run_repair(tc_invocation *call)
 }
 
 const tc_command tc_repair_command = {
-    "repair",
-    "STREAM",
-    1,
-    1,
-    "mend a stream that a writer or a relay has spoilt",
-    "Returns a broken stream to the last sound state that a writer signed. Then it reads all of "
-    "the\n"
-    "stream, and deletes for good each window that no writer made or that the server has lost.\n"
-    "It prints what it dropped. Revoke whoever did it first, or they can do it again.",
-    .run = run_repair};
+    .run = run_repair,
+    .min_operands = 1,
+    .max_operands = 1,
+    .syntax =
+        {
+            .name = "repair",
+            .operands = "STREAM",
+            .summary = "mend a stream that a writer or a relay has spoilt",
+            .details =
+                "Returns a broken stream to the last sound state that a writer signed. Then it "
+                "reads all of "
+                "the\n"
+                "stream, and deletes for good each window that no writer made or that the server "
+                "has lost.\n"
+                "It prints what it dropped. Revoke whoever did it first, or they can do it again.",
+        },
+};
 
 /* ---- checkpoint ---- */
 
 static tc_status checkpoint(tc_invocation *call, tc_stream *stream, void *context)
 {
     (void)context;
-    if (call->operands.count == 1) {
+    if (call->arguments.operands.count == 1) {
         char text[TC_CHECKPOINT_BYTES];
         TC_TRY(tc_stream_checkpoint(stream, text));
         puts(text);
@@ -129,7 +148,7 @@ static tc_status checkpoint(tc_invocation *call, tc_stream *stream, void *contex
     }
     uint64_t version;
     char signer[TC_TEXT_BYTES];
-    TC_TRY(tc_stream_check_checkpoint(stream, call->operands.items[1], &version, signer));
+    TC_TRY(tc_stream_check_checkpoint(stream, call->arguments.operands.items[1], &version, signer));
     printf("%s saw version %" PRIu64 " of %s, which is in the history that you are shown.\n",
            signer, version, tc_stream_name(stream));
     return TC_OK;
@@ -140,16 +159,21 @@ static tc_status run_checkpoint(tc_invocation *call)
     return tc_cli_with_stream(call, checkpoint, NULL);
 }
 
-const tc_command tc_checkpoint_command = {"checkpoint",
-                                          "STREAM [CHECKPOINT]",
-                                          1,
-                                          2,
-                                          "find out whether two people are shown one history",
-                                          "Prints a signed line that says what your home has seen "
-                                          "of a stream. Send it by a way that does\n"
-                                          "not pass through the server. Given someone's line, it "
-                                          "checks that their version is in the history\n"
-                                          "that you are shown, and exits with 4 if it is not.\n\n"
-                                          "  timecrypt checkpoint heart\n"
-                                          "  timecrypt checkpoint ann/heart tcc1...",
-                                          .run = run_checkpoint};
+const tc_command tc_checkpoint_command = {
+    .run = run_checkpoint,
+    .min_operands = 1,
+    .max_operands = 2,
+    .syntax =
+        {
+            .name = "checkpoint",
+            .operands = "STREAM [CHECKPOINT]",
+            .summary = "find out whether two people are shown one history",
+            .details = "Prints a signed line that says what your home has seen "
+                       "of a stream. Send it by a way that does\n"
+                       "not pass through the server. Given someone's line, it "
+                       "checks that their version is in the history\n"
+                       "that you are shown, and exits with 4 if it is not.\n\n"
+                       "  timecrypt checkpoint heart\n"
+                       "  timecrypt checkpoint ann/heart tcc1...",
+        },
+};

@@ -1,21 +1,12 @@
 #include "client/cli/listing.h"
 
 #include "base/json.h"
+#include "base/text.h"
 #include "client/formats/csv.h"
 
 enum {
     WIDEST_COLUMN = 80
 };
-
-/* How many characters some UTF-8 has. */
-static size_t width_of(const char *text)
-{
-    size_t width = 0;
-    for (; *text != '\0'; text++) {
-        width += (*text & 0xc0) != 0x80;
-    }
-    return width;
-}
 
 /* Line 0 has the titles. */
 static const char *text_at(const tc_listing *table, size_t line, size_t column,
@@ -28,42 +19,65 @@ static const char *text_at(const tc_listing *table, size_t line, size_t column,
 static void put_aligned(const tc_listing *table, size_t column, const char *text,
                         const size_t *widths, tc_buf *out)
 {
-    size_t padding = widths[column] - TC_MIN(width_of(text), widths[column]);
+    size_t padding = widths[column] - TC_MIN(tc_text_width(tc_bytes_text(text)), widths[column]);
     bool right = table->columns[column].kind == TC_LISTING_NUMBER,
          last = column + 1 == table->column_count;
     tc_buf_printf(out, "%*s%s%*s", (int)((column > 0 ? 2 : 0) + (right ? padding : 0)), "", text,
                   (int)(right || last ? 0 : padding), "");
 }
 
-static void put_json_lines(const char *text, tc_buf *out)
+static void put_json_lines(const char *key, const char *text, tc_json *json)
 {
     tc_buf line = {0};
-    tc_buf_u8(out, '[');
+    tc_json_begin_array(json, key);
     while (*text != '\0') {
         line.len = 0;
         tc_buf_put(&line, tc_bytes_at(text, strcspn(text, "\n")));
         text += strcspn(text, "\n");
-        tc_json_put_text(tc_buf_text(&line), out);
-        tc_buf_put(out, tc_bytes_text(*text != '\0' ? ", " : ""));
+        tc_json_text(json, NULL, tc_buf_text(&line));
         text += *text != '\0';
     }
-    tc_buf_u8(out, ']');
-    out->failed |= line.failed;
+    tc_json_end(json);
+    json->out->failed |= line.failed;
     tc_buf_free(&line);
 }
 
-static void put_json(const tc_listing_column *column, const char *text, tc_buf *out)
+static void put_json_cell(const tc_listing_column *column, const char *text, tc_json *json)
 {
-    tc_buf_printf(out, "\"%s\": ", column->title);
     if (column->kind == TC_LISTING_NAMES) {
-        put_json_lines(text, out);
-        return;
+        put_json_lines(column->title, text, json);
+    } else if (column->kind == TC_LISTING_NUMBER && text[0] != '\0') {
+        tc_json_raw(json, column->title, tc_bytes_text(text));
+    } else {
+        tc_json_text(json, column->title, text[0] != '\0' ? text : NULL);
     }
-    if (text[0] == '\0' || column->kind == TC_LISTING_NUMBER) {
-        tc_buf_put(out, tc_bytes_text(text[0] == '\0' ? "null" : text));
-        return;
+}
+
+/* An array with an object on each line. */
+static tc_status print_json(const tc_listing *table)
+{
+    tc_buf out = {0};
+    tc_json json;
+    tc_status status = TC_OK;
+    tc_json_open(&out, &json);
+    tc_json_begin_array(&json, NULL);
+    for (size_t row = 0; row < table->row_count && status == TC_OK; row++) {
+        tc_json_break_line(&json);
+        tc_json_begin_object(&json, NULL);
+        for (size_t column = 0; column < table->column_count; column++) {
+            char scratch[TC_TEXT_BYTES];
+            put_json_cell(&table->columns[column], text_at(table, row + 1, column, scratch), &json);
+        }
+        tc_json_end(&json);
+        status = tc_cli_emit(&out, false);
     }
-    tc_json_put_text(text, out);
+    tc_json_break_line(&json);
+    tc_json_end(&json);
+    tc_json_close(&json);
+    tc_buf_u8(&out, '\n');
+    TC_THEN(status, tc_cli_emit(&out, true));
+    tc_buf_free(&out);
+    return status;
 }
 
 static void put_line(const tc_listing *table, tc_listing_style style, size_t line,
@@ -72,45 +86,45 @@ static void put_line(const tc_listing *table, tc_listing_style style, size_t lin
     for (size_t column = 0; column < table->column_count; column++) {
         char scratch[TC_TEXT_BYTES];
         const char *text = text_at(table, line, column, scratch);
-        if (style == TC_STYLE_JSON) {
-            tc_buf_put(out, tc_bytes_text(column > 0 ? ", " : "  {"));
-            put_json(&table->columns[column], text, out);
-        } else if (style == TC_STYLE_CSV) {
-            tc_buf_put(out, tc_bytes_text(column > 0 ? "," : ""));
-            tc_listing_kind kind = table->columns[column].kind;
-            kind == TC_LISTING_NAME || kind == TC_LISTING_NAMES
-                ? tc_csv_put_text(text, out)
-                : tc_buf_put(out, tc_bytes_text(text));
-        } else {
+        tc_listing_kind kind = table->columns[column].kind;
+        if (style != TC_STYLE_CSV) {
             put_aligned(table, column, text, widths, out);
+            continue;
+        }
+        tc_buf_put(out, tc_bytes_text(column > 0 ? "," : ""));
+        if (kind == TC_LISTING_NAME || kind == TC_LISTING_NAMES) {
+            tc_csv_put_text(text, out);
+        } else {
+            tc_buf_put(out, tc_bytes_text(text));
         }
     }
-    tc_buf_put(out, tc_bytes_text(style != TC_STYLE_JSON    ? "\n"
-                                  : line < table->row_count ? "},\n"
-                                                            : "}\n"));
+    tc_buf_u8(out, '\n');
 }
 
 tc_status tc_listing_print(const tc_listing *table, tc_listing_style style)
 {
+    if (style == TC_STYLE_JSON) {
+        return print_json(table);
+    }
     size_t *widths;
     TC_TRY(TC_NEW(widths, table->column_count));
     for (size_t line = 0; style <= TC_STYLE_ALIGNED && line <= table->row_count; line++) {
         for (size_t column = 0; column < table->column_count; column++) {
             char scratch[TC_TEXT_BYTES];
-            size_t width = width_of(text_at(table, line, column, scratch));
+            size_t width = tc_text_width(tc_bytes_text(text_at(table, line, column, scratch)));
             /* A very long name sticks out, instead of pushing every row apart. */
             widths[column] = TC_MAX(widths[column], width <= WIDEST_COLUMN ? width : 0);
         }
     }
-    bool json = style == TC_STYLE_JSON;
+
     tc_buf out = {0};
     tc_status status = TC_OK;
-    tc_buf_put(&out, tc_bytes_text(json ? "[\n" : ""));
-    for (size_t line = json; line <= table->row_count && status == TC_OK; line++) {
+
+    for (size_t line = 0; line <= table->row_count && status == TC_OK; line++) {
         put_line(table, style, line, widths, &out);
         status = tc_cli_emit(&out, false);
     }
-    tc_buf_put(&out, tc_bytes_text(json ? "]\n" : ""));
+
     TC_THEN(status, tc_cli_emit(&out, true));
     tc_buf_free(&out);
     free(widths);
@@ -141,9 +155,9 @@ tc_status tc_text_rows_print(const tc_invocation *call, const tc_listing_column 
     tc_listing listing = {columns, column_count, rows->cells.count / column_count, gathered_cell,
                           rows};
     TC_THEN(status, tc_cli_choice(call, "format", &style));
-    TC_THEN(status, listing.row_count > 0 || style > TC_STYLE_ALIGNED
-                        ? tc_listing_print(&listing, (tc_listing_style)style)
-                        : TC_OK);
+    if (status == TC_OK && (listing.row_count > 0 || style > TC_STYLE_ALIGNED)) {
+        status = tc_listing_print(&listing, (tc_listing_style)style);
+    }
     tc_arena_free(&rows->arena);
     TC_VEC_FREE(&rows->cells);
     return status;

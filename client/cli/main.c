@@ -1,20 +1,9 @@
 /* timecrypt: the command-line client. */
 #include "base/file.h"
+#include "client/cli/advice.h"
 #include "client/cli/command.h"
 
 #include <stdio.h>
-
-static const tc_command *const commands[] = {
-    &tc_init_command,    &tc_id_command,        &tc_status_command,    &tc_import_command,
-    &tc_query_command,   &tc_export_command,    &tc_delete_command,    &tc_streams_command,
-    &tc_grant_command,   &tc_grants_command,    &tc_revoke_command,    &tc_contact_command,
-    &tc_digest_command,  &tc_retention_command, &tc_decay_command,     &tc_passphrase_command,
-    &tc_backup_command,  &tc_restore_command,   &tc_recover_command,   &tc_forget_command,
-    &tc_certs_command,   &tc_gateway_command,   &tc_provision_command, &tc_relay_command,
-    &tc_publish_command, &tc_attest_command,    &tc_audit_command,     &tc_cohort_command,
-    &tc_token_command,   &tc_upgrade_command,   &tc_repair_command,    &tc_checkpoint_command,
-    &tc_decline_command,
-};
 
 enum {
     EXIT_USAGE = 2,
@@ -46,11 +35,9 @@ static int exit_code(tc_status status)
 
 static void print_overview(FILE *to)
 {
-    fputs("Usage: timecrypt COMMAND [ARGUMENT]...\n\n"
-          "Keeps time series on a server that cannot read them, and verifies every answer.\n\n",
-          to);
-    for (size_t i = 0; i < TC_COUNT(commands); i++) {
-        fprintf(to, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
+    fprintf(to, "Usage: timecrypt %s\n\n%s\n\n", tc_cli_syntax.operands, tc_cli_syntax.details);
+    for (const tc_command *const *each = tc_cli_commands; *each != NULL; each++) {
+        fprintf(to, "  %-12s%s\n", (*each)->syntax.name, (*each)->syntax.summary);
     }
     fputs("\n  --version   print the release\n"
           "\nEach command has --help. Exit codes: 0 done, 1 other failure, 2 bad usage or input,\n"
@@ -76,12 +63,28 @@ static void bring_command_forward(int argc, char **argv)
 
 static const tc_command *find_command(const char *name)
 {
-    for (size_t i = 0; i < TC_COUNT(commands); i++) {
-        if (strcmp(commands[i]->name, name) == 0) {
-            return commands[i];
-        }
+    const tc_command *const *each = tc_cli_commands;
+    while (*each != NULL && strcmp((*each)->syntax.name, name) != 0) {
+        each++;
     }
-    return NULL;
+    return *each;
+}
+
+static tc_status run_command(const tc_command *command, int argc, char **argv, tc_invocation *call)
+{
+    const tc_syntax *syntax = &command->syntax;
+    TC_TRY(tc_flags_parse(&tc_cli_syntax, syntax, argc, argv, &call->arguments));
+    if (tc_cli_value(call, "help") != NULL) {
+        tc_flags_print_help(&tc_cli_syntax, syntax);
+        return TC_OK;
+    }
+    size_t count = call->arguments.operands.count;
+    if (count < command->min_operands || count > command->max_operands) {
+        tc_error_set("%s takes %s", syntax->name,
+                     command->max_operands > 0 ? syntax->operands : "no operands");
+        return tc_flags_usage_error(&call->arguments);
+    }
+    return command->run(call);
 }
 
 static tc_status run(int argc, char **argv, tc_invocation *call)
@@ -92,15 +95,12 @@ static tc_status run(int argc, char **argv, tc_invocation *call)
     } else if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
                strcmp(argv[1], "help") == 0) {
         command = argc > 2 ? find_command(argv[2]) : NULL;
-        command != NULL ? tc_cli_print_help(command) : print_overview(stdout);
+        command != NULL ? tc_flags_print_help(&tc_cli_syntax, &command->syntax)
+                        : print_overview(stdout);
     } else if (command == NULL) {
         return TC_FAIL(TC_ERR_INVALID, "'%s' is not a command; see timecrypt --help", argv[1]);
     } else {
-        TC_TRY(tc_cli_parse(command, argc - 2, argv + 2, call));
-        if (tc_cli_value(call, "help") == NULL) {
-            return command->run(call);
-        }
-        tc_cli_print_help(command);
+        return run_command(command, argc - 1, argv + 1, call);
     }
     return TC_OK;
 }
@@ -116,11 +116,15 @@ int main(int argc, char **argv)
     bring_command_forward(argc, argv);
     tc_invocation call = {0};
     tc_status status = run(argc, argv, &call);
-    TC_THEN(status, fflush(stdout) == 0 ? TC_OK : tc_file_error("write to", "standard output"));
+    if (status == TC_OK && fflush(stdout) != 0) {
+        status = tc_file_error("write to", "standard output");
+    }
     if (status != TC_OK) {
-        fprintf(stderr, "timecrypt: %s\n", tc_last_error());
+        fprintf(stderr, "timecrypt: %s%s\n", tc_last_error(), tc_cli_advice());
     }
     int code = status != TC_OK && call.failed_locally ? EXIT_FAILURE : exit_code(status);
-    tc_cli_free(&call);
+    tc_flags_free(&call.arguments);
+    tc_client_close(call.client);
+    tc_identity_free(call.identity);
     return code;
 }

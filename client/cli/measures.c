@@ -96,7 +96,9 @@ tc_status tc_measures_ask(tc_measures *measures, tc_query *query)
             same++;
         }
         measure->quantile = same < measure ? same->quantile : quantiles++;
-        TC_TRY(same < measure ? TC_OK : tc_query_add_quantile(query, measure->fraction));
+        if (same >= measure) {
+            TC_TRY(tc_query_add_quantile(query, measure->fraction));
+        }
     }
     return TC_OK;
 }
@@ -104,7 +106,9 @@ tc_status tc_measures_ask(tc_measures *measures, tc_query *query)
 tc_status tc_measures_of(const tc_result *result, tc_measures *measures)
 {
     for (tc_stat stat = 0; tc_stat_name(stat) != NULL; stat++) {
-        TC_TRY(tc_result_has_stat(result, stat) ? TC_PUSH(measures, measure_of(stat)) : TC_OK);
+        if (tc_result_has_stat(result, stat)) {
+            TC_TRY(TC_PUSH(measures, measure_of(stat)));
+        }
     }
     return TC_OK;
 }

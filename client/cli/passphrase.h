@@ -4,6 +4,7 @@
 #define TC_CLIENT_CLI_PASSPHRASE_H
 
 #include "base/bytes.h"
+#include "timecrypt.h"
 
 /* Asks only if the identity is locked. */
 TC_MUST_CHECK tc_status tc_cli_unlock(tc_identity *identity);

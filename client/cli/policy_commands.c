@@ -28,7 +28,9 @@ static tc_status add_digests(tc_invocation *call, tc_stream *stream, void *conte
     (void)context;
     const tc_names *columns = tc_cli_values(call, "column");
     const char *histogram = tc_cli_value(call, "histogram");
-    TC_TRY(histogram != NULL ? add_histogram(stream, columns, histogram) : TC_OK);
+    if (histogram != NULL) {
+        TC_TRY(add_histogram(stream, columns, histogram));
+    }
     return tc_cli_value(call, "regression") != NULL
                ? tc_stream_add_regression(stream, columns->items, columns->count)
                : TC_OK;
@@ -43,20 +45,29 @@ static tc_status run_digest(tc_invocation *call)
 }
 
 const tc_command tc_digest_command = {
-    "digest",
-    "STREAM",
-    1,
-    1,
-    "have the server add up histograms or regression sums",
-    "Turns on further encrypted sums, for existing and future data. A histogram gives query its\n"
-    "--histogram and --approx. Regression sums make slope and intercept as cheap as a mean.\n\n"
-    "  timecrypt digest heart --column bpm --histogram 30:220:95",
-    run_digest,
-    {
-        {"histogram", "LOW:HIGH:BINS", "1 to 128 equal bins, and one for each side beyond"},
-        {"regression", NULL, "the sums of a least-squares line"},
-        {"column", "NAME", "only this column; may be repeated (default: all, present and future)"},
-    }};
+    .run = run_digest,
+    .min_operands = 1,
+    .max_operands = 1,
+    .syntax =
+        {
+            .name = "digest",
+            .operands = "STREAM",
+            .summary = "have the server add up histograms or regression sums",
+            .details = "Turns on further encrypted sums, for existing and future data. A histogram "
+                       "gives query its\n"
+                       "--histogram and --approx. Regression sums make slope and intercept as "
+                       "cheap as a mean.\n\n"
+                       "  timecrypt digest heart --column bpm --histogram 30:220:95",
+            .flags =
+                {
+                    {"histogram", "LOW:HIGH:BINS",
+                     "1 to 128 equal bins, and one for each side beyond"},
+                    {"regression", NULL, "the sums of a least-squares line"},
+                    {"column", "NAME",
+                     "only this column; may be repeated (default: all, present and future)"},
+                },
+        },
+};
 
 static const char *or_for_ever(const char *length)
 {
@@ -93,19 +104,26 @@ static tc_status run_retention(tc_invocation *call)
 }
 
 const tc_command tc_retention_command = {
-    "retention",
-    "STREAM",
-    1,
-    1,
-    "show or set how long data is kept",
-    "Shows or sets a stream's retention. Nothing is deleted until you run timecrypt decay.\n"
-    "Daily and monthly statistics, and shared resolutions, are kept for ever.\n\n"
-    "  timecrypt retention meter --points 30d --windows 1y",
-    run_retention,
-    {
-        {"points", "LENGTH", "how long to keep single points, or forever"},
-        {"windows", "LENGTH", "how long to keep each window's statistics, or forever"},
-    }};
+    .run = run_retention,
+    .min_operands = 1,
+    .max_operands = 1,
+    .syntax =
+        {
+            .name = "retention",
+            .operands = "STREAM",
+            .summary = "show or set how long data is kept",
+            .details =
+                "Shows or sets a stream's retention. Nothing is deleted until you run timecrypt "
+                "decay.\n"
+                "Daily and monthly statistics, and shared resolutions, are kept for ever.\n\n"
+                "  timecrypt retention meter --points 30d --windows 1y",
+            .flags =
+                {
+                    {"points", "LENGTH", "how long to keep single points, or forever"},
+                    {"windows", "LENGTH", "how long to keep each window's statistics, or forever"},
+                },
+        },
+};
 
 static tc_status decay_one(tc_stream *stream)
 {
@@ -161,19 +179,25 @@ static tc_status decay_matching(tc_invocation *call, const char *pattern)
 static tc_status run_decay(tc_invocation *call)
 {
     TC_TRY(tc_cli_connect(call));
-    TC_EACH (pattern, &call->operands) {
+    TC_EACH (pattern, &call->arguments.operands) {
         TC_TRY(decay_matching(call, *pattern));
     }
-    return call->operands.count == 0 ? decay_matching(call, NULL) : TC_OK;
+    return call->arguments.operands.count == 0 ? decay_matching(call, NULL) : TC_OK;
 }
 
 const tc_command tc_decay_command = {
-    "decay",
-    "[STREAM]...",
-    0,
-    SIZE_MAX,
-    "delete what is past its retention",
-    "Applies the retention of these streams, or of all your own, and frees the server's disk "
-    "space.\n"
-    "The decayed time can no longer be written to. In a name, * matches any text.",
-    .run = run_decay};
+    .run = run_decay,
+    .min_operands = 0,
+    .max_operands = SIZE_MAX,
+    .syntax =
+        {
+            .name = "decay",
+            .operands = "[STREAM]...",
+            .summary = "delete what is past its retention",
+            .details =
+                "Applies the retention of these streams, or of all your own, and frees the "
+                "server's disk "
+                "space.\n"
+                "The decayed time can no longer be written to. In a name, * matches any text.",
+        },
+};

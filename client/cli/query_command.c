@@ -41,7 +41,9 @@ static tc_status add_strangers_stream(asking *a, tc_stream *stream)
 {
     const char *name = tc_stream_name(stream);
     tc_status status = a->sizes_plot ? widen_plot(a, stream) : TC_OK;
-    TC_TRY(status == TC_ERR_UNAVAILABLE ? status : TC_OK);
+    if (status == TC_ERR_UNAVAILABLE) {
+        TC_TRY(status);
+    }
     TC_TRY(tc_map_add(&a->strangers, tc_bytes_at(name, strcspn(name, "/")), &(size_t){0}));
     return tc_query_add_optional_stream(a->query, stream);
 }
@@ -103,9 +105,9 @@ static tc_status add_streams(asking *a)
 {
     tc_names names = {0};
     tc_stream **streams;
-    TC_TRY(TC_NEW(streams, a->call->operands.count));
+    TC_TRY(TC_NEW(streams, a->call->arguments.operands.count));
     tc_status status = TC_OK;
-    TC_EACH (name, &a->call->operands) {
+    TC_EACH (name, &a->call->arguments.operands) {
         TC_THEN(status, tc_cli_is_pattern(*name) ? add_matching(a, *name) : TC_PUSH(&names, *name));
     }
     TC_THEN(status, tc_stream_open_many(a->call->client, names.items, names.count, streams));
@@ -165,7 +167,9 @@ static tc_status ask(asking *a)
     if (a->histogram) {
         return tc_report_histograms(a->result, (tc_listing_style)a->style);
     }
-    TC_TRY(a->measures.count == 0 ? tc_measures_of(a->result, &a->measures) : TC_OK);
+    if (a->measures.count == 0) {
+        TC_TRY(tc_measures_of(a->result, &a->measures));
+    }
     const tc_measure *first = a->measures.items;
     bool count_leads =
         a->measures.count > 1 && first->kind == TC_MEASURE_STAT && first->stat == TC_STAT_COUNT;
@@ -185,30 +189,42 @@ static tc_status run_query(tc_invocation *call)
 }
 
 const tc_command tc_query_command = {
-    "query",
-    "STREAM...",
-    1,
-    SIZE_MAX,
-    "compute exact, verified statistics",
-    "Prints a row for each stream, column and bucket. In a name, * matches any text.\n"
-    "A time T is RFC 3339, a date, now or -7d; the range includes --from and excludes --to.\n"
-    "Statistics: count, sum, mean, min, max, first, last, variance, stddev, variance_pop, "
-    "stddev_pop,\n"
-    "slope, intercept, time_mean, increase, median, and p0 to p100 with bounds such as p95_low.\n\n"
-    "  timecrypt query meter --every 1mo --stats sum,max --from 2024-01-01",
-    run_query,
-    {
-        {"column", "NAME", "only this column; may be repeated"},
-        {"stats", "LIST", "statistics, with commas (default: count,mean,min,max)"},
-        {"from", "T", "the start (default: the first point)"},
-        {"to", "T", "the end (default: just after the last point)"},
-        {"every", "LENGTH", "buckets such as 15m, 1h, 1d, 1w, 1mo or 1y"},
-        {"tz", "ZONE", "the zone of times and buckets (default: the stream's)"},
-        {"format", TC_LISTING_STYLES, "the output; only the table rounds (default: table)"},
-        {"combine", NULL, "pool the streams into one row for each column and bucket"},
-        {"contacts-only", NULL, "only your own streams and your contacts', whatever the pattern"},
-        {"fill", "none|previous|linear", "the values of empty buckets (default: none)"},
-        {"approx", NULL, "take quantiles from histograms (see timecrypt digest)"},
-        {"histogram", NULL, "print each bucket's histogram instead"},
-        {"plot", NULL, "draw the first statistic other than count"},
-    }};
+    .run = run_query,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .syntax =
+        {
+            .name = "query",
+            .operands = "STREAM...",
+            .summary = "compute exact, verified statistics",
+            .details =
+                "Prints a row for each stream, column and bucket. In a name, * matches any text.\n"
+                "A time T is RFC 3339, a date, now or -7d; the range includes --from and excludes "
+                "--to.\n"
+                "Statistics: count, sum, mean, min, max, first, last, variance, stddev, "
+                "variance_pop, "
+                "stddev_pop,\n"
+                "slope, intercept, time_mean, increase, median, and p0 to p100 with bounds such as "
+                "p95_low.\n\n"
+                "  timecrypt query meter --every 1mo --stats sum,max --from 2024-01-01",
+            .list_items = TC_STAT_NAMES " median",
+            .flags =
+                {
+                    {"column", "NAME", "only this column; may be repeated"},
+                    {"stats", "LIST", "statistics, with commas (default: count,mean,min,max)"},
+                    {"from", "T", "the start (default: the first point)"},
+                    {"to", "T", "the end (default: just after the last point)"},
+                    {"every", "LENGTH", "buckets such as 15m, 1h, 1d, 1w, 1mo or 1y"},
+                    {"tz", "ZONE", "the zone of times and buckets (default: the stream's)"},
+                    {"format", TC_LISTING_STYLES,
+                     "the output; only the table rounds (default: table)"},
+                    {"combine", NULL, "pool the streams into one row for each column and bucket"},
+                    {"contacts-only", NULL,
+                     "only your own streams and your contacts', whatever the pattern"},
+                    {"fill", "none|previous|linear", "the values of empty buckets (default: none)"},
+                    {"approx", NULL, "take quantiles from histograms (see timecrypt digest)"},
+                    {"histogram", NULL, "print each bucket's histogram instead"},
+                    {"plot", NULL, "draw the first statistic other than count"},
+                },
+        },
+};

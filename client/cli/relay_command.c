@@ -159,7 +159,8 @@ static tc_status conclude(const relaying *r, tc_status status)
                        tc_last_error(), r->line);
     }
     return counts[TC_FRAME_HELD] > 0 ? TC_FAIL(r->unverified ? TC_ERR_VERIFY : TC_ERR_DENIED,
-                                               "the frames that were held are on standard output")
+                                               "the frames that were held are on standard output. "
+                                               "For those from before a revocation, see --old-keys")
            : counts[TC_FRAME_INVALID] > 0
                ? TC_FAIL(TC_ERR_INVALID, "some frames were invalid; the others are stored")
                : TC_OK;
@@ -181,7 +182,7 @@ static int open_frames(const char *path)
 
 static tc_status run_relay(tc_invocation *call)
 {
-    const char *path = call->operands.count > 0 ? call->operands.items[0] : "-";
+    const char *path = call->arguments.operands.count > 0 ? call->arguments.operands.items[0] : "-";
     bool standard = strcmp(path, "-") == 0;
     relaying *r;
     TC_TRY(tc_cli_connect(call));
@@ -206,18 +207,25 @@ static tc_status run_relay(tc_invocation *call)
 }
 
 const tc_command tc_relay_command = {
-    "relay",
-    "[FILE|-]",
-    0,
-    1,
-    "commit devices' frames, without their keys",
-    "Reads frames, one on each line in hexadecimal, and commits them as they come. They may be in "
-    "any\n"
-    "order, repeated or missing. It needs a --relay grant, which opens no data. A frame that it "
-    "cannot\n"
-    "store is printed, so that a writer can relay it later.\n\n"
-    "  timecrypt relay /dev/ttyUSB0 >>held.frames",
-    run_relay,
-    {
-        {"old-keys", NULL, "as a writer, also store frames from before a revocation"},
-    }};
+    .run = run_relay,
+    .min_operands = 0,
+    .max_operands = 1,
+    .syntax =
+        {
+            .name = "relay",
+            .operands = "[FILE|-]",
+            .summary = "commit devices' frames, without their keys",
+            .details = "Reads frames, one on each line in hexadecimal, and commits them as they "
+                       "come. They may be in "
+                       "any\n"
+                       "order, repeated or missing. It needs a --relay grant, which opens no data. "
+                       "A frame that it "
+                       "cannot\n"
+                       "store is printed, so that a writer can relay it later.\n\n"
+                       "  timecrypt relay /dev/ttyUSB0 >>held.frames",
+            .flags =
+                {
+                    {"old-keys", NULL, "as a writer, also store frames from before a revocation"},
+                },
+        },
+};

@@ -33,7 +33,8 @@ static tc_status run_streams(tc_invocation *call)
     TC_TRY(tc_cli_choice(call, "format", &style));
     TC_TRY(tc_cli_connect(call));
     TC_TRY(tc_stream_list_open_available(
-        call->client, call->operands.count > 0 ? call->operands.items[0] : NULL, &list));
+        call->client, call->arguments.operands.count > 0 ? call->arguments.operands.items[0] : NULL,
+        &list));
     for (size_t i = 0; i < tc_stream_list_count(list); i++) {
         tc_stream *stream = tc_stream_list_get(list, i);
         if (tc_stream_check(stream) != TC_OK) {
@@ -49,15 +50,23 @@ static tc_status run_streams(tc_invocation *call)
 }
 
 const tc_command tc_streams_command = {
-    "streams",
-    "[PATTERN]",
-    0,
-    1,
-    "list streams",
-    "Lists your own streams, and as OWNER/NAME those shared with you. In PATTERN, * matches any "
-    "text.",
-    run_streams,
-    {{"format", TC_LISTING_STYLES, "the output (default: table)"}}};
+    .run = run_streams,
+    .min_operands = 0,
+    .max_operands = 1,
+    .syntax =
+        {
+            .name = "streams",
+            .operands = "[PATTERN]",
+            .summary = "list streams",
+            .details = "Lists your own streams, and as OWNER/NAME those shared with you. In "
+                       "PATTERN, * matches any "
+                       "text.",
+            .flags =
+                {
+                    {"format", TC_LISTING_STYLES, "the output (default: table)"},
+                },
+        },
+};
 
 static tc_status delete_from(tc_invocation *call, tc_stream *stream, void *context)
 {
@@ -81,18 +90,24 @@ static tc_status run_delete(tc_invocation *call)
 }
 
 const tc_command tc_delete_command = {
-    "delete",
-    "STREAM",
-    1,
-    1,
-    "delete a range of time, or a stream",
-    "Deletes every column's points from --from up to, but not including, --to; or the whole "
-    "stream.\n"
-    "A time T is RFC 3339, a date, now or -7d.",
-    run_delete,
-    {
-        {"from", "T", "the start"},
-        {"to", "T", "the end"},
-        {"tz", "ZONE", "the zone of times (default: the stream's)"},
-        {"all", NULL, "delete the stream itself"},
-    }};
+    .run = run_delete,
+    .min_operands = 1,
+    .max_operands = 1,
+    .syntax =
+        {
+            .name = "delete",
+            .operands = "STREAM",
+            .summary = "delete a range of time, or a stream",
+            .details = "Deletes every column's points from --from up to, but not including, --to; "
+                       "or the whole "
+                       "stream.\n"
+                       "A time T is RFC 3339, a date, now or -7d.",
+            .flags =
+                {
+                    {"from", "T", "the start"},
+                    {"to", "T", "the end"},
+                    {"tz", "ZONE", "the zone of times (default: the stream's)"},
+                    {"all", NULL, "delete the stream itself"},
+                },
+        },
+};

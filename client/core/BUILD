@@ -17,7 +17,8 @@ tc_library(
     ],
     deps = [
         "//base",
-        "//crypto:secret",
+        "//client:header",
+        "//crypto/secret",
     ],
 )
 

@@ -17,7 +17,8 @@ tc_library(
     ],
     deps = [
         ":port",
-        "//crypto:secret",
+        "//client:header",
+        "//crypto/secret",
     ],
 )
 
@@ -49,9 +50,11 @@ filegroup(
     name = "firmware_sources",
     srcs = glob(["**"]) + [
         "//base:sources",
-        "//client:include/timecrypt.h",
+        "//client:include/timecrypt/schemes.h",
         "//client/core:sources",
-        "//crypto:sources",
+        "//crypto/public:sources",
+        "//crypto/secret:sources",
+        "//proto/api:sources",
     ],
 )
 

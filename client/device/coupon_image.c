@@ -1,6 +1,6 @@
 #include "client/device/coupon_image.h"
 
-#include "crypto/lms_tree.h"
+#include "crypto/secret/lms_tree.h"
 
 #include <stdlib.h>
 

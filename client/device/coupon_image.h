@@ -3,7 +3,7 @@
 #define TC_CLIENT_DEVICE_COUPON_IMAGE_H
 
 #include "client/device/coupon_layout.h"
-#include "crypto/lms.h"
+#include "crypto/public/lms.h"
 
 /* TC_ERR_INVALID for a shape that is not valid. */
 TC_MUST_CHECK tc_status tc_coupon_check_shape(const tc_coupon_shape *shape,

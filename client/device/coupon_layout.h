@@ -18,7 +18,7 @@
 #define TC_CLIENT_DEVICE_COUPON_LAYOUT_H
 
 #include "client/device/timecrypt_port.h"
-#include "crypto/lms_key.h"
+#include "crypto/secret/lms_key.h"
 
 #define TC_COUPONS_MAGIC "TCHS"
 

@@ -1,6 +1,6 @@
 #include "client/device/coupons.h"
 
-#include "crypto/lms.h"
+#include "crypto/public/lms.h"
 
 enum {
     SECTOR = TC_PORT_SECTOR_BYTES,

@@ -1,8 +1,8 @@
 /* glue: the functions that the shared sources expect of a host, made from the port. Only firmware
  * compiles it. */
 #include "client/device/timecrypt_port.h"
-#include "crypto/hash.h"
-#include "crypto/seal.h"
+#include "crypto/public/hash.h"
+#include "crypto/secret/seal.h"
 
 void tc_abort(const char *file, int line, const char *condition)
 {

@@ -7,7 +7,8 @@
 #define TC_CLIENT_DEVICE_IMAGE_H
 
 #include "client/device/timecrypt_port.h"
-#include "crypto/hash.h"
+#include "client/include/timecrypt/schemes.h"
+#include "crypto/public/hash.h"
 
 #define TC_IMAGE_MAGIC "TCdevice"
 

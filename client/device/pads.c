@@ -1,8 +1,8 @@
 /* pads: derives windows' keys and masks, on demand or ahead, into a ring of slots. */
 #include "base/civil.h"
 #include "client/device/state.h"
-#include "crypto/generation.h"
-#include "crypto/heac.h"
+#include "crypto/secret/generation.h"
+#include "crypto/secret/heac.h"
 
 static tc_pads *slot_of(const tc_device *device, int64_t window)
 {

@@ -1,6 +1,6 @@
 #include "client/device/signing.h"
 
-#include "crypto/attestation.h"
+#include "crypto/secret/attestation.h"
 
 /* A constant where the firmware does without LMS, so that the linker drops the coupons. */
 static bool has_lms(const tc_device *device)

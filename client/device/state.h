@@ -7,7 +7,7 @@
 #include "client/device/coupons.h"
 #include "client/device/image.h"
 #include "client/device/timecrypt_device.h"
-#include "crypto/treekd.h"
+#include "crypto/secret/treekd.h"
 
 /* All that is secret about one window and does not depend on its points. */
 typedef struct {

@@ -4,8 +4,8 @@
 #include "client/core/values/codec.h"
 #include "client/core/values/fields.h"
 #include "client/device/state.h"
-#include "crypto/heac.h"
-#include "crypto/seal.h"
+#include "crypto/secret/heac.h"
+#include "crypto/secret/seal.h"
 
 #define STEP __attribute__((noinline)) static
 

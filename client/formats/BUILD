@@ -10,6 +10,7 @@ tc_library(
         "csv_header",
         "csv_layout",
         "csv_reader",
+        "gunzip",
         "input",
         "line_protocol",
         "quick",

@@ -186,7 +186,7 @@ bool tc_cell_is_clock(tc_bytes text)
     return tc_time_read_clock(&in, (tc_date){1970, 1, 1}, &(tc_wall_time){0});
 }
 
-bool tc_cell_epoch(tc_bytes text, int64_t unit_ns, int64_t *time_ns)
+bool tc_cell_unix_time(tc_bytes text, int64_t unit_ns, int64_t *time_ns)
 {
     enum {
         MAX_DIGITS = 28
@@ -222,7 +222,7 @@ bool tc_cell_epoch(tc_bytes text, int64_t unit_ns, int64_t *time_ns)
     return digits > 0 && tc_cursor_done(&in) && count >= TC_TIME_MIN && count < TC_TIME_MAX;
 }
 
-int64_t tc_cell_epoch_unit(double count)
+int64_t tc_cell_unix_time_unit(double count)
 {
     count = fabs(count);
     return count < 1e11 ? TC_NS_PER_S : count < 1e14 ? TC_NS_PER_MS : count < 1e17 ? 1000 : 1;

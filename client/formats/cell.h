@@ -41,9 +41,9 @@ bool tc_cell_date(tc_bytes text, tc_date_order order, tc_cell_time *time);
 bool tc_cell_is_clock(tc_bytes text);
 
 /* Reads a count of `unit_ns` since 1970, exactly, with any fraction or exponent. */
-bool tc_cell_epoch(tc_bytes text, int64_t unit_ns, int64_t *time_ns);
+bool tc_cell_unix_time(tc_bytes text, int64_t unit_ns, int64_t *time_ns);
 
 /* The unit that puts a count between 1973 and 5138, or seconds for less. */
-int64_t tc_cell_epoch_unit(double count);
+int64_t tc_cell_unix_time_unit(double count);
 
 #endif

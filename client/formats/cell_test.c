@@ -64,7 +64,7 @@ Test(cell, reads_dates_in_every_order)
     }
 }
 
-Test(cell, reads_epochs_exactly)
+Test(cell, reads_unix_times_exactly)
 {
     static const struct {
         const char *text;
@@ -79,14 +79,14 @@ Test(cell, reads_epochs_exactly)
     static const char *const bad[] = {"", ".", "1e", "1.2.3", "9223372037", "1e99", "1 s"};
     int64_t time_ns;
     for (size_t i = 0; i < TC_COUNT(cases); i++) {
-        cr_expect(tc_cell_epoch(tc_bytes_text(cases[i].text), cases[i].unit_ns, &time_ns) &&
+        cr_expect(tc_cell_unix_time(tc_bytes_text(cases[i].text), cases[i].unit_ns, &time_ns) &&
                       time_ns == cases[i].time_ns,
                   "%s", cases[i].text);
     }
     for (size_t i = 0; i < TC_COUNT(bad); i++) {
-        cr_expect_not(tc_cell_epoch(tc_bytes_text(bad[i]), 1000000000, &time_ns), "%s", bad[i]);
+        cr_expect_not(tc_cell_unix_time(tc_bytes_text(bad[i]), 1000000000, &time_ns), "%s", bad[i]);
     }
     for (int64_t unit_ns = 1; unit_ns <= 1000000000; unit_ns *= 1000) {
-        cr_expect_eq(tc_cell_epoch_unit(1.7e18 / (double)unit_ns), unit_ns);
+        cr_expect_eq(tc_cell_unix_time_unit(1.7e18 / (double)unit_ns), unit_ns);
     }
 }

@@ -12,7 +12,7 @@ enum {
 typedef struct {
     size_t filled, date_times, dates, clocks, numbers;
     double largest;
-} census;
+} sample_counts;
 
 void tc_csv_layout_free(tc_csv_layout *layout)
 {
@@ -104,14 +104,16 @@ static tc_status read_header(tc_input *input, const tc_read_options *options, tc
     if (options->time_columns.count == 0 && first_yields_its_name(csv)) {
         csv->cells.items[0] = tc_bytes_text("time (1)");
     }
-    TC_TRY(header->omits_row_name ? add_name(layout, tc_bytes_text(""), scratch) : TC_OK);
+    if (header->omits_row_name) {
+        TC_TRY(add_name(layout, tc_bytes_text(""), scratch));
+    }
     for (size_t i = 0; i < count; i++) {
         TC_TRY(add_name(layout, named ? csv->cells.items[i] : tc_bytes_text(""), scratch));
     }
     return TC_OK;
 }
 
-static tc_status assign_roles(const tc_input *input, const tc_names *names, tc_role role,
+static tc_status assign_roles(const tc_input *input, const tc_names *names, tc_column_role role,
                               tc_csv_layout *layout)
 {
     TC_EACH (name, names) {
@@ -124,13 +126,15 @@ static tc_status assign_roles(const tc_input *input, const tc_names *names, tc_r
                                *name);
         }
         layout->roles[column] = role;
-        TC_TRY(role == TC_ROLE_TIME ? TC_PUSH(&layout->time_cells, column) : TC_OK);
+        if (role == TC_ROLE_TIME) {
+            TC_TRY(TC_PUSH(&layout->time_cells, column));
+        }
     }
     return TC_OK;
 }
 
-static tc_status take_census(tc_input *input, const tc_csv_layout *layout, tc_csv *csv,
-                             census *columns, size_t *rows)
+static tc_status take_sample_counts(tc_input *input, const tc_csv_layout *layout, tc_csv *csv,
+                                    sample_counts *columns, size_t *rows)
 {
     TC_TRY(tc_csv_layout_start(layout, input, csv));
     for (*rows = 0; *rows < TC_CSV_SAMPLE_ROWS; ++*rows) {
@@ -156,8 +160,8 @@ static tc_status take_census(tc_input *input, const tc_csv_layout *layout, tc_cs
     return TC_OK;
 }
 
-/* Digits alone are dates only if all of them are: some epoch times happen to spell one. */
-static bool holds_dates(const census *column)
+/* Digits alone are dates only if all of them are: some Unix times happen to spell one. */
+static bool holds_dates(const sample_counts *column)
 {
     return column->dates > 0 &&
            (2 * column->numbers > column->filled ? column->dates == column->filled
@@ -165,9 +169,9 @@ static bool holds_dates(const census *column)
 }
 
 /* How well a column would do as the time; zero for not at all. */
-static int rank_as_time(const tc_csv_layout *layout, const census *columns, size_t at)
+static int rank_as_time(const tc_csv_layout *layout, const sample_counts *columns, size_t at)
 {
-    const census *column = &columns[at];
+    const sample_counts *column = &columns[at];
     bool named = tc_csv_sounds_like_time(layout->names.keys.items[at]);
     bool numeric = 2 * column->numbers > column->filled, large = column->largest >= 1e8;
     if (layout->roles[at] == TC_ROLE_TAG || (numeric && !named && at > 0)) {
@@ -179,7 +183,8 @@ static int rank_as_time(const tc_csv_layout *layout, const census *columns, size
     return !numeric ? 0 : named && large ? 6 : large ? 2 : named;
 }
 
-static tc_status choose_time(const tc_input *input, const census *columns, tc_csv_layout *layout)
+static tc_status choose_time(const tc_input *input, const sample_counts *columns,
+                             tc_csv_layout *layout)
 {
     size_t count = layout->names.keys.count, best = NO_COLUMN;
     int best_rank = 0;
@@ -236,7 +241,7 @@ static tc_status find_date_order(tc_input *input, tc_csv_layout *layout, tc_csv 
 
 /* Spreadsheets count days from 1900. Read as seconds, their dates would all be 1970-01-01. */
 static tc_status refuse_day_numbers(const tc_input *input, const tc_csv_layout *layout,
-                                    const census *column)
+                                    const sample_counts *column)
 {
     const double day_of_1970 = 25569, day_of_2100 = 73051;
     const char *name = tc_map_text(&layout->names, layout->time_cells.items[0]);
@@ -251,20 +256,25 @@ static tc_status refuse_day_numbers(const tc_input *input, const tc_csv_layout *
 }
 
 static tc_status find_time(tc_input *input, const tc_read_options *options, tc_csv_layout *layout,
-                           tc_csv *csv, census *columns)
+                           tc_csv *csv, sample_counts *columns)
 {
     size_t rows;
-    TC_TRY(take_census(input, layout, csv, columns, &rows));
+    TC_TRY(take_sample_counts(input, layout, csv, columns, &rows));
     if (rows == 0) {
         return TC_FAIL(TC_ERR_INVALID, "%s has a header and no rows", input->name);
     }
-    TC_TRY(layout->time_cells.count == 0 ? choose_time(input, columns, layout) : TC_OK);
-    const census *column = &columns[layout->time_cells.items[0]];
+    if (layout->time_cells.count == 0) {
+        TC_TRY(choose_time(input, columns, layout));
+    }
+    const sample_counts *column = &columns[layout->time_cells.items[0]];
     if (layout->time_cells.count == 1 && 2 * column->numbers > column->filled &&
         (options->precision_ns != 0 || !holds_dates(column))) {
-        TC_TRY(options->precision_ns == 0 ? refuse_day_numbers(input, layout, column) : TC_OK);
-        layout->epoch_unit_ns = options->precision_ns != 0 ? options->precision_ns
-                                                           : tc_cell_epoch_unit(column->largest);
+        if (options->precision_ns == 0) {
+            TC_TRY(refuse_day_numbers(input, layout, column));
+        }
+        layout->unix_time_unit_ns = options->precision_ns != 0
+                                        ? options->precision_ns
+                                        : tc_cell_unix_time_unit(column->largest);
     }
     return TC_OK;
 }
@@ -273,7 +283,7 @@ tc_status tc_csv_layout_find(tc_input *input, const tc_read_options *options, tc
 {
     tc_csv csv = {0};
     tc_buf scratch = {0};
-    census *columns = NULL;
+    sample_counts *columns = NULL;
     *layout = (tc_csv_layout){.date_order = options->date_order};
     tc_status status = tc_csv_header_find(input, options->header_line, &layout->header);
     TC_THEN(status, read_header(input, options, layout, &csv, &scratch));
@@ -282,8 +292,9 @@ tc_status tc_csv_layout_find(tc_input *input, const tc_read_options *options, tc
     TC_THEN(status, assign_roles(input, &options->time_columns, TC_ROLE_TIME, layout));
     TC_THEN(status, TC_NEW(columns, layout->names.keys.count));
     TC_THEN(status, find_time(input, options, layout, &csv, columns));
-    TC_THEN(status,
-            layout->epoch_unit_ns == 0 ? find_date_order(input, layout, &csv, &scratch) : TC_OK);
+    if (status == TC_OK && layout->unix_time_unit_ns == 0) {
+        status = find_date_order(input, layout, &csv, &scratch);
+    }
     free(columns);
     tc_buf_free(&scratch);
     tc_csv_free(&csv);

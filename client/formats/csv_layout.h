@@ -10,14 +10,14 @@ typedef enum {
     TC_ROLE_TIME,
     TC_ROLE_TAG,
     TC_ROLE_SKIPPED
-} tc_role;
+} tc_column_role;
 
 typedef struct {
     tc_csv_header header;
     tc_map names; /* one for each cell of a row, all distinct */
-    tc_role *roles;
+    tc_column_role *roles;
     TC_VEC(size_t) time_cells; /* joined with spaces, they make the time */
-    int64_t epoch_unit_ns;     /* zero if times are dates */
+    int64_t unix_time_unit_ns; /* zero if times are dates */
     tc_date_order date_order;
 } tc_csv_layout;
 

@@ -1,5 +1,6 @@
 #include "client/formats/csv_reader.h"
 
+#include "base/checksum.h"
 #include "base/name.h"
 #include "base/number.h"
 #include "client/formats/quick.h"
@@ -39,16 +40,17 @@ static tc_status read_time(reader *r, tc_wall_time *wall)
     if (tc_quick_day_read(&r->day, text, wall)) {
         return TC_OK;
     }
-    if (layout->epoch_unit_ns != 0 && (tc_quick_epoch(text, layout->epoch_unit_ns, &time_ns) ||
-                                       tc_cell_epoch(text, layout->epoch_unit_ns, &time_ns))) {
+    if (layout->unix_time_unit_ns != 0 &&
+        (tc_quick_unix_time(text, layout->unix_time_unit_ns, &time_ns) ||
+         tc_cell_unix_time(text, layout->unix_time_unit_ns, &time_ns))) {
         *wall = tc_wall_time_at(time_ns);
         return TC_OK;
     }
-    if (layout->epoch_unit_ns != 0 || !tc_cell_date(text, layout->date_order, &time)) {
+    if (layout->unix_time_unit_ns != 0 || !tc_cell_date(text, layout->date_order, &time)) {
         return BAD_ROW(
             r, "'%.*s' in column '%s' is not a valid time%s", TC_QUOTE(text),
             tc_map_text(&layout->names, layout->time_cells.items[0]),
-            layout->epoch_unit_ns != 0           ? "; --precision sets the unit of epoch times"
+            layout->unix_time_unit_ns != 0       ? "; --precision sets the unit of Unix times"
             : layout->date_order == TC_ORDER_DMY ? " with the day first (see --date-order)"
             : layout->date_order == TC_ORDER_MDY ? " with the month first (see --date-order)"
                                                  : "");
@@ -153,7 +155,7 @@ static tc_status take_cell(reader *r, size_t at, tc_row *row)
         next->column = column->number;
         row->cell_count++;
     } else if (kind == TC_CELL_TEXT) {
-        row->text_hash += (uint32_t)(tc_map_hash(cell) * (2 * at + 1));
+        row->text_hash += (uint32_t)(tc_checksum(cell) * (2 * at + 1));
         if (column->texts++ == 0) {
             column->first_text_line = r->csv.line;
             snprintf(column->first_text, sizeof column->first_text, "%.*s", TC_QUOTE(cell));
@@ -277,7 +279,7 @@ static tc_status compare_rows(const tc_csv_layout *layout, const tc_row_sink *si
             TC_TRY(tc_csv_next(csv));
         } while (csv->cells.count > 0 && csv->line < lines[which]);
         for (size_t at = 0; at < TC_MIN(csv->cells.count, layout->names.keys.count); at++) {
-            hashes[at] ^= tc_map_hash(csv->cells.items[at]);
+            hashes[at] ^= tc_checksum(csv->cells.items[at]);
         }
     }
     for (size_t at = layout->names.keys.count; at-- > 0;) {

@@ -40,6 +40,9 @@ Test(csv, splits_records_and_numbers_their_lines)
         {"\"a,b\",\"say \"\"hi\"\"\",\"\"\n", ',', "1[a,b][say \"hi\"][]"},
         {"\"two\nlines\";1,5\nx;5\" disk\n", ';', "1[two\nlines][1,5]3[x][5\" disk]"},
         {"a\t\tb\n", '\t', "1[a][][b]"},
+        {"a,\"x\ny\"\r\rb,\"z\rw\"\rc\r", ',', "1[a][x\ny]4[b][z\rw]6[c]"},
+        {"a\r\r\nb\r\nc\rd,e\nf\n", ',', "1[a]2[b]3[c\rd][e]4[f]"},
+        {"h\n1\r2\r3\r4\r5\r6\r7\n", ',', "1[h]2[1]3[2]4[3]5[4]6[5]7[6]8[7]"},
     };
     tc_buf shown = {0};
     for (size_t i = 0; i < TC_COUNT(cases); i++) {

@@ -53,12 +53,12 @@ static tc_status read_more(tc_input *input)
     return TC_OK;
 }
 
-/* Replaces the file, from where it now stands, with a converted temporary one. */
-static tc_status recode(tc_input *input, tc_recoding how)
+/* Replaces the file, from where it now stands, with a temporary one of plain UTF-8. */
+static tc_status recode(tc_input *input, const char *encoding)
 {
     int copy;
     TC_TRY(tc_temporary_file(&copy));
-    tc_status status = tc_recode(how, input->encoding, input->name, input->fd, copy);
+    tc_status status = tc_recode(input, encoding, copy);
     close(input->fd);
     input->fd = copy;
     input->start = 0;
@@ -79,7 +79,8 @@ static tc_status seek_start(const tc_input *input)
 
 tc_status tc_input_rewind(tc_input *input)
 {
-    input->line = 0;
+    input->line = input->next_lf = input->next_cr = 0;
+    input->ended_in_lf = false;
     if (!input->borrowed) {
         TC_TRY(seek_start(input));
         input->buffer.len = input->read_bytes = 0;
@@ -89,48 +90,10 @@ tc_status tc_input_rewind(tc_input *input)
     return TC_OK;
 }
 
-static tc_status recode_all(tc_input *input, tc_recoding how)
-{
-    TC_TRY(seek_start(input));
-    TC_TRY(recode(input, how));
-    return tc_input_rewind(input);
-}
-
-/* A quoted cell may hold either kind of line end, so the commoner one counts. */
-static bool ends_lines_with_cr(tc_bytes text)
-{
-    size_t crs = 0, lfs = 0;
-    for (size_t i = 0; i < text.len; i++) {
-        lfs += text.data[i] == '\n';
-        crs += text.data[i] == '\r' && i + 1 < text.len && text.data[i + 1] != '\n' &&
-               text.data[i + 1] != '\r';
-    }
-    return crs > lfs;
-}
-
-static tc_status make_plain_text(tc_input *input, const char *encoding)
-{
-    TC_TRY(tc_input_rewind(input));
-    input->was_gzip = starts_with(input, "\x1f\x8b");
-    TC_TRY(input->was_gzip ? recode_all(input, TC_RECODE_GZIP) : TC_OK);
-    if (encoding == NULL && (starts_with(input, "\xff\xfe") || starts_with(input, "\xfe\xff"))) {
-        encoding = "UTF-16";
-    }
-    input->encoding = encoding != NULL ? encoding : "UTF-8";
-    TC_TRY(encoding != NULL ? recode_all(input, TC_RECODE_CHARSET) : TC_OK);
-    if (memchr(input->buffer.data, 0, TC_MIN(input->buffer.len, (size_t)1024)) != NULL) {
-        return TC_FAIL(TC_ERR_INVALID,
-                       "%s is not a text file, or needs an --encoding such as UTF-16LE",
-                       input->name);
-    }
-    input->had_cr = ends_lines_with_cr(tc_buf_view(&input->buffer));
-    return input->had_cr ? recode_all(input, TC_RECODE_CR) : TC_OK;
-}
-
 tc_status tc_input_open(const char *path, const char *encoding, tc_input *input)
 {
     bool standard = strcmp(path, "-") == 0;
-    *input = (tc_input){.name = standard ? "standard input" : path};
+    *input = (tc_input){.name = standard ? "standard input" : path, .encoding = "UTF-8"};
     input->fd =
         standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3) : open(path, O_RDONLY | O_CLOEXEC);
     struct stat file;
@@ -138,13 +101,20 @@ tc_status tc_input_open(const char *path, const char *encoding, tc_input *input)
         tc_file_error("open", input->name);
         return TC_ERR_INVALID;
     }
-    if (S_ISREG(file.st_mode)) {
-        input->start = (uint64_t)lseek(input->fd, 0, SEEK_CUR);
-        input->size_bytes = (uint64_t)file.st_size - input->start;
-    } else {
-        TC_TRY(recode(input, TC_RECODE_COPY));
+    uint8_t mark[2] = {0};
+    off_t start = lseek(input->fd, 0, SEEK_CUR);
+    input->start = (uint64_t)start;
+    input->size_bytes = (uint64_t)file.st_size - input->start;
+    if (!S_ISREG(file.st_mode) || encoding != NULL ||
+        pread(input->fd, mark, sizeof mark, start) < 0 || tc_recode_is_announced(mark)) {
+        TC_TRY(recode(input, encoding));
     }
-    return make_plain_text(input, encoding);
+    TC_TRY(tc_input_rewind(input));
+    return memchr(input->buffer.data, 0, TC_MIN(input->buffer.len, (size_t)1024)) == NULL
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID,
+                         "%s is not a text file, or needs an --encoding such as UTF-16LE",
+                         input->name);
 }
 
 void tc_input_over(const char *name, tc_bytes text, tc_input *input)
@@ -166,33 +136,71 @@ static tc_status too_long(const tc_input *input, uint64_t line)
     return TC_BAD_LINE(input, line, "a row is longer than %zu bytes", TC_MAX_LINE_BYTES);
 }
 
+/* The place of the first such byte from `from` on, or the buffer's end. */
+static size_t find(const tc_buf *buffer, size_t from, int byte)
+{
+    const uint8_t *found = memchr(buffer->data + from, byte, buffer->len - from);
+    return found != NULL ? (size_t)(found - buffer->data) : buffer->len;
+}
+
+/* Among rows that end in LF, a few CRs in one are a cell's text that someone left unquoted. */
+static bool crs_are_text(const tc_input *input, size_t end)
+{
+    enum {
+        MOST_CRS = 4
+    };
+    size_t count = 0;
+    for (size_t at = input->next_cr; input->follows_lf && at < end && count <= MOST_CRS; at++) {
+        count += input->buffer.data[at] == '\r';
+    }
+    return input->borrowed || (input->follows_lf && count <= MOST_CRS);
+}
+
+/* Finds where the line's text ends and where the next starts. False if that needs more of the file.
+ */
+static bool find_line_end(tc_input *input, size_t *end, size_t *next)
+{
+    const tc_buf *buffer = &input->buffer;
+    input->next_lf = find(buffer, TC_MAX(input->next_lf, input->at), '\n');
+    input->next_cr = find(buffer, TC_MAX(input->next_cr, input->at), '\r');
+    bool has_lf = input->next_lf < buffer->len;
+    for (*end = input->next_lf; *end > input->at && buffer->data[*end - 1] == '\r';) {
+        --*end;
+    }
+    if (input->next_cr < *end && !crs_are_text(input, *end)) {
+        *end = input->next_cr;
+        *next = *end + 1;
+        input->had_cr = true;
+        input->ended_in_lf = false;
+        return true;
+    }
+    *next = input->next_lf + has_lf;
+    input->ended_in_lf = has_lf;
+    return has_lf || input->ended;
+}
+
 tc_status tc_input_extend_line(tc_input *input, tc_bytes *line)
 {
     tc_buf *buffer = &input->buffer;
-    const uint8_t *newline;
-    for (size_t searched = input->at;
-         (newline = memchr(buffer->data + searched, '\n', buffer->len - searched)) == NULL &&
-         !input->ended;) {
+    size_t end, next;
+    while (!find_line_end(input, &end, &next)) {
         if (buffer->len - input->line_at > TC_MAX_LINE_BYTES + strlen("\r")) {
             return too_long(input, input->line + 1);
         }
         buffer->len -= input->line_at;
         memmove(buffer->data, buffer->data + input->line_at, buffer->len);
         input->at -= input->line_at;
+        input->next_lf -= input->line_at;
+        input->next_cr -= input->line_at;
         input->line_at = 0;
-        searched = buffer->len;
         TC_TRY(read_more(input));
     }
     if (input->at == buffer->len) {
         *line = (tc_bytes){0};
         return TC_OK;
     }
-    size_t end = newline != NULL ? (size_t)(newline - buffer->data) : buffer->len;
-    input->at = end + (newline != NULL);
+    input->at = next;
     input->line++;
-    while (end > input->line_at && buffer->data[end - 1] == '\r') {
-        end--;
-    }
     *line = tc_bytes_at(buffer->data + input->line_at, end - input->line_at);
     return input->borrowed || line->len <= TC_MAX_LINE_BYTES ? TC_OK : too_long(input, input->line);
 }
@@ -200,5 +208,6 @@ tc_status tc_input_extend_line(tc_input *input, tc_bytes *line)
 tc_status tc_input_line(tc_input *input, tc_bytes *line)
 {
     input->line_at = input->at;
+    input->follows_lf = input->ended_in_lf;
     return tc_input_extend_line(input, line);
 }

@@ -16,7 +16,9 @@ typedef struct {
     uint64_t line; /* the number of the line last read */
     tc_buf buffer;
     size_t at, line_at;
+    size_t next_lf, next_cr; /* the buffer has none between `at` and these */
     bool ended, borrowed;
+    bool ended_in_lf, follows_lf; /* the last line; the row before this one */
 
     /* How the file was saved. */
     const char *encoding;
@@ -24,16 +26,16 @@ typedef struct {
 } tc_input;
 
 /* "-" is standard input. What cannot be read twice is first copied to a temporary file, and so is
- * gzip, UTF-16 with a byte-order mark, another `encoding` (which may be NULL), or CR line ends. */
+ * gzip, UTF-16 with a byte-order mark, or another `encoding`, which may be NULL. */
 TC_MUST_CHECK tc_status tc_input_open(const char *path, const char *encoding, tc_input *input);
 
 void tc_input_close(tc_input *input);
 
-/* Reads text in place. It needs no closing. */
+/* Reads a request's text in place, where a CR alone ends no line. It needs no closing. */
 void tc_input_over(const char *name, tc_bytes text, tc_input *input);
 TC_MUST_CHECK tc_status tc_input_rewind(tc_input *input);
 
-/* The next line, without its LF or CRLF or a byte-order mark; its data is NULL at the end.
+/* The next line, without its LF, CRLF or CR, or a byte-order mark; its data is NULL at the end.
  * It lasts until the next call. */
 TC_MUST_CHECK tc_status tc_input_line(tc_input *input, tc_bytes *line);
 

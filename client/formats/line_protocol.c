@@ -133,7 +133,9 @@ static tc_status read_series(reader *r, tc_cursor *in)
     }
     tc_bytes spelling = take_until(in, ' ', ' ');
     size_t number = r->series.count > 0 ? tc_map_find(&r->spellings, spelling) : TC_MAP_MISSING;
-    TC_TRY(number == TC_MAP_MISSING ? add_series(r, spelling, &number) : TC_OK);
+    if (number == TC_MAP_MISSING) {
+        TC_TRY(add_series(r, spelling, &number));
+    }
     r->series.items[r->last_series].next = number;
     r->last_series = number;
     return TC_OK;
@@ -181,7 +183,9 @@ static bool skip_string(tc_cursor *in)
 /* Remembers the column of the cell that is about to be added. */
 static tc_status learn_field(reader *r, uint32_t column, bool is_plain)
 {
-    TC_TRY(r->cells.count == r->fields.count ? TC_PUSH(&r->fields, (known_field){0}) : TC_OK);
+    if (r->cells.count == r->fields.count) {
+        TC_TRY(TC_PUSH(&r->fields, (known_field){0}));
+    }
     tc_bytes key = r->sink->columns.keys.items[column];
     uint8_t start[8] = {0};
     memcpy(start, key.data, TC_MIN(key.len, sizeof start));
@@ -290,12 +294,12 @@ static tc_status read_timestamp(reader *r, tc_cursor *in, int64_t *time_ns)
 {
     int64_t unit_ns = TC_MAX(r->options->precision_ns, 1);
     tc_text_skip_spaces(in);
-    if (tc_quick_epoch(in->rest, unit_ns, time_ns)) {
+    if (tc_quick_unix_time(in->rest, unit_ns, time_ns)) {
         return TC_OK;
     }
     tc_bytes rest = in->rest, stamp = take_until(in, '\t', '\t');
     tc_text_skip_spaces(in);
-    if (in->rest.len > 0 || (stamp.len > 0 && !tc_cell_epoch(stamp, unit_ns, time_ns))) {
+    if (in->rest.len > 0 || (stamp.len > 0 && !tc_cell_unix_time(stamp, unit_ns, time_ns))) {
         return BAD_LINE(r,
                         "'%.*s' is not a timestamp within the years 1678 to 2261; %s sets its unit",
                         TC_QUOTE(rest), r->input->borrowed ? "precision=" : "--precision");

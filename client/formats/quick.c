@@ -15,7 +15,7 @@ static inline bool eight_digits(const uint8_t *at, uint64_t *value)
     return true;
 }
 
-bool tc_quick_epoch(tc_bytes text, int64_t unit_ns, int64_t *time_ns)
+bool tc_quick_unix_time(tc_bytes text, int64_t unit_ns, int64_t *time_ns)
 {
     enum {
         MAX_DIGITS = 19 /* they fit 64 bits */

@@ -39,8 +39,8 @@ static inline const uint8_t *tc_quick_number(const uint8_t *at, const uint8_t *e
     return at;
 }
 
-/* As tc_cell_epoch, for digits alone. */
-bool tc_quick_epoch(tc_bytes text, int64_t unit_ns, int64_t *time_ns);
+/* As tc_cell_unix_time, for digits alone. */
+bool tc_quick_unix_time(tc_bytes text, int64_t unit_ns, int64_t *time_ns);
 
 enum {
     TC_QUICK_DATE_BYTES = sizeof "YYYY-MM-DDT" - 1

@@ -57,7 +57,7 @@ Test(quick, numbers_match_the_general_reader_and_strtod)
     cr_expect_gt(taken, ROUNDS / 2);
 }
 
-Test(quick, epochs_match_the_general_reader)
+Test(quick, unix_times_match_the_general_reader)
 {
     static const int64_t units_ns[] = {1, 1000, 1000000, 1000000000};
     uint64_t seed = 2;
@@ -66,17 +66,17 @@ Test(quick, epochs_match_the_general_reader)
     for (size_t round = 0; round < ROUNDS; round++) {
         char text[TEXT_BYTES];
         sometimes_damage(text, put_digits(text, 0, random_below(&seed, 22), &seed), &seed);
-        if (tc_quick_epoch(tc_bytes_text(text), units_ns[round % 4], &got)) {
+        if (tc_quick_unix_time(tc_bytes_text(text), units_ns[round % 4], &got)) {
             taken++;
-            if (!tc_cell_epoch(tc_bytes_text(text), units_ns[round % 4], &wanted) ||
+            if (!tc_cell_unix_time(tc_bytes_text(text), units_ns[round % 4], &wanted) ||
                 got != wanted) {
                 cr_assert_fail("%s", text);
             }
         }
     }
     cr_expect_gt(taken, ROUNDS / 4);
-    cr_expect(tc_quick_epoch(tc_bytes_text("9223372036854775806"), 1, &got));
-    cr_expect_not(tc_quick_epoch(tc_bytes_text("9223372036854775807"), 1, &got));
+    cr_expect(tc_quick_unix_time(tc_bytes_text("9223372036854775806"), 1, &got));
+    cr_expect_not(tc_quick_unix_time(tc_bytes_text("9223372036854775807"), 1, &got));
 }
 
 static bool same_time(const tc_wall_time *a, const tc_wall_time *b)

@@ -2,160 +2,167 @@
 
 #include "base/file.h"
 #include "base/vec.h"
-#include "client/formats/input.h"
+#include "client/formats/gunzip.h"
 
 #include <errno.h>
 #include <iconv.h>
 #include <unistd.h>
-#include <zlib.h>
 
 enum {
-    PIECE_BYTES = 256 * 1024
+    PIECE_BYTES = 256 * 1024,
+    MARK_BYTES = 2
 };
 
 typedef struct {
-    const char *name;
-    int from, to;
-    uint64_t read_bytes, written_bytes;
-    size_t len; /* of `in` */
-    bool ended;
+    tc_input *input;
+    const char *encoding;
+    int to;
+    uint64_t read_bytes, plain_bytes, line;
+    tc_gunzip *gunzip;
+    bool has_chosen, converts;
+    iconv_t converter;
+    tc_buf unconverted;
     uint8_t in[PIECE_BYTES], out[PIECE_BYTES];
 } recoder;
 
-/* Keeps the last `unused` bytes, and reads more after them. */
-static tc_status refill(recoder *r, size_t unused)
+static bool is_gzip(const uint8_t *start)
 {
-    memmove(r->in, r->in + r->len - unused, unused);
-    ssize_t got = TEMP_FAILURE_RETRY(read(r->from, r->in + unused, PIECE_BYTES - unused));
-    if (got < 0) {
-        tc_file_error("read", r->name);
-        return TC_ERR_INVALID;
-    }
-    r->len = unused + (size_t)got;
-    r->read_bytes += (size_t)got;
-    r->ended = got == 0;
-    return TC_OK;
+    return memcmp(start, "\x1f\x8b", MARK_BYTES) == 0;
 }
 
-static tc_status emit(recoder *r, const uint8_t *bytes, size_t len)
+static bool is_utf16(const uint8_t *start)
 {
-    r->written_bytes += len;
-    return tc_file_write_all(r->to, tc_bytes_at(bytes, len)) ? TC_OK : tc_temporary_file_error();
+    return memcmp(start, "\xff\xfe", MARK_BYTES) == 0 || memcmp(start, "\xfe\xff", MARK_BYTES) == 0;
+}
+
+bool tc_recode_is_announced(const uint8_t start[2])
+{
+    return is_gzip(start) || is_utf16(start);
+}
+
+static tc_status emit(const recoder *r, tc_bytes text)
+{
+    return tc_file_write_all(r->to, text) ? TC_OK : tc_temporary_file_error();
+}
+
+static tc_status choose_converter(recoder *r)
+{
+    r->has_chosen = true;
+    if (r->encoding == NULL && r->unconverted.len >= MARK_BYTES && is_utf16(r->unconverted.data)) {
+        r->encoding = "UTF-16";
+    }
+    if (r->encoding == NULL) {
+        return TC_OK;
+    }
+    r->input->encoding = r->encoding;
+    r->converter = iconv_open("UTF-8", r->encoding);
+    r->converts = (intptr_t)r->converter != -1;
+    return r->converts ? TC_OK
+                       : TC_FAIL(TC_ERR_INVALID, "'%.80s' is not an encoding that iconv -l lists",
+                                 r->encoding);
+}
+
+/* Keeps a character that is cut off for the next time, unless this is the last. */
+static tc_status convert(recoder *r, bool is_last)
+{
+    char *in = (char *)r->unconverted.data;
+    int error = E2BIG;
+    while (r->unconverted.len > 0 && error == E2BIG) {
+        char *out = (char *)r->out;
+        size_t room = PIECE_BYTES;
+        error =
+            iconv(r->converter, &in, &r->unconverted.len, &out, &room) == (size_t)-1 ? errno : 0;
+        for (size_t i = 0; i < PIECE_BYTES - room; i++) {
+            r->line += r->out[i] == '\n';
+        }
+        TC_TRY(emit(r, tc_bytes_at(r->out, PIECE_BYTES - room)));
+    }
+    if (r->unconverted.len == 0) {
+        return TC_OK;
+    }
+    memmove(r->unconverted.data, in, r->unconverted.len);
+    return error == EINVAL && !is_last
+               ? TC_OK
+               : TC_BAD_LINE(r->input, r->line + 1, "the text is not valid %s; see --encoding",
+                             r->encoding);
+}
+
+static tc_status pass_on(recoder *r, bool is_last)
+{
+    TC_TRY(tc_buf_status(&r->unconverted));
+    if (!r->has_chosen && r->unconverted.len < MARK_BYTES && !is_last) {
+        return TC_OK;
+    }
+    if (!r->has_chosen) {
+        TC_TRY(choose_converter(r));
+    }
+    if (r->converts) {
+        return convert(r, is_last);
+    }
+    tc_bytes text = tc_buf_view(&r->unconverted);
+    r->unconverted.len = 0;
+    return emit(r, text);
+}
+
+static tc_status add_plain(void *context, tc_bytes plain)
+{
+    recoder *r = context;
+    r->plain_bytes += plain.len;
+    if (r->plain_bytes > TC_GZIP_FREE_BYTES + TC_GZIP_MAX_RATIO * r->read_bytes) {
+        return TC_FAIL(TC_ERR_INVALID,
+                       "%s expands more than %d times; if you trust it, pipe it through gunzip",
+                       r->input->name, TC_GZIP_MAX_RATIO);
+    }
+    tc_buf_put(&r->unconverted, plain);
+    return pass_on(r, false);
+}
+
+/* Gives at least a mark's bytes, unless the file ends first. */
+static tc_status read_piece(recoder *r, tc_bytes *piece)
+{
+    *piece = tc_bytes_at(r->in, 0);
+    for (ssize_t got = 1; got > 0 && piece->len < MARK_BYTES; piece->len += (size_t)got) {
+        got = TEMP_FAILURE_RETRY(read(r->input->fd, r->in + piece->len, PIECE_BYTES - piece->len));
+        if (got < 0) {
+            tc_file_error("read", r->input->name);
+            return TC_ERR_INVALID;
+        }
+    }
+    r->read_bytes += piece->len;
+    return TC_OK;
 }
 
 static tc_status copy(recoder *r)
 {
-    while (!r->ended) {
-        TC_TRY(refill(r, 0));
-        TC_TRY(emit(r, r->in, r->len));
+    tc_bytes piece;
+    TC_TRY(read_piece(r, &piece));
+    r->input->was_gzip = piece.len >= MARK_BYTES && is_gzip(piece.data);
+    if (r->input->was_gzip) {
+        TC_TRY(tc_gunzip_new(r->input->name, add_plain, r, &r->gunzip));
     }
-    return TC_OK;
+    while (piece.len > 0) {
+        TC_TRY(r->gunzip != NULL ? tc_gunzip_add(r->gunzip, piece) : add_plain(r, piece));
+        TC_TRY(read_piece(r, &piece));
+    }
+    if (r->gunzip != NULL) {
+        TC_TRY(tc_gunzip_finish(r->gunzip));
+    }
+    return pass_on(r, true);
 }
 
-static tc_status end_lines(recoder *r)
-{
-    for (bool after_cr = false; !r->ended;) {
-        TC_TRY(refill(r, 0));
-        size_t len = 0;
-        for (size_t i = 0; i < r->len; i++) {
-            r->out[len] = r->in[i] == '\r' ? '\n' : r->in[i];
-            len += !(after_cr && r->in[i] == '\n');
-            after_cr = r->in[i] == '\r';
-        }
-        TC_TRY(emit(r, r->out, len));
-    }
-    return TC_OK;
-}
-
-/* A file may have several members, one after another. */
-static tc_status inflate_members(recoder *r, z_stream *z)
-{
-    for (int result = Z_OK;;) {
-        if (z->avail_in == 0) {
-            TC_TRY(refill(r, 0));
-            z->next_in = r->in;
-            z->avail_in = (uInt)r->len;
-        }
-        if (result == Z_STREAM_END && r->ended) {
-            return TC_OK;
-        }
-        if (result == Z_STREAM_END) {
-            inflateReset(z);
-        }
-        z->next_out = r->out;
-        z->avail_out = PIECE_BYTES;
-        result = inflate(z, Z_NO_FLUSH);
-        if (result != Z_OK && result != Z_STREAM_END) {
-            return TC_FAIL(TC_ERR_INVALID, "%s is damaged gzip: %s", r->name,
-                           z->msg != NULL ? z->msg : "it is cut short");
-        }
-        TC_TRY(emit(r, r->out, PIECE_BYTES - z->avail_out));
-        if (r->written_bytes > TC_GZIP_FREE_BYTES + TC_GZIP_MAX_RATIO * r->read_bytes) {
-            return TC_FAIL(TC_ERR_INVALID,
-                           "%s expands more than %d times; if you trust it, pipe it through gunzip",
-                           r->name, TC_GZIP_MAX_RATIO);
-        }
-    }
-}
-
-static tc_status gunzip(recoder *r)
-{
-    const int gzip_wrapper = 16;
-    z_stream z = {0};
-    if (inflateInit2(&z, gzip_wrapper + MAX_WBITS) != Z_OK) {
-        return TC_NO_MEMORY();
-    }
-    tc_status status = inflate_members(r, &z);
-    inflateEnd(&z);
-    return status;
-}
-
-static tc_status convert_pieces(recoder *r, iconv_t converter, const char *charset)
-{
-    uint64_t line = 1;
-    for (size_t left = 0; !r->ended || left > 0;) {
-        TC_TRY(refill(r, left));
-        char *in = (char *)r->in;
-        left = r->len;
-        int error;
-        do {
-            char *out = (char *)r->out;
-            size_t room = PIECE_BYTES;
-            error = iconv(converter, &in, &left, &out, &room) == (size_t)-1 ? errno : 0;
-            for (size_t i = 0; i < PIECE_BYTES - room; i++) {
-                line += r->out[i] == '\n';
-            }
-            TC_TRY(emit(r, r->out, PIECE_BYTES - room));
-        } while (error == E2BIG);
-        if (error != 0 && (error != EINVAL || r->ended)) {
-            return TC_BAD_LINE(r, line, "the text is not valid %s; see --encoding", charset);
-        }
-    }
-    return TC_OK;
-}
-
-static tc_status convert(recoder *r, const char *charset)
-{
-    iconv_t converter = iconv_open("UTF-8", charset);
-    if ((intptr_t)converter == -1) {
-        return TC_FAIL(TC_ERR_INVALID, "'%.80s' is not an encoding that iconv -l lists", charset);
-    }
-    tc_status status = convert_pieces(r, converter, charset);
-    iconv_close(converter);
-    return status;
-}
-
-tc_status tc_recode(tc_recoding how, const char *charset, const char *name, int from, int to)
+tc_status tc_recode(tc_input *input, const char *encoding, int to)
 {
     recoder *r;
     TC_TRY(TC_NEW(r, 1));
-    r->name = name;
-    r->from = from;
+    r->input = input;
+    r->encoding = encoding;
     r->to = to;
-    tc_status status = how == TC_RECODE_GZIP      ? gunzip(r)
-                       : how == TC_RECODE_CHARSET ? convert(r, charset)
-                       : how == TC_RECODE_CR      ? end_lines(r)
-                                                  : copy(r);
+    tc_status status = copy(r);
+    tc_gunzip_free(r->gunzip);
+    if (r->converts) {
+        iconv_close(r->converter);
+    }
+    tc_buf_free(&r->unconverted);
     free(r);
     return status;
 }

@@ -2,17 +2,16 @@
 #ifndef TC_CLIENT_FORMATS_ROWS_H
 #define TC_CLIENT_FORMATS_ROWS_H
 
+#include "base/flags.h"
 #include "base/map.h"
 #include "client/formats/cell.h"
 #include "client/formats/input.h"
-
-typedef TC_VEC(const char *) tc_names;
 
 typedef struct {
     const char *stream; /* canonical: the name of the streams, before measurements and labels */
     tc_names time_columns, tag_columns, skipped_columns;
     tc_date_order date_order;
-    int64_t precision_ns; /* the unit of epoch times; 0 to go by the format */
+    int64_t precision_ns; /* the unit of Unix times; 0 to go by the format */
     char decimal_mark;    /* 0 to go by the file */
     uint64_t header_line; /* likewise */
 } tc_read_options;

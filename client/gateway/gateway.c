@@ -1,13 +1,14 @@
 #include "client/gateway/gateway.h"
 
-#include "client/gateway/note.h"
-#include "client/gateway/reaper.h"
+#include "client/gateway/core/log.h"
+#include "client/gateway/ingest/write_queue.h"
+#include "client/gateway/retention_worker.h"
 #include "client/gateway/routes.h"
 
 struct tc_gateway {
-    tc_router router;
+    tc_routes routing;
     tc_spool *spool;
-    tc_reaper *reaper;
+    tc_retention_worker *retention_worker;
     tc_http *http;
 };
 
@@ -16,7 +17,7 @@ static tc_status open_spool(const tc_gateway_options *options, tc_spool **spool)
     tc_status status =
         tc_spool_open(options->client, options->spool_directory, options->spool_bytes, spool);
     if (status == TC_ERR_EXISTS) {
-        TC_NOTE("%s, so this one has no spool; give it one with --spool", tc_last_error());
+        TC_GATEWAY_LOG("%s, so this one has no spool; give it one with --spool", tc_last_error());
         return TC_OK;
     }
     return status;
@@ -31,19 +32,20 @@ tc_status tc_gateway_start(tc_gateway_options *options, tc_gateway **gateway)
                        "sends and takes plaintext; timecrypt certs makes them");
     }
     tc_gateway *made = *gateway;
-    tc_services *services = &made->router.services;
+    tc_services *services = &made->routing.services;
     tc_http_options http = {.certificate = options->certificate, .key = options->key};
-    made->router = (tc_router){{options->client, .id = options->id},
-                               tc_credential_of(tc_bytes_text(options->token)),
-                               .tls = options->certificate != NULL};
-    tc_routes_attach(&made->router, &http);
+    made->routing = (tc_routes){{options->client, .id = options->id},
+                                tc_credential_of(tc_bytes_text(options->token)),
+                                .tls = options->certificate != NULL};
+    tc_routes_attach(&made->routing, &http);
     TC_TRY(tc_http_listen(&options->address, &made->http));
     TC_TRY(open_spool(options, &made->spool));
     TC_TRY(tc_catalog_new(options->client, options->new_streams, options->max_streams,
                           &services->catalog));
-    TC_TRY(tc_courier_start(options->client, services->catalog, made->spool, &services->courier));
+    TC_TRY(tc_write_queue_start(options->client, services->catalog, made->spool,
+                                &services->write_queue));
     TC_TRY(tc_http_start(made->http, &http));
-    return tc_reaper_start(services, &made->reaper);
+    return tc_retention_worker_start(services, &made->retention_worker);
 }
 
 void tc_gateway_stop(tc_gateway *gateway)
@@ -54,12 +56,12 @@ void tc_gateway_stop(tc_gateway *gateway)
     /* The port is freed last, so that a successor finds the spool free too. */
     tc_http_stop(gateway->http);
     /* What is still under way is in the spool or was never acknowledged, so do not wait for it. */
-    if (gateway->router.services.client != NULL) {
-        tc_client_set_timeout(gateway->router.services.client, 1);
+    if (gateway->routing.services.client != NULL) {
+        tc_client_set_timeout(gateway->routing.services.client, 1);
     }
-    tc_reaper_stop(gateway->reaper);
-    tc_courier_stop(gateway->router.services.courier);
-    tc_catalog_free(gateway->router.services.catalog);
+    tc_retention_worker_stop(gateway->retention_worker);
+    tc_write_queue_stop(gateway->routing.services.write_queue);
+    tc_catalog_free(gateway->routing.services.catalog);
     tc_spool_close(gateway->spool);
     tc_http_free(gateway->http);
     free(gateway);

@@ -4,6 +4,7 @@
 #define TC_CLIENT_GATEWAY_GATEWAY_H
 
 #include "base/address.h"
+#include "timecrypt.h"
 
 /* All of it must outlive the gateway. */
 typedef struct {

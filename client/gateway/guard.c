@@ -69,7 +69,9 @@ tc_status tc_guard_load_token(tc_client *client, const char *path, tc_buf *token
     uint8_t secret[MAX_TOKEN_FILE_BYTES];
     char text[2 * TOKEN_BYTES + 1];
     tc_buf sealed = {0};
-    TC_TRY(sodium_init() >= 0 ? TC_OK : TC_FAIL(TC_ERR_IO, "libsodium cannot start"));
+    if (sodium_init() < 0) {
+        return TC_FAIL(TC_ERR_IO, "libsodium cannot start");
+    }
     tc_status status = tc_file_read(path, MAX_TOKEN_FILE_BYTES, &sealed);
     if (status == TC_ERR_NOT_FOUND) {
         status = make_token(client, path);

@@ -2,8 +2,9 @@
 #ifndef TC_CLIENT_GATEWAY_GUARD_H
 #define TC_CLIENT_GATEWAY_GUARD_H
 
-#include "client/gateway/credential.h"
-#include "client/gateway/http.h"
+#include "client/gateway/core/credential.h"
+#include "client/gateway/core/http.h"
+#include "timecrypt.h"
 
 /* Refuses what a page from another origin sent, even with the token. Without TLS it also refuses a
  * Host beyond loopback, which is how a page would arrive by rebinding its own name.

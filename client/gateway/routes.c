@@ -5,10 +5,10 @@
 #include "base/json.h"
 #include "client/gateway/dashboard/dashboard.h"
 #include "client/gateway/guard.h"
-#include "client/gateway/influx.h"
 #include "client/gateway/influxql/route.h"
-#include "client/gateway/pattern.h"
-#include "client/gateway/prometheus.h"
+#include "client/gateway/ingest/influx.h"
+#include "client/gateway/prometheus/prometheus.h"
+#include "client/gateway/select/pattern.h"
 
 enum {
     MAX_QUERIES = 4, /* at once, since each may hold a large reply */
@@ -48,7 +48,7 @@ static const route routes[] = {
     {"/assets/", GET | PUBLIC | FOLDER, tc_dashboard_page},
     {"/dashboard/streams", GET | QUERY, tc_dashboard_streams},
     {"/dashboard/stream", GET | QUERY, tc_dashboard_stream},
-    {"/dashboard/series", GET | QUERY, tc_dashboard_series},
+    {"/dashboard/series", GET | QUERY, tc_dashboard_chart},
 };
 
 static const route *find_route(const tc_http_request *request)
@@ -64,13 +64,13 @@ static const route *find_route(const tc_http_request *request)
 
 static tc_status admit(void *context, const tc_http_request *request, tc_http_reply *reply)
 {
-    const tc_router *router = context;
+    const tc_routes *routing = context;
     const route *found = find_route(request);
     const char *method = tc_http_method(request);
     unsigned asked = strcmp(method, "POST") == 0                                 ? POST
                      : strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0 ? GET
                                                                                  : 0;
-    TC_TRY(tc_guard_check_origin(request, router->tls, found != NULL && found->traits & PUBLIC));
+    TC_TRY(tc_guard_check_origin(request, routing->tls, found != NULL && found->traits & PUBLIC));
     if (found == NULL) {
         return TC_FAIL(
             TC_ERR_NOT_FOUND,
@@ -82,7 +82,7 @@ static tc_status admit(void *context, const tc_http_request *request, tc_http_re
         return TC_FAIL(TC_ERR_INVALID, "use %s for %s", found->traits & POST ? "POST" : "GET",
                        found->path);
     }
-    if (!(found->traits & PUBLIC) && tc_guard_check_token(request, &router->token) != TC_OK) {
+    if (!(found->traits & PUBLIC) && tc_guard_check_token(request, &routing->token) != TC_OK) {
         reply->code = 401;
         return TC_ERR_DENIED;
     }
@@ -95,16 +95,16 @@ static tc_status admit(void *context, const tc_http_request *request, tc_http_re
     return TC_OK;
 }
 
-static tc_status take_turn(tc_router *router)
+static tc_status take_turn(tc_routes *routing)
 {
     int64_t deadline_ms = tc_clock_monotonic_ms() + MAX_QUERY_WAIT_MS;
-    pthread_mutex_lock(&router->lock);
-    while (router->queries == MAX_QUERIES &&
-           tc_condition_wait(&router->freed, &router->lock, deadline_ms)) {
+    pthread_mutex_lock(&routing->lock);
+    while (routing->queries == MAX_QUERIES &&
+           tc_condition_wait(&routing->freed, &routing->lock, deadline_ms)) {
     }
-    bool has_turn = router->queries < MAX_QUERIES;
-    router->queries += has_turn;
-    pthread_mutex_unlock(&router->lock);
+    bool has_turn = routing->queries < MAX_QUERIES;
+    routing->queries += has_turn;
+    pthread_mutex_unlock(&routing->lock);
     return has_turn
                ? TC_OK
                : TC_FAIL(TC_ERR_UNAVAILABLE, "the gateway is busy with other queries; try again");
@@ -112,16 +112,18 @@ static tc_status take_turn(tc_router *router)
 
 static tc_status answer(void *context, const tc_http_request *request, tc_http_reply *reply)
 {
-    tc_router *router = context;
+    tc_routes *routing = context;
     const route *found = find_route(request);
-    TC_TRY(found->traits & QUERY ? take_turn(router) : TC_OK);
-    tc_pattern_begin_request();
-    tc_status status = found->handler(&router->services, request, reply);
     if (found->traits & QUERY) {
-        pthread_mutex_lock(&router->lock);
-        router->queries--;
-        pthread_cond_signal(&router->freed);
-        pthread_mutex_unlock(&router->lock);
+        TC_TRY(take_turn(routing));
+    }
+    tc_pattern_begin_request();
+    tc_status status = found->handler(&routing->services, request, reply);
+    if (found->traits & QUERY) {
+        pthread_mutex_lock(&routing->lock);
+        routing->queries--;
+        pthread_cond_signal(&routing->freed);
+        pthread_mutex_unlock(&routing->lock);
     }
     return status;
 }
@@ -149,27 +151,32 @@ static unsigned code_of(tc_status status)
 static void explain(const tc_http_request *request, tc_status status, tc_http_reply *reply)
 {
     reply->code = reply->code != 0 ? reply->code : code_of(status);
+    tc_json json;
+    tc_json_open(&reply->body, &json);
+    tc_json_begin_object(&json, NULL);
     if (strncmp(tc_http_path(request), "/api/v2/", 8) == 0) {
-        tc_buf_printf(&reply->body, "{\"code\":\"%s\",\"message\":",
-                      reply->code == 401   ? "unauthorized"
-                      : reply->code == 403 ? "forbidden"
-                      : reply->code == 404 ? "not found"
-                      : reply->code == 413 ? "request too large"
-                      : reply->code >= 500 ? "unavailable"
-                                           : "invalid");
+        tc_json_text(&json, "code",
+                     reply->code == 401   ? "unauthorized"
+                     : reply->code == 403 ? "forbidden"
+                     : reply->code == 404 ? "not found"
+                     : reply->code == 413 ? "request too large"
+                     : reply->code >= 500 ? "unavailable"
+                                          : "invalid");
+        tc_json_text(&json, "message", tc_last_error());
     } else {
-        tc_buf_printf(&reply->body, "{\"error\":");
+        tc_json_text(&json, "error", tc_last_error());
     }
-    tc_json_put_text(tc_last_error(), &reply->body);
-    tc_buf_printf(&reply->body, "}\n");
+    tc_json_end(&json);
+    tc_json_close(&json);
+    tc_buf_u8(&reply->body, '\n');
 }
 
-void tc_routes_attach(tc_router *router, tc_http_options *options)
+void tc_routes_attach(tc_routes *routing, tc_http_options *options)
 {
-    pthread_mutex_init(&router->lock, NULL);
-    pthread_cond_init(&router->freed, NULL);
+    pthread_mutex_init(&routing->lock, NULL);
+    pthread_cond_init(&routing->freed, NULL);
     options->admit = admit;
     options->answer = answer;
     options->explain = explain;
-    options->context = router;
+    options->context = routing;
 }

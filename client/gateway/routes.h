@@ -2,8 +2,8 @@
 #ifndef TC_CLIENT_GATEWAY_ROUTES_H
 #define TC_CLIENT_GATEWAY_ROUTES_H
 
-#include "client/gateway/credential.h"
-#include "client/gateway/services.h"
+#include "client/gateway/core/credential.h"
+#include "client/gateway/core/services.h"
 
 #include <pthread.h>
 
@@ -15,9 +15,9 @@ typedef struct {
     pthread_mutex_t lock;
     pthread_cond_t freed;
     size_t queries; /* under way */
-} tc_router;
+} tc_routes;
 
 /* Fills in the callbacks and the context. */
-void tc_routes_attach(tc_router *router, tc_http_options *options);
+void tc_routes_attach(tc_routes *routing, tc_http_options *options);
 
 #endif

@@ -9,7 +9,7 @@ tc_library(
         "read.c",
         "write.c",
     ],
-    hdrs = ["run.h"],
+    hdrs = ["row_block.h"],
     modules = [
         "batch",
         "cadence",

@@ -1,8 +1,8 @@
-/* batch: gathers rows in memory as runs, and sorts them by stream, then time, then arrival. */
+/* batch: gathers rows in memory as blocks, and sorts them by stream, then time, then arrival. */
 #ifndef TC_CLIENT_IMPORT_BATCH_H
 #define TC_CLIENT_IMPORT_BATCH_H
 
-#include "client/import/run.h"
+#include "client/import/row_block.h"
 
 /* What rows are sorted by. */
 typedef struct {
@@ -17,8 +17,8 @@ typedef struct {
 
 /* Zeroed, it is empty. Its user keeps it below 4 GiB. */
 typedef struct {
-    tc_buf runs;
-    size_t last_run, rows;
+    tc_buf blocks;
+    size_t last_block, rows;
     tc_row_place first, last;
     uint32_t highest_stream;
     bool unsorted;

@@ -1,4 +1,5 @@
 /* check: an import's second pass, over the sorted rows, before anything is written. */
+#include "base/text.h"
 #include "client/formats/csv_reader.h"
 #include "client/import/cadence.h"
 #include "client/import/load.h"
@@ -31,7 +32,7 @@ typedef struct {
     tc_cadence cadence;
 } checker;
 
-static tc_status repeated(checker *c, const column_use *earlier, const tc_run_row *row)
+static tc_status repeated(checker *c, const column_use *earlier, const tc_packed_row *row)
 {
     tc_load *load = c->load;
     if (load->options->duplicates == TC_DUPLICATES_ERROR) {
@@ -55,7 +56,7 @@ static tc_status repeated(checker *c, const column_use *earlier, const tc_run_ro
     return TC_OK;
 }
 
-static tc_status check_cell(checker *c, const tc_run_row *row, uint32_t column)
+static tc_status check_cell(checker *c, const tc_packed_row *row, uint32_t column)
 {
     column_use *use = &c->uses[column];
     tc_bytes name = c->load->sink.columns.keys.items[column];
@@ -94,38 +95,40 @@ static void end_stream(checker *c)
     c->cadence = (tc_cadence){0};
 }
 
-static tc_status check_row(checker *c, const tc_run *run, const tc_run_row *row)
+static tc_status check_row(checker *c, const tc_row_block *block, const tc_packed_row *row)
 {
-    for (size_t cell = 0; cell < run->head->cell_count; cell++) {
-        uint32_t column = tc_run_column(run, cell);
-        TC_TRY(c->load->is_left_out[column] ? TC_OK : check_cell(c, row, column));
+    for (size_t cell = 0; cell < block->head->cell_count; cell++) {
+        uint32_t column = tc_row_block_column(block, cell);
+        if (!c->load->is_left_out[column]) {
+            TC_TRY(check_cell(c, row, column));
+        }
     }
     return TC_OK;
 }
 
-static tc_status check_run(checker *c, const tc_run *run)
+static tc_status check_run(checker *c, const tc_row_block *block)
 {
-    bool starts = !c->started || run->head->stream != c->stream;
+    bool starts = !c->started || block->head->stream != c->stream;
     if (starts) {
         end_stream(c);
         c->started = true;
-        c->stream = run->head->stream;
+        c->stream = block->head->stream;
     }
-    /* Once a row has passed without repeats, the run's columns are known and distinct, and only a
+    /* Once a row has passed without repeats, the block's columns are known and distinct, and only a
      * row that may share its time with a neighbour needs a look at its cells. */
     bool columns_pass = false;
-    for (size_t i = 0; i < run->count; i++) {
-        const tc_run_row *row = tc_run_at(run, i);
+    for (size_t i = 0; i < block->count; i++) {
+        const tc_packed_row *row = tc_row_block_at(block, i);
         uint64_t gap_ns = (uint64_t)row->time_ns - (uint64_t)c->previous_ns;
         if ((i > 0 || !starts) &&
             (gap_ns > 0 || c->load->options->duplicates == TC_DUPLICATES_KEEP)) {
             tc_cadence_add(&c->cadence, gap_ns);
         }
         c->previous_ns = row->time_ns;
-        if (!columns_pass || gap_ns == 0 || i + 1 == run->count ||
-            tc_run_at(run, i + 1)->time_ns == row->time_ns) {
+        if (!columns_pass || gap_ns == 0 || i + 1 == block->count ||
+            tc_row_block_at(block, i + 1)->time_ns == row->time_ns) {
             uint64_t repeats = c->repeats;
-            TC_TRY(check_row(c, run, row));
+            TC_TRY(check_row(c, block, row));
             columns_pass |= c->repeats == repeats;
         }
     }
@@ -136,14 +139,14 @@ static tc_status check_rows(checker *c)
 {
     TC_TRY(tc_staging_rewind(c->load->staging));
     for (uint64_t done = 0;;) {
-        tc_run run;
-        TC_TRY(tc_staging_next(c->load->staging, &run));
-        if (run.count == 0) {
+        tc_row_block block;
+        TC_TRY(tc_staging_next(c->load->staging, &block));
+        if (block.count == 0) {
             end_stream(c);
             return TC_OK;
         }
-        TC_TRY(check_run(c, &run));
-        tc_load_advance(c->load, "checking", run.count, &done);
+        TC_TRY(check_run(c, &block));
+        tc_load_advance(c->load, "checking", block.count, &done);
     }
 }
 
@@ -227,13 +230,14 @@ tc_status tc_load_check(tc_load *load)
         load->is_left_out[i] =
             tc_map_find(&load->sink.text_columns, columns->keys.items[i]) != TC_MAP_MISSING;
     }
-    checker c = {.load = load};
-    TC_TRY(TC_NEW(c.uses, columns->keys.count));
+    column_use *uses;
+    TC_TRY(TC_NEW(uses, columns->keys.count));
+    checker c = {.load = load, .uses = uses};
     tc_status status = check_rows(&c);
     for (size_t i = 0; i < columns->keys.count; i++) {
-        load->is_left_out[i] = !c.uses[i].seen;
+        load->is_left_out[i] = !uses[i].seen;
     }
-    free(c.uses);
+    free(uses);
     for (size_t first = 0; first < load->targets.count; first += TC_LOAD_BATCH_STREAMS) {
         TC_THEN(status, tc_load_look_up(load, first, TC_LOAD_BATCH_STREAMS));
     }

@@ -11,8 +11,9 @@ static tc_status check_options(const tc_import_options *options, tc_load *load)
     TC_TRY(tc_stream_options_new(&probe));
     tc_status status =
         options->window != NULL ? tc_stream_options_set_window(probe, options->window) : TC_OK;
-    TC_THEN(status,
-            options->epoch != NULL ? tc_stream_options_set_epoch(probe, options->epoch) : TC_OK);
+    if (status == TC_OK && options->epoch != NULL) {
+        status = tc_stream_options_set_epoch(probe, options->epoch);
+    }
     tc_stream_options_free(probe);
     TC_THEN(status, TC_PUSH(&load->zones, NULL));
     TC_THEN(status,

@@ -6,6 +6,7 @@
 #define TC_CLIENT_IMPORT_IMPORT_H
 
 #include "client/formats/rows.h"
+#include "timecrypt.h"
 
 typedef enum {
     TC_FORMAT_DETECT,

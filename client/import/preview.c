@@ -1,5 +1,6 @@
 /* preview: says how a file was read, in place of an import's last pass. */
 #include "base/clock.h"
+#include "base/text.h"
 #include "base/zone.h"
 #include "client/import/load.h"
 
@@ -18,17 +19,17 @@ static tc_status tally(const tc_load *load, column_tally *columns, stream_tally 
 {
     TC_TRY(tc_staging_rewind(load->staging));
     for (;;) {
-        tc_run run;
-        TC_TRY(tc_staging_next(load->staging, &run));
-        if (run.count == 0) {
+        tc_row_block block;
+        TC_TRY(tc_staging_next(load->staging, &block));
+        if (block.count == 0) {
             return TC_OK;
         }
-        streams[run.head->stream].rows += run.count;
-        streams[run.head->stream].last_ns = tc_run_at(&run, run.count - 1)->time_ns;
-        for (size_t cell = 0; cell < run.head->cell_count; cell++) {
-            column_tally *column = &columns[tc_run_column(&run, cell)];
-            bool whole = tc_run_value(&run, 0, cell).type == TC_TYPE_INT;
-            *(whole ? &column->integers : &column->doubles) += run.count;
+        streams[block.head->stream].rows += block.count;
+        streams[block.head->stream].last_ns = tc_row_block_at(&block, block.count - 1)->time_ns;
+        for (size_t cell = 0; cell < block.head->cell_count; cell++) {
+            column_tally *column = &columns[tc_row_block_column(&block, cell)];
+            bool whole = tc_row_block_value(&block, 0, cell).type == TC_TYPE_INT;
+            *(whole ? &column->integers : &column->doubles) += block.count;
         }
     }
 }
@@ -64,7 +65,7 @@ static void put_csv_layout(const tc_load *load, tc_buf *out)
         tc_buf_printf(out, "'%s', ", shown(&layout->names, *at));
     }
     tc_buf_printf(out, "as %s\n",
-                  layout->epoch_unit_ns != 0           ? unit_name(layout->epoch_unit_ns)
+                  layout->unix_time_unit_ns != 0       ? unit_name(layout->unix_time_unit_ns)
                   : layout->date_order == TC_ORDER_DMY ? "dates with the day first"
                   : layout->date_order == TC_ORDER_MDY ? "dates with the month first"
                                                        : "dates that have only one reading");
@@ -75,7 +76,7 @@ static void put_columns(const tc_load *load, const column_tally *columns, tc_buf
     const tc_map *names = &load->sink.columns, *texts = &load->sink.text_columns;
     for (size_t i = 0; i < names->keys.count; i++) {
         const column_tally *column = &columns[i];
-        tc_role role = load->is_csv ? load->layout.roles[i] : TC_ROLE_VALUE;
+        tc_column_role role = load->is_csv ? load->layout.roles[i] : TC_ROLE_VALUE;
         if (!load->is_left_out[i]) {
             tc_buf_printf(out, "column:       '%s', %" PRIu64 " %s\n", shown(names, i),
                           column->integers + column->doubles,
@@ -101,7 +102,9 @@ static tc_status put_stream(const tc_load *load, size_t at, const stream_tally *
     const tc_zone *zone = target->exists ? target->zone : load->zones.items[0];
     const char *window = target->old_window;
     char first[TC_TEXT_BYTES], last[TC_TEXT_BYTES];
-    TC_TRY(target->exists ? TC_OK : tc_load_new_window(load, target, &window));
+    if (!target->exists) {
+        TC_TRY(tc_load_new_window(load, target, &window));
+    }
     tc_time_format(zone, target->first_ns, first);
     tc_time_format(zone, stream->last_ns, last);
     tc_buf_printf(out, "stream:       %s (%s), %" PRIu64 " rows, %s to %s, window %s, zone %s\n",
@@ -124,7 +127,9 @@ static tc_status describe(const tc_load *load, column_tally *columns, stream_tal
     }
     put_columns(load, columns, out);
     for (size_t i = 0; i < load->targets.count; i++) {
-        TC_TRY(load->targets.items[i].has_points ? put_stream(load, i, &streams[i], out) : TC_OK);
+        if (load->targets.items[i].has_points) {
+            TC_TRY(put_stream(load, i, &streams[i], out));
+        }
     }
     return tc_buf_status(out);
 }

@@ -1,6 +1,7 @@
 /* read: an import's first pass, from text to sorted rows. */
 #include "base/grid.h"
 #include "base/name.h"
+#include "base/text.h"
 #include "base/zone.h"
 #include "client/formats/csv_reader.h"
 #include "client/formats/line_protocol.h"
@@ -60,11 +61,15 @@ tc_status tc_load_look_up(tc_load *load, size_t first, size_t count)
             targets[unknown++] = &load->targets.items[i];
         }
     }
-    TC_TRY(unknown > 0 ? tc_stream_open_many(load->client, names, unknown, streams) : TC_OK);
+    if (unknown > 0) {
+        TC_TRY(tc_stream_open_many(load->client, names, unknown, streams));
+    }
     tc_status status = TC_OK;
     for (size_t i = 0; i < unknown; i++) {
         targets[i]->looked_up = true;
-        TC_THEN(status, streams[i] != NULL ? note_existing(load, streams[i], targets[i]) : TC_OK);
+        if (status == TC_OK && streams[i] != NULL) {
+            status = note_existing(load, streams[i], targets[i]);
+        }
         tc_stream_close(streams[i]);
     }
     return status;
@@ -83,8 +88,9 @@ static tc_status add_spelling(tc_load *load, size_t spelling)
     size_t stream = 0;
     tc_status status = tc_name_canonical(tc_map_text(&load->spellings, spelling), false, &name);
     TC_THEN(status, tc_map_add(&load->streams, tc_buf_view(&name), &stream));
-    TC_THEN(status,
-            stream == load->targets.count ? TC_PUSH(&load->targets, (tc_target){0}) : TC_OK);
+    if (status == TC_OK && stream == load->targets.count) {
+        status = TC_PUSH(&load->targets, (tc_target){0});
+    }
     TC_THEN(status, TC_PUSH(&load->spelled, (uint32_t)stream));
     tc_buf_free(&name);
     return status;
@@ -95,8 +101,9 @@ static tc_status find_stream(tc_load *load, tc_bytes name, uint32_t *stream)
     if (load->spelled.count == 0 ||
         !tc_bytes_equal(load->spellings.keys.items[load->last_spelling], name)) {
         TC_TRY(tc_map_add(&load->spellings, name, &load->last_spelling));
-        TC_TRY(load->last_spelling == load->spelled.count ? add_spelling(load, load->last_spelling)
-                                                          : TC_OK);
+        if (load->last_spelling == load->spelled.count) {
+            TC_TRY(add_spelling(load, load->last_spelling));
+        }
     }
     *stream = load->spelled.items[load->last_spelling];
     return TC_OK;
@@ -116,7 +123,9 @@ static tc_status put_row(tc_row_sink *sink, const tc_row *row)
     tc_target *target = &load->targets.items[place->stream];
     const tc_zone *zone = load->zones.items[0];
     if (!row->time.has_offset && load->options->zone == NULL) {
-        TC_TRY(target->looked_up ? TC_OK : tc_load_look_up(load, place->stream, 1));
+        if (!target->looked_up) {
+            TC_TRY(tc_load_look_up(load, place->stream, 1));
+        }
         zone = target->exists ? target->zone : zone;
     }
     target->has_offsets |= row->time.offset_s != 0;

@@ -16,7 +16,7 @@ typedef struct {
     uint64_t start, end, next;
     tc_buf buffer;
     size_t at;
-    tc_buf head; /* of the run being read, which may be longer than the buffer */
+    tc_buf head; /* of the block being read, which may be longer than the buffer */
     size_t rows_left;
     tc_row_place place; /* of the row at `at` */
 } stretch;
@@ -32,7 +32,7 @@ struct tc_staging {
 
     TC_VEC(stretch *) heap;
     bool first_has_moved; /* so the heap is out of date */
-    size_t next_run;      /* when all rows are in memory */
+    size_t next_block;    /* when all rows are in memory */
 };
 
 tc_status tc_staging_new(size_t batch_bytes, tc_staging **staging)
@@ -65,16 +65,18 @@ void tc_staging_free(tc_staging *staging)
 static tc_status spill(tc_staging *staging)
 {
     tc_row_batch *batch = &staging->batch;
-    TC_TRY(staging->fd < 0 ? tc_temporary_file(&staging->fd) : TC_OK);
+    if (staging->fd < 0) {
+        TC_TRY(tc_temporary_file(&staging->fd));
+    }
     TC_TRY(tc_row_batch_sort(batch, &staging->spare));
-    if (!tc_file_write_all(staging->fd, tc_buf_view(&batch->runs))) {
+    if (!tc_file_write_all(staging->fd, tc_buf_view(&batch->blocks))) {
         return tc_temporary_file_error();
     }
     /* Input that is in order makes a single stretch, which needs no merging. */
     if (staging->stretches.count == 0 || tc_row_comes_before(batch->first, staging->last_written)) {
         TC_TRY(TC_PUSH(&staging->stretches, (stretch){.start = staging->file_bytes}));
     }
-    staging->file_bytes += batch->runs.len;
+    staging->file_bytes += batch->blocks.len;
     staging->stretches.items[staging->stretches.count - 1].end = staging->file_bytes;
     staging->last_written = batch->last;
     tc_row_batch_clear(batch);
@@ -84,16 +86,18 @@ static tc_status spill(tc_staging *staging)
 /* Rows that carry on where the file ends gain nothing by waiting, so they go while still cached. */
 static bool can_spill_early(const tc_staging *staging)
 {
-    return staging->batch.runs.len >= CACHE_BYTES && !staging->batch.unsorted &&
+    return staging->batch.blocks.len >= CACHE_BYTES && !staging->batch.unsorted &&
            staging->stretches.count > 0 &&
            !tc_row_comes_before(staging->batch.first, staging->last_written);
 }
 
 tc_status tc_staging_add(tc_staging *staging, const tc_batched_row *row, const tc_row_cell *cells)
 {
-    size_t most_bytes = tc_run_head_bytes(row->cell_count) + tc_run_row_bytes(row->cell_count);
+    size_t most_bytes =
+        tc_row_block_head_bytes(row->cell_count) + tc_row_block_row_bytes(row->cell_count);
     if (can_spill_early(staging) ||
-        (staging->batch.rows > 0 && staging->batch.runs.len + most_bytes > staging->batch_bytes)) {
+        (staging->batch.rows > 0 &&
+         staging->batch.blocks.len + most_bytes > staging->batch_bytes)) {
         TC_TRY(spill(staging));
     }
     return tc_row_batch_add(&staging->batch, row, cells);
@@ -125,10 +129,10 @@ static tc_status fill(tc_staging *staging, stretch *from, size_t len)
 
 static tc_status load_head(tc_staging *staging, stretch *from)
 {
-    tc_run_head head;
+    tc_row_block_head head;
     TC_TRY(fill(staging, from, sizeof head));
     memcpy(&head, from->buffer.data + from->at, sizeof head);
-    size_t len = tc_run_head_bytes(head.cell_count);
+    size_t len = tc_row_block_head_bytes(head.cell_count);
     TC_TRY(fill(staging, from, len));
     from->head.len = 0;
     tc_buf_put(&from->head, tc_bytes_at(from->buffer.data + from->at, len));
@@ -139,10 +143,12 @@ static tc_status load_head(tc_staging *staging, stretch *from)
 
 static tc_status load_row(tc_staging *staging, stretch *from)
 {
-    TC_TRY(from->rows_left == 0 ? load_head(staging, from) : TC_OK);
-    const tc_run_head *head = (const tc_run_head *)from->head.data;
-    TC_TRY(fill(staging, from, tc_run_row_bytes(head->cell_count)));
-    const tc_run_row *row = (const tc_run_row *)(from->buffer.data + from->at);
+    if (from->rows_left == 0) {
+        TC_TRY(load_head(staging, from));
+    }
+    const tc_row_block_head *head = (const tc_row_block_head *)from->head.data;
+    TC_TRY(fill(staging, from, tc_row_block_row_bytes(head->cell_count)));
+    const tc_packed_row *row = (const tc_packed_row *)(from->buffer.data + from->at);
     from->place = (tc_row_place){row->time_ns, head->stream};
     return TC_OK;
 }
@@ -176,12 +182,14 @@ static void sift_down(tc_staging *staging, size_t at)
 
 tc_status tc_staging_rewind(tc_staging *staging)
 {
-    staging->next_run = staging->heap.count = 0;
+    staging->next_block = staging->heap.count = 0;
     staging->first_has_moved = false;
     if (staging->fd < 0) {
         return tc_row_batch_sort(&staging->batch, &staging->spare);
     }
-    TC_TRY(staging->batch.rows > 0 ? spill(staging) : TC_OK);
+    if (staging->batch.rows > 0) {
+        TC_TRY(spill(staging));
+    }
     tc_row_batch_free(&staging->batch);
     tc_row_batch_free(&staging->spare);
     TC_EACH (each, &staging->stretches) {
@@ -211,34 +219,41 @@ static tc_status restore_heap(tc_staging *staging)
 }
 
 /* Takes the first stretch's buffered rows, up to where another stretch has its turn. */
-static tc_run take_rows(tc_staging *staging)
+static tc_row_block take_rows(tc_staging *staging)
 {
     stretch *first = staging->heap.items[0];
-    tc_run run = {(const tc_run_head *)first->head.data, first->buffer.data + first->at, 1};
-    size_t row_bytes = tc_run_row_bytes(run.head->cell_count), rival = first_child(staging, 0);
+    tc_row_block block = {(const tc_row_block_head *)first->head.data,
+                          first->buffer.data + first->at, 1};
+    size_t row_bytes = tc_row_block_row_bytes(block.head->cell_count),
+           rival = first_child(staging, 0);
     size_t ready = TC_MIN(first->rows_left, (first->buffer.len - first->at) / row_bytes);
-    run.count = rival < staging->heap.count ? 1 : ready;
-    while (run.count < ready &&
-           goes_first(first, (tc_row_place){tc_run_at(&run, run.count)->time_ns, run.head->stream},
-                      staging->heap.items[rival])) {
-        run.count++;
+    block.count = rival < staging->heap.count ? 1 : ready;
+    while (block.count < ready &&
+           goes_first(
+               first,
+               (tc_row_place){tc_row_block_at(&block, block.count)->time_ns, block.head->stream},
+               staging->heap.items[rival])) {
+        block.count++;
     }
-    first->at += run.count * row_bytes;
-    first->rows_left -= run.count;
+    first->at += block.count * row_bytes;
+    first->rows_left -= block.count;
     staging->first_has_moved = true;
-    return run;
+    return block;
 }
 
-tc_status tc_staging_next(tc_staging *staging, tc_run *run)
+tc_status tc_staging_next(tc_staging *staging, tc_row_block *block)
 {
-    if (staging->next_run < staging->batch.runs.len) {
-        const uint8_t *at = staging->batch.runs.data + staging->next_run;
-        const tc_run_head *head = (const tc_run_head *)at;
-        *run = (tc_run){head, at + tc_run_head_bytes(head->cell_count), head->row_count};
-        staging->next_run += tc_run_bytes(head);
+    if (staging->next_block < staging->batch.blocks.len) {
+        const uint8_t *at = staging->batch.blocks.data + staging->next_block;
+        const tc_row_block_head *head = (const tc_row_block_head *)at;
+        *block =
+            (tc_row_block){head, at + tc_row_block_head_bytes(head->cell_count), head->row_count};
+        staging->next_block += tc_row_block_bytes(head);
         return TC_OK;
     }
-    TC_TRY(staging->first_has_moved ? restore_heap(staging) : TC_OK);
-    *run = staging->heap.count > 0 ? take_rows(staging) : (tc_run){0};
+    if (staging->first_has_moved) {
+        TC_TRY(restore_heap(staging));
+    }
+    *block = staging->heap.count > 0 ? take_rows(staging) : (tc_row_block){0};
     return TC_OK;
 }

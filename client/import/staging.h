@@ -1,6 +1,6 @@
 /* staging: sorts any number of rows by stream, then time, then arrival, in bounded memory.
  *
- * Rows gather in a batch, and each full batch goes sorted to an unnamed temporary file, as runs.
+ * Rows gather in a batch, and each full batch goes sorted to an unnamed temporary file, as blocks.
  * Reading merges the batches, and can be repeated. */
 #ifndef TC_CLIENT_IMPORT_STAGING_H
 #define TC_CLIENT_IMPORT_STAGING_H
@@ -18,6 +18,6 @@ TC_MUST_CHECK tc_status tc_staging_add(tc_staging *staging, const tc_batched_row
 TC_MUST_CHECK tc_status tc_staging_rewind(tc_staging *staging);
 
 /* The next rows, which last until the next call. Their count is zero at the end. */
-TC_MUST_CHECK tc_status tc_staging_next(tc_staging *staging, tc_run *run);
+TC_MUST_CHECK tc_status tc_staging_next(tc_staging *staging, tc_row_block *block);
 
 #endif

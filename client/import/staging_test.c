@@ -48,17 +48,17 @@ static tc_row_cell cell_of(const tc_batched_row *row, uint32_t at)
                          tc_value_from_bits(type, (int64_t)row->line * 100 + at)};
 }
 
-static bool is_row(const tc_run *run, size_t at, const tc_batched_row *wanted)
+static bool is_row(const tc_row_block *block, size_t at, const tc_batched_row *wanted)
 {
-    const tc_run_row *row = tc_run_at(run, at);
-    bool same = run->head->stream == wanted->place.stream &&
+    const tc_packed_row *row = tc_row_block_at(block, at);
+    bool same = block->head->stream == wanted->place.stream &&
                 row->time_ns == wanted->place.time_ns &&
-                run->head->cell_count == wanted->cell_count && row->line == wanted->line &&
+                block->head->cell_count == wanted->cell_count && row->line == wanted->line &&
                 row->text_hash == wanted->text_hash;
     for (uint32_t c = 0; same && c < wanted->cell_count; c++) {
         tc_row_cell cell = cell_of(wanted, c);
-        tc_value value = tc_run_value(run, at, c);
-        same = tc_run_column(run, c) == cell.column && value.type == cell.value.type &&
+        tc_value value = tc_row_block_value(block, at, c);
+        same = tc_row_block_column(block, c) == cell.column && value.type == cell.value.type &&
                value.as.i == cell.value.as.i;
     }
     return same;
@@ -68,13 +68,13 @@ static void check_reading(tc_staging *staging, const tc_batched_row *wanted, siz
                           size_t stop)
 {
     OK(tc_staging_rewind(staging));
-    tc_run run = {.count = 1};
+    tc_row_block block = {.count = 1};
     size_t done = 0;
     bool good = true;
-    while (good && run.count > 0 && done < stop) {
-        good = tc_staging_next(staging, &run) == TC_OK;
-        for (size_t i = 0; good && i < run.count; i++, done++) {
-            good = done < count && is_row(&run, i, &wanted[done]);
+    while (good && block.count > 0 && done < stop) {
+        good = tc_staging_next(staging, &block) == TC_OK;
+        for (size_t i = 0; good && i < block.count; i++, done++) {
+            good = done < count && is_row(&block, i, &wanted[done]);
         }
     }
     cr_assert(good && (done == count || done >= stop), "row %zu", done);

@@ -21,7 +21,7 @@ typedef struct {
     uint64_t rows_done;
     uint32_t last_stream;
 
-    tc_run run; /* the next rows to write */
+    tc_row_block block; /* the next rows to write */
 } writing;
 
 tc_status tc_load_new_window(const tc_load *load, const tc_target *target, const char **window)
@@ -50,12 +50,12 @@ static tc_status options_for(writing *w, const tc_target *target, const tc_strea
         TC_TRY(TC_PUSH(&w->options, NULL));
         TC_TRY(tc_stream_options_new(&w->options.items[number]));
         TC_TRY(tc_stream_options_set_window(w->options.items[number], window));
-        TC_TRY(given->epoch != NULL
-                   ? tc_stream_options_set_epoch(w->options.items[number], given->epoch)
-                   : TC_OK);
-        TC_TRY(given->zone != NULL
-                   ? tc_stream_options_set_zone(w->options.items[number], given->zone)
-                   : TC_OK);
+        if (given->epoch != NULL) {
+            TC_TRY(tc_stream_options_set_epoch(w->options.items[number], given->epoch));
+        }
+        if (given->zone != NULL) {
+            TC_TRY(tc_stream_options_set_zone(w->options.items[number], given->zone));
+        }
     }
     *options = w->options.items[number];
     return TC_OK;
@@ -63,38 +63,40 @@ static tc_status options_for(writing *w, const tc_target *target, const tc_strea
 
 static tc_status attach(writing *w, tc_writer *writer, tc_stream *stream, size_t column)
 {
-    w->handles[column].stream = w->run.head->stream;
+    w->handles[column].stream = w->block.head->stream;
     return tc_writer_column(writer, stream, tc_map_text(&w->load->sink.columns, column),
                             &w->handles[column].column);
 }
 
-static tc_status append_cells(tc_column *column, const tc_run *block, size_t cell,
+static tc_status append_cells(tc_column *column, const tc_row_block *block, size_t cell,
                               const int64_t *times_ns)
 {
-    if (tc_run_value(block, 0, cell).type == TC_TYPE_INT) {
+    if (tc_row_block_value(block, 0, cell).type == TC_TYPE_INT) {
         for (size_t i = 0; i < block->count; i++) {
-            TC_TRY(tc_column_append_int(column, times_ns[i], tc_run_value(block, i, cell).as.i));
+            TC_TRY(
+                tc_column_append_int(column, times_ns[i], tc_row_block_value(block, i, cell).as.i));
         }
         return TC_OK;
     }
     if (block->count == 1) {
-        return tc_column_append(column, times_ns[0], tc_run_value(block, 0, cell).as.d);
+        return tc_column_append(column, times_ns[0], tc_row_block_value(block, 0, cell).as.d);
     }
     double values[BLOCK_ROWS];
     for (size_t i = 0; i < block->count; i++) {
-        values[i] = tc_run_value(block, i, cell).as.d;
+        values[i] = tc_row_block_value(block, i, cell).as.d;
     }
     return tc_column_append_many(column, times_ns, values, block->count);
 }
 
-static tc_status write_block(writing *w, tc_writer *writer, tc_stream *stream, const tc_run *block)
+static tc_status write_block(writing *w, tc_writer *writer, tc_stream *stream,
+                             const tc_row_block *block)
 {
     int64_t times_ns[BLOCK_ROWS];
     for (size_t i = 0; i < block->count; i++) {
-        times_ns[i] = tc_run_at(block, i)->time_ns;
+        times_ns[i] = tc_row_block_at(block, i)->time_ns;
     }
     for (size_t cell = 0; cell < block->head->cell_count; cell++) {
-        uint32_t column = tc_run_column(block, cell);
+        uint32_t column = tc_row_block_column(block, cell);
         column_handle *handle = &w->handles[column];
         if (w->load->is_left_out[column]) {
             continue;
@@ -112,17 +114,20 @@ static tc_status write_run(writing *w, tc_writer *writer, tc_stream *stream)
 {
     /* A stream gains a CSV file's columns in the header's order, whichever has a value first. */
     bool starts = w->load->is_csv && stream != NULL &&
-                  (w->rows_done == 0 || w->run.head->stream != w->last_stream);
+                  (w->rows_done == 0 || w->block.head->stream != w->last_stream);
     for (size_t column = 0; starts && column < w->load->sink.columns.keys.count; column++) {
-        TC_TRY(w->load->is_left_out[column] ? TC_OK : attach(w, writer, stream, column));
+        if (!w->load->is_left_out[column]) {
+            TC_TRY(attach(w, writer, stream, column));
+        }
     }
-    w->last_stream = w->run.head->stream;
+    w->last_stream = w->block.head->stream;
     size_t most = w->load->repeats_a_column ? 1 : BLOCK_ROWS;
-    for (size_t first = 0; first < w->run.count; first += most) {
-        tc_run block = tc_run_slice(&w->run, first, TC_MIN(most, w->run.count - first));
+    for (size_t first = 0; first < w->block.count; first += most) {
+        tc_row_block block =
+            tc_row_block_slice(&w->block, first, TC_MIN(most, w->block.count - first));
         TC_TRY(write_block(w, writer, stream, &block));
     }
-    return tc_staging_next(w->load->staging, &w->run);
+    return tc_staging_next(w->load->staging, &w->block);
 }
 
 /* Writes the streams [first, end). */
@@ -144,10 +149,10 @@ static tc_status write_batch(writing *w, size_t first, size_t end, tc_import_rep
     tc_writer_set_bulk(writer, true);
     tc_writer_set_keep_duplicates(writer, w->load->options->duplicates == TC_DUPLICATES_KEEP);
     tc_status status = tc_stream_create_many(w->load->client, names, options, count, streams);
-    while (status == TC_OK && w->run.count > 0 && w->run.head->stream < end) {
-        bool has_points = w->load->targets.items[w->run.head->stream].has_points;
+    while (status == TC_OK && w->block.count > 0 && w->block.head->stream < end) {
+        bool has_points = w->load->targets.items[w->block.head->stream].has_points;
         status =
-            write_run(w, writer, has_points ? streams[slots[w->run.head->stream - first]] : NULL);
+            write_run(w, writer, has_points ? streams[slots[w->block.head->stream - first]] : NULL);
     }
     TC_THEN(status, tc_writer_finish(writer, 0));
     report->streams += count;
@@ -166,7 +171,7 @@ tc_status tc_load_write(tc_load *load, tc_import_report *report)
     writing w = {.load = load};
     tc_status status = TC_NEW(w.handles, load->sink.columns.keys.count);
     TC_THEN(status, tc_staging_rewind(load->staging));
-    TC_THEN(status, tc_staging_next(load->staging, &w.run));
+    TC_THEN(status, tc_staging_next(load->staging, &w.block));
     for (size_t first = 0; first < load->targets.count && status == TC_OK;
          first += TC_LOAD_BATCH_STREAMS) {
         status = write_batch(&w, first, TC_MIN(first + TC_LOAD_BATCH_STREAMS, load->targets.count),

@@ -12,6 +12,6 @@ tc_library(
     deps = [
         "//client/core",
         "//client/device:image",
-        "//proto",
+        "//proto/api",
     ],
 )

@@ -1,3 +1,5 @@
+load("//tools:defs.bzl", "tc_binary")
+
 package(default_visibility = ["//visibility:public"])
 
 exports_files([
@@ -8,4 +10,19 @@ exports_files([
 filegroup(
     name = "manual",
     srcs = glob(["manual/*"]),
+)
+
+tc_binary(
+    name = "describe",
+    srcs = [
+        "describe/completion.c",
+        "describe/describe.h",
+        "describe/main.c",
+        "describe/man.c",
+    ],
+    deps = [
+        "//bench/load:options",
+        "//client/cli:commands",
+        "//server/daemon:command_line",
+    ],
 )

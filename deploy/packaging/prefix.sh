@@ -1,15 +1,20 @@
 #!/usr/bin/env bash
-# prefix.sh OUT.tar FILE...: lays built files out as an installation, by their names.
+# prefix.sh OUT.tar DESCRIBE FILE...: lays built files out as an installation, by their names.
 set -euo pipefail
 umask 022
 
-out=$1
-shift
+out=$1 describe=$2
+shift 2
 root=$(mktemp -d)
 trap 'rm -rf "$root"' EXIT
 
 for file in "$@"; do
     case $file in
+    */timecrypt/*.h)
+        # They now lie together, and need no include path.
+        install -D -m 644 -t "$root/include/timecrypt" "$file"
+        sed -i 's|^#include "timecrypt/|#include "|' "$root/include/timecrypt/${file##*/}"
+        ;;
     *.h) install -D -m 644 -t "$root/include" "$file" ;;
     *.a) install -D -m 644 -t "$root/lib" "$file" ;;
     *.so)
@@ -35,11 +40,11 @@ add_firmware() {
     done
 }
 read -ra compiled < <(make -s -f client/device/example/Makefile sources)
-add_firmware client/device/example/* "${compiled[@]}" client/include/timecrypt.h \
+add_firmware client/device/example/* "${compiled[@]}" base/include/timecrypt/status.h \
     tools/firmware_sources.sh
 
-version=$(sed -n 's/^#define TC_VERSION "\(.*\)"$/\1/p' "$root/include/timecrypt.h")
+version=$(sed -n 's/^#define TC_VERSION "\(.*\)"$/\1/p' "$root/include/timecrypt/status.h")
 sed -i "s/@VERSION@/$version/" "$root/lib/pkgconfig/timecrypt.pc"
 # LeakSanitizer cannot run in every sandbox.
-ASAN_OPTIONS=detect_leaks=0 deploy/packaging/manual/generate.sh "$root" "$version"
+ASAN_OPTIONS=detect_leaks=0 deploy/packaging/manual/generate.sh "$describe" "$root" "$version"
 tar -cf "$out" -C "$root" --sort=name --mtime=@0 --owner=0 --group=0 bin include lib share

@@ -9,13 +9,13 @@ package(default_visibility = [
 tc_library(
     name = "source",
     modules = [
-        "hatch",
+        "backup_socket",
         "piece",
         "transfer",
     ],
     deps = [
-        "//crypto:public",
-        "//proto",
+        "//crypto/public",
+        "//proto/api",
         "//server:node",
         "//server/cluster",
         "//server/observe",
@@ -27,13 +27,13 @@ tc_library(
     name = "backup",
     modules = [
         "archive",
+        "archive_maintenance",
         "folder",
-        "manifest",
+        "piece_list",
         "restore",
-        "upkeep",
     ],
     deps = [
         ":source",
-        "//server/cluster:member",
+        "//server/cluster:node_identity",
     ],
 )

@@ -49,8 +49,9 @@ static tc_status check_format(const char *path)
     tc_status status = tc_file_read(file.text, MAX_FORMAT_BYTES, &text);
     tc_cursor in = tc_cursor_over(tc_buf_view(&text));
     TC_THEN(status, tc_format_read_line(&in, path, FORMAT));
-    TC_THEN(status,
-            tc_cursor_done(&in) ? TC_OK : TC_FAIL(TC_ERR_VERIFY, "%s is damaged", file.text));
+    if (status == TC_OK && !tc_cursor_done(&in)) {
+        status = TC_FAIL(TC_ERR_VERIFY, "%s is damaged", file.text);
+    }
     tc_buf_free(&text);
     return status;
 }
@@ -114,7 +115,9 @@ static tc_status find_backups(tc_archive *archive)
     tc_status status = list_if_there(folder.text, &names);
     TC_EACH (text, &names.keys) {
         tc_backup_name name;
-        TC_THEN(status, parse_name(*text, &name) ? TC_PUSH(&archive->backups, name) : TC_OK);
+        if (status == TC_OK && parse_name(*text, &name)) {
+            status = TC_PUSH(&archive->backups, name);
+        }
     }
     TC_SORT(&archive->backups, compare_names);
     tc_map_free(&names);
@@ -193,7 +196,9 @@ tc_status tc_archive_put(tc_archive *archive, const tc_hash *hash, tc_bytes cont
 {
     tc_path folder = piece_folder(archive, hash->bytes[0]);
     tc_path path = tc_archive_piece_path(archive, hash);
-    TC_TRY(access(folder.text, F_OK) == 0 ? TC_OK : tc_file_make_directory(folder.text));
+    if (access(folder.text, F_OK) != 0) {
+        TC_TRY(tc_file_make_directory(folder.text));
+    }
     return write_file(archive, path.text, contents);
 }
 
@@ -212,8 +217,9 @@ tc_status tc_archive_walk(const tc_archive *archive, tc_archive_visitor *visit, 
         status = list_if_there(folder.text, &names);
         TC_EACH (name, &names.keys) {
             tc_hash hash;
-            TC_THEN(status,
-                    parse_hash(*name, byte, &hash) ? visit(archive, &hash, context) : TC_OK);
+            if (status == TC_OK && parse_hash(*name, byte, &hash)) {
+                status = visit(archive, &hash, context);
+            }
         }
         tc_map_free(&names);
     }
@@ -221,13 +227,13 @@ tc_status tc_archive_walk(const tc_archive *archive, tc_archive_visitor *visit, 
 }
 
 tc_status tc_archive_load(const tc_archive *archive, const tc_backup_name *name,
-                          tc_manifest *manifest)
+                          tc_piece_list *piece_list)
 {
     tc_buf bytes = {0};
     tc_path path = tc_path_in(archive->path, "backups/%s", name->text);
-    *manifest = (tc_manifest){0};
-    tc_status status = tc_file_read(path.text, TC_MANIFEST_MAX_BYTES, &bytes);
-    TC_THEN(status, tc_manifest_read(tc_buf_view(&bytes), manifest));
+    *piece_list = (tc_piece_list){0};
+    tc_status status = tc_file_read(path.text, TC_PIECE_LIST_MAX_BYTES, &bytes);
+    TC_THEN(status, tc_piece_list_read(tc_buf_view(&bytes), piece_list));
     tc_buf_free(&bytes);
     return status == TC_OK ? TC_OK : TC_FAIL(status, "backup %s: %s", name->text, tc_last_error());
 }
@@ -239,7 +245,9 @@ static tc_status sync_pieces(const tc_archive *archive)
     TC_TRY(tc_file_make_directory(pieces.text));
     for (unsigned byte = 0; byte <= UINT8_MAX; byte++) {
         tc_path folder = piece_folder(archive, byte);
-        TC_TRY(access(folder.text, F_OK) == 0 ? tc_file_sync_directory(folder.text) : TC_OK);
+        if (access(folder.text, F_OK) == 0) {
+            TC_TRY(tc_file_sync_directory(folder.text));
+        }
     }
     TC_TRY(tc_file_sync_directory(pieces.text));
     return tc_file_sync_directory(archive->path);
@@ -256,13 +264,13 @@ static tc_backup_name next_name(const tc_archive *archive, int64_t began_ns)
     return name;
 }
 
-tc_status tc_archive_commit(tc_archive *archive, const tc_manifest *manifest, int64_t began_ns)
+tc_status tc_archive_commit(tc_archive *archive, const tc_piece_list *piece_list, int64_t began_ns)
 {
     tc_buf bytes = {0};
     tc_backup_name name = next_name(archive, began_ns);
     tc_path folder = tc_path_in(archive->path, "backups");
     tc_path path = tc_path_in(folder.text, "%s", name.text);
-    tc_status status = tc_manifest_write(manifest, &bytes);
+    tc_status status = tc_piece_list_write(piece_list, &bytes);
     TC_THEN(status, tc_file_make_directory(folder.text));
     TC_THEN(status, sync_pieces(archive));
     TC_THEN(status, write_file(archive, path.text, tc_buf_view(&bytes)));

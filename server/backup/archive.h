@@ -3,18 +3,18 @@
  *   format            "timecrypt backups 1\n"
  *   lock              empty; under flock while the archive is in use
  *   pieces/ab/HASH    a piece (piece.h); ab is the start of its hash, which is in hex
- *   backups/NAME      a manifest (manifest.h). NAME is a serial number, a dash and the time in UTC
- *                     at which it began; the number orders them, whatever the clock does.
+ *   backups/NAME      a piece list (piece_list.h). NAME is a serial number, a dash and the time
+ *                     in UTC at which it began; the number orders them, whatever the clock does.
  *   damaged/HASH      pieces that a check has set aside; nothing reads them
  *   draft             the file that is being written
  *
- * A file is synced before it gets its name, and a manifest is written once all its pieces are
+ * A file is synced before it gets its name, and a piece list is written once all its pieces are
  * durable. So a crash leaves at most a draft and pieces that no backup uses yet. */
 #ifndef TC_SERVER_BACKUP_ARCHIVE_H
 #define TC_SERVER_BACKUP_ARCHIVE_H
 
 #include "server/backup/folder.h"
-#include "server/backup/manifest.h"
+#include "server/backup/piece_list.h"
 
 typedef enum {
     TC_ARCHIVE_LIST,   /* takes no lock, so backups may come and go */
@@ -54,12 +54,12 @@ typedef tc_status tc_archive_visitor(const tc_archive *archive, const tc_hash *h
 TC_MUST_CHECK tc_status tc_archive_walk(const tc_archive *archive, tc_archive_visitor *visit,
                                         void *context);
 
-/* Free the manifest also after a failure, whose message names the backup. */
+/* Free the piece list also after a failure, whose message names the backup. */
 TC_MUST_CHECK tc_status tc_archive_load(const tc_archive *archive, const tc_backup_name *name,
-                                        tc_manifest *manifest);
+                                        tc_piece_list *piece_list);
 
 /* Durably adds a backup, as the last of `backups`. */
-TC_MUST_CHECK tc_status tc_archive_commit(tc_archive *archive, const tc_manifest *manifest,
+TC_MUST_CHECK tc_status tc_archive_commit(tc_archive *archive, const tc_piece_list *piece_list,
                                           int64_t began_ns);
 
 #endif

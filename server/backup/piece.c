@@ -1,6 +1,6 @@
 #include "server/backup/piece.h"
 
-#include "crypto/hash.h"
+#include "crypto/public/hash.h"
 
 #include <sodium.h>
 
@@ -37,10 +37,10 @@ bool tc_piece_suits(unsigned shard, tc_bytes contents)
     return tc_cursor_done(&in) && tc_shard_holds_batch(shard, contents);
 }
 
-void tc_cutter_open(tc_db_view *view, unsigned shard, tc_cutter *cutter)
+void tc_piece_reader_open(tc_db_view *view, unsigned shard, tc_piece_reader *reader)
 {
-    tc_shard_scan_open(view, shard, (tc_key){0}, &cutter->scan);
-    cutter->has_more = tc_shard_scan_next(&cutter->scan);
+    tc_shard_scan_open(view, shard, (tc_key){0}, &reader->scan);
+    reader->has_more = tc_shard_scan_next(&reader->scan);
 }
 
 static size_t size_of(const tc_op *op)
@@ -56,9 +56,9 @@ static bool is_border(const tc_op *op)
     return tc_load_u64(hash) % TC_PIECE_AVERAGE_BYTES < size_of(op);
 }
 
-tc_status tc_cutter_next(tc_cutter *cutter, tc_buf *out, tc_piece *piece)
+tc_status tc_piece_reader_next(tc_piece_reader *reader, tc_buf *out, tc_piece *piece)
 {
-    const tc_op *op = &cutter->scan.op;
+    const tc_op *op = &reader->scan.op;
     const tc_family family = op->family;
     const size_t start = out->len;
     if (size_of(op) > TC_PIECE_MAX_BYTES) {
@@ -68,15 +68,15 @@ tc_status tc_cutter_next(tc_cutter *cutter, tc_buf *out, tc_piece *piece)
         tc_batch_add(out, op);
         TC_TRY(tc_buf_status(out));
         ended = is_border(op);
-        cutter->has_more = tc_shard_scan_next(&cutter->scan);
-        ended = ended || !cutter->has_more || op->family != family ||
+        reader->has_more = tc_shard_scan_next(&reader->scan);
+        ended = ended || !reader->has_more || op->family != family ||
                 out->len - start + size_of(op) > TC_PIECE_USUAL_MAX_BYTES;
     }
     *piece = tc_piece_of(tc_bytes_at(out->data + start, out->len - start));
     return TC_OK;
 }
 
-tc_status tc_cutter_close(tc_cutter *cutter, tc_status status)
+tc_status tc_piece_reader_close(tc_piece_reader *reader, tc_status status)
 {
-    return tc_shard_scan_close(&cutter->scan, status);
+    return tc_shard_scan_close(&reader->scan, status);
 }

@@ -35,14 +35,14 @@ bool tc_piece_suits(unsigned shard, tc_bytes contents);
 typedef struct {
     tc_shard_scan scan;
     bool has_more;
-} tc_cutter;
+} tc_piece_reader;
 
-void tc_cutter_open(tc_db_view *view, unsigned shard, tc_cutter *cutter);
+void tc_piece_reader_open(tc_db_view *view, unsigned shard, tc_piece_reader *reader);
 
 /* Appends the next piece's contents. Only while `has_more`. */
-TC_MUST_CHECK tc_status tc_cutter_next(tc_cutter *cutter, tc_buf *out, tc_piece *piece);
+TC_MUST_CHECK tc_status tc_piece_reader_next(tc_piece_reader *reader, tc_buf *out, tc_piece *piece);
 
 /* Returns `status`, or if that is TC_OK any error that ended the pieces early. */
-TC_MUST_CHECK tc_status tc_cutter_close(tc_cutter *cutter, tc_status status);
+TC_MUST_CHECK tc_status tc_piece_reader_close(tc_piece_reader *reader, tc_status status);
 
 #endif

@@ -1,8 +1,8 @@
 #include "server/backup/restore.h"
 
 #include "base/file.h"
-#include "server/backup/upkeep.h"
-#include "server/cluster/badge.h"
+#include "server/backup/archive_maintenance.h"
+#include "server/cluster/node_identity.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -57,7 +57,9 @@ static tc_status clear(const char *data, bool again)
     }
     for (size_t i = 0; i < names.keys.count; i++) {
         const char *name = tc_map_text(&names, i);
-        TC_THEN(status, strcmp(name, MARK) != 0 ? tc_folder_remove(data, name) : TC_OK);
+        if (status == TC_OK && strcmp(name, MARK) != 0) {
+            status = tc_folder_remove(data, name);
+        }
     }
     tc_map_free(&names);
     return status;
@@ -101,7 +103,9 @@ static tc_status load_shard(const tc_archive *archive, const tc_pieces *pieces, 
             status = TC_FAIL(TC_ERR_VERIFY, "a piece does not belong to shard %u", shard);
         }
         tc_buf_put(&batch, tc_buf_view(&contents));
-        TC_THEN(status, batch.len >= WRITE_BYTES ? write_out(store, &batch) : TC_OK);
+        if (status == TC_OK && batch.len >= WRITE_BYTES) {
+            status = write_out(store, &batch);
+        }
     }
     TC_THEN(status, write_out(store, &batch));
     tc_buf_free(&contents);
@@ -109,31 +113,32 @@ static tc_status load_shard(const tc_archive *archive, const tc_pieces *pieces, 
     return status;
 }
 
-static tc_status fill(const tc_archive *archive, const tc_manifest *manifest, tc_shard_set shards,
-                      tc_store *store)
+static tc_status fill(const tc_archive *archive, const tc_piece_list *piece_list,
+                      tc_shard_set shards, tc_store *store)
 {
     tc_db *db;
     tc_cache *cache;
     TC_TRY(tc_store_enter(store, &db, &cache));
     tc_status status = TC_OK;
     TC_EACH_SHARD (shard, shards) {
-        TC_THEN(status, load_shard(archive, &manifest->shards[shard], shard, store));
+        TC_THEN(status, load_shard(archive, &piece_list->shards[shard], shard, store));
     }
     if (shards != TC_ALL_SHARDS) {
-        TC_THEN(status, tc_badge_store(store, &(tc_badge){.seeds = shards}, (tc_bytes){0}));
+        TC_THEN(status,
+                tc_node_identity_save(store, &(tc_node_identity){.seeds = shards}, (tc_bytes){0}));
     }
     TC_THEN(status, tc_db_flush(db));
     tc_store_leave(store);
     return status;
 }
 
-static tc_status build(const tc_archive *archive, const tc_manifest *manifest, tc_shard_set shards,
-                       const char *data)
+static tc_status build(const tc_archive *archive, const tc_piece_list *piece_list,
+                       tc_shard_set shards, const char *data)
 {
     TC_TRY(claim(data));
     tc_store *store = NULL;
     tc_status status = tc_store_open(data, CACHE_BYTES, &store);
-    TC_THEN(status, fill(archive, manifest, shards, store));
+    TC_THEN(status, fill(archive, piece_list, shards, store));
     tc_store_close(store);
     if (status != TC_OK) {
         return TC_FAIL(status, "%s; %s stays unfinished", tc_last_error(), data);
@@ -142,11 +147,11 @@ static tc_status build(const tc_archive *archive, const tc_manifest *manifest, t
     return tc_file_sync_directory(data);
 }
 
-tc_status tc_restore(const tc_archive *archive, const tc_manifest *manifest, tc_shard_set shards,
-                     const char *data)
+tc_status tc_restore(const tc_archive *archive, const tc_piece_list *piece_list,
+                     tc_shard_set shards, const char *data)
 {
     TC_TRY(tc_folder_check_path(data));
-    size_t missing = tc_upkeep_count_missing(archive, manifest, shards);
+    size_t missing = tc_archive_count_missing(archive, piece_list, shards);
     if (missing > 0) {
         return TC_FAIL(TC_ERR_VERIFY,
                        "%zu of the backup's pieces are missing or damaged; timecryptd backups "
@@ -159,7 +164,7 @@ tc_status tc_restore(const tc_archive *archive, const tc_manifest *manifest, tc_
         return tc_file_error("open", data);
     }
     tc_status status = tc_folder_lock(data, lock, false);
-    TC_THEN(status, build(archive, manifest, shards, data));
+    TC_THEN(status, build(archive, piece_list, shards, data));
     close(lock);
     return status;
 }

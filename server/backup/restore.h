@@ -8,8 +8,8 @@
 #include "server/backup/archive.h"
 
 /* `data` must be missing, empty or an unfinished restore, which is begun again. With fewer than all
- * the shards, it can only help to found a cluster (server/cluster/badge.h). */
-TC_MUST_CHECK tc_status tc_restore(const tc_archive *archive, const tc_manifest *manifest,
+ * the shards, it can only help to found a cluster (server/cluster/node_identity.h). */
+TC_MUST_CHECK tc_status tc_restore(const tc_archive *archive, const tc_piece_list *piece_list,
                                    tc_shard_set shards, const char *data);
 
 /* TC_ERR_INVALID if a restore into the directory has begun and not finished. */

@@ -15,13 +15,13 @@ typedef struct {
     tc_piece pieces[MAX_OFFER_PIECES];
 } offer;
 
-static tc_status gather(tc_cutter *cutter, offer *o, tc_buf *contents)
+static tc_status gather(tc_piece_reader *reader, offer *o, tc_buf *contents)
 {
     contents->len = o->count = 0;
-    while (cutter->has_more && o->count < MAX_OFFER_PIECES && contents->len < FULL_OFFER_BYTES) {
-        TC_TRY(tc_cutter_next(cutter, contents, &o->pieces[o->count++]));
+    while (reader->has_more && o->count < MAX_OFFER_PIECES && contents->len < FULL_OFFER_BYTES) {
+        TC_TRY(tc_piece_reader_next(reader, contents, &o->pieces[o->count++]));
     }
-    o->is_last = !cutter->has_more;
+    o->is_last = !reader->has_more;
     return TC_OK;
 }
 
@@ -42,9 +42,9 @@ static tc_status send_offer(tc_call *call, const offer *o)
 static tc_status send_wanted(tc_call *call, const offer *o, tc_bytes contents)
 {
     tc_cursor in, all = tc_cursor_over(contents);
-    TC_TRY(tc_inner_receive(call, &in));
+    TC_TRY(tc_internal_receive(call, &in));
     tc_bytes wanted = tc_cursor_take(&in, o->count);
-    TC_TRY(tc_inner_done(&in));
+    TC_TRY(tc_internal_done(&in));
     for (size_t i = 0; i < o->count; i++) {
         tc_cursor piece = tc_cursor_over(tc_cursor_take(&all, o->pieces[i].bytes));
         while (wanted.data[i] != 0 && piece.rest.len > 0) {
@@ -57,30 +57,30 @@ static tc_status send_wanted(tc_call *call, const offer *o, tc_bytes contents)
 
 static tc_status offer_shard(tc_call *call, tc_db_view *view, unsigned shard)
 {
-    tc_cutter cutter;
+    tc_piece_reader reader;
     tc_buf contents = {0};
     offer o = {0};
     tc_status status = TC_OK;
-    tc_cutter_open(view, shard, &cutter);
+    tc_piece_reader_open(view, shard, &reader);
     while (status == TC_OK && !o.is_last) {
-        status = gather(&cutter, &o, &contents);
+        status = gather(&reader, &o, &contents);
         TC_THEN(status, tc_call_hold(call, contents.len));
         TC_THEN(status, send_offer(call, &o));
         TC_THEN(status, send_wanted(call, &o, tc_buf_view(&contents)));
     }
     tc_buf_free(&contents);
-    return tc_cutter_close(&cutter, status);
+    return tc_piece_reader_close(&reader, status);
 }
 
 tc_status tc_transfer_serve(tc_node *node, tc_call *call)
 {
     tc_cursor in;
-    TC_TRY(tc_inner_receive(call, &in));
+    TC_TRY(tc_internal_receive(call, &in));
     if (tc_cursor_u8(&in) != FORMAT) {
         return TC_FAIL(TC_ERR_FORMAT, "back this server up with its own release, " TC_VERSION);
     }
     unsigned shard = (unsigned)tc_cursor_varint(&in, TC_SHARDS - 1);
-    TC_TRY(tc_inner_done(&in));
+    TC_TRY(tc_internal_done(&in));
     tc_call_set_timeout(call, TC_TRANSFER_TIMEOUT_MS);
     tc_shard_set served = TC_SHARD_BIT(shard);
     tc_snapshot snapshot;
@@ -94,14 +94,14 @@ tc_status tc_transfer_serve(tc_node *node, tc_call *call)
 static tc_status receive_offer(tc_call *call, offer *o)
 {
     tc_cursor in;
-    TC_TRY(tc_inner_receive(call, &in));
+    TC_TRY(tc_internal_receive(call, &in));
     o->is_last = tc_cursor_varint(&in, 1);
     o->count = tc_cursor_varint(&in, MAX_OFFER_PIECES);
     tc_cursor_require(&in, o->count > 0 || o->is_last);
     for (size_t i = 0; i < o->count; i++) {
         o->pieces[i] = tc_piece_read(&in);
     }
-    return tc_inner_done(&in);
+    return tc_internal_done(&in);
 }
 
 static tc_status receive_piece(tc_call *call, unsigned shard, const tc_piece *piece,
@@ -110,7 +110,7 @@ static tc_status receive_piece(tc_call *call, unsigned shard, const tc_piece *pi
     contents->len = 0;
     while (contents->len < piece->bytes) {
         tc_cursor in;
-        TC_TRY(tc_inner_receive(call, &in));
+        TC_TRY(tc_internal_receive(call, &in));
         if (in.rest.len == 0) {
             break;
         }
@@ -163,18 +163,18 @@ tc_status tc_transfer_copy(tc_store *store, unsigned shard, tc_piece_sink *sink,
     tc_snapshot snapshot;
     tc_status status = tc_snapshot_open(store, &snapshot);
     if (status == TC_OK) {
-        tc_cutter cutter;
-        tc_cutter_open(snapshot.view, shard, &cutter);
-        while (status == TC_OK && cutter.has_more) {
+        tc_piece_reader reader;
+        tc_piece_reader_open(snapshot.view, shard, &reader);
+        while (status == TC_OK && reader.has_more) {
             tc_piece piece;
             snapshot.scratch.len = 0;
-            status = tc_cutter_next(&cutter, &snapshot.scratch, &piece);
+            status = tc_piece_reader_next(&reader, &snapshot.scratch, &piece);
             TC_THEN(status, TC_PUSH(pieces, piece));
             if (status == TC_OK && !sink->has(sink, &piece)) {
                 status = sink->put(sink, &piece, tc_buf_view(&snapshot.scratch));
             }
         }
-        status = tc_cutter_close(&cutter, status);
+        status = tc_piece_reader_close(&reader, status);
     }
     tc_snapshot_close(&snapshot);
     return status;

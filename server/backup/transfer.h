@@ -10,7 +10,7 @@
 #ifndef TC_SERVER_BACKUP_TRANSFER_H
 #define TC_SERVER_BACKUP_TRANSFER_H
 
-#include "proto/rpc.h"
+#include "proto/rpc/rpc.h"
 #include "server/backup/piece.h"
 #include "server/node/node.h"
 

@@ -5,52 +5,32 @@ package(default_visibility = [
     "//tests:__subpackages__",
 ])
 
-# What frontends, storage nodes and operators all need.
+# Who holds what: all that frontends, storage nodes and operators need of a cluster.
 tc_library(
     name = "cluster",
     modules = [
-        "atlas",
-        "census",
         "cluster",
+        "cluster_map",
+        "cluster_report",
+        "node_list",
         "placement",
         "protocol",
-        "roster",
         "worker",
     ],
     deps = [
-        "//crypto:public",
-        "//proto",
-        "//proto:etcd",
+        "//crypto/public",
+        "//proto/api",
+        "//proto/etcd",
         "//server/observe",
         "//server/replication:types",
     ],
 )
 
-# A storage node's part.
 tc_library(
-    name = "member",
-    srcs = [
-        "host_disk.c",
-        "host_gate.c",
-        "host_report.c",
-        "host_state.h",
-    ],
-    modules = [
-        "badge",
-        "enrolment",
-        "host",
-        "janitor",
-        "post",
-        "service",
-        "shelf",
-        "wire",
-    ],
+    name = "node_identity",
+    modules = ["node_identity"],
     deps = [
-        ":cluster",
-        "//server:frontend",
-        "//server:node",
-        "//server/backup:source",
-        "//server/replication",
+        "//server/replication:types",
         "//storage",
     ],
 )
@@ -60,7 +40,7 @@ tc_test(
     size = "small",
     srcs = glob(["*_test.c"]),
     deps = [
-        ":member",
+        ":cluster",
         "//tests/support:check",
     ],
 )

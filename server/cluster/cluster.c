@@ -19,12 +19,12 @@ struct tc_cluster {
     uint64_t id;
     tc_cluster_listener *listener;
     void *context;
-    tc_atlas reading;
+    tc_cluster_map reading;
     atomic_bool cut_off;
 
     pthread_mutex_t lock;
-    tc_atlas atlas;
-    tc_channel *channels[TC_MAX_NODES]; /* as the roster's nodes; NULL until needed */
+    tc_cluster_map cluster_map;
+    tc_channel *channels[TC_MAX_NODES]; /* as the node list's nodes; NULL until needed */
 };
 
 tc_status tc_cluster_open(const tc_cluster_options *options, tc_cluster **cluster)
@@ -59,11 +59,12 @@ tc_registry *tc_cluster_registry(tc_cluster *cluster)
     return &cluster->registry;
 }
 
-static void adopt(tc_cluster *cluster, const tc_atlas *atlas)
+static void adopt(tc_cluster *cluster, const tc_cluster_map *cluster_map)
 {
     pthread_mutex_lock(&cluster->lock);
     for (size_t i = 0; i < TC_MAX_NODES; i++) {
-        const tc_roster_node *was = &cluster->atlas.roster.nodes[i], *is = &atlas->roster.nodes[i];
+        const tc_node_entry *was = &cluster->cluster_map.node_list.nodes[i],
+                            *is = &cluster_map->node_list.nodes[i];
         /* For a node that has just started, a new channel does not wait out a backoff. */
         if (was->id != is->id || was->boot != is->boot ||
             (is->state == TC_NODE_REMOVED && was->state != is->state)) {
@@ -71,16 +72,16 @@ static void adopt(tc_cluster *cluster, const tc_atlas *atlas)
             cluster->channels[i] = NULL;
         }
     }
-    cluster->atlas = *atlas;
+    cluster->cluster_map = *cluster_map;
     pthread_mutex_unlock(&cluster->lock);
 }
 
 tc_status tc_cluster_refresh(tc_cluster *cluster)
 {
-    const tc_roster *roster = &cluster->reading.roster;
+    const tc_node_list *node_list = &cluster->reading.node_list;
     TC_TRY(tc_registry_read(&cluster->registry, &cluster->reading));
-    if ((cluster->id != 0 && roster->cluster != cluster->id) ||
-        (roster->plan == 0 && cluster->atlas.roster.plan > 0)) {
+    if ((cluster->id != 0 && node_list->cluster != cluster->id) ||
+        (node_list->plan == 0 && cluster->cluster_map.node_list.plan > 0)) {
         return TC_FAIL(TC_ERR_UNAVAILABLE, "etcd no longer has this cluster");
     }
     adopt(cluster, &cluster->reading);
@@ -92,7 +93,7 @@ static int64_t follow(void *context)
     tc_cluster *cluster = context;
     bool cut_off = tc_cluster_refresh(cluster) != TC_OK;
     if (cut_off && !cluster->cut_off) {
-        TC_LOG(TC_LOG_WARN, "cannot read etcd; keeping the last shard map",
+        TC_LOG(TC_LOG_WARN, "cannot read etcd; keeping the last cluster map",
                TC_LOG_TEXT("error", tc_last_error()));
     } else if (!cut_off && cluster->cut_off) {
         TC_LOG(TC_LOG_INFO, "reading etcd again");
@@ -133,23 +134,23 @@ bool tc_cluster_reaches_etcd(tc_cluster *cluster)
     return !cluster->cut_off;
 }
 
-tc_status tc_cluster_atlas(tc_cluster *cluster, tc_atlas **atlas)
+tc_status tc_cluster_copy_map(tc_cluster *cluster, tc_cluster_map **cluster_map)
 {
-    TC_TRY(TC_NEW(*atlas, 1));
+    TC_TRY(TC_NEW(*cluster_map, 1));
     pthread_mutex_lock(&cluster->lock);
-    **atlas = cluster->atlas;
+    **cluster_map = cluster->cluster_map;
     pthread_mutex_unlock(&cluster->lock);
     return TC_OK;
 }
 
-static tc_status explain_no_map(const tc_atlas *atlas)
+static tc_status explain_no_map(const tc_cluster_map *cluster_map)
 {
-    const tc_roster *roster = &atlas->roster;
-    tc_shard_set seeds = tc_roster_seeds(roster);
-    if (atlas->read_ms == 0) {
-        return TC_FAIL(TC_ERR_UNAVAILABLE, "etcd has not answered yet, so there is no shard map");
+    const tc_node_list *node_list = &cluster_map->node_list;
+    tc_shard_set seeds = tc_node_list_seeds(node_list);
+    if (cluster_map->read_ms == 0) {
+        return TC_FAIL(TC_ERR_UNAVAILABLE, "etcd has not answered yet, so there is no cluster map");
     }
-    if (roster->cluster == 0) {
+    if (node_list->cluster == 0) {
         return TC_FAIL(TC_ERR_UNAVAILABLE, "no storage node has joined the cluster yet");
     }
     if (seeds != 0 && seeds != TC_ALL_SHARDS) {
@@ -157,16 +158,17 @@ static tc_status explain_no_map(const tc_atlas *atlas)
                        "the cluster is waiting for the other parts of its restored data");
     }
     return TC_FAIL(TC_ERR_UNAVAILABLE, "the cluster starts once %zu storage nodes are up",
-                   roster->copies);
+                   node_list->copies);
 }
 
 tc_status tc_cluster_primaries(tc_cluster *cluster, tc_node_id primaries[TC_SHARDS])
 {
     pthread_mutex_lock(&cluster->lock);
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
-        primaries[shard] = cluster->atlas.configs[shard].primary;
+        primaries[shard] = cluster->cluster_map.configs[shard].primary;
     }
-    tc_status status = cluster->atlas.roster.plan > 0 ? TC_OK : explain_no_map(&cluster->atlas);
+    tc_status status =
+        cluster->cluster_map.node_list.plan > 0 ? TC_OK : explain_no_map(&cluster->cluster_map);
     pthread_mutex_unlock(&cluster->lock);
     return status;
 }
@@ -174,11 +176,11 @@ tc_status tc_cluster_primaries(tc_cluster *cluster, tc_node_id primaries[TC_SHAR
 /* Needs the lock. */
 static tc_status find_channel(tc_cluster *cluster, tc_node_id id, tc_channel **channel)
 {
-    const tc_roster_node *node = tc_roster_listed(&cluster->atlas.roster, id);
+    const tc_node_entry *node = tc_node_list_find(&cluster->cluster_map.node_list, id);
     if (node == NULL) {
         return TC_FAIL(TC_ERR_UNAVAILABLE, "node " TC_NODE_FORMAT " has left the cluster", id);
     }
-    tc_channel **slot = &cluster->channels[node - cluster->atlas.roster.nodes];
+    tc_channel **slot = &cluster->channels[node - cluster->cluster_map.node_list.nodes];
     if (*slot == NULL) {
         tc_address address;
         TC_TRY(tc_address_parse(tc_bytes_text(node->address), &address));
@@ -197,7 +199,7 @@ tc_status tc_cluster_call(tc_cluster *cluster, tc_node_id node, const char *meth
     char header[TC_INNER_HEADER_BYTES];
     tc_channel *channel = NULL;
     *call = NULL;
-    tc_inner_header_write(node, caller, header);
+    tc_internal_header_write(node, caller, header);
     pthread_mutex_lock(&cluster->lock);
     tc_status status = find_channel(cluster, node, &channel);
     TC_THEN(status, tc_call_start(channel, method, header, timeout_ms, call));

@@ -1,10 +1,10 @@
-/* cluster: one process's picture of a cluster, and its channels to the storage nodes.
+/* cluster: one process's copy of the cluster map, and its channels to the storage nodes.
  *
- * While etcd is away the last picture stands. Any thread may call these. */
+ * While etcd is away the last cluster map stands. Any thread may call these. */
 #ifndef TC_SERVER_CLUSTER_CLUSTER_H
 #define TC_SERVER_CLUSTER_CLUSTER_H
 
-#include "server/cluster/atlas.h"
+#include "server/cluster/cluster_map.h"
 
 typedef struct tc_cluster tc_cluster;
 
@@ -22,7 +22,7 @@ tc_registry *tc_cluster_registry(tc_cluster *cluster);
 /* Reads etcd once. Only while it is not being followed. */
 TC_MUST_CHECK tc_status tc_cluster_refresh(tc_cluster *cluster);
 
-typedef void tc_cluster_listener(void *context, const tc_atlas *atlas);
+typedef void tc_cluster_listener(void *context, const tc_cluster_map *cluster_map);
 
 /* Follows etcd on a thread, which tells any listener of each reading. Unless `id` is 0, it ignores
  * any other cluster that turns up under the name. */
@@ -32,9 +32,9 @@ void tc_cluster_unfollow(tc_cluster *cluster);
 bool tc_cluster_reaches_etcd(tc_cluster *cluster);
 
 /* A copy, for free(). */
-TC_MUST_CHECK tc_status tc_cluster_atlas(tc_cluster *cluster, tc_atlas **atlas);
+TC_MUST_CHECK tc_status tc_cluster_copy_map(tc_cluster *cluster, tc_cluster_map **cluster_map);
 
-/* TC_ERR_UNAVAILABLE, with the reason, if there is no shard map. */
+/* TC_ERR_UNAVAILABLE, with the reason, if there is no cluster map. */
 TC_MUST_CHECK tc_status tc_cluster_primaries(tc_cluster *cluster, tc_node_id primaries[TC_SHARDS]);
 
 /* Starts a call of protocol.h to a node, for a `caller` that may be NULL. */

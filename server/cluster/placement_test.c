@@ -4,40 +4,41 @@
 
 #include <stdio.h>
 
-static tc_roster roster;
+static tc_node_list node_list;
 static tc_shard_config configs[TC_SHARDS];
 
 static tc_status admit(tc_node_id id, unsigned place, tc_shard_set seeds)
 {
-    tc_roster_node node = {id, 1, .seeds = seeds};
+    tc_node_entry node = {id, 1, .seeds = seeds};
     snprintf(node.address, sizeof node.address, "node%u:7410", place);
-    return tc_roster_admit(&roster, &node);
+    return tc_node_list_admit(&node_list, &node);
 }
 
 static void found(size_t copies, unsigned nodes)
 {
-    roster = (tc_roster){.cluster = 1, .copies = copies};
+    node_list = (tc_node_list){.cluster = 1, .copies = copies};
     for (unsigned i = 1; i <= nodes; i++) {
         OK(admit(i, i, 0));
     }
-    tc_placement_found(&roster, configs);
+    tc_placement_bootstrap(&node_list, configs);
 }
 
 /* Returns how many copies it moved. */
 static size_t balance(void)
 {
-    static tc_roster before;
-    before = roster;
-    tc_placement_balance(&roster);
+    static tc_node_list before;
+    before = node_list;
+    tc_placement_balance(&node_list);
     size_t moved = 0;
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
-        cr_assert_eq(roster.targets[shard].count, roster.copies);
-        for (size_t i = 0; i < roster.copies; i++) {
-            cr_assert_eq(tc_members_find(&roster.targets[shard], roster.targets[shard].ids[i]), i);
-            moved += !tc_members_has(&before.targets[shard], roster.targets[shard].ids[i]);
+        cr_assert_eq(node_list.targets[shard].count, node_list.copies);
+        for (size_t i = 0; i < node_list.copies; i++) {
+            cr_assert_eq(
+                tc_members_find(&node_list.targets[shard], node_list.targets[shard].ids[i]), i);
+            moved += !tc_members_has(&before.targets[shard], node_list.targets[shard].ids[i]);
         }
     }
-    cr_assert(moved == 0 || roster.plan > before.plan);
+    cr_assert(moved == 0 || node_list.plan > before.plan);
     return moved;
 }
 
@@ -45,17 +46,17 @@ static size_t count_within(tc_node_id id, size_t ranks)
 {
     size_t count = 0;
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
-        count += tc_members_find(&roster.targets[shard], id) < ranks;
+        count += tc_members_find(&node_list.targets[shard], id) < ranks;
     }
     return count;
 }
 
 static void expect_even(void)
 {
-    size_t active = tc_roster_count(&roster, TC_NODE_ACTIVE),
-           share = TC_SHARDS * roster.copies / active;
-    TC_EACH_NODE (node, &roster) {
-        size_t copies = count_within(node->id, roster.copies);
+    size_t active = tc_node_list_count(&node_list, TC_NODE_ACTIVE),
+           share = TC_SHARDS * node_list.copies / active;
+    TC_EACH_NODE (node, &node_list) {
+        size_t copies = count_within(node->id, node_list.copies);
         cr_assert(node->state == TC_NODE_ACTIVE ? copies == share || copies == share + 1
                                                 : copies == 0);
         cr_assert_leq(count_within(node->id, 1), TC_SHARDS / active + 2);
@@ -90,78 +91,79 @@ Test(placement, stays_even_and_at_rest_through_random_changes)
     uint64_t seed = 1;
     found(3, 9);
     for (int step = 0; step < 300; step++) {
-        tc_roster_node *node = &roster.nodes[random_below(&seed, 9)];
+        tc_node_entry *node = &node_list.nodes[random_below(&seed, 9)];
         size_t held = count_within(node->id, 3);
-        bool leaves = node->state == TC_NODE_ACTIVE && tc_roster_count(&roster, TC_NODE_ACTIVE) > 3;
+        bool leaves =
+            node->state == TC_NODE_ACTIVE && tc_node_list_count(&node_list, TC_NODE_ACTIVE) > 3;
         node->state = leaves ? TC_NODE_DRAINING : TC_NODE_ACTIVE;
         size_t moved = balance();
         cr_assert_leq(moved, leaves ? held + held / 4 : count_within(node->id, 3));
         expect_even();
-        uint64_t plan = roster.plan;
-        cr_assert(balance() == 0 && roster.plan == plan);
+        uint64_t plan = node_list.plan;
+        cr_assert(balance() == 0 && node_list.plan == plan);
     }
 }
 
 Test(placement, keeps_a_lost_node_that_nobody_can_replace)
 {
     found(3, 3);
-    roster.nodes[0].state = TC_NODE_LOST;
+    node_list.nodes[0].state = TC_NODE_LOST;
     cr_assert_eq(balance(), 0);
     cr_assert_eq(count_within(1, 3), TC_SHARDS);
     cr_assert_eq(count_within(1, 1), 0);
 }
 
-Test(roster, a_new_disk_at_an_old_address_takes_its_place)
+Test(node_list, a_new_disk_at_an_old_address_takes_its_place)
 {
     found(3, 5);
     size_t held = count_within(2, 3);
-    uint64_t plan = roster.plan;
+    uint64_t plan = node_list.plan;
     OK(admit(77, 2, 0));
-    cr_assert(tc_roster_listed(&roster, 2) == NULL && roster.plan > plan);
+    cr_assert(tc_node_list_find(&node_list, 2) == NULL && node_list.plan > plan);
     cr_assert_eq(balance(), 0);
     cr_assert_eq(count_within(77, 3), held);
 }
 
-Test(roster, only_the_seed_starts_in_sync)
+Test(node_list, only_the_seed_starts_in_sync)
 {
-    roster = (tc_roster){.cluster = 1, .copies = 3};
+    node_list = (tc_node_list){.cluster = 1, .copies = 3};
     OK(admit(1, 1, 0));
     OK(admit(2, 2, UINT32_MAX));
     OK(admit(3, 3, ~(tc_shard_set)UINT32_MAX));
-    tc_placement_found(&roster, configs);
+    tc_placement_bootstrap(&node_list, configs);
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
         cr_assert_eq(configs[shard].in_sync.count, 1);
         cr_assert_eq(configs[shard].primary, shard < 32 ? 2 : 3);
     }
 }
 
-Test(roster, refuses_data_that_would_be_lost_and_removed_disks)
+Test(node_list, refuses_data_that_would_be_lost_and_removed_disks)
 {
-    roster = (tc_roster){.cluster = 1, .copies = 3};
+    node_list = (tc_node_list){.cluster = 1, .copies = 3};
     OK(admit(1, 1, TC_ALL_SHARDS));
     EXPECT_STATUS(TC_ERR_INVALID, admit(2, 2, TC_ALL_SHARDS));
     found(3, 4);
     EXPECT_STATUS(TC_ERR_INVALID, admit(5, 5, TC_ALL_SHARDS));
     EXPECT_STATUS(TC_ERR_INVALID, admit(2, 2, TC_ALL_SHARDS));
-    roster.nodes[0].state = TC_NODE_REMOVED;
+    node_list.nodes[0].state = TC_NODE_REMOVED;
     EXPECT_STATUS(TC_ERR_INVALID, admit(1, 1, 0));
 }
 
-Test(roster, reads_what_it_wrote_and_nothing_shorter_or_later)
+Test(node_list, reads_what_it_wrote_and_nothing_shorter_or_later)
 {
-    static tc_roster read;
+    static tc_node_list read;
     tc_buf first = {0}, second = {0};
     found(3, 5);
-    tc_roster_encode(&roster, &first);
-    OK(tc_roster_decode(tc_buf_view(&first), &read));
-    tc_roster_encode(&read, &second);
+    tc_node_list_encode(&node_list, &first);
+    OK(tc_node_list_decode(tc_buf_view(&first), &read));
+    tc_node_list_encode(&read, &second);
     cr_assert(tc_bytes_equal(tc_buf_view(&first), tc_buf_view(&second)));
     cr_assert_str_eq(read.nodes[4].address, "node5:7410");
     for (size_t len = 0; len < first.len; len++) {
-        EXPECT_STATUS(TC_ERR_IO, tc_roster_decode(tc_bytes_at(first.data, len), &read));
+        EXPECT_STATUS(TC_ERR_IO, tc_node_list_decode(tc_bytes_at(first.data, len), &read));
     }
     first.data[0]++;
-    EXPECT_STATUS(TC_ERR_FORMAT, tc_roster_decode(tc_buf_view(&first), &read));
+    EXPECT_STATUS(TC_ERR_FORMAT, tc_node_list_decode(tc_buf_view(&first), &read));
     tc_buf_free(&first);
     tc_buf_free(&second);
 }

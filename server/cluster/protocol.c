@@ -6,8 +6,8 @@ enum {
     HEADER_BYTES = TC_INNER_HEADER_BYTES / 2
 };
 
-void tc_inner_header_write(tc_node_id node, const tc_public_key *caller,
-                           char header[TC_INNER_HEADER_BYTES])
+void tc_internal_header_write(tc_node_id node, const tc_public_key *caller,
+                              char header[TC_INNER_HEADER_BYTES])
 {
     uint8_t bytes[HEADER_BYTES] = {0};
     tc_store_u64(bytes, node);
@@ -17,7 +17,7 @@ void tc_inner_header_write(tc_node_id node, const tc_public_key *caller,
     sodium_bin2hex(header, TC_INNER_HEADER_BYTES, bytes, sizeof bytes);
 }
 
-tc_status tc_inner_header_read(tc_bytes header, tc_node_id *node, tc_public_key *caller)
+tc_status tc_internal_header_read(tc_bytes header, tc_node_id *node, tc_public_key *caller)
 {
     uint8_t bytes[HEADER_BYTES];
     size_t len = 0;
@@ -31,7 +31,7 @@ tc_status tc_inner_header_read(tc_bytes header, tc_node_id *node, tc_public_key 
     return TC_OK;
 }
 
-tc_status tc_inner_receive(tc_call *call, tc_cursor *message)
+tc_status tc_internal_receive(tc_call *call, tc_cursor *message)
 {
     bool ended;
     *message = (tc_cursor){0};
@@ -39,14 +39,14 @@ tc_status tc_inner_receive(tc_call *call, tc_cursor *message)
     return ended ? TC_FAIL(TC_ERR_UNAVAILABLE, "a call between nodes ended early") : TC_OK;
 }
 
-tc_status tc_inner_done(const tc_cursor *message)
+tc_status tc_internal_done(const tc_cursor *message)
 {
     return tc_cursor_done(message)
                ? TC_OK
                : TC_FAIL(TC_ERR_INVALID, "a message between nodes is malformed");
 }
 
-tc_status tc_inner_send(tc_call *call, tc_buf *message)
+tc_status tc_internal_send(tc_call *call, tc_buf *message)
 {
     tc_status status = tc_buf_status(message);
     TC_THEN(status, tc_call_send(call, tc_buf_view(message), true));

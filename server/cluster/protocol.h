@@ -6,35 +6,35 @@
  *
  *   List       u64 shards, first stream, varint limit, and from 2 on varint stream format
  *              -> u64 shards served, streams
- *   Replicate  a stream of letters, cut anywhere (wire.h); answers come by the peer's own call
- *   Report     nothing -> the node's copies (census.h)
- *   Checksum   u8 shard -> varint epoch, varint seq, u8 incomplete, hash
+ *   Replicate  a stream of messages, cut anywhere (wire.h); answers come by the peer's own call
+ *   Report     nothing -> the node's copies (cluster_report.h)
+ *   Checksum   u8 shard -> varint term, varint seq, u8 incomplete, hash
  *   Backup     the pieces of a snapshot of one shard (server/backup/transfer.h) */
 #ifndef TC_SERVER_CLUSTER_PROTOCOL_H
 #define TC_SERVER_CLUSTER_PROTOCOL_H
 
-#include "base/ops.h"
-#include "proto/rpc.h"
-#include "server/replication/config.h"
+#include "proto/api/structs.h"
+#include "proto/rpc/rpc.h"
+#include "server/replication/shard_config.h"
 
-#define TC_INNER(method) "/timecrypt.cluster.v1.Storage/" #method
+#define TC_INTERNAL_METHOD(method) "/timecrypt.cluster.v1.Storage/" #method
 
 enum {
     TC_INNER_HEADER_BYTES = 2 * (sizeof(tc_node_id) + sizeof(tc_public_key)) + 1
 };
 
-void tc_inner_header_write(tc_node_id node, const tc_public_key *caller,
-                           char header[TC_INNER_HEADER_BYTES]);
-TC_MUST_CHECK tc_status tc_inner_header_read(tc_bytes header, tc_node_id *node,
-                                             tc_public_key *caller);
+void tc_internal_header_write(tc_node_id node, const tc_public_key *caller,
+                              char header[TC_INNER_HEADER_BYTES]);
+TC_MUST_CHECK tc_status tc_internal_header_read(tc_bytes header, tc_node_id *node,
+                                                tc_public_key *caller);
 
 /* Waits for a message that must come. */
-TC_MUST_CHECK tc_status tc_inner_receive(tc_call *call, tc_cursor *message);
+TC_MUST_CHECK tc_status tc_internal_receive(tc_call *call, tc_cursor *message);
 
 /* Fails unless the whole message has been read. */
-TC_MUST_CHECK tc_status tc_inner_done(const tc_cursor *message);
+TC_MUST_CHECK tc_status tc_internal_done(const tc_cursor *message);
 
 /* Sends a call's last message, and frees it. */
-TC_MUST_CHECK tc_status tc_inner_send(tc_call *call, tc_buf *message);
+TC_MUST_CHECK tc_status tc_internal_send(tc_call *call, tc_buf *message);
 
 #endif

@@ -3,13 +3,23 @@ load("//tools:defs.bzl", "tc_library")
 package(default_visibility = ["//server:__subpackages__"])
 
 tc_library(
+    name = "command_line",
+    modules = ["command_line"],
+    visibility = [
+        "//deploy/packaging:__pkg__",
+        "//server:__pkg__",
+    ],
+    deps = ["//base"],
+)
+
+tc_library(
     name = "settings",
     modules = [
         "credentials",
         "settings",
     ],
     deps = [
-        "//proto",
+        "//proto/api",
         "//server:admission",
         "//server:frontend",
         "//server/cluster",
@@ -26,7 +36,7 @@ tc_library(
     deps = [
         ":settings",
         "//server/backup",
-        "//server/cluster:member",
         "//server/router",
+        "//server/storage_node",
     ],
 )

@@ -15,7 +15,7 @@ typedef struct {
 } tc_credentials;
 
 /* Loads them into a zeroed struct, and opens the cluster that the settings name. */
-TC_MUST_CHECK tc_status tc_credentials_open_cluster(const tc_settings *settings,
+TC_MUST_CHECK tc_status tc_credentials_open_cluster(const tc_cluster_settings *settings,
                                                     tc_credentials *credentials,
                                                     tc_cluster **cluster);
 void tc_credentials_free(tc_credentials *credentials);

@@ -1,6 +1,6 @@
 #include "server/daemon/daemon.h"
 
-#include "server/backup/hatch.h"
+#include "server/backup/backup_socket.h"
 #include "server/backup/restore.h"
 #include "server/daemon/storage_role.h"
 #include "server/frontend/frontend.h"
@@ -17,13 +17,13 @@ enum {
 
 /* Each role has some of these, and the rest stay zeroed. */
 typedef struct {
-    const tc_settings *settings;
+    const tc_server_settings *settings;
     tc_admission *admission;
     tc_tls tls;
     tc_credentials credentials;
     tc_cluster *cluster;
     tc_node node;
-    tc_hatch *hatch;
+    tc_backup_socket *backup_socket;
     tc_router router;
     tc_frontend *frontend;
     tc_storage_role storage;
@@ -33,47 +33,51 @@ typedef struct {
 /* Whatever is wrong with the settings shows before a port or the data directory is touched. */
 static tc_status prepare(server *s)
 {
-    const tc_settings *settings = s->settings;
-    bool has_tls = settings->tls_cert != NULL;
+    const tc_server_settings *settings = s->settings;
+    bool has_tls = settings->frontend.tls.certificate != NULL;
     if (settings->role != TC_ROLE_STORAGE) {
         TC_TRY(tc_frontend_check_address(settings->listen, has_tls, settings->admit != NULL));
-        TC_TRY(has_tls ? tc_tls_load("--tls", settings->tls_cert, settings->tls_key, &s->tls)
-                       : TC_OK);
+        if (has_tls) {
+            TC_TRY(tc_tls_load("--tls", settings->frontend.tls.certificate,
+                               settings->frontend.tls.key, &s->tls));
+        }
     }
     if (settings->role != TC_ROLE_ALONE) {
-        TC_TRY(tc_credentials_open_cluster(settings, &s->credentials, &s->cluster));
+        TC_TRY(tc_credentials_open_cluster(&settings->cluster, &s->credentials, &s->cluster));
     }
-    TC_TRY(settings->role == TC_ROLE_STORAGE ? tc_storage_role_check(settings, &s->credentials)
-                                             : TC_OK);
+    if (settings->role == TC_ROLE_STORAGE) {
+        TC_TRY(tc_storage_role_check(settings->listen, &settings->storage, &s->credentials));
+    }
     return tc_admission_open(settings->admit, settings->limits, &s->admission);
 }
 
 static tc_status serve_clients(server *s, tc_backend *backend)
 {
-    const tc_settings *settings = s->settings;
-    tc_frontend_guards guards = {settings->tls_cert != NULL ? &s->tls : NULL,
+    const tc_server_settings *settings = s->settings;
+    tc_frontend_guards guards = {settings->frontend.tls.certificate != NULL ? &s->tls : NULL,
                                  settings->admit != NULL ? s->admission : NULL,
-                                 settings->max_request_bytes};
+                                 settings->frontend.max_request_bytes};
     return tc_frontend_start_guarded(settings->listen, &guards, backend, &s->frontend);
 }
 
 static tc_status start_role(server *s)
 {
-    const tc_settings *settings = s->settings;
+    const tc_server_settings *settings = s->settings;
     if (settings->role == TC_ROLE_FRONTEND) {
         s->router = tc_router_over(s->cluster);
         TC_TRY(tc_cluster_follow(s->cluster, 0, NULL, NULL));
         return serve_clients(s, &s->router.backend);
     }
-    TC_TRY(tc_restore_check_finished(settings->data));
-    TC_TRY(tc_node_open(settings->data, settings->cache_bytes, &s->node));
-    TC_TRY(tc_restore_check_finished(settings->data)); /* one may have begun meanwhile */
+    TC_TRY(tc_restore_check_finished(settings->storage.data));
+    TC_TRY(tc_node_open(settings->storage.data, settings->storage.cache_bytes, &s->node));
+    TC_TRY(tc_restore_check_finished(settings->storage.data)); /* one may have begun meanwhile */
     s->node.admission = s->admission;
     if (settings->role == TC_ROLE_STORAGE) {
-        return tc_storage_role_start(settings, &s->credentials, s->cluster, &s->node, &s->storage);
+        return tc_storage_role_start(settings->listen, &settings->storage, &s->credentials,
+                                     s->cluster, &s->node, &s->storage);
     }
-    TC_TRY(tc_badge_check_alone(s->node.store));
-    s->hatch = tc_hatch_serve(settings->data, &s->node);
+    TC_TRY(tc_node_identity_check_alone(s->node.store));
+    s->backup_socket = tc_backup_socket_serve(settings->storage.data, &s->node);
     return serve_clients(s, &s->node.backend);
 }
 
@@ -128,22 +132,26 @@ static void refresh_admission(server *s)
 
 static tc_status run(server *s, const sigset_t *stop)
 {
-    const tc_settings *settings = s->settings;
+    const tc_server_settings *settings = s->settings;
     TC_TRY(prepare(s));
     TC_TRY(start_role(s));
     tc_monitor_options options = {settings->metrics, collect, check_ready, s};
-    TC_TRY(settings->metrics != NULL ? tc_monitor_start(&options, &s->monitor) : TC_OK);
+    if (settings->metrics != NULL) {
+        TC_TRY(tc_monitor_start(&options, &s->monitor));
+    }
     TC_LOG(TC_LOG_INFO, "listening",
            TC_LOG_TEXT("address", s->frontend != NULL ? tc_frontend_address(s->frontend)
                                                       : tc_buf_text(&s->storage.listening)));
     do {
         refresh_admission(s);
-        TC_TRY(settings->role == TC_ROLE_STORAGE ? tc_storage_role_tick(&s->storage) : TC_OK);
+        if (settings->role == TC_ROLE_STORAGE) {
+            TC_TRY(tc_storage_role_tick(&s->storage));
+        }
     } while (sigtimedwait(stop, NULL, &(struct timespec){.tv_nsec = TICK_NS}) < 0);
     return TC_OK;
 }
 
-tc_status tc_daemon_run(const tc_settings *settings)
+tc_status tc_daemon_run(const tc_server_settings *settings)
 {
     /* Threads inherit the mask, so only sigtimedwait sees these. */
     sigset_t stop;
@@ -163,7 +171,7 @@ tc_status tc_daemon_run(const tc_settings *settings)
     tc_monitor_stop(s.monitor);
     tc_frontend_stop(s.frontend);
     tc_storage_role_stop(&s.storage);
-    tc_hatch_close(s.hatch);
+    tc_backup_socket_close(s.backup_socket);
     tc_node_close(&s.node);
     tc_cluster_close(s.cluster);
     tc_credentials_free(&s.credentials);

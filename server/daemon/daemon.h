@@ -5,6 +5,6 @@
 #include "server/daemon/settings.h"
 
 /* Call it before any thread starts. */
-TC_MUST_CHECK tc_status tc_daemon_run(const tc_settings *settings);
+TC_MUST_CHECK tc_status tc_daemon_run(const tc_server_settings *settings);
 
 #endif

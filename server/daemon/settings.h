@@ -1,40 +1,60 @@
-/* settings: timecryptd's command line. */
+/* settings: what the command line tells a server, for each of its roles.
+ *
+ * A text that has no default is NULL if it was not given. All of them borrow from argv. */
 #ifndef TC_SERVER_DAEMON_SETTINGS_H
 #define TC_SERVER_DAEMON_SETTINGS_H
 
+#include "base/flags.h"
 #include "server/admission.h"
 #include "server/observe/log.h"
 
+#define TC_DEFAULT_DATA "timecrypt-data"
+
 typedef enum {
-    TC_ROLE_ALONE,
+    TC_ROLE_ALONE, /* a frontend and a store in one process */
     TC_ROLE_FRONTEND,
     TC_ROLE_STORAGE
-} tc_role;
+} tc_server_role;
 
-/* A text that has no default is NULL if it was not given. */
+/* Both are NULL, or neither. */
 typedef struct {
-    const char *command; /* an operator's; NULL to run the server */
-    char **operands;
-    size_t operand_count;
-    bool json, each_shard, check;
-    const char *backup;
-    size_t keep;        /* 0 if not given */
-    size_t part, parts; /* from 1; 1 of 1 if not given */
+    const char *certificate, *key;
+} tc_tls_files;
 
-    tc_role role;
-    const char *data, *listen;
-    const char *tls_cert, *tls_key, *admit, *metrics;
-    size_t cache_bytes, max_request_bytes;
-    tc_limits limits;
-    tc_log_format log_format;
+/* For whatever talks to a cluster, an operator's commands included. */
+typedef struct {
+    const char *etcd, *name, *ca;
+    tc_tls_files own;
+    tc_tls_files otherwise; /* --tls-cert and --tls-key */
+    bool serves_clients;    /* so those may be meant only for them */
+} tc_cluster_settings;
 
-    const char *etcd, *cluster, *advertise;
-    const char *cluster_ca, *cluster_cert, *cluster_key;
+typedef struct {
+    tc_tls_files tls;
+    size_t max_request_bytes;
+} tc_frontend_settings;
+
+typedef struct {
+    const char *data;
+    size_t cache_bytes;
+    /* In a cluster. */
+    const char *advertise;
     size_t copies; /* 0 if not given */
     int64_t repair_after_ms;
-} tc_settings;
+} tc_storage_settings;
 
-/* Exits after --help and --version. */
-TC_MUST_CHECK tc_status tc_settings_parse(int argc, char **argv, tc_settings *settings);
+typedef struct {
+    tc_server_role role;
+    const char *listen, *metrics, *admit;
+    tc_limits limits;
+    tc_log_format log_format;
+    tc_frontend_settings frontend;
+    tc_storage_settings storage;
+    tc_cluster_settings cluster;
+} tc_server_settings;
+
+/* It checks the flags of every role, so that a mistake never goes unnoticed. */
+TC_MUST_CHECK tc_status tc_server_settings_read(const tc_arguments *given,
+                                                tc_server_settings *settings);
 
 #endif

@@ -1,33 +1,33 @@
 #include "server/daemon/storage_role.h"
 
 #include "base/address.h"
-#include "crypto/token.h"
+#include "crypto/public/token.h"
 
 #include <stdio.h>
 
 enum {
     JOIN_TRIES = 8
-}; /* in one tick, while other nodes change the roster too */
+}; /* in one tick, while other nodes change the node list too */
 
-static tc_status parse_addresses(const tc_settings *settings, tc_address *listen,
-                                 tc_address *advertise)
+static tc_status parse_addresses(const char *address, const tc_storage_settings *settings,
+                                 tc_address *listen, tc_address *advertise)
 {
-    TC_TRY(tc_address_parse(tc_bytes_text(settings->listen), listen));
+    TC_TRY(tc_address_parse(tc_bytes_text(address), listen));
     return tc_address_parse(
-        tc_bytes_text(settings->advertise != NULL ? settings->advertise : settings->listen),
-        advertise);
+        tc_bytes_text(settings->advertise != NULL ? settings->advertise : address), advertise);
 }
 
-tc_status tc_storage_role_check(const tc_settings *settings, const tc_credentials *credentials)
+tc_status tc_storage_role_check(const char *address, const tc_storage_settings *settings,
+                                const tc_credentials *credentials)
 {
     tc_address listen, advertise;
-    TC_TRY(parse_addresses(settings, &listen, &advertise));
+    TC_TRY(parse_addresses(address, settings, &listen, &advertise));
     if (credentials->tls == NULL &&
         !(tc_address_is_loopback(&listen) && tc_address_is_loopback(&advertise))) {
         return TC_FAIL(TC_ERR_INVALID,
                        "refusing to listen on %s: beyond loopback a storage node needs mutual TLS "
                        "(--cluster-ca, --tls-cert and --tls-key; see timecrypt certs)",
-                       settings->listen);
+                       address);
     }
     if (strcmp(advertise.host, "0.0.0.0") == 0 || strcmp(advertise.host, "::") == 0) {
         return TC_FAIL(TC_ERR_INVALID,
@@ -44,49 +44,51 @@ tc_status tc_storage_role_check(const tc_settings *settings, const tc_credential
                               advertise.host);
 }
 
-tc_status tc_storage_role_start(const tc_settings *settings, const tc_credentials *credentials,
-                                tc_cluster *cluster, tc_node *node, tc_storage_role *role)
+tc_status tc_storage_role_start(const char *address, const tc_storage_settings *settings,
+                                const tc_credentials *credentials, tc_cluster *cluster,
+                                tc_node *node, tc_storage_role *role)
 {
     tc_address listen, advertise;
     role->node = node;
     role->directory = settings->data;
-    TC_TRY(parse_addresses(settings, &listen, &advertise));
-    TC_TRY(
-        tc_service_start(settings->listen, credentials->tls, node, &role->service, &listen.port));
+    TC_TRY(parse_addresses(address, settings, &listen, &advertise));
+    TC_TRY(tc_service_start(address, credentials->tls, node, &role->service, &listen.port));
     advertise.port = advertise.port != 0 ? advertise.port : listen.port;
     tc_address_format(&listen, &role->listening);
     tc_address_format(&advertise, &role->advertised);
-    role->enrolment =
-        (tc_enrolment){cluster, node->store, tc_buf_text(&role->advertised), settings->copies,
-                       .repair_after_ms = settings->repair_after_ms};
+    role->registration = (tc_registration){.cluster = cluster,
+                                           .store = node->store,
+                                           .address = tc_buf_text(&role->advertised),
+                                           .copies = settings->copies,
+                                           .repair_after_ms = settings->repair_after_ms};
     TC_TRY(tc_buf_status(&role->listening));
     return tc_buf_status(&role->advertised);
 }
 
 static tc_status take_part(tc_storage_role *role)
 {
-    const tc_enrolment *e = &role->enrolment;
+    const tc_registration *e = &role->registration;
     tc_host *host;
-    TC_TRY(tc_host_start(e->badge.id, e->cluster, e->store, role->directory, &host));
+    TC_TRY(tc_host_start(e->node_identity.id, e->cluster, e->store, role->directory, &host));
     role->node->gate = tc_host_gate(host);
     role->host = host;
-    tc_service_open(role->service, e->badge.id, host);
+    tc_service_open(role->service, e->node_identity.id, host);
     char name[TC_NODE_NAME_BYTES];
-    snprintf(name, sizeof name, TC_NODE_FORMAT, e->badge.id);
+    snprintf(name, sizeof name, TC_NODE_FORMAT, e->node_identity.id);
     TC_LOG(TC_LOG_INFO, "joined the cluster", TC_LOG_TEXT("node", name),
            TC_LOG_TEXT("advertise", e->address));
 
-    return tc_cluster_follow(e->cluster, e->badge.cluster, tc_host_observe, host);
+    return tc_cluster_follow(e->cluster, e->node_identity.cluster, tc_host_observe, host);
 }
 
 tc_status tc_storage_role_tick(tc_storage_role *role)
 {
     if (role->host != NULL) {
-        return tc_enrolment_tend(&role->enrolment);
+        return tc_registration_renew(&role->registration);
     }
     tc_status status = TC_ERR_CONFLICT;
     for (int tries = 0; tries < JOIN_TRIES && status == TC_ERR_CONFLICT; tries++) {
-        status = tc_enrolment_join(&role->enrolment);
+        status = tc_registration_join(&role->registration);
     }
     if (status != TC_ERR_UNAVAILABLE && status != TC_ERR_CONFLICT && status != TC_ERR_NO_SPACE) {
         return status == TC_OK ? take_part(role) : status;
@@ -102,9 +104,9 @@ void tc_storage_role_stop(tc_storage_role *role)
 {
     if (role->host != NULL) {
         tc_host_leave(role->host);
-        tc_cluster_unfollow(role->enrolment.cluster);
+        tc_cluster_unfollow(role->registration.cluster);
     }
-    tc_enrolment_leave(&role->enrolment);
+    tc_registration_leave(&role->registration);
     tc_service_stop(role->service);
     tc_host_free(role->host);
     tc_buf_free(&role->listening);

@@ -2,9 +2,9 @@
 #ifndef TC_SERVER_DAEMON_STORAGE_ROLE_H
 #define TC_SERVER_DAEMON_STORAGE_ROLE_H
 
-#include "server/cluster/enrolment.h"
-#include "server/cluster/service.h"
 #include "server/daemon/credentials.h"
+#include "server/storage_node/registration.h"
+#include "server/storage_node/service.h"
 
 /* Zero it first. It must not move. */
 typedef struct {
@@ -12,16 +12,18 @@ typedef struct {
     const char *directory;
     tc_service *service;
     tc_buf listening, advertised;
-    tc_enrolment enrolment;
+    tc_registration registration;
     _Atomic(tc_host *) host; /* NULL until it has joined */
     bool has_complained;
 } tc_storage_role;
 
 /* TC_ERR_INVALID if others could not safely reach a node with these settings. */
-TC_MUST_CHECK tc_status tc_storage_role_check(const tc_settings *settings,
+TC_MUST_CHECK tc_status tc_storage_role_check(const char *address,
+                                              const tc_storage_settings *settings,
                                               const tc_credentials *credentials);
 
-TC_MUST_CHECK tc_status tc_storage_role_start(const tc_settings *settings,
+TC_MUST_CHECK tc_status tc_storage_role_start(const char *address,
+                                              const tc_storage_settings *settings,
                                               const tc_credentials *credentials,
                                               tc_cluster *cluster, tc_node *node,
                                               tc_storage_role *role);

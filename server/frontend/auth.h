@@ -2,8 +2,8 @@
 #ifndef TC_SERVER_FRONTEND_AUTH_H
 #define TC_SERVER_FRONTEND_AUTH_H
 
-#include "crypto/certificate.h"
-#include "crypto/token.h"
+#include "crypto/public/certificate.h"
+#include "crypto/public/token.h"
 
 #include <pthread.h>
 

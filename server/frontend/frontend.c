@@ -1,7 +1,7 @@
 #include "server/frontend/frontend.h"
 
 #include "base/address.h"
-#include "proto/api.h"
+#include "proto/api/api.h"
 #include "server/frontend/auth.h"
 #include "server/frontend/health.h"
 #include "server/frontend/requests.h"

@@ -2,7 +2,7 @@
 #ifndef TC_SERVER_FRONTEND_FRONTEND_H
 #define TC_SERVER_FRONTEND_FRONTEND_H
 
-#include "proto/rpc.h"
+#include "proto/rpc/rpc.h"
 #include "server/admission.h"
 #include "server/backend.h"
 #include "server/frontend/tls.h"

@@ -1,6 +1,6 @@
 #include "server/frontend/health.h"
 
-#include "proto/api.h"
+#include "proto/api/api.h"
 #include "proto/health.pb-c.h"
 
 #include <stdatomic.h>

@@ -2,7 +2,7 @@
 #ifndef TC_SERVER_FRONTEND_HEALTH_H
 #define TC_SERVER_FRONTEND_HEALTH_H
 
-#include "proto/rpc.h"
+#include "proto/rpc/rpc.h"
 #include "server/backend.h"
 
 #define TC_METHOD_HEALTH_CHECK "/grpc.health.v1.Health/Check"

@@ -1,10 +1,12 @@
 #include "server/frontend/requests.h"
 
-#include "proto/api.h"
+#include "proto/api/api.h"
 #include "server/frontend/traffic.h"
 
 enum {
+    /* Answers leave in pieces of this size, so the client verifies while the server reads. */
     RESPONSE_BYTES = 256 * 1024,
+    /* How long an idle Read call is kept. Clients reuse one for half as long. */
     REST_MS = 2000
 };
 
@@ -54,8 +56,9 @@ static tc_status put_item(tc_sink *sink, const tc_item *item)
 static tc_status open_session(tc_request *request, tc_session **session)
 {
     const tc_token *token = request->token;
-    TC_TRY(token != NULL ? tc_token_check(token, &token->audience, tc_clock_now_ns() / TC_NS_PER_S)
-                         : TC_OK);
+    if (token != NULL) {
+        TC_TRY(tc_token_check(token, &token->audience, tc_clock_now_ns() / TC_NS_PER_S));
+    }
     return request->backend->open_session(request->backend, &request->caller, session);
 }
 
@@ -83,7 +86,9 @@ static tc_status answer(tc_request *request, const tc_reads *asked, tc_session *
 {
     int64_t began_us = tc_metrics_now_us();
     TC_TRY(tc_admission_check(request->admission, &request->caller));
-    TC_TRY(*session == NULL ? open_session(request, session) : TC_OK);
+    if (*session == NULL) {
+        TC_TRY(open_session(request, session));
+    }
     out->has_news = false;
     TC_TRY((*session)->read(*session, asked->reads, asked->count, &out->interface));
     TC_TRY(send_response(out));
@@ -96,7 +101,9 @@ static tc_status answer_reads(tc_request *request, tc_session **session, respond
     tc_reads asked;
     TC_TRY(tc_api_receive_reads(request->call, &request->arena, &asked));
     while (asked.reads != NULL) {
-        TC_TRY(asked.count > 0 ? answer(request, &asked, session, out) : TC_OK);
+        if (asked.count > 0) {
+            TC_TRY(answer(request, &asked, session, out));
+        }
         if (asked.count == 0 || (asked.last && !out->has_news)) {
             close_session(session);
             TC_TRY(rest(request, &asked));

@@ -2,8 +2,8 @@
 #ifndef TC_SERVER_FRONTEND_REQUESTS_H
 #define TC_SERVER_FRONTEND_REQUESTS_H
 
-#include "crypto/token.h"
-#include "proto/rpc.h"
+#include "crypto/public/token.h"
+#include "proto/rpc/rpc.h"
 #include "server/admission.h"
 #include "server/backend.h"
 

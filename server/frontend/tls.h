@@ -2,7 +2,7 @@
 #ifndef TC_SERVER_FRONTEND_TLS_H
 #define TC_SERVER_FRONTEND_TLS_H
 
-#include "crypto/certificate.h"
+#include "crypto/public/certificate.h"
 
 typedef struct {
     tc_buf certificate, key; /* PEM, each followed by a NUL */

@@ -2,8 +2,8 @@
 #ifndef TC_SERVER_FRONTEND_TRAFFIC_H
 #define TC_SERVER_FRONTEND_TRAFFIC_H
 
-#include "base/ops.h"
-#include "proto/rpc.h"
+#include "proto/api/structs.h"
+#include "proto/rpc/rpc.h"
 #include "server/observe/metrics.h"
 
 typedef enum {

@@ -2,7 +2,7 @@
 #ifndef TC_SERVER_NODE_ACCESS_H
 #define TC_SERVER_NODE_ACCESS_H
 
-#include "crypto/envelope.h"
+#include "crypto/public/envelope.h"
 #include "storage/snapshot.h"
 
 /* TC_ERR_NOT_FOUND both for a stream that does not exist and for a stranger, who is not told the

@@ -1,7 +1,7 @@
 #include "server/node/commit.h"
 
 #include "base/format.h"
-#include "crypto/history.h"
+#include "crypto/public/history.h"
 #include "server/node/access.h"
 #include "server/node/relay_check.h"
 #include "storage/transaction.h"
@@ -236,14 +236,14 @@ static tc_status add_commit(tc_transaction *transaction, tc_admission *admission
 }
 
 /* A refusal tells of the stream's state, so like any read it needs the other copies' word. */
-static void confirm_refusals(tc_gate *gate, const tc_epochs *epochs, const tc_commit *commits,
+static void confirm_refusals(tc_gate *gate, const tc_terms *terms, const tc_commit *commits,
                              size_t count, tc_outcome *outcomes)
 {
     tc_shard_set doubted = 0;
     for (size_t i = 0; i < count; i++) {
         doubted |= outcomes[i].status != TC_OK ? TC_SHARD_BIT(tc_shard_of(&commits[i].stream)) : 0;
     }
-    doubted &= doubted != 0 ? ~gate->confirm(gate, epochs, doubted) : 0;
+    doubted &= doubted != 0 ? ~gate->confirm(gate, terms, doubted) : 0;
     for (size_t i = 0; i < count; i++) {
         if (outcomes[i].status != TC_OK &&
             tc_shards_have(doubted, tc_shard_of(&commits[i].stream))) {
@@ -252,12 +252,12 @@ static void confirm_refusals(tc_gate *gate, const tc_epochs *epochs, const tc_co
     }
 }
 
-static void replicate(tc_gate *gate, const tc_epochs *epochs, tc_transaction *transaction,
+static void replicate(tc_gate *gate, const tc_terms *terms, tc_transaction *transaction,
                       const tc_commit *commits, size_t count, tc_arena *arena, tc_outcome *outcomes)
 {
     tc_outcome failures[TC_SHARDS] = {0};
-    confirm_refusals(gate, epochs, commits, count, outcomes);
-    transaction->stored = gate->replicate(gate, epochs, tc_buf_view(&transaction->batch),
+    confirm_refusals(gate, terms, commits, count, outcomes);
+    transaction->stored = gate->replicate(gate, terms, tc_buf_view(&transaction->batch),
                                           !transaction->adds_data, arena, failures);
     for (size_t i = 0; i < count; i++) {
         tc_outcome failure = failures[tc_shard_of(&commits[i].stream)];
@@ -283,11 +283,11 @@ static tc_status judge(tc_node *node, tc_transaction *transaction, candidate *c,
 static void check_signatures(const tc_public_key *caller, const tc_commit *commits, size_t count,
                              bool *is_signed)
 {
-    tc_voucher_cache cache = {0};
+    tc_batch_signature_cache cache = {0};
     for (size_t i = 0; i < count; i++) {
         tc_hash hash = tc_envelope_manifest_hash(commits[i].manifest);
-        is_signed[i] =
-            tc_voucher_is_valid(tc_voucher_find(commits[i].manifest), &hash, caller, &cache);
+        is_signed[i] = tc_batch_signature_is_valid(tc_batch_signature_find(commits[i].manifest),
+                                                   &hash, caller, &cache);
     }
 }
 
@@ -295,14 +295,14 @@ tc_status tc_node_commit(tc_backend *backend, const tc_public_key *caller, tc_co
                          size_t count, tc_arena *arena, tc_outcome *outcomes)
 {
     tc_node *node = (tc_node *)backend;
-    tc_epochs epochs;
+    tc_terms terms;
     tc_transaction transaction;
     bool *is_signed;
     TC_TRY(TC_ARENA_NEW(arena, is_signed, count));
     check_signatures(caller, commits, count, is_signed);
-    tc_gate_before(node->gate, &epochs);
+    tc_gate_before(node->gate, &terms);
     tc_status status = tc_transaction_begin(node->store, commits, count, &transaction);
-    tc_shard_set served = tc_gate_after(node->gate, &epochs);
+    tc_shard_set served = tc_gate_after(node->gate, &terms);
     for (size_t i = 0; i < count && status == TC_OK; i++) {
         outcomes[i] = (tc_outcome){TC_ERR_UNAVAILABLE, TC_NOT_SERVED};
         if (tc_shards_have(served, tc_shard_of(&commits[i].stream))) {
@@ -313,7 +313,7 @@ tc_status tc_node_commit(tc_backend *backend, const tc_public_key *caller, tc_co
     if (node->gate == NULL) {
         TC_THEN(status, tc_transaction_write(&transaction));
     } else if (status == TC_OK) {
-        replicate(node->gate, &epochs, &transaction, commits, count, arena, outcomes);
+        replicate(node->gate, &terms, &transaction, commits, count, arena, outcomes);
     }
     tc_transaction_end(&transaction);
     for (size_t i = 0; i < count && status == TC_OK; i++) {

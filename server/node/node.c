@@ -3,8 +3,9 @@
 #include "server/node/commit.h"
 #include "server/node/session.h"
 
-tc_status tc_node_list(tc_node *node, const tc_public_key *caller, const tc_list_request *asked,
-                       tc_shard_set *shards, tc_stream_ids *streams)
+tc_status tc_node_list_streams(tc_node *node, const tc_public_key *caller,
+                               const tc_list_request *asked, tc_shard_set *shards,
+                               tc_stream_ids *streams)
 {
     tc_snapshot snapshot;
     tc_status status = tc_gate_open_snapshot(node->gate, node->store, shards, &snapshot);
@@ -17,7 +18,7 @@ static tc_status list(tc_backend *node, const tc_public_key *caller, const tc_li
                       tc_stream_ids *streams)
 {
     tc_shard_set shards = TC_ALL_SHARDS;
-    TC_TRY(tc_node_list((tc_node *)node, caller, asked, &shards, streams));
+    TC_TRY(tc_node_list_streams((tc_node *)node, caller, asked, &shards, streams));
     return shards == TC_ALL_SHARDS ? TC_OK : TC_FAIL(TC_ERR_UNAVAILABLE, TC_NOT_SERVED);
 }
 

@@ -21,8 +21,8 @@ void tc_node_close(tc_node *node);
 
 /* As the backend's list, but only for those of `shards` that it serves, to which it narrows them.
  */
-TC_MUST_CHECK tc_status tc_node_list(tc_node *node, const tc_public_key *caller,
-                                     const tc_list_request *asked, tc_shard_set *shards,
-                                     tc_stream_ids *streams);
+TC_MUST_CHECK tc_status tc_node_list_streams(tc_node *node, const tc_public_key *caller,
+                                             const tc_list_request *asked, tc_shard_set *shards,
+                                             tc_stream_ids *streams);
 
 #endif

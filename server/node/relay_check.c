@@ -1,8 +1,8 @@
 #include "server/node/relay_check.h"
 
 #include "base/map.h"
-#include "crypto/history.h"
-#include "crypto/relay_log.h"
+#include "crypto/public/history.h"
+#include "crypto/public/relay_log.h"
 
 static const tc_track frames_track = {0, 0};
 

@@ -1,7 +1,7 @@
 #include "server/node/session.h"
 
-#include "crypto/history.h"
-#include "crypto/relay_log.h"
+#include "crypto/public/history.h"
+#include "crypto/public/relay_log.h"
 #include "server/node/access.h"
 
 typedef struct {
@@ -142,7 +142,9 @@ static tc_status session_read(tc_session *interface, const tc_read *reads, size_
         unsigned shard = tc_shard_of(&reads[i].stream);
         unopened |= session->snapshots[shard] == NULL ? TC_SHARD_BIT(shard) : 0;
     }
-    TC_TRY(unopened != 0 ? open_shards(session, unopened) : TC_OK);
+    if (unopened != 0) {
+        TC_TRY(open_shards(session, unopened));
+    }
     for (size_t i = 0; i < count; i++) {
         tc_status status = answer(session, &reads[i], sink);
         tc_item end = {.kind = TC_ITEM_END,

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -13,8 +14,7 @@
 enum {
     /* Kept for each field still to come: its key, punctuation, and a number or "...". */
     FIELD_RESERVE_BYTES = TC_LOG_KEY_BYTES + 32,
-    ESCAPE_BYTES = 16,
-    REPLACEMENT_CHARACTER = 0xfffd
+    ESCAPE_BYTES = 16
 };
 
 typedef struct {
@@ -31,23 +31,6 @@ static void put(line *out, const char *text)
     TC_ASSERT(len <= sizeof out->text - out->len);
     memcpy(out->text + out->len, text, len);
     out->len += len;
-}
-
-/* Takes one character. Each byte of malformed UTF-8 counts as U+FFFD. */
-static uint32_t take_character(const char **text)
-{
-    const uint8_t *at = (const uint8_t *)*text;
-    size_t len = at[0] >= 0xf0 ? 4 : at[0] >= 0xe0 ? 3 : 2;
-    if (at[0] < 0x80 || !tc_text_is_printable(tc_bytes_at(at, strnlen(*text, len)))) {
-        ++*text;
-        return at[0] < 0x80 ? at[0] : REPLACEMENT_CHARACTER;
-    }
-    uint32_t code = at[0] & (0x7fU >> len);
-    for (size_t i = 1; i < len; i++) {
-        code = code << 6 | (at[i] & 0x3f);
-    }
-    *text += len;
-    return code;
 }
 
 static void escape(uint32_t code, char escaped[ESCAPE_BYTES])
@@ -78,9 +61,10 @@ static void put_text(line *out, const char *text, size_t end)
 {
     const char *quote = out->json || !can_be_bare(text) ? "\"" : "";
     put(out, quote);
-    while (*text != '\0') {
+    for (tc_bytes rest = tc_bytes_text(text); rest.len > 0;) {
         char escaped[ESCAPE_BYTES];
-        escape(take_character(&text), escaped);
+        int32_t code = tc_text_take_character(&rest);
+        escape(code >= 0 ? (uint32_t)code : TC_REPLACEMENT_CHARACTER, escaped);
         if (out->len + strlen(escaped) > end) {
             put(out, "...");
             break;
@@ -140,14 +124,6 @@ void tc_log_write(tc_log_level level, const char *message, const tc_log_field *f
     /* There is nowhere to report a failure. */
     (void)tc_file_write_all(STDERR_FILENO, tc_bytes_at(out.text, out.len));
     errno = saved_errno;
-}
-
-tc_status tc_log_parse_format(const char *text, tc_log_format *format)
-{
-    *format = strcmp(text, "json") == 0 ? TC_LOG_JSON : TC_LOG_LOGFMT;
-    return *format == TC_LOG_JSON || strcmp(text, "logfmt") == 0
-               ? TC_OK
-               : TC_FAIL(TC_ERR_INVALID, "--log-format takes logfmt or json");
 }
 
 void tc_log_set_format(tc_log_format format)

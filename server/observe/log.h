@@ -49,8 +49,6 @@ static inline const char *tc_log_or_empty(const char *text)
 /* `fields` ends with one whose key is NULL. */
 void tc_log_write(tc_log_level level, const char *message, const tc_log_field *fields);
 
-/* Takes "logfmt" or "json". */
-TC_MUST_CHECK tc_status tc_log_parse_format(const char *text, tc_log_format *format);
 void tc_log_set_format(tc_log_format format);
 
 #endif

@@ -11,9 +11,13 @@ tc_library(
         "status.c",
         "verify.c",
     ],
-    modules = ["operator"],
+    modules = [
+        "operator",
+        "settings",
+    ],
     visibility = ["//server:__pkg__"],
     deps = [
+        "//base:json",
         "//server/backup",
         "//server/cluster",
         "//server/daemon:settings",

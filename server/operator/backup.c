@@ -1,11 +1,11 @@
 /* backup: adds a backup to an archive, from a cluster, a running node or a stopped one. */
 #include "base/clock.h"
 #include "base/file.h"
-#include "server/backup/hatch.h"
+#include "server/backup/archive_maintenance.h"
+#include "server/backup/backup_socket.h"
 #include "server/backup/restore.h"
 #include "server/backup/transfer.h"
-#include "server/backup/upkeep.h"
-#include "server/cluster/badge.h"
+#include "server/cluster/node_identity.h"
 #include "server/cluster/protocol.h"
 #include "server/operator/commands.h"
 
@@ -15,8 +15,8 @@
 #include <unistd.h>
 
 enum {
-    PATIENCE_MS = 30000, /* for one shard's failed tries */
-    MAX_TRY_MS = 3000,   /* a try counts for no more, since a long one was fetching */
+    TIMEOUT_MS = 30000, /* for one shard's failed tries */
+    MAX_TRY_MS = 3000,  /* a try counts for no more, since a long one was fetching */
     PAUSE_MS = 200,
     CACHE_BYTES = 16 << 20
 };
@@ -28,7 +28,7 @@ typedef struct {
 
     /* One of these is the source. */
     tc_cluster *cluster;
-    tc_hatch *hatch;
+    tc_backup_socket *backup_socket;
     tc_store *store;
 } run;
 
@@ -68,20 +68,20 @@ static tc_status open_stopped(const char *data, tc_store **store)
                        "opened: %s",
                        data, tc_last_error());
     }
-    status = tc_badge_check_alone(*store);
+    status = tc_node_identity_check_alone(*store);
     return status == TC_ERR_INVALID
                ? TC_FAIL(status, "%s belongs to a cluster; back that up with --etcd", data)
                : status;
 }
 
-static tc_status open_source(const tc_settings *settings, run *r)
+static tc_status open_source(const tc_operator_settings *settings, run *r)
 {
     if (r->cluster != NULL) {
         tc_node_id primaries[TC_SHARDS];
         return tc_cluster_primaries(r->cluster, primaries);
     }
     TC_TRY(tc_restore_check_finished(settings->data));
-    tc_status status = tc_hatch_connect(settings->data, &r->hatch);
+    tc_status status = tc_backup_socket_connect(settings->data, &r->backup_socket);
     return status == TC_ERR_NOT_FOUND ? open_stopped(settings->data, &r->store) : status;
 }
 
@@ -90,9 +90,11 @@ static tc_status call_primary(tc_cluster *cluster, unsigned shard, bool again, t
     tc_node_id primaries[TC_SHARDS];
     /* While etcd is away, the last map may still be right. */
     tc_status status = again ? tc_cluster_refresh(cluster) : TC_OK;
-    TC_TRY(status == TC_ERR_UNAVAILABLE ? TC_OK : status);
+    if (status != TC_ERR_UNAVAILABLE) {
+        TC_TRY(status);
+    }
     TC_TRY(tc_cluster_primaries(cluster, primaries));
-    return tc_cluster_call(cluster, primaries[shard], TC_INNER(Backup), NULL,
+    return tc_cluster_call(cluster, primaries[shard], TC_INTERNAL_METHOD(Backup), NULL,
                            TC_TRANSFER_TIMEOUT_MS, call);
 }
 
@@ -103,8 +105,8 @@ static tc_status try_shard(run *r, unsigned shard, bool again, tc_pieces *pieces
         return tc_transfer_copy(r->store, shard, &r->sink, pieces);
     }
     tc_call *call = NULL;
-    tc_status status = r->hatch != NULL ? tc_hatch_call(r->hatch, &call)
-                                        : call_primary(r->cluster, shard, again, &call);
+    tc_status status = r->backup_socket != NULL ? tc_backup_socket_call(r->backup_socket, &call)
+                                                : call_primary(r->cluster, shard, again, &call);
     TC_THEN(status, tc_transfer_fetch(call, shard, &r->sink, pieces));
     tc_call_free(call);
     return status;
@@ -118,7 +120,7 @@ static tc_status read_shard(run *r, unsigned shard, tc_pieces *pieces)
         if (status == TC_OK) {
             return TC_OK;
         }
-        if (status != TC_ERR_UNAVAILABLE || waited_ms >= PATIENCE_MS) {
+        if (status != TC_ERR_UNAVAILABLE || waited_ms >= TIMEOUT_MS) {
             return TC_FAIL(status, "cannot back up shard %u: %s", shard, tc_last_error());
         }
         if (waited_ms == 0) {
@@ -133,37 +135,39 @@ static tc_status read_shard(run *r, unsigned shard, tc_pieces *pieces)
 static tc_status add_backup(run *r)
 {
     int64_t began_ns = tc_clock_now_ns();
-    tc_manifest manifest = {0};
+    tc_piece_list piece_list = {0};
     tc_status status = TC_OK;
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
-        TC_THEN(status, read_shard(r, shard, &manifest.shards[shard]));
+        TC_THEN(status, read_shard(r, shard, &piece_list.shards[shard]));
     }
-    if (TC_THEN(status, tc_archive_commit(&r->archive, &manifest, began_ns)) == TC_OK) {
+    if (TC_THEN(status, tc_archive_commit(&r->archive, &piece_list, began_ns)) == TC_OK) {
         printf("Read %" PRIu64 " bytes and fetched %" PRIu64 " for backup %s\n",
-               tc_manifest_bytes(&manifest, TC_ALL_SHARDS), r->fetched_bytes,
+               tc_piece_list_bytes(&piece_list, TC_ALL_SHARDS), r->fetched_bytes,
                r->archive.backups.items[r->archive.backups.count - 1].text);
     }
-    tc_manifest_free(&manifest);
+    tc_piece_list_free(&piece_list);
     return status;
 }
 
 static tc_status drop_old(tc_archive *archive, size_t keep)
 {
     size_t before = archive->backups.count;
-    TC_TRY(tc_upkeep_prune(archive, keep));
+    TC_TRY(tc_archive_prune(archive, keep));
     printf("Kept %zu of %zu backups.\n", archive->backups.count, before);
     return TC_OK;
 }
 
-tc_status tc_operator_backup(const tc_settings *settings, tc_cluster *cluster)
+tc_status tc_operator_backup(const tc_operator_settings *settings, tc_cluster *cluster)
 {
     run r = {{has_piece, put_piece}, .archive.lock = -1, .cluster = cluster};
     tc_status status = open_source(settings, &r);
-    TC_THEN(status, tc_archive_open(settings->operands[0], TC_ARCHIVE_CREATE, &r.archive));
+    TC_THEN(status, tc_archive_open(settings->operand, TC_ARCHIVE_CREATE, &r.archive));
     TC_THEN(status, add_backup(&r));
-    tc_hatch_close(r.hatch);
+    tc_backup_socket_close(r.backup_socket);
     tc_store_close(r.store);
-    TC_THEN(status, settings->keep > 0 ? drop_old(&r.archive, settings->keep) : TC_OK);
+    if (status == TC_OK && settings->keep > 0) {
+        status = drop_old(&r.archive, settings->keep);
+    }
     tc_archive_close(&r.archive);
     return status;
 }

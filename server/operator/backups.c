@@ -1,5 +1,5 @@
 /* backups: lists and checks an archive's backups. */
-#include "server/backup/upkeep.h"
+#include "server/backup/archive_maintenance.h"
 #include "server/operator/commands.h"
 
 #include <stdio.h>
@@ -7,12 +7,13 @@
 /* Returns false for a backup that is known to be unusable. */
 static bool print_backup(const tc_archive *archive, const tc_backup_name *name, bool check)
 {
-    tc_manifest manifest;
-    tc_status status = tc_archive_load(archive, name, &manifest);
+    tc_piece_list piece_list;
+    tc_status status = tc_archive_load(archive, name, &piece_list);
     size_t missing = 0;
     if (status == TC_OK) {
-        printf("%-23s  %15" PRIu64 "  ", name->text, tc_manifest_bytes(&manifest, TC_ALL_SHARDS));
-        missing = check ? tc_upkeep_count_missing(archive, &manifest, TC_ALL_SHARDS) : 0;
+        printf("%-23s  %15" PRIu64 "  ", name->text,
+               tc_piece_list_bytes(&piece_list, TC_ALL_SHARDS));
+        missing = check ? tc_archive_count_missing(archive, &piece_list, TC_ALL_SHARDS) : 0;
         if (missing > 0) {
             printf("lacks %zu of its pieces\n", missing);
         } else {
@@ -21,14 +22,16 @@ static bool print_backup(const tc_archive *archive, const tc_backup_name *name, 
     } else if (status != TC_ERR_NOT_FOUND) { /* which means that it has just been dropped */
         printf("%-23s  %15s  %s\n", name->text, "-", tc_last_error());
     }
-    tc_manifest_free(&manifest);
+    tc_piece_list_free(&piece_list);
     return (status == TC_OK && missing == 0) || status == TC_ERR_NOT_FOUND;
 }
 
 static tc_status list(const tc_archive *archive, bool check)
 {
     size_t damaged = 0, unusable = 0;
-    TC_TRY(check ? tc_upkeep_scrub(archive, &damaged) : TC_OK);
+    if (check) {
+        TC_TRY(tc_archive_scrub(archive, &damaged));
+    }
     printf("%-23s  %15s  STATE\n", "BACKUP", "BYTES");
     TC_EACH (name, &archive->backups) {
         unusable += !print_backup(archive, name, check);
@@ -44,12 +47,12 @@ static tc_status list(const tc_archive *archive, bool check)
                          archive->path, unusable, archive->backups.count);
 }
 
-tc_status tc_operator_backups(const tc_settings *settings, tc_cluster *cluster)
+tc_status tc_operator_backups(const tc_operator_settings *settings, tc_cluster *cluster)
 {
     (void)cluster;
     tc_archive archive;
     tc_status status = tc_archive_open(
-        settings->operands[0], settings->check ? TC_ARCHIVE_CHANGE : TC_ARCHIVE_LIST, &archive);
+        settings->operand, settings->check ? TC_ARCHIVE_CHANGE : TC_ARCHIVE_LIST, &archive);
     TC_THEN(status, list(&archive, settings->check));
     tc_archive_close(&archive);
     return status;

@@ -3,10 +3,10 @@
 #define TC_SERVER_OPERATOR_COMMANDS_H
 
 #include "server/cluster/cluster.h"
-#include "server/daemon/settings.h"
+#include "server/operator/settings.h"
 
 /* For a command that works on one, `cluster` has just been read from etcd. */
-typedef tc_status tc_operator_command(const tc_settings *settings, tc_cluster *cluster);
+typedef tc_status tc_operator_command(const tc_operator_settings *settings, tc_cluster *cluster);
 
 tc_operator_command tc_operator_status, tc_operator_verify;
 tc_operator_command tc_operator_drain, tc_operator_resume, tc_operator_remove;

@@ -2,8 +2,8 @@
 #ifndef TC_SERVER_OPERATOR_OPERATOR_H
 #define TC_SERVER_OPERATOR_OPERATOR_H
 
-#include "server/daemon/settings.h"
+#include "server/operator/settings.h"
 
-TC_MUST_CHECK tc_status tc_operator_run(const tc_settings *settings);
+TC_MUST_CHECK tc_status tc_operator_run(const tc_operator_settings *settings);
 
 #endif

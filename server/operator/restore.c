@@ -17,7 +17,7 @@ static tc_status choose(const tc_archive *archive, const char *wanted, const tc_
                                    wanted != NULL ? wanted : "that was finished");
 }
 
-static tc_shard_set share_of(const tc_settings *settings)
+static tc_shard_set share_of(const tc_operator_settings *settings)
 {
     tc_shard_set shards = 0;
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
@@ -27,7 +27,7 @@ static tc_shard_set share_of(const tc_settings *settings)
     return shards;
 }
 
-static void advise(const tc_settings *settings)
+static void advise(const tc_operator_settings *settings)
 {
     if (settings->parts > 1) {
         printf("This is part %zu of %zu. Start each part as a storage node of a new cluster, which "
@@ -40,22 +40,22 @@ static void advise(const tc_settings *settings)
          "owner has run: timecrypt recover --all");
 }
 
-tc_status tc_operator_restore(const tc_settings *settings, tc_cluster *cluster)
+tc_status tc_operator_restore(const tc_operator_settings *settings, tc_cluster *cluster)
 {
     (void)cluster;
     tc_archive archive;
-    tc_manifest manifest = {0};
+    tc_piece_list piece_list = {0};
     const tc_backup_name *name = NULL;
     tc_shard_set shards = share_of(settings);
-    tc_status status = tc_archive_open(settings->operands[0], TC_ARCHIVE_READ, &archive);
+    tc_status status = tc_archive_open(settings->operand, TC_ARCHIVE_READ, &archive);
     TC_THEN(status, choose(&archive, settings->backup, &name));
-    TC_THEN(status, tc_archive_load(&archive, name, &manifest));
-    if (TC_THEN(status, tc_restore(&archive, &manifest, shards, settings->data)) == TC_OK) {
+    TC_THEN(status, tc_archive_load(&archive, name, &piece_list));
+    if (TC_THEN(status, tc_restore(&archive, &piece_list, shards, settings->data)) == TC_OK) {
         printf("Restored %" PRIu64 " bytes of backup %s to %s\n",
-               tc_manifest_bytes(&manifest, shards), name->text, settings->data);
+               tc_piece_list_bytes(&piece_list, shards), name->text, settings->data);
         advise(settings);
     }
-    tc_manifest_free(&manifest);
+    tc_piece_list_free(&piece_list);
     tc_archive_close(&archive);
     return status;
 }

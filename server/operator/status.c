@@ -1,6 +1,6 @@
 /* status: a cluster's nodes and shards, as a table or as JSON. */
 #include "base/json.h"
-#include "server/cluster/census.h"
+#include "server/cluster/cluster_report.h"
 #include "server/operator/commands.h"
 
 #include <stdio.h>
@@ -19,23 +19,25 @@ typedef struct {
     uint64_t lag;
 } node_figures;
 
-static health health_of(const tc_census *census, unsigned shard)
+static health health_of(const tc_cluster_report *cluster_report, unsigned shard)
 {
-    return census->shards[shard].writable.status != TC_OK ? UNWRITABLE
-           : tc_census_is_settled(census, shard)          ? HEALTHY
-                                                          : DEGRADED;
+    return cluster_report->shards[shard].writable.status != TC_OK ? UNWRITABLE
+           : tc_cluster_report_is_settled(cluster_report, shard)  ? HEALTHY
+                                                                  : DEGRADED;
 }
 
-static node_figures figures_of(const tc_census *census, const tc_roster_node *node)
+static node_figures figures_of(const tc_cluster_report *cluster_report, const tc_node_entry *node)
 {
-    const tc_atlas *atlas = census->atlas;
-    node_figures figures = {atlas->roster.plan > 0 ? census->answered[node - atlas->roster.nodes]
-                                                   : tc_atlas_is_alive(atlas, node->id),
-                            __builtin_popcountll(tc_atlas_targeted(atlas, node->id)),
-                            .in_sync = __builtin_popcountll(tc_atlas_in_sync(atlas, node->id))};
+    const tc_cluster_map *cluster_map = cluster_report->cluster_map;
+    node_figures figures = {
+        cluster_map->node_list.plan > 0
+            ? cluster_report->answered[node - cluster_map->node_list.nodes]
+            : tc_cluster_map_is_alive(cluster_map, node->id),
+        __builtin_popcountll(tc_cluster_map_targeted(cluster_map, node->id)),
+        .in_sync = __builtin_popcountll(tc_cluster_map_in_sync(cluster_map, node->id))};
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
-        const tc_replica_report *report = &census->shards[shard].report;
-        figures.primaries += atlas->configs[shard].primary == node->id;
+        const tc_replica_report *report = &cluster_report->shards[shard].report;
+        figures.primaries += cluster_map->configs[shard].primary == node->id;
         for (size_t i = 0; i < report->member_count; i++) {
             figures.lag += report->members[i].id == node->id ? report->members[i].lag : 0;
         }
@@ -44,10 +46,10 @@ static node_figures figures_of(const tc_census *census, const tc_roster_node *no
 }
 
 /* The shard's other members: as its primary sees them, or else as etcd lists them. */
-static tc_replica_report members_of(const tc_census *census, unsigned shard)
+static tc_replica_report members_of(const tc_cluster_report *cluster_report, unsigned shard)
 {
-    tc_replica_report report = census->shards[shard].report;
-    const tc_shard_config *config = &census->atlas->configs[shard];
+    tc_replica_report report = cluster_report->shards[shard].report;
+    const tc_shard_config *config = &cluster_report->cluster_map->configs[shard];
     for (size_t i = 0; !report.leading && i < config->in_sync.count; i++) {
         if (config->in_sync.ids[i] != config->primary &&
             report.member_count < TC_COUNT(report.members)) {
@@ -66,14 +68,14 @@ static const char *state_of(const tc_member_report *member)
                              : "catching up";
 }
 
-static void print_shards(const tc_census *census)
+static void print_shards(const tc_cluster_report *cluster_report)
 {
     printf("\nSHARD  STATE       EPOCH  BATCHES  PRIMARY           OTHER COPIES\n");
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
-        const tc_shard_config *config = &census->atlas->configs[shard];
-        tc_replica_report report = members_of(census, shard);
+        const tc_shard_config *config = &cluster_report->cluster_map->configs[shard];
+        tc_replica_report report = members_of(cluster_report, shard);
         printf("%5u  %-10s  %5" PRIu64 "  %7" PRIu64 "  " TC_NODE_FORMAT, shard,
-               health_names[health_of(census, shard)], config->epoch, report.copy.last.seq,
+               health_names[health_of(cluster_report, shard)], config->term, report.copy.last.seq,
                config->primary);
         for (const tc_member_report *m = report.members; m < report.members + report.member_count;
              m++) {
@@ -83,14 +85,14 @@ static void print_shards(const tc_census *census)
     }
 }
 
-static void print_table(const tc_census *census, const int counts[3])
+static void print_table(const tc_cluster_report *cluster_report, const int counts[3])
 {
-    const tc_roster *roster = &census->atlas->roster;
+    const tc_node_list *node_list = &cluster_report->cluster_map->node_list;
     printf("%d shards with %zu copies each: %d healthy, %d degraded, %d unwritable\n\n", TC_SHARDS,
-           roster->copies, counts[HEALTHY], counts[DEGRADED], counts[UNWRITABLE]);
+           node_list->copies, counts[HEALTHY], counts[DEGRADED], counts[UNWRITABLE]);
     printf("NODE              STATE     UP   ASSIGNED  IN SYNC  PRIMARY     LAG  ADDRESS\n");
-    TC_EACH_NODE (node, roster) {
-        node_figures f = figures_of(census, node);
+    TC_EACH_NODE (node, node_list) {
+        node_figures f = figures_of(cluster_report, node);
         if (node->state != TC_NODE_REMOVED) {
             printf(TC_NODE_FORMAT "  %-8s  %-3s  %8d  %7d  %7d  %6" PRIu64 "  %s\n", node->id,
                    tc_node_state_name(node->state), f.up ? "yes" : "no", f.assigned, f.in_sync,
@@ -99,71 +101,102 @@ static void print_table(const tc_census *census, const int counts[3])
     }
 }
 
-static void print_json_text(const char *text)
+static void put_node_id(const char *key, tc_node_id id, tc_json *json)
 {
-    tc_buf quoted = {0};
-    tc_json_put_text(text, &quoted);
-    fputs(tc_buf_text(&quoted), stdout);
-    tc_buf_free(&quoted);
+    char name[TC_NODE_NAME_BYTES];
+    snprintf(name, sizeof name, TC_NODE_FORMAT, id);
+    tc_json_text(json, key, name);
 }
 
-static void print_json_shard(const tc_census *census, unsigned shard)
+static void put_shard(const tc_cluster_report *cluster_report, unsigned shard, tc_json *json)
 {
-    const tc_shard_config *config = &census->atlas->configs[shard];
-    tc_replica_report report = members_of(census, shard);
-    printf("%s\n{\"shard\":%u,\"state\":\"%s\",\"epoch\":%" PRIu64 ",\"batches\":%" PRIu64
-           ",\"primary\":\"" TC_NODE_FORMAT "\",\"others\":[",
-           shard > 0 ? "," : "", shard, health_names[health_of(census, shard)], config->epoch,
-           report.copy.last.seq, config->primary);
+    const tc_shard_config *config = &cluster_report->cluster_map->configs[shard];
+    tc_replica_report report = members_of(cluster_report, shard);
+    tc_json_break_line(json);
+    tc_json_begin_object(json, NULL);
+    tc_json_count(json, "shard", shard);
+    tc_json_text(json, "state", health_names[health_of(cluster_report, shard)]);
+    tc_json_count(json, "epoch", config->term);
+    tc_json_count(json, "batches", report.copy.last.seq);
+    put_node_id("primary", config->primary, json);
+    tc_json_begin_array(json, "others");
     for (const tc_member_report *m = report.members; m < report.members + report.member_count;
          m++) {
-        printf("%s{\"node\":\"" TC_NODE_FORMAT "\",\"state\":\"%s\",\"lag\":%" PRIu64 "}",
-               m > report.members ? "," : "", m->id, state_of(m), m->lag);
+        tc_json_begin_object(json, NULL);
+        put_node_id("node", m->id, json);
+        tc_json_text(json, "state", state_of(m));
+        tc_json_count(json, "lag", m->lag);
+        tc_json_end(json);
     }
-    printf("]}");
+    tc_json_end(json);
+    tc_json_end(json);
 }
 
-static void print_json(const tc_census *census, const int counts[3])
+static void put_node(const tc_cluster_report *cluster_report, const tc_node_entry *node,
+                     tc_json *json)
 {
-    const tc_roster *roster = &census->atlas->roster;
-    printf("{\"replicas\":%zu,\"healthy\":%d,\"degraded\":%d,\"unwritable\":%d,\"nodes\":[",
-           roster->copies, counts[HEALTHY], counts[DEGRADED], counts[UNWRITABLE]);
-    const char *separator = "";
-    TC_EACH_NODE (node, roster) {
-        node_figures f = figures_of(census, node);
+    node_figures f = figures_of(cluster_report, node);
+    tc_json_break_line(json);
+    tc_json_begin_object(json, NULL);
+    put_node_id("node", node->id, json);
+    tc_json_text(json, "state", tc_node_state_name(node->state));
+    tc_json_flag(json, "up", f.up);
+    tc_json_count(json, "assigned", (uint64_t)f.assigned);
+    tc_json_count(json, "in_sync", (uint64_t)f.in_sync);
+    tc_json_count(json, "primary", (uint64_t)f.primaries);
+    tc_json_count(json, "lag", f.lag);
+    tc_json_text(json, "address", node->address);
+    tc_json_end(json);
+}
+
+static tc_status print_json(const tc_cluster_report *cluster_report, const int counts[3])
+{
+    const tc_node_list *node_list = &cluster_report->cluster_map->node_list;
+    tc_buf out = {0};
+    tc_json json;
+    tc_json_open(&out, &json);
+    tc_json_begin_object(&json, NULL);
+    tc_json_count(&json, "replicas", node_list->copies);
+    for (size_t i = 0; i < TC_COUNT(health_names); i++) {
+        tc_json_count(&json, health_names[i], (uint64_t)counts[i]);
+    }
+    tc_json_begin_array(&json, "nodes");
+    TC_EACH_NODE (node, node_list) {
         if (node->state != TC_NODE_REMOVED) {
-            printf("%s\n{\"node\":\"" TC_NODE_FORMAT
-                   "\",\"state\":\"%s\",\"up\":%s,\"assigned\":%d,\"in_sync\":%d,\"primary\":%d,"
-                   "\"lag\":%" PRIu64 ",\"address\":",
-                   separator, node->id, tc_node_state_name(node->state), f.up ? "true" : "false",
-                   f.assigned, f.in_sync, f.primaries, f.lag);
-            print_json_text(node->address);
-            putchar('}');
-            separator = ",";
+            put_node(cluster_report, node, &json);
         }
     }
-    printf("],\"shards\":[");
-    TC_EACH_SHARD (shard, roster->plan > 0 ? TC_ALL_SHARDS : 0) {
-        print_json_shard(census, shard);
+    tc_json_end(&json);
+    tc_json_begin_array(&json, "shards");
+    TC_EACH_SHARD (shard, node_list->plan > 0 ? TC_ALL_SHARDS : 0) {
+        put_shard(cluster_report, shard, &json);
     }
-    printf("]}\n");
+    tc_json_end(&json);
+    tc_json_end(&json);
+    tc_json_close(&json);
+    return tc_json_print(&out);
 }
 
-tc_status tc_operator_status(const tc_settings *settings, tc_cluster *cluster)
+tc_status tc_operator_status(const tc_operator_settings *settings, tc_cluster *cluster)
 {
-    tc_census *census = NULL;
-    tc_status status = tc_census_take(cluster, true, &census);
-    if (status == TC_OK && census->atlas->roster.cluster != 0) {
+    tc_cluster_report *cluster_report = NULL;
+    tc_status status = tc_cluster_report_collect(cluster, true, &cluster_report);
+    if (status == TC_OK && cluster_report->cluster_map->node_list.cluster != 0) {
         int counts[3] = {0};
         TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
-            counts[health_of(census, shard)]++;
+            counts[health_of(cluster_report, shard)]++;
         }
-        (settings->json ? print_json : print_table)(census, counts);
-        if (settings->each_shard && !settings->json && census->atlas->roster.plan > 0) {
-            print_shards(census);
+        if (settings->json) {
+            status = print_json(cluster_report, counts);
+        } else {
+            print_table(cluster_report, counts);
+        }
+        if (settings->each_shard && !settings->json &&
+            cluster_report->cluster_map->node_list.plan > 0) {
+            print_shards(cluster_report);
         }
     }
-    tc_census_free(census);
+    tc_cluster_report_free(cluster_report);
     tc_node_id primaries[TC_SHARDS];
     TC_THEN(status, tc_cluster_primaries(cluster, primaries));
     return status;

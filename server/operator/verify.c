@@ -13,31 +13,31 @@ enum {
 };
 
 typedef struct {
-    uint64_t epoch, seq;
+    uint64_t term, seq;
     tc_hash hash;
 } checksum;
 
 static tc_status ask(tc_cluster *cluster, tc_node_id node, unsigned shard, tc_call **call)
 {
-    TC_TRY(tc_cluster_call(cluster, node, TC_INNER(Checksum), NULL, TIMEOUT_MS, call));
+    TC_TRY(tc_cluster_call(cluster, node, TC_INTERNAL_METHOD(Checksum), NULL, TIMEOUT_MS, call));
     return tc_call_send(*call, tc_bytes_at(&(uint8_t){(uint8_t)shard}, 1), true);
 }
 
 static tc_status receive(tc_call *call, checksum *sum)
 {
     tc_cursor in;
-    TC_TRY(tc_inner_receive(call, &in));
-    sum->epoch = tc_cursor_varint(&in, INT64_MAX);
+    TC_TRY(tc_internal_receive(call, &in));
+    sum->term = tc_cursor_varint(&in, INT64_MAX);
     sum->seq = tc_cursor_varint(&in, INT64_MAX);
     bool incomplete = tc_cursor_varint(&in, 1);
     TC_CURSOR_INTO(&in, sum->hash);
-    TC_TRY(tc_inner_done(&in));
+    TC_TRY(tc_internal_done(&in));
     return incomplete ? TC_FAIL(TC_ERR_CONFLICT, "a copy is being made afresh") : TC_OK;
 }
 
 static tc_status compare(const tc_members *members, const checksum *sums, size_t i)
 {
-    if (sums[i].epoch != sums[0].epoch || sums[i].seq != sums[0].seq) {
+    if (sums[i].term != sums[0].term || sums[i].seq != sums[0].seq) {
         return TC_FAIL(TC_ERR_CONFLICT, "its copies kept changing");
     }
     return TC_SAME(sums[i].hash, sums[0].hash)
@@ -49,8 +49,8 @@ static tc_status compare(const tc_members *members, const checksum *sums, size_t
 
 static tc_status compare_copies(tc_cluster *cluster, unsigned shard, const tc_members *members)
 {
-    tc_call *calls[TC_MAX_MEMBERS] = {0};
-    checksum sums[TC_MAX_MEMBERS] = {0};
+    tc_call *calls[TC_MAX_SHARD_MEMBERS] = {0};
+    checksum sums[TC_MAX_SHARD_MEMBERS] = {0};
     tc_status status = TC_OK;
     for (size_t i = 0; i < members->count; i++) {
         TC_THEN(status, ask(cluster, members->ids[i], shard, &calls[i]));
@@ -63,16 +63,16 @@ static tc_status compare_copies(tc_cluster *cluster, unsigned shard, const tc_me
     return status;
 }
 
-tc_status tc_operator_verify(const tc_settings *settings, tc_cluster *cluster)
+tc_status tc_operator_verify(const tc_operator_settings *settings, tc_cluster *cluster)
 {
     (void)settings;
     tc_node_id primaries[TC_SHARDS];
-    tc_atlas *atlas;
+    tc_cluster_map *cluster_map;
     TC_TRY(tc_cluster_primaries(cluster, primaries));
-    TC_TRY(tc_cluster_atlas(cluster, &atlas));
+    TC_TRY(tc_cluster_copy_map(cluster, &cluster_map));
     size_t copies = 0, different = 0, unchecked = 0;
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
-        const tc_members *members = &atlas->configs[shard].in_sync;
+        const tc_members *members = &cluster_map->configs[shard].in_sync;
         tc_status status = compare_copies(cluster, shard, members);
         for (int tries = 1; tries < TRIES && status == TC_ERR_CONFLICT; tries++) {
             tc_clock_sleep_ms(PAUSE_MS);
@@ -85,7 +85,7 @@ tc_status tc_operator_verify(const tc_settings *settings, tc_cluster *cluster)
         different += status == TC_ERR_VERIFY;
         unchecked += status != TC_OK && status != TC_ERR_VERIFY;
     }
-    free(atlas);
+    free(cluster_map);
     if (different + unchecked > 0) {
         return TC_FAIL(different > 0 ? TC_ERR_VERIFY : TC_ERR_UNAVAILABLE,
                        "%zu shards have unequal copies, and %zu could not be checked", different,

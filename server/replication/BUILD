@@ -7,7 +7,7 @@ package(default_visibility = [
 
 MACHINE = [
     "follower.c",
-    "machine.h",
+    "replica_state.h",
     "membership.c",
     "peer.c",
     "primary.c",
@@ -21,10 +21,10 @@ tc_library(
     name = "types",
     hdrs = ["replica.h"],
     modules = [
-        "config",
-        "letter",
+        "replica_message",
+        "shard_config",
     ],
-    deps = ["//base"],
+    deps = ["//proto/api:structs"],
 )
 
 tc_library(
@@ -36,6 +36,6 @@ tc_library(
 tc_test(
     name = "config_test",
     size = "small",
-    srcs = ["config_test.c"],
+    srcs = ["shard_config_test.c"],
     deps = [":types"],
 )

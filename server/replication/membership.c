@@ -2,7 +2,7 @@
  *
  * A swap that timed out may still succeed, so each member that one lists counts as in sync until a
  * later config has been seen. */
-#include "server/replication/machine.h"
+#include "server/replication/replica_state.h"
 
 enum {
     /* A config stands this long before the shard goes to its preferred primary. */
@@ -11,13 +11,13 @@ enum {
     YIELD_MS = 500,
     YIELD_INTERVAL_MS = 3000,
     /* Commits start to wait for a joiner once it is this near. */
-    NEAR_ENTRIES = TC_LETTER_ENTRIES
+    NEAR_ENTRIES = TC_REPLICA_MESSAGE_ENTRIES
 };
 
 static bool has_longer_tail(const tc_replica *r, const peer *p)
 {
     return r->role == RECOVERING && p->known && !p->copy.incomplete &&
-           p->copy.last.seq > r->disk.last.seq && p->copy.last.epoch >= r->disk.last.epoch &&
+           p->copy.last.seq > r->disk.last.seq && p->copy.last.term >= r->disk.last.term &&
            tc_members_has(&r->config.in_sync, p->id);
 }
 
@@ -34,12 +34,12 @@ static bool has_failed(const tc_replica *r, const peer *p)
 }
 
 /* How many members of `in_sync` are working, the primary included. */
-static size_t count_working(const tc_replica *r, const tc_members *in_sync, bool fit)
+static size_t count_working(const tc_replica *r, const tc_members *in_sync, bool available)
 {
-    size_t count = !fit || r->fitness == TC_FIT;
+    size_t count = !available || r->availability == TC_AVAILABLE;
     EACH_PEER (p, r) {
-        count +=
-            tc_members_has(in_sync, p->id) && is_working(r, p) && (!fit || p->fitness == TC_FIT);
+        count += tc_members_has(in_sync, p->id) && is_working(r, p) &&
+                 (!available || p->availability == TC_AVAILABLE);
     }
     return count;
 }
@@ -62,11 +62,11 @@ static void add_joiners(tc_replica *r, tc_shard_config *next)
     EACH_PEER (p, r) {
         uint64_t near_seq = r->next.last.seq - TC_MIN(r->next.last.seq, (uint64_t)NEAR_ENTRIES);
         p->joining = !tc_members_has(&r->config.in_sync, p->id) &&
-                     tc_members_has(&next->target, p->id) && p->fitness == TC_FIT &&
+                     tc_members_has(&next->target, p->id) && p->availability == TC_AVAILABLE &&
                      holds(p, near_seq) && !tc_peer_is_suspect(r, p);
         /* Its promise keeps an older config from making it drop the shard. */
         if (p->joining && holds(p, r->next.last.seq) && p->copy.config_number >= r->config.number &&
-            next->in_sync.count < TC_MAX_MEMBERS && !is_levelling(r)) {
+            next->in_sync.count < TC_MAX_SHARD_MEMBERS && !is_levelling(r)) {
             tc_members_add(&next->in_sync, p->id);
         }
     }
@@ -84,7 +84,7 @@ static void remove_leavers(const tc_replica *r, tc_shard_config *next)
         tc_members_remove(&rest, p->id);
         bool leaves = has_failed(r, p)     ? count_working(r, &rest, false) >= quorum
                       : r->role != SERVING ? false
-                      : p->fitness != TC_FIT
+                      : p->availability != TC_AVAILABLE
                           ? count_working(r, &rest, true) >= quorum
                           : !tc_members_has(&next->target, p->id) &&
                                 count_working(r, &rest, true) >=
@@ -111,7 +111,7 @@ static tc_node_id holder_of_longest_tail(const tc_replica *r)
 static tc_node_id better_primary(const tc_replica *r)
 {
     const tc_shard_config *config = &r->config;
-    bool unfit = r->fitness != TC_FIT;
+    bool unfit = r->availability != TC_AVAILABLE;
     if (unfit ? count_working(r, &config->in_sync, true) < tc_shard_config_quorum(config)
               : r->now_ms - r->config_ms < STEADY_MS) {
         return 0;
@@ -121,7 +121,7 @@ static tc_node_id better_primary(const tc_replica *r)
     EACH_PEER (p, r) {
         size_t rank = tc_members_find(&config->target, p->id);
         if (rank < best && tc_members_has(&config->in_sync, p->id) && is_working(r, p) &&
-            p->fitness == TC_FIT && !p->uninformed) {
+            p->availability == TC_AVAILABLE && !p->uninformed) {
             best = rank;
             successor = p->id;
         }
@@ -168,10 +168,10 @@ void tc_membership_advance(tc_replica *r)
     remove_leavers(r, &next);
     tc_node_id successor = choose_successor(r);
     if (successor != 0 && tc_members_has(&next.in_sync, successor)) {
-        next.epoch++;
+        next.term++;
         next.primary = successor;
     }
-    bool changes = next.epoch != r->config.epoch || next.plan != r->config.plan ||
+    bool changes = next.term != r->config.term || next.plan != r->config.plan ||
                    !tc_members_equal(&next.in_sync, &r->config.in_sync);
     /* A swap that changes nothing still settles the earlier ones. */
     if ((changes || has_doubts(r)) && r->now_ms >= r->swap_again_ms) {

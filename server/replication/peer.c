@@ -1,9 +1,9 @@
 /* peer: a primary's dealings with one other member, which has one thing to store at a time. */
-#include "server/replication/machine.h"
+#include "server/replication/replica_state.h"
 
-/* A letter takes no further batch once it has this much. */
+/* A message takes no further batch once it has this much. */
 enum {
-    LETTER_BYTES = 1 << 20
+    MESSAGE_BYTES = 1 << 20
 };
 
 static peer *find_peer(tc_replica *r, tc_node_id id)
@@ -64,16 +64,16 @@ bool tc_peer_is_suspect(const tc_replica *r, const peer *p)
 static bool continues(const tc_replica *r, tc_position last)
 {
     return last.seq >= r->disk.base.seq && last.seq <= log_end(r) &&
-           position_at(r, last.seq).epoch == last.epoch;
+           position_at(r, last.seq).term == last.term;
 }
 
-void tc_peer_receive(tc_replica *r, const tc_letter *reply)
+void tc_peer_receive(tc_replica *r, const tc_replica_message *reply)
 {
     peer *p = find_peer(r, reply->from);
-    if (p == NULL || reply->epoch != r->disk.epoch) {
+    if (p == NULL || reply->term != r->disk.term) {
         return;
     }
-    if (reply->copy.epoch > r->disk.epoch) {
+    if (reply->copy.term > r->disk.term) {
         tc_machine_step_down(r);
         return;
     }
@@ -89,31 +89,31 @@ void tc_peer_receive(tc_replica *r, const tc_letter *reply)
     p->known = true;
     p->known_round = r->round;
     p->copy = reply->copy;
-    p->fitness = reply->fitness;
+    p->availability = reply->availability;
     p->uninformed = reply->uninformed;
     p->informed_ms = reply->uninformed ? p->informed_ms : r->now_ms;
     p->matched = continues(r, p->copy.last);
     p->needs_after = p->matched ? p->copy.last.seq : p->waiting ? p->needs_after : UINT64_MAX;
 }
 
-static void post(tc_replica *r, peer *p, tc_letter *letter)
+static void send_message(tc_replica *r, peer *p, tc_replica_message *message)
 {
-    letter->from = r->self;
-    letter->to = p->id;
-    letter->epoch = r->disk.epoch;
-    letter->round = ++r->round;
-    letter->config_number = r->config.number;
-    letter->revision = p->copy.revision;
-    letter->base_seq = r->disk.base.seq;
-    letter->in_touch =
+    message->from = r->self;
+    message->to = p->id;
+    message->term = r->disk.term;
+    message->round = ++r->round;
+    message->config_number = r->config.number;
+    message->revision = p->copy.revision;
+    message->base_seq = r->disk.base.seq;
+    message->in_touch =
         !is_silent(r, p) && !(r->writing && r->now_ms - r->writing_since_ms >= SLOW_WRITE_MS);
-    r->host->send(r->host, letter);
+    r->host->send(r->host, message);
 }
 
 void tc_peer_probe(tc_replica *r, peer *p)
 {
     p->sent_ms = r->now_ms;
-    post(r, p, &(tc_letter){.kind = TC_LETTER_PROBE});
+    send_message(r, p, &(tc_replica_message){.kind = TC_REPLICA_MESSAGE_PROBE});
 }
 
 /* Only a member that commits wait for gets batches that are not committed. */
@@ -122,41 +122,42 @@ static uint64_t last_to_send(const tc_replica *r, const peer *p)
     return is_awaited(r, p) ? log_end(r) : r->disk.last.seq;
 }
 
-static tc_letter_kind choose_letter(const tc_replica *r, const peer *p)
+static tc_replica_message_kind choose_message(const tc_replica *r, const peer *p)
 {
     bool awaited = is_awaited(r, p);
     if (!p->known || is_silent(r, p) || (p->waiting && r->now_ms < p->resend_ms) ||
-        (p->fitness != TC_FIT && !awaited)) {
-        return TC_LETTER_PROBE;
+        (p->availability != TC_AVAILABLE && !awaited)) {
+        return TC_REPLICA_MESSAGE_PROBE;
     }
     if (!p->matched) {
-        return awaited ? TC_LETTER_PROBE : TC_LETTER_RESTART;
+        return awaited ? TC_REPLICA_MESSAGE_PROBE : TC_REPLICA_MESSAGE_RESTART;
     }
     /* A chunk shows this disk. It must be no older than the member, and all that it shows beyond
      * the member's position must be committed, which an inherited tail may not be. */
     uint64_t seq = p->copy.last.seq;
     bool may_chunk = p->copy.incomplete && seq >= r->inherited_seq && seq <= r->disk.last.seq;
     bool behind = seq < last_to_send(r, p);
-    return may_chunk && (p->chunk_is_due || !behind) ? TC_LETTER_CHUNK
-           : behind                                  ? TC_LETTER_APPEND
-                                                     : TC_LETTER_PROBE;
+    return may_chunk && (p->chunk_is_due || !behind) ? TC_REPLICA_MESSAGE_CHUNK
+           : behind                                  ? TC_REPLICA_MESSAGE_APPEND
+                                                     : TC_REPLICA_MESSAGE_PROBE;
 }
 
-static void send_data(tc_replica *r, peer *p, tc_letter_kind kind)
+static void send_data(tc_replica *r, peer *p, tc_replica_message_kind kind)
 {
-    tc_letter letter = {.kind = kind};
-    if (kind == TC_LETTER_RESTART) {
+    tc_replica_message message = {.kind = kind};
+    if (kind == TC_REPLICA_MESSAGE_RESTART) {
         /* The write under way may trim the log up to its own end. */
-        letter.start = r->next.last;
+        message.start = r->next.last;
         p->needs_after = r->next.last.seq;
-    } else if (kind == TC_LETTER_CHUNK) {
-        letter.bookmark = p->copy.resume;
+    } else if (kind == TC_REPLICA_MESSAGE_CHUNK) {
+        message.transfer_cursor = p->copy.resume;
         p->chunk_is_due = false;
     } else {
-        uint64_t seq = p->copy.last.seq, last = TC_MIN(last_to_send(r, p), seq + TC_LETTER_ENTRIES);
-        for (size_t bytes = 0; seq < last && bytes < LETTER_BYTES;) {
+        uint64_t seq = p->copy.last.seq,
+                 last = TC_MIN(last_to_send(r, p), seq + TC_REPLICA_MESSAGE_ENTRIES);
+        for (size_t bytes = 0; seq < last && bytes < MESSAGE_BYTES;) {
             const tc_entry *entry = &log_at(r, ++seq)->entry;
-            letter.entries[letter.entry_count++] = *entry;
+            message.entries[message.entry_count++] = *entry;
             bytes += entry->bytes;
         }
         p->chunk_is_due = seq == last_to_send(r, p);
@@ -164,14 +165,14 @@ static void send_data(tc_replica *r, peer *p, tc_letter_kind kind)
     p->waiting_since_ms = p->waiting ? p->waiting_since_ms : r->now_ms;
     p->waiting = true;
     p->resend_ms = r->now_ms + RESEND_MS;
-    post(r, p, &letter);
+    send_message(r, p, &message);
 }
 
 void tc_peer_feed(tc_replica *r, peer *p)
 {
     p->matched = p->matched && p->copy.last.seq >= r->disk.base.seq;
-    tc_letter_kind kind = choose_letter(r, p);
-    if (kind != TC_LETTER_PROBE) {
+    tc_replica_message_kind kind = choose_message(r, p);
+    if (kind != TC_REPLICA_MESSAGE_PROBE) {
         send_data(r, p, kind);
     }
     if (r->now_ms - p->sent_ms >= HEARTBEAT_MS) {

@@ -1,5 +1,5 @@
 /* primary: numbers batches, finds which are committed, and confirms that it still leads. */
-#include "server/replication/machine.h"
+#include "server/replication/replica_state.h"
 
 enum {
     /* Then it steps down, so that its callers are not held for ever. */
@@ -39,12 +39,18 @@ static uint64_t committed_seq(const tc_replica *r)
     return seq;
 }
 
-/* Where the log can start once it ends at `last_seq`. With every member there, it is empty. */
+/* Where the log can start once it ends at `last_seq`. Entries go, oldest first, by this rule:
+ *
+ *   - What no member needs goes at once, so with every member up to date the log is empty.
+ *   - What only an absent member needs stays within the limits. Past them, that member gets a
+ *     whole copy when it is back.
+ *   - What a present member needs stays within CATCHING_UP_FACTOR times the limits, so that a copy
+ *     under way is seldom made to start again. */
 static uint64_t new_base_seq(const tc_replica *r, uint64_t last_seq)
 {
     uint64_t away_seq = last_seq, present_seq = last_seq;
     EACH_PEER (p, r) {
-        bool present = p->known && p->fitness == TC_FIT && !tc_peer_is_suspect(r, p);
+        bool present = p->known && p->availability == TC_AVAILABLE && !tc_peer_is_suspect(r, p);
         uint64_t *seq = present ? &present_seq : &away_seq;
         *seq = p->needs_after >= r->disk.base.seq ? TC_MIN(*seq, p->needs_after) : *seq;
     }
@@ -60,11 +66,11 @@ static uint64_t new_base_seq(const tc_replica *r, uint64_t last_seq)
 
 static void store_committed(tc_replica *r)
 {
-    uint64_t last_seq = TC_MIN(committed_seq(r), r->disk.last.seq + TC_LETTER_ENTRIES);
+    uint64_t last_seq = TC_MIN(committed_seq(r), r->disk.last.seq + TC_REPLICA_MESSAGE_ENTRIES);
     if (r->writing || last_seq <= r->disk.last.seq) {
         return;
     }
-    tc_write write = {.copy = r->disk, .own = true};
+    tc_replica_write write = {.copy = r->disk, .own = true};
     for (uint64_t seq = r->disk.last.seq + 1; seq <= last_seq; seq++) {
         write.entries[write.entry_count++] = log_at(r, seq)->entry;
     }
@@ -92,7 +98,7 @@ void tc_primary_advance(tc_replica *r)
 
 uint64_t tc_replica_serving(const tc_replica *replica)
 {
-    return replica->role == SERVING ? replica->disk.epoch : 0;
+    return replica->role == SERVING ? replica->disk.term : 0;
 }
 
 tc_status tc_replica_check_writable(const tc_replica *replica, bool frees_space)
@@ -103,11 +109,12 @@ tc_status tc_replica_check_writable(const tc_replica *replica, bool frees_space)
                                                ? "this node is not the shard's primary"
                                                : "the shard's primary is waiting for another copy");
     }
-    size_t copies = 1, roomy = r->fitness != TC_FULL, quorum = tc_shard_config_quorum(&r->config);
+    size_t copies = 1, roomy = r->availability != TC_DISK_FULL,
+           quorum = tc_shard_config_quorum(&r->config);
     EACH_PEER (p, r) {
         if (tc_members_has(&r->config.in_sync, p->id) && !tc_peer_is_suspect(r, p)) {
             copies++;
-            roomy += p->fitness != TC_FULL;
+            roomy += p->availability != TC_DISK_FULL;
         }
     }
     if (copies < quorum) {
@@ -127,18 +134,18 @@ tc_status tc_replica_check_writable(const tc_replica *replica, bool frees_space)
     return TC_OK;
 }
 
-tc_status tc_replica_propose(tc_replica *replica, uint64_t epoch, tc_blob *batch, bool frees_space,
-                             void *ticket)
+tc_status tc_replica_propose(tc_replica *replica, uint64_t term, tc_blob *batch, bool frees_space,
+                             void *waiter)
 {
     tc_replica *r = replica;
     TC_TRY(tc_replica_check_writable(r, frees_space));
-    if (epoch != r->disk.epoch || r->now_ms < r->yield_until_ms) {
+    if (term != r->disk.term || r->now_ms < r->yield_until_ms) {
         return TC_FAIL(TC_ERR_UNAVAILABLE, "the shard is changing its primary");
     }
     if (log_end(r) - r->disk.last.seq >= MAX_PENDING) {
         return TC_FAIL(TC_ERR_UNAVAILABLE, "the shard is overloaded; try again");
     }
-    log_item item = {{{epoch, log_end(r) + 1}, batch->len, batch}, ticket, r->now_ms};
+    log_item item = {{{term, log_end(r) + 1}, batch->len, batch}, waiter, r->now_ms};
     TC_TRY(TC_PUSH(&r->log, item));
     tc_blob_retain(batch);
     r->log_bytes += batch->len;

@@ -1,5 +1,5 @@
 /* replica: the events, and the disk and log that both roles share. */
-#include "server/replication/machine.h"
+#include "server/replication/replica_state.h"
 
 /* After a longer gap between ticks, it is this process that was silent. */
 enum {
@@ -39,7 +39,7 @@ static void settle(tc_replica *r, log_item *item, bool stored)
     if (item->entry.batch != NULL) {
         tc_blob_release(item->entry.batch);
         item->entry.batch = NULL;
-        r->host->settle(r->host, item->ticket, stored);
+        r->host->settle(r->host, item->waiter, stored);
     }
 }
 
@@ -54,7 +54,7 @@ void tc_replica_free(tc_replica *replica)
     }
 }
 
-void tc_machine_write(tc_replica *r, tc_write *write)
+void tc_machine_write(tc_replica *r, tc_replica_write *write)
 {
     TC_ASSERT(!r->writing);
     write->before = r->disk;
@@ -107,7 +107,7 @@ void tc_machine_swap(tc_replica *r, tc_shard_config next)
 }
 
 /* What is being written is committed, and is settled when it lands. The rest is dropped, and since
- * this epoch is on disk, nothing else is ever numbered in it. */
+ * this term is on disk, nothing else is ever numbered in it. */
 void tc_machine_step_down(tc_replica *r)
 {
     while (is_leading(r) && log_end(r) > r->next.last.seq) {
@@ -141,7 +141,7 @@ void tc_replica_observe(tc_replica *replica, const tc_shard_config *config)
     if (config->number <= r->config.number) {
         return;
     }
-    if (config->epoch != r->config.epoch) {
+    if (config->term != r->config.term) {
         if (r->role != FOLLOWING) {
             tc_machine_step_down(r);
         }
@@ -166,24 +166,24 @@ void tc_replica_place(tc_replica *replica, uint64_t plan, const tc_members *targ
     }
 }
 
-void tc_replica_set_fitness(tc_replica *replica, tc_fitness fitness)
+void tc_replica_set_availability(tc_replica *replica, tc_availability availability)
 {
-    if (fitness != replica->fitness) {
-        replica->fitness = fitness;
+    if (availability != replica->availability) {
+        replica->availability = availability;
         tc_follower_reply(replica);
         advance(replica);
     }
 }
 
-void tc_replica_receive(tc_replica *replica, const tc_letter *letter)
+void tc_replica_receive(tc_replica *replica, const tc_replica_message *message)
 {
-    if (letter->to != replica->self) {
+    if (message->to != replica->self) {
         return;
     }
-    if (letter->kind == TC_LETTER_REPLY) {
-        tc_peer_receive(replica, letter);
+    if (message->kind == TC_REPLICA_MESSAGE_REPLY) {
+        tc_peer_receive(replica, message);
     } else {
-        tc_follower_receive(replica, letter);
+        tc_follower_receive(replica, message);
     }
     advance(replica);
 }

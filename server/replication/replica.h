@@ -1,48 +1,52 @@
 /* replica: decides what one copy of a shard stores, sends and acknowledges. After PacificA.
  *
  * It does no I/O and reads no clock: its host feeds it events, one at a time, and runs its actions.
- * Time only decides whom to suspect. Safety rests on these:
+ * Time only decides whom to suspect.
  *
- *   A batch is committed once every member that is, or may yet turn out to be, in sync has it on
- *   disk. The primary stores it last, so that a serving primary's disk holds nothing else.
- *   Only a member in sync is promoted. Its epoch is on its disk before any letter mentions it, and
- *   on every other such member's disk before it serves.
- *   No tail is cut. A promoted member that finds a longer one hands the shard to its holder.
- *   A joiner gets chunks of the primary's present keys in turn with the batches since it began.
- *   Batches only put and delete, so replaying one over a later chunk does no harm. */
+ * A *term* is the time of one primary. A member is *in sync* if etcd lists it as having every
+ * committed batch. A *joiner* is a member that is being copied to. Invariants:
+ *
+ *   1. A batch is committed once every member that is, or may yet turn out to be, in sync has it on
+ *      disk. The primary stores it last, so that a serving primary's disk holds nothing else.
+ *   2. Only a member in sync is promoted. Its term is on its disk before any message mentions it,
+ *      and on every other such member's disk before it serves.
+ *   3. No log's end is cut. A promoted member that finds a longer log hands the shard to its
+ * holder.
+ *   4. A joiner gets chunks of the primary's present keys in turn with the batches since it began.
+ *      Batches only put and delete, so replaying one over a later chunk does no harm. */
 #ifndef TC_SERVER_REPLICATION_REPLICA_H
 #define TC_SERVER_REPLICATION_REPLICA_H
 
-#include "server/replication/letter.h"
+#include "server/replication/replica_message.h"
 
 typedef struct tc_replica tc_replica;
 
 /* One atomic, synced write. In order: wipe the data and the log; apply the entries, and log those
  * after `copy.base`; store the chunk; delete log entries up to `copy.base`; store `copy`. */
 typedef struct {
-    tc_copy copy;
-    tc_copy before;
+    tc_replica_meta copy;
+    tc_replica_meta before;
     bool wipe;
     bool own; /* the entries were proposed here */
     size_t entry_count;
-    tc_entry entries[TC_LETTER_ENTRIES];
+    tc_entry entries[TC_REPLICA_MESSAGE_ENTRIES];
     tc_blob *chunk;
-} tc_write;
+} tc_replica_write;
 
 /* Actions. Their arguments are borrowed, and they must not call back into the replica. */
 typedef struct tc_replica_host {
     /* At any later time, the host reads from its disk each batch that is NULL, or the chunk. It
-     * drops the letter if the log lacks an entry at that position, or if the copy there is no
-     * longer at the letter's epoch. */
-    void (*send)(struct tc_replica_host *host, const tc_letter *letter);
+     * drops the message if the log lacks an entry at that position, or if the copy there is no
+     * longer at the message's term. */
+    void (*send)(struct tc_replica_host *host, const tc_replica_message *message);
     /* Answered by tc_replica_written. After a failure the host starts a new replica from the disk.
      */
-    void (*write)(struct tc_replica_host *host, const tc_write *write);
+    void (*write)(struct tc_replica_host *host, const tc_replica_write *write);
     /* Asks etcd for `next` if it still has `config`. The outcome shows only in later configs. */
     void (*swap)(struct tc_replica_host *host, const tc_shard_config *config,
                  const tc_shard_config *next);
     /* Ends a proposal. One that is not `stored` may be stored all the same. */
-    void (*settle)(struct tc_replica_host *host, void *ticket, bool stored);
+    void (*settle)(struct tc_replica_host *host, void *waiter, bool stored);
     /* A hint, such as an expired lease, that shortens the wait before a silent node is suspected.
      */
     bool (*seems_dead)(struct tc_replica_host *host, tc_node_id node);
@@ -57,7 +61,7 @@ typedef struct {
     tc_node_id self;
     tc_replica_host *host;
     tc_log_limits limits;
-    tc_copy copy;
+    tc_replica_meta copy;
     const tc_entry *log; /* one for each batch after `copy.base`, without its bytes */
 } tc_replica_start;
 
@@ -82,25 +86,25 @@ void tc_replica_observe(tc_replica *replica, const tc_shard_config *config);
 /* Where placement number `plan` wants the shard. */
 void tc_replica_place(tc_replica *replica, uint64_t plan, const tc_members *target);
 
-void tc_replica_set_fitness(tc_replica *replica, tc_fitness fitness);
-void tc_replica_receive(tc_replica *replica, const tc_letter *letter);
+void tc_replica_set_availability(tc_replica *replica, tc_availability availability);
+void tc_replica_receive(tc_replica *replica, const tc_replica_message *message);
 void tc_replica_written(tc_replica *replica);
 
 /* ---- Serving ---- */
 
-/* The epoch in which this is a serving primary, or 0. A snapshot of the disk can be used if this
- * gives the same epoch before and after it is taken. */
+/* The term in which this is a serving primary, or 0. A snapshot of the disk can be used if this
+ * gives the same term before and after it is taken. */
 uint64_t tc_replica_serving(const tc_replica *replica);
 
 /* TC_OK if a proposal would be taken. Otherwise TC_ERR_UNAVAILABLE or TC_ERR_NO_SPACE. */
 TC_MUST_CHECK tc_status tc_replica_check_writable(const tc_replica *replica, bool frees_space);
 
-/* Takes a batch that builds on a snapshot of `epoch`, and settles the ticket later. Batches that
+/* Takes a batch that builds on a snapshot of `term`, and settles the waiter later. Batches that
  * are pending together must not depend on one another. */
-TC_MUST_CHECK tc_status tc_replica_propose(tc_replica *replica, uint64_t epoch, tc_blob *batch,
-                                           bool frees_space, void *ticket);
+TC_MUST_CHECK tc_status tc_replica_propose(tc_replica *replica, uint64_t term, tc_blob *batch,
+                                           bool frees_space, void *waiter);
 
-/* Starts a round of letters, and returns its number. A snapshot is current if, within its epoch,
+/* Starts a round of messages, and returns its number. A snapshot is current if, within its term,
  * a round that started after the read did is confirmed. */
 uint64_t tc_replica_start_round(tc_replica *replica);
 bool tc_replica_is_confirmed(const tc_replica *replica, uint64_t round);
@@ -114,11 +118,11 @@ typedef struct {
 } tc_member_report;
 
 typedef struct {
-    tc_copy copy;
+    tc_replica_meta copy;
     bool leading;
     bool settled;        /* it serves, and just the target's members are in sync and in touch */
     size_t member_count; /* 0 unless leading */
-    tc_member_report members[TC_MAX_MEMBERS + TC_MAX_COPIES];
+    tc_member_report members[TC_MAX_SHARD_MEMBERS + TC_MAX_COPIES];
 } tc_replica_report;
 
 void tc_replica_describe(const tc_replica *replica, tc_replica_report *report);

@@ -12,7 +12,7 @@ tc_library(
     ],
     visibility = ["//server:__subpackages__"],
     deps = [
-        "//proto",
+        "//proto/api",
         "//server:backend",
         "//server/cluster",
         "//server/observe",

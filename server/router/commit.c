@@ -1,6 +1,6 @@
 /* commit: sends each commit to its shard's primary until one gives a verdict. Sending a commit
  * again is harmless, since a node finds one that was stored in the stream's history. */
-#include "proto/api.h"
+#include "proto/api/api.h"
 #include "server/cluster/protocol.h"
 #include "server/router/route.h"
 
@@ -57,8 +57,8 @@ static tc_status record_failure(batch *b, const part *p, tc_status status)
 static tc_status send_part(batch *b, tc_node_id node, part *p)
 {
     tc_buf request = {0};
-    tc_status status = tc_cluster_call(b->route.cluster, node, TC_INNER(Commit), b->caller,
-                                       TC_ROUTE_TIMEOUT_MS, &p->call);
+    tc_status status = tc_cluster_call(b->route.cluster, node, TC_INTERNAL_METHOD(Commit),
+                                       b->caller, TC_ROUTE_TIMEOUT_MS, &p->call);
     for (size_t i = 0; i < b->count; i++) {
         if (is_due(b, p->shards, i)) {
             TC_THEN(status, tc_api_pack_commit(&b->commits[i], &request));
@@ -78,7 +78,9 @@ static tc_status receive_part(batch *b, const part *p)
     tc_status received = tc_api_receive_outcomes(p->call, p->count, &arena, &outcome);
     tc_status status = received == TC_OK ? TC_OK : record_failure(b, p, received);
     for (size_t i = 0; received == TC_OK && i < b->count; i++) {
-        TC_THEN(status, is_due(b, p->shards, i) ? record(b, i, *outcome++) : TC_OK);
+        if (status == TC_OK && is_due(b, p->shards, i)) {
+            status = record(b, i, *outcome++);
+        }
     }
     tc_arena_free(&arena);
     return status;
@@ -105,7 +107,9 @@ static tc_status try_once(batch *b)
         status = send_part(b, node, &parts[count]);
     }
     for (size_t i = 0; i < count; i++) {
-        TC_THEN(status, parts[i].sent ? receive_part(b, &parts[i]) : TC_OK);
+        if (status == TC_OK && parts[i].sent) {
+            status = receive_part(b, &parts[i]);
+        }
         tc_call_free(parts[i].call);
     }
     return status;

@@ -1,7 +1,7 @@
 /* read: has each node answer its share of a request, and relays the answers in the request's order.
  *
  * A shard stays with the call that first answered for it, since that call holds its snapshot. */
-#include "proto/api.h"
+#include "proto/api/api.h"
 #include "server/cluster/protocol.h"
 #include "server/router/route.h"
 
@@ -17,27 +17,28 @@ typedef struct {
     tc_arena arena;
     tc_item *items;
     size_t count, next;
-} leg;
+} node_read;
 
 typedef struct {
     tc_session interface;
     tc_cluster *cluster;
     tc_public_key caller;
-    leg legs[TC_SHARDS]; /* one in use has a shard of its own */
-    leg *leg_of[TC_SHARDS];
+    node_read node_reads[TC_SHARDS]; /* one in use has a shard of its own */
+    node_read *node_read_of[TC_SHARDS];
     char refusal[256]; /* why a node last failed or refused */
 } router_session;
 
-#define EACH_LEG(l, s) for (leg *l = (s)->legs; (l) < (s)->legs + TC_SHARDS; (l)++)
+#define EACH_NODE_READ(l, s)                                                                       \
+    for (node_read *l = (s)->node_reads; (l) < (s)->node_reads + TC_SHARDS; (l)++)
 
-static void close_leg(leg *l)
+static void close_node_read(node_read *l)
 {
     tc_call_free(l->call);
     tc_arena_free(&l->arena);
-    *l = (leg){0};
+    *l = (node_read){0};
 }
 
-static void note(router_session *s, leg *l, tc_status status)
+static void note(router_session *s, node_read *l, tc_status status)
 {
     l->failure = status;
     if (status != TC_OK) {
@@ -46,10 +47,10 @@ static void note(router_session *s, leg *l, tc_status status)
     }
 }
 
-static leg *leg_to(router_session *s, tc_node_id node)
+static node_read *node_read_to(router_session *s, tc_node_id node)
 {
-    leg *unused = NULL;
-    EACH_LEG (l, s) {
+    node_read *unused = NULL;
+    EACH_NODE_READ (l, s) {
         if (l->node == node && l->failure == TC_OK) {
             return l;
         }
@@ -60,12 +61,13 @@ static leg *leg_to(router_session *s, tc_node_id node)
     return unused;
 }
 
-static void ask_leg(router_session *s, leg *l, const tc_read *reads, size_t count)
+static void ask_node_read(router_session *s, node_read *l, const tc_read *reads, size_t count)
 {
     tc_buf request = {0};
-    tc_status status = l->call == NULL ? tc_cluster_call(s->cluster, l->node, TC_INNER(Read),
-                                                         &s->caller, TC_ROUTE_TIMEOUT_MS, &l->call)
-                                       : TC_OK;
+    tc_status status = l->call == NULL
+                           ? tc_cluster_call(s->cluster, l->node, TC_INTERNAL_METHOD(Read),
+                                             &s->caller, TC_ROUTE_TIMEOUT_MS, &l->call)
+                           : TC_OK;
     for (size_t i = 0; i < count; i++) {
         if (tc_shards_have(l->asked, tc_shard_of(&reads[i].stream))) {
             TC_THEN(status, tc_api_pack_read(&reads[i], &request));
@@ -83,23 +85,24 @@ static void ask(router_session *s, const tc_route *route, const tc_read *reads, 
     for (size_t i = 0; i < count; i++) {
         shards |= TC_SHARD_BIT(tc_shard_of(&reads[i].stream));
     }
-    EACH_LEG (l, s) {
+    EACH_NODE_READ (l, s) {
         pinned |= l->pinned;
     }
     TC_EACH_SHARD (shard, shards) {
-        s->leg_of[shard] =
-            tc_shards_have(pinned, shard) ? s->leg_of[shard] : leg_to(s, route->primaries[shard]);
-        s->leg_of[shard]->asked |= TC_SHARD_BIT(shard);
+        s->node_read_of[shard] = tc_shards_have(pinned, shard)
+                                     ? s->node_read_of[shard]
+                                     : node_read_to(s, route->primaries[shard]);
+        s->node_read_of[shard]->asked |= TC_SHARD_BIT(shard);
     }
-    EACH_LEG (l, s) {
+    EACH_NODE_READ (l, s) {
         if (l->asked != 0 && l->failure == TC_OK) {
-            ask_leg(s, l, reads, count);
+            ask_node_read(s, l, reads, count);
         }
     }
 }
 
 /* NULL once the call has failed. */
-static const tc_item *next_item(router_session *s, leg *l)
+static const tc_item *next_item(router_session *s, node_read *l)
 {
     if (l->failure == TC_OK && l->next == l->count) {
         l->next = 0;
@@ -116,7 +119,7 @@ static const tc_item *next_item(router_session *s, leg *l)
 static tc_status relay(router_session *s, const tc_read *read, tc_sink *sink, bool *refused)
 {
     unsigned shard = tc_shard_of(&read->stream);
-    leg *l = s->leg_of[shard];
+    node_read *l = s->node_read_of[shard];
     const tc_item *item = next_item(s, l);
     bool declined =
         item != NULL && item->kind == TC_ITEM_END && item->end.status == TC_ERR_UNAVAILABLE;
@@ -142,9 +145,9 @@ static tc_status relay(router_session *s, const tc_read *read, tc_sink *sink, bo
 /* Passes over the answers that are no longer wanted. */
 static void end_round(router_session *s)
 {
-    EACH_LEG (l, s) {
+    EACH_NODE_READ (l, s) {
         if (l->node != 0 && l->pinned == 0) {
-            close_leg(l);
+            close_node_read(l);
         }
         while (l->owed > 0 && next_item(s, l) != NULL) {
         }
@@ -168,9 +171,10 @@ static tc_status session_read(tc_session *interface, const tc_read *reads, size_
             if (refused && tc_route_has_time(&route)) {
                 break;
             }
-            TC_TRY(refused ? sink->put(sink, &(tc_item){.kind = TC_ITEM_END,
-                                                        .end = {TC_ERR_UNAVAILABLE, s->refusal}})
-                           : TC_OK);
+            if (refused) {
+                TC_TRY(sink->put(sink, &(tc_item){.kind = TC_ITEM_END,
+                                                  .end = {TC_ERR_UNAVAILABLE, s->refusal}}));
+            }
         }
         end_round(s);
         refused = done < end;
@@ -183,8 +187,8 @@ static tc_status session_read(tc_session *interface, const tc_read *reads, size_
 
 static void session_close(tc_session *interface)
 {
-    EACH_LEG (l, (router_session *)interface) {
-        close_leg(l);
+    EACH_NODE_READ (l, (router_session *)interface) {
+        close_node_read(l);
     }
     free(interface);
 }

@@ -4,7 +4,8 @@
 #include "server/observe/metrics.h"
 
 enum {
-    PATIENCE_MS = 5000,
+    TIMEOUT_MS = 5000,
+    /* Pauses double. They start short because most retries follow a planned handover. */
     FIRST_PAUSE_MS = 4,
     LONGEST_PAUSE_MS = 64
 };
@@ -14,7 +15,7 @@ static tc_counter retries;
 tc_status tc_route_begin(tc_cluster *cluster, tc_route *route)
 {
     route->cluster = cluster;
-    route->deadline_ms = tc_clock_monotonic_ms() + PATIENCE_MS;
+    route->deadline_ms = tc_clock_monotonic_ms() + TIMEOUT_MS;
     route->pause_ms = FIRST_PAUSE_MS;
     return tc_cluster_primaries(cluster, route->primaries);
 }

@@ -1,5 +1,5 @@
 /* router: listing streams, and the cluster's status. */
-#include "server/cluster/census.h"
+#include "server/cluster/cluster_report.h"
 #include "server/cluster/protocol.h"
 #include "server/router/route.h"
 
@@ -13,8 +13,8 @@ typedef struct {
 
 static tc_status ask_list(listing *l, tc_node_id node, tc_shard_set shards, tc_call **call)
 {
-    TC_TRY(tc_cluster_call(l->route.cluster, node, TC_INNER(List), l->caller, TC_ROUTE_TIMEOUT_MS,
-                           call));
+    TC_TRY(tc_cluster_call(l->route.cluster, node, TC_INTERNAL_METHOD(List), l->caller,
+                           TC_ROUTE_TIMEOUT_MS, call));
     tc_buf request = {0};
     tc_buf_u64(&request, shards);
     tc_buf_put(&request, TC_BYTES_OF(l->asked->first));
@@ -22,17 +22,17 @@ static tc_status ask_list(listing *l, tc_node_id node, tc_shard_set shards, tc_c
     if (l->asked->format > 1) {
         tc_buf_varint(&request, l->asked->format);
     }
-    return tc_inner_send(*call, &request);
+    return tc_internal_send(*call, &request);
 }
 
 static tc_status take_list(listing *l, tc_call *call)
 {
     tc_cursor in;
-    TC_TRY(tc_inner_receive(call, &in));
+    TC_TRY(tc_internal_receive(call, &in));
     tc_shard_set served = tc_cursor_u64(&in);
     size_t count = in.rest.len / sizeof(tc_stream_id);
     tc_bytes ids = tc_cursor_take(&in, count * sizeof(tc_stream_id));
-    TC_TRY(tc_inner_done(&in));
+    TC_TRY(tc_internal_done(&in));
     TC_TRY(TC_RESERVE(l->streams, count));
     if (count > 0) {
         memcpy(l->streams->items + l->streams->count, ids.data, ids.len);
@@ -81,16 +81,16 @@ static tc_status list(tc_backend *backend, const tc_public_key *caller,
     return status;
 }
 
-static tc_status judge(const tc_census *census, bool strict)
+static tc_status judge(const tc_cluster_report *cluster_report, bool strict)
 {
     int unwritable = 0, unsettled = 0;
     tc_outcome reason = {0};
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
-        if (census->shards[shard].writable.status != TC_OK) {
-            reason = census->shards[shard].writable;
+        if (cluster_report->shards[shard].writable.status != TC_OK) {
+            reason = cluster_report->shards[shard].writable;
             unwritable++;
         }
-        unsettled += strict && !tc_census_is_settled(census, shard);
+        unsettled += strict && !tc_cluster_report_is_settled(cluster_report, shard);
     }
     if (unwritable > 0) {
         return TC_FAIL(reason.status, "%d of %d shards refuse writes: %s", unwritable, TC_SHARDS,
@@ -106,11 +106,11 @@ static tc_status judge(const tc_census *census, bool strict)
 static tc_status check(tc_backend *backend, bool strict)
 {
     tc_route route;
-    tc_census *census = NULL;
+    tc_cluster_report *cluster_report = NULL;
     TC_TRY(tc_route_begin(((tc_router *)backend)->cluster, &route));
-    tc_status status = tc_census_take(route.cluster, strict, &census);
-    TC_THEN(status, judge(census, strict));
-    tc_census_free(census);
+    tc_status status = tc_cluster_report_collect(route.cluster, strict, &cluster_report);
+    TC_THEN(status, judge(cluster_report, strict));
+    tc_cluster_report_free(cluster_report);
     return status;
 }
 

@@ -1,5 +1,5 @@
 /* router: the backend of a cluster's frontend. It splits a request by primary, has the nodes work
- * on their parts at once, and follows the shard map where a node turns its part down. */
+ * on their parts at once, and follows the cluster map where a node turns its part down. */
 #ifndef TC_SERVER_ROUTER_ROUTER_H
 #define TC_SERVER_ROUTER_ROUTER_H
 

@@ -39,13 +39,9 @@ tc_binary(
     ],
     env = {"PYTHONPATH": "tests/e2e"},
     tags = {
-        "failure_test": [
-            "lengthy",
-            "tsan",
-        ],
-        "isolated_test": ["lengthy"],
+        "failure_test": ["tsan"],
         "membership_test": [
-            "lengthy",
+            "slow_under_tsan",
             "tsan",
         ],
     }.get(name, []),

@@ -28,7 +28,9 @@ static tc_status flip(tc_store *store)
     tc_shard_set shards = 0;
     tc_status status = tc_snapshot_open(store, &snapshot);
     TC_THEN(status, tc_shards_in_use(snapshot.view, &shards));
-    TC_THEN(status, shards != 0 ? TC_OK : TC_FAIL(TC_ERR_NOT_FOUND, "every shard is empty"));
+    if (status == TC_OK && shards == 0) {
+        status = TC_FAIL(TC_ERR_NOT_FOUND, "every shard is empty");
+    }
     unsigned shard = tc_shards_next(shards, 0);
     TC_THEN(status, flip_last_value(snapshot.view, shard, &batch));
     tc_bytes bytes = tc_buf_view(&batch);

@@ -132,7 +132,7 @@ class ServiceTest(rig.TestCase):
         storage = ["--role", "storage", *etcd]
         for args, cause in (
                 (["--role", "storage"], "--etcd"), (etcd, "--role"), (["status"], "--etcd"),
-                (["--role", "both", *etcd], "frontend or storage"),
+                (["--role", "both", *etcd], "frontend|storage"),
                 (["--role", "frontend", "--etcd", "127.0.0.1:x"], "127.0.0.1:x"),
                 ([*storage, "--replicas", "0"], "--replicas"),
                 ([*storage, "--replicas", "6"], "--replicas"),
@@ -141,7 +141,7 @@ class ServiceTest(rig.TestCase):
                 ([*storage, "--advertise", "127.0.0.1:x"], "127.0.0.1:x"),
                 ([*storage, "--cluster-ca", "missing"], "--cluster-cert"),
                 ([*storage, "--cluster-cert", "missing"], "--cluster-key"),
-                (["status", *etcd, "--format", "xml"], "table or json"),
+                (["status", *etcd, "--format", "xml"], "table|json"),
                 (["status", "extra", *etcd], "only flags"), (["mend", *etcd], "mend")):
             with self.subTest(args):
                 self.assertIn(cause, self.refusal("--listen", "127.0.0.1:0", *args))

@@ -17,6 +17,6 @@ tc_plain_test(
     tags = ["unsanitized"],
     deps = [
         "//client/core",
-        "//client/gateway:credential",
+        "//client/gateway/core:credential",
     ],
 )

@@ -3,7 +3,7 @@
 #include "client/core/cohort/contribution.h"
 #include "client/core/stream/cipher.h"
 #include "client/core/write/relay.h"
-#include "client/gateway/credential.h"
+#include "client/gateway/core/credential.h"
 #include "tests/constant_time/taint.h"
 
 #include <stdio.h>
@@ -69,7 +69,7 @@ static void aes(void)
 {
     tc_aes_function *native = tc_aes_native();
     if (native == NULL) {
-        puts("NOTICE: skipped AES-NI, which this processor lacks");
+        puts("NOTICE: skipped: the processor lacks AES-NI");
         return;
     }
     tc_block key, in[19], out[2][TC_COUNT(in)]; /* whole batches of blocks, and some left over */
@@ -114,33 +114,33 @@ static void make_stream(void)
 {
     tc_keys owner;
     tc_zone *zone;
-    tc_charter charter;
+    tc_stream_config config;
     tc_block nonce = {0};
     tc_keys_from_seed(&(tc_secret){{1}}, &owner);
     OK(tc_zone_load("UTC", &zone));
-    OK(tc_charter_init((tc_period){TC_UNIT_NS, 3600 * TC_NS_PER_S}, (tc_period){0}, zone, 0,
-                       &charter));
-    charter.name = tc_bytes_text("s");
-    charter.nonces = TC_BYTES_OF(nonce);
-    tc_series digests[] = {charter.series.items[0], charter.series.items[0]};
+    OK(tc_stream_config_init((tc_period){TC_UNIT_NS, 3600 * TC_NS_PER_S}, (tc_period){0}, zone, 0,
+                             &config));
+    config.name = tc_bytes_text("s");
+    config.nonces = TC_BYTES_OF(nonce);
+    tc_series digests[] = {config.series.items[0], config.series.items[0]};
     digests[0].parts = TC_TOTAL_PARTS | TC_PART_REGRESSION;
     digests[1].parts = TC_PART_COUNT | TC_HISTOGRAM_PARTS(10);
     digests[1].bounds = (tc_bounds){0, 10};
-    digest_series = (uint32_t)charter.series.count;
-    OK(TC_PUSH(&charter.series, digests[0]));
-    OK(TC_PUSH(&charter.series, digests[1]));
+    digest_series = (uint32_t)config.series.count;
+    OK(TC_PUSH(&config.series, digests[0]));
+    OK(TC_PUSH(&config.series, digests[1]));
     OK(tc_state_fork(NULL, &state));
-    OK(tc_definition_make(&owner, "s", 1, NULL, &charter, &(tc_key_use){0}, &state->definition));
+    OK(tc_definition_make(&owner, "s", 1, NULL, &config, &(tc_key_use){0}, &state->definition));
     OK(tc_columns_new(NULL, &state->columns));
     for (size_t i = 0, number; i < COLUMNS; i++) {
         OK(tc_map_add(&state->columns->names, TC_BYTES_OF(i), &number));
     }
-    for (size_t i = 0; i < charter.series.count; i++) {
+    for (size_t i = 0; i < config.series.count; i++) {
         OK(tc_run_tree_new(NULL, &state->trees[i]));
         OK(tc_runs_set(&state->trees[i]->runs, &run));
     }
     HIDE(state->definition->keyring.generations[0]);
-    tc_charter_free(&charter);
+    tc_stream_config_free(&config);
 }
 
 static void hide_totals(tc_aggregate *aggregates, size_t count)

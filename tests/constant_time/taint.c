@@ -1,7 +1,7 @@
 #include "tests/constant_time/taint.h"
 
-#include "crypto/heac.h"
-#include "crypto/seal.h"
+#include "crypto/secret/heac.h"
+#include "crypto/secret/seal.h"
 
 #include <sodium.h>
 #include <stdio.h>

@@ -40,7 +40,6 @@ e2e_test(
         "//tests/frozen:release.py",
         "//tests/frozen:releases",
     ],
-    tags = ["lengthy"],
 )
 
 tc_test(

@@ -1,4 +1,4 @@
-#include "crypto/lms_tree.h"
+#include "crypto/secret/lms_tree.h"
 #include "tests/device/coupon_rig.h"
 
 TestSuite(coupons, .fini = rig_free);

@@ -21,7 +21,7 @@ e2e_test(
     name = "backup_test",
     data = ["cluster.py"],
     tags = [
-        "lengthy",
+        "slow_under_tsan",
         "tsan",
     ],
 )
@@ -64,7 +64,6 @@ e2e_test(
 
 e2e_test(
     name = "real_files_test",
-    tags = ["lengthy"],
 )
 
 e2e_test(name = "recover_test")
@@ -77,7 +76,6 @@ e2e_test(
 
 e2e_test(
     name = "statistics_test",
-    tags = ["lengthy"],
 )
 
 e2e_test(
@@ -88,11 +86,9 @@ e2e_test(
 e2e_test(
     name = "decay_test",
     data = ["readings.py"],
-    tags = ["lengthy"],
 )
 
 e2e_test(
     name = "sharing_test",
     data = ["readings.py"],
-    tags = ["lengthy"],
 )

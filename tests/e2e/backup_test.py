@@ -60,7 +60,7 @@ def flip(path, at=-1):
     path.write_bytes(contents)
 
 
-def rewrite_manifest(path, change):
+def rewrite_piece_list(path, change):
     body = change(path.read_bytes()[:-32])
     path.write_bytes(body + hashlib.sha256(b"timecrypt backup manifest\0" + body).digest())
 
@@ -304,25 +304,25 @@ class AloneTest(Helpers, harness.TestCase):
         self.tool(*restore)
         self.assertEqual(totals(self.owner_at(self.serve(data.parent)), "s"), [("24", "276")])
 
-    def test_damaged_and_later_manifests_and_formats(self):
+    def test_damaged_and_later_piece_lists_and_formats(self):
         self.user.load("s", day(0))
-        manifest = self.archive / "backups" / self.back_up().name
-        good = manifest.read_bytes()
+        piece_list = self.archive / "backups" / self.back_up().name
+        good = piece_list.read_bytes()
         restore = ["restore", self.archive, "--data", self.new_place()]
         for harm, message in (
-                (lambda: flip(manifest, 0), "manifest is damaged"),
-                (lambda: flip(manifest, 70), "manifest is damaged"),
-                (lambda: manifest.write_bytes(b""), "manifest is damaged"),
-                (lambda: rewrite_manifest(manifest, lambda b: b[:-1]), "manifest is damaged"),
-                (lambda: rewrite_manifest(manifest, lambda b: b"\2" + b[1:]), "has format 2")):
+                (lambda: flip(piece_list, 0), "piece list is damaged"),
+                (lambda: flip(piece_list, 70), "piece list is damaged"),
+                (lambda: piece_list.write_bytes(b""), "piece list is damaged"),
+                (lambda: rewrite_piece_list(piece_list, lambda b: b[:-1]), "piece list is damaged"),
+                (lambda: rewrite_piece_list(piece_list, lambda b: b"\2" + b[1:]), "has format 2")):
             harm()
             self.assertIn(message, self.tool(*restore, code=FAILURE))
             self.assertIn(message, self.tool("backups", self.archive, code=FAILURE))
-            manifest.write_bytes(good)
+            piece_list.write_bytes(good)
 
         def move_to_another_shard(body):
             return b"\1" + (body[2:] + b"\0" if body[1] == 0 else b"\0" + body[1:-1])
-        rewrite_manifest(manifest, move_to_another_shard)
+        rewrite_piece_list(piece_list, move_to_another_shard)
         self.assertIn("does not belong to shard", self.tool(*restore, code=FAILURE))
 
         for text, message in (("timecrypt backups 2\n", "has format 2"), ("", "is damaged")):

@@ -182,6 +182,13 @@ class QueryTest(harness.TestCase):
             self.assertRegex(plot, "[\u2580-\u259f\u2800-\u28ff]", "no bars and no dots")
         self.user.run("query", "meter", "--plot", "--format", "csv", code=USAGE)
 
+    def test_a_table_aligns_wide_and_combining_characters(self):
+        for name in ("abcdef", "\u6e29\u5ea6\u8ba1", "cafe\u0301"):
+            self.user.load(name, TWO_DAYS)
+        lines = self.user.run("streams").stdout.splitlines()[1:]
+        self.assertEqual([line[:line.index("owner")] for line in lines],
+                         ["abcdef  ", "cafe\u0301    ", "\u6e29\u5ea6\u8ba1  "])
+
     def test_wildcards(self):
         self.user.load("w", f"time,site,v\n{START},b,1\n{START},a,2\n{START},*,3\n",
                        "--tag", "site")

@@ -57,7 +57,8 @@ class CohortTest(harness.TestCase):
         self.assertIn("count, sum, mean and variance", seen.stdout)
         self.assertIn("1 of the 2 other members is not among your contacts", seen.stderr)
         self.refused(self.ann, NOT_PERMITTED, "your minimum is 10", "join", self.id, "meter", *AS_V)
-        self.refused(self.ann, USAGE, "--column kwh=NAME", "join", self.id, "meter", *FEW)
+        self.refused(self.ann, USAGE, "'kwh'; name its own with --column",
+                     "join", self.id, "meter", *FEW)
         self.refused(self.ann, NOT_PERMITTED, "not joined", "publish", self.id)
         self.join(self.ann)
         self.join(self.ann)

@@ -26,7 +26,7 @@ e2e_test(
         "release.py",
         ":releases",
         "//bench/load:timecrypt-bench",
-        "//client:include/timecrypt.h",
+        "//client:flat_header",
         "//client:libtimecrypt.so",
         "//proto:protos",
     ],

@@ -10,7 +10,7 @@ from google.protobuf import descriptor_pb2
 import release
 import harness
 
-HEADER = release.TESTS.parent / "client/include/timecrypt.h"
+HEADER = harness.built("client/flat/timecrypt.h")
 PROTO = release.TESTS.parent / "proto/timecrypt/v1/timecrypt.proto"
 BENCH = harness.program("bench/load/timecrypt-bench")
 

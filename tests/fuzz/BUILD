@@ -23,8 +23,8 @@ REPLACED = [
     "tc_clock_monotonic_ms",
     "tc_clock_now_ns",
     "tc_clock_sleep_ms",
-    "tc_courier_send",
-    "tc_courier_settle",
+    "tc_write_queue_send",
+    "tc_write_queue_settle",
     "tc_heac_decrypt",
     "tc_http_body",
     "tc_http_header",
@@ -66,6 +66,7 @@ tc_library(
         "//client/import",
         "//client/sdk",
         "//server/backup",
+        "//server/storage_node",
     ],
     alwayslink = True,
 )

@@ -1,81 +1,83 @@
 /* cluster: what servers read from each other, from etcd, from their disks and from backups. */
-#include "crypto/hash.h"
+#include "crypto/public/hash.h"
 #include "server/admission.h"
-#include "server/backup/manifest.h"
+#include "server/backup/piece_list.h"
+#include "server/cluster/node_list.h"
 #include "server/cluster/protocol.h"
-#include "server/cluster/roster.h"
-#include "server/cluster/wire.h"
+#include "server/storage_node/wire.h"
 #include "storage/batch.h"
 #include "storage/head.h"
 #include "tests/fuzz/machine.h"
 #include "tests/fuzz/world.h"
 
-static void sow_letters(void)
+static void sow_messages(void)
 {
     tc_blob *blob;
     MUST(tc_blob_new(tc_bytes_text("a batch"), &blob));
-    for (tc_letter_kind kind = TC_LETTER_PROBE; kind <= TC_LETTER_REPLY; kind++) {
-        tc_letter letter = {kind,
-                            1,
-                            2,
-                            .epoch = 3,
-                            .entries = {{{3, 9}, blob->len, blob}},
-                            .entry_count = kind == TC_LETTER_APPEND,
-                            .chunk = kind == TC_LETTER_CHUNK ? blob : NULL,
-                            .bookmark = {2, {1, 7}},
-                            .copy.resume = {1, {2}}};
+    for (tc_replica_message_kind kind = TC_REPLICA_MESSAGE_PROBE; kind <= TC_REPLICA_MESSAGE_REPLY;
+         kind++) {
+        tc_replica_message message = {kind,
+                                      1,
+                                      2,
+                                      .term = 3,
+                                      .entries = {{{3, 9}, blob->len, blob}},
+                                      .entry_count = kind == TC_REPLICA_MESSAGE_APPEND,
+                                      .chunk = kind == TC_REPLICA_MESSAGE_CHUNK ? blob : NULL,
+                                      .transfer_cursor = {2, {1, 7}},
+                                      .copy.resume = {1, {2}}};
         tc_buf out = {0};
-        tc_wire_write_letter(5, &letter, &out);
+        tc_wire_write_message(5, &message, &out);
         seed_buf(&out);
     }
     tc_blob_release(blob);
 }
 
-static bool run_letter(tc_bytes input)
+static bool run_message(tc_bytes input)
 {
     tc_bytes rest = input;
-    tc_letter letter;
+    tc_replica_message message;
     unsigned shard;
-    if (tc_wire_read_letter(&rest, &shard, &letter) != TC_OK) {
+    if (tc_wire_read_message(&rest, &shard, &message) != TC_OK) {
         return false;
     }
     tc_buf encoded = {0};
     REQUIRE(shard < TC_SHARDS);
-    tc_wire_write_letter(shard, &letter, &encoded);
+    tc_wire_write_message(shard, &message, &encoded);
     require_same(&encoded, tc_bytes_at(input.data, input.len - rest.len));
-    tc_letter_release(&letter);
+    tc_replica_message_release(&message);
     return true;
 }
 
-static void sow_rosters(void)
+static void sow_node_lists(void)
 {
-    static tc_roster roster = {.cluster = 7,
-                               .copies = 2,
-                               .plan = 1,
-                               .node_count = 2,
-                               .nodes = {{1, 1, .address = "a:1"}, {2, 1, .address = "b:1"}}};
+    static tc_node_list node_list = {.cluster = 7,
+                                     .copies = 2,
+                                     .plan = 1,
+                                     .node_count = 2,
+                                     .nodes = {{1, 1, .address = "a:1"}, {2, 1, .address = "b:1"}}};
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
-        roster.targets[shard] = (tc_members){2, {1, 2}};
+        node_list.targets[shard] = (tc_members){2, {1, 2}};
     }
     tc_buf out = {0};
-    tc_roster_encode(&roster, &out);
+    tc_node_list_encode(&node_list, &out);
     seed_buf(&out);
 }
 
-static bool run_roster(tc_bytes input)
+static bool run_node_list(tc_bytes input)
 {
-    static tc_roster roster;
-    if (tc_roster_decode(input, &roster) != TC_OK) {
+    static tc_node_list node_list;
+    if (tc_node_list_decode(input, &node_list) != TC_OK) {
         return false;
     }
     /* Its users index the nodes by what the targets name. */
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
-        for (size_t i = 0; i < roster.targets[shard].count; i++) {
-            REQUIRE(tc_roster_index(&roster, roster.targets[shard].ids[i]) < roster.node_count);
+        for (size_t i = 0; i < node_list.targets[shard].count; i++) {
+            REQUIRE(tc_node_list_index(&node_list, node_list.targets[shard].ids[i]) <
+                    node_list.node_count);
         }
     }
     tc_buf encoded = {0};
-    tc_roster_encode(&roster, &encoded);
+    tc_node_list_encode(&node_list, &encoded);
     REQUIRE(encoded.len <= input.len);
     tc_buf_free(&encoded);
     return true;
@@ -111,7 +113,7 @@ static void sow_stored(void)
     tc_batch_put(&out, tc_key_local("key"), tc_bytes_text("value"), (tc_bytes){0});
     tc_batch_delete(&out, tc_key_local("other"));
     seed_buf(&out);
-    tc_inner_header_write(7, &keys_of(OWNER)->public_key, header);
+    tc_internal_header_write(7, &keys_of(OWNER)->public_key, header);
     SEED_TEXTS(header);
 }
 
@@ -128,7 +130,7 @@ static bool run_stored(tc_bytes input)
     REQUIRE(!tc_piece_suits(0, input) || tc_cursor_done(&in));
     tc_node_id node;
     tc_public_key caller;
-    REQUIRE(tc_inner_header_read(input, &node, &caller) != TC_OK ||
+    REQUIRE(tc_internal_header_read(input, &node, &caller) != TC_OK ||
             input.len == TC_INNER_HEADER_BYTES - 1);
     tc_stored_head head;
     if (tc_stored_head_decode(input, &head) != TC_OK) {
@@ -144,9 +146,9 @@ static bool run_stored(tc_bytes input)
 static void sow_backups(void)
 {
     tc_piece piece = tc_piece_of(tc_bytes_text("a piece"));
-    tc_manifest manifest = {.shards = {[1] = {&piece, 1, 1}, [63] = {&piece, 1, 1}}};
+    tc_piece_list piece_list = {.shards = {[1] = {&piece, 1, 1}, [63] = {&piece, 1, 1}}};
     tc_buf out = {0};
-    MUST(tc_manifest_write(&manifest, &out));
+    MUST(tc_piece_list_write(&piece_list, &out));
     out.len -= sizeof(tc_hash);
     seed_buf(&out);
 }
@@ -154,16 +156,16 @@ static void sow_backups(void)
 static bool run_backup(tc_bytes input)
 {
     tc_buf file = {0}, encoded = {0};
-    tc_manifest manifest = {0};
+    tc_piece_list piece_list = {0};
     tc_hash checksum = TC_HASH("timecrypt backup manifest", input);
     tc_buf_put(&file, input);
     tc_buf_put(&file, TC_BYTES_OF(checksum));
-    bool accepted = tc_manifest_read(tc_buf_view(&file), &manifest) == TC_OK;
+    bool accepted = tc_piece_list_read(tc_buf_view(&file), &piece_list) == TC_OK;
     if (accepted) {
-        MUST(tc_manifest_write(&manifest, &encoded));
+        MUST(tc_piece_list_write(&piece_list, &encoded));
         require_same(&encoded, tc_buf_view(&file));
     }
-    tc_manifest_free(&manifest);
+    tc_piece_list_free(&piece_list);
     tc_buf_free(&file);
     return accepted;
 }
@@ -190,8 +192,8 @@ static bool run_admission(tc_bytes input)
 }
 
 const decoder cluster_decoders[] = {
-    {"cluster", "letters", sow_letters, run_letter, 3000},
-    {"cluster", "rosters", sow_rosters, run_roster, 1000},
+    {"cluster", "messages", sow_messages, run_message, 3000},
+    {"cluster", "node lists", sow_node_lists, run_node_list, 1000},
     {"cluster", "configs", sow_configs, run_config, 2000},
     {"cluster", "stored values", sow_stored, run_stored, 3000},
     {"cluster", "backups' manifests", sow_backups, run_backup, 2000},

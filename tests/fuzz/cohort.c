@@ -7,8 +7,8 @@
 #include "client/core/cohort/contribution.h"
 #include "client/core/values/statistic.h"
 #include "client/sdk/cohort/membership.h"
-#include "crypto/box.h"
-#include "crypto/signature.h"
+#include "crypto/public/signature.h"
+#include "crypto/secret/box.h"
 #include "tests/fuzz/machine.h"
 #include "tests/fuzz/world.h"
 

@@ -9,9 +9,9 @@
 #include "client/core/values/intpack.h"
 #include "client/core/values/quantile.h"
 #include "client/core/values/statistic.h"
-#include "client/core/write/notary.h"
+#include "client/core/write/proof_signer.h"
 #include "client/sdk/session/stream.h"
-#include "crypto/lms.h"
+#include "crypto/public/lms.h"
 #include "tests/fuzz/machine.h"
 #include "tests/fuzz/world.h"
 
@@ -107,37 +107,37 @@ static const tc_definition *definition_of(stream_kind kind)
     return world.streams[kind]->state->definition;
 }
 
-static void sow_charter(void)
+static void sow_config(void)
 {
     for (stream_kind kind = 0; kind < DELETED; kind++) {
-        seed(tc_buf_view(&definition_of(kind)->charter_bytes));
+        seed(tc_buf_view(&definition_of(kind)->config_bytes));
     }
 }
 
-static bool run_charter(tc_bytes input)
+static bool run_config(tc_bytes input)
 {
-    tc_charter charter = {.nonces = definition_of(RICH)->charter.nonces,
-                          .format = TC_STREAM_FORMAT};
+    tc_stream_config config = {.nonces = definition_of(RICH)->config.nonces,
+                               .format = TC_STREAM_FORMAT};
     tc_zone *zone = NULL;
-    bool accepted = tc_charter_decode(input, &charter, &zone) == TC_OK;
+    bool accepted = tc_stream_config_decode(input, &config, &zone) == TC_OK;
     if (accepted) {
         tc_buf encoded = {0};
         tc_spans spans = {0};
         /* Whatever takes a name apart relies on its form. */
         tc_buf canonical = {0};
-        char *name = text_of(charter.name);
+        char *name = text_of(config.name);
         MUST(tc_name_canonical(name, false, &canonical));
-        require_same(&canonical, charter.name);
+        require_same(&canonical, config.name);
         free(name);
-        tc_charter_encode(&charter, &encoded);
+        tc_stream_config_encode(&config, &encoded);
         require_same(&encoded, input);
-        TC_EACH (grant, &charter.grants) {
+        TC_EACH (grant, &config.grants) {
             spans.count = 0;
-            MUST(tc_charter_spans(&charter, &grant->reader, true, &spans));
+            MUST(tc_stream_config_spans(&config, &grant->reader, true, &spans));
         }
         TC_VEC_FREE(&spans);
     }
-    tc_charter_free(&charter);
+    tc_stream_config_free(&config);
     tc_zone_free(zone);
     return accepted;
 }
@@ -159,8 +159,8 @@ static void sow_keyring(void)
 static bool run_keyring(tc_bytes input)
 {
     tc_keyring keyring = {0};
-    tc_buf charter = {0};
-    bool accepted = tc_keyring_read(input, 2, &keyring, &charter) == TC_OK;
+    tc_buf config = {0};
+    bool accepted = tc_keyring_read(input, 2, &keyring, &config) == TC_OK;
     for (size_t i = 0; accepted && i < keyring.granted_count; i++) {
         const tc_granted_keys *span = &keyring.granted[i];
         tc_series_keys keys;
@@ -172,7 +172,7 @@ static bool run_keyring(tc_bytes input)
         }
     }
     tc_keyring_free(&keyring);
-    tc_buf_free(&charter);
+    tc_buf_free(&config);
     return accepted;
 }
 
@@ -272,12 +272,12 @@ static void sow_proofs(void)
     tc_hash scratch[TC_COUNT(leaves)];
     memcpy(scratch, leaves, sizeof leaves);
     tc_hash message = tc_attestation_message(scratch, TC_COUNT(leaves));
-    tc_voucher_tree tree;
-    tc_voucher_grow(leaves, TC_COUNT(leaves), &tree);
+    tc_batch_signature_tree tree;
+    tc_batch_signature_grow(leaves, TC_COUNT(leaves), &tree);
     for (int lms = 0; lms < 2; lms++) {
         tc_buf signature = {0}, proof = {0};
-        MUST(tc_notary_sign(&world.clients[OWNER]->notary, keys_of(OWNER),
-                            definition_of(lms ? SENSOR : RICH), &message, &signature));
+        MUST(tc_proof_signer_sign(&world.clients[OWNER]->proof_signer, keys_of(OWNER),
+                                  definition_of(lms ? SENSOR : RICH), &message, &signature));
         tc_buf_u8(&proof, (uint8_t)lms);
         tc_proof_write(1, &tree, 1, tc_buf_view(&signature), &proof);
         buf_list_add(&proofs, tc_buf_view(&proof));
@@ -326,7 +326,7 @@ static bool run_hss(tc_bytes input)
 const decoder core_decoders[] = {
     {"chunks", "codec", sow_codec, run_codec, 1000},
     {"chunks", "intpack", sow_intpack, run_intpack, 2000},
-    {"grants", "charters", sow_charter, run_charter, 1000},
+    {"grants", "stream configs", sow_config, run_config, 1000},
     {"grants", "keyrings", sow_keyring, run_keyring, 1000},
     {"manifests", "runs", sow_runs, run_runs, 1000},
     {"records", "totals", sow_totals, run_totals, 500},

@@ -1,15 +1,15 @@
 #include "tests/fuzz/forge.h"
 
 #include "client/core/stream/verify.h"
-#include "crypto/box.h"
-#include "crypto/heac.h"
-#include "crypto/seal.h"
-#include "crypto/signature.h"
-#include "crypto/voucher.h"
+#include "crypto/public/batch_signature.h"
+#include "crypto/public/signature.h"
+#include "crypto/secret/box.h"
+#include "crypto/secret/heac.h"
+#include "crypto/secret/seal.h"
 #include "tests/fuzz/world.h"
 
 static struct forge {
-    bool active, used, awaits_charter;
+    bool active, used, awaits_config;
     forgery kind;
     unsigned countdown;
     tc_bytes contents;
@@ -70,8 +70,8 @@ STAND_IN(tc_status, tc_unseal_salted, const tc_block *key, tc_bytes context, tc_
          tc_buf *out)
 {
     size_t start = out->len;
-    forgery kind = forge.awaits_charter ? FORGE_CHARTER : FORGE_SALTED;
-    forge.awaits_charter = false;
+    forgery kind = forge.awaits_config ? FORGE_CONFIG : FORGE_SALTED;
+    forge.awaits_config = false;
     TC_TRY(real_tc_unseal_salted(key, context, sealed, out));
     if (is_due_in(kind, out, start)) {
         tc_buf forged = {0};
@@ -128,13 +128,13 @@ static void sign_manifest(tc_manifest_envelope *manifest, tc_buf *out)
 {
     manifest->signer = keys_of(OWNER)->public_key;
     tc_envelope_write_manifest(manifest, out);
-    tc_voucher_tree tree;
+    tc_batch_signature_tree tree;
     tc_hash leaf = tc_envelope_unsigned_manifest_hash(tc_buf_view(out));
-    tc_hash root = tc_voucher_grow(&leaf, 1, &tree);
+    tc_hash root = tc_batch_signature_grow(&leaf, 1, &tree);
     tc_hash message = TC_HASH(TC_LABEL_MANIFEST, TC_BYTES_OF(root));
     tc_buf signature = {0};
     MUST(tc_keys_sign_hash(keys_of(OWNER), &message, &signature));
-    tc_voucher_write(&tree, 0, tc_buf_view(&signature), out);
+    tc_batch_signature_write(&tree, 0, tc_buf_view(&signature), out);
     tc_buf_free(&signature);
 }
 
@@ -157,14 +157,14 @@ static void forge_head(tc_head *head, tc_buf *definition, tc_buf *signed_manifes
     head->manifest = tc_buf_view(signed_manifest);
 }
 
-STAND_IN(tc_status, tc_state_verify, const tc_keys *caller, const tc_evidence *evidence,
+STAND_IN(tc_status, tc_state_verify, const tc_keys *caller, const tc_verify_input *evidence,
          tc_state **state)
 {
-    tc_evidence forged = *evidence;
+    tc_verify_input forged = *evidence;
     tc_head head = *evidence->head;
     tc_buf definition = {0}, manifest = {0};
     forged.head = &head;
-    forge.awaits_charter = head.definition.len > 0;
+    forge.awaits_config = head.definition.len > 0;
     if (forge.active && head.definition.len > 0) {
         forge_head(&head, &definition, &manifest);
     } else if (forge.active && head.hash.len > 0) {

@@ -11,7 +11,7 @@
 typedef enum {
     FORGE_DEFINITION,
     FORGE_KEYRING,
-    FORGE_CHARTER,
+    FORGE_CONFIG,
     FORGE_MANIFEST,
     FORGE_PAGE,
     FORGE_SALTED, /* column names and tail segments */

@@ -5,13 +5,16 @@
 #include <zstd.h>
 
 #include "base/number.h"
-#include "client/gateway/body.h"
+#include "client/gateway/core/body.h"
 #include "client/gateway/dashboard/dashboard.h"
-#include "client/gateway/influx.h"
 #include "client/gateway/influxql/route.h"
 #include "client/gateway/influxql/syntax.h"
-#include "client/gateway/pattern.h"
-#include "client/gateway/prometheus.h"
+#include "client/gateway/ingest/influx.h"
+#include "client/gateway/ingest/spool.h"
+#include "client/gateway/ingest/write_queue.h"
+#include "client/gateway/prometheus/prometheus.h"
+#include "client/gateway/select/matcher.h"
+#include "client/gateway/select/pattern.h"
 #include "proto/packing.h"
 #include "proto/prometheus.pb-c.h"
 #include "tests/fuzz/machine.h"
@@ -47,23 +50,23 @@ STAND_IN(tc_bytes, tc_http_body, const tc_http_request *request)
     return request->body;
 }
 
-STAND_IN(tc_status, tc_courier_settle, tc_courier *courier)
+STAND_IN(tc_status, tc_write_queue_settle, tc_write_queue *write_queue)
 {
-    (void)courier;
+    (void)write_queue;
     return TC_OK;
 }
 
 /* Whatever is acknowledged must come back from the spool. */
-STAND_IN(tc_status, tc_courier_send, tc_courier *courier, tc_parcel *parcel)
+STAND_IN(tc_status, tc_write_queue_send, tc_write_queue *write_queue, tc_write_batch *batch)
 {
-    (void)courier;
+    (void)write_queue;
     tc_buf encoded = {0}, again = {0};
-    tc_parcel read = {0};
-    MUST(tc_parcel_encode(parcel, &encoded));
-    MUST(tc_parcel_decode(tc_buf_view(&encoded), &read));
-    MUST(tc_parcel_encode(&read, &again));
+    tc_write_batch read = {0};
+    MUST(tc_write_batch_encode(batch, &encoded));
+    MUST(tc_write_batch_decode(tc_buf_view(&encoded), &read));
+    MUST(tc_write_batch_encode(&read, &again));
     require_same(&again, tc_buf_view(&encoded));
-    tc_parcel_free(&read);
+    tc_write_batch_free(&read);
     tc_buf_free(&encoded);
     return TC_OK;
 }
@@ -190,7 +193,7 @@ static bool run_dashboard(tc_bytes input)
 {
     answer(tc_dashboard_streams, input, input);
     answer(tc_dashboard_stream, input, input);
-    return answer(tc_dashboard_series, input, input);
+    return answer(tc_dashboard_chart, input, input);
 }
 
 #define FIELD(text) tc_message_bytes(tc_bytes_text(text))
@@ -201,7 +204,7 @@ static void sow_remote_write(void)
     Prometheus__Sample sample = PROMETHEUS__SAMPLE__INIT;
     Prometheus__TimeSeries series = PROMETHEUS__TIME_SERIES__INIT;
     Prometheus__WriteRequest request = PROMETHEUS__WRITE_REQUEST__INIT;
-    name.name = FIELD(TC_PROMETHEUS_NAME_LABEL), name.value = FIELD("up");
+    name.name = FIELD(TC_METRIC_LABEL), name.value = FIELD("up");
     job.name = FIELD("job"), job.value = FIELD("a b");
     sample.timestamp = START / TC_NS_PER_MS, sample.value = 1;
     series.n_labels = 2, series.labels = (Prometheus__Label *[]){&name, &job};
@@ -226,7 +229,7 @@ static void sow_remote_read(void)
         Prometheus__LabelMatcher name = PROMETHEUS__LABEL_MATCHER__INIT, host = name;
         Prometheus__Query query = PROMETHEUS__QUERY__INIT;
         Prometheus__ReadRequest request = PROMETHEUS__READ_REQUEST__INIT;
-        name.name = FIELD(TC_PROMETHEUS_NAME_LABEL), name.value = FIELD(type < 2 ? "m" : "m_n");
+        name.name = FIELD(TC_METRIC_LABEL), name.value = FIELD(type < 2 ? "m" : "m_n");
         host.name = FIELD("host"), host.value = FIELD(type < 2 ? "a" : "[ac].*"), host.type = type;
         query.start_timestamp_ms = START / TC_NS_PER_MS,
         query.end_timestamp_ms = NOW / TC_NS_PER_MS;
@@ -266,38 +269,38 @@ static bool run_body(tc_bytes input)
     return status == TC_OK;
 }
 
-static tc_parcel small_parcel(void)
+static tc_write_batch small_batch(void)
 {
-    tc_parcel parcel = {0};
+    tc_write_batch batch = {0};
     uint32_t stream, column;
-    MUST(tc_parcel_stream(&parcel, tc_bytes_text("db.m,host=a"), &stream));
-    MUST(tc_parcel_column(&parcel, tc_bytes_text("value"), &column));
-    MUST(tc_parcel_add(&parcel, stream, column, START, tc_value_from_bits(TC_TYPE_INT, 1)));
-    MUST(tc_parcel_add(&parcel, stream, column, NOW, tc_value_from_bits(TC_TYPE_DOUBLE, 1)));
-    return parcel;
+    MUST(tc_write_batch_stream(&batch, tc_bytes_text("db.m,host=a"), &stream));
+    MUST(tc_write_batch_column(&batch, tc_bytes_text("value"), &column));
+    MUST(tc_write_batch_add(&batch, stream, column, START, tc_value_from_bits(TC_TYPE_INT, 1)));
+    MUST(tc_write_batch_add(&batch, stream, column, NOW, tc_value_from_bits(TC_TYPE_DOUBLE, 1)));
+    return batch;
 }
 
-static void sow_parcels(void)
+static void sow_batches(void)
 {
     uint8_t plain[256];
-    tc_parcel parcel = small_parcel();
+    tc_write_batch batch = small_batch();
     tc_buf encoded = {0};
-    MUST(tc_parcel_encode(&parcel, &encoded));
+    MUST(tc_write_batch_encode(&batch, &encoded));
     seed(tc_bytes_at(plain, ZSTD_decompress(plain, sizeof plain, encoded.data, encoded.len)));
     tc_buf_free(&encoded);
-    tc_parcel_free(&parcel);
+    tc_write_batch_free(&batch);
 }
 
-static bool run_parcel(tc_bytes input)
+static bool run_batch(tc_bytes input)
 {
     tc_buf packed = {0};
-    tc_parcel parcel = {0};
+    tc_write_batch batch = {0};
     size_t room = ZSTD_compressBound(input.len);
     uint8_t *to = tc_buf_extend(&packed, room);
     packed.len = ZSTD_compress(to, room, input.data, input.len, -99);
-    bool accepted = tc_parcel_decode(tc_buf_view(&packed), &parcel) == TC_OK;
-    MUST(accepted ? stand_in_tc_courier_send(NULL, &parcel) : TC_OK);
-    tc_parcel_free(&parcel);
+    bool accepted = tc_write_batch_decode(tc_buf_view(&packed), &batch) == TC_OK;
+    MUST(accepted ? stand_in_tc_write_queue_send(NULL, &batch) : TC_OK);
+    tc_write_batch_free(&batch);
     tc_buf_free(&packed);
     return accepted;
 }
@@ -306,26 +309,26 @@ static tc_spool *spool;
 
 static void sow_spool(void)
 {
-    tc_parcel parcel = small_parcel();
+    tc_write_batch batch = small_batch();
     tc_segment segment = {0};
     MUST(tc_spool_open(world.clients[OWNER], scratch_path("spool"), 1 << 20, &spool));
-    MUST(tc_spool_append(spool, &parcel));
-    MUST(tc_spool_append(spool, &parcel));
+    MUST(tc_spool_append(spool, &batch));
+    MUST(tc_spool_append(spool, &batch));
     MUST(tc_spool_read(spool, &segment));
     seed(tc_bytes_at(segment.bytes.data + segment.at, segment.bytes.len - segment.at));
     tc_buf_free(&segment.bytes);
-    tc_parcel_free(&parcel);
+    tc_write_batch_free(&batch);
 }
 
 static bool run_spool(tc_bytes input)
 {
     tc_segment segment = {.bytes = {(uint8_t *)input.data, input.len}};
     for (size_t points = 1; points > 0;) {
-        tc_parcel parcel = {0};
-        MUST(tc_spool_next(spool, &segment, &parcel));
-        points = parcel.points.count;
-        REQUIRE(points == 0 || (points == 2 && parcel.points.items[1].time_ns == NOW));
-        tc_parcel_free(&parcel);
+        tc_write_batch batch = {0};
+        MUST(tc_spool_next(spool, &segment, &batch));
+        points = batch.points.count;
+        REQUIRE(points == 0 || (points == 2 && batch.points.items[1].time_ns == NOW));
+        tc_write_batch_free(&batch);
     }
     return !segment.damaged;
 }
@@ -338,7 +341,7 @@ const decoder gateway_decoders[] = {
     {"gateway", "remote reads", sow_remote_read, run_remote_read, 200},
     {"gateway", "the dashboard", sow_dashboard, run_dashboard, 50},
     {"gateway", "compressed bodies", sow_bodies, run_body, 200},
-    {"gateway", "parcels", sow_parcels, run_parcel, 500},
+    {"gateway", "batches", sow_batches, run_batch, 500},
     {"gateway", "the spool", sow_spool, run_spool, 500},
     {0},
 };

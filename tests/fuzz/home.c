@@ -1,11 +1,12 @@
 /* home: the files of an identity's home. Checksums are renewed, so that the contents are read. */
 #include <stdio.h>
 
+#include "base/checksum.h"
 #include "base/file.h"
 #include "base/hex.h"
-#include "client/sdk/home/dossier.h"
+#include "client/sdk/home/anchor_store.h"
+#include "client/sdk/home/definition_store.h"
 #include "client/sdk/home/identity_file.h"
-#include "client/sdk/home/memory.h"
 #include "client/sdk/session/contacts.h"
 #include "client/sdk/session/stream.h"
 #include "tests/fuzz/machine.h"
@@ -37,15 +38,15 @@ static bool run_identity(tc_bytes input)
 
 static void renew_checksum(uint8_t *entry, size_t len)
 {
-    tc_store_u64(entry + len - 8, tc_map_hash(tc_bytes_at(entry, len - 8)));
+    tc_store_u64(entry + len - 8, tc_checksum(tc_bytes_at(entry, len - 8)));
 }
 
-static void sow_memory(void)
+static void sow_anchors(void)
 {
     seed_file(scratch_path("home0/seen"));
 }
 
-static bool run_memory(tc_bytes input)
+static bool run_anchors(tc_bytes input)
 {
     enum {
         ENTRY_BYTES = 112
@@ -57,21 +58,21 @@ static bool run_memory(tc_bytes input)
     }
     scratch_file("seen", tc_buf_view(&file));
     tc_buf_free(&file);
-    tc_memory *memory;
-    if (tc_memory_open(scratch_path(""), &memory) != TC_OK) {
+    tc_anchor_store *anchors;
+    if (tc_anchor_store_open(scratch_path(""), &anchors) != TC_OK) {
         return false;
     }
     tc_stream_ids own = {0};
-    MUST(tc_memory_own_streams(memory, &own));
+    MUST(tc_anchor_store_own_streams(anchors, &own));
     TC_EACH (stream, &own) {
-        REQUIRE(tc_memory_recall(memory, stream).version > 0);
+        REQUIRE(tc_anchor_store_get(anchors, stream).version > 0);
     }
     TC_VEC_FREE(&own);
-    tc_memory_close(memory);
+    tc_anchor_store_close(anchors);
     return true;
 }
 
-static const char *dossier_name(const char *home)
+static const char *definition_name(const char *home)
 {
     static char name[128];
     tc_stream_id stream = world_stream_id(RICH);
@@ -80,29 +81,29 @@ static const char *dossier_name(const char *home)
     return name;
 }
 
-static void sow_dossier(void)
+static void sow_definition(void)
 {
-    seed_file(scratch_path(dossier_name("home0")));
+    seed_file(scratch_path(definition_name("home0")));
     MUST(tc_file_make_directory(scratch_path("definitions")));
 }
 
-static bool run_dossier(tc_bytes input)
+static bool run_definition(tc_bytes input)
 {
     tc_buf file = {0};
     tc_buf_put(&file, input);
     if (file.len >= 8) {
         renew_checksum(file.data, file.len);
     }
-    scratch_file(dossier_name("."), tc_buf_view(&file));
+    scratch_file(definition_name("."), tc_buf_view(&file));
     tc_stream_id stream = world_stream_id(RICH);
-    tc_dossier_entry entry;
-    bool accepted = tc_dossier_read(scratch_path(""), &stream, &entry) == TC_OK;
+    tc_definition_store_entry entry;
+    bool accepted = tc_definition_store_read(scratch_path(""), &stream, &entry) == TC_OK;
     if (accepted) {
         const tc_definition *definition = world.streams[RICH]->state->definition;
-        tc_dossier_saw_deleted(&entry, definition);
-        tc_dossier_is_ahead(&entry, definition);
+        tc_definition_store_saw_deleted(&entry, definition);
+        tc_definition_store_is_ahead(&entry, definition);
     }
-    tc_dossier_entry_free(&entry);
+    tc_definition_store_entry_free(&entry);
     tc_buf_free(&file);
     return accepted;
 }
@@ -126,8 +127,8 @@ static bool run_contacts(tc_bytes input)
 
 const decoder home_decoders[] = {
     {"home", "identities", sow_identities, run_identity, 100},
-    {"home", "the memory", sow_memory, run_memory, 60},
-    {"home", "dossiers", sow_dossier, run_dossier, 60},
+    {"home", "the anchors", sow_anchors, run_anchors, 60},
+    {"home", "definitions", sow_definition, run_definition, 60},
     {"home", "contacts", sow_contacts, run_contacts, 60},
     {0},
 };

@@ -27,7 +27,7 @@ STAND_IN(int64_t, tc_clock_monotonic_ms, void)
 
 STAND_IN(void, tc_clock_sleep_ms, int64_t duration_ms)
 {
-    elapsed_ms += duration_ms + MACHINE_PATIENCE_MS;
+    elapsed_ms += duration_ms + MACHINE_TIMEOUT_MS;
 }
 
 STAND_IN(int, fsync, int fd)

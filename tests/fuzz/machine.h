@@ -1,7 +1,7 @@
 /* machine: clocks and randomness that are the same in every run, and a disk that does not sync.
  *
  * So an input that was saved still fits the keys and ciphertexts of the next run. The wall clock
- * stands still. The other one moves whenever it is read, and a pause outlasts MACHINE_PATIENCE_MS.
+ * stands still. The other one moves whenever it is read, and a pause outlasts MACHINE_TIMEOUT_MS.
  */
 #ifndef TC_TESTS_FUZZ_MACHINE_H
 #define TC_TESTS_FUZZ_MACHINE_H
@@ -16,7 +16,7 @@
 #define NOW (START + 6 * DAY)
 
 enum {
-    MACHINE_PATIENCE_MS = 10000000
+    MACHINE_TIMEOUT_MS = 10000000
 };
 
 void machine_start(void);

@@ -3,11 +3,11 @@
  * No mutation could keep a commit on its stream's history, so unless a call is RAW its commits are
  * moved to a new stream and given the right manifest. Those are stored, and reads go there too.
  */
-#include "crypto/envelope.h"
-#include "crypto/history.h"
-#include "crypto/signature.h"
-#include "crypto/voucher.h"
-#include "proto/api.h"
+#include "crypto/public/batch_signature.h"
+#include "crypto/public/envelope.h"
+#include "crypto/public/history.h"
+#include "crypto/public/signature.h"
+#include "proto/api/api.h"
 #include "proto/packing.h"
 #include "proto/timecrypt/v1/timecrypt.pb-c.h"
 #include "tests/fuzz/wire.h"
@@ -40,14 +40,14 @@ static void mend_definition(tc_commit *commit, tc_buf *out)
     commit->definition = tc_buf_view(out);
 }
 
-static void add_voucher(tc_buf *manifest)
+static void add_batch_signature(tc_buf *manifest)
 {
     tc_buf message = {0};
     tc_hash root = tc_envelope_unsigned_manifest_hash(tc_buf_view(manifest));
     tc_buf_put(&message, TC_BYTES_OF(root));
     MUST(tc_keys_sign(keys_of(WRITER), TC_LABEL_MANIFEST, &message));
-    tc_voucher_write(&(tc_voucher_tree){0}, 0,
-                     tc_bytes_at(message.data + sizeof root, TC_SIGNATURE_BYTES), manifest);
+    tc_batch_signature_write(&(tc_batch_signature_tree){0}, 0,
+                             tc_bytes_at(message.data + sizeof root, TC_SIGNATURE_BYTES), manifest);
     tc_buf_free(&message);
 }
 
@@ -63,7 +63,7 @@ static tc_status commit_one(const tc_public_key *caller, tc_commit *commit, tc_a
     }
 
     tc_envelope_write_manifest(&envelope, &manifest);
-    add_voucher(&manifest);
+    add_batch_signature(&manifest);
     commit->stream = mended.stream;
     commit->expected_version = mended.history.leaves;
     commit->manifest = tc_buf_view(&manifest);

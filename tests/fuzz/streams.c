@@ -1,6 +1,6 @@
 /* streams: the SDK at work on a stream, with replies from a hostile server or with forged contents.
  * An input's first byte picks who does what to which stream. */
-#include "client/sdk/cohort/carrier.h"
+#include "client/sdk/cohort/cohort_stream.h"
 #include "client/sdk/session/job.h"
 #include "tests/fuzz/forge.h"
 #include "tests/fuzz/machine.h"
@@ -146,10 +146,10 @@ static tc_status fetch_message(tc_stream *stream)
     };
     tc_buf message = {0};
     int64_t slot;
-    tc_status status = tc_carrier_get(stream, 1, MAX_BYTES, &message);
+    tc_status status = tc_cohort_stream_get(stream, 1, MAX_BYTES, &message);
     REQUIRE(message.len <= MAX_BYTES);
     tc_buf_free(&message);
-    return TC_THEN(status, tc_carrier_last(stream, &slot));
+    return TC_THEN(status, tc_cohort_stream_last(stream, &slot));
 }
 
 static tc_status list(tc_stream *stream)
@@ -182,7 +182,7 @@ static const struct {
     {OWNER, PLAIN, scan},
     {OWNER, SENSOR, total},
     {OWNER, SENSOR, repair},
-    {OWNER, CARRIER, fetch_message},
+    {OWNER, COHORT_STREAM, fetch_message},
     {RELAY, SENSOR, list},
 };
 
@@ -191,18 +191,11 @@ enum {
     FORGED_SCENES = TC_COUNT(scenes) - 1
 };
 
-static tc_status note_state(tc_job *job, tc_source *source)
-{
-    (void)source;
-    job->done = true;
-    return TC_OK;
-}
-
 /* On a handle that knows nothing and leaves no trace. */
 static bool play(size_t scene)
 {
-    static const tc_job_type opening = {NULL, tc_job_plan_nothing, note_state, false,
-                                        TC_BROKEN_FAILS};
+    static const tc_job_type opening = {NULL, tc_job_plan_nothing, tc_job_finish, false,
+                                        TC_BROKEN_FAIL};
     tc_client *client = world.clients[scenes[scene].who];
     tc_job job = {.type = &opening};
     MUST(tc_stream_by_id(client, &world.streams[scenes[scene].stream]->id, false, &job.stream));
@@ -211,7 +204,7 @@ static bool play(size_t scene)
     TC_THEN(status, scenes[scene].act(job.stream));
     REQUIRE(status != TC_ERR_MEMORY);
     tc_stream_close(job.stream);
-    tc_spares_clear(&client->spares);
+    tc_idle_calls_clear(&client->idle_calls);
     return status == TC_OK || status == TC_ERR_NO_SPACE;
 }
 
@@ -275,7 +268,7 @@ static bool run_forgery(forgery kind, tc_bytes input)
 
 FORGED(definition, FORGE_DEFINITION)
 FORGED(keyring, FORGE_KEYRING)
-FORGED(charter, FORGE_CHARTER)
+FORGED(config, FORGE_CONFIG)
 FORGED(manifest, FORGE_MANIFEST)
 FORGED(page, FORGE_PAGE)
 FORGED(salted, FORGE_SALTED)
@@ -287,7 +280,7 @@ const decoder stream_decoders[] = {
     {"replies", "replies", sow_replies, run_replies, 150},
     {"grants", "signed definitions", sow_definition, run_definition, 40},
     {"grants", "boxed keys", sow_keyring, run_keyring, 40},
-    {"grants", "sealed charters", sow_charter, run_charter, 40},
+    {"grants", "sealed stream configs", sow_config, run_config, 40},
     {"manifests", "signed manifests", sow_manifest, run_manifest, 60},
     {"manifests", "pages", sow_page, run_page, 40},
     {"records", "column names and segments", sow_salted, run_salted, 30},

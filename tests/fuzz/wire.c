@@ -1,7 +1,7 @@
 #include "tests/fuzz/wire.h"
 
-#include "crypto/token.h"
-#include "proto/api.h"
+#include "crypto/public/token.h"
+#include "proto/api/api.h"
 #include "server/frontend/requests.h"
 
 struct tc_call {

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "client/sdk/cohort/carrier.h"
+#include "client/sdk/cohort/cohort_stream.h"
 #include "client/sdk/session/client.h"
 #include "client/sdk/session/stream.h"
 #include "tests/fuzz/machine.h"
@@ -115,24 +115,24 @@ static void build_sensor(void)
     tc_provision_free(provision);
 }
 
-static void serve_every_shard(tc_gate *gate, tc_epochs *epochs)
+static void serve_every_shard(tc_gate *gate, tc_terms *terms)
 {
     (void)gate;
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
-        epochs->of[shard] = 1;
+        terms->of[shard] = 1;
     }
 }
 
-static tc_shard_set confirm(tc_gate *gate, const tc_epochs *epochs, tc_shard_set shards)
+static tc_shard_set confirm(tc_gate *gate, const tc_terms *terms, tc_shard_set shards)
 {
-    (void)gate, (void)epochs;
+    (void)gate, (void)terms;
     return shards;
 }
 
-static tc_shard_set store_nothing(tc_gate *gate, const tc_epochs *epochs, tc_bytes batch,
+static tc_shard_set store_nothing(tc_gate *gate, const tc_terms *terms, tc_bytes batch,
                                   bool frees_space, tc_arena *arena, tc_outcome failures[TC_SHARDS])
 {
-    (void)gate, (void)epochs, (void)batch, (void)frees_space, (void)arena;
+    (void)gate, (void)terms, (void)batch, (void)frees_space, (void)arena;
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
         failures[shard] = (tc_outcome){TC_ERR_NO_SPACE, "the world does not change"};
     }
@@ -154,15 +154,15 @@ void world_build(void)
         snprintf(home, sizeof home, "home%d", (int)who);
         MUST(tc_identity_create(scratch_path(home), &world.identities[who]));
         MUST(tc_client_open(world.identities[who], "localhost:1", &world.clients[who]));
-        tc_client_set_timeout(world.clients[who], MACHINE_PATIENCE_MS);
+        tc_client_set_timeout(world.clients[who], MACHINE_TIMEOUT_MS);
     }
     build_rich();
     build_plain();
     build_sensor();
     tc_stream *sparse = create(SPARSE, "sparse", "1h", TC_ATTESTATION_NONE);
     MUST(world_write(sparse, START - 12 * DAY, 6 * HOUR, 66, true));
-    MUST(tc_carrier_put(create(CARRIER, "carrier", "1ms", TC_ATTESTATION_NONE), 1,
-                        tc_bytes_text("a message of a cohort")));
+    MUST(tc_cohort_stream_put(create(COHORT_STREAM, "cohort", "1ms", TC_ATTESTATION_NONE), 1,
+                              tc_bytes_text("a message of a cohort")));
     build_deleted();
 
     static tc_gate frozen = {serve_every_shard, confirm, store_nothing};

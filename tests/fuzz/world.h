@@ -5,8 +5,9 @@
 #ifndef TC_TESTS_FUZZ_WORLD_H
 #define TC_TESTS_FUZZ_WORLD_H
 
-#include "crypto/keys.h"
+#include "crypto/secret/keys.h"
 #include "tests/fuzz/fuzz.h"
+#include "timecrypt.h"
 
 typedef enum {
     OWNER,
@@ -18,11 +19,11 @@ typedef enum {
 } role;
 
 typedef enum {
-    RICH,    /* signed, shared and with every kind of view: db.m,host=a */
-    PLAIN,   /* db.m,host=b */
-    SPARSE,  /* with enough runs for a page, and epochs */
-    SENSOR,  /* a device's, signed with LMS */
-    CARRIER, /* with a message in slot 1 */
+    RICH,          /* signed, shared and with every kind of view: db.m,host=a */
+    PLAIN,         /* db.m,host=b */
+    SPARSE,        /* with enough runs for a page, and epochs */
+    SENSOR,        /* a device's, signed with LMS */
+    COHORT_STREAM, /* with a message in slot 1 */
     DELETED,
     STREAMS
 } stream_kind;

@@ -43,7 +43,7 @@ class BrokenTest(rig.TestCase):
         listed = self.gateway.request("GET", "/dashboard/streams", code=200).json["streams"]
         self.assertEqual([(each["name"], each["broken"]) for each in listed],
                          [("db.bad", True), ("db.good", False)])
-        self.assertIn("timecrypt repair",
+        self.assertIn("the stream is broken: the manifest is malformed",
                       self.gateway.request("GET", "/dashboard/stream", stream="db.bad").error)
         self.gateway.request("GET", "/dashboard/stream", stream="db.good", code=200)
         self.check_the_rest_works()

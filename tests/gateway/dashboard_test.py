@@ -216,10 +216,11 @@ class ApiTest(unittest.TestCase):
         self.assertEqual(numbers(series(anns, "old")["totals"]), printed_totals(ann, "old"))
 
 
-@unittest.skipIf(harness.SANITIZED, "the page is the same in every build")
 class PageTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
+        if harness.SANITIZED:
+            harness.skip("the page is the same in every build")
         cls.page = Browser(directory)
         cls.addClassCleanup(cls.page.quit)
 

@@ -90,7 +90,7 @@ class SpoolTest(rig.TestCase):
         for value in range(1, 7):
             gateway.write(f"m v={value} {value}")
         gateway.kill()
-        # The courier may have begun a new segment at any write, so they are joined.
+        # The write queue may have begun a new segment at any write, so they are joined.
         header, paths = b"timecrypt spool 1\n", self.files()
         records = bytearray(b"".join(path.read_bytes()[len(header):] for path in paths))
         for path in paths:

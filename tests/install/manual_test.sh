@@ -63,7 +63,7 @@ same "timecrypt's page" "$({ timecrypt --help; cat ./*.help; } | flags)" "$(flag
 
 names=$(grep -oE '\b(tc|TC)_\w+' libtimecrypt.txt)
 for name in $names; do
-    grep -qw "$name" include/timecrypt.h || { echo "The header has no $name." >&2; exit 1; }
+    grep -qrw "$name" include || { echo "The header has no $name." >&2; exit 1; }
 done
 
 offered 'add list remove' timecrypt contact ''

@@ -11,11 +11,11 @@ export PKG_CONFIG_PATH=$work/lib/pkgconfig TIMECRYPT_HOME=$work/home TIMECRYPT_S
 (
     cd "$work/share/timecrypt/firmware"
     read -ra sources < <(make -s -f client/device/example/Makefile sources)
-    cc -M -DTC_DEVICE -I. -Iclient/include "${sources[@]}" client/device/example/main.c >/dev/null
+    cc -M -DTC_DEVICE -I.  "${sources[@]}" client/device/example/main.c >/dev/null
 )
 
 # Both libraries offer the header's functions, and nothing else.
-declared=$(tr '\n' ' ' <"$work/include/timecrypt.h" | grep -oE 'TC_API [^;(#]*\btc_\w+\(' |
+declared=$(cat "$work"/include/timecrypt/*.h | tr '\n' ' ' | grep -oE 'TC_API [^;(#]*\btc_\w+\(' |
     grep -oE 'tc_\w+\($' | tr -d '(' | sort)
 functions() { nm --defined-only --extern-only "$@" | awk '$2 == "T" { print $3 }' | sort; }
 diff <(echo "$declared") <(functions "$work/lib/libtimecrypt.a")

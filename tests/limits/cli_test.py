@@ -218,7 +218,7 @@ class Heavy(capped.TestCase):
         rows = self.user.rows("cohort", "query", cohort, "--column", "c31")
         self.assertEqual(cells(rows, "count"), ["3"] * 32768)
 
-    def test_patience_with_a_server_that_never_answers(self):
+    def test_timeout_with_a_server_that_never_answers(self):
         with socket.create_server(("127.0.0.1", 0)) as silent:
             began = time.monotonic()
             self.user.run("streams", "--server", f"127.0.0.1:{silent.getsockname()[1]}",

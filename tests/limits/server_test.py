@@ -17,7 +17,7 @@ from wire import Identity, digest, field, signed_field, values, varint
 COMMIT, READ, STATUS = (f"/timecrypt.v1.TimeCrypt/{name}" for name in ("Commit", "Read", "Status"))
 BOMB = bytes(64 * MIB)
 LAST_FRAGMENT, FRAGMENT = 14, 15
-VOUCHER_BYTES = 66
+BATCH_SIGNATURE_BYTES = 66
 
 
 def record(series=0, group=0, window=0, elements=1, summary=1, chunk=1):
@@ -107,7 +107,8 @@ class Quick(ApiTestCase):
         port = mock.add_insecure_port("127.0.0.1:0")
         mock.start()
         self.addCleanup(lambda: mock.stop(None).wait())
-        self.user.run("status", "--server", f"127.0.0.1:{port}", code=(1, 2, 4, 5))
+        refusal = self.user.run("status", "--server", f"127.0.0.1:{port}", code=harness.FAILURE)
+        self.assertIn("gzip", refusal.stderr)
 
     def test_flags_and_the_admission_file(self):
         def admitting(size):
@@ -159,7 +160,7 @@ class Heavy(ApiTestCase):
             return made, field(1, field(1, stream) + field(2, earlier) + field(3, made) + more)
 
         for version in range(1, 4098):
-            peaks.append(digest("manifest hash", manifest[:-VOUCHER_BYTES]))
+            peaks.append(digest("manifest hash", manifest[:-BATCH_SIGNATURE_BYTES]))
             while len(peaks) > version.bit_count():
                 peaks[-2:] = [digest("history node", *peaks[-2:])]
             manifest, request = commit(version, more=field(9, b"segment"))

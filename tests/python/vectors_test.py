@@ -31,7 +31,7 @@ V = read_vectors()
 OWNER, READER = identity.Identity(V["seed"]), identity.Identity(V["reader_seed"])
 DEFINITION = Definition(V["definition"], V["stream_id"])
 PAGES = {crypto.H("page", V[name]): V[name] for name in ("column_page", "run_page")}
-CONTENT = V["manifest"][:-98]  # without its voucher, which has one sibling
+CONTENT = V["manifest"][:-98]  # without its batch signature, which has one sibling
 
 
 def signed(content, seed=V["seed"]):
@@ -108,8 +108,8 @@ class VectorsTest(unittest.TestCase):
     def test_records(self):
         for who in OWNER, READER:
             stream = Stream(who, DEFINITION, check_head(head(), DEFINITION, None), PAGES)
-            self.assertEqual((stream.charter.name, stream.columns), (V["canonical_name"], ["v"]))
-            series = stream.charter.series[0]
+            self.assertEqual((stream.config.name, stream.columns), (V["canonical_name"], ["v"]))
+            series = stream.config.series[0]
             for windows, name in (range(4, 5), "digest"), (range(4, 7), "sum"):
                 runs = stream.runs(series, windows)
                 fields = records.open_sum(stream, series, runs, [0], V[name])[0]
@@ -166,7 +166,7 @@ class VectorsTest(unittest.TestCase):
             stream = Stream(who, definition, manifest, PAGES, relayed, anchor)
             self.assertEqual((stream.leaf, stream.names(1)[1]),
                              (V["relays_leaf"], V["names_digest"]))
-            series = stream.charter.series[0]
+            series = stream.config.series[0]
             runs = stream.runs(series, range(4, 5))
             self.assertEqual([run.windows for run in stream.runs(series, range(7, 20))],
                              [range(9, 10)])

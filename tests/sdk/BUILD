@@ -28,9 +28,9 @@ tc_test(
     size = "medium",
     srcs = [
         "backup.h",
+        "eavesdropper.c",
+        "eavesdropper.h",
         "fixture.h",
-        "hoard.c",
-        "hoard.h",
         "secrecy_test.c",
     ],
     deps = ["//tests/support:service"],
@@ -41,9 +41,9 @@ tc_test(
     size = "medium",
     srcs = [
         "backup.h",
+        "eavesdropper.c",
+        "eavesdropper.h",
         "fixture.h",
-        "hoard.c",
-        "hoard.h",
         "insider.c",
         "insider.h",
         "role_play.c",

@@ -99,8 +99,8 @@ Test(access, the_server_holds_a_reader_to_its_range_and_refuses_its_commits)
     cr_assert_eq(commit_as(&reader, draft.commit), TC_ERR_DENIED);
 
     tc_session *session;
-    OK(server.meddler.honest->open_session(server.meddler.honest, &reader.client->keys.public_key,
-                                           &session));
+    OK(server.faulty.honest->open_session(server.faulty.honest, &reader.client->keys.public_key,
+                                          &session));
     const tc_range asked[] = {{10, 20}, {9, 20}, {10, 21}};
     for (size_t i = 0; i < TC_COUNT(asked); i++) {
         tc_ask ask = {.kind = TC_ASK_RECORDS, .span.windows = asked[i]};
@@ -126,7 +126,7 @@ static tc_status verify_draft(const tc_stream *stream, const tc_draft *draft, tc
     cr_assert_eq(anchor.version % 2, 1);
     tc_status status = tc_state_verify(
         &owner.client->keys,
-        &(tc_evidence){&stream->id, &head, &pages, stream->state, .anchor = &anchor}, &state);
+        &(tc_verify_input){&stream->id, &head, &pages, stream->state, .anchor = &anchor}, &state);
     bool is_broken = tc_state_is_broken(state);
     tc_state_release(state);
     return is_broken ? TC_ERR_VERIFY : status;
@@ -167,7 +167,7 @@ Test(access, a_revoked_writer_is_refused_by_the_server_and_by_clients)
 /* Signs a finished draft again, with a byte too many. */
 static void spoil_body(tc_draft *draft)
 {
-    draft->manifest.len -= tc_voucher_find(tc_buf_view(&draft->manifest)).len - 1;
+    draft->manifest.len -= tc_batch_signature_find(tc_buf_view(&draft->manifest)).len - 1;
     sign_manifest(draft->keys, &draft->manifest);
     draft->commit.manifest = tc_buf_view(&draft->manifest);
 }
@@ -191,12 +191,12 @@ Test(access, a_stranger_who_grants_rubbish_does_not_break_a_list)
     tc_stream *own = create_stream(&owner, "mine", "1h", "UTC"),
               *theirs = create_stream(&stranger, "s", "1h", "UTC");
     tc_draft draft;
-    tc_charter charter;
+    tc_stream_config config;
     OK(tc_draft_begin(&stranger.client->keys, theirs->state, &draft));
-    OK(tc_charter_copy(&theirs->state->definition->charter, &charter));
-    OK(TC_PUSH(&charter.grants,
+    OK(tc_stream_config_copy(&theirs->state->definition->config, &config));
+    OK(TC_PUSH(&config.grants,
                (tc_grant_terms){.reader = owner.client->keys.public_key, .times = ALL_TIME}));
-    OK(tc_draft_define(&draft, "s", &charter));
+    OK(tc_draft_define(&draft, "s", &config));
     OK(tc_draft_finish(&draft));
     spoil_body(&draft);
     cr_assert_eq(commit_as(&stranger, draft.commit), TC_OK);
@@ -212,7 +212,7 @@ Test(access, a_stranger_who_grants_rubbish_does_not_break_a_list)
     tc_buf_printf(&name, "%s/s", tc_identity_id(stranger.identity));
     EXPECT_STATUS(TC_ERR_VERIFY, tc_stream_open(owner.client, tc_buf_text(&name), &named));
     tc_buf_free(&name);
-    tc_charter_free(&charter);
+    tc_stream_config_free(&config);
     tc_draft_free(&draft);
     tc_stream_close(own);
     tc_stream_close(theirs);

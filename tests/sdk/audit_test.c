@@ -54,7 +54,8 @@ Test(audit, attesting_signs_what_is_stored_and_an_audit_takes_few_round_trips)
     create_attested("1h", NULL, TC_ATTESTATION_NONE);
     OK(write_ramp(stream, (ramp){"v", START, HOUR, 3000, 1}, true));
     EXPECT_STATUS(TC_ERR_INVALID, try_audit(stream, ALL_TIME));
-    expect_message("timecrypt attest");
+    expect_message("not attested");
+    cr_assert_eq(tc_last_cause(), TC_CAUSE_UNSIGNED);
     cr_assert_eq(look_up(TC_PROOF_TRACK, TC_ALL_WINDOWS).count, 0);
     expect_signed(stream, TC_ATTESTATION_NONE, 0);
     expect_signed(stream, TC_ATTESTATION_LMS, 3000); /* 47 signatures, so two keys */
@@ -63,10 +64,10 @@ Test(audit, attesting_signs_what_is_stored_and_an_audit_takes_few_round_trips)
     EXPECT_STATUS(TC_ERR_INVALID, tc_stream_set_attestation(stream, (tc_attestation)3, NULL));
 
     OK(write_ramp(stream, (ramp){"v", START + 3002 * HOUR, 2 * HOUR, 3, 0}, false));
-    server.meddler.reads = 0;
+    server.faulty.reads = 0;
     expect_report(stream, ALL_TIME,
                   "3003 129 3003 1; me owner lms 3000; me owner ed25519 3; v 3003 4501503");
-    cr_assert_eq(server.meddler.reads, 2);
+    cr_assert_eq(server.faulty.reads, 2);
     expect_report(stream, (tc_range){START + 1, START + 2 * HOUR + 1},
                   "3 0 2 0; me owner lms 3; v 2 5");
     expect_report(stream, (tc_range){START, START}, "0 0 0 0; v 0 ");

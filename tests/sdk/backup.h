@@ -28,7 +28,7 @@ static inline void backup_take(service *server, backup *copy)
     service_stop(server);
     copy_directory(server->directory, copy->directory);
     OK(tc_node_open(server->directory, 1 << 20, &server->node));
-    OK(tc_frontend_start(server->address, &server->meddler.interface, &server->frontend));
+    OK(tc_frontend_start(server->address, &server->faulty.interface, &server->frontend));
 }
 
 static inline void backup_restore(backup *copy, service *server)

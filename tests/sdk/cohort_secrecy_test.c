@@ -80,7 +80,7 @@ static tc_status open_box(void *context, int64_t slot, tc_bytes box)
 static void open_everything(void)
 {
     tc_stream_list *list;
-    OK(tc_directory_list_carriers(owner.client, false, &list));
+    OK(tc_directory_list_cohort_streams(owner.client, false, &list));
     cr_assert_eq(tc_stream_list_count(list), member_count);
     for (size_t i = 0; i < member_count; i++) {
         tc_stream *stream = tc_stream_list_get(list, i);
@@ -89,7 +89,7 @@ static void open_everything(void)
         while (!TC_SAME(member->who.client->keys.public_key, key)) {
             member++;
         }
-        OK(tc_carrier_read(stream, (tc_range){0, DAYS}, SIZE_MAX, open_box, member));
+        OK(tc_cohort_stream_read(stream, (tc_range){0, DAYS}, SIZE_MAX, open_box, member));
     }
     tc_stream_list_close(list);
 }

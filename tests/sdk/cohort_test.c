@@ -60,18 +60,19 @@ static bool has_recorded(void)
     return access(file_of_ann("sent-0"), F_OK) == 0;
 }
 
-static tc_stream *carrier_of(const person *who)
+static tc_stream *cohort_stream_of(const person *who)
 {
-    tc_stream *carrier;
-    OK(tc_carrier_create(who->client, TC_CARRIER_TOTALS, &study->roster, &carrier));
-    return carrier;
+    tc_stream *cohort_stream;
+    OK(tc_cohort_stream_create(who->client, TC_COHORT_STREAM_TOTALS, &study->roster,
+                               &cohort_stream));
+    return cohort_stream;
 }
 
 static void get_first(tc_buf *message)
 {
-    tc_stream *carrier = carrier_of(&ann->who);
-    OK(tc_carrier_get(carrier, 0, SIZE_MAX, message));
-    tc_stream_close(carrier);
+    tc_stream *cohort_stream = cohort_stream_of(&ann->who);
+    OK(tc_cohort_stream_get(cohort_stream, 0, SIZE_MAX, message));
+    tc_stream_close(cohort_stream);
 }
 
 /* The server must have exactly these bytes, which this frees. */
@@ -92,13 +93,13 @@ static void recall_first(tc_buf *box)
     tc_membership_free(&membership);
 }
 
-static tc_status refuse_once_recorded(meddler *self)
+static tc_status refuse_once_recorded(faulty *self)
 {
     (void)self;
     return has_recorded() ? TC_FAIL(TC_ERR_IO, "the disk has failed") : TC_OK;
 }
 
-static tc_status lose_reply_once_recorded(meddler *self, tc_outcome *outcomes, size_t count)
+static tc_status lose_reply_once_recorded(faulty *self, tc_outcome *outcomes, size_t count)
 {
     (void)outcomes;
     (void)count;
@@ -112,8 +113,8 @@ static void fail_to_publish(tc_buf *box)
         cr_assert_neq(publish_days(ann->cohort, 1), TC_OK);
     } while (!has_recorded());
     tc_client_set_timeout(ann->who.client, 15000);
-    server.meddler.before_commit = NULL;
-    server.meddler.after_commit = NULL;
+    server.faulty.before_commit = NULL;
+    server.faulty.after_commit = NULL;
     recall_first(box);
 }
 
@@ -131,7 +132,7 @@ static void expect_no_second_value(tc_buf *box)
 Test(cohort, a_refused_contribution_is_sent_again_as_it_was)
 {
     tc_buf box = {0};
-    server.meddler.before_commit = refuse_once_recorded;
+    server.faulty.before_commit = refuse_once_recorded;
     fail_to_publish(&box);
     cr_assert(isnan(total_on(0)));
     expect_no_second_value(&box);
@@ -140,7 +141,7 @@ Test(cohort, a_refused_contribution_is_sent_again_as_it_was)
 Test(cohort, a_lost_reply_changes_nothing)
 {
     tc_buf box = {0};
-    server.meddler.after_commit = lose_reply_once_recorded;
+    server.faulty.after_commit = lose_reply_once_recorded;
     fail_to_publish(&box);
     cr_assert_eq(total_on(0), 3);
     expect_no_second_value(&box);
@@ -150,7 +151,7 @@ Test(cohort, a_crash_between_the_record_and_the_state_uses_no_mask_twice)
 {
     tc_buf state = {0}, box = {0};
     OK(tc_file_read(file_of_ann("state"), SIZE_MAX - 1, &state));
-    server.meddler.before_commit = refuse_once_recorded;
+    server.faulty.before_commit = refuse_once_recorded;
     fail_to_publish(&box);
     OK(tc_file_write(file_of_ann("state"), tc_buf_view(&state), true));
     tc_buf_free(&state);
@@ -174,7 +175,7 @@ Test(cohort, a_server_that_was_rolled_back_gets_the_same_bytes)
 Test(cohort, a_lost_record_is_not_made_again)
 {
     tc_buf box = {0};
-    server.meddler.before_commit = refuse_once_recorded;
+    server.faulty.before_commit = refuse_once_recorded;
     fail_to_publish(&box);
     tc_buf_free(&box);
     cr_assert_eq(unlink(file_of_ann("sent-0")), 0);
@@ -195,7 +196,7 @@ Test(cohort, a_home_restored_from_the_identity_has_no_keys_and_cannot_join_again
 
     /* Shown an empty slot it does join, but under masks that nobody else has. */
     cr_assert(isnan(total_on(0)));
-    OK(tc_carrier_put(study->joined, (int64_t)number_of(ann), tc_bytes_text("gone")));
+    OK(tc_cohort_stream_put(study->joined, (int64_t)number_of(ann), tc_bytes_text("gone")));
     OK(tc_cohort_join(cohort, stream));
     OK(publish_days(cohort, DAYS));
     EXPECT_STATUS(TC_ERR_EXISTS, publish_days(ann->cohort, DAYS));
@@ -208,7 +209,8 @@ Test(cohort, a_home_restored_from_the_identity_has_no_keys_and_cannot_join_again
 
 Test(cohort, an_acceptance_that_was_overwritten_is_sent_again)
 {
-    OK(tc_carrier_put(members[1].cohort->joined, (int64_t)number_of(ann), tc_bytes_text("junk")));
+    OK(tc_cohort_stream_put(members[1].cohort->joined, (int64_t)number_of(ann),
+                            tc_bytes_text("junk")));
     EXPECT_STATUS(TC_ERR_INCOMPLETE, publish_days(members[1].cohort, DAYS));
     cr_assert(strstr(tc_last_error(), tc_identity_id(ann->who.identity)));
     OK(publish_days(ann->cohort, DAYS));
@@ -225,11 +227,12 @@ Test(cohort, a_strangers_rubbish_changes_nothing)
 {
     person stranger;
     person_new(&server, &stranger);
-    for (tc_carrier_kind kind = TC_CARRIER_ROSTER; kind <= TC_CARRIER_TOTALS; kind++) {
+    for (tc_cohort_stream_kind kind = TC_COHORT_STREAM_ROSTER; kind <= TC_COHORT_STREAM_TOTALS;
+         kind++) {
         tc_stream *namesake;
-        OK(tc_carrier_create(stranger.client, kind, &study->roster, &namesake));
-        OK(tc_carrier_put(namesake, 0, tc_buf_view(&study->roster.signed_bytes)));
-        OK(tc_carrier_put(namesake, 1, tc_bytes_text("junk")));
+        OK(tc_cohort_stream_create(stranger.client, kind, &study->roster, &namesake));
+        OK(tc_cohort_stream_put(namesake, 0, tc_buf_view(&study->roster.signed_bytes)));
+        OK(tc_cohort_stream_put(namesake, 1, tc_bytes_text("junk")));
         tc_stream_close(namesake);
     }
     tc_cohort *cohort;
@@ -263,18 +266,18 @@ Test(cohort, a_members_rubbish_is_a_missing_member_or_a_refusal)
     get_first(&box);
     OK(tc_contribution_open(&study->roster, &owner.client->keys, number_of(ann), tc_buf_view(&box),
                             &part));
-    tc_stream *carrier = carrier_of(&ann->who);
+    tc_stream *cohort_stream = cohort_stream_of(&ann->who);
     box.data[box.len / 2] ^= 1;
-    OK(tc_carrier_put(carrier, 0, tc_buf_view(&box)));
+    OK(tc_cohort_stream_put(cohort_stream, 0, tc_buf_view(&box)));
     cr_assert(isnan(total_on(0)));
 
     box.len = 0;
     part.elements.items[0] = tc_field_sub(part.elements.items[0], 4); /* of 3 points */
     OK(tc_contribution_seal(&part, &study->roster, &ann->who.client->keys, &box));
-    OK(tc_carrier_put(carrier, 0, tc_buf_view(&box)));
+    OK(tc_cohort_stream_put(cohort_stream, 0, tc_buf_view(&box)));
     EXPECT_STATUS(TC_ERR_VERIFY, query_study(NULL, &(tc_result *){0}));
     cr_assert(strstr(tc_last_error(), "no data could give"), "%s", tc_last_error());
-    tc_stream_close(carrier);
+    tc_stream_close(cohort_stream);
     TC_VEC_FREE(&part.elements);
     tc_buf_free(&box);
 }

@@ -106,7 +106,7 @@ Test(collusion, a_server_that_hides_a_stream_proves_no_two_anchors_related)
     tc_anchor ours = tc_state_anchor(shared->state), theirs = ours;
     theirs.manifest.bytes[9] ^= 1;
     OK(tc_job_prove_related(shared, &ours, &ours));
-    server.meddler.lie = LIE_VANISH;
+    server.faulty.lie = LIE_VANISH;
     EXPECT_STATUS(TC_ERR_VERIFY, tc_job_prove_related(shared, &ours, &theirs));
 }
 
@@ -157,7 +157,7 @@ static void bring_back_lost_branch(bool upgrades)
     OK(tc_stream_delete(stream));
     backup_restore(&copy, &server);
     OK(tc_client_recover(owner.client, NULL, NULL, NULL));
-    cr_assert_eq(tc_memory_recall(owner.client->memory, &stream->id).format, 1U + upgrades);
+    cr_assert_eq(tc_anchor_store_get(owner.client->anchors, &stream->id).format, 1U + upgrades);
 
     const tc_definition *lost = shared->state->definition;
     tc_history history = {0};

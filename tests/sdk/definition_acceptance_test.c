@@ -31,20 +31,19 @@ static TC_VEC(branch) branches;
 static bool ignores_lineage;
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for a function that it wraps
-bool __real_tc_lineage_continues(tc_bytes, const tc_lineage_digest *, unsigned);
-bool __wrap_tc_lineage_continues(tc_bytes, const tc_lineage_digest *, unsigned);
+__typeof__(tc_lineage_continues) real_continues __asm__("__real_tc_lineage_continues");
+__typeof__(tc_lineage_continues) wrapped_continues __asm__("__wrap_tc_lineage_continues");
 
-bool __wrap_tc_lineage_continues(tc_bytes offered, const tc_lineage_digest *remembered,
-                                 unsigned format)
+bool wrapped_continues(tc_bytes offered, const tc_lineage_digest *remembered, unsigned format)
 {
-    return ignores_lineage || __real_tc_lineage_continues(offered, remembered, format);
+    return ignores_lineage || real_continues(offered, remembered, format);
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
 static bool lets_writer_in(const tc_state *state)
 {
-    return tc_charter_has_grant(&state->definition->charter, &world_insider.public_key,
-                                TC_GRANT_WRITE);
+    return tc_stream_config_has_grant(&state->definition->config, &world_insider.public_key,
+                                      TC_GRANT_WRITE);
 }
 
 static bool is_possible(act what, const tc_state *state)
@@ -60,21 +59,21 @@ static bool is_possible(act what, const tc_state *state)
 static const version *perform(act what, const version *parent)
 {
     tc_draft draft;
-    tc_charter charter = {0};
+    tc_stream_config config = {0};
     OK(tc_draft_begin(&world_owner, parent != NULL ? parent->state : NULL, &draft));
     if (what == CREATE || what == CREATE_IN_FORMAT_1) {
-        charter = world_charter(what == CREATE ? 2 : 1, TC_GRANT_WRITE);
+        config = world_config(what == CREATE ? 2 : 1, TC_GRANT_WRITE);
     } else {
-        OK(tc_charter_copy(&draft.next->definition->charter, &charter));
+        OK(tc_stream_config_copy(&draft.next->definition->config, &config));
     }
     if (what == REVOKE) {
-        tc_charter_revoke(&charter, &charter.grants.items[0]);
-        OK(tc_amend_add_generation(&draft.arena, &charter));
+        tc_stream_config_revoke(&config, &config.grants.items[0]);
+        OK(tc_amend_add_generation(&draft.arena, &config));
     }
-    charter.grants.items[0].revoked &= what != GRANT;
-    charter.format += what == UPGRADE;
-    OK(tc_draft_define(&draft, "s", what == DELETE ? NULL : &charter));
-    tc_charter_free(&charter);
+    config.grants.items[0].revoked &= what != GRANT;
+    config.format += what == UPGRADE;
+    OK(tc_draft_define(&draft, "s", what == DELETE ? NULL : &config));
+    tc_stream_config_free(&config);
     return world_commit(parent, &draft);
 }
 

@@ -40,10 +40,10 @@ TestSuite(forgery, .init = set_up, .fini = tear_down);
 static void plant(const tc_record *records, size_t count)
 {
     static int64_t planted;
-    server.meddler.smuggled = records;
-    server.meddler.smuggled_count = count;
+    server.faulty.smuggled = records;
+    server.faulty.smuggled_count = count;
     OK(write_ramp(stream, (ramp){"v", TAIL + ++planted, 1, 1, 0}, false));
-    cr_assert_eq(server.meddler.smuggled_count, 0);
+    cr_assert_eq(server.faulty.smuggled_count, 0);
 }
 
 typedef struct {
@@ -238,12 +238,13 @@ static void plant_signed_points(tc_attestation scheme)
     forging f;
     take_apart(base, TARGET, &f);
     replace_points(&f);
-    tc_definition claimed = {.stream = stream->id, .charter.attestation = scheme};
+    tc_definition claimed = {.stream = stream->id, .config.attestation = scheme};
     tc_hash leaf = tc_proof_leaf(&claimed, f.place.run, f.place.window, &f.chunk.hash), root = leaf;
     tc_hash message = tc_attestation_message(&root, 1);
     tc_buf signature = {0};
     tc_draft draft = {0};
-    OK(tc_notary_sign(&guest.client->notary, &guest.client->keys, &claimed, &message, &signature));
+    OK(tc_proof_signer_sign(&guest.client->proof_signer, &guest.client->keys, &claimed, &message,
+                            &signature));
     OK(tc_draft_put_proofs(&draft, 1, &f.place.window, &leaf, 1, 1, tc_buf_view(&signature)));
     plant((tc_record[]){put_together(&f), draft.commit.puts.items[0]}, 2);
     tc_draft_free(&draft);
@@ -294,8 +295,7 @@ Test(forgery, a_lost_or_damaged_proof_of_genuine_points_is_replaced_by_attest)
                           stored_at(TC_PROOF_TRACK, window + 2)};
     proofs[0].chunk = proofs[1].chunk = (tc_bytes){0};
     plant(proofs, 2);
-    expect_caught("no signature for 2 of 96 windows, the first at 2021-01-02T06:00:00Z. The owner "
-                  "or a writer can check and sign them with timecrypt attest");
+    expect_caught("no signature for 2 of 96 windows, the first at 2021-01-02T06:00:00Z");
     proofs[2].chunk.len--;
     plant(&proofs[2], 1);
     uint64_t count;
@@ -343,7 +343,7 @@ Test(forgery, no_item_of_an_audit_can_be_altered_or_dropped)
 {
     static const lie_kind lies[] = {LIE_FLIP, LIE_BLANK, LIE_DROP, LIE_REPEAT, LIE_REORDER};
     const tc_range last_hours = {TAIL - 2 * HOUR, TAIL + HOUR};
-    meddler *liar = &server.meddler;
+    faulty *liar = &server.faulty;
     liar->items_seen = 0;
     OK(try_audit(stream, last_hours));
     int64_t items = liar->items_seen, told = 0;

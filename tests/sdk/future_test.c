@@ -1,6 +1,6 @@
 /* What this release does with a later one's streams, and the room that it leaves for them. */
 #include "client/core/write/draft.h"
-#include "crypto/token.h"
+#include "crypto/public/token.h"
 #include "tests/sdk/fixture.h"
 #include "tests/support/collusion.h"
 
@@ -9,7 +9,7 @@ TestSuite(future, .init = start_fixture, .fini = stop_fixture);
 static void raise_definition(tc_draft *draft)
 {
     const tc_definition *old = draft->base->definition;
-    OK(tc_draft_define(draft, old->name, &old->charter));
+    OK(tc_draft_define(draft, old->name, &old->config));
     tc_definition *made = draft->next->definition;
     tc_buf *bytes = &made->signed_bytes;
     bytes->data[made->envelope.body.data - bytes->data]++;

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "timecrypt.h"
+
 Test(identity, one_that_is_locked_or_not_restored_opens_no_client)
 {
     char home[SCRATCH_PATH_BYTES], elsewhere[SCRATCH_PATH_BYTES];

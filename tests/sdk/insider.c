@@ -2,7 +2,7 @@
 
 #include "client/core/stream/cipher.h"
 #include "client/core/stream/manifest.h"
-#include "tests/sdk/hoard.h"
+#include "tests/sdk/eavesdropper.h"
 
 #define ANY(self, list) ((list).items[random_below((self)->seed, (int64_t)(list).count)])
 #define LAST(list) ((list).items[(list).count - 1])
@@ -28,7 +28,7 @@ void insider_free(insider *self)
 
 static void learn_definition(insider *self, tc_bytes bytes)
 {
-    known_definition known = {.opened = hoard_offer(&self->stream, bytes)};
+    known_definition known = {.opened = eavesdropper_offer(&self->stream, bytes)};
     OK(tc_definition_open(self->owner, &self->stream, bytes, &known.owners));
     if (known.owners->envelope.deleted) {
         tc_definition_release(known.owners);
@@ -87,8 +87,8 @@ static tc_definition *keys_to(insider *self, const tc_definition *definition, ui
     size_t len = (generation + 1) * sizeof(tc_block);
     for (size_t i = self->definitions.count; i-- > 0;) {
         const tc_definition *opened = self->definitions.items[i].opened;
-        if (opened != NULL && !opened->keyring.is_relay && opened->charter.nonces.len >= len &&
-            memcmp(opened->charter.nonces.data, definition->charter.nonces.data, len) == 0) {
+        if (opened != NULL && !opened->keyring.is_relay && opened->config.nonces.len >= len &&
+            memcmp(opened->config.nonces.data, definition->config.nonces.data, len) == 0) {
             return (tc_definition *)opened;
         }
     }
@@ -203,8 +203,8 @@ static void change_runs(forgery *f, tc_state *next)
 static void put_edited_body(forgery *f, tc_buf *body)
 {
     insider *self = f->by;
-    bool is_namesake = memcmp(f->definition->charter.nonces.data,
-                              f->seen->definition->charter.nonces.data, sizeof(tc_block)) != 0;
+    bool is_namesake = memcmp(f->definition->config.nonces.data,
+                              f->seen->definition->config.nonces.data, sizeof(tc_block)) != 0;
     tc_state *next;
     OK(tc_state_fork(f->seen, &next));
     tc_definition_release(next->definition);
@@ -243,7 +243,7 @@ static void put_edited_body(forgery *f, tc_buf *body)
 static tc_bytes manifest_of(insider *self, const tc_state *state)
 {
     TC_EACH (manifest, &self->manifests) {
-        if (TC_SAME(tc_envelope_manifest_hash(*manifest), state->hash)) {
+        if (state != NULL && TC_SAME(tc_envelope_manifest_hash(*manifest), state->hash)) {
             return *manifest;
         }
     }
@@ -279,12 +279,12 @@ static void put_body(forgery *f, tc_buf *body)
     tc_manifest_envelope earlier;
     int64_t kind = random_below(self->seed, 8);
     if (kind == 0) {
-        tc_buf_u8(body, (uint8_t)f->definition->charter.format);
+        tc_buf_u8(body, (uint8_t)f->definition->config.format);
         tc_buf_u64(body, tc_splitmix(self->seed));
     } else if (kind == 1) {
         OK(tc_envelope_read_manifest(ANY(self, self->manifests), &earlier));
         tc_buf_put(body, earlier.body);
-    } else if (kind <= 4 && f->definition->charter.format > 1) {
+    } else if (kind <= 4 && f->definition->config.format > 1) {
         put_relays_body(f, body);
     } else {
         put_edited_body(f, body);
@@ -347,18 +347,18 @@ void insider_gets_a_fork(insider *self)
     }
     const tc_definition *from = chosen.owners;
     uint64_t number = stored_history(self->server, &self->stream).leaves + 1;
-    tc_charter charter = from->charter;
+    tc_stream_config config = from->config;
     tc_definition *tombstone = NULL, *forked;
     tc_block nonce;
     if (one_in(self, 2)) {
         OK(tc_definition_make(self->owner, from->name, number - 1, from, NULL, &(tc_key_use){0},
                               &tombstone));
         tc_random(&nonce, sizeof nonce);
-        charter.nonces = TC_BYTES_OF(nonce);
-        charter.pinned_names = (tc_names_digest){0};
+        config.nonces = TC_BYTES_OF(nonce);
+        config.pinned_names = (tc_names_digest){0};
     }
     OK(tc_definition_make(self->owner, from->name, number, tombstone != NULL ? tombstone : from,
-                          &charter, &(tc_key_use){0}, &forked));
+                          &config, &(tc_key_use){0}, &forked));
     learn_definition(self, tc_buf_view(&forked->signed_bytes));
     tc_definition_release(tombstone);
     tc_definition_release(forked);

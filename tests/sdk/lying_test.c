@@ -2,7 +2,7 @@
 #include "tests/support/service.h"
 
 static service server;
-static meddler *const liar = &server.meddler;
+static faulty *const liar = &server.faulty;
 static person owner;
 static tc_stream *stream;
 

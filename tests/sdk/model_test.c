@@ -1,6 +1,6 @@
 /* Random writes, corrections, deletions, restarts, lost replies and racing writers, against a plain
  * array that holds what the stream should. */
-#include "crypto/heac.h"
+#include "crypto/secret/heac.h"
 #include "tests/sdk/pad_watch.h"
 #include "tests/support/service.h"
 
@@ -76,7 +76,7 @@ static bool strikes(void)
            model.faults_left-- > 0;
 }
 
-static tc_status before_commit(meddler *self)
+static tc_status before_commit(faulty *self)
 {
     (void)self;
     actor *rival = model.rival;
@@ -89,7 +89,7 @@ static tc_status before_commit(meddler *self)
     return strikes() ? TC_FAIL(TC_ERR_UNAVAILABLE, "the request was lost") : TC_OK;
 }
 
-static tc_status after_commit(meddler *self, tc_outcome *outcomes, size_t count)
+static tc_status after_commit(faulty *self, tc_outcome *outcomes, size_t count)
 {
     (void)self;
     if (count > 0 && strikes()) {
@@ -272,8 +272,8 @@ static void run_model(uint64_t seed, const char *window)
     for (size_t i = 0; i < ACTORS; i++) {
         start_writer(&model.actors[i]);
     }
-    model.server.meddler.before_commit = before_commit;
-    model.server.meddler.after_commit = after_commit;
+    model.server.faulty.before_commit = before_commit;
+    model.server.faulty.after_commit = after_commit;
 
     for (int step = 1; step <= STEPS; step++) {
         actor *by = &model.actors[below(3) == 0 ? below(ACTORS) : 0];

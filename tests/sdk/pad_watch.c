@@ -1,8 +1,9 @@
 #include "tests/sdk/pad_watch.h"
 
+#include "base/checksum.h"
 #include "base/map.h"
-#include "crypto/heac.h"
-#include "crypto/seal.h"
+#include "crypto/secret/heac.h"
+#include "crypto/secret/seal.h"
 
 #include <pthread.h>
 
@@ -16,8 +17,8 @@ static void note(tc_bytes pad, tc_bytes value)
     size_t number;
     pthread_mutex_lock(&lock);
     TC_ASSERT(tc_map_add(&pads, pad, &number) == TC_OK);
-    TC_ASSERT(number < values.count || TC_PUSH(&values, tc_map_hash(value)) == TC_OK);
-    reuses += values.items[number] != tc_map_hash(value);
+    TC_ASSERT(number < values.count || TC_PUSH(&values, tc_checksum(value)) == TC_OK);
+    reuses += values.items[number] != tc_checksum(value);
     pthread_mutex_unlock(&lock);
 }
 

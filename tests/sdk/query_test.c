@@ -65,21 +65,21 @@ Test(query, a_mean_takes_one_round_trip_and_the_same_bytes_over_ten_times_the_ra
     OK(write_ramp(stream, (ramp){"v", START, MINUTE, 600000, 0}, true));
     int64_t bytes[2];
     for (int64_t i = 0, minutes = 50000; i < 2; i++, minutes *= 10) {
-        server.meddler.reads = server.meddler.read_bytes = 0;
+        server.faulty.reads = server.faulty.read_bytes = 0;
         cr_assert_eq(stat_of(stream, "v", TC_STAT_MEAN,
                              (tc_range){START + MINUTE, START + minutes * MINUTE}),
                      (double)minutes / 2);
-        cr_assert_eq(server.meddler.reads, 1);
-        bytes[i] = server.meddler.read_bytes;
+        cr_assert_eq(server.faulty.reads, 1);
+        bytes[i] = server.faulty.read_bytes;
     }
     cr_assert_leq(bytes[1], bytes[0] + 8);
 
     /* An extreme needs a summary for each month, day and hour of its cover, not for each window. */
-    server.meddler.items_seen = 0;
+    server.faulty.items_seen = 0;
     cr_assert_eq(
         stat_of(stream, "v", TC_STAT_MAX, (tc_range){START + MINUTE, START + 500000 * MINUTE}),
         499999);
-    cr_assert_lt(server.meddler.items_seen, 120);
+    cr_assert_lt(server.faulty.items_seen, 120);
     tc_stream_close(stream);
 }
 
@@ -88,9 +88,9 @@ Test(query, an_append_by_another_writer_costs_no_second_round_trip)
     tc_stream *stream = create_stream(&owner, "s", "1h", "UTC"), *other = open_stream(&owner, "s");
     OK(write_ramp(stream, (ramp){"v", START, MINUTE, 130, 0}, false));
     OK(write_ramp(other, (ramp){"v", START + 130 * MINUTE, MINUTE, 5, 0}, false));
-    server.meddler.reads = 0;
+    server.faulty.reads = 0;
     cr_assert_eq(stat_of(stream, "v", TC_STAT_COUNT, (tc_range){START, START + DAY}), 135);
-    cr_assert_eq(server.meddler.reads, 1);
+    cr_assert_eq(server.faulty.reads, 1);
     tc_stream_close(other);
     tc_stream_close(stream);
 }
@@ -155,7 +155,7 @@ Test(query, thousands_of_streams_are_created_listed_and_asked_together)
     }
     OK(status);
     OK(tc_writer_flush(writer, 0));
-    cr_assert_lt(server.meddler.commits, 10);
+    cr_assert_lt(server.faulty.commits, 10);
     OK(tc_stream_list_open(owner.client, "cpu,*", &list));
     for (size_t i = 0; i < tc_stream_list_count(list); i++) {
         TC_THEN(status, tc_query_add_stream(query, tc_stream_list_get(list, i)));

@@ -1,6 +1,6 @@
 /* Recovering after the server is restored from a backup. secrecy_test.c has what keys open. */
 #include "base/file.h"
-#include "client/sdk/home/dossier.h"
+#include "client/sdk/home/definition_store.h"
 #include "tests/sdk/backup.h"
 #include "tests/sdk/fixture.h"
 
@@ -91,7 +91,7 @@ static void lose_a_revocation(tc_grant_kind kind)
     backup_restore(&copy, &server);
 }
 
-static const char *dossier_path(tc_buf *path)
+static const char *definition_store_path(tc_buf *path)
 {
     tc_buf_printf(path, "%s/definitions/", owner.home);
     for (size_t i = 0; i < sizeof stream->id; i++) {
@@ -116,18 +116,18 @@ Test(recover, a_lost_generation_is_replaced_by_one_with_other_keys)
     cr_assert_eq(tc_definition_generation(stream->state->definition), 1);
     cr_assert(!TC_SAME(lost, stream->state->definition->keyring.generations[1].secret));
     cr_assert_eq(stat_of(stream, "a", TC_STAT_COUNT, ALL_TIME), 48);
-    int64_t commits = server.meddler.commits;
+    int64_t commits = server.faulty.commits;
     expect_recovery(&owner, NULL, TC_RECOVERY_UNCHANGED);
-    cr_assert_eq(server.meddler.commits, commits);
+    cr_assert_eq(server.faulty.commits, commits);
 }
 
-static tc_status fail_before(meddler *self)
+static tc_status fail_before(faulty *self)
 {
     (void)self;
     return TC_FAIL(TC_ERR_NO_SPACE, "the disk is full");
 }
 
-static tc_status fail_after(meddler *self, tc_outcome *outcomes, size_t count)
+static tc_status fail_after(faulty *self, tc_outcome *outcomes, size_t count)
 {
     (void)outcomes;
     (void)count;
@@ -138,19 +138,19 @@ Test(recover, an_interrupted_one_accepts_nothing_and_can_be_repeated)
 {
     lose_a_revocation(TC_GRANT_RANGE);
     for (int stored = 0; stored < 2; stored++) {
-        server.meddler.before_commit = stored ? NULL : fail_before;
-        server.meddler.after_commit = stored ? fail_after : NULL;
+        server.faulty.before_commit = stored ? NULL : fail_before;
+        server.faulty.after_commit = stored ? fail_after : NULL;
         EXPECT_STATUS(TC_ERR_NO_SPACE, tc_client_recover(owner.client, "s", NULL, NULL));
         EXPECT_STATUS(stored ? TC_ERR_NOT_FOUND : TC_OK, guest_opens());
         EXPECT_STATUS(TC_ERR_VERIFY, try_open(&owner, "s"));
     }
-    server.meddler.after_commit = NULL;
+    server.faulty.after_commit = NULL;
     expect_recovery(&owner, "s", TC_RECOVERY_REKEYED);
     OK(try_open(&owner, "s"));
     EXPECT_STATUS(TC_ERR_NOT_FOUND, guest_opens());
 }
 
-Test(recover, a_crash_between_the_dossier_and_the_anchor_keeps_the_grants_in_force)
+Test(recover, a_crash_between_the_definition_store_and_the_anchor_keeps_the_grants_in_force)
 {
     give(TC_GRANT_RANGE, ALL_TIME, NULL);
     backup_take(&server, &copy);
@@ -158,7 +158,7 @@ Test(recover, a_crash_between_the_dossier_and_the_anchor_keeps_the_grants_in_for
     backup_restore(&copy, &server);
     tc_anchor old = tc_state_anchor(stream->state);
     expect_recovery(&owner, "s", TC_RECOVERY_REKEYED);
-    OK(tc_memory_replace(owner.client->memory, &stream->id, true, &old));
+    OK(tc_anchor_store_replace(owner.client->anchors, &stream->id, true, &old));
     expect_recovery(&owner, "s", TC_RECOVERY_REKEYED);
     OK(guest_opens());
 }
@@ -168,7 +168,7 @@ Test(recover, a_revocation_outlives_an_anchor_that_a_power_cut_lost)
     give(TC_GRANT_RANGE, ALL_TIME, NULL);
     tc_anchor old = tc_state_anchor(stream->state);
     lose_a_revocation(TC_GRANT_RANGE);
-    OK(tc_memory_replace(owner.client->memory, &stream->id, true, &old));
+    OK(tc_anchor_store_replace(owner.client->anchors, &stream->id, true, &old));
     expect_recovery(&owner, "s", TC_RECOVERY_REKEYED);
     EXPECT_STATUS(TC_ERR_NOT_FOUND, guest_opens());
 }
@@ -284,20 +284,20 @@ Test(recover, a_stream_that_was_gone_keeps_its_revocations_for_a_later_backup)
 Test(recover, an_altered_head_is_not_accepted)
 {
     lose_a_revocation(TC_GRANT_RANGE);
-    server.meddler.item = LIE_ANY_ITEM;
-    server.meddler.item_kind = TC_ITEM_HEAD;
-    server.meddler.lie = LIE_FLIP;
+    server.faulty.item = LIE_ANY_ITEM;
+    server.faulty.item_kind = TC_ITEM_HEAD;
+    server.faulty.lie = LIE_FLIP;
     EXPECT_STATUS(TC_ERR_VERIFY, tc_client_recover(owner.client, "s", keep_report, NULL));
     cr_assert_eq(last_outcome, TC_RECOVERY_FAILED);
-    server.meddler.lie = LIE_NONE;
+    server.faulty.lie = LIE_NONE;
     EXPECT_STATUS(TC_ERR_VERIFY, try_open(&owner, "s"));
 }
 
-Test(recover, a_damaged_dossier_is_refused_and_without_one_everyone_is_revoked)
+Test(recover, a_damaged_definition_store_is_refused_and_without_one_everyone_is_revoked)
 {
     tc_buf path = {0}, contents = {0};
     lose_a_revocation(TC_GRANT_RANGE);
-    OK(tc_file_read(dossier_path(&path), 1 << 20, &contents));
+    OK(tc_file_read(definition_store_path(&path), 1 << 20, &contents));
     for (size_t at = 0; at < contents.len; at += contents.len / 8) {
         contents.data[at] ^= 1;
         OK(tc_file_write(tc_buf_text(&path), tc_buf_view(&contents), true));
@@ -314,9 +314,9 @@ Test(recover, a_damaged_dossier_is_refused_and_without_one_everyone_is_revoked)
 
 Test(recover, a_stream_that_was_never_shared_costs_no_file)
 {
-    tc_dossier_entry entry;
+    tc_definition_store_entry entry;
     OK(tc_stream_set_retention(stream, "30d", NULL));
-    OK(tc_dossier_read(owner.home, &stream->id, &entry));
+    OK(tc_definition_store_read(owner.home, &stream->id, &entry));
     cr_assert_eq(entry.number, 0);
-    tc_dossier_entry_free(&entry);
+    tc_definition_store_entry_free(&entry);
 }

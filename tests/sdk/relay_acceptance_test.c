@@ -21,12 +21,12 @@ static TC_VEC(branch) branches;
 static bool ignores_log;
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for a function that it wraps
-bool __real_tc_relay_log_continues(const tc_relay_log *, const tc_relay_position *);
-bool __wrap_tc_relay_log_continues(const tc_relay_log *, const tc_relay_position *);
+__typeof__(tc_relay_log_continues) real_continues __asm__("__real_tc_relay_log_continues");
+__typeof__(tc_relay_log_continues) wrapped_continues __asm__("__wrap_tc_relay_log_continues");
 
-bool __wrap_tc_relay_log_continues(const tc_relay_log *log, const tc_relay_position *earlier)
+bool wrapped_continues(const tc_relay_log *log, const tc_relay_position *earlier)
 {
-    return ignores_log || __real_tc_relay_log_continues(log, earlier);
+    return ignores_log || real_continues(log, earlier);
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
@@ -68,10 +68,10 @@ static void add_written(branch parent, int64_t window, bool deletes)
     tc_draft draft;
     OK(tc_draft_begin(&world_owner, parent.version != NULL ? parent.version->state : NULL, &draft));
     if (parent.version == NULL) {
-        tc_charter charter = world_charter(2, TC_GRANT_RELAY);
-        OK(tc_draft_define(&draft, "s", &charter));
+        tc_stream_config config = world_config(2, TC_GRANT_RELAY);
+        OK(tc_draft_define(&draft, "s", &config));
         OK(tc_draft_column(&draft, "a", &(size_t){0}));
-        tc_charter_free(&charter);
+        tc_stream_config_free(&config);
     }
     if (deletes) {
         OK(tc_draft_remove(&draft, TC_BASE_SERIES, (tc_range){window, window + 1}));

@@ -1,10 +1,10 @@
 #include "tests/sdk/role_play.h"
 
-#include "client/sdk/cohort/carrier.h"
+#include "client/sdk/cohort/cohort_stream.h"
 #include "client/sdk/owner/amend.h"
 #include "tests/sdk/backup.h"
+#include "tests/sdk/eavesdropper.h"
 #include "tests/sdk/fixture.h"
-#include "tests/sdk/hoard.h"
 #include "tests/sdk/insider.h"
 
 #include <stdio.h>
@@ -31,7 +31,7 @@ static struct {
     uint64_t seed;
     achievements *made;
     person reader, other, guest;
-    tc_stream *stream, *carrier;
+    tc_stream *stream, *cohort_stream;
     honest_home homes[2];
     insider insider;
     uint64_t sent; /* every hour that was ever written or in a frame */
@@ -77,8 +77,8 @@ static void try_keys_on(int64_t hour, size_t first)
     for (size_t i = play.insider.records.count; i-- > first;) {
         const tc_record *record = &play.insider.records.items[i];
         if (record->track.series == TC_BASE_SERIES && record->window == window_of(state, hour)) {
-            const hoarded *item = hoard_keep(state, record);
-            if (hoard_unseals(item, opened) || hoard_decrypts(item)) {
+            const captured *item = eavesdropper_keep(state, record);
+            if (eavesdropper_unseals(item, opened) || eavesdropper_decrypts(item)) {
                 note(&play.made->decrypts, hour);
             }
             return;
@@ -181,7 +181,7 @@ static bool repair(void)
 
 static bool commit_something(void)
 {
-    const tc_state *seen = (play.carrier != NULL ? play.carrier : play.stream)->state;
+    const tc_state *seen = (play.cohort_stream != NULL ? play.cohort_stream : play.stream)->state;
     int64_t hour = FIRST_FRAME + random_below(&play.seed, FRAME_HOURS),
             window = window_of(seen, hour);
     tc_run run = {
@@ -196,10 +196,10 @@ static bool commit_something(void)
 static void slip_in_record(void)
 {
     tc_record forged = insider_forges_record(&play.insider, play.stream->state);
-    server.meddler.smuggled = &forged;
-    server.meddler.smuggled_count = 1;
+    server.faulty.smuggled = &forged;
+    server.faulty.smuggled_count = 1;
     write_next();
-    server.meddler.smuggled_count = 0;
+    server.faulty.smuggled_count = 0;
 }
 
 /* ---- Restoring ---- */
@@ -247,20 +247,20 @@ static void give(const person *who, tc_grant_kind kind, tc_range times)
 
 /* As release 0.1.0 did, without an upgrade. */
 static tc_status add_relay(void *context, const tc_state *state, tc_arena *arena,
-                           tc_charter *charter, bool *changed)
+                           tc_stream_config *config, bool *changed)
 {
     (void)context, (void)state, (void)arena;
     *changed = true;
-    return TC_PUSH(&charter->grants, (tc_grant_terms){play.guest.client->keys.public_key,
-                                                      TC_GRANT_RELAY, .times = ALL_TIME});
+    return TC_PUSH(&config->grants, (tc_grant_terms){play.guest.client->keys.public_key,
+                                                     TC_GRANT_RELAY, .times = ALL_TIME});
 }
 
-/* In half of the plays the member goes for the carrier that it may write. */
+/* In half of the plays the member goes for the cohort stream that it may write. */
 static void propose_cohort(void)
 {
     tc_proposal *proposal;
     tc_cohort *cohort;
-    tc_stream_list *carriers;
+    tc_stream_list *cohort_streams;
     const person *members[] = {&play.guest, &play.reader, &play.other};
     OK(tc_proposal_new(owner.client, "study", "1d", NULL, &proposal));
     for (size_t i = 0; i < TC_COUNT(members); i++) {
@@ -268,12 +268,13 @@ static void propose_cohort(void)
     }
     OK(tc_proposal_add_column(proposal, "a"));
     OK(tc_proposal_send(proposal, START, START + DAY, &cohort));
-    OK(tc_directory_list_carriers(owner.client, true, &carriers));
+    OK(tc_directory_list_cohort_streams(owner.client, true, &cohort_streams));
     bool goes_for_it = random_below(&play.seed, 2) == 0;
-    for (size_t i = 0; goes_for_it && i < tc_stream_list_count(carriers); i++) {
-        tc_stream *each = tc_stream_list_get(carriers, i);
-        if (tc_carrier_is(each, TC_CARRIER_JOINED, &(tc_public_key){0}, &(tc_hash){0})) {
-            play.carrier = tc_stream_retain(each);
+    for (size_t i = 0; goes_for_it && i < tc_stream_list_count(cohort_streams); i++) {
+        tc_stream *each = tc_stream_list_get(cohort_streams, i);
+        if (tc_cohort_stream_is(each, TC_COHORT_STREAM_JOINED, &(tc_public_key){0},
+                                &(tc_hash){0})) {
+            play.cohort_stream = tc_stream_retain(each);
             play.insider.stream = each->id;
             TC_EACH (known, &play.insider.definitions) {
                 tc_definition_release(known->owners);
@@ -285,7 +286,7 @@ static void propose_cohort(void)
                              .definition = tc_buf_view(&each->state->definition->signed_bytes)});
         }
     }
-    tc_stream_list_close(carriers);
+    tc_stream_list_close(cohort_streams);
     tc_cohort_close(cohort);
     tc_proposal_free(proposal);
 }
@@ -312,7 +313,7 @@ static void create_streams(unsigned format)
     OK(tc_stream_by_name(owner.client, "s", &other));
     play.insider.stream = other->id;
     tc_stream_close(other);
-    server.meddler.observe = observe;
+    server.faulty.observe = observe;
     OK(tc_stream_options_new(&options));
     OK(tc_stream_options_set_window(options, "1h"));
     OK(tc_stream_options_set_format(options, format));
@@ -327,7 +328,7 @@ static void set_stage(unsigned format)
     person_new(&server, &play.other);
     person_new(&server, &play.guest);
     const tc_keys *guest = &play.guest.client->keys;
-    hoard_begin(&owner.client->keys, guest);
+    eavesdropper_begin(&owner.client->keys, guest);
     play.insider =
         (insider){&server, &play.seed, &owner.client->keys,
                   play.played == ROLE_TOKEN_HOLDER ? NULL : guest, .has_server = play.with_server};
@@ -366,7 +367,7 @@ static bool take_step(void)
         insider_gets_a_fork(&play.insider);
         commit_something();
         write_next();
-    } else if (play.carrier == NULL) {
+    } else if (play.cohort_stream == NULL) {
         slip_in_record();
     }
     if (check_homes()) {
@@ -410,11 +411,11 @@ void play_role(role played, unsigned format, bool with_server, uint64_t seed, ac
         check_control();
     }
     tc_stream_close(play.stream);
-    tc_stream_close(play.carrier);
+    tc_stream_close(play.cohort_stream);
     person_free(&play.reader);
     person_free(&play.other);
     person_free(&play.guest);
     stop_fixture();
     insider_free(&play.insider);
-    hoard_end();
+    eavesdropper_end();
 }

@@ -1,8 +1,8 @@
 /* What a reader's keys open, with the server's checks out of the way. Each test also shows that the
  * same attempts succeed on what was granted. */
 #include "tests/sdk/backup.h"
+#include "tests/sdk/eavesdropper.h"
 #include "tests/sdk/fixture.h"
-#include "tests/sdk/hoard.h"
 
 static person reader;
 static tc_stream *stream;
@@ -12,14 +12,14 @@ static void set_up(void)
 {
     start_fixture();
     person_new(&server, &reader);
-    hoard_begin(&owner.client->keys, &reader.client->keys);
-    server.meddler.observe = hoard_observe;
+    eavesdropper_begin(&owner.client->keys, &reader.client->keys);
+    server.faulty.observe = eavesdropper_observe;
 }
 
 static void tear_down(void)
 {
     tc_stream_close(stream);
-    hoard_end();
+    eavesdropper_end();
     person_free(&reader);
     stop_fixture();
 }
@@ -76,15 +76,15 @@ enum {
 static size_t expect_open(tc_range times, int64_t series, size_t before_item)
 {
     size_t count = 0;
-    TC_EACH (item, hoard_all()) {
+    TC_EACH (item, eavesdropper_all()) {
         const tc_record *record = &item->record;
         tc_range own = tc_grid_times(tc_state_grid(item->state, record->track.series),
                                      (tc_range){record->window, record->window + 1});
         bool granted = own.from >= times.from && own.to <= times.to &&
-                       (size_t)(item - hoard_all()->items) < before_item &&
+                       (size_t)(item - eavesdropper_all()->items) < before_item &&
                        (series == ANY_SERIES || series == record->track.series);
-        if (hoard_unseals(item, opened) != granted ||
-            (!item->is_segment && hoard_decrypts(item) != granted)) {
+        if (eavesdropper_unseals(item, opened) != granted ||
+            (!item->is_segment && eavesdropper_decrypts(item) != granted)) {
             cr_assert_fail("window %d of series %d %s", (int)record->window,
                            (int)record->track.series, granted ? "stays shut" : "opens");
         }
@@ -114,8 +114,8 @@ Test(secrecy, a_resolution_opens_nothing_finer_and_no_other_column_or_statistic)
     cr_assert_eq(expect_open(days, view, SIZE_MAX), 35);
 
     /* A count, two limbs of a sum and two tags; and a summary of one byte that says nothing. */
-    TC_EACH (item, hoard_all()) {
-        if (item->record.track.series == view && hoard_unseals(item, opened)) {
+    TC_EACH (item, eavesdropper_all()) {
+        if (item->record.track.series == view && eavesdropper_unseals(item, opened)) {
             cr_assert(item->record.digest.len == 5 * TC_FIELD_BYTES &&
                       item->record.summary.len == 1 + 16);
             cr_assert(item->record.chunk.len == 0 && !opened[0].present && !opened[1].present);
@@ -137,13 +137,13 @@ static void expect_nothing_opens_after_revoking(tc_grant_kind kind, const char *
         resolution != NULL ? (int64_t)tc_state_series_count(stream->state) - 1 : ANY_SERIES;
     write_days(70, 1, 1, false);
     OK(tc_stream_revoke(stream, tc_identity_id(reader.identity)));
-    size_t before = hoard_all()->count;
+    size_t before = eavesdropper_all()->count;
 
     /* The open window goes on, an old one is corrected, and new ones come. */
     OK(write_ramp(stream, (ramp){"a", START + 71 * DAY - MINUTE, 1, 1, 7}, false));
     write_days(20, 1, 900, false);
     write_days(71, 25, 1, true);
-    cr_assert_gt(hoard_all()->count, before + 100);
+    cr_assert_gt(eavesdropper_all()->count, before + 100);
     cr_assert_geq(expect_open(ALL_TIME, series, before), 70);
 }
 
@@ -182,8 +182,8 @@ static void expect_nothing_opens_after_recovering(tc_grant_kind kind, const char
         OK(tc_stream_revoke(stream, tc_identity_id(reader.identity)));
     }
     backup_restore(&copy, &server);
-    hoard_rewind(version);
-    size_t before = hoard_all()->count;
+    eavesdropper_rewind(version);
+    size_t before = eavesdropper_all()->count;
 
     tc_stream_close(stream);
     OK(tc_client_recover(owner.client, "s", NULL, NULL));
@@ -193,7 +193,7 @@ static void expect_nothing_opens_after_recovering(tc_grant_kind kind, const char
     OK(write_ramp(stream, (ramp){"a", START + 71 * DAY - MINUTE, 1, 1, 7}, false));
     write_days(20, 1, 900, false);
     write_days(71, 25, 1, true);
-    cr_assert_gt(hoard_all()->count, before + 100);
+    cr_assert_gt(eavesdropper_all()->count, before + 100);
     cr_assert_geq(expect_open(ALL_TIME, series, before), 70);
 }
 
@@ -219,7 +219,7 @@ static void expect_gap(const char *epoch, tc_range gap, bool leaks)
     cr_assert_eq(give(TC_GRANT_RANGE, (tc_range){gap.to, START + 70 * DAY}, NULL, NULL), leaks);
     const uint32_t series[] = {TC_BASE_SERIES, TC_DAY_VIEW};
     for (size_t i = 0; i < TC_COUNT(series); i++) {
-        cr_assert_eq(hoard_decrypts_total(
+        cr_assert_eq(eavesdropper_decrypts_total(
                          series[i], tc_grid_touched(tc_state_grid(stream->state, series[i]), gap)),
                      leaks);
     }
@@ -267,8 +267,8 @@ Test(secrecy, a_bucket_that_contains_an_epoch_border_has_borders_at_both_ends)
     cr_assert(!give(TC_GRANT_RESOLUTION, (tc_range){gap.to, TC_TIME_MAX}, "3d", NULL));
     uint32_t view = tc_state_series_count(stream->state) - 1;
     int64_t bucket = tc_grid_cell(tc_state_grid(stream->state, view), START + 31 * DAY);
-    cr_assert(!hoard_decrypts_total(view, (tc_range){bucket, bucket + 1}));
-    cr_assert(hoard_decrypts_total(view, (tc_range){bucket - 1, bucket}));
+    cr_assert(!eavesdropper_decrypts_total(view, (tc_range){bucket, bucket + 1}));
+    cr_assert(eavesdropper_decrypts_total(view, (tc_range){bucket - 1, bucket}));
 }
 
 Test(secrecy, a_grant_holds_at_most_two_log_n_nodes_for_each_series_and_generation)
@@ -279,7 +279,7 @@ Test(secrecy, a_grant_holds_at_most_two_log_n_nodes_for_each_series_and_generati
         int64_t windows = 2 + random_below(&seed, INT64_C(1) << random_below(&seed, 17));
         int64_t from_ns = START - random_below(&seed, windows) * 6 * HOUR;
         give(TC_GRANT_RANGE, (tc_range){from_ns, from_ns + windows * 6 * HOUR}, NULL, NULL);
-        const tc_keyring *keys = hoard_newest_keys();
+        const tc_keyring *keys = eavesdropper_newest_keys();
         cr_assert(keys->granted_count > 0 && !keys->has_secrets);
         for (const tc_granted_keys *span = keys->granted;
              span < keys->granted + keys->granted_count; span++) {
@@ -312,7 +312,7 @@ Test(secrecy, a_reader_who_polls_a_lagging_writer_sees_one_version_of_each_bucke
                      (double)(step - step % 3));
     }
     size_t versions = 0;
-    TC_EACH (item, hoard_all()) {
+    TC_EACH (item, eavesdropper_all()) {
         versions += item->record.track.series == view;
     }
     cr_assert_eq(versions, 49);

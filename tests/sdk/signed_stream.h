@@ -109,7 +109,7 @@ static inline tc_status keep_record(tc_sink *sink, const tc_item *item)
 
 static inline stored_records look_up(tc_track track, tc_range windows)
 {
-    tc_backend *node = server.meddler.honest;
+    tc_backend *node = server.faulty.honest;
     tc_session *session;
     stored_records stored = {.sink.put = keep_record};
     tc_ask ask = {TC_ASK_RECORDS, {track, windows}, .with_digest = true, .with_chunk = true};

@@ -28,19 +28,19 @@ void world_end(void)
     tc_arena_free(&arena);
 }
 
-tc_charter world_charter(unsigned format, tc_grant_kind kind)
+tc_stream_config world_config(unsigned format, tc_grant_kind kind)
 {
-    tc_charter charter;
+    tc_stream_config config;
     tc_block *nonce;
-    OK(tc_charter_init((tc_period){TC_UNIT_NS, HOUR}, (tc_period){0}, zone, 0, &charter));
+    OK(tc_stream_config_init((tc_period){TC_UNIT_NS, HOUR}, (tc_period){0}, zone, 0, &config));
     OK(TC_ARENA_NEW(&arena, nonce, 1));
     tc_random(nonce, sizeof *nonce);
-    charter.format = format;
-    charter.name = tc_bytes_text("s");
-    charter.nonces = TC_BYTES_OF(*nonce);
-    OK(TC_PUSH(&charter.grants,
+    config.format = format;
+    config.name = tc_bytes_text("s");
+    config.nonces = TC_BYTES_OF(*nonce);
+    OK(TC_PUSH(&config.grants,
                (tc_grant_terms){world_insider.public_key, kind, .times = ALL_TIME}));
-    return charter;
+    return config;
 }
 
 const version *world_keep(const version *parent, tc_state *state, tc_bytes manifest)
@@ -137,7 +137,8 @@ tc_state *world_offer(const tc_anchor *anchor, const leaf_list *history,
     }
     tc_state *state;
     tc_status status = tc_state_verify(
-        &world_owner, &(tc_evidence){&definition->stream, &head, &pages, .anchor = anchor}, &state);
+        &world_owner, &(tc_verify_input){&definition->stream, &head, &pages, .anchor = anchor},
+        &state);
     cr_assert(status == TC_OK || status == TC_ERR_VERIFY, "%s", tc_last_error());
     if (tc_state_is_broken(state)) {
         tc_state_release(state);

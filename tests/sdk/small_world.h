@@ -28,8 +28,8 @@ typedef struct version {
 void world_begin(void);
 void world_end(void);
 
-/* A charter with windows of 1h and a fresh nonce, which grants the insider this. Free it. */
-tc_charter world_charter(unsigned format, tc_grant_kind kind);
+/* A stream config with windows of 1h and a fresh nonce, which grants the insider this. Free it. */
+tc_stream_config world_config(unsigned format, tc_grant_kind kind);
 
 /* Finishes and frees an owner's draft on `parent`, which may be NULL. */
 const version *world_commit(const version *parent, tc_draft *draft);

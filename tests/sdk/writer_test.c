@@ -11,13 +11,13 @@ Test(writer, a_flush_costs_the_same_late_in_a_window_as_early)
     OK(tc_writer_new(owner.client, &writer));
     int64_t early_bytes = 0;
     for (int64_t i = 0; i < 300; i++) {
-        server.meddler.commit_bytes = server.meddler.reads = server.meddler.commits = 0;
+        server.faulty.commit_bytes = server.faulty.reads = server.faulty.commits = 0;
         OK(append_ramp(writer, stream, (ramp){"v", START + i * MINUTE, TC_NS_PER_S, 10, 0}));
         OK(tc_writer_flush(writer, 0));
-        cr_assert(server.meddler.reads == 0 && server.meddler.commits == 1);
-        early_bytes = i == 1 ? server.meddler.commit_bytes : early_bytes;
+        cr_assert(server.faulty.reads == 0 && server.faulty.commits == 1);
+        early_bytes = i == 1 ? server.faulty.commit_bytes : early_bytes;
     }
-    cr_assert_leq(server.meddler.commit_bytes, early_bytes + 4);
+    cr_assert_leq(server.faulty.commit_bytes, early_bytes + 4);
     cr_assert_eq(stat_of(stream, "v", TC_STAT_SUM, ALL_TIME), 300 * 45);
     tc_writer_free(writer);
     tc_stream_close(stream);
@@ -104,9 +104,9 @@ Test(writer, a_commit_stays_small_in_a_stream_of_many_runs)
     tc_stream *stream = create_stream(&owner, "s", "1h", "UTC");
     OK(write_ramp(stream, (ramp){"v", START, 6 * HOUR, 5000, 0}, true));
     cr_assert_eq(run_count(stream, TC_BASE_SERIES), 5000);
-    server.meddler.commit_bytes = server.meddler.commits = 0;
+    server.faulty.commit_bytes = server.faulty.commits = 0;
     OK(write_ramp(stream, (ramp){"v", START + 6000 * HOUR, 1, 1, 0}, true));
-    cr_assert_lt(server.meddler.commit_bytes / server.meddler.commits, 8000);
+    cr_assert_lt(server.faulty.commit_bytes / server.faulty.commits, 8000);
     tc_stream *cold = open_stream(&owner, "s");
     cr_assert_eq(stat_of(cold, "v", TC_STAT_SUM, ALL_TIME), 4999.0 * 5000 / 2 - 1000);
     tc_stream_close(cold);
@@ -120,10 +120,10 @@ Test(writer, unchanged_windows_are_not_rewritten)
     tc_writer *writer;
     OK(tc_writer_new(owner.client, &writer));
     tc_writer_set_bulk(writer, true);
-    server.meddler.commits = 0;
+    server.faulty.commits = 0;
     OK(append_ramp(writer, stream, (ramp){"v", START, MINUTE, 600, 0}));
     OK(tc_writer_finish(writer, 0));
-    cr_assert_eq(server.meddler.commits, 0);
+    cr_assert_eq(server.faulty.commits, 0);
     OK(append_ramp(writer, stream, (ramp){"v", START + 598 * MINUTE, MINUTE, 5, 0}));
     OK(tc_writer_finish(writer, 0));
     cr_assert(tc_writer_added(writer) == 3 && tc_writer_changed(writer) == 2 &&
@@ -174,7 +174,7 @@ Test(writer, kept_duplicates_survive_a_full_queue)
     tc_stream_close(stream);
 }
 
-static tc_status refuse_service(meddler *self)
+static tc_status refuse_service(faulty *self)
 {
     (void)self;
     return TC_FAIL(TC_ERR_UNAVAILABLE, "not now");
@@ -187,11 +187,11 @@ Test(writer, points_stay_queued_while_the_server_is_away)
     OK(tc_writer_new(owner.client, &writer));
     tc_writer_set_queue_limit(writer, 100);
     tc_client_set_timeout(owner.client, 200);
-    server.meddler.before_commit = refuse_service;
+    server.faulty.before_commit = refuse_service;
     EXPECT_STATUS(TC_ERR_UNAVAILABLE,
                   append_ramp(writer, stream, (ramp){"v", START, MINUTE, 500, 0}));
     EXPECT_STATUS(TC_ERR_UNAVAILABLE, tc_writer_flush(writer, 0));
-    server.meddler.before_commit = NULL;
+    server.faulty.before_commit = NULL;
     tc_client_set_timeout(owner.client, 0);
     OK(tc_writer_flush(writer, 0));
     cr_assert_eq(stat_of(stream, "v", TC_STAT_COUNT, ALL_TIME), 100);

@@ -89,7 +89,7 @@ planted_bug(
 planted_bug(
     name = "trusts_a_diverged_tail",
     file = "peer.c",
-    edits = ["s/position_at(r, last.seq).epoch == last.epoch/true/"],
+    edits = ["s/position_at(r, last.seq).term == last.term/true/"],
 )
 
 planted_bug(

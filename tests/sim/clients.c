@@ -23,7 +23,7 @@ static uint32_t choose_op(sim_world *w, sim_op *op)
 bool sim_clients_write(sim_node *node)
 {
     sim_world *w = node->world;
-    uint64_t epoch = tc_replica_serving(node->replica);
+    uint64_t term = tc_replica_serving(node->replica);
     sim_op ops[SIM_MAX_OPS] = {0};
     size_t op_count = 1 + sim_below(w, SIM_MAX_OPS);
     uint32_t keys = 0;
@@ -42,7 +42,7 @@ bool sim_clients_write(sim_node *node)
     batch->read = node->disk.data;
     batch->pending = true;
     node->locked_keys |= keys;
-    tc_status status = tc_replica_propose(node->replica, epoch, batch->blob, frees_space, batch);
+    tc_status status = tc_replica_propose(node->replica, term, batch->blob, frees_space, batch);
     if (status != TC_OK) {
         SIM_CHECK(w, batch->pending, "a refused proposal was settled");
         batch->pending = false;
@@ -53,14 +53,14 @@ bool sim_clients_write(sim_node *node)
     return status == TC_OK;
 }
 
-void sim_clients_settle(tc_replica_host *host, void *ticket, bool stored)
+void sim_clients_settle(tc_replica_host *host, void *waiter, bool stored)
 {
     sim_node *node = (sim_node *)host;
     sim_world *w = node->world;
-    sim_batch *batch = ticket;
-    SIM_CHECK(w, batch->pending, "a ticket was settled twice");
+    sim_batch *batch = waiter;
+    SIM_CHECK(w, batch->pending, "a waiter was settled twice");
     SIM_TRACE(w, "n%" PRIu64 " %s %" PRIu64 ".%" PRIu64, node->id,
-              stored ? "acknowledges" : "gives up on", batch->at.epoch, batch->at.seq);
+              stored ? "acknowledges" : "gives up on", batch->at.term, batch->at.seq);
     batch->pending = false;
     batch->in_doubt = !stored;
     node->locked_keys &= ~batch->keys;
@@ -91,11 +91,11 @@ void sim_clients_finish_reads(sim_node *node)
     sim_world *w = node->world;
     for (size_t i = node->read_count; i-- > 0;) {
         sim_read *read = &node->reads[i];
-        if (tc_replica_serving(node->replica) != read->epoch ||
+        if (tc_replica_serving(node->replica) != read->term ||
             w->now_ms - read->began_ms > READ_TIMEOUT_MS) {
             w->counts.reads_abandoned++;
         } else if (tc_replica_is_confirmed(node->replica, read->round)) {
-            SIM_TRACE(w, "n%" PRIu64 " reads %" PRIu64 ".%" PRIu64, node->id, read->at.epoch,
+            SIM_TRACE(w, "n%" PRIu64 " reads %" PRIu64 ".%" PRIu64, node->id, read->at.term,
                       read->at.seq);
             w->counts.reads++;
             sim_model_read(w, read);

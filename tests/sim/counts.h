@@ -9,8 +9,8 @@
     X(events) X(simulated_ms) X(one_copy) X(two_copies) X(three_copies) X(five_copies) X(seeded) \
     X(crashes) X(power_cuts) X(writes_lost) X(writes_unreported) X(slow_writes) X(pauses) \
     X(one_way_cuts) X(two_way_cuts) X(wipes) X(wrong_hints) X(full_disks) X(leavings) \
-    X(letters) X(letters_lost) X(letters_delayed) X(letters_repeated) X(letters_reordered) \
-    X(letters_across_restarts) X(letters_voided) \
+    X(messages) X(messages_lost) X(messages_delayed) X(messages_repeated) X(messages_reordered) \
+    X(messages_across_restarts) X(messages_voided) \
     X(etcd_outages) X(etcd_cuts) X(swaps) X(swaps_lost) X(swaps_refused) X(swaps_late) \
     X(swaps_unanswered) X(stale_configs) X(skipped_configs) \
     X(moves) X(preferences) X(reversals) \

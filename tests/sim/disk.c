@@ -1,4 +1,5 @@
-/* disk: a node's keys, log and tc_copy. A write lands at one time, and is reported at a later. */
+/* disk: a node's keys, log and tc_replica_meta. A write lands at one time, and is reported at a
+ * later. */
 #include "tests/sim/world.h"
 
 #include <inttypes.h>
@@ -43,7 +44,7 @@ static void wipe(sim_node *node)
 static void check_log(sim_node *node)
 {
     sim_world *w = node->world;
-    const tc_copy *copy = &node->disk.copy;
+    const tc_replica_meta *copy = &node->disk.copy;
     size_t entries = copy->last.seq - copy->base.seq, bytes = 0;
     bool own = node->write.own;
     SIM_CHECK(w, entries <= LOG_FACTOR * w->options.limits.entries + (own ? 0 : PENDING_SLACK),
@@ -59,8 +60,8 @@ static void land(sim_node *node)
 {
     sim_world *w = node->world;
     sim_disk *disk = &node->disk;
-    const tc_write *write = &node->write;
-    const tc_copy *copy = &write->copy;
+    const tc_replica_write *write = &node->write;
+    const tc_replica_meta *copy = &write->copy;
     if (write->wipe) {
         wipe(node);
     }
@@ -79,14 +80,14 @@ static void land(sim_node *node)
         disk->log[seq % SIM_LOG_SLOTS] = NULL;
         w->counts.trims++;
     }
-    SIM_CHECK(w, last.epoch == copy->last.epoch && last.seq == copy->last.seq,
+    SIM_CHECK(w, last.term == copy->last.term && last.seq == copy->last.seq,
               "n%" PRIu64 " records a position that its data is not at", node->id);
     disk->copy = *copy;
     node->landed = true;
     SIM_TRACE(w,
-              "n%" PRIu64 " stores revision %" PRIu64 ": epoch %" PRIu64 ", log %" PRIu64
+              "n%" PRIu64 " stores revision %" PRIu64 ": term %" PRIu64 ", log %" PRIu64
               " to %" PRIu64 ".%" PRIu64 "%s%s",
-              node->id, copy->revision, copy->epoch, copy->base.seq, last.epoch, last.seq,
+              node->id, copy->revision, copy->term, copy->base.seq, last.term, last.seq,
               write->wipe ? ", wiped" : "", copy->incomplete ? ", incomplete" : "");
     check_log(node);
     sim_model_check_copy(node);
@@ -117,14 +118,14 @@ static void finish(sim_world *w, sim_node *node, size_t life)
     }
 }
 
-void sim_disk_write(tc_replica_host *host, const tc_write *write)
+void sim_disk_write(tc_replica_host *host, const tc_replica_write *write)
 {
     sim_node *node = (sim_node *)host;
     sim_world *w = node->world;
-    const tc_copy *now = &node->disk.copy;
+    const tc_replica_meta *now = &node->disk.copy;
     SIM_CHECK(w,
               !node->writing && write->before.revision == now->revision &&
-                  write->copy.revision > now->revision && write->copy.epoch >= now->epoch,
+                  write->copy.revision > now->revision && write->copy.term >= now->term,
               "a write of n%" PRIu64 " does not follow from its disk", node->id);
     node->write = *write;
     node->writing = true;
@@ -137,7 +138,7 @@ void sim_disk_write(tc_replica_host *host, const tc_write *write)
     w->counts.disk_writes++;
     w->counts.slow_writes += slow_ms > 0;
     sim_after(w, sim_between(w, 1, TC_MAX(slow_ms, 8)), finish, node, node->life);
-    if (write->wipe || write->copy.epoch != now->epoch) {
+    if (write->wipe || write->copy.term != now->term) {
         sim_faults_tempt(w);
     }
 }
@@ -154,38 +155,38 @@ void sim_disk_interrupt(sim_node *node)
     }
 }
 
-static void load_chunk(sim_node *node, tc_letter *letter)
+static void load_chunk(sim_node *node, tc_replica_message *message)
 {
     chunk loaded = {.at = node->disk.copy.last};
-    uint8_t key = letter->bookmark.len > 0 ? letter->bookmark.bytes[0] : 0;
+    uint8_t key = message->transfer_cursor.len > 0 ? message->transfer_cursor.bytes[0] : 0;
     for (uint32_t taken = 0; key < SIM_KEYS && taken < node->world->options.chunk_keys; key++) {
         loaded.data.values[key] = node->disk.data.values[key];
         taken += loaded.data.values[key] != 0;
     }
-    letter->chunk = tc_blob_retain(sim_blob(node->world, TC_BYTES_OF(loaded)));
-    letter->bookmark = (tc_bookmark){1, {key}};
-    letter->ends_copy = key == SIM_KEYS;
+    message->chunk = tc_blob_retain(sim_blob(node->world, TC_BYTES_OF(loaded)));
+    message->transfer_cursor = (tc_transfer_cursor){1, {key}};
+    message->ends_copy = key == SIM_KEYS;
 }
 
-bool sim_disk_load(sim_node *node, tc_letter *letter)
+bool sim_disk_load(sim_node *node, tc_replica_message *message)
 {
-    if (node->disk.copy.epoch != letter->epoch) {
+    if (node->disk.copy.term != message->term) {
         return false;
     }
-    for (tc_entry *entry = letter->entries; entry < letter->entries + letter->entry_count;
+    for (tc_entry *entry = message->entries; entry < message->entries + message->entry_count;
          entry++) {
         if (entry->batch == NULL) {
             const sim_batch *batch = node->disk.log[entry->at.seq % SIM_LOG_SLOTS];
             if (batch == NULL || batch->at.seq != entry->at.seq ||
-                batch->at.epoch != entry->at.epoch) {
+                batch->at.term != entry->at.term) {
                 return false;
             }
             entry->batch = tc_blob_retain(batch->blob);
             node->world->counts.batches_from_log++;
         }
     }
-    if (letter->kind == TC_LETTER_CHUNK) {
-        load_chunk(node, letter);
+    if (message->kind == TC_REPLICA_MESSAGE_CHUNK) {
+        load_chunk(node, message);
     }
     return true;
 }

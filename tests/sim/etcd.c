@@ -76,9 +76,9 @@ static void trace_config(const sim_world *w, const char *verb, tc_node_id by,
 {
     tc_buf in_sync = {0}, target = {0};
     SIM_TRACE(w,
-              "n%" PRIu64 " %s config %" PRIu64 ": epoch %" PRIu64 ", primary n%" PRIu64
+              "n%" PRIu64 " %s config %" PRIu64 ": term %" PRIu64 ", primary n%" PRIu64
               ", in sync%s, target%s",
-              by, verb, config->number, config->epoch, config->primary,
+              by, verb, config->number, config->term, config->primary,
               list(&config->in_sync, &in_sync), list(&config->target, &target));
     tc_buf_free(&in_sync);
     tc_buf_free(&target);
@@ -100,7 +100,7 @@ static void count_swap(sim_counts *counts, const tc_shard_config *old, const sim
     counts->swaps_unanswered += !swap->answered;
     counts->joins += count_missing(&next->in_sync, &old->in_sync);
     counts->removals += count_missing(&old->in_sync, &next->in_sync);
-    if (next->epoch != old->epoch) {
+    if (next->term != old->term) {
         ++*(swap->by != old->primary    ? &counts->failovers
             : swap->by == next->primary ? &counts->reclaims
             : swap->by_serving          ? &counts->handovers

@@ -193,9 +193,9 @@ static unsigned rate(sim_world *w, unsigned max_percent)
 void sim_faults_start(sim_world *w)
 {
     w->fault_kinds = 1 + (uint32_t)sim_below(w, (1 << TC_COUNT(FAULTS)) - 1);
-    w->weather.lose_letter = rate(w, 15);
-    w->weather.delay_letter = rate(w, 20);
-    w->weather.repeat_letter = rate(w, 20);
+    w->weather.lose_message = rate(w, 15);
+    w->weather.delay_message = rate(w, 20);
+    w->weather.repeat_message = rate(w, 20);
     w->weather.delay_load = rate(w, 50);
     w->weather.lose_swap = rate(w, 40);
     w->weather.delay_swap = rate(w, 60);

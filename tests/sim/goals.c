@@ -22,12 +22,12 @@ bool sim_is_settled(sim_world *w)
     }
     tc_replica_report report;
     tc_replica_describe(primary->replica, &report);
-    return report.settled && tc_replica_serving(primary->replica) == config->epoch;
+    return report.settled && tc_replica_serving(primary->replica) == config->term;
 }
 
-static bool has_committed_in_this_epoch(sim_world *w)
+static bool has_committed_in_this_term(sim_world *w)
 {
-    return sim_is_settled(w) && w->committed->at.epoch == sim_config(w)->epoch;
+    return sim_is_settled(w) && w->committed->at.term == sim_config(w)->term;
 }
 
 static bool copies_are_equal(sim_world *w)
@@ -57,7 +57,7 @@ void sim_expect_recovery(sim_world *w)
     sim_faults_stop(w);
     w->clients_rest = false;
     int64_t end_ms = w->now_ms + RECOVERY_MS;
-    expect(w, has_committed_in_this_epoch, end_ms, "the shard does not settle on its target");
+    expect(w, has_committed_in_this_term, end_ms, "the shard does not settle on its target");
     sim_counts before = w->counts;
     while (w->verdict == SIM_PASSED &&
            (w->counts.acknowledged == before.acknowledged || w->counts.reads == before.reads)) {

@@ -37,7 +37,7 @@ sim_batch *sim_batch_new(sim_world *w, size_t bytes)
 static sim_batch *find(const sim_world *w, tc_position at)
 {
     sim_batch *batch = at.seq < w->by_seq.count ? w->by_seq.items[at.seq] : NULL;
-    while (batch != NULL && batch->at.epoch != at.epoch) {
+    while (batch != NULL && batch->at.term != at.term) {
         batch = batch->rival;
     }
     return batch;
@@ -66,7 +66,7 @@ void sim_model_start(sim_world *w)
         seed->parent = w->committed;
         w->committed = seed;
         w->nodes[0].disk.data = seed->result;
-        w->nodes[0].disk.copy = (tc_copy){.last = seed->at, .base = seed->at};
+        w->nodes[0].disk.copy = (tc_replica_meta){.last = seed->at, .base = seed->at};
     }
 }
 
@@ -80,7 +80,7 @@ sim_batch *sim_model_identify(sim_world *w, const tc_entry *entry)
         sim_fail(w, SIM_UNSAFE,
                  there != NULL ? "two batches share position " AT
                                : "a batch has a second position, " AT,
-                 entry->at.epoch, entry->at.seq);
+                 entry->at.term, entry->at.seq);
     }
     return batch;
 }
@@ -93,7 +93,7 @@ void sim_model_applied(sim_node *node, tc_position after, sim_batch *batch)
         (batch->parent != NULL && batch->parent != parent)) {
         sim_fail(w, SIM_UNSAFE,
                  "n%" PRIu64 " applies " AT " after " AT ", which it does not follow", node->id,
-                 batch->at.epoch, batch->at.seq, after.epoch, after.seq);
+                 batch->at.term, batch->at.seq, after.term, after.seq);
         return;
     }
     if (batch->parent == NULL) {
@@ -122,7 +122,7 @@ void sim_model_check_copy(const sim_node *node)
     const sim_batch *last = find(w, node->disk.copy.last);
     if (last == NULL || node->disk.copy.incomplete || !includes(last, w->committed)) {
         sim_fail(w, SIM_UNSAFE, "n%" PRIu64 " is in sync, but lacks committed batch " AT, node->id,
-                 w->committed->at.epoch, w->committed->at.seq);
+                 w->committed->at.term, w->committed->at.seq);
     } else if (!sim_data_equal(&node->disk.data, &last->result)) {
         sim_fail(w, SIM_UNSAFE, "n%" PRIu64 " is in sync, but its keys differ from its history",
                  node->id);
@@ -142,7 +142,7 @@ void sim_model_previewed(sim_world *w, tc_position at)
         SIM_CHECK(w,
                   !tc_members_has(&sim_config(w)->in_sync, node->id) ||
                       includes(find(w, node->disk.copy.last), find(w, at)),
-                  "a chunk shows batch " AT ", which may yet be lost", at.epoch, at.seq);
+                  "a chunk shows batch " AT ", which may yet be lost", at.term, at.seq);
     }
 }
 
@@ -151,7 +151,7 @@ static void check_no_lost_update(sim_world *w, const sim_batch *batch)
     for (const sim_op *op = batch->ops; op < batch->ops + batch->op_count; op++) {
         for (uint32_t key = op->first; key < op->end; key++) {
             SIM_CHECK(w, batch->read.values[key] == batch->parent->result.values[key],
-                      "batch " AT " overwrites a value that it did not read", batch->at.epoch,
+                      "batch " AT " overwrites a value that it did not read", batch->at.term,
                       batch->at.seq);
         }
     }
@@ -165,7 +165,7 @@ static void commit(sim_world *w, sim_batch *batch)
     if (!includes(batch, w->committed)) {
         sim_fail(w, SIM_UNSAFE,
                  "clients were told of both " AT " and " AT ", whose histories differ",
-                 w->committed->at.epoch, w->committed->at.seq, batch->at.epoch, batch->at.seq);
+                 w->committed->at.term, w->committed->at.seq, batch->at.term, batch->at.seq);
         return;
     }
     for (const sim_batch *step = batch; step != w->committed; step = step->parent) {
@@ -180,8 +180,7 @@ void sim_model_acknowledged(sim_world *w, sim_batch *batch)
 {
     size_t holders = (size_t)__builtin_popcountll(batch->holders);
     SIM_CHECK(w, holders >= TC_MIN(w->options.copies, (size_t)2),
-              "batch " AT " was acknowledged on %zu disks", batch->at.epoch, batch->at.seq,
-              holders);
+              "batch " AT " was acknowledged on %zu disks", batch->at.term, batch->at.seq, holders);
     commit(w, batch);
 }
 
@@ -193,7 +192,7 @@ void sim_model_read(sim_world *w, const sim_read *read)
     } else if (read->at.seq < read->floor_seq) {
         sim_fail(w, SIM_UNSAFE,
                  "a read saw " AT ", though it began after batch %" PRIu64 " was committed",
-                 read->at.epoch, read->at.seq, read->floor_seq);
+                 read->at.term, read->at.seq, read->floor_seq);
     } else {
         commit(w, batch);
     }

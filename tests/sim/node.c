@@ -33,9 +33,9 @@ static bool seems_dead(tc_replica_host *host, tc_node_id id)
 static void tick(sim_world *w, sim_node *node, size_t arg)
 {
     tc_replica_tick(node->replica, w->now_ms);
-    tc_replica_set_fitness(node->replica, w->now_ms < node->until.leaving ? TC_LEAVING
-                                          : w->now_ms < node->until.full  ? TC_FULL
-                                                                          : TC_FIT);
+    tc_replica_set_availability(node->replica, w->now_ms < node->until.leaving ? TC_LEAVING
+                                               : w->now_ms < node->until.full  ? TC_DISK_FULL
+                                                                               : TC_AVAILABLE);
     if (w->now_ms >= node->poll_ms) {
         node->poll_ms = w->now_ms + POLL_MS;
         sim_etcd_poll(node);
@@ -78,7 +78,7 @@ void sim_node_crash(sim_node *node, int64_t down_ms)
     if (node->replica != NULL) {
         SIM_TRACE(w, "n%" PRIu64 " stops", node->id);
         tc_replica_free(node->replica);
-        SIM_CHECK(w, node->locked_keys == 0, "a freed replica left a ticket unsettled");
+        SIM_CHECK(w, node->locked_keys == 0, "a freed replica left a waiter unsettled");
         node->replica = NULL;
         node->life++;
         node->read_count = 0;

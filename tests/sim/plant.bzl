@@ -22,7 +22,7 @@ def planted_bug(name, file, edits):
     tc_test(
         name = name + "_test",
         size = "small",
-        srcs = ["planted_test.c", name + ".c", "//server/replication:machine.h"] +
+        srcs = ["planted_test.c", name + ".c", "//server/replication:replica_state.h"] +
                ["//server/replication:" + other for other in MACHINE if other != file],
         deps = [":sim"],
     )

@@ -121,7 +121,7 @@ Test(failure, an_isolated_follower_does_not_take_the_shard)
         sim_world *w = begin(seed);
         sim_isolate(&w->nodes[1], FOREVER_MS);
         CLAIM(w, longest_stall_ms(w, 20000) < 3000);
-        CLAIM(w, sim_config(w)->epoch == 1 && !is_in_sync(w, 2));
+        CLAIM(w, sim_config(w)->term == 1 && !is_in_sync(w, 2));
         end(w);
     }
 }

@@ -10,7 +10,7 @@ sim_world *sim_world_new(const sim_options *options)
     SIM_MUST(TC_NEW(w, 1));
     w->options = *options;
     w->random = options->seed;
-    tc_shard_config first = {.number = 1, .epoch = 1, .primary = 1, .plan = 1};
+    tc_shard_config first = {.number = 1, .term = 1, .primary = 1, .plan = 1};
     SIM_EACH_NODE (node, w) {
         node->world = w;
         node->index = (size_t)(node - w->nodes);
@@ -38,7 +38,7 @@ void sim_world_finish(sim_world *w)
     sim_network_free(w);
     w->events.count = 0;
     TC_EACH (batch, &w->batches) {
-        SIM_CHECK(w, !(*batch)->pending, "a ticket was never settled");
+        SIM_CHECK(w, !(*batch)->pending, "a waiter was never settled");
     }
     TC_EACH (blob, &w->blobs) {
         SIM_CHECK(w, (*blob)->references == 1, "a blob leaked");

@@ -46,13 +46,13 @@ typedef struct sim_batch {
 } sim_batch;
 
 typedef struct {
-    tc_copy copy;
+    tc_replica_meta copy;
     sim_data data;
     sim_batch *log[SIM_LOG_SLOTS]; /* by seq, as a ring */
 } sim_disk;
 
 typedef struct {
-    uint64_t epoch, round;
+    uint64_t term, round;
     uint64_t floor_seq; /* known to be committed when it began */
     int64_t began_ms;
     tc_position at;
@@ -71,7 +71,7 @@ typedef struct {
     /* The process. */
     tc_replica *replica; /* NULL while it is down */
     uint32_t life;       /* rises when it starts and when it stops */
-    tc_write write;
+    tc_replica_write write;
     bool writing, landed;
     uint32_t locked_keys;
     size_t read_count;
@@ -98,11 +98,11 @@ typedef struct {
 } sim_event;
 
 typedef struct {
-    tc_letter letter;
+    tc_replica_message message;
     bool in_use;
     uint32_t addressee_life;
     uint64_t number;
-} sim_parcel;
+} sim_packet;
 
 typedef struct {
     tc_shard_config next;
@@ -113,7 +113,7 @@ typedef struct {
 
 /* How often things go wrong by themselves, in percent. */
 typedef struct {
-    unsigned lose_letter, delay_letter, repeat_letter, delay_load;
+    unsigned lose_message, delay_message, repeat_message, delay_load;
     unsigned lose_swap, delay_swap, lose_answer, garble_watch;
 } sim_weather;
 
@@ -150,8 +150,8 @@ struct sim_world {
     uint32_t fault_kinds; /* a bit for each that may strike */
     bool clients_rest;
 
-    TC_VEC(sim_parcel *) parcels;
-    TC_VEC(size_t) free_parcels;
+    TC_VEC(sim_packet *) packets;
+    TC_VEC(size_t) free_packets;
     uint64_t last_delivered[SIM_MAX_NODES][SIM_MAX_NODES];
     TC_VEC(tc_blob *) blobs; /* one reference to each that was made */
 
@@ -177,7 +177,7 @@ struct sim_world {
 /* world.c */
 
 sim_world *sim_world_new(const sim_options *options);
-/* Stops every node, and checks that no ticket is left unsettled and no blob is still held. */
+/* Stops every node, and checks that no waiter is left unsettled and no blob is still held. */
 void sim_world_finish(sim_world *w);
 void sim_world_free(sim_world *w);
 tc_blob *sim_blob(sim_world *w, tc_bytes bytes);
@@ -207,15 +207,15 @@ void sim_node_wipe(sim_node *node, int64_t down_ms);
 
 /* disk.c */
 
-void sim_disk_write(tc_replica_host *host, const tc_write *write);
+void sim_disk_write(tc_replica_host *host, const tc_replica_write *write);
 /* Ends the write that a stopped process left, which may have landed. */
 void sim_disk_interrupt(sim_node *node);
-/* Fills in a letter's batches or chunk, and retains them. False if it has to be dropped. */
-bool sim_disk_load(sim_node *node, tc_letter *letter);
+/* Fills in a message's batches or chunk, and retains them. False if it has to be dropped. */
+bool sim_disk_load(sim_node *node, tc_replica_message *message);
 
 /* network.c */
 
-void sim_network_send(tc_replica_host *host, const tc_letter *letter);
+void sim_network_send(tc_replica_host *host, const tc_replica_message *message);
 /* Drops what is in flight. */
 void sim_network_free(sim_world *w);
 
@@ -236,7 +236,7 @@ bool sim_etcd_can_spare(sim_world *w, const sim_node *node);
 void sim_clients_start(sim_world *w);
 /* Proposes a batch, and says whether it was taken. */
 bool sim_clients_write(sim_node *node);
-void sim_clients_settle(tc_replica_host *host, void *ticket, bool stored);
+void sim_clients_settle(tc_replica_host *host, void *waiter, bool stored);
 void sim_clients_finish_reads(sim_node *node);
 
 /* model.c */

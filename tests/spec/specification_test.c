@@ -11,9 +11,9 @@
 #include "client/core/values/codec.h"
 #include "client/core/values/fields.h"
 #include "client/sdk/home/identity_file.h"
-#include "crypto/generation.h"
-#include "crypto/public_id.h"
-#include "crypto/token.h"
+#include "crypto/public/public_id.h"
+#include "crypto/public/token.h"
+#include "crypto/secret/generation.h"
 #include "tests/spec/page.h"
 #include "tests/support/check.h"
 
@@ -237,7 +237,8 @@ static tc_state *verified_state(const tc_keys *holder)
     tc_head head = {4, given("manifest"), given("definition"), given("peaks"),
                     .proof = given("history_proof")};
     tc_state *state;
-    OK(tc_state_verify(holder, &(tc_evidence){&stream, &head, &pages, .anchor = &anchor}, &state));
+    OK(tc_state_verify(holder, &(tc_verify_input){&stream, &head, &pages, .anchor = &anchor},
+                       &state));
     EXPECT_VECTOR("manifest_hash", state->hash);
     EXPECT_VECTOR("definition_hash", state->definition->hash);
     cr_expect_eq(tc_state_find_column(state, "v"), 0);
@@ -255,8 +256,8 @@ static tc_state *verified_state(const tc_keys *holder)
 static void check_definition(const tc_definition *definition)
 {
     tc_buf out = {0};
-    tc_charter_encode(&definition->charter, &out);
-    expect_written("charter", &out);
+    tc_stream_config_encode(&definition->config, &out);
+    expect_written("stream_config", &out);
     tc_keyring_write_start(&definition->keyring, false, &out);
     OK(tc_keyring_write_span(&definition->keyring, 0, 0, (tc_range){4, 8}, true, &out));
     expect_written("reader_keys", &out);
@@ -360,11 +361,12 @@ static tc_state *upgraded_state(const tc_keys *holder, const tc_state *before)
     tc_head head = {6, given("relays_manifest"), given("upgraded_definition"), given("later_peaks"),
                     .proof = given("later_proof")};
     tc_state *state;
-    OK(tc_state_verify(holder, &(tc_evidence){&stream, &head, &pages, .anchor = &anchor}, &state));
+    OK(tc_state_verify(holder, &(tc_verify_input){&stream, &head, &pages, .anchor = &anchor},
+                       &state));
     cr_assert(!tc_state_is_broken(state) && tc_runs_at(tc_state_runs(state, 0), 9) != NULL);
     EXPECT_VECTOR("relays_leaf", state->hash);
     EXPECT_VECTOR("log_chain", state->relayed.hash);
-    EXPECT_VECTOR("names_digest", state->definition->charter.pinned_names.hash);
+    EXPECT_VECTOR("names_digest", state->definition->config.pinned_names.hash);
     tc_pages_free(&pages);
     return state;
 }

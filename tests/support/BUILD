@@ -10,8 +10,8 @@ tc_library(
 )
 
 tc_library(
-    name = "meddler",
-    modules = ["meddler"],
+    name = "faulty_backend",
+    modules = ["faulty_backend"],
     deps = ["//server:backend"],
 )
 
@@ -23,7 +23,7 @@ tc_library(
     ],
     deps = [
         ":check",
-        ":meddler",
+        ":faulty_backend",
         "//client/sdk",
         "//server:frontend",
         "//server:node",
@@ -34,7 +34,7 @@ tc_binary(
     name = "lying_server",
     srcs = ["lying_server.c"],
     deps = [
-        ":meddler",
+        ":faulty_backend",
         "//server:frontend",
         "//server:node",
         "//server/observe",

@@ -5,17 +5,17 @@
 void sign_manifest(const tc_keys *keys, tc_buf *manifest)
 {
     static const uint8_t zeros[TC_SIGNATURE_BYTES];
-    tc_voucher_tree tree;
+    tc_batch_signature_tree tree;
     tc_buf message = {0};
     tc_hash leaf = tc_envelope_unsigned_manifest_hash(tc_buf_view(manifest));
-    tc_hash root = tc_voucher_grow(&leaf, 1, &tree);
+    tc_hash root = tc_batch_signature_grow(&leaf, 1, &tree);
     tc_buf_put(&message, TC_BYTES_OF(root));
     if (keys != NULL) {
         OK(tc_keys_sign(keys, TC_LABEL_MANIFEST, &message));
     }
-    tc_voucher_write(&tree, 0,
-                     tc_bytes_at(keys != NULL ? message.data + sizeof root : zeros, sizeof zeros),
-                     manifest);
+    tc_batch_signature_write(
+        &tree, 0, tc_bytes_at(keys != NULL ? message.data + sizeof root : zeros, sizeof zeros),
+        manifest);
     tc_buf_free(&message);
 }
 
@@ -23,7 +23,7 @@ tc_status commit_checked(service *server, const tc_public_key *caller, tc_commit
 {
     tc_arena arena = {0};
     tc_outcome outcome;
-    tc_backend *node = server->meddler.honest;
+    tc_backend *node = server->faulty.honest;
     OK(node->commit(node, caller, &commit, 1, &arena, &outcome));
     tc_error_set("%s", outcome.message);
     tc_arena_free(&arena);

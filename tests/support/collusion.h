@@ -5,7 +5,7 @@
 #include "client/core/stream/state.h"
 #include "tests/support/service.h"
 
-/* Ends a manifest's content with a voucher. Without keys, its signature is all zeros. */
+/* Ends a manifest's content with a batch signature. Without keys, its signature is all zeros. */
 void sign_manifest(const tc_keys *keys, tc_buf *manifest);
 
 /* Gives a commit to the honest node, and returns its outcome. */

@@ -4,12 +4,12 @@
 #include "server/frontend/frontend.h"
 #include "server/node/node.h"
 #include "server/observe/log.h"
-#include "tests/support/meddler.h"
+#include "tests/support/faulty_backend.h"
 
 #include <signal.h>
 #include <stdio.h>
 
-static bool choose_lie(char **words, meddler *liar)
+static bool choose_lie(char **words, faulty *liar)
 {
     static const char *const kinds[] = {"head", "page", "sum", "record", "segment"};
     while (liar->lie < LIE_KINDS && strcmp(lie_name(liar->lie), words[0]) != 0) {
@@ -27,9 +27,9 @@ static bool choose_lie(char **words, meddler *liar)
 
 int main(int argc, char **argv)
 {
-    meddler liar;
+    faulty liar;
     tc_node node;
-    meddler_init(&liar, &node.backend);
+    faulty_init(&liar, &node.backend);
     if (argc != 8 || !choose_lie(argv + 3, &liar)) {
         fputs("usage: lying_server --data DIR LIE KIND FIELD --listen HOST:PORT\n", stderr);
         return 2;

@@ -12,14 +12,14 @@ enum {
 static void listen_on(service *server, const char *address)
 {
     OK(tc_node_open(server->directory, CACHE_BYTES, &server->node));
-    server->meddler.honest = &server->node.backend;
-    OK(tc_frontend_start(address, &server->meddler.interface, &server->frontend));
+    server->faulty.honest = &server->node.backend;
+    OK(tc_frontend_start(address, &server->faulty.interface, &server->frontend));
 }
 
 void service_start(service *server)
 {
     scratch_directory(server->directory);
-    meddler_init(&server->meddler, NULL);
+    faulty_init(&server->faulty, NULL);
     listen_on(server, "127.0.0.1:0");
     snprintf(server->address, sizeof server->address, "%s", tc_frontend_address(server->frontend));
 }
@@ -27,9 +27,9 @@ void service_start(service *server)
 void service_stop(service *server)
 {
     tc_frontend_stop(server->frontend);
-    if (server->meddler.past != NULL) {
-        server->meddler.past->close(server->meddler.past);
-        server->meddler.past = NULL;
+    if (server->faulty.past != NULL) {
+        server->faulty.past->close(server->faulty.past);
+        server->faulty.past = NULL;
     }
     tc_node_close(&server->node);
 }

@@ -6,7 +6,7 @@
 #include "server/frontend/frontend.h"
 #include "server/node/node.h"
 #include "tests/support/check.h"
-#include "tests/support/meddler.h"
+#include "tests/support/faulty_backend.h"
 
 #define MINUTE (60 * TC_NS_PER_S)
 #define HOUR (60 * MINUTE)
@@ -18,7 +18,7 @@
 typedef struct {
     char directory[SCRATCH_PATH_BYTES], address[64];
     tc_node node;
-    meddler meddler;
+    faulty faulty;
     tc_frontend *frontend;
 } service;
 

@@ -22,7 +22,7 @@ static tc_status decay_windows_before_chunks(tc_change *change, tc_source *sourc
 int main(int argc, char **argv)
 {
     static const tc_change_type type = {plan_nothing, decay_windows_before_chunks,
-                                        tc_change_settle_once, false, TC_BROKEN_FAILS};
+                                        tc_change_settle_once, false, TC_BROKEN_FAIL};
     tc_identity *identity = NULL;
     tc_client *client = NULL;
     tc_stream_list *list = NULL;

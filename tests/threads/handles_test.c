@@ -2,6 +2,7 @@
  * process, with a cache so small that it evicts all the time, and is restarted under them. */
 #include "server/frontend/frontend.h"
 #include "server/node/node.h"
+#include "timecrypt.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

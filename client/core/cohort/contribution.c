@@ -3,16 +3,17 @@
 #include "base/format.h"
 #include "base/number.h"
 #include "client/core/values/fields.h"
-#include "crypto/box.h"
+#include "crypto/secret/box.h"
 
 enum {
     FORMAT = 1,
-    BLUR_BITS = 30
+    RANDOMISE_LIMBS_BITS = 30
 };
 
 #define MAX_POINTS (UINT64_C(1) << 40)
 
-_Static_assert(((tc_u128)TC_MAX_MEMBERS << (TC_LIMB_BITS + BLUR_BITS)) < TC_FIELD_P / 2,
+_Static_assert(((tc_u128)TC_MAX_COHORT_MEMBERS << (TC_LIMB_BITS + RANDOMISE_LIMBS_BITS)) <
+                   TC_FIELD_P / 2,
                "the members' blurred limbs add up without wrapping");
 
 size_t tc_contribution_width(const tc_roster *roster)
@@ -21,13 +22,13 @@ size_t tc_contribution_width(const tc_roster *roster)
 }
 
 /* An amount is never zero, so a middle limb gains more than it loses and stays positive. */
-static void blur(tc_field *digest, size_t width)
+static void randomise_limbs(tc_field *digest, size_t width)
 {
     static const size_t lower_limbs[] = {1, 3, 4}; /* of the sum, and of the squares */
     uint64_t noise[TC_COUNT(lower_limbs)];
     tc_random(noise, sizeof noise);
     for (size_t i = 0; i < TC_COUNT(lower_limbs) && lower_limbs[i] < width; i++) {
-        tc_field amount = noise[i] % ((UINT64_C(1) << BLUR_BITS) - 1) + 1;
+        tc_field amount = noise[i] % ((UINT64_C(1) << RANDOMISE_LIMBS_BITS) - 1) + 1;
         tc_field *limb = &digest[lower_limbs[i]];
         limb[0] = tc_field_add(limb[0], amount << TC_LIMB_BITS);
         limb[1] = tc_field_sub(limb[1], amount);
@@ -43,7 +44,7 @@ tc_status tc_contribution_add(tc_contribution *contribution, const tc_roster *ro
     tc_field *elements = contribution->elements.items + contribution->elements.count;
     for (size_t column = 0; column < count; column++) {
         tc_fields_write_digest(&columns[column], roster->parts, elements + column * width);
-        blur(elements + column * width, width);
+        randomise_limbs(elements + column * width, width);
     }
     tc_masks_apply(masks, elements, count * width);
     contribution->elements.count += count * width;

@@ -1,8 +1,8 @@
 /* contribution: one member's masked totals for consecutive buckets of a cohort. It does no I/O.
  *
- * It is a box (crypto/box.h) for the analyst, which holds:
+ * It is a box (crypto/secret/box.h) for the analyst, which holds:
  *
- *   u8 1, cohort id, session (crypto/mask.h), varint first bucket, varint buckets,
+ *   u8 1, cohort id, session (crypto/secret/mask.h), varint first bucket, varint buckets,
  *   for each bucket and column the masked elements of a digest (client/core/values/fields.h)
  * without its tag, the member's signature
  *

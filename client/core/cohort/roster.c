@@ -2,10 +2,11 @@
 
 #include "base/format.h"
 #include "base/name.h"
+#include "base/text.h"
 #include "base/zone.h"
 #include "client/core/stream/series.h"
 #include "client/core/values/statistic.h"
-#include "crypto/box.h"
+#include "crypto/secret/box.h"
 
 enum {
     FORMAT = 1
@@ -105,7 +106,7 @@ static tc_status decode(tc_cursor *in, tc_roster *roster)
         TC_TRY(tc_map_add(&roster->columns, column, &number));
         tc_cursor_require(in, number == known);
     }
-    for (size_t left = tc_cursor_varint(in, TC_MAX_MEMBERS); left > 0; left--) {
+    for (size_t left = tc_cursor_varint(in, TC_MAX_COHORT_MEMBERS); left > 0; left--) {
         tc_public_key member;
         size_t known = roster->members.count;
         TC_CURSOR_INTO(in, member);
@@ -180,7 +181,9 @@ static tc_status add_distinct(const tc_public_key *identity, tc_map *seen)
     tc_public_key key;
     size_t known = seen->keys.count, number = 0;
     bool sound = tc_box_key(identity, &key);
-    TC_TRY(sound ? tc_map_add(seen, TC_BYTES_OF(key), &number) : TC_OK);
+    if (sound) {
+        TC_TRY(tc_map_add(seen, TC_BYTES_OF(key), &number));
+    }
     if (sound && number == known) {
         return TC_OK;
     }
@@ -229,7 +232,9 @@ tc_status tc_acceptance_read(const tc_roster *roster, size_t member, tc_bytes by
     tc_hash id;
     bool genuine =
         tc_signature_is_valid(&roster->members.items[member], TC_LABEL_ACCEPTANCE, bytes);
-    TC_TRY(genuine ? tc_format_read(&in, "an acceptance", FORMAT) : TC_OK);
+    if (genuine) {
+        TC_TRY(tc_format_read(&in, "an acceptance", FORMAT));
+    }
     TC_CURSOR_INTO(&in, id);
     TC_CURSOR_INTO(&in, *key);
     tc_cursor_take(&in, TC_SIGNATURE_BYTES);

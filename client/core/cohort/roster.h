@@ -14,11 +14,12 @@
 
 #include "base/grid.h"
 #include "base/map.h"
-#include "crypto/mask.h"
+#include "crypto/secret/mask.h"
+#include "timecrypt/statistics.h"
 
 enum {
     TC_MIN_MEMBERS = 3,
-    TC_MAX_MEMBERS = 1000,
+    TC_MAX_COHORT_MEMBERS = 1000,
     TC_MAX_COHORT_COLUMNS = 32,
     TC_MAX_COHORT_BUCKETS = 32768,
     TC_MAX_COHORT_NAME_BYTES = 64,

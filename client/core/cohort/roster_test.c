@@ -173,7 +173,7 @@ Test(roster, limbs_of_the_largest_roster_give_the_total_and_hide_their_carries)
     tc_field sums[WIDTH] = {0};
     tc_aggregate wanted = {0}, got;
     uint64_t seed = 1;
-    for (size_t member = 0; member < TC_MAX_MEMBERS; member++) {
+    for (size_t member = 0; member < TC_MAX_COHORT_MEMBERS; member++) {
         int64_t value = member % 2 ? (int64_t)tc_splitmix(&seed) : -1;
         tc_aggregate point = one_point(value);
         tc_contribution one = {0};
@@ -185,7 +185,7 @@ Test(roster, limbs_of_the_largest_roster_give_the_total_and_hide_their_carries)
         TC_VEC_FREE(&one.elements);
     }
     cr_assert(tc_contribution_total(sums, roster.parts, &got));
-    cr_assert_eq(got.count, TC_MAX_MEMBERS);
+    cr_assert_eq(got.count, TC_MAX_COHORT_MEMBERS);
     cr_assert_arr_eq(&got.sum, &wanted.sum, sizeof got.sum);
     cr_assert_arr_eq(&got.squares, &wanted.squares, sizeof got.squares);
     /* A true carry is below the number of members. */

@@ -5,8 +5,8 @@
 #ifndef TC_CLIENT_CORE_READ_AUDITOR_H
 #define TC_CLIENT_CORE_READ_AUDITOR_H
 
+#include "client/core/read/audit_order.h"
 #include "client/core/read/fetch.h"
-#include "client/core/read/itinerary.h"
 #include "client/core/stream/proof.h"
 
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     tc_findings findings;
     tc_range times;
-    tc_itinerary itinerary;
+    tc_audit_order order;
     tc_cipher cipher;
     tc_proof_checker checker;
     tc_buf proof;

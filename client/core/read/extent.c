@@ -51,7 +51,7 @@ tc_status tc_extent_ask(const tc_extent *extent, const tc_state *state, tc_asks 
     return TC_OK;
 }
 
-static void widen(void *times, const tc_opened *record)
+static void widen(void *times, const tc_decrypted_record *record)
 {
     *(tc_range *)times = tc_range_hull(*(tc_range *)times, record->chunk.times);
 }

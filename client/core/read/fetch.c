@@ -54,7 +54,7 @@ static tc_status ask_groups(const tc_selection *selection, uint32_t series, tc_r
 
 /* With a table, the record must come with its chunk. */
 static tc_status read_record(const tc_selection *selection, tc_cipher *cipher, tc_source *source,
-                             tc_opened *opened, tc_table *table)
+                             tc_decrypted_record *opened, tc_table *table)
 {
     tc_item item;
     TC_TRY(tc_source_expect(source, TC_ITEM_RECORD, &item));
@@ -79,7 +79,7 @@ tc_status tc_fetch_read_records(const tc_selection *selection, uint32_t series, 
                                 void *context)
 {
     tc_runs runs = tc_runs_over(tc_state_runs(selection->state, series), windows);
-    tc_opened opened;
+    tc_decrypted_record opened;
     tc_status status = TC_OK;
     for (tc_track track = {series, 0}; track.group < group_count(selection); track.group++) {
         TC_EACH (run, &runs) {
@@ -159,7 +159,7 @@ tc_status tc_fetch_read_window(const tc_selection *selection, int64_t window, tc
         return read_tail(&state->tail, cipher, source, table);
     }
     const tc_run *run = tc_runs_at(tc_state_runs(state, TC_BASE_SERIES), window);
-    tc_opened opened;
+    tc_decrypted_record opened;
     tc_status status = TC_OK;
     for (tc_track track = {TC_BASE_SERIES, 0}; run != NULL && track.group < group_count(selection);
          track.group++) {
@@ -180,7 +180,7 @@ tc_status tc_fetch_ask_proof(int64_t window, tc_asks *asks)
 
 static tc_status resume(tc_source *source, tc_item *item)
 {
-    tc_resumed *resumed = (tc_resumed *)source;
+    tc_pushback_source *resumed = (tc_pushback_source *)source;
     if (!resumed->has_item) {
         return resumed->rest->next(resumed->rest, item);
     }
@@ -189,9 +189,10 @@ static tc_status resume(tc_source *source, tc_item *item)
     return TC_OK;
 }
 
-tc_status tc_fetch_read_proof(int64_t window, tc_source *source, tc_buf *proof, tc_resumed *resumed)
+tc_status tc_fetch_read_proof(int64_t window, tc_source *source, tc_buf *proof,
+                              tc_pushback_source *resumed)
 {
-    *resumed = (tc_resumed){{resume}, .rest = source};
+    *resumed = (tc_pushback_source){{resume}, .rest = source};
     proof->len = 0;
     TC_TRY(tc_source_expect(source, TC_ITEM_RECORD, &resumed->item));
     const tc_record *record = &resumed->item.record;

@@ -25,9 +25,9 @@ typedef struct {
     tc_place place;
     tc_aggregate aggregates[TC_GROUP_COLUMNS];
     tc_chunk_ref chunk;
-} tc_opened;
+} tc_decrypted_record;
 
-typedef void tc_record_visitor(void *context, const tc_opened *record);
+typedef void tc_record_visitor(void *context, const tc_decrypted_record *record);
 
 /* The records in some windows, none of them pending, group by group and without chunks. */
 TC_MUST_CHECK tc_status tc_fetch_ask_records(const tc_selection *selection, uint32_t series,
@@ -50,13 +50,13 @@ typedef struct {
     tc_source *rest;
     tc_item item;
     bool has_item;
-} tc_resumed;
+} tc_pushback_source;
 
 /* A window's proof (proof.h), unchecked, or nothing if the server has none. Only the next record
  * shows that, so ask for the window's records next, and read them from `resumed`. */
 TC_MUST_CHECK tc_status tc_fetch_ask_proof(int64_t window, tc_asks *asks);
 TC_MUST_CHECK tc_status tc_fetch_read_proof(int64_t window, tc_source *source, tc_buf *proof,
-                                            tc_resumed *resumed);
+                                            tc_pushback_source *resumed);
 
 /* TC_ERR_INCOMPLETE, saying what has decayed. */
 tc_status tc_fetch_decayed(const tc_state *state);

@@ -5,7 +5,7 @@
 /* A manifest can list any number of windows at no cost to its writer, so the work that a plan does
  * before the first answer is checked has limits. */
 enum {
-    MAX_PIECES = 1 << 20,
+    MAX_STEPS = 1 << 20,
     MAX_EPOCHS = 1 << 24
 };
 
@@ -21,7 +21,7 @@ static void reset(tc_plan *plan, uint32_t parts, tc_bounds bounds, const tc_seri
 {
     const tc_state *state = plan->selection.state;
     plan->parts = parts;
-    plan->view_count = plan->pieces.count = plan->windows = plan->epochs = 0;
+    plan->view_count = plan->steps.count = plan->windows = plan->epochs = 0;
     for (uint32_t series = 1; series < tc_state_series_count(state); series++) {
         const tc_series *view = tc_state_series(state, series);
         bool may_serve =
@@ -56,7 +56,7 @@ void tc_plan_reset_for_view(tc_plan *plan, const tc_state *state, const tc_serie
 
 void tc_plan_free(tc_plan *plan)
 {
-    TC_VEC_FREE(&plan->pieces);
+    TC_VEC_FREE(&plan->steps);
 }
 
 /* ---- Covering a bucket ---- */
@@ -64,7 +64,7 @@ void tc_plan_free(tc_plan *plan)
 static tc_status count_epochs(tc_plan *plan, uint32_t series, tc_range windows)
 {
     const tc_state *state = plan->selection.state;
-    const tc_grid *epochs = &state->definition->charter.epochs;
+    const tc_grid *epochs = &state->definition->config.epochs;
     if (epochs->period.count > 0) {
         tc_range crossed =
             tc_grid_touched(epochs, tc_grid_times(tc_state_grid(state, series), windows));
@@ -77,7 +77,7 @@ static tc_status count_epochs(tc_plan *plan, uint32_t series, tc_range windows)
 }
 
 /* Each generation has its own MAC key, and tagged digests their own layout, so each gets its own
- * sum. The pieces keep the range's own ends, so that an append by another writer does not outdate
+ * sum. The steps keep the range's own ends, so that an append by another writer does not outdate
  * the plan. */
 static tc_status add_windows(tc_plan *plan, size_t bucket, uint32_t series, tc_range windows)
 {
@@ -91,9 +91,9 @@ static tc_status add_windows(tc_plan *plan, size_t bucket, uint32_t series, tc_r
             bool from_records = plan->selection.as_writer ||
                                 (!run->tagged && tc_state_distrusts_readers(plan->selection.state));
             tc_range span = {windows.from, last ? windows.to : run->windows.to};
-            TC_TRY(
-                TC_PUSH(&plan->pieces, (tc_piece){bucket, TC_PIECE_WINDOWS, series, .windows = span,
-                                                  .from_records = from_records}));
+            TC_TRY(TC_PUSH(&plan->steps,
+                           (tc_plan_step){bucket, TC_PLAN_STEP_WINDOWS, series, .windows = span,
+                                          .from_records = from_records}));
             windows.from = span.to;
         }
     }
@@ -108,16 +108,16 @@ static tc_status add_points(tc_plan *plan, size_t bucket, tc_range windows, tc_r
         if (window < state->decay.chunks_before) {
             return tc_fetch_decayed(state);
         }
-        if (plan->pieces.count >= MAX_PIECES) {
-            return TC_FAIL(TC_ERR_LIMIT,
-                           "a bucket reads the points of at most %d windows; see timecrypt digest",
-                           MAX_PIECES);
+        if (plan->steps.count >= MAX_STEPS) {
+            return TC_FAIL_FOR(TC_CAUSE_NEEDS_DIGEST, TC_ERR_LIMIT,
+                               "a bucket reads the points of at most %d windows", MAX_STEPS);
         }
         plan->windows++;
-        TC_TRY(TC_PUSH(
-            &plan->pieces,
-            (tc_piece){
-                bucket, TC_PIECE_POINTS, TC_BASE_SERIES, {window, window + 1}, .times = times}));
+        TC_TRY(TC_PUSH(&plan->steps, (tc_plan_step){bucket,
+                                                    TC_PLAN_STEP_POINTS,
+                                                    TC_BASE_SERIES,
+                                                    {window, window + 1},
+                                                    .times = times}));
     }
     return TC_OK;
 }
@@ -147,8 +147,8 @@ static tc_status cover_with_base(tc_plan *plan, size_t bucket, tc_range times, b
     tc_range touched = tc_grid_touched(grid, times);
     tc_range readable = tc_definition_readable(state->definition, TC_BASE_SERIES, touched.from);
     if (readable.from > touched.from || readable.to < touched.to) {
-        return granted ? TC_PUSH(&plan->pieces,
-                                 (tc_piece){.bucket = bucket, .kind = TC_PIECE_UNPUBLISHED})
+        return granted ? TC_PUSH(&plan->steps,
+                                 (tc_plan_step){.bucket = bucket, .kind = TC_PLAN_STEP_UNPUBLISHED})
                        : TC_ERR_DENIED;
     }
     TC_TRY(skip_decayed(state, &times));
@@ -224,7 +224,7 @@ static bool views_help(const tc_plan *plan, tc_range times)
     const tc_state *state = plan->selection.state;
     bool help = plan->selection.as_writer || (plan->parts & ~(uint32_t)TC_TOTAL_PARTS) != 0 ||
                 !tc_state_is_writer(state) || state->decay.chunks_before > -TC_MAX_WINDOW ||
-                state->definition->charter.epochs.period.count > 0 ||
+                state->definition->config.epochs.period.count > 0 ||
                 (state->trees[TC_BASE_SERIES]->has_untagged && tc_state_distrusts_readers(state));
     const int64_t ends[] = {times.from, times.to};
     for (size_t end = 0; end < 2 && !help; end++) {
@@ -239,14 +239,14 @@ static bool views_help(const tc_plan *plan, tc_range times)
 tc_status tc_plan_add(tc_plan *plan, size_t bucket, tc_range times)
 {
     /* Months can leave remainders that weeks cannot cover, where weeks alone would do. */
-    size_t before = plan->pieces.count;
+    size_t before = plan->steps.count;
     for (size_t level = views_help(plan, times) ? 0 : plan->view_count, denials = 0, tries = 1;;
          level++, tries++) {
         tc_status status = cover(plan, bucket, level, times, false);
         if (status == TC_OK) {
             return TC_OK;
         }
-        plan->pieces.count = before;
+        plan->steps.count = before;
         denials += status == TC_ERR_DENIED;
         if (status != TC_ERR_DENIED && status != TC_ERR_INCOMPLETE) {
             return status;
@@ -260,62 +260,62 @@ tc_status tc_plan_add(tc_plan *plan, size_t bucket, tc_range times)
 
 /* ---- Asking and reading ---- */
 
-static bool wants_sums(const tc_plan *plan, const tc_piece *piece)
+static bool wants_sums(const tc_plan *plan, const tc_plan_step *step)
 {
-    return !piece->from_records && (plan->parts & TC_DIGEST_PARTS) != 0;
+    return !step->from_records && (plan->parts & TC_DIGEST_PARTS) != 0;
 }
 
-static bool wants_records(const tc_plan *plan, const tc_piece *piece)
+static bool wants_records(const tc_plan *plan, const tc_plan_step *step)
 {
-    return piece->from_records || (plan->parts & TC_SUMMARY_PARTS) != 0;
+    return step->from_records || (plan->parts & TC_SUMMARY_PARTS) != 0;
 }
 
 tc_status tc_plan_ask(const tc_plan *plan, tc_asks *asks)
 {
     const tc_selection *selection = &plan->selection;
     int64_t fetched = TC_MAX_WINDOW;
-    TC_EACH (piece, &plan->pieces) {
-        if (piece->kind == TC_PIECE_UNPUBLISHED) {
+    TC_EACH (step, &plan->steps) {
+        if (step->kind == TC_PLAN_STEP_UNPUBLISHED) {
             continue;
         }
-        if (piece->kind == TC_PIECE_POINTS) {
-            TC_TRY(piece->windows.from != fetched
-                       ? tc_fetch_ask_window(selection, piece->windows.from, asks)
-                       : TC_OK);
-            fetched = piece->windows.from;
+        if (step->kind == TC_PLAN_STEP_POINTS) {
+            if (step->windows.from != fetched) {
+                TC_TRY(tc_fetch_ask_window(selection, step->windows.from, asks));
+            }
+            fetched = step->windows.from;
             continue;
         }
         for (uint32_t group = 0;
-             wants_sums(plan, piece) && group < tc_state_group_count(plan->selection.state);
+             wants_sums(plan, step) && group < tc_state_group_count(plan->selection.state);
              group++) {
-            tc_span span = {{piece->series, group}, piece->windows};
+            tc_span span = {{step->series, group}, step->windows};
             if (selection->columns.masks[group] != 0) {
                 TC_TRY(TC_PUSH(asks, tc_cipher_ask_sum(selection->state, span,
                                                        selection->columns.masks[group])));
             }
         }
-        TC_TRY(wants_records(plan, piece)
-                   ? tc_fetch_ask_records(selection, piece->series, piece->windows, asks)
-                   : TC_OK);
+        if (wants_records(plan, step)) {
+            TC_TRY(tc_fetch_ask_records(selection, step->series, step->windows, asks));
+        }
     }
     return TC_OK;
 }
 
 typedef struct {
     const tc_plan *plan;
-    const tc_sheet *sheet;
+    const tc_output_cells *output;
     tc_cipher *cipher;
     tc_source *source;
-    const tc_piece *piece;
+    const tc_plan_step *step;
     int64_t fetched;
     tc_table points;
 } reading;
 
 static tc_aggregate *cell_of(const reading *r, size_t column)
 {
-    const tc_sheet *sheet = r->sheet;
-    size_t slot = sheet->slots != NULL ? sheet->slots[column] : column;
-    return &sheet->at[r->piece->bucket * sheet->bucket_stride + slot * sheet->column_stride];
+    const tc_output_cells *output = r->output;
+    size_t slot = output->slots != NULL ? output->slots[column] : column;
+    return &output->at[r->step->bucket * output->bucket_stride + slot * output->column_stride];
 }
 
 static void merge_group(const reading *r, uint32_t group, const tc_aggregate *aggregates)
@@ -327,7 +327,7 @@ static void merge_group(const reading *r, uint32_t group, const tc_aggregate *ag
     }
 }
 
-static void merge_record(void *context, const tc_opened *record)
+static void merge_record(void *context, const tc_decrypted_record *record)
 {
     merge_group(context, record->place.track.group, record->aggregates);
 }
@@ -344,7 +344,7 @@ static tc_status read_sum(const reading *r, uint32_t group)
     }
     tc_item item;
     TC_TRY(tc_source_expect(r->source, TC_ITEM_SUM, &item));
-    TC_TRY(tc_cipher_open_sum(r->cipher, (tc_span){{r->piece->series, group}, r->piece->windows},
+    TC_TRY(tc_cipher_open_sum(r->cipher, (tc_span){{r->step->series, group}, r->step->windows},
                               mask, item.bytes, aggregates));
     merge_group(r, group, aggregates);
     return TC_OK;
@@ -353,28 +353,28 @@ static tc_status read_sum(const reading *r, uint32_t group)
 static tc_status read_points(reading *r)
 {
     const tc_selection *selection = &r->plan->selection;
-    if (r->piece->windows.from != r->fetched) {
-        r->fetched = r->piece->windows.from;
+    if (r->step->windows.from != r->fetched) {
+        r->fetched = r->step->windows.from;
         tc_table_clear(&r->points);
         TC_TRY(tc_fetch_read_window(selection, r->fetched, r->cipher, r->source, &r->points));
     }
     for (size_t column = 0; column < r->points.count; column++) {
         if (tc_column_set_has(&selection->columns, column)) {
-            tc_points within = tc_points_within(&r->points.columns[column], r->piece->times);
+            tc_points within = tc_points_within(&r->points.columns[column], r->step->times);
             tc_aggregate *cell = cell_of(r, column);
             tc_aggregate_add(cell, &within, r->plan->parts);
-            TC_TRY(r->plan->parts & TC_PART_POINTS
-                       ? r->sheet->take_points(r->sheet->context, (size_t)(cell - r->sheet->at),
-                                               &within)
-                       : TC_OK);
+            if (r->plan->parts & TC_PART_POINTS) {
+                TC_TRY(r->output->take_points(r->output->context, (size_t)(cell - r->output->at),
+                                              &within));
+            }
         }
     }
     return TC_OK;
 }
 
-static tc_status read_piece(reading *r)
+static tc_status read_step(reading *r)
 {
-    if (r->piece->kind == TC_PIECE_UNPUBLISHED) {
+    if (r->step->kind == TC_PLAN_STEP_UNPUBLISHED) {
         for (size_t column = 0; column < tc_state_column_count(r->plan->selection.state);
              column++) {
             if (tc_column_set_has(&r->plan->selection.columns, column)) {
@@ -383,31 +383,31 @@ static tc_status read_piece(reading *r)
         }
         return TC_OK;
     }
-    if (r->piece->kind == TC_PIECE_POINTS) {
+    if (r->step->kind == TC_PLAN_STEP_POINTS) {
         return read_points(r);
     }
     for (uint32_t group = 0;
-         wants_sums(r->plan, r->piece) && group < tc_state_group_count(r->plan->selection.state);
+         wants_sums(r->plan, r->step) && group < tc_state_group_count(r->plan->selection.state);
          group++) {
         TC_TRY(read_sum(r, group));
     }
-    if (!wants_records(r->plan, r->piece)) {
+    if (!wants_records(r->plan, r->step)) {
         return TC_OK;
     }
     tc_selection selection = r->plan->selection;
-    selection.as_writer = r->piece->from_records;
-    return tc_fetch_read_records(&selection, r->piece->series, r->piece->windows, r->cipher,
+    selection.as_writer = r->step->from_records;
+    return tc_fetch_read_records(&selection, r->step->series, r->step->windows, r->cipher,
                                  r->source, merge_record, r);
 }
 
 tc_status tc_plan_read(const tc_plan *plan, tc_cipher *cipher, tc_source *source,
-                       const tc_sheet *sheet)
+                       const tc_output_cells *output)
 {
-    reading r = {plan, sheet, cipher, source, .fetched = TC_MAX_WINDOW};
+    reading r = {plan, output, cipher, source, .fetched = TC_MAX_WINDOW};
     tc_status status = TC_OK;
-    TC_EACH (piece, &plan->pieces) {
-        r.piece = piece;
-        TC_THEN(status, read_piece(&r));
+    TC_EACH (step, &plan->steps) {
+        r.step = step;
+        TC_THEN(status, read_step(&r));
     }
     tc_table_free(&r.points);
     return status;

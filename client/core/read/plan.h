@@ -1,33 +1,33 @@
-/* plan: the query planner. It covers each bucket with pieces, in order of time: published buckets
+/* plan: the query planner. It covers each bucket with steps, in order of time: published buckets
  * of the coarsest views that fit, then whole windows, then the points of the windows that are cut.
- * The same pieces give the asks and then check the answers. It does no I/O. */
+ * The same steps give the asks and then check the answers. It does no I/O. */
 #ifndef TC_CLIENT_CORE_READ_PLAN_H
 #define TC_CLIENT_CORE_READ_PLAN_H
 
 #include "client/core/read/fetch.h"
 
 typedef enum {
-    TC_PIECE_WINDOWS,
-    TC_PIECE_POINTS,
-    TC_PIECE_UNPUBLISHED, /* a pending bucket, for a holder who may see nothing finer */
-} tc_piece_kind;
+    TC_PLAN_STEP_WINDOWS,
+    TC_PLAN_STEP_POINTS,
+    TC_PLAN_STEP_UNPUBLISHED, /* a pending bucket, for a holder who may see nothing finer */
+} tc_plan_step_kind;
 
 typedef struct {
     size_t bucket;
-    tc_piece_kind kind;
+    tc_plan_step_kind kind;
     uint32_t series;
     tc_range windows;  /* one window, for points */
     tc_range times;    /* for points */
     bool from_records; /* its totals come from records that pass the MAC, and not from the index */
-} tc_piece;
+} tc_plan_step;
 
 typedef struct {
     tc_selection selection;
     uint32_t parts;
     uint32_t views[TC_MAX_SERIES]; /* those that can serve, coarsest first */
     size_t view_count;
-    TC_VEC(tc_piece) pieces;
-    uint64_t windows, epochs; /* in the pieces so far: a measure of the work */
+    TC_VEC(tc_plan_step) steps;
+    uint64_t windows, epochs; /* in the steps so far: a measure of the work */
 } tc_plan;
 
 /* Where the aggregates go: at[bucket * bucket_stride + slots[column] * column_stride].
@@ -39,7 +39,7 @@ typedef struct {
     /* For TC_PART_POINTS: takes the points of one cell, in order of time. */
     tc_status (*take_points)(void *context, size_t cell, const tc_points *points);
     void *context;
-} tc_sheet;
+} tc_output_cells;
 
 /* Starts over, in a plan that is zeroed or has been used. */
 void tc_plan_reset(tc_plan *plan, const tc_selection *selection, uint32_t parts, tc_bounds bounds);
@@ -53,8 +53,8 @@ void tc_plan_free(tc_plan *plan);
 TC_MUST_CHECK tc_status tc_plan_add(tc_plan *plan, size_t bucket, tc_range times);
 TC_MUST_CHECK tc_status tc_plan_ask(const tc_plan *plan, tc_asks *asks);
 
-/* Verifies the answers, and merges them into the sheet. */
+/* Verifies the answers, and merges them into the output cells. */
 TC_MUST_CHECK tc_status tc_plan_read(const tc_plan *plan, tc_cipher *cipher, tc_source *source,
-                                     const tc_sheet *sheet);
+                                     const tc_output_cells *output);
 
 #endif

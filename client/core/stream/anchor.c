@@ -13,19 +13,20 @@ tc_status tc_anchor_check_history(const tc_anchor *anchor, uint64_t version, con
                                   const tc_history *before, tc_bytes proof)
 {
     if (version < anchor->version) {
-        return TC_FAIL(TC_ERR_VERIFY,
-                       "the server offers version %" PRIu64
-                       ", but this client has seen version %" PRIu64
-                       ": the stream was rolled back" TC_RECOVERY_HINT,
-                       version, anchor->version);
+        return TC_FAIL_FOR(TC_CAUSE_ROLLED_BACK, TC_ERR_VERIFY,
+                           "the server offers version %" PRIu64
+                           ", but this client has seen version %" PRIu64
+                           ": the stream was rolled back",
+                           version, anchor->version);
     }
     bool continues = anchor->version == 0 ? proof.len == 0
                      : version == anchor->version
                          ? proof.len == 0 && TC_SAME(*leaf, anchor->manifest)
                          : contains(before, anchor, proof);
     return continues ? TC_OK
-                     : TC_FAIL(TC_ERR_VERIFY, "the server's history does not contain the version "
-                                              "that this client has seen" TC_RECOVERY_HINT);
+                     : TC_FAIL_FOR(TC_CAUSE_ROLLED_BACK, TC_ERR_VERIFY,
+                                   "the server's history does not contain the version "
+                                   "that this client has seen");
 }
 
 tc_status tc_anchor_check_definition(const tc_anchor *anchor, const tc_definition *offered)
@@ -34,14 +35,14 @@ tc_status tc_anchor_check_definition(const tc_anchor *anchor, const tc_definitio
         return TC_OK;
     }
     if (offered->envelope.number <= anchor->definition_number ||
-        offered->charter.format < anchor->format) {
+        offered->config.format < anchor->format) {
         return TC_FAIL(TC_ERR_VERIFY, "the definition was rolled back");
     }
     return tc_lineage_continues(offered->lineage, &anchor->lineage, anchor->format)
                ? TC_OK
-               : TC_FAIL(TC_ERR_VERIFY,
-                         "the definition does not descend from the one that this "
-                         "client has seen, so it may undo a revocation" TC_RECOVERY_HINT);
+               : TC_FAIL_FOR(TC_CAUSE_ROLLED_BACK, TC_ERR_VERIFY,
+                             "the definition does not descend from the one that this "
+                             "client has seen, so it may undo a revocation");
 }
 
 void tc_anchor_encode(const tc_anchor *anchor, tc_buf *out)

@@ -14,10 +14,8 @@
 #define TC_CLIENT_CORE_STREAM_ANCHOR_H
 
 #include "client/core/stream/definition.h"
-#include "crypto/history.h"
-#include "crypto/relay_log.h"
-
-#define TC_RECOVERY_HINT ". If the server was restored from a backup, use timecrypt recover"
+#include "crypto/public/history.h"
+#include "crypto/public/relay_log.h"
 
 enum {
     TC_ANCHOR_BYTES = 272

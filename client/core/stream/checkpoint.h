@@ -11,6 +11,7 @@
 #define TC_CLIENT_CORE_STREAM_CHECKPOINT_H
 
 #include "client/core/stream/anchor.h"
+#include "timecrypt/streams.h"
 
 typedef struct {
     tc_public_key signer;

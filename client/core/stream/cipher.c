@@ -3,7 +3,7 @@
 #include "client/core/stream/epoch.h"
 #include "client/core/values/codec.h"
 #include "client/core/values/fields.h"
-#include "crypto/seal.h"
+#include "crypto/secret/seal.h"
 
 #include <inttypes.h>
 
@@ -59,13 +59,15 @@ static tc_status keys_of(tc_cipher *cipher, uint32_t series, uint32_t generation
     }
     tc_key_path **path = &cipher->paths[series];
     *path = *path != NULL ? *path : atomic_exchange(&cipher->definition->spare_paths[series], NULL);
-    TC_TRY(*path == NULL ? TC_NEW(*path, 1) : TC_OK);
+    if (*path == NULL) {
+        TC_TRY(TC_NEW(*path, 1));
+    }
     tc_key_path *held = *path;
     if (!held->ready || held->generation != generation) {
         held->ready = false;
         TC_TRY(tc_keyring_series(&cipher->state->definition->keyring, generation, series,
                                  &held->keys));
-        if (cipher->definition->keyring.has_secrets && cipher->definition->charter.format > 1) {
+        if (cipher->definition->keyring.has_secrets && cipher->definition->config.format > 1) {
             tc_keyring_writers_series(&cipher->definition->keyring, generation, series,
                                       &held->writers_keys);
         }
@@ -148,7 +150,7 @@ static tc_status add_mask(tc_cipher *cipher, tc_span span, const tc_run *run, wo
     shape.column_mask &= tc_series_mask(tc_state_series(cipher->state, span.track.series),
                                         run->columns, span.track.group);
     tc_heac_shape one_each = {shape.first_column, shape.column_mask, 1};
-    const tc_grid *epochs = &cipher->state->definition->charter.epochs,
+    const tc_grid *epochs = &cipher->state->definition->config.epochs,
                   *grid = tc_state_grid(cipher->state, span.track.series);
     tc_key_path *path;
     TC_TRY(keys_of(cipher, span.track.series, run->generation, &path));

@@ -2,7 +2,7 @@
  *
  * With places, chunk refs and MACs as in record.h:
  *
- *   digest   crypto/heac.h over values/fields.h
+ *   digest   crypto/secret/heac.h over values/fields.h
  *   summary  sealed under AES(the window's summary key, salt) as message number `group`, bound to
  *            the place. In series 0 it starts with the chunk ref, all zero for no chunk. Then
  *            comes each stored column's summary.
@@ -14,7 +14,7 @@
 
 #include "client/core/stream/record.h"
 #include "client/core/stream/state.h"
-#include "crypto/heac.h"
+#include "crypto/secret/heac.h"
 
 /* Keeps the key paths that it has walked. Zeroed apart from `state`, it is ready; it must not move.
  */
@@ -29,7 +29,8 @@ typedef struct {
 void tc_cipher_free(tc_cipher *cipher);
 
 /* `aggregates` are the group's 16, of which those that the series stores are used.
- * The record's bytes go to the arena. Only crypto/salt.h may have supplied the run's salt. */
+ * The record's bytes go to the arena. Only crypto/secret/salt.h may have supplied the run's salt.
+ */
 TC_MUST_CHECK tc_status tc_cipher_seal_record(tc_cipher *cipher, const tc_place *place,
                                               const tc_aggregate *aggregates,
                                               const tc_chunk_ref *chunk, tc_arena *arena,

@@ -2,7 +2,7 @@
 
 #include "base/name.h"
 
-#include "crypto/seal.h"
+#include "crypto/secret/seal.h"
 
 static const char seal_context[] = "timecrypt v1 columns";
 
@@ -106,7 +106,7 @@ tc_status tc_columns_load(tc_columns *columns, const tc_definition *definition, 
     TC_CURSOR_INTO(&in, writer);
     tc_bytes sealed = tc_cursor_take(&in, in.rest.len - TC_SIGNATURE_BYTES);
     if (!vouched && !((TC_SAME(writer, definition->envelope.owner) ||
-                       tc_charter_could_write(&definition->charter, &writer, generation)) &&
+                       tc_stream_config_could_write(&definition->config, &writer, generation)) &&
                       tc_signature_is_valid(&writer, TC_LABEL_COLUMNS, page))) {
         return TC_FAIL(TC_ERR_VERIFY, "the column names are not a writer's");
     }

@@ -1,14 +1,14 @@
 #include "client/core/stream/definition.h"
 
 #include "base/format.h"
-#include "crypto/box.h"
-#include "crypto/seal.h"
+#include "crypto/secret/box.h"
+#include "crypto/secret/seal.h"
 
 static const char seal_context[] = "timecrypt v1 definition";
 
 tc_range tc_definition_readable(const tc_definition *definition, uint32_t series, int64_t window)
 {
-    tc_range stored = {definition->charter.series.items[series].first, TC_MAX_WINDOW};
+    tc_range stored = {definition->config.series.items[series].first, TC_MAX_WINDOW};
     if (definition->keyring.has_secrets) {
         return stored;
     }
@@ -29,8 +29,8 @@ void tc_definition_release(tc_definition *definition)
         tc_keyring_free(&definition->keyring);
         tc_zone_free(definition->zone);
         tc_buf_free(&definition->signed_bytes);
-        tc_buf_free(&definition->charter_bytes);
-        tc_charter_free(&definition->charter);
+        tc_buf_free(&definition->config_bytes);
+        tc_stream_config_free(&definition->config);
         TC_VEC_FREE(&definition->spans);
         free(definition->name);
         free(definition);
@@ -54,13 +54,13 @@ static tc_status open_granted_keys(const tc_keys *caller, tc_cursor *boxes,
             tc_status status = tc_box_open(caller, box, &keys);
             /* Without the id, anyone could copy the box into a stream of their own. */
             tc_cursor in = tc_cursor_over(tc_buf_view(&keys));
-            TC_THEN(status, tc_bytes_equal(tc_cursor_take(&in, sizeof definition->stream),
-                                           TC_BYTES_OF(definition->stream))
-                                ? TC_OK
-                                : TC_FAIL(TC_ERR_VERIFY, "the granted keys are another stream's"));
+            if (status == TC_OK && !tc_bytes_equal(tc_cursor_take(&in, sizeof definition->stream),
+                                                   TC_BYTES_OF(definition->stream))) {
+                status = TC_FAIL(TC_ERR_VERIFY, "the granted keys are another stream's");
+            }
             TC_THEN(status,
-                    tc_keyring_read(in.rest, definition->charter.nonces.len / sizeof(tc_block),
-                                    &definition->keyring, &definition->charter_bytes));
+                    tc_keyring_read(in.rest, definition->config.nonces.len / sizeof(tc_block),
+                                    &definition->keyring, &definition->config_bytes));
             tc_buf_free(&keys);
             definition->access = definition->keyring.has_secrets ? TC_ACCESS_WRITER
                                  : definition->keyring.is_relay  ? TC_ACCESS_RELAY
@@ -73,20 +73,20 @@ static tc_status open_granted_keys(const tc_keys *caller, tc_cursor *boxes,
 
 static tc_status read_body(const tc_keys *caller, tc_definition *definition)
 {
-    tc_charter *charter = &definition->charter;
+    tc_stream_config *config = &definition->config;
     tc_cursor in = tc_cursor_over(definition->envelope.body);
     bool deleted = definition->envelope.deleted;
-    charter->format = in.rest.len > 0 ? tc_cursor_u8(&in) : 1;
-    TC_TRY(tc_format_check("the stream's definition", charter->format, TC_STREAM_FORMAT));
-    if (deleted && charter->format == 1) {
+    config->format = in.rest.len > 0 ? tc_cursor_u8(&in) : 1;
+    TC_TRY(tc_format_check("the stream's definition", config->format, TC_STREAM_FORMAT));
+    if (deleted && config->format == 1) {
         return TC_OK;
     }
-    charter->nonces = tc_cursor_blob(&in);
-    definition->lineage = charter->format > 1 ? tc_cursor_blob(&in) : charter->nonces;
+    config->nonces = tc_cursor_blob(&in);
+    definition->lineage = config->format > 1 ? tc_cursor_blob(&in) : config->nonces;
     definition->lineage_digest = tc_lineage_digest_of(definition->lineage);
     tc_bytes sealed = deleted ? (tc_bytes){0} : tc_cursor_blob(&in);
-    if (in.failed || charter->format == 0 || (charter->nonces.len == 0) != deleted ||
-        charter->nonces.len % sizeof(tc_block) != 0 || definition->lineage.len == 0 ||
+    if (in.failed || config->format == 0 || (config->nonces.len == 0) != deleted ||
+        config->nonces.len % sizeof(tc_block) != 0 || definition->lineage.len == 0 ||
         definition->lineage.len % sizeof(tc_block) != 0) {
         return malformed();
     }
@@ -96,17 +96,18 @@ static tc_status read_body(const tc_keys *caller, tc_definition *definition)
     definition->holder = caller->public_key;
     TC_TRY(
         TC_SAME(caller->public_key, definition->envelope.owner)
-            ? tc_keyring_derive(caller, &definition->stream, charter->nonces, &definition->keyring)
+            ? tc_keyring_derive(caller, &definition->stream, config->nonces, &definition->keyring)
             : open_granted_keys(caller, &in, definition));
     const tc_block *key =
         &definition->keyring.generations[tc_definition_generation(definition)].label_key;
-    TC_TRY(definition->keyring.is_relay ? TC_OK
-                                        : tc_unseal_salted(key, TC_BYTES_OF(seal_context), sealed,
-                                                           &definition->charter_bytes));
-    TC_TRY(tc_charter_decode(tc_buf_view(&definition->charter_bytes), charter, &definition->zone));
-    TC_TRY(tc_text_copy(charter->name, &definition->name));
+    if (!definition->keyring.is_relay) {
+        TC_TRY(tc_unseal_salted(key, TC_BYTES_OF(seal_context), sealed, &definition->config_bytes));
+    }
+    TC_TRY(
+        tc_stream_config_decode(tc_buf_view(&definition->config_bytes), config, &definition->zone));
+    TC_TRY(tc_text_copy(config->name, &definition->name));
     return definition->access == TC_ACCESS_READER
-               ? tc_charter_spans(charter, &caller->public_key, false, &definition->spans)
+               ? tc_stream_config_spans(config, &caller->public_key, false, &definition->spans)
                : TC_OK;
 }
 
@@ -147,7 +148,7 @@ tc_status tc_definition_open(const tc_keys *caller, const tc_stream_id *stream, 
     return keep_if_ok(read_signed(caller, stream, *definition), definition);
 }
 
-/* All of a body that comes before the charter. */
+/* All of a body that comes before the stream config. */
 static void write_start(unsigned format, tc_bytes nonces, const tc_definition *previous,
                         tc_buf *body)
 {
@@ -163,10 +164,11 @@ static void write_start(unsigned format, tc_bytes nonces, const tc_definition *p
     }
 }
 
-static tc_status write_charter(const tc_keyring *keyring, const tc_charter *charter, tc_buf *body)
+static tc_status write_config(const tc_keyring *keyring, const tc_stream_config *config,
+                              tc_buf *body)
 {
     tc_buf plain = {0}, sealed = {0};
-    tc_charter_encode(charter, &plain);
+    tc_stream_config_encode(config, &plain);
     const tc_block *key = &keyring->generations[keyring->generation_count - 1].label_key;
     tc_status status = tc_buf_status(&plain);
     TC_THEN(status, tc_seal_salted(key, TC_BYTES_OF(seal_context), tc_buf_view(&plain), &sealed));
@@ -177,24 +179,24 @@ static tc_status write_charter(const tc_keyring *keyring, const tc_charter *char
 }
 
 tc_status tc_definition_make(const tc_keys *owner, const char *name, uint64_t version,
-                             const tc_definition *previous, const tc_charter *charter,
+                             const tc_definition *previous, const tc_stream_config *config,
                              const tc_key_use *use, tc_definition **definition)
 {
     TC_TRY(TC_NEW(*definition, 1));
     (*definition)->references = 1;
     tc_definition_envelope envelope = {owner->public_key, tc_keys_name_tag(owner, name), version,
-                                       .deleted = charter == NULL};
+                                       .deleted = config == NULL};
     tc_stream_id stream = tc_envelope_stream_id(&envelope.owner, &envelope.name_tag);
     tc_keyring keyring = {0};
     tc_buf members = {0}, body = {0};
     tc_status status = TC_OK;
-    unsigned format = previous != NULL ? previous->charter.format : 1;
-    if (charter != NULL) {
-        tc_charter terms = *charter;
-        terms.format = TC_MAX(format, charter->format);
+    unsigned format = previous != NULL ? previous->config.format : 1;
+    if (config != NULL) {
+        tc_stream_config terms = *config;
+        terms.format = TC_MAX(format, config->format);
         write_start(terms.format, terms.nonces, previous, &body);
         status = tc_keyring_derive(owner, &stream, terms.nonces, &keyring);
-        TC_THEN(status, write_charter(&keyring, &terms, &body));
+        TC_THEN(status, write_config(&keyring, &terms, &body));
         TC_THEN(status, tc_issue_keys(&stream, &terms, &keyring, use, &members, &body));
     } else if (format > 1) {
         write_start(format, (tc_bytes){0}, previous, &body);

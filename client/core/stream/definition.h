@@ -1,10 +1,10 @@
 /* definition: what only a stream's owner can change, signed by the owner. After the envelope
- * (crypto/envelope.h) its body is:
+ * (crypto/public/envelope.h) its body is:
  *
  *   u8 the stream's format
  *   blob of a 16-byte nonce for each key generation
  *   in format 2, blob of its lineage (lineage.h)
- *   blob of the charter, sealed under the last generation's label key
+ *   blob of the stream config, sealed under the last generation's label key
  *   for each member, a blob of a box with the stream's id and its keys (keyring.h)
  *
  * That of a deleted stream is empty in format 1. In format 2 it has no nonces, and ends after the
@@ -14,7 +14,7 @@
 
 #include "client/core/stream/issue.h"
 #include "client/core/stream/lineage.h"
-#include "crypto/envelope.h"
+#include "crypto/public/envelope.h"
 
 #include <stdatomic.h>
 
@@ -24,7 +24,7 @@ typedef struct {
     tc_stream_id stream;
     tc_hash hash;
     tc_definition_envelope envelope;
-    tc_charter charter; /* of a deleted stream, just the format */
+    tc_stream_config config; /* of a deleted stream, just the format */
     tc_bytes lineage;
     tc_lineage_digest lineage_digest;
     char *name;
@@ -36,7 +36,7 @@ typedef struct {
     tc_keyring keyring;
     tc_spans spans; /* a reader's */
 
-    tc_buf signed_bytes, charter_bytes;
+    tc_buf signed_bytes, config_bytes;
 
     /* Key paths that a cipher has walked and left for the next, one for each series. */
     _Atomic(tc_key_path *) spare_paths[TC_MAX_SERIES];
@@ -52,11 +52,12 @@ static inline uint32_t tc_definition_generation(const tc_definition *definition)
 tc_range tc_definition_readable(const tc_definition *definition, uint32_t series, int64_t window);
 
 /* Signs the definition that follows `previous`, which may be NULL, for the commit of this version.
- * A NULL charter deletes the stream. The format is the charter's, or that of `previous` if it is
- * newer. */
+ * A NULL stream config deletes the stream. The format is the stream config's, or that of `previous`
+ * if it is newer. */
 TC_MUST_CHECK tc_status tc_definition_make(const tc_keys *owner, const char *name, uint64_t version,
-                                           const tc_definition *previous, const tc_charter *charter,
-                                           const tc_key_use *use, tc_definition **definition);
+                                           const tc_definition *previous,
+                                           const tc_stream_config *config, const tc_key_use *use,
+                                           tc_definition **definition);
 
 /* Verifies that the stream's owner signed it, and opens it with the caller's keys.
  * TC_ERR_NOT_FOUND if it grants the caller nothing. */

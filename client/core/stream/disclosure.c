@@ -138,7 +138,7 @@ static void warn_of_gaps(const tc_state *state, const tc_spans *spans, tc_buf *o
                  times = tc_grid_times(&series->grid, gap);
         bool leaks = left->track.series == right->track.series &&
                      (series->parts & TC_DIGEST_PARTS) != 0 &&
-                     tc_epoch_next_border(&state->definition->charter.epochs, &series->grid,
+                     tc_epoch_next_border(&state->definition->config.epochs, &series->grid,
                                           gap.from - 1) > gap.to;
         /* Ranges that meet within a bucket leave a gap in its view, but not in the points. */
         leaks = leaks && !has_points(state, spans, times);
@@ -178,7 +178,7 @@ static bool cuts(const tc_state *state, const tc_grant_terms *coarse, const tc_g
     /* Grids that agree in one season or era can differ in another, so this looks at the start of
      * the overlap, and at the time of the stream's creation. */
     const int64_t starts_ns[] = {both.from,
-                                 TC_MIN(state->definition->charter.epochs.origin_ns, both.to)};
+                                 TC_MIN(state->definition->config.epochs.origin_ns, both.to)};
     for (size_t which = 0; which < TC_COUNT(starts_ns) && other->kind == TC_GRANT_RESOLUTION;
          which++) {
         int64_t cell = tc_grid_cell(grid, starts_ns[which]);
@@ -203,9 +203,9 @@ static bool share_a_column(const tc_series *a, const tc_series *b)
 
 static void warn_of_differences(const tc_state *state, const tc_public_key *reader, tc_buf *out)
 {
-    const tc_charter *charter = &state->definition->charter;
-    TC_EACH (coarse, &charter->grants) {
-        TC_EACH (other, &charter->grants) {
+    const tc_stream_config *config = &state->definition->config;
+    TC_EACH (coarse, &config->grants) {
+        TC_EACH (other, &config->grants) {
             if (TC_SAME(coarse->reader, *reader) && TC_SAME(other->reader, *reader) &&
                 cuts(state, coarse, other) &&
                 share_a_column(tc_state_series(state, coarse->series),
@@ -227,7 +227,7 @@ static void warn_of_differences(const tc_state *state, const tc_public_key *read
 tc_status tc_disclosure_warnings(const tc_state *state, const tc_public_key *reader, tc_buf *out)
 {
     tc_spans spans = {0};
-    tc_status status = tc_charter_spans(&state->definition->charter, reader, true, &spans);
+    tc_status status = tc_stream_config_spans(&state->definition->config, reader, true, &spans);
     warn_of_gaps(state, &spans, out);
     warn_of_differences(state, reader, out);
     TC_VEC_FREE(&spans);
@@ -237,7 +237,7 @@ tc_status tc_disclosure_warnings(const tc_state *state, const tc_public_key *rea
 tc_status tc_disclosure_deny(const tc_state *state, const char *what)
 {
     tc_buf allowed = {0};
-    TC_EACH (grant, &state->definition->charter.grants) {
+    TC_EACH (grant, &state->definition->config.grants) {
         if (!grant->revoked && TC_SAME(grant->reader, state->definition->holder)) {
             tc_buf_printf(&allowed, "%s", allowed.len > 0 ? "; and " : "");
             tc_disclosure_brief(state, grant, &allowed);

@@ -2,8 +2,8 @@
 
 #include "base/map.h"
 #include "client/core/stream/epoch.h"
-#include "crypto/box.h"
-#include "crypto/envelope.h"
+#include "crypto/public/envelope.h"
+#include "crypto/secret/box.h"
 
 typedef struct {
     uint32_t series, generation;
@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     const tc_stream_id *stream;
-    const tc_charter *charter;
+    const tc_stream_config *config;
     const tc_keyring *keyring;
     const tc_key_use *use;
     tc_spans spans;
@@ -47,16 +47,16 @@ static tc_status add_needs(issuer *is, const tc_span *span)
         }
     }
     for (uint32_t generation = 0; generation < count; generation++) {
-        TC_TRY(is->in_use[generation]
-                   ? TC_PUSH(&is->needs, (need){series, generation, span->windows})
-                   : TC_OK);
+        if (is->in_use[generation]) {
+            TC_TRY(TC_PUSH(&is->needs, (need){series, generation, span->windows}));
+        }
     }
     return TC_OK;
 }
 
 static tc_status write_reader_keys(issuer *is, const tc_public_key *reader)
 {
-    TC_TRY(tc_charter_spans(is->charter, reader, false, &is->spans));
+    TC_TRY(tc_stream_config_spans(is->config, reader, false, &is->spans));
     is->needs.count = 0;
     TC_EACH (span, &is->spans) {
         tc_envelope_write_span(span->track.series, span->windows, &is->listed);
@@ -65,7 +65,7 @@ static tc_status write_reader_keys(issuer *is, const tc_public_key *reader)
     TC_SORT(&is->needs, compare_needs);
     TC_EACH (each, &is->needs) {
         bool at_border = tc_epoch_is_border(
-            &is->charter->epochs, &is->charter->series.items[each->series].grid, each->windows.to);
+            &is->config->epochs, &is->config->series.items[each->series].grid, each->windows.to);
         TC_TRY(tc_keyring_write_span(is->keyring, each->series, each->generation, each->windows,
                                      !at_border, &is->keys));
     }
@@ -74,18 +74,20 @@ static tc_status write_reader_keys(issuer *is, const tc_public_key *reader)
 
 static tc_status issue_to(issuer *is, const tc_public_key *reader, tc_buf *members, tc_buf *boxes)
 {
-    bool writes = tc_charter_has_grant(is->charter, reader, TC_GRANT_WRITE);
-    bool relays = !writes && tc_charter_has_grant(is->charter, reader, TC_GRANT_RELAY);
+    bool writes = tc_stream_config_has_grant(is->config, reader, TC_GRANT_WRITE);
+    bool relays = !writes && tc_stream_config_has_grant(is->config, reader, TC_GRANT_RELAY);
     tc_member member = {
-        .key = *reader, .writer = writes || relays, .relay = relays && is->charter->format > 1};
+        .key = *reader, .writer = writes || relays, .relay = relays && is->config->format > 1};
     is->listed.len = is->keys.len = is->box.len = 0;
     tc_buf_put(&is->keys, TC_BYTES_OF(*is->stream));
     if (relays) {
         tc_keyring_write_relay(is->keyring, &is->keys);
-        tc_charter_encode(is->charter, &is->keys);
+        tc_stream_config_encode(is->config, &is->keys);
     } else {
         tc_keyring_write_start(is->keyring, writes, &is->keys);
-        TC_TRY(writes ? TC_OK : write_reader_keys(is, reader));
+        if (!writes) {
+            TC_TRY(write_reader_keys(is, reader));
+        }
     }
     TC_TRY(tc_buf_status(&is->keys));
     TC_TRY(tc_box_seal(reader, tc_buf_view(&is->keys), &is->box));
@@ -95,19 +97,21 @@ static tc_status issue_to(issuer *is, const tc_public_key *reader, tc_buf *membe
     return tc_buf_status(members);
 }
 
-tc_status tc_issue_keys(const tc_stream_id *stream, const tc_charter *charter,
+tc_status tc_issue_keys(const tc_stream_id *stream, const tc_stream_config *config,
                         const tc_keyring *keyring, const tc_key_use *use, tc_buf *members,
                         tc_buf *boxes)
 {
-    issuer is = {stream, charter, keyring, use, .keys.secret = true};
+    issuer is = {stream, config, keyring, use, .keys.secret = true};
     tc_map readers = {0};
     tc_status status = TC_NEW(is.in_use, keyring->generation_count);
-    TC_EACH (grant, &charter->grants) {
+    TC_EACH (grant, &config->grants) {
         size_t known = readers.keys.count, number;
-        TC_THEN(status,
-                grant->revoked ? TC_OK : tc_map_add(&readers, TC_BYTES_OF(grant->reader), &number));
-        TC_THEN(status,
-                readers.keys.count > known ? issue_to(&is, &grant->reader, members, boxes) : TC_OK);
+        if (status == TC_OK && !grant->revoked) {
+            status = tc_map_add(&readers, TC_BYTES_OF(grant->reader), &number);
+        }
+        if (status == TC_OK && readers.keys.count > known) {
+            status = issue_to(&is, &grant->reader, members, boxes);
+        }
     }
     tc_map_free(&readers);
     free(is.in_use);

@@ -107,7 +107,7 @@ static void read_span(tc_cursor *in, tc_keyring *keyring)
 }
 
 tc_status tc_keyring_read(tc_bytes given, size_t generation_count, tc_keyring *keyring,
-                          tc_buf *charter)
+                          tc_buf *config)
 {
     tc_cursor in = tc_cursor_over(given);
     uint64_t holder = tc_cursor_varint(&in, FOR_RELAY);
@@ -117,8 +117,8 @@ tc_status tc_keyring_read(tc_bytes given, size_t generation_count, tc_keyring *k
     keyring->generation_count = generation_count;
     if (keyring->is_relay) {
         TC_CURSOR_INTO(&in, keyring->link_key);
-        tc_buf_put(charter, tc_cursor_take(&in, in.rest.len));
-        TC_TRY(tc_buf_status(charter));
+        tc_buf_put(config, tc_cursor_take(&in, in.rest.len));
+        TC_TRY(tc_buf_status(config));
     }
     for (size_t i = 0; i < generation_count && !keyring->is_relay; i++) {
         tc_generation_keys *keys = &keyring->generations[i];

@@ -8,13 +8,13 @@
  *     varint count, and for each tree node u64 first leaf, u8 height, key
  *
  * For a writer it is u8 1 and each generation's secret. For a relay it is u8 2, the current
- * generation's link key, and the charter, since it has no label key to open that with. */
+ * generation's link key, and the stream config, since it has no label key to open that with. */
 #ifndef TC_CLIENT_CORE_STREAM_KEYRING_H
 #define TC_CLIENT_CORE_STREAM_KEYRING_H
 
 #include "base/cursor.h"
-#include "crypto/keys.h"
-#include "crypto/treekd.h"
+#include "crypto/secret/keys.h"
+#include "crypto/secret/treekd.h"
 
 typedef struct {
     tc_secret secret; /* zero for a reader */
@@ -72,12 +72,12 @@ TC_MUST_CHECK tc_status tc_keyring_write_span(const tc_keyring *keyring, uint32_
                                               uint32_t generation, tc_range windows,
                                               bool with_boundary, tc_buf *out);
 
-/* A relay's keys; the charter is to follow. */
+/* A relay's keys; the stream config is to follow. */
 void tc_keyring_write_relay(const tc_keyring *keyring, tc_buf *out);
 
-/* Appends a relay's charter to `charter`. */
+/* Appends a relay's stream config to `config`. */
 TC_MUST_CHECK tc_status tc_keyring_read(tc_bytes given, size_t generation_count,
-                                        tc_keyring *keyring, tc_buf *charter);
+                                        tc_keyring *keyring, tc_buf *config);
 void tc_keyring_free(tc_keyring *keyring);
 
 /* TC_ERR_VERIFY if there is no such generation. */

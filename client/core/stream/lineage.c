@@ -1,6 +1,6 @@
 #include "client/core/stream/lineage.h"
 
-#include "crypto/hash.h"
+#include "crypto/public/hash.h"
 
 tc_lineage_digest tc_lineage_digest_of(tc_bytes lineage)
 {

@@ -11,8 +11,8 @@
 #ifndef TC_CLIENT_CORE_STREAM_LINEAGE_H
 #define TC_CLIENT_CORE_STREAM_LINEAGE_H
 
-#include "base/ops.h"
-#include "crypto/aes.h"
+#include "crypto/secret/aes.h"
+#include "proto/api/structs.h"
 
 /* What a home remembers of one. Zeroed, it is that of an empty list. */
 typedef struct {

@@ -157,7 +157,7 @@ tc_status tc_manifest_read_body(tc_bytes body, bool by_writer, const tc_manifest
         return refuse("the manifest is malformed");
     }
     return state->definition->keyring.is_relay ||
-                   tc_columns_start_with(state->columns, &state->definition->charter.pinned_names)
+                   tc_columns_start_with(state->columns, &state->definition->config.pinned_names)
                ? TC_OK
                : refuse("the column names are not those that the owner signed");
 }

@@ -1,5 +1,5 @@
-/* manifest: the body of a writer's manifest, which follows the envelope (crypto/envelope.h). It is
- * empty for a deleted stream, and otherwise:
+/* manifest: the body of a writer's manifest, which follows the envelope (crypto/public/envelope.h).
+ * It is empty for a deleted stream, and otherwise:
  *
  *   u8 the stream's format
  *   u8 1 and the hash of the column names, or u8 0
@@ -27,8 +27,8 @@ typedef struct {
 TC_MUST_CHECK tc_status tc_manifest_read_body(tc_bytes body, bool by_writer,
                                               const tc_manifest_pages *pages, tc_state *state);
 
-/* Writes a forked state's manifest, all but the voucher, which makes the state final. Gives the
- * hash to sign. It is a relay's if the state has a `written` one. */
+/* Writes a forked state's manifest, all but the batch signature, which makes the state final. Gives
+ * the hash to sign. It is a relay's if the state has a `written` one. */
 TC_MUST_CHECK tc_status tc_manifest_encode(tc_state *state, const tc_public_key *signer,
                                            tc_buf *manifest, tc_hash *hash);
 

@@ -1,6 +1,6 @@
 #include "client/core/stream/pages.h"
 
-#include "crypto/envelope.h"
+#include "crypto/public/envelope.h"
 
 static tc_status insert(tc_pages *pages, const tc_hash *hash, tc_bytes content)
 {

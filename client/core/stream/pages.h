@@ -3,7 +3,7 @@
 #define TC_CLIENT_CORE_STREAM_PAGES_H
 
 #include "base/map.h"
-#include "base/ops.h"
+#include "proto/api/structs.h"
 
 enum {
     TC_PAGE_COLUMNS = 'C',

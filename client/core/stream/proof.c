@@ -1,7 +1,7 @@
 #include "client/core/stream/proof.h"
 
 #include "base/format.h"
-#include "crypto/lms.h"
+#include "crypto/public/lms.h"
 
 tc_status tc_proof_begin_signature(const tc_keys *signer, const tc_stream_id *stream,
                                    tc_bytes hss_key, tc_buf *out)
@@ -43,7 +43,7 @@ tc_status tc_proof_check_signature(const tc_definition *definition, uint32_t gen
         return TC_FAIL(TC_ERR_VERIFY, "the points are not those that were signed");
     }
     return TC_SAME(signatory->key, definition->envelope.owner) ||
-                   tc_charter_could_write(&definition->charter, &signatory->key, generation)
+                   tc_stream_config_could_write(&definition->config, &signatory->key, generation)
                ? TC_OK
                : TC_FAIL(TC_ERR_VERIFY, "the signer had no write grant for these keys");
 }
@@ -54,13 +54,13 @@ tc_hash tc_proof_bind_names(const tc_state *state, const tc_run *run, const tc_h
     return TC_HASH("timecrypt v1 attested names", TC_BYTES_OF(*leaf), TC_BYTES_OF(names.hash));
 }
 
-void tc_proof_write(unsigned format, const tc_voucher_tree *tree, size_t index, tc_bytes signature,
-                    tc_buf *out)
+void tc_proof_write(unsigned format, const tc_batch_signature_tree *tree, size_t index,
+                    tc_bytes signature, tc_buf *out)
 {
     tc_buf_u8(out, (uint8_t)format);
     tc_buf_u8(out, (uint8_t)index);
     tc_buf_u8(out, (uint8_t)tree->levels);
-    tc_voucher_write_path(tree, index, out);
+    tc_batch_signature_write_path(tree, index, out);
     tc_buf_put(out, signature);
 }
 
@@ -70,13 +70,13 @@ tc_status tc_proof_check(tc_proof_checker *checker, const tc_state *state, const
     tc_cursor in = tc_cursor_over(proof);
     uint32_t generation = run->generation, format = tc_cursor_u8(&in);
     TC_TRY(tc_format_check("a proof", format, TC_PROOF_FORMAT));
-    size_t index = tc_cursor_u8(&in), levels = tc_cursor_varint(&in, TC_VOUCHER_LEVELS);
+    size_t index = tc_cursor_u8(&in), levels = tc_cursor_varint(&in, TC_BATCH_SIGNATURE_LEVELS);
     tc_bytes path = tc_cursor_take(&in, levels * sizeof(tc_hash));
     if (!tc_cursor_require(&in, format > 0 && index >> levels == 0 && in.rest.len > 0)) {
         return TC_FAIL(TC_ERR_VERIFY, "the proof is malformed");
     }
     tc_hash start = format > 1 ? tc_proof_bind_names(state, run, leaf) : *leaf;
-    tc_hash root = tc_voucher_climb(&start, index, path),
+    tc_hash root = tc_batch_signature_climb(&start, index, path),
             message = tc_attestation_message(&root, 1);
     if (TC_SAME(message, checker->message) && generation == checker->generation &&
         tc_bytes_equal(in.rest, tc_buf_view(&checker->signature))) {

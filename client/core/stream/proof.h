@@ -1,4 +1,5 @@
-/* proof: shows who signed one window's chunks (crypto/attestation.h). Checking one takes no keys.
+/* proof: shows who signed one window's chunks (crypto/secret/attestation.h). Checking one takes no
+ * keys.
  *
  *   proof      u8 format, u8 index, u8 levels, a hash for each level from the lowest up, signature
  *   signature  u8 scheme, the signer's public key, and then
@@ -20,7 +21,7 @@
 #define TC_CLIENT_CORE_STREAM_PROOF_H
 
 #include "client/core/stream/state.h"
-#include "crypto/attestation.h"
+#include "crypto/secret/attestation.h"
 
 #define TC_PROOF_FORMAT 2 /* the newest */
 
@@ -50,8 +51,8 @@ TC_MUST_CHECK tc_status tc_proof_check_signature(const tc_definition *definition
                                                  uint32_t generation, const tc_hash *message,
                                                  tc_bytes signature, tc_signatory *signatory);
 
-void tc_proof_write(unsigned format, const tc_voucher_tree *tree, size_t index, tc_bytes signature,
-                    tc_buf *out);
+void tc_proof_write(unsigned format, const tc_batch_signature_tree *tree, size_t index,
+                    tc_bytes signature, tc_buf *out);
 
 /* Checks the proofs of one definition, and a signature that neighbours share only once. Zeroed, it
  * is ready. */

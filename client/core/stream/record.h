@@ -8,7 +8,7 @@
 #define TC_CLIENT_CORE_STREAM_RECORD_H
 
 #include "client/core/stream/runs.h"
-#include "crypto/hash.h"
+#include "crypto/public/hash.h"
 
 typedef struct {
     tc_block key;

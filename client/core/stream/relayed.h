@@ -1,5 +1,5 @@
 /* relayed: works out a stream's state from a writer's, and from the log of the windows that relays
- * have added since (crypto/relay_log.h).
+ * have added since (crypto/public/relay_log.h).
  *
  * Each entry becomes a run of the base series, in the newest generation and without the writers'
  * tag. The buckets of every view that it touches become pending. Nothing else can differ. */

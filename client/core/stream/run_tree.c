@@ -1,5 +1,6 @@
 #include "client/core/stream/run_tree.h"
 
+#include "base/checksum.h"
 #include "base/cursor.h"
 #include "client/core/values/points.h"
 
@@ -81,7 +82,7 @@ tc_status tc_run_tree_build(tc_run_tree *tree, uint32_t series)
             tc_buf_varint(out, run->generation);
             tc_buf_put(out, TC_BYTES_OF(run->salt));
         }
-        TC_THEN(status, end_entry(&b, tc_map_hash(TC_BYTES_OF(run->windows.from))));
+        TC_THEN(status, end_entry(&b, tc_checksum(TC_BYTES_OF(run->windows.from))));
     }
     for (size_t level = 0; level < MAX_LEVELS; level++) {
         if (b.levels[level].entries.data != NULL) {

@@ -6,8 +6,8 @@
 #ifndef TC_CLIENT_CORE_STREAM_RUNS_H
 #define TC_CLIENT_CORE_STREAM_RUNS_H
 
-#include "base/ops.h"
-#include "crypto/aes.h"
+#include "crypto/secret/aes.h"
+#include "proto/api/structs.h"
 
 /* Gaps of up to this many windows get empty records, so that the run goes on. */
 enum {
@@ -27,7 +27,7 @@ typedef struct {
     uint32_t generation;
     tc_block salt;
     /* Both are zero in stream format 1. */
-    bool tagged;       /* its digests have the writers' tag (crypto/heac.h) */
+    bool tagged;       /* its digests have the writers' tag (crypto/secret/heac.h) */
     uint8_t revisions; /* of a view's buckets, by frames that came after they were published */
 } tc_run;
 

@@ -8,8 +8,8 @@
 #define TC_CLIENT_CORE_STREAM_SERIES_H
 
 #include "base/cursor.h"
-#include "base/ops.h"
 #include "client/core/values/aggregate.h"
+#include "proto/api/structs.h"
 
 enum {
     TC_BASE_SERIES = 0,

@@ -73,7 +73,7 @@ static inline bool tc_state_is_broken(const tc_state *state)
 
 static inline unsigned tc_state_format(const tc_state *state)
 {
-    return state->definition->charter.format;
+    return state->definition->config.format;
 }
 
 /* The last state that a writer signed, whose pages the server has. */
@@ -89,7 +89,7 @@ static inline bool tc_state_distrusts_readers(const tc_state *state)
 {
     const tc_definition *definition = state->definition;
     return definition->keyring.has_secrets &&
-           (definition->charter.format > 1 || definition->charter.grants.count > 0);
+           (definition->config.format > 1 || definition->config.grants.count > 0);
 }
 
 static inline size_t tc_state_column_count(const tc_state *state)
@@ -111,12 +111,12 @@ static inline size_t tc_state_find_column(const tc_state *state, const char *nam
 
 static inline const tc_series *tc_state_series(const tc_state *state, uint32_t series)
 {
-    return &state->definition->charter.series.items[series];
+    return &state->definition->config.series.items[series];
 }
 
 static inline uint32_t tc_state_series_count(const tc_state *state)
 {
-    return (uint32_t)state->definition->charter.series.count;
+    return (uint32_t)state->definition->config.series.count;
 }
 
 static inline bool tc_state_is_writer(const tc_state *state)
@@ -126,7 +126,7 @@ static inline bool tc_state_is_writer(const tc_state *state)
 
 static inline bool tc_state_is_attested(const tc_state *state)
 {
-    return state->definition->charter.attestation != TC_ATTESTATION_NONE;
+    return state->definition->config.attestation != TC_ATTESTATION_NONE;
 }
 
 static inline const tc_grid *tc_state_grid(const tc_state *state, uint32_t series)

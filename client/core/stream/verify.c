@@ -39,8 +39,9 @@ static tc_status begin_state(tc_definition *definition, version *v, tc_state **s
     if (!tc_envelope_find_member(&definition->envelope, &v->envelope.signer, &v->signer)) {
         v->signer = (tc_member){0};
     }
-    v->is_signed = v->signer.writer && tc_voucher_is_valid(tc_voucher_find(v->bytes), &v->hash,
-                                                           &v->envelope.signer, NULL);
+    v->is_signed =
+        v->signer.writer && tc_batch_signature_is_valid(tc_batch_signature_find(v->bytes), &v->hash,
+                                                        &v->envelope.signer, NULL);
     TC_TRY(tc_state_new(state));
     tc_state *made = *state;
     definition->references++;
@@ -86,12 +87,13 @@ static tc_status check_signature(const version *v)
 /* ---- Bodies ---- */
 
 /* Rules 3 and 5. */
-static tc_status read_whole_body(const tc_evidence *evidence, const version *v, tc_state *state)
+static tc_status read_whole_body(const tc_verify_input *evidence, const version *v, tc_state *state)
 {
     const tc_definition *definition = state->definition;
     const tc_anchor *anchor = evidence->anchor;
-    bool by_writer = TC_SAME(state->signer, definition->envelope.owner) ||
-                     tc_charter_has_grant(&definition->charter, &state->signer, TC_GRANT_WRITE);
+    bool by_writer =
+        TC_SAME(state->signer, definition->envelope.owner) ||
+        tc_stream_config_has_grant(&definition->config, &state->signer, TC_GRANT_WRITE);
     TC_TRY(tc_manifest_read_body(v->envelope.body, by_writer,
                                  &(tc_manifest_pages){evidence->pages, evidence->cached}, state));
     if (definition->keyring.is_relay) {
@@ -116,8 +118,8 @@ static tc_status find_log_page(void *context, const tc_hash *hash, tc_bytes *pag
     return tc_pages_take(&pages->lookup, hash, pages->kept, page);
 }
 
-static tc_status read_written(const tc_evidence *evidence, const version *relayed, tc_bytes bytes,
-                              tc_state *state)
+static tc_status read_written(const tc_verify_input *evidence, const version *relayed,
+                              tc_bytes bytes, tc_state *state)
 {
     version written;
     bool only_relayed_since;
@@ -132,7 +134,7 @@ static tc_status read_written(const tc_evidence *evidence, const version *relaye
 }
 
 /* Rule 4. A repair keeps what it can of a log that breaks it. */
-static tc_status read_relayed(const tc_evidence *evidence, const version *v, bool repairs,
+static tc_status read_relayed(const tc_verify_input *evidence, const version *v, bool repairs,
                               tc_state *state)
 {
     tc_relay_body body;
@@ -158,7 +160,7 @@ static tc_status read_relayed(const tc_evidence *evidence, const version *v, boo
     return tc_relayed_apply(state, body.frontier, repairs);
 }
 
-static tc_status read_contents(const tc_evidence *evidence, const version *v, bool repairs,
+static tc_status read_contents(const tc_verify_input *evidence, const version *v, bool repairs,
                                tc_state *state)
 {
     TC_TRY(check_signature(v));
@@ -175,7 +177,7 @@ static tc_status read_contents(const tc_evidence *evidence, const version *v, bo
 /* ---- Broken streams ---- */
 
 /* Keeps a candidate for the last sound state, unless it is unsound or older than the anchor. */
-static tc_status offer_sound(const tc_evidence *evidence, tc_status status, tc_state *candidate,
+static tc_status offer_sound(const tc_verify_input *evidence, tc_status status, tc_state *candidate,
                              tc_breakage *breakage)
 {
     if (status == TC_OK && candidate->version >= evidence->anchor->version) {
@@ -187,7 +189,7 @@ static tc_status offer_sound(const tc_evidence *evidence, tc_status status, tc_s
 }
 
 /* Tries the newest manifest without its faults, and then those that the server has kept. */
-static tc_status find_last_sound(const tc_evidence *evidence, version *newest, tc_state *broken)
+static tc_status find_last_sound(const tc_verify_input *evidence, version *newest, tc_state *broken)
 {
     tc_breakage *breakage = broken->breakage;
     TC_EACH (key, &evidence->pages->hashes.keys) {
@@ -212,7 +214,7 @@ static tc_status find_last_sound(const tc_evidence *evidence, version *newest, t
     return TC_OK;
 }
 
-static tc_status set_broken(const tc_evidence *evidence, version *v, tc_state *state)
+static tc_status set_broken(const tc_verify_input *evidence, version *v, tc_state *state)
 {
     bool acknowledged = v->envelope.body.len == 1 &&
                         TC_SAME(state->signer, state->definition->envelope.owner) && v->is_signed;
@@ -227,7 +229,7 @@ static tc_status set_broken(const tc_evidence *evidence, version *v, tc_state *s
 
 /* ---- Heads ---- */
 
-static tc_status begin_newest(const tc_keys *caller, const tc_evidence *evidence, version *v,
+static tc_status begin_newest(const tc_keys *caller, const tc_verify_input *evidence, version *v,
                               tc_state **state)
 {
     tc_bytes sent = evidence->head->definition;
@@ -243,7 +245,7 @@ static tc_status begin_newest(const tc_keys *caller, const tc_evidence *evidence
     return status;
 }
 
-static tc_status verify(const tc_keys *caller, const tc_evidence *evidence, tc_state **made)
+static tc_status verify(const tc_keys *caller, const tc_verify_input *evidence, tc_state **made)
 {
     const tc_head *head = evidence->head;
     const tc_anchor *anchor = evidence->anchor;
@@ -272,7 +274,7 @@ static tc_status verify(const tc_keys *caller, const tc_evidence *evidence, tc_s
     return status == TC_ERR_VERIFY ? set_broken(evidence, &v, state) : status;
 }
 
-static tc_status confirm_cached(const tc_evidence *evidence)
+static tc_status confirm_cached(const tc_verify_input *evidence)
 {
     const tc_head *head = evidence->head;
     const tc_state *cached = evidence->cached;
@@ -282,15 +284,15 @@ static tc_status confirm_cached(const tc_evidence *evidence)
         return refuse("the server sent a manifest for a version that it says is known");
     }
     if (!tc_bytes_equal(head->hash, TC_BYTES_OF(cached->hash))) {
-        return refuse("the server has another history than the one that this client has "
-                      "seen" TC_RECOVERY_HINT);
+        return TC_FAIL_FOR(TC_CAUSE_ROLLED_BACK, TC_ERR_VERIFY,
+                           "the server has another history than the one that this client has seen");
     }
     TC_TRY(tc_anchor_check_history(evidence->anchor, cached->version, &cached->hash,
                                    &(tc_history){0}, head->proof));
     return tc_anchor_check_definition(evidence->anchor, cached->definition);
 }
 
-tc_status tc_state_verify(const tc_keys *caller, const tc_evidence *evidence, tc_state **state)
+tc_status tc_state_verify(const tc_keys *caller, const tc_verify_input *evidence, tc_state **state)
 {
     *state = NULL;
     if (evidence->cached != NULL && evidence->head->version == evidence->cached->version) {

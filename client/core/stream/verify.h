@@ -13,8 +13,8 @@
  *   3. a writer's body is well formed, and has the names that the owner pinned (manifest.h);
  *   4. a relay's, in format 2, repeats a sound manifest of a writer under the same definition. That
  *      one's history is a prefix of this one's, and all versions between are relays'. It is no
- *      older than the anchor's. If the anchor
- *      is one of those, the log continues the anchor's. Every entry is allowed (relayed.h);
+ *      older than the anchor's. If the anchor is one of those, the log continues the anchor's.
+ *      Every entry is allowed (relayed.h);
  *   5. a relay's, in format 1, keeps the anchor's column names. Nothing shows what else the last
  *      writer signed, so there a relay can drop any data. */
 #ifndef TC_CLIENT_CORE_STREAM_VERIFY_H
@@ -34,11 +34,11 @@ typedef struct {
     bool finds_sound;
     const tc_head *earlier;
     size_t earlier_count;
-} tc_evidence;
+} tc_verify_input;
 
 /* TC_ERR_VERIFY for an answer that is refused; TC_ERR_NOT_FOUND if the definition grants the caller
  * nothing. */
-TC_MUST_CHECK tc_status tc_state_verify(const tc_keys *caller, const tc_evidence *evidence,
+TC_MUST_CHECK tc_status tc_state_verify(const tc_keys *caller, const tc_verify_input *evidence,
                                         tc_state **state);
 
 #endif

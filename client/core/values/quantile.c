@@ -1,6 +1,6 @@
 #include "client/core/values/quantile.h"
 
-#include "base/map.h"
+#include "base/checksum.h"
 
 #include <float.h>
 
@@ -9,7 +9,7 @@ static void select_rank(double *values, size_t count, size_t rank)
 {
     for (size_t low = 0, high = count; high - low > 1;) {
         const size_t seed[2] = {low, high};
-        double pivot = values[low + tc_map_hash(TC_BYTES_OF(seed)) % (high - low)];
+        double pivot = values[low + tc_checksum(TC_BYTES_OF(seed)) % (high - low)];
         size_t less = low, more = high;
         for (size_t at = low; at < more;) {
             double value = values[at];

@@ -3,6 +3,7 @@
 #define TC_CLIENT_CORE_VALUES_STATISTIC_H
 
 #include "client/core/values/aggregate.h"
+#include "timecrypt/statistics.h"
 
 /* The parts that a statistic needs; none for one that does not exist. */
 uint32_t tc_statistic_parts(tc_stat stat);

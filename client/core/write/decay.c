@@ -10,12 +10,12 @@ static int64_t due(tc_period keep, int64_t now_ns)
 
 static int64_t windows_due(const tc_state *state, int64_t now_ns)
 {
-    return due(state->definition->charter.keep_windows, now_ns);
+    return due(state->definition->config.keep_windows, now_ns);
 }
 
 int64_t tc_decay_points_due(const tc_state *state, int64_t now_ns)
 {
-    return TC_MAX(due(state->definition->charter.keep_points, now_ns), windows_due(state, now_ns));
+    return TC_MAX(due(state->definition->config.keep_points, now_ns), windows_due(state, now_ns));
 }
 
 tc_status tc_decay_check_writable(const tc_state *state, int64_t time_ns)

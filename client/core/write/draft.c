@@ -143,11 +143,11 @@ tc_status tc_draft_begin(const tc_keys *keys, const tc_state *base, tc_draft *dr
 static bool leaves_no_room_to_revoke(const tc_definition *before, const tc_definition *after)
 {
     return before != NULL && after->signed_bytes.len > TC_MAX_SIGNED_BYTES / 2 &&
-           (after->charter.grants.count > before->charter.grants.count ||
-            after->charter.series.count > before->charter.series.count);
+           (after->config.grants.count > before->config.grants.count ||
+            after->config.series.count > before->config.series.count);
 }
 
-tc_status tc_draft_define(tc_draft *draft, const char *name, const tc_charter *charter)
+tc_status tc_draft_define(tc_draft *draft, const char *name, const tc_stream_config *config)
 {
     tc_state *next = draft->next;
     tc_definition *definition;
@@ -156,13 +156,13 @@ tc_status tc_draft_define(tc_draft *draft, const char *name, const tc_charter *c
     for (uint32_t series = 0; series < TC_MAX_SERIES && next->trees[series] != NULL; series++) {
         use.runs[series] = tc_state_runs(next, series);
     }
-    tc_charter pinned = charter != NULL ? *charter : (tc_charter){0};
+    tc_stream_config pinned = config != NULL ? *config : (tc_stream_config){0};
     if (next->columns != NULL) {
         TC_TRY(tc_columns_hash(next->columns, next->definition));
         pinned.pinned_names = tc_columns_digest(next->columns, TC_MAX_COLUMNS);
     }
     TC_TRY(tc_definition_make(draft->keys, name, next->version + 1, next->definition,
-                              charter != NULL ? &pinned : NULL, &use, &definition));
+                              config != NULL ? &pinned : NULL, &use, &definition));
     if (leaves_no_room_to_revoke(next->definition, definition)) {
         tc_definition_release(definition);
         return TC_FAIL(TC_ERR_LIMIT, "the grants' keys would take more than %d bytes",
@@ -172,7 +172,7 @@ tc_status tc_draft_define(tc_draft *draft, const char *name, const tc_charter *c
     next->definition = definition;
     draft->commit.definition = tc_buf_view(&definition->signed_bytes);
     draft->changed = true;
-    if (charter == NULL) {
+    if (config == NULL) {
         tc_state_clear_contents(next);
         free(next->breakage);
         next->breakage = NULL;
@@ -215,8 +215,8 @@ tc_status tc_draft_put_proofs(tc_draft *draft, unsigned format, const int64_t *w
                               tc_bytes signature)
 {
     static const uint8_t no_mac[TC_MAC_BYTES];
-    tc_voucher_tree tree;
-    tc_voucher_grow(leaves, count, &tree);
+    tc_batch_signature_tree tree;
+    tc_batch_signature_grow(leaves, count, &tree);
     tc_buf proof = {0};
     tc_status status = TC_OK;
     for (size_t i = 0; i < count && status == TC_OK; i++) {
@@ -246,8 +246,8 @@ tc_status tc_draft_sign_windows(tc_draft *draft)
     memcpy(scratch, draft->leaves.items, count * sizeof *scratch);
     tc_hash message = tc_attestation_message(scratch, count);
     tc_buf signature = {0};
-    tc_status status =
-        tc_notary_sign(draft->notary, draft->keys, draft->next->definition, &message, &signature);
+    tc_status status = tc_proof_signer_sign(draft->proof_signer, draft->keys,
+                                            draft->next->definition, &message, &signature);
     TC_THEN(status,
             tc_draft_put_proofs(draft, tc_state_format(draft->next), draft->unsigned_windows.items,
                                 draft->leaves.items, count, UINT64_MAX, tc_buf_view(&signature)));
@@ -531,19 +531,20 @@ static tc_status close_draft(tc_draft *draft, tc_hash *hash)
 
 tc_status tc_drafts_finish(tc_draft *const *drafts, size_t count)
 {
-    tc_hash leaves[TC_VOUCHER_LEAVES];
-    TC_ASSERT(count > 0 && count <= TC_VOUCHER_LEAVES);
+    tc_hash leaves[TC_BATCH_SIGNATURE_LEAVES];
+    TC_ASSERT(count > 0 && count <= TC_BATCH_SIGNATURE_LEAVES);
     for (size_t i = 0; i < count; i++) {
         TC_TRY(close_draft(drafts[i], &leaves[i]));
     }
-    tc_voucher_tree tree;
-    tc_hash root = tc_voucher_grow(leaves, count, &tree);
+    tc_batch_signature_tree tree;
+    tc_hash root = tc_batch_signature_grow(leaves, count, &tree);
     tc_buf message = {0};
     tc_buf_put(&message, TC_BYTES_OF(root));
     tc_status status = tc_keys_sign(drafts[0]->keys, TC_LABEL_MANIFEST, &message);
     for (size_t i = 0; i < count && status == TC_OK; i++) {
-        tc_voucher_write(&tree, i, tc_bytes_at(message.data + sizeof root, TC_SIGNATURE_BYTES),
-                         &drafts[i]->manifest);
+        tc_batch_signature_write(&tree, i,
+                                 tc_bytes_at(message.data + sizeof root, TC_SIGNATURE_BYTES),
+                                 &drafts[i]->manifest);
         drafts[i]->commit.manifest = tc_buf_view(&drafts[i]->manifest);
         status = tc_buf_status(&drafts[i]->manifest);
     }

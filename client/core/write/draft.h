@@ -4,8 +4,8 @@
 #define TC_CLIENT_CORE_WRITE_DRAFT_H
 
 #include "client/core/stream/cipher.h"
-#include "client/core/write/notary.h"
-#include "crypto/salt.h"
+#include "client/core/write/proof_signer.h"
+#include "crypto/secret/salt.h"
 
 /* A planner ends its commit once it has this many bytes, or this many columns times windows. */
 #define TC_COMMIT_TARGET_BYTES ((size_t)3 << 20)
@@ -32,7 +32,7 @@ typedef struct {
     tc_buf manifest;
 
     /* For an attested stream: the windows that wait for a signature, and their leaves. */
-    tc_notary *notary; /* set it after tc_draft_begin */
+    tc_proof_signer *proof_signer; /* set it after tc_draft_begin */
     TC_VEC(int64_t) unsigned_windows;
     TC_VEC(tc_hash) leaves;
 } tc_draft;
@@ -51,9 +51,10 @@ typedef struct {
 TC_MUST_CHECK tc_status tc_draft_begin(const tc_keys *keys, const tc_state *base, tc_draft *draft);
 void tc_draft_free(tc_draft *draft);
 
-/* Signs a new definition; a NULL charter deletes the stream. A draft that deletes does no more. */
+/* Signs a new definition; a NULL stream config deletes the stream. A draft that deletes does no
+ * more. */
 TC_MUST_CHECK tc_status tc_draft_define(tc_draft *draft, const char *name,
-                                        const tc_charter *charter);
+                                        const tc_stream_config *config);
 
 /* Finds or adds a column. All must be added before the first window is put. */
 TC_MUST_CHECK tc_status tc_draft_column(tc_draft *draft, const char *name, size_t *column);
@@ -104,7 +105,7 @@ TC_MUST_CHECK tc_status tc_draft_withdraw(tc_draft *draft, tc_range times);
 /* The same for times that frames have filled, which counts a revision (runs.h). */
 TC_MUST_CHECK tc_status tc_draft_withdraw_for_frames(tc_draft *draft, tc_range times);
 
-/* Writes the manifests of 1 to TC_VOUCHER_LEAVES drafts that have the same keys, under one
+/* Writes the manifests of 1 to TC_BATCH_SIGNATURE_LEAVES drafts that have the same keys, under one
  * signature. Afterwards each one's `commit` and `next` are final. */
 TC_MUST_CHECK tc_status tc_drafts_finish(tc_draft *const *drafts, size_t count);
 

@@ -28,7 +28,9 @@ tc_status tc_erase_plan(const tc_state *state, tc_range times, tc_asks *asks)
             bool cuts =
                 !tc_grid_is_border(grid, ends[i]) &&
                 tc_runs_at(tc_state_runs(state, series), tc_grid_cell(grid, ends[i])) != NULL;
-            TC_TRY(cuts ? tc_decay_check_writable(state, ends[i]) : TC_OK);
+            if (cuts) {
+                TC_TRY(tc_decay_check_writable(state, ends[i]));
+            }
         }
     }
     tc_selection selection;

@@ -2,8 +2,13 @@
 
 #include "client/core/read/fetch.h"
 
+/* Each run costs a query two pads, and a merge encrypts all its windows again. So runs are merged
+ * only if the result is at least twice the longest of them, which bounds how often one window is
+ * rewritten by the logarithm of the stream's length. */
 enum {
+    /* Fewer would not be worth a commit. */
     MIN_RUNS = 8,
+    /* Bounds the search from each run. */
     MAX_RUNS = 256
 };
 
@@ -67,7 +72,7 @@ typedef struct {
     tc_chunk_ref *chunks;
 } gathered;
 
-static void gather(void *context, const tc_opened *record)
+static void gather(void *context, const tc_decrypted_record *record)
 {
     gathered *all = context;
     size_t row = (size_t)(record->place.window - all->first_window),

@@ -19,7 +19,7 @@ static tc_range due_buckets(const tc_state *state, uint32_t series, int64_t due_
 static bool is_held(const tc_state *state, uint32_t series, const tc_run *run)
 {
     return tc_run_is_pending(run) && run->revisions == TC_HELD_REVISIONS &&
-           tc_charter_shares_view(&state->definition->charter, series);
+           tc_stream_config_shares_view(&state->definition->config, series);
 }
 
 uint64_t tc_publish_count_held(const tc_state *state)
@@ -109,15 +109,15 @@ tc_status tc_publish_build(const tc_publish *publish, tc_salts *salts, tc_source
                            tc_draft *draft)
 {
     size_t length = row_length(draft->base);
-    tc_sheet sheet = {.bucket_stride = length, .column_stride = 1};
+    tc_output_cells output = {.bucket_stride = length, .column_stride = 1};
     const tc_series *view = tc_state_series(draft->base, publish->series);
     TC_TRY(
-        tc_aggregates_new(publish->buckets.count * length, view->parts, view->bounds, &sheet.at));
+        tc_aggregates_new(publish->buckets.count * length, view->parts, view->bounds, &output.at));
     draft->next->closed_ns = publish->closed_ns;
-    tc_status status = tc_plan_read(&publish->plan, &draft->reader, source, &sheet);
+    tc_status status = tc_plan_read(&publish->plan, &draft->reader, source, &output);
     for (size_t i = 0; i < publish->buckets.count && status == TC_OK; i++) {
         int64_t bucket = publish->buckets.items[i];
-        const tc_aggregate *row = sheet.at + i * length;
+        const tc_aggregate *row = output.at + i * length;
         size_t empty = 0;
         while (empty < length && tc_aggregate_is_empty(&row[empty])) {
             empty++;
@@ -130,6 +130,6 @@ tc_status tc_publish_build(const tc_publish *publish, tc_salts *salts, tc_source
                 : tc_draft_put(draft, publish->series, &salts->by_series[publish->series], bucket,
                                &(tc_contents){.aggregates = row, .revisions = revisions});
     }
-    free(sheet.at);
+    free(output.at);
     return status;
 }

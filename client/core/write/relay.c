@@ -71,7 +71,7 @@ static const char *doubt_keys(const tc_relaying *relaying, const tc_state *state
                    (tc_state_is_writer(state) && relaying->takes_old_keys)
                ? NULL
                : "it has the keys from before a revocation. Provision the device again; a writer "
-                 "who trusts the frame can store it with --old-keys";
+                 "who trusts the frame can choose to accept old keys";
 }
 
 static tc_relay_step judge_signature(const tc_relaying *relaying, const tc_state *state,
@@ -149,12 +149,14 @@ static tc_status plan_kind(tc_relaying *relaying, const tc_state *state, tc_fram
         tc_relay_step step = kind == TC_FRAME_WINDOW ? judge_window(relaying, state, *each)
                                                      : judge_signature(relaying, state, *each);
         bool is_free = true;
-        TC_TRY(step.action != TC_RELAY_TELL ? claim(frame, claimed, &is_free) : TC_OK);
+        if (step.action != TC_RELAY_TELL) {
+            TC_TRY(claim(frame, claimed, &is_free));
+        }
         if (is_free) {
             TC_TRY(TC_PUSH(&relaying->steps, step));
-            TC_TRY(step.action == TC_RELAY_MERGE
-                       ? tc_fetch_ask_window(&relaying->selection, frame->record.window, asks)
-                       : TC_OK);
+            if (step.action == TC_RELAY_MERGE) {
+                TC_TRY(tc_fetch_ask_window(&relaying->selection, frame->record.window, asks));
+            }
             bytes += frame->content.len * TC_MAX(frame->window_count, (size_t)1);
             merges += step.action == TC_RELAY_MERGE;
         }
@@ -189,7 +191,7 @@ static tc_status note_data(const tc_relaying *relaying, int64_t window, tc_draft
 
 static tc_status open_frame(const tc_frame *frame, tc_cipher *cipher, tc_table *points)
 {
-    tc_opened opened = {.place = {.window = frame->record.window, .run = &frame->run}};
+    tc_decrypted_record opened = {.place = {.window = frame->record.window, .run = &frame->run}};
     tc_status status = tc_cipher_open_record(cipher, &opened.place, &frame->record, true,
                                              opened.aggregates, &opened.chunk);
     TC_THEN(status, tc_cipher_open_chunk(cipher, &opened.place, &opened.chunk, frame->record.chunk,

@@ -9,6 +9,7 @@
 #include "client/core/read/fetch.h"
 #include "client/core/stream/frame.h"
 #include "client/core/write/draft.h"
+#include "timecrypt/devices.h"
 
 typedef struct {
     tc_frame frame;

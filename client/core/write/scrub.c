@@ -147,7 +147,7 @@ static tc_status scrub_tail(tc_scrub *step, tc_source *source, tc_draft *draft, 
 static tc_status check_record(const tc_place *place, const tc_record *record, tc_cipher *cipher,
                               tc_table *points)
 {
-    tc_opened opened;
+    tc_decrypted_record opened;
     tc_status status =
         tc_cipher_open_record(cipher, place, record, true, opened.aggregates, &opened.chunk);
     if (place->track.series == TC_BASE_SERIES &&
@@ -208,7 +208,9 @@ static tc_status read_records(tc_scrub *step, tc_source *source, tc_draft *draft
                                ? check_record(&(tc_place){record->track, record->window, run},
                                               record, &draft->reader, points)
                                : drop_stray(step, record, run, draft);
-        TC_TRY(status == TC_ERR_MEMORY ? status : TC_OK);
+        if (status == TC_ERR_MEMORY) {
+            TC_TRY(status);
+        }
         const int64_t name[] = {record->window, record->track.group};
         if (status == TC_OK && stores(state, record->track, run)) {
             TC_TRY(tc_map_add(sound, TC_BYTES_OF(name), &(size_t){0}));

@@ -1,6 +1,6 @@
-/* tagging: plans the commits that add the writers' tag (crypto/heac.h) to runs that lack it: those
- * from before an upgrade, and devices' frames. Until then a writer adds up their records one by
- * one.
+/* tagging: plans the commits that add the writers' tag (crypto/secret/heac.h) to runs that lack it:
+ * those from before an upgrade, and devices' frames. Until then a writer adds up their records one
+ * by one.
  *
  * Salts, summaries and chunks stay as they are, and so do signatures. It does no I/O. */
 #ifndef TC_CLIENT_CORE_WRITE_TAGGING_H

@@ -33,11 +33,11 @@ static int64_t first_bucket(const tc_state *state, const tc_series *view)
     return buckets.to > buckets.from ? buckets.to : -TC_MAX_WINDOW;
 }
 
-tc_status tc_view_choose(const tc_state *state, tc_series wanted, tc_charter *charter,
+tc_status tc_view_choose(const tc_state *state, tc_series wanted, tc_stream_config *config,
                          uint32_t *series)
 {
-    for (*series = 1; *series < charter->series.count; ++*series) {
-        const tc_series *view = &charter->series.items[*series];
+    for (*series = 1; *series < config->series.count; ++*series) {
+        const tc_series *view = &config->series.items[*series];
         if (tc_period_equal(view->grid.period, wanted.grid.period) && view->parts == wanted.parts &&
             tc_bytes_equal(view->column_masks, wanted.column_masks) &&
             tc_bounds_equal(view->bounds, wanted.bounds)) {
@@ -51,17 +51,17 @@ tc_status tc_view_choose(const tc_state *state, tc_series wanted, tc_charter *ch
                        "a resolution is at least 1/%d of the window; grant a range instead",
                        MAX_BUCKETS_PER_WINDOW);
     }
-    if (charter->series.count == TC_MAX_SERIES) {
+    if (config->series.count == TC_MAX_SERIES) {
         return TC_FAIL(TC_ERR_LIMIT, "a stream has at most %d views and digests",
                        TC_MAX_SERIES - 1);
     }
     /* Elapsed lengths all count from the midnight of the stream's creation, which the epochs keep.
      */
     wanted.grid =
-        tc_grid_near(wanted.grid.period, charter->zone,
-                     base->period.unit == TC_UNIT_NS ? base->origin_ns : charter->epochs.origin_ns);
+        tc_grid_near(wanted.grid.period, config->zone,
+                     base->period.unit == TC_UNIT_NS ? base->origin_ns : config->epochs.origin_ns);
     wanted.first = first_bucket(state, &wanted);
-    return TC_PUSH(&charter->series, wanted);
+    return TC_PUSH(&config->series, wanted);
 }
 
 static tc_status withdraw_like(tc_draft *draft, uint32_t view, uint32_t series, tc_range windows,

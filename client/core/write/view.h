@@ -4,10 +4,10 @@
 
 #include "client/core/write/draft.h"
 
-/* Finds the view that matches `wanted` exactly, or appends it to the charter. The charter borrows
- * the column masks. */
-TC_MUST_CHECK tc_status tc_view_choose(const tc_state *state, tc_series wanted, tc_charter *charter,
-                                       uint32_t *series);
+/* Finds the view that matches `wanted` exactly, or appends it to the stream config. The stream
+ * config borrows the column masks. */
+TC_MUST_CHECK tc_status tc_view_choose(const tc_state *state, tc_series wanted,
+                                       tc_stream_config *config, uint32_t *series);
 
 /* Marks as pending, in each view that a draft's new definition adds, every bucket with data. */
 TC_MUST_CHECK tc_status tc_view_fill_new(tc_draft *draft);

@@ -14,7 +14,7 @@ void tc_write_free(tc_write *write)
 }
 
 /* The span of the intake's points within some times, and their number. */
-static tc_range intake_span(const tc_intake *intake, tc_range times, size_t *count)
+static tc_range intake_span(const tc_write_input *intake, tc_range times, size_t *count)
 {
     tc_range span = {0};
     *count = 0;
@@ -27,7 +27,7 @@ static tc_range intake_span(const tc_intake *intake, tc_range times, size_t *cou
     return span;
 }
 
-int64_t tc_intake_newest(const tc_intake *intake)
+int64_t tc_intake_newest(const tc_write_input *intake)
 {
     size_t count;
     tc_range past = intake_span(intake, (tc_range){TC_TIME_MIN, intake->now_ns + 1}, &count);
@@ -39,7 +39,7 @@ static tc_range times_of(const tc_grid *grid, int64_t window)
     return tc_grid_times(grid, (tc_range){window, window + 1});
 }
 
-static void plan_tail(tc_write *write, const tc_state *state, const tc_intake *intake)
+static void plan_tail(tc_write *write, const tc_state *state, const tc_write_input *intake)
 {
     const tc_grid *grid = tc_state_grid(state, TC_BASE_SERIES);
     const tc_tail *tail = &state->tail;
@@ -62,14 +62,16 @@ static void plan_tail(tc_write *write, const tc_state *state, const tc_intake *i
     }
 }
 
-tc_status tc_write_plan(tc_write *write, const tc_state *state, const tc_intake *intake,
+tc_status tc_write_plan(tc_write *write, const tc_state *state, const tc_write_input *intake,
                         tc_asks *asks)
 {
     const tc_grid *grid = tc_state_grid(state, TC_BASE_SERIES);
     tc_selection_init(state, true, &write->selection);
     size_t queued;
     tc_range span = intake_span(intake, intake->times, &queued);
-    TC_TRY(queued > 0 ? tc_decay_check_writable(state, span.from) : TC_OK);
+    if (queued > 0) {
+        TC_TRY(tc_decay_check_writable(state, span.from));
+    }
     plan_tail(write, state, intake);
     write->windows.count = 0;
 
@@ -86,9 +88,9 @@ tc_status tc_write_plan(tc_write *write, const tc_state *state, const tc_intake 
         rest.from = TC_MAX(rest.from, tc_grid_start(grid, window + 1));
         TC_TRY(TC_PUSH(&write->windows, window));
         size_t asked = asks->count;
-        TC_TRY(write->appends && window == write->open
-                   ? TC_OK
-                   : tc_fetch_ask_window(&write->selection, window, asks));
+        if (!write->appends || window != write->open) {
+            TC_TRY(tc_fetch_ask_window(&write->selection, window, asks));
+        }
         read += asks->count > asked;
     }
     return TC_OK;
@@ -107,7 +109,7 @@ tc_status tc_write_fold_tail(const tc_selection *selection, tc_salts *salts, tc_
 
 typedef struct {
     tc_write *write;
-    const tc_intake *intake;
+    const tc_write_input *intake;
     tc_salts *salts;
     tc_source *source;
     tc_draft *draft;
@@ -181,13 +183,13 @@ static tc_status build_window(building *b, int64_t window)
     if (window != write->open) {
         return tc_draft_put_points(b->draft, b->salts, window, points);
     }
-    TC_TRY(write->appends
-               ? TC_OK
-               : tc_draft_remove(b->draft, TC_BASE_SERIES, (tc_range){window, window + 1}));
+    if (!write->appends) {
+        TC_TRY(tc_draft_remove(b->draft, TC_BASE_SERIES, (tc_range){window, window + 1}));
+    }
     return tc_draft_append_tail(b->draft, window, points);
 }
 
-tc_status tc_write_build(tc_write *write, const tc_intake *intake, tc_salts *salts,
+tc_status tc_write_build(tc_write *write, const tc_write_input *intake, tc_salts *salts,
                          tc_source *source, tc_draft *draft)
 {
     building b = {write, intake, salts, source, .draft = draft};

@@ -20,7 +20,7 @@ typedef struct {
     int64_t now_ns;
     bool bulk;    /* compare every point with what is stored, so keep no tail */
     bool closing; /* keep no tail in a window that has ended */
-} tc_intake;
+} tc_write_input;
 
 /* Zeroed, it is ready. */
 typedef struct {
@@ -39,9 +39,9 @@ typedef struct {
 
 /* Plans the next commit. There is nothing to do if that has no windows. */
 TC_MUST_CHECK tc_status tc_write_plan(tc_write *write, const tc_state *state,
-                                      const tc_intake *intake, tc_asks *asks);
-TC_MUST_CHECK tc_status tc_write_build(tc_write *write, const tc_intake *intake, tc_salts *salts,
-                                       tc_source *source, tc_draft *draft);
+                                      const tc_write_input *intake, tc_asks *asks);
+TC_MUST_CHECK tc_status tc_write_build(tc_write *write, const tc_write_input *intake,
+                                       tc_salts *salts, tc_source *source, tc_draft *draft);
 void tc_write_free(tc_write *write);
 
 /* Makes the tail a record, from the answers to tc_fetch_ask_window for its window. */
@@ -49,6 +49,6 @@ TC_MUST_CHECK tc_status tc_write_fold_tail(const tc_selection *selection, tc_sal
                                            tc_source *source, tc_draft *draft);
 
 /* The time of the last point that is not future-dated, or TC_TIME_MIN. */
-int64_t tc_intake_newest(const tc_intake *intake);
+int64_t tc_intake_newest(const tc_write_input *intake);
 
 #endif

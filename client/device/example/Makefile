@@ -7,13 +7,14 @@ HERE := $(dir $(lastword $(MAKEFILE_LIST)))
 ROOT := $(abspath $(HERE)../../..)
 MAIN ?= client/device/example/main.c
 
-# What any firmware compiles, with TC_DEVICE defined, and ROOT and its client/include on the path.
+# What any firmware compiles, with TC_DEVICE defined, and ROOT on the path.
 WRITER := $(addprefix client/device/,device.c glue.c pads.c signing.c starts.c totals.c window.c) \
           $(addprefix client/core/,values/fields.c values/intpack.c values/kernels.c stream/record.c) \
-          $(addprefix crypto/,attestation.c generation.c heac.c treekd.c) \
+          $(addprefix crypto/secret/,attestation.c generation.c heac.c treekd.c) \
           base/bytes.c base/wide.c
 # Only for streams attested with LMS. To do without, define TC_DEVICE_NO_LMS.
-COUPONS := client/device/coupons.c client/device/coupon_layout.c crypto/lms_hash.c crypto/lms_key.c 
+COUPONS := client/device/coupons.c client/device/coupon_layout.c \
+           crypto/public/lms_hash.c crypto/secret/lms_key.c
 
 BOARD := $(addprefix client/device/example/,start.S board.c port.c) $(MAIN)
 MBEDTLS := $(addprefix mbedtls/library/,aes.c cipher.c cipher_wrap.c constant_time.c gcm.c \
@@ -26,7 +27,7 @@ CC := arm-none-eabi-gcc
 CFLAGS := -mcpu=cortex-m3 -mthumb -Os -ffunction-sections -fdata-sections \
           -I$(SOURCES)/mbedtls/include -I$(SOURCES)/libsodium/src/libsodium/include \
           -I$(ROOT) -DMBEDTLS_CONFIG_FILE='"client/device/example/mbedtls_config.h"'
-OWN_FLAGS := -std=c17 -DTC_DEVICE -I$(ROOT)/client/include -Wall -Wextra -Wshadow -Wvla -Werror
+OWN_FLAGS := -std=c17 -DTC_DEVICE -Wall -Wextra -Wshadow -Wvla -Werror
 LIBRARY_FLAGS := -O2 -DCONFIGURED=1 -DNATIVE_LITTLE_ENDIAN -I$(SOURCES)/libsodium/src/libsodium/include/sodium
 
 OBJECTS := $(WRITER:%=$(OUT)/writer/%.o) $(COUPONS:%=$(OUT)/coupons/%.o) $(BOARD:%=$(OUT)/board/%.o) \

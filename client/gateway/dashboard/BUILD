@@ -16,12 +16,12 @@ genrule(
 tc_library(
     name = "dashboard",
     srcs = [
+        ":embedded",
         "assets.h",
+        "chart.c",
         "page.c",
-        "series.c",
         "streams.c",
         "streams.h",
-        ":embedded",
     ],
     hdrs = ["dashboard.h"],
     modules = [
@@ -34,6 +34,6 @@ tc_library(
     deps = [
         "//base",
         "//client/formats",
-        "//client/gateway:core",
+        "//client/gateway/select",
     ],
 )

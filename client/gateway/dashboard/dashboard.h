@@ -6,7 +6,7 @@
 #ifndef TC_CLIENT_GATEWAY_DASHBOARD_DASHBOARD_H
 #define TC_CLIENT_GATEWAY_DASHBOARD_DASHBOARD_H
 
-#include "client/gateway/services.h"
+#include "client/gateway/core/services.h"
 
 enum {
     TC_DASHBOARD_MAX_LISTED = 200,
@@ -26,6 +26,6 @@ tc_route_handler tc_dashboard_streams;
 tc_route_handler tc_dashboard_stream;
 
 /* /dashboard/series?stream=NAME&column=NAME[&from=NS&to=NS][&buckets=N] */
-tc_route_handler tc_dashboard_series;
+tc_route_handler tc_dashboard_chart;
 
 #endif

@@ -18,7 +18,7 @@ tc_period tc_steps_round(tc_range range, size_t most)
     static const struct {
         tc_period unit;
         int64_t counts[10];
-    } ladder[] = {
+    } lengths[] = {
         {{TC_UNIT_NS, 1}, {1, 2, 5, 10, 20, 50, 100, 200, 500}},
         {{TC_UNIT_NS, 1000}, {1, 2, 5, 10, 20, 50, 100, 200, 500}},
         {{TC_UNIT_NS, TC_NS_PER_MS}, {1, 2, 5, 10, 20, 50, 100, 200, 500}},
@@ -32,9 +32,9 @@ tc_period tc_steps_round(tc_range range, size_t most)
     };
     uint64_t least_ns = (tc_steps_span(range) - 1) / most + 1;
     tc_period step = {0};
-    for (size_t rung = 0; rung < TC_COUNT(ladder); rung++) {
-        for (const int64_t *count = ladder[rung].counts; *count != 0; count++) {
-            step = (tc_period){ladder[rung].unit.unit, ladder[rung].unit.count * *count};
+    for (size_t i = 0; i < TC_COUNT(lengths); i++) {
+        for (const int64_t *count = lengths[i].counts; *count != 0; count++) {
+            step = (tc_period){lengths[i].unit.unit, lengths[i].unit.count * *count};
             if ((uint64_t)tc_period_nominal_ns(step) >= least_ns) {
                 return step;
             }

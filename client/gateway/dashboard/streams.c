@@ -1,6 +1,8 @@
 #include "client/gateway/dashboard/streams.h"
 
 #include "client/gateway/dashboard/members.h"
+#include "client/gateway/select/coverage.h"
+#include "client/gateway/select/streams.h"
 
 static const char *const accesses[] = {"owner", "writer", "reader", "relay"};
 
@@ -13,14 +15,16 @@ tc_status tc_dashboard_open(const tc_services *services, const tc_http_request *
         return TC_FAIL(TC_ERR_INVALID, "the parameter 'stream' is missing");
     }
     tc_stream_set streams = {0};
-    tc_status status = tc_services_streams(services, name, &streams);
+    tc_status status = tc_select_streams(services, name, &streams);
     if (status == TC_OK && streams.count > 0 &&
         strcmp(tc_stream_name(streams.items[0]), name) == 0) {
         *stream = tc_stream_retain(streams.items[0]);
     }
     tc_stream_set_free(&streams);
     /* The catalog may not have noticed it yet, or may spell it otherwise. */
-    TC_THEN(status, *stream == NULL ? tc_stream_open(services->client, name, stream) : TC_OK);
+    if (status == TC_OK && *stream == NULL) {
+        status = tc_stream_open(services->client, name, stream);
+    }
     return TC_THEN(status, tc_stream_extent(*stream, &extent->from, &extent->to));
 }
 
@@ -38,10 +42,11 @@ static bool has_words(const char *name, const char *words, size_t len)
 }
 
 /* Shared streams come first, lest thousands of own ones hide them. */
-static void put_list(const tc_stream_set *streams, const char *words, size_t len, tc_buf *out)
+static void put_list(const tc_stream_set *streams, const char *words, size_t len, tc_json *json)
 {
     size_t matched = 0;
-    tc_buf_printf(out, "{\"streams\":[");
+    tc_json_begin_object(json, NULL);
+    tc_json_begin_array(json, "streams");
     for (int own = 0; own <= 1; own++) {
         size_t listed = 0;
         TC_EACH (stream, streams) {
@@ -49,16 +54,19 @@ static void put_list(const tc_stream_set *streams, const char *words, size_t len
             if ((access == TC_ACCESS_OWNER) == own &&
                 has_words(tc_stream_name(*stream), words, len) &&
                 listed++ < TC_DASHBOARD_MAX_LISTED) {
-                tc_member_raw(NULL, "{", out);
-                tc_member_text("name", tc_stream_name(*stream), out);
-                tc_member_text("access", accesses[access], out);
-                tc_member_flag("broken", tc_stream_check(*stream) != TC_OK, out);
-                tc_buf_u8(out, '}');
+                tc_json_begin_object(json, NULL);
+                tc_json_text(json, "name", tc_stream_name(*stream));
+                tc_json_text(json, "access", accesses[access]);
+                tc_json_flag(json, "broken", tc_stream_check(*stream) != TC_OK);
+                tc_json_end(json);
             }
         }
         matched += listed;
     }
-    tc_buf_printf(out, "],\"matched\":%zu,\"total\":%zu}", matched, streams->count);
+    tc_json_end(json);
+    tc_json_count(json, "matched", matched);
+    tc_json_count(json, "total", streams->count);
+    tc_json_end(json);
 }
 
 tc_status tc_dashboard_streams(const tc_services *services, const tc_http_request *request,
@@ -76,9 +84,12 @@ tc_status tc_dashboard_streams(const tc_services *services, const tc_http_reques
     }
     words[len] = '\0';
     tc_stream_set streams = {0};
-    tc_status status = tc_services_streams(services, "", &streams);
+    tc_status status = tc_select_streams(services, "", &streams);
     if (status == TC_OK) {
-        put_list(&streams, words, len, &reply->body);
+        tc_json json;
+        tc_json_open(&reply->body, &json);
+        put_list(&streams, words, len, &json);
+        tc_json_close(&json);
     }
     tc_stream_set_free(&streams);
     return TC_THEN(status, tc_buf_status(&reply->body));
@@ -86,61 +97,49 @@ tc_status tc_dashboard_streams(const tc_services *services, const tc_http_reques
 
 /* ---- One stream ---- */
 
-typedef struct {
-    const char *name;
-    bool readable;
-} column;
-
-static void check_column(void *context, const tc_permit *permit)
+static void put_columns(tc_stream *stream, tc_json *json)
 {
-    column *checked = context;
-    checked->readable = checked->readable || tc_permit_has_column(permit, checked->name);
-}
-
-static void put_columns(tc_stream *stream, tc_buf *out)
-{
-    tc_buf_printf(out, ",\"columns\":[");
+    tc_json_begin_array(json, "columns");
     for (size_t i = 0; i < tc_stream_column_count(stream); i++) {
-        column checked = {.name = tc_stream_column_name(stream, i)};
-        tc_stream_each_permit(stream, check_column, &checked);
-        tc_member_raw(NULL, "{", out);
-        tc_member_text("name", checked.name, out);
-        tc_member_flag("readable", checked.readable, out);
-        tc_buf_u8(out, '}');
+        const char *name = tc_stream_column_name(stream, i);
+        tc_json_begin_object(json, NULL);
+        tc_json_text(json, "name", name);
+        tc_json_flag(json, "readable", tc_select_may_read(stream, name));
+        tc_json_end(json);
     }
-    tc_buf_u8(out, ']');
+    tc_json_end(json);
 }
 
 typedef struct {
     const char *id;
-    tc_buf *out;
+    tc_json *json;
 } grant_list;
 
 static void put_grant(void *context, const tc_permit *grant)
 {
     static const char *const kinds[] = {"range", "resolution", "write", "relay"};
     const grant_list *list = context;
-    tc_member_raw(NULL, "{", list->out);
-    tc_member_text("reader",
-                   strcmp(tc_permit_holder_id(grant), list->id) != 0 ? tc_permit_holder(grant)
-                                                                     : NULL,
-                   list->out);
-    tc_member_text("kind", kinds[tc_permit_kind(grant)], list->out);
-    tc_member_text("description", tc_permit_description(grant), list->out);
-    tc_buf_u8(list->out, '}');
+    tc_json_begin_object(list->json, NULL);
+    tc_json_text(list->json, "reader",
+                 strcmp(tc_permit_holder_id(grant), list->id) != 0 ? tc_permit_holder(grant)
+                                                                   : NULL);
+    tc_json_text(list->json, "kind", kinds[tc_permit_kind(grant)]);
+    tc_json_text(list->json, "description", tc_permit_description(grant));
+    tc_json_end(list->json);
 }
 
-static tc_status describe(const tc_services *services, tc_stream *stream, tc_buf *out)
+static tc_status describe(const tc_services *services, tc_stream *stream, tc_json *json)
 {
-    tc_buf_u8(out, '{');
-    tc_member_text("name", tc_stream_name(stream), out);
-    tc_member_text("access", accesses[tc_stream_access(stream)], out);
-    tc_member_text("zone", tc_zone_name(tc_stream_zone(stream)), out);
-    put_columns(stream, out);
-    tc_buf_printf(out, ",\"grants\":[");
-    TC_TRY(tc_stream_each_grant(stream, put_grant, &(grant_list){services->id, out}));
-    tc_buf_printf(out, "]}");
-    return tc_buf_status(out);
+    tc_json_begin_object(json, NULL);
+    tc_json_text(json, "name", tc_stream_name(stream));
+    tc_json_text(json, "access", accesses[tc_stream_access(stream)]);
+    tc_json_text(json, "zone", tc_zone_name(tc_stream_zone(stream)));
+    put_columns(stream, json);
+    tc_json_begin_array(json, "grants");
+    TC_TRY(tc_stream_each_grant(stream, put_grant, &(grant_list){services->id, json}));
+    tc_json_end(json);
+    tc_json_end(json);
+    return tc_buf_status(json->out);
 }
 
 tc_status tc_dashboard_stream(const tc_services *services, const tc_http_request *request,
@@ -149,7 +148,10 @@ tc_status tc_dashboard_stream(const tc_services *services, const tc_http_request
     tc_stream *stream;
     tc_range extent;
     tc_status status = tc_dashboard_open(services, request, &stream, &extent);
-    TC_THEN(status, describe(services, stream, &reply->body));
+    tc_json json;
+    tc_json_open(&reply->body, &json);
+    TC_THEN(status, describe(services, stream, &json));
+    tc_json_close(&json);
     tc_stream_close(stream);
     return status;
 }

@@ -14,7 +14,7 @@ static void keep_extreme(tc_value value, int sign, tc_value *kept)
     }
 }
 
-void tc_totals_add(tc_totals *totals, const tc_result *result)
+void tc_chart_totals_add(tc_chart_totals *totals, const tc_result *result)
 {
     for (size_t row = 0; row < tc_result_row_count(result); row++) {
         if (tc_result_is_unpublished(result, row)) {
@@ -38,7 +38,7 @@ void tc_totals_add(tc_totals *totals, const tc_result *result)
     }
 }
 
-void tc_totals_put(const tc_totals *totals, const tc_zone *zone, tc_buf *out)
+void tc_chart_totals_put(const tc_chart_totals *totals, const tc_zone *zone, tc_json *json)
 {
     char texts[TC_STAT_MAX + 1][TC_TEXT_BYTES] = {0};
     if (totals->rows > 0) {
@@ -55,13 +55,14 @@ void tc_totals_put(const tc_totals *totals, const tc_zone *zone, tc_buf *out)
     tc_value_format_plain(totals->min, texts[TC_STAT_MIN]);
     tc_value_format_plain(totals->max, texts[TC_STAT_MAX]);
 
-    tc_buf_u8(out, '{');
+    tc_json_begin_object(json, "totals");
     for (tc_stat stat = 0; stat <= TC_STAT_MAX; stat++) {
         if ((totals->lacking >> stat & 1) == 0) {
-            tc_member_text(tc_stat_name(stat), texts[stat], out);
+            tc_member_text(json, tc_stat_name(stat), texts[stat]);
         }
     }
-    tc_member_moment("from", zone, totals->times.from, out);
-    tc_member_moment("to", zone, totals->times.to, out);
-    tc_buf_printf(out, ",\"leftOut\":%" PRIu64 "}", totals->left_out);
+    tc_member_moment(json, "from", zone, totals->times.from);
+    tc_member_moment(json, "to", zone, totals->times.to);
+    tc_json_count(json, "leftOut", totals->left_out);
+    tc_json_end(json);
 }

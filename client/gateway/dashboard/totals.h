@@ -3,8 +3,9 @@
 #ifndef TC_CLIENT_GATEWAY_DASHBOARD_TOTALS_H
 #define TC_CLIENT_GATEWAY_DASHBOARD_TOTALS_H
 
-#include "base/bytes.h"
 #include "base/grid.h"
+#include "base/json.h"
+#include "timecrypt.h"
 
 /* The statistics up to TC_STAT_MAX. Zeroed, it is empty. */
 typedef struct {
@@ -15,12 +16,12 @@ typedef struct {
     long double sum;
     tc_value min, max;
     char exact_sum[TC_TEXT_BYTES], exact_mean[TC_TEXT_BYTES];
-} tc_totals;
+} tc_chart_totals;
 
 /* Adds every published row. */
-void tc_totals_add(tc_totals *totals, const tc_result *result);
+void tc_chart_totals_add(tc_chart_totals *totals, const tc_result *result);
 
-/* Appends a JSON object. */
-void tc_totals_put(const tc_totals *totals, const tc_zone *zone, tc_buf *out);
+/* Adds the member "totals". */
+void tc_chart_totals_put(const tc_chart_totals *totals, const tc_zone *zone, tc_json *json);
 
 #endif

@@ -109,7 +109,9 @@ static tc_status evaluate_binary(const tc_ql_scope *scope, const tc_ql_expr *exp
     tc_ql_operator op = expr->op;
     tc_ql_value left, right = {0};
     TC_TRY(tc_ql_evaluate(scope, expr->left, &left));
-    TC_TRY(settles(op, left) ? TC_OK : tc_ql_evaluate(scope, expr->right, &right));
+    if (!settles(op, left)) {
+        TC_TRY(tc_ql_evaluate(scope, expr->right, &right));
+    }
     if (settles(op, left) || settles(op, right)) {
         *value = truth(op == TC_QL_OR);
     } else if (left.kind == TC_QL_IS_UNKNOWN || right.kind == TC_QL_IS_UNKNOWN) {
@@ -133,7 +135,9 @@ static tc_status evaluate_math(const tc_ql_scope *scope, const tc_ql_expr *call,
     size_t i = find_math(call->text);
     tc_ql_value first, second = truth(true);
     TC_TRY(tc_ql_evaluate(scope, call->left, &first));
-    TC_TRY(maths[i].unary == NULL ? tc_ql_evaluate(scope, call->left->next, &second) : TC_OK);
+    if (maths[i].unary == NULL) {
+        TC_TRY(tc_ql_evaluate(scope, call->left->next, &second));
+    }
     double a = tc_value_to_double(first.number), b = tc_value_to_double(second.number);
     if (first.kind == TC_QL_IS_UNKNOWN || second.kind == TC_QL_IS_UNKNOWN) {
         value->kind = TC_QL_IS_UNKNOWN;
@@ -162,11 +166,11 @@ tc_status tc_ql_evaluate(const tc_ql_scope *scope, const tc_ql_expr *expr, tc_ql
     if (expr->kind == TC_QL_BINARY) {
         return evaluate_binary(scope, expr, value);
     }
-    if (expr->kind == TC_QL_CALL && (scope->terms == NULL || expr->slot == TC_MAP_MISSING)) {
+    if (expr->kind == TC_QL_CALL && (scope->aggregations == NULL || expr->slot == TC_MAP_MISSING)) {
         return evaluate_math(scope, expr, value);
     }
     if (expr->kind == TC_QL_CALL) {
-        value->number = scope->terms[expr->slot];
+        value->number = scope->aggregations[expr->slot];
     } else if (expr->kind == TC_QL_NAME) {
         *value = look_up(scope, expr);
     } else if (expr->kind == TC_QL_STRING) {
@@ -182,8 +186,9 @@ tc_status tc_ql_bind_name(const tc_map *known, tc_map *used, tc_ql_expr *name)
     if (name->role == TC_QL_ANY) {
         name->role = tc_ql_has_key(known, name->text) ? TC_QL_FIELD : TC_QL_TAG;
     }
-    TC_TRY(name->role == TC_QL_FIELD ? tc_map_add(used, tc_bytes_text(name->text), &name->slot)
-                                     : TC_OK);
+    if (name->role == TC_QL_FIELD) {
+        TC_TRY(tc_map_add(used, tc_bytes_text(name->text), &name->slot));
+    }
     return used->keys.count <= TC_QL_MAX_COLUMNS
                ? TC_OK
                : TC_FAIL(TC_ERR_LIMIT, "a statement reads at most %d fields", TC_QL_MAX_COLUMNS);
@@ -223,7 +228,7 @@ tc_status tc_ql_filter(tc_ql_request *request, const tc_map *known, tc_map *used
     TC_EACH (series, &sources->series) {
         tc_ql_scope scope = {request, &series->name, .is_condition = true};
         tc_ql_value value = {0};
-        TC_THEN(status, tc_ql_tick(request));
+        TC_THEN(status, tc_budget_tick(&request->budget));
         TC_THEN(status, tc_ql_evaluate(&scope, condition, &value));
         series->is_filtered = value.kind == TC_QL_IS_UNKNOWN;
         if (series->is_filtered || tc_ql_is_true(value)) {

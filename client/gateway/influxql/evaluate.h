@@ -2,13 +2,13 @@
 #ifndef TC_CLIENT_GATEWAY_INFLUXQL_EVALUATE_H
 #define TC_CLIENT_GATEWAY_INFLUXQL_EVALUATE_H
 
-#include "client/gateway/influxql/series.h"
+#include "client/gateway/influxql/time_series.h"
 
 typedef struct {
     tc_ql_request *request;
     const tc_series_name *series; /* NULL where a row has no point behind it */
     const tc_value *fields;       /* by slot */
-    const tc_value *terms;        /* likewise: the results of calls */
+    const tc_value *aggregations; /* likewise: the results of calls */
     bool is_condition; /* a missing tag is then empty, and without `fields` they are unknown */
 } tc_ql_scope;
 

@@ -1,6 +1,7 @@
 #include "client/gateway/influxql/groups.h"
 
-static int compare_groups(const tc_ql_plan *plan, const tc_ql_series *a, const tc_ql_series *b)
+static int compare_groups(const tc_ql_plan *plan, const tc_ql_time_series *a,
+                          const tc_ql_time_series *b)
 {
     int order = strcmp(a->name.measurement, b->name.measurement);
     for (size_t i = 0; order == 0 && i < plan->dimension_count; i++) {
@@ -12,7 +13,7 @@ static int compare_groups(const tc_ql_plan *plan, const tc_ql_series *a, const t
 
 static int compare_series(const void *one, const void *other, void *plan)
 {
-    const tc_ql_series *a = one, *b = other;
+    const tc_ql_time_series *a = one, *b = other;
     int order = compare_groups(plan, a, b);
     return order != 0 ? order : strcmp(tc_stream_name(a->stream), tc_stream_name(b->stream));
 }
@@ -29,12 +30,12 @@ static bool has_selected_field(const tc_ql_plan *plan, tc_stream *stream)
 }
 
 /* Moves the series that matter to the front. */
-static tc_ql_group gather(const tc_ql_plan *plan, tc_ql_series *series, size_t count)
+static tc_ql_group gather(const tc_ql_plan *plan, tc_ql_time_series *series, size_t count)
 {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         if (has_selected_field(plan, series[i].stream)) {
-            tc_ql_series other = series[kept];
+            tc_ql_time_series other = series[kept];
             series[kept++] = series[i];
             series[i] = other;
         }
@@ -45,7 +46,7 @@ static tc_ql_group gather(const tc_ql_plan *plan, tc_ql_series *series, size_t c
 tc_status tc_ql_groups_make(tc_ql_plan *plan, tc_ql_groups *groups)
 {
     const tc_ql_statement *statement = plan->statement;
-    tc_ql_series *series = plan->sources.series.items;
+    tc_ql_time_series *series = plan->sources.series.items;
     size_t count = plan->sources.series.count;
     if (count == 0 || tc_range_is_empty(plan->range)) {
         return TC_OK;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "base/text_cursor.h"
 
 #include <stdarg.h>
@@ -22,10 +23,11 @@ void tc_ql_fail(tc_ql_lexer *lexer, tc_status status, const char *format, ...)
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     size_t line = 1, character = 1;
-    for (size_t at = 0; at < lexer->start; at++) {
-        uint8_t byte = lexer->query.data[at];
-        line += byte == '\n';
-        character = byte == '\n' ? 1 : character + ((byte & 0xc0) != 0x80);
+    for (tc_bytes before = tc_bytes_at(lexer->query.data, TC_MIN(lexer->start, lexer->query.len));
+         before.len > 0;) {
+        bool ends_line = tc_text_take_character(&before) == '\n';
+        line += ends_line;
+        character = ends_line ? 1 : character + 1;
     }
     lexer->status = TC_FAIL(status, "%s at line %zu, char %zu", cause, line, character);
     lexer->token = TC_TOKEN_END;
@@ -192,9 +194,10 @@ static void read_symbol(tc_ql_lexer *lexer)
     for (size_t i = 0; i < TC_COUNT(pairs) && lexer->end == lexer->start; i++) {
         skip(lexer, pairs[i]);
     }
-    lexer->end += lexer->end == lexer->start;
-    while ((peek(lexer, 0) & 0xc0) == 0x80) {
-        lexer->end++;
+    if (lexer->end == lexer->start) {
+        tc_bytes rest = tc_bytes_at(lexer->query.data + lexer->end, lexer->query.len - lexer->end);
+        tc_text_take_character(&rest);
+        lexer->end = lexer->query.len - rest.len;
     }
     keep(lexer, TC_TOKEN_SYMBOL, spelling(lexer));
 }
@@ -253,4 +256,10 @@ void tc_ql_expect(tc_ql_lexer *lexer, const char *word)
     if (!tc_ql_accept(lexer, word)) {
         tc_ql_unexpected(lexer, word);
     }
+}
+
+void tc_ql_lexer_init(tc_ql_lexer *lexer, tc_bytes query, tc_arena *arena)
+{
+    *lexer = (tc_ql_lexer){.query = query, .arena = arena};
+    tc_ql_advance(lexer);
 }

@@ -17,7 +17,6 @@ typedef enum {
     TC_TOKEN_SYMBOL
 } tc_ql_token;
 
-/* Set the first two members, and advance to the first token. */
 typedef struct {
     tc_bytes query;
     tc_arena *arena;
@@ -28,6 +27,9 @@ typedef struct {
     const char *text;  /* without quotes and escapes, in the arena */
     tc_value number;
 } tc_ql_lexer;
+
+/* Stands at the first token. Texts go in the arena. */
+void tc_ql_lexer_init(tc_ql_lexer *lexer, tc_bytes query, tc_arena *arena);
 
 void tc_ql_advance(tc_ql_lexer *lexer);
 

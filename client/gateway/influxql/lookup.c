@@ -16,7 +16,9 @@ typedef struct {
 static tc_status add_stats(tc_query *query, uint32_t stats)
 {
     for (int stat = 0; stats >> stat != 0; stat++) {
-        TC_TRY(stats >> stat & 1 ? tc_query_add_stat(query, (tc_stat)stat) : TC_OK);
+        if (stats >> stat & 1) {
+            TC_TRY(tc_query_add_stat(query, (tc_stat)stat));
+        }
     }
     return TC_OK;
 }
@@ -24,12 +26,13 @@ static tc_status add_stats(tc_query *query, uint32_t stats)
 static tc_status add_stream(lookup *l, size_t group, tc_stream *stream)
 {
     bool is_needed = false;
-    TC_EACH (term, &l->plan->terms) {
-        if (term->lead == l->lead && tc_ql_has_field(stream, term->field->text)) {
+    TC_EACH (aggregation, &l->plan->aggregations) {
+        if (aggregation->lead == l->lead &&
+            tc_select_has_column(stream, aggregation->field->text)) {
             is_needed = true;
-            TC_TRY(tc_ql_add_key(&l->columns, term->field->text));
-            TC_TRY(tc_query_add_column(l->query, term->field->text));
-            TC_TRY(add_stats(l->query, term->stats));
+            TC_TRY(tc_ql_add_key(&l->columns, aggregation->field->text));
+            TC_TRY(tc_query_add_column(l->query, aggregation->field->text));
+            TC_TRY(add_stats(l->query, aggregation->stats));
         }
     }
     if (!is_needed || tc_ql_has_key(&l->streams, tc_stream_name(stream))) {
@@ -45,7 +48,7 @@ static tc_status prepare(lookup *l)
     TC_TRY(tc_query_new(l->plan->request->services->client, &l->query));
     for (size_t group = 0; group < l->group_count; group++) {
         for (size_t i = 0; i < l->groups[group].count; i++) {
-            TC_TRY(tc_ql_check_time(l->plan->request));
+            TC_TRY(tc_budget_check(&l->plan->request->budget));
             TC_TRY(add_stream(l, group, l->groups[group].series[i].stream));
         }
     }
@@ -55,7 +58,7 @@ static tc_status prepare(lookup *l)
 
 static tc_status run(const lookup *l, const int64_t *borders, size_t buckets, tc_result **result)
 {
-    TC_TRY(tc_ql_check_time(l->plan->request));
+    TC_TRY(tc_budget_check(&l->plan->request->budget));
     TC_TRY(tc_query_set_borders(l->query, borders, buckets + 1));
     return tc_query_run(l->query, result);
 }
@@ -68,17 +71,18 @@ static void release(lookup *l)
     TC_VEC_FREE(&l->owners);
 }
 
-/* That of a term that has just one. */
-static tc_stat stat_of(const tc_ql_term *term)
+/* That of an aggregation that has just one. */
+static tc_stat stat_of(const tc_ql_aggregation *aggregation)
 {
-    return (tc_stat)__builtin_ctz(term->stats);
+    return (tc_stat)__builtin_ctz(aggregation->stats);
 }
 
 /* Whether the bucket has points. It may yet have no value, as one point has no deviation. */
-static bool read_value(const tc_ql_term *term, const tc_result *result, size_t row, tc_value *value)
+static bool read_value(const tc_ql_aggregation *aggregation, const tc_result *result, size_t row,
+                       tc_value *value)
 {
-    tc_ql_function function = term->reduction.function;
-    *value = tc_result_value(result, row, stat_of(term));
+    tc_ql_function function = aggregation->reduction.function;
+    *value = tc_result_value(result, row, stat_of(aggregation));
     if (function == TC_QL_COUNT || function == TC_QL_STDDEV) {
         bool has_points = tc_value_to_double(*value) > 0;
         *value = function == TC_QL_STDDEV ? tc_result_value(result, row, TC_STAT_STDDEV) : *value;
@@ -98,30 +102,32 @@ static bool read_value(const tc_ql_term *term, const tc_result *result, size_t r
 }
 
 /* Takes one column's rows, which are those of the buckets `slice`. */
-static tc_status read_rows(const lookup *l, const tc_ql_term *term, const char *name,
+static tc_status read_rows(const lookup *l, const tc_ql_aggregation *aggregation, const char *name,
                            const tc_result *result, size_t row, const tc_ql_buckets *buckets,
-                           tc_range slice, tc_ql_track *track)
+                           tc_range slice, tc_ql_samples *samples)
 {
-    tc_ql_function function = term->reduction.function;
+    tc_ql_function function = aggregation->reduction.function;
     bool has_time =
         tc_ql_plan_selects_point(l->plan) && (function == TC_QL_FIRST || function == TC_QL_LAST);
     bool any_unpublished = false, any_left_out = false;
     for (int64_t bucket = slice.from; bucket < slice.to; bucket++, row++) {
         tc_ql_sample sample = {tc_ql_label(buckets, (size_t)bucket),
                                .is_unpublished = tc_result_is_unpublished(result, row)};
-        bool has_points = read_value(term, result, row, &sample.value);
+        bool has_points = read_value(aggregation, result, row, &sample.value);
         if (has_points && has_time) {
-            sample.time_ns = tc_result_time(result, row, stat_of(term));
+            sample.time_ns = tc_result_time(result, row, stat_of(aggregation));
         }
-        TC_TRY(has_points || sample.is_unpublished ? TC_PUSH(track, sample) : TC_OK);
+        if (has_points || sample.is_unpublished) {
+            TC_TRY(TC_PUSH(samples, sample));
+        }
         any_unpublished |= sample.is_unpublished;
         any_left_out |= tc_result_left_out(result, row) > 0;
     }
     tc_ql_reply *reply = &l->plan->request->reply;
-    TC_TRY(any_unpublished
-               ? tc_ql_reply_warn(reply, "%s: buckets with data that is not yet published are null",
-                                  name)
-               : TC_OK);
+    if (any_unpublished) {
+        TC_TRY(tc_ql_reply_warn(reply, "%s: buckets with data that is not yet published are null",
+                                name));
+    }
     return any_left_out
                ? tc_ql_reply_warn(
                      reply, "%s: values that are NaN, infinite or beyond 2^63 are left out", name)
@@ -129,18 +135,19 @@ static tc_status read_rows(const lookup *l, const tc_ql_term *term, const char *
 }
 
 static tc_status read_result(const lookup *l, const tc_result *result, const tc_ql_buckets *buckets,
-                             tc_range slice, tc_ql_track *tracks)
+                             tc_range slice, tc_ql_samples *results)
 {
     for (size_t row = 0; row < tc_result_row_count(result);
          row += (size_t)(slice.to - slice.from)) {
         size_t stream = tc_map_find(&l->streams, tc_bytes_text(tc_result_stream(result, row)));
         size_t group = l->group_count > 1 ? l->owners.items[stream] : 0;
-        for (size_t i = 0; i < l->plan->terms.count; i++) {
-            const tc_ql_term *term = &l->plan->terms.items[i];
-            if (term->lead == l->lead &&
-                strcmp(term->field->text, tc_result_column(result, row)) == 0) {
-                TC_TRY(read_rows(l, term, l->groups[group].series->name.measurement, result, row,
-                                 buckets, slice, &tracks[group * l->plan->terms.count + i]));
+        for (size_t i = 0; i < l->plan->aggregations.count; i++) {
+            const tc_ql_aggregation *aggregation = &l->plan->aggregations.items[i];
+            if (aggregation->lead == l->lead &&
+                strcmp(aggregation->field->text, tc_result_column(result, row)) == 0) {
+                TC_TRY(read_rows(l, aggregation, l->groups[group].series->name.measurement, result,
+                                 row, buckets, slice,
+                                 &results[group * l->plan->aggregations.count + i]));
             }
         }
     }
@@ -148,7 +155,7 @@ static tc_status read_result(const lookup *l, const tc_result *result, const tc_
 }
 
 tc_status tc_ql_look_up(const tc_ql_plan *plan, const tc_ql_group *groups, size_t group_count,
-                        int64_t lead, const tc_ql_buckets *buckets, tc_ql_track *tracks)
+                        int64_t lead, const tc_ql_buckets *buckets, tc_ql_samples *results)
 {
     lookup l = {plan, groups, group_count, .lead = lead};
     tc_status status = prepare(&l);
@@ -158,7 +165,7 @@ tc_status tc_ql_look_up(const tc_ql_plan *plan, const tc_ql_group *groups, size_
         tc_result *result = NULL;
         status = run(&l, buckets->borders.items + from, to - from, &result);
         TC_THEN(status,
-                read_result(&l, result, buckets, (tc_range){(int64_t)from, (int64_t)to}, tracks));
+                read_result(&l, result, buckets, (tc_range){(int64_t)from, (int64_t)to}, results));
         tc_result_free(result);
     }
     release(&l);
@@ -211,7 +218,7 @@ tc_status tc_ql_locate(const tc_ql_plan *plan, tc_ql_group group, tc_range *rang
         }
         tc_result *result = NULL;
         status = run(&l, borders, count, &result);
-        done = status != TC_OK || narrow(result, stat_of(plan->terms.items), range);
+        done = status != TC_OK || narrow(result, stat_of(plan->aggregations.items), range);
         tc_result_free(result);
     }
     release(&l);

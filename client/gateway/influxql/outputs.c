@@ -70,7 +70,7 @@ static tc_status expand(tc_ql_plan *plan, const tc_ql_expr *field, const char **
     while (*fields != NULL || *tags != NULL) {
         bool is_tag = *fields == NULL || (*tags != NULL && strcmp(*tags, *fields) < 0), matches;
         const char *key = is_tag ? *tags++ : *fields++;
-        TC_TRY(tc_ql_tick(plan->request));
+        TC_TRY(tc_budget_tick(&plan->request->budget));
         TC_TRY(tc_ql_matches(plan->request, wildcard, key, &matches));
         if (matches &&
             (is_tag ? wildcard == field && wildcard->role != TC_QL_FIELD && !is_dimension(plan, key)
@@ -108,7 +108,7 @@ static void put_name(const tc_ql_expr *expr, tc_buf *name)
 static tc_status name_column(tc_ql_plan *plan, const tc_ql_expr *expr, tc_map *taken,
                              size_t *suffixes, const char **column)
 {
-    TC_TRY(tc_ql_check_time(plan->request));
+    TC_TRY(tc_budget_check(&plan->request->budget));
     tc_buf name = {0};
     put_name(expr, &name);
     size_t len = name.len, first = tc_map_find(taken, tc_bytes_text(tc_buf_text(&name)));
@@ -131,12 +131,14 @@ static tc_status name_columns(tc_ql_plan *plan, const char *time_name)
     plan->columns[0] = time_name;
     for (size_t i = 0; i < plan->outputs.count; i++) {
         columns[i] = plan->outputs.items[i]->alias;
-        TC_THEN(status, columns[i] != NULL ? tc_ql_add_key(&taken, columns[i]) : TC_OK);
+        if (status == TC_OK && columns[i] != NULL) {
+            status = tc_ql_add_key(&taken, columns[i]);
+        }
     }
     for (size_t i = 0; i < plan->outputs.count; i++) {
-        TC_THEN(status, columns[i] == NULL ? name_column(plan, plan->outputs.items[i], &taken,
-                                                         suffixes, &columns[i])
-                                           : TC_OK);
+        if (status == TC_OK && columns[i] == NULL) {
+            status = name_column(plan, plan->outputs.items[i], &taken, suffixes, &columns[i]);
+        }
     }
     tc_map_free(&taken);
     free(suffixes);

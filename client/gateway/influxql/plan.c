@@ -16,7 +16,9 @@ static tc_status read_interval(tc_ql_plan *plan, const tc_ql_expr *call)
         return TC_FAIL(TC_ERR_INVALID, "time() takes a positive duration, and perhaps an offset");
     }
     int64_t offset_ns = 0, length_ns = length->number.as.i;
-    TC_TRY(offset != NULL ? tc_ql_time_of(clock_of(plan), offset, &offset_ns) : TC_OK);
+    if (offset != NULL) {
+        TC_TRY(tc_ql_time_of(clock_of(plan), offset, &offset_ns));
+    }
     plan->interval.length_ns = length_ns;
     plan->interval.offset_ns = length_ns > 0 ? offset_ns % length_ns : 0;
     return TC_OK;
@@ -36,9 +38,11 @@ static tc_status read_dimension(tc_ql_plan *plan, const tc_ql_expr *dimension, t
     for (size_t i = 0; i < plan->sources.tags.keys.count; i++) {
         const char *key = tc_map_text(&plan->sources.tags, i);
         bool matches;
-        TC_TRY(tc_ql_tick(plan->request));
+        TC_TRY(tc_budget_tick(&plan->request->budget));
         TC_TRY(tc_ql_matches(plan->request, dimension, key, &matches));
-        TC_TRY(matches ? tc_ql_add_key(keys, key) : TC_OK);
+        if (matches) {
+            TC_TRY(tc_ql_add_key(keys, key));
+        }
     }
     return TC_OK;
 }
@@ -62,25 +66,25 @@ static tc_status read_dimensions(tc_ql_plan *plan)
     return status;
 }
 
-static tc_status bind_term(tc_ql_plan *plan, tc_ql_expr *call)
+static tc_status bind_aggregation(tc_ql_plan *plan, tc_ql_expr *call)
 {
-    tc_ql_term term = {0};
-    if (plan->terms.count == TC_QL_MAX_COLUMNS) {
+    tc_ql_aggregation aggregation = {0};
+    if (plan->aggregations.count == TC_QL_MAX_COLUMNS) {
         return TC_FAIL(TC_ERR_LIMIT, "a statement has at most %d calls", TC_QL_MAX_COLUMNS);
     }
-    TC_TRY(tc_ql_term_read(call, plan->interval.length_ns, &term));
-    term.field->role = TC_QL_FIELD;
-    TC_TRY(tc_ql_bind_name(&plan->sources.fields, &plan->fields, term.field));
-    tc_ql_expr *key = term.keys;
-    for (size_t i = 0; i < term.key_count; i++, key = key->next) {
+    TC_TRY(tc_ql_aggregation_read(call, plan->interval.length_ns, &aggregation));
+    aggregation.field->role = TC_QL_FIELD;
+    TC_TRY(tc_ql_bind_name(&plan->sources.fields, &plan->fields, aggregation.field));
+    tc_ql_expr *key = aggregation.keys;
+    for (size_t i = 0; i < aggregation.key_count; i++, key = key->next) {
         TC_TRY(tc_ql_bind_name(&plan->sources.fields, &plan->fields, key));
         if (key->role != TC_QL_TAG) {
             return TC_FAIL(TC_ERR_INVALID, "%s() by a field, here %s, is not supported", call->text,
                            key->text);
         }
     }
-    call->slot = plan->terms.count;
-    return TC_PUSH(&plan->terms, term);
+    call->slot = plan->aggregations.count;
+    return TC_PUSH(&plan->aggregations, aggregation);
 }
 
 /* Sets `varies` if the expression depends on the data. */
@@ -102,7 +106,7 @@ static tc_status bind(tc_ql_plan *plan, tc_ql_expr *expr, bool *varies)
     case TC_QL_CALL:
         if (arity == 0) {
             *varies = true;
-            return bind_term(plan, expr);
+            return bind_aggregation(plan, expr);
         }
         expr->slot = TC_MAP_MISSING;
         for (tc_ql_expr *argument = expr->left; argument != NULL; argument = argument->next) {
@@ -132,13 +136,13 @@ static tc_status check_raw(const tc_ql_plan *plan)
                : TC_OK;
 }
 
-static tc_status check_terms(const tc_ql_plan *plan)
+static tc_status check_aggregations(const tc_ql_plan *plan)
 {
-    bool only_selectors = true, several = plan->terms.count > 1;
-    TC_EACH (term, &plan->terms) {
-        tc_ql_function function = term->reduction.function;
-        only_selectors = only_selectors && tc_ql_is_selector(term);
-        if (tc_ql_is_ranking(term) && several) {
+    bool only_selectors = true, several = plan->aggregations.count > 1;
+    TC_EACH (aggregation, &plan->aggregations) {
+        tc_ql_function function = aggregation->reduction.function;
+        only_selectors = only_selectors && tc_ql_is_selector(aggregation);
+        if (tc_ql_is_ranking(aggregation) && several) {
             return TC_FAIL(TC_ERR_INVALID,
                            "selector function %s() cannot be combined with other functions",
                            function == TC_QL_TOP ? "top" : "bottom");
@@ -172,10 +176,12 @@ tc_status tc_ql_plan_make(tc_ql_plan *plan)
     TC_EACH (output, &plan->outputs) {
         bool varies = false;
         TC_TRY(bind(plan, *output, &varies));
-        TC_TRY(varies ? TC_OK
-                      : TC_FAIL(TC_ERR_INVALID, "field must contain at least one variable"));
+        if (!varies) {
+            return TC_FAIL(TC_ERR_INVALID, "field must contain at least one variable");
+        }
     }
-    TC_TRY(plan->terms.count == 0 && plan->outputs.count > 0 ? check_raw(plan) : check_terms(plan));
+    TC_TRY(plan->aggregations.count == 0 && plan->outputs.count > 0 ? check_raw(plan)
+                                                                    : check_aggregations(plan));
     plan->selected_fields = plan->fields.keys.count;
     return tc_ql_filter(plan->request, &plan->sources.fields, &plan->fields, statement->condition,
                         &plan->sources);
@@ -185,6 +191,6 @@ void tc_ql_plan_free(tc_ql_plan *plan)
 {
     tc_ql_sources_free(&plan->sources);
     TC_VEC_FREE(&plan->outputs);
-    TC_VEC_FREE(&plan->terms);
+    TC_VEC_FREE(&plan->aggregations);
     tc_map_free(&plan->fields);
 }

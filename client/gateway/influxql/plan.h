@@ -2,8 +2,8 @@
 #ifndef TC_CLIENT_GATEWAY_INFLUXQL_PLAN_H
 #define TC_CLIENT_GATEWAY_INFLUXQL_PLAN_H
 
+#include "client/gateway/influxql/aggregation.h"
 #include "client/gateway/influxql/evaluate.h"
-#include "client/gateway/influxql/term.h"
 #include "client/gateway/influxql/times.h"
 
 typedef struct {
@@ -16,16 +16,16 @@ typedef struct {
     size_t dimension_count;
 
     TC_VEC(tc_ql_expr *) outputs;
-    const char **columns;     /* the time's name, and then the outputs' */
-    TC_VEC(tc_ql_term) terms; /* none for raw points */
-    tc_map fields;            /* numbers the slots; those that only the condition has come last */
+    const char **columns;                   /* the time's name, and then the outputs' */
+    TC_VEC(tc_ql_aggregation) aggregations; /* none for raw points */
+    tc_map fields; /* numbers the slots; those that only the condition has come last */
     size_t selected_fields;
-    bool has_names; /* fields or tags are selected outside any term */
+    bool has_names; /* fields or tags are selected outside any aggregation */
 } tc_ql_plan;
 
 /* The series that make one series of the result. */
 typedef struct {
-    const tc_ql_series *series;
+    const tc_ql_time_series *series;
     size_t count;
 } tc_ql_group;
 
@@ -36,7 +36,7 @@ void tc_ql_plan_free(tc_ql_plan *plan);
 /* Whether rows have the time of the selected point, and not of a bucket. */
 static inline bool tc_ql_plan_selects_point(const tc_ql_plan *plan)
 {
-    return plan->terms.count == 1 && tc_ql_is_selector(plan->terms.items) &&
+    return plan->aggregations.count == 1 && tc_ql_is_selector(plan->aggregations.items) &&
            plan->interval.length_ns == 0;
 }
 

@@ -1,28 +1,25 @@
 #include "client/gateway/influxql/points.h"
 
 #include "base/number.h"
+#include "client/gateway/select/points.h"
 
 /* One series being read. */
 typedef struct {
     const tc_ql_plan *plan;
-    const tc_ql_series *series;
+    const tc_ql_time_series *series;
     tc_ql_points *points;
     const char **columns; /* the plan's fields that the stream has */
     size_t *slots, column_count;
     tc_value *fields; /* the current row, by slot */
+    uint64_t most_rows;
 } reading;
 
-static tc_status take_row(const reading *r, int64_t time_ns, const tc_value *values)
+static tc_status take_row(void *context, int64_t time_ns, const tc_value *values, bool *enough)
 {
+    const reading *r = context;
     const tc_ql_plan *plan = r->plan;
     tc_ql_points *points = r->points;
     bool wanted = false;
-    plan->request->scanned += r->column_count;
-    if (plan->request->scanned > TC_QL_MAX_SCANNED) {
-        return TC_FAIL(TC_ERR_LIMIT, "a request reads at most %d points; use a shorter range",
-                       TC_QL_MAX_SCANNED);
-    }
-    TC_TRY(tc_ql_tick(plan->request));
     for (size_t i = 0; i < r->column_count; i++) {
         bool has_value = isfinite(tc_value_to_double(values[i]));
         r->fields[r->slots[i]] = has_value ? values[i] : (tc_value){0};
@@ -42,32 +39,20 @@ static tc_status take_row(const reading *r, int64_t time_ns, const tc_value *val
     for (size_t slot = 0; slot < plan->selected_fields; slot++) {
         TC_TRY(TC_PUSH(&points->values, r->fields[slot]));
     }
+    *enough = points->rows.count >= r->most_rows;
     return TC_OK;
 }
 
 /* Stops when the table has `most_rows`. */
-static tc_status read_forward(const reading *r, tc_range range, uint64_t most_rows)
+static tc_status read_forward(reading *r, tc_range range, uint64_t most_rows)
 {
-    tc_scan *scan;
-    TC_TRY(tc_ql_check_time(r->plan->request));
-    TC_TRY(
-        tc_scan_open(r->series->stream, r->columns, r->column_count, range.from, range.to, &scan));
-    tc_status status = TC_OK;
-    while (status == TC_OK && r->points->rows.count < most_rows) {
-        int64_t time_ns;
-        const tc_value *values;
-        status = tc_scan_next(scan, &time_ns, &values);
-        if (status != TC_OK || values == NULL) {
-            break;
-        }
-        status = take_row(r, time_ns, values);
-    }
-    tc_scan_close(scan);
-    return status;
+    r->most_rows = most_rows;
+    return tc_select_points(r->series->stream, r->columns, r->column_count, range,
+                            &r->plan->request->budget, take_row, r);
 }
 
 /* A scan only goes forward, so this reads ever longer stretches back from the last point. */
-static tc_status read_backward(const reading *r, tc_range range, uint64_t enough_rows)
+static tc_status read_backward(reading *r, tc_range range, uint64_t enough_rows)
 {
     tc_range data;
     TC_TRY(tc_stream_extent(r->series->stream, &data.from, &data.to));
@@ -83,21 +68,16 @@ static tc_status read_backward(const reading *r, tc_range range, uint64_t enough
     return TC_OK;
 }
 
-tc_status tc_ql_points_read(const tc_ql_plan *plan, const tc_ql_series *series, tc_range range,
+tc_status tc_ql_points_read(const tc_ql_plan *plan, const tc_ql_time_series *series, tc_range range,
                             uint64_t enough, tc_ql_points *points)
 {
-    /* Whatever decay has cost the answer, its reach has reported. */
-    int64_t points_ns, windows_ns;
-    tc_stream_decayed(series->stream, &points_ns, &windows_ns);
-    range.from = TC_MAX(range.from, points_ns);
-
     size_t count = plan->fields.keys.count;
     reading r = {plan, series, .points = points};
     tc_status status = TC_NEW(r.columns, count);
     TC_THEN(status, TC_NEW(r.slots, count));
     TC_THEN(status, TC_NEW(r.fields, count));
     for (size_t slot = 0; slot < count && status == TC_OK; slot++) {
-        if (tc_ql_has_field(series->stream, tc_map_text(&plan->fields, slot))) {
+        if (tc_select_has_column(series->stream, tc_map_text(&plan->fields, slot))) {
             r.columns[r.column_count] = tc_map_text(&plan->fields, slot);
             r.slots[r.column_count++] = slot;
         }

@@ -6,7 +6,7 @@
 
 typedef struct {
     int64_t time_ns;
-    const tc_ql_series *series;
+    const tc_ql_time_series *series;
     size_t first_value;
 } tc_ql_row;
 
@@ -23,7 +23,7 @@ static inline const tc_value *tc_ql_row_values(const tc_ql_points *points, const
 
 /* Adds a series' rows that meet the condition and have a selected field. NaN and infinities count
  * as no value. If `enough` is not 0, it may stop at that many, in the statement's order. */
-TC_MUST_CHECK tc_status tc_ql_points_read(const tc_ql_plan *plan, const tc_ql_series *series,
+TC_MUST_CHECK tc_status tc_ql_points_read(const tc_ql_plan *plan, const tc_ql_time_series *series,
                                           tc_range range, uint64_t enough, tc_ql_points *points);
 
 /* By time, and then by series. */

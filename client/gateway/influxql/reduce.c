@@ -28,7 +28,7 @@ static int by_time(const void *one, const void *other)
 }
 
 /* Ties go to the earlier point, and at one time to the greater value. */
-static tc_ql_sample select_one(tc_ql_function function, const tc_ql_track *in)
+static tc_ql_sample select_one(tc_ql_function function, const tc_ql_samples *in)
 {
     const tc_ql_sample *best = in->items;
     TC_EACH (at, in) {
@@ -42,7 +42,7 @@ static tc_ql_sample select_one(tc_ql_function function, const tc_ql_track *in)
     return *best;
 }
 
-static tc_value sum_of(const tc_ql_track *in)
+static tc_value sum_of(const tc_ql_samples *in)
 {
     tc_value sum = tc_value_int(0);
     TC_EACH (at, in) {
@@ -51,7 +51,7 @@ static tc_value sum_of(const tc_ql_track *in)
     return sum;
 }
 
-static tc_value stddev_of(const tc_ql_track *in)
+static tc_value stddev_of(const tc_ql_samples *in)
 {
     double mean = tc_value_to_double(sum_of(in)) / (double)in->count, squares = 0;
     TC_EACH (at, in) {
@@ -60,7 +60,7 @@ static tc_value stddev_of(const tc_ql_track *in)
     return in->count > 1 ? tc_value_double(sqrt(squares / (double)(in->count - 1))) : (tc_value){0};
 }
 
-static tc_value median_of(tc_ql_track *in)
+static tc_value median_of(tc_ql_samples *in)
 {
     TC_SORT(in, by_rising_value);
     double low = double_of(&in->items[(in->count - 1) / 2]);
@@ -69,7 +69,7 @@ static tc_value median_of(tc_ql_track *in)
 
 /* Leaves the earliest point of each value, and gives the commonest value. Of equally common ones
  * that is the earliest, or if none repeats, the least. */
-static tc_value keep_distinct(tc_ql_track *in)
+static tc_value keep_distinct(tc_ql_samples *in)
 {
     TC_SORT(in, by_rising_value);
     tc_ql_sample mode = in->items[0];
@@ -89,24 +89,26 @@ static tc_value keep_distinct(tc_ql_track *in)
     return mode.value;
 }
 
-/* Leaves the best points, with at most one for each combination of the term's tags. */
-static tc_status keep_ranked(const tc_ql_term *term, tc_ql_track *in)
+/* Leaves the best points, with at most one for each combination of the aggregation's tags. */
+static tc_status keep_ranked(const tc_ql_aggregation *aggregation, tc_ql_samples *in)
 {
     tc_map seen = {0};
     tc_buf tags = {0};
     tc_status status = TC_OK;
     size_t kept = 0;
-    TC_SORT(in, term->reduction.function == TC_QL_TOP ? by_falling_value : by_rising_value);
-    for (size_t i = 0; i < in->count && kept < (size_t)term->reduction.argument; i++) {
-        const tc_ql_expr *key = term->keys;
+    TC_SORT(in, aggregation->reduction.function == TC_QL_TOP ? by_falling_value : by_rising_value);
+    for (size_t i = 0; i < in->count && kept < (size_t)aggregation->reduction.argument; i++) {
+        const tc_ql_expr *key = aggregation->keys;
         size_t number = kept;
         tags.len = 0;
-        for (size_t k = 0; k < term->key_count; k++, key = key->next) {
+        for (size_t k = 0; k < aggregation->key_count; k++, key = key->next) {
             tc_buf_blob(&tags,
                         tc_bytes_text(tc_naming_tag(&in->items[i].row->series->name, key->text)));
         }
         TC_THEN(status, tc_buf_status(&tags));
-        TC_THEN(status, tags.len > 0 ? tc_map_add(&seen, tc_buf_view(&tags), &number) : TC_OK);
+        if (status == TC_OK && tags.len > 0) {
+            status = tc_map_add(&seen, tc_buf_view(&tags), &number);
+        }
         if (number == kept) {
             in->items[kept++] = in->items[i];
         }
@@ -117,7 +119,7 @@ static tc_status keep_ranked(const tc_ql_term *term, tc_ql_track *in)
     return status;
 }
 
-static tc_value aggregate(tc_ql_function function, tc_ql_track *in)
+static tc_value aggregate(tc_ql_function function, tc_ql_samples *in)
 {
     switch (function) {
     case TC_QL_SUM:
@@ -142,17 +144,17 @@ static tc_value aggregate(tc_ql_function function, tc_ql_track *in)
 }
 
 /* Replaces a bucket's points, of which there are some, with its results. */
-static tc_status reduce_bucket(const tc_ql_term *term, tc_ql_track *in)
+static tc_status reduce_bucket(const tc_ql_aggregation *aggregation, tc_ql_samples *in)
 {
-    tc_ql_function function = term->reduction.function;
+    tc_ql_function function = aggregation->reduction.function;
     if (function == TC_QL_DISTINCT) {
         keep_distinct(in);
         TC_SORT(in, by_time);
-    } else if (tc_ql_is_ranking(term)) {
-        TC_TRY(keep_ranked(term, in));
+    } else if (tc_ql_is_ranking(aggregation)) {
+        TC_TRY(keep_ranked(aggregation, in));
         TC_SORT(in, by_time);
     } else if (function == TC_QL_PERCENTILE) {
-        double rank = floor((double)in->count * term->percent / 100 + 0.5);
+        double rank = floor((double)in->count * aggregation->percent / 100 + 0.5);
         bool exists = rank >= 1 && rank <= (double)in->count;
         TC_SORT(in, by_rising_value);
         in->items[0] = in->items[exists ? (size_t)rank - 1 : 0];
@@ -173,15 +175,15 @@ static double area_between(const tc_ql_sample *from, const tc_ql_sample *to, int
 
 /* By trapezia. A line that leaves a bucket is cut at its end, and all the rest of it counts for the
  * bucket of the next point. */
-static tc_status integrate(const tc_ql_plan *plan, const tc_ql_term *term,
+static tc_status integrate(const tc_ql_plan *plan, const tc_ql_aggregation *aggregation,
                            const tc_ql_points *points, const tc_ql_buckets *buckets,
-                           tc_ql_track *track)
+                           tc_ql_samples *samples)
 {
     tc_ql_sample last = {0};
     size_t bucket = 0;
     double area = 0;
     TC_EACH (row, &points->rows) {
-        tc_ql_sample next = {row->time_ns, tc_ql_row_values(points, row)[term->field->slot],
+        tc_ql_sample next = {row->time_ns, tc_ql_row_values(points, row)[aggregation->field->slot],
                              .row = row};
         int64_t end_ns = buckets->borders.items[bucket + 1];
         if (next.value.type == TC_TYPE_NONE) {
@@ -192,48 +194,53 @@ static tc_status integrate(const tc_ql_plan *plan, const tc_ql_term *term,
                            (double)((tc_i128)next.time_ns - last.time_ns);
             double rise = slope * (double)((tc_i128)end_ns - last.time_ns);
             tc_ql_sample cut = {end_ns, tc_value_double(double_of(&last) + rise), .row = row};
-            area += area_between(&last, &cut, term->reduction.argument);
-            TC_TRY(TC_PUSH(track, (tc_ql_sample){tc_ql_label(buckets, bucket),
-                                                 .value = tc_value_double(area)}));
+            area += area_between(&last, &cut, aggregation->reduction.argument);
+            TC_TRY(TC_PUSH(samples, (tc_ql_sample){tc_ql_label(buckets, bucket),
+                                                   .value = tc_value_double(area)}));
             area = 0;
             last = cut;
         }
         while (next.time_ns >= buckets->borders.items[bucket + 1]) {
             bucket++;
         }
-        area += last.row != NULL ? area_between(&last, &next, term->reduction.argument) : 0;
+        area += last.row != NULL ? area_between(&last, &next, aggregation->reduction.argument) : 0;
         last = next;
     }
     int64_t label_ns = plan->interval.length_ns > 0 ? tc_ql_label(buckets, bucket) : 0;
     return last.row != NULL && last.time_ns != label_ns
-               ? TC_PUSH(track, (tc_ql_sample){label_ns, .value = tc_value_double(area)})
+               ? TC_PUSH(samples, (tc_ql_sample){label_ns, .value = tc_value_double(area)})
                : TC_OK;
 }
 
-tc_status tc_ql_reduce(const tc_ql_plan *plan, const tc_ql_term *term, const tc_ql_points *points,
-                       const tc_ql_buckets *buckets, tc_ql_track *track)
+tc_status tc_ql_reduce(const tc_ql_plan *plan, const tc_ql_aggregation *aggregation,
+                       const tc_ql_points *points, const tc_ql_buckets *buckets,
+                       tc_ql_samples *samples)
 {
     if (points->rows.count == 0) {
         return TC_OK;
     }
-    if (term->reduction.function == TC_QL_INTEGRAL) {
-        return integrate(plan, term, points, buckets, track);
+    if (aggregation->reduction.function == TC_QL_INTEGRAL) {
+        return integrate(plan, aggregation, points, buckets, samples);
     }
-    bool keeps_times = term->reduction.function == TC_QL_POINTS || tc_ql_is_ranking(term) ||
-                       tc_ql_plan_selects_point(plan);
+    bool keeps_times = aggregation->reduction.function == TC_QL_POINTS ||
+                       tc_ql_is_ranking(aggregation) || tc_ql_plan_selects_point(plan);
     const tc_ql_row *row = points->rows.items, *end = row + points->rows.count;
-    tc_ql_track in = {0};
+    tc_ql_samples in = {0};
     tc_status status = TC_OK;
     for (size_t bucket = 0; bucket < tc_ql_bucket_count(buckets) && status == TC_OK; bucket++) {
         for (in.count = 0; row < end && row->time_ns < buckets->borders.items[bucket + 1]; row++) {
-            tc_ql_sample sample = {row->time_ns, tc_ql_row_values(points, row)[term->field->slot],
-                                   .row = row};
-            TC_THEN(status, sample.value.type != TC_TYPE_NONE ? TC_PUSH(&in, sample) : TC_OK);
+            tc_ql_sample sample = {
+                row->time_ns, tc_ql_row_values(points, row)[aggregation->field->slot], .row = row};
+            if (status == TC_OK && sample.value.type != TC_TYPE_NONE) {
+                status = TC_PUSH(&in, sample);
+            }
         }
-        TC_THEN(status, in.count > 0 ? reduce_bucket(term, &in) : TC_OK);
+        if (status == TC_OK && in.count > 0) {
+            status = reduce_bucket(aggregation, &in);
+        }
         TC_EACH (result, &in) {
             result->time_ns = keeps_times ? result->time_ns : tc_ql_label(buckets, bucket);
-            TC_THEN(status, TC_PUSH(track, *result));
+            TC_THEN(status, TC_PUSH(samples, *result));
         }
     }
     TC_VEC_FREE(&in);

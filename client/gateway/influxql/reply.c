@@ -10,65 +10,117 @@ enum {
     MAX_MESSAGES = 20
 };
 
-static void put(tc_buf *out, const char *text)
+void tc_ql_reply_init(tc_buf *out, tc_ql_reply *reply)
 {
-    tc_buf_put(out, tc_bytes_text(text));
+    *reply = (tc_ql_reply){.out = out};
 }
 
 void tc_ql_reply_series(tc_ql_reply *reply, const tc_series_name *series,
                         const char *const *columns, size_t column_count)
 {
-    tc_buf *out = &reply->heading;
-    out->len = 0;
-    put(out, "{");
-    if (series->measurement != NULL) {
-        put(out, "\"name\":");
-        tc_json_put_text(series->measurement, out);
-        put(out, ",");
+    tc_json json;
+    reply->name.len = reply->tags.len = reply->columns.len = 0;
+    reply->has_name = series->measurement != NULL;
+    tc_buf_put(&reply->name, tc_bytes_text(reply->has_name ? series->measurement : ""));
+    if (series->tag_count > 0) {
+        tc_json_open(&reply->tags, &json);
+        tc_json_begin_object(&json, NULL);
+        for (size_t i = 0; i < series->tag_count; i++) {
+            tc_json_text(&json, series->tags[i].key, series->tags[i].value);
+        }
+        tc_json_end(&json);
+        tc_json_close(&json);
     }
-    for (size_t i = 0; i < series->tag_count; i++) {
-        put(out, i == 0 ? "\"tags\":{" : "");
-        tc_json_put_text(series->tags[i].key, out);
-        put(out, ":");
-        tc_json_put_text(series->tags[i].value, out);
-        put(out, i + 1 == series->tag_count ? "}," : ",");
-    }
-    put(out, "\"columns\":[");
+    tc_json_open(&reply->columns, &json);
+    tc_json_begin_array(&json, NULL);
     for (size_t i = 0; i < column_count; i++) {
-        put(out, i > 0 ? "," : "");
-        tc_json_put_text(columns[i], out);
+        tc_json_text(&json, NULL, columns[i]);
     }
-    put(out, "],\"values\":[");
+    tc_json_end(&json);
+    tc_json_close(&json);
+    reply->part.failed |= reply->name.failed || reply->tags.failed || reply->columns.failed;
     reply->width = column_count;
     reply->heading_is_new = true;
 }
 
-static void open_result(const tc_ql_reply *reply)
+static void begin_document(tc_buf *out, tc_json *json)
 {
-    put(reply->out, reply->chunk_rows > 0 || reply->statement == 0 ? "{\"results\":[" : ",");
-    tc_buf_printf(reply->out, "{\"statement_id\":%zu", reply->statement);
+    tc_json_open(out, json);
+    tc_json_begin_object(json, NULL);
+    tc_json_begin_array(json, "results");
 }
 
-static void open_series(tc_ql_reply *reply)
+static void end_document(tc_json *json)
 {
+    tc_json_end(json);
+    tc_json_end(json);
+    tc_buf_u8(json->out, '\n');
+    tc_json_close(json);
+}
+
+/* In a chunked reply, each result is a document of its own. */
+static void begin_result(tc_ql_reply *reply)
+{
+    if (reply->chunk_rows > 0) {
+        begin_document(&reply->part, &reply->json);
+    } else {
+        tc_json_open(&reply->part, &reply->json);
+    }
+    tc_json_begin_object(&reply->json, NULL);
+    tc_json_count(&reply->json, "statement_id", reply->statement);
+}
+
+static void end_result(tc_ql_reply *reply)
+{
+    tc_json_end(&reply->json);
+    if (reply->chunk_rows > 0) {
+        end_document(&reply->json);
+    }
+    tc_json_close(&reply->json);
+}
+
+static void end_series(tc_json *json, bool goes_on)
+{
+    tc_json_end(json);
+    if (goes_on) {
+        tc_json_flag(json, "partial", true);
+    }
+    tc_json_end(json);
+}
+
+static void begin_series(tc_ql_reply *reply)
+{
+    tc_json *json = &reply->json;
     if (reply->has_series) {
-        put(reply->out, reply->heading_is_new ? "]}" : "],\"partial\":true}");
-        put(reply->out, reply->chunk_rows > 0 ? "],\"partial\":true}]}\n" : ",");
+        end_series(json, !reply->heading_is_new);
+    }
+    if (reply->has_series && reply->chunk_rows > 0) {
+        tc_json_end(json);
+        tc_json_flag(json, "partial", true);
+        end_result(reply);
     }
     if (!reply->has_series || reply->chunk_rows > 0) {
-        open_result(reply);
-        put(reply->out, ",\"series\":[");
+        begin_result(reply);
+        tc_json_begin_array(json, "series");
     }
-    tc_buf_put(reply->out, tc_buf_view(&reply->heading));
+    tc_json_begin_object(json, NULL);
+    if (reply->has_name) {
+        tc_json_text(json, "name", tc_buf_text(&reply->name));
+    }
+    if (reply->tags.len > 0) {
+        tc_json_raw(json, "tags", tc_buf_view(&reply->tags));
+    }
+    tc_json_raw(json, "columns", tc_buf_view(&reply->columns));
+    tc_json_begin_array(json, "values");
     reply->has_series = true;
     reply->heading_is_new = false;
     reply->rows = 0;
 }
 
-static void put_time(const tc_ql_reply *reply, int64_t time_ns)
+static void put_time(tc_ql_reply *reply, int64_t time_ns)
 {
-    if (reply->epoch_ns > 0) {
-        tc_json_put_value(tc_value_int(time_ns / reply->epoch_ns), reply->out);
+    if (reply->time_unit_ns > 0) {
+        tc_json_value(&reply->json, NULL, tc_value_int(time_ns / reply->time_unit_ns));
         return;
     }
     char text[TC_TEXT_BYTES];
@@ -82,34 +134,34 @@ static void put_time(const tc_ql_reply *reply, int64_t time_ns)
         }
         memmove(end, offset, strlen(offset) + 1);
     }
-    tc_json_put_text(text, reply->out);
+    tc_json_text(&reply->json, NULL, text);
 }
 
 tc_status tc_ql_reply_row(tc_ql_reply *reply, const tc_ql_value *cells)
 {
+    tc_json *json = &reply->json;
     if (reply->heading_is_new || reply->rows == reply->chunk_rows) {
-        TC_TRY(tc_buf_status(&reply->heading));
-        open_series(reply);
+        begin_series(reply);
     }
-    put(reply->out, reply->rows++ > 0 ? ",[" : "[");
+    reply->rows++;
+    tc_json_begin_array(json, NULL);
     for (size_t i = 0; i < reply->width; i++) {
-        put(reply->out, i > 0 ? "," : "");
         if (cells[i].kind == TC_QL_IS_TEXT) {
-            tc_json_put_text(cells[i].text, reply->out);
+            tc_json_text(json, NULL, cells[i].text);
         } else if (cells[i].kind == TC_QL_IS_TIME) {
             put_time(reply, cells[i].number.as.i);
         } else if (cells[i].kind == TC_QL_IS_TRUE) {
-            put(reply->out, "true");
+            tc_json_flag(json, NULL, true);
         } else {
-            tc_json_put_value(cells[i].number, reply->out);
+            tc_json_value(json, NULL, cells[i].number);
         }
     }
-    put(reply->out, "]");
-    if (reply->out->len > TC_QL_MAX_REPLY_BYTES) {
+    tc_json_end(json);
+    if (reply->out->len + reply->part.len > TC_QL_MAX_REPLY_BYTES) {
         return TC_FAIL(TC_ERR_LIMIT, "a reply has at most %zu MiB; use LIMIT or GROUP BY time()",
                        TC_QL_MAX_REPLY_BYTES >> 20);
     }
-    return tc_buf_status(reply->out);
+    return tc_buf_status(&reply->part);
 }
 
 tc_status tc_ql_reply_warn(tc_ql_reply *reply, const char *format, ...)
@@ -125,37 +177,68 @@ tc_status tc_ql_reply_warn(tc_ql_reply *reply, const char *format, ...)
                       tc_bytes_text(fits ? text : "further warnings are not shown"), &(size_t){0});
 }
 
+static void put_messages(tc_ql_reply *reply)
+{
+    tc_json *json = &reply->json;
+    tc_json_begin_array(json, "messages");
+    for (size_t i = 0; i < reply->messages.keys.count; i++) {
+        tc_json_begin_object(json, NULL);
+        tc_json_text(json, "level", "warning");
+        tc_json_text(json, "text", tc_map_text(&reply->messages, i));
+        tc_json_end(json);
+    }
+    tc_json_end(json);
+}
+
+static void add_part(tc_ql_reply *reply)
+{
+    if (reply->chunk_rows > 0) {
+        tc_buf_put(reply->out, tc_buf_view(&reply->part));
+    } else {
+        if (reply->statement == 0) {
+            begin_document(reply->out, &reply->document);
+        }
+        tc_json_raw(&reply->document, NULL, tc_buf_view(&reply->part));
+    }
+    reply->out->failed |= reply->part.failed;
+    tc_buf_free(&reply->part);
+}
+
 void tc_ql_reply_end(tc_ql_reply *reply, const char *error)
 {
-    tc_buf *out = reply->out;
     if (error != NULL) {
-        out->len = reply->start;
-        open_result(reply);
-        put(out, ",\"error\":");
-        tc_json_put_text(error, out);
+        tc_json_close(&reply->json);
+        tc_buf_free(&reply->part);
+        begin_result(reply);
+        tc_json_text(&reply->json, "error", error);
     } else if (reply->has_series) {
-        put(out, "]}]");
+        end_series(&reply->json, false);
+        tc_json_end(&reply->json);
     } else {
-        open_result(reply);
+        begin_result(reply);
     }
-    for (size_t i = 0; error == NULL && i < reply->messages.keys.count; i++) {
-        put(out, i == 0 ? ",\"messages\":[" : ",");
-        put(out, "{\"level\":\"warning\",\"text\":");
-        tc_json_put_text(tc_map_text(&reply->messages, i), out);
-        put(out, i + 1 == reply->messages.keys.count ? "}]" : "}");
+    if (error == NULL && reply->messages.keys.count > 0) {
+        put_messages(reply);
     }
-    put(out, reply->chunk_rows > 0 ? "}]}\n" : "}");
+    end_result(reply);
+    add_part(reply);
     tc_map_free(&reply->messages);
-    reply->messages = (tc_map){0};
     reply->has_series = false;
     reply->statement++;
-    reply->start = out->len;
 }
 
 tc_status tc_ql_reply_finish(tc_ql_reply *reply)
 {
-    put(reply->out, reply->statement == 0 ? "{}\n" : reply->chunk_rows == 0 ? "]}\n" : "");
-    tc_buf_free(&reply->heading);
+    if (reply->statement == 0) {
+        tc_buf_printf(reply->out, "{}\n");
+    } else if (reply->chunk_rows == 0) {
+        end_document(&reply->document);
+    }
+    tc_json_close(&reply->json);
+    tc_buf *held[] = {&reply->part, &reply->name, &reply->tags, &reply->columns};
+    for (size_t i = 0; i < TC_COUNT(held); i++) {
+        tc_buf_free(held[i]);
+    }
     tc_map_free(&reply->messages);
     return tc_buf_status(reply->out);
 }

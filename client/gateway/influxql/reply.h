@@ -7,8 +7,9 @@
 #ifndef TC_CLIENT_GATEWAY_INFLUXQL_REPLY_H
 #define TC_CLIENT_GATEWAY_INFLUXQL_REPLY_H
 
+#include "base/json.h"
 #include "base/map.h"
-#include "client/gateway/naming.h"
+#include "client/gateway/core/naming.h"
 
 #define TC_QL_MAX_REPLY_BYTES ((size_t)64 << 20)
 
@@ -30,19 +31,31 @@ static inline tc_ql_value tc_ql_text(const char *text)
     return (tc_ql_value){TC_QL_IS_TEXT, .text = text};
 }
 
-/* Zero all but the first three members. */
+/* It must not move. */
 typedef struct {
-    tc_buf *out;
-    int64_t epoch_ns;    /* the unit of times; 0 for RFC 3339 */
-    uint64_t chunk_rows; /* 0 for one document */
+    /* For the caller to set. */
+    int64_t time_unit_ns; /* the unit of times; 0 for RFC 3339 */
+    uint64_t chunk_rows;  /* 0 for one document */
+    const tc_zone *zone;  /* of the statement's times */
 
-    const tc_zone *zone; /* of the statement's times */
-    size_t statement, start, width;
-    tc_buf heading;
-    bool has_series, heading_is_new;
-    uint64_t rows; /* since the heading was written */
+    tc_buf *out;
+    tc_json document; /* of a reply that is not chunked */
+    size_t statement;
+
+    /* A statement's part is held back, since an error replaces it. */
+    tc_buf part;
+    tc_json json;
+    bool has_series;
     tc_map messages;
+
+    /* The announced series' heading, which each chunk repeats. The tags and columns are JSON. */
+    tc_buf name, tags, columns;
+    bool has_name, heading_is_new;
+    size_t width;
+    uint64_t rows; /* since the heading was written */
 } tc_ql_reply;
+
+void tc_ql_reply_init(tc_buf *out, tc_ql_reply *reply);
 
 /* Announces a series, which appears with its first row. `series->measurement` may be NULL. */
 void tc_ql_reply_series(tc_ql_reply *reply, const tc_series_name *series,

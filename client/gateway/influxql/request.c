@@ -1,7 +1,5 @@
 #include "client/gateway/influxql/request.h"
 
-#include "base/clock.h"
-
 tc_status tc_ql_matches(tc_ql_request *request, const tc_ql_expr *expr, const char *text,
                         bool *matches)
 {
@@ -11,20 +9,12 @@ tc_status tc_ql_matches(tc_ql_request *request, const tc_ql_expr *expr, const ch
     }
     tc_ql_regex *regex = &request->regexes[expr->slot];
     if (regex->last_text != text) {
-        TC_TRY(tc_ql_check_time(request));
+        TC_TRY(tc_budget_check(&request->budget));
         TC_TRY(tc_pattern_match(regex->pattern, text, &regex->last_matched));
         regex->last_text = text;
     }
     *matches = regex->last_matched;
     return TC_OK;
-}
-
-tc_status tc_ql_check_time(const tc_ql_request *request)
-{
-    return tc_clock_monotonic_ms() < request->deadline_ms
-               ? TC_OK
-               : TC_FAIL(TC_ERR_LIMIT, "a request takes at most %d s; ask for less",
-                         TC_QL_MAX_SECONDS);
 }
 
 tc_status tc_ql_check_held(size_t values)

@@ -2,18 +2,17 @@
 #ifndef TC_CLIENT_GATEWAY_INFLUXQL_REQUEST_H
 #define TC_CLIENT_GATEWAY_INFLUXQL_REQUEST_H
 
+#include "client/gateway/core/services.h"
 #include "client/gateway/influxql/reply.h"
 #include "client/gateway/influxql/syntax.h"
-#include "client/gateway/pattern.h"
-#include "client/gateway/services.h"
+#include "client/gateway/select/budget.h"
+#include "client/gateway/select/pattern.h"
 
 enum {
     TC_QL_MAX_SERIES = 100000,   /* that one statement's sources have */
     TC_QL_MAX_COLUMNS = 4096,    /* of a result */
     TC_QL_MAX_BUCKETS = 1000000, /* of one series */
     TC_QL_MAX_HELD = 4000000,    /* values in memory, as points or as results */
-    TC_QL_MAX_SCANNED = 50000000,
-    TC_QL_MAX_SECONDS = 60
 };
 
 typedef struct {
@@ -25,8 +24,8 @@ typedef struct {
 typedef struct {
     const tc_services *services;
     const char *database; /* NULL for none */
-    int64_t now_ns, deadline_ms;
-    uint64_t scanned, ticks;
+    int64_t now_ns;
+    tc_budget budget;
     tc_ql_regex regexes[TC_QL_MAX_REGEXES];
     tc_ql_reply reply;
     tc_arena arena; /* the current statement's */
@@ -36,14 +35,6 @@ typedef struct {
  * outlive the statement. */
 TC_MUST_CHECK tc_status tc_ql_matches(tc_ql_request *request, const tc_ql_expr *expr,
                                       const char *text, bool *matches);
-
-/* TC_ERR_LIMIT once the time is up. A tick is the same for small steps, and seldom looks. */
-TC_MUST_CHECK tc_status tc_ql_check_time(const tc_ql_request *request);
-
-static inline TC_MUST_CHECK tc_status tc_ql_tick(tc_ql_request *request)
-{
-    return ++request->ticks % 64 == 0 ? tc_ql_check_time(request) : TC_OK;
-}
 
 /* TC_ERR_LIMIT if that is too many values to hold. */
 TC_MUST_CHECK tc_status tc_ql_check_held(size_t values);

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "client/gateway/core/precision.h"
 #include "client/gateway/influxql/select.h"
 #include "client/gateway/influxql/show.h"
-#include "client/gateway/precision.h"
 
 #include <jansson.h>
 
@@ -30,8 +30,8 @@ static tc_status read_options(const tc_http_request *http, tc_ql_reply *reply)
         reply->chunk_rows = has_size ? (uint64_t)size.as.i : DEFAULT_CHUNK_ROWS;
     }
     const char *epoch = parameter(http, "epoch");
-    reply->epoch_ns = tc_precision_ns(epoch);
-    return reply->epoch_ns > 0 || epoch[0] == '\0' || strcmp(epoch, "rfc3339") == 0
+    reply->time_unit_ns = tc_precision_ns(epoch);
+    return reply->time_unit_ns > 0 || epoch[0] == '\0' || strcmp(epoch, "rfc3339") == 0
                ? TC_OK
                : TC_FAIL(TC_ERR_INVALID, "epoch is one of ns, u, ms, s, m and h");
 }
@@ -88,9 +88,10 @@ static tc_status read_bindings(const char *text, tc_arena *arena, tc_ql_expr **b
 static tc_status compile_regexes(tc_ql_request *request, const tc_ql_expr *expr)
 {
     for (; expr != NULL; expr = expr->next) {
-        TC_TRY(expr->kind == TC_QL_REGEX ? tc_pattern_new(tc_bytes_text(expr->text), false,
-                                                          &request->regexes[expr->slot].pattern)
-                                         : TC_OK);
+        if (expr->kind == TC_QL_REGEX) {
+            TC_TRY(tc_pattern_new(tc_bytes_text(expr->text), false,
+                                  &request->regexes[expr->slot].pattern));
+        }
         TC_TRY(compile_regexes(request, expr->left));
         TC_TRY(compile_regexes(request, expr->right));
     }
@@ -169,8 +170,8 @@ tc_status tc_influxql_query(const tc_services *services, const tc_http_request *
                             tc_http_reply *reply)
 {
     tc_ql_request run = {services, tc_http_parameter(request, "db"), tc_clock_now_ns(),
-                         tc_clock_monotonic_ms() + TC_QL_MAX_SECONDS * INT64_C(1000),
-                         .reply.out = &reply->body};
+                         .budget = tc_budget_begin()};
+    tc_ql_reply_init(&reply->body, &run.reply);
     tc_arena syntax = {0};
     tc_ql_statement *statements = NULL;
     tc_status status = read_request(request, &syntax, &run, &statements);

@@ -2,7 +2,7 @@
 #ifndef TC_CLIENT_GATEWAY_INFLUXQL_ROUTE_H
 #define TC_CLIENT_GATEWAY_INFLUXQL_ROUTE_H
 
-#include "client/gateway/services.h"
+#include "client/gateway/core/services.h"
 
 tc_route_handler tc_influxql_query;
 

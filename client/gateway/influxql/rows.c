@@ -7,8 +7,8 @@ typedef struct {
     const tc_ql_points *points;
     uint64_t index;
     tc_ql_value *cells;
-    tc_value *terms;
-    size_t *heads; /* how much of each track has been used */
+    tc_value *aggregations;
+    size_t *heads; /* how many of each result's samples have been used */
 } writing;
 
 static bool is_full(const writing *w)
@@ -21,12 +21,13 @@ static bool is_full(const writing *w)
 static tc_status write_row(writing *w, int64_t time_ns, const tc_ql_row *row)
 {
     const tc_ql_plan *plan = w->plan;
-    TC_TRY(tc_ql_tick(plan->request));
+    TC_TRY(tc_budget_tick(&plan->request->budget));
     if (w->index++ < plan->statement->offset) {
         return TC_OK;
     }
     tc_ql_scope scope = {plan->request, row != NULL ? &row->series->name : NULL,
-                         row != NULL ? tc_ql_row_values(w->points, row) : NULL, .terms = w->terms};
+                         row != NULL ? tc_ql_row_values(w->points, row) : NULL,
+                         .aggregations = w->aggregations};
     w->cells[0] = (tc_ql_value){TC_QL_IS_TIME, .number = tc_value_int(time_ns)};
     for (size_t i = 0; i < plan->outputs.count; i++) {
         TC_TRY(tc_ql_evaluate(&scope, plan->outputs.items[i], &w->cells[i + 1]));
@@ -45,18 +46,21 @@ static tc_status write_points(writing *w)
     return TC_OK;
 }
 
-static const tc_ql_sample *head_of(const writing *w, const tc_ql_track *tracks, size_t term)
+static const tc_ql_sample *head_of(const writing *w, const tc_ql_samples *results,
+                                   size_t aggregation)
 {
-    return w->heads[term] < tracks[term].count ? &tracks[term].items[w->heads[term]] : NULL;
+    return w->heads[aggregation] < results[aggregation].count
+               ? &results[aggregation].items[w->heads[aggregation]]
+               : NULL;
 }
 
-static tc_status write_tracks(writing *w, const tc_ql_track *tracks)
+static tc_status write_results(writing *w, const tc_ql_samples *results)
 {
     const tc_ql_statement *statement = w->plan->statement;
     while (!is_full(w)) {
         const tc_ql_sample *next = NULL;
-        for (size_t i = 0; i < w->plan->terms.count; i++) {
-            const tc_ql_sample *head = head_of(w, tracks, i);
+        for (size_t i = 0; i < w->plan->aggregations.count; i++) {
+            const tc_ql_sample *head = head_of(w, results, i);
             if (head != NULL &&
                 (next == NULL || (statement->descending ? head->time_ns > next->time_ns
                                                         : head->time_ns < next->time_ns))) {
@@ -66,11 +70,11 @@ static tc_status write_tracks(writing *w, const tc_ql_track *tracks)
         if (next == NULL) {
             break;
         }
-        for (size_t i = 0; i < w->plan->terms.count; i++) {
-            const tc_ql_sample *head = head_of(w, tracks, i);
+        for (size_t i = 0; i < w->plan->aggregations.count; i++) {
+            const tc_ql_sample *head = head_of(w, results, i);
             bool is_due = head != NULL && head->time_ns == next->time_ns;
             if (is_due || statement->fill != TC_QL_FILL_PREVIOUS) {
-                w->terms[i] = is_due ? head->value : statement->fill_number;
+                w->aggregations[i] = is_due ? head->value : statement->fill_number;
             }
             w->heads[i] += is_due;
         }
@@ -92,16 +96,16 @@ static tc_status announce(const tc_ql_plan *plan, const tc_series_name *member)
 }
 
 tc_status tc_ql_write_rows(const tc_ql_plan *plan, tc_ql_group group, const tc_ql_points *points,
-                           const tc_ql_track *tracks)
+                           const tc_ql_samples *results)
 {
     writing w = {plan, .points = points};
     tc_status status = announce(plan, &group.series->name);
     TC_THEN(status, TC_NEW(w.cells, plan->outputs.count + 1));
-    TC_THEN(status, TC_NEW(w.terms, plan->terms.count));
-    TC_THEN(status, TC_NEW(w.heads, plan->terms.count));
-    TC_THEN(status, plan->terms.count > 0 ? write_tracks(&w, tracks) : write_points(&w));
+    TC_THEN(status, TC_NEW(w.aggregations, plan->aggregations.count));
+    TC_THEN(status, TC_NEW(w.heads, plan->aggregations.count));
+    TC_THEN(status, plan->aggregations.count > 0 ? write_results(&w, results) : write_points(&w));
     free(w.cells);
-    free(w.terms);
+    free(w.aggregations);
     free(w.heads);
     return status;
 }

@@ -3,7 +3,7 @@
 #include "base/field.h"
 #include "client/gateway/influxql/groups.h"
 #include "client/gateway/influxql/lookup.h"
-#include "client/gateway/influxql/reach.h"
+#include "client/gateway/influxql/readable.h"
 #include "client/gateway/influxql/reduce.h"
 #include "client/gateway/influxql/rows.h"
 
@@ -12,16 +12,17 @@ typedef struct {
     const tc_ql_plan *plan;
     const tc_ql_group *groups;
     size_t count;
-    tc_ql_track *tracks; /* for each group and term */
+    tc_ql_samples *results; /* for each group and aggregation */
     tc_ql_points points;
     tc_ql_buckets buckets;
 } batch;
 
 static bool index_serves(const tc_ql_plan *plan, tc_ql_group group)
 {
-    bool serves = plan->terms.count > 0 && (!plan->has_names || tc_ql_plan_selects_point(plan));
-    TC_EACH (term, &plan->terms) {
-        serves = serves && term->stats != 0;
+    bool serves =
+        plan->aggregations.count > 0 && (!plan->has_names || tc_ql_plan_selects_point(plan));
+    TC_EACH (aggregation, &plan->aggregations) {
+        serves = serves && aggregation->stats != 0;
     }
     for (size_t i = 0; i < group.count; i++) {
         serves = serves && !group.series[i].is_filtered;
@@ -33,8 +34,8 @@ static bool index_serves(const tc_ql_plan *plan, tc_ql_group group)
 static bool needs_point(const tc_ql_plan *plan)
 {
     return tc_ql_plan_selects_point(plan) &&
-           (plan->has_names || plan->terms.items->reduction.function == TC_QL_MIN ||
-            plan->terms.items->reduction.function == TC_QL_MAX);
+           (plan->has_names || plan->aggregations.items->reduction.function == TC_QL_MIN ||
+            plan->aggregations.items->reduction.function == TC_QL_MAX);
 }
 
 /* A transformation starts early, so that the first bucket has one before it. */
@@ -50,24 +51,25 @@ static tc_range range_with(const tc_ql_plan *plan, int64_t lead)
     return range;
 }
 
-static tc_status finish_tracks(batch *b, size_t from, size_t to, int64_t lead)
+static tc_status finish_results(batch *b, size_t from, size_t to, int64_t lead)
 {
-    size_t terms = b->plan->terms.count;
-    for (size_t i = from * terms; i < to * terms; i++) {
-        const tc_ql_term *term = &b->plan->terms.items[i % terms];
-        TC_TRY(term->lead == lead ? tc_ql_track_finish(b->plan, term, &b->buckets, &b->tracks[i])
-                                  : TC_OK);
+    size_t aggregations = b->plan->aggregations.count;
+    for (size_t i = from * aggregations; i < to * aggregations; i++) {
+        const tc_ql_aggregation *aggregation = &b->plan->aggregations.items[i % aggregations];
+        if (aggregation->lead == lead) {
+            TC_TRY(tc_ql_samples_finish(b->plan, aggregation, &b->buckets, &b->results[i]));
+        }
     }
     return TC_OK;
 }
 
-static tc_status check_tracks(const batch *b)
+static tc_status check_results(const batch *b)
 {
     size_t held = 0;
-    for (size_t i = 0; i < b->plan->terms.count; i++) {
-        held += b->tracks[i].count;
+    for (size_t i = 0; i < b->plan->aggregations.count; i++) {
+        held += b->results[i].count;
     }
-    TC_TRY(tc_ql_check_time(b->plan->request));
+    TC_TRY(tc_budget_check(&b->plan->request->budget));
     return tc_ql_check_held(held);
 }
 
@@ -75,26 +77,28 @@ static tc_status from_points(batch *b, int64_t lead)
 {
     const tc_ql_plan *plan = b->plan;
     tc_ql_group group = b->groups[0];
-    tc_ql_reach reach;
-    TC_TRY(tc_ql_reach_find(plan, group, range_with(plan, lead), true, &reach));
-    TC_TRY(tc_ql_reach_cut(plan, group, &reach, &b->buckets));
-    TC_TRY(index_serves(plan, group) ? tc_ql_locate(plan, group, &reach.range) : TC_OK);
+    tc_ql_readable readable;
+    TC_TRY(tc_ql_readable_find(plan, group, range_with(plan, lead), true, &readable));
+    TC_TRY(tc_ql_readable_cut(plan, group, &readable, &b->buckets));
+    if (index_serves(plan, group)) {
+        TC_TRY(tc_ql_locate(plan, group, &readable.range));
+    }
     tc_ql_points_free(&b->points);
     for (size_t i = 0; i < group.count; i++) {
-        TC_TRY(tc_ql_points_read(plan, &group.series[i], reach.range, 0, &b->points));
+        TC_TRY(tc_ql_points_read(plan, &group.series[i], readable.range, 0, &b->points));
     }
     tc_ql_points_sort(&b->points);
-    for (size_t i = 0; i < plan->terms.count; i++) {
-        const tc_ql_term *term = &plan->terms.items[i];
-        if (term->lead == lead) {
-            TC_TRY(tc_ql_reduce(plan, term, &b->points, &b->buckets, &b->tracks[i]));
-            TC_TRY(check_tracks(b));
+    for (size_t i = 0; i < plan->aggregations.count; i++) {
+        const tc_ql_aggregation *aggregation = &plan->aggregations.items[i];
+        if (aggregation->lead == lead) {
+            TC_TRY(tc_ql_reduce(plan, aggregation, &b->points, &b->buckets, &b->results[i]));
+            TC_TRY(check_results(b));
         }
     }
-    TC_TRY(finish_tracks(b, 0, 1, lead));
+    TC_TRY(finish_results(b, 0, 1, lead));
     /* Only a lone selector shows its point. Other rows go when the next lead is read. */
-    for (size_t i = 0; i < plan->terms.count && !plan->has_names; i++) {
-        TC_EACH (sample, &b->tracks[i]) {
+    for (size_t i = 0; i < plan->aggregations.count && !plan->has_names; i++) {
+        TC_EACH (sample, &b->results[i]) {
             sample->row = NULL;
         }
     }
@@ -106,44 +110,47 @@ static tc_status from_index(batch *b, int64_t lead)
 {
     const tc_ql_plan *plan = b->plan;
     tc_range asked = range_with(plan, lead);
-    tc_ql_reach reach, next;
-    TC_TRY(tc_ql_reach_find(plan, b->groups[0], asked, false, &next));
-    if (needs_point(plan) && (plan->has_names || !tc_ql_reach_is_coarse(&next))) {
+    tc_ql_readable readable, next;
+    TC_TRY(tc_ql_readable_find(plan, b->groups[0], asked, false, &next));
+    if (needs_point(plan) && (plan->has_names || !tc_ql_readable_is_coarse(&next))) {
         return from_points(b, lead);
     }
-    TC_TRY(needs_point(plan)
-               ? tc_ql_reply_warn(&plan->request->reply,
-                                  "%s: single points cannot be read, so the time is the range's",
-                                  b->groups->series->name.measurement)
-               : TC_OK);
+    if (needs_point(plan)) {
+        TC_TRY(tc_ql_reply_warn(&plan->request->reply,
+                                "%s: single points cannot be read, so the time is the range's",
+                                b->groups->series->name.measurement));
+    }
     for (size_t from = 0, to = 0, held = 0; from < b->count; from = to) {
-        for (reach = next; to < b->count && tc_ql_reach_equal(&reach, &next);) {
-            TC_TRY(tc_ql_tick(plan->request));
-            TC_TRY(++to < b->count ? tc_ql_reach_find(plan, b->groups[to], asked, false, &next)
-                                   : TC_OK);
+        for (readable = next; to < b->count && tc_ql_readable_equal(&readable, &next);) {
+            TC_TRY(tc_budget_tick(&plan->request->budget));
+            if (++to < b->count) {
+                TC_TRY(tc_ql_readable_find(plan, b->groups[to], asked, false, &next));
+            }
         }
-        TC_TRY(tc_ql_reach_cut(plan, b->groups[from], &reach, &b->buckets));
+        TC_TRY(tc_ql_readable_cut(plan, b->groups[from], &readable, &b->buckets));
         /* A grant's buckets can be many more than the batch was sized for. */
-        held +=
-            (to - from) * plan->terms.count * TC_MAX(tc_ql_bucket_count(&b->buckets), (size_t)1);
-        TC_TRY(b->count > 1 ? tc_ql_check_held(held) : TC_OK);
+        held += (to - from) * plan->aggregations.count *
+                TC_MAX(tc_ql_bucket_count(&b->buckets), (size_t)1);
+        if (b->count > 1) {
+            TC_TRY(tc_ql_check_held(held));
+        }
         TC_TRY(tc_ql_look_up(plan, b->groups + from, to - from, lead, &b->buckets,
-                             b->tracks + from * plan->terms.count));
-        TC_TRY(finish_tracks(b, from, to, lead));
+                             b->results + from * plan->aggregations.count));
+        TC_TRY(finish_results(b, from, to, lead));
     }
     return TC_OK;
 }
 
-static tc_status read_terms(batch *b)
+static tc_status read_aggregations(batch *b)
 {
-    TC_EACH (term, &b->plan->terms) {
-        const tc_ql_term *same = b->plan->terms.items;
-        while (same->lead != term->lead) {
+    TC_EACH (aggregation, &b->plan->aggregations) {
+        const tc_ql_aggregation *same = b->plan->aggregations.items;
+        while (same->lead != aggregation->lead) {
             same++;
         }
-        TC_TRY(same != term                          ? TC_OK
-               : index_serves(b->plan, b->groups[0]) ? from_index(b, term->lead)
-                                                     : from_points(b, term->lead));
+        TC_TRY(same != aggregation                   ? TC_OK
+               : index_serves(b->plan, b->groups[0]) ? from_index(b, aggregation->lead)
+                                                     : from_points(b, aggregation->lead));
     }
     return TC_OK;
 }
@@ -154,10 +161,11 @@ static tc_status read_raw(batch *b)
     const tc_ql_statement *statement = b->plan->statement;
     uint64_t enough = statement->limit > 0 ? statement->limit + statement->offset : 0;
     for (size_t i = 0; i < b->groups->count; i++) {
-        const tc_ql_series *series = &b->groups->series[i];
-        tc_ql_reach reach;
-        TC_TRY(tc_ql_reach_find(b->plan, (tc_ql_group){series, 1}, b->plan->range, true, &reach));
-        TC_TRY(tc_ql_points_read(b->plan, series, reach.range, enough, &b->points));
+        const tc_ql_time_series *series = &b->groups->series[i];
+        tc_ql_readable readable;
+        TC_TRY(tc_ql_readable_find(b->plan, (tc_ql_group){series, 1}, b->plan->range, true,
+                                   &readable));
+        TC_TRY(tc_ql_points_read(b->plan, series, readable.range, enough, &b->points));
     }
     tc_ql_points_sort(&b->points);
     return TC_OK;
@@ -165,28 +173,28 @@ static tc_status read_raw(batch *b)
 
 static tc_status answer(const tc_ql_plan *plan, const tc_ql_group *groups, size_t count)
 {
-    size_t terms = plan->terms.count;
+    size_t aggregations = plan->aggregations.count;
     batch b = {plan, groups, .count = count};
-    TC_TRY(TC_NEW(b.tracks, count * terms));
-    tc_status status = terms > 0 ? read_terms(&b) : read_raw(&b);
+    TC_TRY(TC_NEW(b.results, count * aggregations));
+    tc_status status = aggregations > 0 ? read_aggregations(&b) : read_raw(&b);
     for (size_t i = 0; i < count; i++) {
-        TC_THEN(status, tc_ql_write_rows(plan, groups[i], &b.points, b.tracks + i * terms));
+        TC_THEN(status, tc_ql_write_rows(plan, groups[i], &b.points, b.results + i * aggregations));
     }
-    for (size_t i = 0; i < count * terms; i++) {
-        TC_VEC_FREE(&b.tracks[i]);
+    for (size_t i = 0; i < count * aggregations; i++) {
+        TC_VEC_FREE(&b.results[i]);
     }
-    free(b.tracks);
+    free(b.results);
     tc_ql_points_free(&b.points);
     TC_VEC_FREE(&b.buckets.borders);
     return status;
 }
 
-/* How many groups' tracks fit in one query. An open range has no known length, and gets 1. */
+/* How many groups' results fit in one query. An open range has no known length, and gets 1. */
 static size_t batch_size(const tc_ql_plan *plan)
 {
     uint64_t samples = 1;
-    TC_EACH (term, &plan->terms) {
-        tc_range range = range_with(plan, term->lead);
+    TC_EACH (aggregation, &plan->aggregations) {
+        tc_range range = range_with(plan, aggregation->lead);
         uint64_t width_ns = (uint64_t)range.to - (uint64_t)range.from;
         uint64_t buckets =
             plan->interval.length_ns > 0 ? width_ns / (uint64_t)plan->interval.length_ns : 0;

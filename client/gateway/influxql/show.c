@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "client/gateway/influxql/evaluate.h"
 #include "client/gateway/influxql/times.h"
+#include "client/gateway/select/streams.h"
 
 /* A row, and the name of its series. None is NULL. */
 typedef struct {
@@ -46,9 +47,9 @@ static tc_status write_entries(tc_ql_reply *reply, const tc_ql_statement *statem
             continue;
         }
         const tc_ql_value cells[] = {tc_ql_text(at->first), tc_ql_text(at->second)};
-        TC_TRY(tc_ql_is_on_page(index++, statement->limit, statement->offset)
-                   ? tc_ql_reply_row(reply, cells)
-                   : TC_OK);
+        if (tc_ql_is_on_page(index++, statement->limit, statement->offset)) {
+            TC_TRY(tc_ql_reply_row(reply, cells));
+        }
     }
     return TC_OK;
 }
@@ -56,7 +57,7 @@ static tc_status write_entries(tc_ql_reply *reply, const tc_ql_statement *statem
 static tc_status list_databases(tc_ql_request *request, entry_list *entries)
 {
     tc_stream_set streams = {0};
-    tc_status status = tc_services_streams(request->services, "", &streams);
+    tc_status status = tc_select_streams(request->services, "", &streams);
     TC_EACH (stream, &streams) {
         const char *database = NULL;
         TC_THEN(status, tc_naming_database(tc_stream_name(*stream), &request->arena, &database));
@@ -117,24 +118,28 @@ static tc_status list_tags(tc_ql_request *request, const tc_ql_statement *statem
         for (const tc_ql_expr *key = statement->keys; key != NULL && !named; key = key->next) {
             TC_TRY(tc_ql_matches(request, key, row.first, &named));
         }
-        TC_TRY(named != statement->excludes_keys ? TC_PUSH(entries, row) : TC_OK);
+        if (named != statement->excludes_keys) {
+            TC_TRY(TC_PUSH(entries, row));
+        }
     }
     return TC_OK;
 }
 
-static tc_status list_fields(const tc_ql_series *series, entry_list *entries)
+static tc_status list_fields(const tc_ql_time_series *series, entry_list *entries)
 {
     for (size_t i = tc_stream_column_count(series->stream); i-- > 0;) {
         entry row = {series->name.measurement, tc_stream_column_name(series->stream, i), "float"};
-        TC_TRY(tc_ql_may_read(series->stream, row.first) ? TC_PUSH(entries, row) : TC_OK);
+        if (tc_select_may_read(series->stream, row.first)) {
+            TC_TRY(TC_PUSH(entries, row));
+        }
     }
     return TC_OK;
 }
 
 static tc_status list_series(tc_ql_request *request, const tc_ql_statement *statement,
-                             const tc_ql_series *series, entry_list *entries)
+                             const tc_ql_time_series *series, entry_list *entries)
 {
-    TC_TRY(tc_ql_tick(request));
+    TC_TRY(tc_budget_tick(&request->budget));
     TC_TRY(tc_ql_check_held(entries->count));
     switch (statement->verb) {
     case TC_QL_SHOW_MEASUREMENTS:
@@ -157,8 +162,9 @@ static tc_status apply_condition(tc_ql_request *request, tc_ql_statement *statem
     tc_status status = tc_ql_take_range(clock, &statement->condition, &(tc_range){0});
     for (size_t i = 0; i < sources->fields.keys.count; i++) {
         const char *key = tc_map_text(&sources->fields, i);
-        TC_THEN(status,
-                tc_ql_has_key(&sources->tags, key) ? TC_OK : tc_ql_add_key(&only_fields, key));
+        if (status == TC_OK && !tc_ql_has_key(&sources->tags, key)) {
+            status = tc_ql_add_key(&only_fields, key);
+        }
     }
     TC_THEN(status, tc_ql_filter(request, &only_fields, &used, statement->condition, sources));
     if (status == TC_OK && used.keys.count > 0) {

@@ -252,9 +252,9 @@ tc_status tc_ql_parse(tc_bytes query, const tc_ql_expr *parameters, tc_arena *ar
     if (query.len > TC_QL_MAX_QUERY_BYTES) {
         return TC_FAIL(TC_ERR_LIMIT, "a query has at most %d bytes", TC_QL_MAX_QUERY_BYTES);
     }
-    tc_ql_parser parser = {{query, .arena = arena}, parameters, .spare.text = ""};
+    tc_ql_parser parser = {.parameters = parameters, .spare.text = ""};
     tc_ql_statement *first = NULL, **last = &first;
-    tc_ql_advance(&parser.lexer);
+    tc_ql_lexer_init(&parser.lexer, query, arena);
     for (int count = 0; parser.lexer.token != TC_TOKEN_END;) {
         if (tc_ql_accept(&parser.lexer, ";")) {
             continue;

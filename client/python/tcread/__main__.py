@@ -90,7 +90,7 @@ def run(options: argparse.Namespace) -> None:
     with (closing(Connection(options.server, caller, authority)) as connection,
           closing(Anchors(str(options.state))) as anchors,
           open_stream(connection, options.stream, anchors) as (stream, call)):
-        times = range(*(parse_time(t, stream.charter.zone) for t in (options.start, options.stop)))
+        times = range(*(parse_time(t, stream.config.zone) for t in (options.start, options.stop)))
         if not times:
             raise BadInput("--from must be before --to")
         results = query(stream, call, times, options.column)

@@ -1,4 +1,4 @@
-"""What the owner signs, and the keys and the charter inside it: "The definition"."""
+"""What the owner signs, and the keys and the stream config inside it: "The definition"."""
 
 from dataclasses import dataclass
 
@@ -44,9 +44,9 @@ class Grant:
         self.generations = cursor.varint()
 
 
-class Charter:
+class Config:
     def __init__(self, data: bytes, stream_format: int = 1) -> None:
-        with Cursor(data, "the charter") as cursor:
+        with Cursor(data, "the stream config") as cursor:
             self.name, self.zone = cursor.text(), Zone(cursor)
             self.epochs = Grid.read(cursor, self.zone)
             self.retention = read_period(cursor), read_period(cursor)
@@ -96,10 +96,10 @@ class Definition:
         return signer == self.owner or bool(
             signer in self.members and self.members[signer].may_commit)
 
-    def open(self, caller: Identity) -> tuple[Keys, Charter]:
+    def open(self, caller: Identity) -> tuple[Keys, Config]:
         """Makes check 7."""
         with Cursor(self._sealed, "the definition") as cursor:
-            nonces, charter = split(self._nonces, 16), cursor.blob()
+            nonces, config = split(self._nonces, 16), cursor.blob()
             boxes = {member: cursor.blob() for member in self.members}
             cursor.check(nonces)
         if caller.public_key == self.owner:
@@ -110,5 +110,5 @@ class Definition:
                 keys = Keys.read(cursor, len(nonces))
         else:
             raise NotVerified("the server sent a definition that does not name you")
-        plain = unsalt(keys.label_keys[-1], L("definition"), charter, "the charter")
-        return keys, Charter(plain, self.format)
+        plain = unsalt(keys.label_keys[-1], L("definition"), config, "the stream config")
+        return keys, Config(plain, self.format)

@@ -12,12 +12,12 @@ Pages = dict[bytes, bytes]  # by their hashes
 
 
 class Manifest:
-    """Checks the voucher. Whether its signer may commit is for the definition to say."""
+    """Checks the batch signature. Whether its signer may commit is for the definition to say."""
 
     def __init__(self, data: bytes) -> None:
         require(len(data) >= 66, "the manifest is cut short")
         index, levels, signature = data[-66], data[-65], data[-64:]
-        require(levels <= 6 and index < 2**levels, "the manifest's voucher is malformed")
+        require(levels <= 6 and index < 2**levels, "the manifest's batch signature is malformed")
         size = len(data) - 66 - 32 * levels
         whole = Cursor(data, "the manifest")
         content, siblings = whole.take(size), split(whole.take(32 * levels), 32)

@@ -30,7 +30,7 @@ def _buckets(stream: Stream, view: Series, times: range) -> list[range]:
 
 def _windows(stream: Stream, times: range) -> list[Piece]:
     """Covers `times` with series 0."""
-    series, days, body = stream.charter.series[0], stream.charter.series[2], stream.body
+    series, days, body = stream.config.series[0], stream.config.series[2], stream.body
     decayed = overlap(times, range(times.start, series.grid.start(body.windows_before)))
     if decayed and stream.runs(days, days.grid.touching(decayed)):
         raise Failure("a part of this range has decayed; ask for whole buckets of a view")
@@ -57,7 +57,7 @@ def _cover(stream: Stream, times: range, views: list[Series]) -> list[Piece]:
             pieces += [Piece(view, stretch) for stretch in stretches]
             left += without(gap, [view.grid.times(stretch) for stretch in stretches])
         gaps = left
-    series = stream.charter.series[0]
+    series = stream.config.series[0]
     closed = [gap for gap in gaps if not _granted(stream, series, series.grid.touching(gap))]
     for gap in closed:
         if not any(view.grid.times(buckets := view.grid.inside(gap)) == gap

@@ -113,7 +113,7 @@ class Batch:
 def _batches(stream: Stream, times: range, names: list[str]) -> list[Batch]:
     if unknown := set(names) - set(stream.columns):
         raise BadInput(f"the stream has no column {min(unknown)!r}")
-    readable = [s for s in stream.charter.series if stream.spans(s) and s.parts & WANTED]
+    readable = [s for s in stream.config.series if stream.spans(s) and s.parts & WANTED]
     if not readable:
         raise NotPermitted("your grants have none of count, sum, min and max")
     alike = defaultdict(list)
@@ -124,7 +124,7 @@ def _batches(stream: Stream, times: range, names: list[str]) -> list[Batch]:
             raise NotPermitted(f"your grants do not have the column {name!r}")
         if sources and (name in names or not names):
             alike[group, sources].append(column)
-    return [Batch(stream, columns, [stream.charter.series[n] for n in sources], times)
+    return [Batch(stream, columns, [stream.config.series[n] for n in sources], times)
             for (_, sources), columns in alike.items()]
 
 

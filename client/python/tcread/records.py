@@ -18,7 +18,7 @@ def _pad_keys(stream: Stream, series: Series, tree: Tree, run: Run) -> Iterator[
     """The signs and keys of the pads in a run's mask. All others have cancelled in the sum."""
     at = run.windows.start
     while at < run.windows.stop:
-        border = series.grid.next_border(at, stream.charter.epochs)
+        border = series.grid.next_border(at, stream.config.epochs)
         end = run.windows.stop if border is None else min(border, run.windows.stop)
         closing = tree.key(end - 1, CLOSING) if end == border else tree.key(end, BOUNDARY)
         yield 1, AES(tree.key(at, BOUNDARY), run.salt)
@@ -89,7 +89,7 @@ def open_summary(stream: Stream, series: Series, run: Run, group: int, window: i
 
 
 def _times(stream: Stream, window: int) -> range:
-    return stream.charter.series[0].grid.times(range(window, window + 1))
+    return stream.config.series[0].grid.times(range(window, window + 1))
 
 
 def open_chunk(stream: Stream, window: int, columns: list[int], ref: bytes,

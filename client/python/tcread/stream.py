@@ -87,23 +87,23 @@ class Stream:
                  relayed: RelayBody | None = None, anchor: Anchor | None = None):
         self.id, self.version = definition.stream, manifest.version
         self.leaf = _leaf(manifest, definition)
-        self.keys, self.charter = definition.open(caller)
+        self.keys, self.config = definition.open(caller)
         self._member = definition.members.get(caller.public_key)
         # Only they can check the writers' MAC, and they need it once a reader has had keys.
         self.distrusts_readers = bool(
-            self.keys.secrets and (definition.format > 1 or self.charter.grants))
+            self.keys.secrets and (definition.format > 1 or self.config.grants))
         manifest = relayed.written if relayed else manifest
-        self.body = Body(manifest.body, len(self.charter.series), definition.format)
+        self.body = Body(manifest.body, len(self.config.series), definition.format)
         name = self.body.column_page
         self._page = page = ColumnPage(pages, name, self.keys.label_keys) if name else None
         self.columns = page.names if page else []
         self._runs = [self._checked_runs(series, list_runs(root, series.number, pages))
-                      for series, root in zip(self.charter.series, self.body.roots)]
+                      for series, root in zip(self.config.series, self.body.roots)]
         require(self.body.windows_before <= self.body.chunks_before, "chunks outlive their windows")
-        require(self.names(self.charter.pinned_names[0]) == self.charter.pinned_names,
+        require(self.names(self.config.pinned_names[0]) == self.config.pinned_names,
                 "the column names are not those that the owner signed")
         if tail := self.body.tail:
-            require(not self.runs(self.charter.series[0], range(tail.window, tail.window + 1)),
+            require(not self.runs(self.config.series[0], range(tail.window, tail.window + 1)),
                     "a run covers the tail")
         if relayed:
             self._add_frames(relayed.log)
@@ -112,7 +112,7 @@ class Stream:
             return who == definition.owner or any(
                 grant.holder == who and grant.kind == WRITE_GRANT
                 and (not grant.revoked or generation is not None and generation < grant.generations)
-                for grant in self.charter.grants)
+                for grant in self.config.grants)
 
         if not could_write(manifest.signer):
             require(not tail, "a relay signed for a tail")
@@ -129,7 +129,7 @@ class Stream:
         return count, self._page.digest(count) if self._page and count else bytes(32)
 
     def _add_frames(self, log: list[Run]) -> None:
-        base, body = self.charter.series[0], self.body
+        base, body = self.config.series[0], self.body
         added = sorted((replace(run, generation=len(self.keys.label_keys) - 1) for run in log),
                        key=lambda run: run.windows.start)
         require(not body.tail and all(
@@ -138,7 +138,7 @@ class Stream:
             "a relay has added windows that it may not")
         self._runs[0] = self._checked_runs(
             base, sorted(self._runs[0] + added, key=lambda run: run.windows.start))
-        for view in self.charter.series[1:]:
+        for view in self.config.series[1:]:
             known = range(view.first_bucket, CELLS.stop)
             self._runs[view.number] = withdraw(self._runs[view.number], [
                 overlap(known, view.grid.touching(base.grid.times(run.windows))) for run in added])
@@ -185,7 +185,7 @@ def open_stream(connection: Connection, text: str,
     caller = connection.caller
     owner, name = parse_stream(text, caller)
     is_own = owner == caller.public_key
-    # Only its owner can derive a stream's id. Others look for the name in each charter.
+    # Only its owner can derive a stream's id. Others look for the name in each stream config.
     for stream_id in [own_stream_id(caller, name)] if is_own else connection.streams():
         anchor = anchors.get(stream_id)
         with connection.read() as call:

@@ -36,7 +36,9 @@ static tc_status fill(tc_cohort *cohort, tc_bytes bytes, bool joined)
     const tc_public_key *caller = &cohort->client->keys.public_key;
     const tc_roster *roster = &cohort->roster;
     TC_TRY(tc_roster_read(bytes, &cohort->roster));
-    TC_TRY(joined ? TC_OK : tc_roster_check_keys(roster));
+    if (!joined) {
+        TC_TRY(tc_roster_check_keys(roster));
+    }
     cohort->self = tc_roster_find(roster, caller);
     if (cohort->self == TC_MAP_MISSING && !TC_SAME(roster->analyst, *caller)) {
         return TC_FAIL(TC_ERR_NOT_FOUND, "you are not in that cohort");
@@ -99,7 +101,7 @@ static bool is_proposal(tc_stream *stream, tc_hash *id)
 {
     tc_public_key owner;
     tc_hash digest;
-    if (!tc_carrier_is(stream, TC_CARRIER_ROSTER, &owner, &digest)) {
+    if (!tc_cohort_stream_is(stream, TC_COHORT_STREAM_ROSTER, &owner, &digest)) {
         return false;
     }
     *id = tc_roster_id(&owner, &digest);
@@ -109,7 +111,7 @@ static bool is_proposal(tc_stream *stream, tc_hash *id)
 static tc_status open_proposal(tc_stream *stream, const tc_hash *id, tc_cohort **cohort)
 {
     tc_buf bytes = {0};
-    tc_status status = tc_carrier_get(stream, 0, TC_MAX_ROSTER_BYTES, &bytes);
+    tc_status status = tc_cohort_stream_get(stream, 0, TC_MAX_ROSTER_BYTES, &bytes);
     TC_THEN(status, bytes.len > 0
                         ? tc_cohort_new(stream->client, tc_buf_view(&bytes), false, cohort)
                         : TC_FAIL(TC_ERR_NOT_FOUND, "the cohort has no roster"));
@@ -128,7 +130,7 @@ static tc_status open_listed(const tc_stream_list *list, const tc_hash *id, tc_c
             return open_proposal(tc_stream_list_get(list, i), id, cohort);
         }
     }
-    return TC_FAIL(TC_ERR_NOT_FOUND, "no such cohort; timecrypt cohort list shows yours");
+    return TC_FAIL_FOR(TC_CAUSE_NO_COHORT, TC_ERR_NOT_FOUND, "no such cohort");
 }
 
 tc_status tc_cohort_open(tc_client *client, const char *id, tc_cohort **cohort)
@@ -138,16 +140,14 @@ tc_status tc_cohort_open(tc_client *client, const char *id, tc_cohort **cohort)
     *cohort = NULL;
     TC_TRY(tc_client_need_identity(client));
     if (!tc_hex_parse(tc_bytes_text(id), &wanted, sizeof(tc_hash))) {
-        return TC_FAIL(TC_ERR_INVALID,
-                       "'%.80s' is not a cohort's id, which has 64 hexadecimal digits; "
-                       "timecrypt cohort list shows them",
-                       id);
+        return TC_FAIL_FOR(TC_CAUSE_NO_COHORT, TC_ERR_INVALID,
+                           "'%.80s' is not a cohort's id, which has 64 hexadecimal digits", id);
     }
     tc_status status = open_joined(client, &wanted, cohort);
     if (status != TC_ERR_NOT_FOUND) {
         return status;
     }
-    TC_TRY(tc_directory_list_carriers(client, true, &list));
+    TC_TRY(tc_directory_list_cohort_streams(client, true, &list));
     status = open_listed(list, &wanted, cohort);
     tc_stream_list_close(list);
     return status;
@@ -186,7 +186,7 @@ static tc_status gather_proposal(gathering *all, tc_stream *stream)
     if (status == TC_OK) {
         return gather(all, cohort);
     }
-    return tc_cohort_is_rubbish(status) || status == TC_ERR_FORMAT ? TC_OK : status;
+    return tc_cohort_is_bad_data(status) || status == TC_ERR_FORMAT ? TC_OK : status;
 }
 
 static int compare_cohorts(const void *left, const void *right)
@@ -201,7 +201,7 @@ tc_status tc_client_each_cohort(tc_client *client, void (*visit)(void *context, 
 {
     gathering all = {.client = client};
     tc_stream_list *list;
-    TC_TRY(tc_directory_list_carriers(client, true, &list));
+    TC_TRY(tc_directory_list_cohort_streams(client, true, &list));
     tc_status status = tc_membership_each(client, gather_joined, &all);
     for (size_t i = 0; i < tc_stream_list_count(list); i++) {
         TC_THEN(status, gather_proposal(&all, tc_stream_list_get(list, i)));
@@ -235,12 +235,13 @@ tc_status tc_cohort_read_acceptances(tc_cohort *cohort, tc_range members)
     for (int64_t i = members.from; i < members.to; i++) {
         cohort->members[i].joined = false;
     }
-    tc_status status = cohort->joined == NULL ? tc_carrier_open(cohort->client, TC_CARRIER_JOINED,
-                                                                &cohort->roster, &cohort->joined)
-                                              : TC_OK;
+    tc_status status = cohort->joined == NULL
+                           ? tc_cohort_stream_open(cohort->client, TC_COHORT_STREAM_JOINED,
+                                                   &cohort->roster, &cohort->joined)
+                           : TC_OK;
     /* With room for a later format, which is then refused and not overlooked. */
-    TC_THEN(status, tc_carrier_read(cohort->joined, members, (size_t)16 * TC_ACCEPTANCE_BYTES,
-                                    note_acceptance, cohort));
+    TC_THEN(status, tc_cohort_stream_read(cohort->joined, members, (size_t)16 * TC_ACCEPTANCE_BYTES,
+                                          note_acceptance, cohort));
     return status == TC_ERR_NOT_FOUND
                ? TC_FAIL(status, "the analyst has withdrawn the cohort, or the server has lost it")
                : status;

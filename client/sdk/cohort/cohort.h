@@ -2,7 +2,7 @@
 #ifndef TC_CLIENT_SDK_COHORT_COHORT_H
 #define TC_CLIENT_SDK_COHORT_COHORT_H
 
-#include "client/sdk/cohort/carrier.h"
+#include "client/sdk/cohort/cohort_stream.h"
 #include "client/sdk/cohort/membership.h"
 
 enum {
@@ -27,7 +27,7 @@ struct tc_cohort {
 
     size_t minimum;
     const char *own_columns[TC_MAX_COHORT_COLUMNS];
-    tc_stream *joined; /* the carrier of acceptances; NULL until needed */
+    tc_stream *joined; /* the cohort stream of acceptances; NULL until needed */
     tc_buf disclosure, warnings;
 };
 
@@ -41,8 +41,8 @@ TC_MUST_CHECK tc_status tc_cohort_read_acceptances(tc_cohort *cohort, tc_range m
 /* Once all have joined, durably replaces a locked membership's secret with its masks. */
 TC_MUST_CHECK tc_status tc_cohort_agree(tc_cohort *cohort, tc_membership *membership);
 
-/* Whether a failure to read another's carrier comes from what its owner put there. */
-static inline bool tc_cohort_is_rubbish(tc_status status)
+/* Whether a failure to read another's cohort stream comes from what its owner put there. */
+static inline bool tc_cohort_is_bad_data(tc_status status)
 {
     return status == TC_ERR_VERIFY || status == TC_ERR_INVALID || status == TC_ERR_LIMIT ||
            status == TC_ERR_NOT_FOUND || status == TC_ERR_DENIED || status == TC_ERR_INCOMPLETE;

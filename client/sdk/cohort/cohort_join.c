@@ -35,9 +35,10 @@ static tc_status check_source(const tc_cohort *cohort, tc_stream *stream)
     tc_status status = TC_OK;
     for (size_t i = 0; i < cohort->roster.columns.keys.count && status == TC_OK; i++) {
         if (tc_state_find_column(state, cohort->own_columns[i]) == TC_MAP_MISSING) {
-            status = TC_FAIL(
-                TC_ERR_INVALID, "%s has no column '%s'; name its own with --column %s=NAME",
-                tc_stream_name(stream), cohort->own_columns[i], tc_cohort_column_name(cohort, i));
+            status =
+                TC_FAIL_FOR(TC_CAUSE_COHORT_COLUMN, TC_ERR_INVALID,
+                            "%s has no column '%s' for the cohort's '%s'", tc_stream_name(stream),
+                            cohort->own_columns[i], tc_cohort_column_name(cohort, i));
         }
     }
     tc_state_release(state);
@@ -60,7 +61,8 @@ static tc_status send_acceptance(tc_cohort *cohort, const tc_membership *members
     tc_buf message = {0};
     tc_status status =
         tc_acceptance_sign(&cohort->roster, &cohort->client->keys, &membership->key, &message);
-    TC_THEN(status, tc_carrier_put(cohort->joined, (int64_t)cohort->self, tc_buf_view(&message)));
+    TC_THEN(status,
+            tc_cohort_stream_put(cohort->joined, (int64_t)cohort->self, tc_buf_view(&message)));
     tc_buf_free(&message);
     self->key = membership->key;
     self->joined = status == TC_OK;
@@ -69,7 +71,9 @@ static tc_status send_acceptance(tc_cohort *cohort, const tc_membership *members
 
 static tc_status enrol(const tc_cohort *cohort, tc_stream *stream, tc_membership *membership)
 {
-    TC_TRY(cohort->members[cohort->self].joined ? joined_elsewhere() : TC_OK);
+    if (cohort->members[cohort->self].joined) {
+        TC_TRY(joined_elsewhere());
+    }
     TC_TRY(tc_roster_read(tc_buf_view(&cohort->roster.signed_bytes), &membership->roster));
     TC_TRY(tc_text_copy(tc_bytes_text(tc_stream_name(stream)), &membership->stream));
     for (size_t i = 0; i < cohort->roster.columns.keys.count; i++) {
@@ -110,9 +114,9 @@ tc_status tc_cohort_join(tc_cohort *cohort, tc_stream *stream)
         return TC_FAIL(TC_ERR_DENIED, "the analyst cannot be a member");
     }
     if (cohort->roster.members.count < cohort->minimum) {
-        return TC_FAIL(TC_ERR_DENIED,
-                       "the roster has only %zu members, and your minimum is %zu; see --minimum",
-                       cohort->roster.members.count, cohort->minimum);
+        return TC_FAIL_FOR(TC_CAUSE_COHORT_TOO_SMALL, TC_ERR_DENIED,
+                           "the roster has only %zu members, and your minimum is %zu",
+                           cohort->roster.members.count, cohort->minimum);
     }
     TC_TRY(check_source(cohort, stream));
     tc_membership membership = tc_membership_of(cohort->client, &cohort->roster.id);

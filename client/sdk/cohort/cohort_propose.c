@@ -52,9 +52,9 @@ tc_status tc_proposal_add_member(tc_proposal *proposal, const char *member)
             return TC_FAIL(TC_ERR_INVALID, "%s is in the roster twice", member);
         }
     }
-    return proposal->terms.members.count < TC_MAX_MEMBERS
+    return proposal->terms.members.count < TC_MAX_COHORT_MEMBERS
                ? TC_PUSH(&proposal->terms.members, key)
-               : TC_FAIL(TC_ERR_LIMIT, "a cohort has at most %d members", TC_MAX_MEMBERS);
+               : TC_FAIL(TC_ERR_LIMIT, "a cohort has at most %d members", TC_MAX_COHORT_MEMBERS);
 }
 
 tc_status tc_proposal_add_column(tc_proposal *proposal, const char *name)
@@ -97,10 +97,11 @@ tc_status tc_proposal_send(tc_proposal *proposal, int64_t from_ns, int64_t to_ns
     tc_status status = sign(proposal, (tc_range){from_ns, to_ns}, &bytes);
     TC_THEN(status, tc_cohort_new(client, tc_buf_view(&bytes), false, cohort));
     /* The roster goes last, so whoever sees it can join. */
+    TC_THEN(status, tc_cohort_stream_create(client, TC_COHORT_STREAM_JOINED, &(*cohort)->roster,
+                                            &(*cohort)->joined));
     TC_THEN(status,
-            tc_carrier_create(client, TC_CARRIER_JOINED, &(*cohort)->roster, &(*cohort)->joined));
-    TC_THEN(status, tc_carrier_create(client, TC_CARRIER_ROSTER, &(*cohort)->roster, &stream));
-    TC_THEN(status, tc_carrier_put(stream, 0, tc_buf_view(&bytes)));
+            tc_cohort_stream_create(client, TC_COHORT_STREAM_ROSTER, &(*cohort)->roster, &stream));
+    TC_THEN(status, tc_cohort_stream_put(stream, 0, tc_buf_view(&bytes)));
     tc_stream_close(stream);
     tc_buf_free(&bytes);
     if (status != TC_OK) {

@@ -9,7 +9,7 @@
 typedef struct {
     tc_cohort *cohort;
     tc_membership membership;
-    tc_stream *source, *carrier;
+    tc_stream *source, *cohort_stream;
     int64_t stored; /* the first bucket that the server lacks */
     tc_buf box, found;
 } publishing;
@@ -56,11 +56,11 @@ static tc_status catch_up(publishing *p)
 static tc_status find_stored(publishing *p)
 {
     int64_t last;
-    TC_TRY(tc_carrier_last(p->carrier, &last));
+    TC_TRY(tc_cohort_stream_last(p->cohort_stream, &last));
     if (last < 0) {
         return TC_OK;
     }
-    TC_TRY(tc_carrier_get(p->carrier, last, TC_MAX_CONTRIBUTION_BYTES, &p->found));
+    TC_TRY(tc_cohort_stream_get(p->cohort_stream, last, TC_MAX_CONTRIBUTION_BYTES, &p->found));
     tc_status status = tc_membership_recall(&p->membership, last, &p->stored, &p->box);
     if (status == TC_ERR_NOT_FOUND ||
         (status == TC_OK && !tc_bytes_equal(tc_buf_view(&p->box), tc_buf_view(&p->found)))) {
@@ -84,7 +84,7 @@ static tc_status send_recorded(publishing *p)
                            tc_last_error());
         }
         TC_TRY(status);
-        TC_TRY(tc_carrier_put(p->carrier, p->stored, tc_buf_view(&p->box)));
+        TC_TRY(tc_cohort_stream_put(p->cohort_stream, p->stored, tc_buf_view(&p->box)));
     }
     return TC_OK;
 }
@@ -116,7 +116,9 @@ static tc_status find_complete(const publishing *p, int64_t declared_ns, int64_t
     int64_t now_ns = tc_clock_now_ns(), passed_ns = TC_MIN(declared_ns, now_ns);
     int64_t borders[] = {tc_roster_start(roster, p->membership.next), now_ns};
     tc_result *result = NULL;
-    TC_TRY(borders[0] < now_ns ? ask(p, 1U << TC_STAT_LAST, borders, 2, &result) : TC_OK);
+    if (borders[0] < now_ns) {
+        TC_TRY(ask(p, 1U << TC_STAT_LAST, borders, 2, &result));
+    }
     for (size_t row = 0; result != NULL && row < tc_result_row_count(result); row++) {
         int64_t last_ns = tc_result_time(result, row, TC_STAT_LAST);
         passed_ns = last_ns != TC_TIME_MAX ? TC_MAX(passed_ns, last_ns) : passed_ns;
@@ -174,13 +176,17 @@ static tc_status publish(publishing *p, int64_t complete_ns)
     tc_membership *membership = &p->membership;
     TC_TRY(load_locked(p->cohort, membership));
     if (membership->place != membership->here) {
-        return TC_FAIL(TC_ERR_DENIED,
-                       "this is a copy of the home that joined, and two homes that publish would "
-                       "leak your data. If it is the only one and the newest, use --moved");
+        return TC_FAIL_FOR(
+            TC_CAUSE_HOME_MOVED, TC_ERR_DENIED,
+            "this is a copy of the home that joined, and two homes that publish would "
+            "leak your data");
     }
-    TC_TRY(membership->masks.pairs == NULL ? tc_cohort_agree(p->cohort, membership) : TC_OK);
+    if (membership->masks.pairs == NULL) {
+        TC_TRY(tc_cohort_agree(p->cohort, membership));
+    }
     TC_TRY(catch_up(p));
-    TC_TRY(tc_carrier_create(client, TC_CARRIER_TOTALS, &membership->roster, &p->carrier));
+    TC_TRY(tc_cohort_stream_create(client, TC_COHORT_STREAM_TOTALS, &membership->roster,
+                                   &p->cohort_stream));
     TC_TRY(find_stored(p));
     TC_TRY(send_recorded(p));
     if (membership->next == membership->roster.bucket_count) {
@@ -203,7 +209,7 @@ tc_status tc_cohort_publish(tc_cohort *cohort, int64_t complete_ns, int64_t *pub
     *published_ns = tc_roster_start(&cohort->roster, status == TC_OK ? p.stored : 0);
     tc_membership_free(&p.membership);
     tc_stream_close(p.source);
-    tc_stream_close(p.carrier);
+    tc_stream_close(p.cohort_stream);
     tc_buf_free(&p.box);
     tc_buf_free(&p.found);
     return status;

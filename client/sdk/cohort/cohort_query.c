@@ -27,7 +27,7 @@ static tc_status add_contribution(void *context, int64_t slot, tc_bytes box)
     tc_status status =
         tc_contribution_open(a->roster, &a->cohort->client->keys, a->member, box, &a->contribution);
     if (status != TC_OK) {
-        return tc_cohort_is_rubbish(status) ? TC_OK : status;
+        return tc_cohort_is_bad_data(status) ? TC_OK : status;
     }
     if (part->buckets.from != slot || !tc_range_has(part->buckets, *end) ||
         (slot != *end && *end != a->buckets.from)) {
@@ -54,11 +54,12 @@ static tc_status add_contribution(void *context, int64_t slot, tc_bytes box)
     return TC_OK;
 }
 
-static tc_status add_carrier(adding *a, tc_stream *stream)
+static tc_status add_cohort_stream(adding *a, tc_stream *stream)
 {
     tc_public_key owner;
     tc_hash id;
-    if (!tc_carrier_is(stream, TC_CARRIER_TOTALS, &owner, &id) || !TC_SAME(id, a->roster->id)) {
+    if (!tc_cohort_stream_is(stream, TC_COHORT_STREAM_TOTALS, &owner, &id) ||
+        !TC_SAME(id, a->roster->id)) {
         return TC_OK;
     }
     a->member = tc_roster_find(a->roster, &owner);
@@ -67,9 +68,9 @@ static tc_status add_carrier(adding *a, tc_stream *stream)
     }
     tc_range slots = {TC_MAX(a->buckets.from - TC_CONTRIBUTION_BUCKETS + 1, 0), a->buckets.to};
     tc_status status =
-        tc_carrier_read(stream, slots, TC_MAX_CONTRIBUTION_BYTES, add_contribution, a);
+        tc_cohort_stream_read(stream, slots, TC_MAX_CONTRIBUTION_BYTES, add_contribution, a);
     /* Tampering must not pass for a member who has left, or the analyst would go on without it. */
-    return tc_cohort_is_rubbish(status) && status != TC_ERR_VERIFY ? TC_OK : status;
+    return tc_cohort_is_bad_data(status) && status != TC_ERR_VERIFY ? TC_OK : status;
 }
 
 static tc_status add_all(adding *a)
@@ -80,15 +81,15 @@ static tc_status add_all(adding *a)
     for (size_t i = 0; i < a->roster->members.count; i++) {
         a->ends[i] = a->buckets.from;
     }
-    TC_TRY(tc_directory_list_carriers(a->cohort->client, false, &list));
+    TC_TRY(tc_directory_list_cohort_streams(a->cohort->client, false, &list));
     tc_status status = TC_OK;
     for (size_t i = 0; i < tc_stream_list_count(list); i++) {
-        TC_THEN(status, add_carrier(a, tc_stream_list_get(list, i)));
+        TC_THEN(status, add_cohort_stream(a, tc_stream_list_get(list, i)));
     }
     for (size_t i = 0; i < a->roster->members.count; i++) {
-        TC_THEN(status, a->ends[i] == a->buckets.from
-                            ? tc_directory_check_owner(list, &a->roster->members.items[i])
-                            : TC_OK);
+        if (status == TC_OK && a->ends[i] == a->buckets.from) {
+            status = tc_directory_check_owner(list, &a->roster->members.items[i]);
+        }
     }
     tc_stream_list_close(list);
     return status;

@@ -48,7 +48,7 @@ static tc_status find(const tc_membership *membership, const char *file, tc_buf 
                       const char **purpose)
 {
     char id[TC_HASH_TEXT_BYTES];
-    const char *home = tc_memory_home(membership->client->memory);
+    const char *home = tc_anchor_store_home(membership->client->anchors);
     tc_hex_format(TC_BYTES_OF(membership->id), id);
     path->len = 0;
     tc_buf_printf(path, "%s/cohorts/%s/%s", home, id, file);
@@ -257,9 +257,10 @@ static tc_status visit_all(const char *path, tc_status (*visit)(void *context, c
     tc_status status = TC_OK;
     for (int i = 0; i < count; i++) {
         tc_hash id;
-        TC_THEN(status, tc_hex_parse(tc_bytes_text(entries[i]->d_name), &id, sizeof(tc_hash))
-                            ? visit(context, &id)
-                            : TC_OK);
+        if (status == TC_OK &&
+            tc_hex_parse(tc_bytes_text(entries[i]->d_name), &id, sizeof(tc_hash))) {
+            status = visit(context, &id);
+        }
         /* A join that was refused leaves a directory without a state. */
         status = status == TC_ERR_NOT_FOUND ? TC_OK : status;
         free(entries[i]);
@@ -272,7 +273,7 @@ tc_status tc_membership_each(tc_client *client,
                              tc_status (*visit)(void *context, const tc_hash *id), void *context)
 {
     tc_buf path = {0};
-    tc_buf_printf(&path, "%s/cohorts", tc_memory_home(client->memory));
+    tc_buf_printf(&path, "%s/cohorts", tc_anchor_store_home(client->anchors));
     tc_status status = tc_buf_status(&path);
     TC_THEN(status, visit_all(tc_buf_text(&path), visit, context));
     tc_buf_free(&path);

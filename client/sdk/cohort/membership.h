@@ -5,8 +5,11 @@
  *            u8 0 and that key's secret, or u8 1, session, varint next bucket and the pairs' keys
  *   sent-N   varint end bucket, and the contribution that starts at bucket N
  *
- * A contribution is stored before it is sent, is never replaced, and is the only thing ever sent
- * for its buckets. The state then moves past them, which erases their masks. So keys cannot outlive
+ * Two values under one mask would give away their difference. Invariants:
+ *
+ *   1. A contribution is stored before it is sent, is never replaced, and is the only thing ever
+ *      sent for its buckets.
+ *   2. The state then moves past those buckets, which erases their masks. So keys cannot outlive
  * the record of their use.
  *
  * The place is the lock file's time of birth, or its inode where there is none, mixed with a hash

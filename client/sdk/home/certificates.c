@@ -1,6 +1,7 @@
 /* certificates: a directory that holds a certificate authority and what it has issued. */
 #include "base/file.h"
-#include "crypto/authority.h"
+#include "crypto/secret/authority.h"
+#include "timecrypt.h"
 
 #include <limits.h>
 #include <stdio.h>

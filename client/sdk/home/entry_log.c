@@ -1,5 +1,6 @@
 #include "client/sdk/home/entry_log.h"
 
+#include "base/checksum.h"
 #include "base/file.h"
 #include "base/format.h"
 
@@ -39,7 +40,7 @@ static tc_bytes make_entry(tc_bytes stream, tc_bytes value, uint8_t entry[MAX_EN
     size_t len = stream.len + value.len;
     memcpy(entry, stream.data, stream.len);
     memcpy(entry + stream.len, value.data, value.len);
-    tc_store_u64(entry + len, tc_map_hash(tc_bytes_at(entry, len)));
+    tc_store_u64(entry + len, tc_checksum(tc_bytes_at(entry, len)));
     return tc_bytes_at(entry, len + CHECKSUM_BYTES);
 }
 
@@ -51,7 +52,7 @@ static tc_bytes value_at(const tc_entry_log *log, size_t number)
 static tc_status apply(tc_entry_log *log, const uint8_t *entry)
 {
     size_t len = entry_bytes(log) - CHECKSUM_BYTES, number;
-    if (tc_load_u64(entry + len) != tc_map_hash(tc_bytes_at(entry, len))) {
+    if (tc_load_u64(entry + len) != tc_checksum(tc_bytes_at(entry, len))) {
         return TC_OK; /* torn by a power cut */
     }
     tc_buf_extend(&log->values, log->value_bytes);
@@ -74,7 +75,9 @@ static tc_status open_file(tc_entry_log *log)
     log->fd = open(path_of(log), O_RDWR | O_CLOEXEC);
     if (log->fd < 0 && errno == ENOENT) {
         tc_status status = tc_file_write(path_of(log), header, false);
-        TC_TRY(status == TC_ERR_EXISTS ? TC_OK : status);
+        if (status != TC_ERR_EXISTS) {
+            TC_TRY(status);
+        }
         log->fd = open(path_of(log), O_RDWR | O_CLOEXEC);
     }
     if (log->fd < 0) {

@@ -10,7 +10,7 @@
 #define TC_CLIENT_SDK_HOME_ENTRY_LOG_H
 
 #include "base/map.h"
-#include "base/ops.h"
+#include "proto/api/structs.h"
 
 #include <sys/types.h>
 

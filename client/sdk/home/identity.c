@@ -107,8 +107,8 @@ tc_status tc_identity_open(const char *home, tc_identity **identity)
     tc_status status = locate(home, identity);
     TC_THEN(status, read_file(*identity));
     if (status == TC_ERR_NOT_FOUND) {
-        status = TC_FAIL(status, "there is no identity at %s; make one with: timecrypt init",
-                         tc_identity_path(*identity));
+        status = TC_FAIL_FOR(TC_CAUSE_NO_IDENTITY, status, "there is no identity at %s",
+                             tc_identity_path(*identity));
     }
     return keep_if_ok(status, identity);
 }
@@ -146,10 +146,9 @@ static tc_status replace_own(const tc_identity_file *file, const char *path)
         return tc_identity_file_write(file, path, false);
     }
     if (!same) {
-        return TC_FAIL(TC_ERR_EXISTS,
-                       "%s %s another identity, and was left as it is; move it away, "
-                       "or use another --home",
-                       path, status == TC_OK ? "holds" : "may hold");
+        return TC_FAIL_FOR(TC_CAUSE_OTHER_IDENTITY, TC_ERR_EXISTS,
+                           "%s %s another identity, and was left as it is", path,
+                           status == TC_OK ? "holds" : "may hold");
     }
     /* Replacing a link would leave the old copy behind, perhaps without a passphrase. */
     char *target = realpath(path, NULL);

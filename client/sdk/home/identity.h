@@ -3,6 +3,7 @@
 #define TC_CLIENT_SDK_HOME_IDENTITY_H
 
 #include "client/sdk/home/identity_file.h"
+#include "timecrypt.h"
 
 struct tc_identity {
     tc_identity_file file;

@@ -7,12 +7,12 @@
  *   timecrypt identity 2
  *   id <the public id>
  *   argon2id <passes> <memory in KiB>
- *   sealed <in hexadecimal, the salt, nonce and box of crypto/passphrase.h> */
+ *   sealed <in hexadecimal, the salt, nonce and box of crypto/secret/passphrase.h> */
 #ifndef TC_CLIENT_SDK_HOME_IDENTITY_FILE_H
 #define TC_CLIENT_SDK_HOME_IDENTITY_FILE_H
 
-#include "crypto/keys.h"
-#include "crypto/passphrase.h"
+#include "crypto/secret/keys.h"
+#include "crypto/secret/passphrase.h"
 
 /* Wipe it after use. */
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "client/sdk/home/identity.h"
-#include "crypto/certificate.h"
+#include "crypto/public/certificate.h"
 
 #include <sys/stat.h>
 
@@ -41,8 +41,8 @@ tc_status tc_trust_choose(tc_trust *trust, const char *path)
     TC_THEN(status, tc_buf_status(&chosen.roots));
     if (status != TC_OK) {
         tc_trust_free(&chosen);
-        return TC_FAIL(TC_ERR_INVALID, "cannot use %s as the certificate authority (--ca): %s",
-                       path, tc_last_error());
+        return TC_FAIL_FOR(TC_CAUSE_AUTHORITY, TC_ERR_INVALID,
+                           "cannot use %s as the certificate authority: %s", path, tc_last_error());
     }
     tc_trust_free(trust);
     *trust = chosen;
@@ -77,20 +77,22 @@ bool tc_trust_explain(const tc_trust *trust, const char *server)
     }
     if (!tc_trust_needs_tls(trust, &address)) {
         if (error_says("Socket closed") || error_says("Connection reset")) {
-            tc_error_set("it closed the connection; if it uses TLS, give its authority with --ca");
+            tc_error_set("it closed the connection, as it would if it uses TLS");
+            tc_error_set_cause(TC_CAUSE_AUTHORITY);
         }
         return false;
     }
     if (error_says("is not in peer certificate") || error_says("Hostname Verification")) {
-        tc_error_set("its certificate is not for %s; give --server a name that it lists",
-                     address.host);
+        tc_error_set("its certificate is not for %s", address.host);
+        tc_error_set_cause(TC_CAUSE_SERVER_NAME);
         return true;
     }
     if (error_says("Ssl handshake failed")) {
         tc_error_set(
             "the TLS handshake failed: it does not use TLS, or its certificate has expired "
-            "or is not signed by %s; --ca names the authority to trust",
+            "or is not signed by %s",
             path_of(trust) != NULL ? path_of(trust) : "one of the system's authorities");
+        tc_error_set_cause(TC_CAUSE_AUTHORITY);
         return true;
     }
     return false;

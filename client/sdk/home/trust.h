@@ -3,6 +3,7 @@
 #define TC_CLIENT_SDK_HOME_TRUST_H
 
 #include "base/address.h"
+#include "timecrypt.h"
 
 typedef struct {
     tc_buf path;  /* empty if no authority is configured */

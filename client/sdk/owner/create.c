@@ -83,7 +83,7 @@ tc_status tc_stream_options_set_retention(tc_stream_options *options, const char
 
 tc_status tc_stream_options_set_attestation(tc_stream_options *options, tc_attestation scheme)
 {
-    TC_TRY(tc_charter_check_attestation(scheme));
+    TC_TRY(tc_stream_config_check_attestation(scheme));
     options->attestation = scheme;
     return TC_OK;
 }
@@ -122,17 +122,17 @@ static tc_status build_creation(tc_change *change, tc_source *source, tc_draft *
     }
     tc_block nonce;
     tc_random(&nonce, sizeof nonce);
-    tc_charter charter;
-    tc_status status = tc_charter_init(options->window, options->epoch, options->zone,
-                                       tc_clock_now_ns(), &charter);
-    charter.name = tc_bytes_text(name);
-    charter.nonces = TC_BYTES_OF(nonce);
-    charter.keep_points = options->keep[0];
-    charter.keep_windows = options->keep[1];
-    charter.attestation = options->attestation;
-    charter.format = options->format;
-    TC_THEN(status, tc_draft_define(draft, name, &charter));
-    tc_charter_free(&charter);
+    tc_stream_config config;
+    tc_status status = tc_stream_config_init(options->window, options->epoch, options->zone,
+                                             tc_clock_now_ns(), &config);
+    config.name = tc_bytes_text(name);
+    config.nonces = TC_BYTES_OF(nonce);
+    config.keep_points = options->keep[0];
+    config.keep_windows = options->keep[1];
+    config.attestation = options->attestation;
+    config.format = options->format;
+    TC_THEN(status, tc_draft_define(draft, name, &config));
+    tc_stream_config_free(&config);
     return status;
 }
 
@@ -140,7 +140,7 @@ static tc_status create_all(tc_client *client, const tc_stream_options *const *o
                             const tc_stream_options *defaults, tc_stream **streams, size_t count)
 {
     static const tc_change_type type = {plan_creation, build_creation, tc_change_settle_once, true,
-                                        TC_BROKEN_IS_TAKEN};
+                                        TC_BROKEN_ACCEPT};
     creation *creations = NULL;
     tc_change **changes = NULL;
     tc_map firsts = {0};
@@ -185,7 +185,9 @@ static tc_status create_named(tc_client *client, const char *const *names,
     for (size_t i = 0; i < count && status == TC_OK; i++) {
         status =
             streams[i] != NULL ? TC_OK : TC_FAIL(TC_ERR_NOT_FOUND, "no such stream: %s", names[i]);
-        TC_THEN(status, reserved || !streams[i]->own ? TC_OK : check_unreserved(streams[i]));
+        if (status == TC_OK && !reserved && streams[i]->own) {
+            status = check_unreserved(streams[i]);
+        }
     }
     TC_THEN(status, tc_stream_options_new(&defaults));
     TC_THEN(status, create_all(client, options, defaults, streams, count));

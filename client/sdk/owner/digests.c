@@ -19,10 +19,10 @@ static bool share_a_column(const tc_series *a, const tc_series *b)
 }
 
 /* Whether a later histogram with other bins has taken over any of this one's columns. */
-static bool is_superseded(const tc_charter *charter, const tc_series *wanted)
+static bool is_superseded(const tc_stream_config *config, const tc_series *wanted)
 {
     bool superseded = false;
-    TC_EACH (view, &charter->series) {
+    TC_EACH (view, &config->series) {
         if (view->parts == wanted->parts && tc_bounds_equal(view->bounds, wanted->bounds)) {
             superseded &= !tc_bytes_equal(view->column_masks, wanted->column_masks);
         } else if (view->parts & wanted->parts & TC_PART_HISTOGRAM) {
@@ -33,30 +33,32 @@ static bool is_superseded(const tc_charter *charter, const tc_series *wanted)
 }
 
 /* A column uses its newest histogram, so going back to an earlier one appends it again. */
-static tc_status append_again(const tc_state *state, tc_series wanted, tc_charter *charter)
+static tc_status append_again(const tc_state *state, tc_series wanted, tc_stream_config *config)
 {
-    if (charter->series.count == TC_MAX_SERIES) {
+    if (config->series.count == TC_MAX_SERIES) {
         return TC_FAIL(TC_ERR_LIMIT, "a stream has at most %d views and digests",
                        TC_MAX_SERIES - 1);
     }
-    tc_charter blank = {.zone = charter->zone, .epochs = charter->epochs};
+    tc_stream_config blank = {.zone = config->zone, .epochs = config->epochs};
     uint32_t unused;
     tc_status status = tc_view_choose(state, wanted, &blank, &unused);
-    TC_THEN(status, TC_PUSH(&charter->series, blank.series.items[0]));
+    TC_THEN(status, TC_PUSH(&config->series, blank.series.items[0]));
     TC_VEC_FREE(&blank.series);
     return status;
 }
 
 static tc_status add_digest(void *context, const tc_state *state, tc_arena *arena,
-                            tc_charter *charter, bool *changed)
+                            tc_stream_config *config, bool *changed)
 {
     digesting *d = context;
     uint32_t series;
     d->view.grid = *tc_state_grid(state, TC_BASE_SERIES);
     TC_TRY(tc_amend_list_columns(state, d->columns, d->column_count, arena, &d->view.column_masks));
-    TC_TRY(tc_view_choose(state, d->view, charter, &series));
-    TC_TRY(is_superseded(charter, &d->view) ? append_again(state, d->view, charter) : TC_OK);
-    *changed = charter->series.count > tc_state_series_count(state);
+    TC_TRY(tc_view_choose(state, d->view, config, &series));
+    if (is_superseded(config, &d->view)) {
+        TC_TRY(append_again(state, d->view, config));
+    }
+    *changed = config->series.count > tc_state_series_count(state);
     return TC_OK;
 }
 

@@ -7,7 +7,7 @@
 #include "client/core/write/write.h"
 #include "client/device/coupon_image.h"
 #include "client/device/image.h"
-#include "client/sdk/write/upkeep.h"
+#include "client/sdk/write/maintenance.h"
 
 #include <unistd.h>
 
@@ -47,8 +47,9 @@ tc_status tc_provision_add_column(tc_provision *provision, const char *name, uin
                        TC_GROUP_COLUMNS, TC_IMAGE_MAX_DECIMALS);
     }
     TC_TRY(tc_map_add(&provision->columns, tc_bytes_text(name), &number));
-    TC_TRY(number == count ? TC_OK
-                           : TC_FAIL(TC_ERR_INVALID, "the column '%s' is named twice", name));
+    if (number != count) {
+        return TC_FAIL(TC_ERR_INVALID, "the column '%s' is named twice", name);
+    }
     provision->decimals[number] = (uint8_t)decimals;
     return TC_OK;
 }
@@ -85,10 +86,10 @@ size_t tc_provision_image_bytes(const tc_provision *provision)
  */
 
 typedef struct {
-    tc_chore chore;
+    tc_one_off_change one_off;
     const tc_provision *provision;
     tc_selection selection;
-} readying;
+} provision_change;
 
 static tc_status check_stream(const tc_state *state)
 {
@@ -97,7 +98,7 @@ static tc_status check_stream(const tc_state *state)
         return TC_FAIL(TC_ERR_DENIED, "only the stream's owner may provision a device");
     }
     if (window.unit != TC_UNIT_NS || window.count > TC_IMAGE_MAX_WINDOW_NS ||
-        state->definition->charter.epochs.period.count > 0) {
+        state->definition->config.epochs.period.count > 0) {
         return TC_FAIL(TC_ERR_INVALID,
                        "a device knows no calendar, so it needs a stream without epochs whose "
                        "windows have a fixed length, such as 1h or 24h, of up to a month");
@@ -105,18 +106,18 @@ static tc_status check_stream(const tc_state *state)
     return TC_OK;
 }
 
-static tc_status plan_readying(tc_chore *chore, const tc_state *state, tc_asks *asks)
+static tc_status plan_readying(tc_one_off_change *one_off, const tc_state *state, tc_asks *asks)
 {
-    readying *r = (readying *)chore;
+    provision_change *r = (provision_change *)one_off;
     TC_TRY(check_stream(state));
     tc_selection_init(state, true, &r->selection);
     return state->tail.segments > 0 ? tc_fetch_ask_window(&r->selection, state->tail.window, asks)
                                     : TC_OK;
 }
 
-static tc_status build_readying(tc_chore *chore, tc_source *source, tc_draft *draft)
+static tc_status build_readying(tc_one_off_change *one_off, tc_source *source, tc_draft *draft)
 {
-    readying *r = (readying *)chore;
+    provision_change *r = (provision_change *)one_off;
     const tc_map *names = &r->provision->columns;
     for (size_t i = 0, column; i < names->keys.count; i++) {
         TC_TRY(tc_draft_column(draft, tc_map_text(names, i), &column));
@@ -128,7 +129,7 @@ static tc_status build_readying(tc_chore *chore, tc_source *source, tc_draft *dr
         }
     }
     return draft->base->tail.segments > 0
-               ? tc_write_fold_tail(&r->selection, &chore->salts, source, draft)
+               ? tc_write_fold_tail(&r->selection, &one_off->salts, source, draft)
                : TC_OK;
 }
 
@@ -150,7 +151,7 @@ static void describe_stream(const tc_provision *provision, const tc_state *state
     const tc_grid *grid = tc_state_grid(state, TC_BASE_SERIES);
     uint32_t generation = tc_definition_generation(definition);
     *stream = (tc_image_stream){(uint8_t)provision->columns.keys.count,
-                                .scheme = (uint8_t)definition->charter.attestation,
+                                .scheme = (uint8_t)definition->config.attestation,
                                 .batch = (uint8_t)provision->batch, .stream = definition->stream,
                                 .secret = definition->keyring.generations[generation].secret};
     memcpy(stream->decimals, provision->decimals, sizeof stream->decimals);
@@ -162,7 +163,7 @@ static void describe_stream(const tc_provision *provision, const tc_state *state
 static tc_status make_image(const tc_provision *provision, const tc_state *state,
                             const tc_keys *device, tc_buf *image)
 {
-    tc_attestation scheme = state->definition->charter.attestation;
+    tc_attestation scheme = state->definition->config.attestation;
     tc_image_settings settings = {TC_IMAGE_MAGIC, .format = TC_IMAGE_FORMAT};
     uint8_t hss_key[TC_HSS_PUBLIC_KEY_BYTES];
     tc_buf signer = {0};
@@ -218,10 +219,11 @@ static tc_status issue(tc_stream *stream, tc_provision *provision, const tc_keys
 
 tc_status tc_stream_provision(tc_stream *stream, tc_provision *provision, const char *path)
 {
-    readying r = {{.plan = plan_readying, .build = build_readying}, .provision = provision};
-    TC_TRY(provision->columns.keys.count > 0 ? TC_OK
-                                             : TC_FAIL(TC_ERR_INVALID, "a device needs a column"));
-    TC_TRY(tc_chore_run(&r.chore, stream));
+    provision_change r = {{.plan = plan_readying, .build = build_readying}, .provision = provision};
+    if (provision->columns.keys.count <= 0) {
+        return TC_FAIL(TC_ERR_INVALID, "a device needs a column");
+    }
+    TC_TRY(tc_one_off_change_run(&r.one_off, stream));
     tc_secret seed;
     tc_keys device;
     tc_random(&seed, sizeof seed);

@@ -5,13 +5,13 @@
  *
  *   1. One commit adds a key generation and revokes, or deletes the stream.
  *   2. The caller is told.
- *   3. The dossier takes the new definition.
+ *   3. The definition store takes the new definition.
  *   4. The anchor moves to the new history.
  *
  * After a crash before 4 the rollback still shows, and another run repeats the steps. */
 #include "base/file.h"
 #include "base/hex.h"
-#include "client/core/stream/intent.h"
+#include "client/core/stream/config_recovery.h"
 #include "client/sdk/owner/amend.h"
 #include "client/sdk/owner/recovery.h"
 #include "client/sdk/session/directory.h"
@@ -44,27 +44,20 @@ typedef struct {
     tc_stream *stream; /* detached */
     tc_anchor anchor;
     tc_recovery_facts facts;
-} patient;
+} stream_recovery;
 
 /* ---- Finding out ---- */
 
-static tc_status finish_job(tc_job *job, tc_source *source)
-{
-    (void)source;
-    job->done = true;
-    return TC_OK;
-}
-
 static tc_status read_head(tc_stream *stream)
 {
-    static const tc_job_type type = {NULL, tc_job_plan_nothing, finish_job, true,
-                                     TC_BROKEN_IS_TAKEN};
+    static const tc_job_type type = {NULL, tc_job_plan_nothing, tc_job_finish, true,
+                                     TC_BROKEN_ACCEPT};
     tc_job job = {&type, .stream = stream};
     return tc_jobs_run_array(stream->client, &job, 1, sizeof job);
 }
 
 /* Whether the server proves that its history contains the anchor. */
-static tc_status check_anchor(const patient *p, bool *continues)
+static tc_status check_anchor(const stream_recovery *p, bool *continues)
 {
     tc_stream *probe;
     TC_TRY(tc_stream_by_id(p->stream->client, &p->stream->id, p->stream->own, &probe));
@@ -75,15 +68,15 @@ static tc_status check_anchor(const patient *p, bool *continues)
     return status == TC_ERR_VERIFY ? TC_OK : status;
 }
 
-static tc_status open_remembered(const recovering *r, patient *p)
+static tc_status open_remembered(const recovering *r, stream_recovery *p)
 {
     tc_recovery_facts *facts = &p->facts;
     const tc_definition *found = facts->found != NULL ? facts->found->definition : NULL;
     /* A home that has no entry at least knows its newest definition by its hash. */
     if (facts->entry.number == 0 && found != NULL && TC_SAME(found->hash, p->anchor.definition)) {
-        TC_TRY(tc_dossier_note(r->home, NULL, found, &(bool){false}));
-        tc_dossier_entry_free(&facts->entry);
-        TC_TRY(tc_dossier_read(r->home, &p->stream->id, &facts->entry));
+        TC_TRY(tc_definition_store_note(r->home, NULL, found, &(bool){false}));
+        tc_definition_store_entry_free(&facts->entry);
+        TC_TRY(tc_definition_store_read(r->home, &p->stream->id, &facts->entry));
     }
     facts->seen_version = TC_MAX(p->anchor.version, facts->entry.number);
     if (p->stream->own && facts->entry.number > 0 &&
@@ -96,23 +89,27 @@ static tc_status open_remembered(const recovering *r, patient *p)
 }
 
 /* Sets the outcome if there is nothing to recover from. A head that is bad in itself fails. */
-static tc_status examine(const recovering *r, patient *p, bool *rolled_back)
+static tc_status inspect(const recovering *r, stream_recovery *p, bool *rolled_back)
 {
     tc_recovery_facts *facts = &p->facts;
     /* Read after the head, the home's files could be ahead of an honest server's answer. */
-    TC_TRY(tc_memory_refresh(r->client->memory));
-    p->anchor = tc_memory_recall(r->client->memory, &p->stream->id);
-    TC_TRY(tc_dossier_read(r->home, &p->stream->id, &facts->entry));
+    TC_TRY(tc_anchor_store_refresh(r->client->anchors));
+    p->anchor = tc_anchor_store_get(r->client->anchors, &p->stream->id);
+    TC_TRY(tc_definition_store_read(r->home, &p->stream->id, &facts->entry));
     TC_TRY(read_head(p->stream));
     facts->found = tc_stream_state(p->stream);
     TC_TRY(open_remembered(r, p));
     if (facts->found == NULL) {
         *rolled_back = true;
-        return p->anchor.version > 0 ? TC_OK : tc_stream_blame(p->stream, TC_ERR_NOT_FOUND);
+        return p->anchor.version > 0 ? TC_OK
+                                     : tc_stream_annotate_error(p->stream, TC_ERR_NOT_FOUND);
     }
     bool continues = true;
-    TC_TRY(p->anchor.version > 0 ? check_anchor(p, &continues) : TC_OK);
-    *rolled_back = !continues || tc_dossier_is_ahead(&facts->entry, facts->found->definition);
+    if (p->anchor.version > 0) {
+        TC_TRY(check_anchor(p, &continues));
+    }
+    *rolled_back =
+        !continues || tc_definition_store_is_ahead(&facts->entry, facts->found->definition);
     facts->outcome = facts->seen_version > 0 ? TC_RECOVERY_UNCHANGED : TC_RECOVERY_UNSEEN;
     return TC_OK;
 }
@@ -122,11 +119,11 @@ static tc_status examine(const recovering *r, patient *p, bool *rolled_back)
 static tc_status plan_repair(tc_change *change, const tc_state *state, tc_asks *asks, bool *idle)
 {
     (void)asks;
-    tc_recovery_facts *facts = &((patient *)change)->facts;
+    tc_recovery_facts *facts = &((stream_recovery *)change)->facts;
     tc_state_release(facts->found);
     facts->found = tc_state_retain(state);
     facts->outcome = !tc_state_exists(state) ? TC_RECOVERY_GONE
-                     : tc_dossier_saw_deleted(&facts->entry, state->definition)
+                     : tc_definition_store_saw_deleted(&facts->entry, state->definition)
                          ? TC_RECOVERY_DELETED
                          : TC_RECOVERY_REKEYED;
     *idle = facts->outcome == TC_RECOVERY_GONE;
@@ -136,27 +133,27 @@ static tc_status plan_repair(tc_change *change, const tc_state *state, tc_asks *
 static tc_status build_repair(tc_change *change, tc_source *source, tc_draft *draft)
 {
     (void)source;
-    const tc_recovery_facts *facts = &((patient *)change)->facts;
+    const tc_recovery_facts *facts = &((stream_recovery *)change)->facts;
     const tc_definition *found = draft->base->definition;
-    tc_charter charter;
-    tc_status status = tc_charter_copy(&found->charter, &charter);
-    TC_THEN(status, tc_intent_apply(tc_recovery_intent(facts), &charter));
-    charter.format = TC_MAX(charter.format, ((patient *)change)->anchor.format);
-    TC_THEN(status, tc_amend_add_generation(&draft->arena, &charter));
-    TC_THEN(status, tc_draft_define(draft, found->name, &charter));
+    tc_stream_config config;
+    tc_status status = tc_stream_config_copy(&found->config, &config);
+    TC_THEN(status, tc_config_recovery_apply(tc_recovery_decision(facts), &config));
+    config.format = TC_MAX(config.format, ((stream_recovery *)change)->anchor.format);
+    TC_THEN(status, tc_amend_add_generation(&draft->arena, &config));
+    TC_THEN(status, tc_draft_define(draft, found->name, &config));
     /* The tombstone has the format of the definition before it, which must not be below the home's.
      */
     if (facts->outcome == TC_RECOVERY_DELETED) {
         TC_THEN(status, tc_draft_define(draft, found->name, NULL));
     }
-    tc_charter_free(&charter);
+    tc_stream_config_free(&config);
     return status;
 }
 
-static tc_status repair(patient *p)
+static tc_status repair(stream_recovery *p)
 {
     static const tc_change_type type = {plan_repair, build_repair, tc_change_settle_once, true,
-                                        TC_BROKEN_IS_MENDED};
+                                        TC_BROKEN_REPAIR};
     tc_change_init(&p->change, &type, p->stream, true);
     return tc_change_run(&p->change);
 }
@@ -164,30 +161,31 @@ static tc_status repair(patient *p)
 /* ---- Others' streams ---- */
 
 /* Only the owner can change the keys. A writer waits while they are ones that it saw retired. */
-static tc_status check_may_accept(patient *p)
+static tc_status check_may_accept(stream_recovery *p)
 {
     const tc_recovery_facts *facts = &p->facts;
     if (!tc_state_exists(facts->found)) {
-        return tc_stream_blame(p->stream, TC_ERR_NOT_FOUND);
+        return tc_stream_annotate_error(p->stream, TC_ERR_NOT_FOUND);
     }
     TC_TRY(tc_stream_check(p->stream));
-    tc_bytes found = facts->found->definition->charter.nonces, known = facts->entry.nonces;
+    tc_bytes found = facts->found->definition->config.nonces, known = facts->entry.nonces;
     bool retired =
         (found.len < known.len && tc_bytes_equal(found, tc_bytes_at(known.data, found.len))) ||
-        tc_dossier_saw_deleted(&facts->entry, facts->found->definition);
+        tc_definition_store_saw_deleted(&facts->entry, facts->found->definition);
     if (retired && tc_state_is_writer(facts->found)) {
         tc_error_set("the server has gone back to keys that the owner had retired, so someone "
-                     "revoked could read what you write. Have the owner run timecrypt recover, "
+                     "revoked could read what you write. Have the owner run a recovery,  "
                      "then try again");
-        return tc_stream_blame(p->stream, TC_ERR_VERIFY);
+        return tc_stream_annotate_error(p->stream, TC_ERR_VERIFY);
     }
     return TC_OK;
 }
 
 /* ---- One stream ---- */
 
-/* Ids are one-way, so a lost stream has a name only if it was given or is in the dossier. */
-static const char *name_of(const patient *p, tc_buf *text)
+/* Ids are one-way, so a lost stream has a name only if it was given or is in the definition store.
+ */
+static const char *name_of(const stream_recovery *p, tc_buf *text)
 {
     const tc_definition *remembered = p->facts.remembered;
     if (tc_stream_name(p->stream)[0] != '\0') {
@@ -201,7 +199,7 @@ static const char *name_of(const patient *p, tc_buf *text)
     return tc_buf_text(text);
 }
 
-static tc_status tell(const recovering *r, const patient *p)
+static tc_status tell(const recovering *r, const stream_recovery *p)
 {
     tc_buf name = {0}, report = {0};
     if (p->facts.outcome == TC_RECOVERY_FAILED) {
@@ -219,21 +217,22 @@ static tc_status tell(const recovering *r, const patient *p)
     return status;
 }
 
-static tc_status accept_history(const recovering *r, const patient *p)
+static tc_status accept_history(const recovering *r, const stream_recovery *p)
 {
     tc_state *state = tc_stream_state(p->stream);
     tc_anchor anchor = state != NULL ? tc_state_anchor(state) : (tc_anchor){0};
-    tc_status status = state != NULL ? tc_dossier_replace(r->home, state->definition)
-                                     : tc_dossier_mark_gone(r->home, &p->stream->id);
-    TC_THEN(status, tc_memory_replace(r->client->memory, &p->stream->id, p->stream->own, &anchor));
+    tc_status status = state != NULL ? tc_definition_store_replace(r->home, state->definition)
+                                     : tc_definition_store_mark_gone(r->home, &p->stream->id);
+    TC_THEN(status,
+            tc_anchor_store_replace(r->client->anchors, &p->stream->id, p->stream->own, &anchor));
     tc_state_release(state);
     return status;
 }
 
-static tc_status treat(const recovering *r, patient *p)
+static tc_status recover_one(const recovering *r, stream_recovery *p)
 {
     bool rolled_back;
-    TC_TRY(examine(r, p, &rolled_back));
+    TC_TRY(inspect(r, p, &rolled_back));
     if (rolled_back) {
         p->facts.outcome = TC_RECOVERY_ACCEPTED;
         TC_TRY(p->stream->own ? repair(p) : check_may_accept(p));
@@ -245,8 +244,8 @@ static tc_status treat(const recovering *r, patient *p)
 /* A stream's own failure is noted, and does not hold up the others. */
 static tc_status recover_stream(recovering *r, tc_stream *detached)
 {
-    patient p = {.stream = detached};
-    tc_status status = treat(r, &p);
+    stream_recovery p = {.stream = detached};
+    tc_status status = recover_one(r, &p);
     if (status != TC_OK && status != TC_ERR_UNAVAILABLE) {
         if (r->failure == TC_OK) {
             r->failure = status;
@@ -257,7 +256,7 @@ static tc_status recover_stream(recovering *r, tc_stream *detached)
     }
     tc_state_release(p.facts.found);
     tc_definition_release(p.facts.remembered);
-    tc_dossier_entry_free(&p.facts.entry);
+    tc_definition_store_entry_free(&p.facts.entry);
     return status;
 }
 
@@ -281,7 +280,7 @@ tc_status tc_client_recover(tc_client *client, const char *name,
                             void *context)
 {
     TC_TRY(tc_client_need_identity(client));
-    recovering r = {client, tc_memory_home(client->memory), visit, .context = context};
+    recovering r = {client, tc_anchor_store_home(client->anchors), visit, .context = context};
     /* Of two recoveries at once, the slower could take the home back to its own definition. */
     int lock;
     TC_TRY(tc_file_lock_directory(r.home, &lock));

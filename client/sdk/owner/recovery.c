@@ -1,20 +1,20 @@
 #include "client/sdk/owner/recovery.h"
 
+#include "client/core/stream/config_recovery.h"
 #include "client/core/stream/disclosure.h"
-#include "client/core/stream/intent.h"
 
 #include <inttypes.h>
 
-static bool knows_intent(const tc_recovery_facts *facts)
+static bool knows_decision(const tc_recovery_facts *facts)
 {
     return facts->remembered != NULL &&
-           tc_dossier_same_birth(&facts->entry, facts->found->definition);
+           tc_definition_store_is_same_stream(&facts->entry, facts->found->definition);
 }
 
-const tc_charter *tc_recovery_intent(const tc_recovery_facts *facts)
+const tc_stream_config *tc_recovery_decision(const tc_recovery_facts *facts)
 {
-    static const tc_charter nothing;
-    return knows_intent(facts) ? &facts->remembered->charter : &nothing;
+    static const tc_stream_config nothing;
+    return knows_decision(facts) ? &facts->remembered->config : &nothing;
 }
 
 static void put_loss(const tc_recovery_facts *facts, tc_buf *out)
@@ -41,15 +41,15 @@ static void put_loss(const tc_recovery_facts *facts, tc_buf *out)
 /* Whether the server's history has someone commit whom the owner no longer lets. */
 static bool is_let_back_in(const tc_recovery_facts *facts, const tc_grant_terms *grant)
 {
-    const tc_grant_terms *known =
-        tc_intent_find(tc_recovery_intent(facts), &facts->found->definition->charter, grant);
+    const tc_grant_terms *known = tc_config_recovery_find(tc_recovery_decision(facts),
+                                                          &facts->found->definition->config, grant);
     return grant->kind >= TC_GRANT_WRITE && !grant->revoked && (known == NULL || known->revoked);
 }
 
 static void put_doubtful_writers(const tc_recovery_facts *facts, const tc_contacts *contacts,
                                  tc_buf *out)
 {
-    TC_EACH (grant, &facts->found->definition->charter.grants) {
+    TC_EACH (grant, &facts->found->definition->config.grants) {
         char id[TC_PUBLIC_ID_BYTES];
         if (is_let_back_in(facts, grant)) {
             tc_buf_printf(out,
@@ -66,11 +66,11 @@ static void put_doubtful_writers(const tc_recovery_facts *facts, const tc_contac
 static void put_revocations(const tc_recovery_facts *facts, const tc_contacts *contacts,
                             tc_buf *out)
 {
-    const tc_charter *found = &facts->found->definition->charter,
-                     *intended = tc_recovery_intent(facts);
+    const tc_stream_config *found = &facts->found->definition->config,
+                           *intended = tc_recovery_decision(facts);
     size_t count = 0;
     TC_EACH (grant, &found->grants) {
-        const tc_grant_terms *known = tc_intent_find(intended, found, grant);
+        const tc_grant_terms *known = tc_config_recovery_find(intended, found, grant);
         if (!grant->revoked && (known == NULL || known->revoked)) {
             char id[TC_PUBLIC_ID_BYTES];
             tc_buf_printf(out, "Revoked %s: %s: ",
@@ -88,11 +88,12 @@ static void put_revocations(const tc_recovery_facts *facts, const tc_contacts *c
 static void put_lost_grants(const tc_recovery_facts *facts, const tc_contacts *contacts,
                             tc_buf *out)
 {
-    const tc_charter *intended = &facts->remembered->charter;
-    bool kept_some = facts->outcome == TC_RECOVERY_REKEYED && knows_intent(facts);
+    const tc_stream_config *intended = &facts->remembered->config;
+    bool kept_some = facts->outcome == TC_RECOVERY_REKEYED && knows_decision(facts);
     TC_EACH (grant, &intended->grants) {
         const tc_grant_terms *stored =
-            kept_some ? tc_intent_find(&facts->found->definition->charter, intended, grant) : NULL;
+            kept_some ? tc_config_recovery_find(&facts->found->definition->config, intended, grant)
+                      : NULL;
         if (grant->revoked || (stored != NULL && !stored->revoked)) {
             continue;
         }
@@ -117,10 +118,10 @@ static void put_rekeying(const tc_recovery_facts *facts, const tc_contacts *cont
 {
     tc_buf_printf(out, "Started a new key generation, in version %" PRIu64 ".\n",
                   facts->found->version + 1);
-    if (facts->remembered != NULL && !knows_intent(facts)) {
+    if (facts->remembered != NULL && !knows_decision(facts)) {
         tc_buf_printf(out, "This home last saw a deletion or another stream under this name, and "
                            "cannot tell whether this one was deleted. It is kept, and shared with "
-                           "nobody; timecrypt delete --all deletes it.\n");
+                           "nobody; delete it if you had.\n");
     }
     put_revocations(facts, contacts, out);
     put_doubtful_writers(facts, contacts, out);
@@ -128,7 +129,7 @@ static void put_rekeying(const tc_recovery_facts *facts, const tc_contacts *cont
                        "under the old keys.\n");
     if (tc_state_is_broken(facts->found)) {
         tc_buf_printf(out, "It was also broken, and has gone back to the last sound version that "
-                           "the server showed, if any; run timecrypt repair on it.\n");
+                           "the server showed, if any; it needs a repair.\n");
     }
 }
 
@@ -137,7 +138,7 @@ void tc_recovery_describe(const tc_recovery_facts *facts, const tc_contacts *con
     if (facts->outcome == TC_RECOVERY_UNCHANGED) {
         tc_buf_printf(out, "Not rolled back, as far as this home has seen; nothing was changed.\n");
         if (tc_state_is_broken(facts->found)) {
-            tc_buf_printf(out, "It is broken; its owner can run timecrypt repair.\n");
+            tc_buf_printf(out, "It is broken; its owner can repair it.\n");
         }
         return;
     }

@@ -2,20 +2,20 @@
 #ifndef TC_CLIENT_SDK_OWNER_RECOVERY_H
 #define TC_CLIENT_SDK_OWNER_RECOVERY_H
 
-#include "client/sdk/home/dossier.h"
+#include "client/sdk/home/definition_store.h"
 #include "client/sdk/session/contacts.h"
 
 typedef struct {
     tc_recovery outcome;
     uint64_t seen_version; /* the home's newest; zero for none */
-    tc_dossier_entry entry;
+    tc_definition_store_entry entry;
     tc_definition *remembered; /* the entry's, opened; NULL for none, or for another's stream */
     tc_state *found;           /* what the server had; NULL for nothing */
 } tc_recovery_facts;
 
 /* What the owner last decided for the stream that was found. It is empty if the home remembers
  * nothing, or only a namesake. */
-const tc_charter *tc_recovery_intent(const tc_recovery_facts *facts);
+const tc_stream_config *tc_recovery_decision(const tc_recovery_facts *facts);
 
 /* Appends lines of text. */
 void tc_recovery_describe(const tc_recovery_facts *facts, const tc_contacts *contacts, tc_buf *out);

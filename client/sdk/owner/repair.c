@@ -56,7 +56,7 @@ static tc_status build_return(tc_change *change, tc_source *source, tc_draft *dr
 {
     (void)change, (void)source;
     const tc_definition *definition = draft->base->definition;
-    return tc_draft_define(draft, definition->name, &definition->charter);
+    return tc_draft_define(draft, definition->name, &definition->config);
 }
 
 /* ---- The records ---- */
@@ -69,7 +69,7 @@ static tc_status plan_scrub(tc_change *change, const tc_state *state, tc_asks *a
 
 static tc_status build_scrub(tc_change *change, tc_source *source, tc_draft *draft)
 {
-    change->job.cut_short = true; /* it takes the answers' end too */
+    change->job.stage = TC_JOB_CUT_SHORT; /* it takes the answers' end too */
     return tc_scrub_build(&((repairing *)change)->step, source, draft);
 }
 
@@ -108,9 +108,9 @@ tc_status tc_stream_repair(tc_stream *stream, void (*visit)(void *context, const
                            void *context)
 {
     static const tc_change_type returning = {plan_return, build_return, tc_change_settle_once,
-                                             false, TC_BROKEN_IS_MENDED};
+                                             false, TC_BROKEN_REPAIR};
     static const tc_change_type scrubbing = {plan_scrub, build_scrub, settle_scrub, false,
-                                             TC_BROKEN_FAILS};
+                                             TC_BROKEN_FAIL};
     repairing r = {0};
     tc_status status = tc_contacts_load(stream->client, &r.contacts);
     tc_change_init(&r.change, &returning, stream, true);

@@ -76,8 +76,12 @@ tc_status tc_grant_set_range_text(tc_grant *grant, const char *from, const char 
 {
     TC_TRY(check_may_be_bounded(grant, from != NULL || to != NULL));
     TC_TRY(tc_grant_set_range(grant, TC_TIME_MIN, TC_TIME_MAX));
-    TC_TRY(from != NULL ? tc_text_copy(tc_bytes_text(from), &grant->texts[0]) : TC_OK);
-    TC_TRY(to != NULL ? tc_text_copy(tc_bytes_text(to), &grant->texts[1]) : TC_OK);
+    if (from != NULL) {
+        TC_TRY(tc_text_copy(tc_bytes_text(from), &grant->texts[0]));
+    }
+    if (to != NULL) {
+        TC_TRY(tc_text_copy(tc_bytes_text(to), &grant->texts[1]));
+    }
     return zone != NULL ? tc_zone_load(zone, &grant->zone) : TC_OK;
 }
 
@@ -133,7 +137,9 @@ static tc_status place_end(const tc_grant *grant, size_t end, const tc_grid *gri
 {
     const tc_zone *zone = grant->zone != NULL ? grant->zone : grid->zone;
     const char *text = grant->texts[end];
-    TC_TRY(text != NULL ? tc_time_parse(zone, text, time_ns) : TC_OK);
+    if (text != NULL) {
+        TC_TRY(tc_time_parse(zone, text, time_ns));
+    }
     if (tc_grid_is_border(grid, *time_ns)) {
         return TC_OK;
     }
@@ -154,7 +160,7 @@ static tc_status place_end(const tc_grant *grant, size_t end, const tc_grid *gri
 }
 
 static tc_status add_grant(void *context, const tc_state *state, tc_arena *arena,
-                           tc_charter *charter, bool *changed)
+                           tc_stream_config *config, bool *changed)
 {
     tc_grant *grant = context;
     tc_grant_terms *terms = &grant->terms;
@@ -165,9 +171,9 @@ static tc_status add_grant(void *context, const tc_state *state, tc_arena *arena
                               grant->parts != 0 ? grant->parts : tc_statistic_parts(TC_STAT_MEAN)};
         TC_TRY(tc_amend_list_columns(state, (const char *const *)grant->columns.items,
                                      grant->columns.count, arena, &view.column_masks));
-        TC_TRY(tc_view_choose(state, view, charter, &terms->series));
+        TC_TRY(tc_view_choose(state, view, config, &terms->series));
     }
-    const tc_grid *grid = &charter->series.items[terms->series].grid;
+    const tc_grid *grid = &config->series.items[terms->series].grid;
     TC_TRY(place_end(grant, 0, grid, &terms->times.from));
     TC_TRY(place_end(grant, 1, grid, &terms->times.to));
     if (tc_range_is_empty(terms->times)) {
@@ -175,11 +181,11 @@ static tc_status add_grant(void *context, const tc_state *state, tc_arena *arena
                        grant->kind == TC_GRANT_RESOLUTION ? "bucket" : "window");
     }
     if (tc_range_is_empty(
-            tc_disclosure_times(&charter->series.items[terms->series], terms->times))) {
+            tc_disclosure_times(&config->series.items[terms->series], terms->times))) {
         return TC_FAIL(TC_ERR_INCOMPLETE,
                        "buckets this fine are no longer possible: the range has decayed");
     }
-    TC_EACH (held, &charter->grants) {
+    TC_EACH (held, &config->grants) {
         if (TC_SAME(held->reader, terms->reader) && !held->revoked &&
             (held->kind == TC_GRANT_RELAY) != (terms->kind == TC_GRANT_RELAY)) {
             return TC_FAIL(TC_ERR_INVALID, "a relay holds no keys, so it can have no other grant; "
@@ -187,22 +193,22 @@ static tc_status add_grant(void *context, const tc_state *state, tc_arena *arena
         }
     }
     /* Only format 2 can hold a relay to adding frames. */
-    charter->format = terms->kind == TC_GRANT_RELAY ? TC_STREAM_FORMAT : charter->format;
+    config->format = terms->kind == TC_GRANT_RELAY ? TC_STREAM_FORMAT : config->format;
     *changed = true;
-    TC_EACH (held, &charter->grants) {
+    TC_EACH (held, &config->grants) {
         if (TC_SAME(held->reader, terms->reader) && held->kind == terms->kind &&
             held->series == terms->series && held->times.from == terms->times.from &&
             held->times.to == terms->times.to) {
-            *changed = held->revoked || charter->format != tc_state_format(state);
+            *changed = held->revoked || config->format != tc_state_format(state);
             held->revoked = false;
             return TC_OK;
         }
     }
-    if (charter->grants.count == TC_MAX_GRANTS) {
+    if (config->grants.count == TC_MAX_GRANTS) {
         return TC_FAIL(TC_ERR_LIMIT, "a stream has at most %d grants, revoked ones included",
                        TC_MAX_GRANTS);
     }
-    return TC_PUSH(&charter->grants, *terms);
+    return TC_PUSH(&config->grants, *terms);
 }
 
 static tc_status resolve_reader(tc_stream *stream, const char *reader, tc_public_key *key)
@@ -219,9 +225,9 @@ tc_status tc_stream_grant(tc_stream *stream, const char *reader, tc_grant *grant
     if (grant->kind == TC_GRANT_RESOLUTION && grant->resolution.count == 0) {
         return TC_FAIL(TC_ERR_INVALID, "a resolution grant needs a resolution");
     }
-    TC_TRY(tc_stream_access(stream) == TC_ACCESS_OWNER
-               ? TC_OK
-               : TC_FAIL(TC_ERR_DENIED, "only the stream's owner may grant"));
+    if (tc_stream_access(stream) != TC_ACCESS_OWNER) {
+        return TC_FAIL(TC_ERR_DENIED, "only the stream's owner may grant");
+    }
     TC_TRY(resolve_reader(stream, reader, &grant->terms.reader));
     bool upgrades = grant->kind == TC_GRANT_RELAY && tc_stream_format(stream) < TC_STREAM_FORMAT;
     TC_TRY(tc_stream_amend(stream, add_grant, grant));
@@ -245,28 +251,28 @@ tc_status tc_stream_grant(tc_stream *stream, const char *reader, tc_grant *grant
 }
 
 static tc_status revoke_grants(void *reader, const tc_state *state, tc_arena *arena,
-                               tc_charter *charter, bool *changed)
+                               tc_stream_config *config, bool *changed)
 {
     (void)state;
     bool known = false;
-    TC_EACH (grant, &charter->grants) {
+    TC_EACH (grant, &config->grants) {
         if (TC_SAME(grant->reader, *(const tc_public_key *)reader)) {
             known = true;
             *changed |= !grant->revoked;
-            tc_charter_revoke(charter, grant);
+            tc_stream_config_revoke(config, grant);
         }
     }
-    TC_TRY(tc_amend_add_generation(arena, charter));
+    TC_TRY(tc_amend_add_generation(arena, config));
     return known ? TC_OK
-                 : TC_FAIL(TC_ERR_INVALID, "that reader has no grant; timecrypt grants lists them");
+                 : TC_FAIL_FOR(TC_CAUSE_NO_GRANT, TC_ERR_INVALID, "that reader has no grant");
 }
 
 tc_status tc_stream_revoke(tc_stream *stream, const char *reader)
 {
     tc_public_key key;
-    TC_TRY(tc_stream_access(stream) == TC_ACCESS_OWNER
-               ? TC_OK
-               : TC_FAIL(TC_ERR_DENIED, "only the stream's owner may revoke"));
+    if (tc_stream_access(stream) != TC_ACCESS_OWNER) {
+        return TC_FAIL(TC_ERR_DENIED, "only the stream's owner may revoke");
+    }
     TC_TRY(resolve_reader(stream, reader, &key));
-    return tc_stream_amend_anyhow(stream, revoke_grants, &key);
+    return tc_stream_force_amend(stream, revoke_grants, &key);
 }

@@ -2,11 +2,11 @@
 #include "client/sdk/owner/amend.h"
 
 static tc_status raise_format(void *context, const tc_state *state, tc_arena *arena,
-                              tc_charter *charter, bool *changed)
+                              tc_stream_config *config, bool *changed)
 {
     (void)context, (void)state, (void)arena;
-    *changed = charter->format < TC_STREAM_FORMAT;
-    charter->format = TC_STREAM_FORMAT;
+    *changed = config->format < TC_STREAM_FORMAT;
+    config->format = TC_STREAM_FORMAT;
     return TC_OK;
 }
 

@@ -1,6 +1,6 @@
 /* audit: runs an auditor over one snapshot of a stream, and reports what it found. */
 #include "client/core/read/auditor.h"
-#include "client/core/read/reach.h"
+#include "client/core/read/readable.h"
 #include "client/core/values/statistic.h"
 #include "client/sdk/session/contacts.h"
 #include "client/sdk/session/job.h"
@@ -26,10 +26,12 @@ static tc_status plan(tc_job *job, tc_asks *asks)
     tc_audit *audit = (tc_audit *)job;
     if (audit->state == NULL) {
         tc_range times;
-        TC_TRY(tc_reach_check_points(job->state, audit->asked, "an audit of these points", &times));
+        TC_TRY(
+            tc_readable_check_points(job->state, audit->asked, "an audit of these points", &times));
         if (!tc_state_is_attested(job->state)) {
-            return TC_FAIL(TC_ERR_INVALID, "the stream is not attested, so there is nothing to "
-                                           "check it against. Its owner can run timecrypt attest");
+            return TC_FAIL_FOR(TC_CAUSE_UNSIGNED, TC_ERR_INVALID,
+                               "the stream is not attested, so there is nothing to "
+                               "check it against");
         }
         tc_auditor_free(&audit->auditor);
         TC_TRY(tc_auditor_begin(job->state, times, &audit->auditor));
@@ -40,12 +42,15 @@ static tc_status plan(tc_job *job, tc_asks *asks)
 
 static tc_status consume(tc_job *job, tc_source *source)
 {
-    return tc_auditor_read(&((tc_audit *)job)->auditor, source, &job->done);
+    bool done = false;
+    tc_status status = tc_auditor_read(&((tc_audit *)job)->auditor, source, &done);
+    job->stage = done ? TC_JOB_DONE : job->stage;
+    return status;
 }
 
 tc_status tc_stream_audit(tc_stream *stream, int64_t from_ns, int64_t to_ns, tc_audit **audit)
 {
-    static const tc_job_type type = {restart, plan, consume, false, TC_BROKEN_FAILS};
+    static const tc_job_type type = {restart, plan, consume, false, TC_BROKEN_FAIL};
     TC_TRY(TC_NEW(*audit, 1));
     tc_audit *made = *audit;
     made->job = (tc_job){.type = &type, .stream = stream};
@@ -105,8 +110,8 @@ void tc_audit_each_signer(const tc_audit *audit,
     const tc_definition *definition = audit->state->definition;
     TC_EACH (tally, &audit->auditor.findings.signers) {
         const tc_public_key *key = &tally->signatory.key;
-        bool writes =
-            tc_charter_could_write(&definition->charter, key, tc_definition_generation(definition));
+        bool writes = tc_stream_config_could_write(&definition->config, key,
+                                                   tc_definition_generation(definition));
         tc_access access = TC_SAME(*key, definition->envelope.owner) ? TC_ACCESS_OWNER
                            : writes                                  ? TC_ACCESS_WRITER
                                                                      : TC_ACCESS_NONE;

@@ -56,9 +56,8 @@ static tc_status lay_out_combined(const tc_result *result, const tc_query *query
         if (query->has_every && (block->bucket_count != first->bucket_count ||
                                  memcmp(block->borders, first->borders,
                                         (first->bucket_count + 1) * sizeof(int64_t)) != 0)) {
-            status =
-                TC_FAIL(TC_ERR_INVALID,
-                        "the streams' buckets differ, since their zones do; choose one with --tz");
+            status = TC_FAIL_FOR(TC_CAUSE_ZONES_DIFFER, TC_ERR_INVALID,
+                                 "the streams' buckets differ, since their zones do");
         }
     }
     all->zone = tc_zone_retain(first->zone);
@@ -192,9 +191,13 @@ tc_status tc_result_finish(tc_result *result, const tc_query *query, uint32_t pa
              column++) {
             link_column(block, column);
         }
-        TC_TRY(query->has_every ? TC_OK : refuse_unpublished(block));
+        if (!query->has_every) {
+            TC_TRY(refuse_unpublished(block));
+        }
     }
-    TC_TRY(query->combine ? combine(result, query, parts) : TC_OK);
+    if (query->combine) {
+        TC_TRY(combine(result, query, parts));
+    }
     result->quantile_count = query->quantile_count;
 
     for (tc_result_block *block = result->blocks; block < result->blocks + result->block_count;
@@ -203,8 +206,12 @@ tc_status tc_result_finish(tc_result *result, const tc_query *query, uint32_t pa
              row++) {
             block->cells[row].start_ns = block->borders[row % block->bucket_count];
         }
-        TC_TRY(query->quantile_count > 0 ? find_quantiles(block, query) : TC_OK);
-        TC_TRY(query->fill != TC_FILL_NONE ? find_sources(block, query->fill) : TC_OK);
+        if (query->quantile_count > 0) {
+            TC_TRY(find_quantiles(block, query));
+        }
+        if (query->fill != TC_FILL_NONE) {
+            TC_TRY(find_sources(block, query->fill));
+        }
         block->first_row = result->row_count;
         result->row_count += tc_result_block_rows(block);
     }

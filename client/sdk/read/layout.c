@@ -9,37 +9,37 @@ static tc_range close_ends(tc_range range, tc_range with)
                       range.to == TC_TIME_MAX ? with.to : range.to};
 }
 
-tc_range tc_layout_permitted(const tc_survey *survey)
+tc_range tc_layout_permitted(const tc_stream_query *stream_query)
 {
-    return close_ends(survey->asked, survey->reach.limit);
+    return close_ends(stream_query->asked, stream_query->readable.limit);
 }
 
-static tc_status name_columns(tc_survey *survey)
+static tc_status name_columns(tc_stream_query *stream_query)
 {
-    const tc_state *state = survey->job.state;
+    const tc_state *state = stream_query->job.state;
     size_t count = tc_state_column_count(state);
     tc_map names = {0};
-    tc_status status = TC_NEW(survey->slots, count);
+    tc_status status = TC_NEW(stream_query->slots, count);
     for (size_t column = 0, number; column < count; column++) {
-        TC_THEN(status, tc_column_set_has(&survey->columns, column)
-                            ? tc_map_add(&names, state->columns->names.keys.items[column], &number)
-                            : TC_OK);
+        if (status == TC_OK && tc_column_set_has(&stream_query->columns, column)) {
+            status = tc_map_add(&names, state->columns->names.keys.items[column], &number);
+        }
     }
-    TC_THEN(status, tc_result_block_name(survey->block, &names));
+    TC_THEN(status, tc_result_block_name(stream_query->block, &names));
     for (size_t column = 0; column < count && status == TC_OK; column++) {
-        survey->slots[column] = (uint32_t)tc_map_find(&survey->block->columns,
-                                                      state->columns->names.keys.items[column]);
+        stream_query->slots[column] = (uint32_t)tc_map_find(
+            &stream_query->block->columns, state->columns->names.keys.items[column]);
     }
     tc_map_free(&names);
     return status;
 }
 
 /* The asked range, with the data's ends in place of open ones. */
-static tc_range bounded_range(const tc_survey *survey)
+static tc_range bounded_range(const tc_stream_query *stream_query)
 {
-    tc_range asked = survey->asked, range = close_ends(asked, survey->reach.data);
+    tc_range asked = stream_query->asked, range = close_ends(asked, stream_query->readable.data);
     if (tc_range_is_open(asked) &&
-        (tc_range_is_empty(survey->reach.data) || tc_range_is_empty(range))) {
+        (tc_range_is_empty(stream_query->readable.data) || tc_range_is_empty(range))) {
         int64_t at = asked.to == TC_TIME_MAX ? asked.from : asked.to;
         return (tc_range){at, at};
     }
@@ -49,17 +49,18 @@ static tc_range bounded_range(const tc_survey *survey)
 /* Elapsed buckets count from the midnight before the range, and a view's from the midnight when it
  * was made. After a change of the clocks those differ, and a resolution reader has only the view's.
  */
-static tc_grid grid_for(const tc_survey *survey, tc_range range)
+static tc_grid grid_for(const tc_stream_query *stream_query, tc_range range)
 {
-    const tc_state *state = survey->job.state;
-    tc_grid grid = tc_grid_near(survey->inquiry->query->every, survey->block->zone, range.from),
+    const tc_state *state = stream_query->job.state;
+    tc_grid grid = tc_grid_near(stream_query->shared->query->every, stream_query->block->zone,
+                                range.from),
             chosen = grid;
-    tc_range points = tc_reach_points(state);
+    tc_range points = tc_readable_points(state);
     if (grid.period.unit != TC_UNIT_NS || (points.from <= range.from && range.to <= points.to)) {
         return grid;
     }
     for (const tc_grant_terms *grant = NULL;
-         (grant = tc_reach_next_resolution(state, grant)) != NULL;) {
+         (grant = tc_readable_next_resolution(state, grant)) != NULL;) {
         const tc_grid *view = tc_state_grid(state, grant->series);
         if (view->period.unit == TC_UNIT_NS && grid.period.count % view->period.count == 0) {
             if (tc_grid_is_border(view, grid.origin_ns)) {
@@ -71,20 +72,21 @@ static tc_grid grid_for(const tc_survey *survey, tc_range range)
     return chosen;
 }
 
-static tc_status make_borders(tc_survey *survey)
+static tc_status make_borders(tc_stream_query *stream_query)
 {
-    const tc_query *query = survey->inquiry->query;
-    tc_result_block *block = survey->block;
-    tc_range range = bounded_range(survey), permitted = tc_layout_permitted(survey), cells = {0, 1};
+    const tc_query *query = stream_query->shared->query;
+    tc_result_block *block = stream_query->block;
+    tc_range range = bounded_range(stream_query), permitted = tc_layout_permitted(stream_query),
+             cells = {0, 1};
     tc_grid grid = {0};
     if (query->borders.count > 0) {
         cells.to = (int64_t)query->borders.count - 1;
     } else if (query->has_every) {
-        grid = grid_for(survey, range);
+        grid = grid_for(stream_query, range);
         cells = tc_range_is_empty(range) ? (tc_range){0} : tc_grid_touched(&grid, range);
     }
     uint64_t count = (uint64_t)cells.to - (uint64_t)cells.from;
-    if (count > (TC_MAX_RESULT_ROWS - survey->inquiry->rows) /
+    if (count > (TC_MAX_RESULT_ROWS - stream_query->shared->rows) /
                     TC_MAX(block->columns.keys.count, (size_t)1)) {
         return TC_FAIL(
             TC_ERR_LIMIT,
@@ -114,10 +116,10 @@ static tc_status make_borders(tc_survey *survey)
 }
 
 /* Each column uses the newest histogram that has it. */
-static tc_status add_histogram_passes(tc_survey *survey)
+static tc_status add_histogram_passes(tc_stream_query *stream_query)
 {
-    const tc_state *state = survey->job.state;
-    tc_column_set left = survey->columns;
+    const tc_state *state = stream_query->job.state;
+    tc_column_set left = stream_query->columns;
     for (uint32_t series = tc_state_series_count(state); series-- > 0;) {
         const tc_series *view = tc_state_series(state, series);
         tc_pass pass = {.parts = view->parts & ~(uint32_t)TC_PART_COUNT, .bounds = view->bounds};
@@ -130,19 +132,20 @@ static tc_status add_histogram_passes(tc_survey *survey)
             if (left.masks[group] & bit & tc_series_mask(view, TC_MAX_COLUMNS, group)) {
                 left.masks[group] ^= bit;
                 pass.columns.masks[group] |= bit;
-                tc_result_block_set_bins(survey->block, survey->slots[column],
+                tc_result_block_set_bins(stream_query->block, stream_query->slots[column],
                                          TC_BIN_COUNT(view->parts), view->bounds);
                 used = true;
             }
         }
-        TC_TRY(used ? TC_PUSH(&survey->passes, pass) : TC_OK);
+        if (used) {
+            TC_TRY(TC_PUSH(&stream_query->passes, pass));
+        }
     }
     for (size_t column = 0; column < tc_state_column_count(state); column++) {
         if (tc_column_set_has(&left, column)) {
-            return TC_FAIL(
-                TC_ERR_INVALID,
-                "column '%s' has no histogram; its owner can add one with timecrypt digest",
-                tc_map_text(&state->columns->names, column));
+            return TC_FAIL_FOR(TC_CAUSE_NEEDS_DIGEST, TC_ERR_INVALID,
+                               "column '%s' has no histogram",
+                               tc_map_text(&state->columns->names, column));
         }
     }
     return TC_OK;
@@ -159,10 +162,10 @@ static uint32_t separable_parts(uint32_t wanted, uint32_t stored)
 
 /* One view answers all of a pass. So where a granted view has only some of a pass's columns or
  * parts, the rest gets a pass of its own, for another grant to answer. */
-static tc_status split_passes(tc_survey *survey, const tc_series *view)
+static tc_status split_passes(tc_stream_query *stream_query, const tc_series *view)
 {
-    for (size_t i = 0; i < survey->passes.count; i++) {
-        tc_pass *pass = &survey->passes.items[i], inside = *pass, rest = *pass;
+    for (size_t i = 0; i < stream_query->passes.count; i++) {
+        tc_pass *pass = &stream_query->passes.items[i], inside = *pass, rest = *pass;
         bool some = false, pass_is_whole = pass->beside || (pass->parts & TC_PART_HISTOGRAM) != 0;
         for (size_t group = 0; group < TC_MAX_GROUPS; group++) {
             inside.columns.masks[group] &= tc_series_mask(view, TC_MAX_COLUMNS, group);
@@ -171,62 +174,65 @@ static tc_status split_passes(tc_survey *survey, const tc_series *view)
         }
         if (some && !tc_series_has(view, 0, &pass->columns)) {
             *pass = inside;
-            TC_TRY(TC_PUSH(&survey->passes, rest));
+            TC_TRY(TC_PUSH(&stream_query->passes, rest));
         }
         rest = inside;
         inside.parts = separable_parts(inside.parts, view->parts);
         rest.parts ^= inside.parts;
         if (some && inside.parts != 0 && rest.parts != 0 && !pass_is_whole) {
-            survey->passes.items[i] = inside;
-            TC_TRY(TC_PUSH(&survey->passes, rest));
+            stream_query->passes.items[i] = inside;
+            TC_TRY(TC_PUSH(&stream_query->passes, rest));
         }
     }
     return TC_OK;
 }
 
-static tc_status add_passes(tc_survey *survey)
+static tc_status add_passes(tc_stream_query *stream_query)
 {
-    const tc_query *query = survey->inquiry->query;
-    uint32_t parts = survey->inquiry->parts;
+    const tc_query *query = stream_query->shared->query;
+    uint32_t parts = stream_query->shared->parts;
     /* The count tells how many points were left out, but a resolution may lack it. */
-    uint32_t count = tc_reach_next_resolution(survey->job.state, NULL) == NULL ? TC_PART_COUNT : 0;
+    uint32_t count =
+        tc_readable_next_resolution(stream_query->job.state, NULL) == NULL ? TC_PART_COUNT : 0;
     const tc_pass passes[] = {
-        {.parts = (parts & TC_USUAL_PARTS) | count, .columns = survey->columns},
-        {.parts = parts & TC_PART_REGRESSION, .columns = survey->columns},
-        {.parts = parts & TC_PART_POINTS, .columns = survey->columns},
+        {.parts = (parts & TC_USUAL_PARTS) | count, .columns = stream_query->columns},
+        {.parts = parts & TC_PART_REGRESSION, .columns = stream_query->columns},
+        {.parts = parts & TC_PART_POINTS, .columns = stream_query->columns},
         {.parts = parts & (TC_PART_INTEGRAL | TC_PART_INCREASE) ? TC_PART_FIRST | TC_PART_LAST : 0,
-         .columns = survey->columns,
+         .columns = stream_query->columns,
          .beside = true},
     };
-    for (size_t i = 0; i < TC_COUNT(passes) && survey->block->columns.keys.count > 0; i++) {
-        TC_TRY(passes[i].parts != 0 ? TC_PUSH(&survey->passes, passes[i]) : TC_OK);
+    for (size_t i = 0; i < TC_COUNT(passes) && stream_query->block->columns.keys.count > 0; i++) {
+        if (passes[i].parts != 0) {
+            TC_TRY(TC_PUSH(&stream_query->passes, passes[i]));
+        }
     }
-    const tc_state *state = survey->job.state;
+    const tc_state *state = stream_query->job.state;
     for (const tc_grant_terms *grant = NULL;
-         (grant = tc_reach_next_resolution(state, grant)) != NULL;) {
-        TC_TRY(split_passes(survey, tc_state_series(state, grant->series)));
+         (grant = tc_readable_next_resolution(state, grant)) != NULL;) {
+        TC_TRY(split_passes(stream_query, tc_state_series(state, grant->series)));
     }
-    return tc_query_needs_bins(query) ? add_histogram_passes(survey) : TC_OK;
+    return tc_query_needs_bins(query) ? add_histogram_passes(stream_query) : TC_OK;
 }
 
-tc_status tc_layout_make(tc_survey *survey)
+tc_status tc_layout_make(tc_stream_query *stream_query)
 {
-    const tc_query *query = survey->inquiry->query;
-    tc_result_block *block = survey->block;
-    tc_range limit = survey->reach.limit, permitted = tc_layout_permitted(survey);
-    bool asks_nothing = tc_range_is_empty(survey->asked);
+    const tc_query *query = stream_query->shared->query;
+    tc_result_block *block = stream_query->block;
+    tc_range limit = stream_query->readable.limit, permitted = tc_layout_permitted(stream_query);
+    bool asks_nothing = tc_range_is_empty(stream_query->asked);
     if (!asks_nothing &&
         (tc_range_is_empty(permitted) || permitted.from < limit.from || permitted.to > limit.to)) {
-        return tc_disclosure_deny(survey->job.state, "the query");
+        return tc_disclosure_deny(stream_query->job.state, "the query");
     }
-    block->zone =
-        tc_zone_retain(query->zone != NULL ? query->zone : survey->job.state->definition->zone);
-    TC_TRY(tc_text_copy(tc_bytes_text(tc_stream_name(survey->job.stream)), &block->stream));
-    TC_TRY(name_columns(survey));
-    TC_TRY(make_borders(survey));
-    survey->inquiry->rows += tc_result_block_rows(block);
+    block->zone = tc_zone_retain(query->zone != NULL ? query->zone
+                                                     : stream_query->job.state->definition->zone);
+    TC_TRY(tc_text_copy(tc_bytes_text(tc_stream_name(stream_query->job.stream)), &block->stream));
+    TC_TRY(name_columns(stream_query));
+    TC_TRY(make_borders(stream_query));
+    stream_query->shared->rows += tc_result_block_rows(block);
     TC_TRY(tc_result_block_allocate(block, query));
-    TC_TRY(add_passes(survey));
-    survey->laid_out = true;
+    TC_TRY(add_passes(stream_query));
+    stream_query->laid_out = true;
     return TC_OK;
 }

@@ -115,6 +115,7 @@ tc_status tc_query_run(tc_query *query, tc_result **result)
         status = run_without_failing_ones(&c, result);
     }
     if (status == TC_OK) {
+        TC_ASSERT(*result != NULL); /* if no stream was left, one of them has failed */
         (*result)->omissions = c.omissions;
     } else {
         tc_map_free(&c.omissions);

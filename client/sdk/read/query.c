@@ -94,7 +94,9 @@ tc_status tc_query_set_range(tc_query *query, int64_t from_ns, int64_t to_ns)
 /* Only a date or a time of day depends on the zone. "now" is read once, for all streams. */
 static tc_status set_end(const tc_zone *utc, const char *text, int64_t *time_ns, char **kept)
 {
-    TC_TRY(text != NULL ? tc_time_parse(utc, text, time_ns) : TC_OK);
+    if (text != NULL) {
+        TC_TRY(tc_time_parse(utc, text, time_ns));
+    }
     return set_text(kept, text != NULL && text[0] >= '0' && text[0] <= '9' ? text : NULL);
 }
 
@@ -113,7 +115,9 @@ tc_status tc_query_set_range_text(tc_query *query, const char *from, const char 
 tc_status tc_query_set_every(tc_query *query, const char *every)
 {
     tc_period period = {0};
-    TC_TRY(every != NULL ? tc_period_parse(every, &period) : TC_OK);
+    if (every != NULL) {
+        TC_TRY(tc_period_parse(every, &period));
+    }
     query->every = period;
     drop_borders(query);
     return TC_OK;
@@ -143,7 +147,9 @@ tc_status tc_query_set_borders(tc_query *query, const int64_t *borders_ns, size_
 tc_status tc_query_set_zone(tc_query *query, const char *zone)
 {
     tc_zone *loaded = NULL;
-    TC_TRY(zone != NULL ? tc_zone_load(zone, &loaded) : TC_OK);
+    if (zone != NULL) {
+        TC_TRY(tc_zone_load(zone, &loaded));
+    }
     tc_zone_free(query->zone);
     query->zone = loaded;
     return TC_OK;
@@ -187,8 +193,12 @@ tc_status tc_query_range(const tc_query *query, const tc_zone *stream_zone, tc_r
 {
     const tc_zone *zone = query->zone != NULL ? query->zone : stream_zone;
     *range = query->range;
-    TC_TRY(query->from_text != NULL ? tc_time_parse(zone, query->from_text, &range->from) : TC_OK);
-    TC_TRY(query->to_text != NULL ? tc_time_parse(zone, query->to_text, &range->to) : TC_OK);
+    if (query->from_text != NULL) {
+        TC_TRY(tc_time_parse(zone, query->from_text, &range->from));
+    }
+    if (query->to_text != NULL) {
+        TC_TRY(tc_time_parse(zone, query->to_text, &range->to));
+    }
     return range->from <= range->to ? TC_OK
                                     : TC_FAIL(TC_ERR_INVALID, "the range ends before it starts");
 }

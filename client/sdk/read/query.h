@@ -1,4 +1,4 @@
-/* query: what a query asks for. client/sdk/read/survey.h answers it for one stream. */
+/* query: what a query asks for. client/sdk/read/stream_query.h answers it for one stream. */
 #ifndef TC_CLIENT_SDK_READ_QUERY_H
 #define TC_CLIENT_SDK_READ_QUERY_H
 

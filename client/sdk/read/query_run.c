@@ -1,4 +1,4 @@
-/* query_run: surveys each of a query's streams, and makes one result of them. */
+/* query_run: runs a query on each of its streams, and makes one result of them. */
 #include "client/core/values/statistic.h"
 #include "client/sdk/read/layout.h"
 #include "client/sdk/read/query.h"
@@ -25,9 +25,9 @@ static tc_status check_columns_exist(const tc_query *query, const tc_result *res
             found = tc_map_find(&result->blocks[i].columns, *name) != TC_MAP_MISSING;
         }
         if (!found) {
-            return TC_FAIL(TC_ERR_INVALID, "%s no column '%s'; timecrypt streams lists the columns",
-                           result->block_count == 1 ? "the stream has" : "the streams have",
-                           (const char *)name->data);
+            return TC_FAIL_FOR(TC_CAUSE_NO_COLUMN, TC_ERR_INVALID, "%s no column '%s'",
+                               result->block_count == 1 ? "the stream has" : "the streams have",
+                               (const char *)name->data);
         }
     }
     return TC_OK;
@@ -42,7 +42,7 @@ tc_status tc_query_default_stats(const tc_query *query, uint64_t *stats)
         tc_range range;
         TC_TRY(tc_query_range(query, tc_stream_zone(*stream), &range));
         tc_state *state = tc_stream_state(*stream);
-        parts &= tc_reach_parts(state, range, query->every);
+        parts &= tc_readable_parts(state, range, query->every);
         tc_state_release(state);
     }
     uint64_t allowed = 0;
@@ -64,24 +64,26 @@ static uint32_t parts_of(const tc_query *query, uint64_t stats)
 }
 
 /* Also gives the data that any of the streams has, and the time that all of them permit. */
-static tc_status survey_all(tc_inquiry *inquiry, tc_result *result, tc_reach *common)
+static tc_status stream_query_all(tc_query_context *shared, tc_result *result, tc_readable *common)
 {
-    const tc_query *query = inquiry->query;
+    const tc_query *query = shared->query;
     size_t count = query->streams.count;
-    tc_survey *surveys;
-    TC_TRY(TC_NEW(surveys, count));
+    tc_stream_query *stream_queries;
+    TC_TRY(TC_NEW(stream_queries, count));
     for (size_t i = 0; i < count; i++) {
-        tc_survey_init(&surveys[i], inquiry, query->streams.items[i], &result->blocks[i]);
+        tc_stream_query_init(&stream_queries[i], shared, query->streams.items[i],
+                             &result->blocks[i]);
     }
-    tc_status status = tc_jobs_run_array(query->client, surveys, count, sizeof *surveys);
-    *common = (tc_reach){.limit = {TC_TIME_MIN, TC_TIME_MAX}};
+    tc_status status =
+        tc_jobs_run_array(query->client, stream_queries, count, sizeof *stream_queries);
+    *common = (tc_readable){.limit = {TC_TIME_MIN, TC_TIME_MAX}};
     for (size_t i = 0; i < count; i++) {
-        common->limit = tc_range_clip(common->limit, surveys[i].reach.limit);
-        common->data = tc_range_hull(common->data, surveys[i].reach.data);
-        tc_survey_free(&surveys[i]);
+        common->limit = tc_range_clip(common->limit, stream_queries[i].readable.limit);
+        common->data = tc_range_hull(common->data, stream_queries[i].readable.data);
+        tc_stream_query_free(&stream_queries[i]);
     }
     common->limit = tc_range_hull(common->limit, common->data);
-    free(surveys);
+    free(stream_queries);
     return status;
 }
 
@@ -91,9 +93,10 @@ static tc_status check_zones_agree(const tc_query *query)
     TC_EACH (stream, &query->streams) {
         const char *zone = tc_zone_name(tc_stream_zone(*stream));
         if (strcmp(zone, first) != 0) {
-            return TC_FAIL(TC_ERR_INVALID,
-                           "the streams are in %s and %s; to combine them, choose a zone with --tz",
-                           first, zone);
+            return TC_FAIL_FOR(
+                TC_CAUSE_ZONES_DIFFER, TC_ERR_INVALID,
+                "the streams are in %s and %s, and cannot be combined without one zone", first,
+                zone);
         }
     }
     return TC_OK;
@@ -109,27 +112,28 @@ static tc_status run(tc_query *query, uint64_t defaults, tc_result *result)
     TC_TRY(TC_NEW(result->blocks, query->streams.count));
     result->block_count = query->streams.count;
 
-    tc_inquiry inquiry = {query, .parts = parts_of(query, result->stats)};
-    tc_reach common, unused;
+    tc_query_context shared = {query, .parts = parts_of(query, result->stats)};
+    tc_readable common, unused;
     tc_range range;
     TC_TRY(tc_query_range(query, tc_stream_zone(query->streams.items[0]), &range));
     if (query->combine && query->zone == NULL) {
         tc_range other;
         TC_EACH (stream, &query->streams) {
             TC_TRY(tc_query_range(query, tc_stream_zone(*stream), &other));
-            TC_TRY(other.from != range.from || other.to != range.to ? check_zones_agree(query)
-                                                                    : TC_OK);
+            if (other.from != range.from || other.to != range.to) {
+                TC_TRY(check_zones_agree(query));
+            }
         }
     }
     if (query->combine && query->has_every && tc_range_is_open(range)) {
-        inquiry.only_reach = true;
-        TC_TRY(survey_all(&inquiry, result, &common));
-        inquiry.only_reach = false;
-        inquiry.common = &common;
+        shared.only_readable = true;
+        TC_TRY(stream_query_all(&shared, result, &common));
+        shared.only_readable = false;
+        shared.common = &common;
     }
-    TC_TRY(survey_all(&inquiry, result, &unused));
+    TC_TRY(stream_query_all(&shared, result, &unused));
     TC_TRY(check_columns_exist(query, result));
-    return tc_result_finish(result, query, inquiry.parts);
+    return tc_result_finish(result, query, shared.parts);
 }
 
 tc_status tc_query_run_streams(tc_query *query, uint64_t stats, tc_result **result)

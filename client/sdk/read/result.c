@@ -28,7 +28,9 @@ tc_status tc_result_block_allocate(tc_result_block *block, const tc_query *query
     size_t columns = block->columns.keys.count, rows = tc_result_block_rows(block);
     TC_TRY(TC_NEW(block->beside, columns * TC_SIDES));
     TC_TRY(TC_NEW(block->bin_counts, columns));
-    TC_TRY(tc_query_needs_values(query) ? TC_NEW(block->values, rows) : TC_OK);
+    if (tc_query_needs_values(query)) {
+        TC_TRY(TC_NEW(block->values, rows));
+    }
     return tc_aggregates_new(rows, tc_query_needs_bins(query) ? TC_PART_HISTOGRAM : 0,
                              (tc_bounds){0}, &block->cells);
 }

@@ -1,6 +1,6 @@
 /* scan: reads points back, a few windows at a time. */
 #include "client/core/read/extent.h"
-#include "client/core/read/reach.h"
+#include "client/core/read/readable.h"
 #include "client/sdk/session/job.h"
 
 enum {
@@ -32,7 +32,7 @@ static tc_status plan_batch(tc_job *job, tc_asks *asks)
 {
     tc_scan *scan = (tc_scan *)job;
     const tc_state *state = job->state;
-    TC_TRY(tc_reach_check_points(state, scan->unread, "reading these points", &scan->range));
+    TC_TRY(tc_readable_check_points(state, scan->unread, "reading these points", &scan->range));
     tc_selection_init(state, false, &scan->selection);
     if (scan->has_columns) {
         scan->selection.columns = (tc_column_set){0};
@@ -40,9 +40,8 @@ static tc_status plan_batch(tc_job *job, tc_asks *asks)
     for (size_t i = 0; scan->has_columns && i < scan->names.keys.count; i++) {
         size_t column = tc_state_find_column(state, tc_map_text(&scan->names, i));
         if (column == TC_MAP_MISSING) {
-            return TC_FAIL(TC_ERR_INVALID,
-                           "there is no column '%s'; timecrypt streams lists the columns",
-                           tc_map_text(&scan->names, i));
+            return TC_FAIL_FOR(TC_CAUSE_NO_COLUMN, TC_ERR_INVALID, "there is no column '%s'",
+                               tc_map_text(&scan->names, i));
         }
         tc_column_set_add(&scan->selection.columns, column);
     }
@@ -69,8 +68,8 @@ static tc_status read_windows(tc_scan *scan, tc_cipher *cipher, tc_source *sourc
                                     &scan->table));
         points = tc_table_points(&scan->table);
     }
-    scan->job.cut_short = read < scan->windows.count;
-    scan->fetched_until_ns = read < scan->batch_windows && !scan->job.cut_short
+    scan->job.stage = read < scan->windows.count ? TC_JOB_CUT_SHORT : TC_JOB_DONE;
+    scan->fetched_until_ns = read < scan->batch_windows && scan->job.stage == TC_JOB_DONE
                                  ? TC_TIME_MAX
                                  : tc_grid_start(tc_state_grid(cipher->state, TC_BASE_SERIES),
                                                  scan->windows.items[read - 1] + 1);
@@ -87,7 +86,9 @@ static tc_status take_batch(tc_job *job, tc_source *source)
     }
     scan->has_columns = true;
     if (scan->row == NULL) {
-        TC_TRY(scan->left == NULL ? TC_NEW(scan->left, scan->names.keys.count) : TC_OK);
+        if (scan->left == NULL) {
+            TC_TRY(TC_NEW(scan->left, scan->names.keys.count));
+        }
         TC_TRY(TC_NEW(scan->row, scan->names.keys.count));
     }
     tc_cipher cipher = {.state = state};
@@ -97,13 +98,13 @@ static tc_status take_batch(tc_job *job, tc_source *source)
         size_t column = tc_state_find_column(state, tc_map_text(&scan->names, i));
         scan->left[i] = tc_points_within(&scan->table.columns[column], scan->unread);
     }
-    job->done = true;
+
     return status;
 }
 
 static tc_status fetch(tc_scan *scan)
 {
-    static const tc_job_type type = {NULL, plan_batch, take_batch, false, TC_BROKEN_FAILS};
+    static const tc_job_type type = {NULL, plan_batch, take_batch, false, TC_BROKEN_FAIL};
     scan->job = (tc_job){.type = &type, .stream = scan->job.stream};
     tc_status status = tc_jobs_run_array(scan->job.stream->client, scan, 1, sizeof *scan);
     if (status == TC_OK) {

@@ -1,6 +1,6 @@
 /* span: finds where the points that a caller may read begin and end. */
 #include "client/core/read/extent.h"
-#include "client/core/read/reach.h"
+#include "client/core/read/readable.h"
 #include "client/sdk/session/job.h"
 
 typedef struct {
@@ -24,10 +24,10 @@ static tc_status take_extent(tc_job *job, tc_source *source)
     tc_cipher cipher = {.state = job->state};
     tc_status status = tc_extent_read(extent, &cipher, source);
     tc_cipher_free(&cipher);
-    job->done = tc_extent_is_known(extent, job->state);
-    if (job->done) {
+    if (tc_extent_is_known(extent, job->state)) {
+        job->stage = TC_JOB_DONE;
         extent->times = tc_range_hull(
-            extent->times, tc_reach_of(job->state, 0, &(tc_column_set){0}, (tc_period){0}).data);
+            extent->times, tc_readable_of(job->state, 0, &(tc_column_set){0}, (tc_period){0}).data);
     }
     return status;
 }
@@ -35,7 +35,7 @@ static tc_status take_extent(tc_job *job, tc_source *source)
 tc_status tc_stream_extent(tc_stream *stream, int64_t *from_ns, int64_t *to_ns)
 {
     static const tc_job_type type = {restart_extent, plan_extent, take_extent, false,
-                                     TC_BROKEN_FAILS};
+                                     TC_BROKEN_FAIL};
     extent_job finding = {.job = {&type, stream}};
     tc_status status = tc_jobs_run_array(stream->client, &finding, 1, sizeof finding);
     *from_ns = finding.extent.times.from;

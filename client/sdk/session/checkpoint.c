@@ -7,20 +7,14 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static tc_status finish(tc_job *job, tc_source *source)
-{
-    (void)source;
-    job->done = true;
-    return TC_OK;
-}
-
 /* Reads the stream, and gives what the home then remembers. */
 static tc_status read_anchor(tc_stream *stream, tc_anchor *anchor)
 {
-    static const tc_job_type type = {NULL, tc_job_plan_nothing, finish, false, TC_BROKEN_FAILS};
+    static const tc_job_type type = {NULL, tc_job_plan_nothing, tc_job_finish, false,
+                                     TC_BROKEN_FAIL};
     tc_job job = {&type, .stream = stream};
     TC_TRY(tc_jobs_run_array(stream->client, &job, 1, sizeof job));
-    *anchor = tc_memory_recall(stream->client->memory, &stream->id);
+    *anchor = tc_anchor_store_get(stream->client->anchors, &stream->id);
     return TC_OK;
 }
 
@@ -49,7 +43,7 @@ static tc_status compare(tc_stream *stream, const tc_checkpoint *theirs, const c
                      "which ends at version %" PRIu64,
                      theirs->anchor.version, signer, ours.version);
     }
-    return tc_stream_blame(stream, status);
+    return tc_stream_annotate_error(stream, status);
 }
 
 tc_status tc_stream_check_checkpoint(tc_stream *stream, const char *text, uint64_t *version,

@@ -4,8 +4,11 @@
 #include "client/sdk/home/identity.h"
 
 enum {
+    /* Longer than a frontend tries, so that a failover does not reach the caller. */
     DEFAULT_TIMEOUT_MS = 15000,
+    /* A server that has never answered is more likely a wrong address, so say so soon. */
     FIRST_CONTACT_MS = 1000,
+    /* Pauses between tries double up to this, which adds little to a failover. */
     LONGEST_PAUSE_MS = 128
 };
 
@@ -33,14 +36,14 @@ tc_status tc_client_open(const tc_identity *identity, const char *servers, tc_cl
 
     made->timeout_ms = DEFAULT_TIMEOUT_MS;
     pthread_mutex_init(&made->lock, NULL);
-    tc_notary_init(&made->notary);
+    tc_proof_signer_init(&made->proof_signer);
     tc_status status =
         add_servers(made, servers != NULL && servers[0] != '\0' ? servers : TC_DEFAULT_ADDRESS);
     TC_THEN(status, tc_trust_locate(identity, &made->trust));
     if (identity != NULL) {
         TC_THEN(status, tc_identity_need_keys(identity));
         made->keys = identity->keys;
-        TC_THEN(status, tc_memory_open((const char *)identity->home.data, &made->memory));
+        TC_THEN(status, tc_anchor_store_open((const char *)identity->home.data, &made->anchors));
     }
     if (status != TC_OK) {
         tc_client_close(made);
@@ -51,7 +54,7 @@ tc_status tc_client_open(const tc_identity *identity, const char *servers, tc_cl
 
 static void close_channel(tc_client *client)
 {
-    tc_spares_clear(&client->spares);
+    tc_idle_calls_clear(&client->idle_calls);
     tc_channel_close(client->channel);
     client->channel = NULL;
 }
@@ -60,10 +63,10 @@ void tc_client_close(tc_client *client)
 {
     if (client != NULL) {
         close_channel(client);
-        tc_memory_close(client->memory);
+        tc_anchor_store_close(client->anchors);
         tc_map_free(&client->servers);
         tc_trust_free(&client->trust);
-        tc_notary_free(&client->notary);
+        tc_proof_signer_free(&client->proof_signer);
         pthread_mutex_destroy(&client->lock);
         TC_WIPE(*client);
         free(client);
@@ -90,7 +93,7 @@ tc_status tc_client_set_ca(tc_client *client, const char *path)
 
 tc_status tc_client_need_identity(const tc_client *client)
 {
-    return client->memory != NULL ? TC_OK : TC_FAIL(TC_ERR_INVALID, "the client has no identity");
+    return client->anchors != NULL ? TC_OK : TC_FAIL(TC_ERR_INVALID, "the client has no identity");
 }
 
 tc_attempt tc_attempt_begin(tc_client *client, uint32_t timeout_ms)
@@ -132,10 +135,10 @@ typedef struct {
     bool tls;
     const char *roots;
     tc_hash audience;
-} approach;
+} connection_security;
 
 /* Needs the lock. */
-static tc_status find_approach(tc_client *client, const char *server, approach *found)
+static tc_status find_security(tc_client *client, const char *server, connection_security *found)
 {
     tc_address address;
     TC_TRY(tc_address_parse(tc_bytes_text(server), &address));
@@ -152,9 +155,9 @@ tc_status tc_client_token(tc_client *client, size_t capacity, char *token)
     if (capacity < needed) {
         return TC_FAIL(TC_ERR_LIMIT, "a token needs %zu bytes", needed);
     }
-    approach first;
+    connection_security first;
     pthread_mutex_lock(&client->lock);
-    tc_status status = find_approach(client, server_of(client, 0), &first);
+    tc_status status = find_security(client, server_of(client, 0), &first);
     pthread_mutex_unlock(&client->lock);
     TC_TRY(status);
     char text[TC_TOKEN_TEXT_BYTES];
@@ -169,8 +172,8 @@ tc_status tc_client_token(tc_client *client, size_t capacity, char *token)
 static tc_status open_channel(tc_client *client)
 {
     const char *server = server_of(client, client->channel_number);
-    approach next;
-    TC_TRY(find_approach(client, server, &next));
+    connection_security next;
+    TC_TRY(find_security(client, server, &next));
     client->audience = next.audience;
     client->token_expiry_s = 0;
     return tc_channel_open(server, next.tls, next.roots, &client->channel);
@@ -182,14 +185,16 @@ tc_status tc_attempt_call(tc_attempt *attempt, const char *method, tc_call **cal
     *call = NULL;
     pthread_mutex_lock(&client->lock);
     attempt->channel_number = client->channel_number;
-    const char *token = client->memory != NULL ? client->token : NULL;
+    const char *token = client->anchors != NULL ? client->token : NULL;
     tc_status status = client->channel == NULL ? open_channel(client) : TC_OK;
-    TC_THEN(status, token != NULL ? renew_token(client) : TC_OK);
+    if (status == TC_OK && token != NULL) {
+        status = renew_token(client);
+    }
     /* With several frontends, a silent one must leave time for another. */
     int64_t timeout_ms = attempt->timeout_ms / (client->servers.keys.count > 1 ? 2 : 1) + 1;
     attempt->started_ms = tc_clock_monotonic_ms();
     attempt->reused = status == TC_OK && strcmp(method, TC_METHOD_READ) == 0 &&
-                      tc_spares_take(&client->spares, call, &attempt->started_ms);
+                      tc_idle_calls_take(&client->idle_calls, call, &attempt->started_ms);
     if (attempt->reused) {
         tc_call_set_timeout(*call, timeout_ms);
     } else {
@@ -214,7 +219,7 @@ void tc_attempt_keep_call(tc_attempt *attempt, tc_call *call)
     tc_call_forget_heard(call);
     pthread_mutex_lock(&client->lock);
     bool kept = client->channel_number == attempt->channel_number &&
-                tc_spares_keep(&client->spares, call, attempt->started_ms);
+                tc_idle_calls_keep(&client->idle_calls, call, attempt->started_ms);
     pthread_mutex_unlock(&client->lock);
     tc_call_free(kept ? NULL : call);
 }

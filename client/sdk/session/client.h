@@ -2,19 +2,20 @@
 #ifndef TC_CLIENT_SDK_SESSION_CLIENT_H
 #define TC_CLIENT_SDK_SESSION_CLIENT_H
 
-#include "client/core/write/notary.h"
-#include "client/sdk/home/memory.h"
+#include "client/core/write/proof_signer.h"
+#include "client/sdk/home/anchor_store.h"
 #include "client/sdk/home/trust.h"
-#include "client/sdk/session/spares.h"
-#include "crypto/token.h"
-#include "proto/api.h"
+#include "client/sdk/session/idle_calls.h"
+#include "crypto/public/token.h"
+#include "proto/api/api.h"
+#include "timecrypt.h"
 
 #include <pthread.h>
 
 struct tc_client {
     tc_keys keys;
-    tc_memory *memory; /* NULL, like the keys, without an identity */
-    tc_notary notary;
+    tc_anchor_store *anchors; /* NULL, like the keys, without an identity */
+    tc_proof_signer proof_signer;
     tc_map servers;
     atomic_uint timeout_ms;
     atomic_bool has_reached;
@@ -25,21 +26,21 @@ struct tc_client {
     uint64_t channel_number; /* how many have been given up; picks the server */
     char token[TC_TOKEN_TEXT_BYTES];
     int64_t token_expiry_s;
-    tc_hash audience; /* of the channel, and so of the token */
-    tc_spares spares; /* on the channel */
+    tc_hash audience;         /* of the channel, and so of the token */
+    tc_idle_calls idle_calls; /* on the channel */
 };
 
 /* TC_ERR_INVALID for a client that has none. */
 TC_MUST_CHECK tc_status tc_client_need_identity(const tc_client *client);
 
-/* The patience of one operation. */
+/* How long one operation retries without progress. */
 typedef struct {
     tc_client *client;
     int64_t timeout_ms, since_ms;
     unsigned pauses, distrusted;
     uint64_t channel_number; /* of the last call */
     tc_heard heard;          /* on the last call */
-    bool reused;             /* the last call was a spare */
+    bool reused;             /* the last call was one that had been kept open */
     int64_t started_ms;      /* when it was first started */
 } tc_attempt;
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/format.h"
+#include "base/text.h"
 #include "base/text_cursor.h"
 
 #include <fcntl.h>
@@ -64,7 +65,7 @@ static tc_status parse(tc_bytes text, const char *path, tc_contacts *contacts)
 
 static const char *path_of(const tc_client *client, tc_buf *path)
 {
-    tc_buf_printf(path, "%s/contacts", tc_memory_home(client->memory));
+    tc_buf_printf(path, "%s/contacts", tc_anchor_store_home(client->anchors));
     return tc_buf_text(path);
 }
 
@@ -90,9 +91,9 @@ tc_status tc_contacts_resolve(const tc_client *client, tc_bytes who, tc_public_k
     if (status == TC_OK && number < contacts.keys.count) {
         *key = contacts.keys.items[number];
     } else if (status == TC_OK) {
-        status = TC_FAIL(TC_ERR_INVALID,
-                         "'%.*s' is neither an id nor a contact; see timecrypt contact --help",
-                         (int)TC_MIN(who.len, (size_t)80), (const char *)who.data);
+        status = TC_FAIL_FOR(TC_CAUSE_NO_CONTACT, TC_ERR_INVALID,
+                             "'%.*s' is neither an id nor a contact",
+                             (int)TC_MIN(who.len, (size_t)80), (const char *)who.data);
     }
     tc_contacts_free(&contacts);
     return status;
@@ -177,7 +178,7 @@ tc_status tc_client_set_contact(tc_client *client, const char *name, const char 
     }
     /* The file is replaced, so the lock is on its directory. */
     int lock;
-    TC_TRY(tc_file_lock_directory(tc_memory_home(client->memory), &lock));
+    TC_TRY(tc_file_lock_directory(tc_anchor_store_home(client->anchors), &lock));
     rewriting r = {.name = name, .id = id != NULL ? canonical : NULL};
     tc_buf path = {0};
     tc_status status = rewrite(client, &r, &path);

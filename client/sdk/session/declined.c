@@ -15,7 +15,7 @@ static const char header[] = "timecrypt declined 1\n";
 
 static const char *path_of(const tc_client *client, tc_buf *path)
 {
-    tc_buf_printf(path, "%s/declined", tc_memory_home(client->memory));
+    tc_buf_printf(path, "%s/declined", tc_anchor_store_home(client->anchors));
     return tc_buf_text(path);
 }
 
@@ -83,7 +83,7 @@ tc_status tc_client_set_declined(tc_client *client, const char *owner, bool decl
     }
     /* The file is replaced, so the lock is on its directory. */
     int lock;
-    TC_TRY(tc_file_lock_directory(tc_memory_home(client->memory), &lock));
+    TC_TRY(tc_file_lock_directory(tc_anchor_store_home(client->anchors), &lock));
     rewriting r = {0};
     tc_buf path = {0};
     tc_public_id_format(&key, r.id);

@@ -36,10 +36,8 @@ static void free_reject(tc_reject *reject)
 
 static tc_status note_existence(tc_job *job, tc_source *source)
 {
-    (void)source;
     ((opening *)job)->exists = tc_state_exists(job->state);
-    job->done = true;
-    return TC_OK;
+    return tc_job_finish(job, source);
 }
 
 /* Reads each stream that has not been read, or for a list all, and closes those that do not exist.
@@ -48,7 +46,7 @@ static tc_status read_all(tc_client *client, tc_stream **streams, size_t count,
                           tc_stream_list *list)
 {
     static const tc_job_type type = {NULL, tc_job_plan_nothing, note_existence, true,
-                                     TC_BROKEN_IS_TAKEN};
+                                     TC_BROKEN_ACCEPT};
     opening *jobs;
     TC_TRY(TC_NEW(jobs, count));
     bool any = false;
@@ -56,7 +54,7 @@ static tc_status read_all(tc_client *client, tc_stream **streams, size_t count,
         bool known = streams[i] == NULL || (list == NULL && streams[i]->state != NULL);
         jobs[i] = (opening){{.type = &type,
                              .stream = streams[i],
-                             .done = known,
+                             .stage = known ? TC_JOB_DONE : TC_JOB_UNVERIFIED,
                              .refusal = list != NULL ? &jobs[i].refusal : NULL},
                             .exists = known};
         any |= !known;
@@ -65,7 +63,7 @@ static tc_status read_all(tc_client *client, tc_stream **streams, size_t count,
     for (size_t i = 0; i < count; i++) {
         tc_reject reject = {.refusal = jobs[i].refusal,
                             .seen_before = jobs[i].job.anchor.version > 0};
-        if (list != NULL && reject.refusal.status != TC_OK &&
+        if (list != NULL && streams[i] != NULL && reject.refusal.status != TC_OK &&
             TC_THEN(status, TC_RESERVE(&list->rejects, 1)) == TC_OK) {
             reject.id = streams[i]->id;
             list->rejects.items[list->rejects.count++] = reject;
@@ -131,8 +129,8 @@ static tc_status gather_handles(tc_client *client, bool with_own, tc_stream_list
 {
     tc_stream_ids ids = {0};
     tc_map seen = {0};
-    tc_status status = tc_memory_refresh(client->memory);
-    TC_THEN(status, tc_memory_own_streams(client->memory, &ids));
+    tc_status status = tc_anchor_store_refresh(client->anchors);
+    TC_THEN(status, tc_anchor_store_own_streams(client->anchors, &ids));
     size_t own_count = ids.count;
     TC_THEN(status, list_ids(client, &ids));
     TC_THEN(status, TC_RESERVE(&list->streams, ids.count));
@@ -191,12 +189,9 @@ static tc_status describe_reject(const tc_stream_list *list, tc_reject *reject)
                       "a stream shared by %s needs a newer release than this one, " TC_VERSION,
                       owner);
     } else {
-        tc_buf_printf(
-            &reject->text,
-            "a stream shared by %s%s%s%s was altered or rolled back. If the server was restored "
-            "from a "
-            "backup, use timecrypt recover %s/NAME; to accept any other loss, timecrypt forget",
-            owner, name[0] != '\0' ? ", " : "", name, name[0] != '\0' ? "," : "", owner);
+        tc_buf_printf(&reject->text, "a stream shared by %s%s%s%s was altered or rolled back",
+                      owner, name[0] != '\0' ? ", " : "", name, name[0] != '\0' ? "," : "");
+        refusal->cause = TC_CAUSE_ROLLED_BACK;
     }
     tc_buf_text(&reject->text);
     return tc_buf_status(&reject->text);
@@ -286,7 +281,8 @@ static bool could_match(const tc_stream_list *list, const tc_locator *where,
 
 static tc_status refuse(const tc_reject *reject)
 {
-    return TC_FAIL(reject->refusal.status, "%s", (const char *)reject->text.data);
+    return TC_FAIL_FOR(reject->refusal.cause, reject->refusal.status, "%s",
+                       (const char *)reject->text.data);
 }
 
 tc_status tc_streams_check_rejects(const tc_stream_list *list, const tc_locator *where)
@@ -418,12 +414,12 @@ tc_status tc_stream_list_reopen(tc_client *client, tc_stream *const *known, size
     return finish_list(status, NULL, list);
 }
 
-tc_status tc_directory_list_carriers(tc_client *client, bool with_own, tc_stream_list **list)
+tc_status tc_directory_list_cohort_streams(tc_client *client, bool with_own, tc_stream_list **list)
 {
     *list = NULL;
     TC_TRY(tc_client_need_identity(client));
     return finish_list(tc_streams_open(client, with_own ? TC_LIST_ALL : TC_LIST_OTHERS, list),
-                       &(tc_locator){.rest = "*" TC_CARRIER_PREFIX ",*"}, list);
+                       &(tc_locator){.rest = "*" TC_COHORT_STREAM_PREFIX ",*"}, list);
 }
 
 tc_status tc_directory_check_owner(const tc_stream_list *list, const tc_public_key *owner)
@@ -479,7 +475,9 @@ static tc_status resolve(tc_client *client, const tc_locator *where, tc_stream_l
     if (TC_SAME(where->owner, client->keys.public_key)) {
         return tc_stream_by_name(client, where->rest, stream);
     }
-    TC_TRY(*shared == NULL ? tc_streams_open(client, TC_LIST_OTHERS, shared) : TC_OK);
+    if (*shared == NULL) {
+        TC_TRY(tc_streams_open(client, TC_LIST_OTHERS, shared));
+    }
     TC_EACH (each, &(*shared)->streams) {
         if (*each != NULL && *stream == NULL && matches(*shared, where, *each)) {
             *stream = tc_stream_retain(*each);

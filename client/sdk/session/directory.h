@@ -17,14 +17,15 @@ TC_MUST_CHECK tc_status tc_directory_resolve(tc_client *client, const char *cons
 TC_MUST_CHECK tc_status tc_directory_list_detached(tc_client *client, const char *name,
                                                    tc_stream_list **list);
 
-/* How the name of a carrier (client/sdk/cohort/carrier.h) starts. Like a dot file, it is left out
- * of a list unless the pattern spells this out. */
+/* How the name of a cohort stream (client/sdk/cohort/cohort_stream.h) starts. Like a dot file, it
+ * is left out of a list unless the pattern spells this out. */
 #define TC_RESERVED_PREFIX ".timecrypt"
-#define TC_CARRIER_PREFIX TC_RESERVED_PREFIX "-cohort"
+#define TC_COHORT_STREAM_PREFIX TC_RESERVED_PREFIX "-cohort"
 
-/* The carriers that others share, and perhaps the own ones, without any that fail to verify. */
-TC_MUST_CHECK tc_status tc_directory_list_carriers(tc_client *client, bool with_own,
-                                                   tc_stream_list **list);
+/* The cohort streams that others share, and perhaps the own ones, without any that fail to verify.
+ */
+TC_MUST_CHECK tc_status tc_directory_list_cohort_streams(tc_client *client, bool with_own,
+                                                         tc_stream_list **list);
 
 /* TC_ERR_VERIFY if a stream of this owner was left out of the list. */
 TC_MUST_CHECK tc_status tc_directory_check_owner(const tc_stream_list *list,

@@ -3,6 +3,8 @@
 #include "client/core/read/fetch.h"
 #include "client/core/stream/verify.h"
 
+/* A request ends at whichever comes first. That is well inside what servers take, and large enough
+ * that its round trip costs little beside verifying the answers. */
 enum {
     REQUEST_STREAMS = 2048,
     REQUEST_BYTES = 1 << 20,
@@ -30,9 +32,9 @@ static tc_attempt begin_unchecked(const session *s)
     return tc_attempt_begin(s->attempt->client, (uint32_t)s->attempt->timeout_ms);
 }
 
-static tc_status check_patience(const tc_attempt *patience)
+static tc_status check_timeout(const tc_attempt *timeout)
 {
-    return tc_attempt_expired(patience)
+    return tc_attempt_expired(timeout)
                ? TC_FAIL(TC_ERR_UNAVAILABLE, "the server's answer does not end")
                : TC_OK;
 }
@@ -72,10 +74,10 @@ static void unread_item(session *s)
 /* Skips the answers to a plan that was out of date. */
 static tc_status skip_answers(session *s)
 {
-    tc_attempt patience = begin_unchecked(s);
+    tc_attempt timeout = begin_unchecked(s);
     for (tc_item item = {0}; item.kind != TC_ITEM_END;) {
         TC_TRY(next_item(&s->source, &item));
-        TC_TRY(check_patience(&patience));
+        TC_TRY(check_timeout(&timeout));
     }
     return TC_OK;
 }
@@ -83,12 +85,12 @@ static tc_status skip_answers(session *s)
 /* A writer chooses the pages, so a fault in them breaks the stream, and not the call. */
 static tc_status receive_pages(session *s, tc_pages *pages, const char **fault)
 {
-    tc_attempt patience = begin_unchecked(s);
+    tc_attempt timeout = begin_unchecked(s);
     for (size_t bytes = 0;;) {
         tc_item item;
         tc_hash hash;
         TC_TRY(next_item(&s->source, &item));
-        TC_TRY(check_patience(&patience));
+        TC_TRY(check_timeout(&timeout));
         if (item.kind != TC_ITEM_PAGE) {
             unread_item(s);
             return TC_OK;
@@ -139,6 +141,7 @@ static bool note_refusal(tc_job *job, tc_bytes sent, tc_status status)
     sent = sent.len == 0 && job->state != NULL ? tc_buf_view(&job->state->definition->signed_bytes)
                                                : sent;
     tc_buf_printf(&refusal->why, "%s", tc_last_error());
+    refusal->cause = tc_last_cause();
     if (tc_envelope_read_definition(sent, &claimed) != TC_OK ||
         !TC_SAME(tc_envelope_stream_id(&claimed.owner, &claimed.name_tag), job->stream->id)) {
         tc_error_set("%s", tc_buf_text(&refusal->why));
@@ -148,7 +151,7 @@ static bool note_refusal(tc_job *job, tc_bytes sent, tc_status status)
     refusal->owner = claimed.owner;
     if (tc_definition_open(&job->stream->client->keys, &job->stream->id, sent, &definition) ==
         TC_OK) {
-        tc_buf_put(&refusal->name, definition->charter.name);
+        tc_buf_put(&refusal->name, definition->config.name);
         tc_definition_release(definition);
     }
     return true;
@@ -158,13 +161,13 @@ static tc_status verify_head(session *s, tc_job *job, tc_head head, tc_state **s
 {
     tc_pages pages = {0};
     tc_head earlier[MAX_EARLIER_HEADS];
-    tc_evidence evidence = {&job->stream->id,
-                            &head,
-                            &pages,
-                            tc_state_is_broken(job->state) ? NULL : job->state,
-                            &job->anchor,
-                            .finds_sound = job->type->if_broken == TC_BROKEN_IS_MENDED,
-                            .earlier = earlier};
+    tc_verify_input evidence = {&job->stream->id,
+                                &head,
+                                &pages,
+                                tc_state_is_broken(job->state) ? NULL : job->state,
+                                &job->anchor,
+                                .finds_sound = job->type->if_broken == TC_BROKEN_REPAIR,
+                                .earlier = earlier};
     tc_status status = keep_head(&pages.hashes.arena, &head);
     if (evidence.finds_sound) {
         TC_THEN(status, receive_earlier(s, &pages.hashes.arena, earlier, &evidence.earlier_count));
@@ -195,19 +198,17 @@ static tc_status receive_state(session *s, tc_job *job, tc_state **state)
         return verify_head(s, job, item.head, state);
     }
     if (job->stream->own && job->anchor.version > 0) {
-        return TC_FAIL(TC_ERR_VERIFY,
-                       "the server does not have this stream, which this client has seen. "
-                       "For another server, use another TIMECRYPT_HOME; after a restore from a "
-                       "backup, timecrypt recover; to accept any other loss, timecrypt forget");
+        return TC_FAIL_FOR(TC_CAUSE_STREAM_LOST, TC_ERR_VERIFY,
+                           "the server does not have this stream, which this client has seen");
     }
     return TC_OK;
 }
 
 static tc_status plan(tc_job *job, tc_asks *asks)
 {
-    job->ends = false;
+    job->plan = TC_JOB_PLANNED;
     asks->count = 0;
-    if (tc_state_is_broken(job->state) && job->type->if_broken == TC_BROKEN_FAILS) {
+    if (tc_state_is_broken(job->state) && job->type->if_broken == TC_BROKEN_FAIL) {
         return tc_stream_refuse_broken(job->state->breakage->why);
     }
     if (!job->type->accepts_missing && !tc_state_exists(job->state)) {
@@ -218,7 +219,7 @@ static tc_status plan(tc_job *job, tc_asks *asks)
 
 static void start_over(tc_job *job)
 {
-    job->planned = false;
+    job->plan = TC_JOB_NO_PLAN;
     if (job->type->restart != NULL) {
         job->type->restart(job);
     }
@@ -244,7 +245,6 @@ static tc_status plan_afresh(tc_job *job, bool *same)
     }
     TC_VEC_FREE(&job->asks);
     job->asks = asks;
-    job->planned = true;
     return status;
 }
 
@@ -252,7 +252,7 @@ static tc_status plan_afresh(tc_job *job, bool *same)
 typedef struct {
     tc_job job;
     tc_anchor head;
-} witness;
+} anchor_check;
 
 tc_status tc_job_plan_nothing(tc_job *job, tc_asks *asks)
 {
@@ -261,16 +261,21 @@ tc_status tc_job_plan_nothing(tc_job *job, tc_asks *asks)
     return TC_OK;
 }
 
-static tc_status note_head(tc_job *job, tc_source *source)
+tc_status tc_job_finish(tc_job *job, tc_source *source)
 {
     (void)source;
-    ((witness *)job)->head = job->state != NULL ? tc_state_anchor(job->state) : (tc_anchor){0};
-    job->done = true;
+    job->stage = TC_JOB_DONE;
     return TC_OK;
 }
 
-static const tc_job_type witness_type = {NULL, tc_job_plan_nothing, note_head, true,
-                                         TC_BROKEN_FAILS};
+static tc_status note_head(tc_job *job, tc_source *source)
+{
+    ((anchor_check *)job)->head = job->state != NULL ? tc_state_anchor(job->state) : (tc_anchor){0};
+    return tc_job_finish(job, source);
+}
+
+static const tc_job_type anchor_check_type = {NULL, tc_job_plan_nothing, note_head, true,
+                                              TC_BROKEN_FAIL};
 
 tc_status tc_job_prove_related(tc_stream *stream, const tc_anchor *a, const tc_anchor *b)
 {
@@ -278,8 +283,8 @@ tc_status tc_job_prove_related(tc_stream *stream, const tc_anchor *a, const tc_a
         TRIES = 3
     }; /* a broken call can leave the two with different heads */
     for (int tries = 0; tries < TRIES; tries++) {
-        witness both[] = {{.job = {&witness_type, stream, .anchor = *a}},
-                          {.job = {&witness_type, stream, .anchor = *b}}};
+        anchor_check both[] = {{.job = {&anchor_check_type, stream, .anchor = *a}},
+                               {.job = {&anchor_check_type, stream, .anchor = *b}}};
         TC_TRY(tc_jobs_run_array(stream->client, both, TC_COUNT(both), sizeof *both));
         if (both[0].head.version > 0 && TC_SAME(both[0].head.manifest, both[1].head.manifest)) {
             return TC_OK;
@@ -303,13 +308,14 @@ static tc_status confirm_state(session *s, tc_job *job, bool *changed)
     *changed = state != job->state;
     tc_state_release(job->state);
     job->state = state;
-    if (*changed && job->confirmed) {
+    bool was_verified = job->stage == TC_JOB_VERIFIED;
+    if (*changed && was_verified) {
         return TC_FAIL(TC_ERR_VERIFY, "the server changed versions within one read");
     }
-    bool is_known = job->confirmed ||
-                    (!*changed && state != NULL && tc_stream_is_remembered(job->stream, state));
-    job->confirmed = true;
-    if (is_known || state == NULL || job->type == &witness_type) {
+    bool is_known =
+        was_verified || (!*changed && state != NULL && tc_stream_is_remembered(job->stream, state));
+    job->stage = TC_JOB_VERIFIED;
+    if (is_known || state == NULL || job->type == &anchor_check_type) {
         return TC_OK;
     }
     uint64_t proven_version = job->anchor.version;
@@ -331,7 +337,7 @@ static tc_status receive_answer(session *s, tc_job *job)
     bool changed, same = true;
     TC_TRY(confirm_state(s, job, &changed));
     s->resting = s->resting && !changed;
-    if (changed || !job->planned) {
+    if (changed || job->plan == TC_JOB_NO_PLAN) {
         TC_TRY(plan_afresh(job, &same));
     }
     bool usable = same && job->state != NULL;
@@ -341,15 +347,15 @@ static tc_status receive_answer(session *s, tc_job *job)
             return TC_OK;
         }
     }
-    job->planned = false;
+    job->plan = TC_JOB_NO_PLAN;
     tc_status status = job->type->consume(job, usable ? &s->source : tc_no_answers());
     if (status != TC_OK) {
-        job->done = false;
+        job->stage = TC_JOB_VERIFIED;
         return status;
     }
-    s->stopped = job->cut_short;
+    s->stopped = job->stage == TC_JOB_CUT_SHORT;
     tc_item end;
-    return usable && !job->cut_short ? tc_source_expect(&s->source, TC_ITEM_END, &end) : TC_OK;
+    return usable && !s->stopped ? tc_source_expect(&s->source, TC_ITEM_END, &end) : TC_OK;
 }
 
 static tc_status job_result(const session *s, tc_job *job, tc_status status)
@@ -357,21 +363,23 @@ static tc_status job_result(const session *s, tc_job *job, tc_status status)
     if (status == TC_OK || s->broken) {
         return status;
     }
-    job->failed = status != TC_ERR_UNAVAILABLE;
-    return tc_stream_blame(job->stream, status);
+    job->stage = status != TC_ERR_UNAVAILABLE ? TC_JOB_FAILED : job->stage;
+    return tc_stream_annotate_error(job->stream, status);
 }
 
 static tc_status add_request(tc_job *job, tc_buf *request)
 {
-    if (!job->planned && job->state != NULL) {
-        /* A plan that fails on an unconfirmed state may do better on the next. */
+    if (job->plan == TC_JOB_NO_PLAN && job->state != NULL) {
+        /* A plan that fails on an unverified state may do better on the next. */
         tc_status status = plan(job, &job->asks);
-        TC_TRY(job->confirmed ? status : TC_OK);
-        job->planned = status == TC_OK;
+        if (status != TC_OK && job->stage == TC_JOB_VERIFIED) {
+            return status;
+        }
+        job->plan = status == TC_OK ? job->plan : TC_JOB_NO_PLAN;
     }
-    job->asks.count = job->planned ? job->asks.count : 0;
+    job->asks.count = job->plan != TC_JOB_NO_PLAN ? job->asks.count : 0;
     tc_read read = {job->stream->id, job->state != NULL ? job->state->version : 0,
-                    job->anchor.version, job->asks, job->type->if_broken == TC_BROKEN_IS_MENDED};
+                    job->anchor.version, job->asks, job->type->if_broken == TC_BROKEN_REPAIR};
     return tc_api_pack_read(&read, request);
 }
 
@@ -384,17 +392,19 @@ static tc_status run_round(session *s, tc_job *const *jobs, size_t count, tc_buf
     bool last = true;
     for (size_t sent = 0; end < count && sent < REQUEST_STREAMS && request->len < REQUEST_BYTES;
          end++) {
-        if (!jobs[end]->done) {
+        if (!tc_job_is_done(jobs[end])) {
             TC_TRY(job_result(s, jobs[end], add_request(jobs[end], request)));
-            last = last && jobs[end]->planned && jobs[end]->ends;
+            last = last && jobs[end]->plan == TC_JOB_PLANNED_LAST;
             sent++;
         }
     }
     s->resting = last && end == count;
-    TC_TRY(s->resting ? tc_api_pack_last(request) : TC_OK);
+    if (s->resting) {
+        TC_TRY(tc_api_pack_last(request));
+    }
     TC_TRY(tc_message_send_packed(s->call, tc_buf_view(request), false));
     for (size_t i = 0; i < end && !s->stopped; i++) {
-        if (!jobs[i]->done) {
+        if (!tc_job_is_done(jobs[i])) {
             TC_TRY(job_result(s, jobs[i], receive_answer(s, jobs[i])));
         }
     }
@@ -413,20 +423,19 @@ static void release(tc_job *job)
 
 static tc_status run_session(tc_attempt *attempt, tc_job *const *jobs, size_t count)
 {
-    /* The anchors are read before the server takes its snapshot. Read later, they could be ahead
-     * of an honest server's answer. */
-    TC_TRY(tc_memory_refresh(attempt->client->memory));
+    /* Invariant 1. */
+    TC_TRY(tc_anchor_store_refresh(attempt->client->anchors));
     for (size_t i = 0; i < count; i++) {
         tc_job *job = jobs[i];
-        if (!job->done) {
-            if (job->type != &witness_type) {
+        if (!tc_job_is_done(job)) {
+            if (job->type != &anchor_check_type) {
                 job->state = tc_stream_sound_state(job->stream);
                 job->anchor = tc_stream_anchor(job->stream, job->state);
             }
-            if (job->type->if_broken == TC_BROKEN_IS_MENDED) {
+            if (job->type->if_broken == TC_BROKEN_REPAIR) {
                 release(job);
             }
-            job->confirmed = job->cut_short = false;
+            job->stage = TC_JOB_UNVERIFIED;
             start_over(job);
         }
     }
@@ -434,7 +443,7 @@ static tc_status run_session(tc_attempt *attempt, tc_job *const *jobs, size_t co
     tc_buf request = {0};
     tc_status status = tc_attempt_call(attempt, TC_METHOD_READ, &s.call);
     for (size_t first = 0; status == TC_OK && first < count && !s.stopped;) {
-        if (jobs[first]->done) {
+        if (tc_job_is_done(jobs[first])) {
             first++;
         } else {
             status = run_round(&s, jobs + first, count - first, &request);

@@ -1,10 +1,10 @@
 /* local_seal: a caller's own bytes, sealed for the identity alone:
  *
- *   u8 1, then the bytes salted and sealed (crypto/seal.h) under the local key, bound to the
+ *   u8 1, then the bytes salted and sealed (crypto/secret/seal.h) under the local key, bound to the
  * purpose */
 #include "base/format.h"
 #include "client/sdk/session/client.h"
-#include "crypto/seal.h"
+#include "crypto/secret/seal.h"
 
 enum {
     FORMAT = 1,

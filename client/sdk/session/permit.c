@@ -1,5 +1,5 @@
 /* permit: describes grants: everyone's, or what the caller may read. */
-#include "client/core/read/reach.h"
+#include "client/core/read/readable.h"
 #include "client/core/stream/disclosure.h"
 #include "client/core/values/statistic.h"
 #include "client/sdk/session/contacts.h"
@@ -9,7 +9,6 @@ struct tc_permit {
     const tc_state *state;
     const tc_grant_terms *grant;
     const tc_series *view; /* NULL for single points */
-    tc_range times;
     const char *holder;
     char holder_id[TC_PUBLIC_ID_BYTES], resolution[TC_TEXT_BYTES];
     tc_buf *description; /* empty until it is asked for */
@@ -19,13 +18,9 @@ static void show(const tc_state *state, const tc_grant_terms *grant, const tc_co
                  tc_permit_visitor *visit, void *context)
 {
     tc_buf description = {0};
-    tc_permit permit = {state, grant, .times = grant->times, .description = &description};
+    tc_permit permit = {state, grant, .description = &description};
     if (grant->kind == TC_GRANT_RESOLUTION) {
         permit.view = tc_state_series(state, grant->series);
-        if (permit.view->first > -TC_MAX_WINDOW) {
-            permit.times.from =
-                TC_MAX(permit.times.from, tc_grid_start(&permit.view->grid, permit.view->first));
-        }
         tc_period_format(permit.view->grid.period, permit.resolution);
     }
     tc_public_id_format(&grant->reader, permit.holder_id);
@@ -39,7 +34,7 @@ tc_status tc_stream_each_grant(tc_stream *stream, tc_permit_visitor *visit, void
     tc_contacts contacts = {0};
     tc_state *state = tc_stream_state(stream);
     tc_status status = tc_contacts_load(stream->client, &contacts);
-    TC_EACH (grant, &state->definition->charter.grants) {
+    TC_EACH (grant, &state->definition->config.grants) {
         if (status == TC_OK && !grant->revoked) {
             show(state, grant, &contacts, visit, context);
         }
@@ -59,7 +54,7 @@ void tc_stream_each_permit(tc_stream *stream, tc_permit_visitor *visit, void *co
         show(state, &all, &none, visit, context);
     }
     for (const tc_grant_terms *grant = NULL;
-         tc_state_exists(state) && (grant = tc_reach_next_grant(state, grant)) != NULL;) {
+         tc_state_exists(state) && (grant = tc_readable_next_grant(state, grant)) != NULL;) {
         show(state, grant, &none, visit, context);
     }
     tc_state_release(state);
@@ -112,13 +107,8 @@ bool tc_permit_has_stat(const tc_permit *permit, tc_stat stat)
 
 void tc_permit_clip(const tc_permit *permit, int64_t *from_ns, int64_t *to_ns)
 {
-    tc_range times = tc_range_clip((tc_range){*from_ns, *to_ns}, permit->times);
-    if (permit->view != NULL && !tc_range_is_empty(times)) {
-        const tc_grid *grid = &permit->view->grid;
-        tc_range whole = tc_grid_times(grid, tc_grid_inside(grid, times));
-        times = (tc_range){times.from == TC_TIME_MIN ? TC_TIME_MIN : whole.from,
-                           times.to == TC_TIME_MAX ? TC_TIME_MAX : whole.to};
-    }
+    tc_range times =
+        tc_readable_of_grant(permit->state, permit->grant, (tc_range){*from_ns, *to_ns});
     *from_ns = times.from;
-    *to_ns = TC_MAX(times.from, times.to);
+    *to_ns = times.to;
 }

@@ -1,5 +1,5 @@
-/* rollback: opens streams without the home's memory of them, or drops that memory. */
-#include "client/sdk/home/dossier.h"
+/* rollback: opens streams without the home's anchors for them, or drops those. */
+#include "client/sdk/home/definition_store.h"
 #include "client/sdk/session/listing.h"
 
 /* Takes the handle. */
@@ -14,7 +14,7 @@ static tc_status add_own_detached(tc_stream *stream, tc_stream_list *list)
 static tc_status add_remembered(tc_client *client, tc_stream_list *list)
 {
     tc_stream_ids ids = {0};
-    tc_status status = tc_memory_own_streams(client->memory, &ids);
+    tc_status status = tc_anchor_store_own_streams(client->anchors, &ids);
     for (size_t i = 0; i < ids.count && status == TC_OK; i++) {
         tc_stream *stream;
         status = tc_stream_by_id(client, &ids.items[i], true, &stream);
@@ -49,7 +49,9 @@ static tc_status find_detached(tc_client *client, const tc_locator *where, tc_st
         return TC_OK;
     }
     tc_status status = tc_streams_check_rejects(*list, where);
-    TC_TRY(status == TC_ERR_FORMAT ? status : TC_OK);
+    if (status == TC_ERR_FORMAT) {
+        TC_TRY(status);
+    }
     return status != TC_OK
                ? TC_FAIL(TC_ERR_VERIFY, "verification failed: a stream of that owner was altered, "
                                         "which no backup explains")
@@ -72,8 +74,8 @@ tc_status tc_directory_list_detached(tc_client *client, const char *name, tc_str
 
 static tc_status forget_id(tc_client *client, const tc_stream_id *stream)
 {
-    TC_TRY(tc_dossier_drop(tc_memory_home(client->memory), stream));
-    return tc_memory_replace(client->memory, stream, false, &(tc_anchor){0});
+    TC_TRY(tc_definition_store_drop(tc_anchor_store_home(client->anchors), stream));
+    return tc_anchor_store_replace(client->anchors, stream, false, &(tc_anchor){0});
 }
 
 /* A shared stream that fails may have no name, so this forgets all of one owner's that do. */

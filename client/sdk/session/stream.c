@@ -2,7 +2,7 @@
 
 #include "base/name.h"
 #include "base/zone.h"
-#include "client/sdk/home/dossier.h"
+#include "client/sdk/home/definition_store.h"
 
 tc_status tc_stream_by_id(tc_client *client, const tc_stream_id *id, bool own, tc_stream **stream)
 {
@@ -122,13 +122,12 @@ tc_state *tc_stream_sound_state(tc_stream *stream)
 bool tc_stream_is_remembered(tc_stream *stream, const tc_state *state)
 {
     return stream->detached ||
-           TC_SAME(tc_memory_recall(stream->client->memory, &stream->id).manifest, state->hash);
+           TC_SAME(tc_anchor_store_get(stream->client->anchors, &stream->id).manifest, state->hash);
 }
 
 tc_status tc_stream_refuse_broken(const char *why)
 {
-    return TC_FAIL(TC_ERR_VERIFY, "the stream is broken: %s. Its owner can run timecrypt repair",
-                   why);
+    return TC_FAIL_FOR(TC_CAUSE_STREAM_BROKEN, TC_ERR_VERIFY, "the stream is broken: %s", why);
 }
 
 tc_status tc_stream_check(tc_stream *stream)
@@ -136,13 +135,14 @@ tc_status tc_stream_check(tc_stream *stream)
     pthread_mutex_lock(&stream->lock);
     const char *why = stream->broken;
     pthread_mutex_unlock(&stream->lock);
-    return why == NULL ? TC_OK : tc_stream_blame(stream, tc_stream_refuse_broken(why));
+    return why == NULL ? TC_OK : tc_stream_annotate_error(stream, tc_stream_refuse_broken(why));
 }
 
 tc_anchor tc_stream_anchor(tc_stream *stream, const tc_state *state)
 {
-    tc_anchor remembered =
-        stream->detached ? stream->start : tc_memory_recall(stream->client->memory, &stream->id);
+    tc_anchor remembered = stream->detached
+                               ? stream->start
+                               : tc_anchor_store_get(stream->client->anchors, &stream->id);
     return state != NULL && state->version > remembered.version ? tc_state_anchor(state)
                                                                 : remembered;
 }
@@ -156,7 +156,9 @@ static tc_status install(tc_stream *stream, const tc_state *state)
             TC_TRY(TC_RESERVE(&stream->zones, 1));
             stream->zones.items[stream->zones.count++] = tc_zone_retain(definition->zone);
         }
-        TC_TRY(stream->name == NULL ? keep_text(stream, definition->name, &stream->name) : TC_OK);
+        if (stream->name == NULL) {
+            TC_TRY(keep_text(stream, definition->name, &stream->name));
+        }
         tc_state_release(stream->live);
         stream->live = tc_state_retain(state);
     }
@@ -167,16 +169,16 @@ static tc_status install(tc_stream *stream, const tc_state *state)
 
 static tc_status note_definition(tc_stream *stream, const tc_definition *definition, bool *written)
 {
-    tc_memory *memory = stream->client->memory;
+    tc_anchor_store *anchors = stream->client->anchors;
     tc_state *last = tc_stream_state(stream);
     const tc_definition *before = last != NULL ? last->definition : NULL;
     tc_status status = TC_OK;
     if (last == NULL || last->definition != definition || tc_state_is_broken(last)) {
         /* A handle from before a recovery may be on a history that the home has left. */
-        tc_anchor anchor = tc_memory_recall(memory, &stream->id);
+        tc_anchor anchor = tc_anchor_store_get(anchors, &stream->id);
         bool followed = before != NULL && TC_SAME(before->hash, anchor.definition);
-        status =
-            tc_dossier_note(tc_memory_home(memory), followed ? before : NULL, definition, written);
+        status = tc_definition_store_note(tc_anchor_store_home(anchors), followed ? before : NULL,
+                                          definition, written);
     }
     tc_state_release(last);
     return status;
@@ -185,16 +187,16 @@ static tc_status note_definition(tc_stream *stream, const tc_definition *definit
 static tc_status remember(tc_stream *stream, const tc_state *state, tc_anchor *known)
 {
     bool written = false;
-    /* The dossier must not take a definition that the anchor will refuse. */
-    tc_anchor anchor = tc_memory_recall(stream->client->memory, &stream->id);
+    /* The definition store must not take a definition that the anchor will refuse. */
+    tc_anchor anchor = tc_anchor_store_get(stream->client->anchors, &stream->id);
     if (state->version > anchor.version) {
         TC_TRY(tc_anchor_check_definition(&anchor, state->definition));
     }
-    TC_TRY(note_definition(stream, state->definition, &written));
     bool own = TC_SAME(state->definition->envelope.owner, stream->client->keys.public_key);
-    TC_TRY(tc_memory_store(stream->client->memory, own, state, known));
+    TC_TRY(note_definition(stream, state->definition, &written));
+    TC_TRY(tc_anchor_store_put(stream->client->anchors, own, state, known));
     /* A revocation is reapplied only if its loss is noticed. */
-    return written ? tc_memory_sync(stream->client->memory) : TC_OK;
+    return written ? tc_anchor_store_sync(stream->client->anchors) : TC_OK;
 }
 
 tc_status tc_stream_advance(tc_stream *stream, const tc_state *state, tc_anchor *known)
@@ -219,7 +221,7 @@ tc_status tc_stream_advance(tc_stream *stream, const tc_state *state, tc_anchor 
     return status;
 }
 
-tc_status tc_stream_blame(tc_stream *stream, tc_status status)
+tc_status tc_stream_annotate_error(tc_stream *stream, tc_status status)
 {
     const char *name = tc_stream_name(stream);
     if (status == TC_OK || status == TC_ERR_UNAVAILABLE) {
@@ -258,10 +260,9 @@ static const char *period_text(tc_stream *stream, period_kind kind)
     char text[TC_TEXT_BYTES] = "";
     const char *kept;
     pthread_mutex_lock(&stream->lock);
-    const tc_charter *charter = &stream->live->definition->charter;
-    const tc_period periods[] = {charter->series.items[TC_BASE_SERIES].grid.period,
-                                 charter->epochs.period, charter->keep_points,
-                                 charter->keep_windows};
+    const tc_stream_config *config = &stream->live->definition->config;
+    const tc_period periods[] = {config->series.items[TC_BASE_SERIES].grid.period,
+                                 config->epochs.period, config->keep_points, config->keep_windows};
     if (periods[kind].count > 0) {
         tc_period_format(periods[kind], text);
     }
@@ -309,7 +310,7 @@ int64_t tc_stream_writable_from(tc_stream *stream)
 tc_attestation tc_stream_attestation(tc_stream *stream)
 {
     pthread_mutex_lock(&stream->lock);
-    tc_attestation scheme = stream->live->definition->charter.attestation;
+    tc_attestation scheme = stream->live->definition->config.attestation;
     pthread_mutex_unlock(&stream->lock);
     return scheme;
 }

@@ -29,7 +29,7 @@ TC_MUST_CHECK tc_status tc_stream_by_name(tc_client *client, const char *name, t
 TC_MUST_CHECK tc_status tc_stream_by_id(tc_client *client, const tc_stream_id *id, bool own,
                                         tc_stream **stream);
 
-/* Cuts a new handle off from the home's memory: it accepts any history that contains `start`, and
+/* Cuts a new handle off from the home's anchors: it accepts any history that contains `start`, and
  * leaves no trace. Only a recovery may use one. */
 void tc_stream_detach(tc_stream *stream, const tc_anchor *start);
 
@@ -49,10 +49,10 @@ tc_state *tc_stream_sound_state(tc_stream *stream);
 /* Whether the state is the very one that the home remembers, so that it may be built on unread. */
 bool tc_stream_is_remembered(tc_stream *stream, const tc_state *state);
 
-/* TC_ERR_VERIFY, saying that the stream is broken and why, and what its owner can do. */
+/* TC_ERR_VERIFY, saying that the stream is broken and why. */
 tc_status tc_stream_refuse_broken(const char *why);
 
-/* What any answer must continue: the newer of that state and of the home's memory. */
+/* What any answer must continue: the newer of that state and of the home's anchors. */
 tc_anchor tc_stream_anchor(tc_stream *stream, const tc_state *state);
 
 /* Takes in a state that is verified or committed, has the home remember it unless someone has
@@ -64,6 +64,6 @@ TC_MUST_CHECK tc_status tc_stream_advance(tc_stream *stream, const tc_state *sta
 int tc_stream_compare(const void *left, const void *right);
 
 /* Adds the stream's name to the message of a failure. */
-tc_status tc_stream_blame(tc_stream *stream, tc_status status);
+tc_status tc_stream_annotate_error(tc_stream *stream, tc_status status);
 
 #endif

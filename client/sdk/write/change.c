@@ -18,7 +18,7 @@ typedef struct tc_round {
     bool progressed;
 
     /* Built, and waiting to share a signature. Their changes are next in `sent`. */
-    tc_draft *drafts[TC_VOUCHER_LEAVES];
+    tc_draft *drafts[TC_BATCH_SIGNATURE_LEAVES];
     size_t draft_count, draft_bytes;
 
     tc_status failure; /* the run's first */
@@ -76,7 +76,7 @@ static void add_commits(tc_round *r)
             r->sent[r->sent_count++] = change;
         } else {
             change->type->settle(change, false);
-            give_up(r, change, tc_stream_blame(change->job.stream, status));
+            give_up(r, change, tc_stream_annotate_error(change->job.stream, status));
         }
         drop_draft(r->drafts[i]);
     }
@@ -94,7 +94,7 @@ static tc_status build(tc_change *change, const tc_state *state, tc_source *sour
     tc_draft *draft;
     TC_TRY(TC_NEW(draft, 1));
     tc_status status = tc_draft_begin(&r->attempt->client->keys, tc_state_retain(state), draft);
-    draft->notary = &r->attempt->client->notary;
+    draft->proof_signer = &r->attempt->client->proof_signer;
     TC_THEN(status, change->type->build(change, source, draft));
     TC_THEN(status, tc_draft_sign_windows(draft));
     if (status != TC_OK || !draft->changed) {
@@ -106,7 +106,7 @@ static tc_status build(tc_change *change, const tc_state *state, tc_source *sour
     r->sent[r->sent_count + r->draft_count] = change;
     r->drafts[r->draft_count++] = draft;
     r->draft_bytes += draft->bytes + draft->commit.definition.len;
-    if (r->draft_count == TC_VOUCHER_LEAVES) {
+    if (r->draft_count == TC_BATCH_SIGNATURE_LEAVES) {
         add_commits(r);
     }
     return TC_OK;
@@ -125,10 +125,11 @@ static tc_status job_plan(tc_job *job, tc_asks *asks)
 static tc_status job_consume(tc_job *job, tc_source *source)
 {
     tc_change *change = (tc_change *)job;
-    job->done = true;
-
+    job->stage = TC_JOB_DONE;
     TC_TRY(build(change, job->state, source));
-    job->cut_short = job->cut_short || is_full(change->round);
+    if (is_full(change->round)) {
+        job->stage = TC_JOB_CUT_SHORT;
+    }
     return TC_OK;
 }
 
@@ -157,7 +158,7 @@ static void prepare(tc_round *r, tc_change *change)
                  job_plan(job, &job->asks) == TC_OK && job->asks.count == 0;
     tc_status status = ready ? build(change, job->state, tc_no_answers()) : TC_OK;
     if (status != TC_OK) {
-        give_up(r, change, tc_stream_blame(job->stream, status));
+        give_up(r, change, tc_stream_annotate_error(job->stream, status));
     } else if (!ready) {
         r->reading[r->reading_count++] = job;
     }
@@ -170,7 +171,7 @@ static tc_status read_and_build(tc_round *r)
 {
     tc_status status = tc_jobs_run(r->attempt, r->reading, is_full(r) ? 0 : r->reading_count);
     for (size_t i = 0; i < r->reading_count && status != TC_OK; i++) {
-        if (r->reading[i]->failed) {
+        if (r->reading[i]->stage == TC_JOB_FAILED) {
             give_up(r, (tc_change *)r->reading[i], status);
             r->progressed = true;
             status = TC_OK;
@@ -196,7 +197,7 @@ static void settle(tc_round *r, tc_change *change, tc_outcome outcome)
     }
     change->type->settle(change, outcome.status == TC_OK);
     if (status != TC_OK) {
-        give_up(r, change, tc_stream_blame(stream, status));
+        give_up(r, change, tc_stream_annotate_error(stream, status));
     }
 }
 
@@ -217,7 +218,7 @@ static tc_status run_round(tc_round *r, tc_change *const *changes, size_t count)
 {
     r->request.len = r->sent_count = r->reading_count = r->draft_count = r->draft_bytes = 0;
     r->progressed = false;
-    TC_TRY(tc_memory_refresh(r->attempt->client->memory));
+    TC_TRY(tc_anchor_store_refresh(r->attempt->client->anchors));
     for (size_t i = 0;
          i < count && r->sent_count + r->draft_count + r->reading_count < ROUND_STREAMS &&
          !is_full(r);
@@ -230,7 +231,9 @@ static tc_status run_round(tc_round *r, tc_change *const *changes, size_t count)
     tc_outcome *outcomes = NULL;
     tc_status status = read_and_build(r);
     add_commits(r);
-    TC_THEN(status, r->sent_count > 0 ? send_commits(r, &arena, &outcomes) : TC_OK);
+    if (status == TC_OK && r->sent_count > 0) {
+        status = send_commits(r, &arena, &outcomes);
+    }
     bool answered = status == TC_OK && outcomes != NULL;
     for (size_t i = 0; i < r->sent_count; i++) {
         tc_change *change = r->sent[i];

@@ -21,7 +21,7 @@ typedef struct {
     tc_change change;
     tc_relaying relaying;
     tc_buf why;
-} errand;
+} relay_job;
 
 typedef struct {
     tc_arrival arrival;
@@ -64,11 +64,10 @@ void tc_relay_free(tc_relay *relay)
 
 static tc_status plan(tc_change *change, const tc_state *state, tc_asks *asks, bool *idle)
 {
-    tc_relaying *relaying = &((errand *)change)->relaying;
+    tc_relaying *relaying = &((relay_job *)change)->relaying;
     if (!tc_state_exists(state) || state->definition->access == TC_ACCESS_READER) {
-        return TC_FAIL(TC_ERR_DENIED,
-                       "this identity may not relay to the frame's stream; its owner "
-                       "can run timecrypt grant STREAM ID --relay");
+        return TC_FAIL_FOR(TC_CAUSE_NOT_A_RELAY, TC_ERR_DENIED,
+                           "this identity may not relay to the frame's stream");
     }
     TC_TRY(tc_relaying_plan(relaying, state, asks));
     *idle = relaying->steps.count == 0;
@@ -77,13 +76,13 @@ static tc_status plan(tc_change *change, const tc_state *state, tc_asks *asks, b
 
 static tc_status build(tc_change *change, tc_source *source, tc_draft *draft)
 {
-    return tc_relaying_build(&((errand *)change)->relaying, source, draft);
+    return tc_relaying_build(&((relay_job *)change)->relaying, source, draft);
 }
 
 static void settle(tc_change *change, bool stored)
 {
     if (stored) {
-        tc_relaying_settle(&((errand *)change)->relaying);
+        tc_relaying_settle(&((relay_job *)change)->relaying);
     }
 }
 
@@ -123,19 +122,19 @@ static tc_status read_item(tc_relay *relay, tc_bytes bytes, tc_arena *arena, ite
 typedef struct {
     tc_arena arena;
     item *items;
-    errand **by_stream;
+    relay_job **by_stream;
     TC_VEC(tc_change *) changes;
 } batch;
 
 static tc_status assign(tc_relay *relay, batch *b, size_t count)
 {
-    static const tc_change_type type = {plan, build, settle, true, TC_BROKEN_FAILS};
+    static const tc_change_type type = {plan, build, settle, true, TC_BROKEN_FAIL};
     TC_TRY(TC_ARENA_NEW(&b->arena, b->by_stream, relay->streams.count));
     for (item *each = b->items; each < b->items + count; each++) {
         if (each->fault != NULL) {
             continue;
         }
-        errand **e = &b->by_stream[each->stream];
+        relay_job **e = &b->by_stream[each->stream];
         if (*e == NULL) {
             TC_TRY(TC_ARENA_NEW(&b->arena, *e, 1));
             tc_change_init(&(*e)->change, &type, relay->streams.items[each->stream], true);
@@ -153,7 +152,7 @@ static tc_status assign(tc_relay *relay, batch *b, size_t count)
 static tc_status report(tc_relay *relay, const batch *b, size_t count, tc_frame_visitor *visit,
                         void *context)
 {
-    errand *failed = NULL;
+    relay_job *failed = NULL;
     for (size_t i = 0, number; i < count; i++) {
         const item *each = &b->items[i];
         if (each->arrival.decided && each->arrival.fate == TC_FRAME_STORED &&
@@ -166,7 +165,7 @@ static tc_status report(tc_relay *relay, const batch *b, size_t count, tc_frame_
             visit(context, i, each->arrival.fate, why != NULL ? why : "");
             continue;
         }
-        errand *e = b->by_stream[each->stream];
+        relay_job *e = b->by_stream[each->stream];
         visit(context, i, TC_FRAME_HELD, tc_buf_text(&e->why));
         tc_status failure = e->change.failure;
         failed = failure == TC_ERR_UNAVAILABLE || (failed == NULL && failure != TC_ERR_DENIED)
@@ -198,8 +197,8 @@ tc_status tc_relay_send(tc_relay *relay, const void *const *frames, const size_t
         status = status == TC_ERR_MEMORY ? status : report(relay, &b, count, visit, context);
     }
     TC_EACH (change, &b.changes) {
-        tc_relaying_free(&((errand *)*change)->relaying);
-        tc_buf_free(&((errand *)*change)->why);
+        tc_relaying_free(&((relay_job *)*change)->relaying);
+        tc_buf_free(&((relay_job *)*change)->why);
     }
     TC_VEC_FREE(&b.changes);
     tc_arena_free(&b.arena);

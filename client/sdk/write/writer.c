@@ -1,6 +1,6 @@
 /* writer: queues points for many streams, and writes them out together. */
 #include "client/core/values/kernels.h"
-#include "client/sdk/write/lane.h"
+#include "client/sdk/write/stream_queue.h"
 
 enum {
     DEFAULT_QUEUE_LIMIT = 1 << 20
@@ -9,7 +9,7 @@ enum {
 struct tc_writer {
     tc_client *client;
     tc_map stream_ids;
-    TC_VEC(tc_lane *) lanes;
+    TC_VEC(tc_stream_queue *) stream_queues;
     size_t queued, queue_limit;
     size_t stuck; /* equal times that could not be written yet, and do not count to the limit */
     bool bulk, keep_duplicates;
@@ -29,10 +29,10 @@ void tc_writer_free(tc_writer *writer)
     if (writer == NULL) {
         return;
     }
-    TC_EACH (lane, &writer->lanes) {
-        tc_lane_free(*lane);
+    TC_EACH (stream_queue, &writer->stream_queues) {
+        tc_stream_queue_free(*stream_queue);
     }
-    TC_VEC_FREE(&writer->lanes);
+    TC_VEC_FREE(&writer->stream_queues);
     tc_map_free(&writer->stream_ids);
     free(writer);
 }
@@ -76,28 +76,29 @@ tc_status tc_writer_column(tc_writer *writer, tc_stream *stream, const char *nam
     }
     size_t number = tc_map_find(&writer->stream_ids, TC_BYTES_OF(stream->id));
     if (number == TC_MAP_MISSING) {
-        tc_lane *lane;
-        TC_TRY(TC_RESERVE(&writer->lanes, 1));
-        TC_TRY(tc_lane_new(stream, &writer->tally, &lane));
+        tc_stream_queue *stream_queue;
+        TC_TRY(TC_RESERVE(&writer->stream_queues, 1));
+        TC_TRY(tc_stream_queue_new(stream, &writer->tally, &stream_queue));
         tc_status status = tc_map_add(&writer->stream_ids, TC_BYTES_OF(stream->id), &number);
         if (status != TC_OK) {
-            tc_lane_free(lane);
+            tc_stream_queue_free(stream_queue);
             return status;
         }
-        writer->lanes.items[writer->lanes.count++] = lane;
+        writer->stream_queues.items[writer->stream_queues.count++] = stream_queue;
     }
-    return tc_lane_column(writer->lanes.items[number], writer, name, column);
+    return tc_stream_queue_column(writer->stream_queues.items[number], writer, name, column);
 }
 
 tc_status tc_writer_check(tc_writer *writer, tc_stream *stream)
 {
     size_t number = tc_map_find(&writer->stream_ids, TC_BYTES_OF(stream->id));
-    tc_lane *lane = number != TC_MAP_MISSING ? writer->lanes.items[number] : NULL;
-    if (lane == NULL || tc_lane_queued(lane) == 0) {
+    tc_stream_queue *stream_queue =
+        number != TC_MAP_MISSING ? writer->stream_queues.items[number] : NULL;
+    if (stream_queue == NULL || tc_stream_queue_point_count(stream_queue) == 0) {
         return TC_OK;
     }
-    return lane->change.failure != TC_OK
-               ? TC_FAIL(lane->change.failure, "%s", tc_buf_text(&lane->why))
+    return stream_queue->change.failure != TC_OK
+               ? TC_FAIL(stream_queue->change.failure, "%s", tc_buf_text(&stream_queue->why))
                : TC_FAIL(TC_ERR_UNAVAILABLE, "the points of %s have not reached the server",
                          tc_stream_name(stream));
 }
@@ -106,11 +107,11 @@ void tc_writer_discard(tc_writer *writer, tc_stream *stream)
 {
     size_t number = tc_map_find(&writer->stream_ids, TC_BYTES_OF(stream->id));
     if (number != TC_MAP_MISSING) {
-        tc_lane *lane = writer->lanes.items[number];
-        writer->queued -= tc_lane_queued(lane);
-        lane->owes_upkeep = false;
-        lane->newest_ns = TC_TIME_MIN;
-        TC_EACH (column, &lane->columns) {
+        tc_stream_queue *stream_queue = writer->stream_queues.items[number];
+        writer->queued -= tc_stream_queue_point_count(stream_queue);
+        stream_queue->owes_maintenance = false;
+        stream_queue->newest_ns = TC_TIME_MIN;
+        TC_EACH (column, &stream_queue->columns) {
             tc_points_free(&(*column)->queue);
             (*column)->rising = 0;
         }
@@ -120,8 +121,8 @@ void tc_writer_discard(tc_writer *writer, tc_stream *stream)
 static tc_status hold_back(tc_writer *writer, bool whole_window, bool apply, size_t *count)
 {
     *count = 0;
-    TC_EACH (lane, &writer->lanes) {
-        TC_TRY(tc_lane_hold(*lane, whole_window, apply, count));
+    TC_EACH (stream_queue, &writer->stream_queues) {
+        TC_TRY(tc_stream_queue_hold(*stream_queue, whole_window, apply, count));
     }
     return TC_OK;
 }
@@ -150,19 +151,22 @@ static tc_status write_out(tc_writer *writer, tc_flush_kind kind, uint32_t timeo
     TC_VEC(tc_change *) changes = {0};
     writer->stuck = 0;
     tc_status status = kind == TC_MAKE_ROOM ? hold_what_continues(writer) : TC_OK;
-    TC_EACH (lane, &writer->lanes) {
-        TC_THEN(status, tc_lane_begin(*lane, kind, writer->bulk, writer->keep_duplicates));
-        TC_THEN(status, (*lane)->change.finished ? TC_OK : TC_PUSH(&changes, &(*lane)->change));
+    TC_EACH (stream_queue, &writer->stream_queues) {
+        TC_THEN(status,
+                tc_stream_queue_begin(*stream_queue, kind, writer->bulk, writer->keep_duplicates));
+        if (status == TC_OK && !(*stream_queue)->change.finished) {
+            status = TC_PUSH(&changes, &(*stream_queue)->change);
+        }
     }
     tc_attempt attempt = tc_attempt_begin(writer->client, timeout_ms);
     TC_THEN(status, tc_changes_run(&attempt, changes.items, changes.count));
     TC_VEC_FREE(&changes);
 
     writer->queued = 0;
-    TC_EACH (lane, &writer->lanes) {
-        tc_status ended = tc_lane_end(*lane, status == TC_OK);
+    TC_EACH (stream_queue, &writer->stream_queues) {
+        tc_status ended = tc_stream_queue_end(*stream_queue, status == TC_OK);
         TC_THEN(status, ended);
-        writer->queued += tc_lane_queued(*lane);
+        writer->queued += tc_stream_queue_point_count(*stream_queue);
     }
     return status;
 }

@@ -1,4 +1,4 @@
-# Completion in bash for timecrypt, timecryptd and timecrypt-bench, made from their --help.
+# Completion in bash for timecrypt, timecryptd and timecrypt-bench, made from their syntax.
 # shellcheck shell=bash disable=SC1112
 
 # PATH|WORD|TAKES|HELP

@@ -1,4 +1,4 @@
-# Completion in fish for timecrypt, timecryptd and timecrypt-bench, made from their --help.
+# Completion in fish for timecrypt, timecryptd and timecrypt-bench, made from their syntax.
 
 # PATH|WORD|TAKES|HELP
 set -g __timecrypt_table (string split -n \n '

@@ -1,5 +1,5 @@
 #compdef timecrypt timecryptd timecrypt-bench
-# Completion in zsh, made from the programs' --help.
+# Completion in zsh, made from the programs' syntax.
 
 # PATH|WORD|TAKES|HELP
 local rows='

@@ -33,7 +33,7 @@
  *
  * @typedef {"count" | "mean" | "min" | "max" | "sum"} Total
  *
- * @typedef {object} Series the reply is null for a stream without data
+ * @typedef {object} ChartData the reply is null for a stream without data
  * @property {Moment} from the view, which is wider than the one asked for if that was too short
  * @property {Moment} to
  * @property {Moment} first the extent of the data

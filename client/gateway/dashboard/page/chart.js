@@ -6,7 +6,7 @@ import { fraction, rangeOf } from "./place.js";
 import { shades, vertices } from "./shapes.js";
 
 /**
- * @typedef {import("./api.js").Series} Series
+ * @typedef {import("./api.js").ChartData} ChartData
  * @typedef {import("./place.js").Range} Range
  */
 
@@ -27,8 +27,8 @@ function percent(x) {
 export class Chart {
   /** @param {HTMLElement} element */
   constructor(element) {
-    /** @type {?Series} */
-    this.series = null;
+    /** @type {?ChartData} */
+    this.chartData = null;
     /** @type {Range} */
     this.view = { from: 0n, to: 1n };
     // uPlot gets values divided by this power of ten, as it cannot mark very large or small ones.
@@ -60,7 +60,7 @@ export class Chart {
     };
     const accent = colour("--accent");
     const edge = { stroke: "transparent", points: { show: false } };
-    const ticks = () => (this.series?.ticks ?? []).filter(
+    const ticks = () => (this.chartData?.ticks ?? []).filter(
       ({ ns }) => BigInt(ns) >= this.view.from && BigInt(ns) <= this.view.to);
     return {
       width: 600, height: 300, padding: [12, 20, 0, 0], pxAlign: 0,
@@ -71,7 +71,7 @@ export class Chart {
         {
           ...axis, size: 44, lineGap: 1.3,
           splits: () => ticks().map(({ ns }) => fraction(this.view, ns)),
-          values: () => format.ticks(ticks(), this.series?.tickStep ?? ""),
+          values: () => format.ticks(ticks(), this.chartData?.tickStep ?? ""),
         },
         {
           ...axis, space: 44,
@@ -89,10 +89,10 @@ export class Chart {
     };
   }
 
-  /** @param {?Series} series */
-  show(series) {
-    this.series = series;
-    this.draw(series === null ? this.view : rangeOf(series));
+  /** @param {?ChartData} chartData */
+  show(chartData) {
+    this.chartData = chartData;
+    this.draw(chartData === null ? this.view : rangeOf(chartData));
   }
 
   /**
@@ -102,7 +102,7 @@ export class Chart {
   draw(view) {
     this.view = view;
     const width = this.plot.bbox.width / devicePixelRatio;
-    const all = this.series === null ? [] : vertices(this.series, view, width);
+    const all = this.chartData === null ? [] : vertices(this.chartData, view, width);
     const values = all.flatMap(({ value, min, max }) => [value, min, max])
       .flatMap((y) => (y === null ? [] : [y]));
     this.fit(values);
@@ -116,7 +116,8 @@ export class Chart {
       all.map(({ value, dot }) => (dot ? scaled(value) : null)),
     ]);
     this.plot.redraw(false, true); // the marks change even if the scales have not
-    this.backdrop.replaceChildren(...(this.series === null ? [] : shades(this.series, view)).map(
+    const shaded = this.chartData === null ? [] : shades(this.chartData, view);
+    this.backdrop.replaceChildren(...shaded.map(
       ({ left, right, kind, label }) => {
         const shade = make("div", `shade ${kind}`, (right - left) * width > LABEL_PX ? label : "");
         Object.assign(shade.style, { left: percent(left), width: percent(right - left) });
@@ -147,12 +148,12 @@ export class Chart {
    */
   point(x) {
     this.rule.hidden = this.tip.hidden = true;
-    if (x === null || this.series === null) {
+    if (x === null || this.chartData === null) {
       return;
     }
     const width = this.plot.over.clientWidth;
     let nearest = null;
-    for (const { rows, every } of this.series.parts) {
+    for (const { rows, every } of this.chartData.parts) {
       for (const row of rows) {
         const [left, right] = [row.from.ns, row.to ?? row.from.ns].map(
           (ns) => fraction(this.view, ns));
@@ -167,7 +168,7 @@ export class Chart {
     }
     const { row, every, at } = nearest;
     const lines = every === null ? [["value", row.value]] : Object.entries(
-      { [this.series.line]: row.value, min: row.min, max: row.max, count: row.count });
+      { [this.chartData.line]: row.value, min: row.min, max: row.max, count: row.count });
     this.tip.replaceChildren(
       make("strong", "", format.time(row.from)),
       ...(row.value === null ? [make("p", "", "Not yet published")] : []),

@@ -5,7 +5,7 @@ import * as place from "./place.js";
 
 /**
  * @typedef {import("./place.js").Range} Range
- * @typedef {import("./api.js").Series} Series
+ * @typedef {import("./api.js").ChartData} ChartData
  */
 
 const SECOND = 1000000000n;
@@ -29,14 +29,14 @@ const KEYS = {
   "0": "preset-All", "Backspace": "back",
 };
 
-/** @param {Series} series */
+/** @param {ChartData} chartData */
 export function extentOf({ first, end }) {
   return place.rangeOf({ from: first, to: end });
 }
 
-/** @param {Series} series */
-export function update(series) {
-  const [view, extent] = [place.rangeOf(series), extentOf(series)];
+/** @param {ChartData} chartData */
+export function update(chartData) {
+  const [view, extent] = [place.rangeOf(chartData), extentOf(chartData)];
   const all = place.current().range === undefined;
   const presets = PRESETS.filter(([, length]) => length < extent.to - extent.from);
   const focused = document.activeElement?.id;
@@ -54,7 +54,7 @@ export function update(series) {
   // Unlike a disabled button, these keep the keyboard's focus.
   for (const [id, disabled] of Object.entries({
     "earlier": view.from <= extent.from, "later": view.to >= extent.to, "zoom-out": all,
-    "zoom-in": series.atLimit, "back": !place.hasPrevious(),
+    "zoom-in": chartData.atLimit, "back": !place.hasPrevious(),
   })) {
     byId(id).setAttribute("aria-disabled", String(disabled));
   }
@@ -70,8 +70,8 @@ export function listen(chart, move) {
   }
   byId("back").addEventListener("click", () => place.hasPrevious() && history.back());
   byId("presets").addEventListener("click", ({ target }) => {
-    if (target instanceof HTMLButtonElement && chart.series !== null) {
-      const [{ to }, length] = [extentOf(chart.series), BigInt(target.value)];
+    if (target instanceof HTMLButtonElement && chart.chartData !== null) {
+      const [{ to }, length] = [extentOf(chart.chartData), BigInt(target.value)];
       move(length === 0n ? undefined : { from: to - length, to });
     }
   });

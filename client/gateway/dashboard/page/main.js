@@ -38,10 +38,10 @@ function cancel() {
   return asking.signal;
 }
 
-/** @param {?import("./api.js").Series} series */
-function showSeries(series) {
-  chart.show(series);
-  panels.showTable(series);
+/** @param {?import("./api.js").ChartData} chartData */
+function showChartData(chartData) {
+  chart.show(chartData);
+  panels.showTable(chartData);
 }
 
 /** @param {string} [error] */
@@ -59,7 +59,7 @@ function fail(error) {
   }
   cancel();
   setBusy(false);
-  showSeries(null);
+  showChartData(null);
   if (!(error instanceof Failure)) {
     panels.showProblem({ status: -1, message: String(error) });
     throw error;
@@ -78,7 +78,7 @@ function fail(error) {
 async function describe(name, signal) {
   if (described?.name !== name) {
     described = { name };
-    showSeries(null);
+    showChartData(null);
     panels.showEmpty("Loading…", "");
     panels.showStream(name, null);
   }
@@ -100,18 +100,18 @@ async function showPlace(signal) {
   const width = byId("heading").clientWidth;
   const buckets = String(Math.min(Math.max(width - 120, LEAST_BUCKETS), MOST_BUCKETS));
   const began = performance.now();
-  /** @type {?import("./api.js").Series} */
-  const series = column === undefined ? null
+  /** @type {?import("./api.js").ChartData} */
+  const chartData = column === undefined ? null
     : await get("series", { ...place.parameters({ ...here, column }), buckets }, signal);
-  if (series === null) {
+  if (chartData === null) {
     panels.showEmpty("No data yet", stream.access === "reader"
       ? "There is none in what was shared with you." : "This stream has no points.");
   } else {
-    place.replace({ ...here, column, range: here.range && place.rangeOf(series) });
-    panels.showAnswer(series, performance.now() - began);
-    controls.update(series);
+    place.replace({ ...here, column, range: here.range && place.rangeOf(chartData) });
+    panels.showAnswer(chartData, performance.now() - began);
+    controls.update(chartData);
   }
-  showSeries(series);
+  showChartData(chartData);
 }
 
 /** @param {AbortSignal} signal */
@@ -151,16 +151,16 @@ function go(target) {
  * @param {place.Range | undefined} wanted
  */
 function move(wanted, continuing = false) {
-  const { series, view } = chart;
-  if (series === null) {
+  const { chartData, view } = chart;
+  if (chartData === null) {
     return;
   }
-  const shown = place.rangeOf(series);
-  if (wanted && series.atLimit && view.to - view.from <= shown.to - shown.from &&
+  const shown = place.rangeOf(chartData);
+  if (wanted && chartData.atLimit && view.to - view.from <= shown.to - shown.from &&
       Number(wanted.to - wanted.from) < 0.999 * Number(view.to - view.from)) {
     return;
   }
-  const extent = controls.extentOf(series);
+  const extent = controls.extentOf(chartData);
   const target = { ...place.current(), range: wanted && place.within(wanted, extent) };
   chart.draw(target.range ?? extent);
   cancel();
@@ -192,7 +192,7 @@ gestures.listen(chart, move);
 controls.listen(chart, move);
 picker.listen((stream) => go({ stream }), fail);
 columns.addEventListener("change", () => go({ ...place.current(), column: columns.value }));
-byId("values").addEventListener("toggle", () => panels.showTable(chart.series));
+byId("values").addEventListener("toggle", () => panels.showTable(chart.chartData));
 byId("refresh").addEventListener("click", start);
 byId("retry").addEventListener("click", start);
 byId("login").addEventListener("submit", (event) => {

@@ -6,7 +6,7 @@ import { rangeOf } from "./place.js";
 import { shades } from "./shapes.js";
 
 /**
- * @typedef {import("./api.js").Series} Series
+ * @typedef {import("./api.js").ChartData} ChartData
  * @typedef {import("./api.js").Stream} Stream
  */
 
@@ -80,7 +80,7 @@ export function showStream(name, stream) {
     make("span", "", what[0].toUpperCase() + what.slice(1)))));
 }
 
-/** @param {Series} series */
+/** @param {ChartData} chartData */
 function legend({ parts, line }) {
   const filled = parts.filter(({ rows }) => rows.length > 0);
   const keys = new Set(filled.map(({ every }) => (
@@ -92,22 +92,22 @@ function legend({ parts, line }) {
   ];
 }
 
-/** @param {Series} series */
-function notes(series) {
-  const floors = new Set(series.parts.flatMap(({ floor, cause, problem }) => {
+/** @param {ChartData} chartData */
+function notes(chartData) {
+  const floors = new Set(chartData.parts.flatMap(({ floor, cause, problem }) => {
     if (floor === null || problem !== undefined) {
       return problem === undefined ? [] : problem[0].toUpperCase() + problem.slice(1);
     }
     const each = `one figure per ${format.period(floor)}`;
-    const uniform = series.parts.every((part) => part.floor === floor);
+    const uniform = chartData.parts.every((part) => part.floor === floor);
     return cause === "grant"
       ? `${uniform ? "You" : "For part of this time you"} were granted ${each}, ` +
         "and your keys open nothing finer."
       : `Older points have decayed under the stream's retention policy, leaving ${each}.`;
   }));
-  const stops = series.atLimit && floors.size > 0;
-  const labels = new Set(shades(series, rangeOf(series)).map(({ label }) => label));
-  const { leftOut } = series.totals;
+  const stops = chartData.atLimit && floors.size > 0;
+  const labels = new Set(shades(chartData, rangeOf(chartData)).map(({ label }) => label));
+  const { leftOut } = chartData.totals;
   const others = [
     labels.has("Not shared with you") && "Your grants do not cover the hatched time.",
     labels.has("Not yet published") && "The highlighted buckets are not yet published. " +
@@ -122,7 +122,7 @@ function notes(series) {
   ];
 }
 
-/** @param {Series} series */
+/** @param {ChartData} chartData */
 function showTotals({ totals, from, to, parts, tickStep }) {
   /** @type {import("./api.js").Total[]} */
   const names = ["mean", "min", "max", "sum", "count"];
@@ -146,15 +146,15 @@ function showTotals({ totals, from, to, parts, tickStep }) {
   });
 }
 
-/** @param {?Series} series */
-export function showTable(series) {
-  if (series === null || !byId("values").hasAttribute("open")) {
+/** @param {?ChartData} chartData */
+export function showTable(chartData) {
+  if (chartData === null || !byId("values").hasAttribute("open")) {
     byId("table").replaceChildren();
     return;
   }
-  const points = series.parts.every(({ every }) => every === null);
-  const names = points ? ["time", "value"] : ["from", series.line, "min", "max", "count"];
-  const rows = series.parts.flatMap((part) => part.rows).map((row) => make(
+  const points = chartData.parts.every(({ every }) => every === null);
+  const names = points ? ["time", "value"] : ["from", chartData.line, "min", "max", "count"];
+  const rows = chartData.parts.flatMap((part) => part.rows).map((row) => make(
     "tr", "", ...[row.from.text, row.value ?? "not yet published", row.min, row.max, row.count]
       .slice(0, names.length).map((cell) => make("td", "", cell ?? ""))));
   const head = make("tr", "", ...names.map((name) => make("th", "", format.statistic(name))));
@@ -163,16 +163,16 @@ export function showTable(series) {
 }
 
 /**
- * @param {Series} series
+ * @param {ChartData} chartData
  * @param {number} elapsedMs
  */
-export function showAnswer(series, elapsedMs) {
+export function showAnswer(chartData, elapsedMs) {
   setTexts({
-    range: format.range(series.from, series.to, series.tickStep),
+    range: format.range(chartData.from, chartData.to, chartData.tickStep),
     verdict: `✓ Verified in ${format.number(Math.ceil(elapsedMs))} ms`,
   });
-  byId("legend").replaceChildren(...legend(series));
-  byId("notes").replaceChildren(...notes(series));
-  showTotals(series);
+  byId("legend").replaceChildren(...legend(chartData));
+  byId("notes").replaceChildren(...notes(chartData));
+  showTotals(chartData);
   reveal("answer");
 }

@@ -3,7 +3,7 @@
 import { fraction } from "./place.js";
 
 /**
- * @typedef {import("./api.js").Series} Series
+ * @typedef {import("./api.js").ChartData} ChartData
  * @typedef {import("./api.js").Row} Row
  * @typedef {import("./place.js").Range} Range
  * @typedef {{x: number, value: ?number, min: ?number, max: ?number, dot?: boolean}} Vertex
@@ -30,16 +30,16 @@ function longestPause(points) {
 
 /**
  * The line and the band, with a vertex without values for each gap.
- * @param {Series} series
+ * @param {ChartData} chartData
  * @param {Range} view
  * @param {number} width in pixels
  */
-export function vertices(series, view, width) {
+export function vertices(chartData, view, width) {
   /** @type {Vertex[]} */
   const all = [];
   /** @type {?bigint} */
   let end = null;
-  for (const { rows, every, from, to } of series.parts) {
+  for (const { rows, every, from, to } of chartData.parts) {
     const pause = every === null ? longestPause(rows) : 0;
     /** @param {Row} row */
     const ends = (row) => [fraction(view, row.from.ns), fraction(view, row.to ?? row.from.ns)];
@@ -68,10 +68,10 @@ export function vertices(series, view, width) {
 
 /**
  * The stretches whose emptiness does not mean that there is no data.
- * @param {Series} series
+ * @param {ChartData} chartData
  * @param {Range} view
  */
-export function shades(series, view) {
+export function shades(chartData, view) {
   /** @type {Shade[]} */
   const all = [];
   /** @type {(from: string, to: string, kind: Shade["kind"], label: string) => void} */
@@ -84,8 +84,8 @@ export function shades(series, view) {
       all.push({ left, right, kind, label });
     }
   };
-  let end = series.from.ns;
-  for (const part of series.parts) {
+  let end = chartData.from.ns;
+  for (const part of chartData.parts) {
     add(end, part.from.ns, "withheld", "Not shared with you");
     if (part.problem !== undefined) {
       add(part.from.ns, part.to.ns, "withheld", "Decayed");
@@ -95,6 +95,6 @@ export function shades(series, view) {
     }
     end = part.to.ns;
   }
-  add(end, series.to.ns, "withheld", "Not shared with you");
+  add(end, chartData.to.ns, "withheld", "Not shared with you");
   return all;
 }

@@ -1,0 +1,227 @@
+#include "client/core/stream/stream_config.h"
+
+#include "base/name.h"
+#include "base/zone.h"
+#include "crypto/public/envelope.h"
+#include "crypto/secret/aes.h"
+
+tc_status tc_stream_config_init(tc_period window, tc_period epoch, const tc_zone *zone,
+                                int64_t now_ns, tc_stream_config *config)
+{
+    const tc_period periods[] = {
+        window, {TC_UNIT_MONTHS, 1}, {TC_UNIT_DAYS, 1}, {TC_UNIT_NS, 3600 * TC_NS_PER_S}};
+    bool wants_hours = tc_period_nominal_ns(window) <= 60 * TC_NS_PER_S;
+    *config = (tc_stream_config){
+        .zone = zone, .epochs = tc_grid_near(epoch, zone, now_ns), .format = TC_STREAM_FORMAT};
+    for (size_t i = 0; i < TC_COUNT(periods) - !wants_hours; i++) {
+        TC_TRY(TC_PUSH(&config->series, (tc_series){.grid = tc_grid_near(periods[i], zone, now_ns),
+                                                    .parts = TC_USUAL_PARTS,
+                                                    .first = -TC_MAX_WINDOW}));
+    }
+    return TC_OK;
+}
+
+tc_status tc_stream_config_copy(const tc_stream_config *from, tc_stream_config *config)
+{
+    *config = (tc_stream_config){from->nonces,
+                                 from->name,
+                                 from->zone,
+                                 from->epochs,
+                                 from->keep_points,
+                                 from->keep_windows,
+                                 .attestation = from->attestation,
+                                 .format = from->format};
+    TC_EACH (series, &from->series) {
+        TC_TRY(TC_PUSH(&config->series, *series));
+    }
+    TC_EACH (grant, &from->grants) {
+        TC_TRY(TC_PUSH(&config->grants, *grant));
+    }
+    return TC_OK;
+}
+
+void tc_stream_config_free(tc_stream_config *config)
+{
+    TC_VEC_FREE(&config->series);
+    TC_VEC_FREE(&config->grants);
+}
+
+void tc_stream_config_encode(const tc_stream_config *config, tc_buf *out)
+{
+    tc_buf_blob(out, config->name);
+    tc_zone_encode(config->zone, out);
+    tc_period_encode(config->epochs.period, out);
+    tc_buf_svarint(out, config->epochs.origin_ns);
+    tc_period_encode(config->keep_points, out);
+    tc_period_encode(config->keep_windows, out);
+    tc_buf_u8(out, (uint8_t)config->attestation);
+    tc_buf_varint(out, config->series.count);
+    TC_EACH (series, &config->series) {
+        tc_series_encode(series, out);
+    }
+    tc_buf_varint(out, config->grants.count);
+    TC_EACH (grant, &config->grants) {
+        tc_buf_put(out, TC_BYTES_OF(grant->reader));
+        tc_buf_u8(out, (uint8_t)grant->kind);
+        tc_buf_u8(out, grant->revoked);
+        tc_buf_varint(out, grant->series);
+        tc_buf_svarint(out, grant->times.from);
+        tc_buf_svarint(out, grant->times.to);
+        tc_buf_varint(out, grant->generations);
+    }
+    if (config->format > 1) {
+        tc_buf_varint(out, config->pinned_names.count);
+        tc_buf_put(out, TC_BYTES_OF(config->pinned_names.hash));
+    }
+}
+
+static tc_status decode_lists(tc_cursor *in, tc_stream_config *config)
+{
+    for (uint64_t left = tc_cursor_varint(in, TC_MAX_SERIES); left > 0; left--) {
+        tc_series series;
+        tc_series_decode(in, config->zone, &series);
+        tc_cursor_require(in, config->series.count > TC_DAY_VIEW ||
+                                  (series.parts == TC_USUAL_PARTS && series.column_masks.len == 0));
+        TC_TRY(TC_PUSH(&config->series, series));
+    }
+    tc_cursor_require(in, config->series.count > TC_DAY_VIEW);
+    for (uint64_t left = tc_cursor_varint(in, TC_MAX_GRANTS); left > 0; left--) {
+        tc_grant_terms grant;
+        TC_CURSOR_INTO(in, grant.reader);
+        grant.kind = (tc_grant_kind)tc_cursor_varint(in, TC_GRANT_RELAY);
+        grant.revoked = tc_cursor_varint(in, 1);
+        grant.series = (uint32_t)tc_cursor_varint(in, config->series.count - 1);
+        grant.times.from = tc_cursor_svarint(in, TC_TIME_MIN, TC_TIME_MAX - 1);
+        grant.times.to = tc_cursor_svarint(in, grant.times.from + 1, TC_TIME_MAX);
+        grant.generations = (uint32_t)tc_cursor_varint(in, UINT32_MAX);
+        TC_TRY(TC_PUSH(&config->grants, grant));
+    }
+    if (config->format > 1) {
+        config->pinned_names.count = tc_cursor_varint(in, TC_MAX_COLUMNS);
+        TC_CURSOR_INTO(in, config->pinned_names.hash);
+    }
+    return TC_OK;
+}
+
+/* Another's stream can be called anything, and whatever takes a name apart relies on its form. */
+static tc_status require_own_name(tc_cursor *in, tc_bytes name)
+{
+    char *text;
+    tc_buf canonical = {0};
+    TC_TRY(tc_text_copy(name, &text));
+    tc_status status = tc_name_canonical(text, false, &canonical);
+    tc_cursor_require(in, status == TC_OK && tc_name_after_owner(text) == text &&
+                              tc_bytes_equal(tc_buf_view(&canonical), name));
+    tc_buf_free(&canonical);
+    free(text);
+    return status == TC_ERR_MEMORY ? status : TC_OK;
+}
+
+tc_status tc_stream_config_decode(tc_bytes encoded, tc_stream_config *config, tc_zone **zone)
+{
+    tc_cursor in = tc_cursor_over(encoded);
+    config->name = tc_cursor_blob(&in);
+    TC_TRY(require_own_name(&in, config->name));
+    tc_status status = tc_zone_decode(&in, zone);
+    if (status == TC_OK) {
+        config->zone = config->epochs.zone = *zone;
+        config->epochs.period = tc_period_decode(&in);
+        config->epochs.origin_ns = tc_cursor_svarint(&in, INT64_MIN, INT64_MAX);
+        config->keep_points = tc_period_decode(&in);
+        config->keep_windows = tc_period_decode(&in);
+        config->attestation = (tc_attestation)tc_cursor_varint(&in, TC_ATTESTATION_LMS);
+        status = decode_lists(&in, config);
+    }
+    return status == TC_ERR_MEMORY || tc_cursor_done(&in)
+               ? status
+               : TC_FAIL(TC_ERR_VERIFY, "the definition is malformed");
+}
+
+tc_status tc_stream_config_check_attestation(tc_attestation scheme)
+{
+    return (unsigned)scheme <= TC_ATTESTATION_LMS
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID, "there is no attestation scheme number %d", (int)scheme);
+}
+
+bool tc_stream_config_has_grant(const tc_stream_config *config, const tc_public_key *key,
+                                tc_grant_kind kind)
+{
+    TC_EACH (grant, &config->grants) {
+        if (grant->kind == kind && !grant->revoked && TC_SAME(grant->reader, *key)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool tc_stream_config_has_any(const tc_stream_config *config, tc_grant_kind kind)
+{
+    TC_EACH (grant, &config->grants) {
+        if (grant->kind == kind && !grant->revoked) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool tc_stream_config_shares_view(const tc_stream_config *config, uint32_t series)
+{
+    TC_EACH (grant, &config->grants) {
+        if (grant->kind == TC_GRANT_RESOLUTION && !grant->revoked && grant->series == series) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void tc_stream_config_revoke(const tc_stream_config *config, tc_grant_terms *grant)
+{
+    if (!grant->revoked) {
+        grant->revoked = true;
+        grant->generations = (uint32_t)(config->nonces.len / sizeof(tc_block));
+    }
+}
+
+bool tc_stream_config_could_write(const tc_stream_config *config, const tc_public_key *key,
+                                  uint32_t generation)
+{
+    TC_EACH (grant, &config->grants) {
+        if (grant->kind == TC_GRANT_WRITE && TC_SAME(grant->reader, *key) &&
+            (!grant->revoked || generation < grant->generations)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The windows of a series that one grant opens: a range grant takes in every view's buckets that
+ * lie wholly inside it. */
+static tc_range windows_granted(const tc_stream_config *config, const tc_grant_terms *grant,
+                                uint32_t series)
+{
+    if (grant->kind == TC_GRANT_RELAY ||
+        (grant->kind == TC_GRANT_RESOLUTION && series != grant->series)) {
+        return (tc_range){0};
+    }
+    tc_range windows = tc_grid_inside(&config->series.items[series].grid, grant->times);
+    return (tc_range){grant->times.from == TC_TIME_MIN ? -TC_MAX_WINDOW : windows.from,
+                      grant->times.to == TC_TIME_MAX ? TC_MAX_WINDOW : windows.to};
+}
+
+tc_status tc_stream_config_spans(const tc_stream_config *config, const tc_public_key *reader,
+                                 bool with_revoked, tc_spans *spans)
+{
+    spans->count = 0;
+    TC_EACH (grant, &config->grants) {
+        bool counts = TC_SAME(grant->reader, *reader) && (with_revoked || !grant->revoked);
+        for (uint32_t series = 0; counts && series < config->series.count; series++) {
+            tc_range windows = windows_granted(config, grant, series);
+            if (!tc_range_is_empty(windows)) {
+                TC_TRY(TC_PUSH(spans, (tc_span){{series, 0}, windows}));
+            }
+        }
+    }
+    spans->count = tc_spans_join(spans->items, spans->count);
+    return TC_OK;
+}

@@ -1,0 +1,103 @@
+/* stream_config: all that a stream's owner decides. It is the sealed part of the definition:
+ *
+ *   blob name, zone, epoch period, svarint epoch origin, retention periods of points and windows,
+ *   u8 attestation scheme, varint count and the series, varint count and the grants,
+ *   and in format 2 the pinned names: varint count, hash
+ *
+ *   period  u8 unit, varint count, which is zero for none
+ *   grant   reader's key, u8 kind, u8 revoked, varint series, svarint from, svarint to,
+ *           varint generations */
+#ifndef TC_CLIENT_CORE_STREAM_STREAM_CONFIG_H
+#define TC_CLIENT_CORE_STREAM_STREAM_CONFIG_H
+
+#include "client/core/stream/series.h"
+#include "timecrypt/schemes.h"
+#include "timecrypt/sharing.h"
+
+/* Revoked ones included. */
+enum {
+    TC_MAX_GRANTS = 1024
+};
+
+/* The default views. An hour view may follow. */
+enum {
+    TC_MONTH_VIEW = 1,
+    TC_DAY_VIEW = 2
+};
+
+typedef struct {
+    tc_public_key reader;
+    tc_grant_kind kind;
+    bool revoked;    /* kept to warn of what the reader's grants add up to */
+    uint32_t series; /* the view of a resolution grant */
+    tc_range times;
+    uint32_t generations; /* once it is revoked: how many key generations it had been given */
+} tc_grant_terms;
+
+/* Stands for a stream's first column names (columns.h). Zeroed, it stands for none. */
+typedef struct {
+    uint64_t count;
+    tc_hash hash;
+} tc_names_digest;
+
+/* It owns its two lists, and borrows the rest. */
+typedef struct {
+    tc_bytes
+        nonces; /* 16 bytes for each key generation; stored unsealed, beside the stream config */
+    tc_bytes name;
+    const tc_zone *zone;
+    tc_grid epochs;
+    tc_period keep_points, keep_windows;
+    tc_attestation attestation;
+    TC_VEC(tc_series) series;
+    TC_VEC(tc_grant_terms) grants;
+    unsigned format; /* of the stream; stored unsealed too */
+    /* The names that it had when this was signed, which no manifest may change. */
+    tc_names_digest pinned_names;
+} tc_stream_config;
+
+/* A new stream's, with the default views and with periods counted from the midnight before
+ * `now_ns`. The caller sets the name and the nonces. */
+TC_MUST_CHECK tc_status tc_stream_config_init(tc_period window, tc_period epoch,
+                                              const tc_zone *zone, int64_t now_ns,
+                                              tc_stream_config *config);
+TC_MUST_CHECK tc_status tc_stream_config_copy(const tc_stream_config *from,
+                                              tc_stream_config *config);
+void tc_stream_config_free(tc_stream_config *config);
+
+void tc_stream_config_encode(const tc_stream_config *config, tc_buf *out);
+
+/* The stream config needs its format. It borrows the bytes, and the zone, which the caller frees.
+ */
+TC_MUST_CHECK tc_status tc_stream_config_decode(tc_bytes encoded, tc_stream_config *config,
+                                                tc_zone **zone);
+
+/* TC_ERR_INVALID for a number that is no scheme. */
+TC_MUST_CHECK tc_status tc_stream_config_check_attestation(tc_attestation scheme);
+
+/* Whether someone has a grant of this kind that is not revoked. */
+bool tc_stream_config_has_grant(const tc_stream_config *config, const tc_public_key *key,
+                                tc_grant_kind kind);
+
+/* Whether anyone has a grant of this kind that is not revoked. */
+bool tc_stream_config_has_any(const tc_stream_config *config, tc_grant_kind kind);
+
+/* Whether a resolution grant that is not revoked opens this view. */
+bool tc_stream_config_shares_view(const tc_stream_config *config, uint32_t series);
+
+/* Ends a grant, unless it has ended. The caller then adds a key generation. */
+void tc_stream_config_revoke(const tc_stream_config *config, tc_grant_terms *grant);
+
+/* Whether a write grant, revoked or not, gave someone this generation's secret. A grant gives the
+ * generations before it too. */
+bool tc_stream_config_could_write(const tc_stream_config *config, const tc_public_key *key,
+                                  uint32_t generation);
+
+typedef TC_VEC(tc_span) tc_spans;
+
+/* What all of a reader's grants open, in order, and joined where they meet. */
+TC_MUST_CHECK tc_status tc_stream_config_spans(const tc_stream_config *config,
+                                               const tc_public_key *reader, bool with_revoked,
+                                               tc_spans *spans);
+
+#endif

@@ -1,0 +1,21 @@
+/* services: what the gateway's routes work with. */
+#ifndef TC_CLIENT_GATEWAY_CORE_SERVICES_H
+#define TC_CLIENT_GATEWAY_CORE_SERVICES_H
+
+#include "client/gateway/core/catalog.h"
+
+#include "client/gateway/core/http.h"
+
+typedef struct {
+    tc_client *client;
+    const char *id; /* the identity's */
+    tc_catalog *catalog;
+    struct tc_write_queue *write_queue; /* ingest/write_queue.h */
+} tc_services;
+
+/* Answers one request, on one of many threads. A failure becomes {"error": tc_last_error()}, under
+ * the reply's code if that is set, and else under one that suits the status. */
+typedef tc_status tc_route_handler(const tc_services *services, const tc_http_request *request,
+                                   tc_http_reply *reply);
+
+#endif

@@ -1,0 +1,179 @@
+#include "client/gateway/ingest/batch_writer.h"
+
+#include "base/number.h"
+
+#include <stdio.h>
+
+/* The worst that one try met, from bad to worse. */
+typedef enum {
+    STORED,
+    REFUSED, /* by the server, which says it of a whole stream and so not of which batch */
+    FAILED
+} verdict;
+
+typedef struct {
+    verdict verdict;
+    bool stale; /* a stream was deleted, or is on another history */
+    tc_status failure;
+    char failure_text[TC_ERROR_BYTES];
+} attempt_result;
+
+void tc_pending_batch_free(tc_pending_batch *pending)
+{
+    tc_write_batch_free(&pending->batch);
+    tc_buf_free(&pending->refusal);
+}
+
+void tc_batch_writer_free(tc_batch_writer *batch_writer)
+{
+    tc_writer_free(batch_writer->writer);
+    batch_writer->writer = NULL;
+}
+
+/* Whether to give up. A full disk, a missing admission and a rollback can be mended, so points wait
+ * for that; but not for another owner or for a writer who has broken a stream, since those could
+ * then hold up all of ours. */
+static bool is_final(tc_status status, tc_stream *stream)
+{
+    return status == TC_ERR_INVALID || status == TC_ERR_LIMIT || status == TC_ERR_NOT_FOUND ||
+           status == TC_ERR_INCOMPLETE ||
+           (status == TC_ERR_VERIFY && tc_stream_check(stream) != TC_OK) ||
+           ((status == TC_ERR_DENIED || status == TC_ERR_VERIFY || status == TC_ERR_FORMAT) &&
+            tc_stream_access(stream) != TC_ACCESS_OWNER);
+}
+
+static void refuse(tc_pending_batch *pending)
+{
+    if (pending->refusal.len == 0) {
+        tc_buf_printf(&pending->refusal, "%s", tc_last_error());
+    }
+}
+
+static void fail(attempt_result *t, tc_status status)
+{
+    if (status != TC_OK && t->verdict != FAILED) {
+        t->verdict = FAILED;
+        t->failure = status;
+        snprintf(t->failure_text, sizeof t->failure_text, "%s", tc_last_error());
+    }
+}
+
+/* One decayed point would have the writer refuse all of its stream's. */
+static tc_status check_time(tc_stream *stream, int64_t time_ns)
+{
+    char text[TC_TEXT_BYTES];
+    int64_t from_ns = tc_stream_writable_from(stream);
+    if (time_ns >= from_ns) {
+        return TC_OK;
+    }
+    tc_time_format(tc_stream_zone(stream), from_ns, text);
+    return TC_FAIL(TC_ERR_INVALID, "points beyond retention policy: %s has decayed before %s",
+                   tc_stream_name(stream), text);
+}
+
+static tc_status queue_point(tc_writer *writer, tc_stream *stream, const char *name,
+                             const tc_write_batch_point *point)
+{
+    tc_column *column;
+    TC_TRY(check_time(stream, point->time_ns));
+    TC_TRY(tc_writer_column(writer, stream, name, &column));
+    return point->is_int ? tc_column_append_int(column, point->time_ns, point->bits)
+                         : tc_column_append(column, point->time_ns,
+                                            tc_value_from_bits(TC_TYPE_DOUBLE, point->bits).as.d);
+}
+
+static tc_status queue(tc_batch_writer *batch_writer, tc_pending_batch *pending)
+{
+    const tc_write_batch *batch = &pending->batch;
+    const char **names;
+    TC_TRY(TC_NEW(names, batch->streams.keys.count));
+    for (size_t i = 0; i < batch->streams.keys.count; i++) {
+        names[i] = tc_map_text(&batch->streams, i);
+    }
+    pending->refusal.len = 0;
+    tc_status status = tc_catalog_provide(batch_writer->catalog, names, batch->streams.keys.count,
+                                          &pending->streams, &pending->refusal);
+    free((void *)names);
+    TC_TRY(status);
+    TC_EACH (point, &batch->points) {
+        tc_stream *stream = pending->streams.items[point->stream];
+        status = stream != NULL ? queue_point(batch_writer->writer, stream,
+                                              tc_map_text(&batch->columns, point->column), point)
+                                : TC_OK;
+        if (!is_final(status, stream)) {
+            TC_TRY(status);
+        }
+        if (status != TC_OK) {
+            refuse(pending);
+        }
+    }
+    return tc_buf_status(&pending->refusal);
+}
+
+/* Finds out, after a failure, what became of each stream, and empties the writer. */
+static void inquire(tc_batch_writer *batch_writer, tc_pending_batch *pending, attempt_result *t)
+{
+    TC_EACH (stream, &pending->streams) {
+        tc_status status = *stream != NULL ? tc_writer_check(batch_writer->writer, *stream) : TC_OK;
+        t->stale |= status == TC_ERR_NOT_FOUND ||
+                    (status == TC_ERR_VERIFY && tc_stream_check(*stream) == TC_OK);
+        if (is_final(status, *stream)) {
+            refuse(pending);
+            t->verdict = TC_MAX(t->verdict, REFUSED);
+        } else {
+            fail(t, status);
+        }
+        if (*stream != NULL) {
+            tc_writer_discard(batch_writer->writer, *stream);
+        }
+    }
+}
+
+static void try_together(tc_batch_writer *batch_writer, tc_pending_batch *const *batches,
+                         size_t count, attempt_result *t)
+{
+    *t = (attempt_result){.verdict = STORED};
+    uint64_t resets = tc_catalog_resets(batch_writer->catalog);
+    if (resets != batch_writer->resets) {
+        tc_batch_writer_free(batch_writer); /* it holds the old handles */
+        batch_writer->resets = resets;
+    }
+    tc_status status = batch_writer->writer == NULL
+                           ? tc_writer_new(batch_writer->client, &batch_writer->writer)
+                           : TC_OK;
+    if (status != TC_OK) {
+        fail(t, status);
+        return;
+    }
+    /* The batches bound the queue. */
+    tc_writer_set_queue_limit(batch_writer->writer, SIZE_MAX);
+    for (size_t i = 0; i < count; i++) {
+        TC_THEN(status, queue(batch_writer, batches[i]));
+    }
+    fail(t, status);
+    TC_THEN(status, tc_writer_flush(batch_writer->writer, 0));
+
+    for (size_t i = 0; i < count; i++) {
+        if (status != TC_OK) {
+            inquire(batch_writer, batches[i], t);
+        }
+        tc_stream_set_free(&batches[i]->streams);
+    }
+    if (t->stale) {
+        tc_catalog_reset(batch_writer->catalog);
+    }
+}
+
+tc_status tc_batch_writer_run(tc_batch_writer *batch_writer, tc_pending_batch *const *batches,
+                              size_t count)
+{
+    attempt_result t;
+    try_together(batch_writer, batches, count, &t);
+    /* Alone, each is blamed only for itself; and the handles are now up to date. */
+    bool again = t.verdict == REFUSED || t.stale;
+    for (size_t i = 0; again && i < count; i++) {
+        try_together(batch_writer, batches + i, 1, &t);
+        again = t.verdict != FAILED;
+    }
+    return t.verdict == FAILED ? TC_FAIL(t.failure, "%s", t.failure_text) : TC_OK;
+}

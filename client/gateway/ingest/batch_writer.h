@@ -1,0 +1,31 @@
+/* batch_writer: stores batches on the server, and tells permanent refusals from transient failures.
+ */
+#ifndef TC_CLIENT_GATEWAY_INGEST_BATCH_WRITER_H
+#define TC_CLIENT_GATEWAY_INGEST_BATCH_WRITER_H
+
+#include "client/gateway/core/catalog.h"
+#include "client/gateway/ingest/write_batch.h"
+
+typedef struct {
+    tc_write_batch batch;
+    tc_buf refusal; /* why some points will never be stored; empty if all were */
+    tc_stream_set streams;
+} tc_pending_batch;
+
+void tc_pending_batch_free(tc_pending_batch *pending);
+
+/* Initialise `client` and `catalog` by name, and leave the rest zero. It belongs to one thread. */
+typedef struct {
+    tc_client *client;
+    tc_catalog *catalog;
+    tc_writer *writer;
+    uint64_t resets; /* of the catalog, when the writer was made */
+} tc_batch_writer;
+
+/* Stores them in order, with one flush if none is refused. After a failure, which may pass, any of
+ * the points may have been stored. */
+TC_MUST_CHECK tc_status tc_batch_writer_run(tc_batch_writer *batch_writer,
+                                            tc_pending_batch *const *batches, size_t count);
+void tc_batch_writer_free(tc_batch_writer *batch_writer);
+
+#endif

@@ -1,0 +1,30 @@
+#include "client/gateway/ingest/write_request.h"
+
+#include <stdio.h>
+
+tc_status tc_write_request_skip_invalid(tc_write_request *write, tc_status status)
+{
+    if (status == TC_ERR_INVALID && write->dropped++ == 0) {
+        snprintf(write->first_reason, sizeof write->first_reason, "%s", tc_last_error());
+    }
+    return status == TC_ERR_INVALID ? TC_OK : status;
+}
+
+tc_status tc_write_request_finish(tc_write_request *write, tc_status status,
+                                  const tc_services *services, tc_http_reply *reply)
+{
+    reply->code = status == TC_ERR_LIMIT ? 413 : 204;
+    if (status == TC_OK && write->batch.points.count > 0) {
+        status = tc_write_queue_send(services->write_queue, &write->batch);
+        if (status == TC_ERR_INVALID) {
+            tc_error_set("partial write: %s", tc_last_error());
+        } else if (status != TC_OK) {
+            reply->code = 503;
+        }
+    }
+    tc_write_batch_free(&write->batch);
+    return status == TC_OK && write->dropped > 0
+               ? TC_FAIL(TC_ERR_INVALID, "partial write: %.900s dropped=%zu", write->first_reason,
+                         write->dropped)
+               : status;
+}

@@ -1,0 +1,28 @@
+#include "client/gateway/select/points.h"
+
+tc_status tc_select_points(tc_stream *stream, const char *const *columns, size_t column_count,
+                           tc_range times, tc_budget *budget, tc_row_visitor *visit, void *context)
+{
+    int64_t points_ns, windows_ns;
+    tc_stream_decayed(stream, &points_ns, &windows_ns);
+    times.from = TC_MAX(times.from, points_ns);
+    TC_TRY(tc_budget_check(budget));
+    if (tc_range_is_empty(times)) {
+        return TC_OK;
+    }
+    tc_scan *scan;
+    TC_TRY(tc_scan_open(stream, columns, column_count, times.from, times.to, &scan));
+    tc_status status = TC_OK;
+    for (bool enough = false; status == TC_OK && !enough;) {
+        int64_t time_ns;
+        const tc_value *values;
+        status = tc_scan_next(scan, &time_ns, &values);
+        if (status != TC_OK || values == NULL) {
+            break;
+        }
+        status = tc_budget_spend(budget, column_count);
+        TC_THEN(status, visit(context, time_ns, values, &enough));
+    }
+    tc_scan_close(scan);
+    return status;
+}

@@ -1,0 +1,45 @@
+/* maintenance: the commits that follow a change of data: publishing what is due, then merging runs,
+ * then tagging those that lack the writers' tag. */
+#ifndef TC_CLIENT_SDK_WRITE_MAINTENANCE_H
+#define TC_CLIENT_SDK_WRITE_MAINTENANCE_H
+
+#include "client/core/write/merge.h"
+#include "client/core/write/publish.h"
+#include "client/core/write/tagging.h"
+#include "client/sdk/write/change.h"
+
+/* Zeroed, it is ready for tc_maintenance_begin. */
+typedef struct {
+    int64_t passed_ns;    /* how far the data is known to be complete */
+    unsigned merges_left; /* taggings count too */
+    tc_publish publish;
+    tc_merge merge;
+    tc_tagging tagging;
+} tc_maintenance;
+
+void tc_maintenance_begin(tc_maintenance *maintenance, int64_t passed_ns);
+void tc_maintenance_free(tc_maintenance *maintenance);
+
+/* As a tc_change's callbacks. */
+TC_MUST_CHECK tc_status tc_maintenance_plan(tc_maintenance *maintenance, const tc_state *state,
+                                            tc_asks *asks, bool *idle);
+TC_MUST_CHECK tc_status tc_maintenance_build(tc_maintenance *maintenance, tc_salts *salts,
+                                             tc_source *source, tc_draft *draft);
+void tc_maintenance_settle(tc_maintenance *maintenance, bool stored);
+
+/* A change that is one commit, on a fresh read, and then maintenance. Embed it with the callbacks
+ * set. */
+typedef struct tc_one_off_change {
+    tc_change change;
+    tc_status (*plan)(struct tc_one_off_change *one_off, const tc_state *state,
+                      tc_asks *asks); /* may be NULL */
+    tc_status (*build)(struct tc_one_off_change *one_off, tc_source *source, tc_draft *draft);
+    tc_salts salts;
+    tc_maintenance maintenance;
+    bool committed;
+    bool tags_all; /* its maintenance goes on until every run is tagged */
+} tc_one_off_change;
+
+TC_MUST_CHECK tc_status tc_one_off_change_run(tc_one_off_change *one_off, tc_stream *stream);
+
+#endif

@@ -1,0 +1,34 @@
+load("//tools:defs.bzl", "tc_library")
+
+package(default_visibility = ["//visibility:public"])
+
+# What every part of the product speaks. It needs neither gRPC nor protobuf.
+tc_library(
+    name = "structs",
+    modules = ["structs"],
+    deps = ["//base"],
+)
+
+tc_library(
+    name = "api",
+    srcs = [
+        "commit.c",
+        "list.c",
+        "parts.h",
+        "read.c",
+    ],
+    hdrs = ["api.h"],
+    deps = [
+        ":structs",
+        "//proto/rpc",
+    ],
+)
+
+filegroup(
+    name = "sources",
+    srcs = glob([
+        "*.c",
+        "*.h",
+    ]),
+    visibility = ["//client/device:__pkg__"],
+)

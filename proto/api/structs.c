@@ -1,0 +1,19 @@
+#include "proto/api/structs.h"
+
+size_t tc_spans_join(tc_span *spans, size_t count)
+{
+    if (count < 2) {
+        return count;
+    }
+    qsort(spans, count, sizeof *spans, tc_span_compare);
+    tc_span *last = spans;
+    for (const tc_span *span = spans + 1; span < spans + count; span++) {
+        if (tc_track_order(last->track) == tc_track_order(span->track) &&
+            span->windows.from <= last->windows.to) {
+            last->windows = tc_range_hull(last->windows, span->windows);
+        } else {
+            *++last = *span;
+        }
+    }
+    return (size_t)(last - spans) + 1;
+}

@@ -1,0 +1,193 @@
+#include "server/cluster/cluster_map.h"
+
+#include "base/clock.h"
+
+#include <stdio.h>
+
+enum {
+    MAX_NAME_BYTES = 63,
+    /* The shortest that etcd grants by default. Its expiry only hastens suspicion. */
+    LEASE_S = 2
+};
+
+#define SHARD_KEY "shard/%02u"
+#define ALIVE_KEY "alive/" TC_NODE_FORMAT
+
+tc_status tc_registry_open(const char *endpoints, const char *name, const tc_rpc_credentials *tls,
+                           tc_registry *registry)
+{
+    size_t len = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.");
+    registry->etcd = NULL;
+    if (len == 0 || len > MAX_NAME_BYTES || name[len] != '\0') {
+        return TC_FAIL(TC_ERR_INVALID,
+                       "--cluster takes up to %d letters, digits, dots, dashes and underscores",
+                       MAX_NAME_BYTES);
+    }
+    snprintf(registry->prefix, sizeof registry->prefix, "/timecrypt/%s/", name);
+    return tc_etcd_open(endpoints, tls, &registry->etcd);
+}
+
+void tc_registry_close(tc_registry *registry)
+{
+    if (registry->etcd != NULL) {
+        tc_etcd_close(registry->etcd);
+        registry->etcd = NULL;
+    }
+}
+
+typedef struct {
+    const tc_registry *registry;
+    tc_arena arena;
+    tc_buf scratch;
+    tc_status status;
+} request_builder;
+
+/* Moves what the scratch buffer holds to the arena. */
+static tc_bytes keep(request_builder *c)
+{
+    tc_bytes bytes = tc_buf_view(&c->scratch);
+    TC_THEN(c->status, tc_buf_status(&c->scratch));
+    TC_THEN(c->status, tc_arena_keep(&c->arena, &bytes));
+    c->scratch.len = 0;
+    return c->status == TC_OK ? bytes : (tc_bytes){0};
+}
+
+#define KEY(c, ...)                                                                                \
+    (tc_buf_put(&(c)->scratch, tc_bytes_text((c)->registry->prefix)),                              \
+     tc_buf_printf(&(c)->scratch, __VA_ARGS__), keep(c))
+
+static tc_bytes config_bytes(request_builder *c, const tc_shard_config *config)
+{
+    tc_shard_config_write(config, &c->scratch);
+    return keep(c);
+}
+
+static tc_bytes node_list_bytes(request_builder *c, const tc_node_list *node_list)
+{
+    tc_node_list_encode(node_list, &c->scratch);
+    return keep(c);
+}
+
+static tc_status finish(request_builder *c)
+{
+    tc_arena_free(&c->arena);
+    tc_buf_free(&c->scratch);
+    return c->status;
+}
+
+static const tc_bytes *find_value(const tc_etcd_pair *pairs, size_t count, tc_bytes key)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (tc_bytes_equal(pairs[i].key, key)) {
+            return &pairs[i].value;
+        }
+    }
+    return NULL;
+}
+
+tc_status tc_registry_read(tc_registry *registry, tc_cluster_map *cluster_map)
+{
+    request_builder c = {.registry = registry};
+    tc_etcd_pair *pairs = NULL;
+    size_t count = 0;
+    memset(cluster_map, 0, sizeof *cluster_map);
+    cluster_map->read_ms = tc_clock_monotonic_ms();
+    c.status = tc_etcd_read(registry->etcd, tc_bytes_text(registry->prefix), &c.arena, &pairs,
+                            &count, &cluster_map->revision);
+    count = c.status == TC_OK ? count : 0;
+    const tc_bytes *value = find_value(pairs, count, KEY(&c, "roster"));
+    if (c.status == TC_OK && value != NULL) {
+        c.status = tc_node_list_decode(*value, &cluster_map->node_list);
+    }
+    TC_EACH_SHARD (shard, cluster_map->node_list.plan > 0 ? TC_ALL_SHARDS : 0) {
+        value = find_value(pairs, count, KEY(&c, SHARD_KEY, shard));
+        TC_THEN(c.status, tc_shard_config_read(value != NULL ? *value : (tc_bytes){0},
+                                               &cluster_map->configs[shard]));
+    }
+    for (size_t i = 0; i < cluster_map->node_list.node_count; i++) {
+        cluster_map->alive[i] =
+            find_value(pairs, count, KEY(&c, ALIVE_KEY, cluster_map->node_list.nodes[i].id)) !=
+            NULL;
+    }
+    return finish(&c);
+}
+
+tc_status tc_registry_swap_node_list(tc_registry *registry, const tc_node_list *before,
+                                     const tc_node_list *after, const tc_shard_config *configs)
+{
+    request_builder c = {.registry = registry};
+    tc_etcd_pair puts[1 + TC_SHARDS];
+    puts[0].key = KEY(&c, "roster");
+    puts[0].value = node_list_bytes(&c, after);
+    tc_etcd_change change = {puts[0].key, node_list_bytes(&c, before), puts, 1};
+    TC_EACH_SHARD (shard, configs != NULL ? TC_ALL_SHARDS : 0) {
+        puts[change.put_count].key = KEY(&c, SHARD_KEY, shard);
+        puts[change.put_count++].value = config_bytes(&c, &configs[shard]);
+    }
+    bool won = false;
+    TC_THEN(c.status, tc_etcd_swap(registry->etcd, &change, 1, &won));
+    if (c.status == TC_OK && !won) {
+        c.status = TC_FAIL(TC_ERR_CONFLICT, "the node list has changed meanwhile");
+    }
+    return finish(&c);
+}
+
+tc_status tc_registry_swap_configs(tc_registry *registry, const tc_shard_config before[TC_SHARDS],
+                                   const tc_shard_config after[TC_SHARDS], tc_shard_set *shards)
+{
+    request_builder c = {.registry = registry};
+    tc_etcd_pair puts[TC_SHARDS];
+    tc_etcd_change changes[TC_SHARDS];
+    bool won[TC_SHARDS] = {0};
+    size_t count = 0;
+    const tc_shard_set tried = *shards;
+    TC_EACH_SHARD (shard, tried) {
+        puts[count].key = KEY(&c, SHARD_KEY, shard);
+        puts[count].value = config_bytes(&c, &after[shard]);
+        changes[count] =
+            (tc_etcd_change){puts[count].key, config_bytes(&c, &before[shard]), &puts[count], 1};
+        count++;
+    }
+    if (c.status == TC_OK && count > 0) {
+        c.status = tc_etcd_swap(registry->etcd, changes, count, won);
+    }
+    count = 0;
+    TC_EACH_SHARD (shard, tried) {
+        *shards &= won[count++] ? TC_ALL_SHARDS : ~TC_SHARD_BIT(shard);
+    }
+    return finish(&c);
+}
+
+tc_status tc_registry_announce(tc_registry *registry, tc_node_id node, int64_t *lease)
+{
+    request_builder c = {.registry = registry};
+    tc_etcd_pair pair = {KEY(&c, ALIVE_KEY, node), tc_bytes_text(TC_VERSION)};
+    TC_THEN(c.status, tc_etcd_lease(registry->etcd, pair, LEASE_S, lease));
+    return finish(&c);
+}
+
+bool tc_cluster_map_is_alive(const tc_cluster_map *cluster_map, tc_node_id node)
+{
+    size_t at = tc_node_list_index(&cluster_map->node_list, node);
+    return at < cluster_map->node_list.node_count && cluster_map->alive[at];
+}
+
+tc_shard_set tc_cluster_map_in_sync(const tc_cluster_map *cluster_map, tc_node_id node)
+{
+    tc_shard_set shards = 0;
+    TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
+        shards |=
+            tc_members_has(&cluster_map->configs[shard].in_sync, node) ? TC_SHARD_BIT(shard) : 0;
+    }
+    return shards;
+}
+
+tc_shard_set tc_cluster_map_targeted(const tc_cluster_map *cluster_map, tc_node_id node)
+{
+    tc_shard_set shards = 0;
+    TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
+        shards |=
+            tc_members_has(&cluster_map->node_list.targets[shard], node) ? TC_SHARD_BIT(shard) : 0;
+    }
+    return shards;
+}
