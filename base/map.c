@@ -35,6 +35,20 @@ size_t tc_map_find(const tc_map *map, tc_bytes key)
     return slot != 0 ? slot - 1 : TC_MAP_MISSING;
 }
 
+size_t tc_map_find_after(const tc_map *map, tc_bytes key, size_t previous)
+{
+    if (previous < map->keys.count) {
+        size_t next = previous + 1 < map->keys.count ? previous + 1 : 0;
+        if (tc_bytes_equal(map->keys.items[previous], key)) {
+            return previous;
+        }
+        if (tc_bytes_equal(map->keys.items[next], key)) {
+            return next;
+        }
+    }
+    return tc_map_find(map, key);
+}
+
 static tc_status grow(tc_map *map)
 {
     size_t slot_count = TC_MAX(map->slot_count * 2, (size_t)8);

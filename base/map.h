@@ -21,6 +21,10 @@ uint64_t tc_map_hash(tc_bytes key);
 /* The key's number, or TC_MAP_MISSING. */
 size_t tc_map_find(const tc_map *map, tc_bytes key);
 
+/* The same, for keys that tend to repeat or to come round in their first order. It tries the number
+ * `previous` and the next one before it pays for a hash. */
+size_t tc_map_find_after(const tc_map *map, tc_bytes key, size_t previous);
+
 /* The key's number, which is the former count of keys if it is new. */
 TC_MUST_CHECK tc_status tc_map_add(tc_map *map, tc_bytes key, size_t *number);
 

@@ -98,12 +98,10 @@ static tc_status add_spelling(tc_load *load, size_t spelling)
 
 static tc_status find_stream(tc_load *load, tc_bytes name, uint32_t *stream)
 {
-    if (load->spelled.count == 0 ||
-        !tc_bytes_equal(load->spellings.keys.items[load->last_spelling], name)) {
+    load->last_spelling = tc_map_find_after(&load->spellings, name, load->last_spelling);
+    if (load->last_spelling == TC_MAP_MISSING) {
         TC_TRY(tc_map_add(&load->spellings, name, &load->last_spelling));
-        if (load->last_spelling == load->spelled.count) {
-            TC_TRY(add_spelling(load, load->last_spelling));
-        }
+        TC_TRY(add_spelling(load, load->last_spelling));
     }
     *stream = load->spelled.items[load->last_spelling];
     return TC_OK;

@@ -29,7 +29,9 @@ static tc_status add_name(tc_write_batch *batch, tc_map *names, tc_bytes name, u
 
 tc_status tc_write_batch_stream(tc_write_batch *batch, tc_bytes name, uint32_t *stream)
 {
-    size_t number = tc_map_find(&batch->streams, name);
+    size_t previous =
+        batch->points.count > 0 ? batch->points.items[batch->points.count - 1].stream : 0;
+    size_t number = tc_map_find_after(&batch->streams, name, previous);
     if (number != TC_MAP_MISSING) {
         *stream = (uint32_t)number;
         return TC_OK;
