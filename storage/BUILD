@@ -11,6 +11,7 @@ tc_library(
         "head",
         "index",
         "layout",
+        "reclaim",
         "shard",
         "snapshot",
         "store",

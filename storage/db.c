@@ -233,6 +233,17 @@ tc_status tc_db_delete_range(tc_batch *batch, tc_db_view *view, tc_key from, tc_
     return tc_db_scan_close(&scan, TC_OK);
 }
 
+uint64_t tc_db_approximate_bytes(tc_db *db, tc_key from, tc_key to)
+{
+    const char *start = (const char *)from.bytes, *limit = (const char *)to.bytes;
+    size_t start_len = from.len, limit_len = to.len;
+    uint64_t bytes = 0;
+    char *error = NULL;
+    rocksdb_approximate_sizes_cf(db->rocks, db->families[from.family], 1, &start, &start_len,
+                                 &limit, &limit_len, &bytes, &error);
+    return take_error(error) == TC_OK ? bytes : 0;
+}
+
 void tc_db_compact(tc_db *db, tc_key from, tc_key to)
 {
     rocksdb_compactoptions_t *options = rocksdb_compactoptions_create();

@@ -40,6 +40,9 @@ TC_MUST_CHECK tc_status tc_db_delete_range(tc_batch *batch, tc_db_view *view, tc
  * After a failure the database must be reopened. */
 TC_MUST_CHECK tc_status tc_db_write(tc_db *db, const tc_bytes *batches, size_t count);
 
+/* About how many bytes of its files lie in [from, to). It reads no data. 0 if that is unknown. */
+uint64_t tc_db_approximate_bytes(tc_db *db, tc_key from, tc_key to);
+
 /* Rewrites the files that hold keys in [from, to), dropping what has been deleted. Slow. */
 void tc_db_compact(tc_db *db, tc_key from, tc_key to);
 

@@ -238,40 +238,6 @@ tc_status tc_store_write(tc_store *store, const tc_bytes *batches, size_t count,
     return status;
 }
 
-static void compact(tc_store *store, const tc_key_range *ranges, size_t count)
-{
-    tc_db *db;
-    tc_cache *cache;
-    if (tc_store_enter(store, &db, &cache) != TC_OK) {
-        return;
-    }
-    bool flushed = tc_db_flush(db) == TC_OK;
-    for (size_t i = 0; flushed && i < count; i++) {
-        tc_db_compact(db, ranges[i].from, ranges[i].to);
-    }
-    tc_store_leave(store);
-}
-
-void tc_store_reclaim(tc_store *store, const tc_stream_id *stream)
-{
-    static const tc_key_kind kinds[] = {TC_KIND_CHUNK, TC_KIND_RECORD, TC_KIND_NODE};
-    tc_key_range ranges[TC_COUNT(kinds)];
-    for (size_t i = 0; i < TC_COUNT(kinds); i++) {
-        ranges[i].from = tc_key_stream(kinds[i], stream);
-        ranges[i].to = tc_key_after(ranges[i].from);
-    }
-    compact(store, ranges, TC_COUNT(ranges));
-}
-
-void tc_store_reclaim_shard(tc_store *store, unsigned shard)
-{
-    tc_key_range ranges[TC_LOCAL];
-    for (tc_family family = 0; family < TC_LOCAL; family++) {
-        ranges[family] = tc_shard_keys(shard, family);
-    }
-    compact(store, ranges, TC_COUNT(ranges));
-}
-
 void tc_store_lock(tc_store *store, const uint16_t *locks, size_t count)
 {
     pthread_mutex_lock(&store->lock);

@@ -21,13 +21,6 @@ TC_MUST_CHECK tc_status tc_store_check_writable(tc_store *store);
 /* Whether a write has failed since the database was last opened. */
 bool tc_store_has_failed(tc_store *store);
 
-/* Gives back the disk space of a stream's deleted records and chunks, as far as open snapshots
- * and the free space allow. What is left goes in RocksDB's own time. */
-void tc_store_reclaim(tc_store *store, const tc_stream_id *stream);
-
-/* The same for all of a shard's keys. */
-void tc_store_reclaim_shard(tc_store *store, unsigned shard);
-
 tc_usage_tracker *tc_store_usage_tracker(tc_store *store);
 
 /* The rest is for code that uses the database itself. */

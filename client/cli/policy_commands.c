@@ -85,22 +85,54 @@ static tc_status set_retention(tc_invocation *call, tc_stream *stream, void *con
 {
     (void)context;
     const char *points = tc_cli_value(call, "points"), *windows = tc_cli_value(call, "windows");
-    if (points != NULL || windows != NULL) {
-        windows = length_of(windows, tc_stream_windows_retention(stream));
-        const char *kept = tc_stream_points_retention(stream);
-        /* Points that were kept for ever now go with their windows. */
-        points = points == NULL && kept[0] == '\0' ? windows : length_of(points, kept);
-        TC_TRY(tc_stream_set_retention(stream, points, windows));
+    bool is_changed = points != NULL || windows != NULL;
+    if (is_changed && tc_cli_value(call, "dry-run") != NULL) {
+        printf("%s would get the new policy. It", tc_stream_name(stream));
+    } else {
+        if (is_changed) {
+            windows = length_of(windows, tc_stream_windows_retention(stream));
+            const char *kept = tc_stream_points_retention(stream);
+            /* Points that were kept for ever now go with their windows. */
+            points = points == NULL && kept[0] == '\0' ? windows : length_of(points, kept);
+            TC_TRY(tc_stream_set_retention(stream, points, windows));
+        }
+        fputs(tc_stream_name(stream), stdout);
     }
-    printf("%s keeps points for %s, windows for %s, and views for ever\n", tc_stream_name(stream),
+    printf(" keeps points for %s, windows for %s, and views for ever\n",
            or_for_ever(tc_stream_points_retention(stream)),
            or_for_ever(tc_stream_windows_retention(stream)));
     return TC_OK;
 }
 
+/* Only an owner sets a policy, so a pattern passes over what others have shared. */
 static tc_status run_retention(tc_invocation *call)
 {
-    return tc_cli_with_stream(call, set_retention, NULL);
+    const char *pattern = call->arguments.operands.items[0];
+    if (!tc_cli_is_pattern(pattern)) {
+        return tc_cli_with_stream(call, set_retention, NULL);
+    }
+    tc_stream_list *list;
+    TC_TRY(tc_cli_connect(call));
+    TC_TRY(tc_stream_list_open_available(call->client, pattern, &list));
+    tc_status status = TC_OK;
+    size_t matched = 0;
+    for (size_t i = 0; i < tc_stream_list_count(list) && status == TC_OK; i++) {
+        tc_stream *stream = tc_stream_list_get(list, i);
+        if (tc_stream_access(stream) != TC_ACCESS_OWNER) {
+            continue;
+        }
+        matched++;
+        if (tc_stream_check(stream) == TC_OK) {
+            status = set_retention(call, stream, NULL);
+        } else {
+            tc_cli_warn(tc_last_error());
+        }
+    }
+    tc_cli_warn_of_refusals(list);
+    tc_stream_list_close(list);
+    TC_TRY(status);
+    return matched > 0 ? TC_OK
+                       : TC_FAIL(TC_ERR_NOT_FOUND, "none of your streams matches %s", pattern);
 }
 
 const tc_command tc_retention_command = {
@@ -115,19 +147,23 @@ const tc_command tc_retention_command = {
             .details =
                 "Shows or sets a stream's retention. Nothing is deleted until you run timecrypt "
                 "decay.\n"
-                "Daily and monthly statistics, and shared resolutions, are kept for ever.\n\n"
-                "  timecrypt retention meter --points 30d --windows 1y",
+                "Daily and monthly statistics, and shared resolutions, are kept for ever.\n"
+                "In a name, * matches any text, among your own streams.\n\n"
+                "  timecrypt retention meter --points 30d --windows 1y\n"
+                "  timecrypt retention 'prometheus.*' --points 15d",
             .flags =
                 {
                     {"points", "LENGTH", "how long to keep single points, or forever"},
                     {"windows", "LENGTH", "how long to keep each window's statistics, or forever"},
+                    {"dry-run", NULL, "name the streams that would change, and change none"},
                 },
         },
 };
 
-static tc_status decay_one(tc_stream *stream)
+typedef TC_VEC(tc_stream *) stream_list;
+
+static void print_decayed(tc_stream *stream)
 {
-    TC_TRY(tc_stream_decay(stream));
     int64_t before_ns[2];
     tc_stream_decayed(stream, &before_ns[0], &before_ns[1]);
     printf("%s: %s", tc_stream_name(stream),
@@ -139,7 +175,23 @@ static tc_status decay_one(tc_stream *stream)
     }
     putchar('\n');
     tc_cli_warn_of_relays(stream);
-    return TC_OK;
+}
+
+/* A stream that someone has spoilt does not hold up the others. */
+static tc_status note_decay(void *context, tc_stream *stream, tc_status outcome)
+{
+    if (outcome == TC_ERR_VERIFY) {
+        tc_cli_warn(tc_last_error());
+        return TC_OK;
+    }
+    TC_TRY(outcome);
+    return TC_PUSH((stream_list *)context, stream);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(tc_stream_name(*(tc_stream *const *)left),
+                  tc_stream_name(*(tc_stream *const *)right));
 }
 
 /* A wildcard also matches whatever anyone has shared for reading. */
@@ -160,17 +212,25 @@ static tc_status decay_matching(tc_invocation *call, const char *pattern)
                            ? TC_OK
                            : TC_FAIL(TC_ERR_NOT_FOUND, "no stream matches %s", pattern);
     bool is_named = pattern != NULL && !tc_cli_is_pattern(pattern);
+    stream_list meant = {0}, decayed = {0};
     for (size_t i = 0; i < count && status == TC_OK; i++) {
         tc_stream *stream = tc_stream_list_get(list, i);
-        if (is_named || is_meant(stream, pattern)) {
-            status = decay_one(stream);
-        }
-        /* A stream that someone has spoilt does not hold up the others. */
-        if (status == TC_ERR_VERIFY && !is_named) {
-            tc_cli_warn(tc_last_error());
-            status = TC_OK;
+        if (is_named) {
+            status = tc_stream_decay(stream);
+            TC_THEN(status, TC_PUSH(&decayed, stream));
+        } else if (is_meant(stream, pattern)) {
+            status = TC_PUSH(&meant, stream);
         }
     }
+    TC_THEN(status, tc_stream_decay_many(meant.items, meant.count, note_decay, &decayed));
+    if (decayed.count > 0) {
+        qsort(decayed.items, decayed.count, sizeof *decayed.items, compare_names);
+    }
+    TC_EACH (stream, &decayed) {
+        print_decayed(*stream);
+    }
+    TC_VEC_FREE(&meant);
+    TC_VEC_FREE(&decayed);
     tc_cli_warn_of_refusals(list);
     tc_stream_list_close(list);
     return status;

@@ -12,10 +12,15 @@ enum {
     ROUND_MS = 60000
 };
 
+/* It borrows the handles. */
+typedef TC_VEC(tc_stream *) stream_list;
+
 struct tc_retention_worker {
     const tc_services *services;
     tc_map policies;        /* a stream's name and its policy */
     TC_VEC(int64_t) due_ms; /* for each of them */
+    int64_t round_ms;       /* when this round began */
+    bool has_logged;        /* a failure of this round */
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t woken;
@@ -40,48 +45,73 @@ static tc_status find_due(tc_retention_worker *worker, tc_stream *stream, int64_
     return TC_OK;
 }
 
-static tc_status apply_policy(tc_retention_worker *worker, tc_stream *stream)
+static tc_status add_if_due(tc_retention_worker *worker, tc_stream *stream, stream_list *due)
 {
-    const char *policy = tc_stream_points_retention(stream);
-    if (policy[0] == '\0' || tc_stream_access(stream) > TC_ACCESS_WRITER) {
+    if (tc_stream_points_retention(stream)[0] == '\0' ||
+        tc_stream_access(stream) > TC_ACCESS_WRITER) {
         return TC_OK;
     }
+    int64_t *due_ms;
+    TC_TRY(find_due(worker, stream, &due_ms));
+    return worker->round_ms >= *due_ms ? TC_PUSH(due, stream) : TC_OK;
+}
+
+static void log_failure(tc_retention_worker *worker)
+{
+    if (!worker->has_logged) {
+        TC_GATEWAY_LOG("retention cannot be applied: %s", tc_last_error());
+    }
+    worker->has_logged = true;
+}
+
+static tc_status schedule_next(void *context, tc_stream *stream, tc_status outcome)
+{
+    tc_retention_worker *worker = context;
+    if (outcome == TC_ERR_UNAVAILABLE || worker->stopping) {
+        return TC_ERR_UNAVAILABLE;
+    }
+    if (outcome != TC_OK) {
+        log_failure(worker);
+        return TC_OK;
+    }
+    if (tc_stream_held_buckets(stream) > 0) {
+        TC_GATEWAY_LOG(
+            "%s has held buckets, whose data cannot decay until its owner runs timecrypt "
+            "publish --held",
+            tc_stream_name(stream));
+    }
+    const char *policy = tc_stream_points_retention(stream);
+    if (policy[0] == '\0') {
+        return TC_OK; /* its owner has just ended the policy */
+    }
     tc_period length;
-    int64_t *due_ms, now_ms = tc_clock_monotonic_ms();
+    int64_t *due_ms;
     TC_TRY(tc_period_parse(policy, &length));
     TC_TRY(find_due(worker, stream, &due_ms));
-    if (now_ms >= *due_ms) {
-        /* Spooled points should not find their time decayed. */
-        TC_TRY(tc_write_queue_settle(worker->services->write_queue));
-        TC_TRY(tc_stream_decay(stream));
-        if (tc_stream_held_buckets(stream) > 0) {
-            TC_GATEWAY_LOG(
-                "%s has held buckets, whose data cannot decay until its owner runs timecrypt "
-                "publish --held",
-                tc_stream_name(stream));
-        }
-        *due_ms = now_ms + TC_MIN(tc_period_nominal_ns(length) / 10, TC_S_PER_DAY * TC_NS_PER_S) /
-                               TC_NS_PER_MS;
-    }
+    *due_ms = worker->round_ms +
+              TC_MIN(tc_period_nominal_ns(length) / 10, TC_S_PER_DAY * TC_NS_PER_S) / TC_NS_PER_MS;
     return TC_OK;
 }
 
 static void do_round(tc_retention_worker *worker)
 {
     tc_stream_set streams = {0};
+    stream_list due = {0};
+    worker->round_ms = tc_clock_monotonic_ms();
+    worker->has_logged = false;
     tc_status status = tc_catalog_select(worker->services->catalog, "", &streams);
-    bool noted = status != TC_OK;
-    if (noted && status != TC_ERR_UNAVAILABLE) {
-        TC_GATEWAY_LOG("retention cannot be applied: %s", tc_last_error());
+    for (size_t i = 0; i < streams.count && status == TC_OK; i++) {
+        status = add_if_due(worker, streams.items[i], &due);
     }
-    for (size_t i = 0; i < streams.count && status != TC_ERR_UNAVAILABLE && !worker->stopping;
-         i++) {
-        status = apply_policy(worker, streams.items[i]);
-        if (status != TC_OK && !noted) {
-            TC_GATEWAY_LOG("retention cannot be applied: %s", tc_last_error());
-            noted = true;
-        }
+    if (status == TC_OK && due.count > 0) {
+        /* Spooled points should not find their time decayed. */
+        status = tc_write_queue_settle(worker->services->write_queue);
     }
+    TC_THEN(status, tc_stream_decay_many(due.items, due.count, schedule_next, worker));
+    if (status != TC_OK && status != TC_ERR_UNAVAILABLE) {
+        log_failure(worker);
+    }
+    TC_VEC_FREE(&due);
     tc_stream_set_free(&streams);
 }
 

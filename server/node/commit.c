@@ -4,6 +4,7 @@
 #include "crypto/public/history.h"
 #include "server/node/access.h"
 #include "server/node/relay_check.h"
+#include "storage/reclaim.h"
 #include "storage/transaction.h"
 
 #include <inttypes.h>
@@ -298,6 +299,9 @@ tc_status tc_node_commit(tc_backend *backend, const tc_public_key *caller, tc_co
     tc_terms terms;
     tc_transaction transaction;
     bool *is_signed;
+    tc_stream_id *decayed;
+    size_t decayed_count = 0;
+    TC_TRY(TC_ARENA_NEW(arena, decayed, count));
     TC_TRY(TC_ARENA_NEW(arena, is_signed, count));
     check_signatures(caller, commits, count, is_signed);
     tc_gate_before(node->gate, &terms);
@@ -318,8 +322,9 @@ tc_status tc_node_commit(tc_backend *backend, const tc_public_key *caller, tc_co
     tc_transaction_end(&transaction);
     for (size_t i = 0; i < count && status == TC_OK; i++) {
         if (commits[i].reclaim && outcomes[i].status == TC_OK) {
-            tc_store_reclaim(node->store, &commits[i].stream);
+            decayed[decayed_count++] = commits[i].stream;
         }
     }
+    tc_reclaim_streams(node->store, decayed, decayed_count);
     return status;
 }

@@ -1,28 +1,32 @@
 #include "server/storage_node/compactor.h"
 
+#include "storage/reclaim.h"
+
 enum {
     MAX_STREAMS = 65536
 };
 
+/* One shard, or else all the streams that wait. */
 static int64_t compact_step(void *context)
 {
     tc_compactor *compactor = context;
-    tc_deleted_ranges *deleted_ranges = &compactor->deleted_ranges;
-    tc_stream_id stream = {0};
+    tc_deleted_ranges *waiting = &compactor->deleted_ranges;
+    tc_stream_ids streams = {0};
     pthread_mutex_lock(&compactor->lock);
-    unsigned shard = tc_shards_next(deleted_ranges->shards, 0);
-    bool has_stream = shard == TC_SHARDS && deleted_ranges->streams.count > 0;
-    deleted_ranges->shards &= deleted_ranges->shards - 1;
-    if (has_stream) {
-        stream = deleted_ranges->streams.items[--deleted_ranges->streams.count];
+    unsigned shard = tc_shards_next(waiting->shards, 0);
+    waiting->shards &= waiting->shards - 1;
+    if (shard == TC_SHARDS) {
+        streams = waiting->streams;
+        waiting->streams = (tc_stream_ids){0};
     }
     pthread_mutex_unlock(&compactor->lock);
     if (shard < TC_SHARDS) {
-        tc_store_reclaim_shard(compactor->store, shard);
-    } else if (has_stream) {
-        tc_store_reclaim(compactor->store, &stream);
+        tc_reclaim_shard(compactor->store, shard);
     }
-    return shard < TC_SHARDS || has_stream ? 0 : TC_UNTIL_WOKEN_MS;
+    tc_reclaim_streams(compactor->store, streams.items, streams.count);
+    bool was_idle = shard == TC_SHARDS && streams.count == 0;
+    TC_VEC_FREE(&streams);
+    return was_idle ? TC_UNTIL_WOKEN_MS : 0;
 }
 
 tc_status tc_compactor_start(tc_compactor *compactor, tc_store *store)

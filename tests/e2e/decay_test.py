@@ -192,5 +192,53 @@ class SpaceTest(DecayTestCase):
         self.assertEqual(cells(self.user.query("s"), "count"), [str(rows)] * 8)
 
 
+class ManyStreamsTest(harness.TestCase):
+    def load(self, count):
+        """Each stream gets 20 old points and 20 new ones."""
+        rng = random.Random(count)
+        times = [seconds_of(day) + 3600 * i for day in (OLD[0], NEW[0]) for i in range(20)]
+        self.user.load("m", "time,n,v\n" + "".join(
+            f"{t},{n},{rng.random()}\n" for n in range(count) for t in times),
+            "--tag", "n", "--window", "1h")
+
+    def written_bytes(self):
+        with open(f"/proc/{self.server.process.pid}/io", encoding="ascii") as counters:
+            return int(re.search(r"wchar: (\d+)", counters.read())[1])
+
+    def test_a_pattern_sets_the_policy_of_your_own_matching_streams(self):
+        self.load(3)
+        self.user.load("other", "time,v\n2024-01-01,1\n")
+        friend = self.new_user()
+        friend.load("m,n=0", "time,v\n2024-01-01,1\n")
+        friend.run("grant", "m,n=0", self.user.id, "--write")
+
+        def policies():
+            return re.findall(r"^(\S+) keeps points for (\w+)",
+                              self.user.run("retention", "*").stdout, re.MULTILINE)
+
+        told = self.user.run("retention", "*m*", "--points", "9d", "--dry-run").stdout
+        self.assertEqual(told.count("would get"), 3)
+        self.assertEqual({kept for _, kept in policies()}, {"ever"})
+        for _ in range(2):
+            self.user.run("retention", "*m*", "--points", "9d")
+            self.assertEqual(policies(), [*((f"m,n={n}", "9d") for n in range(3)),
+                                          ("other", "ever")])
+        self.assertIn("none of your streams", self.user.run(
+            "retention", "x*", "--points", "9d", code=harness.NOT_PERMITTED).stderr)
+
+    def test_decay_writes_less_than_three_times_what_the_load_did(self):
+        began = self.written_bytes()
+        self.load(100)
+        loaded = self.written_bytes() - began
+        self.user.run("retention", "m*", "--points", since("2024-04-12"))
+        began = self.written_bytes()
+        told = self.user.run("decay").stdout
+        self.assertLess(self.written_bytes() - began, 3 * loaded)
+        self.assertEqual(re.findall(r"^(\S+): gone are the points", told, re.MULTILINE),
+                         self.user.streams("m*"))
+        self.assertEqual(cells(self.user.query("m*", "--stats", "count"), "count"), ["40"] * 100)
+        self.assertEqual(len(self.user.export("m,n=57")), 20)
+
+
 if __name__ == "__main__":
     harness.main()

@@ -117,3 +117,42 @@ Test(policy, days_and_two_hours_differ_in_summer_even_if_they_agreed_in_1970)
     cr_assert_gt(give(stream, ALL_TIME, "2h", NULL, TC_STAT_SUM, "finer"), 0);
     tc_stream_close(stream);
 }
+
+typedef struct {
+    size_t decayed, denied;
+} outcomes;
+
+static tc_status count_outcome(void *context, tc_stream *stream, tc_status outcome)
+{
+    outcomes *seen = context;
+    seen->decayed += outcome == TC_OK && tc_state_points_from(stream->state) > START;
+    seen->denied += outcome == TC_ERR_DENIED && strstr(tc_last_error(), "changing") != NULL;
+    return TC_OK;
+}
+
+Test(policy, streams_decay_together_past_one_that_fails_and_one_that_is_named_twice)
+{
+    tc_stream *shared = create_stream(&owner, "shared", "1h", "UTC"), *streams[4];
+    give(shared, ALL_TIME, NULL, NULL, TC_STAT_MEAN, "gap");
+    tc_stream_list *list;
+    OK(tc_stream_list_open(reader.client, NULL, &list));
+    for (size_t i = 0; i < 2; i++) {
+        streams[i] = create_stream(&reader, i == 0 ? "a" : "b", "1h", "UTC");
+        OK(write_ramp(streams[i], (ramp){"v", START, HOUR, 100, 0}, false));
+        OK(tc_stream_set_retention(streams[i], "30d", NULL));
+    }
+    streams[2] = tc_stream_list_get(list, 0);
+    streams[3] = streams[0];
+    outcomes seen = {0};
+    OK(tc_stream_decay_many(streams, 4, count_outcome, &seen));
+    cr_assert(seen.decayed == 2 && seen.denied == 1);
+    cr_assert_eq(stat_of(streams[1], "v", TC_STAT_COUNT, ALL_TIME), 100);
+
+    OK(tc_stream_decay_many(NULL, 0, count_outcome, &seen));
+    streams[3] = shared;
+    EXPECT_STATUS(TC_ERR_INVALID, tc_stream_decay_many(streams, 4, count_outcome, &seen));
+    tc_stream_list_close(list);
+    tc_stream_close(streams[0]);
+    tc_stream_close(streams[1]);
+    tc_stream_close(shared);
+}

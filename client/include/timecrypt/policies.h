@@ -36,6 +36,16 @@ TC_API const char *tc_stream_windows_retention(tc_stream *stream);
  * cannot be written to. An owner or a writer may. */
 TC_API TC_MUST_CHECK tc_status tc_stream_decay(tc_stream *stream);
 
+/* Gets what tc_stream_decay would have returned, which tc_last_error() describes. Any status but
+ * TC_OK that it returns ends the call with that status. */
+typedef tc_status tc_decay_visitor(void *context, tc_stream *stream, tc_status outcome);
+
+/* The same for many streams of one client, at far less cost: thousands of streams share each round
+ * trip and each compaction. A stream that fails does not hold up the others. It visits each stream
+ * once, in no particular order. If a visit ends the call, more streams may already have decayed. */
+TC_API TC_MUST_CHECK tc_status tc_stream_decay_many(tc_stream *const *streams, size_t count,
+                                                    tc_decay_visitor *visit, void *context);
+
 /* The times before which points, and windows, have decayed; TC_TIME_MIN for none. */
 TC_API void tc_stream_decayed(tc_stream *stream, int64_t *points_ns, int64_t *windows_ns);
 

@@ -4,6 +4,11 @@
 #include "client/sdk/owner/amend.h"
 #include "client/sdk/write/maintenance.h"
 
+/* As many as one request takes, since the server compacts once for each request. */
+enum {
+    SLICE_STREAMS = TC_CHANGES_PER_REQUEST
+};
+
 static tc_status set_policy(void *context, const tc_state *state, tc_arena *arena,
                             tc_stream_config *config, bool *changed)
 {
@@ -28,6 +33,8 @@ typedef struct {
     tc_one_off_change one_off;
     int64_t now_ns;
     tc_selection selection;
+    tc_status failure;
+    tc_buf why;
 } decaying;
 
 static bool tail_is_due(const decaying *d, const tc_state *state)
@@ -67,4 +74,94 @@ tc_status tc_stream_decay(tc_stream *stream)
     TC_TRY(tc_one_off_change_run(&d.one_off, stream));
     d.one_off = (tc_one_off_change){.build = build_decay};
     return tc_one_off_change_run(&d.one_off, stream);
+}
+
+/* Runs one step for each stream that has not failed. */
+static void run_step(tc_stream *const *streams, decaying *each, size_t count,
+                     const tc_one_off_change *step)
+{
+    tc_change *changes[SLICE_STREAMS];
+    size_t running = 0;
+    for (size_t i = 0; i < count; i++) {
+        decaying *d = &each[i];
+        if (d->failure == TC_OK) {
+            d->one_off = *step;
+            tc_one_off_change_init(&d->one_off, streams[i]);
+            d->one_off.change.why = &d->why;
+            changes[running++] = &d->one_off.change;
+        }
+    }
+    tc_attempt attempt = tc_attempt_begin(streams[0]->client, 0);
+    bool any_failed = tc_changes_run(&attempt, changes, running) != TC_OK;
+    for (size_t i = 0; i < running; i++) {
+        decaying *d = (decaying *)changes[i];
+        /* A run that could not even start has finished no change. */
+        if (any_failed && !changes[i]->finished) {
+            changes[i]->failure = TC_ERR_MEMORY;
+            tc_buf_put(&d->why, tc_bytes_text(tc_last_error()));
+        }
+        d->failure = changes[i]->failure;
+        tc_maintenance_free(&d->one_off.maintenance);
+    }
+}
+
+static tc_status decay_slice(tc_stream *const *streams, size_t count, tc_decay_visitor *visit,
+                             void *context)
+{
+    decaying *each;
+    TC_TRY(TC_NEW(each, count));
+    int64_t now_ns = tc_clock_now_ns();
+    for (size_t i = 0; i < count; i++) {
+        each[i].now_ns = now_ns;
+    }
+    run_step(streams, each, count,
+             &(tc_one_off_change){.plan = plan_closing, .build = build_closing});
+    run_step(streams, each, count, &(tc_one_off_change){.build = build_decay});
+    tc_status status = TC_OK;
+    for (size_t i = 0; i < count; i++) {
+        if (status == TC_OK && each[i].failure != TC_OK) {
+            tc_error_set("%s", tc_buf_text(&each[i].why));
+        }
+        TC_THEN(status, visit(context, streams[i], each[i].failure));
+        tc_buf_free(&each[i].why);
+    }
+    free(each);
+    return status;
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    return memcmp(&(*(tc_stream *const *)left)->id, &(*(tc_stream *const *)right)->id,
+                  sizeof(tc_stream_id));
+}
+
+tc_status tc_stream_decay_many(tc_stream *const *streams, size_t count, tc_decay_visitor *visit,
+                               void *context)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (streams[i]->client != streams[0]->client) {
+            return TC_FAIL(TC_ERR_INVALID, "streams that decay together need the same client");
+        }
+    }
+    if (count == 0) {
+        return TC_OK;
+    }
+    /* The server stores streams in order of id, so each slice touches its own part of the files. */
+    tc_stream **sorted;
+    TC_TRY(TC_NEW(sorted, count));
+    memcpy(sorted, streams, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, compare_ids);
+    size_t distinct = 1;
+    for (size_t i = 1; i < count; i++) {
+        if (compare_ids(&sorted[i], &sorted[distinct - 1]) != 0) {
+            sorted[distinct++] = sorted[i];
+        }
+    }
+    tc_status status = TC_OK;
+    for (size_t first = 0; first < distinct && status == TC_OK; first += SLICE_STREAMS) {
+        status = decay_slice(sorted + first, TC_MIN(distinct - first, (size_t)SLICE_STREAMS), visit,
+                             context);
+    }
+    free(sorted);
+    return status;
 }

@@ -4,16 +4,12 @@
 
 #include <stdio.h>
 
-enum {
-    ROUND_STREAMS = 2048
-};
-
 /* One request to commit, and the reads that lead up to it. */
 typedef struct tc_round {
     tc_attempt *attempt;
     tc_buf request;
-    tc_change *sent[ROUND_STREAMS];
-    tc_job *reading[ROUND_STREAMS];
+    tc_change *sent[TC_CHANGES_PER_REQUEST];
+    tc_job *reading[TC_CHANGES_PER_REQUEST];
     size_t sent_count, reading_count;
     bool progressed;
 
@@ -220,7 +216,7 @@ static tc_status run_round(tc_round *r, tc_change *const *changes, size_t count)
     r->progressed = false;
     TC_TRY(tc_anchor_store_refresh(r->attempt->client->anchors));
     for (size_t i = 0;
-         i < count && r->sent_count + r->draft_count + r->reading_count < ROUND_STREAMS &&
+         i < count && r->sent_count + r->draft_count + r->reading_count < TC_CHANGES_PER_REQUEST &&
          !is_full(r);
          i++) {
         if (!changes[i]->finished) {

@@ -10,6 +10,10 @@
 #include "client/core/write/draft.h"
 #include "client/sdk/session/job.h"
 
+enum {
+    TC_CHANGES_PER_REQUEST = 2048
+};
+
 typedef struct tc_change tc_change;
 
 typedef struct {

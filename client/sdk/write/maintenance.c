@@ -88,12 +88,17 @@ static void settle_one_off(tc_change *change, bool stored)
     }
 }
 
-tc_status tc_one_off_change_run(tc_one_off_change *one_off, tc_stream *stream)
+void tc_one_off_change_init(tc_one_off_change *one_off, tc_stream *stream)
 {
     static const tc_change_type type = {plan_one_off, build_one_off, settle_one_off, false,
                                         TC_BROKEN_FAIL};
     tc_maintenance_begin(&one_off->maintenance, TC_TIME_MIN);
     tc_change_init(&one_off->change, &type, stream, true);
+}
+
+tc_status tc_one_off_change_run(tc_one_off_change *one_off, tc_stream *stream)
+{
+    tc_one_off_change_init(one_off, stream);
     tc_status status = tc_change_run(&one_off->change);
     tc_maintenance_free(&one_off->maintenance);
     return status;

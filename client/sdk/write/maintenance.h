@@ -40,6 +40,10 @@ typedef struct tc_one_off_change {
     bool tags_all; /* its maintenance goes on until every run is tagged */
 } tc_one_off_change;
 
+/* Readies its change for tc_changes_run. Afterwards, free its maintenance. */
+void tc_one_off_change_init(tc_one_off_change *one_off, tc_stream *stream);
+
+/* All of that, for one stream. */
 TC_MUST_CHECK tc_status tc_one_off_change_run(tc_one_off_change *one_off, tc_stream *stream);
 
 #endif
