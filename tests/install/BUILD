@@ -29,4 +29,6 @@ sh_test(
         "//tools:demo.sh",
         "//tools:inspect",
     ],
+    # The installed static library would need gcov to link.
+    tags = ["no_coverage"],
 )
