@@ -223,9 +223,7 @@ static tc_status decay_matching(tc_invocation *call, const char *pattern)
         }
     }
     TC_THEN(status, tc_stream_decay_many(meant.items, meant.count, note_decay, &decayed));
-    if (decayed.count > 0) {
-        qsort(decayed.items, decayed.count, sizeof *decayed.items, compare_names);
-    }
+    TC_SORT(&decayed, compare_names);
     TC_EACH (stream, &decayed) {
         print_decayed(*stream);
     }

@@ -155,16 +155,6 @@ bool tc_stream_config_has_grant(const tc_stream_config *config, const tc_public_
     return false;
 }
 
-bool tc_stream_config_has_any(const tc_stream_config *config, tc_grant_kind kind)
-{
-    TC_EACH (grant, &config->grants) {
-        if (grant->kind == kind && !grant->revoked) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool tc_stream_config_shares_view(const tc_stream_config *config, uint32_t series)
 {
     TC_EACH (grant, &config->grants) {

@@ -79,9 +79,6 @@ TC_MUST_CHECK tc_status tc_stream_config_check_attestation(tc_attestation scheme
 bool tc_stream_config_has_grant(const tc_stream_config *config, const tc_public_key *key,
                                 tc_grant_kind kind);
 
-/* Whether anyone has a grant of this kind that is not revoked. */
-bool tc_stream_config_has_any(const tc_stream_config *config, tc_grant_kind kind);
-
 /* Whether a resolution grant that is not revoked opens this view. */
 bool tc_stream_config_shares_view(const tc_stream_config *config, uint32_t series);
 

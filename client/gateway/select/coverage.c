@@ -2,17 +2,24 @@
 
 static const tc_range all_time = {TC_TIME_MIN, TC_TIME_MAX};
 
+static uint32_t stats_of(const tc_coverage *coverage)
+{
+    uint32_t stats = 0;
+    for (tc_stat stat = 0; tc_stat_name(stat) != NULL; stat++) {
+        stats |= tc_coverage_has_stat(coverage, stat) ? TC_STAT_BIT(stat) : 0;
+    }
+    return stats;
+}
+
 static tc_stretch stretch_of(tc_stream *stream, const tc_coverage *coverage)
 {
     tc_stretch stretch = {.coarseness = tc_coverage_coarseness(coverage),
                           .grid.zone = tc_stream_zone(stream),
-                          .points_from_ns = tc_coverage_points_from(coverage)};
+                          .points_from_ns = tc_coverage_points_from(coverage),
+                          .stats = stats_of(coverage)};
     const char *resolution = tc_coverage_resolution(coverage, &stretch.grid.origin_ns);
     TC_ASSERT(resolution[0] == '\0' || tc_period_parse(resolution, &stretch.grid.period) == TC_OK);
     tc_coverage_range(coverage, &stretch.times.from, &stretch.times.to);
-    for (tc_stat stat = 0; tc_stat_name(stat) != NULL; stat++) {
-        stretch.stats |= tc_coverage_has_stat(coverage, stat) ? TC_STAT_BIT(stat) : 0;
-    }
     return stretch;
 }
 
@@ -33,8 +40,8 @@ static void note_stats(void *stats, const tc_coverage *coverage)
 {
     tc_range times;
     tc_coverage_range(coverage, &times.from, &times.to);
-    for (tc_stat stat = 0; !tc_range_is_empty(times) && tc_stat_name(stat) != NULL; stat++) {
-        *(uint32_t *)stats |= tc_coverage_has_stat(coverage, stat) ? TC_STAT_BIT(stat) : 0;
+    if (!tc_range_is_empty(times)) {
+        *(uint32_t *)stats |= stats_of(coverage);
     }
 }
 
