@@ -65,7 +65,10 @@ void tc_buf_put(tc_buf *buf, tc_bytes bytes)
 
 void tc_buf_u8(tc_buf *buf, uint8_t value)
 {
-    tc_buf_put(buf, TC_BYTES_OF(value));
+    uint8_t *to = tc_buf_extend(buf, 1);
+    if (to != NULL) {
+        *to = value;
+    }
 }
 
 void tc_buf_u64(tc_buf *buf, uint64_t value)

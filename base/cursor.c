@@ -42,19 +42,22 @@ uint64_t tc_cursor_big_endian(tc_cursor *cursor, size_t len)
     return value;
 }
 
-uint64_t tc_cursor_varint(tc_cursor *cursor, uint64_t max)
+uint64_t tc_cursor_long_varint(tc_cursor *cursor, uint64_t max)
 {
     uint64_t value = 0;
-    for (unsigned shift = 0;; shift += 7) {
-        uint8_t byte = tc_cursor_u8(cursor);
-        if (!tc_cursor_require(cursor, (shift < 63 || byte <= 1) && (shift == 0 || byte != 0))) {
-            return 0;
+    for (unsigned len = 0; len < cursor->rest.len; len++) {
+        uint8_t byte = cursor->rest.data[len];
+        if ((len == 9 && byte > 1) || (len > 0 && byte == 0)) {
+            break;
         }
-        value |= (uint64_t)(byte & 0x7f) << shift;
+        value |= (uint64_t)(byte & 0x7f) << 7 * len;
         if (byte < 0x80) {
+            cursor->rest = tc_bytes_at(cursor->rest.data + len + 1, cursor->rest.len - len - 1);
             return tc_cursor_require(cursor, value <= max) ? value : 0;
         }
     }
+    tc_cursor_require(cursor, false);
+    return 0;
 }
 
 int64_t tc_cursor_svarint(tc_cursor *cursor, int64_t min, int64_t max)

@@ -39,8 +39,18 @@ uint8_t tc_cursor_u8(tc_cursor *cursor);
 uint64_t tc_cursor_u64(tc_cursor *cursor);
 uint64_t tc_cursor_big_endian(tc_cursor *cursor, size_t len);
 
+uint64_t tc_cursor_long_varint(tc_cursor *cursor, uint64_t max);
+
 /* Accepts only the shortest encoding of a value up to `max`. */
-uint64_t tc_cursor_varint(tc_cursor *cursor, uint64_t max);
+static inline uint64_t tc_cursor_varint(tc_cursor *cursor, uint64_t max)
+{
+    if (cursor->rest.len == 0 || cursor->rest.data[0] >= 0x80 || cursor->rest.data[0] > max) {
+        return tc_cursor_long_varint(cursor, max);
+    }
+    cursor->rest.len--;
+    return *cursor->rest.data++;
+}
+
 int64_t tc_cursor_svarint(tc_cursor *cursor, int64_t min, int64_t max);
 tc_bytes tc_cursor_blob(tc_cursor *cursor);
 

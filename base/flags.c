@@ -171,6 +171,11 @@ bool tc_subcommand_takes(const tc_subcommand *subcommand, const tc_flag *flag)
     return subcommand->flags == NULL || place_in(subcommand->flags, " ", flag->name) > 0;
 }
 
+bool tc_flags_takes(const tc_arguments *arguments, const char *flag)
+{
+    return find_slot(arguments, tc_bytes_text(flag)) < SLOTS;
+}
+
 const tc_names *tc_flags_values(const tc_arguments *arguments, const char *flag)
 {
     return &arguments->values[slot_of(arguments, flag)];

@@ -81,4 +81,7 @@ TC_MUST_CHECK tc_status tc_flags_count(const tc_arguments *arguments, const char
 TC_MUST_CHECK tc_status tc_flags_size(const tc_arguments *arguments, const char *flag,
                                       int64_t *bytes);
 
+/* Whether the command has such a flag at all. */
+bool tc_flags_takes(const tc_arguments *arguments, const char *flag);
+
 #endif

@@ -51,7 +51,10 @@ size_t tc_map_find_after(const tc_map *map, tc_bytes key, size_t previous)
 
 static tc_status grow(tc_map *map)
 {
-    size_t slot_count = TC_MAX(map->slot_count * 2, (size_t)8);
+    size_t slot_count = 8;
+    while (slot_count <= map->keys.count * 2) {
+        slot_count *= 2;
+    }
     uint32_t *slots;
     TC_TRY(TC_NEW(slots, slot_count));
     free(map->slots);
@@ -76,6 +79,13 @@ tc_status tc_map_add(tc_map *map, tc_bytes key, size_t *number)
     }
     *number = *slot - 1;
     return TC_OK;
+}
+
+tc_status tc_map_append(tc_map *map, tc_bytes key, size_t *number)
+{
+    *number = map->keys.count;
+    TC_TRY(tc_arena_keep(&map->arena, &key));
+    return TC_PUSH(&map->keys, key);
 }
 
 void tc_map_free(tc_map *map)

@@ -35,4 +35,8 @@ static inline const char *tc_map_text(const tc_map *map, size_t number)
 
 void tc_map_free(tc_map *map);
 
+/* Gives a key the next number without a search, for a caller that need not find it again. Finding
+ * or adding it later may give any of its numbers, or a new one. */
+TC_MUST_CHECK tc_status tc_map_append(tc_map *map, tc_bytes key, size_t *number);
+
 #endif

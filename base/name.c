@@ -3,11 +3,13 @@
 #include "base/text.h"
 #include "base/vec.h"
 
-static const char special[] = ",= /*\\";
+/* The characters that a backslash escapes. */
+static const bool is_special[256] = {
+    [','] = true, ['='] = true, [' '] = true, ['/'] = true, ['*'] = true, ['\\'] = true};
 
 static bool is_escape(const char *at)
 {
-    return at[0] == '\\' && at[1] != '\0' && strchr(special, at[1]) != NULL;
+    return at[0] == '\\' && is_special[(uint8_t)at[1]];
 }
 
 tc_status tc_name_check_column(tc_bytes name)
@@ -22,21 +24,27 @@ tc_status tc_name_check_column(tc_bytes name)
 
 const char *tc_name_find(const char *name, const char *set)
 {
-    while (strchr(set, *name) == NULL) {
-        name += is_escape(name) ? 2 : 1;
+    for (;; name += is_escape(name) ? 2 : 1) {
+        while (!is_special[(uint8_t)*name] && *name != '\0') {
+            name++;
+        }
+        if (strchr(set, *name) != NULL) {
+            return name;
+        }
     }
-    return name;
 }
 
 void tc_name_escape(tc_bytes text, bool in_label, tc_buf *out)
 {
-    for (size_t i = 0; i < text.len; i++) {
+    uint8_t *to = tc_buf_extend(out, 2 * text.len);
+    for (size_t i = 0; to != NULL && i < text.len; i++) {
         uint8_t c = text.data[i];
-        if (c != '\0' && strchr(special, c) != NULL && !(in_label && c == '/')) {
-            tc_buf_u8(out, '\\');
+        if (is_special[c] && !(in_label && c == '/')) {
+            *to++ = '\\';
         }
-        tc_buf_u8(out, c);
+        *to++ = c;
     }
+    out->len = to != NULL ? (size_t)(to - out->data) : out->len;
 }
 
 static void put_part(const char *from, const char *to, bool in_label, tc_buf *out)
@@ -108,10 +116,37 @@ const char *tc_name_after_owner(const char *name)
     return *slash == '/' ? slash + 1 : name;
 }
 
+bool tc_name_is_plain(tc_bytes name)
+{
+    const uint8_t *key = NULL, *last_key = NULL, *value = NULL, *end = name.data + name.len;
+    for (const uint8_t *at = name.data; at < end; at++) {
+        if (*at <= ' ' || *at > '~') {
+            return false;
+        }
+        if (!is_special[*at] || (*at == '/' && key != NULL)) {
+            continue;
+        }
+        if (*at == ',' && (key == NULL ? at > name.data : value != NULL && at > value)) {
+            last_key = key;
+            key = at + 1;
+            value = NULL;
+        } else if (*at == '=' && key != NULL && value == NULL && at > key &&
+                   (last_key == NULL || compare_labels(&last_key, &key) < 0)) {
+            value = at + 1;
+        } else {
+            return false;
+        }
+    }
+    return name.len > 0 && name.len <= TC_MAX_NAME_BYTES &&
+           (key == NULL || (value != NULL && end > value));
+}
+
 tc_status tc_name_canonical(const char *name, bool pattern, tc_buf *out)
 {
     size_t start = out->len, len = strnlen(name, TC_MAX_NAME_BYTES + 1);
-    if (len <= TC_MAX_NAME_BYTES) {
+    if (tc_name_is_plain(tc_bytes_at(name, len))) {
+        tc_buf_put(out, tc_bytes_at(name, len));
+    } else if (len <= TC_MAX_NAME_BYTES) {
         const char *stem = tc_name_after_owner(name), *stem_end = tc_name_find(stem, ",/");
         if (!tc_text_is_printable(tc_bytes_at(name, len))) {
             return bad_name(name, "it must be UTF-8 without control characters");

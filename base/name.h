@@ -24,7 +24,11 @@ const char *tc_name_after_owner(const char *name);
  * kept as wildcards and the labels stay in the order given. */
 TC_MUST_CHECK tc_status tc_name_canonical(const char *name, bool pattern, tc_buf *out);
 
-/* The first unescaped byte that is one of `set`, or the terminating NUL. */
+/* A quick test that most names pass: it is ASCII, has no owner and no escape, and is canonical. */
+bool tc_name_is_plain(tc_bytes name);
+
+/* The first unescaped byte that is one of `set`, or the terminating NUL. The set holds only
+ * characters that can be escaped. */
 const char *tc_name_find(const char *name, const char *set);
 
 /* Matches a canonical name against a canonical pattern. */

@@ -13,6 +13,9 @@ int32_t tc_text_take_character(tc_bytes *text)
 
 bool tc_text_is_printable(tc_bytes text)
 {
+    while (text.len > 0 && text.data[0] >= ' ' && text.data[0] <= '~') {
+        text = tc_bytes_at(text.data + 1, text.len - 1);
+    }
     while (text.len > 0) {
         int32_t code = tc_text_take_character(&text);
         if (code < 0 || utf8proc_category(code) == UTF8PROC_CATEGORY_CC) {

@@ -57,7 +57,16 @@ class Store:
         return f"{self.name}={self.address}"
 
     def size(self) -> int:
-        return sum(path.stat().st_size for path in self.data.rglob("*") if path.is_file())
+        return directory_bytes(self.data)
+
+
+def directory_bytes(directory: pathlib.Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(directory):
+        for name in names:
+            with contextlib.suppress(FileNotFoundError):  # a running store has removed it
+                total += os.stat(os.path.join(parent, name)).st_size
+    return total
 
 
 def free_port() -> int:

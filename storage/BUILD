@@ -9,6 +9,7 @@ tc_library(
         "db",
         "edit",
         "head",
+        "history",
         "index",
         "layout",
         "reclaim",
@@ -25,7 +26,10 @@ tc_library(
         "//tests:__subpackages__",
         "//tools:__pkg__",
     ],
-    deps = ["//proto/api:structs"],
+    deps = [
+        "//crypto/public",
+        "//proto/api:structs",
+    ],
 )
 
 tc_test(

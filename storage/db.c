@@ -29,7 +29,7 @@ static const char settings[] =
     "compression=kNoCompression;level_compaction_dynamic_level_bytes=true;"
     "write_buffer_size=33554432;max_write_buffer_number=3;db_write_buffer_size=100663296;"
     "memtable_whole_key_filtering=true;memtable_prefix_bloom_size_ratio=0.02;"
-    "max_total_wal_size=268435456;max_background_jobs=3;max_open_files=512;"
+    "max_total_wal_size=100663296;max_background_jobs=3;max_open_files=512;"
     "info_log_level=HEADER_LEVEL;keep_log_file_num=3;max_log_file_size=1048576;"
     "stats_dump_period_sec=0";
 
@@ -263,6 +263,20 @@ tc_status tc_db_flush(tc_db *db)
     }
     rocksdb_flushoptions_destroy(options);
     return take_error(error);
+}
+
+void tc_db_compact_small(tc_db *db, uint64_t most_bytes)
+{
+    rocksdb_compactoptions_t *options = rocksdb_compactoptions_create();
+    for (size_t i = 0; i < TC_FAMILY_COUNT; i++) {
+        uint64_t bytes;
+        if (rocksdb_property_int_cf(db->rocks, db->families[i], "rocksdb.live-sst-files-size",
+                                    &bytes) == 0 &&
+            bytes <= most_bytes) {
+            rocksdb_compact_range_cf_opt(db->rocks, db->families[i], options, NULL, 0, NULL, 0);
+        }
+    }
+    rocksdb_compactoptions_destroy(options);
 }
 
 static tc_status translate(tc_db *db, tc_bytes batch, rocksdb_writebatch_t *writes)

@@ -2,10 +2,10 @@
  *
  *   u64 version, u64 version of the definition, owner, hash of the manifest, u8 deleted,
  *   varint data bytes, varint tail bytes, varint bytes of the definition and history,
- *   varint tail segments, svarint tail window, blob peaks of the history before this version,
+ *   varint tail segments, svarint tail window, blob peaks of the history before its session,
  *   manifest
  *
- * Bytes are those of keys and values. Data is pages, records, chunks and index nodes. */
+ * Bytes are those of keys and values. Data is pages, pieces, records, chunks and index nodes. */
 #ifndef TC_STORAGE_HEAD_H
 #define TC_STORAGE_HEAD_H
 

@@ -41,6 +41,12 @@ tc_key tc_key_history(const tc_stream_id *stream, unsigned level, uint64_t index
     return tc_key_at(tc_key_with_number(tc_key_stream(TC_KIND_HISTORY, stream), level, 1), index);
 }
 
+tc_key tc_key_block(const tc_stream_id *stream, int64_t window, uint64_t block)
+{
+    return tc_key_at(tc_key_at(tc_key_stream(TC_KIND_PIECE, stream), tc_position_of(window)),
+                     block);
+}
+
 tc_key tc_key_local(const char *name)
 {
     return tc_key_with_bytes((tc_key){.family = TC_LOCAL}, tc_bytes_text(name));

@@ -5,9 +5,10 @@
  *
  *   family   key after the slot                          value
  *   meta     'H' stream                                  head (storage/head.h)
+ *            'B' stream u64 position, u64 block, u16 number   piece of a table's open window
  *            'D' stream                                  definition
  *            'E' stream                                  blob, blob: manifests for a repair
- *            'M' stream u8 level, u64 index              node of the history tree
+ *            'M' stream u8 level, u64 index              node of the history (storage/history.h)
  *            'P' stream hash                             u64 version that stored the page
  *            'Q' stream u64 version, hash                page
  *            'T' stream u64 number                       tail segment
@@ -38,6 +39,7 @@ typedef enum {
 
 typedef enum {
     TC_KIND_HEAD = 'H',
+    TC_KIND_PIECE = 'B',
     TC_KIND_DEFINITION = 'D',
     TC_KIND_EARLIER = 'E',
     TC_KIND_HISTORY = 'M',
@@ -78,6 +80,7 @@ tc_key tc_key_stream(tc_key_kind kind, const tc_stream_id *stream);
 tc_key tc_key_track(tc_key_kind kind, const tc_stream_id *stream, tc_track track);
 tc_key tc_key_user(uint8_t slot, const tc_public_key *user);
 tc_key tc_key_history(const tc_stream_id *stream, unsigned level, uint64_t index);
+tc_key tc_key_block(const tc_stream_id *stream, int64_t window, uint64_t block);
 tc_key tc_key_local(const char *name);
 tc_key tc_key_with_bytes(tc_key key, tc_bytes bytes);
 tc_key tc_key_with_number(tc_key key, uint64_t number, size_t len);

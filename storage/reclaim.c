@@ -43,15 +43,15 @@ static void compact_kind(tc_db *db, tc_key_kind kind, const tc_stream_id *sorted
     tc_db_compact(db, from, to);
 }
 
-void tc_reclaim_streams(tc_store *store, tc_stream_id *streams, size_t count)
+void tc_reclaim_streams(tc_store *store, tc_stream_id *streams, size_t count, bool only_chunks)
 {
-    static const tc_key_kind kinds[] = {TC_KIND_CHUNK, TC_KIND_RECORD, TC_KIND_NODE};
+    static const tc_key_kind kinds[] = {TC_KIND_CHUNK, TC_KIND_RECORD, TC_KIND_NODE, TC_KIND_PIECE};
     tc_db *db = count > 0 ? enter_flushed(store) : NULL;
     if (db == NULL) {
         return;
     }
     qsort(streams, count, sizeof *streams, compare_ids);
-    for (size_t i = 0; i < TC_COUNT(kinds); i++) {
+    for (size_t i = 0; i < (only_chunks ? 1 : TC_COUNT(kinds)); i++) {
         compact_kind(db, kinds[i], streams, count);
     }
     tc_store_leave(store);

@@ -8,8 +8,9 @@
 
 #include "storage/store.h"
 
-/* For the records, chunks and index of these streams. It sorts them, and they may repeat. */
-void tc_reclaim_streams(tc_store *store, tc_stream_id *streams, size_t count);
+/* For the chunks, records, index and open windows of these streams. It sorts them, and they may
+ * repeat. */
+void tc_reclaim_streams(tc_store *store, tc_stream_id *streams, size_t count, bool only_chunks);
 
 /* For all the keys of a shard. */
 void tc_reclaim_shard(tc_store *store, unsigned shard);

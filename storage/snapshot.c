@@ -90,15 +90,6 @@ tc_status tc_snapshot_definition(tc_snapshot *snapshot, tc_bytes *definition)
     return TC_OK;
 }
 
-tc_status tc_snapshot_history(tc_snapshot *snapshot, unsigned level, uint64_t index, tc_hash *node)
-{
-    TC_TRY(get_present(snapshot, tc_key_history(&snapshot->stream, level, index), "history",
-                       &snapshot->scratch));
-    tc_cursor in = tc_cursor_over(tc_buf_view(&snapshot->scratch));
-    TC_CURSOR_INTO(&in, *node);
-    return tc_cursor_done(&in) ? TC_OK : TC_DAMAGED("history");
-}
-
 tc_status tc_snapshot_earlier(tc_snapshot *snapshot, tc_bytes manifests[TC_EARLIER_MANIFESTS])
 {
     tc_key key = tc_key_stream(TC_KIND_EARLIER, &snapshot->stream);
@@ -229,6 +220,27 @@ static tc_status answer_tail(tc_snapshot *snapshot, const tc_ask *ask, tc_sink *
                         TC_ITEM_SEGMENT, sink);
 }
 
+static tc_status answer_pieces(tc_snapshot *snapshot, const tc_ask *ask, tc_sink *sink)
+{
+    uint32_t first = ask->span.track.group;
+    if (ask->span.track.series != 0 || ask->pieces > TC_MAX_TAIL_SEGMENTS ||
+        first + ask->pieces > TC_MAX_GROUP + 1) {
+        return TC_FAIL(TC_ERR_INVALID, "an ask names at most %d pieces, of series 0",
+                       TC_MAX_TAIL_SEGMENTS);
+    }
+    tc_key block = tc_key_block(&snapshot->stream, ask->span.windows.from, ask->block);
+    for (uint32_t number = first; number < first + ask->pieces; number++) {
+        tc_key key = tc_key_with_number(block, number, 2);
+        tc_status status = tc_db_get(snapshot->view, &key, &snapshot->scratch);
+        if (status != TC_ERR_NOT_FOUND) {
+            TC_TRY(status);
+            TC_TRY(sink->put(sink, &(tc_item){.kind = TC_ITEM_SEGMENT,
+                                              .bytes = tc_buf_view(&snapshot->scratch)}));
+        }
+    }
+    return TC_OK;
+}
+
 tc_status tc_span_check(const tc_span *span)
 {
     if (span->track.series > TC_MAX_SERIES_ID || span->track.group > TC_MAX_GROUP ||
@@ -250,6 +262,8 @@ tc_status tc_snapshot_answer(tc_snapshot *snapshot, const tc_ask *ask, tc_sink *
         return answer_records(snapshot, ask, sink);
     case TC_ASK_TAIL:
         return answer_tail(snapshot, ask, sink);
+    case TC_ASK_PIECES:
+        return answer_pieces(snapshot, ask, sink);
     }
     return TC_FAIL(TC_ERR_INVALID, "an ask is of an unknown kind");
 }

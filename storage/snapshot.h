@@ -35,8 +35,6 @@ TC_MUST_CHECK tc_status tc_snapshot_list(tc_snapshot *snapshot, tc_shard_set sha
 /* Chooses the stream that the functions below read. What they return lasts until the next. */
 TC_MUST_CHECK tc_status tc_snapshot_select(tc_snapshot *snapshot, const tc_stream_id *stream);
 TC_MUST_CHECK tc_status tc_snapshot_definition(tc_snapshot *snapshot, tc_bytes *definition);
-TC_MUST_CHECK tc_status tc_snapshot_history(tc_snapshot *snapshot, unsigned level, uint64_t index,
-                                            tc_hash *node);
 
 TC_MUST_CHECK tc_status tc_snapshot_has_record(tc_snapshot *snapshot, tc_track track,
                                                int64_t window, bool *has);

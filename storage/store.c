@@ -96,12 +96,19 @@ static tc_status check_room(const tc_store *store, size_t needed_bytes, bool use
     return TC_OK;
 }
 
+/* Compacting this much takes a fraction of a second. */
+#define SMALL_FAMILY_BYTES (UINT64_C(64) << 20)
+
 void tc_store_close(tc_store *store)
 {
     if (store != NULL) {
         /* Until then the log holds a second copy of recent data. Failing to flush loses nothing. */
         if (store->db != NULL && store->failure == TC_OK && check_room(store, 0, false) == TC_OK) {
             (void)!tc_db_flush(store->db);
+            /* Live writes replace much, which RocksDB drops only once it has several files. */
+            if (check_room(store, SMALL_FAMILY_BYTES, false) == TC_OK) {
+                tc_db_compact_small(store->db, SMALL_FAMILY_BYTES);
+            }
         }
         tc_db_close(store->db);
         tc_cache_free(store->cache);

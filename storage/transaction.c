@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/map.h"
+#include "storage/history.h"
 #include "storage/track_update.h"
 
 static const tc_bytes nothing;
@@ -124,10 +125,10 @@ static tc_status delete_all(tc_transaction *transaction, tc_key_kind kind)
 
 static tc_status erase(tc_transaction *transaction, const tc_commit *commit)
 {
-    static const tc_key_kind kinds[] = {TC_KIND_PAGE_VERSION, TC_KIND_PAGE, TC_KIND_NODE,
-                                        TC_KIND_RECORD, TC_KIND_CHUNK};
+    static const tc_key_kind kinds[] = {TC_KIND_PAGE_VERSION, TC_KIND_PAGE,   TC_KIND_PIECE,
+                                        TC_KIND_NODE,         TC_KIND_RECORD, TC_KIND_CHUNK};
     if (commit->puts.count > 0 || commit->deletes.count > 0 || commit->pages.count > 0 ||
-        commit->segment.len > 0) {
+        commit->pieces.count > 0 || commit->segment.len > 0) {
         return TC_FAIL(TC_ERR_INVALID, "a commit that deletes a stream carries no data");
     }
     for (size_t i = 0; i < TC_COUNT(kinds); i++) {
@@ -197,6 +198,38 @@ static tc_status update_tail(tc_transaction *transaction, const tc_commit *commi
     return TC_OK;
 }
 
+/* Deletions come first. */
+static int compare_pieces(const void *left, const void *right)
+{
+    const tc_window_piece *a = left, *b = right;
+    return (a->content.len > 0) != (b->content.len > 0) ? (a->content.len > 0 ? 1 : -1)
+           : a->window != b->window                     ? TC_COMPARE(a->window, b->window)
+           : a->block != b->block                       ? TC_COMPARE(a->block, b->block)
+                                                        : TC_COMPARE(a->number, b->number);
+}
+
+static tc_status update_pieces(tc_commit *commit, tc_edit *edit)
+{
+    TC_SORT(&commit->pieces, compare_pieces);
+    TC_EACH (piece, &commit->pieces) {
+        TC_TRY(check_window((tc_track){0, piece->number}, piece->window));
+        if ((piece->content.len == 0 && piece->number > 0) ||
+            (piece > commit->pieces.items && compare_pieces(piece - 1, piece) == 0)) {
+            return TC_FAIL(TC_ERR_INVALID,
+                           "a commit names a piece twice, or deletes a part of a block");
+        }
+        tc_key block = tc_key_block(&commit->stream, piece->window, piece->block);
+        if (piece->content.len == 0) {
+            TC_TRY(tc_edit_delete_range(edit, block, tc_key_after(block)));
+        } else {
+            tc_key key = tc_key_with_number(block, piece->number, 2);
+            tc_edit_put(edit, key, piece->content, nothing);
+            TC_TRY(tc_edit_release(edit, key));
+        }
+    }
+    return TC_OK;
+}
+
 static tc_key user_key(const tc_stream_id *stream, const tc_public_key *user)
 {
     return tc_key_with_bytes(tc_key_user(stream->bytes[0], user), TC_BYTES_OF(*stream));
@@ -211,17 +244,21 @@ static tc_charge_kind kind_of(const tc_stored_head *before, const tc_commit *com
     if (commit->definition.len > 0) {
         return TC_CHARGE_DEFINITION;
     }
-    /* Deleting from the tail turns the rest of it into chunks. */
+    /* Deleting from an open window turns the rest of it into chunks. */
+    bool deletes_block = commit->pieces.count > 0 && commit->pieces.items[0].content.len == 0;
+    bool closes = deletes_block || (commit->clear_tail && before->tail_segments > 0);
+    int64_t closed = deletes_block ? commit->pieces.items[0].window : before->tail_window;
     size_t folded = 0;
-    if (commit->clear_tail && before->tail_segments > 0) {
-        TC_EACH (record, &commit->puts) {
-            folded += record->window == before->tail_window && record->chunk.len > 0;
-        }
+    TC_EACH (record, &commit->puts) {
+        folded += closes && record->window == closed && record->chunk.len > 0;
     }
-    return commit->segment.len > 0 || new_chunks > folded ? TC_CHARGE_DATA : TC_CHARGE_MAINTENANCE;
+    bool appends =
+        commit->segment.len > 0 || (commit->pieces.count > 0 &&
+                                    commit->pieces.items[commit->pieces.count - 1].content.len > 0);
+    return appends || new_chunks > folded ? TC_CHARGE_DATA : TC_CHARGE_MAINTENANCE;
 }
 
-static tc_status update_data(tc_transaction *transaction, const tc_commit *commit, bool erases,
+static tc_status update_data(tc_transaction *transaction, tc_commit *commit, bool erases,
                              tc_stored_head *head, tc_charge *charge)
 {
     tc_snapshot *before = &transaction->snapshot;
@@ -229,6 +266,7 @@ static tc_status update_data(tc_transaction *transaction, const tc_commit *commi
     tc_status status =
         erases ? erase(transaction, commit) : update_tracks(transaction, commit, &edit);
     TC_THEN(status, update_pages(before, commit, &edit));
+    TC_THEN(status, update_pieces(commit, &edit));
     TC_TRY(tc_edit_finish(&edit, status));
     head->data_bytes = erases ? 0 : head->data_bytes + edit.growth_bytes;
     charge->kind = kind_of(&before->head, commit, edit.new_chunks);
@@ -240,14 +278,16 @@ static tc_status update_history(tc_transaction *transaction, const tc_commit *co
 {
     tc_edit edit = {.batch = &transaction->batch, .view = transaction->snapshot.view};
     tc_status status = TC_OK;
-    for (unsigned level = 0; level < extras->history_node_count; level++) {
-        tc_edit_put(&edit, tc_key_history(&commit->stream, level, head->version >> level),
-                    TC_BYTES_OF(extras->history_nodes[level]), nothing);
+    if (extras->place.version > 0) {
+        status = tc_stored_history_append(&transaction->snapshot, &extras->place,
+                                          commit->definition.len > 0, &edit);
     }
     head->version++;
     if (commit->definition.len > 0) {
         tc_key key = tc_key_stream(TC_KIND_DEFINITION, &commit->stream);
-        status = head->definition_version > 0 ? tc_edit_release(&edit, key) : TC_OK;
+        if (head->definition_version > 0) {
+            TC_THEN(status, tc_edit_release(&edit, key));
+        }
         tc_edit_put(&edit, key, commit->definition, nothing);
         head->definition_version = head->version;
     }
@@ -263,7 +303,7 @@ static tc_status update_history(tc_transaction *transaction, const tc_commit *co
     return TC_OK;
 }
 
-static tc_status write_commit(tc_transaction *transaction, const tc_commit *commit,
+static tc_status write_commit(tc_transaction *transaction, tc_commit *commit,
                               const tc_commit_extras *extras, tc_charge *charge)
 {
     tc_snapshot *before = &transaction->snapshot;
@@ -280,7 +320,7 @@ static tc_status write_commit(tc_transaction *transaction, const tc_commit *comm
                      format > 1 ? TC_BYTES_OF(format) : nothing, nothing);
     }
     head.owner = extras->owner;
-    head.hash = extras->history_node_count > 0 ? extras->history_nodes[0] : (tc_hash){0};
+    head.hash = extras->place.hash;
     head.deleted = extras->erase;
     head.peaks = extras->peaks;
     head.manifest = commit->manifest;

@@ -9,6 +9,7 @@
 #ifndef TC_STORAGE_TRANSACTION_H
 #define TC_STORAGE_TRANSACTION_H
 
+#include "crypto/public/history.h"
 #include "storage/snapshot.h"
 
 typedef struct {
@@ -25,9 +26,8 @@ typedef struct {
 typedef struct {
     tc_public_key owner;
     const tc_usage *limits; /* the owner's; NULL for none */
-    tc_bytes peaks;
-    const tc_hash *history_nodes; /* those that the manifest completes, from the leaf up */
-    size_t history_node_count;
+    tc_history_place place; /* of the manifest; zeroed to keep no history */
+    tc_bytes peaks;         /* of the history before it */
     unsigned format;
     tc_bytes earlier; /* what tc_snapshot_earlier is to decode; empty to keep what there is */
     bool erase;       /* first drop all of the stream's data */
@@ -40,7 +40,7 @@ TC_MUST_CHECK tc_status tc_transaction_begin(tc_store *store, const tc_commit *c
                                              size_t count, tc_transaction *transaction);
 
 /* Adds a commit to the selected stream of the snapshot, or fails and adds nothing, with
- * TC_ERR_LIMIT if the owner would store too much. Sorts the commit's puts and deletes. */
+ * TC_ERR_LIMIT if the owner would store too much. Sorts the commit's puts, deletes and pieces. */
 TC_MUST_CHECK tc_status tc_transaction_add(tc_transaction *transaction, tc_commit *commit,
                                            const tc_commit_extras *extras);
 

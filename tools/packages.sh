@@ -27,6 +27,7 @@ packages_for() {
     bench) echo python3 etcd-server libcurl4-openssl-dev ;;
     firmware) echo gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm make xz-utils ;;
     peers) echo victoria-metrics clickhouse-server curl ;;
+    live) echo victoria-metrics prometheus-node-exporter python3-snappy ;;
     lint)
         echo libcriterion-dev libcurl4-openssl-dev libmbedtls-dev clang-format clang-tidy shellcheck \
             python3-flake8 python3-mypy git eslint node-typescript \
@@ -100,7 +101,7 @@ need_packages() {
     for package in "${missing[@]}"; do
         case $package in
         etcd-server) disable_service etcd "${as[@]}" ;;
-        victoria-metrics | clickhouse-server | influxdb | prometheus)
+        victoria-metrics | clickhouse-server | influxdb | prometheus | prometheus-node-exporter)
             disable_service "$package" "${as[@]}"
             ;;
         esac

@@ -27,6 +27,7 @@ const char *tc_cli_advice(void)
         [TC_CAUSE_NO_COHORT] = "; timecrypt cohort list shows yours",
         [TC_CAUSE_COHORT_COLUMN] = "; name its own with --column NAME=YOURS",
         [TC_CAUSE_COHORT_TOO_SMALL] = "; see --minimum",
+        [TC_CAUSE_DROPPED] = "; see timecrypt rules",
         [TC_CAUSE_HOME_MOVED] = ". If it is the only one and the newest, use --moved",
     };
     tc_cause cause = tc_last_cause();

@@ -36,6 +36,9 @@ tc_status tc_cli_open_client(tc_invocation *call)
 
 tc_status tc_cli_connect(tc_invocation *call)
 {
+    if (call->client != NULL) {
+        return TC_OK;
+    }
     TC_TRY(tc_cli_load_identity(call));
     return tc_cli_open_client(call);
 }

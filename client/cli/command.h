@@ -38,6 +38,7 @@ extern const tc_command tc_passphrase_command, tc_backup_command, tc_restore_com
 extern const tc_command tc_attest_command, tc_audit_command;
 extern const tc_command tc_upgrade_command, tc_repair_command, tc_checkpoint_command,
     tc_decline_command;
+extern const tc_command tc_drop_command, tc_rules_command, tc_rename_command;
 extern const tc_command tc_cohort_command, tc_token_command;
 
 extern const tc_command tc_provision_command, tc_relay_command, tc_publish_command;
@@ -65,8 +66,13 @@ static inline TC_MUST_CHECK tc_status tc_cli_count(const tc_invocation *call, co
     return tc_flags_count(&call->arguments, flag, 0, 999999999, count);
 }
 
+static inline bool tc_cli_is_dry_run(const tc_invocation *call)
+{
+    return tc_flags_takes(&call->arguments, "dry-run") && tc_cli_value(call, "dry-run") != NULL;
+}
+
 /* These fill in the invocation. Opening leaves an identity locked, and loading unlocks it.
- * Connecting loads the identity and opens the client. */
+ * Connecting loads the identity and opens the client, once. */
 TC_MUST_CHECK tc_status tc_cli_open_identity(tc_invocation *call);
 TC_MUST_CHECK tc_status tc_cli_open_client(tc_invocation *call);
 TC_MUST_CHECK tc_status tc_cli_load_identity(tc_invocation *call);

@@ -1,14 +1,20 @@
 /* export_command: timecrypt export. */
 #include "client/cli/command.h"
+#include "client/cli/selection.h"
 #include "client/formats/csv.h"
 #include "client/formats/line_protocol.h"
 
 #include <stdio.h>
 
 typedef struct {
+    tc_cli_selection selection;
+    bool writes_lines;
+    tc_map columns;        /* of the CSV */
+    TC_VEC(size_t) places; /* for each of those: its place in the scan, or SIZE_MAX */
     tc_stream *stream;
     tc_scan *scan;
     tc_zone *zone;
+    int64_t warned_ns; /* the last time of decay that was mentioned */
     tc_buf out;
 } exporting;
 
@@ -20,10 +26,10 @@ static void put_value(tc_value value, tc_buf *out)
 
 static void put_csv_header(exporting *e)
 {
-    tc_buf_put(&e->out, tc_bytes_text("time"));
-    for (size_t i = 0; i < tc_scan_column_count(e->scan); i++) {
+    tc_buf_put(&e->out, tc_bytes_text(e->selection.is_pattern ? "stream,time" : "time"));
+    for (size_t i = 0; i < e->columns.keys.count; i++) {
         tc_buf_u8(&e->out, ',');
-        tc_csv_put_text(tc_scan_column_name(e->scan, i), &e->out);
+        tc_csv_put_text(tc_map_text(&e->columns, i), &e->out);
     }
     tc_buf_u8(&e->out, '\n');
 }
@@ -31,10 +37,16 @@ static void put_csv_header(exporting *e)
 static void put_csv_row(exporting *e, int64_t time_ns, const tc_value *values)
 {
     char text[TC_TEXT_BYTES];
-    tc_buf_put(&e->out, tc_bytes_at(text, tc_time_format(e->zone, time_ns, text)));
-    for (size_t i = 0; i < tc_scan_column_count(e->scan); i++) {
+    if (e->selection.is_pattern) {
+        tc_csv_put_text(tc_stream_name(e->stream), &e->out);
         tc_buf_u8(&e->out, ',');
-        put_value(values[i], &e->out);
+    }
+    tc_buf_put(&e->out, tc_bytes_at(text, tc_time_format(e->zone, time_ns, text)));
+    TC_EACH (place, &e->places) {
+        tc_buf_u8(&e->out, ',');
+        if (*place != SIZE_MAX) {
+            put_value(values[*place], &e->out);
+        }
     }
 }
 
@@ -55,52 +67,130 @@ static void put_line(exporting *e, int64_t time_ns, const tc_value *values)
     put_value((tc_value){.type = TC_TYPE_INT, .as.i = time_ns}, &e->out);
 }
 
-static tc_status export_points(tc_invocation *call, exporting *e)
+/* The streams of a pattern share one header, which has all their columns. */
+static tc_status gather_columns(exporting *e)
 {
-    enum {
-        LINE_FORMAT = 2
-    };
-    const tc_names *columns = tc_cli_values(call, "column");
-    unsigned format;
-    int64_t from_ns, to_ns;
-    TC_TRY(tc_cli_choice(call, "format", &format));
-    TC_TRY(tc_cli_connect(call));
-    TC_TRY(tc_stream_open(call->client, call->arguments.operands.items[0], &e->stream));
-    TC_TRY(tc_cli_zone(call, e->stream, &e->zone));
-    TC_TRY(tc_cli_range(call, e->stream, &from_ns, &to_ns));
-    TC_TRY(tc_scan_open(e->stream, columns->items, columns->count, from_ns, to_ns, &e->scan));
-    int64_t points_ns, windows_ns;
+    const tc_names *asked = tc_cli_values(e->selection.call, "column");
+    TC_EACH (name, asked) {
+        TC_TRY(tc_map_add(&e->columns, tc_bytes_text(*name), &(size_t){0}));
+    }
+    TC_EACH (stream, &e->selection.streams) {
+        for (size_t i = 0; asked->count == 0 && i < tc_stream_column_count(*stream); i++) {
+            TC_TRY(tc_map_add(&e->columns, tc_bytes_text(tc_stream_column_name(*stream, i)),
+                              &(size_t){0}));
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status lay_out_csv(exporting *e)
+{
+    bool is_alone = !e->selection.is_pattern;
+    size_t count = tc_scan_column_count(e->scan), place;
+    for (size_t i = 0; is_alone && i < count; i++) {
+        TC_TRY(tc_map_add(&e->columns, tc_bytes_text(tc_scan_column_name(e->scan, i)), &place));
+    }
+    for (e->places.count = 0; e->places.count < e->columns.keys.count;) {
+        TC_TRY(TC_PUSH(&e->places, SIZE_MAX));
+    }
+    for (size_t i = 0; i < count; i++) {
+        place = tc_map_find(&e->columns, tc_bytes_text(tc_scan_column_name(e->scan, i)));
+        if (place == TC_MAP_MISSING) {
+            return TC_FAIL(TC_ERR_CONFLICT, "%s has just got a new column; export it again",
+                           tc_stream_name(e->stream));
+        }
+        e->places.items[place] = i;
+    }
+    if (is_alone) {
+        put_csv_header(e);
+    }
+    return TC_OK;
+}
+
+/* Leaves no scan if a pattern's stream has none of the columns. */
+static tc_status open_scan(exporting *e, int64_t from_ns, int64_t to_ns)
+{
+    const tc_names *asked = tc_cli_values(e->selection.call, "column");
+    tc_names columns = {0};
+    tc_status status = TC_OK;
+    TC_EACH (name, asked) {
+        if (!e->selection.is_pattern || tc_stream_has_column(e->stream, *name)) {
+            TC_THEN(status, TC_PUSH(&columns, *name));
+        }
+    }
+    if (status == TC_OK && (asked->count == 0 || columns.count > 0)) {
+        status = tc_scan_open(e->stream, columns.items, columns.count, from_ns, to_ns, &e->scan);
+    }
+    TC_VEC_FREE(&columns);
+    return status;
+}
+
+static tc_status export_stream(exporting *e)
+{
+    int64_t from_ns, to_ns, points_ns, windows_ns;
+    TC_TRY(tc_stream_check(e->stream));
+    TC_TRY(tc_cli_zone(e->selection.call, e->stream, &e->zone));
+    TC_TRY(tc_cli_range(e->selection.call, e->stream, &from_ns, &to_ns));
+    TC_TRY(open_scan(e, from_ns, to_ns));
+    if (e->scan == NULL) {
+        return TC_OK;
+    }
     tc_stream_decayed(e->stream, &points_ns, &windows_ns);
-    if (points_ns > from_ns) {
+    if (points_ns > from_ns && points_ns != e->warned_ns) {
         char text[TC_TEXT_BYTES];
         tc_time_format(e->zone, points_ns, text);
         fprintf(stderr, "timecrypt: warning: the points before %s have decayed\n", text);
+        e->warned_ns = points_ns;
     }
-    if (format != LINE_FORMAT) {
-        put_csv_header(e);
+    if (!e->writes_lines) {
+        TC_TRY(lay_out_csv(e));
     }
     for (;;) {
         int64_t time_ns;
         const tc_value *values;
         TC_TRY(tc_scan_next(e->scan, &time_ns, &values));
         if (values == NULL) {
-            return tc_cli_emit(&e->out, true);
+            return TC_OK;
         }
-        (format == LINE_FORMAT ? put_line : put_csv_row)(e, time_ns, values);
+        (e->writes_lines ? put_line : put_csv_row)(e, time_ns, values);
         tc_buf_u8(&e->out, '\n');
         TC_TRY(tc_cli_emit(&e->out, false));
     }
 }
 
+static tc_status export_selected(tc_invocation *call, exporting *e)
+{
+    enum {
+        LINE_FORMAT = 2
+    };
+    unsigned format;
+    TC_TRY(tc_cli_choice(call, "format", &format));
+    TC_TRY(tc_cli_select(call, false, &e->selection));
+    e->writes_lines = format == LINE_FORMAT;
+    if (e->selection.is_pattern && !e->writes_lines) {
+        TC_TRY(gather_columns(e));
+        put_csv_header(e);
+    }
+    TC_EACH (stream, &e->selection.streams) {
+        e->stream = *stream;
+        tc_status status = export_stream(e);
+        tc_scan_close(e->scan);
+        tc_zone_free(e->zone);
+        e->scan = NULL;
+        e->zone = NULL;
+        TC_TRY(tc_cli_note_outcome(&e->selection, status));
+    }
+    return tc_cli_emit(&e->out, true);
+}
+
 static tc_status run_export(tc_invocation *call)
 {
-    exporting e = {0};
-    tc_status status = export_points(call, &e);
+    exporting e = {.warned_ns = TC_TIME_MIN};
+    tc_status status = export_selected(call, &e);
     tc_buf_free(&e.out);
-    tc_scan_close(e.scan);
-    tc_zone_free(e.zone);
-    tc_stream_close(e.stream);
-    return status;
+    tc_map_free(&e.columns);
+    TC_VEC_FREE(&e.places);
+    return tc_cli_selection_end(&e.selection, status);
 }
 
 const tc_command tc_export_command = {
@@ -110,11 +200,12 @@ const tc_command tc_export_command = {
     .syntax =
         {
             .name = "export",
-            .operands = "STREAM",
+            .operands = "PATTERN",
             .summary = "print a stream's points",
             .details = "Prints the verified points in rising time. Numbers read back exactly.\n"
                        "A time T is RFC 3339, a date, now or -7d; the range includes --from and "
-                       "excludes --to.",
+                       "excludes --to.\n" TC_PATTERN_HELP
+                       "\nWith a wildcard, CSV starts with a column for the stream.",
             .flags =
                 {
                     {"column", "NAME", "only this column; may be repeated"},

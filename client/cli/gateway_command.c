@@ -100,6 +100,7 @@ static tc_status read_settings(tc_invocation *call, settings *s)
     }
     TC_TRY(tc_cli_count(call, "max-streams", &max_streams));
     TC_TRY(read_stream_options(call, &s->new_streams));
+    tc_stream_options_set_in_table(s->new_streams, tc_cli_value(call, "no-tables") == NULL);
     TC_TRY(read_tls(call, s));
     TC_TRY(tc_cli_load_identity(call));
     /* After any prompt, and before any thread, which inherits it. */
@@ -189,6 +190,8 @@ const tc_command tc_gateway_command = {
                     {"keep-points", "LENGTH",
                      "how long they keep single points (default: for ever)"},
                     {"keep-windows", "LENGTH", "how long they keep each window's statistics"},
+                    {"no-tables", NULL,
+                     "give each a stream of its own on the server, at many times the cost"},
                 },
         },
 };

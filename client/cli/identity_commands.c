@@ -55,6 +55,10 @@ static tc_status print_stream_id(tc_invocation *call, tc_stream *stream, void *c
     (void)context;
     uint8_t id[TC_STREAM_ID_BYTES];
     char text[2 * sizeof id + 1];
+    /* A program that calls the gRPC API needs a stream of its own. */
+    if (tc_stream_access(stream) == TC_ACCESS_OWNER) {
+        TC_TRY(tc_stream_stand_alone(stream));
+    }
     tc_stream_copy_id(stream, id);
     tc_hex_format(TC_BYTES_OF(id), text);
     puts(text);

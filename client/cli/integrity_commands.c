@@ -1,71 +1,49 @@
 /* integrity_commands: upgrade, repair and checkpoint. */
 #include "client/cli/command.h"
+#include "client/cli/selection.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 /* ---- upgrade ---- */
 
-static tc_status upgrade_one(const tc_invocation *call, tc_stream *stream)
-{
-    const char *name = tc_stream_name(stream);
-    bool is_old = tc_stream_format(stream) == 1;
-    if (tc_cli_value(call, "dry-run") != NULL) {
-        printf("%s: %s\n", name, is_old ? "would be upgraded to format 2" : "has format 2");
-        return TC_OK;
-    }
-    /* An upgrade that was interrupted has left records to tag. */
-    TC_TRY(tc_stream_upgrade(stream));
-    printf("%s: %s\n", name, is_old ? "upgraded to format 2" : "has format 2");
-    return TC_OK;
-}
+typedef struct {
+    tc_cli_selection selection;
+    size_t old; /* the next of the selection's streams in format 1 */
+} upgrading;
 
-/* A stream that fails does not hold up the others. */
-static tc_status upgrade_listed(const tc_invocation *call, const tc_stream_list *list)
+static tc_status print_upgraded(void *context, tc_stream *stream, tc_status outcome)
 {
-    const char *pattern = call->arguments.operands.items[0];
-    size_t meant = 0, failed = 0;
-    tc_status failure = TC_OK;
-    for (size_t i = 0; i < tc_stream_list_count(list); i++) {
-        tc_stream *stream = tc_stream_list_get(list, i);
-        if (tc_stream_access(stream) == TC_ACCESS_OWNER) {
-            tc_status status = upgrade_one(call, stream);
-            if (status == TC_ERR_UNAVAILABLE) {
-                TC_TRY(status);
-            }
-            meant++;
-            if (status != TC_OK) {
-                tc_cli_warn(tc_last_error());
-                failure = status;
-                failed++;
-            }
-        }
+    upgrading *u = context;
+    tc_cli_selection *selection = &u->selection;
+    bool was_old =
+        u->old < selection->in_format_1.count && selection->in_format_1.items[u->old] == stream;
+    u->old += was_old;
+    if (outcome == TC_OK) {
+        printf("%s: %s format 2%s\n", tc_stream_name(stream),
+               !was_old             ? "has"
+               : selection->dry_run ? "would be upgraded to"
+                                    : "upgraded to",
+               tc_stream_is_in_table(stream) ? ", in a table" : "");
     }
-    if (meant == 0) {
-        return TC_FAIL(TC_ERR_NOT_FOUND, "no stream of yours matches %s", pattern);
-    }
-    return failed == 0
-               ? TC_OK
-               : TC_FAIL(failure, "%zu of %zu streams were not upgraded in full", failed, meant);
-}
-
-static tc_status upgrade_named(tc_invocation *call, tc_stream *stream, void *context)
-{
-    (void)context;
-    return upgrade_one(call, stream);
+    return tc_cli_note_outcome(selection, outcome);
 }
 
 static tc_status run_upgrade(tc_invocation *call)
 {
-    if (!tc_cli_is_pattern(call->arguments.operands.items[0])) {
-        return tc_cli_with_stream(call, upgrade_named, NULL);
+    upgrading u = {0};
+    tc_status status = tc_cli_select(call, false, &u.selection);
+    if (u.selection.dry_run) {
+        TC_EACH (stream, &u.selection.streams) {
+            TC_THEN(status, print_upgraded(&u, *stream, TC_OK));
+        }
+    } else {
+        TC_THEN(status, tc_stream_upgrade_many(u.selection.streams.items, u.selection.streams.count,
+                                               tc_cli_value(call, "no-tables") == NULL,
+                                               print_upgraded, &u));
     }
-    tc_stream_list *list;
-    TC_TRY(tc_cli_connect(call));
-    TC_TRY(tc_stream_list_open_available(call->client, call->arguments.operands.items[0], &list));
-    tc_status status = upgrade_listed(call, list);
-    tc_stream_list_close(list);
-    return status;
+    u.selection.in_format_1.count = 0; /* each has had its line */
+    return tc_cli_selection_end(&u.selection, status);
 }
 
 const tc_command tc_upgrade_command = {
@@ -82,11 +60,12 @@ const tc_command tc_upgrade_command = {
                        "stream's\n"
                        "sums come from the index again. Release 0.1.0 cannot read it, and there is "
                        "no way back.\n"
-                       "Nothing is encrypted again. If it is interrupted, run it again. In "
-                       "PATTERN, * matches any "
-                       "text.",
+                       "Where 16 or more small streams have the same settings and no grants, as a "
+                       "gateway's do, they\nalso move into tables. If it is interrupted, run it "
+                       "again.\n" TC_PATTERN_HELP,
             .flags =
                 {
+                    {"no-tables", NULL, "move no stream into a table"},
                     {"dry-run", NULL, "only list the streams and their formats"},
                 },
         },

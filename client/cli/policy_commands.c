@@ -1,6 +1,7 @@
 /* policy_commands: digest, retention and decay. */
 #include "base/number.h"
 #include "client/cli/command.h"
+#include "client/cli/selection.h"
 
 #include <stdio.h>
 
@@ -74,65 +75,69 @@ static const char *or_for_ever(const char *length)
     return length[0] != '\0' ? length : "ever";
 }
 
-/* A flag that is absent keeps what the stream has. */
-static const char *length_of(const char *given, const char *present)
+/* Only an owner sets a policy, so a pattern passes over what others have shared. */
+static void print_lengths(tc_stream *stream)
 {
-    given = given != NULL ? given : or_for_ever(present);
-    return strcmp(given, "ever") == 0 || strcmp(given, "forever") == 0 ? NULL : given;
+    printf(" keeps points for %s, windows for %s, and views for %s\n",
+           or_for_ever(tc_stream_points_retention(stream)),
+           or_for_ever(tc_stream_windows_retention(stream)),
+           or_for_ever(tc_stream_views_retention(stream)));
 }
 
-static tc_status set_retention(tc_invocation *call, tc_stream *stream, void *context)
+static tc_status print_policy(void *selection, tc_stream *stream, tc_status outcome)
 {
-    (void)context;
-    const char *points = tc_cli_value(call, "points"), *windows = tc_cli_value(call, "windows");
-    bool is_changed = points != NULL || windows != NULL;
-    if (is_changed && tc_cli_value(call, "dry-run") != NULL) {
-        printf("%s would get the new policy. It", tc_stream_name(stream));
-    } else {
-        if (is_changed) {
-            windows = length_of(windows, tc_stream_windows_retention(stream));
-            const char *kept = tc_stream_points_retention(stream);
-            /* Points that were kept for ever now go with their windows. */
-            points = points == NULL && kept[0] == '\0' ? windows : length_of(points, kept);
-            TC_TRY(tc_stream_set_retention(stream, points, windows));
-        }
+    if (outcome == TC_OK) {
         fputs(tc_stream_name(stream), stdout);
+        print_lengths(stream);
     }
-    printf(" keeps points for %s, windows for %s, and views for ever\n",
-           or_for_ever(tc_stream_points_retention(stream)),
-           or_for_ever(tc_stream_windows_retention(stream)));
+    return tc_cli_note_outcome(selection, outcome);
+}
+
+static const char *length_of(const tc_invocation *call, const char *flag)
+{
+    const char *given = tc_cli_value(call, flag);
+    return given != NULL && strcmp(given, "ever") == 0 ? "forever" : given;
+}
+
+static tc_status apply_retention(tc_invocation *call, tc_cli_selection *selection)
+{
+    const char *pattern = call->arguments.operands.items[0], *points = length_of(call, "points"),
+               *windows = length_of(call, "windows"), *views = length_of(call, "views");
+    bool changes = points != NULL || windows != NULL || views != NULL,
+         future = tc_cli_value(call, "future") != NULL, dry_run = tc_cli_is_dry_run(call);
+    if (future && !changes) {
+        return TC_FAIL(TC_ERR_INVALID, "--future needs --points, --windows or --views");
+    }
+    TC_TRY(tc_cli_connect(call));
+    if (future && !dry_run) {
+        TC_TRY(tc_client_add_retention_rule(call->client, pattern, points, windows, views));
+    }
+    if (future) {
+        printf("Each later stream that matches %s %s the new policy.\n", pattern,
+               dry_run ? "would get" : "gets");
+    }
+    TC_TRY(tc_cli_select(call, future, selection));
+    if (changes && !dry_run) {
+        return tc_stream_set_retention_many(selection->streams.items, selection->streams.count,
+                                            points, windows, views, print_policy, selection);
+    }
+    TC_EACH (stream, &selection->streams) {
+        tc_status outcome = tc_stream_check(*stream);
+        if (changes &&
+            TC_THEN(outcome, tc_stream_check_retention(*stream, points, windows, views)) == TC_OK) {
+            printf("%s would get the new policy. It", tc_stream_name(*stream));
+            print_lengths(*stream);
+        } else {
+            TC_TRY(print_policy(selection, *stream, outcome));
+        }
+    }
     return TC_OK;
 }
 
-/* Only an owner sets a policy, so a pattern passes over what others have shared. */
 static tc_status run_retention(tc_invocation *call)
 {
-    const char *pattern = call->arguments.operands.items[0];
-    if (!tc_cli_is_pattern(pattern)) {
-        return tc_cli_with_stream(call, set_retention, NULL);
-    }
-    tc_stream_list *list;
-    TC_TRY(tc_cli_connect(call));
-    TC_TRY(tc_stream_list_open_available(call->client, pattern, &list));
-    tc_status status = TC_OK;
-    size_t matched = 0;
-    for (size_t i = 0; i < tc_stream_list_count(list) && status == TC_OK; i++) {
-        tc_stream *stream = tc_stream_list_get(list, i);
-        if (tc_stream_access(stream) != TC_ACCESS_OWNER) {
-            continue;
-        }
-        matched++;
-        if (tc_stream_check(stream) == TC_OK) {
-            status = set_retention(call, stream, NULL);
-        } else {
-            tc_cli_warn(tc_last_error());
-        }
-    }
-    tc_cli_warn_of_refusals(list);
-    tc_stream_list_close(list);
-    TC_TRY(status);
-    return matched > 0 ? TC_OK
-                       : TC_FAIL(TC_ERR_NOT_FOUND, "none of your streams matches %s", pattern);
+    tc_cli_selection selection = {0};
+    return tc_cli_selection_end(&selection, apply_retention(call, &selection));
 }
 
 const tc_command tc_retention_command = {
@@ -142,19 +147,23 @@ const tc_command tc_retention_command = {
     .syntax =
         {
             .name = "retention",
-            .operands = "STREAM",
+            .operands = "PATTERN",
             .summary = "show or set how long data is kept",
             .details =
                 "Shows or sets a stream's retention. Nothing is deleted until you run timecrypt "
                 "decay.\n"
-                "Daily and monthly statistics, and shared resolutions, are kept for ever.\n"
-                "In a name, * matches any text, among your own streams.\n\n"
+                "Views are the daily and monthly statistics, and shared "
+                "resolutions.\n" TC_PATTERN_HELP "\n\n"
                 "  timecrypt retention meter --points 30d --windows 1y\n"
-                "  timecrypt retention 'prometheus.*' --points 15d",
+                "  timecrypt retention 'prometheus.*' --points 15d --views 2y --future",
             .flags =
                 {
                     {"points", "LENGTH", "how long to keep single points, or forever"},
                     {"windows", "LENGTH", "how long to keep each window's statistics, or forever"},
+                    {"views", "LENGTH",
+                     "how long to keep anything at all, even a dead stream's name"},
+                    {"future", NULL,
+                     "also for matching streams that are made later; see timecrypt rules"},
                     {"dry-run", NULL, "name the streams that would change, and change none"},
                 },
         },
@@ -164,6 +173,10 @@ typedef TC_VEC(tc_stream *) stream_list;
 
 static void print_decayed(tc_stream *stream)
 {
+    if (tc_stream_is_deleted(stream)) {
+        printf("%s: nothing was left, so it is deleted\n", tc_stream_name(stream));
+        return;
+    }
     int64_t before_ns[2];
     tc_stream_decayed(stream, &before_ns[0], &before_ns[1]);
     printf("%s: %s", tc_stream_name(stream),
@@ -184,14 +197,11 @@ static tc_status note_decay(void *context, tc_stream *stream, tc_status outcome)
         tc_cli_warn(tc_last_error());
         return TC_OK;
     }
+    if (outcome == TC_ERR_NOT_FOUND) {
+        return TC_OK;
+    }
     TC_TRY(outcome);
     return TC_PUSH((stream_list *)context, stream);
-}
-
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(tc_stream_name(*(tc_stream *const *)left),
-                  tc_stream_name(*(tc_stream *const *)right));
 }
 
 /* A wildcard also matches whatever anyone has shared for reading. */
@@ -223,7 +233,7 @@ static tc_status decay_matching(tc_invocation *call, const char *pattern)
         }
     }
     TC_THEN(status, tc_stream_decay_many(meant.items, meant.count, note_decay, &decayed));
-    TC_SORT(&decayed, compare_names);
+
     TC_EACH (stream, &decayed) {
         print_decayed(*stream);
     }
@@ -240,7 +250,10 @@ static tc_status run_decay(tc_invocation *call)
     TC_EACH (pattern, &call->arguments.operands) {
         TC_TRY(decay_matching(call, *pattern));
     }
-    return call->arguments.operands.count == 0 ? decay_matching(call, NULL) : TC_OK;
+    if (call->arguments.operands.count == 0) {
+        TC_TRY(decay_matching(call, NULL));
+    }
+    return tc_client_tidy(call->client);
 }
 
 const tc_command tc_decay_command = {

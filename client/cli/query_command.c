@@ -55,6 +55,7 @@ static tc_status add_matching(asking *a, const char *pattern)
                        tc_name_find(pattern, "*") >= tc_name_after_owner(pattern);
     tc_stream_list *list;
     TC_TRY(tc_stream_list_open(a->call->client, pattern, &list));
+    tc_query_set_skip_deleted(a->query, true);
     tc_status status = TC_OK;
     size_t count = 0;
     for (size_t i = 0; i < tc_stream_list_count(list); i++) {

@@ -1,6 +1,8 @@
-/* sharing_commands: grant, grants, revoke and contact. */
+/* sharing_commands: grant, grants and revoke. */
+#include "base/name.h"
 #include "client/cli/listing.h"
 #include "client/cli/measures.h"
+#include "client/cli/selection.h"
 
 #include <stdio.h>
 
@@ -28,19 +30,61 @@ static tc_status describe(const tc_invocation *call, tc_grant *grant)
     return status;
 }
 
-static tc_status grant_on(tc_invocation *call, tc_stream *stream, void *grant)
+typedef struct {
+    tc_cli_selection selection;
+    tc_grant *grant;
+    tc_buf told[2]; /* the last disclosure, and the last warnings */
+} granting;
+
+/* Whether the text is news, after the last one. */
+static bool tell(tc_buf *told, const char *text)
 {
-    uint32_t format = tc_stream_format(stream);
-    TC_TRY(tc_stream_grant(stream, call->arguments.operands.items[1], grant));
-    if (tc_stream_format(stream) != format) {
-        printf("Upgraded %s to format 2, in which a relay can only add frames. Release 0.1.0 "
-               "cannot read it.\n",
-               tc_stream_name(stream));
+    bool differs = strcmp(tc_buf_text(told), text) != 0;
+    told->len = 0;
+    tc_buf_put(told, tc_bytes_text(text));
+    return differs;
+}
+
+static tc_status print_granted(void *context, tc_stream *stream, tc_status outcome)
+{
+    granting *g = context;
+    if (outcome == TC_OK) {
+        const char *disclosure = tc_grant_disclosure(g->grant);
+        printf("Granted to %s on %s: %s", g->selection.call->arguments.operands.items[1],
+               tc_stream_name(stream), tell(&g->told[0], disclosure) ? disclosure : "the same\n");
+        if (tell(&g->told[1], tc_grant_warnings(g->grant))) {
+            tc_cli_warn_lines(tc_grant_warnings(g->grant));
+        }
+        tc_cli_warn_of_relays(stream);
     }
-    printf("Granted to %s on %s: %s", call->arguments.operands.items[1], tc_stream_name(stream),
-           tc_grant_disclosure(grant));
-    tc_cli_warn_lines(tc_grant_warnings(grant));
-    tc_cli_warn_of_relays(stream);
+    return tc_cli_note_outcome(&g->selection, outcome);
+}
+
+static tc_status grant_selected(tc_invocation *call, granting *g)
+{
+    const char *pattern = call->arguments.operands.items[0],
+               *reader = call->arguments.operands.items[1];
+    bool future = tc_cli_value(call, "future") != NULL, dry_run = tc_cli_is_dry_run(call);
+    TC_TRY(tc_cli_connect(call));
+    if (future && !dry_run) {
+        TC_TRY(tc_client_add_grant_rule(call->client, pattern, reader, g->grant));
+    }
+    if (future) {
+        printf("%s to %s on each later stream that matches %s.\n",
+               dry_run ? "Would grant" : "Granted", reader, pattern);
+    }
+    TC_TRY(tc_cli_select(call, future, &g->selection));
+    if (!dry_run) {
+        return tc_stream_grant_many(g->selection.streams.items, g->selection.streams.count, reader,
+                                    g->grant, print_granted, g);
+    }
+    TC_EACH (stream, &g->selection.streams) {
+        tc_status outcome = tc_stream_check_grant(*stream, reader, g->grant);
+        if (outcome == TC_OK) {
+            printf("Would grant to %s on %s\n", reader, tc_stream_name(*stream));
+        }
+        TC_TRY(tc_cli_note_outcome(&g->selection, outcome));
+    }
     return TC_OK;
 }
 
@@ -54,12 +98,14 @@ static tc_status run_grant(tc_invocation *call)
                          : writes                                   ? TC_GRANT_WRITE
                          : tc_cli_value(call, "resolution") != NULL ? TC_GRANT_RESOLUTION
                                                                     : TC_GRANT_RANGE;
-    tc_grant *grant;
-    TC_TRY(tc_grant_new(kind, &grant));
-    tc_status status = describe(call, grant);
-    TC_THEN(status, tc_cli_with_stream(call, grant_on, grant));
-    tc_grant_free(grant);
-    return status;
+    granting g = {0};
+    TC_TRY(tc_grant_new(kind, &g.grant));
+    tc_status status = describe(call, g.grant);
+    TC_THEN(status, grant_selected(call, &g));
+    tc_grant_free(g.grant);
+    tc_buf_free(&g.told[0]);
+    tc_buf_free(&g.told[1]);
+    return tc_cli_selection_end(&g.selection, status);
 }
 
 const tc_command tc_grant_command = {
@@ -69,16 +115,17 @@ const tc_command tc_grant_command = {
     .syntax =
         {
             .name = "grant",
-            .operands = "STREAM READER",
+            .operands = "PATTERN READER",
             .summary = "share a range, a resolution, or the right to write",
             .details = "Gives READER, an id or a contact, the keys to part of a stream, and prints "
                        "what that "
                        "discloses.\n"
                        "Grants add up. Dates must lie on borders of windows or buckets; now and "
                        "-7d are rounded "
-                       "inward.\n\n"
+                       "inward.\n" TC_PATTERN_HELP "\n\n"
                        "  timecrypt grant heart doctor --from 2025-03-03 --to 2025-03-10\n"
-                       "  timecrypt grant heart insurer --resolution 1mo --column steps",
+                       "  timecrypt grant heart insurer --resolution 1mo --column steps\n"
+                       "  timecrypt grant 'telegraf.*,host=web*' oncall --future",
             .list_items = TC_STAT_NAMES,
             .flags =
                 {
@@ -92,32 +139,106 @@ const tc_command tc_grant_command = {
                     {"write", NULL, "reading, writing and deleting all points"},
                     {"relay", NULL,
                      "committing devices' frames, with no key to any data; upgrades the stream"},
+                    {"future", NULL,
+                     "also on matching streams that are made later; see timecrypt rules"},
+                    {"dry-run", NULL, "name the streams that would change, and change none"},
                 },
         },
 };
 
-static tc_status revoke_on(tc_invocation *call, tc_stream *stream, void *context)
+typedef struct {
+    tc_cli_selection selection;
+    const char *reader;
+    size_t revoked, removed_rules;
+    bool had_relay, was_broken;
+} revocation;
+
+/* A rule goes if the pattern covers all that it matches. */
+static tc_status remove_rules(const tc_invocation *call, const tc_rules *rules, revocation *r)
 {
-    (void)context;
-    bool has_relay = tc_cli_has_relay(stream), was_broken = tc_stream_check(stream) != TC_OK;
-    TC_TRY(tc_stream_revoke(stream, call->arguments.operands.items[1]));
+    tc_buf pattern = {0};
+    const char *given = call->arguments.operands.items[0];
+    tc_status status = tc_name_canonical(given, tc_cli_is_pattern(given), &pattern);
+    for (size_t i = 0; i < tc_rules_count(rules) && status == TC_OK; i++) {
+        if (!tc_rules_grant_to(rules, i, r->reader)) {
+            continue;
+        }
+        if (!tc_name_matches(tc_buf_text(&pattern), tc_rules_pattern(rules, i))) {
+            tc_error_set(
+                "a rule still grants to %s on later streams that match %s; see timecrypt rules",
+                r->reader, tc_rules_pattern(rules, i));
+            tc_cli_warn(tc_last_error());
+        } else if (tc_cli_is_dry_run(call) || (status = tc_rules_remove(rules, i)) == TC_OK) {
+            printf("%s the rule for %s.\n", tc_cli_is_dry_run(call) ? "Would remove" : "Removed",
+                   tc_rules_pattern(rules, i));
+            r->removed_rules++;
+        }
+    }
+    tc_buf_free(&pattern);
+    return status;
+}
+
+static tc_status print_revoked(void *context, tc_stream *stream, tc_status outcome)
+{
+    revocation *r = context;
+    if (outcome != TC_OK && r->selection.is_pattern && tc_last_cause() == TC_CAUSE_NO_GRANT) {
+        return TC_OK;
+    }
+    r->revoked += outcome == TC_OK;
+    if (outcome == TC_OK && (r->selection.is_pattern || r->selection.dry_run)) {
+        printf("%s on %s\n", r->selection.dry_run ? "would revoke" : "revoked",
+               tc_stream_name(stream));
+    }
+    return tc_cli_note_outcome(&r->selection, outcome);
+}
+
+static tc_status revoke_selected(revocation *r)
+{
+    tc_cli_selection *selection = &r->selection;
+    TC_EACH (stream, &selection->streams) {
+        r->had_relay |= tc_cli_has_relay(*stream);
+        r->was_broken |= tc_stream_check(*stream) != TC_OK;
+        if (selection->dry_run) {
+            TC_TRY(print_revoked(r, *stream, tc_stream_check_revoke(*stream, r->reader)));
+        }
+    }
+    if (!selection->dry_run) {
+        TC_TRY(tc_stream_revoke_many(selection->streams.items, selection->streams.count, r->reader,
+                                     print_revoked, r));
+    }
+    if (r->revoked == 0 && selection->failed == 0) {
+        printf("%s has no grant on a matching stream.\n", r->reader);
+    }
+    if (r->revoked == 0 || selection->dry_run) {
+        return TC_OK;
+    }
     printf("Revoked. %s has no key to anything written from now on, but keeps what they could "
            "already read.\n",
-           call->arguments.operands.items[1]);
-    if (has_relay) {
+           r->reader);
+    if (r->had_relay) {
         tc_cli_warn("a device of this stream still has the old keys, so its frames are held until "
                     "it is provisioned again");
     }
-    if (was_broken) {
+    if (r->was_broken) {
         tc_cli_warn("the stream was broken, and has gone back to the last sound version that the "
                     "server showed, if any, so later changes are lost; run timecrypt repair on it");
     }
     return TC_OK;
 }
 
+/* The rules go first, so that no stream that is made meanwhile keeps a grant. */
 static tc_status run_revoke(tc_invocation *call)
 {
-    return tc_cli_with_any_stream(call, revoke_on, NULL);
+    revocation r = {.reader = call->arguments.operands.items[1]};
+    tc_rules *rules = NULL;
+    TC_TRY(tc_cli_connect(call));
+    tc_status status = tc_rules_open(call->client, &rules);
+
+    TC_THEN(status, remove_rules(call, rules, &r));
+    tc_rules_close(rules);
+    TC_THEN(status, tc_cli_select(call, r.removed_rules > 0, &r.selection));
+    TC_THEN(status, revoke_selected(&r));
+    return tc_cli_selection_end(&r.selection, status);
 }
 
 const tc_command tc_revoke_command = {
@@ -127,36 +248,80 @@ const tc_command tc_revoke_command = {
     .syntax =
         {
             .name = "revoke",
-            .operands = "STREAM READER",
+            .operands = "PATTERN READER",
             .summary = "end a reader's grants",
             .details = "Ends all of READER's grants on a stream, and changes the keys of what is "
-                       "written from now on.",
+                       "written from now on.\nIt also removes READER's standing grants that the "
+                       "pattern covers.\n" TC_PATTERN_HELP,
+            .flags =
+                {
+                    {"dry-run", NULL, "name the streams that would change, and change none"},
+                },
         },
 };
 
-static void add_grant_row(void *rows, const tc_permit *grant)
+typedef struct {
+    tc_text_rows rows;
+    const char *stream; /* NULL where the listing has no such column */
+} grant_listing;
+
+static void add_row(grant_listing *listing, const char *reader, const char *kind,
+                    const char *allows)
 {
-    static const char *const kinds[] = {"range", "resolution", "write", "relay"};
-    tc_text_rows_add(rows, tc_permit_holder(grant));
-    tc_text_rows_add(rows, kinds[tc_permit_kind(grant)]);
-    tc_text_rows_add(rows, tc_permit_description(grant));
+    if (listing->stream != NULL) {
+        tc_text_rows_add(&listing->rows, listing->stream);
+    }
+    tc_text_rows_add(&listing->rows, reader);
+    tc_text_rows_add(&listing->rows, kind);
+    tc_text_rows_add(&listing->rows, allows);
 }
 
-static tc_status list_grants(tc_invocation *call, tc_stream *stream, void *context)
+static void add_grant_row(void *listing, const tc_permit *grant)
 {
-    (void)context;
-    static const tc_listing_column columns[] = {
-        {"reader", TC_LISTING_NAME}, {"kind", TC_LISTING_WORD}, {"allows", TC_LISTING_NAME}};
-    tc_text_rows rows = {0};
-    tc_status status = tc_stream_each_grant(stream, add_grant_row, &rows);
-    TC_THEN(rows.status, status);
-    tc_cli_warn_of_relays(stream);
-    return tc_text_rows_print(call, columns, TC_COUNT(columns), &rows);
+    static const char *const kinds[] = {"range", "resolution", "write", "relay"};
+    add_row(listing, tc_permit_holder(grant), kinds[tc_permit_kind(grant)],
+            tc_permit_description(grant));
+}
+
+/* All of them, since two patterns may overlap in names that nobody has thought of. */
+static tc_status add_rule_rows(tc_client *client, grant_listing *listing)
+{
+    tc_rules *rules;
+    TC_TRY(tc_rules_open(client, &rules));
+    for (size_t i = 0; i < tc_rules_count(rules); i++) {
+        if (tc_rules_kind(rules, i) == TC_RULE_GRANT) {
+            listing->stream = tc_rules_pattern(rules, i);
+            add_row(listing, tc_rules_reader(rules, i), "future", tc_rules_description(rules, i));
+        }
+    }
+    tc_rules_close(rules);
+    return TC_OK;
 }
 
 static tc_status run_grants(tc_invocation *call)
 {
-    return tc_cli_with_any_stream(call, list_grants, NULL);
+    static const tc_listing_column columns[] = {{"stream", TC_LISTING_NAME},
+                                                {"reader", TC_LISTING_NAME},
+                                                {"kind", TC_LISTING_WORD},
+                                                {"allows", TC_LISTING_NAME}};
+    tc_cli_selection selection;
+    grant_listing listing = {0};
+    tc_status status =
+        tc_cli_select(call, tc_cli_is_pattern(call->arguments.operands.items[0]), &selection);
+    TC_EACH (stream, &selection.streams) {
+        listing.stream = selection.is_pattern ? tc_stream_name(*stream) : NULL;
+        TC_THEN(status, tc_cli_note_outcome(
+                            &selection, tc_stream_each_grant(*stream, add_grant_row, &listing)));
+        tc_cli_warn_of_relays(*stream);
+    }
+    if (status == TC_OK && selection.is_pattern) {
+        status = add_rule_rows(call->client, &listing);
+    }
+    size_t first = !selection.is_pattern;
+    TC_THEN(listing.rows.status, status);
+    return tc_cli_selection_end(
+        &selection,
+        tc_text_rows_print(call, columns + first, TC_COUNT(columns) - first, &listing.rows));
 }
 
 const tc_command tc_grants_command = {
@@ -166,105 +331,13 @@ const tc_command tc_grants_command = {
     .syntax =
         {
             .name = "grants",
-            .operands = "STREAM",
+            .operands = "PATTERN",
             .summary = "list who can read what",
-            .details = "Lists a stream's current grants.",
+            .details = "Lists the current grants. With a wildcard it also lists the standing ones, "
+                       "as future.\n" TC_PATTERN_HELP "\n\n  timecrypt grants '*'",
             .flags =
                 {
                     {"format", TC_LISTING_STYLES, "the output (default: table)"},
-                },
-        },
-};
-
-static void add_contact_row(void *rows, const char *name, const char *id)
-{
-    tc_text_rows_add(rows, name);
-    tc_text_rows_add(rows, id);
-}
-
-static tc_status run_contact(tc_invocation *call)
-{
-    static const tc_listing_column columns[] = {{"name", TC_LISTING_NAME}, {"id", TC_LISTING_WORD}};
-    const char *const *words = call->arguments.operands.items;
-    size_t count = call->arguments.operands.count;
-    if (count > 0 && strcmp(words[0], count == 3 ? "add" : count == 2 ? "remove" : "list") != 0) {
-        return TC_FAIL(TC_ERR_INVALID, "contact takes add NAME ID, remove NAME or list");
-    }
-    TC_TRY(tc_cli_connect(call));
-    if (count > 1) {
-        return tc_client_set_contact(call->client, words[1], count == 3 ? words[2] : NULL);
-    }
-    tc_text_rows rows = {0};
-    TC_TRY(tc_client_each_contact(call->client, add_contact_row, &rows));
-    return tc_text_rows_print(call, columns, TC_COUNT(columns), &rows);
-}
-
-static const tc_subcommand contact_subcommands[] = {
-    {"add", "NAME ID", "name an id", NULL},
-    {"remove", "NAME", "forget a name", NULL},
-    {"list", "", "show them all", NULL},
-    {0},
-};
-
-const tc_command tc_contact_command = {
-    .run = run_contact,
-    .min_operands = 0,
-    .max_operands = 3,
-    .syntax =
-        {
-            .name = "contact",
-            .operands = "add|remove|list ...",
-            .summary = "name other people's ids",
-            .details = "Keeps names for ids in your home, to use as READER and in OWNER/STREAM. "
-                       "Get an id from its "
-                       "owner\n"
-                       "by a way that you trust: whoever holds it can read what you grant.",
-            .subcommands = contact_subcommands,
-            .flags =
-                {
-                    {"format", TC_LISTING_STYLES, "the output of list (default: table)"},
-                },
-        },
-};
-
-static void print_id(void *context, const char *id)
-{
-    (void)context;
-    puts(id);
-}
-
-static tc_status run_decline(tc_invocation *call)
-{
-    bool undoes = tc_cli_value(call, "undo") != NULL;
-    if (undoes && call->arguments.operands.count == 0) {
-        return TC_FAIL(TC_ERR_INVALID, "--undo needs an OWNER");
-    }
-    TC_TRY(tc_cli_connect(call));
-    if (call->arguments.operands.count == 0) {
-        return tc_client_each_declined(call->client, print_id, NULL);
-    }
-    TC_TRY(tc_client_set_declined(call->client, call->arguments.operands.items[0], !undoes));
-    printf("This home %s what %s shares.\n", undoes ? "again shows" : "no longer shows",
-           call->arguments.operands.items[0]);
-    return TC_OK;
-}
-
-const tc_command tc_decline_command = {
-    .run = run_decline,
-    .min_operands = 0,
-    .max_operands = 1,
-    .syntax =
-        {
-            .name = "decline",
-            .operands = "[OWNER]",
-            .summary = "see nothing that someone shares",
-            .details = "Anyone who knows your id can share a stream with you. This hides all that "
-                       "OWNER, an id or a\n"
-                       "contact, shares now or later. They are not told. Without OWNER, it lists "
-                       "the declined ids.",
-            .flags =
-                {
-                    {"undo", NULL, "show their streams again"},
                 },
         },
 };

@@ -1,6 +1,8 @@
-/* stream_commands: streams and delete. */
+/* stream_commands: streams and rename. */
+#include "base/name.h"
 #include "client/cli/command.h"
 #include "client/cli/listing.h"
+#include "client/cli/selection.h"
 
 #include <stdio.h>
 
@@ -68,46 +70,148 @@ const tc_command tc_streams_command = {
         },
 };
 
-static tc_status delete_from(tc_invocation *call, tc_stream *stream, void *context)
+typedef struct {
+    tc_cli_selection selection;
+    tc_buf label[2]; /* ",KEY=OLD" and ",KEY=NEW" */
+    TC_VEC(tc_stream *) streams;
+    tc_names old_names, new_names;
+    tc_arena arena;
+    size_t visited;
+} renaming;
+
+static tc_status keep_name(renaming *r, const char *name, tc_names *names)
 {
-    (void)context;
-    bool all = tc_cli_value(call, "all") != NULL;
-    int64_t from_ns, to_ns;
-    TC_TRY(tc_cli_range(call, stream, &from_ns, &to_ns));
-    TC_TRY(all ? tc_stream_delete(stream) : tc_stream_delete_range(stream, from_ns, to_ns));
-    printf("deleted %s%s\n", all ? "" : "the range from ", tc_stream_name(stream));
+    tc_bytes text = tc_bytes_text(name);
+    TC_TRY(tc_arena_keep(&r->arena, &text));
+    return TC_PUSH(names, (const char *)text.data);
+}
+
+static tc_status add_renamed(renaming *r, tc_stream *stream, const char *name)
+{
+    TC_TRY(keep_name(r, tc_stream_name(stream), &r->old_names));
+    TC_TRY(keep_name(r, name, &r->new_names));
+    return TC_PUSH(&r->streams, stream);
+}
+
+static tc_status add_if_labelled(renaming *r, tc_stream *stream)
+{
+    const char *name = tc_stream_name(stream);
+    for (const char *at = tc_name_find(name, ","), *end; *at != '\0'; at = end) {
+        end = tc_name_find(at + 1, ",");
+        if (tc_bytes_equal(tc_bytes_at(at, (size_t)(end - at)), tc_buf_view(&r->label[0]))) {
+            tc_buf renamed = {0};
+            tc_buf_printf(&renamed, "%.*s%s%s", (int)(at - name), name, tc_buf_text(&r->label[1]),
+                          end);
+            tc_status status = tc_buf_status(&renamed);
+            TC_THEN(status, add_renamed(r, stream, tc_buf_text(&renamed)));
+            tc_buf_free(&renamed);
+            return status;
+        }
+    }
     return TC_OK;
 }
 
-static tc_status run_delete(tc_invocation *call)
+static tc_status find_labelled(renaming *r)
 {
-    bool all = tc_cli_value(call, "all") != NULL;
-    size_t ends = (size_t)(tc_cli_value(call, "from") != NULL) + (tc_cli_value(call, "to") != NULL);
-    if (ends != (all ? 0 : 2)) {
-        return TC_FAIL(TC_ERR_INVALID, "delete takes either both --from and --to, or --all");
+    const tc_invocation *call = r->selection.call;
+    for (size_t i = 0; i < TC_COUNT(r->label); i++) {
+        tc_buf_u8(&r->label[i], ',');
+        tc_name_escape(tc_bytes_text(tc_cli_value(call, "label")), true, &r->label[i]);
+        tc_buf_u8(&r->label[i], '=');
+        tc_name_escape(tc_bytes_text(tc_cli_value(call, i == 0 ? "from" : "to")), true,
+                       &r->label[i]);
+        TC_TRY(tc_buf_status(&r->label[i]));
     }
-    return tc_cli_with_any_stream(call, delete_from, NULL);
+    TC_EACH (stream, &r->selection.streams) {
+        TC_TRY(add_if_labelled(r, *stream));
+    }
+    if (r->streams.count == 0) {
+        printf("No matching stream has the label %s.\n", tc_buf_text(&r->label[0]) + 1);
+    }
+    return TC_OK;
 }
 
-const tc_command tc_delete_command = {
-    .run = run_delete,
+static tc_status print_renamed(void *context, tc_stream *stream, tc_status outcome)
+{
+    renaming *r = context;
+    size_t i = r->visited++;
+    if (outcome == TC_OK) {
+        printf("%s %s to %s\n", r->selection.dry_run ? "would rename" : "renamed",
+               r->old_names.items[i],
+               r->selection.dry_run ? r->new_names.items[i] : tc_stream_name(stream));
+    }
+    return tc_cli_note_outcome(&r->selection, outcome);
+}
+
+static tc_status check_renaming(renaming *r)
+{
+    tc_stream **taken;
+    TC_TRY(TC_ARENA_NEW(&r->arena, taken, r->streams.count));
+    TC_TRY(tc_stream_open_many(r->selection.call->client, r->new_names.items, r->streams.count,
+                               taken));
+    tc_status status = TC_OK;
+    for (size_t i = 0; i < r->streams.count; i++) {
+        TC_THEN(status, print_renamed(r, r->streams.items[i],
+                                      taken[i] == NULL
+                                          ? TC_OK
+                                          : TC_FAIL(TC_ERR_EXISTS, "a stream is already called %s",
+                                                    r->new_names.items[i])));
+        tc_stream_close(taken[i]);
+    }
+    return status;
+}
+
+static tc_status rename_selected(renaming *r)
+{
+    const tc_names *operands = &r->selection.call->arguments.operands;
+    TC_TRY(operands->count == 2 ? add_renamed(r, r->selection.streams.items[0], operands->items[1])
+                                : find_labelled(r));
+    return r->selection.dry_run ? check_renaming(r)
+                                : tc_stream_rename_many(r->streams.items, r->new_names.items,
+                                                        r->streams.count, print_renamed, r);
+}
+
+static tc_status run_rename(tc_invocation *call)
+{
+    size_t flags = (size_t)(tc_cli_value(call, "label") != NULL) +
+                   (tc_cli_value(call, "from") != NULL) + (tc_cli_value(call, "to") != NULL);
+    bool has_new_name = call->arguments.operands.count == 2;
+    if (flags != (has_new_name ? 0 : 3) ||
+        (has_new_name && tc_cli_is_pattern(call->arguments.operands.items[0]))) {
+        return TC_FAIL(TC_ERR_INVALID,
+                       "rename takes two names, or a pattern with --label, --from and --to");
+    }
+    renaming r = {0};
+    tc_status status = tc_cli_select(call, !has_new_name, &r.selection);
+    TC_THEN(status, rename_selected(&r));
+    tc_buf_free(&r.label[0]);
+    tc_buf_free(&r.label[1]);
+    TC_VEC_FREE(&r.streams);
+    TC_VEC_FREE(&r.old_names);
+    TC_VEC_FREE(&r.new_names);
+    tc_arena_free(&r.arena);
+    return tc_cli_selection_end(&r.selection, status);
+}
+
+const tc_command tc_rename_command = {
+    .run = run_rename,
     .min_operands = 1,
-    .max_operands = 1,
+    .max_operands = 2,
     .syntax =
         {
-            .name = "delete",
-            .operands = "STREAM",
-            .summary = "delete a range of time, or a stream",
-            .details = "Deletes every column's points from --from up to, but not including, --to; "
-                       "or the whole "
-                       "stream.\n"
-                       "A time T is RFC 3339, a date, now or -7d.",
+            .name = "rename",
+            .operands = "OLD NEW | PATTERN",
+            .summary = "rename a stream, or change a label of many",
+            .details =
+                "A stream keeps its data, keys and grants. Its new name must not be in use.\n\n"
+                "  timecrypt rename heart pulse\n"
+                "  timecrypt rename 'telegraf.*' --label host --from web1 --to web-01",
             .flags =
                 {
-                    {"from", "T", "the start"},
-                    {"to", "T", "the end"},
-                    {"tz", "ZONE", "the zone of times (default: the stream's)"},
-                    {"all", NULL, "delete the stream itself"},
+                    {"label", "KEY", "with a pattern: the label to change"},
+                    {"from", "OLD", "in the streams where it has this value"},
+                    {"to", "NEW", "to this value"},
+                    {"dry-run", NULL, "name the streams that would change, and change none"},
                 },
         },
 };

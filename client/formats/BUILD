@@ -2,7 +2,10 @@ load("//tools:defs.bzl", "tc_library", "tc_test")
 
 tc_library(
     name = "formats",
-    hdrs = ["rows.h"],
+    hdrs = [
+        "known_series.h",
+        "rows.h",
+    ],
     linkopts = ["-lz"],
     modules = [
         "cell",

@@ -8,14 +8,8 @@ enum {
     MAX_STRING_LINES = 1000,
     MAX_BROKEN_STRINGS = 32,
     MAX_KNOWN_SERIES = 1 << 17,
-    MAX_KNOWN_SERIES_BYTES = 16 << 20
+    MAX_KNOWN_SERIES_BYTES = 32 << 20
 };
-
-/* A series that an earlier line had. */
-typedef struct {
-    tc_bytes stream;
-    size_t next; /* the series that came after it last time */
-} known_series;
 
 /* The field that an earlier line had in some position. */
 typedef struct {
@@ -31,9 +25,7 @@ typedef struct {
     tc_row row;
     TC_VEC(tc_row_cell) cells;
     TC_VEC(known_field) fields; /* by their place among the cells */
-    tc_map spellings;           /* of series, as lines write them */
-    TC_VEC(known_series) series;
-    size_t last_series, series_bytes;
+    tc_known_series *known;
     tc_buf stream, text;
     bool open_string; /* the line ended inside one */
 } reader;
@@ -107,37 +99,38 @@ static tc_status name_stream(reader *r, tc_bytes series)
 static tc_status add_series(reader *r, tc_bytes spelling, size_t *number)
 {
     TC_TRY(name_stream(r, spelling));
-    if (r->series.count == MAX_KNOWN_SERIES || r->series_bytes > MAX_KNOWN_SERIES_BYTES) {
-        tc_map_free(&r->spellings);
-        r->series.count = r->last_series = r->series_bytes = 0;
+    if (r->known->list.count == MAX_KNOWN_SERIES || r->known->bytes > MAX_KNOWN_SERIES_BYTES) {
+        tc_known_series_free(r->known);
     }
     tc_bytes stream = tc_buf_view(&r->stream);
-    r->series_bytes += spelling.len + stream.len;
-    TC_TRY(tc_map_add(&r->spellings, spelling, number));
-    TC_TRY(tc_arena_keep(&r->spellings.arena, &stream));
-    return TC_PUSH(&r->series, (known_series){stream, *number});
+    r->known->bytes += spelling.len + stream.len;
+    TC_TRY(TC_RESERVE(&r->known->list, 1));
+    TC_TRY(tc_arena_keep(&r->known->spellings.arena, &stream));
+    TC_TRY(tc_map_add(&r->known->spellings, spelling, number));
+    return TC_PUSH(&r->known->list, (tc_seen_series){stream, .next = (uint32_t)*number});
 }
 
 /* Series tend to come round in the same order, so the likely one is tried before any search. */
 static tc_status read_series(reader *r, tc_cursor *in)
 {
-    if (r->series.count > 0) {
-        size_t likely = r->series.items[r->last_series].next;
-        tc_bytes spelling = r->spellings.keys.items[likely];
+    if (r->known->list.count > 0) {
+        size_t likely = r->known->list.items[r->known->last].next;
+        tc_bytes spelling = r->known->spellings.keys.items[likely];
         if (in->rest.len > spelling.len && in->rest.data[spelling.len] == ' ' &&
             memcmp(in->rest.data, spelling.data, spelling.len) == 0) {
             in->rest = tc_bytes_at(in->rest.data + spelling.len, in->rest.len - spelling.len);
-            r->last_series = likely;
+            r->known->last = likely;
             return TC_OK;
         }
     }
     tc_bytes spelling = take_until(in, ' ', ' ');
-    size_t number = r->series.count > 0 ? tc_map_find(&r->spellings, spelling) : TC_MAP_MISSING;
+    size_t number =
+        r->known->list.count > 0 ? tc_map_find(&r->known->spellings, spelling) : TC_MAP_MISSING;
     if (number == TC_MAP_MISSING) {
         TC_TRY(add_series(r, spelling, &number));
     }
-    r->series.items[r->last_series].next = number;
-    r->last_series = number;
+    r->known->list.items[r->known->last].next = (uint32_t)number;
+    r->known->last = number;
     return TC_OK;
 }
 
@@ -320,10 +313,11 @@ static tc_status read_line(reader *r, tc_bytes line, int64_t now_ns)
     int64_t time_ns = now_ns;
     TC_TRY(read_timestamp(r, &in, &time_ns));
     r->row = (tc_row){.line = r->row.line,
-                      .stream = r->series.items[r->last_series].stream,
+                      .stream = r->known->list.items[r->known->last].stream,
                       .time = tc_wall_time_at(time_ns),
                       .cells = r->cells.items,
-                      .cell_count = r->cells.count};
+                      .cell_count = r->cells.count,
+                      .note = &r->known->list.items[r->known->last].note};
     return tc_row_put(r->sink, r->input, &r->row);
 }
 
@@ -385,17 +379,24 @@ static tc_status read_lines(reader *r, int64_t now_ns)
     }
 }
 
-tc_status tc_line_protocol_read(tc_input *input, const tc_read_options *options, int64_t now_ns,
-                                tc_row_sink *sink)
+tc_status tc_line_protocol_read_more(tc_input *input, const tc_read_options *options,
+                                     int64_t now_ns, tc_known_series *known, tc_row_sink *sink)
 {
-    reader r = {.input = input, .options = options, .sink = sink};
+    reader r = {.input = input, .options = options, .sink = sink, .known = known};
     tc_status status = read_lines(&r, now_ns);
     TC_VEC_FREE(&r.cells);
     TC_VEC_FREE(&r.fields);
-    TC_VEC_FREE(&r.series);
-    tc_map_free(&r.spellings);
     tc_buf_free(&r.stream);
     tc_buf_free(&r.text);
+    return status;
+}
+
+tc_status tc_line_protocol_read(tc_input *input, const tc_read_options *options, int64_t now_ns,
+                                tc_row_sink *sink)
+{
+    tc_known_series known = {0};
+    tc_status status = tc_line_protocol_read_more(input, options, now_ns, &known, sink);
+    tc_known_series_free(&known);
     return status;
 }
 

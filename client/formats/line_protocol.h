@@ -13,6 +13,11 @@ TC_MUST_CHECK tc_status tc_line_protocol_detect(tc_input *input, bool *found);
 TC_MUST_CHECK tc_status tc_line_protocol_read(tc_input *input, const tc_read_options *options,
                                               int64_t now_ns, tc_row_sink *sink);
 
+/* The same, with what earlier inputs have taught. */
+TC_MUST_CHECK tc_status tc_line_protocol_read_more(tc_input *input, const tc_read_options *options,
+                                                   int64_t now_ns, tc_known_series *known,
+                                                   tc_row_sink *sink);
+
 /* Appends a canonical stream name as a measurement with tags; and a column as "key=". */
 void tc_line_protocol_put_series(const char *stream, tc_buf *out);
 void tc_line_protocol_put_key(const char *column, tc_buf *out);

@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "client/formats/cell.h"
 #include "client/formats/input.h"
+#include "client/formats/known_series.h"
 
 typedef struct {
     const char *stream; /* canonical: the name of the streams, before measurements and labels */
@@ -28,6 +29,7 @@ typedef struct {
     uint32_t text_hash; /* of the text that was skipped */
     const tc_row_cell *cells;
     size_t cell_count;
+    tc_series_note *note; /* of line protocol only */
 } tc_row;
 
 typedef struct tc_row_sink {

@@ -1,6 +1,7 @@
 #include "client/gateway/gateway.h"
 
 #include "client/gateway/core/log.h"
+#include "client/gateway/ingest/series_pool.h"
 #include "client/gateway/ingest/write_queue.h"
 #include "client/gateway/retention_worker.h"
 #include "client/gateway/routes.h"
@@ -40,10 +41,11 @@ tc_status tc_gateway_start(tc_gateway_options *options, tc_gateway **gateway)
     tc_routes_attach(&made->routing, &http);
     TC_TRY(tc_http_listen(&options->address, &made->http));
     TC_TRY(open_spool(options, &made->spool));
-    TC_TRY(tc_catalog_new(options->client, options->new_streams, options->max_streams,
-                          &services->catalog));
-    TC_TRY(tc_write_queue_start(options->client, services->catalog, made->spool,
+    TC_TRY(tc_stream_cache_new(options->client, options->new_streams, options->max_streams,
+                               &services->cache));
+    TC_TRY(tc_write_queue_start(options->client, services->cache, made->spool,
                                 &services->write_queue));
+    TC_TRY(tc_series_pool_new(&services->series_pool));
     TC_TRY(tc_http_start(made->http, &http));
     return tc_retention_worker_start(services, &made->retention_worker);
 }
@@ -61,7 +63,8 @@ void tc_gateway_stop(tc_gateway *gateway)
     }
     tc_retention_worker_stop(gateway->retention_worker);
     tc_write_queue_stop(gateway->routing.services.write_queue);
-    tc_catalog_free(gateway->routing.services.catalog);
+    tc_stream_cache_free(gateway->routing.services.cache);
+    tc_series_pool_free(gateway->routing.services.series_pool);
     tc_spool_close(gateway->spool);
     tc_http_free(gateway->http);
     free(gateway);

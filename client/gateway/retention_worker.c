@@ -17,7 +17,7 @@ typedef TC_VEC(tc_stream *) stream_list;
 
 struct tc_retention_worker {
     const tc_services *services;
-    tc_map policies;        /* a stream's name and its policy */
+    tc_map policies;        /* the id of a stream or a table, and its policy */
     TC_VEC(int64_t) due_ms; /* for each of them */
     int64_t round_ms;       /* when this round began */
     bool has_logged;        /* a failure of this round */
@@ -31,8 +31,11 @@ static tc_status find_due(tc_retention_worker *worker, tc_stream *stream, int64_
 {
     tc_buf key = {0};
     size_t number = 0;
-    tc_buf_printf(&key, "%s\n%s\n%s", tc_stream_name(stream), tc_stream_points_retention(stream),
-                  tc_stream_windows_retention(stream));
+    uint8_t id[TC_STREAM_ID_BYTES];
+    tc_stream_copy_id(stream, id);
+    tc_buf_put(&key, TC_BYTES_OF(id));
+    tc_buf_printf(&key, "%s\n%s\n%s", tc_stream_points_retention(stream),
+                  tc_stream_windows_retention(stream), tc_stream_views_retention(stream));
     tc_status status = tc_buf_status(&key);
     TC_THEN(status, TC_RESERVE(&worker->due_ms, 1));
     TC_THEN(status, tc_map_add(&worker->policies, tc_buf_view(&key), &number));
@@ -70,6 +73,10 @@ static tc_status schedule_next(void *context, tc_stream *stream, tc_status outco
     if (outcome == TC_ERR_UNAVAILABLE || worker->stopping) {
         return TC_ERR_UNAVAILABLE;
     }
+    if (outcome == TC_ERR_NOT_FOUND || tc_stream_is_deleted(stream)) {
+        tc_stream_cache_evict(worker->services->cache, stream);
+        return TC_OK;
+    }
     if (outcome != TC_OK) {
         log_failure(worker);
         return TC_OK;
@@ -99,7 +106,7 @@ static void do_round(tc_retention_worker *worker)
     stream_list due = {0};
     worker->round_ms = tc_clock_monotonic_ms();
     worker->has_logged = false;
-    tc_status status = tc_catalog_select(worker->services->catalog, "", &streams);
+    tc_status status = tc_stream_cache_select(worker->services->cache, "", &streams);
     for (size_t i = 0; i < streams.count && status == TC_OK; i++) {
         status = add_if_due(worker, streams.items[i], &due);
     }
@@ -108,6 +115,7 @@ static void do_round(tc_retention_worker *worker)
         status = tc_write_queue_settle(worker->services->write_queue);
     }
     TC_THEN(status, tc_stream_decay_many(due.items, due.count, schedule_next, worker));
+    TC_THEN(status, tc_client_tidy(worker->services->client));
     if (status != TC_OK && status != TC_ERR_UNAVAILABLE) {
         log_failure(worker);
     }

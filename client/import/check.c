@@ -114,6 +114,7 @@ static tc_status check_run(checker *c, const tc_row_block *block)
         c->started = true;
         c->stream = block->head->stream;
     }
+    c->load->targets.items[c->stream].values += block->count * block->head->cell_count;
     /* Once a row has passed without repeats, the block's columns are known and distinct, and only a
      * row that may share its time with a neighbour needs a look at its cells. */
     bool columns_pass = false;
@@ -221,6 +222,49 @@ static void give_warnings(const checker *c)
     warn(load, &message);
 }
 
+static tc_status pass_over_dropped(tc_load *load)
+{
+    tc_rules *rules;
+    TC_TRY(tc_rules_open(load->client, &rules));
+    size_t count = 0, first = 0;
+    for (size_t i = 0; i < load->targets.count; i++) {
+        tc_target *target = &load->targets.items[i];
+        if (target->has_points && !target->exists &&
+            tc_rules_drop(rules, tc_map_text(&load->streams, i))) {
+            target->has_points = false;
+            first = count++ == 0 ? i : first;
+        }
+    }
+    tc_rules_close(rules);
+    tc_buf message = {0};
+    if (count > 0) {
+        tc_buf_printf(
+            &message,
+            "passed over %zu stream%s that your rules drop, such as %.200s; see timecrypt rules",
+            count, count == 1 ? "" : "s", tc_map_text(&load->streams, first));
+    }
+    warn(load, &message);
+    return TC_OK;
+}
+
+/* A stream of its own costs a few kilobytes and a commit, which only many small ones notice. */
+static void choose_tables(tc_load *load)
+{
+    enum {
+        FEWEST_STREAMS = 16,
+        MOST_VALUES = 4096
+    };
+    size_t small = 0;
+    TC_EACH (target, &load->targets) {
+        target->goes_in_table =
+            target->has_points && !target->exists && target->values <= MOST_VALUES;
+        small += target->goes_in_table;
+    }
+    TC_EACH (target, &load->targets) {
+        target->goes_in_table &= small >= FEWEST_STREAMS;
+    }
+}
+
 tc_status tc_load_check(tc_load *load)
 {
     const tc_map *columns = &load->sink.columns;
@@ -245,6 +289,10 @@ tc_status tc_load_check(tc_load *load)
         TC_THEN(status, check_not_decayed(load, stream));
     }
     if (status == TC_OK) {
+        status = pass_over_dropped(load);
+    }
+    if (status == TC_OK) {
+        choose_tables(load);
         give_warnings(&c);
     }
     return status;

@@ -16,6 +16,8 @@ enum {
 /* A stream that the file has rows for. */
 typedef struct {
     bool looked_up, exists, has_points, has_offsets;
+    bool goes_in_table;
+    uint64_t values;
     const tc_zone *zone;    /* if it exists */
     int64_t writable_ns;    /* likewise */
     const char *old_window; /* likewise */

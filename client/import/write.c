@@ -1,6 +1,7 @@
 /* write: an import's last pass, from sorted rows to the server. */
 #include "base/grid.h"
 #include "client/import/load.h"
+#include <stdio.h>
 
 /* Rows are appended a column at a time, this many together. If the writer's queue fills in the
  * middle of a block that spans two windows, the first is written twice, so blocks are short. */
@@ -17,7 +18,7 @@ typedef struct {
     tc_load *load;
     column_handle *handles;
     tc_map windows;
-    TC_VEC(tc_stream_options *) options; /* by window */
+    TC_VEC(tc_stream_options *) options; /* by window, and whether in a table */
     uint64_t rows_done;
     uint32_t last_stream;
 
@@ -45,11 +46,14 @@ static tc_status options_for(writing *w, const tc_target *target, const tc_strea
     const char *window;
     TC_TRY(tc_load_new_window(w->load, target, &window));
     size_t number;
-    TC_TRY(tc_map_add(&w->windows, tc_bytes_text(window), &number));
+    char key[TC_TEXT_BYTES];
+    snprintf(key, sizeof key, "%d%s", target->goes_in_table, window);
+    TC_TRY(tc_map_add(&w->windows, tc_bytes_text(key), &number));
     if (number == w->options.count) {
         TC_TRY(TC_PUSH(&w->options, NULL));
         TC_TRY(tc_stream_options_new(&w->options.items[number]));
         TC_TRY(tc_stream_options_set_window(w->options.items[number], window));
+        tc_stream_options_set_in_table(w->options.items[number], target->goes_in_table);
         if (given->epoch != NULL) {
             TC_TRY(tc_stream_options_set_epoch(w->options.items[number], given->epoch));
         }
@@ -122,7 +126,7 @@ static tc_status write_run(writing *w, tc_writer *writer, tc_stream *stream)
     }
     w->last_stream = w->block.head->stream;
     size_t most = w->load->repeats_a_column ? 1 : BLOCK_ROWS;
-    for (size_t first = 0; first < w->block.count; first += most) {
+    for (size_t first = 0; stream != NULL && first < w->block.count; first += most) {
         tc_row_block block =
             tc_row_block_slice(&w->block, first, TC_MIN(most, w->block.count - first));
         TC_TRY(write_block(w, writer, stream, &block));

@@ -36,6 +36,7 @@
 #include "timecrypt/points.h"
 #include "timecrypt/policies.h"
 #include "timecrypt/queries.h"
+#include "timecrypt/rules.h"
 #include "timecrypt/schemes.h"
 #include "timecrypt/sharing.h"
 #include "timecrypt/statistics.h"

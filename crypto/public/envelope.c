@@ -33,14 +33,33 @@ tc_hash tc_envelope_page_hash(tc_bytes page)
     return TC_HASH("timecrypt v1 page", page);
 }
 
+static bool has_session(const tc_manifest_envelope *manifest)
+{
+    return !TC_SAME(manifest->session, (tc_session_id){0});
+}
+
+tc_history_place tc_envelope_place(const tc_manifest_envelope *manifest, const tc_hash *hash)
+{
+    if (!has_session(manifest)) {
+        return (tc_history_place){manifest->version, *hash, .leaves = manifest->version - 1};
+    }
+    return (tc_history_place){manifest->version, *hash, manifest->leaves,
+                              TC_HASH("timecrypt v1 session", TC_BYTES_OF(manifest->signer),
+                                      TC_BYTES_OF(manifest->session))};
+}
+
 void tc_envelope_write_manifest(const tc_manifest_envelope *manifest, tc_buf *out)
 {
-    tc_buf_u8(out, TC_ENVELOPE_FORMAT);
+    tc_buf_u8(out, has_session(manifest) ? TC_SESSION_ENVELOPE_FORMAT : TC_ENVELOPE_FORMAT);
     tc_buf_put(out, TC_BYTES_OF(manifest->stream));
     tc_buf_u64(out, manifest->version);
     tc_buf_put(out, TC_BYTES_OF(manifest->definition));
     tc_buf_put(out, TC_BYTES_OF(manifest->history));
     tc_buf_put(out, TC_BYTES_OF(manifest->signer));
+    if (has_session(manifest)) {
+        tc_buf_varint(out, manifest->leaves);
+        tc_buf_put(out, TC_BYTES_OF(manifest->session));
+    }
     tc_buf_put(out, manifest->body);
 }
 
@@ -72,7 +91,7 @@ void tc_envelope_write_span(uint32_t series, tc_range windows, tc_buf *out)
 static tc_status read_body(tc_bytes bytes, const char *what, size_t ending_bytes, tc_cursor *in,
                            tc_bytes *body)
 {
-    TC_TRY(tc_format_check(what, bytes.len > 0 ? bytes.data[0] : 0, TC_ENVELOPE_FORMAT));
+
     if (bytes.len > TC_MAX_SIGNED_BYTES) {
         return TC_FAIL(TC_ERR_INVALID, "%s has at most %d bytes", what, TC_MAX_SIGNED_BYTES);
     }
@@ -86,13 +105,21 @@ static tc_status read_body(tc_bytes bytes, const char *what, size_t ending_bytes
 tc_status tc_envelope_read_manifest(tc_bytes bytes, tc_manifest_envelope *manifest)
 {
     tc_cursor in = tc_cursor_over(bytes);
-    tc_cursor_require(&in, tc_cursor_u8(&in) == TC_ENVELOPE_FORMAT);
+    uint8_t format = tc_cursor_u8(&in);
+    TC_TRY(tc_format_check("the manifest", format, TC_SESSION_ENVELOPE_FORMAT));
     TC_CURSOR_INTO(&in, manifest->stream);
     manifest->version = tc_cursor_u64(&in);
     tc_cursor_require(&in, manifest->version > 0 && manifest->version < INT64_MAX);
     TC_CURSOR_INTO(&in, manifest->definition);
     TC_CURSOR_INTO(&in, manifest->history);
     TC_CURSOR_INTO(&in, manifest->signer);
+    manifest->leaves = manifest->version - 1;
+    manifest->session = (tc_session_id){0};
+    if (format == TC_SESSION_ENVELOPE_FORMAT) {
+        manifest->leaves = tc_cursor_varint(&in, manifest->version - 1);
+        TC_CURSOR_INTO(&in, manifest->session);
+    }
+    tc_cursor_require(&in, format == TC_ENVELOPE_FORMAT || has_session(manifest));
     return read_body(bytes, "the manifest", tc_batch_signature_find(bytes).len, &in,
                      &manifest->body);
 }
@@ -100,7 +127,7 @@ tc_status tc_envelope_read_manifest(tc_bytes bytes, tc_manifest_envelope *manife
 tc_status tc_envelope_read_definition(tc_bytes bytes, tc_definition_envelope *definition)
 {
     tc_cursor in = tc_cursor_over(bytes);
-    tc_cursor_require(&in, tc_cursor_u8(&in) == TC_ENVELOPE_FORMAT);
+    TC_TRY(tc_format_read(&in, "the definition", TC_ENVELOPE_FORMAT));
     TC_CURSOR_INTO(&in, definition->owner);
     TC_CURSOR_INTO(&in, definition->name_tag);
     definition->number = tc_cursor_u64(&in);

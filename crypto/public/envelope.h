@@ -2,9 +2,10 @@
  * their bodies.
  *
  *   manifest    u8 format, stream id, u64 version, definition hash, history root, signer,
- *               body, batch signature (batch_signature.h)
- *   definition  u8 format, owner, name tag, u64 number, u8 deleted, blob members, body, signature
- *   member      public key, u8 may commit, blob of (varint series, svarint first, svarint end)...
+ *               in format 2 varint leaves of that history and a session id, body, batch signature
+ * (batch_signature.h) definition  u8 format, owner, name tag, u64 number, u8 deleted, blob members,
+ * body, signature member      public key, u8 may commit, blob of (varint series, svarint first,
+ * svarint end)...
  *
  * A definition's number is the version of the commit that brought it. A manifest's hash covers all
  * but its batch signature.
@@ -17,9 +18,15 @@
 
 #include "base/cursor.h"
 #include "crypto/public/batch_signature.h"
+#include "crypto/public/history.h"
 
 #define TC_ENVELOPE_FORMAT 1
-#define TC_STREAM_FORMAT 2 /* the newest */
+#define TC_SESSION_ENVELOPE_FORMAT 2 /* of a manifest that names its session (history.h) */
+#define TC_STREAM_FORMAT 2           /* the newest */
+
+typedef struct {
+    uint8_t bytes[16];
+} tc_session_id;
 
 typedef struct {
     tc_stream_id stream;
@@ -27,6 +34,8 @@ typedef struct {
     tc_hash definition, history;
     tc_public_key signer;
     tc_bytes body;
+    tc_session_id session; /* zero for none */
+    uint64_t leaves;       /* without a session, one less than the version */
 } tc_manifest_envelope;
 
 typedef struct {
@@ -50,6 +59,9 @@ tc_hash tc_envelope_manifest_hash(tc_bytes manifest);
 tc_hash tc_envelope_unsigned_manifest_hash(tc_bytes content);
 tc_hash tc_envelope_definition_hash(tc_bytes definition);
 tc_hash tc_envelope_page_hash(tc_bytes page);
+
+/* `hash` is the manifest's, marked if it is a relay's. */
+tc_history_place tc_envelope_place(const tc_manifest_envelope *manifest, const tc_hash *hash);
 
 /* These write all but the signature. */
 void tc_envelope_write_manifest(const tc_manifest_envelope *manifest, tc_buf *out);

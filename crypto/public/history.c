@@ -1,4 +1,5 @@
 #include "crypto/public/history.h"
+#include "base/cursor.h"
 
 static size_t peak_count(uint64_t leaves)
 {
@@ -103,4 +104,48 @@ bool tc_history_contains(const tc_history *history, uint64_t leaf, const tc_hash
         }
     }
     return TC_SAME(node, history->peaks[peak]);
+}
+
+tc_hash tc_history_leaf(const tc_history_place *last)
+{
+    if (!tc_history_has_session(last)) {
+        return last->hash;
+    }
+    tc_hash leaf = TC_HASH("timecrypt v1 session leaf", TC_BYTES_OF(last->session),
+                           TC_U64_PART(last->version), TC_BYTES_OF(last->hash));
+    if (tc_history_is_marked(&last->hash)) {
+        tc_history_mark(&leaf);
+    }
+    return leaf;
+}
+
+bool tc_history_shares_session(const tc_history_place *earlier, const tc_history_place *later)
+{
+    return tc_history_has_session(earlier) && TC_SAME(earlier->session, later->session) &&
+           earlier->leaves == later->leaves && earlier->version < later->version &&
+           !tc_history_is_marked(&earlier->hash) && !tc_history_is_marked(&later->hash);
+}
+
+bool tc_history_descends(const tc_history_place *earlier, const tc_history_place *later,
+                         const tc_history *before, tc_bytes proof, tc_history_context *context)
+{
+    if (earlier->leaves == later->leaves) {
+        *context = (tc_history_context){*before, false};
+        return proof.len == 0 && tc_history_shares_session(earlier, later);
+    }
+    tc_history_place last = *earlier;
+    tc_cursor in = tc_cursor_over(proof);
+    if (tc_history_has_session(earlier)) {
+        last.version = tc_cursor_u64(&in);
+        TC_CURSOR_INTO(&in, last.hash);
+    }
+    bool is_last = last.version == earlier->version && TC_SAME(last.hash, earlier->hash);
+    tc_hash leaf = tc_history_leaf(&last);
+    if (in.failed || !(is_last || tc_history_shares_session(earlier, &last)) ||
+        last.version >= later->version ||
+        !tc_history_contains(before, last.leaves, &leaf, in.rest, context)) {
+        return false;
+    }
+    context->only_marked_after &= is_last;
+    return true;
 }

@@ -1,12 +1,22 @@
 /* history: the append-only Merkle tree of a stream's manifests.
  *
- * Leaf i is the hash of the manifest of version i + 1. A tree of n leaves is a row of perfect
+ * A leaf stands for a *writer session*: consecutive manifests that one writer signed, each on top
+ * of its own last one. It is added by the first manifest of the next session. A session's name is
+ * hash("timecrypt v1 session", signer | random id), and its leaf is
+ *
+ *   hash("timecrypt v1 session leaf", name | u64 its last version | its last manifest's hash)
+ *
+ * A manifest that names no session, as in stream format 1, is one by itself, and its leaf is its
+ * hash.
+ *
+ * A tree of n leaves is a row of perfect
  * trees, one for each set bit of n, whose roots are its peaks, largest first.
  *
  *   node = hash("timecrypt v1 history node", left | right)
  *   root = hash("timecrypt v1 history", u64 n | peaks)
  *
- * A proof for a leaf is the siblings on the way up to its peak.
+ * A proof for a leaf is the siblings on the way up to its peak. That for a named session starts
+ * with its u64 last version and its last hash.
  *
  * In stream format 2 the leaf of a relay's manifest is *marked*: its first 8 bytes are zero. So is
  * the parent of two marked nodes. No proof leads from an unmarked leaf through a marked node, so a
@@ -49,5 +59,29 @@ typedef struct {
 /* Whether the proof shows this hash at this leaf. If so, it fills `context`. */
 bool tc_history_contains(const tc_history *history, uint64_t leaf, const tc_hash *hash,
                          tc_bytes proof, tc_history_context *context);
+
+/* Where a manifest lies in a history. */
+typedef struct {
+    uint64_t version;
+    tc_hash hash;    /* marked if it is a relay's */
+    uint64_t leaves; /* before its session, and so the number of that one's leaf */
+    tc_hash session; /* zero for none */
+} tc_history_place;
+
+static inline bool tc_history_has_session(const tc_history_place *place)
+{
+    return !TC_SAME(place->session, (tc_hash){0});
+}
+
+/* The leaf of a session that ends with this manifest. */
+tc_hash tc_history_leaf(const tc_history_place *last);
+
+/* Whether a manifest may be a later one of another's session. A relay's never is. */
+bool tc_history_shares_session(const tc_history_place *earlier, const tc_history_place *later);
+
+/* Whether `later`, which follows the history `before`, descends from `earlier`. If so, it fills
+ * `context`. A session has no branches unless its own writer cheats. */
+bool tc_history_descends(const tc_history_place *earlier, const tc_history_place *later,
+                         const tc_history *before, tc_bytes proof, tc_history_context *context);
 
 #endif

@@ -13,6 +13,8 @@ static tc_status pack_commit(const tc_commit *commit, tc_arena *arena, tc_buf *r
     pb.tail_window = commit->tail_window;
     pb.reclaim = commit->reclaim;
     pb.format = commit->format;
+    pb.unless_backup_runs = commit->unless_backup_runs;
+    TC_TRY(REPEATED(arena, pb, pieces, commit->pieces.count));
     TC_TRY(REPEATED(arena, pb, deletes, commit->deletes.count));
     TC_TRY(REPEATED(arena, pb, chunk_deletes, commit->chunk_deletes.count));
     TC_TRY(REPEATED(arena, pb, puts, commit->puts.count));
@@ -30,6 +32,14 @@ static tc_status pack_commit(const tc_commit *commit, tc_arena *arena, tc_buf *r
         timecrypt__v1__page__init(pb.pages[i]);
         pb.pages[i]->hash = tc_message_bytes(TC_BYTES_OF(commit->pages.items[i].hash));
         pb.pages[i]->content = tc_message_bytes(commit->pages.items[i].content);
+    }
+    for (size_t i = 0; i < pb.n_pieces; i++) {
+        const tc_window_piece *piece = &commit->pieces.items[i];
+        timecrypt__v1__piece__init(pb.pieces[i]);
+        pb.pieces[i]->window = piece->window;
+        pb.pieces[i]->block = piece->block;
+        pb.pieces[i]->number = piece->number;
+        pb.pieces[i]->content = tc_message_bytes(piece->content);
     }
     PB(CommitRequest) whole = TIMECRYPT__V1__COMMIT_REQUEST__INIT;
     whole.n_commits = 1;
@@ -56,6 +66,8 @@ static tc_status commit_from_pb(const PB(StreamCommit) * pb, tc_arena *arena, tc
     commit->tail_window = pb->tail_window;
     commit->reclaim = pb->reclaim;
     commit->format = pb->format;
+    commit->unless_backup_runs = pb->unless_backup_runs;
+    TC_TRY(ARENA_VEC(arena, &commit->pieces, pb->n_pieces));
     TC_TRY(ARENA_VEC(arena, &commit->deletes, pb->n_deletes));
     TC_TRY(ARENA_VEC(arena, &commit->chunk_deletes, pb->n_chunk_deletes));
     TC_TRY(ARENA_VEC(arena, &commit->puts, pb->n_puts));
@@ -73,6 +85,11 @@ static tc_status commit_from_pb(const PB(StreamCommit) * pb, tc_arena *arena, tc
         tc_page *page = &commit->pages.items[i];
         TC_TRY(copy_exactly(pb->pages[i]->hash, "a page's hash", &page->hash, sizeof page->hash));
         page->content = tc_message_view(pb->pages[i]->content);
+    }
+    for (size_t i = 0; i < pb->n_pieces; i++) {
+        const PB(Piece) *piece = pb->pieces[i];
+        commit->pieces.items[i] = (tc_window_piece){piece->window, piece->block, piece->number,
+                                                    tc_message_view(piece->content)};
     }
     return TC_OK;
 }
@@ -97,7 +114,7 @@ static tc_status check_known(const PB(CommitRequest) * request)
         const PB(StreamCommit) *commit = request->commits[i];
         unknown += commit->base.n_unknown_fields + UNKNOWN_FIELDS(commit, deletes) +
                    UNKNOWN_FIELDS(commit, chunk_deletes) + UNKNOWN_FIELDS(commit, puts) +
-                   UNKNOWN_FIELDS(commit, pages);
+                   UNKNOWN_FIELDS(commit, pages) + UNKNOWN_FIELDS(commit, pieces);
     }
     return unknown == 0
                ? TC_OK

@@ -11,8 +11,9 @@
 
 /* By Outcome.Code. */
 static const tc_status outcome_codes[] = {
-    TC_OK,           TC_ERR_INVALID,     TC_ERR_LIMIT,    TC_ERR_NOT_FOUND, TC_ERR_DENIED,
-    TC_ERR_CONFLICT, TC_ERR_UNAVAILABLE, TC_ERR_NO_SPACE, TC_ERR_IO,        TC_ERR_FORMAT,
+    TC_OK,         TC_ERR_INVALID,  TC_ERR_LIMIT,       TC_ERR_NOT_FOUND,
+    TC_ERR_DENIED, TC_ERR_CONFLICT, TC_ERR_UNAVAILABLE, TC_ERR_NO_SPACE,
+    TC_ERR_IO,     TC_ERR_FORMAT,   TC_ERR_INCOMPLETE,
 };
 
 static inline tc_status copy_exactly(ProtobufCBinaryData data, const char *what, void *to,

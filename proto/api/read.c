@@ -8,6 +8,7 @@ static tc_status pack_read(const tc_read *read, tc_arena *arena, tc_buf *request
     pb.cached_version = read->cached_version;
     pb.trusted_version = read->trusted_version;
     pb.with_earlier = read->with_earlier;
+    pb.trusted_continuations = read->trusted_continuations;
     PB(Span) * spans;
     TC_TRY(REPEATED(arena, pb, asks, read->asks.count));
     TC_TRY(TC_ARENA_NEW(arena, spans, read->asks.count));
@@ -22,6 +23,8 @@ static tc_status pack_read(const tc_read *read, tc_arena *arena, tc_buf *request
         to->column_elements = ask->column_elements;
         to->with_digest = ask->with_digest;
         to->with_chunk = ask->with_chunk;
+        to->block = ask->block;
+        to->pieces = ask->pieces;
     }
     PB(ReadRequest) whole = TIMECRYPT__V1__READ_REQUEST__INIT;
     whole.n_reads = 1;
@@ -43,12 +46,13 @@ static tc_status read_from_pb(const PB(StreamRead) * pb, tc_arena *arena, tc_rea
     read->cached_version = pb->cached_version;
     read->trusted_version = pb->trusted_version;
     read->with_earlier = pb->with_earlier;
+    read->trusted_continuations = pb->trusted_continuations;
     TC_TRY(ARENA_VEC(arena, &read->asks, pb->n_asks));
     for (size_t i = 0; i < pb->n_asks; i++) {
         const PB(Ask) *ask = pb->asks[i];
-        read->asks.items[i] =
-            (tc_ask){(tc_ask_kind)ask->kind, span_from_pb(ask->span), ask->column_mask,
-                     ask->column_elements,   ask->with_digest,        ask->with_chunk};
+        read->asks.items[i] = (tc_ask){
+            (tc_ask_kind)ask->kind, span_from_pb(ask->span), ask->column_mask, ask->column_elements,
+            ask->with_digest,       ask->with_chunk,         ask->block,       ask->pieces};
     }
     return TC_OK;
 }

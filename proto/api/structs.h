@@ -117,6 +117,14 @@ typedef struct {
     tc_bytes content;
 } tc_page;
 
+/* A piece of a table's open window. Without content, it stands for the deletion of its block. */
+typedef struct {
+    int64_t window;
+    uint64_t block;
+    uint32_t number;
+    tc_bytes content;
+} tc_window_piece;
+
 typedef struct {
     tc_stream_id stream;
     uint64_t expected_version;
@@ -130,6 +138,8 @@ typedef struct {
     int64_t tail_window;
     tc_bytes segment;
     uint32_t format; /* of the stream; 0 for 1 */
+    TC_VEC(tc_window_piece) pieces;
+    bool unless_backup_runs;
 } tc_commit;
 
 /* The outcome for one stream. The message lives as long as the request. */
@@ -141,7 +151,8 @@ typedef struct {
 typedef enum {
     TC_ASK_SUM,
     TC_ASK_RECORDS,
-    TC_ASK_TAIL
+    TC_ASK_TAIL,
+    TC_ASK_PIECES
 } tc_ask_kind;
 
 typedef struct {
@@ -149,6 +160,8 @@ typedef struct {
     tc_span span;
     uint32_t column_mask, column_elements; /* for TC_ASK_SUM */
     bool with_digest, with_chunk;          /* for TC_ASK_RECORDS */
+    uint64_t block;                        /* for TC_ASK_PIECES, from the span's group on */
+    uint32_t pieces;
 } tc_ask;
 
 typedef TC_VEC(tc_ask) tc_asks;
@@ -158,6 +171,7 @@ typedef struct {
     uint64_t cached_version, trusted_version;
     tc_asks asks;
     bool with_earlier;
+    uint64_t trusted_continuations;
 } tc_read;
 
 typedef struct {

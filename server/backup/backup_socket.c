@@ -18,7 +18,7 @@
 #define SOCKET_PATH "/proc/self/fd/%d/" SOCKET_NAME
 
 enum {
-    MAX_CALLS = 4
+    MAX_CALLS = 8 /* a backup makes two */
 };
 
 struct tc_backup_socket {

@@ -6,7 +6,8 @@ enum {
     FORMAT = 1,
     MAX_OFFER_PIECES = 256,
     FULL_OFFER_BYTES = 4 << 20, /* the node holds an offer's contents until it is answered */
-    MESSAGE_BYTES = 1 << 20
+    MESSAGE_BYTES = 1 << 20,
+    LONGEST_BACKUP_MS = 7 * 24 * 3600 * 1000
 };
 
 typedef struct {
@@ -72,6 +73,29 @@ static tc_status offer_shard(tc_call *call, tc_db_view *view, unsigned shard)
     return tc_piece_reader_close(&reader, status);
 }
 
+static tc_status note_running_backup(tc_node *node, tc_call *call)
+{
+    tc_bytes unused;
+    bool ended;
+    node->running_backups++;
+    tc_call_set_timeout(call, LONGEST_BACKUP_MS);
+    tc_status status = tc_call_send(call, tc_bytes_text(""), false);
+    if (status == TC_OK) {
+        (void)!tc_call_receive(call, &unused,
+                               &ended); /* it ends with the caller, however that ends */
+    }
+    node->running_backups--;
+    return status;
+}
+
+tc_status tc_transfer_announce(tc_call *call)
+{
+    const uint8_t request[] = {FORMAT, TC_SHARDS};
+    tc_cursor in;
+    TC_TRY(tc_call_send(call, TC_BYTES_OF(request), false));
+    return tc_internal_receive(call, &in);
+}
+
 tc_status tc_transfer_serve(tc_node *node, tc_call *call)
 {
     tc_cursor in;
@@ -79,8 +103,11 @@ tc_status tc_transfer_serve(tc_node *node, tc_call *call)
     if (tc_cursor_u8(&in) != FORMAT) {
         return TC_FAIL(TC_ERR_FORMAT, "back this server up with its own release, " TC_VERSION);
     }
-    unsigned shard = (unsigned)tc_cursor_varint(&in, TC_SHARDS - 1);
+    unsigned shard = (unsigned)tc_cursor_varint(&in, TC_SHARDS);
     TC_TRY(tc_internal_done(&in));
+    if (shard == TC_SHARDS) {
+        return note_running_backup(node, call);
+    }
     tc_call_set_timeout(call, TC_TRANSFER_TIMEOUT_MS);
     tc_shard_set served = TC_SHARD_BIT(shard);
     tc_snapshot snapshot;

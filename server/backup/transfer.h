@@ -6,7 +6,10 @@
  *   caller  for each piece, u8 whether it is wanted
  *   node    each wanted piece's contents, in one or more messages; then the next offer
  *
- * The snapshot is whole only if the call then ends with OK. */
+ * The snapshot is whole only if the call then ends with OK.
+ *
+ * A call for shard 64 tells the node that a backup is running. The node answers with an empty
+ * message, and refuses commits with `unless_backup_runs` until the call ends. */
 #ifndef TC_SERVER_BACKUP_TRANSFER_H
 #define TC_SERVER_BACKUP_TRANSFER_H
 
@@ -29,6 +32,9 @@ TC_MUST_CHECK tc_status tc_transfer_serve(tc_node *node, tc_call *call);
 /* Appends all the shard's pieces to the list, and gives the sink those that it lacks. */
 TC_MUST_CHECK tc_status tc_transfer_fetch(tc_call *call, unsigned shard, tc_piece_sink *sink,
                                           tc_pieces *pieces);
+
+/* Makes a new call the one that announces a backup, until it is freed. */
+TC_MUST_CHECK tc_status tc_transfer_announce(tc_call *call);
 
 /* The same from a store that this process has open. */
 TC_MUST_CHECK tc_status tc_transfer_copy(tc_store *store, unsigned shard, tc_piece_sink *sink,

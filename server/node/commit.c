@@ -4,6 +4,7 @@
 #include "crypto/public/history.h"
 #include "server/node/access.h"
 #include "server/node/relay_check.h"
+#include "storage/history.h"
 #include "storage/reclaim.h"
 #include "storage/transaction.h"
 
@@ -26,19 +27,24 @@ static tc_status check_writer(tc_snapshot *before, candidate *c)
                             : TC_FAIL(TC_ERR_DENIED, "only the owner or a writer may write");
 }
 
-/* A commit whose reply was lost comes again. The history tells whether it was stored. */
+/* A commit whose reply was lost comes again. It was stored if its session has come as far. */
 static tc_status check_repeat(tc_snapshot *before, const tc_commit *commit)
 {
-    tc_hash sent = tc_envelope_manifest_hash(commit->manifest), stored = {0};
-    if (commit->expected_version < before->head.version) {
-        TC_TRY(tc_snapshot_history(before, 0, commit->expected_version, &stored));
+    tc_manifest_envelope manifest;
+    if (commit->expected_version < before->head.version &&
+        tc_envelope_read_manifest(commit->manifest, &manifest) == TC_OK) {
+        tc_history_place last;
+        tc_hash hash = tc_envelope_manifest_hash(commit->manifest);
+        TC_TRY(tc_stored_history_last(before, manifest.leaves, &last));
+        if (tc_history_is_marked(&last.hash)) {
+            tc_history_mark(&hash);
+        }
+        tc_history_place sent = tc_envelope_place(&manifest, &hash);
+        if (TC_SAME(sent.hash, last.hash) || tc_history_shares_session(&sent, &last)) {
+            return TC_OK;
+        }
     }
-    if (tc_history_is_marked(&stored)) {
-        tc_history_mark(&sent);
-    }
-    return TC_SAME(sent, stored) ? TC_OK
-                                 : TC_FAIL(TC_ERR_CONFLICT, "the stream is at version %" PRIu64,
-                                           before->head.version);
+    return TC_FAIL(TC_ERR_CONFLICT, "the stream is at version %" PRIu64, before->head.version);
 }
 
 static tc_status list_members(const tc_definition_envelope *definition, bool leaving,
@@ -82,37 +88,39 @@ static tc_status accept_definition(tc_snapshot *before, const tc_public_key *cal
     return list_members(&definition, false, extras);
 }
 
-/* The history that the next manifest must name, and the definition that it keeps by default. */
-static tc_status read_past(tc_snapshot *before, tc_history *history, tc_hash *definition)
+/* The definition that the next manifest keeps by default. */
+static tc_status find_definition(const tc_snapshot *before, tc_hash *definition)
 {
-    history->leaves = 0;
-    if (before->head.version == 0) {
-        return TC_OK;
-    }
-    tc_manifest_envelope manifest;
-    tc_status status = tc_envelope_read_manifest(before->head.manifest, &manifest);
-    if (status != TC_OK ||
-        !tc_history_load(before->head.version - 1, before->head.peaks, history)) {
-        return status == TC_ERR_FORMAT ? status : TC_DAMAGED("head");
+    tc_manifest_envelope manifest = {0};
+    if (before->head.version > 0) {
+        tc_status status = tc_envelope_read_manifest(before->head.manifest, &manifest);
+        if (status != TC_OK) {
+            return status == TC_ERR_FORMAT ? status : TC_DAMAGED("head");
+        }
     }
     *definition = manifest.definition;
-    tc_hash made[TC_HISTORY_LEVELS];
-    tc_history_append(history, &before->head.hash, made);
     return TC_OK;
 }
 
-static tc_status check_manifest(const candidate *c, const tc_history *history,
-                                const tc_hash *definition, tc_manifest_envelope *manifest)
+/* Finds its place, and gives the history before it. */
+static tc_status check_manifest(const tc_snapshot *before, candidate *c, const tc_hash *definition,
+                                tc_manifest_envelope *manifest, tc_history *history)
 {
     const tc_commit *commit = c->commit;
     TC_TRY(tc_envelope_read_manifest(commit->manifest, manifest));
+    tc_hash hash = tc_envelope_manifest_hash(commit->manifest);
+    if (c->member.relay) {
+        tc_history_mark(&hash);
+    }
+    c->extras.place = tc_envelope_place(manifest, &hash);
+    TC_TRY(tc_stored_history_before(before, &c->extras.place, history));
     tc_hash root = tc_history_root(history);
     if (!TC_SAME(manifest->stream, commit->stream) || !TC_SAME(manifest->signer, *c->caller) ||
         manifest->version != commit->expected_version + 1) {
         return TC_FAIL(TC_ERR_INVALID,
                        "the manifest must name this stream, its next version and the caller");
     }
-    if (!TC_SAME(manifest->history, root)) {
+    if (!TC_SAME(manifest->history, root) || manifest->leaves != history->leaves) {
         return TC_FAIL(TC_ERR_CONFLICT, "the manifest continues another history");
     }
     if (!TC_SAME(manifest->definition, *definition)) {
@@ -191,7 +199,7 @@ static tc_status keep_earlier(tc_snapshot *before, candidate *c)
     return tc_buf_status(&c->earlier);
 }
 
-static tc_status add_commit(tc_transaction *transaction, tc_admission *admission, candidate *c)
+static tc_status add_commit(tc_node *node, tc_transaction *transaction, candidate *c)
 {
     tc_snapshot *before = &transaction->snapshot;
     tc_commit *commit = c->commit;
@@ -204,35 +212,36 @@ static tc_status add_commit(tc_transaction *transaction, tc_admission *admission
         commit->reclaim = false; /* a client that tired of waiting for it must not wait again */
         return check_repeat(before, commit);
     }
+    if (commit->unless_backup_runs && node->running_backups > 0) {
+        return TC_FAIL(TC_ERR_INCOMPLETE, "a backup is being taken");
+    }
     tc_history history;
     tc_hash definition = {0};
-    TC_TRY(read_past(before, &history, &definition));
+    TC_TRY(find_definition(before, &definition));
     c->extras.owner = before->head.owner;
     if (commit->definition.len > 0) {
         TC_TRY(accept_definition(before, c->caller, commit, &c->extras));
         definition = tc_envelope_definition_hash(commit->definition);
     }
     tc_manifest_envelope manifest;
-    TC_TRY(check_manifest(c, &history, &definition, &manifest));
+    TC_TRY(check_manifest(before, c, &definition, &manifest, &history));
     TC_TRY(check_pages(commit));
     if (!TC_SAME(*c->caller, c->extras.owner)) {
         TC_TRY(check_page_room(before, commit));
     }
-    tc_hash leaf = tc_envelope_manifest_hash(commit->manifest), made[TC_HISTORY_LEVELS];
+
     if (c->member.relay) {
         TC_TRY(tc_relay_check(before, manifest.body, commit));
-        tc_history_mark(&leaf);
+
     } else if (!TC_SAME(*c->caller, c->extras.owner)) {
         TC_TRY(keep_earlier(before, c));
     }
 
-    tc_history after = history;
-    tc_limits limits = tc_admission_limits(admission, &c->extras.owner);
+    tc_limits limits = tc_admission_limits(node->admission, &c->extras.owner);
     tc_commit_extras complete = c->extras;
     complete.limits = &(tc_usage){limits.streams, limits.bytes};
     complete.peaks = tc_history_peaks(&history);
-    complete.history_nodes = made;
-    complete.history_node_count = tc_history_append(&after, &leaf, made);
+
     return tc_transaction_add(transaction, commit, &complete);
 }
 
@@ -270,7 +279,7 @@ static void replicate(tc_gate *gate, const tc_terms *terms, tc_transaction *tran
 static tc_status judge(tc_node *node, tc_transaction *transaction, candidate *c, tc_arena *arena,
                        tc_outcome *outcome)
 {
-    outcome->status = add_commit(transaction, node->admission, c);
+    outcome->status = add_commit(node, transaction, c);
     TC_VEC_FREE(&c->extras.users);
     TC_VEC_FREE(&c->extras.leaving_users);
     tc_buf_free(&c->earlier);
@@ -301,6 +310,7 @@ tc_status tc_node_commit(tc_backend *backend, const tc_public_key *caller, tc_co
     bool *is_signed;
     tc_stream_id *decayed;
     size_t decayed_count = 0;
+    bool only_chunks = true;
     TC_TRY(TC_ARENA_NEW(arena, decayed, count));
     TC_TRY(TC_ARENA_NEW(arena, is_signed, count));
     check_signatures(caller, commits, count, is_signed);
@@ -323,8 +333,9 @@ tc_status tc_node_commit(tc_backend *backend, const tc_public_key *caller, tc_co
     for (size_t i = 0; i < count && status == TC_OK; i++) {
         if (commits[i].reclaim && outcomes[i].status == TC_OK) {
             decayed[decayed_count++] = commits[i].stream;
+            only_chunks &= commits[i].chunk_deletes.count > 0 && commits[i].deletes.count == 0;
         }
     }
-    tc_reclaim_streams(node->store, decayed, decayed_count);
+    tc_reclaim_streams(node->store, decayed, decayed_count, only_chunks);
     return status;
 }

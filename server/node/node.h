@@ -5,6 +5,7 @@
 #include "server/admission.h"
 #include "server/backend.h"
 #include "server/node/gate.h"
+#include <stdatomic.h>
 
 /* Set `admission` and `gate`, which it does not own, before any call runs. */
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     tc_store *store;
     tc_admission *admission; /* for the owners' limits; NULL for none */
     tc_gate *gate;           /* NULL outside a cluster */
+    atomic_uint running_backups;
 } tc_node;
 
 TC_MUST_CHECK tc_status tc_node_open(const char *path, size_t cache_bytes, tc_node *node);

@@ -128,7 +128,9 @@ static tc_status check_puts(tc_snapshot *before, log_change *change, tc_commit *
 
 tc_status tc_relay_check(tc_snapshot *before, tc_bytes body, tc_commit *commit)
 {
-    if (commit->deletes.count + commit->chunk_deletes.count + commit->segment.len > 0 ||
+    if (commit->deletes.count + commit->chunk_deletes.count + commit->pieces.count +
+                commit->segment.len >
+            0 ||
         commit->clear_tail || commit->reclaim || before->head.tail_segments > 0) {
         return denied("deletes, or meets an open window");
     }

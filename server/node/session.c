@@ -3,6 +3,7 @@
 #include "crypto/public/history.h"
 #include "crypto/public/relay_log.h"
 #include "server/node/access.h"
+#include "storage/history.h"
 
 typedef struct {
     tc_session interface;
@@ -11,43 +12,38 @@ typedef struct {
     tc_snapshot *snapshots[TC_SHARDS]; /* NULL until read; shards that start together share one */
 } node_session;
 
-/* The path from one version's manifest to its peak in the history of a later version. It is empty
- * for any other pair. */
-static tc_status prove(tc_snapshot *snapshot, uint64_t version, uint64_t later,
-                       tc_hash path[TC_HISTORY_LEVELS], tc_bytes *proof)
+/* The leaf of the writer's manifest inside a relay's; UINT64_MAX for none. */
+static uint64_t written_leaf(const tc_manifest_envelope *outer)
 {
-    unsigned length =
-        version > 0 && version < later ? tc_history_proof_length(later - 1, version - 1) : 0;
-    for (unsigned level = 0; level < length; level++) {
-        TC_TRY(tc_snapshot_history(snapshot, level, ((version - 1) >> level) ^ 1, &path[level]));
-    }
-    *proof = tc_bytes_at(path, length * sizeof *path);
-    return TC_OK;
-}
-
-/* The version of the writer's manifest inside a relay's, or 0. */
-static uint64_t written_version(tc_bytes manifest)
-{
-    tc_manifest_envelope outer, inner;
+    tc_manifest_envelope inner;
     tc_relay_body body;
-    return tc_envelope_read_manifest(manifest, &outer) == TC_OK &&
-                   tc_relay_body_read(outer.body, &body) == TC_OK &&
+    return tc_relay_body_read(outer->body, &body) == TC_OK &&
                    tc_envelope_read_manifest(body.written, &inner) == TC_OK
-               ? inner.version
-               : 0;
+               ? inner.leaves
+               : UINT64_MAX;
 }
 
-/* Completes a head with a proof of version `proven`, in the history of the stream's newest. */
-static tc_status put_head(tc_snapshot *snapshot, tc_head head, const tc_hash *leaf, uint64_t proven,
-                          tc_sink *sink)
+/* Completes a head with the proof of a leaf, in the history of the stream's newest manifest. */
+static tc_status put_head(tc_snapshot *snapshot, tc_head head, uint64_t proven_leaf, tc_sink *sink)
 {
-    tc_hash paths[2][TC_HISTORY_LEVELS];
-    TC_TRY(prove(snapshot, proven, snapshot->head.version, paths[0], &head.proof));
-    if (tc_history_is_marked(leaf)) {
-        TC_TRY(prove(snapshot, written_version(head.manifest), head.version, paths[1],
-                     &head.written_proof));
+    tc_history_place newest, last = {0};
+    tc_history before;
+    tc_manifest_envelope manifest;
+    tc_buf proof = {0}, written_proof = {0};
+    TC_TRY(tc_stored_history_head(snapshot, &newest, &before));
+    TC_TRY(tc_envelope_read_manifest(head.manifest, &manifest));
+    tc_status status = tc_stored_history_prove(snapshot, proven_leaf, newest.leaves, &proof);
+    TC_THEN(status, tc_stored_history_last(snapshot, manifest.leaves, &last));
+    if (status == TC_OK && tc_history_is_marked(&last.hash)) {
+        status =
+            tc_stored_history_prove(snapshot, written_leaf(&manifest), last.leaves, &written_proof);
     }
-    return sink->put(sink, &(tc_item){.kind = TC_ITEM_HEAD, .head = head});
+    head.proof = tc_buf_view(&proof);
+    head.written_proof = tc_buf_view(&written_proof);
+    TC_THEN(status, sink->put(sink, &(tc_item){.kind = TC_ITEM_HEAD, .head = head}));
+    tc_buf_free(&proof);
+    tc_buf_free(&written_proof);
+    return status;
 }
 
 static tc_status yield_earlier(tc_snapshot *snapshot, tc_sink *sink)
@@ -56,11 +52,9 @@ static tc_status yield_earlier(tc_snapshot *snapshot, tc_sink *sink)
     TC_TRY(tc_snapshot_earlier(snapshot, manifests));
     for (size_t i = 0; i < TC_EARLIER_MANIFESTS; i++) {
         tc_manifest_envelope kept;
-        tc_hash leaf;
         if (tc_envelope_read_manifest(manifests[i], &kept) == TC_OK) {
-            TC_TRY(tc_snapshot_history(snapshot, 0, kept.version - 1, &leaf));
             tc_head head = {.version = kept.version, .manifest = manifests[i]};
-            TC_TRY(put_head(snapshot, head, &leaf, kept.version, sink));
+            TC_TRY(put_head(snapshot, head, kept.leaves, sink));
         }
     }
     return TC_OK;
@@ -79,7 +73,11 @@ static tc_status yield_head(tc_snapshot *snapshot, const tc_read *read, tc_sink 
     if (stored->definition_version > read->cached_version) {
         TC_TRY(tc_snapshot_definition(snapshot, &head.definition));
     }
-    TC_TRY(put_head(snapshot, head, &stored->hash, read->trusted_version, sink));
+    bool trusts_earlier = read->trusted_version > 0 && read->trusted_version < stored->version;
+    TC_TRY(put_head(snapshot, head,
+                    trusts_earlier ? read->trusted_version - 1 - read->trusted_continuations
+                                   : UINT64_MAX,
+                    sink));
     if (read->with_earlier) {
         TC_TRY(yield_earlier(snapshot, sink));
     }

@@ -30,6 +30,9 @@ typedef struct {
     tc_cluster *cluster;
     tc_backup_socket *backup_socket;
     tc_store *store;
+    /* The calls that tell nodes of this backup; NULL for an unused place. */
+    tc_call *announcements[TC_SHARDS];
+    tc_node_id announced_to[TC_SHARDS];
 } run;
 
 static bool has_piece(tc_piece_sink *sink, const tc_piece *piece)
@@ -98,6 +101,51 @@ static tc_status call_primary(tc_cluster *cluster, unsigned shard, bool again, t
                            TC_TRANSFER_TIMEOUT_MS, call);
 }
 
+/* Tells each primary that a backup is running. A node that cannot be told cannot be read either,
+ * and this is called again after each failure. */
+static void announce(run *r)
+{
+    tc_node_id primaries[TC_SHARDS] = {0};
+    if (r->store != NULL ||
+        (r->cluster != NULL && tc_cluster_primaries(r->cluster, primaries) != TC_OK)) {
+        return;
+    }
+    for (size_t shard = 0; shard < TC_SHARDS; shard++) {
+        bool is_told = false;
+        for (size_t i = 0; i < TC_SHARDS; i++) {
+            is_told |= r->announcements[i] != NULL && r->announced_to[i] == primaries[shard];
+            is_told |= i < shard && primaries[i] == primaries[shard];
+        }
+        if (is_told) {
+            continue;
+        }
+        size_t unused = 0;
+        while (unused + 1 < TC_SHARDS && r->announcements[unused] != NULL) {
+            unused++;
+        }
+        tc_call *call = NULL;
+        tc_status status = r->backup_socket != NULL ? tc_backup_socket_call(r->backup_socket, &call)
+                                                    : tc_cluster_call(r->cluster, primaries[shard],
+                                                                      TC_INTERNAL_METHOD(Backup),
+                                                                      NULL, MAX_TRY_MS, &call);
+        if (TC_THEN(status, tc_transfer_announce(call)) == TC_OK &&
+            r->announcements[unused] == NULL) {
+            r->announcements[unused] = call;
+            r->announced_to[unused] = primaries[shard];
+        } else {
+            tc_call_free(call);
+        }
+    }
+}
+
+static void end_announcements(run *r)
+{
+    for (size_t i = 0; i < TC_SHARDS; i++) {
+        tc_call_free(r->announcements[i]);
+        r->announcements[i] = NULL;
+    }
+}
+
 static tc_status try_shard(run *r, unsigned shard, bool again, tc_pieces *pieces)
 {
     pieces->count = 0; /* the list must be of one snapshot; what was fetched stays */
@@ -116,6 +164,9 @@ static tc_status read_shard(run *r, unsigned shard, tc_pieces *pieces)
 {
     for (int64_t waited_ms = 0;;) {
         int64_t began_ms = tc_clock_monotonic_ms();
+        if (waited_ms > 0 || shard == 0) {
+            announce(r);
+        }
         tc_status status = try_shard(r, shard, waited_ms > 0, pieces);
         if (status == TC_OK) {
             return TC_OK;
@@ -163,6 +214,7 @@ tc_status tc_operator_backup(const tc_operator_settings *settings, tc_cluster *c
     tc_status status = open_source(settings, &r);
     TC_THEN(status, tc_archive_open(settings->operand, TC_ARCHIVE_CREATE, &r.archive));
     TC_THEN(status, add_backup(&r));
+    end_announcements(&r);
     tc_backup_socket_close(r.backup_socket);
     tc_store_close(r.store);
     if (status == TC_OK && settings->keep > 0) {

@@ -23,7 +23,7 @@ static int64_t compact_step(void *context)
     if (shard < TC_SHARDS) {
         tc_reclaim_shard(compactor->store, shard);
     }
-    tc_reclaim_streams(compactor->store, streams.items, streams.count);
+    tc_reclaim_streams(compactor->store, streams.items, streams.count, false);
     bool was_idle = shard == TC_SHARDS && streams.count == 0;
     TC_VEC_FREE(&streams);
     return was_idle ? TC_UNTIL_WOKEN_MS : 0;

@@ -19,9 +19,9 @@ static void sow_codec(void)
 {
     static const double odd[] = {0.1 + 0.2, NAN, -0.0, 1e300, 21.5, 1.0 / 3};
     for (size_t count = 1; count < 300; count = 4 * count + 1) {
-        tc_table table = {0};
+        tc_columnar table = {0};
         tc_buf out = {0};
-        MUST(tc_table_widen(&table, 4));
+        MUST(tc_columnar_widen(&table, 4));
         for (size_t column = 0; column < table.count; column++) {
             MUST(tc_points_reserve(&table.columns[column], count));
         }
@@ -33,7 +33,7 @@ static void sow_codec(void)
         }
         MUST(tc_codec_encode(&table, 0, table.count, &out));
         seed_buf(&out);
-        tc_table_free(&table);
+        tc_columnar_free(&table);
     }
 }
 
@@ -48,14 +48,14 @@ static void require_same_points(const tc_points *a, const tc_points *b)
 static bool run_codec(tc_bytes input)
 {
     const tc_codec_bounds bounds = {0, TC_GROUP_COLUMNS, {-100 * DAY, 100 * DAY}};
-    tc_table table = {0}, again = {0};
+    tc_columnar table = {0}, again = {0};
     tc_buf encoded = {0};
     bool accepted = tc_codec_decode(input, &bounds, &table) == TC_OK;
-    REQUIRE(tc_table_points(&table) <= TC_MAX_WINDOW_POINTS);
-    if (accepted && tc_table_points(&table) < 10000) {
+    REQUIRE(tc_columnar_points(&table) <= TC_MAX_WINDOW_POINTS);
+    if (accepted && tc_columnar_points(&table) < 10000) {
         MUST(tc_codec_encode(&table, 0, table.count, &encoded));
         MUST(tc_codec_decode(tc_buf_view(&encoded), &bounds, &again));
-        MUST(tc_table_widen(&again, table.count));
+        MUST(tc_columnar_widen(&again, table.count));
         for (size_t column = 0; column < table.count; column++) {
             const tc_points *points = &table.columns[column];
             require_same_points(points, &again.columns[column]);
@@ -68,8 +68,8 @@ static bool run_codec(tc_bytes input)
             REQUIRE(total.count + total.left_out == points->count);
         }
     }
-    tc_table_free(&table);
-    tc_table_free(&again);
+    tc_columnar_free(&table);
+    tc_columnar_free(&again);
     tc_buf_free(&encoded);
     return accepted;
 }

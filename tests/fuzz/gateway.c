@@ -89,7 +89,7 @@ static const tc_services *services_of(role who)
     tc_services *services = &all[who];
     if (services->client == NULL) {
         *services = (tc_services){world.clients[who], .id = tc_identity_id(world.identities[who])};
-        MUST(tc_catalog_new(services->client, NULL, 100, &services->catalog));
+        MUST(tc_stream_cache_new(services->client, NULL, 100, &services->cache));
     }
     return services;
 }

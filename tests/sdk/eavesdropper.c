@@ -126,7 +126,7 @@ static bool unseals_with(const captured *item, const tc_keyring *keyring, tc_agg
     tc_state state = {.definition = &definition, .columns = item->state->columns};
     tc_cipher cipher = {.state = &state};
     tc_record record = item->record;
-    tc_table points = {0};
+    tc_columnar points = {0};
     if (!tc_state_distrusts_readers(&state)) {
         record.digest = record.mac = (tc_bytes){0};
     }
@@ -135,7 +135,7 @@ static bool unseals_with(const captured *item, const tc_keyring *keyring, tc_agg
             ? tc_cipher_open_segment(&cipher, record.window, record.chunk, &points)
             : tc_cipher_open_record(&cipher, &(tc_place){record.track, record.window, run_of(item)},
                                     &record, false, aggregates, &(tc_chunk_ref){0});
-    tc_table_free(&points);
+    tc_columnar_free(&points);
     tc_cipher_free(&cipher);
     for (size_t i = 0; i < TC_MAX_SERIES; i++) {
         tc_key_path_free(definition.spare_paths[i]);

@@ -101,15 +101,15 @@ static void add_to_sum(forging *f, int64_t amount)
 /* One point of 7, with a digest and a summary to match. */
 static void replace_points(forging *f)
 {
-    tc_table table = {0};
-    OK(tc_table_widen(&table, 1));
+    tc_columnar table = {0};
+    OK(tc_columnar_widen(&table, 1));
     OK(tc_points_reserve(table.columns, 1));
     tc_points_push(table.columns, TARGET, tc_value_int(7));
     f->aggregates[0] = (tc_aggregate){0};
     tc_aggregate_add(f->aggregates, table.columns, TC_USUAL_PARTS);
     OK(tc_cipher_seal_chunk(&f->cipher, &table, 0, &f->chunk, &f->sealed));
     OK(tc_arena_keep(&scratch, &f->sealed));
-    tc_table_free(&table);
+    tc_columnar_free(&table);
 }
 
 static void expect_caught(const char *message)

@@ -215,14 +215,14 @@ static void check_numbers(void)
 
 static void check_codec(void)
 {
-    tc_table table = {0};
+    tc_columnar table = {0};
     tc_buf out = {0};
     OK(tc_codec_decode(given("codec"), &(tc_codec_bounds){0, 3, {0, HOUR_NS}}, &table));
     for (size_t column = 0; column < table.count; column++) {
         put_points(&table.columns[column], &out);
     }
     expect_written("codec_points", &out);
-    tc_table_free(&table);
+    tc_columnar_free(&table);
 }
 
 /* As someone who has seen version 1. */
@@ -285,7 +285,7 @@ static void check_opening(const tc_state *state, tc_chunk_ref *chunk)
     cr_expect(tc_aggregate_equal(found, totals, TC_USUAL_PARTS));
     EXPECT_VECTOR("chunk_key", chunk->key);
 
-    tc_table table = {0};
+    tc_columnar table = {0};
     tc_buf got = {0}, wanted = {0};
     OK(tc_cipher_open_chunk(&cipher, &place, chunk, given("chunk"), &table));
     OK(tc_cipher_open_segment(&cipher, state->tail.window, given("segment"), &table));
@@ -300,7 +300,7 @@ static void check_opening(const tc_state *state, tc_chunk_ref *chunk)
     EXPECT_VECTOR("chain", state->tail.chain);
     tc_buf_free(&got);
     tc_buf_free(&wanted);
-    tc_table_free(&table);
+    tc_columnar_free(&table);
     tc_cipher_free(&cipher);
 }
 

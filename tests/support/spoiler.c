@@ -1,6 +1,6 @@
 /* spoiler: as the identity in $TIMECRYPT_HOME, commits an unsound manifest to each stream that
  * matches its one argument and that it may commit to. */
-#include "client/sdk/write/change.h"
+#include "client/sdk/change/change.h"
 
 #include <stdio.h>
 

@@ -65,6 +65,8 @@ typedef enum tc_cause {
     TC_CAUSE_COHORT_COLUMN = 17,    /* see tc_cohort_map_column */
     TC_CAUSE_COHORT_TOO_SMALL = 18, /* see tc_cohort_set_minimum */
     TC_CAUSE_HOME_MOVED = 19,       /* see tc_cohort_confirm_move */
+    TC_CAUSE_DROPPED = 20,          /* see tc_rules_remove */
+    TC_CAUSE_WINDOW_FULL = 21,      /* of points, or the stream of columns */
 } tc_cause;
 
 /* That of the failure which tc_last_error() describes. */

@@ -22,7 +22,7 @@ tc_status tc_auditor_begin(const tc_state *state, tc_range times, tc_auditor *au
             tc_aggregates_new(width, of->parts, of->bounds, &auditor->expected[series].unsummed));
     }
     TC_TRY(TC_NEW(auditor->findings.totals, width));
-    return tc_table_widen(&auditor->points, width);
+    return tc_columnar_widen(&auditor->points, width);
 }
 
 void tc_auditor_free(tc_auditor *auditor)
@@ -36,7 +36,7 @@ void tc_auditor_free(tc_auditor *auditor)
     tc_cipher_free(&auditor->cipher);
     tc_proof_checker_free(&auditor->checker);
     tc_buf_free(&auditor->proof);
-    tc_table_free(&auditor->points);
+    tc_columnar_free(&auditor->points);
     *auditor = (tc_auditor){0};
 }
 
@@ -127,7 +127,7 @@ static void move_to_window(tc_auditor *a, tc_range window)
     for (uint32_t series = 1; series < tc_state_series_count(state); series++) {
         add_to_bucket(a, series, a->order.cursors[series].times);
     }
-    tc_table_clear(&a->points);
+    tc_columnar_clear(&a->points);
     a->points_times = tc_grid_times(tc_state_grid(state, TC_BASE_SERIES), window);
 }
 
@@ -224,7 +224,7 @@ static tc_status open_chunk(tc_auditor *a, const tc_place *place, const tc_chunk
     /* With no chunk to hash, nothing has tested the hash that the summary claims. */
     *hash = sealed.len > 0 ? chunk->hash : (tc_hash){0};
     size_t first = (size_t)place->track.group * TC_GROUP_COLUMNS;
-    tc_range span = tc_table_span(&(tc_table){a->points.columns + first, TC_GROUP_COLUMNS});
+    tc_range span = tc_columnar_span(&(tc_columnar){a->points.columns + first, TC_GROUP_COLUMNS});
     return span.from == chunk->times.from && span.to == chunk->times.to
                ? TC_OK
                : TC_FAIL(TC_ERR_VERIFY, "the summary's times do not match the points");

@@ -32,7 +32,7 @@ typedef struct {
     tc_proof_checker checker;
     tc_buf proof;
 
-    tc_table points; /* of the window last read */
+    tc_columnar points; /* of the window last read */
     tc_range points_times;
     struct {
         /* What the points say of a record: in the base series the last one read, and in a view the

@@ -64,10 +64,10 @@ static tc_status read_times(tc_cipher *cipher, tc_source *source, int64_t window
     if (!tc_state_tail_in(cipher->state, one)) {
         return tc_fetch_read_records(&selection, TC_BASE_SERIES, one, cipher, source, widen, times);
     }
-    tc_table points = {0};
+    tc_columnar points = {0};
     tc_status status = tc_fetch_read_window(&selection, window, cipher, source, &points);
-    *times = tc_table_span(&points);
-    tc_table_free(&points);
+    *times = tc_columnar_span(&points);
+    tc_columnar_free(&points);
     return status;
 }
 

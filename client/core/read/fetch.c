@@ -1,11 +1,13 @@
 #include "client/core/read/fetch.h"
 
+#include "client/core/read/open_fetch.h"
 #include "client/core/stream/proof.h"
 
 void tc_selection_init(const tc_state *state, bool as_writer, tc_selection *selection)
 {
     selection->state = state;
     selection->as_writer = as_writer;
+    selection->times = (tc_range){0};
     tc_series_columns(tc_state_series(state, TC_BASE_SERIES), tc_state_column_count(state),
                       &selection->columns);
 }
@@ -29,11 +31,11 @@ static size_t group_count(const tc_selection *selection)
     return tc_state_group_count(selection->state);
 }
 
+/* Whether a run has a record that was asked for. */
 static bool is_stored(const tc_selection *selection, tc_track track, const tc_run *run)
 {
     return selection->columns.masks[track.group] != 0 &&
-           tc_series_mask(tc_state_series(selection->state, track.series), run->columns,
-                          track.group) != 0;
+           tc_run_mask(tc_state_series(selection->state, track.series), run, track.group) != 0;
 }
 
 static tc_status ask_groups(const tc_selection *selection, uint32_t series, tc_range windows,
@@ -54,7 +56,7 @@ static tc_status ask_groups(const tc_selection *selection, uint32_t series, tc_r
 
 /* With a table, the record must come with its chunk. */
 static tc_status read_record(const tc_selection *selection, tc_cipher *cipher, tc_source *source,
-                             tc_decrypted_record *opened, tc_table *table)
+                             tc_decrypted_record *opened, tc_columnar *table)
 {
     tc_item item;
     TC_TRY(tc_source_expect(source, TC_ITEM_RECORD, &item));
@@ -104,6 +106,11 @@ tc_status tc_fetch_ask_window(const tc_selection *selection, int64_t window, tc_
     if (tc_state_tail_in(selection->state, windows)) {
         return TC_PUSH(asks, (tc_ask){.kind = TC_ASK_TAIL, .span.windows = windows});
     }
+    const tc_open_window *open = tc_state_open_window(selection->state, window);
+    if (open != NULL) {
+        TC_TRY(tc_open_fetch_ask_segments(open, selection->times, asks));
+        return tc_open_fetch_ask_blocks(open, tc_open_fetch_all(open, selection), asks);
+    }
     bool stored = tc_runs_at(tc_state_runs(selection->state, TC_BASE_SERIES), window) != NULL;
     if (stored && window < selection->state->decay.chunks_before) {
         return tc_fetch_decayed(selection->state);
@@ -111,52 +118,53 @@ tc_status tc_fetch_ask_window(const tc_selection *selection, int64_t window, tc_
     return stored ? ask_groups(selection, TC_BASE_SERIES, windows, true, asks) : TC_OK;
 }
 
-static tc_status overlay_segment(const tc_table *segment, tc_table *tail)
+tc_status tc_fetch_read_segments(const tc_tail *tail, tc_cipher *cipher, tc_source *source,
+                                 tc_columnar *points)
 {
-    TC_TRY(tc_table_widen(tail, segment->count));
-    for (size_t column = 0; column < segment->count; column++) {
-        TC_TRY(tc_points_overlay(&tail->columns[column], &segment->columns[column], &(tc_tally){0},
-                                 &(tc_range){0}));
-    }
-    return TC_OK;
-}
-
-static tc_status read_segments(const tc_tail *tail, tc_cipher *cipher, tc_source *source,
-                               tc_table *segment, tc_table *points)
-{
+    tc_columnar segment = {0};
     tc_hash chain = {0};
     uint64_t count = 0;
-    for (uint32_t i = 0; i < tail->segments && count <= tail->points; i++) {
+    tc_status status = TC_OK;
+    for (uint32_t i = 0; i < tail->segments && count <= tail->points && status == TC_OK; i++) {
         tc_item item;
-        tc_table_clear(segment);
-        TC_TRY(tc_source_expect(source, TC_ITEM_SEGMENT, &item));
-        TC_TRY(tc_cipher_open_segment(cipher, tail->window, item.bytes, segment));
-        TC_TRY(overlay_segment(segment, points));
-        chain = tc_cipher_chain(&chain, item.bytes);
-        count += tc_table_points(segment);
+        tc_columnar_clear(&segment);
+        if (TC_THEN(status, tc_source_expect(source, TC_ITEM_SEGMENT, &item)) == TC_OK) {
+            status = tc_cipher_open_segment(cipher, tail->window, item.bytes, &segment);
+            chain = tc_cipher_chain(&chain, item.bytes);
+        }
+        TC_THEN(status, tc_columnar_overlay(points, &segment, 0, TC_MAX_COLUMNS));
+        count += tc_columnar_points(&segment);
     }
+    tc_columnar_free(&segment);
+    TC_TRY(status);
     return TC_SAME(chain, tail->chain) ? TC_OK
                                        : TC_FAIL(TC_ERR_VERIFY, "the tail is not what was written");
 }
 
-static tc_status read_tail(const tc_tail *tail, tc_cipher *cipher, tc_source *source,
-                           tc_table *table)
+/* Reads the tail, or one of a table's open windows. */
+static tc_status read_open(const tc_selection *selection, const tc_open_window *open,
+                           tc_cipher *cipher, tc_source *source, tc_columnar *table)
 {
-    tc_table segment = {0}, points = {0};
-    tc_status status = read_segments(tail, cipher, source, &segment, &points);
-    TC_THEN(status, overlay_segment(&points, table));
-    tc_table_free(&segment);
-    tc_table_free(&points);
+    tc_columnar newest = {0};
+    tc_status status =
+        open == NULL ? tc_fetch_read_segments(&selection->state->tail, cipher, source, &newest)
+                     : tc_open_fetch_read_segments(open, selection->times, cipher, source, &newest);
+    if (open != NULL) {
+        TC_THEN(status, tc_open_fetch_read_blocks(open, tc_open_fetch_all(open, selection), cipher,
+                                                  source, table));
+    }
+    TC_THEN(status, tc_columnar_overlay(table, &newest, 0, TC_MAX_COLUMNS));
+    tc_columnar_free(&newest);
     return status;
 }
 
-tc_status tc_fetch_read_window(const tc_selection *selection, int64_t window, tc_cipher *cipher,
-                               tc_source *source, tc_table *table)
+static tc_status read_window(const tc_selection *selection, int64_t window, tc_cipher *cipher,
+                             tc_source *source, tc_columnar *table)
 {
     const tc_state *state = selection->state;
-    TC_TRY(tc_table_widen(table, tc_state_column_count(state)));
-    if (tc_state_tail_in(state, (tc_range){window, window + 1})) {
-        return read_tail(&state->tail, cipher, source, table);
+    TC_TRY(tc_columnar_widen(table, tc_state_column_count(state)));
+    if (tc_state_next_open(state, window) == window) {
+        return read_open(selection, tc_state_open_window(state, window), cipher, source, table);
     }
     const tc_run *run = tc_runs_at(tc_state_runs(state, TC_BASE_SERIES), window);
     tc_decrypted_record opened;
@@ -169,6 +177,15 @@ tc_status tc_fetch_read_window(const tc_selection *selection, int64_t window, tc
         }
     }
     TC_WIPE(opened.chunk);
+    return status;
+}
+
+tc_status tc_fetch_read_window(const tc_selection *selection, int64_t window, tc_cipher *cipher,
+                               tc_source *source, tc_columnar *table)
+{
+    cipher->wanted = tc_state_is_table(selection->state) ? &selection->columns : NULL;
+    tc_status status = read_window(selection, window, cipher, source, table);
+    cipher->wanted = NULL;
     return status;
 }
 
@@ -222,5 +239,5 @@ int64_t tc_fetch_next_window(const tc_state *state, int64_t window)
     tc_runs runs =
         tc_runs_over(tc_state_runs(state, TC_BASE_SERIES), (tc_range){window, TC_MAX_WINDOW});
     int64_t next = runs.count > 0 ? TC_MAX(runs.items[0].windows.from, window) : TC_MAX_WINDOW;
-    return tc_state_tail_in(state, (tc_range){window, next}) ? state->tail.window : next;
+    return TC_MIN(next, tc_state_next_open(state, window));
 }

@@ -6,12 +6,14 @@
 #define TC_CLIENT_CORE_READ_FETCH_H
 
 #include "client/core/stream/cipher.h"
+#include "client/core/stream/resident.h"
 
 /* What to fetch. A writer builds only on records that carry the writers' MAC. */
 typedef struct {
     const tc_state *state;
     tc_column_set columns;
     bool as_writer;
+    tc_range times; /* unless empty: a table's open window need yield no points outside it */
 } tc_selection;
 
 /* Every column. */
@@ -37,12 +39,17 @@ TC_MUST_CHECK tc_status tc_fetch_read_records(const tc_selection *selection, uin
                                               tc_source *source, tc_record_visitor *visit,
                                               void *context);
 
-/* A window's points, from its records or the tail. Reading appends to the table, whose points
- * must all be earlier, and may add other columns than those selected. */
+/* A window's points, from its records, the tail or its pieces. Reading appends to the table, whose
+ * points must all be earlier, and may add other columns than those selected. */
 TC_MUST_CHECK tc_status tc_fetch_ask_window(const tc_selection *selection, int64_t window,
                                             tc_asks *asks);
 TC_MUST_CHECK tc_status tc_fetch_read_window(const tc_selection *selection, int64_t window,
-                                             tc_cipher *cipher, tc_source *source, tc_table *table);
+                                             tc_cipher *cipher, tc_source *source,
+                                             tc_columnar *table);
+
+/* Overlays the points of a chain of segments, which are the next items. */
+TC_MUST_CHECK tc_status tc_fetch_read_segments(const tc_tail *tail, tc_cipher *cipher,
+                                               tc_source *source, tc_columnar *points);
 
 /* A source with an item put back. */
 typedef struct {
@@ -61,7 +68,7 @@ TC_MUST_CHECK tc_status tc_fetch_read_proof(int64_t window, tc_source *source, t
 /* TC_ERR_INCOMPLETE, saying what has decayed. */
 tc_status tc_fetch_decayed(const tc_state *state);
 
-/* The first window at or after `window` that has a record or the tail; else TC_MAX_WINDOW. */
+/* The first window at or after `window` that has a record or is open; else TC_MAX_WINDOW. */
 int64_t tc_fetch_next_window(const tc_state *state, int64_t window);
 
 #endif

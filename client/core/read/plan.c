@@ -21,6 +21,7 @@ static void reset(tc_plan *plan, uint32_t parts, tc_bounds bounds, const tc_seri
 {
     const tc_state *state = plan->selection.state;
     plan->parts = parts;
+    plan->selection.times = (tc_range){0};
     plan->view_count = plan->steps.count = plan->windows = plan->epochs = 0;
     for (uint32_t series = 1; series < tc_state_series_count(state); series++) {
         const tc_series *view = tc_state_series(state, series);
@@ -76,7 +77,18 @@ static tc_status count_epochs(tc_plan *plan, uint32_t series, tc_range windows)
                : TC_FAIL(TC_ERR_LIMIT, "a sum crosses at most %d epoch borders", MAX_EPOCHS);
 }
 
-/* Each generation has its own MAC key, and tagged digests their own layout, so each gets its own
+/* Whether the selected groups' digests have the same columns in two runs. */
+static bool have_same_layout(const tc_selection *selection, const tc_run *a, const tc_run *b)
+{
+    bool same = a->tagged == b->tagged;
+    for (size_t group = 0; same && 2 * group < TC_MAX(a->absent.len, b->absent.len); group++) {
+        same = selection->columns.masks[group] == 0 ||
+               tc_masks_at(a->absent, group) == tc_masks_at(b->absent, group);
+    }
+    return same;
+}
+
+/* Each generation has its own MAC key, and digests differ in their layout, so each gets its own
  * sum. The steps keep the range's own ends, so that an append by another writer does not outdate
  * the plan. */
 static tc_status add_windows(tc_plan *plan, size_t bucket, uint32_t series, tc_range windows)
@@ -87,7 +99,8 @@ static tc_status add_windows(tc_plan *plan, size_t bucket, uint32_t series, tc_r
         plan->windows += (uint64_t)(part.to - part.from);
         TC_TRY(count_epochs(plan, series, part));
         bool last = run == runs.items + runs.count - 1;
-        if (last || run[1].generation != run->generation || run[1].tagged != run->tagged) {
+        if (last || run[1].generation != run->generation ||
+            !have_same_layout(&plan->selection, run, run + 1)) {
             bool from_records = plan->selection.as_writer ||
                                 (!run->tagged && tc_state_distrusts_readers(plan->selection.state));
             tc_range span = {windows.from, last ? windows.to : run->windows.to};
@@ -105,6 +118,9 @@ static tc_status add_points(tc_plan *plan, size_t bucket, tc_range windows, tc_r
     const tc_state *state = plan->selection.state;
     for (int64_t window = tc_fetch_next_window(state, windows.from); window < windows.to;
          window = tc_fetch_next_window(state, window + 1)) {
+        if (!tc_state_window_has(state, window, &plan->selection.columns)) {
+            continue;
+        }
         if (window < state->decay.chunks_before) {
             return tc_fetch_decayed(state);
         }
@@ -113,6 +129,7 @@ static tc_status add_points(tc_plan *plan, size_t bucket, tc_range windows, tc_r
                                "a bucket reads the points of at most %d windows", MAX_STEPS);
         }
         plan->windows++;
+        plan->selection.times = tc_range_hull(plan->selection.times, times);
         TC_TRY(TC_PUSH(&plan->steps, (tc_plan_step){bucket,
                                                     TC_PLAN_STEP_POINTS,
                                                     TC_BASE_SERIES,
@@ -123,8 +140,9 @@ static tc_status add_points(tc_plan *plan, size_t bucket, tc_range windows, tc_r
 }
 
 /* Moves the start past decayed windows, if the day view shows that they were empty. */
-static tc_status skip_decayed(const tc_state *state, tc_range *times)
+static tc_status skip_decayed(const tc_selection *selection, tc_range *times)
 {
+    const tc_state *state = selection->state;
     if (state->decay.windows_before == -TC_MAX_WINDOW) {
         return TC_OK;
     }
@@ -134,7 +152,7 @@ static tc_status skip_decayed(const tc_state *state, tc_range *times)
     }
     times->from = decayed.to;
     tc_range days = tc_grid_touched(tc_state_grid(state, TC_DAY_VIEW), decayed);
-    return tc_runs_over(tc_state_runs(state, TC_DAY_VIEW), days).count == 0
+    return tc_range_is_empty(tc_state_windows_with(state, TC_DAY_VIEW, days, &selection->columns))
                ? TC_OK
                : tc_fetch_decayed(state);
 }
@@ -151,7 +169,7 @@ static tc_status cover_with_base(tc_plan *plan, size_t bucket, tc_range times, b
                                  (tc_plan_step){.bucket = bucket, .kind = TC_PLAN_STEP_UNPUBLISHED})
                        : TC_ERR_DENIED;
     }
-    TC_TRY(skip_decayed(state, &times));
+    TC_TRY(skip_decayed(&plan->selection, &times));
     if (tc_range_is_empty(times)) {
         return TC_OK;
     }
@@ -161,11 +179,10 @@ static tc_status cover_with_base(tc_plan *plan, size_t bucket, tc_range times, b
         return add_points(plan, bucket, touched, times);
     }
     TC_TRY(add_points(plan, bucket, (tc_range){touched.from, whole.from}, times));
-    if (tc_state_tail_in(state, whole)) {
-        TC_TRY(
-            add_windows(plan, bucket, TC_BASE_SERIES, (tc_range){whole.from, state->tail.window}));
-        whole.from = state->tail.window + 1;
-        TC_TRY(add_points(plan, bucket, (tc_range){state->tail.window, whole.from}, times));
+    for (int64_t open; (open = tc_state_next_open(state, whole.from)) < whole.to;) {
+        TC_TRY(add_windows(plan, bucket, TC_BASE_SERIES, (tc_range){whole.from, open}));
+        whole.from = open + 1;
+        TC_TRY(add_points(plan, bucket, (tc_range){open, whole.from}, times));
     }
     TC_TRY(add_windows(plan, bucket, TC_BASE_SERIES, whole));
     return add_points(plan, bucket, (tc_range){whole.to, touched.to}, times);
@@ -223,7 +240,8 @@ static bool views_help(const tc_plan *plan, tc_range times)
 {
     const tc_state *state = plan->selection.state;
     bool help = plan->selection.as_writer || (plan->parts & ~(uint32_t)TC_TOTAL_PARTS) != 0 ||
-                !tc_state_is_writer(state) || state->decay.chunks_before > -TC_MAX_WINDOW ||
+                !tc_state_is_writer(state) || tc_state_is_table(state) ||
+                state->decay.chunks_before > -TC_MAX_WINDOW ||
                 state->definition->config.epochs.period.count > 0 ||
                 (state->trees[TC_BASE_SERIES]->has_untagged && tc_state_distrusts_readers(state));
     const int64_t ends[] = {times.from, times.to};
@@ -270,6 +288,18 @@ static bool wants_records(const tc_plan *plan, const tc_plan_step *step)
     return step->from_records || (plan->parts & TC_SUMMARY_PARTS) != 0;
 }
 
+/* The selected columns of a group that a step's digests have. */
+static uint32_t summed_columns(const tc_plan *plan, const tc_plan_step *step, uint32_t group)
+{
+    uint32_t mask = plan->selection.columns.masks[group];
+    if (mask != 0 && tc_state_is_table(plan->selection.state)) {
+        tc_runs runs =
+            tc_runs_over(tc_state_runs(plan->selection.state, step->series), step->windows);
+        mask &= ~tc_masks_at(runs.items[0].absent, group);
+    }
+    return mask;
+}
+
 tc_status tc_plan_ask(const tc_plan *plan, tc_asks *asks)
 {
     const tc_selection *selection = &plan->selection;
@@ -289,9 +319,9 @@ tc_status tc_plan_ask(const tc_plan *plan, tc_asks *asks)
              wants_sums(plan, step) && group < tc_state_group_count(plan->selection.state);
              group++) {
             tc_span span = {{step->series, group}, step->windows};
-            if (selection->columns.masks[group] != 0) {
-                TC_TRY(TC_PUSH(asks, tc_cipher_ask_sum(selection->state, span,
-                                                       selection->columns.masks[group])));
+            uint32_t mask = summed_columns(plan, step, group);
+            if (mask != 0) {
+                TC_TRY(TC_PUSH(asks, tc_cipher_ask_sum(selection->state, span, mask)));
             }
         }
         if (wants_records(plan, step)) {
@@ -308,7 +338,7 @@ typedef struct {
     tc_source *source;
     const tc_plan_step *step;
     int64_t fetched;
-    tc_table points;
+    tc_columnar points;
 } reading;
 
 static tc_aggregate *cell_of(const reading *r, size_t column)
@@ -318,9 +348,10 @@ static tc_aggregate *cell_of(const reading *r, size_t column)
     return &output->at[r->step->bucket * output->bucket_stride + slot * output->column_stride];
 }
 
-static void merge_group(const reading *r, uint32_t group, const tc_aggregate *aggregates)
+static void merge_group(const reading *r, uint32_t group, uint32_t mask,
+                        const tc_aggregate *aggregates)
 {
-    for (uint32_t left = r->plan->selection.columns.masks[group]; left != 0; left &= left - 1) {
+    for (uint32_t left = mask; left != 0; left &= left - 1) {
         size_t within = (size_t)__builtin_ctz(left);
         tc_aggregate_merge(cell_of(r, (size_t)group * TC_GROUP_COLUMNS + within),
                            &aggregates[within], r->plan->parts);
@@ -329,12 +360,14 @@ static void merge_group(const reading *r, uint32_t group, const tc_aggregate *ag
 
 static void merge_record(void *context, const tc_decrypted_record *record)
 {
-    merge_group(context, record->place.track.group, record->aggregates);
+    const reading *r = context;
+    uint32_t group = record->place.track.group;
+    merge_group(r, group, r->plan->selection.columns.masks[group], record->aggregates);
 }
 
 static tc_status read_sum(const reading *r, uint32_t group)
 {
-    uint32_t mask = r->plan->selection.columns.masks[group];
+    uint32_t mask = summed_columns(r->plan, r->step, group);
     if (mask == 0) {
         return TC_OK;
     }
@@ -346,7 +379,7 @@ static tc_status read_sum(const reading *r, uint32_t group)
     TC_TRY(tc_source_expect(r->source, TC_ITEM_SUM, &item));
     TC_TRY(tc_cipher_open_sum(r->cipher, (tc_span){{r->step->series, group}, r->step->windows},
                               mask, item.bytes, aggregates));
-    merge_group(r, group, aggregates);
+    merge_group(r, group, mask, aggregates);
     return TC_OK;
 }
 
@@ -355,7 +388,7 @@ static tc_status read_points(reading *r)
     const tc_selection *selection = &r->plan->selection;
     if (r->step->windows.from != r->fetched) {
         r->fetched = r->step->windows.from;
-        tc_table_clear(&r->points);
+        tc_columnar_clear(&r->points);
         TC_TRY(tc_fetch_read_window(selection, r->fetched, r->cipher, r->source, &r->points));
     }
     for (size_t column = 0; column < r->points.count; column++) {
@@ -409,6 +442,6 @@ tc_status tc_plan_read(const tc_plan *plan, tc_cipher *cipher, tc_source *source
         r.step = step;
         TC_THEN(status, read_step(&r));
     }
-    tc_table_free(&r.points);
+    tc_columnar_free(&r.points);
     return status;
 }

@@ -54,14 +54,16 @@ tc_range tc_readable_of_grant(const tc_state *state, const tc_grant_terms *grant
     return (tc_range){times.from, TC_MAX(times.from, times.to)};
 }
 
-static tc_range data_in(const tc_state *state, uint32_t series, tc_range times)
+static tc_range data_in(const tc_state *state, uint32_t series, const tc_column_set *columns,
+                        tc_range times)
 {
     const tc_grid *grid = tc_state_grid(state, series);
-    tc_runs runs = tc_range_is_empty(times)
-                       ? (tc_runs){0}
-                       : tc_runs_over(tc_state_runs(state, series), tc_grid_touched(grid, times));
-    return runs.count > 0 ? tc_range_clip(tc_grid_times(grid, tc_runs_span(&runs)), times)
-                          : (tc_range){0};
+    tc_range buckets =
+        tc_range_is_empty(times)
+            ? (tc_range){0}
+            : tc_state_windows_with(state, series, tc_grid_touched(grid, times), columns);
+    return tc_range_is_empty(buckets) ? (tc_range){0}
+                                      : tc_range_clip(tc_grid_times(grid, buckets), times);
 }
 
 /* False where buckets of `fine` are plainly unable to make up those of `coarse`. */
@@ -150,7 +152,7 @@ tc_readable tc_readable_of(const tc_state *state, uint32_t parts, const tc_colum
     tc_range nested = {0}, others = {0};
     tc_readable readable = {.limit = tc_readable_points(state)};
     readable.data = data_in(
-        state, TC_DAY_VIEW,
+        state, TC_DAY_VIEW, columns,
         tc_range_clip(readable.limit, (tc_range){TC_TIME_MIN, tc_state_windows_from(state)}));
     for (const tc_grant_terms *grant = NULL;
          (grant = tc_readable_next_resolution(state, grant)) != NULL;) {
@@ -159,7 +161,7 @@ tc_readable tc_readable_of(const tc_state *state, uint32_t parts, const tc_colum
         if (serves(state, grant, parts, columns)) {
             tc_range *data = may_nest(view->grid.period, every) ? &nested : &others;
             readable.limit = tc_range_hull(readable.limit, times);
-            *data = tc_range_hull(*data, data_in(state, grant->series, times));
+            *data = tc_range_hull(*data, data_in(state, grant->series, columns, times));
         }
     }
     /* The last week of data can end in a month that has none. */
@@ -222,8 +224,8 @@ void tc_readable_columns(const tc_state *state, uint32_t parts, tc_range times, 
                          tc_column_set *columns)
 {
     size_t count = tc_state_column_count(state), best = 0;
-    tc_column_set all;
-    tc_series_columns(tc_state_series(state, TC_BASE_SERIES), count, &all);
+    tc_column_set all = {0};
+    tc_resident_add_columns(state, 0, &all);
     *columns = all;
     if (points_suffice(state, times)) {
         return;

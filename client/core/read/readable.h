@@ -2,6 +2,7 @@
 #ifndef TC_CLIENT_CORE_READ_READABLE_H
 #define TC_CLIENT_CORE_READ_READABLE_H
 
+#include "client/core/stream/resident.h"
 #include "client/core/stream/state.h"
 
 /* A reader's current grants, or just its resolution grants, in turn; NULL starts, and ends. */

@@ -2,16 +2,19 @@
 
 #include <inttypes.h>
 
-static bool contains(const tc_history *before, const tc_anchor *anchor, tc_bytes proof)
+static bool descends(const tc_anchor *anchor, const tc_history_place *offered,
+                     const tc_history *before, tc_bytes proof)
 {
     tc_history_context context;
-    return tc_history_contains(before, anchor->version - 1, &anchor->manifest, proof, &context) &&
+    tc_history_place seen = tc_anchor_place(anchor);
+    return tc_history_descends(&seen, offered, before, proof, &context) &&
            (anchor->format == 0 || TC_SAME(tc_history_root(&context.before), anchor->history));
 }
 
-tc_status tc_anchor_check_history(const tc_anchor *anchor, uint64_t version, const tc_hash *leaf,
+tc_status tc_anchor_check_history(const tc_anchor *anchor, const tc_history_place *offered,
                                   const tc_history *before, tc_bytes proof)
 {
+    uint64_t version = offered->version;
     if (version < anchor->version) {
         return TC_FAIL_FOR(TC_CAUSE_ROLLED_BACK, TC_ERR_VERIFY,
                            "the server offers version %" PRIu64
@@ -21,8 +24,8 @@ tc_status tc_anchor_check_history(const tc_anchor *anchor, uint64_t version, con
     }
     bool continues = anchor->version == 0 ? proof.len == 0
                      : version == anchor->version
-                         ? proof.len == 0 && TC_SAME(*leaf, anchor->manifest)
-                         : contains(before, anchor, proof);
+                         ? proof.len == 0 && TC_SAME(offered->hash, anchor->manifest)
+                         : descends(anchor, offered, before, proof);
     return continues ? TC_OK
                      : TC_FAIL_FOR(TC_CAUSE_ROLLED_BACK, TC_ERR_VERIFY,
                                    "the server's history does not contain the version "
@@ -62,6 +65,8 @@ void tc_anchor_encode(const tc_anchor *anchor, tc_buf *out)
     tc_buf_put(out, TC_BYTES_OF(anchor->relayed.hash));
     tc_buf_u64(out, anchor->names.count);
     tc_buf_put(out, TC_BYTES_OF(anchor->names.hash));
+    tc_buf_u64(out, anchor->leaves);
+    tc_buf_put(out, TC_BYTES_OF(anchor->session));
 }
 
 tc_anchor tc_anchor_decode(tc_cursor *in)
@@ -81,5 +86,7 @@ tc_anchor tc_anchor_decode(tc_cursor *in)
     TC_CURSOR_INTO(in, anchor.relayed.hash);
     anchor.names.count = tc_cursor_u64(in);
     TC_CURSOR_INTO(in, anchor.names.hash);
+    anchor.leaves = tc_cursor_u64(in);
+    TC_CURSOR_INTO(in, anchor.session);
     return anchor;
 }

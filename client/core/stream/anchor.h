@@ -9,7 +9,8 @@
  *
  *   u64 version, manifest hash, u64 definition number, definition hash, u64 format, history root,
  *   u64 lineage bytes, their first 16, their hash, u64 written version,
- *   u64 relayed entries, u64 their end, their hash, u64 names, their hash */
+ *   u64 relayed entries, u64 their end, their hash, u64 names, their hash,
+ *   u64 leaves before its session, the session's name */
 #ifndef TC_CLIENT_CORE_STREAM_ANCHOR_H
 #define TC_CLIENT_CORE_STREAM_ANCHOR_H
 
@@ -18,12 +19,12 @@
 #include "crypto/public/relay_log.h"
 
 enum {
-    TC_ANCHOR_BYTES = 272
+    TC_ANCHOR_BYTES = 312
 };
 
 typedef struct {
     uint64_t version; /* zero for nothing */
-    tc_hash manifest; /* its leaf in the history */
+    tc_hash manifest; /* its hash, marked if it is a relay's */
     uint64_t definition_number;
     tc_hash definition;
     /* Release 0.1.0 kept none of the rest, which is then zero. */
@@ -33,12 +34,21 @@ typedef struct {
     uint64_t written_version;  /* of the last manifest that was not a relay's */
     tc_relay_position relayed; /* since then */
     tc_names_digest names;     /* in format 1 */
+    uint64_t leaves;
+    tc_hash session; /* as in tc_history_place */
 } tc_anchor;
 
-/* Rule 1, for a manifest with this version and leaf that follows the history `before`. */
-TC_MUST_CHECK tc_status tc_anchor_check_history(const tc_anchor *anchor, uint64_t version,
-                                                const tc_hash *leaf, const tc_history *before,
-                                                tc_bytes proof);
+static inline tc_history_place tc_anchor_place(const tc_anchor *anchor)
+{
+    tc_history_place place = {anchor->version, anchor->manifest, anchor->leaves, anchor->session};
+    place.leaves = tc_history_has_session(&place) ? place.leaves : anchor->version - 1;
+    return place;
+}
+
+/* Rule 1, for a manifest that follows the history `before`. */
+TC_MUST_CHECK tc_status tc_anchor_check_history(const tc_anchor *anchor,
+                                                const tc_history_place *offered,
+                                                const tc_history *before, tc_bytes proof);
 
 /* Rules 2 and 3. */
 TC_MUST_CHECK tc_status tc_anchor_check_definition(const tc_anchor *anchor,

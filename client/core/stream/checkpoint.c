@@ -9,7 +9,7 @@
 #define BASE64 sodium_base64_VARIANT_URLSAFE_NO_PADDING
 
 enum {
-    MAX_SIGNED_BYTES = 368
+    MAX_SIGNED_BYTES = 378
 };
 
 _Static_assert(sizeof PREFIX - 1 + sodium_base64_ENCODED_LEN(MAX_SIGNED_BYTES, BASE64) <=
@@ -30,6 +30,8 @@ static void encode(const tc_checkpoint *c, tc_buf *out)
     tc_buf_varint(out, anchor->lineage.len);
     tc_buf_put(out, TC_BYTES_OF(anchor->lineage.first));
     tc_buf_put(out, TC_BYTES_OF(anchor->lineage.hash));
+    tc_buf_varint(out, anchor->leaves);
+    tc_buf_put(out, TC_BYTES_OF(anchor->session));
     tc_buf_varint(out, anchor->written_version);
     tc_buf_varint(out, anchor->relayed.count);
     if (anchor->relayed.count > 0) {
@@ -53,6 +55,8 @@ static bool decode(tc_bytes bytes, tc_checkpoint *c)
     anchor->lineage.len = tc_cursor_varint(&in, TC_MAX_SIGNED_BYTES);
     TC_CURSOR_INTO(&in, anchor->lineage.first);
     TC_CURSOR_INTO(&in, anchor->lineage.hash);
+    anchor->leaves = tc_cursor_varint(&in, anchor->version - 1);
+    TC_CURSOR_INTO(&in, anchor->session);
     anchor->written_version = tc_cursor_varint(&in, anchor->version);
     anchor->relayed.count = tc_cursor_varint(&in, TC_MAX_RELAY_ENTRIES);
     if (anchor->relayed.count > 0) {

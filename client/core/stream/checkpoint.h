@@ -3,7 +3,8 @@
  *   "tcc1" | base64url(content | signature)
  *   content = signer, stream id, varint version, manifest hash, history root, u8 format,
  *             varint definition number, definition hash, varint lineage bytes, their first 16,
- *             their hash, varint written version, varint relayed entries, and unless that is zero
+ *             their hash, varint leaves, session,
+ *             varint written version, varint relayed entries, and unless that is zero
  *             svarint their end, their hash
  *
  * That is the signer's anchor (anchor.h) without the names. */

@@ -1,13 +1,12 @@
 #include "client/core/stream/cipher.h"
 
+#include "client/core/stream/cipher_internal.h"
 #include "client/core/stream/epoch.h"
 #include "client/core/values/codec.h"
 #include "client/core/values/fields.h"
 #include "crypto/secret/seal.h"
 
 #include <inttypes.h>
-
-static const char segment_context[] = "timecrypt v1 segment";
 
 /* The secret values of one digest. */
 typedef struct {
@@ -42,7 +41,7 @@ void tc_cipher_free(tc_cipher *cipher)
     cipher->bins = NULL;
 }
 
-static tc_buf *emptied_plain(tc_cipher *cipher)
+tc_buf *tc_cipher_emptied_plain(tc_cipher *cipher)
 {
     cipher->plain.secret = true; /* summaries hold chunk keys */
     cipher->plain.len = 0;
@@ -78,15 +77,15 @@ static tc_status keys_of(tc_cipher *cipher, uint32_t series, uint32_t generation
     return TC_OK;
 }
 
-static tc_status window_key(tc_cipher *cipher, uint32_t series, uint32_t generation, int64_t window,
-                            tc_key_purpose purpose, tc_block *key)
+tc_status tc_cipher_window_key(tc_cipher *cipher, uint32_t series, uint32_t generation,
+                               int64_t window, tc_key_purpose purpose, tc_block *key)
 {
     tc_key_path *path;
     TC_TRY(keys_of(cipher, series, generation, &path));
     return tc_series_key(&path->keys, window, purpose, key);
 }
 
-static tc_status altered(const char *what, tc_track track, int64_t window)
+tc_status tc_cipher_altered(const char *what, tc_track track, int64_t window)
 {
     return TC_FAIL(TC_ERR_VERIFY,
                    "the %s at window %" PRId64 " of series %" PRIu32 " is not what was written",
@@ -147,8 +146,8 @@ static tc_status add_pads(tc_series_keys *keys, tc_range windows, bool ends_epoc
 static tc_status add_mask(tc_cipher *cipher, tc_span span, const tc_run *run, workspace *work)
 {
     tc_heac_shape shape = work->shape;
-    shape.column_mask &= tc_series_mask(tc_state_series(cipher->state, span.track.series),
-                                        run->columns, span.track.group);
+    shape.column_mask &=
+        tc_run_mask(tc_state_series(cipher->state, span.track.series), run, span.track.group);
     tc_heac_shape one_each = {shape.first_column, shape.column_mask, 1};
     const tc_grid *epochs = &cipher->state->definition->config.epochs,
                   *grid = tc_state_grid(cipher->state, span.track.series);
@@ -200,7 +199,7 @@ static tc_status decrypt_digest(tc_cipher *cipher, tc_span span, tc_bytes digest
 {
     const tc_series *series = tc_state_series(cipher->state, span.track.series);
     if (!check_and_decrypt(digest, work)) {
-        return altered("sum", span.track, span.windows.from);
+        return tc_cipher_altered("sum", span.track, span.windows.from);
     }
     if ((series->parts & TC_PART_HISTOGRAM) != 0 && cipher->bins == NULL) {
         TC_TRY(TC_NEW(cipher->bins, TC_GROUP_COLUMNS));
@@ -224,6 +223,7 @@ tc_ask tc_cipher_ask_sum(const tc_state *state, tc_span span, uint32_t column_ma
     tc_ask ask = {TC_ASK_SUM, span, .column_elements = (uint32_t)elements};
     /* The server counts only the columns that the series stores. */
     uint32_t stored = tc_series_mask(series, TC_MAX_COLUMNS, span.track.group);
+    stored &= runs.count > 0 ? ~tc_masks_at(runs.items[0].absent, span.track.group) : UINT32_MAX;
     for (uint32_t bit = 1; stored != 0; stored &= stored - 1, bit <<= 1) {
         ask.column_mask |= column_mask >> __builtin_ctz(stored) & 1 ? bit : 0;
     }
@@ -250,8 +250,8 @@ tc_status tc_cipher_open_sum(tc_cipher *cipher, tc_span span, uint32_t column_ma
 
 static uint32_t stored_mask(const tc_cipher *cipher, const tc_place *place)
 {
-    return tc_series_mask(tc_state_series(cipher->state, place->track.series), place->run->columns,
-                          place->track.group);
+    return tc_run_mask(tc_state_series(cipher->state, place->track.series), place->run,
+                       place->track.group);
 }
 
 static tc_span span_of(const tc_place *place)
@@ -291,7 +291,7 @@ static tc_status check_mac(const tc_cipher *cipher, const tc_place *place, const
     TC_TRY(record_mac(cipher, place, record, &mac));
     return is_at(place, record) && tc_secrets_equal(TC_BYTES_OF(mac), record->mac)
                ? TC_OK
-               : altered("record", place->track, place->window);
+               : tc_cipher_altered("record", place->track, place->window);
 }
 
 typedef tc_status sealer(const tc_block *, uint64_t, tc_bytes, tc_bytes, tc_buf *);
@@ -300,8 +300,8 @@ static tc_status with_summary_key(tc_cipher *cipher, const tc_place *place, seal
                                   tc_bytes in, tc_buf *out)
 {
     tc_block key;
-    TC_TRY(window_key(cipher, place->track.series, place->run->generation, place->window,
-                      TC_KEY_SUMMARY, &key));
+    TC_TRY(tc_cipher_window_key(cipher, place->track.series, place->run->generation, place->window,
+                                TC_KEY_SUMMARY, &key));
     tc_aes_encrypt(&key, &place->run->salt, 1, &key);
     tc_place_bytes context = tc_record_place(&cipher->state->definition->stream, place);
     tc_status status = apply(&key, place->track.group, TC_BYTES_OF(context), in, out);
@@ -337,7 +337,7 @@ tc_status tc_cipher_seal_record(tc_cipher *cipher, const tc_place *place,
     *record = (tc_record){.track = place->track, .window = place->window};
     TC_TRY(seal_digest(cipher, place, aggregates, arena, &record->digest));
 
-    tc_buf *plain = emptied_plain(cipher);
+    tc_buf *plain = tc_cipher_emptied_plain(cipher);
     if (place->track.series == TC_BASE_SERIES) {
         tc_record_put_chunk_ref(chunk, plain);
     }
@@ -392,14 +392,15 @@ tc_status tc_cipher_open_record(tc_cipher *cipher, const tc_place *place, const 
     if (as_writer || tc_state_distrusts_readers(cipher->state)) {
         TC_TRY(check_mac(cipher, place, record));
     } else if (!is_at(place, record) || record->digest.len + record->mac.len > 0) {
-        return altered("record", place->track, place->window);
+        return tc_cipher_altered("record", place->track, place->window);
     }
     if (as_writer) {
         TC_TRY(open_digest(cipher, place, record, aggregates));
     }
-    tc_status status =
-        with_summary_key(cipher, place, tc_unseal, record->summary, emptied_plain(cipher));
-    TC_TRY(status == TC_ERR_VERIFY ? altered("summary", place->track, place->window) : status);
+    tc_status status = with_summary_key(cipher, place, tc_unseal, record->summary,
+                                        tc_cipher_emptied_plain(cipher));
+    TC_TRY(status == TC_ERR_VERIFY ? tc_cipher_altered("summary", place->track, place->window)
+                                   : status);
 
     tc_cursor in = tc_cursor_over(tc_buf_view(&cipher->plain));
     if (place->track.series == TC_BASE_SERIES) {
@@ -412,89 +413,5 @@ tc_status tc_cipher_open_record(tc_cipher *cipher, const tc_place *place, const 
         tc_fields_read_summary(&in, tc_state_series(cipher->state, place->track.series)->parts,
                                &aggregates[__builtin_ctz(left)]);
     }
-    return tc_cursor_done(&in) ? TC_OK : altered("summary", place->track, place->window);
-}
-
-/* ---- Points ---- */
-
-static tc_range window_times(const tc_cipher *cipher, int64_t window)
-{
-    return tc_grid_times(tc_state_grid(cipher->state, TC_BASE_SERIES),
-                         (tc_range){window, window + 1});
-}
-
-tc_status tc_cipher_seal_chunk(tc_cipher *cipher, const tc_table *table, uint32_t group,
-                               tc_chunk_ref *chunk, tc_bytes *sealed)
-{
-    size_t first = (size_t)group * TC_GROUP_COLUMNS,
-           end = TC_MIN(first + TC_GROUP_COLUMNS, table->count);
-    *chunk = (tc_chunk_ref){0};
-    *sealed = (tc_bytes){0};
-    if (first < end) {
-        chunk->times = tc_table_span(&(tc_table){table->columns + first, end - first});
-    }
-    if (tc_range_is_empty(chunk->times)) {
-        return TC_OK;
-    }
-    tc_random(&chunk->key, sizeof chunk->key);
-    cipher->sealed.len = 0;
-    TC_TRY(tc_codec_encode(table, first, end, emptied_plain(cipher)));
-    TC_TRY(tc_seal(&chunk->key, 0, (tc_bytes){0}, tc_buf_view(&cipher->plain), &cipher->sealed));
-    *sealed = tc_buf_view(&cipher->sealed);
-    chunk->hash = tc_record_chunk_hash(*sealed);
-    return TC_OK;
-}
-
-tc_status tc_cipher_open_chunk(tc_cipher *cipher, const tc_place *place, const tc_chunk_ref *chunk,
-                               tc_bytes sealed, tc_table *table)
-{
-    if (tc_range_is_empty(chunk->times) && sealed.len == 0) {
-        return TC_OK;
-    }
-    /* Readers know the chunk's key. The hash, under the writers' MAC, is what they cannot forge. */
-    tc_hash hash = tc_record_chunk_hash(sealed);
-    if (!TC_SAME(hash, chunk->hash)) {
-        return altered("chunk", place->track, place->window);
-    }
-    TC_TRY(tc_unseal(&chunk->key, 0, (tc_bytes){0}, sealed, emptied_plain(cipher)));
-    size_t first = (size_t)place->track.group * TC_GROUP_COLUMNS;
-    tc_codec_bounds bounds = {first, TC_MIN(first + TC_GROUP_COLUMNS, place->run->columns),
-                              window_times(cipher, place->window)};
-    return tc_codec_decode(tc_buf_view(&cipher->plain), &bounds, table);
-}
-
-tc_status tc_cipher_seal_segment(tc_cipher *cipher, const tc_table *table, int64_t window,
-                                 tc_bytes *sealed)
-{
-    uint32_t generation = tc_definition_generation(cipher->state->definition);
-    tc_block key;
-    TC_TRY(tc_codec_encode(table, 0, table->count, emptied_plain(cipher)));
-    TC_TRY(window_key(cipher, TC_BASE_SERIES, generation, window, TC_KEY_TAIL, &key));
-    cipher->sealed.len = 0;
-    tc_buf_varint(&cipher->sealed, generation);
-    tc_status status = tc_seal_salted(&key, TC_BYTES_OF(segment_context),
-                                      tc_buf_view(&cipher->plain), &cipher->sealed);
-    TC_WIPE(key);
-    *sealed = tc_buf_view(&cipher->sealed);
-    return status;
-}
-
-tc_status tc_cipher_open_segment(tc_cipher *cipher, int64_t window, tc_bytes sealed,
-                                 tc_table *table)
-{
-    tc_cursor in = tc_cursor_over(sealed);
-    tc_block key;
-    TC_TRY(window_key(cipher, TC_BASE_SERIES, (uint32_t)tc_cursor_varint(&in, UINT32_MAX), window,
-                      TC_KEY_TAIL, &key));
-    tc_status status =
-        tc_unseal_salted(&key, TC_BYTES_OF(segment_context), in.rest, emptied_plain(cipher));
-    TC_WIPE(key);
-    tc_codec_bounds bounds = {0, tc_state_column_count(cipher->state),
-                              window_times(cipher, window)};
-    return status == TC_OK ? tc_codec_decode(tc_buf_view(&cipher->plain), &bounds, table) : status;
-}
-
-tc_hash tc_cipher_chain(const tc_hash *chain, tc_bytes segment)
-{
-    return TC_HASH("timecrypt v1 tail", TC_BYTES_OF(*chain), segment);
+    return tc_cursor_done(&in) ? TC_OK : tc_cipher_altered("summary", place->track, place->window);
 }

@@ -8,7 +8,10 @@
  *            comes each stored column's summary.
  *   chunk    values/codec.h, sealed under a fresh key
  *   segment  varint generation, then the codec over all columns, salted and sealed under the
- *            window's tail key */
+ *            window's tail key
+ *   piece    the codec over one group, salted and sealed under the window's tail key and bound to
+ *            "timecrypt v1 piece", a NUL, the block's id and the u64 group; then in 16 bytes
+ *            mac(generation secret, "timecrypt v1 piece", id | u64 group | all before) */
 #ifndef TC_CLIENT_CORE_STREAM_CIPHER_H
 #define TC_CLIENT_CORE_STREAM_CIPHER_H
 
@@ -23,7 +26,8 @@ typedef struct {
     tc_definition *definition; /* that the paths belong to */
     tc_key_path *paths[TC_MAX_SERIES];
     tc_buf plain, sealed;
-    tc_bins *bins; /* of the histograms last opened */
+    tc_bins *bins;               /* of the histograms last opened */
+    const tc_column_set *wanted; /* if set, opening points may skip other columns */
 } tc_cipher;
 
 void tc_cipher_free(tc_cipher *cipher);
@@ -47,8 +51,8 @@ TC_MUST_CHECK tc_status tc_cipher_open_record(tc_cipher *cipher, const tc_place 
                                               const tc_record *record, bool as_writer,
                                               tc_aggregate *aggregates, tc_chunk_ref *chunk);
 
-/* The ask for the sum of some of a group's columns. The runs in the span share a generation, and
- * all or none are tagged. */
+/* The ask for the sum of some of a group's columns. The runs in the span share a generation, all or
+ * none are tagged, and the same columns are absent from them, which must not be asked for. */
 tc_ask tc_cipher_ask_sum(const tc_state *state, tc_span span, uint32_t column_mask);
 
 /* Verifies and decrypts the answer to it. */
@@ -56,17 +60,25 @@ TC_MUST_CHECK tc_status tc_cipher_open_sum(tc_cipher *cipher, tc_span span, uint
                                            tc_bytes sum, tc_aggregate *aggregates);
 
 /* The sealed bytes of these two last until the cipher next seals. */
-TC_MUST_CHECK tc_status tc_cipher_seal_chunk(tc_cipher *cipher, const tc_table *table,
+TC_MUST_CHECK tc_status tc_cipher_seal_chunk(tc_cipher *cipher, const tc_columnar *table,
                                              uint32_t group, tc_chunk_ref *chunk, tc_bytes *sealed);
-TC_MUST_CHECK tc_status tc_cipher_seal_segment(tc_cipher *cipher, const tc_table *table,
+TC_MUST_CHECK tc_status tc_cipher_seal_segment(tc_cipher *cipher, const tc_columnar *table,
                                                int64_t window, tc_bytes *sealed);
 
 /* Both append to the table. */
 TC_MUST_CHECK tc_status tc_cipher_open_chunk(tc_cipher *cipher, const tc_place *place,
                                              const tc_chunk_ref *chunk, tc_bytes sealed,
-                                             tc_table *table);
+                                             tc_columnar *table);
 TC_MUST_CHECK tc_status tc_cipher_open_segment(tc_cipher *cipher, int64_t window, tc_bytes sealed,
-                                               tc_table *table);
+                                               tc_columnar *table);
+
+/* The same for a piece of a table's open window. The block needs its id and generation. */
+TC_MUST_CHECK tc_status tc_cipher_seal_piece(tc_cipher *cipher, const tc_columnar *table,
+                                             int64_t window, const tc_window_block *block,
+                                             uint32_t group, tc_bytes *sealed);
+TC_MUST_CHECK tc_status tc_cipher_open_piece(tc_cipher *cipher, int64_t window,
+                                             const tc_window_block *block, uint32_t group,
+                                             tc_bytes sealed, tc_columnar *table);
 
 /* Extends the tail's hash chain, which starts at zero. */
 tc_hash tc_cipher_chain(const tc_hash *chain, tc_bytes segment);

@@ -2,6 +2,7 @@
 
 #include "base/name.h"
 
+#include "base/text_cursor.h"
 #include "crypto/secret/seal.h"
 
 static const char seal_context[] = "timecrypt v1 columns";
@@ -10,6 +11,9 @@ tc_status tc_columns_new(const tc_columns *from, tc_columns **columns)
 {
     TC_TRY(TC_NEW(*columns, 1));
     (*columns)->references = 1;
+    if (from != NULL) {
+        (*columns)->deleted = from->deleted;
+    }
     for (size_t i = 0, number; from != NULL && i < from->names.keys.count; i++) {
         TC_TRY(tc_map_add(&(*columns)->names, from->names.keys.items[i], &number));
     }
@@ -22,12 +26,17 @@ void tc_columns_release(tc_columns *columns)
         tc_map_free(&columns->names);
         tc_pages_free(&columns->page);
         TC_VEC_FREE(&columns->chain);
+        TC_VEC_FREE(&columns->shown);
+        TC_VEC_FREE(&columns->starts);
         free(columns);
     }
 }
 
 tc_status tc_columns_hash(tc_columns *columns, const tc_definition *definition)
 {
+    if (definition->config.kind == TC_KIND_TABLE) {
+        return TC_OK; /* only its owner signs its manifests, and deleted names must go */
+    }
     tc_hash chain = {0};
     memcpy(&chain, &definition->keyring.generations[0].label_key, sizeof(tc_block));
     tc_status status = TC_OK;
@@ -54,6 +63,60 @@ bool tc_columns_start_with(const tc_columns *columns, const tc_names_digest *nam
     return found.count == names->count && TC_SAME(found.hash, names->hash);
 }
 
+tc_bytes tc_columns_key(uint32_t resident, const char *name, char key[TC_COLUMN_KEY_BYTES])
+{
+    size_t digits = 1 + (resident > 9) + (resident > 99) + (resident > 999), len = strlen(name);
+    if (len > TC_MAX_COLUMN_NAME_BYTES) {
+        return (tc_bytes){0};
+    }
+    for (size_t at = digits; at-- > 0; resident /= 10) {
+        key[at] = (char)('0' + resident % 10);
+    }
+    key[digits] = '/';
+    memcpy(key + digits + 1, name, len + 1);
+    return tc_bytes_at(key, digits + 1 + len);
+}
+
+/* Takes the resident's number off a table's name for a column. TC_MAX_RESIDENTS if it has none. */
+static size_t take_resident(tc_bytes *key)
+{
+    size_t resident = 0, at = 0;
+    for (; at < key->len && tc_is_digit(key->data[at]) && resident < TC_MAX_RESIDENTS; at++) {
+        resident = resident * 10 + (key->data[at] - '0');
+    }
+    if (at == 0 || at == key->len || key->data[at] != '/' || (at > 1 && key->data[0] == '0')) {
+        return TC_MAX_RESIDENTS;
+    }
+    *key = tc_bytes_at(key->data + at + 1, key->len - at - 1);
+    return TC_MIN(resident, (size_t)TC_MAX_RESIDENTS);
+}
+
+/* A counting sort. A stream that stands alone has only resident 0. */
+static tc_status list_shown(tc_columns *columns, bool in_table)
+{
+    uint16_t residents[TC_MAX_COLUMNS], next[TC_MAX_RESIDENTS + 2] = {0};
+    size_t count = columns->names.keys.count, end = 0;
+    for (size_t column = 0; column < count; column++) {
+        tc_bytes key = columns->names.keys.items[column];
+        residents[column] = in_table ? (uint16_t)take_resident(&key) : 0;
+        next[residents[column] + 1] += !tc_column_set_has(&columns->deleted, column);
+        end = TC_MAX(end, (size_t)residents[column] + 1);
+    }
+    columns->starts.count = columns->shown.count = 0;
+    for (size_t resident = 0; resident <= end; resident++) {
+        next[resident] += resident > 0 ? next[resident - 1] : 0;
+        TC_TRY(TC_PUSH(&columns->starts, next[resident]));
+    }
+    TC_TRY(TC_RESERVE(&columns->shown, count + 1));
+    for (size_t column = 0; column < count; column++) {
+        if (!tc_column_set_has(&columns->deleted, column)) {
+            columns->shown.items[next[residents[column]]++] = (uint16_t)column;
+            columns->shown.count++;
+        }
+    }
+    return TC_OK;
+}
+
 tc_status tc_columns_seal(tc_columns *columns, const tc_definition *definition,
                           const tc_keys *writer)
 {
@@ -61,9 +124,14 @@ tc_status tc_columns_seal(tc_columns *columns, const tc_definition *definition,
     const tc_generation_keys *keys;
     TC_TRY(tc_keyring_generation(&definition->keyring, generation, &keys));
     TC_TRY(tc_columns_hash(columns, definition));
+    TC_TRY(list_shown(columns, definition->config.kind == TC_KIND_TABLE));
     tc_buf plain = {0}, page = {0};
     TC_EACH (name, &columns->names.keys) {
         tc_buf_blob(&plain, *name);
+    }
+    if (columns->shown.count < columns->names.keys.count) {
+        tc_buf_u8(&plain, 0);
+        tc_column_set_encode(&columns->deleted, &plain);
     }
     tc_buf_u8(&page, TC_PAGE_COLUMNS);
     tc_buf_varint(&page, generation);
@@ -78,16 +146,23 @@ tc_status tc_columns_seal(tc_columns *columns, const tc_definition *definition,
     return status;
 }
 
-static tc_status read_names(tc_columns *columns, tc_bytes plain)
+static tc_status read_names(tc_columns *columns, const tc_stream_config *config, tc_bytes plain)
 {
+    bool in_table = config->kind == TC_KIND_TABLE;
     tc_cursor in = tc_cursor_over(plain);
     for (size_t count = 0, number; in.rest.len > 0; count++) {
         tc_bytes name = tc_cursor_blob(&in);
+        if (name.len == 0 && config->format > 1) {
+            tc_column_set_decode(&in, count, &columns->deleted);
+            break;
+        }
         TC_TRY(tc_map_add(&columns->names, name, &number));
         tc_cursor_require(&in, number == count && count < TC_MAX_COLUMNS &&
+                                   (!in_table || take_resident(&name) < TC_MAX_RESIDENTS) &&
                                    tc_name_check_column(name) == TC_OK);
     }
-    return in.failed ? TC_FAIL(TC_ERR_VERIFY, "the column names are malformed") : TC_OK;
+    return tc_cursor_done(&in) ? list_shown(columns, in_table)
+                               : TC_FAIL(TC_ERR_VERIFY, "the column names are malformed");
 }
 
 tc_status tc_columns_load(tc_columns *columns, const tc_definition *definition, const tc_hash *hash,
@@ -115,7 +190,7 @@ tc_status tc_columns_load(tc_columns *columns, const tc_definition *definition, 
     tc_buf plain = {0};
     tc_status status =
         tc_unseal_salted(&keys->label_key, TC_BYTES_OF(seal_context), sealed, &plain);
-    TC_THEN(status, read_names(columns, tc_buf_view(&plain)));
+    TC_THEN(status, read_names(columns, &definition->config, tc_buf_view(&plain)));
     TC_THEN(status, tc_columns_hash(columns, definition));
     tc_buf_free(&plain);
     return status;

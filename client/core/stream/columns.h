@@ -3,6 +3,9 @@
  *   u8 'C', varint generation, its writer's public key, a blob for each name sealed under that
  *   generation's label key, the writer's signature
  *
+ * If some columns are deleted, an empty blob and a blob of their masks follow the names. They keep
+ * their numbers and have no points. In a table a name is RESIDENT/NAME, with the resident's number.
+ *
  * Readers have the label key, so the signature is what counts under a manifest that a relay signed.
  *
  * The first names have a digest, which starts from the first generation's label key so that it
@@ -12,6 +15,7 @@
 #ifndef TC_CLIENT_CORE_STREAM_COLUMNS_H
 #define TC_CLIENT_CORE_STREAM_COLUMNS_H
 
+#include "base/name.h"
 #include "client/core/stream/definition.h"
 #include "client/core/stream/pages.h"
 
@@ -22,7 +26,18 @@ typedef struct {
     tc_hash hash;
     tc_pages page;
     TC_VEC(tc_hash) chain; /* for each name, the hash of all up to it */
+    tc_column_set deleted;
+    /* The others' numbers, by resident. Resident i has those from starts[i] to starts[i + 1]. */
+    TC_VEC(uint16_t) shown, starts;
 } tc_columns;
+
+enum {
+    TC_MAX_RESIDENTS = 1024,
+    TC_COLUMN_KEY_BYTES = sizeof "1023/" + TC_MAX_COLUMN_NAME_BYTES
+};
+
+/* What a table calls a resident's column. It is empty if the name is too long. */
+tc_bytes tc_columns_key(uint32_t resident, const char *name, char key[TC_COLUMN_KEY_BYTES]);
 
 /* A copy of the names, or none, to add to and then seal. */
 TC_MUST_CHECK tc_status tc_columns_new(const tc_columns *from, tc_columns **columns);

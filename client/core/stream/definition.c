@@ -184,8 +184,12 @@ tc_status tc_definition_make(const tc_keys *owner, const char *name, uint64_t ve
 {
     TC_TRY(TC_NEW(*definition, 1));
     (*definition)->references = 1;
-    tc_definition_envelope envelope = {owner->public_key, tc_keys_name_tag(owner, name), version,
-                                       .deleted = config == NULL};
+    /* A stream keeps its id when it is renamed. */
+    tc_stream_id tag = previous != NULL ? previous->envelope.name_tag
+                       : config != NULL && !TC_SAME(config->tag, (tc_stream_id){0})
+                           ? config->tag
+                           : tc_keys_name_tag(owner, name);
+    tc_definition_envelope envelope = {owner->public_key, tag, version, .deleted = config == NULL};
     tc_stream_id stream = tc_envelope_stream_id(&envelope.owner, &envelope.name_tag);
     tc_keyring keyring = {0};
     tc_buf members = {0}, body = {0};

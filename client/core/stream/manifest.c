@@ -1,4 +1,5 @@
 #include "client/core/stream/manifest.h"
+#include "crypto/secret/keys.h"
 
 /* ---- Writing ---- */
 
@@ -30,6 +31,12 @@ static void write_body(const tc_state *state, tc_buf *out)
     for (size_t i = 0; i < tc_state_series_count(state); i++) {
         tc_buf_blob(out, tc_buf_view(&state->trees[i]->root));
     }
+    if (state->definition->config.kind != TC_KIND_STREAM) {
+        tc_buf_put(out, TC_BYTES_OF(state->annex->hash));
+    }
+    if (tc_state_is_table(state)) {
+        tc_open_windows_encode(&state->open, out);
+    }
 }
 
 static tc_status keep_page(void *pages, tc_bytes page, tc_hash *hash)
@@ -37,15 +44,32 @@ static tc_status keep_page(void *pages, tc_bytes page, tc_hash *hash)
     return tc_pages_add(pages, page, hash);
 }
 
-tc_status tc_manifest_encode(tc_state *state, const tc_public_key *signer, tc_buf *manifest,
-                             tc_hash *hash)
+/* Gives the history that the next manifest names. */
+static void choose_session(const tc_state *forked, bool continues, tc_manifest_envelope *next,
+                           tc_history *history)
+{
+    TC_ASSERT(tc_history_load(forked->leaves, tc_buf_view(&forked->peaks), history));
+    if (continues) {
+        next->session = forked->session;
+    } else if (tc_state_format(forked) > 1) {
+        tc_random(&next->session, sizeof next->session);
+    }
+    if (!continues && forked->version > 0) {
+        tc_history_place last = tc_state_place(forked);
+        tc_hash leaf = tc_history_leaf(&last), made[TC_HISTORY_LEVELS];
+        tc_history_append(history, &leaf, made);
+    }
+    next->leaves = history->leaves;
+    next->history = tc_history_root(history);
+}
+
+tc_status tc_manifest_encode(tc_state *state, const tc_public_key *signer, bool continues_session,
+                             tc_buf *manifest, tc_hash *hash)
 {
     tc_history history;
-    TC_ASSERT(tc_history_load(state->version, tc_buf_view(&state->peaks), &history));
-    state->history = tc_history_root(&history);
-    state->signer = *signer;
     tc_manifest_envelope envelope = {state->definition->stream, state->version + 1,
-                                     state->definition->hash, state->history, .signer = *signer};
+                                     state->definition->hash, .signer = *signer};
+    choose_session(state, continues_session, &envelope, &history);
     tc_envelope_write_manifest(&envelope, manifest);
     if (state->written != NULL) {
         state->relayed = tc_relay_log_position(&state->relay_log);
@@ -59,7 +83,7 @@ tc_status tc_manifest_encode(tc_state *state, const tc_public_key *signer, tc_bu
     if (state->written != NULL) {
         tc_history_mark(&state->hash);
     }
-    return tc_state_enter_history(state, &history);
+    return tc_state_enter_history(state, &envelope, &history);
 }
 
 /* ---- Reading ---- */
@@ -107,6 +131,7 @@ static tc_status read_tree(const tc_manifest_pages *pages, uint32_t series, tc_b
             run->windows.to > possible.to ||
             run->generation > tc_definition_generation(state->definition) ||
             (series == TC_BASE_SERIES && is_of_a_view) ||
+            (run->absent.len > 0 && !tc_state_is_table(state)) ||
             (tc_state_format(state) == 1 && (run->tagged || run->revisions > 0))) {
             return refuse("the manifest's runs do not fit the stream");
         }
@@ -133,6 +158,33 @@ static void read_marks(tc_cursor *in, tc_state *state)
     }
 }
 
+static tc_status read_annex(const tc_manifest_pages *pages, tc_cursor *in, tc_state *state)
+{
+    const tc_annex *known = pages->cached != NULL ? pages->cached->annex : NULL;
+    tc_hash hash;
+    TC_CURSOR_INTO(in, hash);
+    if (known != NULL && TC_SAME(known->hash, hash)) {
+        state->annex = tc_annex_retain(known);
+        return TC_OK;
+    }
+    return tc_annex_load(state->definition, &hash, &(tc_page_lookup){.sent = pages->sent},
+                         &state->annex);
+}
+
+static tc_status read_open_windows(tc_cursor *in, tc_state *state)
+{
+    TC_TRY(tc_open_windows_decode(in, tc_state_grid(state, TC_BASE_SERIES),
+                                  tc_state_column_count(state),
+                                  state->definition->keyring.generation_count, &state->open));
+    tc_cursor_require(in, state->tail.segments == 0);
+    TC_EACH (open, &state->open) {
+        tc_cursor_require(in, open->window >= state->decay.chunks_before &&
+                                  tc_runs_at(tc_state_runs(state, TC_BASE_SERIES), open->window) ==
+                                      NULL);
+    }
+    return TC_OK;
+}
+
 /* Only the manifest protects the column names and the tail from readers, who can seal both. So a
  * relay, which could be in league with one, vouches for neither. */
 tc_status tc_manifest_read_body(tc_bytes body, bool by_writer, const tc_manifest_pages *pages,
@@ -149,6 +201,12 @@ tc_status tc_manifest_read_body(tc_bytes body, bool by_writer, const tc_manifest
     }
     for (uint32_t series = 0; series < tc_state_series_count(state); series++) {
         TC_TRY(read_tree(pages, series, tc_cursor_blob(&in), state));
+    }
+    if (state->definition->config.kind != TC_KIND_STREAM) {
+        TC_TRY(read_annex(pages, &in, state));
+    }
+    if (tc_state_is_table(state)) {
+        TC_TRY(read_open_windows(&in, state));
     }
     tc_cursor_require(&in,
                       state->tail.segments == 0 || tc_runs_at(tc_state_runs(state, TC_BASE_SERIES),

@@ -9,6 +9,7 @@
  *   varint tail segments, and unless that is zero svarint window, varint points, chain hash and
  *   varint generation of the first segment
  *   for each series of the definition, a blob of its run tree's root
+ *   in a table or a catalog, the hash of its annex; and in a table varint open windows, and each
  *
  * An owner who finds a stream broken, and nothing to return to, signs a body that ends after the
  * format. In format 1 a relay signs these bodies too. */
@@ -30,7 +31,7 @@ TC_MUST_CHECK tc_status tc_manifest_read_body(tc_bytes body, bool by_writer,
 /* Writes a forked state's manifest, all but the batch signature, which makes the state final. Gives
  * the hash to sign. It is a relay's if the state has a `written` one. */
 TC_MUST_CHECK tc_status tc_manifest_encode(tc_state *state, const tc_public_key *signer,
-                                           tc_buf *manifest, tc_hash *hash);
+                                           bool continues_session, tc_buf *manifest, tc_hash *hash);
 
 /* The windows of a series that any time falls in. */
 static inline tc_range tc_manifest_possible_windows(const tc_state *state, uint32_t series)

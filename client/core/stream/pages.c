@@ -35,7 +35,7 @@ tc_status tc_pages_take(const tc_page_lookup *lookup, const tc_hash *hash, tc_pa
         return TC_FAIL(TC_ERR_VERIFY, "a page of the manifest is missing or altered");
     }
     *content = *found;
-    return insert(kept, hash, *found);
+    return kept != NULL ? insert(kept, hash, *found) : TC_OK;
 }
 
 static tc_status add_those_lacking(const tc_pages *from, const tc_pages *other, bool with_content,

@@ -6,6 +6,7 @@
 #include "proto/api/structs.h"
 
 enum {
+    TC_PAGE_ANNEX = 'A',
     TC_PAGE_COLUMNS = 'C',
     TC_PAGE_RUNS = 'R'
 };
@@ -24,7 +25,7 @@ typedef struct {
 
 TC_MUST_CHECK tc_status tc_pages_add(tc_pages *pages, tc_bytes content, tc_hash *hash);
 
-/* Finds a page and copies it to `kept`. TC_ERR_VERIFY if there is none. */
+/* Finds a page and copies it to `kept`, unless that is NULL. TC_ERR_VERIFY if there is none. */
 TC_MUST_CHECK tc_status tc_pages_take(const tc_page_lookup *lookup, const tc_hash *hash,
                                       tc_pages *kept, tc_bytes *content);
 

@@ -2,6 +2,7 @@
 
 #include "base/checksum.h"
 #include "base/cursor.h"
+#include "client/core/stream/series.h"
 #include "client/core/values/points.h"
 
 enum {
@@ -10,7 +11,8 @@ enum {
     CUT_ODDS = 16,
     MAX_LEVELS = 16,
     TAGGED_SHIFT = 13,
-    REVISIONS_SHIFT = 14
+    REVISIONS_SHIFT = 14,
+    ABSENT_SHIFT = 16
 };
 
 tc_status tc_run_tree_new(const tc_runs *runs, tc_run_tree **tree)
@@ -22,6 +24,11 @@ tc_status tc_run_tree_new(const tc_runs *runs, tc_run_tree **tree)
         memcpy((*tree)->runs.items, runs->items, runs->count * sizeof *runs->items);
         (*tree)->runs.count = runs->count;
     }
+    TC_EACH (run, &(*tree)->runs) {
+        if (run->absent.len > 0) {
+            TC_TRY(tc_arena_keep(&(*tree)->masks, &run->absent));
+        }
+    }
     return TC_OK;
 }
 
@@ -31,6 +38,7 @@ void tc_run_tree_release(tc_run_tree *tree)
         TC_VEC_FREE(&tree->runs);
         tc_buf_free(&tree->root);
         tc_pages_free(&tree->pages);
+        tc_arena_free(&tree->masks);
         free(tree);
     }
 }
@@ -76,11 +84,15 @@ tc_status tc_run_tree_build(tc_run_tree *tree, uint32_t series)
         tc_buf_svarint(out, run->windows.from);
         tc_buf_varint(out, (uint64_t)(run->windows.to - run->windows.from));
         tc_buf_varint(out, run->columns | (uint64_t)run->tagged << TAGGED_SHIFT |
-                               (uint64_t)run->revisions << REVISIONS_SHIFT);
+                               (uint64_t)run->revisions << REVISIONS_SHIFT |
+                               (uint64_t)(run->absent.len > 0) << ABSENT_SHIFT);
         if (!tc_run_is_pending(run)) {
             tree->has_untagged |= !run->tagged;
             tc_buf_varint(out, run->generation);
             tc_buf_put(out, TC_BYTES_OF(run->salt));
+        }
+        if (run->absent.len > 0) {
+            tc_buf_blob(out, run->absent);
         }
         TC_THEN(status, end_entry(&b, tc_checksum(TC_BYTES_OF(run->windows.from))));
     }
@@ -100,16 +112,22 @@ static tc_status load_run(tc_run_tree *tree, tc_cursor *in)
     tc_run run = {.windows.from = tc_cursor_svarint(in, -TC_MAX_WINDOW, TC_MAX_WINDOW)};
     run.windows.to = run.windows.from +
                      (int64_t)tc_cursor_varint(in, (uint64_t)(TC_MAX_WINDOW - run.windows.from));
-    uint64_t packed = tc_cursor_varint(in, ((TC_HELD_REVISIONS + 1) << REVISIONS_SHIFT) - 1);
+    uint64_t packed = tc_cursor_varint(in, (2 << ABSENT_SHIFT) - 1);
     run.columns = (uint32_t)packed % (1 << TAGGED_SHIFT);
     run.tagged = packed >> TAGGED_SHIFT & 1;
-    run.revisions = (uint8_t)(packed >> REVISIONS_SHIFT);
-    tc_cursor_require(in,
-                      run.columns <= TC_MAX_COLUMNS && !(run.tagged && tc_run_is_pending(&run)));
+    run.revisions = packed >> REVISIONS_SHIFT & 3;
+    tc_cursor_require(in, run.columns <= TC_MAX_COLUMNS && run.revisions <= TC_HELD_REVISIONS &&
+                              !(run.tagged && tc_run_is_pending(&run)));
     if (!tc_run_is_pending(&run)) {
         tree->has_untagged |= !run.tagged;
         run.generation = (uint32_t)tc_cursor_varint(in, UINT32_MAX);
         TC_CURSOR_INTO(in, run.salt);
+    }
+    if (packed >> ABSENT_SHIFT) {
+        run.absent = tc_cursor_blob(in);
+        tc_cursor_require(in, run.tagged && run.absent.len > 0 && run.absent.len % 2 == 0 &&
+                                  run.absent.len <= 2 * tc_group_count(run.columns));
+        TC_TRY(tc_arena_keep(&tree->masks, &run.absent));
     }
     tc_cursor_require(
         in, !tc_range_is_empty(run.windows) &&

@@ -1,8 +1,9 @@
 /* run_tree: a series' runs as a hash tree ordered by window, so that a commit's size does not grow
  * with the stream's age.
  *
- *   run    svarint first window, varint windows, varint columns + 2^13 tagged + 2^14 revisions,
- *          and unless there are no columns varint generation, salt
+ *   run    svarint first window, varint windows, varint columns + 2^13 tagged + 2^14 revisions
+ *          + 2^16 absent, unless there are no columns varint generation, salt,
+ *          and if any are absent a blob of their masks
  *   page   u8 'R', varint series, u8 level, then runs at level 0, else hashes of the level below
  *   root   for each level from the lowest up, a blob of the entries that are in no page yet
  *
@@ -22,6 +23,7 @@ typedef struct {
     tc_runs runs;
     tc_buf root;
     tc_pages pages;
+    tc_arena masks;    /* of its runs */
     bool has_untagged; /* once it is built or loaded: some run has records without the writers' tag
                         */
 } tc_run_tree;

@@ -76,7 +76,7 @@ static bool continues(const tc_run *a, const tc_run *b)
 {
     return a->windows.to == b->windows.from && a->columns == b->columns &&
            a->generation == b->generation && TC_SAME(a->salt, b->salt) && a->tagged == b->tagged &&
-           a->revisions == b->revisions;
+           a->revisions == b->revisions && tc_bytes_equal(a->absent, b->absent);
 }
 
 tc_status tc_runs_set(tc_runs *runs, const tc_run *run)

@@ -6,6 +6,7 @@
 #ifndef TC_CLIENT_CORE_STREAM_RUNS_H
 #define TC_CLIENT_CORE_STREAM_RUNS_H
 
+#include "base/bytes.h"
 #include "crypto/secret/aes.h"
 #include "proto/api/structs.h"
 
@@ -29,6 +30,8 @@ typedef struct {
     /* Both are zero in stream format 1. */
     bool tagged;       /* its digests have the writers' tag (crypto/secret/heac.h) */
     uint8_t revisions; /* of a view's buckets, by frames that came after they were published */
+    /* In a table: masks of the columns that have no points here, which its records leave out. */
+    tc_bytes absent;
 } tc_run;
 
 /* In rising order, without overlaps. */

@@ -9,9 +9,7 @@ uint32_t tc_series_mask(const tc_series *series, size_t columns, size_t group)
     if (listed.len == 0) {
         return mask;
     }
-    return 2 * group < listed.len
-               ? mask & (listed.data[2 * group] | (uint32_t)listed.data[2 * group + 1] << 8)
-               : 0;
+    return mask & tc_masks_at(listed, group);
 }
 
 void tc_series_columns(const tc_series *series, size_t columns, tc_column_set *set)
@@ -53,6 +51,24 @@ tc_bytes tc_series_list_columns(const tc_column_set *set, uint8_t masks[2 * TC_M
         len = set->masks[group] != 0 ? 2 * group + 2 : len;
     }
     return tc_bytes_at(masks, len);
+}
+
+void tc_column_set_encode(const tc_column_set *set, tc_buf *out)
+{
+    uint8_t masks[2 * TC_MAX_GROUPS];
+    tc_buf_blob(out, tc_series_list_columns(set, masks));
+}
+
+void tc_column_set_decode(tc_cursor *in, size_t columns, tc_column_set *set)
+{
+    tc_bytes masks = tc_cursor_blob(in);
+    tc_cursor_require(in, masks.len % 2 == 0 && masks.len <= 2 * tc_group_count(columns));
+    for (size_t group = 0; group < TC_MAX_GROUPS; group++) {
+        set->masks[group] = (uint16_t)tc_masks_at(masks, group);
+    }
+    tc_cursor_require(
+        in, columns % TC_GROUP_COLUMNS == 0 ||
+                set->masks[columns / TC_GROUP_COLUMNS] >> columns % TC_GROUP_COLUMNS == 0);
 }
 
 bool tc_bounds_are_valid(tc_bounds bounds)

@@ -45,6 +45,14 @@ static inline bool tc_column_set_has(const tc_column_set *set, size_t column)
     return set->masks[column / TC_GROUP_COLUMNS] >> column % TC_GROUP_COLUMNS & 1;
 }
 
+/* Each 16 bits of a list of masks, which may end early. */
+static inline uint32_t tc_masks_at(tc_bytes masks, size_t group)
+{
+    return 2 * group + 1 < masks.len
+               ? masks.data[2 * group] | (uint32_t)masks.data[2 * group + 1] << 8
+               : 0;
+}
+
 /* Which of a group's columns the series stores while the stream has this many. */
 uint32_t tc_series_mask(const tc_series *series, size_t columns, size_t group);
 
@@ -59,6 +67,10 @@ TC_MUST_CHECK tc_status tc_series_check_period(tc_period period);
 
 /* The masks of a set, which they borrow, as a series lists them. */
 tc_bytes tc_series_list_columns(const tc_column_set *set, uint8_t masks[2 * TC_MAX_GROUPS]);
+
+/* The same as a blob, of up to `columns` columns. */
+void tc_column_set_encode(const tc_column_set *set, tc_buf *out);
+void tc_column_set_decode(tc_cursor *in, size_t columns, tc_column_set *set);
 
 bool tc_bounds_are_valid(tc_bounds bounds);
 

@@ -34,6 +34,9 @@ void tc_state_clear_contents(tc_state *state)
     }
     tc_columns_release(state->columns);
     state->columns = NULL;
+    tc_annex_release(state->annex);
+    state->annex = NULL;
+    TC_VEC_FREE(&state->open);
     tc_state_release(state->written);
     state->written = NULL;
     TC_VEC_FREE(&state->relay_log);
@@ -63,6 +66,8 @@ void tc_state_share_contents(tc_state *state, const tc_state *from)
 {
     tc_columns_release(state->columns);
     state->columns = SHARE(from->columns);
+    tc_annex_release(state->annex);
+    state->annex = tc_annex_retain(from->annex);
     state->frontier = from->frontier;
     state->closed_ns = from->closed_ns;
     state->relay_from = from->relay_from;
@@ -85,10 +90,48 @@ tc_status tc_state_break(tc_state *state)
     return TC_OK;
 }
 
+const tc_open_window *tc_state_open_window(const tc_state *state, int64_t window)
+{
+    TC_EACH (open, &state->open) {
+        if (open->window == window) {
+            return open;
+        }
+    }
+    return NULL;
+}
+
+int64_t tc_state_next_open(const tc_state *state, int64_t window)
+{
+    TC_EACH (open, &state->open) {
+        if (open->window >= window) {
+            return open->window;
+        }
+    }
+    return tc_state_tail_in(state, (tc_range){window, TC_MAX_WINDOW}) ? state->tail.window
+                                                                      : TC_MAX_WINDOW;
+}
+
+tc_range tc_state_open_windows(const tc_state *state)
+{
+    const tc_open_windows *open = &state->open;
+    return open->count > 0
+               ? (tc_range){open->items[0].window, open->items[open->count - 1].window + 1}
+               : (tc_range){state->tail.window, state->tail.window + (state->tail.segments > 0)};
+}
+
 tc_range tc_state_windows(const tc_state *state)
 {
-    tc_range tail = {state->tail.window, state->tail.window + (state->tail.segments > 0)};
-    return tc_range_hull(tc_runs_span(tc_state_runs(state, TC_BASE_SERIES)), tail);
+    return tc_range_hull(tc_runs_span(tc_state_runs(state, TC_BASE_SERIES)),
+                         tc_state_open_windows(state));
+}
+
+tc_history_place tc_state_place(const tc_state *state)
+{
+    return tc_envelope_place(&(tc_manifest_envelope){.version = state->version,
+                                                     .signer = state->signer,
+                                                     .session = state->session,
+                                                     .leaves = state->leaves},
+                             &state->hash);
 }
 
 tc_anchor tc_state_anchor(const tc_state *state)
@@ -104,17 +147,21 @@ tc_anchor tc_state_anchor(const tc_state *state)
         definition->lineage_digest,
         tc_state_written(state)->version,
         state->relayed,
-        tc_columns_digest(state->columns, tc_state_format(state) == 1 ? TC_MAX_COLUMNS : 0)};
+        tc_columns_digest(state->columns, tc_state_format(state) == 1 ? TC_MAX_COLUMNS : 0),
+        state->leaves,
+        tc_state_place(state).session};
 }
 
-tc_status tc_state_enter_history(tc_state *state, const tc_history *before)
+tc_status tc_state_enter_history(tc_state *state, const tc_manifest_envelope *manifest,
+                                 const tc_history *before)
 {
-    tc_history after = *before;
-    tc_hash made[TC_HISTORY_LEVELS];
-    tc_history_append(&after, &state->hash, made);
-    state->version = after.leaves;
+    state->version = manifest->version;
+    state->signer = manifest->signer;
+    state->history = manifest->history;
+    state->session = manifest->session;
+    state->leaves = manifest->leaves;
     state->peaks.len = 0;
-    tc_buf_put(&state->peaks, tc_history_peaks(&after));
+    tc_buf_put(&state->peaks, tc_history_peaks(before));
     return tc_buf_status(&state->peaks);
 }
 
@@ -124,9 +171,16 @@ tc_status tc_state_fork(const tc_state *base, tc_state **next)
     tc_state *made = *next;
     if (base != NULL) {
         made->version = base->version;
+        made->hash = base->hash;
+        made->signer = base->signer;
+        made->session = base->session;
+        made->leaves = base->leaves;
         tc_buf_put(&made->peaks, tc_buf_view(&base->peaks));
         made->definition = SHARE(base->definition);
         tc_state_share_contents(made, base);
+        TC_EACH (open, &base->open) {
+            TC_TRY(TC_PUSH(&made->open, *open));
+        }
     }
     return tc_buf_status(&made->peaks);
 }

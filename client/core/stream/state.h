@@ -5,7 +5,9 @@
 #define TC_CLIENT_CORE_STREAM_STATE_H
 
 #include "client/core/stream/anchor.h"
+#include "client/core/stream/annex.h"
 #include "client/core/stream/columns.h"
+#include "client/core/stream/open_window.h"
 #include "client/core/stream/run_tree.h"
 
 /* The window that is still open. It has no record. */
@@ -37,9 +39,14 @@ typedef struct {
 typedef struct tc_state {
     atomic_size_t references;
     uint64_t version;
-    tc_hash hash;    /* its leaf in the history */
-    tc_hash history; /* the root before it */
-    tc_buf peaks;    /* of the history up to and including this version */
+    tc_hash hash;    /* marked if it is a relay's */
+    tc_hash history; /* the root before its session */
+    uint64_t leaves; /* of that history */
+    tc_buf peaks;    /* likewise */
+    tc_session_id session;
+    /* The process that signed it, until that has signed a next version in the same session. So a
+     * session never branches, whatever becomes of a commit, and does not survive a fork(). */
+    _Atomic uint64_t session_holder;
     tc_public_key signer;
     tc_definition *definition;
     tc_columns *columns; /* NULL while there are none */
@@ -49,6 +56,8 @@ typedef struct tc_state {
     tc_decay decay;
     tc_tail tail;
     tc_run_tree *trees[TC_MAX_SERIES];
+    tc_annex *annex;      /* of a table or a catalog */
+    tc_open_windows open; /* of a table, which has no tail */
 
     /* Under a relay's manifest in format 2, all of the above follows from these (relayed.h). */
     struct tc_state *written; /* NULL under a writer's */
@@ -102,11 +111,15 @@ static inline uint32_t tc_state_group_count(const tc_state *state)
     return (uint32_t)tc_group_count(tc_state_column_count(state));
 }
 
-/* The column's number, or TC_MAP_MISSING. */
-static inline size_t tc_state_find_column(const tc_state *state, const char *name)
+static inline bool tc_state_is_table(const tc_state *state)
 {
-    return state->columns != NULL ? tc_map_find(&state->columns->names, tc_bytes_text(name))
-                                  : TC_MAP_MISSING;
+    return state->definition->config.kind == TC_KIND_TABLE;
+}
+
+/* Which of a group's columns a run's records hold. */
+static inline uint32_t tc_run_mask(const tc_series *series, const tc_run *run, size_t group)
+{
+    return tc_series_mask(series, run->columns, group) & ~tc_masks_at(run->absent, group);
 }
 
 static inline const tc_series *tc_state_series(const tc_state *state, uint32_t series)
@@ -144,6 +157,15 @@ static inline bool tc_state_tail_in(const tc_state *state, tc_range windows)
     return state->tail.segments > 0 && tc_range_has(windows, state->tail.window);
 }
 
+/* A table's open window with this number, or NULL. */
+const tc_open_window *tc_state_open_window(const tc_state *state, int64_t window);
+
+/* The first window from this one on that is the tail or open; else TC_MAX_WINDOW. */
+int64_t tc_state_next_open(const tc_state *state, int64_t window);
+
+/* From the first of those to the last. */
+tc_range tc_state_open_windows(const tc_state *state);
+
 /* The times before which points, and whole windows, have decayed. */
 static inline int64_t tc_state_points_from(const tc_state *state)
 {
@@ -166,7 +188,8 @@ tc_anchor tc_state_anchor(const tc_state *state);
 /* One with no definition and no data. */
 TC_MUST_CHECK tc_status tc_state_new(tc_state **state);
 
-/* Gives a state the marks of another, and shares its columns and runs in place of its own. */
+/* Gives a state the marks of another, and shares its columns, annex and runs in place of its own.
+ */
 void tc_state_share_contents(tc_state *state, const tc_state *from);
 
 /* Drops its columns, runs and marks. */
@@ -175,10 +198,15 @@ void tc_state_clear_contents(tc_state *state);
 /* Makes it a broken state, for the thread's last error. */
 TC_MUST_CHECK tc_status tc_state_break(tc_state *state);
 
-/* Gives it its version and its peaks, once it has its hash. */
-TC_MUST_CHECK tc_status tc_state_enter_history(tc_state *state, const tc_history *before);
+tc_history_place tc_state_place(const tc_state *state);
 
-/* A next version that shares all with `base`, which may be NULL, for a draft to change. */
+/* Gives it the version, signer and history of its manifest. */
+TC_MUST_CHECK tc_status tc_state_enter_history(tc_state *state,
+                                               const tc_manifest_envelope *manifest,
+                                               const tc_history *before);
+
+/* A next version that shares all with `base`, which may be NULL, for a draft to change. It keeps
+ * the base's place in the history until it is encoded. */
 TC_MUST_CHECK tc_status tc_state_fork(const tc_state *base, tc_state **next);
 
 /* Both accept NULL. */

@@ -30,7 +30,12 @@ tc_status tc_stream_config_copy(const tc_stream_config *from, tc_stream_config *
                                  from->keep_points,
                                  from->keep_windows,
                                  .attestation = from->attestation,
-                                 .format = from->format};
+                                 .format = from->format,
+                                 .keep_views = from->keep_views,
+                                 .kind = from->kind,
+                                 .nominal_window = from->nominal_window,
+                                 .move = from->move,
+                                 .rules = from->rules};
     TC_EACH (series, &from->series) {
         TC_TRY(TC_PUSH(&config->series, *series));
     }
@@ -73,6 +78,31 @@ void tc_stream_config_encode(const tc_stream_config *config, tc_buf *out)
         tc_buf_varint(out, config->pinned_names.count);
         tc_buf_put(out, TC_BYTES_OF(config->pinned_names.hash));
     }
+    if (config->keep_views.count > 0 || config->kind != TC_KIND_STREAM ||
+        config->move.stage != TC_SETTLED) {
+        TC_ASSERT(config->format > 1);
+        tc_period_encode(config->keep_views, out);
+        tc_buf_u8(out, (uint8_t)config->kind);
+        tc_period_encode(config->nominal_window, out);
+        tc_move_encode(&config->move, out);
+        tc_buf_blob(out, config->rules);
+    }
+}
+
+/* Only its owner writes to a table, and its readers get points. */
+static void decode_additions(tc_cursor *in, tc_stream_config *config)
+{
+    config->keep_views = tc_period_decode(in);
+    config->kind = (tc_stream_kind)tc_cursor_varint(in, TC_KIND_CATALOG);
+    config->nominal_window = tc_period_decode(in);
+    config->move = tc_move_decode(in);
+    config->rules = tc_cursor_blob(in);
+    tc_cursor_require(
+        in, (config->kind == TC_KIND_TABLE) == (config->nominal_window.count > 0) &&
+                (config->kind == TC_KIND_STREAM || config->attestation == TC_ATTESTATION_NONE));
+    TC_EACH (grant, &config->grants) {
+        tc_cursor_require(in, config->kind == TC_KIND_STREAM || grant->kind == TC_GRANT_RANGE);
+    }
 }
 
 static tc_status decode_lists(tc_cursor *in, tc_stream_config *config)
@@ -100,11 +130,14 @@ static tc_status decode_lists(tc_cursor *in, tc_stream_config *config)
         config->pinned_names.count = tc_cursor_varint(in, TC_MAX_COLUMNS);
         TC_CURSOR_INTO(in, config->pinned_names.hash);
     }
+    if (config->format > 1 && in->rest.len > 0) {
+        decode_additions(in, config);
+    }
     return TC_OK;
 }
 
 /* Another's stream can be called anything, and whatever takes a name apart relies on its form. */
-static tc_status require_own_name(tc_cursor *in, tc_bytes name)
+tc_status tc_stream_config_require_name(tc_cursor *in, tc_bytes name)
 {
     char *text;
     tc_buf canonical = {0};
@@ -121,7 +154,7 @@ tc_status tc_stream_config_decode(tc_bytes encoded, tc_stream_config *config, tc
 {
     tc_cursor in = tc_cursor_over(encoded);
     config->name = tc_cursor_blob(&in);
-    TC_TRY(require_own_name(&in, config->name));
+    TC_TRY(tc_stream_config_require_name(&in, config->name));
     tc_status status = tc_zone_decode(&in, zone);
     if (status == TC_OK) {
         config->zone = config->epochs.zone = *zone;

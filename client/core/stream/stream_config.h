@@ -2,7 +2,8 @@
  *
  *   blob name, zone, epoch period, svarint epoch origin, retention periods of points and windows,
  *   u8 attestation scheme, varint count and the series, varint count and the grants,
- *   and in format 2 the pinned names: varint count, hash
+ *   and in format 2 the pinned names: varint count, hash; then, unless all of it is zero or empty:
+ *   retention period of views, u8 kind, period of nominal windows, move (move.h), blob of rules
  *
  *   period  u8 unit, varint count, which is zero for none
  *   grant   reader's key, u8 kind, u8 revoked, varint series, svarint from, svarint to,
@@ -10,6 +11,7 @@
 #ifndef TC_CLIENT_CORE_STREAM_STREAM_CONFIG_H
 #define TC_CLIENT_CORE_STREAM_STREAM_CONFIG_H
 
+#include "client/core/stream/move.h"
 #include "client/core/stream/series.h"
 #include "timecrypt/schemes.h"
 #include "timecrypt/sharing.h"
@@ -40,6 +42,13 @@ typedef struct {
     tc_hash hash;
 } tc_names_digest;
 
+/* These numbers are stored. */
+typedef enum {
+    TC_KIND_STREAM = 0,
+    TC_KIND_TABLE = 1,   /* its columns belong to other streams (annex.h) */
+    TC_KIND_CATALOG = 2, /* it has no data (catalog.h) */
+} tc_stream_kind;
+
 /* It owns its two lists, and borrows the rest. */
 typedef struct {
     tc_bytes
@@ -54,7 +63,24 @@ typedef struct {
     unsigned format; /* of the stream; stored unsealed too */
     /* The names that it had when this was signed, which no manifest may change. */
     tc_names_digest pinned_names;
+
+    /* The rest is zero in format 1. */
+    tc_period keep_views;
+    tc_stream_kind kind;
+    tc_period nominal_window; /* of a table's streams; its own windows are multiples of that */
+    tc_move move;
+    tc_bytes rules; /* a catalog's (rule.h) */
+
+    tc_stream_id tag; /* not stored: for a first definition, the name tag in place of its name's */
 } tc_stream_config;
+
+/* The windows that its streams would have if they stood alone. */
+static inline tc_grid tc_stream_config_nominal_grid(const tc_stream_config *config)
+{
+    tc_grid grid = config->series.items[TC_BASE_SERIES].grid;
+    grid.period = config->kind == TC_KIND_TABLE ? config->nominal_window : grid.period;
+    return grid;
+}
 
 /* A new stream's, with the default views and with periods counted from the midnight before
  * `now_ns`. The caller sets the name and the nonces. */
@@ -71,6 +97,9 @@ void tc_stream_config_encode(const tc_stream_config *config, tc_buf *out);
  */
 TC_MUST_CHECK tc_status tc_stream_config_decode(tc_bytes encoded, tc_stream_config *config,
                                                 tc_zone **zone);
+
+/* Fails the cursor unless this is a canonical name without an owner. */
+TC_MUST_CHECK tc_status tc_stream_config_require_name(tc_cursor *in, tc_bytes name);
 
 /* TC_ERR_INVALID for a number that is no scheme. */
 TC_MUST_CHECK tc_status tc_stream_config_check_attestation(tc_attestation scheme);

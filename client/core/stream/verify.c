@@ -8,8 +8,9 @@ typedef struct {
     tc_bytes bytes;
     tc_manifest_envelope envelope;
     tc_hash hash;
-    tc_member signer; /* zeroed for a stranger */
-    bool is_signed;   /* by a member who may commit */
+    tc_history_place place; /* once its signer is known */
+    tc_member signer;       /* zeroed for a stranger */
+    bool is_signed;         /* by a member who may commit */
     tc_history before;
     tc_bytes written_proof;
 } version;
@@ -36,6 +37,9 @@ static tc_status begin_state(tc_definition *definition, version *v, tc_state **s
     if (!TC_SAME(v->envelope.stream, definition->stream)) {
         return refuse("the manifest is another stream's");
     }
+    if (definition->config.format == 1 && !TC_SAME(v->envelope.session, (tc_session_id){0})) {
+        return refuse("a stream of format 1 has no sessions");
+    }
     if (!tc_envelope_find_member(&definition->envelope, &v->envelope.signer, &v->signer)) {
         v->signer = (tc_member){0};
     }
@@ -53,6 +57,7 @@ static tc_status begin_state(tc_definition *definition, version *v, tc_state **s
     if (v->signer.relay) {
         tc_history_mark(&made->hash);
     }
+    v->place = tc_envelope_place(&v->envelope, &made->hash);
     return TC_OK;
 }
 
@@ -69,12 +74,12 @@ static tc_status begin_earlier(tc_definition *definition, const version *later, 
 {
     tc_history_context context;
     TC_TRY(begin_state(definition, v, state));
-    if (!tc_history_contains(&later->before, v->envelope.version - 1, &(*state)->hash, proof,
-                             &context)) {
+    if (!tc_history_descends(&v->place, &later->place, &later->before, proof, &context)) {
         return refuse("the history does not contain the writer's manifest");
     }
     v->before = context.before;
-    *only_relayed_since = context.only_marked_after;
+    *only_relayed_since = context.only_marked_after && later->place.version - v->place.version ==
+                                                           later->place.leaves - v->place.leaves;
     return check_root(v);
 }
 
@@ -252,23 +257,24 @@ static tc_status verify(const tc_keys *caller, const tc_verify_input *evidence, 
     version v = {.written_proof = head->written_proof};
     TC_TRY(read_envelope(head->manifest, &v));
     if (v.envelope.version != head->version ||
-        !tc_history_load(head->version - 1, head->peaks, &v.before)) {
+        !tc_history_load(v.envelope.leaves, head->peaks, &v.before)) {
         return refuse("the history is malformed");
     }
     /* A server that was restored does not send its definition to a client that is ahead of it. */
     if (head->version < anchor->version) {
-        return tc_anchor_check_history(anchor, head->version, &v.hash, &v.before, head->proof);
+        return tc_anchor_check_history(anchor, &(tc_history_place){.version = head->version},
+                                       &v.before, head->proof);
     }
     TC_TRY(begin_newest(caller, evidence, &v, made));
     tc_state *state = *made;
     TC_TRY(check_root(&v));
-    TC_TRY(tc_anchor_check_history(anchor, state->version, &state->hash, &v.before, head->proof));
+    TC_TRY(tc_anchor_check_history(anchor, &v.place, &v.before, head->proof));
     TC_TRY(tc_anchor_check_definition(anchor, state->definition));
     /* A server of release 0.1.0 stored manifests unchecked, and an owner must get past those. */
     if (tc_state_format(state) > 1) {
         TC_TRY(check_signature(&v));
     }
-    TC_TRY(tc_state_enter_history(state, &v.before));
+    TC_TRY(tc_state_enter_history(state, &v.envelope, &v.before));
     tc_status status = evidence->pages_fault != NULL ? refuse(evidence->pages_fault)
                                                      : read_contents(evidence, &v, false, state);
     return status == TC_ERR_VERIFY ? set_broken(evidence, &v, state) : status;
@@ -287,8 +293,11 @@ static tc_status confirm_cached(const tc_verify_input *evidence)
         return TC_FAIL_FOR(TC_CAUSE_ROLLED_BACK, TC_ERR_VERIFY,
                            "the server has another history than the one that this client has seen");
     }
-    TC_TRY(tc_anchor_check_history(evidence->anchor, cached->version, &cached->hash,
-                                   &(tc_history){0}, head->proof));
+    tc_history none;
+    none.leaves = 0;
+    TC_TRY(tc_anchor_check_history(
+        evidence->anchor, &(tc_history_place){.version = cached->version, .hash = cached->hash},
+        &none, head->proof));
     return tc_anchor_check_definition(evidence->anchor, cached->definition);
 }
 

@@ -115,7 +115,52 @@ static tc_status put_values(const tc_points *points, int64_t *scratch, tc_buf *o
     return raw_count > 0 ? put_raw(points, kinds, raw_count, out) : TC_OK;
 }
 
-tc_status tc_codec_encode(const tc_table *table, size_t first, size_t end, tc_buf *out)
+static inline uint8_t *store_varint(uint8_t *to, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7) {
+        *to++ = (uint8_t)(value | 0x80);
+    }
+    *to++ = (uint8_t)value;
+    return to;
+}
+
+/* As tc_intpack_encode_constant. */
+static inline uint8_t *store_constant(uint8_t *to, int64_t value)
+{
+    *to = 0;
+    to = store_varint(to + 1, tc_zigzag(value));
+    *to = 0;
+    return to + 1;
+}
+
+/* Live data has one point in each column. This writes the same bytes as the general way, in a
+ * fraction of the time; or is false for a double that is no short decimal. */
+static inline bool put_lone_point(size_t column, const tc_points *points, bool shared, tc_buf *out)
+{
+    enum {
+        MOST_BYTES = 40
+    };
+    int64_t number = points->values[0],
+            kind = points->types[0] == TC_TYPE_INT ? TC_CODEC_INT : TC_CODEC_RAW;
+    int decimals = 0;
+    while (kind == TC_CODEC_RAW && decimals <= TC_FIXED_DECIMALS &&
+           (kind = classify(points->values[0], decimals, &number)) == TC_CODEC_RAW) {
+        decimals++;
+    }
+    uint8_t *to = kind < TC_CODEC_RAW ? tc_buf_extend(out, MOST_BYTES) : NULL;
+    if (to == NULL) {
+        return false;
+    }
+    to = store_varint(to, column);
+    *to++ = 1;
+    *to++ = shared;
+    to = shared ? to : store_constant(to, points->times[0]);
+    *to++ = (uint8_t)decimals;
+    out->len = (size_t)(store_constant(store_constant(to, kind), number) - out->data);
+    return true;
+}
+
+tc_status tc_codec_encode(const tc_columnar *table, size_t first, size_t end, tc_buf *out)
 {
     TC_VEC(int64_t) scratch = {0};
     const tc_points *previous = NULL;
@@ -127,12 +172,17 @@ tc_status tc_codec_encode(const tc_table *table, size_t first, size_t end, tc_bu
             continue;
         }
         bool shared = previous != NULL && previous->count == points->count &&
-                      memcmp(previous->times, points->times, points->count * sizeof(int64_t)) == 0;
+                      previous->times[0] == points->times[0] &&
+                      (points->count == 1 || memcmp(previous->times, points->times,
+                                                    points->count * sizeof(int64_t)) == 0);
+        previous = points;
+        if (points->count == 1 && put_lone_point(column, points, shared, out)) {
+            continue;
+        }
         tc_codec_put_times(column, shared ? NULL : points->times, points->count, out);
         status = TC_RESERVE(&scratch, 2 * points->count);
         TC_ASSERT(status != TC_OK || scratch.items != NULL);
         TC_THEN(status, put_values(points, scratch.items, out));
-        previous = points;
     }
     TC_VEC_FREE(&scratch);
     return status == TC_OK ? tc_buf_status(out) : status;
@@ -194,47 +244,114 @@ static tc_status take_values(tc_cursor *in, int64_t *kinds, tc_points *points)
                                                          : TC_OK;
 }
 
-static void take_times(tc_cursor *in, const tc_points *previous, tc_range bounds, tc_points *points)
+/* The times that were last spelt out, which later columns may share. */
+typedef struct {
+    size_t count;
+    tc_cursor encoded;
+    const int64_t *decoded; /* NULL while only skipped columns have had them */
+} shared_times;
+
+static void take_times(tc_cursor *in, tc_range bounds, tc_points *points)
 {
-    if (tc_cursor_varint(in, previous->count == points->count) && previous->times != NULL) {
-        memcpy(points->times, previous->times, points->count * sizeof *points->times);
-        return;
-    }
     tc_intpack_decode(in, points->count, points->times);
     bool rising = points->times[0] >= bounds.from && points->times[points->count - 1] < bounds.to;
-    bool distinct = tc_kernels()->is_rising(points->times, points->count);
+    bool distinct = points->count == 1 || tc_kernels()->is_rising(points->times, points->count);
     for (size_t at = 1; at < points->count && !distinct; at++) {
         rising &= points->times[at - 1] <= points->times[at];
     }
     tc_cursor_require(in, rising);
 }
 
-tc_status tc_codec_decode(tc_bytes encoded, const tc_codec_bounds *bounds, tc_table *table)
+static tc_status take_column(tc_cursor *in, tc_range bounds, bool shares, shared_times *times,
+                             int64_t *kinds, tc_points *points)
+{
+    TC_TRY(tc_points_reserve(points, times->count));
+    tc_points added = tc_points_slice(points, points->count, points->count + times->count);
+    if (times->decoded != NULL) {
+        memcpy(added.times, times->decoded, added.count * sizeof *added.times);
+    } else {
+        take_times(shares ? &times->encoded : in, bounds, &added);
+        tc_cursor_require(in, !times->encoded.failed);
+        times->decoded = added.times;
+    }
+    TC_TRY(take_values(in, kinds, &added));
+    points->count += in->failed ? 0 : added.count;
+    return TC_OK;
+}
+
+/* Takes what put_lone_point writes after a shared time, into a column that has room. */
+static inline bool take_lone_point(tc_cursor *in, int64_t time_ns, tc_points *points)
+{
+    const uint8_t *head = in->rest.data; /* decimals, the constant kind, the form of the number */
+    if (points->count == points->capacity || in->rest.len < 7 || head[0] > TC_FIXED_DECIMALS ||
+        (head[1] | head[3] | head[4]) != 0 ||
+        (head[2] != tc_zigzag(TC_CODEC_DECIMAL) && head[2] != tc_zigzag(TC_CODEC_INT))) {
+        return false;
+    }
+    in->rest = tc_bytes_at(head + 5, in->rest.len - 5);
+    int64_t number = tc_unzigzag(tc_cursor_varint(in, UINT64_MAX));
+    tc_cursor_varint(in, UINT64_MAX); /* the step */
+    if (!in->failed) {
+        tc_points_push(points, time_ns,
+                       head[2] == tc_zigzag(TC_CODEC_INT)
+                           ? tc_value_int(number)
+                           : tc_value_double(tc_number_unscale(number, head[0])));
+    }
+    return true;
+}
+
+static void skip_values(tc_cursor *in, size_t count, int64_t *kinds)
+{
+    size_t raw_count = 0;
+    tc_cursor_u8(in);
+    if (!tc_intpack_decode_constant(in, TC_CODEC_DECIMAL) &&
+        !tc_intpack_decode_constant(in, TC_CODEC_INT)) {
+        tc_intpack_decode(in, count, kinds);
+        for (size_t at = 0; at < count; at++) {
+            raw_count += kinds[at] == TC_CODEC_RAW;
+        }
+    }
+    tc_intpack_skip(in, count);
+    if (raw_count > 0) {
+        tc_cursor_take(in, tc_cursor_varint(in, 1) ? tc_cursor_varint(in, SIZE_MAX)
+                                                   : raw_count * DOUBLE_BYTES);
+    }
+}
+
+tc_status tc_codec_decode(tc_bytes encoded, const tc_codec_bounds *bounds, tc_columnar *table)
 {
     tc_cursor in = tc_cursor_over(encoded);
     TC_TRY(tc_format_read(&in, "a chunk", TC_CODEC_FORMAT));
     TC_VEC(int64_t) kinds = {0};
-    tc_points previous = {0};
+    shared_times times = {0};
     size_t next_column = bounds->first_column, room = TC_MAX_WINDOW_POINTS;
-    tc_status status = tc_table_widen(table, bounds->end_column);
+    tc_status status = tc_columnar_widen(table, bounds->end_column);
     while (status == TC_OK && in.rest.len > 0) {
         size_t column = tc_cursor_varint(&in, TC_MAX_COLUMNS), count = tc_cursor_varint(&in, room);
+        bool shares = tc_cursor_varint(&in, times.count == count);
         if (!tc_cursor_require(&in,
-                               column >= next_column && column < bounds->end_column && count > 0)) {
+                               column >= next_column && column < bounds->end_column && count > 0) ||
+            (count > kinds.capacity && (status = TC_RESERVE(&kinds, count)) != TC_OK)) {
             break;
         }
+        TC_ASSERT(kinds.items != NULL);
         next_column = column + 1;
         room -= count;
-        tc_points *points = &table->columns[column];
-        status = tc_points_reserve(points, count);
-        TC_THEN(status, TC_RESERVE(&kinds, count));
-        if (status == TC_OK) {
-            tc_points added = tc_points_slice(points, points->count, points->count + count);
-            take_times(&in, &previous, bounds->times, &added);
-            status = take_values(&in, kinds.items, &added);
-            points->count += status == TC_OK && !in.failed ? count : 0;
-            previous = added;
+        if (!shares) {
+            times = (shared_times){count, .encoded = in};
         }
+        if (bounds->wanted == NULL || bounds->wanted[column / 16] >> column % 16 & 1) {
+            tc_points *points = &table->columns[column];
+            if (count > 1 || times.decoded == NULL ||
+                !take_lone_point(&in, times.decoded[0], points)) {
+                status = take_column(&in, bounds->times, shares, &times, kinds.items, points);
+            }
+            continue;
+        }
+        if (!shares) {
+            tc_intpack_skip(&in, count);
+        }
+        skip_values(&in, count, kinds.items);
     }
     TC_VEC_FREE(&kinds);
     return status == TC_OK && in.failed ? TC_FAIL(TC_ERR_VERIFY, "a chunk is malformed") : status;

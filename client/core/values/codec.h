@@ -49,17 +49,19 @@ static inline void tc_codec_put_numbers(int decimals, bool integers, const int64
 }
 
 /* Encodes columns [first, end), whose points are in order of time. */
-TC_MUST_CHECK tc_status tc_codec_encode(const tc_table *table, size_t first, size_t end,
+TC_MUST_CHECK tc_status tc_codec_encode(const tc_columnar *table, size_t first, size_t end,
                                         tc_buf *out);
 
 /* What a decoder accepts. */
 typedef struct {
     size_t first_column, end_column;
     tc_range times;
+    const uint16_t
+        *wanted; /* a mask for each 16 columns, of which it skips the others; NULL for all */
 } tc_codec_bounds;
 
 /* Appends to the table's columns. TC_ERR_VERIFY if the data is malformed or out of bounds. */
 TC_MUST_CHECK tc_status tc_codec_decode(tc_bytes encoded, const tc_codec_bounds *bounds,
-                                        tc_table *table);
+                                        tc_columnar *table);
 
 #endif

@@ -31,10 +31,10 @@ static tc_value draw(uint64_t *seed, int64_t kind)
     }
 }
 
-static tc_table random_table(uint64_t *seed, int64_t most_points)
+static tc_columnar random_table(uint64_t *seed, int64_t most_points)
 {
-    tc_table table = {0};
-    OK(tc_table_widen(&table, COLUMNS));
+    tc_columnar table = {0};
+    OK(tc_columnar_widen(&table, COLUMNS));
     for (size_t c = 0; c < COLUMNS; c++) {
         int64_t count = random_below(seed, 2) ? most_points : random_below(seed, most_points);
         int64_t kind = random_below(seed, KINDS), time_ns = TC_TIME_MIN;
@@ -48,11 +48,11 @@ static tc_table random_table(uint64_t *seed, int64_t most_points)
     return table;
 }
 
-static size_t round_trip_bytes(tc_table *table)
+static size_t round_trip_bytes(tc_columnar *table)
 {
     tc_buf out = {0};
-    tc_table read = {0};
-    OK(tc_table_widen(&read, COLUMNS));
+    tc_columnar read = {0};
+    OK(tc_columnar_widen(&read, COLUMNS));
     OK(tc_codec_encode(table, 0, COLUMNS, &out));
     OK(tc_codec_decode(tc_buf_view(&out), &everything, &read));
     for (size_t c = 0; c < COLUMNS; c++) {
@@ -66,8 +66,8 @@ static size_t round_trip_bytes(tc_table *table)
     }
     size_t len = out.len;
     tc_buf_free(&out);
-    tc_table_free(&read);
-    tc_table_free(table);
+    tc_columnar_free(&read);
+    tc_columnar_free(table);
     return len;
 }
 
@@ -75,7 +75,7 @@ Test(codec, points_come_back_bit_for_bit)
 {
     uint64_t seed = 2;
     for (int i = 0; i < 400; i++) {
-        tc_table table = random_table(&seed, 1 + i);
+        tc_columnar table = random_table(&seed, 1 + i);
         round_trip_bytes(&table);
     }
 }
@@ -83,8 +83,8 @@ Test(codec, points_come_back_bit_for_bit)
 Test(codec, a_regular_two_decimal_series_takes_under_a_byte_a_point)
 {
     uint64_t seed = 3;
-    tc_table table = {0};
-    OK(tc_table_widen(&table, COLUMNS));
+    tc_columnar table = {0};
+    OK(tc_columnar_widen(&table, COLUMNS));
     OK(tc_points_reserve(&table.columns[0], 3600));
     for (int64_t i = 0, cents = 2000; i < 3600; i++, cents += random_below(&seed, 21) - 10) {
         tc_points_push(&table.columns[0], i * TC_NS_PER_S, tc_value_double((double)cents / 100));
@@ -97,12 +97,12 @@ Test(codec, damaged_input_is_refused_or_stays_ordered_and_in_bounds)
     const tc_codec_bounds bounds = {0, COLUMNS, {TC_TIME_MIN, 0}};
     uint64_t seed = 4;
     for (int i = 0; i < 4000; i++) {
-        tc_table table = random_table(&seed, 40);
+        tc_columnar table = random_table(&seed, 40);
         tc_buf out = {0};
         OK(tc_codec_encode(&table, 0, COLUMNS, &out));
         out.data[random_below(&seed, (int64_t)out.len)] = (uint8_t)tc_splitmix(&seed);
         out.len -= i % 4 == 0 ? (size_t)random_below(&seed, (int64_t)out.len) : 0;
-        tc_table_clear(&table);
+        tc_columnar_clear(&table);
         tc_status status = tc_codec_decode(tc_buf_view(&out), &bounds, &table);
         cr_assert(status == TC_OK || status == TC_ERR_VERIFY || status == TC_ERR_FORMAT);
         bool sound = table.count == COLUMNS;
@@ -114,6 +114,6 @@ Test(codec, damaged_input_is_refused_or_stays_ordered_and_in_bounds)
         }
         cr_assert(sound, "case %d", i);
         tc_buf_free(&out);
-        tc_table_free(&table);
+        tc_columnar_free(&table);
     }
 }

@@ -191,3 +191,17 @@ void tc_intpack_decode(tc_cursor *in, size_t count, int64_t *values)
         }
     }
 }
+
+void tc_intpack_skip(tc_cursor *in, size_t count)
+{
+    uint64_t form = tc_cursor_varint(in, DIFFERENCES);
+    if (form != PLAIN) {
+        tc_cursor_varint(in, UINT64_MAX);
+        tc_cursor_varint(in, UINT64_MAX);
+    }
+    for (size_t at = form == DIFFERENCES; form != PROGRESSION && at < count && !in->failed;
+         at += BLOCK) {
+        tc_cursor_varint(in, UINT64_MAX);
+        tc_cursor_take(in, (TC_MIN(count - at, (size_t)BLOCK) * tc_cursor_varint(in, 64) + 7) / 8);
+    }
+}

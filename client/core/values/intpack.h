@@ -15,6 +15,8 @@
 void tc_intpack_encode(const int64_t *values, size_t count, tc_buf *out);
 void tc_intpack_decode(tc_cursor *in, size_t count, int64_t *values);
 
+void tc_intpack_skip(tc_cursor *in, size_t count);
+
 /* The same for a sequence of one value, without an array. Reading takes nothing if it is another.
  */
 void tc_intpack_encode_constant(int64_t value, tc_buf *out);

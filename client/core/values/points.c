@@ -4,7 +4,8 @@
 #include "client/core/values/kernels.h"
 
 enum {
-    POINT_BYTES = 2 * sizeof(int64_t) + 1
+    POINT_BYTES = 2 * sizeof(int64_t) + 1,
+    USUAL_SEGMENTS = 18
 };
 
 static void move_points(tc_points *to, size_t at, const tc_points *from, size_t first, size_t count)
@@ -117,18 +118,6 @@ size_t tc_points_before(const tc_points *points, int64_t time_ns)
     return low;
 }
 
-tc_points tc_points_within(const tc_points *points, tc_range times)
-{
-    return tc_points_slice(points, tc_points_before(points, times.from),
-                           tc_points_before(points, times.to));
-}
-
-tc_range tc_points_span(const tc_points *points)
-{
-    return points->count > 0 ? (tc_range){points->times[0], points->times[points->count - 1] + 1}
-                             : (tc_range){0};
-}
-
 void tc_points_remove(tc_points *points, size_t first, size_t end)
 {
     move_points(points, first, points, end, points->count - end);
@@ -210,7 +199,7 @@ tc_status tc_points_overlay(tc_points *points, const tc_points *newer, tc_tally 
     return TC_OK;
 }
 
-tc_status tc_table_widen(tc_table *table, size_t count)
+tc_status tc_columnar_widen(tc_columnar *table, size_t count)
 {
     if (count <= table->count) {
         return TC_OK;
@@ -220,18 +209,18 @@ tc_status tc_table_widen(tc_table *table, size_t count)
         return TC_NO_MEMORY();
     }
     memset(columns + table->count, 0, (count - table->count) * sizeof *columns);
-    *table = (tc_table){columns, count};
+    *table = (tc_columnar){columns, count};
     return TC_OK;
 }
 
-void tc_table_clear(tc_table *table)
+void tc_columnar_clear(tc_columnar *table)
 {
     for (size_t i = 0; i < table->count; i++) {
         table->columns[i].count = 0;
     }
 }
 
-size_t tc_table_points(const tc_table *table)
+size_t tc_columnar_points(const tc_columnar *table)
 {
     size_t points = 0;
     for (size_t i = 0; i < table->count; i++) {
@@ -240,7 +229,7 @@ size_t tc_table_points(const tc_table *table)
     return points;
 }
 
-tc_range tc_table_span(const tc_table *table)
+tc_range tc_columnar_span(const tc_columnar *table)
 {
     tc_range span = {0};
     for (size_t i = 0; i < table->count; i++) {
@@ -249,11 +238,33 @@ tc_range tc_table_span(const tc_table *table)
     return span;
 }
 
-void tc_table_free(tc_table *table)
+void tc_columnar_free(tc_columnar *table)
 {
     for (size_t i = 0; i < table->count; i++) {
         tc_points_free(&table->columns[i]);
     }
     free(table->columns);
-    *table = (tc_table){0};
+    *table = (tc_columnar){0};
+}
+
+tc_status tc_columnar_overlay(tc_columnar *table, const tc_columnar *newer, size_t first,
+                              size_t end)
+{
+    end = TC_MIN(end, newer->count);
+    TC_TRY(tc_columnar_widen(table, end));
+    for (size_t column = first; column < end; column++) {
+        tc_points *points = &table->columns[column];
+        const tc_points *more = &newer->columns[column];
+        if (more->count == 1 &&
+            (points->count == 0 || points->times[points->count - 1] < more->times[0])) {
+            /* More segments of one point are likely to follow. */
+            if (points->count == points->capacity) {
+                TC_TRY(tc_points_reserve(points, USUAL_SEGMENTS));
+            }
+            tc_points_push(points, more->times[0], tc_points_value(more, 0));
+        } else if (more->count > 0) {
+            TC_TRY(tc_points_overlay(points, more, &(tc_tally){0}, &(tc_range){0}));
+        }
+    }
+    return TC_OK;
 }

@@ -1,4 +1,4 @@
-/* points: one column's points as parallel arrays, and a table of such columns. */
+/* points: one column's points as parallel arrays, and those of several columns. */
 #ifndef TC_CLIENT_CORE_VALUES_POINTS_H
 #define TC_CLIENT_CORE_VALUES_POINTS_H
 
@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     tc_points *columns;
     size_t count;
-} tc_table;
+} tc_columnar;
 
 /* What a write did. */
 typedef struct {
@@ -62,10 +62,23 @@ TC_MUST_CHECK tc_status tc_points_sort(tc_points *points);
 
 /* How many points come before a time. */
 size_t tc_points_before(const tc_points *points, int64_t time_ns);
-tc_points tc_points_within(const tc_points *points, tc_range times);
+
+static inline tc_points tc_points_within(const tc_points *points, tc_range times)
+{
+    if (points->count > 0 && points->times[0] >= times.from &&
+        points->times[points->count - 1] < times.to) {
+        return (tc_points){points->times, points->values, points->types, points->count, 0};
+    }
+    return tc_points_slice(points, tc_points_before(points, times.from),
+                           tc_points_before(points, times.to));
+}
 
 /* From the first point to just after the last. */
-tc_range tc_points_span(const tc_points *points);
+static inline tc_range tc_points_span(const tc_points *points)
+{
+    return points->count > 0 ? (tc_range){points->times[0], points->times[points->count - 1] + 1}
+                             : (tc_range){0};
+}
 
 /* Removes points [first, end). */
 void tc_points_remove(tc_points *points, size_t first, size_t end);
@@ -79,10 +92,14 @@ TC_MUST_CHECK tc_status tc_points_overlay(tc_points *points, const tc_points *ne
                                           tc_tally *tally, tc_range *changed);
 
 /* Widens the table to at least `count` columns. */
-TC_MUST_CHECK tc_status tc_table_widen(tc_table *table, size_t count);
-void tc_table_clear(tc_table *table);
-size_t tc_table_points(const tc_table *table);
-tc_range tc_table_span(const tc_table *table);
-void tc_table_free(tc_table *table);
+TC_MUST_CHECK tc_status tc_columnar_widen(tc_columnar *table, size_t count);
+void tc_columnar_clear(tc_columnar *table);
+size_t tc_columnar_points(const tc_columnar *table);
+tc_range tc_columnar_span(const tc_columnar *table);
+void tc_columnar_free(tc_columnar *table);
+
+/* Overlays columns [first, end) of `newer`, without counting. */
+TC_MUST_CHECK tc_status tc_columnar_overlay(tc_columnar *table, const tc_columnar *newer,
+                                            size_t first, size_t end);
 
 #endif

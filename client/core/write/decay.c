@@ -2,7 +2,7 @@
 
 #include "client/core/write/view.h"
 
-static int64_t due(tc_period keep, int64_t now_ns)
+int64_t tc_decay_due(tc_period keep, int64_t now_ns)
 {
     int64_t time_ns;
     return keep.count > 0 && tc_period_move(keep, -1, now_ns, &time_ns) ? time_ns : TC_TIME_MIN;
@@ -10,12 +10,13 @@ static int64_t due(tc_period keep, int64_t now_ns)
 
 static int64_t windows_due(const tc_state *state, int64_t now_ns)
 {
-    return due(state->definition->config.keep_windows, now_ns);
+    return tc_decay_due(state->definition->config.keep_windows, now_ns);
 }
 
 int64_t tc_decay_points_due(const tc_state *state, int64_t now_ns)
 {
-    return TC_MAX(due(state->definition->config.keep_points, now_ns), windows_due(state, now_ns));
+    return TC_MAX(tc_decay_due(state->definition->config.keep_points, now_ns),
+                  windows_due(state, now_ns));
 }
 
 tc_status tc_decay_check_writable(const tc_state *state, int64_t time_ns)
@@ -29,12 +30,12 @@ tc_status tc_decay_check_writable(const tc_state *state, int64_t time_ns)
                    border);
 }
 
-/* The end of the last record that ends by this time and comes before the tail; at least `least`.
- * So empty time never decays, and stays open to writes. */
+/* The end of the last record that ends by this time and comes before any open window; at least
+ * `least`. So empty time never decays, and stays open to writes. */
 static int64_t records_until(const tc_state *state, int64_t time_ns, int64_t least)
 {
     int64_t window = tc_grid_cell(tc_state_grid(state, TC_BASE_SERIES), time_ns);
-    window = state->tail.segments > 0 ? TC_MIN(window, state->tail.window) : window;
+    window = TC_MIN(window, tc_state_next_open(state, -TC_MAX_WINDOW));
     const tc_run *last = tc_runs_before(tc_state_runs(state, TC_BASE_SERIES), window);
     return last != NULL ? TC_MAX(TC_MIN(last->windows.to, window), least) : least;
 }
@@ -118,21 +119,4 @@ tc_status tc_decay_build(int64_t now_ns, tc_draft *draft)
     }
     return tc_draft_remove(draft, TC_BASE_SERIES,
                            (tc_range){-TC_MAX_WINDOW, decay->windows_before});
-}
-
-tc_status tc_decay_parse_policy(const char *points, const char *windows, tc_period keep[2])
-{
-    const char *texts[2] = {points, windows};
-    for (size_t i = 0; i < 2; i++) {
-        keep[i] = (tc_period){0};
-        if (texts[i] != NULL && texts[i][0] != '\0') {
-            TC_TRY(tc_period_parse(texts[i], &keep[i]));
-            TC_TRY(tc_series_check_period(keep[i]));
-        }
-    }
-    if (keep[1].count > 0 &&
-        (keep[0].count == 0 || tc_period_nominal_ns(keep[0]) > tc_period_nominal_ns(keep[1]))) {
-        return TC_FAIL(TC_ERR_INVALID, "points cannot be kept longer than their windows");
-    }
-    return TC_OK;
 }

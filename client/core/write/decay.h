@@ -14,8 +14,7 @@ TC_MUST_CHECK tc_status tc_decay_build(int64_t now_ns, tc_draft *draft);
 /* TC_ERR_INVALID for a change at a time that decay has closed. */
 TC_MUST_CHECK tc_status tc_decay_check_writable(const tc_state *state, int64_t time_ns);
 
-/* Reads how long to keep points and windows, where NULL is for ever. */
-TC_MUST_CHECK tc_status tc_decay_parse_policy(const char *points, const char *windows,
-                                              tc_period keep[2]);
+/* The time before which what is kept for so long is due to go; TC_TIME_MIN for never. */
+int64_t tc_decay_due(tc_period keep, int64_t now_ns);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "client/core/stream/manifest.h"
 #include "client/core/stream/relayed.h"
+#include "client/core/write/table_draft.h"
 
 void tc_draft_free(tc_draft *draft)
 {
@@ -12,21 +13,11 @@ void tc_draft_free(tc_draft *draft)
     TC_VEC_FREE(&draft->commit.chunk_deletes);
     TC_VEC_FREE(&draft->commit.puts);
     TC_VEC_FREE(&draft->commit.pages);
+    TC_VEC_FREE(&draft->commit.pieces);
     tc_arena_free(&draft->arena);
     tc_buf_free(&draft->manifest);
     TC_VEC_FREE(&draft->unsigned_windows);
     TC_VEC_FREE(&draft->leaves);
-}
-
-/* The tree whose pages the server has. */
-static const tc_run_tree *base_tree(const tc_draft *draft, uint32_t series)
-{
-    return draft->base != NULL ? tc_state_written(draft->base)->trees[series] : NULL;
-}
-
-static const tc_columns *base_columns(const tc_draft *draft)
-{
-    return draft->base != NULL ? draft->base->columns : NULL;
 }
 
 /* The next version shares a series' runs with earlier ones until it changes them. */
@@ -100,6 +91,12 @@ static tc_status return_to_sound(tc_draft *draft, const tc_breakage *breakage)
         TC_TRY(own_runs(draft, series, &(tc_runs *){NULL}));
     }
     draft->commit.clear_tail = sound->tail.segments == 0;
+    if (sound->annex != NULL) {
+        TC_TRY(tc_draft_set_annex(draft, tc_buf_view(&sound->annex->contents)));
+    }
+    TC_EACH (open, &sound->open) {
+        TC_TRY(TC_PUSH(&next->open, *open));
+    }
     return sound->written != NULL ? adopt_frames(draft, sound) : TC_OK;
 }
 
@@ -151,8 +148,13 @@ tc_status tc_draft_define(tc_draft *draft, const char *name, const tc_stream_con
 {
     tc_state *next = draft->next;
     tc_definition *definition;
-    tc_key_use use = {.tail = {{next->tail.window, next->tail.window + (next->tail.segments > 0)},
-                               .generation = next->tail.first_generation}};
+    tc_key_use use = {
+        .tail = {tc_state_open_windows(next), .generation = next->tail.first_generation}};
+    TC_EACH (open, &next->open) {
+        use.tail.generation = open == next->open.items
+                                  ? open->first_generation
+                                  : TC_MIN(use.tail.generation, open->first_generation);
+    }
     for (uint32_t series = 0; series < TC_MAX_SERIES && next->trees[series] != NULL; series++) {
         use.runs[series] = tc_state_runs(next, series);
     }
@@ -177,7 +179,12 @@ tc_status tc_draft_define(tc_draft *draft, const char *name, const tc_stream_con
         free(next->breakage);
         next->breakage = NULL;
         /* The server drops all of a deleted stream by itself. */
-        draft->commit.deletes.count = draft->commit.pages.count = 0;
+        draft->commit.deletes.count = draft->commit.pages.count = draft->commit.pieces.count = 0;
+    } else if (config->kind != TC_KIND_STREAM && next->annex == NULL) {
+        static const uint8_t no_revision[8];
+        TC_TRY(tc_draft_set_annex(
+            draft,
+            tc_bytes_at(no_revision, config->kind == TC_KIND_TABLE ? sizeof no_revision : 0)));
     }
     for (uint32_t series = 0; series < TC_MAX_SERIES; series++) {
         tc_runs *runs;
@@ -191,23 +198,52 @@ tc_status tc_draft_define(tc_draft *draft, const char *name, const tc_stream_con
     return TC_OK;
 }
 
-tc_status tc_draft_column(tc_draft *draft, const char *name, size_t *column)
+tc_status tc_draft_set_annex(tc_draft *draft, tc_bytes contents)
+{
+    tc_annex *annex = NULL;
+    tc_status status = tc_annex_new(draft->next->definition->config.kind, contents, &annex);
+    tc_annex_release(draft->next->annex);
+    draft->next->annex = annex;
+    draft->changed = true;
+    return status;
+}
+
+tc_status tc_draft_own_columns(tc_draft *draft, tc_columns **columns)
 {
     tc_state *next = draft->next;
-    *column = tc_state_find_column(next, name);
+    const tc_columns *before = draft->base != NULL ? draft->base->columns : NULL;
+    if (next->columns == before) {
+        tc_columns_release(next->columns);
+        TC_TRY(tc_columns_new(before, &next->columns));
+    }
+    draft->changed = true;
+    *columns = next->columns;
+    return TC_OK;
+}
+
+tc_status tc_draft_resident_column(tc_draft *draft, uint32_t resident, const char *name,
+                                   size_t *column)
+{
+    tc_state *next = draft->next;
+    *column = tc_resident_find_column(next, resident, name);
     if (*column != TC_MAP_MISSING) {
         return TC_OK;
     }
     TC_ASSERT(draft->commit.puts.count == 0);
-    if (tc_state_column_count(next) == TC_MAX_COLUMNS) {
-        return TC_FAIL(TC_ERR_LIMIT, "a stream has at most %d columns", TC_MAX_COLUMNS);
+    char text[TC_COLUMN_KEY_BYTES];
+    tc_bytes key =
+        tc_state_is_table(next) ? tc_columns_key(resident, name, text) : tc_bytes_text(name);
+    if (tc_state_column_count(next) == TC_MAX_COLUMNS &&
+        tc_map_find(&next->columns->names, key) == TC_MAP_MISSING) {
+        return TC_FAIL_FOR(TC_CAUSE_WINDOW_FULL, TC_ERR_LIMIT, "a stream has at most %d columns",
+                           TC_MAX_COLUMNS);
     }
-    if (next->columns == base_columns(draft)) {
-        tc_columns_release(next->columns);
-        TC_TRY(tc_columns_new(base_columns(draft), &next->columns));
-    }
-    draft->changed = true;
-    return tc_map_add(&next->columns->names, tc_bytes_text(name), column);
+    tc_columns *columns;
+    TC_TRY(tc_draft_own_columns(draft, &columns));
+    TC_TRY(tc_map_add(&columns->names, key, column));
+    columns->deleted.masks[*column / TC_GROUP_COLUMNS] &=
+        (uint16_t) ~(1U << *column % TC_GROUP_COLUMNS);
+    return TC_OK;
 }
 
 tc_status tc_draft_put_proofs(tc_draft *draft, unsigned format, const int64_t *windows,
@@ -276,6 +312,30 @@ static tc_status attest_put(tc_draft *draft, const tc_run *run, const tc_content
     return tc_draft_attest(draft, run, run->windows.from, &leaf);
 }
 
+/* A table's records leave out the columns that have no points. Those of a group that no longer has
+ * any are deleted. */
+static tc_status leave_out_empty_columns(tc_draft *draft, uint32_t series,
+                                         const tc_aggregate *aggregates, tc_run *run)
+{
+    tc_column_set absent = {0};
+    for (size_t column = 0; column < run->columns; column++) {
+        if (tc_aggregate_is_empty(&aggregates[column])) {
+            tc_column_set_add(&absent, column);
+        }
+    }
+    uint8_t masks[2 * TC_MAX_GROUPS];
+    run->absent = tc_series_list_columns(&absent, masks);
+    TC_TRY(tc_arena_keep(&draft->next->trees[series]->masks, &run->absent));
+    const tc_series *stored = tc_state_series(draft->next, series);
+    const tc_run *before = tc_runs_at(tc_state_runs(draft->next, series), run->windows.from);
+    for (uint32_t group = 0; before != NULL && group < tc_group_count(before->columns); group++) {
+        if (tc_run_mask(stored, before, group) != 0 && tc_run_mask(stored, run, group) == 0) {
+            TC_TRY(TC_PUSH(&draft->commit.deletes, (tc_span){{series, group}, run->windows}));
+        }
+    }
+    return TC_OK;
+}
+
 static tc_status put_records(tc_draft *draft, uint32_t series, tc_salt *salt, int64_t window,
                              const tc_contents *contents)
 {
@@ -288,8 +348,14 @@ static tc_status put_records(tc_draft *draft, uint32_t series, tc_salt *salt, in
                   tc_salt_take(salt, window),
                   .tagged = tc_state_format(next) > 1,
                   .revisions = contents != NULL ? contents->revisions : 0};
+    tc_runs *runs;
+    TC_TRY(own_runs(draft, series, &runs));
+    if (tc_state_is_table(next)) {
+        TC_ASSERT(contents != NULL);
+        TC_TRY(leave_out_empty_columns(draft, series, contents->aggregates, &run));
+    }
     for (size_t group = 0; group < tc_group_count(run.columns); group++) {
-        if (tc_series_mask(tc_state_series(next, series), run.columns, group) == 0) {
+        if (tc_run_mask(tc_state_series(next, series), &run, group) == 0) {
             continue;
         }
         const tc_chunk_ref *chunk =
@@ -302,17 +368,14 @@ static tc_status put_records(tc_draft *draft, uint32_t series, tc_salt *salt, in
                                      aggregates, chunk, &draft->arena, &record));
         if (contents != NULL && contents->sealed_chunks != NULL) {
             record.chunk = contents->sealed_chunks[group];
-        } else {
-            record.keep_chunk = !tc_range_is_empty(chunk->times);
         }
+        record.keep_chunk = record.chunk.len == 0 && !tc_range_is_empty(chunk->times);
         draft->bytes += record.digest.len + record.summary.len + record.chunk.len + sizeof record;
         TC_TRY(TC_PUSH(&draft->commit.puts, record));
     }
     if (series == TC_BASE_SERIES && tc_state_is_attested(next)) {
         TC_TRY(attest_put(draft, &run, contents));
     }
-    tc_runs *runs;
-    TC_TRY(own_runs(draft, series, &runs));
     return tc_runs_set(runs, &run);
 }
 
@@ -339,22 +402,27 @@ tc_status tc_draft_mark_tagged(tc_draft *draft, uint32_t series, tc_run run)
     return tc_runs_set(runs, &run);
 }
 
-static void clear_tail_in(tc_draft *draft, uint32_t series, tc_range windows)
+static tc_status clear_tail_in(tc_draft *draft, uint32_t series, tc_range windows)
 {
-    if (series == TC_BASE_SERIES && tc_state_tail_in(draft->next, windows)) {
+    if (series != TC_BASE_SERIES) {
+        return TC_OK;
+    }
+    if (tc_state_tail_in(draft->next, windows)) {
         draft->next->tail = (tc_tail){0};
         draft->commit.clear_tail = draft->changed = true;
     }
+    return tc_table_draft_drop_open(draft, windows);
 }
 
 tc_status tc_draft_put(tc_draft *draft, uint32_t series, tc_salt *salt, int64_t window,
                        const tc_contents *contents)
 {
-    clear_tail_in(draft, series, (tc_range){window, window + 1});
+    TC_TRY(clear_tail_in(draft, series, (tc_range){window, window + 1}));
     const tc_run *before = tc_runs_before(tc_state_runs(draft->next, series), window);
     tc_range gap = {before != NULL ? before->windows.to : window, window};
-    bool fills = !tc_range_is_empty(gap) && gap.to - gap.from <= TC_MAX_FILLED_GAP &&
-                 TC_SAME(before->salt, salt->value) && tc_salt_allows(salt, gap.from) &&
+    bool fills = !tc_state_is_table(draft->next) && !tc_range_is_empty(gap) &&
+                 gap.to - gap.from <= TC_MAX_FILLED_GAP && TC_SAME(before->salt, salt->value) &&
+                 tc_salt_allows(salt, gap.from) &&
                  !(series == TC_BASE_SERIES && tc_state_tail_in(draft->next, gap));
     for (int64_t empty = gap.from; fills && empty < gap.to; empty++) {
         TC_TRY(put_records(draft, series, salt, empty, NULL));
@@ -362,7 +430,7 @@ tc_status tc_draft_put(tc_draft *draft, uint32_t series, tc_salt *salt, int64_t 
     return put_records(draft, series, salt, window, contents);
 }
 
-static tc_status check_size(const tc_draft *draft, int64_t window, size_t points)
+tc_status tc_draft_check_size(const tc_draft *draft, int64_t window, size_t points)
 {
     if (points <= TC_MAX_WINDOW_POINTS) {
         return TC_OK;
@@ -370,20 +438,20 @@ static tc_status check_size(const tc_draft *draft, int64_t window, size_t points
     char start[TC_TEXT_BYTES];
     const tc_grid *grid = tc_state_grid(draft->next, TC_BASE_SERIES);
     tc_time_format(grid->zone, tc_grid_start(grid, window), start);
-    return TC_FAIL(
-        TC_ERR_LIMIT,
+    return TC_FAIL_FOR(
+        TC_CAUSE_WINDOW_FULL, TC_ERR_LIMIT,
         "the window at %s would hold more than %zu points; use a stream with shorter windows",
         start, TC_MAX_WINDOW_POINTS);
 }
 
 tc_status tc_draft_put_points(tc_draft *draft, tc_salts *salts, int64_t window,
-                              const tc_table *points)
+                              const tc_columnar *points)
 {
-    size_t count = tc_table_points(points);
+    size_t count = tc_columnar_points(points);
     if (count == 0) {
         return tc_draft_remove(draft, TC_BASE_SERIES, (tc_range){window, window + 1});
     }
-    TC_TRY(check_size(draft, window, count));
+    TC_TRY(tc_draft_check_size(draft, window, count));
     size_t groups = tc_state_group_count(draft->next);
     tc_aggregate *aggregates;
     TC_TRY(TC_NEW(aggregates, groups * TC_GROUP_COLUMNS));
@@ -398,23 +466,21 @@ tc_status tc_draft_put_points(tc_draft *draft, tc_salts *salts, int64_t window,
                                              &sealed[group]));
         TC_THEN(status, tc_arena_keep(&draft->arena, &sealed[group]));
     }
-    tc_salt *appends = &salts->by_series[TC_BASE_SERIES];
-    tc_salt *salt =
-        appends->process == 0 || window >= appends->next_window ? appends : &salts->corrections;
-    TC_THEN(status, tc_draft_put(draft, TC_BASE_SERIES, salt, window,
+
+    TC_THEN(status, tc_draft_put(draft, TC_BASE_SERIES, tc_salts_for_points(salts, window), window,
                                  &(tc_contents){aggregates, chunks, .sealed_chunks = sealed}));
     tc_wipe(chunks, groups * sizeof *chunks);
     free(aggregates);
     return status;
 }
 
-tc_status tc_draft_append_tail(tc_draft *draft, int64_t window, const tc_table *points)
+tc_status tc_draft_append_tail(tc_draft *draft, int64_t window, const tc_columnar *points)
 {
     tc_tail *tail = &draft->next->tail;
     tc_bytes *segment = &draft->commit.segment;
     TC_ASSERT((tail->segments == 0 || tail->window == window) && segment->len == 0);
-    size_t count = tail->points + tc_table_points(points);
-    TC_TRY(check_size(draft, window, count));
+    size_t count = tail->points + tc_columnar_points(points);
+    TC_TRY(tc_draft_check_size(draft, window, count));
     TC_TRY(tc_cipher_seal_segment(&draft->writer, points, window, segment));
     TC_TRY(tc_arena_keep(&draft->arena, segment));
     *tail = (tc_tail){tail->segments + 1, window, count, tc_cipher_chain(&tail->chain, *segment),
@@ -428,7 +494,7 @@ tc_status tc_draft_append_tail(tc_draft *draft, int64_t window, const tc_table *
 
 tc_status tc_draft_remove(tc_draft *draft, uint32_t series, tc_range windows)
 {
-    clear_tail_in(draft, series, windows);
+    TC_TRY(clear_tail_in(draft, series, windows));
     if (tc_runs_over(tc_state_runs(draft->next, series), windows).count == 0) {
         return TC_OK;
     }
@@ -479,75 +545,4 @@ tc_status tc_draft_withdraw_for_frames(tc_draft *draft, tc_range times)
     return draft->next->written != NULL
                ? TC_OK
                : withdraw_times(draft, times, tc_state_format(draft->next) > 1);
-}
-
-static tc_status store_pages(tc_draft *draft)
-{
-    tc_state *next = draft->next;
-    const tc_columns *columns = base_columns(draft);
-    if (next->columns != columns) {
-        TC_TRY(tc_columns_seal(next->columns, next->definition, draft->keys));
-        TC_TRY(tc_pages_diff(columns != NULL ? &columns->page : NULL, &next->columns->page,
-                             &draft->commit));
-    }
-    for (uint32_t series = 0; series < tc_state_series_count(next); series++) {
-        const tc_run_tree *before = base_tree(draft, series);
-        if (draft->own_trees >> series & 1) {
-            TC_TRY(tc_run_tree_build(next->trees[series], series));
-            TC_TRY(tc_pages_diff(before != NULL ? &before->pages : NULL,
-                                 &next->trees[series]->pages, &draft->commit));
-        }
-    }
-    return TC_OK;
-}
-
-/* A relay's state is whatever every other client will work out from its log. */
-static tc_status close_relayed(tc_draft *draft, tc_hash *hash)
-{
-    tc_state *next = draft->next;
-    TC_TRY(tc_relayed_apply(next, next->frontier, false));
-    TC_TRY(tc_manifest_encode(next, &draft->keys->public_key, &draft->manifest, hash));
-    return tc_pages_diff(&draft->base->relay_pages, &next->relay_pages, &draft->commit);
-}
-
-/* Gives the hash to sign. */
-static tc_status close_draft(tc_draft *draft, tc_hash *hash)
-{
-    tc_state *next = draft->next;
-    draft->commit.stream = next->definition->stream;
-    draft->commit.format = tc_state_format(next) > 1 ? tc_state_format(next) : 0;
-    if (next->written != NULL) {
-        return close_relayed(draft, hash);
-    }
-    TC_TRY(tc_draft_sign_windows(draft));
-    /* Servers refuse deletes that overlap. */
-    draft->commit.deletes.count =
-        tc_spans_join(draft->commit.deletes.items, draft->commit.deletes.count);
-    if (tc_state_exists(next)) {
-        TC_TRY(store_pages(draft));
-    }
-    return tc_manifest_encode(next, &draft->keys->public_key, &draft->manifest, hash);
-}
-
-tc_status tc_drafts_finish(tc_draft *const *drafts, size_t count)
-{
-    tc_hash leaves[TC_BATCH_SIGNATURE_LEAVES];
-    TC_ASSERT(count > 0 && count <= TC_BATCH_SIGNATURE_LEAVES);
-    for (size_t i = 0; i < count; i++) {
-        TC_TRY(close_draft(drafts[i], &leaves[i]));
-    }
-    tc_batch_signature_tree tree;
-    tc_hash root = tc_batch_signature_grow(leaves, count, &tree);
-    tc_buf message = {0};
-    tc_buf_put(&message, TC_BYTES_OF(root));
-    tc_status status = tc_keys_sign(drafts[0]->keys, TC_LABEL_MANIFEST, &message);
-    for (size_t i = 0; i < count && status == TC_OK; i++) {
-        tc_batch_signature_write(&tree, i,
-                                 tc_bytes_at(message.data + sizeof root, TC_SIGNATURE_BYTES),
-                                 &drafts[i]->manifest);
-        drafts[i]->commit.manifest = tc_buf_view(&drafts[i]->manifest);
-        status = tc_buf_status(&drafts[i]->manifest);
-    }
-    tc_buf_free(&message);
-    return status;
 }

@@ -4,6 +4,7 @@
 #define TC_CLIENT_CORE_WRITE_DRAFT_H
 
 #include "client/core/stream/cipher.h"
+#include "client/core/stream/resident.h"
 #include "client/core/write/proof_signer.h"
 #include "crypto/secret/salt.h"
 
@@ -16,6 +17,12 @@
 typedef struct {
     tc_salt by_series[TC_MAX_SERIES], corrections;
 } tc_salts;
+
+static inline tc_salt *tc_salts_for_points(tc_salts *salts, int64_t window)
+{
+    tc_salt *appends = &salts->by_series[TC_BASE_SERIES];
+    return appends->process == 0 || window >= appends->next_window ? appends : &salts->corrections;
+}
 
 /* It must not move. */
 typedef struct {
@@ -38,7 +45,7 @@ typedef struct {
 } tc_draft;
 
 /* One window of one series: an aggregate for each column, and in the base series
- * a chunk for each group. Without `sealed_chunks`, the stored chunks are kept. */
+ * a chunk for each group. A group without a sealed chunk keeps the stored one. */
 typedef struct {
     const tc_aggregate *aggregates;
     const tc_chunk_ref *chunks;
@@ -57,7 +64,23 @@ TC_MUST_CHECK tc_status tc_draft_define(tc_draft *draft, const char *name,
                                         const tc_stream_config *config);
 
 /* Finds or adds a column. All must be added before the first window is put. */
-TC_MUST_CHECK tc_status tc_draft_column(tc_draft *draft, const char *name, size_t *column);
+TC_MUST_CHECK tc_status tc_draft_resident_column(tc_draft *draft, uint32_t resident,
+                                                 const char *name, size_t *column);
+
+static inline TC_MUST_CHECK tc_status tc_draft_column(tc_draft *draft, const char *name,
+                                                      size_t *column)
+{
+    return tc_draft_resident_column(draft, 0, name, column);
+}
+
+/* The next version's own copy of the columns, to change. */
+TC_MUST_CHECK tc_status tc_draft_own_columns(tc_draft *draft, tc_columns **columns);
+
+/* Replaces the contents of a table's or a catalog's annex. They may borrow from the former ones. */
+TC_MUST_CHECK tc_status tc_draft_set_annex(tc_draft *draft, tc_bytes contents);
+
+/* TC_ERR_LIMIT if a window cannot hold so many points. */
+TC_MUST_CHECK tc_status tc_draft_check_size(const tc_draft *draft, int64_t window, size_t points);
 
 /* Puts a window, or empty records if `contents` is NULL. A draft puts each window at most once,
  * and does not remove it afterwards. */
@@ -66,7 +89,7 @@ TC_MUST_CHECK tc_status tc_draft_put(tc_draft *draft, uint32_t series, tc_salt *
 
 /* Makes a window of the base series hold these points, in records. */
 TC_MUST_CHECK tc_status tc_draft_put_points(tc_draft *draft, tc_salts *salts, int64_t window,
-                                            const tc_table *points);
+                                            const tc_columnar *points);
 
 /* Puts the one record of an empty window of the base series, as someone else has sealed it. The
  * commit borrows its bytes. */
@@ -92,9 +115,9 @@ TC_MUST_CHECK tc_status tc_draft_sign_windows(tc_draft *draft);
 
 /* Appends to the tail, which must be at this window or absent. */
 TC_MUST_CHECK tc_status tc_draft_append_tail(tc_draft *draft, int64_t window,
-                                             const tc_table *points);
+                                             const tc_columnar *points);
 
-/* Makes windows empty, the tail included. */
+/* Makes windows empty, open ones included. */
 TC_MUST_CHECK tc_status tc_draft_remove(tc_draft *draft, uint32_t series, tc_range windows);
 
 /* Marks a view's buckets as pending; and the same for every bucket that touches some times. */

@@ -18,23 +18,29 @@ static size_t cut_windows(const tc_state *state, tc_range times, int64_t windows
     return count;
 }
 
-tc_status tc_erase_plan(const tc_state *state, tc_range times, tc_asks *asks)
+tc_status tc_erase_check(const tc_state *state, const tc_column_set *columns, tc_range times)
 {
-    /* Where data has decayed, only whole buckets can go. */
     const int64_t ends[] = {times.from, times.to};
     for (uint32_t series = 0; series < tc_state_series_count(state); series++) {
         const tc_grid *grid = tc_state_grid(state, series);
         for (size_t i = 0; i < TC_COUNT(ends); i++) {
-            bool cuts =
-                !tc_grid_is_border(grid, ends[i]) &&
-                tc_runs_at(tc_state_runs(state, series), tc_grid_cell(grid, ends[i])) != NULL;
+            const tc_run *run =
+                tc_runs_at(tc_state_runs(state, series), tc_grid_cell(grid, ends[i]));
+            bool cuts = !tc_grid_is_border(grid, ends[i]) && run != NULL &&
+                        tc_state_run_has(state, run, columns);
             if (cuts) {
                 TC_TRY(tc_decay_check_writable(state, ends[i]));
             }
         }
     }
+    return TC_OK;
+}
+
+tc_status tc_erase_plan(const tc_state *state, tc_range times, tc_asks *asks)
+{
     tc_selection selection;
     tc_selection_init(state, true, &selection);
+    TC_TRY(tc_erase_check(state, &selection.columns, times));
     int64_t cut[2];
     for (size_t i = 0, count = cut_windows(state, times, cut); i < count; i++) {
         TC_TRY(tc_fetch_ask_window(&selection, cut[i], asks));
@@ -43,20 +49,20 @@ tc_status tc_erase_plan(const tc_state *state, tc_range times, tc_asks *asks)
 }
 
 static tc_status erase_within(int64_t window, tc_range times, tc_salts *salts, tc_source *source,
-                              tc_draft *draft, tc_table *table)
+                              tc_draft *draft, tc_columnar *table)
 {
     tc_selection selection;
     tc_selection_init(draft->base, true, &selection);
-    tc_table_clear(table);
+    tc_columnar_clear(table);
     TC_TRY(tc_fetch_read_window(&selection, window, &draft->reader, source, table));
-    size_t before = tc_table_points(table);
+    size_t before = tc_columnar_points(table);
     for (size_t column = 0; column < table->count; column++) {
         tc_points *points = &table->columns[column];
         tc_points_remove(points, tc_points_before(points, times.from),
                          tc_points_before(points, times.to));
     }
-    return tc_table_points(table) < before ? tc_draft_put_points(draft, salts, window, table)
-                                           : TC_OK;
+    return tc_columnar_points(table) < before ? tc_draft_put_points(draft, salts, window, table)
+                                              : TC_OK;
 }
 
 /* Buckets inside the range become empty, and those that it cuts have to be published again. */
@@ -82,12 +88,12 @@ tc_status tc_erase_build(tc_range times, int64_t now_ns, tc_salts *salts, tc_sou
                                     tc_state_windows(next));
     tc_status status = tc_draft_remove(draft, TC_BASE_SERIES,
                                        tc_grid_inside(tc_state_grid(next, TC_BASE_SERIES), times));
-    tc_table table = {0};
+    tc_columnar table = {0};
     int64_t cut[2];
     for (size_t i = 0, count = cut_windows(next, times, cut); i < count; i++) {
         TC_THEN(status, erase_within(cut[i], times, salts, source, draft, &table));
     }
-    tc_table_free(&table);
+    tc_columnar_free(&table);
     bool in_views_alone = times.from < tc_state_windows_from(next);
     for (uint32_t series = 1;
          (draft->changed || in_views_alone) && series < tc_state_series_count(next); series++) {

@@ -4,7 +4,11 @@
 
 #include "client/core/write/draft.h"
 
-/* The range must not be empty. */
+/* Where data has decayed, only whole windows and buckets can go. */
+TC_MUST_CHECK tc_status tc_erase_check(const tc_state *state, const tc_column_set *columns,
+                                       tc_range times);
+
+/* For a stream that stands alone. The range must not be empty. */
 TC_MUST_CHECK tc_status tc_erase_plan(const tc_state *state, tc_range times, tc_asks *asks);
 TC_MUST_CHECK tc_status tc_erase_build(tc_range times, int64_t now_ns, tc_salts *salts,
                                        tc_source *source, tc_draft *draft);

@@ -25,7 +25,10 @@ static tc_range stretch_from(const tc_state *state, uint32_t series, size_t firs
         span.to = run->windows.to;
         if (tc_run_is_pending(run) || run->revisions != runs->items[first].revisions ||
             gap.to - gap.from > TC_MAX_FILLED_GAP || span.to - span.from > most_windows ||
-            (series == TC_BASE_SERIES && tc_state_tail_in(state, gap))) {
+            (series == TC_BASE_SERIES && tc_state_tail_in(state, gap)) ||
+            (tc_state_is_table(state) &&
+             (!tc_range_is_empty(gap) || run->columns != runs->items[first].columns ||
+              !tc_bytes_equal(run->absent, runs->items[first].absent)))) {
             break;
         }
         longest = TC_MAX(longest, run->windows.to - run->windows.from);

@@ -78,6 +78,12 @@ tc_status tc_publish_plan(tc_publish *publish, const tc_state *state, int64_t no
 {
     int64_t frontier_ns = tc_grid_start(tc_state_grid(state, TC_BASE_SERIES), state->frontier);
     int64_t due_ns = TC_MIN(now_ns, TC_MAX(TC_MAX(passed_ns, frontier_ns), state->closed_ns));
+    if (state->open.count > 0) {
+        /* Late points are likely there, and each would have the bucket built again for every
+         * column. */
+        due_ns = TC_MIN(due_ns, tc_grid_start(tc_state_grid(state, TC_BASE_SERIES),
+                                              state->open.items[0].window));
+    }
     publish->buckets.count = 0;
     publish->series = choose_view(publish, state, due_ns);
     if (publish->series == TC_BASE_SERIES) {

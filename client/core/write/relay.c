@@ -189,7 +189,7 @@ static tc_status note_data(const tc_relaying *relaying, int64_t window, tc_draft
     return tc_draft_withdraw_for_frames(draft, times);
 }
 
-static tc_status open_frame(const tc_frame *frame, tc_cipher *cipher, tc_table *points)
+static tc_status open_frame(const tc_frame *frame, tc_cipher *cipher, tc_columnar *points)
 {
     tc_decrypted_record opened = {.place = {.window = frame->record.window, .run = &frame->run}};
     tc_status status = tc_cipher_open_record(cipher, &opened.place, &frame->record, true,
@@ -200,10 +200,10 @@ static tc_status open_frame(const tc_frame *frame, tc_cipher *cipher, tc_table *
     return status;
 }
 
-static tc_status merge(const tc_relaying *relaying, int64_t window, tc_table *sent,
-                       const tc_table *stored, tc_draft *draft)
+static tc_status merge(const tc_relaying *relaying, int64_t window, tc_columnar *sent,
+                       const tc_columnar *stored, tc_draft *draft)
 {
-    TC_TRY(tc_table_widen(sent, stored->count));
+    TC_TRY(tc_columnar_widen(sent, stored->count));
     for (size_t column = 0; column < stored->count; column++) {
         TC_TRY(tc_points_overlay(&sent->columns[column], &stored->columns[column], &(tc_tally){0},
                                  &(tc_range){0}));
@@ -214,7 +214,7 @@ static tc_status merge(const tc_relaying *relaying, int64_t window, tc_table *se
     return tc_draft_put_points(draft, &salts, window, sent);
 }
 
-static size_t count_new(const tc_table *sent, const tc_table *stored)
+static size_t count_new(const tc_columnar *sent, const tc_columnar *stored)
 {
     size_t count = 0;
     for (size_t column = 0; column < sent->count; column++) {
@@ -233,7 +233,7 @@ static tc_status build_window(const tc_relaying *relaying, const tc_relay_step *
 {
     const tc_frame *frame = &step->arrival->frame;
     int64_t window = frame->record.window;
-    tc_table sent = {0}, stored = {0};
+    tc_columnar sent = {0}, stored = {0};
     tc_status status =
         step->action == TC_RELAY_MERGE
             ? tc_fetch_read_window(&relaying->selection, window, &draft->reader, source, &stored)
@@ -254,8 +254,8 @@ static tc_status build_window(const tc_relaying *relaying, const tc_relay_step *
     } else {
         status = merge(relaying, window, &sent, &stored, draft);
     }
-    tc_table_free(&sent);
-    tc_table_free(&stored);
+    tc_columnar_free(&sent);
+    tc_columnar_free(&stored);
     return status;
 }
 

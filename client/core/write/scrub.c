@@ -48,6 +48,14 @@ tc_status tc_scrub_plan(const tc_scrub *done, const tc_state *state, tc_scrub *s
             "a repair drops at most %d windows at a time; run it again, or delete the stream",
             MAX_UNSOUND);
     }
+    if (!done->past_tail && tc_state_is_table(state)) {
+        tc_selection all;
+        tc_selection_init(state, true, &all);
+        TC_EACH (open, &state->open) {
+            TC_TRY(tc_fetch_ask_window(&all, open->window, asks));
+        }
+        return TC_OK;
+    }
     if (!done->past_tail) {
         return TC_PUSH(asks, (tc_ask){.kind = TC_ASK_TAIL, .span.windows = TC_ALL_WINDOWS});
     }
@@ -117,7 +125,7 @@ static tc_status next_segment(tc_source *source, tc_item *item)
     return s->failure;
 }
 
-static tc_status scrub_tail(tc_scrub *step, tc_source *source, tc_draft *draft, tc_table *points)
+static tc_status scrub_tail(tc_scrub *step, tc_source *source, tc_draft *draft, tc_columnar *points)
 {
     const tc_tail *tail = &draft->base->tail;
     segments s = {{next_segment}, source, .more = true};
@@ -143,16 +151,36 @@ static tc_status scrub_tail(tc_scrub *step, tc_source *source, tc_draft *draft, 
                               : TC_OK;
 }
 
+/* The answers after a fault are out of step, so it drops one window at a time. */
+static tc_status scrub_open_windows(tc_scrub *step, tc_source *source, tc_draft *draft,
+                                    tc_columnar *points)
+{
+    tc_selection all;
+    tc_selection_init(draft->base, true, &all);
+    segments s = {{next_segment}, source, .more = true};
+    TC_EACH (open, &draft->base->open) {
+        tc_columnar_clear(points);
+        tc_status opened =
+            tc_fetch_read_window(&all, open->window, &draft->reader, &s.source, points);
+        TC_TRY(opened == TC_ERR_MEMORY ? opened : s.failure);
+        if (opened != TC_OK) {
+            step->past_tail = false;
+            return drop_window(step, open->window, draft);
+        }
+    }
+    return TC_OK;
+}
+
 /* TC_ERR_VERIFY unless a writer made all of it. */
 static tc_status check_record(const tc_place *place, const tc_record *record, tc_cipher *cipher,
-                              tc_table *points)
+                              tc_columnar *points)
 {
     tc_decrypted_record opened;
     tc_status status =
         tc_cipher_open_record(cipher, place, record, true, opened.aggregates, &opened.chunk);
     if (place->track.series == TC_BASE_SERIES &&
         place->window >= cipher->state->decay.chunks_before) {
-        tc_table_clear(points);
+        tc_columnar_clear(points);
         TC_THEN(status, tc_cipher_open_chunk(cipher, place, &opened.chunk, record->chunk, points));
     }
     TC_WIPE(opened.chunk);
@@ -179,13 +207,12 @@ static tc_status drop_stray(tc_scrub *step, const tc_record *record, const tc_ru
 
 static bool stores(const tc_state *state, tc_track track, const tc_run *run)
 {
-    return run != NULL &&
-           tc_series_mask(tc_state_series(state, track.series), run->columns, track.group) != 0;
+    return run != NULL && tc_run_mask(tc_state_series(state, track.series), run, track.group) != 0;
 }
 
 /* Adds to `sound` the window and group of each record that passes. */
-static tc_status read_records(tc_scrub *step, tc_source *source, tc_draft *draft, tc_table *points,
-                              tc_map *sound)
+static tc_status read_records(tc_scrub *step, tc_source *source, tc_draft *draft,
+                              tc_columnar *points, tc_map *sound)
 {
     const tc_state *state = draft->base;
     tc_span last = {.track.series = step->series, .windows.from = INT64_MIN};
@@ -249,18 +276,19 @@ static tc_status drop_unsound(tc_scrub *step, const tc_map *sound, tc_draft *dra
 
 tc_status tc_scrub_build(tc_scrub *step, tc_source *source, tc_draft *draft)
 {
-    tc_table points = {0};
+    tc_columnar points = {0};
     tc_map sound = {0};
-    tc_status status = tc_table_widen(&points, tc_state_column_count(draft->base));
+    tc_status status = tc_columnar_widen(&points, tc_state_column_count(draft->base));
     if (step->past_tail) {
         TC_THEN(status, read_records(step, source, draft, &points, &sound));
         TC_THEN(status, drop_unsound(step, &sound, draft));
     } else {
-        TC_THEN(status, scrub_tail(step, source, draft, &points));
         step->past_tail = true;
+        TC_THEN(status, (tc_state_is_table(draft->base) ? scrub_open_windows : scrub_tail)(
+                            step, source, draft, &points));
         step->windows = (tc_range){-TC_MAX_WINDOW, -TC_MAX_WINDOW};
     }
     tc_map_free(&sound);
-    tc_table_free(&points);
+    tc_columnar_free(&points);
     return status;
 }

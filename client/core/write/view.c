@@ -79,7 +79,7 @@ static tc_status withdraw_like(tc_draft *draft, uint32_t view, uint32_t series, 
 tc_status tc_view_fill_new(tc_draft *draft)
 {
     const tc_state *base = draft->base;
-    tc_range tail = {base->tail.window, base->tail.window + (base->tail.segments > 0)};
+    tc_range tail = tc_state_open_windows(base);
     for (uint32_t view = tc_state_series_count(base); view < tc_state_series_count(draft->next);
          view++) {
         TC_EACH (run, tc_state_runs(base, TC_DAY_VIEW)) {
@@ -91,5 +91,24 @@ tc_status tc_view_fill_new(tc_draft *draft)
         }
         TC_TRY(withdraw_like(draft, view, TC_BASE_SERIES, tail, TC_TIME_MAX));
     }
+    return TC_OK;
+}
+
+tc_status tc_view_list_columns(const tc_state *state, const char *const *names, size_t count,
+                               tc_arena *arena, tc_bytes *masks)
+{
+    tc_column_set set = {0};
+    for (size_t i = 0; i < count; i++) {
+        size_t column = tc_state_find_column(state, names[i]);
+        if (column == TC_MAP_MISSING) {
+            return TC_FAIL_FOR(TC_CAUSE_NO_COLUMN, TC_ERR_INVALID, "there is no column '%s'",
+                               names[i]);
+        }
+        tc_column_set_add(&set, column);
+    }
+    uint8_t bytes[2 * TC_MAX_GROUPS];
+    tc_bytes listed = tc_series_list_columns(&set, bytes);
+    TC_TRY(tc_arena_keep(arena, &listed));
+    *masks = listed;
     return TC_OK;
 }

@@ -15,4 +15,8 @@ TC_MUST_CHECK tc_status tc_view_fill_new(tc_draft *draft);
 /* Whether a bucket of a view can be built from what the other series still hold. */
 bool tc_view_can_build(const tc_state *state, const tc_series *view, int64_t bucket);
 
+/* A view's list of these columns, in the arena; empty for no names. */
+TC_MUST_CHECK tc_status tc_view_list_columns(const tc_state *state, const char *const *names,
+                                             size_t count, tc_arena *arena, tc_bytes *masks);
+
 #endif

@@ -1,11 +1,17 @@
 #include "client/core/write/write.h"
 
 #include "client/core/write/decay.h"
+#include "client/core/write/rewrite.h"
+#include "client/core/write/table_write.h"
 
 #define NO_WINDOW TC_MAX_WINDOW
 
 enum {
-    MAX_WINDOWS_READ = 512
+    MAX_WINDOWS_READ = 512,
+    /* A segment costs some 80 bytes beside its points. The tail is rewritten as one once it has
+     * this many, and once that takes no more than so many points for each. */
+    FEW_SEGMENTS = 256,
+    REWRITTEN_POINTS_PER_SEGMENT = 64
 };
 
 void tc_write_free(tc_write *write)
@@ -13,8 +19,7 @@ void tc_write_free(tc_write *write)
     TC_VEC_FREE(&write->windows);
 }
 
-/* The span of the intake's points within some times, and their number. */
-static tc_range intake_span(const tc_write_input *intake, tc_range times, size_t *count)
+tc_range tc_intake_span(const tc_write_input *intake, tc_range times, size_t *count)
 {
     tc_range span = {0};
     *count = 0;
@@ -30,7 +35,7 @@ static tc_range intake_span(const tc_write_input *intake, tc_range times, size_t
 int64_t tc_intake_newest(const tc_write_input *intake)
 {
     size_t count;
-    tc_range past = intake_span(intake, (tc_range){TC_TIME_MIN, intake->now_ns + 1}, &count);
+    tc_range past = tc_intake_span(intake, (tc_range){TC_TIME_MIN, intake->now_ns + 1}, &count);
     return count > 0 ? past.to - 1 : TC_TIME_MIN;
 }
 
@@ -56,9 +61,12 @@ static void plan_tail(tc_write *write, const tc_state *state, const tc_write_inp
     write->appends = false;
     if (tail->segments > 0 && tail->window == write->open) {
         size_t count;
-        intake_span(intake, times_of(grid, tail->window), &count);
-        write->appends =
-            tail->segments < TC_MAX_TAIL_SEGMENTS && tail->points + count <= TC_MAX_WINDOW_POINTS;
+        tc_intake_span(intake, times_of(grid, tail->window), &count);
+        bool is_fragmented =
+            tail->segments >= FEW_SEGMENTS &&
+            tail->points <= (uint64_t)tail->segments * REWRITTEN_POINTS_PER_SEGMENT;
+        write->appends = !is_fragmented && tail->segments < TC_MAX_TAIL_SEGMENTS &&
+                         tail->points + count <= TC_MAX_WINDOW_POINTS;
     }
 }
 
@@ -68,18 +76,21 @@ tc_status tc_write_plan(tc_write *write, const tc_state *state, const tc_write_i
     const tc_grid *grid = tc_state_grid(state, TC_BASE_SERIES);
     tc_selection_init(state, true, &write->selection);
     size_t queued;
-    tc_range span = intake_span(intake, intake->times, &queued);
+    tc_range span = tc_intake_span(intake, intake->times, &queued);
     if (queued > 0) {
         TC_TRY(tc_decay_check_writable(state, span.from));
     }
-    plan_tail(write, state, intake);
     write->windows.count = 0;
+    if (tc_state_is_table(state)) {
+        return tc_table_write_plan(write, state, intake, asks);
+    }
+    plan_tail(write, state, intake);
 
     size_t columns = TC_MAX(tc_state_column_count(state), intake->column_count);
     size_t most = TC_COMMIT_TARGET_CELLS / TC_MAX(columns, (size_t)4), read = 0, count;
     int64_t fold = write->folded;
     for (tc_range rest = intake->times; write->windows.count < most && read < MAX_WINDOWS_READ;) {
-        rest = intake_span(intake, rest, &count);
+        rest = tc_intake_span(intake, rest, &count);
         int64_t window = TC_MIN(count > 0 ? tc_grid_cell(grid, rest.from) : NO_WINDOW, fold);
         if (window == NO_WINDOW) {
             break;
@@ -96,15 +107,44 @@ tc_status tc_write_plan(tc_write *write, const tc_state *state, const tc_write_i
     return TC_OK;
 }
 
-tc_status tc_write_fold_tail(const tc_selection *selection, tc_salts *salts, tc_source *source,
-                             tc_draft *draft)
+static const tc_column_set no_columns;
+
+tc_status tc_write_plan_closing(const tc_state *state, int64_t before, tc_asks *asks)
+{
+    tc_selection selection;
+    tc_selection_init(state, true, &selection);
+    for (int64_t window = -TC_MAX_WINDOW; (window = tc_state_next_open(state, window)) < before;
+         window++) {
+        TC_TRY(tc_state_is_table(state)
+                   ? tc_rewrite_ask(&(tc_rewrite){window, .touched = &no_columns}, state, asks)
+                   : tc_fetch_ask_window(&selection, window, asks));
+    }
+    return TC_OK;
+}
+
+static tc_status fold_tail(tc_salts *salts, tc_source *source, tc_draft *draft)
 {
     int64_t window = draft->base->tail.window;
-    tc_table points = {0};
-    tc_status status = tc_fetch_read_window(selection, window, &draft->reader, source, &points);
+    tc_selection selection;
+    tc_selection_init(draft->base, true, &selection);
+    tc_columnar points = {0};
+    tc_status status = tc_fetch_read_window(&selection, window, &draft->reader, source, &points);
     TC_THEN(status, tc_draft_put_points(draft, salts, window, &points));
-    tc_table_free(&points);
+    tc_columnar_free(&points);
     return status;
+}
+
+tc_status tc_write_build_closing(int64_t before, tc_salts *salts, tc_source *source,
+                                 tc_draft *draft)
+{
+    for (int64_t window = -TC_MAX_WINDOW;
+         (window = tc_state_next_open(draft->base, window)) < before; window++) {
+        TC_TRY(tc_state_is_table(draft->base)
+                   ? tc_rewrite_build(&(tc_rewrite){window, .touched = &no_columns}, salts, source,
+                                      draft, &(tc_tally){0}, &(tc_range){0})
+                   : fold_tail(salts, source, draft));
+    }
+    return TC_OK;
 }
 
 typedef struct {
@@ -113,9 +153,9 @@ typedef struct {
     tc_salts *salts;
     tc_source *source;
     tc_draft *draft;
-    size_t *numbers; /* in the stream, of the intake's columns */
-    tc_table fresh;  /* slices of the intake */
-    tc_table merged;
+    size_t *numbers;   /* in the stream, of the intake's columns */
+    tc_columnar fresh; /* slices of the intake */
+    tc_columnar merged;
 } building;
 
 static tc_status resolve_columns(building *b)
@@ -125,18 +165,17 @@ static tc_status resolve_columns(building *b)
         const tc_intake_column *column = &b->intake->columns[i];
         b->numbers[i] = TC_MAP_MISSING;
         if (tc_points_within(&column->points, b->intake->times).count > 0) {
-            TC_TRY(tc_draft_column(b->draft, column->name, &b->numbers[i]));
+            TC_TRY(
+                tc_draft_resident_column(b->draft, column->resident, column->name, &b->numbers[i]));
         }
     }
-    TC_TRY(tc_table_widen(&b->fresh, tc_state_column_count(b->draft->next)));
-    return tc_table_widen(&b->merged, b->fresh.count);
+    TC_TRY(tc_columnar_widen(&b->fresh, tc_state_column_count(b->draft->next)));
+    return tc_state_is_table(b->draft->next) ? TC_OK
+                                             : tc_columnar_widen(&b->merged, b->fresh.count);
 }
 
-/* Gives the window's points after the write, and the times that differ from before. */
-static tc_status merge_window(building *b, int64_t window, const tc_table **points,
-                              tc_range *changed)
+static void slice_intake(building *b, int64_t window)
 {
-    tc_write *write = b->write;
     tc_range times = tc_range_clip(times_of(tc_state_grid(b->draft->next, TC_BASE_SERIES), window),
                                    b->intake->times);
     for (size_t i = 0; i < b->intake->column_count; i++) {
@@ -145,16 +184,23 @@ static tc_status merge_window(building *b, int64_t window, const tc_table **poin
                 tc_points_within(&b->intake->columns[i].points, times);
         }
     }
+}
+
+/* Gives the window's points after the write, and the times that differ from before. */
+static tc_status merge_window(building *b, int64_t window, const tc_columnar **points,
+                              tc_range *changed)
+{
+    tc_write *write = b->write;
     if ((write->appends && window == write->open) ||
         tc_fetch_next_window(b->draft->base, window) != window) {
         *points = &b->fresh;
-        *changed = tc_table_span(&b->fresh);
-        write->tally.added += tc_table_points(&b->fresh);
+        *changed = tc_columnar_span(&b->fresh);
+        write->tally.added += tc_columnar_points(&b->fresh);
         return TC_OK;
     }
     *points = &b->merged;
     *changed = (tc_range){0};
-    tc_table_clear(&b->merged);
+    tc_columnar_clear(&b->merged);
     TC_TRY(
         tc_fetch_read_window(&write->selection, window, &b->draft->reader, b->source, &b->merged));
     for (size_t column = 0; column < b->fresh.count; column++) {
@@ -164,22 +210,33 @@ static tc_status merge_window(building *b, int64_t window, const tc_table **poin
     return TC_OK;
 }
 
-static tc_status build_window(building *b, int64_t window)
+static tc_status note_change(building *b, int64_t window, tc_range changed)
 {
-    const tc_write *write = b->write;
-    const tc_table *points;
-    tc_range changed;
-    TC_TRY(merge_window(b, window, &points, &changed));
-    if (tc_range_is_empty(changed) && window != write->folded) {
-        return TC_OK;
-    }
-    if (window <= write->newest) {
+    if (window <= b->write->newest) {
         b->draft->next->frontier = TC_MAX(b->draft->next->frontier, window);
     }
     if (!tc_range_is_empty(changed)) {
         b->draft->next->closed_ns = b->intake->closing ? b->intake->now_ns : TC_TIME_MIN;
     }
-    TC_TRY(tc_draft_withdraw(b->draft, changed));
+    return tc_draft_withdraw(b->draft, changed);
+}
+
+static tc_status build_window(building *b, int64_t window)
+{
+    tc_write *write = b->write;
+    const tc_columnar *points;
+    tc_range changed;
+    slice_intake(b, window);
+    if (tc_state_is_table(b->draft->next)) {
+        TC_TRY(tc_table_write_window(write, b->intake, window, &b->fresh, b->salts, b->source,
+                                     b->draft, &changed));
+        return note_change(b, window, changed);
+    }
+    TC_TRY(merge_window(b, window, &points, &changed));
+    if (tc_range_is_empty(changed) && window != write->folded) {
+        return TC_OK;
+    }
+    TC_TRY(note_change(b, window, changed));
     if (window != write->open) {
         return tc_draft_put_points(b->draft, b->salts, window, points);
     }
@@ -205,6 +262,6 @@ tc_status tc_write_build(tc_write *write, const tc_write_input *intake, tc_salts
     write->cut_short = built < write->windows.count;
     free(b.numbers);
     free(b.fresh.columns);
-    tc_table_free(&b.merged);
+    tc_columnar_free(&b.merged);
     return status;
 }

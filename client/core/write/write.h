@@ -1,7 +1,8 @@
 /* write: the write planner. It turns queued points into a commit, earliest windows first, reading
  * and rewriting the windows that already hold data. It does no I/O.
  *
- * The newest window that is not future-dated is the tail: points for it are appended unread. */
+ * The newest window that is not future-dated is the tail: points for it are appended unread.
+ * table_write.h has what differs in a table. */
 #ifndef TC_CLIENT_CORE_WRITE_WRITE_H
 #define TC_CLIENT_CORE_WRITE_WRITE_H
 
@@ -11,6 +12,7 @@
 typedef struct {
     const char *name;
     tc_points points; /* in order of time */
+    uint32_t resident;
 } tc_intake_column;
 
 typedef struct {
@@ -31,6 +33,10 @@ typedef struct {
     bool appends;   /* to the tail, without reading it */
     int64_t folded; /* a tail that is to become a record */
 
+    /* In a table. */
+    int64_t newest_ns, closed_before;
+    tc_column_set touched; /* where any window is rewritten */
+
     /* What building came to. */
     int64_t until_ns;
     bool cut_short; /* some answers were left unread */
@@ -44,9 +50,13 @@ TC_MUST_CHECK tc_status tc_write_build(tc_write *write, const tc_write_input *in
                                        tc_salts *salts, tc_source *source, tc_draft *draft);
 void tc_write_free(tc_write *write);
 
-/* Makes the tail a record, from the answers to tc_fetch_ask_window for its window. */
-TC_MUST_CHECK tc_status tc_write_fold_tail(const tc_selection *selection, tc_salts *salts,
-                                           tc_source *source, tc_draft *draft);
+/* Makes records of the windows before this one that are open. */
+TC_MUST_CHECK tc_status tc_write_plan_closing(const tc_state *state, int64_t before, tc_asks *asks);
+TC_MUST_CHECK tc_status tc_write_build_closing(int64_t before, tc_salts *salts, tc_source *source,
+                                               tc_draft *draft);
+
+/* The span of the intake's points within some times, and their number. */
+tc_range tc_intake_span(const tc_write_input *intake, tc_range times, size_t *count);
 
 /* The time of the last point that is not future-dated, or TC_TIME_MIN. */
 int64_t tc_intake_newest(const tc_write_input *intake);

@@ -18,7 +18,7 @@ tc_library(
     ],
     modules = [
         "body",
-        "catalog",
+        "stream_cache",
         "http",
         "log",
         "naming",

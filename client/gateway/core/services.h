@@ -2,15 +2,16 @@
 #ifndef TC_CLIENT_GATEWAY_CORE_SERVICES_H
 #define TC_CLIENT_GATEWAY_CORE_SERVICES_H
 
-#include "client/gateway/core/catalog.h"
+#include "client/gateway/core/stream_cache.h"
 
 #include "client/gateway/core/http.h"
 
 typedef struct {
     tc_client *client;
     const char *id; /* the identity's */
-    tc_catalog *catalog;
+    tc_stream_cache *cache;
     struct tc_write_queue *write_queue; /* ingest/write_queue.h */
+    struct tc_series_pool *series_pool; /* ingest/series_pool.h */
 } tc_services;
 
 /* Answers one request, on one of many threads. A failure becomes {"error": tc_last_error()}, under

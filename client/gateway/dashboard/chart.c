@@ -250,7 +250,7 @@ static tc_status answer(chart *c, const tc_http_request *request, tc_range exten
                        TC_DASHBOARD_MAX_BUCKETS);
     }
     c->column = tc_http_parameter(request, "column");
-    if (c->column == NULL || !tc_select_has_column(c->stream, c->column)) {
+    if (c->column == NULL || !tc_stream_has_column(c->stream, c->column)) {
         return TC_FAIL(TC_ERR_INVALID, "the stream has no column '%s'",
                        c->column != NULL ? c->column : "");
     }

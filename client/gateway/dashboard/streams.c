@@ -21,7 +21,7 @@ tc_status tc_dashboard_open(const tc_services *services, const tc_http_request *
         *stream = tc_stream_retain(streams.items[0]);
     }
     tc_stream_set_free(&streams);
-    /* The catalog may not have noticed it yet, or may spell it otherwise. */
+    /* The stream cache may not have noticed it yet, or may spell it otherwise. */
     if (status == TC_OK && *stream == NULL) {
         status = tc_stream_open(services->client, name, stream);
     }

@@ -28,7 +28,7 @@ static tc_status add_stream(lookup *l, size_t group, tc_stream *stream)
     bool is_needed = false;
     TC_EACH (aggregation, &l->plan->aggregations) {
         if (aggregation->lead == l->lead &&
-            tc_select_has_column(stream, aggregation->field->text)) {
+            tc_stream_has_column(stream, aggregation->field->text)) {
             is_needed = true;
             TC_TRY(tc_ql_add_key(&l->columns, aggregation->field->text));
             TC_TRY(tc_query_add_column(l->query, aggregation->field->text));
@@ -46,6 +46,7 @@ static tc_status add_stream(lookup *l, size_t group, tc_stream *stream)
 static tc_status prepare(lookup *l)
 {
     TC_TRY(tc_query_new(l->plan->request->services->client, &l->query));
+    tc_query_set_skip_deleted(l->query, true);
     for (size_t group = 0; group < l->group_count; group++) {
         for (size_t i = 0; i < l->groups[group].count; i++) {
             TC_TRY(tc_budget_check(&l->plan->request->budget));

@@ -55,7 +55,7 @@ static tc_status read_forward(reading *r, tc_range range, uint64_t most_rows)
 static tc_status read_backward(reading *r, tc_range range, uint64_t enough_rows)
 {
     tc_range data;
-    TC_TRY(tc_stream_extent(r->series->stream, &data.from, &data.to));
+    TC_TRY(tc_select_extent(r->series->stream, &data));
     range = tc_range_clip(range, data);
     for (uint64_t step_ns = 60 * TC_NS_PER_S;
          !tc_range_is_empty(range) && r->points->rows.count < enough_rows;
@@ -77,7 +77,7 @@ tc_status tc_ql_points_read(const tc_ql_plan *plan, const tc_ql_time_series *ser
     TC_THEN(status, TC_NEW(r.slots, count));
     TC_THEN(status, TC_NEW(r.fields, count));
     for (size_t slot = 0; slot < count && status == TC_OK; slot++) {
-        if (tc_select_has_column(series->stream, tc_map_text(&plan->fields, slot))) {
+        if (tc_stream_has_column(series->stream, tc_map_text(&plan->fields, slot))) {
             r.columns[r.column_count] = tc_map_text(&plan->fields, slot);
             r.slots[r.column_count++] = slot;
         }

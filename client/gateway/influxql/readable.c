@@ -1,6 +1,7 @@
 #include "client/gateway/influxql/readable.h"
 
 #include "client/gateway/select/coverage.h"
+#include "client/gateway/select/points.h"
 
 #include <stdio.h>
 
@@ -66,7 +67,7 @@ static tc_status apply_decay(tc_stream *stream, bool as_points, tc_ql_readable *
         !tc_select_decay(stream, readable->range.from, &left)) {
         return TC_OK;
     }
-    TC_TRY(tc_stream_extent(stream, &data.from, &data.to));
+    TC_TRY(tc_select_extent(stream, &data));
     if (tc_range_is_empty(data) || data.from >= left.points_from_ns) {
         return TC_OK;
     }
@@ -88,7 +89,7 @@ static tc_status apply_stream(const tc_ql_plan *plan, tc_stream *stream, tc_rang
             TC_TRY(apply_grants(stream, NULL, asked, readable));
         }
         TC_EACH (aggregation, &plan->aggregations) {
-            if (!as_points && tc_select_has_column(stream, aggregation->field->text)) {
+            if (!as_points && tc_stream_has_column(stream, aggregation->field->text)) {
                 TC_TRY(apply_grants(stream, aggregation, asked, readable));
             }
         }
@@ -103,7 +104,7 @@ static tc_status start_at_data(tc_ql_group group, tc_ql_readable *readable)
     int64_t first_ns = readable->range.to;
     for (size_t i = 0; i < group.count; i++) {
         tc_range data;
-        TC_TRY(tc_stream_extent(group.series[i].stream, &data.from, &data.to));
+        TC_TRY(tc_select_extent(group.series[i].stream, &data));
         first_ns = tc_range_is_empty(data) ? first_ns : TC_MIN(first_ns, data.from);
     }
     if (first_ns < readable->coarse_until_ns) {

@@ -4,6 +4,10 @@
 
 #include <stdio.h>
 
+enum {
+    MAX_TRIES = 4
+};
+
 /* The worst that one try met, from bad to worse. */
 typedef enum {
     STORED,
@@ -13,7 +17,8 @@ typedef enum {
 
 typedef struct {
     verdict verdict;
-    bool stale; /* a stream was deleted, or is on another history */
+    bool evicted; /* a stream was deleted or renamed */
+    bool stale;   /* a stream is on another history */
     tc_status failure;
     char failure_text[TC_ERROR_BYTES];
 } attempt_result;
@@ -91,8 +96,9 @@ static tc_status queue(tc_batch_writer *batch_writer, tc_pending_batch *pending)
         names[i] = tc_map_text(&batch->streams, i);
     }
     pending->refusal.len = 0;
-    tc_status status = tc_catalog_provide(batch_writer->catalog, names, batch->streams.keys.count,
-                                          &pending->streams, &pending->refusal);
+    tc_status status =
+        tc_stream_cache_provide(batch_writer->cache, names, batch->streams.keys.count,
+                                &pending->streams, &pending->refusal);
     free((void *)names);
     TC_TRY(status);
     TC_EACH (point, &batch->points) {
@@ -115,8 +121,11 @@ static void inquire(tc_batch_writer *batch_writer, tc_pending_batch *pending, at
 {
     TC_EACH (stream, &pending->streams) {
         tc_status status = *stream != NULL ? tc_writer_check(batch_writer->writer, *stream) : TC_OK;
-        t->stale |= status == TC_ERR_NOT_FOUND ||
-                    (status == TC_ERR_VERIFY && tc_stream_check(*stream) == TC_OK);
+        t->stale |= status == TC_ERR_VERIFY && tc_stream_check(*stream) == TC_OK;
+        if (status == TC_ERR_NOT_FOUND) {
+            tc_stream_cache_evict(batch_writer->cache, *stream);
+            t->evicted = true;
+        }
         if (is_final(status, *stream)) {
             refuse(pending);
             t->verdict = TC_MAX(t->verdict, REFUSED);
@@ -133,7 +142,7 @@ static void try_together(tc_batch_writer *batch_writer, tc_pending_batch *const 
                          size_t count, attempt_result *t)
 {
     *t = (attempt_result){.verdict = STORED};
-    uint64_t resets = tc_catalog_resets(batch_writer->catalog);
+    uint64_t resets = tc_stream_cache_resets(batch_writer->cache);
     if (resets != batch_writer->resets) {
         tc_batch_writer_free(batch_writer); /* it holds the old handles */
         batch_writer->resets = resets;
@@ -160,7 +169,7 @@ static void try_together(tc_batch_writer *batch_writer, tc_pending_batch *const 
         tc_stream_set_free(&batches[i]->streams);
     }
     if (t->stale) {
-        tc_catalog_reset(batch_writer->catalog);
+        tc_stream_cache_reset(batch_writer->cache);
     }
 }
 
@@ -169,6 +178,10 @@ tc_status tc_batch_writer_run(tc_batch_writer *batch_writer, tc_pending_batch *c
 {
     attempt_result t;
     try_together(batch_writer, batches, count, &t);
+    /* Its points make a deleted stream anew. Writing the others again changes nothing. */
+    for (int tries = 1; t.evicted && t.verdict != FAILED && tries < MAX_TRIES; tries++) {
+        try_together(batch_writer, batches, count, &t);
+    }
     /* Alone, each is blamed only for itself; and the handles are now up to date. */
     bool again = t.verdict == REFUSED || t.stale;
     for (size_t i = 0; again && i < count; i++) {

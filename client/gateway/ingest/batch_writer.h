@@ -3,7 +3,7 @@
 #ifndef TC_CLIENT_GATEWAY_INGEST_BATCH_WRITER_H
 #define TC_CLIENT_GATEWAY_INGEST_BATCH_WRITER_H
 
-#include "client/gateway/core/catalog.h"
+#include "client/gateway/core/stream_cache.h"
 #include "client/gateway/ingest/write_batch.h"
 
 typedef struct {
@@ -14,12 +14,13 @@ typedef struct {
 
 void tc_pending_batch_free(tc_pending_batch *pending);
 
-/* Initialise `client` and `catalog` by name, and leave the rest zero. It belongs to one thread. */
+/* Initialise `client` and `cache` by name, and leave the rest zero. It belongs to one
+ * thread. */
 typedef struct {
     tc_client *client;
-    tc_catalog *catalog;
+    tc_stream_cache *cache;
     tc_writer *writer;
-    uint64_t resets; /* of the catalog, when the writer was made */
+    uint64_t resets; /* of the cache, when the writer was made */
 } tc_batch_writer;
 
 /* Stores them in order, with one flush if none is refused. After a failure, which may pass, any of

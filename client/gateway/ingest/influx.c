@@ -7,6 +7,7 @@
 #include "client/gateway/core/log.h"
 #include "client/gateway/core/naming.h"
 #include "client/gateway/core/precision.h"
+#include "client/gateway/ingest/series_pool.h"
 #include "client/gateway/ingest/write_request.h"
 
 #include <stdatomic.h>
@@ -14,6 +15,7 @@
 typedef struct {
     tc_row_sink sink;
     tc_write_request write;
+    tc_pooled_series series;
     TC_VEC(uint32_t) columns; /* the batch's number for each of the sink's, plus one; or zero */
     tc_status failure;        /* that is not a line's fault */
 } reading;
@@ -49,6 +51,20 @@ tc_status tc_influx_flux(const tc_services *services, const tc_http_request *req
     return TC_FAIL(TC_ERR_INVALID, "Flux is not supported; send InfluxQL to /query");
 }
 
+static tc_status find_stream(reading *r, const tc_row *row, uint32_t *stream)
+{
+    tc_series_note *note = row->note;
+    if (note->pass != r->series.pass) {
+        note->is_checked = note->is_checked || tc_name_is_plain(row->stream);
+        TC_TRY(note->is_checked
+                   ? tc_write_batch_append_stream(&r->write.batch, row->stream, &note->place)
+                   : tc_write_batch_stream(&r->write.batch, row->stream, &note->place));
+        note->pass = r->series.pass;
+    }
+    *stream = note->place;
+    return TC_OK;
+}
+
 static tc_status add_row(reading *r, const tc_row *row)
 {
     tc_write_batch *batch = &r->write.batch;
@@ -68,7 +84,7 @@ static tc_status add_row(reading *r, const tc_row *row)
             *known = column + 1;
         }
     }
-    TC_TRY(tc_write_batch_stream(batch, row->stream, &stream));
+    TC_TRY(find_stream(r, row, &stream));
     for (const tc_row_cell *cell = row->cells; cell < row->cells + row->cell_count; cell++) {
         TC_TRY(tc_write_batch_add(batch, stream, r->columns.items[cell->column] - 1, time_ns,
                                   cell->value));
@@ -100,7 +116,8 @@ static tc_status read_precision(const char *text, int64_t *unit_ns)
                          "the precision is one of ns, us, ms, s, m and h, not '%.20s'", text);
 }
 
-static tc_status read_lines(const tc_http_request *request, const char *database, reading *r)
+static tc_status read_lines(tc_series_pool *pool, const tc_http_request *request,
+                            const char *database, reading *r)
 {
     static atomic_flag has_noted_text = ATOMIC_FLAG_INIT;
     tc_buf stem = {0};
@@ -112,8 +129,12 @@ static tc_status read_lines(const tc_http_request *request, const char *database
     TC_THEN(status, tc_naming_stem(database, &stem));
     options.stream = tc_buf_text(&stem);
     int64_t now_ns = tc_clock_now_ns();
-    TC_THEN(status, tc_line_protocol_read(&input, &options, now_ns - now_ns % options.precision_ns,
-                                          &r->sink));
+    if (status == TC_OK) {
+        tc_series_pool_take(pool, tc_buf_view(&stem), &r->series);
+        status = tc_line_protocol_read_more(
+            &input, &options, now_ns - now_ns % options.precision_ns, &r->series.known, &r->sink);
+        tc_series_pool_put(pool, &r->series);
+    }
     if (status == TC_OK && r->sink.text_columns.keys.count > 0 &&
         !atomic_flag_test_and_set(&has_noted_text)) {
         TC_GATEWAY_LOG("string fields, such as '%.80s', are not stored",
@@ -127,7 +148,7 @@ static tc_status write_lines(const tc_services *services, const tc_http_request 
                              const char *database, tc_http_reply *reply)
 {
     reading r = {.sink = {.put = put_row, .pass_over = pass_over}};
-    tc_status status = read_lines(request, database, &r);
+    tc_status status = read_lines(services->series_pool, request, database, &r);
     tc_map_free(&r.sink.columns);
     tc_map_free(&r.sink.text_columns);
     TC_VEC_FREE(&r.columns);

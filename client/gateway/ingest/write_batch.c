@@ -16,10 +16,11 @@ static tc_status too_large(void)
                    TC_WRITE_BATCH_MAX_NAME_BYTES >> 20);
 }
 
-static tc_status add_name(tc_write_batch *batch, tc_map *names, tc_bytes name, uint32_t *place)
+static tc_status add_name(tc_write_batch *batch, tc_map *names, tc_bytes name, bool searches,
+                          uint32_t *place)
 {
     size_t count = names->keys.count, number;
-    TC_TRY(tc_map_add(names, name, &number));
+    TC_TRY((searches ? tc_map_add : tc_map_append)(names, name, &number));
     *place = (uint32_t)number;
     batch->name_bytes += number == count ? name.len : 0;
     return number < TC_WRITE_BATCH_MAX_NAMES && batch->name_bytes <= TC_WRITE_BATCH_MAX_NAME_BYTES
@@ -27,32 +28,40 @@ static tc_status add_name(tc_write_batch *batch, tc_map *names, tc_bytes name, u
                : too_large();
 }
 
-tc_status tc_write_batch_stream(tc_write_batch *batch, tc_bytes name, uint32_t *stream)
+/* The result may lie in the batch's scratch. */
+static tc_status make_canonical(tc_write_batch *batch, tc_bytes *name)
 {
-    size_t previous =
-        batch->points.count > 0 ? batch->points.items[batch->points.count - 1].stream : 0;
-    size_t number = tc_map_find_after(&batch->streams, name, previous);
-    if (number != TC_MAP_MISSING) {
-        *stream = (uint32_t)number;
+    if (tc_name_is_plain(*name)) {
         return TC_OK;
     }
     char text[TC_MAX_NAME_BYTES + 2];
-    size_t len = TC_MIN(name.len, sizeof text - 1);
+    size_t len = TC_MIN(name->len, sizeof text - 1);
     for (size_t i = 0; i < len; i++) {
         /* Any control character is refused, where a NUL would cut the name short. */
-        text[i] = (char)TC_MAX(name.data[i], 1);
+        text[i] = (char)TC_MAX(name->data[i], 1);
     }
     text[len] = '\0';
     batch->scratch.len = 0;
     tc_status status = tc_name_canonical(text, false, &batch->scratch);
-    TC_TRY(status == TC_ERR_LIMIT ? TC_ERR_INVALID : status);
-    return add_name(batch, &batch->streams, tc_buf_view(&batch->scratch), stream);
+    *name = tc_buf_view(&batch->scratch);
+    return status == TC_ERR_LIMIT ? TC_ERR_INVALID : status;
+}
+
+tc_status tc_write_batch_stream(tc_write_batch *batch, tc_bytes name, uint32_t *stream)
+{
+    TC_TRY(make_canonical(batch, &name));
+    return add_name(batch, &batch->streams, name, true, stream);
+}
+
+tc_status tc_write_batch_append_stream(tc_write_batch *batch, tc_bytes name, uint32_t *stream)
+{
+    return add_name(batch, &batch->streams, name, false, stream);
 }
 
 tc_status tc_write_batch_column(tc_write_batch *batch, tc_bytes name, uint32_t *column)
 {
     TC_TRY(tc_name_check_column(name));
-    return add_name(batch, &batch->columns, name, column);
+    return add_name(batch, &batch->columns, name, true, column);
 }
 
 tc_status tc_write_batch_add(tc_write_batch *batch, uint32_t stream, uint32_t column,
@@ -123,8 +132,9 @@ static tc_status read_batch(tc_cursor *in, tc_write_batch *batch)
     uint32_t place;
     for (uint64_t i = 0, count = tc_cursor_varint(in, TC_WRITE_BATCH_MAX_NAMES);
          i < count && !in->failed; i++) {
-        TC_TRY(tc_write_batch_stream(batch, tc_cursor_blob(in), &place));
-        tc_cursor_require(in, place == i);
+        tc_bytes name = tc_cursor_blob(in);
+        TC_TRY(make_canonical(batch, &name));
+        TC_TRY(tc_write_batch_append_stream(batch, name, &place));
     }
     for (uint64_t i = 0, count = tc_cursor_varint(in, TC_WRITE_BATCH_MAX_NAMES);
          i < count && !in->failed; i++) {

@@ -36,6 +36,10 @@ TC_MUST_CHECK tc_status tc_write_batch_column(tc_write_batch *batch, tc_bytes na
                                               uint32_t *column);
 TC_MUST_CHECK tc_status tc_write_batch_add(tc_write_batch *batch, uint32_t stream, uint32_t column,
                                            int64_t time_ns, tc_value value);
+
+/* For a canonical name. The batch may then list a stream twice, which does no harm. */
+TC_MUST_CHECK tc_status tc_write_batch_append_stream(tc_write_batch *batch, tc_bytes name,
+                                                     uint32_t *stream);
 void tc_write_batch_free(tc_write_batch *batch);
 
 TC_MUST_CHECK tc_status tc_write_batch_encode(const tc_write_batch *batch, tc_buf *out);

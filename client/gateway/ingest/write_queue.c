@@ -171,11 +171,11 @@ static void *run(void *context)
     return NULL;
 }
 
-tc_status tc_write_queue_start(tc_client *client, tc_catalog *catalog, tc_spool *spool,
+tc_status tc_write_queue_start(tc_client *client, tc_stream_cache *cache, tc_spool *spool,
                                tc_write_queue **write_queue)
 {
     TC_TRY(TC_NEW(*write_queue, 1));
-    **write_queue = (tc_write_queue){{client, .catalog = catalog},
+    **write_queue = (tc_write_queue){{client, .cache = cache},
                                      spool,
                                      .lock = PTHREAD_MUTEX_INITIALIZER,
                                      .work = PTHREAD_COND_INITIALIZER,

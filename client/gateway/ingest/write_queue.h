@@ -12,13 +12,13 @@
 #ifndef TC_CLIENT_GATEWAY_INGEST_WRITE_QUEUE_H
 #define TC_CLIENT_GATEWAY_INGEST_WRITE_QUEUE_H
 
-#include "client/gateway/core/catalog.h"
+#include "client/gateway/core/stream_cache.h"
 #include "client/gateway/ingest/spool.h"
 
 typedef struct tc_write_queue tc_write_queue;
 
 /* `spool` may be NULL. */
-TC_MUST_CHECK tc_status tc_write_queue_start(tc_client *client, tc_catalog *catalog,
+TC_MUST_CHECK tc_status tc_write_queue_start(tc_client *client, tc_stream_cache *cache,
                                              tc_spool *spool, tc_write_queue **write_queue);
 void tc_write_queue_stop(tc_write_queue *write_queue);
 

@@ -1,5 +1,17 @@
 #include "client/gateway/select/points.h"
 
+/* A stream that was deleted after a query had matched it counts as empty. */
+static tc_status unless_deleted(tc_stream *stream, tc_status status)
+{
+    return status == TC_ERR_NOT_FOUND && tc_stream_is_deleted(stream) ? TC_OK : status;
+}
+
+tc_status tc_select_extent(tc_stream *stream, tc_range *times)
+{
+    *times = (tc_range){0};
+    return unless_deleted(stream, tc_stream_extent(stream, &times->from, &times->to));
+}
+
 tc_status tc_select_points(tc_stream *stream, const char *const *columns, size_t column_count,
                            tc_range times, tc_budget *budget, tc_row_visitor *visit, void *context)
 {
@@ -10,9 +22,8 @@ tc_status tc_select_points(tc_stream *stream, const char *const *columns, size_t
     if (tc_range_is_empty(times)) {
         return TC_OK;
     }
-    tc_scan *scan;
-    TC_TRY(tc_scan_open(stream, columns, column_count, times.from, times.to, &scan));
-    tc_status status = TC_OK;
+    tc_scan *scan = NULL;
+    tc_status status = tc_scan_open(stream, columns, column_count, times.from, times.to, &scan);
     for (bool enough = false; status == TC_OK && !enough;) {
         int64_t time_ns;
         const tc_value *values;
@@ -24,5 +35,5 @@ tc_status tc_select_points(tc_stream *stream, const char *const *columns, size_t
         TC_THEN(status, visit(context, time_ns, values, &enough));
     }
     tc_scan_close(scan);
-    return status;
+    return unless_deleted(stream, status);
 }

@@ -15,4 +15,7 @@ TC_MUST_CHECK tc_status tc_select_points(tc_stream *stream, const char *const *c
                                          size_t column_count, tc_range times, tc_budget *budget,
                                          tc_row_visitor *visit, void *context);
 
+/* As tc_stream_extent. For both functions, a stream that has been deleted has no points. */
+TC_MUST_CHECK tc_status tc_select_extent(tc_stream *stream, tc_range *times);
+
 #endif

@@ -9,6 +9,4 @@
 TC_MUST_CHECK tc_status tc_select_streams(const tc_services *services, const char *prefix,
                                           tc_stream_set *streams);
 
-bool tc_select_has_column(tc_stream *stream, const char *name);
-
 #endif

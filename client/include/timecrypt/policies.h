@@ -23,8 +23,8 @@ TC_API TC_MUST_CHECK tc_status tc_stream_add_histogram(tc_stream *stream,
                                                        uint32_t bins);
 
 /* How long to keep points, and the statistics of windows, such as "30d"; NULL or "" is for ever,
- * and points cannot outlast windows. Views are always kept. Only an owner may set it, and nothing
- * is deleted before tc_stream_decay. */
+ * and points cannot outlast windows. It leaves that of views as it is. Only an owner may set it,
+ * and nothing is deleted before tc_stream_decay. */
 TC_API TC_MUST_CHECK tc_status tc_stream_set_retention(tc_stream *stream, const char *points,
                                                        const char *windows);
 
@@ -33,24 +33,34 @@ TC_API const char *tc_stream_points_retention(tc_stream *stream);
 TC_API const char *tc_stream_windows_retention(tc_stream *stream);
 
 /* Deletes what is past its retention, and has the server free the space. Afterwards that time
- * cannot be written to. An owner or a writer may. */
+ * cannot be written to. An owner or a writer may. The streams of a table decay together. */
 TC_API TC_MUST_CHECK tc_status tc_stream_decay(tc_stream *stream);
 
-/* Gets what tc_stream_decay would have returned, which tc_last_error() describes. Any status but
- * TC_OK that it returns ends the call with that status. */
-typedef tc_status tc_decay_visitor(void *context, tc_stream *stream, tc_status outcome);
-
-/* The same for many streams of one client, at far less cost: thousands of streams share each round
- * trip and each compaction. A stream that fails does not hold up the others. It visits each stream
- * once, in no particular order. If a visit ends the call, more streams may already have decayed. */
+/* The same for many streams, at far less cost: thousands share each round trip and compaction. */
 TC_API TC_MUST_CHECK tc_status tc_stream_decay_many(tc_stream *const *streams, size_t count,
-                                                    tc_decay_visitor *visit, void *context);
+                                                    tc_outcome_visitor *visit, void *context);
 
 /* The times before which points, and windows, have decayed; TC_TIME_MIN for none. */
 TC_API void tc_stream_decayed(tc_stream *stream, int64_t *points_ns, int64_t *windows_ns);
 
 /* The earliest time that decay has left open to writes; TC_TIME_MIN if nothing has decayed. */
 TC_API int64_t tc_stream_writable_from(tc_stream *stream);
+
+/* Sets the lengths that are not NULL; "" or "forever" is for ever. Points or windows that were kept
+ * for ever come to go with the next coarser kind. Past `views` nothing of a time is left, and a
+ * stream that has nothing else is deleted; that needs format 2, and does what tc_stream_upgrade
+ * does. */
+TC_API TC_MUST_CHECK tc_status tc_stream_set_retention_many(tc_stream *const *streams, size_t count,
+                                                            const char *points, const char *windows,
+                                                            const char *views,
+                                                            tc_outcome_visitor *visit,
+                                                            void *context);
+
+/* What that would return for one stream, as the handle last saw it. No server is involved. */
+TC_API TC_MUST_CHECK tc_status tc_stream_check_retention(tc_stream *stream, const char *points,
+                                                         const char *windows, const char *views);
+
+TC_API const char *tc_stream_views_retention(tc_stream *stream);
 
 #ifdef __cplusplus
 }

@@ -72,6 +72,10 @@ TC_API TC_MUST_CHECK tc_status tc_query_set_fill(tc_query *query, tc_fill fill);
  * "combined". Increases add up. Streams in different zones need tc_query_set_zone. */
 TC_API void tc_query_set_combine(tc_query *query, bool combine);
 
+/* Leaves out the streams that have been deleted, as suits those that a pattern matched. If all have
+ * been, the result has no rows. */
+TC_API void tc_query_set_skip_deleted(tc_query *query, bool skip);
+
 /* Runs the query on one snapshot of each stream. A result has at most 4,194,304 rows. */
 TC_API TC_MUST_CHECK tc_status tc_query_run(tc_query *query, tc_result **result);
 TC_API void tc_query_free(tc_query *query);

@@ -72,6 +72,21 @@ TC_API void tc_grant_free(tc_grant *grant);
  * one; repair it afterwards. So where this call is the first to find that, call it again. */
 TC_API TC_MUST_CHECK tc_status tc_stream_revoke(tc_stream *stream, const char *reader);
 
+/* These two leave streams in tables where they can: range grants are given on tables that hold, and
+ * have ever held, only streams that get them. During a visit the grant describes that stream. */
+TC_API TC_MUST_CHECK tc_status tc_stream_grant_many(tc_stream *const *streams, size_t count,
+                                                    const char *reader, tc_grant *grant,
+                                                    tc_outcome_visitor *visit, void *context);
+TC_API TC_MUST_CHECK tc_status tc_stream_revoke_many(tc_stream *const *streams, size_t count,
+                                                     const char *reader, tc_outcome_visitor *visit,
+                                                     void *context);
+
+/* What tc_stream_grant or tc_stream_revoke would return, as the handle last saw the stream. They
+ * change nothing. */
+TC_API TC_MUST_CHECK tc_status tc_stream_check_revoke(tc_stream *stream, const char *reader);
+TC_API TC_MUST_CHECK tc_status tc_stream_check_grant(tc_stream *stream, const char *reader,
+                                                     tc_grant *grant);
+
 /* A grant that is in force. */
 typedef struct tc_permit tc_permit;
 typedef void tc_permit_visitor(void *context, const tc_permit *permit);

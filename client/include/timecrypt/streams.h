@@ -63,6 +63,12 @@ TC_API TC_MUST_CHECK tc_status tc_stream_options_set_retention(tc_stream_options
  * $TIMECRYPT_STREAM_FORMAT, else 2. A name that has had format 2 keeps it. */
 TC_API TC_MUST_CHECK tc_status tc_stream_options_set_format(tc_stream_options *options,
                                                             uint32_t format);
+/* Lets the stream lie in a *table*: a hidden stream that holds up to 1024 with the same settings,
+ * and that is written with one commit. It suits many streams that each get a few points at a time.
+ * Every call works on such a stream. One that needs it to stand alone first moves it out, with its
+ * data. */
+TC_API void tc_stream_options_set_in_table(tc_stream_options *options, bool in_table);
+
 TC_API void tc_stream_options_free(tc_stream_options *options);
 
 /* These describe the stream as this handle last saw it. What they return lives as long as it. */
@@ -87,9 +93,22 @@ typedef enum tc_access {
 
 TC_API tc_access tc_stream_access(tc_stream *stream);
 
-/* What the server and the gRPC API call the stream. */
+TC_API bool tc_stream_has_column(tc_stream *stream, const char *name);
+
+/* What the server and the gRPC API call the stream; or if it is in a table, that table. */
 #define TC_STREAM_ID_BYTES 16
 TC_API void tc_stream_copy_id(tc_stream *stream, uint8_t id[TC_STREAM_ID_BYTES]);
+
+/* Both as the handle last saw it. A stream that was renamed counts as deleted for its old name. */
+TC_API bool tc_stream_is_in_table(tc_stream *stream);
+TC_API bool tc_stream_is_deleted(tc_stream *stream);
+
+/* Durably moves a stream out of its table, if it is in one. Only an owner may. */
+TC_API TC_MUST_CHECK tc_status tc_stream_stand_alone(tc_stream *stream);
+
+/* Finishes the moves and the deletions in tables that were interrupted, or that had to wait for a
+ * backup, and so frees their space. */
+TC_API TC_MUST_CHECK tc_status tc_client_tidy(tc_client *client);
 
 /* Finds the range from the first point that the caller may read to just after the last; from == to
  * if there is none. Where only a view can be read, it counts whole buckets. */
@@ -107,6 +126,40 @@ TC_API TC_MUST_CHECK tc_status tc_stream_delete(tc_stream *stream);
  * only add frames. It adds a tag to every record, and encrypts nothing again. Only an owner may. If
  * it fails, calling again finishes the work. */
 TC_API TC_MUST_CHECK tc_status tc_stream_upgrade(tc_stream *stream);
+
+/* Durably deletes a column with all its points. Writing to it brings it back, empty. Only an owner
+ * may. It does what tc_stream_upgrade does. If it fails, calling again finishes the work. */
+TC_API TC_MUST_CHECK tc_status tc_stream_delete_column(tc_stream *stream, const char *name);
+
+/* Durably renames a stream, whose id, keys and grants stay. TC_ERR_EXISTS if the name is in use.
+ * Only an owner may, and it does what tc_stream_upgrade does. The owner's other handles stand for
+ * the old name. */
+TC_API TC_MUST_CHECK tc_status tc_stream_rename(tc_stream *stream, const char *name);
+
+/* The functions that end in _many below do for many streams of one client what their namesakes do
+ * for one, in few round trips. A stream that fails does not hold up the others, and calling again
+ * is safe.
+ *
+ * They visit each stream, in the order given, with what the single call would have returned and
+ * tc_last_error() describing it. Any status but TC_OK that the visitor returns ends the call with
+ * that status, although later streams may have been changed. A NULL visitor returns the outcome. */
+typedef tc_status tc_outcome_visitor(void *context, tc_stream *stream, tc_status outcome);
+
+TC_API TC_MUST_CHECK tc_status tc_stream_delete_many(tc_stream *const *streams, size_t count,
+                                                     tc_outcome_visitor *visit, void *context);
+TC_API TC_MUST_CHECK tc_status tc_stream_delete_range_many(tc_stream *const *streams, size_t count,
+                                                           int64_t from_ns, int64_t to_ns,
+                                                           tc_outcome_visitor *visit,
+                                                           void *context);
+TC_API TC_MUST_CHECK tc_status tc_stream_rename_many(tc_stream *const *streams,
+                                                     const char *const *names, size_t count,
+                                                     tc_outcome_visitor *visit, void *context);
+
+/* With `into_tables` it also moves streams into tables, where at least 16 have the same settings,
+ * few points in a window, and no grant, digest or attestation. That changes their ids. */
+TC_API TC_MUST_CHECK tc_status tc_stream_upgrade_many(tc_stream *const *streams, size_t count,
+                                                      bool into_tables, tc_outcome_visitor *visit,
+                                                      void *context);
 
 /* A stream is *broken* if someone who may commit to it has committed an unsound manifest. Opening,
  * reading and writing it are TC_ERR_VERIFY. Its owner can still revoke, delete and repair it,

@@ -31,10 +31,11 @@ static tc_status check_source(const tc_cohort *cohort, tc_stream *stream)
     if (stream->client != cohort->client || tc_stream_access(stream) != TC_ACCESS_OWNER) {
         return TC_FAIL(TC_ERR_DENIED, "a member joins with one of its own streams");
     }
-    tc_state *state = tc_stream_state(stream);
+    uint32_t resident;
+    tc_state *state = tc_stream_look(stream, &resident);
     tc_status status = TC_OK;
     for (size_t i = 0; i < cohort->roster.columns.keys.count && status == TC_OK; i++) {
-        if (tc_state_find_column(state, cohort->own_columns[i]) == TC_MAP_MISSING) {
+        if (tc_resident_find_column(state, resident, cohort->own_columns[i]) == TC_MAP_MISSING) {
             status =
                 TC_FAIL_FOR(TC_CAUSE_COHORT_COLUMN, TC_ERR_INVALID,
                             "%s has no column '%s' for the cohort's '%s'", tc_stream_name(stream),

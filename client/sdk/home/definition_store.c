@@ -168,7 +168,8 @@ static tc_bytes find_death(const tc_definition_store_entry *entry, const tc_defi
 static bool is_worth_a_file(const tc_definition *definition)
 {
     return definition->access == TC_ACCESS_OWNER
-               ? definition->envelope.deleted || definition->config.grants.count > 0
+               ? definition->envelope.deleted || definition->config.grants.count > 0 ||
+                     definition->config.rules.len > 0
                : definition->access == TC_ACCESS_WRITER && tc_definition_generation(definition) > 0;
 }
 

@@ -2,8 +2,9 @@
  * since.
  *
  * A definition lists every grant, revoked ones included, so the home keeps the newest one that it
- * has verified. An owner keeps it once the stream has been shared or deleted, and a writer once its
- * keys have changed. It is the file "definitions/ID", with the stream's id in hex:
+ * has verified. An owner keeps it once the stream has been shared or deleted, or is a catalog with
+ * rules, and a writer once its keys have changed. It is the file "definitions/ID", with the
+ * stream's id in hex:
  *
  *   "timecrypt definition 1\n", u8 1 if the server has lost the stream,
  *   blob of the first nonces of deleted streams of this name, blob of the signed definition,

@@ -15,7 +15,7 @@
 #include <sys/types.h>
 
 enum {
-    TC_MAX_LOG_VALUE_BYTES = 288
+    TC_MAX_LOG_VALUE_BYTES = 320
 };
 
 typedef struct {

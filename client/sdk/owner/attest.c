@@ -1,7 +1,7 @@
 /* attest: turning attestation on, and signing what is already stored. */
 #include "client/core/write/proof_backfill.h"
+#include "client/sdk/change/change.h"
 #include "client/sdk/owner/amend.h"
-#include "client/sdk/write/change.h"
 
 static tc_status set_scheme(void *scheme, const tc_state *state, tc_arena *arena,
                             tc_stream_config *config, bool *changed)
@@ -59,12 +59,14 @@ tc_status tc_stream_set_attestation(tc_stream *stream, tc_attestation scheme,
 {
     static const tc_change_type type = {plan, build, settle, false, TC_BROKEN_FAIL};
     backfill_change e = {.scheme = scheme, .from = -TC_MAX_WINDOW};
-    tc_change_init(&e.change, &type, stream, true);
     tc_status status = tc_stream_config_check_attestation(scheme);
-    if (tc_stream_access(stream) == TC_ACCESS_OWNER) {
+    if (tc_stream_access(stream) == TC_ACCESS_OWNER &&
+        (scheme != TC_ATTESTATION_NONE || !tc_stream_is_in_table(stream))) {
         TC_THEN(status, tc_stream_amend(stream, set_scheme, &scheme));
     }
-    TC_THEN(status, tc_change_run(&e.change));
+    tc_location at = tc_stream_locate(stream);
+    tc_change_init(&e.change, &type, at.container, true);
+    status = tc_location_leave(&at, stream, TC_THEN(status, tc_change_run(&e.change)));
     if (signed_windows != NULL) {
         *signed_windows = e.signed_windows;
     }

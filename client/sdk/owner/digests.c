@@ -53,7 +53,7 @@ static tc_status add_digest(void *context, const tc_state *state, tc_arena *aren
     digesting *d = context;
     uint32_t series;
     d->view.grid = *tc_state_grid(state, TC_BASE_SERIES);
-    TC_TRY(tc_amend_list_columns(state, d->columns, d->column_count, arena, &d->view.column_masks));
+    TC_TRY(tc_view_list_columns(state, d->columns, d->column_count, arena, &d->view.column_masks));
     TC_TRY(tc_view_choose(state, d->view, config, &series));
     if (is_superseded(config, &d->view)) {
         TC_TRY(append_again(state, d->view, config));

@@ -7,7 +7,7 @@
 #include "client/core/write/write.h"
 #include "client/device/coupon_image.h"
 #include "client/device/image.h"
-#include "client/sdk/write/maintenance.h"
+#include "client/sdk/change/maintenance.h"
 
 #include <unistd.h>
 
@@ -88,7 +88,7 @@ size_t tc_provision_image_bytes(const tc_provision *provision)
 typedef struct {
     tc_one_off_change one_off;
     const tc_provision *provision;
-    tc_selection selection;
+
 } provision_change;
 
 static tc_status check_stream(const tc_state *state)
@@ -108,11 +108,9 @@ static tc_status check_stream(const tc_state *state)
 
 static tc_status plan_readying(tc_one_off_change *one_off, const tc_state *state, tc_asks *asks)
 {
-    provision_change *r = (provision_change *)one_off;
+    (void)one_off;
     TC_TRY(check_stream(state));
-    tc_selection_init(state, true, &r->selection);
-    return state->tail.segments > 0 ? tc_fetch_ask_window(&r->selection, state->tail.window, asks)
-                                    : TC_OK;
+    return tc_write_plan_closing(state, TC_MAX_WINDOW, asks);
 }
 
 static tc_status build_readying(tc_one_off_change *one_off, tc_source *source, tc_draft *draft)
@@ -128,9 +126,7 @@ static tc_status build_readying(tc_one_off_change *one_off, tc_source *source, t
                 i + 1, tc_map_text(&draft->next->columns->names, i));
         }
     }
-    return draft->base->tail.segments > 0
-               ? tc_write_fold_tail(&r->selection, &one_off->salts, source, draft)
-               : TC_OK;
+    return tc_write_build_closing(TC_MAX_WINDOW, &one_off->salts, source, draft);
 }
 
 /* ---- The image ---- */
@@ -223,7 +219,9 @@ tc_status tc_stream_provision(tc_stream *stream, tc_provision *provision, const 
     if (provision->columns.keys.count <= 0) {
         return TC_FAIL(TC_ERR_INVALID, "a device needs a column");
     }
-    TC_TRY(tc_one_off_change_run(&r.one_off, stream));
+    TC_TRY(tc_stream_stand_alone(stream));
+    tc_location at = tc_stream_locate(stream);
+    TC_TRY(tc_location_leave(&at, stream, tc_one_off_change_run(&r.one_off, at.container)));
     tc_secret seed;
     tc_keys device;
     tc_random(&seed, sizeof seed);

@@ -12,10 +12,13 @@
 #include "base/file.h"
 #include "base/hex.h"
 #include "client/core/stream/config_recovery.h"
+#include "client/core/write/rule.h"
+#include "client/sdk/change/change.h"
 #include "client/sdk/owner/amend.h"
+#include "client/sdk/owner/reconcile.h"
 #include "client/sdk/owner/recovery.h"
+#include "client/sdk/session/catalog_cache.h"
 #include "client/sdk/session/directory.h"
-#include "client/sdk/write/change.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -34,7 +37,8 @@ typedef struct {
     void (*visit)(void *context, const char *name, tc_recovery outcome, const char *report);
     void *context;
     tc_contacts contacts;
-    tc_status failure; /* the first */
+    bool has_met_tables; /* or the catalog, or a lost stream that may have been either */
+    tc_status failure;   /* the first */
     char failure_text[TC_ERROR_BYTES];
 } recovering;
 
@@ -61,8 +65,8 @@ static tc_status check_anchor(const stream_recovery *p, bool *continues)
 {
     tc_stream *probe;
     TC_TRY(tc_stream_by_id(p->stream->client, &p->stream->id, p->stream->own, &probe));
-    tc_stream_detach(probe, &p->anchor);
-    tc_status status = read_head(probe);
+    tc_status status = tc_stream_detach(probe, &p->anchor);
+    TC_THEN(status, read_head(probe));
     tc_stream_close(probe);
     *continues = status == TC_OK;
     return status == TC_ERR_VERIFY ? TC_OK : status;
@@ -130,6 +134,28 @@ static tc_status plan_repair(tc_change *change, const tc_state *state, tc_asks *
     return TC_OK;
 }
 
+/* A catalog keeps only the rules that this home last saw in force. */
+static tc_status keep_known_rules(const tc_stream_config *intended, tc_arena *arena,
+                                  tc_stream_config *config)
+{
+    tc_rule_list known = {0}, found = {0};
+    tc_buf kept = {0};
+    tc_status status = tc_rule_list_read(intended->rules, &known);
+    TC_THEN(status, tc_rule_list_read(config->rules, &found));
+    TC_EACH (rule, &found.list) {
+        if (tc_rule_list_has(&known, rule)) {
+            tc_buf_blob(&kept, rule->encoded);
+        }
+    }
+    config->rules = tc_buf_view(&kept);
+    TC_THEN(status, tc_buf_status(&kept));
+    TC_THEN(status, tc_arena_keep(arena, &config->rules));
+    tc_rule_list_free(&known);
+    tc_rule_list_free(&found);
+    tc_buf_free(&kept);
+    return status;
+}
+
 static tc_status build_repair(tc_change *change, tc_source *source, tc_draft *draft)
 {
     (void)source;
@@ -138,6 +164,7 @@ static tc_status build_repair(tc_change *change, tc_source *source, tc_draft *dr
     tc_stream_config config;
     tc_status status = tc_stream_config_copy(&found->config, &config);
     TC_THEN(status, tc_config_recovery_apply(tc_recovery_decision(facts), &config));
+    TC_THEN(status, keep_known_rules(tc_recovery_decision(facts), &draft->arena, &config));
     config.format = TC_MAX(config.format, ((stream_recovery *)change)->anchor.format);
     TC_THEN(status, tc_amend_add_generation(&draft->arena, &config));
     TC_THEN(status, tc_draft_define(draft, found->name, &config));
@@ -188,6 +215,11 @@ static tc_status check_may_accept(stream_recovery *p)
 static const char *name_of(const stream_recovery *p, tc_buf *text)
 {
     const tc_definition *remembered = p->facts.remembered;
+    const tc_state *found = p->facts.found;
+    if (tc_state_exists(found) && found->definition->config.kind != TC_KIND_STREAM) {
+        tc_recovery_name_hidden(found, text);
+        return tc_buf_text(text);
+    }
     if (tc_stream_name(p->stream)[0] != '\0') {
         return tc_stream_name(p->stream);
     }
@@ -254,6 +286,9 @@ static tc_status recover_stream(recovering *r, tc_stream *detached)
         p.facts.outcome = TC_RECOVERY_FAILED;
         status = tell(r, &p);
     }
+    const tc_state *found = p.facts.found;
+    r->has_met_tables |= detached->own && (!tc_state_exists(found) ||
+                                           found->definition->config.kind != TC_KIND_STREAM);
     tc_state_release(p.facts.found);
     tc_definition_release(p.facts.remembered);
     tc_definition_store_entry_free(&p.facts.entry);
@@ -285,7 +320,12 @@ tc_status tc_client_recover(tc_client *client, const char *name,
     int lock;
     TC_TRY(tc_file_lock_directory(r.home, &lock));
     tc_status status = tc_contacts_load(client, &r.contacts);
+    tc_catalog_cache_reset(client);
     TC_THEN(status, recover_named(&r, name));
+    tc_catalog_cache_reset(client);
+    if (r.has_met_tables) {
+        TC_THEN(status, tc_catalog_reconcile(client));
+    }
     tc_contacts_free(&r.contacts);
     close(lock);
     return status;

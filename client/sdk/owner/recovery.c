@@ -5,10 +5,29 @@
 
 #include <inttypes.h>
 
+/* A table gets a new definition when a stream leaves it, which may then have lost its readers. */
 static bool knows_decision(const tc_recovery_facts *facts)
 {
-    return facts->remembered != NULL &&
-           tc_definition_store_is_same_stream(&facts->entry, facts->found->definition);
+    const tc_definition *found = facts->found->definition;
+    return facts->remembered != NULL && tc_definition_store_is_same_stream(&facts->entry, found) &&
+           (found->config.kind != TC_KIND_TABLE || TC_SAME(found->hash, facts->remembered->hash));
+}
+
+void tc_recovery_name_hidden(const tc_state *state, tc_buf *out)
+{
+    const char *first = "";
+    size_t count = 0;
+    for (size_t i = 0; state->annex != NULL && i < state->annex->residents.count; i++) {
+        first = count == 0 ? state->annex->residents.items[i].name : first;
+        count += state->annex->residents.items[i].name[0] != '\0';
+    }
+    if (!tc_state_is_table(state)) {
+        tc_buf_printf(out, "the catalog of your streams");
+    } else if (count < 2) {
+        tc_buf_printf(out, "%s", count == 1 ? first : "a table");
+    } else {
+        tc_buf_printf(out, "%s and %zu more in its table", first, count - 1);
+    }
 }
 
 const tc_stream_config *tc_recovery_decision(const tc_recovery_facts *facts)
@@ -118,7 +137,16 @@ static void put_rekeying(const tc_recovery_facts *facts, const tc_contacts *cont
 {
     tc_buf_printf(out, "Started a new key generation, in version %" PRIu64 ".\n",
                   facts->found->version + 1);
-    if (facts->remembered != NULL && !knows_decision(facts)) {
+    if (facts->found->definition->config.kind == TC_KIND_CATALOG &&
+        !tc_bytes_equal(facts->found->definition->config.rules,
+                        tc_recovery_decision(facts)->rules)) {
+        tc_buf_printf(
+            out,
+            "It keeps only the standing rules that this home last saw in force; check them.\n");
+    }
+    if (tc_state_is_table(facts->found)) {
+        tc_buf_printf(out, "Streams that were deleted from it since the backup are back.\n");
+    } else if (facts->remembered != NULL && !knows_decision(facts)) {
         tc_buf_printf(out, "This home last saw a deletion or another stream under this name, and "
                            "cannot tell whether this one was deleted. It is kept, and shared with "
                            "nobody; delete it if you had.\n");

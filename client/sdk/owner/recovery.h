@@ -20,4 +20,7 @@ const tc_stream_config *tc_recovery_decision(const tc_recovery_facts *facts);
 /* Appends lines of text. */
 void tc_recovery_describe(const tc_recovery_facts *facts, const tc_contacts *contacts, tc_buf *out);
 
+/* Appends what to call a table or a catalog, which has no name that its owner knows. */
+void tc_recovery_name_hidden(const tc_state *state, tc_buf *out);
+
 #endif

@@ -1,8 +1,9 @@
 /* repair: returns a broken stream to its last sound state, and drops the records that no writer
  * made. Each step is a commit, and another run after an interruption repeats only the checks. */
 #include "client/core/write/scrub.h"
+#include "client/sdk/change/change.h"
+#include "client/sdk/change/maintenance.h"
 #include "client/sdk/session/contacts.h"
-#include "client/sdk/write/change.h"
 
 #include <inttypes.h>
 
@@ -104,8 +105,8 @@ static void describe_losses(const tc_scrub_losses *losses, const tc_zone *zone, 
     }
 }
 
-tc_status tc_stream_repair(tc_stream *stream, void (*visit)(void *context, const char *report),
-                           void *context)
+static tc_status repair(tc_stream *stream, void (*visit)(void *context, const char *report),
+                        void *context)
 {
     static const tc_change_type returning = {plan_return, build_return, tc_change_settle_once,
                                              false, TC_BROKEN_REPAIR};
@@ -128,5 +129,12 @@ tc_status tc_stream_repair(tc_stream *stream, void (*visit)(void *context, const
     TC_THEN(status, tc_buf_status(&r.report));
     tc_contacts_free(&r.contacts);
     tc_buf_free(&r.report);
-    return TC_THEN(status, tc_stream_publish(stream));
+    return TC_THEN(status, tc_maintenance_run(stream));
+}
+
+tc_status tc_stream_repair(tc_stream *stream, void (*visit)(void *context, const char *report),
+                           void *context)
+{
+    tc_location at = tc_stream_locate(stream);
+    return tc_location_leave(&at, stream, repair(at.container, visit, context));
 }

@@ -1,22 +1,11 @@
 /* share: granting, revoking, and listing grants. */
+#include "base/text_cursor.h"
 #include "base/zone.h"
 #include "client/core/stream/disclosure.h"
 #include "client/core/values/statistic.h"
 #include "client/sdk/owner/amend.h"
+#include "client/sdk/owner/grant.h"
 #include "client/sdk/session/contacts.h"
-
-struct tc_grant {
-    tc_grant_kind kind;
-    tc_range times;
-    char *texts[2]; /* in place of the two ends */
-    tc_zone *zone;
-    tc_period resolution;
-    uint32_t parts;
-    TC_VEC(char *) columns;
-
-    tc_grant_terms terms; /* as committed */
-    tc_buf disclosure, warnings;
-};
 
 tc_status tc_grant_new(tc_grant_kind kind, tc_grant **grant)
 {
@@ -132,122 +121,186 @@ const char *tc_grant_warnings(const tc_grant *grant)
     return grant->warnings.len > 0 ? (const char *)grant->warnings.data : "";
 }
 
-/* Resolves one end, 0 for the start, onto a border of the grid. */
-static tc_status place_end(const tc_grant *grant, size_t end, const tc_grid *grid, int64_t *time_ns)
+static tc_status resolve_reader(tc_client *client, const char *reader, tc_public_key *key)
 {
-    const tc_zone *zone = grant->zone != NULL ? grant->zone : grid->zone;
-    const char *text = grant->texts[end];
-    if (text != NULL) {
-        TC_TRY(tc_time_parse(zone, text, time_ns));
-    }
-    if (tc_grid_is_border(grid, *time_ns)) {
-        return TC_OK;
-    }
-    tc_range around =
-        tc_grid_times(grid, tc_grid_touched(grid, (tc_range){*time_ns, *time_ns + 1}));
-    if (text != NULL && (text[0] < '0' || text[0] > '9')) {
-        *time_ns = end == 0 ? around.to : around.from;
-        return TC_OK;
-    }
-    char texts[4][TC_TEXT_BYTES];
-    tc_time_format(zone, *time_ns, texts[0]);
-    tc_period_format(grid->period, texts[1]);
-    tc_time_format(zone, around.from, texts[2]);
-    tc_time_format(zone, around.to, texts[3]);
-    return TC_FAIL(TC_ERR_INVALID, "%s is not a border of the %s %s; the nearest are %s and %s",
-                   texts[0], texts[1], grant->kind == TC_GRANT_RESOLUTION ? "buckets" : "windows",
-                   texts[2], texts[3]);
+    TC_TRY(tc_contacts_resolve(client, tc_bytes_text(reader), key));
+    return TC_SAME(*key, client->keys.public_key) ? TC_FAIL(TC_ERR_INVALID, "that is your own id")
+                                                  : TC_OK;
 }
 
-static tc_status add_grant(void *context, const tc_state *state, tc_arena *arena,
+/* "now" is read once, so that all streams, and what is said of them, have the same ends. */
+static tc_status fix_elapsed_ends(tc_grant_request *request)
+{
+    int64_t *ends[] = {&request->times.from, &request->times.to};
+    tc_zone *utc;
+    TC_TRY(tc_zone_load("UTC", &utc));
+    tc_status status = TC_OK;
+    for (size_t i = 0; i < TC_COUNT(ends); i++) {
+        const char *text = request->texts[i];
+        if (text != NULL && !tc_is_digit((uint8_t)text[0])) {
+            TC_THEN(status, tc_time_parse(utc, text, ends[i]));
+            request->texts[i] = NULL;
+            request->rounds_inward[i] = true;
+        }
+    }
+    tc_zone_free(utc);
+    return status;
+}
+
+tc_status tc_grant_to_request(const tc_grant *grant, tc_client *client, const char *reader,
+                              tc_grant_request *request)
+{
+    *request = (tc_grant_request){.kind = grant->kind,
+                                  .times = grant->times,
+                                  .texts = {grant->texts[0], grant->texts[1]},
+                                  .zone = grant->zone,
+                                  .resolution = grant->resolution,
+                                  .parts = grant->parts,
+                                  .columns = (const char *const *)grant->columns.items,
+                                  .column_count = grant->columns.count};
+    if (grant->kind == TC_GRANT_RESOLUTION && grant->resolution.count == 0) {
+        return TC_FAIL(TC_ERR_INVALID, "a resolution grant needs a resolution");
+    }
+    TC_TRY(resolve_reader(client, reader, &request->reader));
+    return fix_elapsed_ends(request);
+}
+
+static tc_status add_grant(void *request, const tc_state *state, tc_arena *arena,
                            tc_stream_config *config, bool *changed)
 {
-    tc_grant *grant = context;
-    tc_grant_terms *terms = &grant->terms;
-    *terms = (tc_grant_terms){terms->reader, grant->kind, .times = grant->times};
-    if (grant->kind == TC_GRANT_RESOLUTION) {
-        tc_series view = {.grid.period = grant->resolution,
-                          .parts =
-                              grant->parts != 0 ? grant->parts : tc_statistic_parts(TC_STAT_MEAN)};
-        TC_TRY(tc_amend_list_columns(state, (const char *const *)grant->columns.items,
-                                     grant->columns.count, arena, &view.column_masks));
-        TC_TRY(tc_view_choose(state, view, config, &terms->series));
-    }
-    const tc_grid *grid = &config->series.items[terms->series].grid;
-    TC_TRY(place_end(grant, 0, grid, &terms->times.from));
-    TC_TRY(place_end(grant, 1, grid, &terms->times.to));
-    if (tc_range_is_empty(terms->times)) {
-        return TC_FAIL(TC_ERR_INVALID, "the range holds no whole %s",
-                       grant->kind == TC_GRANT_RESOLUTION ? "bucket" : "window");
-    }
-    if (tc_range_is_empty(
-            tc_disclosure_times(&config->series.items[terms->series], terms->times))) {
-        return TC_FAIL(TC_ERR_INCOMPLETE,
-                       "buckets this fine are no longer possible: the range has decayed");
-    }
-    TC_EACH (held, &config->grants) {
-        if (TC_SAME(held->reader, terms->reader) && !held->revoked &&
-            (held->kind == TC_GRANT_RELAY) != (terms->kind == TC_GRANT_RELAY)) {
-            return TC_FAIL(TC_ERR_INVALID, "a relay holds no keys, so it can have no other grant; "
-                                           "revoke the first, or use another identity");
-        }
-    }
-    /* Only format 2 can hold a relay to adding frames. */
-    config->format = terms->kind == TC_GRANT_RELAY ? TC_STREAM_FORMAT : config->format;
-    *changed = true;
-    TC_EACH (held, &config->grants) {
-        if (TC_SAME(held->reader, terms->reader) && held->kind == terms->kind &&
-            held->series == terms->series && held->times.from == terms->times.from &&
-            held->times.to == terms->times.to) {
-            *changed = held->revoked || config->format != tc_state_format(state);
-            held->revoked = false;
-            return TC_OK;
-        }
-    }
-    if (config->grants.count == TC_MAX_GRANTS) {
-        return TC_FAIL(TC_ERR_LIMIT, "a stream has at most %d grants, revoked ones included",
-                       TC_MAX_GRANTS);
-    }
-    return TC_PUSH(&config->grants, *terms);
+    return tc_granting_add(request, state, arena, config, &(tc_grant_terms){0}, changed);
 }
 
-static tc_status resolve_reader(tc_stream *stream, const char *reader, tc_public_key *key)
+/* Gives the terms that a request has on a stream, as its handle last saw it. For a resolution in a
+ * table it only checks the columns and the ends. */
+static tc_status find_terms(tc_grant_request request, const tc_state *state, uint32_t resident,
+                            tc_grant_terms *terms)
 {
-    TC_TRY(tc_contacts_resolve(stream->client, tc_bytes_text(reader), key));
-    return TC_SAME(*key, stream->client->keys.public_key)
-               ? TC_FAIL(TC_ERR_INVALID, "that is your own id")
-               : TC_OK;
+    if (state->definition->access != TC_ACCESS_OWNER) {
+        return TC_FAIL(TC_ERR_DENIED, "only the stream's owner may grant");
+    }
+    for (; tc_state_is_table(state) && request.column_count > 0; request.column_count--) {
+        const char *name = request.columns[request.column_count - 1];
+        if (tc_resident_find_column(state, resident, name) == TC_MAP_MISSING) {
+            return TC_FAIL_FOR(TC_CAUSE_NO_COLUMN, TC_ERR_INVALID, "there is no column '%s'", name);
+        }
+    }
+    tc_stream_config config;
+    tc_arena arena = {0};
+    tc_status status = tc_stream_config_copy(&state->definition->config, &config);
+    TC_THEN(status, tc_granting_add(&request, state, &arena, &config, terms, &(bool){false}));
+    tc_stream_config_free(&config);
+    tc_arena_free(&arena);
+    bool needs_own_windows =
+        tc_state_is_table(state) && (status == TC_ERR_LIMIT || status == TC_ERR_INCOMPLETE);
+    return needs_own_windows ? TC_OK : status;
+}
+
+static tc_status check_request(tc_stream *stream, const tc_grant_request *request)
+{
+    uint32_t resident;
+    tc_state *state = tc_stream_look(stream, &resident);
+    tc_status status = find_terms(*request, state, resident, &(tc_grant_terms){0});
+    tc_state_release(state);
+    return status == TC_ERR_DENIED ? status : tc_stream_annotate_error(stream, status);
+}
+
+tc_status tc_stream_check_grant(tc_stream *stream, const char *reader, tc_grant *grant)
+{
+    tc_grant_request request;
+    TC_TRY(tc_grant_to_request(grant, stream->client, reader, &request));
+    return check_request(stream, &request);
+}
+
+/* One call that grants. */
+typedef struct {
+    tc_grant *grant;
+    tc_grant_request request;
+    tc_outcome_visitor *visit;
+    void *context;
+    tc_hash described; /* the definition that the grant's texts are of */
+} granting;
+
+static tc_status describe(granting *g, const tc_state *state)
+{
+    tc_grant *grant = g->grant;
+    tc_grant_terms terms;
+    grant->disclosure.len = grant->warnings.len = 0;
+    TC_TRY(find_terms(g->request, state, 0, &terms));
+    if (terms.series >= tc_state_series_count(state)) {
+        return TC_FAIL(TC_ERR_NOT_FOUND, "the stream has been deleted");
+    }
+    TC_TRY(tc_disclosure_warnings(state, &terms.reader, &grant->warnings));
+    tc_disclosure_brief(state, &terms, &grant->disclosure);
+    tc_buf_printf(&grant->disclosure, ".\n");
+    tc_disclosure_notes(state, &terms, &grant->disclosure);
+    tc_buf_text(&grant->disclosure);
+    tc_buf_text(&grant->warnings);
+    g->described = state->definition->hash;
+    return tc_buf_status(&grant->disclosure);
+}
+
+static tc_status visit_granted(void *context, tc_stream *stream, tc_status outcome)
+{
+    granting *g = context;
+    tc_state *state = tc_stream_look(stream, &(uint32_t){0});
+    if (outcome == TC_OK && !TC_SAME(state->definition->hash, g->described)) {
+        outcome = describe(g, state);
+    }
+    tc_state_release(state);
+    return g->visit != NULL ? g->visit(g->context, stream, outcome) : outcome;
+}
+
+/* A resolution is published as the data passes it, which in a table any neighbour's would do. A
+ * writer or a relay would commit for the neighbours too. So those stand alone. */
+static tc_status grant_on(tc_stream *const *streams, size_t count, const char *reader,
+                          bool keeps_tables, granting *g)
+{
+    tc_outcomes outcomes;
+    g->grant->disclosure.len = g->grant->warnings.len = 0;
+    tc_amending amending = {add_grant, &g->request,
+                            .scope = keeps_tables && g->grant->kind == TC_GRANT_RANGE
+                                         ? TC_AMEND_UNMIXED_TABLES
+                                         : TC_AMEND_ALONE};
+    tc_status status = tc_outcomes_begin(streams, count, &outcomes);
+    if (count > 0) {
+        TC_THEN(status, tc_grant_to_request(g->grant, streams[0]->client, reader, &g->request));
+    }
+    /* A stream is not moved for a grant that it cannot have. Its handle may know too few columns.
+     */
+    for (size_t i = 0; i < count && status == TC_OK; i++) {
+        bool is_owner = tc_stream_access(streams[i]) == TC_ACCESS_OWNER;
+        tc_status refusal = !is_owner || tc_stream_is_in_table(streams[i])
+                                ? check_request(streams[i], &g->request)
+                                : TC_OK;
+        if (refusal != TC_OK && tc_last_cause() != TC_CAUSE_NO_COLUMN) {
+            tc_outcomes_set(&outcomes, i, refusal);
+        }
+    }
+    TC_THEN(status, tc_streams_amend(&outcomes, &amending));
+    return tc_outcomes_end(&outcomes, status, visit_granted, g);
+}
+
+tc_status tc_stream_grant_many(tc_stream *const *streams, size_t count, const char *reader,
+                               tc_grant *grant, tc_outcome_visitor *visit, void *context)
+{
+    return grant_on(streams, count, reader, true,
+                    &(granting){grant, .visit = visit, .context = context});
 }
 
 tc_status tc_stream_grant(tc_stream *stream, const char *reader, tc_grant *grant)
 {
-    grant->disclosure.len = grant->warnings.len = 0;
-    if (grant->kind == TC_GRANT_RESOLUTION && grant->resolution.count == 0) {
-        return TC_FAIL(TC_ERR_INVALID, "a resolution grant needs a resolution");
-    }
-    if (tc_stream_access(stream) != TC_ACCESS_OWNER) {
-        return TC_FAIL(TC_ERR_DENIED, "only the stream's owner may grant");
-    }
-    TC_TRY(resolve_reader(stream, reader, &grant->terms.reader));
-    bool upgrades = grant->kind == TC_GRANT_RELAY && tc_stream_format(stream) < TC_STREAM_FORMAT;
-    TC_TRY(tc_stream_amend(stream, add_grant, grant));
-    if (upgrades) {
-        TC_TRY(tc_stream_publish(stream));
-    }
+    return grant_on(&stream, 1, reader, false, &(granting){.grant = grant});
+}
 
-    tc_state *state = tc_stream_state(stream);
-    tc_status status = tc_state_exists(state) && grant->terms.series < tc_state_series_count(state)
-                           ? tc_disclosure_warnings(state, &grant->terms.reader, &grant->warnings)
-                           : TC_FAIL(TC_ERR_NOT_FOUND, "the stream has been deleted");
-    if (status == TC_OK) {
-        tc_disclosure_brief(state, &grant->terms, &grant->disclosure);
-        tc_buf_printf(&grant->disclosure, ".\n");
-        tc_disclosure_notes(state, &grant->terms, &grant->disclosure);
-    }
-    tc_buf_text(&grant->disclosure);
-    tc_buf_text(&grant->warnings);
-    tc_state_release(state);
-    return status == TC_OK ? tc_buf_status(&grant->disclosure) : status;
+static tc_status has_no_grant(void)
+{
+    return TC_FAIL_FOR(TC_CAUSE_NO_GRANT, TC_ERR_INVALID, "that reader has no grant");
+}
+
+static tc_status not_the_owner(void)
+{
+    return TC_FAIL(TC_ERR_DENIED, "only the stream's owner may revoke");
 }
 
 static tc_status revoke_grants(void *reader, const tc_state *state, tc_arena *arena,
@@ -263,16 +316,45 @@ static tc_status revoke_grants(void *reader, const tc_state *state, tc_arena *ar
         }
     }
     TC_TRY(tc_amend_add_generation(arena, config));
-    return known ? TC_OK
-                 : TC_FAIL_FOR(TC_CAUSE_NO_GRANT, TC_ERR_INVALID, "that reader has no grant");
+    return known ? TC_OK : has_no_grant();
+}
+
+tc_status tc_stream_check_revoke(tc_stream *stream, const char *reader)
+{
+    tc_public_key key;
+    if (tc_stream_access(stream) != TC_ACCESS_OWNER) {
+        return not_the_owner();
+    }
+    TC_TRY(resolve_reader(stream->client, reader, &key));
+    tc_state *state = tc_stream_look(stream, &(uint32_t){0});
+    bool known = false;
+    TC_EACH (grant, &state->definition->config.grants) {
+        known |= TC_SAME(grant->reader, key);
+    }
+    tc_state_release(state);
+    return known ? TC_OK : tc_stream_annotate_error(stream, has_no_grant());
+}
+
+tc_status tc_stream_revoke_many(tc_stream *const *streams, size_t count, const char *reader,
+                                tc_outcome_visitor *visit, void *context)
+{
+    tc_public_key key;
+    tc_outcomes outcomes;
+    tc_status status = tc_outcomes_begin(streams, count, &outcomes);
+    for (size_t i = 0; i < count && status == TC_OK; i++) {
+        if (tc_stream_access(streams[i]) != TC_ACCESS_OWNER) {
+            tc_outcomes_set(&outcomes, i, not_the_owner());
+        }
+    }
+    if (count > 0) {
+        TC_THEN(status, resolve_reader(streams[0]->client, reader, &key));
+    }
+    TC_THEN(status, tc_streams_amend(&outcomes, &(tc_amending){revoke_grants, &key, TC_AMEND_TABLES,
+                                                               .is_forced = true}));
+    return tc_outcomes_end(&outcomes, status, visit, context);
 }
 
 tc_status tc_stream_revoke(tc_stream *stream, const char *reader)
 {
-    tc_public_key key;
-    if (tc_stream_access(stream) != TC_ACCESS_OWNER) {
-        return TC_FAIL(TC_ERR_DENIED, "only the stream's owner may revoke");
-    }
-    TC_TRY(resolve_reader(stream, reader, &key));
-    return tc_stream_force_amend(stream, revoke_grants, &key);
+    return tc_stream_revoke_many(&stream, 1, reader, NULL, NULL);
 }

@@ -48,7 +48,8 @@ static tc_status consume(tc_job *job, tc_source *source)
     return status;
 }
 
-tc_status tc_stream_audit(tc_stream *stream, int64_t from_ns, int64_t to_ns, tc_audit **audit)
+static tc_status audit_container(tc_stream *stream, int64_t from_ns, int64_t to_ns,
+                                 tc_audit **audit)
 {
     static const tc_job_type type = {restart, plan, consume, false, TC_BROKEN_FAIL};
     TC_TRY(TC_NEW(*audit, 1));
@@ -73,6 +74,12 @@ void tc_audit_free(tc_audit *audit)
         tc_contacts_free(&audit->contacts);
         free(audit);
     }
+}
+
+tc_status tc_stream_audit(tc_stream *stream, int64_t from_ns, int64_t to_ns, tc_audit **audit)
+{
+    tc_location at = tc_stream_locate(stream);
+    return tc_location_leave(&at, stream, audit_container(at.container, from_ns, to_ns, audit));
 }
 
 uint64_t tc_audit_windows(const tc_audit *audit)
@@ -130,6 +137,8 @@ void tc_audit_each_column(const tc_audit *audit,
         const tc_aggregate *total = &audit->auditor.findings.totals[column];
         char sum[TC_TEXT_BYTES];
         tc_statistic_text(total, TC_STAT_SUM, sum);
-        visit(context, tc_map_text(&audit->state->columns->names, column), total->count, sum);
+        if (!tc_column_set_has(&audit->state->columns->deleted, column)) {
+            visit(context, tc_map_text(&audit->state->columns->names, column), total->count, sum);
+        }
     }
 }

@@ -17,10 +17,10 @@ static void set_grid(const tc_grid *grid, int64_t near_ns, tc_coverage *coverage
     coverage->border_ns = tc_grid_start(grid, tc_grid_cell(grid, near_ns));
 }
 
-static tc_coverage cover_points(const tc_state *state, tc_range times)
+static tc_coverage cover_points(const tc_state *state, bool has_decayed, tc_range times)
 {
     tc_coverage coverage = {times, .points_from_ns = TC_TIME_MIN, .parts = UINT32_MAX};
-    if (state->decay.chunks_before == -TC_MAX_WINDOW || times.from >= tc_state_points_from(state)) {
+    if (!has_decayed || times.from >= tc_state_points_from(state)) {
         return coverage;
     }
     const tc_grid *windows = tc_state_grid(state, TC_BASE_SERIES),
@@ -35,12 +35,12 @@ static tc_coverage cover_points(const tc_state *state, tc_range times)
 }
 
 /* False if the grant lacks the column. Views never decay. */
-static bool cover_grant(const tc_state *state, const tc_grant_terms *grant, size_t column,
-                        tc_range times, tc_coverage *coverage)
+static bool cover_grant(const tc_state *state, bool has_decayed, const tc_grant_terms *grant,
+                        size_t column, tc_range times, tc_coverage *coverage)
 {
     times = tc_readable_of_grant(state, grant, times);
     if (grant->kind != TC_GRANT_RESOLUTION) {
-        *coverage = cover_points(state, times);
+        *coverage = cover_points(state, has_decayed, times);
         return grant->kind == TC_GRANT_RANGE;
     }
     const tc_series *view = tc_state_series(state, grant->series);
@@ -54,17 +54,18 @@ static bool cover_grant(const tc_state *state, const tc_grant_terms *grant, size
     return tc_series_has(view, 0, &wanted);
 }
 
-static void visit_all(const tc_state *state, size_t column, tc_range times,
+static void visit_all(const tc_state *state, bool has_decayed, size_t column, tc_range times,
                       tc_coverage_visitor *visit, void *context)
 {
     tc_coverage coverage;
     if (tc_state_is_writer(state)) {
-        coverage = cover_points(state, (tc_range){times.from, TC_MAX(times.from, times.to)});
+        coverage =
+            cover_points(state, has_decayed, (tc_range){times.from, TC_MAX(times.from, times.to)});
         visit(context, &coverage);
     }
     for (const tc_grant_terms *grant = NULL;
          (grant = tc_readable_next_grant(state, grant)) != NULL;) {
-        if (cover_grant(state, grant, column, times, &coverage)) {
+        if (cover_grant(state, has_decayed, grant, column, times, &coverage)) {
             visit(context, &coverage);
         }
     }
@@ -73,11 +74,16 @@ static void visit_all(const tc_state *state, size_t column, tc_range times,
 void tc_stream_each_coverage(tc_stream *stream, const char *column, int64_t from_ns, int64_t to_ns,
                              tc_coverage_visitor *visit, void *context)
 {
-    tc_state *state = tc_stream_state(stream);
-    if (tc_state_exists(state)) {
-        size_t number = column != NULL ? tc_state_find_column(state, column) : TC_MAP_MISSING;
+    uint32_t resident;
+    tc_state *state = tc_stream_present_state(stream, &resident);
+    if (state != NULL) {
+        tc_column_set columns = {0};
+        tc_resident_add_columns(state, resident, &columns);
+        size_t number =
+            column != NULL ? tc_resident_find_column(state, resident, column) : TC_MAP_MISSING;
         if (column == NULL || number != TC_MAP_MISSING) {
-            visit_all(state, number, (tc_range){from_ns, to_ns}, visit, context);
+            visit_all(state, tc_state_has_decayed(state, &columns), number,
+                      (tc_range){from_ns, to_ns}, visit, context);
         }
     }
     tc_state_release(state);

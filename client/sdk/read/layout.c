@@ -27,19 +27,19 @@ static tc_status name_columns(tc_stream_query *stream_query)
     }
     TC_THEN(status, tc_result_block_name(stream_query->block, &names));
     for (size_t column = 0; column < count && status == TC_OK; column++) {
-        stream_query->slots[column] = (uint32_t)tc_map_find(
-            &stream_query->block->columns, state->columns->names.keys.items[column]);
+        if (tc_column_set_has(&stream_query->columns, column)) {
+            stream_query->slots[column] = (uint32_t)tc_map_find(
+                &stream_query->block->columns, state->columns->names.keys.items[column]);
+        }
     }
     tc_map_free(&names);
     return status;
 }
 
-/* The asked range, with the data's ends in place of open ones. */
-static tc_range bounded_range(const tc_stream_query *stream_query)
+tc_range tc_layout_bound(tc_range asked, tc_range data)
 {
-    tc_range asked = stream_query->asked, range = close_ends(asked, stream_query->readable.data);
-    if (tc_range_is_open(asked) &&
-        (tc_range_is_empty(stream_query->readable.data) || tc_range_is_empty(range))) {
+    tc_range range = close_ends(asked, data);
+    if (tc_range_is_open(asked) && (tc_range_is_empty(data) || tc_range_is_empty(range))) {
         int64_t at = asked.to == TC_TIME_MAX ? asked.from : asked.to;
         return (tc_range){at, at};
     }
@@ -76,8 +76,8 @@ static tc_status make_borders(tc_stream_query *stream_query)
 {
     const tc_query *query = stream_query->shared->query;
     tc_result_block *block = stream_query->block;
-    tc_range range = bounded_range(stream_query), permitted = tc_layout_permitted(stream_query),
-             cells = {0, 1};
+    tc_range range = tc_layout_bound(stream_query->asked, stream_query->readable.data),
+             permitted = tc_layout_permitted(stream_query), cells = {0, 1};
     tc_grid grid = {0};
     if (query->borders.count > 0) {
         cells.to = (int64_t)query->borders.count - 1;
@@ -144,8 +144,7 @@ static tc_status add_histogram_passes(tc_stream_query *stream_query)
     for (size_t column = 0; column < tc_state_column_count(state); column++) {
         if (tc_column_set_has(&left, column)) {
             return TC_FAIL_FOR(TC_CAUSE_NEEDS_DIGEST, TC_ERR_INVALID,
-                               "column '%s' has no histogram",
-                               tc_map_text(&state->columns->names, column));
+                               "column '%s' has no histogram", tc_state_column_name(state, column));
         }
     }
     return TC_OK;

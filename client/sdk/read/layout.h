@@ -15,4 +15,7 @@ tc_range tc_layout_permitted(const tc_stream_query *stream_query);
 /* Needs the stream query's range, columns and `readable`. */
 TC_MUST_CHECK tc_status tc_layout_make(tc_stream_query *stream_query);
 
+/* The asked range, with the data's ends in place of open ones. */
+tc_range tc_layout_bound(tc_range asked, tc_range data);
+
 #endif

@@ -16,7 +16,7 @@ typedef struct {
     char failure_text[TC_ERROR_BYTES];
 } choosing;
 
-static tc_status retain_all(tc_stream *const *streams, size_t count, tc_query_streams *to)
+static tc_status retain_all(tc_stream *const *streams, size_t count, tc_stream_refs *to)
 {
     for (size_t i = 0; i < count; i++) {
         TC_TRY(TC_PUSH(to, tc_stream_retain(streams[i])));
@@ -24,24 +24,16 @@ static tc_status retain_all(tc_stream *const *streams, size_t count, tc_query_st
     return TC_OK;
 }
 
-static void close_all(tc_query_streams *streams)
-{
-    TC_EACH (stream, streams) {
-        tc_stream_close(*stream);
-    }
-    TC_VEC_FREE(streams);
-}
-
-static tc_status run_with(const choosing *c, const tc_query_streams *settled,
-                          tc_stream *const *tried, size_t count, tc_result **result)
+static tc_status run_with(const choosing *c, const tc_stream_refs *settled, tc_stream *const *tried,
+                          size_t count, tc_result **result)
 {
     tc_query trial = *c->query;
-    trial.streams = (tc_query_streams){0};
+    trial.streams = (tc_stream_refs){0};
     *result = NULL;
     tc_status status = retain_all(settled->items, settled->count, &trial.streams);
     TC_THEN(status, retain_all(tried, count, &trial.streams));
     TC_THEN(status, tc_query_run_streams(&trial, c->stats, result));
-    close_all(&trial.streams);
+    tc_stream_refs_free(&trial.streams);
     return status;
 }
 
@@ -65,8 +57,8 @@ static tc_status omit(choosing *c, tc_stream *stream, tc_status status)
 
 /* Adds to `passed` those of some streams that can answer together with `settled`, which may be the
  * same list. The depth is the logarithm of the count. */
-static tc_status sift(choosing *c, const tc_query_streams *settled, tc_stream *const *tried,
-                      size_t count, tc_query_streams *passed)
+static tc_status sift(choosing *c, const tc_stream_refs *settled, tc_stream *const *tried,
+                      size_t count, tc_stream_refs *passed)
 {
     if (count == 0) {
         return TC_OK;
@@ -87,15 +79,15 @@ static tc_status sift(choosing *c, const tc_query_streams *settled, tc_stream *c
 static tc_status run_without_failing_ones(choosing *c, tc_result **result)
 {
     const tc_query *query = c->query;
-    tc_query_streams able = {0}, settled = {0};
+    tc_stream_refs able = {0}, settled = {0};
     tc_status status =
-        sift(c, &(tc_query_streams){0}, query->optional.items, query->optional.count, &able);
+        sift(c, &(tc_stream_refs){0}, query->optional.items, query->optional.count, &able);
     TC_THEN(status, retain_all(query->streams.items, query->streams.count, &settled));
     TC_THEN(status, sift(c, &settled, able.items, able.count, &settled));
     TC_THEN(status, settled.count > 0 ? run_with(c, &settled, NULL, 0, result)
                                       : TC_FAIL(c->failure, "%s", c->failure_text));
-    close_all(&able);
-    close_all(&settled);
+    tc_stream_refs_free(&able);
+    tc_stream_refs_free(&settled);
     return status;
 }
 

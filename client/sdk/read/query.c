@@ -34,7 +34,7 @@ void tc_query_free(tc_query *query)
     free(query);
 }
 
-static tc_status add_stream(const tc_query *query, tc_stream *stream, tc_query_streams *to)
+static tc_status add_stream(const tc_query *query, tc_stream *stream, tc_stream_refs *to)
 {
     if (stream->client != query->client) {
         return TC_FAIL(TC_ERR_INVALID, "the stream and the query belong to different clients");
@@ -187,6 +187,11 @@ tc_status tc_query_set_fill(tc_query *query, tc_fill fill)
 void tc_query_set_combine(tc_query *query, bool combine)
 {
     query->combine = combine;
+}
+
+void tc_query_set_skip_deleted(tc_query *query, bool skip)
+{
+    query->skips_deleted = skip;
 }
 
 tc_status tc_query_range(const tc_query *query, const tc_zone *stream_zone, tc_range *range)

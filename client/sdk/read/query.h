@@ -8,16 +8,14 @@ enum {
     TC_MAX_QUANTILES = 64
 };
 
-typedef TC_VEC(tc_stream *) tc_query_streams;
-
 struct tc_query {
     tc_client *client;
-    tc_query_streams streams, optional;
+    tc_stream_refs streams, optional;
     tc_map columns; /* none for all */
     uint64_t stats; /* a bit for each */
     double quantiles[TC_MAX_QUANTILES];
     size_t quantile_count;
-    bool approximate, histogram, combine;
+    bool approximate, histogram, combine, skips_deleted;
     bool as_writer; /* build the answer from records that pass the writers' MAC, and never from sums
                      */
     tc_fill fill;

@@ -2,13 +2,26 @@
 #include "client/core/values/statistic.h"
 #include "client/sdk/read/layout.h"
 #include "client/sdk/read/query.h"
+#include "client/sdk/read/table_query.h"
+#include "client/sdk/session/relocate.h"
+
+static bool is_same_stream(tc_stream *a, tc_stream *b)
+{
+    tc_location first = tc_stream_locate(a), second = tc_stream_locate(b);
+    bool same = (a->follows_name && b->follows_name && tc_stream_compare(&a, &b) == 0) ||
+                (TC_SAME(first.container->id, second.container->id) &&
+                 first.resident == second.resident && !(a->follows_name && b->follows_name));
+    tc_stream_close(first.container);
+    tc_stream_close(second.container);
+    return same;
+}
 
 static void sort_streams(tc_query *query)
 {
     TC_SORT(&query->streams, tc_stream_compare);
     size_t kept = 0;
     TC_EACH (stream, &query->streams) {
-        if (kept > 0 && TC_SAME(query->streams.items[kept - 1]->id, (*stream)->id)) {
+        if (kept > 0 && is_same_stream(query->streams.items[kept - 1], *stream)) {
             tc_stream_close(*stream);
         } else {
             query->streams.items[kept++] = *stream;
@@ -41,7 +54,7 @@ tc_status tc_query_default_stats(const tc_query *query, uint64_t *stats)
     TC_EACH (stream, &query->streams) {
         tc_range range;
         TC_TRY(tc_query_range(query, tc_stream_zone(*stream), &range));
-        tc_state *state = tc_stream_state(*stream);
+        tc_state *state = tc_stream_look(*stream, &(uint32_t){0});
         parts &= tc_readable_parts(state, range, query->every);
         tc_state_release(state);
     }
@@ -63,27 +76,79 @@ static uint32_t parts_of(const tc_query *query, uint64_t stats)
     return parts;
 }
 
+/* A job for each stream that stands alone, and one for each table. */
+typedef struct {
+    tc_arena arena;
+    tc_stream_refs containers;
+    TC_VEC(tc_job *) jobs;
+    tc_map table_ids;
+    TC_VEC(tc_table_query *) tables;
+} query_jobs;
+
+static tc_status add_job(query_jobs *all, tc_query_context *shared, tc_stream *stream,
+                         tc_location at, tc_result_block *block)
+{
+    TC_TRY(TC_RESERVE(&all->jobs, 1));
+    if (!at.container->is_table) {
+        tc_stream_query *alone;
+        TC_TRY(tc_stream_refs_add(&all->containers, at.container));
+        TC_TRY(TC_ARENA_NEW(&all->arena, alone, 1));
+        tc_stream_query_init(alone, shared, at.container, block);
+        return TC_PUSH(&all->jobs, &alone->job);
+    }
+    size_t number;
+    TC_TRY(tc_map_add(&all->table_ids, TC_BYTES_OF(at.container->id), &number));
+    if (number == all->tables.count) {
+        tc_table_query *table;
+        TC_TRY(tc_stream_refs_add(&all->containers, at.container));
+        TC_TRY(TC_ARENA_NEW(&all->arena, table, 1));
+        tc_table_query_init(table, shared, at.container);
+        TC_TRY(TC_PUSH(&all->tables, table));
+        all->jobs.items[all->jobs.count++] = &table->job;
+    }
+    return TC_PUSH(&all->tables.items[number]->parts,
+                   (tc_table_query_part){stream, at.resident, .block = block});
+}
+
+static tc_status end_jobs(query_jobs *all, tc_query_context *shared, tc_status status)
+{
+    TC_EACH (job, &all->jobs) {
+        if (!(*job)->stream->is_table) {
+            tc_query_note_readable(shared, ((tc_stream_query *)*job)->readable);
+            tc_stream_query_free((tc_stream_query *)*job);
+            continue;
+        }
+        tc_table_query *table = (tc_table_query *)*job;
+        if (table->job.stage == TC_JOB_FAILED) {
+            status = tc_stream_annotate_error(table->parts.items[table->first].stream, status);
+        }
+        tc_table_query_free(table);
+    }
+    TC_VEC_FREE(&all->jobs);
+    TC_VEC_FREE(&all->tables);
+    tc_map_free(&all->table_ids);
+    tc_stream_refs_free(&all->containers);
+    tc_arena_free(&all->arena);
+    return status;
+}
+
 /* Also gives the data that any of the streams has, and the time that all of them permit. */
 static tc_status stream_query_all(tc_query_context *shared, tc_result *result, tc_readable *common)
 {
     const tc_query *query = shared->query;
-    size_t count = query->streams.count;
-    tc_stream_query *stream_queries;
-    TC_TRY(TC_NEW(stream_queries, count));
-    for (size_t i = 0; i < count; i++) {
-        tc_stream_query_init(&stream_queries[i], shared, query->streams.items[i],
-                             &result->blocks[i]);
-    }
-    tc_status status =
-        tc_jobs_run_array(query->client, stream_queries, count, sizeof *stream_queries);
+    query_jobs all = {0};
+    tc_status status = TC_OK;
     *common = (tc_readable){.limit = {TC_TIME_MIN, TC_TIME_MAX}};
-    for (size_t i = 0; i < count; i++) {
-        common->limit = tc_range_clip(common->limit, stream_queries[i].readable.limit);
-        common->data = tc_range_hull(common->data, stream_queries[i].readable.data);
-        tc_stream_query_free(&stream_queries[i]);
+    shared->all = common;
+    for (size_t i = 0; i < query->streams.count && status == TC_OK; i++) {
+        tc_location at = tc_stream_locate(query->streams.items[i]);
+        status = add_job(&all, shared, query->streams.items[i], at, &result->blocks[i]);
+        tc_stream_close(at.container);
     }
+    tc_attempt attempt = tc_attempt_begin(query->client, 0);
+    TC_THEN(status, tc_jobs_run(&attempt, all.jobs.items, all.jobs.count));
+    status = end_jobs(&all, shared, status);
     common->limit = tc_range_hull(common->limit, common->data);
-    free(stream_queries);
     return status;
 }
 
@@ -136,6 +201,47 @@ static tc_status run(tc_query *query, uint64_t defaults, tc_result *result)
     return tc_result_finish(result, query, shared.parts);
 }
 
+/* After a stream was not found: TC_OK if the query can be run again. It drops those that it may
+ * skip. */
+static tc_status follow_streams(tc_query *query)
+{
+    bool may_move = query->skips_deleted;
+    TC_EACH (stream, &query->streams) {
+        may_move |= tc_stream_may_move(*stream);
+    }
+    if (!may_move) {
+        return TC_ERR_NOT_FOUND;
+    }
+    TC_TRY(tc_streams_relocate(query->streams.items, query->streams.count));
+    size_t kept = 0;
+    TC_EACH (stream, &query->streams) {
+        if ((*stream)->is_gone && !query->skips_deleted) {
+            return tc_stream_annotate_error(*stream, TC_ERR_NOT_FOUND);
+        }
+        query->streams.items[kept] = *stream;
+        kept += !(*stream)->is_gone;
+    }
+    query->streams.count = kept;
+    return TC_OK;
+}
+
+static tc_status run_following(tc_query *query, uint64_t stats, tc_result **result)
+{
+    for (unsigned tries = 0;; tries++) {
+        TC_TRY(TC_NEW(*result, 1));
+        size_t count = query->streams.count;
+        tc_status status = count > 0 ? run(query, stats, *result) : TC_OK;
+        if (status == TC_OK) {
+            return TC_OK;
+        }
+        tc_result_free(*result);
+        *result = NULL;
+        TC_TRY(status == TC_ERR_NOT_FOUND && tries < TC_MAX_RELOCATIONS ? follow_streams(query)
+                                                                        : status);
+        tries -= query->streams.count < count;
+    }
+}
+
 tc_status tc_query_run_streams(tc_query *query, uint64_t stats, tc_result **result)
 {
     *result = NULL;
@@ -143,11 +249,12 @@ tc_status tc_query_run_streams(tc_query *query, uint64_t stats, tc_result **resu
         return TC_FAIL(TC_ERR_INVALID, "a query needs a stream");
     }
     sort_streams(query);
-    TC_TRY(TC_NEW(*result, 1));
-    tc_status status = run(query, stats, *result);
-    if (status != TC_OK) {
-        tc_result_free(*result);
-        *result = NULL;
-    }
+    /* A copy that borrows the handles, since it may leave some out. */
+    tc_query copy = *query;
+    TC_TRY(TC_NEW(copy.streams.items, query->streams.count));
+    memcpy(copy.streams.items, query->streams.items,
+           query->streams.count * sizeof *copy.streams.items);
+    tc_status status = run_following(&copy, stats, result);
+    TC_VEC_FREE(&copy.streams);
     return status;
 }

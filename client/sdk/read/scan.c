@@ -2,6 +2,7 @@
 #include "client/core/read/extent.h"
 #include "client/core/read/readable.h"
 #include "client/sdk/session/job.h"
+#include "client/sdk/session/relocate.h"
 
 enum {
     BATCH_POINTS = 1 << 19,
@@ -11,6 +12,8 @@ enum {
 
 struct tc_scan {
     tc_job job;
+    tc_stream *stream;
+    uint32_t resident;
     tc_range unread;
     tc_map names;
     bool has_columns;
@@ -23,22 +26,38 @@ struct tc_scan {
     int64_t fetched_until_ns;
 
     /* The batch being handed out: for each of the scan's columns, its points that are left. */
-    tc_table table;
+    tc_columnar table;
     tc_points *left;
     tc_value *row;
 };
+
+/* Where a table has decayed and this stream has not, it had no points. */
+static tc_status choose_range(tc_scan *scan, const tc_state *state)
+{
+    tc_range asked = scan->unread;
+    if (tc_state_is_table(state) && !tc_state_has_decayed(state, &scan->selection.columns) &&
+        state->decay.chunks_before > -TC_MAX_WINDOW) {
+        bool is_open = asked.from == TC_TIME_MIN && asked.to > tc_state_points_from(state);
+        asked.from = is_open ? asked.from : TC_MAX(asked.from, tc_state_points_from(state));
+    }
+    return tc_readable_check_points(state, asked, "reading these points", &scan->range);
+}
 
 static tc_status plan_batch(tc_job *job, tc_asks *asks)
 {
     tc_scan *scan = (tc_scan *)job;
     const tc_state *state = job->state;
-    TC_TRY(tc_readable_check_points(state, scan->unread, "reading these points", &scan->range));
-    tc_selection_init(state, false, &scan->selection);
+    TC_TRY(tc_stream_check_stage(scan->stream, state, scan->resident, false));
+    scan->selection = (tc_selection){.state = state};
+    tc_resident_add_columns(state, scan->resident, &scan->selection.columns);
+    TC_TRY(choose_range(scan, state));
+    scan->selection.times = scan->range;
     if (scan->has_columns) {
         scan->selection.columns = (tc_column_set){0};
     }
     for (size_t i = 0; scan->has_columns && i < scan->names.keys.count; i++) {
-        size_t column = tc_state_find_column(state, tc_map_text(&scan->names, i));
+        size_t column =
+            tc_resident_find_column(state, scan->resident, tc_map_text(&scan->names, i));
         if (column == TC_MAP_MISSING) {
             return TC_FAIL_FOR(TC_CAUSE_NO_COLUMN, TC_ERR_INVALID, "there is no column '%s'",
                                tc_map_text(&scan->names, i));
@@ -52,8 +71,10 @@ static tc_status plan_batch(tc_job *job, tc_asks *asks)
     for (int64_t window = tc_fetch_next_window(state, windows.from);
          window < windows.to && scan->windows.count < scan->batch_windows;
          window = tc_fetch_next_window(state, window + 1)) {
-        TC_TRY(TC_PUSH(&scan->windows, window));
-        TC_TRY(tc_fetch_ask_window(&scan->selection, window, asks));
+        if (tc_state_window_has(state, window, &scan->selection.columns)) {
+            TC_TRY(TC_PUSH(&scan->windows, window));
+            TC_TRY(tc_fetch_ask_window(&scan->selection, window, asks));
+        }
     }
     return TC_OK;
 }
@@ -61,12 +82,12 @@ static tc_status plan_batch(tc_job *job, tc_asks *asks)
 static tc_status read_windows(tc_scan *scan, tc_cipher *cipher, tc_source *source)
 {
     size_t read = 0, points = 0;
-    tc_table_clear(&scan->table);
-    TC_TRY(tc_table_widen(&scan->table, tc_state_column_count(cipher->state)));
+    tc_columnar_clear(&scan->table);
+    TC_TRY(tc_columnar_widen(&scan->table, tc_state_column_count(cipher->state)));
     for (; read < scan->windows.count && points < 2 * (size_t)BATCH_POINTS; read++) {
         TC_TRY(tc_fetch_read_window(&scan->selection, scan->windows.items[read], cipher, source,
                                     &scan->table));
-        points = tc_table_points(&scan->table);
+        points = tc_columnar_points(&scan->table);
     }
     scan->job.stage = read < scan->windows.count ? TC_JOB_CUT_SHORT : TC_JOB_DONE;
     scan->fetched_until_ns = read < scan->batch_windows && scan->job.stage == TC_JOB_DONE
@@ -81,8 +102,10 @@ static tc_status take_batch(tc_job *job, tc_source *source)
 {
     tc_scan *scan = (tc_scan *)job;
     const tc_state *state = job->state;
-    for (size_t i = 0, number; !scan->has_columns && i < tc_state_column_count(state); i++) {
-        TC_TRY(tc_map_add(&scan->names, state->columns->names.keys.items[i], &number));
+    tc_column_list columns = tc_resident_columns(state, scan->resident);
+    for (size_t i = 0, number; !scan->has_columns && i < columns.count; i++) {
+        TC_TRY(tc_map_add(&scan->names,
+                          tc_bytes_text(tc_state_column_name(state, columns.items[i])), &number));
     }
     scan->has_columns = true;
     if (scan->row == NULL) {
@@ -95,7 +118,8 @@ static tc_status take_batch(tc_job *job, tc_source *source)
     tc_status status = read_windows(scan, &cipher, source);
     tc_cipher_free(&cipher);
     for (size_t i = 0; i < scan->names.keys.count && status == TC_OK; i++) {
-        size_t column = tc_state_find_column(state, tc_map_text(&scan->names, i));
+        size_t column =
+            tc_resident_find_column(state, scan->resident, tc_map_text(&scan->names, i));
         scan->left[i] = tc_points_within(&scan->table.columns[column], scan->unread);
     }
 
@@ -105,8 +129,15 @@ static tc_status take_batch(tc_job *job, tc_source *source)
 static tc_status fetch(tc_scan *scan)
 {
     static const tc_job_type type = {NULL, plan_batch, take_batch, false, TC_BROKEN_FAIL};
-    scan->job = (tc_job){.type = &type, .stream = scan->job.stream};
-    tc_status status = tc_jobs_run_array(scan->job.stream->client, scan, 1, sizeof *scan);
+    tc_status status;
+    unsigned tries = 0;
+    do {
+        tc_location at = tc_stream_locate(scan->stream);
+        scan->job = (tc_job){.type = &type, .stream = at.container};
+        scan->resident = at.resident;
+        status = tc_location_leave(&at, scan->stream,
+                                   tc_jobs_run_array(scan->stream->client, scan, 1, sizeof *scan));
+    } while (tc_stream_follow(scan->stream, &tries, &status));
     if (status == TC_OK) {
         scan->unread.from =
             scan->fetched_until_ns < scan->range.to ? scan->fetched_until_ns : TC_TIME_MAX;
@@ -121,7 +152,7 @@ tc_status tc_scan_open(tc_stream *stream, const char *const *columns, size_t col
 {
     TC_TRY(TC_NEW(*scan, 1));
     tc_scan *made = *scan;
-    made->job.stream = tc_stream_retain(stream);
+    made->stream = tc_stream_retain(stream);
     made->unread = (tc_range){from_ns, to_ns};
     made->has_columns = column_count > 0;
     made->batch_windows = FIRST_BATCH_WINDOWS;
@@ -184,10 +215,10 @@ tc_status tc_scan_next(tc_scan *scan, int64_t *time_ns, const tc_value **values)
 void tc_scan_close(tc_scan *scan)
 {
     if (scan != NULL) {
-        tc_stream_close(scan->job.stream);
+        tc_stream_close(scan->stream);
         tc_map_free(&scan->names);
         TC_VEC_FREE(&scan->windows);
-        tc_table_free(&scan->table);
+        tc_columnar_free(&scan->table);
         free(scan->left);
         free(scan->row);
         free(scan);

@@ -21,32 +21,39 @@ static void restart(tc_job *job)
         stream_query->values = 0;
 }
 
-static tc_period every_of(const tc_stream_query *stream_query)
+static tc_period every_of(const tc_query *query)
 {
-    const tc_query *query = stream_query->shared->query;
     return query->has_every ? query->every : (tc_period){0};
 }
 
-static void choose_columns(tc_stream_query *stream_query)
+void tc_query_choose_columns(const tc_query_context *shared, const tc_state *state,
+                             uint32_t resident, tc_range asked, tc_column_set *columns)
 {
-    const tc_state *state = stream_query->job.state;
-    const tc_map *wanted = &stream_query->shared->query->columns;
-    stream_query->columns = (tc_column_set){0};
-    if (wanted->keys.count == 0) {
-        tc_readable_columns(state, stream_query->shared->parts, stream_query->asked,
-                            every_of(stream_query), &stream_query->columns);
+    const tc_map *wanted = &shared->query->columns;
+    *columns = (tc_column_set){0};
+    if (wanted->keys.count == 0 && tc_state_is_table(state)) {
+        tc_resident_add_columns(state, resident, columns);
+    } else if (wanted->keys.count == 0) {
+        tc_readable_columns(state, shared->parts, asked, every_of(shared->query), columns);
     }
     for (size_t i = 0; i < wanted->keys.count; i++) {
-        size_t column = tc_state_find_column(state, tc_map_text(wanted, i));
+        size_t column = tc_resident_find_column(state, resident, tc_map_text(wanted, i));
         if (column != TC_MAP_MISSING) {
-            tc_column_set_add(&stream_query->columns, column);
+            tc_column_set_add(columns, column);
         }
     }
 }
 
+void tc_query_note_readable(tc_query_context *shared, tc_readable readable)
+{
+    shared->all->limit = tc_range_clip(shared->all->limit, readable.limit);
+    shared->all->data = tc_range_hull(shared->all->data, readable.data);
+}
+
 static bool needs_extent(const tc_stream_query *stream_query)
 {
-    return tc_range_is_open(stream_query->asked) && stream_query->shared->common == NULL &&
+    return !stream_query->is_preset && tc_range_is_open(stream_query->asked) &&
+           stream_query->shared->common == NULL &&
            !tc_extent_is_known(&stream_query->extent, stream_query->job.state);
 }
 
@@ -103,11 +110,14 @@ static tc_status plan(tc_job *job, tc_asks *asks)
         if (needs_extent(stream_query)) {
             return tc_extent_ask(&stream_query->extent, job->state, asks);
         }
-        choose_columns(stream_query);
-        stream_query->readable =
-            shared->common != NULL ? *shared->common
-                                   : tc_readable_of(job->state, shared->parts,
-                                                    &stream_query->columns, every_of(stream_query));
+        if (!stream_query->is_preset) {
+            tc_query_choose_columns(shared, job->state, 0, stream_query->asked,
+                                    &stream_query->columns);
+        }
+        stream_query->readable = shared->common != NULL ? *shared->common
+                                                        : tc_readable_of(job->state, shared->parts,
+                                                                         &stream_query->columns,
+                                                                         every_of(shared->query));
         stream_query->readable.data =
             tc_range_hull(stream_query->readable.data, stream_query->extent.times);
         if (!shared->only_readable) {
@@ -119,8 +129,8 @@ static tc_status plan(tc_job *job, tc_asks *asks)
     }
     const tc_pass *pass = &stream_query->passes.items[stream_query->pass];
     tc_plan_reset(&stream_query->plan,
-                  &(tc_selection){job->state, pass->columns, shared->query->as_writer}, pass->parts,
-                  pass->bounds);
+                  &(tc_selection){job->state, pass->columns, .as_writer = shared->query->as_writer},
+                  pass->parts, pass->bounds);
     stream_query->planned_until = stream_query->block->bucket_count;
     TC_TRY(pass->beside ? plan_beside(stream_query, pass) : plan_buckets(stream_query));
     if (stream_query->planned_until == stream_query->block->bucket_count &&

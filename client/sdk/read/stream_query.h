@@ -18,6 +18,7 @@ typedef struct {
     size_t rows, values;
     bool only_readable;        /* stop before the buckets */
     const tc_readable *common; /* in place of each stream's own, so that the buckets line up */
+    tc_readable *all; /* gathers the data that any stream has, and the time that all permit */
 } tc_query_context;
 
 typedef struct {
@@ -31,7 +32,9 @@ typedef struct {
     tc_job job;
     tc_query_context *shared;
     tc_result_block *block;
-
+    /* In a table: the caller has set `columns` and the extent's times, and the block gets the
+     * table's names. */
+    bool is_preset;
     tc_range asked; /* the query's range in this stream's zone */
     tc_column_set columns;
     tc_extent extent;
@@ -46,5 +49,11 @@ typedef struct {
 void tc_stream_query_init(tc_stream_query *stream_query, tc_query_context *shared,
                           tc_stream *stream, tc_result_block *block);
 void tc_stream_query_free(tc_stream_query *stream_query);
+
+/* The columns of one stream that a query is for. */
+void tc_query_choose_columns(const tc_query_context *shared, const tc_state *state,
+                             uint32_t resident, tc_range asked, tc_column_set *columns);
+
+void tc_query_note_readable(tc_query_context *shared, tc_readable readable);
 
 #endif

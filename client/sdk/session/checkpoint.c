@@ -18,7 +18,7 @@ static tc_status read_anchor(tc_stream *stream, tc_anchor *anchor)
     return TC_OK;
 }
 
-tc_status tc_stream_checkpoint(tc_stream *stream, char text[TC_CHECKPOINT_BYTES])
+static tc_status sign(tc_stream *stream, char text[TC_CHECKPOINT_BYTES])
 {
     tc_anchor anchor;
     TC_TRY(read_anchor(stream, &anchor));
@@ -46,20 +46,36 @@ static tc_status compare(tc_stream *stream, const tc_checkpoint *theirs, const c
     return tc_stream_annotate_error(stream, status);
 }
 
-tc_status tc_stream_check_checkpoint(tc_stream *stream, const char *text, uint64_t *version,
-                                     char signer[TC_TEXT_BYTES])
+static tc_status check(tc_stream *stream, const char *text, uint64_t *version,
+                       char signer[TC_TEXT_BYTES])
 {
     tc_checkpoint theirs = {0};
     tc_contacts contacts = {0};
     char id[TC_PUBLIC_ID_BYTES];
     TC_TRY(tc_checkpoint_parse(text, &theirs));
     if (!TC_SAME(theirs.stream, stream->id)) {
-        return TC_FAIL(TC_ERR_INVALID, "the checkpoint is of another stream than %s",
-                       tc_stream_name(stream));
+        return TC_FAIL(TC_ERR_INVALID, "the checkpoint is of another stream%s%s",
+                       stream->is_table ? "" : " than ",
+                       stream->is_table ? "" : tc_stream_name(stream));
     }
     *version = theirs.anchor.version;
     tc_status status = tc_contacts_load(stream->client, &contacts);
     snprintf(signer, TC_TEXT_BYTES, "%s", tc_contacts_label(&contacts, &theirs.signer, id));
     tc_contacts_free(&contacts);
     return TC_THEN(status, compare(stream, &theirs, signer));
+}
+
+/* A stream in a table shares that table's history. */
+
+tc_status tc_stream_checkpoint(tc_stream *stream, char text[TC_CHECKPOINT_BYTES])
+{
+    tc_location at = tc_stream_locate(stream);
+    return tc_location_leave(&at, stream, sign(at.container, text));
+}
+
+tc_status tc_stream_check_checkpoint(tc_stream *stream, const char *text, uint64_t *version,
+                                     char signer[TC_TEXT_BYTES])
+{
+    tc_location at = tc_stream_locate(stream);
+    return tc_location_leave(&at, stream, check(at.container, text, version, signer));
 }

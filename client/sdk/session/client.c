@@ -2,6 +2,7 @@
 
 #include "base/address.h"
 #include "client/sdk/home/identity.h"
+#include "client/sdk/session/catalog_cache.h"
 
 enum {
     /* Longer than a frontend tries, so that a failover does not reach the caller. */
@@ -9,7 +10,10 @@ enum {
     /* A server that has never answered is more likely a wrong address, so say so soon. */
     FIRST_CONTACT_MS = 1000,
     /* Pauses between tries double up to this, which adds little to a failover. */
-    LONGEST_PAUSE_MS = 128
+    LONGEST_PAUSE_MS = 128,
+    /* Whoever moves a stream commits several times a second. One that has not for this long may
+     * have died, and helping one that is alive only wastes work. */
+    MOVER_SILENCE_MS = 1000
 };
 
 static tc_status add_servers(tc_client *client, const char *servers)
@@ -35,6 +39,7 @@ tc_status tc_client_open(const tc_identity *identity, const char *servers, tc_cl
     tc_client *made = *client;
 
     made->timeout_ms = DEFAULT_TIMEOUT_MS;
+    made->mover_silence_ms = MOVER_SILENCE_MS;
     pthread_mutex_init(&made->lock, NULL);
     tc_proof_signer_init(&made->proof_signer);
     tc_status status =
@@ -44,6 +49,7 @@ tc_status tc_client_open(const tc_identity *identity, const char *servers, tc_cl
         TC_THEN(status, tc_identity_need_keys(identity));
         made->keys = identity->keys;
         TC_THEN(status, tc_anchor_store_open((const char *)identity->home.data, &made->anchors));
+        TC_THEN(status, tc_catalog_cache_new(&made->catalog));
     }
     if (status != TC_OK) {
         tc_client_close(made);
@@ -63,6 +69,8 @@ void tc_client_close(tc_client *client)
 {
     if (client != NULL) {
         close_channel(client);
+        tc_catalog_cache_free(client->catalog);
+        tc_map_free(&client->texts);
         tc_anchor_store_close(client->anchors);
         tc_map_free(&client->servers);
         tc_trust_free(&client->trust);
@@ -287,6 +295,23 @@ bool tc_attempt_again(tc_attempt *attempt, tc_status *status)
                                   strstr(tc_last_error(), "Connection refused") != NULL
                               ? "connection refused; is timecryptd running?"
                               : tc_last_error());
+        return false;
+    }
+    tc_attempt_pause(attempt);
+    return true;
+}
+
+bool tc_attempt_after_race(tc_attempt *attempt, tc_status *status)
+{
+    if (*status != TC_ERR_CONFLICT) {
+        return false;
+    }
+    /* The work itself may take longer than any timeout, so each gets a few tries. */
+    enum {
+        LEAST_TRIES = 8
+    };
+    if (attempt->pauses >= LEAST_TRIES && tc_attempt_expired(attempt)) {
+        *status = TC_FAIL(TC_ERR_UNAVAILABLE, "other writers keep coming first; try again");
         return false;
     }
     tc_attempt_pause(attempt);

@@ -16,8 +16,10 @@ struct tc_client {
     tc_keys keys;
     tc_anchor_store *anchors; /* NULL, like the keys, without an identity */
     tc_proof_signer proof_signer;
+    struct tc_catalog_cache *catalog; /* NULL without an identity too */
     tc_map servers;
     atomic_uint timeout_ms;
+    int64_t mover_silence_ms; /* how long it waits for another's move before it helps */
     atomic_bool has_reached;
 
     pthread_mutex_t lock;
@@ -28,6 +30,7 @@ struct tc_client {
     int64_t token_expiry_s;
     tc_hash audience;         /* of the channel, and so of the token */
     tc_idle_calls idle_calls; /* on the channel */
+    tc_map texts; /* that handles of streams in tables have returned, which outlast any table */
 };
 
 /* TC_ERR_INVALID for a client that has none. */
@@ -64,5 +67,9 @@ void tc_attempt_pause(tc_attempt *attempt);
 /* After a call: whether to make it again, in which case this has paused and moved on to the next
  * frontend. Otherwise `status` is final. */
 bool tc_attempt_again(tc_attempt *attempt, tc_status *status);
+
+/* After work that may have lost a race, with TC_ERR_CONFLICT: whether to do it again, in which case
+ * this has paused. Otherwise `status` is final, and is not that. */
+bool tc_attempt_after_race(tc_attempt *attempt, tc_status *status);
 
 #endif

@@ -6,12 +6,8 @@
 
 #include "client/sdk/session/stream.h"
 
-/* Makes a handle for each name. Those of own streams are not read yet. Those of shared streams are,
- * and are NULL if there is no such stream. On failure the caller closes them all. */
-TC_MUST_CHECK tc_status tc_directory_resolve(tc_client *client, const char *const *names,
-                                             size_t count, tc_stream **streams);
-
-/* Detached handles, which may not have been read: of the named stream; or with NULL of all that the
+/* Detached handles, which may not have been read: of the containers that may hold
+ * the named stream; or with NULL of all that the
  * server lists, and of the own ones that the home remembers. Close the list whatever this returns.
  */
 TC_MUST_CHECK tc_status tc_directory_list_detached(tc_client *client, const char *name,
@@ -35,8 +31,5 @@ TC_MUST_CHECK tc_status tc_directory_check_owner(const tc_stream_list *list,
 TC_MUST_CHECK tc_status tc_stream_create_reserved(tc_client *client, const char *name,
                                                   const tc_stream_options *options,
                                                   tc_stream **stream);
-
-/* Closes the handles, and sets them to NULL. */
-void tc_streams_close(tc_stream **streams, size_t count);
 
 #endif

@@ -151,7 +151,9 @@ static bool note_refusal(tc_job *job, tc_bytes sent, tc_status status)
     refusal->owner = claimed.owner;
     if (tc_definition_open(&job->stream->client->keys, &job->stream->id, sent, &definition) ==
         TC_OK) {
-        tc_buf_put(&refusal->name, definition->config.name);
+        if (definition->config.kind == TC_KIND_STREAM) {
+            tc_buf_put(&refusal->name, definition->config.name);
+        }
         tc_definition_release(definition);
     }
     return true;
@@ -214,6 +216,9 @@ static tc_status plan(tc_job *job, tc_asks *asks)
     if (!job->type->accepts_missing && !tc_state_exists(job->state)) {
         return TC_FAIL(TC_ERR_NOT_FOUND, "no such stream");
     }
+    if (!job->type->accepts_missing && job->stream->follows_name) {
+        TC_TRY(tc_stream_check_stage(job->stream, job->state, 0, false));
+    }
     return job->type->plan(job, asks);
 }
 
@@ -230,7 +235,7 @@ static bool same_ask(const tc_ask *a, const tc_ask *b)
     return a->kind == b->kind && tc_span_compare(&a->span, &b->span) == 0 &&
            a->span.windows.to == b->span.windows.to && a->column_mask == b->column_mask &&
            a->column_elements == b->column_elements && a->with_digest == b->with_digest &&
-           a->with_chunk == b->with_chunk;
+           a->with_chunk == b->with_chunk && a->block == b->block && a->pieces == b->pieces;
 }
 
 /* Plans on the state just received, and says whether that repeats what was asked. */
@@ -378,8 +383,14 @@ static tc_status add_request(tc_job *job, tc_buf *request)
         job->plan = status == TC_OK ? job->plan : TC_JOB_NO_PLAN;
     }
     job->asks.count = job->plan != TC_JOB_NO_PLAN ? job->asks.count : 0;
-    tc_read read = {job->stream->id, job->state != NULL ? job->state->version : 0,
-                    job->anchor.version, job->asks, job->type->if_broken == TC_BROKEN_REPAIR};
+    tc_read read = {job->stream->id,
+                    job->state != NULL ? job->state->version : 0,
+                    job->anchor.version,
+                    job->asks,
+                    job->type->if_broken == TC_BROKEN_REPAIR,
+                    job->anchor.version > 0
+                        ? job->anchor.version - 1 - tc_anchor_place(&job->anchor).leaves
+                        : 0};
     return tc_api_pack_read(&read, request);
 }
 
@@ -428,6 +439,7 @@ static tc_status run_session(tc_attempt *attempt, tc_job *const *jobs, size_t co
     for (size_t i = 0; i < count; i++) {
         tc_job *job = jobs[i];
         if (!tc_job_is_done(job)) {
+            TC_ASSERT(!job->stream->is_resident);
             if (job->type != &anchor_check_type) {
                 job->state = tc_stream_sound_state(job->stream);
                 job->anchor = tc_stream_anchor(job->stream, job->state);
@@ -483,5 +495,28 @@ tc_status tc_jobs_run_array(tc_client *client, void *array, size_t count, size_t
     tc_attempt attempt = tc_attempt_begin(client, 0);
     tc_status status = tc_jobs_run(&attempt, jobs, count);
     free((void *)jobs);
+    return status;
+}
+
+tc_status tc_jobs_read_heads(tc_client *client, tc_stream *const *containers, size_t count)
+{
+    static const tc_job_type type = {NULL, tc_job_plan_nothing, tc_job_finish, true,
+                                     TC_BROKEN_ACCEPT};
+    tc_job *jobs;
+    TC_TRY(TC_NEW(jobs, TC_MIN(count, (size_t)REQUEST_STREAMS)));
+    tc_status status = TC_OK;
+    for (size_t first = 0; first < count && status == TC_OK; first += REQUEST_STREAMS) {
+        size_t some = TC_MIN(count - first, (size_t)REQUEST_STREAMS);
+        for (size_t i = 0; i < some; i++) {
+            jobs[i] = (tc_job){&type, .stream = containers[first + i]};
+        }
+        status = tc_jobs_run_array(client, jobs, some, sizeof *jobs);
+        for (size_t i = 0; i < some && status == TC_ERR_VERIFY; i++) {
+            if (jobs[i].stage == TC_JOB_FAILED && jobs[i].stream->is_table) {
+                tc_error_set("verification failed: a table of your streams: %s", tc_last_error());
+            }
+        }
+    }
+    free(jobs);
     return status;
 }

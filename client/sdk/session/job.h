@@ -42,7 +42,7 @@ typedef struct {
     tc_status status;
     tc_cause cause;
     tc_public_key owner; /* whom the definition names, if that fits the stream's id */
-    tc_buf name;         /* empty unless the definition opens */
+    tc_buf name;         /* empty unless the definition opens, and is no table's */
     tc_buf why;
 } tc_refused_stream;
 
@@ -96,6 +96,10 @@ TC_MUST_CHECK tc_status tc_jobs_run(tc_attempt *attempt, tc_job *const *jobs, si
 /* The same for an array of structs that begin with a job, with the client's timeout. */
 TC_MUST_CHECK tc_status tc_jobs_run_array(tc_client *client, void *array, size_t count,
                                           size_t item_bytes);
+
+/* Brings the handles of own containers up to date. One that has never existed keeps no state. */
+TC_MUST_CHECK tc_status tc_jobs_read_heads(tc_client *client, tc_stream *const *containers,
+                                           size_t count);
 
 /* Takes in a state whose history is known to contain `proven_version`. If another process has
  * meanwhile had the home remember a later one, the server must prove that the two are related. */

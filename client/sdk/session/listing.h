@@ -16,7 +16,9 @@ typedef struct {
 
 struct tc_stream_list {
     tc_client *client;
-    TC_VEC(tc_stream *) streams;
+    tc_stream_refs streams;
+    tc_map doubtful;      /* own names that a source has let go of */
+    tc_stream_refs moved; /* the ones among those sources that stand alone */
     TC_VEC(tc_reject) rejects;
     tc_contacts contacts;
     tc_map declined; /* owners' keys */
@@ -37,8 +39,37 @@ typedef struct {
     tc_public_key owner;
 } tc_locator;
 
+/* Handles to use again. */
+typedef struct {
+    tc_stream *const *items;
+    size_t count;
+} tc_known_handles;
+
+/* Lists streams, in no order and with NULL for some. Of those in the identity's own tables it has
+ * the ones that match `own_pattern`, or for NULL none. A stream that is moving may be there twice.
+ * In a detached list, tables and the catalog stand for themselves. Close it whatever this returns.
+ */
 TC_MUST_CHECK tc_status tc_streams_open(tc_client *client, tc_list_scope scope,
+                                        const char *own_pattern, tc_known_handles known,
                                         tc_stream_list **list);
+
+static inline TC_MUST_CHECK tc_status tc_streams_open_others(tc_client *client,
+                                                             tc_stream_list **list)
+{
+    return tc_streams_open(client, TC_LIST_OTHERS, NULL, (tc_known_handles){0}, list);
+}
+
+/* These are the public functions' work, apart from merging what is there twice. */
+TC_MUST_CHECK tc_status tc_streams_list_matching(tc_client *client, const char *pattern,
+                                                 bool needs_all, tc_stream_list **list);
+TC_MUST_CHECK tc_status tc_streams_list_again(tc_client *client, tc_known_handles known,
+                                              tc_stream_list **list);
+
+/* A reference to the shared stream of a list that has this name, or NULL. */
+TC_MUST_CHECK tc_status tc_streams_find_shared(const tc_stream_list *list, const tc_locator *where,
+                                               tc_stream **stream);
+
+void tc_reject_free(tc_reject *reject);
 
 TC_MUST_CHECK tc_status tc_locator_read(tc_client *client, const char *name, bool pattern,
                                         tc_locator *where);

@@ -7,6 +7,7 @@
 
 struct tc_permit {
     const tc_state *state;
+    uint32_t resident;
     const tc_grant_terms *grant;
     const tc_series *view; /* NULL for single points */
     const char *holder;
@@ -14,11 +15,11 @@ struct tc_permit {
     tc_buf *description; /* empty until it is asked for */
 };
 
-static void show(const tc_state *state, const tc_grant_terms *grant, const tc_contacts *contacts,
-                 tc_permit_visitor *visit, void *context)
+static void show(const tc_state *state, uint32_t resident, const tc_grant_terms *grant,
+                 const tc_contacts *contacts, tc_permit_visitor *visit, void *context)
 {
     tc_buf description = {0};
-    tc_permit permit = {state, grant, .description = &description};
+    tc_permit permit = {state, resident, grant, .description = &description};
     if (grant->kind == TC_GRANT_RESOLUTION) {
         permit.view = tc_state_series(state, grant->series);
         tc_period_format(permit.view->grid.period, permit.resolution);
@@ -32,11 +33,13 @@ static void show(const tc_state *state, const tc_grant_terms *grant, const tc_co
 tc_status tc_stream_each_grant(tc_stream *stream, tc_permit_visitor *visit, void *context)
 {
     tc_contacts contacts = {0};
-    tc_state *state = tc_stream_state(stream);
+    uint32_t resident;
+    tc_state *state = tc_stream_present_state(stream, &resident);
     tc_status status = tc_contacts_load(stream->client, &contacts);
-    TC_EACH (grant, &state->definition->config.grants) {
+    for (size_t i = 0; state != NULL && i < state->definition->config.grants.count; i++) {
+        const tc_grant_terms *grant = &state->definition->config.grants.items[i];
         if (status == TC_OK && !grant->revoked) {
-            show(state, grant, &contacts, visit, context);
+            show(state, resident, grant, &contacts, visit, context);
         }
     }
     tc_state_release(state);
@@ -47,15 +50,16 @@ tc_status tc_stream_each_grant(tc_stream *stream, tc_permit_visitor *visit, void
 void tc_stream_each_permit(tc_stream *stream, tc_permit_visitor *visit, void *context)
 {
     const tc_contacts none = {0};
-    tc_state *state = tc_stream_state(stream);
+    uint32_t resident;
+    tc_state *state = tc_stream_present_state(stream, &resident);
     if (tc_state_exists(state) && tc_state_is_writer(state)) {
         tc_grant_terms all = {stream->client->keys.public_key, TC_GRANT_WRITE,
                               .times = {TC_TIME_MIN, TC_TIME_MAX}};
-        show(state, &all, &none, visit, context);
+        show(state, resident, &all, &none, visit, context);
     }
     for (const tc_grant_terms *grant = NULL;
          tc_state_exists(state) && (grant = tc_readable_next_grant(state, grant)) != NULL;) {
-        show(state, grant, &none, visit, context);
+        show(state, resident, grant, &none, visit, context);
     }
     tc_state_release(state);
 }
@@ -90,7 +94,7 @@ const char *tc_permit_resolution(const tc_permit *permit)
 
 bool tc_permit_has_column(const tc_permit *permit, const char *name)
 {
-    size_t column = tc_state_find_column(permit->state, name);
+    size_t column = tc_resident_find_column(permit->state, permit->resident, name);
     if (column == TC_MAP_MISSING || permit->view == NULL) {
         return column != TC_MAP_MISSING && permit->grant->kind != TC_GRANT_RELAY;
     }

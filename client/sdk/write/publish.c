@@ -1,16 +1,16 @@
 /* publish: a writer's maintenance without new points, for a stream that a relay fills. */
-#include "client/sdk/write/maintenance.h"
+#include "client/sdk/change/maintenance.h"
+#include "client/sdk/table/batch.h"
 
-static tc_status build_nothing(tc_one_off_change *one_off, tc_source *source, tc_draft *draft)
+static tc_status publish(void *context, const tc_batch_group *group)
 {
-    (void)one_off, (void)source, (void)draft;
-    return TC_OK;
+    (void)context;
+    return tc_maintenance_run(group->container);
 }
 
 tc_status tc_stream_publish(tc_stream *stream)
 {
-    tc_one_off_change one_off = {.build = build_nothing, .tags_all = true};
-    return tc_one_off_change_run(&one_off, stream);
+    return tc_batch_run_each(&stream, 1, publish, NULL, NULL, NULL);
 }
 
 static tc_status check_owner(tc_one_off_change *one_off, const tc_state *state, tc_asks *asks)
@@ -21,13 +21,19 @@ static tc_status check_owner(tc_one_off_change *one_off, const tc_state *state, 
                : TC_FAIL(TC_ERR_DENIED, "only the stream's owner may publish held buckets");
 }
 
-tc_status tc_stream_publish_held(tc_stream *stream)
+static tc_status publish_held(void *context, const tc_batch_group *group)
 {
+    (void)context;
     tc_one_off_change one_off = {.plan = check_owner,
-                                 .build = build_nothing,
+                                 .build = tc_one_off_build_nothing,
                                  .maintenance.publish.releases_held = true,
                                  .tags_all = true};
-    return tc_one_off_change_run(&one_off, stream);
+    return tc_one_off_change_run(&one_off, group->container);
+}
+
+tc_status tc_stream_publish_held(tc_stream *stream)
+{
+    return tc_batch_run_each(&stream, 1, publish_held, NULL, NULL, NULL);
 }
 
 uint64_t tc_stream_held_buckets(tc_stream *stream)

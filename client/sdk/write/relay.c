@@ -1,7 +1,7 @@
 /* relay: commits devices' frames, for any number of streams at once. */
 #include "client/core/write/relay.h"
 
-#include "client/sdk/write/change.h"
+#include "client/sdk/change/change.h"
 
 enum {
     MAX_FRAMES = 65536,

@@ -1,62 +1,61 @@
-/* stream_queue: one stream's share of a writer: its queued points, its salts, and the change that
- * writes them out. */
+/* stream_queue: the points that a writer has queued for one stream. */
 #ifndef TC_CLIENT_SDK_WRITE_STREAM_QUEUE_H
 #define TC_CLIENT_SDK_WRITE_STREAM_QUEUE_H
 
 #include "client/core/write/write.h"
-#include "client/sdk/write/change.h"
-#include "client/sdk/write/maintenance.h"
+#include "client/sdk/session/stream.h"
+
+typedef struct tc_stream_queue tc_stream_queue;
 
 struct tc_column {
-    tc_writer *writer;
+    tc_stream_queue *stream_queue;
+    tc_column *next; /* of the stream, in the order in which they were named */
+    const char *name;
     tc_points queue; /* in the order of arrival */
     tc_points held;  /* back from the write under way */
     size_t rising;   /* the queue's times are known to rise strictly for this many points */
 };
 
-typedef enum {
-    TC_MAKE_ROOM, /* write points only */
-    TC_FLUSH,     /* then publish what the data has passed */
-    TC_FINISH,    /* then publish all that has ended */
-} tc_flush_kind;
-
-/* It must not move. */
+/* Why its points are still queued. */
 typedef struct {
-    tc_change change;
+    tc_status status;
+    tc_cause cause;
+    char message[];
+} tc_queue_failure;
+
+struct tc_stream_queue {
+    tc_writer *writer;
     tc_stream *stream;
-    tc_map names;
-    TC_VEC(tc_column *) columns;
-    tc_salts salts;
-    tc_tally *tally;
-    int64_t newest_ns; /* of the points written that were not future-dated */
-    bool owes_maintenance;
+    tc_column *first, *last;
+    uint32_t column_count;
+    bool is_listed;            /* among those that the writer's next flush looks at */
+    tc_queue_failure *failure; /* in the last flush; NULL for none */
+};
 
-    /* The write under way. */
-    tc_flush_kind kind;
-    TC_VEC(tc_intake_column) intake_columns;
-    tc_write_input intake;
-    tc_write write;
-    tc_maintenance maintenance;
-    tc_buf why; /* its change failed */
-} tc_stream_queue;
+/* Frees what it holds, and not itself or its columns. */
+void tc_stream_queue_clear(tc_stream_queue *stream_queue);
 
-TC_MUST_CHECK tc_status tc_stream_queue_new(tc_stream *stream, tc_tally *tally,
-                                            tc_stream_queue **stream_queue);
-void tc_stream_queue_free(tc_stream_queue *stream_queue);
-TC_MUST_CHECK tc_status tc_stream_queue_column(tc_stream_queue *stream_queue, tc_writer *writer,
-                                               const char *name, tc_column **column);
 size_t tc_stream_queue_point_count(const tc_stream_queue *stream_queue);
 
-/* Readies the stream queue's change. It is `finished` at once if there is nothing to do. */
-TC_MUST_CHECK tc_status tc_stream_queue_begin(tc_stream_queue *stream_queue, tc_flush_kind kind,
-                                              bool bulk, bool keep_duplicates);
+/* Keeps the thread's message. */
+void tc_stream_queue_fail(tc_stream_queue *stream_queue, tc_status status);
 
-/* Drops what was written from the queues, and returns what was held back to them. */
-TC_MUST_CHECK tc_status tc_stream_queue_end(tc_stream_queue *stream_queue, bool succeeded);
+/* Puts each column's points in order of time, before a write. */
+TC_MUST_CHECK tc_status tc_stream_queue_sort(tc_stream_queue *stream_queue, bool keep_duplicates);
 
-/* Counts, and with `apply` holds back, each column's latest arrivals that share a window, or just
- * a time. They are likely to be continued. */
+/* Drops the points before a time, which were written. */
+void tc_stream_queue_drop_written(tc_stream_queue *stream_queue, int64_t until_ns);
+
+/* After a write: returns what was held back to the queues. Sets `is_idle` if they are empty, and
+ * keep no room that is worth freeing. */
+TC_MUST_CHECK tc_status tc_stream_queue_end(tc_stream_queue *stream_queue, bool *is_idle);
+
+/* Counts, and with `apply` holds back, each column's latest arrivals that share a window, or just a
+ * time. They are likely to be continued. */
 TC_MUST_CHECK tc_status tc_stream_queue_hold(tc_stream_queue *stream_queue, bool whole_window,
                                              bool apply, size_t *count);
+
+#define TC_EACH_COLUMN(column, stream_queue)                                                       \
+    for (tc_column *column = (stream_queue)->first; (column) != NULL; (column) = (column)->next)
 
 #endif

@@ -1,25 +1,37 @@
 /* writer: queues points for many streams, and writes them out together. */
 #include "client/core/values/kernels.h"
-#include "client/sdk/write/stream_queue.h"
+#include "client/sdk/write/flush.h"
+#include <stddef.h>
 
 enum {
     DEFAULT_QUEUE_LIMIT = 1 << 20
 };
 
+enum {
+    /* Up to this many, a stream's columns are found by comparing their names. */
+    FEW_COLUMNS = 4
+};
+
 struct tc_writer {
-    tc_client *client;
-    tc_map stream_ids;
-    TC_VEC(tc_stream_queue *) stream_queues;
+    tc_flusher flusher;
+    tc_arena arena; /* of the queues and columns, of which a gateway has millions */
+    tc_map stream_keys;
+    tc_stream_queues stream_queues;
+    size_t last_stream;
+    tc_stream_queues listed; /* those that have points, or room to free */
+    tc_map names;            /* of columns, each once */
+    tc_map column_keys;      /* of all but each stream's first few */
+    TC_VEC(tc_column *) columns;
+    size_t last_column;
     size_t queued, queue_limit;
     size_t stuck; /* equal times that could not be written yet, and do not count to the limit */
     bool bulk, keep_duplicates;
-    tc_tally tally;
 };
 
 tc_status tc_writer_new(tc_client *client, tc_writer **writer)
 {
     TC_TRY(TC_NEW(*writer, 1));
-    (*writer)->client = client;
+    (*writer)->flusher.client = client;
     (*writer)->queue_limit = DEFAULT_QUEUE_LIMIT;
     return TC_OK;
 }
@@ -29,11 +41,18 @@ void tc_writer_free(tc_writer *writer)
     if (writer == NULL) {
         return;
     }
+    tc_flusher_free(&writer->flusher);
     TC_EACH (stream_queue, &writer->stream_queues) {
-        tc_stream_queue_free(*stream_queue);
+        tc_stream_queue_clear(*stream_queue);
+        tc_stream_close((*stream_queue)->stream);
     }
     TC_VEC_FREE(&writer->stream_queues);
-    tc_map_free(&writer->stream_ids);
+    TC_VEC_FREE(&writer->listed);
+    TC_VEC_FREE(&writer->columns);
+    tc_map_free(&writer->stream_keys);
+    tc_map_free(&writer->names);
+    tc_map_free(&writer->column_keys);
+    tc_arena_free(&writer->arena);
     free(writer);
 }
 
@@ -54,74 +73,154 @@ void tc_writer_set_bulk(tc_writer *writer, bool bulk)
 
 uint64_t tc_writer_added(const tc_writer *writer)
 {
-    return writer->tally.added;
+    return writer->flusher.tally.added;
 }
 
 uint64_t tc_writer_changed(const tc_writer *writer)
 {
-    return writer->tally.changed;
+    return writer->flusher.tally.changed;
 }
 
 uint64_t tc_writer_unchanged(const tc_writer *writer)
 {
-    return writer->tally.unchanged;
+    return writer->flusher.tally.unchanged;
+}
+
+/* ---- Naming columns ---- */
+
+/* Handles of one stream share a queue. After a rename, two with one id stand for different streams,
+ * and the later is told apart by its address. */
+typedef struct {
+    tc_stream_id id;
+    uint64_t resident;
+    const tc_stream *handle;
+} stream_key;
+
+/* NULL if it has none, in which case `key` is the one to give it. */
+static tc_stream_queue *find_queue(tc_writer *writer, tc_stream *stream, stream_key *key,
+                                   size_t *len)
+{
+    *key = (stream_key){stream->id, stream->first_resident, stream};
+    for (*len = offsetof(stream_key, handle);; *len = sizeof *key) {
+        size_t number =
+            tc_map_find_after(&writer->stream_keys, tc_bytes_at(key, *len), writer->last_stream);
+        if (number == TC_MAP_MISSING) {
+            return NULL;
+        }
+        writer->last_stream = number;
+        tc_stream_queue *found = writer->stream_queues.items[number];
+        if (found->stream == stream || !stream->follows_name ||
+            tc_stream_compare(&found->stream, &stream) == 0) {
+            return found;
+        }
+    }
+}
+
+static tc_status provide_queue(tc_writer *writer, tc_stream *stream, tc_stream_queue **stream_queue)
+{
+    stream_key key;
+    size_t len;
+    *stream_queue = find_queue(writer, stream, &key, &len);
+    if (*stream_queue != NULL) {
+        return TC_OK;
+    }
+    TC_TRY(TC_RESERVE(&writer->stream_queues, 1));
+    TC_TRY(TC_ARENA_NEW(&writer->arena, *stream_queue, 1));
+    TC_TRY(tc_map_add(&writer->stream_keys, tc_bytes_at(&key, len), &writer->last_stream));
+    **stream_queue = (tc_stream_queue){writer, .stream = tc_stream_retain(stream)};
+    writer->stream_queues.items[writer->stream_queues.count++] = *stream_queue;
+    return TC_OK;
+}
+
+typedef struct {
+    const tc_stream_queue *stream_queue;
+    size_t name;
+} column_key;
+
+static tc_column *find_column(tc_writer *writer, const tc_stream_queue *stream_queue,
+                              const char *name)
+{
+    tc_column *column = stream_queue->first;
+    for (size_t i = 0; column != NULL && i < FEW_COLUMNS; i++, column = column->next) {
+        if (strcmp(column->name, name) == 0) {
+            return column;
+        }
+    }
+    if (column == NULL) {
+        return NULL;
+    }
+    column_key key = {stream_queue, tc_map_find(&writer->names, tc_bytes_text(name))};
+    size_t number = tc_map_find_after(&writer->column_keys, TC_BYTES_OF(key), writer->last_column);
+    writer->last_column = number;
+    return number != TC_MAP_MISSING ? writer->columns.items[number] : NULL;
+}
+
+static tc_status add_column(tc_writer *writer, tc_stream_queue *stream_queue, const char *name,
+                            tc_column **column)
+{
+    TC_TRY(tc_name_check_column(tc_bytes_text(name)));
+    if (stream_queue->column_count == TC_MAX_COLUMNS) {
+        return TC_FAIL(TC_ERR_LIMIT, "a stream has at most %d columns", TC_MAX_COLUMNS);
+    }
+    column_key key = {.stream_queue = stream_queue};
+    tc_column *made;
+    TC_TRY(tc_map_add(&writer->names, tc_bytes_text(name), &key.name));
+    TC_TRY(TC_ARENA_NEW(&writer->arena, made, 1));
+    if (stream_queue->column_count >= FEW_COLUMNS) {
+        TC_TRY(TC_RESERVE(&writer->columns, 1));
+        TC_TRY(tc_map_add(&writer->column_keys, TC_BYTES_OF(key), &(size_t){0}));
+        writer->columns.items[writer->columns.count++] = made;
+    }
+    *made = (tc_column){stream_queue, .name = tc_map_text(&writer->names, key.name)};
+    *(stream_queue->last != NULL ? &stream_queue->last->next : &stream_queue->first) = made;
+    stream_queue->last = *column = made;
+    stream_queue->column_count++;
+    return TC_OK;
 }
 
 tc_status tc_writer_column(tc_writer *writer, tc_stream *stream, const char *name,
                            tc_column **column)
 {
+    tc_stream_queue *stream_queue;
     *column = NULL;
-    if (stream->client != writer->client) {
+    if (stream->client != writer->flusher.client) {
         return TC_FAIL(TC_ERR_INVALID, "the stream and the writer belong to different clients");
     }
-    size_t number = tc_map_find(&writer->stream_ids, TC_BYTES_OF(stream->id));
-    if (number == TC_MAP_MISSING) {
-        tc_stream_queue *stream_queue;
-        TC_TRY(TC_RESERVE(&writer->stream_queues, 1));
-        TC_TRY(tc_stream_queue_new(stream, &writer->tally, &stream_queue));
-        tc_status status = tc_map_add(&writer->stream_ids, TC_BYTES_OF(stream->id), &number);
-        if (status != TC_OK) {
-            tc_stream_queue_free(stream_queue);
-            return status;
-        }
-        writer->stream_queues.items[writer->stream_queues.count++] = stream_queue;
-    }
-    return tc_stream_queue_column(writer->stream_queues.items[number], writer, name, column);
+    TC_TRY(provide_queue(writer, stream, &stream_queue));
+    *column = find_column(writer, stream_queue, name);
+    return *column != NULL ? TC_OK : add_column(writer, stream_queue, name, column);
 }
+
+/* ---- Writing ---- */
 
 tc_status tc_writer_check(tc_writer *writer, tc_stream *stream)
 {
-    size_t number = tc_map_find(&writer->stream_ids, TC_BYTES_OF(stream->id));
-    tc_stream_queue *stream_queue =
-        number != TC_MAP_MISSING ? writer->stream_queues.items[number] : NULL;
+    const tc_stream_queue *stream_queue =
+        find_queue(writer, stream, &(stream_key){0}, &(size_t){0});
     if (stream_queue == NULL || tc_stream_queue_point_count(stream_queue) == 0) {
         return TC_OK;
     }
-    return stream_queue->change.failure != TC_OK
-               ? TC_FAIL(stream_queue->change.failure, "%s", tc_buf_text(&stream_queue->why))
+    const tc_queue_failure *failure = stream_queue->failure;
+    return failure != NULL
+               ? TC_FAIL_FOR(failure->cause, failure->status, "%s", failure->message)
                : TC_FAIL(TC_ERR_UNAVAILABLE, "the points of %s have not reached the server",
                          tc_stream_name(stream));
 }
 
 void tc_writer_discard(tc_writer *writer, tc_stream *stream)
 {
-    size_t number = tc_map_find(&writer->stream_ids, TC_BYTES_OF(stream->id));
-    if (number != TC_MAP_MISSING) {
-        tc_stream_queue *stream_queue = writer->stream_queues.items[number];
+    tc_stream_queue *stream_queue = find_queue(writer, stream, &(stream_key){0}, &(size_t){0});
+    if (stream_queue != NULL) {
         writer->queued -= tc_stream_queue_point_count(stream_queue);
-        stream_queue->owes_maintenance = false;
-        stream_queue->newest_ns = TC_TIME_MIN;
-        TC_EACH (column, &stream_queue->columns) {
-            tc_points_free(&(*column)->queue);
-            (*column)->rising = 0;
-        }
+        tc_stream_queue_clear(stream_queue);
+        tc_flusher_forget(&writer->flusher, stream_queue->stream);
     }
 }
 
 static tc_status hold_back(tc_writer *writer, bool whole_window, bool apply, size_t *count)
 {
     *count = 0;
-    TC_EACH (stream_queue, &writer->stream_queues) {
+    TC_EACH (stream_queue, &writer->listed) {
         TC_TRY(tc_stream_queue_hold(*stream_queue, whole_window, apply, count));
     }
     return TC_OK;
@@ -148,26 +247,30 @@ static tc_status hold_what_continues(tc_writer *writer)
 
 static tc_status write_out(tc_writer *writer, tc_flush_kind kind, uint32_t timeout_ms)
 {
-    TC_VEC(tc_change *) changes = {0};
     writer->stuck = 0;
     tc_status status = kind == TC_MAKE_ROOM ? hold_what_continues(writer) : TC_OK;
-    TC_EACH (stream_queue, &writer->stream_queues) {
-        TC_THEN(status,
-                tc_stream_queue_begin(*stream_queue, kind, writer->bulk, writer->keep_duplicates));
-        if (status == TC_OK && !(*stream_queue)->change.finished) {
-            status = TC_PUSH(&changes, &(*stream_queue)->change);
+    TC_EACH (stream_queue, &writer->listed) {
+        tc_stream_queue_fail(*stream_queue, TC_OK);
+        tc_status sorted = tc_stream_queue_sort(*stream_queue, writer->keep_duplicates);
+        TC_THEN(status, sorted);
+    }
+    TC_THEN(status,
+            tc_flush(&writer->flusher, kind == TC_FINISH ? &writer->stream_queues : &writer->listed,
+                     kind, writer->bulk, timeout_ms));
+    size_t kept = 0;
+    writer->queued = 0;
+    TC_EACH (each, &writer->listed) {
+        tc_stream_queue *stream_queue = *each;
+        bool is_idle;
+        tc_status ended = tc_stream_queue_end(stream_queue, &is_idle);
+        TC_THEN(status, ended);
+        stream_queue->is_listed = !is_idle;
+        if (!is_idle) {
+            writer->queued += tc_stream_queue_point_count(stream_queue);
+            writer->listed.items[kept++] = stream_queue;
         }
     }
-    tc_attempt attempt = tc_attempt_begin(writer->client, timeout_ms);
-    TC_THEN(status, tc_changes_run(&attempt, changes.items, changes.count));
-    TC_VEC_FREE(&changes);
-
-    writer->queued = 0;
-    TC_EACH (stream_queue, &writer->stream_queues) {
-        tc_status ended = tc_stream_queue_end(*stream_queue, status == TC_OK);
-        TC_THEN(status, ended);
-        writer->queued += tc_stream_queue_point_count(*stream_queue);
-    }
+    writer->listed.count = kept;
     return status;
 }
 
@@ -183,9 +286,13 @@ tc_status tc_writer_finish(tc_writer *writer, uint32_t timeout_ms)
 
 static inline tc_status make_room(tc_column *column, size_t count)
 {
-    tc_writer *writer = column->writer;
+    tc_writer *writer = column->stream_queue->writer;
     if (writer->queued + count > writer->queue_limit + writer->stuck && writer->queued > 0) {
         TC_TRY(write_out(writer, TC_MAKE_ROOM, 0));
+    }
+    if (!column->stream_queue->is_listed) {
+        TC_TRY(TC_PUSH(&writer->listed, column->stream_queue));
+        column->stream_queue->is_listed = true;
     }
     return count <= column->queue.capacity - column->queue.count
                ? TC_OK
@@ -201,7 +308,7 @@ static inline tc_status append(tc_column *column, int64_t time_ns, tc_value valu
 {
     TC_TRY(time_ns == TC_TIME_MAX ? bad_time() : make_room(column, 1));
     tc_points_push(&column->queue, time_ns, value);
-    column->writer->queued++;
+    column->stream_queue->writer->queued++;
     return TC_OK;
 }
 
@@ -234,6 +341,6 @@ tc_status tc_column_append_many(tc_column *column, const int64_t *times_ns, cons
                      (queue->count == 0 || queue->times[queue->count - 1] < times_ns[0]);
     column->rising += rises && continues ? count : 0;
     queue->count += count;
-    column->writer->queued += count;
+    column->stream_queue->writer->queued += count;
     return TC_OK;
 }

@@ -1,4 +1,4 @@
-#include "client/sdk/write/change.h"
+#include "client/sdk/change/change.h"
 
 #include "client/core/stream/disclosure.h"
 
@@ -18,6 +18,7 @@ typedef struct tc_round {
     size_t draft_count, draft_bytes;
 
     tc_status failure; /* the run's first */
+    tc_cause cause;
     char failure_text[TC_ERROR_BYTES];
 } tc_round;
 
@@ -26,16 +27,23 @@ static bool is_full(const tc_round *r)
     return r->request.len + r->draft_bytes >= TC_COMMIT_TARGET_BYTES;
 }
 
-static void give_up(tc_round *r, tc_change *change, tc_status status)
+static void note_failure(tc_change *change, tc_status status)
 {
     change->finished = true;
     change->failure = status;
+    change->cause = tc_last_cause();
     if (change->why != NULL) {
         change->why->len = 0;
         tc_buf_put(change->why, tc_bytes_text(tc_last_error()));
     }
+}
+
+static void give_up(tc_round *r, tc_change *change, tc_status status)
+{
+    note_failure(change, status);
     if (r->failure == TC_OK) {
         r->failure = status;
+        r->cause = tc_last_cause();
         snprintf(r->failure_text, sizeof r->failure_text, "%s", tc_last_error());
     }
 }
@@ -46,8 +54,9 @@ static tc_status pack(tc_round *r, const tc_draft *draft)
     TC_TRY(tc_api_pack_commit(&draft->commit, &r->request));
     if (r->request.len > TC_MAX_REQUEST_BYTES) {
         r->request.len = before;
-        return TC_FAIL(TC_ERR_LIMIT, "a commit would exceed %zu bytes; use shorter windows",
-                       TC_MAX_REQUEST_BYTES);
+        return TC_FAIL_FOR(TC_CAUSE_WINDOW_FULL, TC_ERR_LIMIT,
+                           "a commit would exceed %zu bytes; use shorter windows",
+                           TC_MAX_REQUEST_BYTES);
     }
     return TC_OK;
 }
@@ -114,6 +123,9 @@ static tc_status job_plan(tc_job *job, tc_asks *asks)
     change->idle = false;
     if (!change->type->accepts_missing && !tc_state_is_writer(job->state)) {
         return tc_disclosure_deny(job->state, "changing the stream");
+    }
+    if (!change->type->accepts_missing && job->stream->follows_name) {
+        TC_TRY(tc_stream_check_stage(job->stream, job->state, 0, true));
     }
     return change->type->plan(change, job->state, asks, &change->idle);
 }
@@ -248,7 +260,11 @@ tc_status tc_changes_run(tc_attempt *attempt, tc_change *const *changes, size_t 
 {
     tc_round *r = malloc(sizeof *r);
     if (r == NULL) {
-        return TC_NO_MEMORY();
+        tc_status status = TC_NO_MEMORY();
+        for (size_t i = 0; i < count; i++) {
+            note_failure(changes[i], status);
+        }
+        return status;
     }
     r->attempt = attempt;
     r->request = (tc_buf){0};
@@ -272,7 +288,8 @@ tc_status tc_changes_run(tc_attempt *attempt, tc_change *const *changes, size_t 
             give_up(r, changes[i], status);
         }
     }
-    status = r->failure != TC_OK ? TC_FAIL(r->failure, "%s", r->failure_text) : status;
+    status =
+        r->failure != TC_OK ? TC_FAIL_FOR(r->cause, r->failure, "%s", r->failure_text) : status;
     tc_buf_free(&r->request);
     free(r);
     return status;
@@ -282,4 +299,11 @@ tc_status tc_change_run(tc_change *change)
 {
     tc_attempt attempt = tc_attempt_begin(change->job.stream->client, 0);
     return tc_changes_run(&attempt, &change, 1);
+}
+
+tc_status tc_change_outcome(tc_change *change)
+{
+    return change->failure == TC_OK
+               ? TC_OK
+               : TC_FAIL_FOR(change->cause, change->failure, "%s", tc_buf_text(change->why));
 }

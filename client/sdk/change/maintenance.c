@@ -1,4 +1,4 @@
-#include "client/sdk/write/maintenance.h"
+#include "client/sdk/change/maintenance.h"
 
 /* Each write splits at most a few runs, so a few merges after each keep up. */
 enum {
@@ -102,4 +102,16 @@ tc_status tc_one_off_change_run(tc_one_off_change *one_off, tc_stream *stream)
     tc_status status = tc_change_run(&one_off->change);
     tc_maintenance_free(&one_off->maintenance);
     return status;
+}
+
+tc_status tc_one_off_build_nothing(tc_one_off_change *one_off, tc_source *source, tc_draft *draft)
+{
+    (void)one_off, (void)source, (void)draft;
+    return TC_OK;
+}
+
+tc_status tc_maintenance_run(tc_stream *container)
+{
+    tc_one_off_change one_off = {.build = tc_one_off_build_nothing, .tags_all = true};
+    return tc_one_off_change_run(&one_off, container);
 }

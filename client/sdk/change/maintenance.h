@@ -1,12 +1,12 @@
 /* maintenance: the commits that follow a change of data: publishing what is due, then merging runs,
  * then tagging those that lack the writers' tag. */
-#ifndef TC_CLIENT_SDK_WRITE_MAINTENANCE_H
-#define TC_CLIENT_SDK_WRITE_MAINTENANCE_H
+#ifndef TC_CLIENT_SDK_CHANGE_MAINTENANCE_H
+#define TC_CLIENT_SDK_CHANGE_MAINTENANCE_H
 
 #include "client/core/write/merge.h"
 #include "client/core/write/publish.h"
 #include "client/core/write/tagging.h"
-#include "client/sdk/write/change.h"
+#include "client/sdk/change/change.h"
 
 /* Zeroed, it is ready for tc_maintenance_begin. */
 typedef struct {
@@ -45,5 +45,11 @@ void tc_one_off_change_init(tc_one_off_change *one_off, tc_stream *stream);
 
 /* All of that, for one stream. */
 TC_MUST_CHECK tc_status tc_one_off_change_run(tc_one_off_change *one_off, tc_stream *stream);
+
+/* Only the maintenance, until every run is tagged. */
+TC_MUST_CHECK tc_status tc_maintenance_run(tc_stream *container);
+
+/* The `build` of a one-off change that is only for its maintenance. */
+tc_status tc_one_off_build_nothing(tc_one_off_change *one_off, tc_source *source, tc_draft *draft);
 
 #endif

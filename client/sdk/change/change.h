@@ -4,8 +4,8 @@
  * it needs nothing it builds on the state that its handle has, so a plain append is one round trip.
  * One that loses a race reloads and builds again; one whose reply is lost resends the same bytes.
  */
-#ifndef TC_CLIENT_SDK_WRITE_CHANGE_H
-#define TC_CLIENT_SDK_WRITE_CHANGE_H
+#ifndef TC_CLIENT_SDK_CHANGE_CHANGE_H
+#define TC_CLIENT_SDK_CHANGE_CHANGE_H
 
 #include "client/core/write/draft.h"
 #include "client/sdk/session/job.h"
@@ -34,7 +34,8 @@ struct tc_change {
     bool stale;        /* read the stream before building */
     bool finished;     /* a callback may set this */
     tc_status failure; /* if it has failed */
-    tc_buf *why;       /* may be set, to get the message of that */
+    tc_cause cause;
+    tc_buf *why; /* may be set, to get the message of that */
 
     bool idle;
     tc_state *next; /* while its commit is under way */
@@ -52,5 +53,8 @@ TC_MUST_CHECK tc_status tc_changes_run(tc_attempt *attempt, tc_change *const *ch
 
 /* One change, with the client's timeout. */
 TC_MUST_CHECK tc_status tc_change_run(tc_change *change);
+
+/* The status of one that has run with `why` set. It sets the thread's message. */
+TC_MUST_CHECK tc_status tc_change_outcome(tc_change *change);
 
 #endif

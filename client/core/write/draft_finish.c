@@ -1,0 +1,115 @@
+/* draft_finish: the part of draft.h that stores pages, and writes and signs manifests. */
+#include "client/core/stream/manifest.h"
+#include "client/core/stream/relayed.h"
+#include "client/core/write/draft.h"
+
+/* The tree whose pages the server has. */
+static const tc_run_tree *base_tree(const tc_draft *draft, uint32_t series)
+{
+    return draft->base != NULL ? tc_state_written(draft->base)->trees[series] : NULL;
+}
+
+static const tc_columns *base_columns(const tc_draft *draft)
+{
+    return draft->base != NULL ? draft->base->columns : NULL;
+}
+
+static tc_status store_annex(tc_draft *draft)
+{
+    const tc_annex *before = draft->base != NULL ? draft->base->annex : NULL;
+    tc_annex *annex = draft->next->annex;
+    if (annex == before) {
+        return TC_OK;
+    }
+    if (before != NULL) {
+        TC_TRY(TC_PUSH(&draft->commit.pages, (tc_page){.hash = before->hash}));
+    }
+    tc_buf sealed = {0};
+    tc_status status = tc_annex_seal(annex, draft->next->definition, &sealed);
+    tc_page page = {annex->hash, tc_buf_view(&sealed)};
+    TC_THEN(status, tc_arena_keep(&draft->arena, &page.content));
+    tc_buf_free(&sealed);
+    return TC_THEN(status, TC_PUSH(&draft->commit.pages, page));
+}
+
+static tc_status store_pages(tc_draft *draft)
+{
+    tc_state *next = draft->next;
+    const tc_columns *columns = base_columns(draft);
+    TC_TRY(store_annex(draft));
+    if (next->columns != columns) {
+        TC_TRY(tc_columns_seal(next->columns, next->definition, draft->keys));
+        TC_TRY(tc_pages_diff(columns != NULL ? &columns->page : NULL, &next->columns->page,
+                             &draft->commit));
+    }
+    for (uint32_t series = 0; series < tc_state_series_count(next); series++) {
+        const tc_run_tree *before = base_tree(draft, series);
+        if (draft->own_trees >> series & 1) {
+            TC_TRY(tc_run_tree_build(next->trees[series], series));
+            TC_TRY(tc_pages_diff(before != NULL ? &before->pages : NULL,
+                                 &next->trees[series]->pages, &draft->commit));
+        }
+    }
+    return TC_OK;
+}
+
+/* A relay's state is whatever every other client will work out from its log. */
+static tc_status close_relayed(tc_draft *draft, tc_hash *hash)
+{
+    tc_state *next = draft->next;
+    TC_TRY(tc_relayed_apply(next, next->frontier, false));
+    TC_TRY(tc_manifest_encode(next, &draft->keys->public_key, false, &draft->manifest, hash));
+    return tc_pages_diff(&draft->base->relay_pages, &next->relay_pages, &draft->commit);
+}
+
+/* Whether this is the first draft to be signed on top of a manifest that this process signed. */
+static bool takes_session(const tc_draft *draft)
+{
+    tc_state *base = (tc_state *)draft->base;
+    return base != NULL && TC_SAME(base->signer, draft->keys->public_key) &&
+           atomic_exchange(&base->session_holder, 0) == tc_this_process();
+}
+
+/* Gives the hash to sign. */
+static tc_status close_draft(tc_draft *draft, tc_hash *hash)
+{
+    tc_state *next = draft->next;
+    draft->commit.stream = next->definition->stream;
+    draft->commit.format = tc_state_format(next) > 1 ? tc_state_format(next) : 0;
+    if (next->written != NULL) {
+        return close_relayed(draft, hash);
+    }
+    TC_TRY(tc_draft_sign_windows(draft));
+    /* Servers refuse deletes that overlap. */
+    draft->commit.deletes.count =
+        tc_spans_join(draft->commit.deletes.items, draft->commit.deletes.count);
+    if (tc_state_exists(next)) {
+        TC_TRY(store_pages(draft));
+    }
+    next->session_holder = tc_state_format(next) > 1 ? tc_this_process() : 0;
+    return tc_manifest_encode(next, &draft->keys->public_key, takes_session(draft),
+                              &draft->manifest, hash);
+}
+
+tc_status tc_drafts_finish(tc_draft *const *drafts, size_t count)
+{
+    tc_hash leaves[TC_BATCH_SIGNATURE_LEAVES];
+    TC_ASSERT(count > 0 && count <= TC_BATCH_SIGNATURE_LEAVES);
+    for (size_t i = 0; i < count; i++) {
+        TC_TRY(close_draft(drafts[i], &leaves[i]));
+    }
+    tc_batch_signature_tree tree;
+    tc_hash root = tc_batch_signature_grow(leaves, count, &tree);
+    tc_buf message = {0};
+    tc_buf_put(&message, TC_BYTES_OF(root));
+    tc_status status = tc_keys_sign(drafts[0]->keys, TC_LABEL_MANIFEST, &message);
+    for (size_t i = 0; i < count && status == TC_OK; i++) {
+        tc_batch_signature_write(&tree, i,
+                                 tc_bytes_at(message.data + sizeof root, TC_SIGNATURE_BYTES),
+                                 &drafts[i]->manifest);
+        drafts[i]->commit.manifest = tc_buf_view(&drafts[i]->manifest);
+        status = tc_buf_status(&drafts[i]->manifest);
+    }
+    tc_buf_free(&message);
+    return status;
+}

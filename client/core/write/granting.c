@@ -1,0 +1,85 @@
+#include "client/core/write/granting.h"
+
+#include "client/core/stream/disclosure.h"
+#include "client/core/values/statistic.h"
+#include "client/core/write/view.h"
+
+/* Resolves one end, 0 for the start, onto a border of the grid. */
+static tc_status place_end(const tc_grant_request *grant, size_t end, const tc_grid *grid,
+                           int64_t *time_ns)
+{
+    const tc_zone *zone = grant->zone != NULL ? grant->zone : grid->zone;
+    const char *text = grant->texts[end];
+    if (text != NULL) {
+        TC_TRY(tc_time_parse(zone, text, time_ns));
+    }
+    if (tc_grid_is_border(grid, *time_ns)) {
+        return TC_OK;
+    }
+    tc_range around =
+        tc_grid_times(grid, tc_grid_touched(grid, (tc_range){*time_ns, *time_ns + 1}));
+    if (grant->rounds_inward[end]) {
+        *time_ns = end == 0 ? around.to : around.from;
+        return TC_OK;
+    }
+    char texts[4][TC_TEXT_BYTES];
+    tc_time_format(zone, *time_ns, texts[0]);
+    tc_period_format(grid->period, texts[1]);
+    tc_time_format(zone, around.from, texts[2]);
+    tc_time_format(zone, around.to, texts[3]);
+    return TC_FAIL(TC_ERR_INVALID, "%s is not a border of the %s %s; the nearest are %s and %s",
+                   texts[0], texts[1], grant->kind == TC_GRANT_RESOLUTION ? "buckets" : "windows",
+                   texts[2], texts[3]);
+}
+
+tc_status tc_granting_add(const tc_grant_request *grant, const tc_state *state, tc_arena *arena,
+                          tc_stream_config *config, tc_grant_terms *terms, bool *changed)
+{
+    *terms = (tc_grant_terms){grant->reader, grant->kind, .times = grant->times};
+    tc_grid grid = tc_stream_config_nominal_grid(config);
+    if (grant->kind == TC_GRANT_RESOLUTION) {
+        tc_series view = {.grid.period = grant->resolution,
+                          .parts =
+                              grant->parts != 0 ? grant->parts : tc_statistic_parts(TC_STAT_MEAN)};
+        TC_TRY(tc_view_list_columns(state, grant->columns, grant->column_count, arena,
+                                    &view.column_masks));
+        TC_TRY(tc_view_choose(state, view, config, &terms->series));
+        grid = config->series.items[terms->series].grid;
+    }
+    TC_TRY(place_end(grant, 0, &grid, &terms->times.from));
+    TC_TRY(place_end(grant, 1, &grid, &terms->times.to));
+    if (tc_range_is_empty(terms->times)) {
+        return TC_FAIL(TC_ERR_INVALID, "the range holds no whole %s",
+                       grant->kind == TC_GRANT_RESOLUTION ? "bucket" : "window");
+    }
+    if (tc_range_is_empty(
+            tc_disclosure_times(&config->series.items[terms->series], terms->times))) {
+        return TC_FAIL(TC_ERR_INCOMPLETE,
+                       "buckets this fine are no longer possible: the range has decayed");
+    }
+    TC_EACH (held, &config->grants) {
+        if (TC_SAME(held->reader, terms->reader) && !held->revoked &&
+            (held->kind == TC_GRANT_RELAY) != (terms->kind == TC_GRANT_RELAY)) {
+            return TC_FAIL(TC_ERR_INVALID, "a relay holds no keys, so it can have no other grant; "
+                                           "revoke the first, or use another identity");
+        }
+    }
+    /* Only format 2 can hold a relay to adding frames. */
+    bool upgrades = terms->kind == TC_GRANT_RELAY && config->format < TC_STREAM_FORMAT;
+    config->format = upgrades ? TC_STREAM_FORMAT : config->format;
+    TC_EACH (held, &config->grants) {
+        if (TC_SAME(held->reader, terms->reader) && held->kind == terms->kind &&
+            held->series == terms->series && held->times.from == terms->times.from &&
+            held->times.to == terms->times.to) {
+            *changed |= held->revoked || upgrades;
+            held->revoked = false;
+            return TC_OK;
+        }
+    }
+    if (config->grants.count == TC_MAX_GRANTS) {
+        return TC_FAIL(TC_ERR_LIMIT, "a stream has at most %d grants, revoked ones included",
+                       TC_MAX_GRANTS);
+    }
+    *changed = true;
+    return TC_PUSH(&config->grants, *terms);
+}

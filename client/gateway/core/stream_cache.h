@@ -1,0 +1,48 @@
+/* stream cache: the gateway's open streams, own and shared. Writes and queries use the same
+ * handles.
+ *
+ * What other programs create or change is noticed by listing again. That is done for each query,
+ * or with many streams so seldom that it takes a tenth of the time. Any thread may use a stream
+ * cache.
+ */
+#ifndef TC_CLIENT_GATEWAY_CORE_STREAM_CACHE_H
+#define TC_CLIENT_GATEWAY_CORE_STREAM_CACHE_H
+
+#include "base/bytes.h"
+#include "base/vec.h"
+#include "timecrypt.h"
+
+typedef struct tc_stream_cache tc_stream_cache;
+
+/* It holds a reference to each. Zeroed, it is empty. */
+typedef TC_VEC(tc_stream *) tc_stream_set;
+
+void tc_stream_set_free(tc_stream_set *streams);
+
+/* It borrows the options of new streams, and makes none once it has `max_streams`. */
+TC_MUST_CHECK tc_status tc_stream_cache_new(tc_client *client, const tc_stream_options *options,
+                                            size_t max_streams, tc_stream_cache **cache);
+void tc_stream_cache_free(tc_stream_cache *cache);
+
+/* Fills an empty set with the streams whose names start with `prefix`, sorted by name.
+ * Another's stream that fails to verify is an error only if the prefix names its owner. A broken
+ * stream is in the set, and fails whatever reads it. */
+TC_MUST_CHECK tc_status tc_stream_cache_select(tc_stream_cache *cache, const char *prefix,
+                                               tc_stream_set *streams);
+
+/* Fills an empty set with a stream for each of these canonical names of one owner, creating own
+ * ones as needed. It has NULL where there can be none, and the empty `why` then gets the reason,
+ * unless a rule drops the name. */
+TC_MUST_CHECK tc_status tc_stream_cache_provide(tc_stream_cache *cache, const char *const *names,
+                                                size_t count, tc_stream_set *streams, tc_buf *why);
+
+/* Drops the handle of a stream that has been deleted or renamed. */
+void tc_stream_cache_evict(tc_stream_cache *cache, tc_stream *stream);
+
+/* Drops every handle, as is needed after a recovery. */
+void tc_stream_cache_reset(tc_stream_cache *cache);
+
+/* It rises when whoever holds many handles should let go of them. */
+uint64_t tc_stream_cache_resets(tc_stream_cache *cache);
+
+#endif

@@ -1,0 +1,63 @@
+/* Standing rules, which cover streams that are made later.
+ * timecrypt.h has the conventions. */
+#ifndef TIMECRYPT_RULES_H
+#define TIMECRYPT_RULES_H
+
+#include "timecrypt/sharing.h"
+#include "timecrypt/streams.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A rule applies to each stream of this identity that is created with a matching name, by any of
+ * its homes, but not by release 0.1.0. It changes no stream that exists. Add it before you change
+ * those, so that none is missed. An identity has at most 1024, and adding one again does nothing.
+ */
+typedef enum tc_rule_kind {
+    TC_RULE_GRANT = 0,
+    TC_RULE_RETENTION = 1,
+    TC_RULE_DROP = 2, /* creating the stream is TC_ERR_DENIED, with TC_CAUSE_DROPPED */
+} tc_rule_kind;
+
+/* An end such as "now" or "-7d" is fixed by this call. Ends are rounded inward to each stream's
+ * borders. */
+TC_API TC_MUST_CHECK tc_status tc_client_add_grant_rule(tc_client *client, const char *pattern,
+                                                        const char *reader, const tc_grant *grant);
+
+/* With lengths as for tc_stream_set_retention_many. It replaces the same pattern's, keeping the
+ * lengths that it leaves out. Where several match a name, the later ones count. */
+TC_API TC_MUST_CHECK tc_status tc_client_add_retention_rule(tc_client *client, const char *pattern,
+                                                            const char *points, const char *windows,
+                                                            const char *views);
+
+TC_API TC_MUST_CHECK tc_status tc_client_add_drop_rule(tc_client *client, const char *pattern);
+
+/* The rules as the server has them now, in the order in which they were added. */
+typedef struct tc_rules tc_rules;
+
+TC_API TC_MUST_CHECK tc_status tc_rules_open(tc_client *client, tc_rules **rules);
+TC_API size_t tc_rules_count(const tc_rules *rules);
+TC_API tc_rule_kind tc_rules_kind(const tc_rules *rules, size_t index);
+TC_API const char *tc_rules_pattern(const tc_rules *rules, size_t index);
+TC_API const char *tc_rules_description(const tc_rules *rules, size_t index);
+
+/* Of a grant: a contact's name, or the id. Otherwise empty. */
+TC_API const char *tc_rules_reader(const tc_rules *rules, size_t index);
+
+/* Whether a rule is a grant to this reader, an id or a contact. */
+TC_API bool tc_rules_grant_to(const tc_rules *rules, size_t index, const char *reader);
+
+/* Whether a rule drops a stream of this name. */
+TC_API bool tc_rules_drop(const tc_rules *rules, const char *name);
+
+/* Durably removes a rule, if it is still there. The handle goes on listing it. */
+TC_API TC_MUST_CHECK tc_status tc_rules_remove(const tc_rules *rules, size_t index);
+
+TC_API void tc_rules_close(tc_rules *rules);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

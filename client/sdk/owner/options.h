@@ -1,0 +1,20 @@
+/* options: what a program asks of a new stream. */
+#ifndef TC_CLIENT_SDK_OWNER_OPTIONS_H
+#define TC_CLIENT_SDK_OWNER_OPTIONS_H
+
+#include "client/core/stream/stream_config.h"
+
+struct tc_stream_options {
+    tc_period window, epoch, keep[2];
+    tc_zone *zone;
+    tc_attestation attestation;
+    uint32_t format;
+    bool in_table;
+};
+
+/* A stream config without its name and nonces, which borrows the zone. Free it whatever this
+ * returns. */
+TC_MUST_CHECK tc_status tc_stream_options_settings(const tc_stream_options *options,
+                                                   tc_stream_config *settings);
+
+#endif

@@ -1,0 +1,118 @@
+/* description: the settings and columns of a stream, as its handle last saw them. */
+#include "client/sdk/session/stream.h"
+
+typedef enum {
+    WINDOW,
+    EPOCH,
+    POINTS_RETENTION,
+    WINDOWS_RETENTION,
+    VIEWS_RETENTION
+} period_kind;
+
+static const char *period_text(tc_stream *stream, period_kind kind)
+{
+    char text[TC_TEXT_BYTES] = "";
+    tc_state *state = tc_stream_look(stream, &(uint32_t){0});
+    const tc_stream_config *config = &state->definition->config;
+    const tc_period periods[] = {tc_stream_config_nominal_grid(config).period,
+                                 config->epochs.period, config->keep_points, config->keep_windows,
+                                 config->keep_views};
+    if (periods[kind].count > 0) {
+        tc_period_format(periods[kind], text);
+    }
+    tc_state_release(state);
+    return text[0] != '\0' ? tc_stream_keep_text(stream, text) : "";
+}
+
+const char *tc_stream_window(tc_stream *stream)
+{
+    return period_text(stream, WINDOW);
+}
+
+const char *tc_stream_epoch(tc_stream *stream)
+{
+    return period_text(stream, EPOCH);
+}
+
+const char *tc_stream_points_retention(tc_stream *stream)
+{
+    return period_text(stream, POINTS_RETENTION);
+}
+
+const char *tc_stream_windows_retention(tc_stream *stream)
+{
+    return period_text(stream, WINDOWS_RETENTION);
+}
+
+const char *tc_stream_views_retention(tc_stream *stream)
+{
+    return period_text(stream, VIEWS_RETENTION);
+}
+
+void tc_stream_decayed(tc_stream *stream, int64_t *points_ns, int64_t *windows_ns)
+{
+    uint32_t resident;
+    tc_column_set columns = {0};
+    tc_state *state = tc_stream_look(stream, &resident);
+    tc_resident_add_columns(state, resident, &columns);
+    bool has_decayed = tc_state_has_decayed(state, &columns);
+    *points_ns = has_decayed ? tc_state_points_from(state) : TC_TIME_MIN;
+    *windows_ns = has_decayed ? tc_state_windows_from(state) : TC_TIME_MIN;
+    tc_state_release(state);
+}
+
+tc_attestation tc_stream_attestation(tc_stream *stream)
+{
+    tc_state *state = tc_stream_look(stream, &(uint32_t){0});
+    tc_attestation scheme = state->definition->config.attestation;
+    tc_state_release(state);
+    return scheme;
+}
+
+uint32_t tc_stream_format(tc_stream *stream)
+{
+    tc_state *state = tc_stream_look(stream, &(uint32_t){0});
+    uint32_t format = tc_state_format(state);
+    tc_state_release(state);
+    return format;
+}
+
+bool tc_stream_is_in_table(tc_stream *stream)
+{
+    tc_state *state = tc_stream_look(stream, &(uint32_t){0});
+    bool in_table = tc_state_is_table(state);
+    tc_state_release(state);
+    return in_table;
+}
+
+size_t tc_stream_column_count(tc_stream *stream)
+{
+    uint32_t resident;
+    tc_state *state = tc_stream_look(stream, &resident);
+    size_t count = tc_resident_columns(state, resident).count;
+    tc_state_release(state);
+    return count;
+}
+
+const char *tc_stream_column_name(tc_stream *stream, size_t index)
+{
+    uint32_t resident;
+    tc_state *state = tc_stream_look(stream, &resident);
+    tc_column_list columns = tc_resident_columns(state, resident);
+    const char *name =
+        index < columns.count
+            ? tc_stream_keep_text(stream, tc_state_column_name(state, columns.items[index]))
+            : "";
+    tc_state_release(state);
+    return name;
+}
+
+bool tc_stream_has_column(tc_stream *stream, const char *name)
+{
+    for (size_t i = tc_stream_column_count(stream); i-- > 0;) {
+        if (strcmp(tc_stream_column_name(stream, i), name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}

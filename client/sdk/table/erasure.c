@@ -1,0 +1,137 @@
+#include "client/sdk/table/erasure.h"
+
+#include "client/core/write/column_erase.h"
+#include "client/core/write/table_draft.h"
+#include "client/core/write/write.h"
+#include "client/sdk/change/maintenance.h"
+
+typedef struct {
+    tc_change change;
+    const tc_contained_stream *streams; /* none for the deleted ones */
+    size_t count;
+    const char *column; /* NULL for all */
+    bool reclaim;
+    tc_column_erase erase;
+    tc_salts salts;
+    enum {
+        CLOSING_TAIL,
+        ERASING,
+        DELETING_COLUMNS
+    } step;
+} erasure;
+
+static bool find_deleted(const tc_state *state, tc_column_set *columns)
+{
+    bool any = false;
+    for (uint32_t i = 0;
+         tc_state_exists(state) && state->annex != NULL && i < state->annex->residents.count; i++) {
+        if (tc_resident_stage(&state->annex->residents.items[i]) == TC_DELETED) {
+            any |= tc_resident_columns(state, i).count > 0;
+            tc_resident_add_columns(state, i, columns);
+        }
+    }
+    return any;
+}
+
+static tc_status choose_columns(const erasure *e, const tc_state *state, tc_column_set *columns,
+                                bool *any)
+{
+    *any = e->count > 0 || find_deleted(state, columns);
+    for (const tc_contained_stream *each = e->streams; each < e->streams + e->count; each++) {
+        TC_TRY(tc_stream_check_stage(each->stream, state, each->resident, true));
+        size_t column =
+            e->column != NULL ? tc_resident_find_column(state, each->resident, e->column) : 0;
+        if (column == TC_MAP_MISSING) {
+            return TC_FAIL_FOR(TC_CAUSE_NO_COLUMN, TC_ERR_INVALID, "there is no column '%s'",
+                               e->column);
+        }
+        if (e->column != NULL) {
+            tc_column_set_add(columns, column);
+        } else {
+            tc_resident_add_columns(state, each->resident, columns);
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status plan(tc_change *change, const tc_state *state, tc_asks *asks, bool *idle)
+{
+    erasure *e = (erasure *)change;
+    tc_column_set columns = {0};
+    bool any;
+    TC_TRY(choose_columns(e, state, &columns, &any));
+    if (memcmp(&columns, &e->erase.columns, sizeof columns) != 0) {
+        e->erase.columns = columns;
+        e->erase.done = (tc_column_erase_progress){0};
+    }
+    if (state->tail.segments > 0) {
+        e->step = CLOSING_TAIL;
+        return tc_write_plan_closing(state, TC_MAX_WINDOW, asks);
+    }
+    TC_TRY(tc_column_erase_plan(&e->erase, state, asks));
+    e->step = e->erase.windows.count > 0 ? ERASING : DELETING_COLUMNS;
+    *idle = !any || (e->step == DELETING_COLUMNS && e->count > 0 && e->column == NULL);
+    return TC_OK;
+}
+
+static tc_status build(tc_change *change, tc_source *source, tc_draft *draft)
+{
+    erasure *e = (erasure *)change;
+    if (e->step == CLOSING_TAIL) {
+        return tc_write_build_closing(TC_MAX_WINDOW, &e->salts, source, draft);
+    }
+    if (e->step == DELETING_COLUMNS) {
+        draft->commit.reclaim = e->reclaim;
+        return tc_draft_delete_columns(draft, &e->erase.columns);
+    }
+    bool cut_short;
+    TC_TRY(tc_column_erase_build(&e->erase, &e->salts, source, draft, &cut_short));
+    change->job.stage = cut_short ? TC_JOB_CUT_SHORT : change->job.stage;
+    return TC_OK;
+}
+
+static void settle(tc_change *change, bool stored)
+{
+    erasure *e = (erasure *)change;
+    if (!stored) {
+        e->salts = (tc_salts){0};
+    } else if (e->step == ERASING) {
+        e->erase.done = e->erase.built;
+    }
+    change->finished |= stored && e->step == DELETING_COLUMNS;
+}
+
+static tc_status run(erasure *e, tc_stream *container)
+{
+    static const tc_change_type type = {plan, build, settle, false, TC_BROKEN_FAIL};
+    tc_change_init(&e->change, &type, container, true);
+    tc_status status = tc_change_run(&e->change);
+    tc_column_erase_free(&e->erase);
+    return status == TC_OK && !e->erase.is_unread ? tc_maintenance_run(container) : status;
+}
+
+tc_status tc_erase_range(tc_stream *table, const tc_contained_stream *streams, size_t count,
+                         tc_range times)
+{
+    return run(&(erasure){.streams = streams, .count = count, .erase.times = times}, table);
+}
+
+tc_status tc_erase_column(tc_stream *container, tc_contained_stream stream, const char *column)
+{
+    return run(&(erasure){.streams = &stream,
+                          .count = 1,
+                          .column = column,
+                          .erase.times = {TC_TIME_MIN, TC_TIME_MAX}},
+               container);
+}
+
+tc_status tc_erase_deleted(tc_stream *table, bool reclaim)
+{
+    tc_state *state = tc_container_state(table);
+    bool any = find_deleted(state, &(tc_column_set){0});
+    tc_state_release(state);
+    erasure e = {.reclaim = reclaim,
+                 .erase = {.times = {TC_TIME_MIN, TC_TIME_MAX}, .is_unread = true}};
+    tc_status status = any ? run(&e, table) : TC_OK;
+    return status == TC_ERR_NOT_FOUND ? TC_OK : status; /* its last resident has gone too */
+}
