@@ -16,8 +16,11 @@ from unittest import mock
 import support
 import harness
 from harness import FAILURE, NOT_PERMITTED, NOT_VERIFIED, UNAVAILABLE, USAGE, rfc3339, seconds_of
-from tcread import connection
+from tcread import connection, definition, identity
 from tcread.__main__ import main
+from tcread.anchors import Anchors
+from tcread.grid import CELLS
+from tcread.lookup import open_stream
 from timecrypt.v1 import timecrypt_pb2 as pb
 
 HOUR, DAY = 3600, 86400
@@ -26,6 +29,7 @@ STATISTICS = ("count", "sum", "mean", "min", "max")
 # The zone's clocks change on 30 March.
 MARCH, APRIL = seconds_of("2025-03-01T00:00+01:00"), seconds_of("2025-04-01T00:00+02:00")
 CHANGE = seconds_of("2025-03-30T00:00+01:00")
+START = seconds_of("2025-02-20")  # a border of windows in UTC
 
 
 def exact(text):
@@ -49,6 +53,12 @@ def parse(output):
         return Fraction(text) if name == "sum" or text.lstrip("-").isdigit() else float(text)
     return {row["column"]: {name: cell(name, row[name]) for name in STATISTICS if row[name]}
             for row in csv.DictReader(io.StringIO(output))}
+
+
+def answers(items):
+    """The items, cut after each end."""
+    ends = [i + 1 for i, item in enumerate(items) if item.HasField("end")]
+    return [items[first:end] for first, end in zip([0, *ends], ends)]
 
 
 def lies(items):
@@ -92,24 +102,28 @@ class ClientTest(harness.TestCase):
             self.points.setdefault(name, {})[at] = text
         return row
 
+    def new_line(self, at, columns):
+        return "{} {} {}".format(MEASUREMENT, ",".join(
+            f"{name}={text}{'' if '.' in text else 'i'}"
+            for name, text in self.new_row(at, columns).items()), at)
+
     def load(self, times, *flags, columns=3):
         lines = [["time", *(f"c{i}" for i in range(columns))],
                  *([rfc3339(at), *self.new_row(at, columns).values()] for at in times)]
         self.user.load(self.name, "".join(",".join(line) + "\n" for line in lines), *flags)
 
     @contextlib.contextmanager
-    def gateway(self):
-        """Yields a function like `load`. Unlike an import, it leaves the last window as a tail."""
-        def write(times, columns=3):
-            lines = ["{} {} {}".format(MEASUREMENT, ",".join(
-                f"{name}={text}{'' if '.' in text else 'i'}"
-                for name, text in self.new_row(at, columns).items()), at) for at in times]
+    def gateway(self, *flags):
+        """Yields a function like `load`. Unlike an import, it leaves the last window open."""
+        def write(times, columns=3, others=()):
+            lines = [*others, *(self.new_line(at, columns) for at in times)]
             with contextlib.closing(http.client.HTTPConnection(address)) as client:
                 client.request("POST", "/write?db=home&precision=s", "\n".join(lines),
                                {"Authorization": f"Token {token}"})
                 self.assertEqual(client.getresponse().status, 204)
 
-        with self.user.start("gateway", "--listen", "127.0.0.1:0", "--spool-size", "0") as process:
+        with self.user.start("gateway", "--listen", "127.0.0.1:0", "--spool-size", "0",
+                             *flags) as process:
             try:
                 address = process.stdout.readline().strip().removeprefix("listening: http://")
                 token = process.stdout.readline().split()[-1]
@@ -209,7 +223,7 @@ class ClientTest(harness.TestCase):
 
     def test_tail_and_unpublished_buckets(self):
         day = seconds_of("2025-03-03")
-        with self.gateway() as write:
+        with self.gateway("--no-tables") as write:
             write([day - DAY, day - HOUR, day + 1, day + HOUR + 1, day + HOUR + 2])
             ranged, daily = self.grant("--from", rfc3339(day)), self.grant("--resolution", "1d")
             self.user.run("grant", self.name, ranged.id,
@@ -226,6 +240,155 @@ class ClientTest(harness.TestCase):
         self.read(ranged, day - DAY, day + DAY, code=NOT_PERMITTED)
         self.check(daily, day - DAY, day, known=("count", "sum", "mean"))
         self.assertIn("unpublished", self.read(daily, day - DAY, day + DAY, code=FAILURE))
+
+    def container(self, user):
+        """The stream or the table in which `user` finds the name."""
+        caller = identity.parse_identity((user.home / "identity").read_bytes(), bytes)
+        with (contextlib.closing(connection.Connection(user.server.address, caller)) as server,
+              contextlib.closing(Anchors(":memory:")) as anchors,
+              open_stream(server, self.name if user is self.user else self.shared,
+                          anchors) as (stream, _, _)):
+            return stream
+
+    def grant_on_all(self, *flags):
+        """A grant on every stream leaves them in their table."""
+        reader = self.new_user()
+        self.user.run("grant", "home.*", reader.id, *flags)
+        return reader
+
+    def rename(self, name):
+        self.user.run("rename", self.name, name)
+        former, self.name = self.name, name
+        self.shared = f"{self.user.id}/{name}"
+        return former
+
+    def check_is_gone(self, name, *readers):
+        with mock.patch.multiple(self, name=name, shared=f"{self.user.id}/{name}"):
+            for user in self.user, *readers:
+                self.assertIn("no stream", self.read(user, MARCH, APRIL, code=NOT_PERMITTED))
+
+    def import_table(self):
+        """The stream's columns span two groups, and have gaps where its neighbours have none."""
+        days = range(START, START + 40 * DAY, DAY)
+        lines = [f"before,n={n} v={n} {at + n}" for n in range(14) for at in days[n % 3::3]]
+        lines += [self.new_line(at + second, 1 + i % 4) for i, at in enumerate(days) if i % 5 < 3
+                  for second in (7, 5 * HOUR, 20 * HOUR)]
+        lines += [f"after,n={n} v={n} {at}" for n in range(5) for at in days[::n + 1]]
+        self.user.load("home", "\n".join(lines) + "\n", "--format", "line", "--precision", "s",
+                       "--window", "1h")
+
+    def test_closed_windows_of_a_table(self):
+        self.import_table()
+        first, end = START + 2 * DAY, START + 36 * DAY
+        reader = self.grant_on_all("--from", rfc3339(first), "--to", rfc3339(end))
+        for user in self.user, reader:
+            table = self.container(user)
+            self.assertEqual(table.config.kind, definition.TABLE)
+            self.assertTrue(any(run.absent for run in table.runs(table.config.series[0], CELLS)))
+            self.check(user, first, end)
+            self.check(user, START + 3 * DAY, START + 5 * DAY)
+            self.check(user, first + 8, end - 5 * HOUR, "--column", "c2", columns=["c2"])
+            for _ in range(4):
+                self.check(user, *sorted(self.random.sample(range(first, end), 2)))
+        self.check(self.user, seconds_of("1700-01-01"), seconds_of("2260-01-01"))
+        self.read(reader, first - 1, end, code=NOT_PERMITTED)
+        self.read(reader, first, end, "--column", "v", code=USAGE)
+        self.check_is_gone("home.none", reader)
+        self.check_is_gone(".timecrypt-catalog", reader)
+        self.check_is_gone(".timecrypt-table", reader)
+
+    def test_open_windows_of_a_table(self):
+        others = [f"other,n={n} v={n} {START + 1}" for n in range(15)]
+        with self.gateway() as write:
+            write([], others=others)
+            write([START - DAY, START + 1])
+            reader, revoked = (self.grant_on_all("--from", rfc3339(START)) for _ in range(2))
+            for second in range(70):  # later writes replace points of blocks and of segments
+                write([START + DAY - 100 + second % 45], columns=1 + second % 3)
+                if second == 40:
+                    self.user.run("revoke", "home.*", revoked.id)
+            write([START + DAY + 1], columns=2)
+        for user in self.user, reader:
+            windows = list(self.container(user).body.open.values())
+            self.assertEqual(len(windows), 2)
+            self.assertTrue(len(windows[0].blocks) > 1 and windows[0].segments)
+            self.check(user, START, START + 2 * DAY)
+            self.check(user, START, START + 2)
+            self.check(user, START + DAY - 90, START + DAY - 60)
+            self.check(user, START + DAY - 1, START + DAY + 2, "--column", "c2", columns=["c2"])
+        self.check(self.user, START - DAY, APRIL)
+        self.read(reader, START - DAY, APRIL, code=NOT_PERMITTED)
+        self.read(revoked, START, START + DAY, code=NOT_PERMITTED)
+
+    def check_renaming_and_deleting(self, reader, kind):
+        for name in "home.second", "home.third":
+            self.check_is_gone(self.rename(name), reader)
+        self.user.run("delete", self.name, "--column", "c1")
+        del self.points["c1"]
+        self.user.run("retention", "home.*", "--views", "200y")
+        for user in self.user, reader:
+            self.assertEqual(self.container(user).config.kind, kind)
+            self.check(user, START + 8, START + 35 * DAY + HOUR)
+            self.read(user, START, APRIL, "--column", "c1", code=USAGE)
+
+    def test_renaming_and_deleting_a_column(self):
+        self.load(range(START, START + 3 * DAY, 5000), "--window", "1h")
+        original = self.name
+        self.check_renaming_and_deleting(self.grant("--from", rfc3339(START)), definition.STREAM)
+        # The renamed stream still has the id that goes with this name.
+        self.name, self.points = original, {}
+        self.load([START])
+        self.check(self.user, START, APRIL)
+
+    def test_renaming_and_deleting_in_a_table(self):
+        self.import_table()
+        reader = self.grant_on_all("--from", rfc3339(START))
+        self.check_renaming_and_deleting(reader, definition.TABLE)
+        self.user.run("delete", self.name, "--all")
+        self.check_is_gone(self.name, reader)
+
+    def test_a_stream_that_has_left_its_table(self):
+        self.import_table()
+        self.check(self.user, START, APRIL)
+        reader = self.grant("--from", rfc3339(START + HOUR))
+        for user in self.user, reader:
+            self.assertEqual(self.container(user).config.kind, definition.STREAM)
+            self.check(user, START + HOUR, APRIL)
+
+    def test_rollback_within_a_session_and_past_its_end(self):
+        with self.gateway() as write:
+            write([START])
+            write([START + 1])
+            with self.recording() as older:
+                self.check(self.user, START, APRIL)
+            first = self.container(self.user)
+            write([START + 2])
+            with self.recording() as items:
+                self.check(self.user, START, APRIL)
+            self.assertFalse(any(item.head.proof for item in items))
+            write([START + 3])
+        self.load([START + 4])
+        self.assertEqual(self.container(self.user).id, first.id)
+        with self.recording() as items:
+            self.check(self.user, START, APRIL)
+        self.assertEqual({len(item.head.proof) % 32 for item in items if item.head.proof}, {8})
+        self.assertIn("rolled back", self.replay(older, self.user, START, APRIL, code=NOT_VERIFIED))
+
+    def test_a_table_must_be_as_the_catalog_has_it(self):
+        self.import_table()
+        with self.recording() as before:
+            self.check(self.user, START, APRIL)
+        for name in "home.second", "home.third":  # the revision before a pending one would pass
+            self.rename(name)
+        (self.user.home / "anchors").unlink()
+        with self.recording() as after:
+            self.check(self.user, START, APRIL)
+        # Each has the catalog, the name's own id, which is not found, and then the table.
+        (catalog, missing, *_), (_, _, old_table, *_) = answers(after), answers(before)
+        for table in missing, old_table:
+            (self.user.home / "anchors").unlink()
+            self.assertIn("catalog", self.replay(catalog + missing + table + catalog,
+                                                 self.user, START, APRIL, code=NOT_VERIFIED))
 
     def test_kept_duplicates_and_values_that_are_left_out(self):
         points = [(MARCH + 1, value) for value in ("1e300", "2", "3")]
@@ -245,25 +408,35 @@ class ClientTest(harness.TestCase):
         self.assertIn("decayed", self.read(self.user, MARCH + HOUR, APRIL, code=FAILURE))
 
     def test_every_item_of_an_answer_is_checked(self):
-        with self.gateway() as write:
+        with self.gateway("--no-tables") as write:
             write([MARCH + 1, MARCH + HOUR, MARCH + 2 * HOUR])
             write([MARCH + 2 * HOUR + 1])
-        arguments = (self.user, MARCH + 1, MARCH + 3 * HOUR)
+        self.check_every_item(self.user, MARCH + 1, MARCH + 3 * HOUR)
+
+    def test_every_item_of_an_answer_from_a_table_is_checked(self):
+        with self.gateway() as write:
+            write([START + 1, START + DAY, START + 2 * DAY + HOUR])
+            for second in range(1, 34):  # the 33rd segment makes a block
+                write([START + 2 * DAY + HOUR + second])
+        self.assertTrue(any(window.blocks and window.segments
+                            for window in self.container(self.user).body.open.values()))
+        self.check_every_item(self.user, START + 1, START + 3 * DAY)
+
+    def check_every_item(self, *arguments):
         self.check(*arguments)
         with self.recording() as items:
             self.check(*arguments)
         self.assertEqual({item.WhichOneof("content") for item in items},
                          {field.name for field in pb.Item.DESCRIPTOR.fields})
-
-        def replay(answer, code):
-            call = connection.Call(mock.Mock(), iter(answer))
-            with mock.patch.object(connection.Connection, "read",
-                                   lambda _: contextlib.nullcontext(call)):
-                self.read(*arguments, code=code)
-
-        replay(items, 0)
+        self.replay(items, *arguments, code=0)
         for answer in lies(items):
-            replay(answer, NOT_VERIFIED)
+            self.replay(answer, *arguments, code=NOT_VERIFIED)
+
+    def replay(self, items, *arguments, code):
+        call = connection.Call(mock.Mock(), iter(items))
+        with mock.patch.object(connection.Connection, "read",
+                               lambda _: contextlib.nullcontext(call)):
+            return self.read(*arguments, code=code)
 
     def test_lying_server(self):
         self.load(range(MARCH, MARCH + DAY, 1000), "--window", "1h")

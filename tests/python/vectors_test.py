@@ -9,14 +9,14 @@ from zoneinfo import ZoneInfo
 import support  # noqa: F401
 import harness
 from nacl.signing import SigningKey
-from tcread import aggregate, codec, crypto, grid, identity, keys, names, records
+from tcread import aggregate, codec, crypto, grid, history, identity, keys, names, records, tables
 from tcread.anchors import Anchor
 from tcread.connection import read_items
 from tcread.definition import Definition
 from tcread.encoding import Cursor, split
 from tcread.errors import Failure, NotPermitted, NotVerified
 from tcread.manifest import Manifest
-from tcread.stream import Stream, check_head, check_relayed
+from tcread.stream import Stream, check_head, check_relayed, verify
 from timecrypt.v1 import timecrypt_pb2 as pb
 
 
@@ -122,7 +122,7 @@ class VectorsTest(unittest.TestCase):
             self.assertEqual(total, aggregate.Aggregate(3, 0, -4 * 10**17, -2, 1.5))
             self.assertEqual(records.open_chunk(stream, 4, [0], ref, V["chunk"]), {
                 0: [((14400 + i) * 10**9, value) for i, value in enumerate([1.5, -2, 0.1])]})
-            self.assertEqual(records.open_tail(stream, stream.body.tail, [V["segment"]]),
+            self.assertEqual(records.open_segments(stream, stream.body.tail, [V["segment"]]),
                              {0: [(25200 * 10**9, 7)]})
 
     def test_anchors(self):
@@ -164,7 +164,7 @@ class VectorsTest(unittest.TestCase):
         forged = V["tagged_digest"][:-16] + bytes(16)
         for who in READER, OWNER:
             stream = Stream(who, definition, manifest, PAGES, relayed, anchor)
-            self.assertEqual((stream.leaf, stream.names(1)[1]),
+            self.assertEqual((stream.hash, stream.names(1)[1]),
                              (V["relays_leaf"], V["names_digest"]))
             series = stream.config.series[0]
             runs = stream.runs(series, range(4, 5))
@@ -177,6 +177,58 @@ class VectorsTest(unittest.TestCase):
         self.assertRaises(NotVerified, check_head, sent, definition, revoked_since)
         seen_more = anchor._replace(version=5, relayed_count=2)
         self.assertRaises(NotVerified, check_relayed, sent, definition, manifest, PAGES, seen_more)
+
+    def table_head(self, proof=b""):
+        return pb.Head(version=5, manifest=V["table_manifest"], peaks=V["session_leaf"],
+                       proof=proof)
+
+    def test_sessions(self):
+        definition, proof = Definition(V["table_definition"], V["table_id"]), V["session_proof"]
+        self.assertEqual(history.Place(3, b"\3" * 32, 0, V["first_session"]).leaf(),
+                         V["session_leaf"])
+        last = Anchor(3, b"\3" * 32, 1, definition.hash, 2, history.history_root(0, b""),
+                      session=V["first_session"])
+        earlier = last._replace(version=2, manifest_hash=b"\2" * 32)
+        newest = Manifest(V["table_manifest"])
+        same = earlier._replace(version=4, history=newest.history, leaves=1, session=newest.session)
+        for anchor, sent in (last, proof), (earlier, proof), (same, b""):
+            check_head(self.table_head(sent), definition, anchor)
+        for anchor, sent in [
+                (last, b""), (last, proof[:-1]), (same, proof), (last._replace(version=4), proof),
+                (last._replace(manifest_hash=b"\2" * 32), proof),
+                (earlier._replace(session=newest.session), proof),
+                (earlier._replace(manifest_hash=history.marked(b"\2" * 32)), proof),
+                (earlier._replace(history=newest.history), proof),
+                (earlier._replace(session=b""), proof),
+                (same._replace(session=V["first_session"]), b""),
+                (same._replace(history=last.history), b""), (same._replace(version=6), b"")]:
+            self.assertRaises(NotVerified, check_head, self.table_head(sent), definition, anchor)
+
+    def test_a_stream_of_format_1_has_no_sessions(self):
+        content = b"\2" + CONTENT[1:121] + b"\3" + b"\xe9" * 16 + CONTENT[121:]
+        with self.assertRaisesRegex(NotVerified, "no sessions"):
+            check_head(head(signed(content)), DEFINITION, None)
+
+    def test_table(self):
+        pages = {crypto.H("page", V[name]): V[name] for name in ("table_columns", "annex")}
+        definition = Definition(V["table_definition"], V["table_id"])
+        table, _ = verify(OWNER, self.table_head(), definition, pages, None)
+        self.assertEqual([table.find(name) for name in ("a", "b", ".timecrypt-table")],
+                         [0, 1, None])
+        self.assertEqual([table.columns_of(0), table.columns_of(1)], [{0: "v"}, {2: "v"}])
+        series = table.config.series[0]
+        self.assertEqual([run.stored(series, 0) for run in table.runs(series, range(2))], [[0]])
+        [block] = table.body.open[1].blocks
+        self.assertEqual(records.open_piece(table, 1, block, 0, V["piece"]),
+                         {2: [(25200 * 10**9, 7)]})
+        for group, piece in (1, V["piece"]), (0, V["piece"][:-16] + bytes(16)), (0, b""):
+            self.assertRaises(NotVerified, records.open_piece, table, 1, block, group, piece)
+
+        catalog = tables.Catalog(1, V["catalog"])
+        [listed] = catalog.tables
+        self.assertEqual((names.stream_id(OWNER.public_key, listed.tag), listed.revision,
+                          listed.previous), (table.id, table.revision, 0))
+        self.assertEqual(catalog.aliases(b"\xeb" * 16), [b"\xec" * 16])
 
     def test_fragments(self):
         items = [pb.Item(page=bytes(2 << 20)), pb.Item(end=pb.Outcome())]

@@ -3,10 +3,12 @@
 #include "base/name.h"
 #include "base/zone.h"
 #include "client/core/cohort/contribution.h"
+#include "client/core/stream/catalog.h"
 #include "client/core/stream/checkpoint.h"
 #include "client/core/stream/cipher.h"
 #include "client/core/stream/frame.h"
 #include "client/core/stream/proof.h"
+#include "client/core/stream/resident.h"
 #include "client/core/stream/verify.h"
 #include "client/core/values/codec.h"
 #include "client/core/values/fields.h"
@@ -217,7 +219,7 @@ static void check_codec(void)
 {
     tc_columnar table = {0};
     tc_buf out = {0};
-    OK(tc_codec_decode(given("codec"), &(tc_codec_bounds){0, 3, {0, HOUR_NS}}, &table));
+    OK(tc_codec_decode(given("codec"), &(tc_codec_bounds){0, 3, .times = {0, HOUR_NS}}, &table));
     for (size_t column = 0; column < table.count; column++) {
         put_points(&table.columns[column], &out);
     }
@@ -424,6 +426,74 @@ static void check_stream(void)
     tc_state_release(granted);
 }
 
+/* As its owner, who has seen version 2, in the middle of the first session. */
+static tc_state *table_state(void)
+{
+    tc_manifest_envelope last = {.version = 3, .signer = owner.public_key};
+    tc_hash hash;
+    memset(&last.session, 0xe9, sizeof last.session);
+    memset(&hash, 3, sizeof hash);
+    tc_history_place place = tc_envelope_place(&last, &hash);
+    tc_hash leaf = tc_history_leaf(&place);
+    EXPECT_VECTOR("first_session", place.session);
+    EXPECT_VECTOR("session_leaf", leaf);
+
+    tc_stream_id id;
+    tc_pages pages = {0};
+    GIVEN("table_id", id);
+    OK(tc_pages_add(&pages, given("table_columns"), &hash));
+    OK(tc_pages_add(&pages, given("annex"), &hash));
+    tc_anchor anchor = {.version = 2,
+                        .definition = tc_envelope_definition_hash(given("table_definition")),
+                        .session = place.session};
+    memset(&anchor.manifest, 2, sizeof anchor.manifest);
+    tc_head head = {5, given("table_manifest"), given("table_definition"), TC_BYTES_OF(leaf),
+                    .proof = given("session_proof")};
+    tc_state *state;
+    OK(tc_state_verify(&owner, &(tc_verify_input){&id, &head, &pages, .anchor = &anchor}, &state));
+    cr_assert(!tc_state_is_broken(state) && tc_state_is_table(state));
+    tc_pages_free(&pages);
+    return state;
+}
+
+static void check_catalog(const tc_state *table)
+{
+    tc_catalog catalog;
+    tc_buf out = {0};
+    OK(tc_catalog_decode(given("catalog"), &catalog));
+    const tc_catalog_table *listed =
+        tc_catalog_find_table(&catalog, &table->definition->envelope.name_tag);
+    cr_expect(listed != NULL && listed->pending && listed->revision == table->annex->revision);
+    cr_expect_eq(catalog.aliases.count, 1);
+    tc_catalog_encode(&catalog, &out);
+    expect_written("catalog", &out);
+    tc_catalog_free(&catalog);
+}
+
+static void check_table(void)
+{
+    tc_state *state = table_state();
+    cr_expect_eq(state->definition->config.nominal_window.count, HOUR_NS);
+    cr_expect_str_eq(tc_state_resident(state, 1).name, "b");
+    cr_expect_eq(tc_resident_find_column(state, 0, "w"), TC_MAP_MISSING);
+    cr_expect_eq(tc_resident_find_column(state, 1, "v"), 2);
+    const tc_run *run = tc_runs_at(tc_state_runs(state, TC_BASE_SERIES), 0);
+    const tc_open_window *open = tc_state_open_window(state, 1);
+    TC_ASSERT(run != NULL && open != NULL);
+    cr_expect_eq(tc_run_mask(tc_state_series(state, TC_BASE_SERIES), run, 0), 1);
+
+    tc_cipher cipher = {.state = state};
+    tc_columnar table = {0};
+    tc_bytes sealed = given("piece");
+    OK(tc_cipher_open_piece(&cipher, 1, &open->blocks[0], 0, sealed, &table));
+    const tc_points *found = &table.columns[2];
+    cr_expect(found->count == 1 && found->times[0] == 7 * HOUR_NS && found->values[0] == 7);
+    check_catalog(state);
+    tc_columnar_free(&table);
+    tc_cipher_free(&cipher);
+    tc_state_release(state);
+}
+
 static void check_cohort(void)
 {
     tc_roster roster;
@@ -467,6 +537,7 @@ Test(specification, every_vector_agrees_with_the_code)
     check_numbers();
     check_codec();
     check_stream();
+    check_table();
     check_cohort();
     expect_every_vector_used();
     tc_points_free(&points);
@@ -476,6 +547,7 @@ Test(specification, every_vector_agrees_with_the_code)
 Test(specification, names_every_label)
 {
     static const char prefix[] = "timecrypt v1 ";
+    static const char label_characters[] = "abcdefghijklmnopqrstuvwxyz ";
     static const char *const paths[] = {"client/cli/timecrypt", "server/timecryptd",
                                         "client/device/libdevice.a"};
     for (size_t i = 0; i < TC_COUNT(paths); i++) {
@@ -486,7 +558,9 @@ Test(specification, names_every_label)
         for (; (at = memmem(at, (size_t)(end - at), prefix, strlen(prefix))) != NULL; count++) {
             char quoted[80];
             at += strlen(prefix);
-            snprintf(quoted, sizeof quoted, "\"%.70s\"", at);
+            /* To fill a struct, the compiler keeps this label's first 16 bytes as a constant. */
+            bool is_cut = strncmp(at, "pie", 3) == 0 && strspn(at, label_characters) == 3;
+            snprintf(quoted, sizeof quoted, "\"%.70s\"", is_cut ? "piece" : at);
             cr_expect(strstr(page_text(), quoted) != NULL, "the page lacks the label %s", quoted);
         }
         cr_expect_gt(count, 0, "%s has no labels", paths[i]);

@@ -17,8 +17,8 @@ from .connection import Connection
 from .errors import BadInput, Failure, NotPermitted
 from .grid import SECOND, Zone
 from .identity import parse_identity
+from .lookup import open_stream
 from .query import query
-from .stream import open_stream
 
 TIME = r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?:(:\d\d)(?:\.(\d{1,9}))?)?(Z|[+-]\d\d:\d\d)?)?"
 
@@ -89,11 +89,11 @@ def run(options: argparse.Namespace) -> None:
     authority = read_file(options.ca) if options.ca else None
     with (closing(Connection(options.server, caller, authority)) as connection,
           closing(Anchors(str(options.state))) as anchors,
-          open_stream(connection, options.stream, anchors) as (stream, call)):
+          open_stream(connection, options.stream, anchors) as (stream, resident, call)):
         times = range(*(parse_time(t, stream.config.zone) for t in (options.start, options.stop)))
         if not times:
             raise BadInput("--from must be before --to")
-        results = query(stream, call, times, options.column)
+        results = query(stream, resident, call, times, options.column)
     # Nothing is printed until the whole answer has verified.
     output = csv.writer(sys.stdout, lineterminator="\n")
     output.writerow(["column", "count", "sum", "mean", "min", "max"])

@@ -3,6 +3,8 @@
 import sqlite3
 from typing import NamedTuple
 
+from .history import Place
+
 
 class Anchor(NamedTuple):
     version: int
@@ -19,6 +21,12 @@ class Anchor(NamedTuple):
     name_count: int = 0
     names_hash: bytes = b""
     written_version: int = 0
+    leaves: int = 0
+    session: bytes = b""
+
+    def place(self) -> Place:
+        leaves = self.leaves if self.session else self.version - 1
+        return Place(self.version, self.manifest_hash, leaves, self.session)
 
 
 class Anchors:

@@ -10,8 +10,10 @@ from .grid import Grid, Zone, read_period
 from .identity import Identity
 from .keys import Keys
 from .names import stream_id
+from .tables import SETTLED, read_stage
 
-WRITE_GRANT = 2
+RANGE_GRANT, WRITE_GRANT = 0, 2
+STREAM, TABLE, CATALOG = range(3)
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,19 @@ class Config:
             self.pinned_names = (0, bytes(32))
             if stream_format > 1:
                 self.pinned_names = cursor.varint(), cursor.take(32)
+            self.kind, self.stage = STREAM, SETTLED
+            if stream_format > 1 and not cursor.at_end():
+                self._read_additions(cursor)
             cursor.check(3 <= len(self.series) <= 64)
+
+    def _read_additions(self, cursor: Cursor) -> None:
+        read_period(cursor)  # to keep views
+        self.kind, (_, nominal_window) = cursor.choice(3), read_period(cursor)
+        self.stage = read_stage(cursor)
+        cursor.blob()  # the rules, which only writers use
+        cursor.check((self.kind == TABLE) == (nominal_window > 0))
+        cursor.check(self.kind == STREAM or not self.attestation
+                     and all(grant.kind == RANGE_GRANT for grant in self.grants))
 
 
 class Member:

@@ -31,7 +31,7 @@ class Cursor:
 
     def __exit__(self, error: object, *_: object) -> None:
         if error is None:
-            self.check(self._at == len(self._data))
+            self.check(self.at_end())
 
     def check(self, condition: object) -> None:
         if not condition:
@@ -41,6 +41,9 @@ class Cursor:
         self.check(0 <= size <= len(self._data) - self._at)
         self._at += size
         return self._data[self._at - size:self._at]
+
+    def at_end(self) -> bool:
+        return self._at == len(self._data)
 
     def rest(self) -> bytes:
         return self.take(len(self._data) - self._at)
@@ -93,6 +96,16 @@ class Cursor:
     def text(self) -> str:
         return self.blob().decode(errors="backslashreplace")
 
+    def terminated_text(self) -> str:
+        size = self._data.find(0, self._at) - self._at
+        return self.take(size + 1 if size >= 0 else -1)[:-1].decode(errors="backslashreplace")
+
+    def masks(self) -> int:
+        """`blob of u16 mask...`, as a number with bit c for column c."""
+        masks = self.blob()
+        self.check(len(masks) % 2 == 0)
+        return int.from_bytes(masks, "little")
+
     def inner(self) -> "Cursor":
         """A cursor over the blob that comes next."""
         return Cursor(self.blob(), self._what)
@@ -104,6 +117,6 @@ class Cursor:
     def repeated(self, read: Callable[["Cursor"], T]) -> list[T]:
         """`X...`"""
         items = []
-        while self._at < len(self._data):
+        while not self.at_end():
             items.append(read(self))
         return items

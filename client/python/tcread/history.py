@@ -18,6 +18,27 @@ def history_root(leaves: int, peaks: bytes) -> bytes:
     return H("history", u64(leaves) + peaks)
 
 
+class Place(NamedTuple):
+    """Where a manifest lies in a history."""
+
+    version: int
+    hash: bytes  # marked if it is a relay's
+    leaves: int  # before its session
+    session: bytes  # its name; empty for none
+
+    def leaf(self) -> bytes:
+        """Of the session that ends with this manifest."""
+        if not self.session:
+            return self.hash
+        leaf = H("session leaf", self.session + u64(self.version) + self.hash)
+        return marked(leaf) if self.hash.startswith(MARK) else leaf
+
+    def shares_session(self, later: "Place") -> bool:
+        return bool(self.session and (self.session, self.leaves) == (later.session, later.leaves)
+                    and self.version < later.version
+                    and not self.hash.startswith(MARK) and not later.hash.startswith(MARK))
+
+
 class Context(NamedTuple):
     """What the proof of one leaf shows of the others."""
 
@@ -45,3 +66,19 @@ def prove(leaves: int, peaks: bytes, leaf: int, node: bytes, proof: bytes) -> Co
     if node != tops[own]:
         return None
     return Context(b"".join(tops[:own]) + left, all(each.startswith(MARK) for each in right))
+
+
+def descends(earlier: Place, later: Place, peaks: bytes, proof: bytes) -> Context | None:
+    """None unless `proof` shows that `later`, which names these peaks, descends from `earlier`."""
+    if earlier.leaves == later.leaves:
+        return Context(peaks, False) if not proof and earlier.shares_session(later) else None
+    last = earlier
+    if earlier.session:
+        if len(proof) < 40:
+            return None
+        last = earlier._replace(version=int.from_bytes(proof[:8], "little"), hash=proof[8:40])
+        proof = proof[40:]
+    if not (last == earlier or earlier.shares_session(last)) or last.version >= later.version:
+        return None
+    found = prove(later.leaves, peaks, last.leaves, last.leaf(), proof)
+    return found and Context(found.peaks_before, found.only_marked_after and last == earlier)

@@ -1,12 +1,14 @@
 """What a commit signs, with its history and its pages: "The manifest"."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from .crypto import H, L, check_signature, climb, unsalt
+from .definition import STREAM, TABLE, Config, Series
 from .encoding import Cursor, split
 from .errors import require
 from .history import history_root
+from .tables import OpenWindow
 
 Pages = dict[bytes, bytes]  # by their hashes
 
@@ -23,16 +25,21 @@ class Manifest:
         content, siblings = whole.take(size), split(whole.take(32 * levels), 32)
         self.hash = H("manifest hash", content)
         cursor = Cursor(content, "the manifest")
-        cursor.check(cursor.unsigned(1) == 1)
+        cursor.check((envelope := cursor.unsigned(1)) in (1, 2))
         self.stream, self.version = cursor.take(16), cursor.unsigned(8)
         self.definition_hash, self.history = cursor.take(32), cursor.take(32)
-        self.signer, self.body = cursor.take(32), cursor.rest()
+        self.signer, self.leaves, self.session = cursor.take(32), self.version - 1, b""
+        if envelope == 2:
+            self.leaves, session_id = cursor.varint(), cursor.take(16)
+            cursor.check(self.leaves < self.version and any(session_id))
+            self.session = H("session", self.signer + session_id)
+        self.body = cursor.rest()
         root = climb("manifest batch", self.hash, index, siblings)
         check_signature(self.signer, "manifest", root, signature)
         cursor.check(self.version > 0)
 
     def check_peaks(self, peaks: bytes) -> None:
-        require(history_root(self.version - 1, peaks) == self.history,
+        require(history_root(self.leaves, peaks) == self.history,
                 "the history is not the manifest's")
 
 
@@ -46,7 +53,7 @@ class Tail:
 
 
 class Body:
-    def __init__(self, data: bytes, series: int, stream_format: int = 1) -> None:
+    def __init__(self, data: bytes, config: Config, stream_format: int, generations: int) -> None:
         with Cursor(data, "the manifest") as cursor:
             cursor.check(cursor.unsigned(1) == stream_format)
             self.column_page = cursor.take(32) if cursor.choice(2) else None
@@ -58,7 +65,19 @@ class Body:
             if segments := cursor.varint():
                 self.tail = Tail(
                     segments, cursor.svarint(), cursor.varint(), cursor.take(32), cursor.varint())
-            self.roots = [cursor.blob() for _ in range(series)]
+            self.roots = [cursor.blob() for _ in config.series]
+            self.annex = cursor.take(32) if config.kind != STREAM else None
+            self.open: dict[int, OpenWindow] = {}
+            if config.kind == TABLE:
+                listed = cursor.counted(lambda c: OpenWindow(c, config.series[0].grid, generations))
+                self.open = {each.window: each for each in listed}
+                cursor.check(not self.tail and len(listed) <= 2
+                             and [each.window for each in listed] == sorted(self.open)
+                             and all(window >= self.chunks_before for window in self.open))
+
+    def unclosed(self) -> list[int]:
+        """The tail's window, or a table's open ones."""
+        return [self.tail.window] if self.tail else list(self.open)
 
 
 def find_page(pages: Pages, name: bytes) -> bytes:
@@ -66,8 +85,16 @@ def find_page(pages: Pages, name: bytes) -> bytes:
     return pages[name]
 
 
+def open_annex(pages: Pages, name: bytes, label_keys: list[bytes]) -> bytes:
+    cursor = Cursor(find_page(pages, name), "the annex")
+    cursor.check(cursor.unsigned(1) == 0x41)
+    cursor.check((generation := cursor.varint()) < len(label_keys))
+    return unsalt(label_keys[generation], L("annex"), cursor.rest(), "the annex")
+
+
 class ColumnPage:
-    def __init__(self, pages: Pages, name: bytes, label_keys: list[bytes]) -> None:
+    def __init__(self, pages: Pages, name: bytes, label_keys: list[bytes],
+                 stream_format: int) -> None:
         page = find_page(pages, name)
         self.content, self.signature = page[:-64], page[-64:]
         cursor = Cursor(self.content, "the page of column names")
@@ -75,14 +102,23 @@ class ColumnPage:
         self.generation, self.writer = cursor.varint(), cursor.take(32)
         cursor.check(self.generation < len(label_keys))
         plain = unsalt(label_keys[self.generation], L("columns"), cursor.rest(), "the column page")
-        self.names = Cursor(plain, "a column's name").repeated(Cursor.text)
+        self._names: list[bytes] = []
+        self.deleted = 0  # bit c for column c
+        with Cursor(plain, "the column names") as cursor:
+            while not cursor.at_end():
+                if not (column := cursor.blob()):
+                    self.deleted = cursor.masks()
+                    cursor.check(stream_format > 1 and not self.deleted >> len(self._names))
+                    break
+                self._names.append(column)
+        self.names = [column.decode(errors="backslashreplace") for column in self._names]
         cursor.check(len(set(self.names)) == len(self.names) <= 4096)
-        self._first_label_key, self._plain = label_keys[0], plain
+        self._first_label_key = label_keys[0]
 
     def digest(self, count: int) -> bytes:
         """Of the first `count` names."""
         chain = self._first_label_key + bytes(16)
-        for name in Cursor(self._plain, "a column's name").repeated(Cursor.blob)[:count]:
+        for name in self._names[:count]:
             chain = H("names", chain + name)
         return chain
 
@@ -94,15 +130,27 @@ class Run:
     generation: int = 0
     salt: bytes = b""
     tagged: bool = False
+    absent: int = 0  # in a table: bit c if its records leave column c out
 
     @staticmethod
     def read(cursor: Cursor) -> "Run":
         first, count, packed = cursor.svarint(), cursor.varint(), cursor.varint()
         windows, columns = range(first, first + count), packed % 2**13
-        cursor.check(packed < 3 * 2**14)  # only writers use the revisions
+        tagged, revisions, has_absent = bool(packed & 2**13), packed >> 14 & 3, packed >> 16
+        cursor.check(revisions < 3 and has_absent <= tagged and (columns or not tagged))
         if columns == 0:
             return Run(windows, 0)
-        return Run(windows, columns, cursor.varint(), cursor.take(16), bool(packed & 2**13))
+        generation, salt = cursor.varint(), cursor.take(16)
+        absent = cursor.masks() if has_absent else 0
+        cursor.check(absent.bit_length() <= -(-columns // 16) * 16)
+        return Run(windows, columns, generation, salt, tagged, absent)
+
+    def present(self, columns: Iterable[int]) -> list[int]:
+        return [column for column in columns if not self.absent >> column & 1]
+
+    def stored(self, series: Series, group: int) -> list[int]:
+        """The columns of its records in a group."""
+        return self.present(series.columns(group, self.columns))
 
 
 def list_runs(root: bytes, series: int, pages: Pages) -> Iterator[Run]:

@@ -47,9 +47,13 @@ def parse_stream(text: str, caller: Identity) -> tuple[bytes, str]:
     return parse_public_id(owner), canonical(name)
 
 
-def stream_id(owner: bytes, name_tag: bytes) -> bytes:
-    return H("stream", owner + name_tag)[:16]
+def stream_id(owner: bytes, tag: bytes) -> bytes:
+    return H("stream", owner + tag)[:16]
+
+
+def name_tag(owner: Identity, name: str) -> bytes:
+    return M(owner.seed, "name", name.encode())[:16]
 
 
 def own_stream_id(owner: Identity, name: str) -> bytes:
-    return stream_id(owner.public_key, M(owner.seed, "name", name.encode())[:16])
+    return stream_id(owner.public_key, name_tag(owner, name))

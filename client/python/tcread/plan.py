@@ -1,4 +1,4 @@
-"""Covers a range with pieces that the caller may read: the table in "A range of time"."""
+"""Covers a range with sections that the caller may read: the table in "A range of time"."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from .stream import Stream
 
 
 @dataclass(frozen=True)
-class Piece:
+class Section:
     series: Series
     windows: range
     times: range | None = None  # set if it is one window, whose points in these times are wanted
@@ -28,33 +28,33 @@ def _buckets(stream: Stream, view: Series, times: range) -> list[range]:
             for stretch in without(overlap(span, inside), pending)]
 
 
-def _windows(stream: Stream, times: range) -> list[Piece]:
+def _windows(stream: Stream, columns: list[int], times: range) -> list[Section]:
     """Covers `times` with series 0."""
     series, days, body = stream.config.series[0], stream.config.series[2], stream.body
     decayed = overlap(times, range(times.start, series.grid.start(body.windows_before)))
-    if decayed and stream.runs(days, days.grid.touching(decayed)):
+    if decayed and stream.may_have(days, days.grid.touching(decayed), columns):
         raise Failure("a part of this range has decayed; ask for whole buckets of a view")
     times = range(max(times.start, decayed.stop), times.stop)
     if not times:
         return []
     touched, inside = series.grid.touching(times), series.grid.inside(times)
     singles = {window for window in (touched[0], touched[-1]) if window not in inside}
-    if any(w < body.chunks_before and stream.runs(series, range(w, w + 1)) for w in singles):
+    if any(w < body.chunks_before and stream.may_have(series, range(w, w + 1), columns)
+           for w in singles):
         raise Failure("this range cuts a window whose points have decayed")
-    if body.tail and body.tail.window in touched:
-        singles.add(body.tail.window)
-    # The tail is in no run, so it adds nothing to the whole windows around it.
-    return [Piece(series, inside)] + [Piece(series, range(w, w + 1), times) for w in singles]
+    singles.update(window for window in body.unclosed() if window in touched)
+    # The tail and open windows are in no run, so they add nothing to the whole windows around them.
+    return [Section(series, inside), *(Section(series, range(w, w + 1), times) for w in singles)]
 
 
-def _cover(stream: Stream, times: range, views: list[Series]) -> list[Piece]:
+def _cover(stream: Stream, columns: list[int], times: range, views: list[Series]) -> list[Section]:
     """Takes all that it can from each view in turn, and the rest from series 0."""
-    pieces, gaps = [], [times]
+    sections, gaps = [], [times]
     for view in views:
         left = []
         for gap in gaps:
             stretches = _buckets(stream, view, gap)
-            pieces += [Piece(view, stretch) for stretch in stretches]
+            sections += [Section(view, stretch) for stretch in stretches]
             left += without(gap, [view.grid.times(stretch) for stretch in stretches])
         gaps = left
     series = stream.config.series[0]
@@ -65,12 +65,12 @@ def _cover(stream: Stream, times: range, views: list[Series]) -> list[Piece]:
             raise NotPermitted("this range is beyond your grants, or is not in whole buckets")
     if closed:
         raise Failure("a bucket in this range is unpublished, or is older than its view")
-    return pieces + [piece for gap in gaps for piece in _windows(stream, gap)]
+    return sections + [section for gap in gaps for section in _windows(stream, columns, gap)]
 
 
-def plan(stream: Stream, times: range, sources: list[Series],
-         wanted: int) -> tuple[int, list[Piece]]:
-    """Pieces of `sources` that cover `times`, and as many of the `wanted` parts as they have."""
+def plan(stream: Stream, columns: list[int], times: range, sources: list[Series],
+         wanted: int) -> tuple[int, list[Section]]:
+    """Sections of `sources` that cover `times`, and as many of the `wanted` parts as they have."""
     # Coarse views come first, since they need the fewest summaries.
     views = sorted((series for series in sources if series.number),
                    key=lambda view: view.grid.start(0) - view.grid.start(1))
@@ -80,7 +80,7 @@ def plan(stream: Stream, times: range, sources: list[Series],
         # Buckets need not nest: a month can leave parts of weeks, where weeks alone would do.
         for skipped in range(len(able) + 1):
             try:
-                return parts, _cover(stream, times, able[skipped:])
+                return parts, _cover(stream, columns, times, able[skipped:])
             except Failure as failure:
                 failures.append(failure)
     # "Not permitted" is the answer only if no attempt was permitted.

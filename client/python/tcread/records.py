@@ -1,4 +1,4 @@
-"""Verifies and decrypts sums, summaries, chunks and the tail: "Records"."""
+"""Verifies and decrypts sums, summaries, chunks, segments and pieces: "Records" and "Tables"."""
 
 import hmac
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from .errors import require
 from .keys import BOUNDARY, CLOSING, SUMMARY, TAIL, Tree
 from .manifest import Run, Tail
 from .stream import Stream
+from .tables import Block, OpenWindow
 
 
 def _pad_keys(stream: Stream, series: Series, tree: Tree, run: Run) -> Iterator[tuple[int, bytes]]:
@@ -50,7 +51,7 @@ class _Tag:
 def open_sum(stream: Stream, series: Series, runs: list[Run], columns: list[int],
              data: bytes) -> dict[int, list[int]]:
     """Each column's fields, from the sum of the digests in `runs`. Those have one generation, and
-    all or none are tagged."""
+    all or none are tagged. None of the columns is absent from any."""
     size, run = column_elements(series.parts), runs[0]
     first = _Tag(stream, series, stream.keys.tree(series.number, run.generation), runs)
     tree = stream.keys.writers_tree(series.number, run.generation) if run.tagged else None
@@ -101,18 +102,34 @@ def open_chunk(stream: Stream, window: int, columns: list[int], ref: bytes,
     return codec.decode(unseal(ref[:16], 0, b"", chunk, "a chunk"), _times(stream, window), columns)
 
 
-def open_tail(stream: Stream, tail: Tail, segments: list[bytes]) -> codec.Points:
+def overlay(points: codec.Points, later: codec.Points) -> None:
+    for column, new in later.items():
+        replaced = {time for time, _ in new}
+        points[column] = [old for old in points.get(column, []) if old[0] not in replaced] + new
+
+
+def open_segments(stream: Stream, of: Tail | OpenWindow, segments: list[bytes]) -> codec.Points:
     chain = bytes(32)
     for segment in segments:
         chain = H("tail", chain + segment)
-    require(chain == tail.chain, "the tail is not the manifest's")
+    require(chain == of.chain, "the segments are not the manifest's")
     points: codec.Points = {}
-    window, columns = _times(stream, tail.window), range(len(stream.columns))
+    window, columns = _times(stream, of.window), range(len(stream.columns))
     for segment in segments:
         cursor = Cursor(segment, "a segment")
-        key = stream.keys.tree(0, cursor.varint()).key(tail.window, TAIL)
+        key = stream.keys.tree(0, cursor.varint()).key(of.window, TAIL)
         plain = unsalt(key, L("segment"), cursor.rest(), "a segment")
-        for column, new in codec.decode(plain, window, columns).items():
-            replaced = {time for time, _ in new}
-            points[column] = [old for old in points.get(column, []) if old[0] not in replaced] + new
+        overlay(points, codec.decode(plain, window, columns))
+    return points
+
+
+def open_piece(stream: Stream, window: int, block: Block, group: int, piece: bytes) -> codec.Points:
+    sealed, mac, place = piece[:-16], piece[-16:], block.id + u64(group)
+    if stream.keys.secrets:
+        expected = M(stream.keys.secrets[block.generation], "piece", place + sealed)[:16]
+        require(hmac.compare_digest(expected, mac), "a piece is not a writer's")
+    key = stream.keys.tree(0, block.generation).key(window, TAIL)
+    points = codec.decode(unsalt(key, L("piece") + place, sealed, "a piece"), block.extent.times,
+                          stream.config.series[0].columns(group, len(stream.columns)))
+    require(sum(map(len, points.values())) <= block.extent.points, "a block has too many points")
     return points

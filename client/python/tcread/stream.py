@@ -1,33 +1,35 @@
-"""Finds a stream and verifies its state. The numbers are those of the checks in "The head"."""
+"""Verifies a stream's state. The numbers are those of the checks in "The head"."""
 
+import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import replace
 
 from timecrypt.v1 import timecrypt_pb2 as pb
 
-from .anchors import Anchor, Anchors
-from .connection import Call, Connection
+from .anchors import Anchor
+from .connection import Call
 from .crypto import H, check_signature
-from .definition import WRITE_GRANT, Definition, Series
-from .errors import NotFound, NotVerified, require
+from .definition import STREAM, TABLE, WRITE_GRANT, Definition, Series
+from .errors import NotVerified, require
 from .grid import CELLS, MAX_TIME, MIN_TIME, overlap
-from .history import history_root, marked, prove
+from .history import Place, descends, history_root, marked
 from .identity import Identity
-from .manifest import Body, ColumnPage, Manifest, Pages, Run, list_runs
-from .names import own_stream_id, parse_stream
+from .manifest import Body, ColumnPage, Manifest, Pages, Run, list_runs, open_annex
 from .relayed import RelayBody, withdraw
+from .tables import LEAVING, MAX_RESIDENTS, SETTLED, Resident, read_residents
 
 
-def _leaf(manifest: Manifest, definition: Definition) -> bytes:
-    return marked(manifest.hash) if definition.is_relay(manifest.signer) else manifest.hash
+def _place(manifest: Manifest, definition: Definition) -> Place:
+    its_hash = marked(manifest.hash) if definition.is_relay(manifest.signer) else manifest.hash
+    return Place(manifest.version, its_hash, manifest.leaves, manifest.session)
 
 
 def _check_belongs(manifest: Manifest, definition: Definition) -> None:
     require((manifest.stream, manifest.definition_hash) == (definition.stream, definition.hash)
             and definition.number <= manifest.version, "the manifest is of another definition")
     require(definition.may_commit(manifest.signer), "the manifest's signer may not commit")
+    require(definition.format > 1 or not manifest.session, "a stream of format 1 has no sessions")
 
 
 def _check_descends(definition: Definition, anchor: Anchor) -> None:
@@ -47,14 +49,14 @@ def check_head(head: pb.Head, definition: Definition, anchor: Anchor | None) -> 
     require(not (definition.deleted and manifest.body), "a deleted stream has a body")
     manifest.check_peaks(head.peaks)
     if anchor and manifest.version > anchor.version:
-        leaf = anchor.version - 1
-        found = prove(manifest.version - 1, head.peaks, leaf, anchor.manifest_hash, head.proof)
-        require(found and anchor.history in (b"", history_root(leaf, found.peaks_before)),
+        seen = anchor.place()
+        found = descends(seen, _place(manifest, definition), head.peaks, head.proof)
+        require(found and anchor.history in (b"", history_root(seen.leaves, found.peaks_before)),
                 f"the history lacks version {anchor.version}, which was seen before")
     else:
         require(not head.proof, "there is a proof that was not asked for")
         if anchor:
-            require(_leaf(manifest, definition) == anchor.manifest_hash,
+            require(_place(manifest, definition).hash == anchor.manifest_hash,
                     f"the stream was rolled back from version {anchor.version}")
     if anchor and definition.hash != anchor.definition_hash:
         _check_descends(definition, anchor)
@@ -69,9 +71,10 @@ def check_relayed(head: pb.Head, definition: Definition, manifest: Manifest, pag
     relayed = RelayBody(manifest.body, pages)
     written = relayed.written
     _check_belongs(written, definition)
-    found = prove(manifest.version - 1, head.peaks, written.version - 1, written.hash,
-                  head.written_proof)
-    if not found or not found.only_marked_after or definition.is_relay(written.signer):
+    found = descends(_place(written, definition), _place(manifest, definition), head.peaks,
+                     head.written_proof)
+    if (not found or not found.only_marked_after or definition.is_relay(written.signer)
+            or manifest.version - written.version != manifest.leaves - written.leaves):
         raise NotVerified("a relay has not built on the last manifest that a writer signed")
     written.check_peaks(found.peaks_before)
     if anchor and written.version <= anchor.version:
@@ -81,30 +84,33 @@ def check_relayed(head: pb.Head, definition: Definition, manifest: Manifest, pag
 
 
 class Stream:
-    """One version of a stream, as the caller can see it. Makes checks 7 to 10."""
+    """One version of a stream, table or catalog, as the caller can see it. Makes checks 7 to 10."""
 
     def __init__(self, caller: Identity, definition: Definition, manifest: Manifest, pages: Pages,
                  relayed: RelayBody | None = None, anchor: Anchor | None = None):
         self.id, self.version = definition.stream, manifest.version
-        self.leaf = _leaf(manifest, definition)
+        self.hash = _place(manifest, definition).hash
         self.keys, self.config = definition.open(caller)
         self._member = definition.members.get(caller.public_key)
         # Only they can check the writers' MAC, and they need it once a reader has had keys.
         self.distrusts_readers = bool(
             self.keys.secrets and (definition.format > 1 or self.config.grants))
         manifest = relayed.written if relayed else manifest
-        self.body = Body(manifest.body, len(self.config.series), definition.format)
+        label_keys = self.keys.label_keys
+        self.body = Body(manifest.body, self.config, definition.format, len(label_keys))
         name = self.body.column_page
-        self._page = page = ColumnPage(pages, name, self.keys.label_keys) if name else None
+        self._page = page = ColumnPage(pages, name, label_keys, definition.format) if name else None
         self.columns = page.names if page else []
+        self.annex = open_annex(pages, self.body.annex, label_keys) if self.body.annex else b""
+        self.revision, self.residents = self._read_residents()
         self._runs = [self._checked_runs(series, list_runs(root, series.number, pages))
                       for series, root in zip(self.config.series, self.body.roots)]
         require(self.body.windows_before <= self.body.chunks_before, "chunks outlive their windows")
         require(self.names(self.config.pinned_names[0]) == self.config.pinned_names,
                 "the column names are not those that the owner signed")
-        if tail := self.body.tail:
-            require(not self.runs(self.config.series[0], range(tail.window, tail.window + 1)),
-                    "a run covers the tail")
+        for window in self.body.unclosed():
+            require(not self.runs(self.config.series[0], range(window, window + 1)),
+                    "a run covers the tail or an open window")
         if relayed:
             self._add_frames(relayed.log)
 
@@ -115,13 +121,37 @@ class Stream:
                 for grant in self.config.grants)
 
         if not could_write(manifest.signer):
-            require(not tail, "a relay signed for a tail")
+            require(not self.body.tail, "a relay signed for a tail")
             if page:
                 require(could_write(page.writer, page.generation), "no writer named the columns")
                 check_signature(page.writer, "column names", page.content, page.signature)
             if anchor and anchor.name_count and anchor.lineage[:16] == definition.lineage[:16]:
                 require(self.names(anchor.name_count) == (anchor.name_count, anchor.names_hash),
                         "a relay has changed the column names")
+
+    def _read_residents(self) -> tuple[int, list[Resident]]:
+        """A stream that stands alone is its own resident 0."""
+        if self.config.kind != TABLE:
+            alone = Resident(self.config.name, self.config.stage)
+            return 0, [alone] if self.config.kind == STREAM else []
+        for column in self.columns:
+            found = re.fullmatch(r"(0|[1-9][0-9]{0,3})/.+", column, re.DOTALL)
+            require(found and int(found[1]) < MAX_RESIDENTS, "a table's column has no resident")
+        require(not any(each.columns >> len(self.columns) for each in self.body.open.values()),
+                "an open window has a column that has no name")
+        return read_residents(self.annex)
+
+    def find(self, name: str) -> int | None:
+        """The number of the resident that has a name, unless it has moved or not yet arrived."""
+        return next((self.residents.index(each) for stage in (LEAVING, SETTLED)
+                     if (each := Resident(name, stage)) in self.residents), None)
+
+    def columns_of(self, resident: int) -> dict[int, str]:
+        """The names of its columns that are not deleted, by their numbers."""
+        prefix = f"{resident}/" if self.config.kind == TABLE else ""
+        deleted = self._page.deleted if self._page else 0
+        return {column: name.removeprefix(prefix) for column, name in enumerate(self.columns)
+                if name.startswith(prefix) and not deleted >> column & 1}
 
     def names(self, most: int) -> tuple[int, bytes]:
         """The number and the digest of the first column names."""
@@ -150,7 +180,8 @@ class Stream:
             require(free.start <= run.windows.start < run.windows.stop <= free.stop,
                     "a run is out of place")
             require(run.columns <= len(self.columns) and (run.columns or series.number)
-                    and run.generation < len(self.keys.label_keys), "a run is malformed")
+                    and run.generation < len(self.keys.label_keys)
+                    and (self.config.kind == TABLE or not run.absent), "a run is malformed")
             free = range(run.windows.stop, free.stop)
             runs.append(run)
         return runs
@@ -162,6 +193,12 @@ class Stream:
         end = bisect_left(runs, windows.stop, key=lambda run: run.windows.start)
         return [replace(run, windows=overlap(run.windows, windows)) for run in runs[first:end]]
 
+    def may_have(self, series: Series, windows: range, columns: list[int]) -> bool:
+        """Whether a run in `windows` may have points of these columns of one group."""
+        return any(self.config.kind != TABLE or not run.columns
+                   or set(columns) & set(run.stored(series, columns[0] // 16))
+                   for run in self.runs(series, windows))
+
     def spans(self, series: Series) -> list[range]:
         """The windows that the caller may read."""
         if self.keys.secrets or not self._member:
@@ -170,46 +207,28 @@ class Stream:
                       key=lambda span: span.start)
 
 
-def _fetch(call: Call, stream: bytes, anchor: Anchor | None) -> tuple[pb.Head, Pages]:
-    call.send(pb.StreamRead(stream=stream, trusted_version=anchor.version if anchor else 0))
+def fetch_head(call: Call, stream: bytes, anchor: Anchor | None) -> tuple[pb.Head, Pages]:
+    read = pb.StreamRead(stream=stream)
+    if anchor:
+        read.trusted_version = anchor.version
+        read.trusted_continuations = anchor.version - 1 - anchor.place().leaves
+    call.send(read)
     head, pages = call.take("head").head, {}
     while (item := call.take("page", "end")).HasField("page"):
         pages[H("page", item.page)] = item.page
     return head, pages
 
 
-@contextmanager
-def open_stream(connection: Connection, text: str,
-                anchors: Anchors) -> Iterator[tuple[Stream, Call]]:
-    """Opens NAME or OWNER_ID/NAME, and keeps the call that holds its snapshot."""
-    caller = connection.caller
-    owner, name = parse_stream(text, caller)
-    is_own = owner == caller.public_key
-    # Only its owner can derive a stream's id. Others look for the name in each stream config.
-    for stream_id in [own_stream_id(caller, name)] if is_own else connection.streams():
-        anchor = anchors.get(stream_id)
-        with connection.read() as call:
-            try:
-                head, pages = _fetch(call, stream_id, anchor)
-            except NotFound:
-                if is_own and anchor:
-                    raise NotVerified("the server has lost a stream that it had") from None
-                continue
-            definition = Definition(head.definition, stream_id)
-            if not is_own and (definition.owner != owner or definition.deleted
-                               or definition.open(caller)[1].name != name):
-                continue
-            manifest = check_head(head, definition, anchor)
-            relayed = check_relayed(head, definition, manifest, pages, anchor)
-            stream = None if definition.deleted else Stream(
-                caller, definition, manifest, pages, relayed, anchor)
-            anchors.advance(stream_id, Anchor(
-                manifest.version, _leaf(manifest, definition), definition.number, definition.hash,
-                definition.format, manifest.history, definition.lineage,
-                *(relayed.position() if relayed else (0, 0, b"")),
-                *(stream.names(4096) if stream else (0, b"")),
-                (relayed.written if relayed else manifest).version))
-            if stream:
-                yield stream, call
-                return
-    raise NotFound(f"there is no stream {text} that you may read")
+def verify(caller: Identity, head: pb.Head, definition: Definition, pages: Pages,
+           anchor: Anchor | None) -> tuple[Stream | None, Anchor]:
+    """Checks 2 to 11. Gives the stream unless it is deleted, and its next anchor."""
+    manifest = check_head(head, definition, anchor)
+    relayed = check_relayed(head, definition, manifest, pages, anchor)
+    stream = None if definition.deleted else Stream(
+        caller, definition, manifest, pages, relayed, anchor)
+    return stream, Anchor(
+        manifest.version, _place(manifest, definition).hash, definition.number, definition.hash,
+        definition.format, manifest.history, definition.lineage,
+        *(relayed.position() if relayed else (0, 0, b"")),
+        *(stream.names(4096) if stream and definition.format == 1 else (0, b"")),
+        (relayed.written if relayed else manifest).version, manifest.leaves, manifest.session)
