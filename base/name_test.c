@@ -1,6 +1,7 @@
 #include "base/name.h"
 
 #include "tests/support/check.h"
+#include <stdio.h>
 
 Test(name, has_one_canonical_form_or_is_refused)
 {
@@ -57,4 +58,25 @@ Test(name, only_an_unescaped_asterisk_is_a_wildcard)
     cr_expect_not(tc_name_matches("a\\*", "ab"));
     cr_expect_not(tc_name_matches("*a", "ab"));
     cr_expect_not(tc_name_matches("w", "w,a=1"));
+}
+
+Test(name, a_plain_name_is_one_that_the_long_way_leaves_as_it_is)
+{
+    uint64_t seed = 1;
+    int plain = 0;
+    for (int i = 0; i < 400000; i++) {
+        char name[16] = {0}, with_owner[20];
+        for (int64_t at = random_below(&seed, 12); at-- > 0;) {
+            name[at] = "aaabbb,,==/* \\"[random_below(&seed, 14)];
+        }
+        if (tc_name_is_plain(tc_bytes_text(name))) {
+            tc_buf canonical = {0};
+            snprintf(with_owner, sizeof with_owner, "o/%s", name);
+            OK(tc_name_canonical(with_owner, false, &canonical));
+            cr_assert_str_eq(tc_buf_text(&canonical), with_owner);
+            tc_buf_free(&canonical);
+            plain += strchr(name, ',') != NULL;
+        }
+    }
+    cr_assert_gt(plain, 100);
 }

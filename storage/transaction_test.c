@@ -128,7 +128,8 @@ static answer ask(tc_snapshot *snapshot, const tc_stream_id *id, tc_ask_kind kin
 {
     answer got = {.sink = {take}};
     OK(tc_snapshot_select(snapshot, id));
-    OK(tc_snapshot_answer(snapshot, &(tc_ask){kind, {{0}, windows}, 0x3, WIDTH / 2, true, true},
+    OK(tc_snapshot_answer(snapshot,
+                          &(tc_ask){kind, {{0}, windows}, 0x3, WIDTH / 2, true, true, .block = 0},
                           &got.sink));
     return got;
 }

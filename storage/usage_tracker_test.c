@@ -34,10 +34,9 @@ static tc_usage used(void)
 /* Frees the commit. Without `write`, the transaction is abandoned. */
 static tc_status apply(tc_commit commit, tc_commit_extras extras, bool write)
 {
-    static const tc_hash node;
+
     extras.owner = owner;
-    extras.history_nodes = &node;
-    extras.history_node_count = 1;
+
     tc_transaction transaction;
     OK(tc_transaction_begin(store, &commit, 1, &transaction));
     OK(tc_snapshot_select(&transaction.snapshot, &commit.stream));

@@ -58,19 +58,23 @@ static tc_status delete_ranges(tc_cli_selection *selection)
 
 static tc_status delete_columns(tc_cli_selection *selection, const char *column)
 {
+    TC_VEC(tc_stream *) streams = {0};
+    tc_status status = TC_OK;
     TC_EACH (stream, &selection->streams) {
-        bool has_it = tc_stream_has_column(*stream, column);
-        if (selection->dry_run && !selection->is_pattern && !has_it) {
-            return TC_FAIL(TC_ERR_NOT_FOUND, "%s has no column '%s'", tc_stream_name(*stream),
-                           column);
-        }
-        if (has_it || !selection->is_pattern) {
-            TC_TRY(print_deleted(selection, *stream,
-                                 selection->dry_run ? TC_OK
-                                                    : tc_stream_delete_column(*stream, column)));
+        if (tc_stream_has_column(*stream, column) || tc_stream_check(*stream) != TC_OK) {
+            TC_THEN(status, TC_PUSH(&streams, *stream));
         }
     }
-    return TC_OK;
+    if (status == TC_OK && streams.count == 0 && !selection->is_pattern) {
+        status = TC_FAIL_FOR(TC_CAUSE_NO_COLUMN, TC_ERR_INVALID, "%s has no column '%s'",
+                             tc_stream_name(selection->streams.items[0]), column);
+    }
+    TC_THEN(status, selection->dry_run
+                        ? list_deleted(selection, streams.items, streams.count)
+                        : tc_stream_delete_column_many(streams.items, streams.count, column,
+                                                       print_deleted, selection));
+    TC_VEC_FREE(&streams);
+    return status;
 }
 
 static tc_status run_delete(tc_invocation *call)

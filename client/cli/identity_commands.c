@@ -86,7 +86,8 @@ const tc_command tc_id_command = {
             .summary = "print your public id, or a stream's id",
             .details = "Prints your public id, which is safe to show to anyone. With a "
                        "stream, prints the id by which\n"
-                       "the server knows it, in hexadecimal.",
+                       "the server knows it, in hexadecimal. A stream of yours that is in a table "
+                       "first moves out of it.",
         },
 };
 

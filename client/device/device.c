@@ -105,9 +105,7 @@ static tc_device_status draw_salt(tc_device *device, const tc_hash *image)
     }
     TC_MAC(&device->image.secret, drawn, "timecrypt v1 device start", TC_BYTES_OF(drawn),
            TC_U64_PART(start), TC_BYTES_OF(*image));
-    device->run = (tc_run){.columns = device->image.columns,
-                           .generation = (uint32_t)tc_load_u64(device->image.generation),
-                           .salt = drawn[0]};
+    device->salt = drawn[0];
     device->chunk_keys = drawn[1];
     TC_WIPE(drawn);
     return TC_DEVICE_OK;

@@ -52,10 +52,10 @@ tc_pads *tc_pads_for(tc_device *device, int64_t window)
     TC_ASSERT(tc_tree_key(&device->tree, window, TC_KEY_SUMMARY, &pads->summary_key) &&
               tc_tree_key(&device->tree, window, TC_KEY_BOUNDARY, &opening) &&
               tc_tree_key(&device->tree, window + 1, TC_KEY_BOUNDARY, &closing));
-    tc_aes_encrypt(&pads->summary_key, &device->run.salt, 1, &pads->summary_key);
+    tc_aes_encrypt(&pads->summary_key, &device->salt, 1, &pads->summary_key);
     for (uint32_t column = 0; column < device->image.columns; column++) {
         memset(mask.at, 0, TC_FRAME_COLUMN_DIGEST_BYTES);
-        tc_heac_add_mask(&opening, &closing, &device->run.salt,
+        tc_heac_add_mask(&opening, &closing, &device->salt,
                          &(tc_heac_shape){column, 1, TC_FRAME_ELEMENTS}, &mask);
         memcpy(pads->masks + column * TC_FRAME_ELEMENTS, mask.at, TC_FRAME_COLUMN_DIGEST_BYTES);
     }

@@ -41,11 +41,11 @@ uint32_t tc_device_signatures_left(const tc_device *device)
 static tc_hash message_of(tc_device *device)
 {
     tc_hash *leaves = (tc_hash *)device->frame.data;
-    const tc_run *run = &device->run;
+    tc_run run = tc_device_run(device);
     for (size_t i = 0; i < device->batch_count; i++) {
         leaves[i] =
-            tc_attestation_leaf(&device->image.stream, device->batch[i].window, run->generation,
-                                run->columns, &run->salt, &device->batch[i].chunk_hash);
+            tc_attestation_leaf(&device->image.stream, device->batch[i].window, run.generation,
+                                run.columns, &device->salt, &device->batch[i].chunk_hash);
     }
     return tc_attestation_message(leaves, device->batch_count);
 }
@@ -56,7 +56,8 @@ static bool emit_start(tc_device *device)
     tc_buf *frame = &device->frame;
     uint8_t signer_bytes;
     frame->len = 0;
-    tc_frame_put_head(TC_FRAME_SIGNATURE, &device->image.stream, &device->run, frame);
+    tc_run run = tc_device_run(device);
+    tc_frame_put_head(TC_FRAME_SIGNATURE, &device->image.stream, &run, frame);
     tc_buf_u8(frame, (uint8_t)device->batch_count);
     tc_port_emit(frame->data, frame->len, false);
     for (size_t i = 0; i < device->batch_count; i++) {

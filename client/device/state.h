@@ -27,7 +27,7 @@ struct tc_device {
     tc_field *multipliers;
 
     /* This start's. The salt is never stored, and encrypts only windows from `next_window` on. */
-    tc_run run;
+    tc_block salt;
     tc_block chunk_keys;
     int64_t next_window;
     uint8_t *pads;
@@ -45,6 +45,13 @@ struct tc_device {
     size_t batch_count;
     tc_coupons coupons;
 };
+
+static inline tc_run tc_device_run(const tc_device *device)
+{
+    return (tc_run){.columns = device->image.columns,
+                    .generation = (uint32_t)tc_load_u64(device->image.generation),
+                    .salt = device->salt};
+}
 
 static inline size_t tc_pads_bytes(size_t columns)
 {

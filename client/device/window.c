@@ -69,8 +69,9 @@ STEP tc_hash put_chunk(tc_device *device, uint8_t *reference)
 
 STEP void put_macs(tc_device *device, const tc_pads *pads, tc_bytes digest, tc_buf *summary)
 {
-    tc_place_bytes place = tc_record_place(
-        &device->image.stream, &(tc_place){.window = device->window, .run = &device->run});
+    tc_run run = tc_device_run(device);
+    tc_place_bytes place =
+        tc_record_place(&device->image.stream, &(tc_place){.window = device->window, .run = &run});
     tc_block mac = tc_record_mac(&device->image.secret, &place, digest,
                                  seal_in_place(&pads->summary_key, TC_BYTES_OF(place), 0, summary));
     tc_buf_put(&device->frame, TC_BYTES_OF(mac));
@@ -87,7 +88,8 @@ void tc_window_seal(tc_device *device, tc_hash *chunk_hash)
     tc_pads *pads = tc_pads_for(device, device->window);
 
     frame->len = 0;
-    tc_frame_put_head(TC_FRAME_WINDOW, &device->image.stream, &device->run, frame);
+    tc_run run = tc_device_run(device);
+    tc_frame_put_head(TC_FRAME_WINDOW, &device->image.stream, &run, frame);
     tc_buf_svarint(frame, device->window);
     uint8_t *digest = tc_buf_extend(frame, columns * TC_FRAME_COLUMN_DIGEST_BYTES);
     size_t summary_bytes = tc_frame_summary_bytes(columns);

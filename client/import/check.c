@@ -261,7 +261,7 @@ static void choose_tables(tc_load *load)
         small += target->goes_in_table;
     }
     TC_EACH (target, &load->targets) {
-        target->goes_in_table &= small >= FEWEST_STREAMS;
+        target->goes_in_table &= small >= FEWEST_STREAMS && !load->options->no_tables;
     }
 }
 
@@ -289,11 +289,14 @@ tc_status tc_load_check(tc_load *load)
         TC_THEN(status, check_not_decayed(load, stream));
     }
     if (status == TC_OK) {
-        status = pass_over_dropped(load);
-    }
-    if (status == TC_OK) {
-        choose_tables(load);
         give_warnings(&c);
     }
     return status;
+}
+
+tc_status tc_load_place(tc_load *load)
+{
+    TC_TRY(pass_over_dropped(load));
+    choose_tables(load);
+    return TC_OK;
 }

@@ -66,6 +66,7 @@ tc_status tc_import_run(tc_client *client, const tc_import_options *options,
     TC_THEN(status, tc_load_read(&load));
     TC_THEN(status, tc_load_check(&load));
     TC_THEN(status, require_points(&load));
+    TC_THEN(status, tc_load_place(&load));
     TC_THEN(status, options->preview != NULL ? tc_load_preview(&load, options->preview)
                                              : tc_load_write(&load, report));
     free_load(&load);

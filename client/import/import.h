@@ -27,6 +27,7 @@ typedef struct {
     tc_import_format format;
     tc_duplicates duplicates;
     const char *zone, *window, *epoch, *encoding; /* may be NULL */
+    bool no_tables;
     tc_buf *preview; /* if set, nothing is written, and this is told how the file was read */
 
     void (*warn)(const char *message);

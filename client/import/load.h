@@ -70,6 +70,9 @@ TC_MUST_CHECK tc_status tc_load_look_up(tc_load *load, size_t first, size_t coun
 
 /* Looks for repeated times and other reasons to refuse, and chooses windows. */
 TC_MUST_CHECK tc_status tc_load_check(tc_load *load);
+
+/* Leaves out the new streams that a rule drops, and chooses those that go into tables. */
+TC_MUST_CHECK tc_status tc_load_place(tc_load *load);
 TC_MUST_CHECK tc_status tc_load_write(tc_load *load, tc_import_report *report);
 TC_MUST_CHECK tc_status tc_load_preview(const tc_load *load, tc_buf *out);
 

@@ -6,7 +6,8 @@ static const uint8_t signature[TC_SIGNATURE_BYTES];
 
 Test(envelope, a_manifest_needs_its_whole_header_and_a_known_format)
 {
-    tc_manifest_envelope made = {{{1}}, 7, {{2}}, {{3}}, {{4}}, tc_bytes_text("body")}, read;
+    tc_manifest_envelope made = {{{1}}, 7, {{2}}, {{3}}, {{4}}, .body = tc_bytes_text("body")},
+                         read;
     tc_buf out = {0};
     tc_envelope_write_manifest(&made, &out);
     size_t content_len = out.len;
@@ -26,7 +27,7 @@ Test(envelope, a_manifest_needs_its_whole_header_and_a_known_format)
     cr_assert(read.version == 7 && TC_SAME(read.stream, made.stream) &&
               TC_SAME(read.definition, made.definition) && TC_SAME(read.history, made.history) &&
               TC_SAME(read.signer, made.signer) && tc_bytes_equal(read.body, made.body));
-    out.data[0]++;
+    out.data[0] = TC_SESSION_ENVELOPE_FORMAT + 1;
     EXPECT_STATUS(TC_ERR_FORMAT, tc_envelope_read_manifest(tc_buf_view(&out), &read));
     tc_buf_free(&out);
 }

@@ -147,7 +147,7 @@ class Helpers:
 
         def write():
             while not stop.is_set():
-                self.user.load("m", many(len(days)), "--tag", "k")
+                self.user.load("m", many(len(days)), "--tag", "k", "--no-tables")
                 days.append(len(days))
         with concurrent.futures.ThreadPoolExecutor(1) as pool:
             writer = pool.submit(write)
@@ -210,7 +210,7 @@ class AloneTest(Helpers, harness.TestCase):
                          str(NOISE_POINTS))
 
     def test_a_stopped_or_killed_server_gives_the_same_pieces(self):
-        self.user.load("m", many(0), "--tag", "k")
+        self.user.load("m", many(0), "--tag", "k", "--no-tables")
         read = self.back_up().read
         for end in (self.server.stop, self.server.kill):
             end()
@@ -418,7 +418,7 @@ class ClusterTest(Helpers, cluster.ClusterTestCase):
         doctor.run("query", "ann/s", code=NOT_PERMITTED)
 
     def test_restoring_alone_to_a_cluster_and_in_parts_and_then_recovering(self):
-        self.user.load("m", many(0), "--tag", "k")
+        self.user.load("m", many(0), "--tag", "k", "--no-tables")
         self.user.load("s", day(0))
         doctor = self.new_user()
         doctor.run("contact", "add", "ann", self.user.id)

@@ -47,7 +47,7 @@ static void require_same_points(const tc_points *a, const tc_points *b)
 
 static bool run_codec(tc_bytes input)
 {
-    const tc_codec_bounds bounds = {0, TC_GROUP_COLUMNS, {-100 * DAY, 100 * DAY}};
+    const tc_codec_bounds bounds = {0, TC_GROUP_COLUMNS, .times = {-100 * DAY, 100 * DAY}};
     tc_columnar table = {0}, again = {0};
     tc_buf encoded = {0};
     bool accepted = tc_codec_decode(input, &bounds, &table) == TC_OK;

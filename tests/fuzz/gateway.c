@@ -10,6 +10,7 @@
 #include "client/gateway/influxql/route.h"
 #include "client/gateway/influxql/syntax.h"
 #include "client/gateway/ingest/influx.h"
+#include "client/gateway/ingest/series_pool.h"
 #include "client/gateway/ingest/spool.h"
 #include "client/gateway/ingest/write_queue.h"
 #include "client/gateway/prometheus/prometheus.h"
@@ -90,6 +91,7 @@ static const tc_services *services_of(role who)
     if (services->client == NULL) {
         *services = (tc_services){world.clients[who], .id = tc_identity_id(world.identities[who])};
         MUST(tc_stream_cache_new(services->client, NULL, 100, &services->cache));
+        MUST(tc_series_pool_new(&services->series_pool));
     }
     return services;
 }

@@ -199,7 +199,7 @@ static bool play(size_t scene)
     tc_client *client = world.clients[scenes[scene].who];
     tc_job job = {.type = &opening};
     MUST(tc_stream_by_id(client, &world.streams[scenes[scene].stream]->id, false, &job.stream));
-    tc_stream_detach(job.stream, &(tc_anchor){0});
+    TC_ASSERT(tc_stream_detach(job.stream, &(tc_anchor){0}) == TC_OK);
     tc_status status = tc_jobs_run_array(client, &job, 1, sizeof job);
     TC_THEN(status, scenes[scene].act(job.stream));
     REQUIRE(status != TC_ERR_MEMORY);

@@ -8,6 +8,7 @@ exports_files(["rig.py"])
     tags = ["tsan"],
 ) for name in [
     "guard_test",
+    "many_streams_test",
     "prometheus_test",
     "spool_test",
     "write_test",

@@ -17,9 +17,26 @@ tc_test(
 )
 
 tc_test(
+    name = "table_model_test",
+    size = "medium",
+    srcs = [
+        "pad_watch.c",
+        "pad_watch.h",
+        "table_model.c",
+        "table_model.h",
+        "table_model_test.c",
+    ],
+    linkopts = ["-Wl,--wrap=tc_heac_encrypt,--wrap=tc_seal"],
+    deps = ["//tests/support:service"],
+)
+
+tc_test(
     name = "lying_test",
     size = "medium",
-    srcs = ["lying_test.c"],
+    srcs = [
+        "lying_test.c",
+        "table_lying_test.c",
+    ],
     deps = ["//tests/support:service"],
 )
 
@@ -32,6 +49,7 @@ tc_test(
         "eavesdropper.h",
         "fixture.h",
         "secrecy_test.c",
+        "table_secrecy_test.c",
     ],
     deps = ["//tests/support:service"],
 )
@@ -110,6 +128,7 @@ tc_test(
             "model_test.c",
             "roles_test.c",
             "secrecy_test.c",
+            "table_*",
         ],
     ),
     deps = ["//tests/support:service"],

@@ -117,17 +117,24 @@ Test(access, the_server_holds_a_reader_to_its_range_and_refuses_its_commits)
 
 static tc_status verify_draft(const tc_stream *stream, const tc_draft *draft, tc_bytes definition)
 {
-    tc_head head = {draft->next->version, draft->commit.manifest, definition,
-                    .peaks = tc_buf_view(&stream->state->peaks)};
     tc_anchor anchor = tc_state_anchor(stream->state);
+    tc_buf proof = {0};
+    if (draft->next->leaves > anchor.leaves) {
+        tc_buf_u64(&proof, anchor.version);
+        tc_buf_put(&proof, TC_BYTES_OF(anchor.manifest));
+    }
+    tc_head head = {draft->next->version, draft->commit.manifest, definition,
+                    tc_buf_view(&draft->next->peaks), .proof = tc_buf_view(&proof)};
     tc_state *state = NULL;
     tc_pages pages = {0};
-    /* The anchor is the last leaf of an odd count, so it is a peak and needs no proof. */
-    cr_assert_eq(anchor.version % 2, 1);
+    /* The anchor's session is the last leaf of an odd count, so it is a peak and has no siblings.
+     */
+    cr_assert_eq(anchor.leaves % 2, 0);
     tc_status status = tc_state_verify(
         &owner.client->keys,
         &(tc_verify_input){&stream->id, &head, &pages, stream->state, .anchor = &anchor}, &state);
     bool is_broken = tc_state_is_broken(state);
+    tc_buf_free(&proof);
     tc_state_release(state);
     return is_broken ? TC_ERR_VERIFY : status;
 }

@@ -122,11 +122,8 @@ Test(collusion, a_writer_cannot_store_more_pages_than_an_owner_can_drop)
     uint64_t stored = 0;
     while (status == TC_OK) {
         tc_draft draft;
-        tc_history history = stored_history(&server, &stream->id);
         OK(tc_draft_begin(&guest.client->keys, shared->state, &draft));
-        draft.commit.expected_version = draft.next->version = history.leaves;
-        draft.next->peaks.len = 0;
-        tc_buf_put(&draft.next->peaks, tc_history_peaks(&history));
+        rebase_draft(&server, &draft);
         draft.next->decay.windows_before++; /* which is unsound */
         for (size_t i = 0; i < PAGES; i++) {
             contents[i] = stored++;
@@ -160,14 +157,10 @@ static void bring_back_lost_branch(bool upgrades)
     cr_assert_eq(tc_anchor_store_get(owner.client->anchors, &stream->id).format, 1U + upgrades);
 
     const tc_definition *lost = shared->state->definition;
-    tc_history history = {0};
-    while (history.leaves < lost->envelope.number) {
+    while (stored_head(&server, &stream->id).version <= lost->envelope.number) {
         tc_draft draft;
-        history = stored_history(&server, &stream->id);
         OK(tc_draft_begin(&guest.client->keys, shared->state, &draft));
-        draft.next->version = history.leaves;
-        draft.next->peaks.len = 0;
-        tc_buf_put(&draft.next->peaks, tc_history_peaks(&history));
+        rebase_draft(&server, &draft);
         OK(tc_draft_finish(&draft));
         draft.commit.definition = tc_buf_view(&lost->signed_bytes);
         OK(tc_pages_diff(NULL, &shared->state->columns->page, &draft.commit));

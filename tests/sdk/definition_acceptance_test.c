@@ -96,7 +96,7 @@ static bool is_accepted(const version *remembered, const version *offered)
     tc_manifest_envelope genuine;
     leaf_list history = remembered->history;
     while (history.count <= DEPTH) {
-        history.leaves[history.count++] = (tc_hash){{1}};
+        history.leaves[history.count++] = (tc_history_place){.hash = {{1}}};
     }
     OK(tc_envelope_read_manifest(offered->manifest, &genuine));
     const tc_definition *definition = offered->state->definition;

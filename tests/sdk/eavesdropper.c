@@ -1,6 +1,7 @@
 #include "tests/sdk/eavesdropper.h"
 
 #include "client/core/stream/verify.h"
+#include "tests/support/collusion.h"
 
 #define MUST(call) TC_ASSERT((call) == TC_OK)
 
@@ -46,18 +47,41 @@ const captured_list *eavesdropper_all(void)
     return &eavesdropper.items;
 }
 
+void eavesdropper_each_opened(void (*visit)(const tc_state *state))
+{
+    TC_EACH (state, &eavesdropper.states) {
+        TC_EACH (given, &eavesdropper.given) {
+            const tc_definition *definition = (*state)->definition;
+            if (TC_SAME((*given)->hash, definition->hash) ||
+                (TC_SAME((*given)->stream, definition->stream) && tc_state_is_table(*state))) {
+                visit(*state);
+            }
+        }
+    }
+}
+
 const tc_keyring *eavesdropper_newest_keys(void)
 {
     return &eavesdropper.given.items[eavesdropper.given.count - 1]->keyring;
 }
 
+/* The last one that it followed of this stream. */
+static const tc_state *state_before(const tc_stream_id *stream)
+{
+    for (size_t i = eavesdropper.states.count; i-- > 0;) {
+        if (TC_SAME(eavesdropper.states.items[i]->definition->stream, *stream)) {
+            return eavesdropper.states.items[i];
+        }
+    }
+    return NULL;
+}
+
 static const tc_state *follow(const tc_commit *commit)
 {
-    const tc_state *before = eavesdropper.states.count > 0
-                                 ? eavesdropper.states.items[eavesdropper.states.count - 1]
-                                 : NULL;
+    const tc_state *before = state_before(&commit->stream);
+    tc_history history = history_before(before, commit->manifest);
     tc_head head = {commit->expected_version + 1, commit->manifest, commit->definition,
-                    .peaks = before != NULL ? tc_buf_view(&before->peaks) : (tc_bytes){0}};
+                    .peaks = tc_history_peaks(&history)};
     tc_pages pages = {0};
     TC_EACH (page, &commit->pages) {
         MUST(tc_pages_add(&pages, page->content, &(tc_hash){0}));
@@ -99,6 +123,11 @@ void eavesdropper_observe(const tc_commit *commit)
     }
     if (commit->segment.len > 0) {
         keep((captured){state, {.window = commit->tail_window, .chunk = commit->segment}, true});
+    }
+    TC_EACH (piece, &commit->pieces) {
+        if (piece->block == 0 && piece->content.len > 0) {
+            keep((captured){state, {.window = piece->window, .chunk = piece->content}, true});
+        }
     }
     if (commit->definition.len > 0) {
         eavesdropper_offer(&commit->stream, commit->definition);

@@ -1,4 +1,4 @@
-/* eavesdropper: a reader who has every ciphertext ever stored for one stream, and every key that it
+/* eavesdropper: a reader who has every ciphertext ever stored, and every key that it
  * was ever given. It tries each key on each ciphertext, whatever series or generation the key is
  * for.
  */
@@ -29,6 +29,10 @@ const captured *eavesdropper_keep(const tc_state *state, const tc_record *record
 void eavesdropper_rewind(uint64_t version);
 
 const captured_list *eavesdropper_all(void);
+
+/* Visits each state whose definition the reader has opened, and every state of a table to which it
+ * has ever had a key. */
+void eavesdropper_each_opened(void (*visit)(const tc_state *state));
 
 /* The keys that the newest definition gave the reader. */
 const tc_keyring *eavesdropper_newest_keys(void);

@@ -232,7 +232,7 @@ static void put_edited_body(forgery *f, tc_buf *body)
     }
     tc_buf whole = {0};
     tc_manifest_envelope envelope;
-    OK(tc_manifest_encode(next, &next->signer, &whole, &(tc_hash){0}));
+    OK(tc_manifest_encode(next, &next->signer, false, &whole, &(tc_hash){0}));
     sign_manifest(NULL, &whole);
     OK(tc_envelope_read_manifest(tc_buf_view(&whole), &envelope));
     tc_buf_put(body, envelope.body);
@@ -305,19 +305,38 @@ static void complete_commit(forgery *f, bool resends_pages)
     }
 }
 
+/* It starts a session, or claims to go on with the last one, whoever's that is. */
+static void put_envelope(const forgery *f, const stored_place *head, const tc_public_key *signer,
+                         tc_buf *manifest)
+{
+    tc_manifest_envelope envelope = {f->by->stream,
+                                     head->version + 1,
+                                     f->definition->hash,
+                                     tc_history_root(&head->after),
+                                     *signer,
+                                     .leaves = head->after.leaves};
+    bool has_sessions = tc_history_has_session(&head->place);
+    if (has_sessions && one_in(f->by, 4)) {
+        envelope.session = head->session;
+        envelope.history = tc_history_root(&head->before);
+        envelope.leaves = head->before.leaves;
+    } else if (envelope.leaves != head->version ||
+               (f->definition->config.format > 1 && !one_in(f->by, 8))) {
+        tc_store_u64(envelope.session.bytes, tc_splitmix(f->by->seed) | 1);
+    }
+    tc_envelope_write_manifest(&envelope, manifest);
+}
+
 bool insider_commits(insider *self, const tc_state *seen, const sealed_window *frame)
 {
     const tc_public_key *name = &(self->keys != NULL ? self->keys : self->owner)->public_key;
-    tc_history history = stored_history(self->server, &self->stream);
+    stored_place head = stored_head(self->server, &self->stream);
     forgery f = {self, seen, frame, RECENT(self, self->definitions).owners,
-                 .commit = {self->stream, .expected_version = history.leaves}};
+                 .commit = {self->stream, .expected_version = head.version}};
     tc_member member = {0};
     tc_envelope_find_member(&f.definition->envelope, name, &member);
     tc_buf manifest = {0};
-    tc_envelope_write_manifest(&(tc_manifest_envelope){self->stream, history.leaves + 1,
-                                                       f.definition->hash,
-                                                       tc_history_root(&history), .signer = *name},
-                               &manifest);
+    put_envelope(&f, &head, name, &manifest);
     put_body(&f, &manifest);
     sign_manifest(self->keys, &manifest);
     f.commit.manifest = one_in(self, 12) ? ANY(self, self->manifests) : tc_buf_view(&manifest);
@@ -346,7 +365,7 @@ void insider_gets_a_fork(insider *self)
         chosen = ANY(self, self->definitions);
     }
     const tc_definition *from = chosen.owners;
-    uint64_t number = stored_history(self->server, &self->stream).leaves + 1;
+    uint64_t number = stored_head(self->server, &self->stream).version + 1;
     tc_stream_config config = from->config;
     tc_definition *tombstone = NULL, *forked;
     tc_block nonce;

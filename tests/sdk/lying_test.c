@@ -189,8 +189,9 @@ Test(lying, an_altered_history_proof_is_refused)
         OK(write_ramp(same, (ramp){"v", START + 61 * DAY + 2 * HOUR + 50 * MINUTE, 1, 1, i},
                       false));
     }
-    EXPECT_STATUS(TC_ERR_VERIFY, run_with(run_open, LIE_FLIP, 0, 3));
-    EXPECT_STATUS(TC_ERR_VERIFY, run_with(run_open, LIE_BLANK, 0, 3));
+    liar->item_kind = TC_ITEM_HEAD;
+    EXPECT_STATUS(TC_ERR_VERIFY, run_with(run_open, LIE_FLIP, LIE_ANY_ITEM, 3));
+    EXPECT_STATUS(TC_ERR_VERIFY, run_with(run_open, LIE_BLANK, LIE_ANY_ITEM, 3));
     OK(run_open());
     tc_stream_close(same);
     person_free(&elsewhere);

@@ -145,7 +145,7 @@ Test(policy, streams_decay_together_past_one_that_fails_and_one_that_is_named_tw
     streams[3] = streams[0];
     outcomes seen = {0};
     OK(tc_stream_decay_many(streams, 4, count_outcome, &seen));
-    cr_assert(seen.decayed == 2 && seen.denied == 1);
+    cr_assert(seen.decayed == 3 && seen.denied == 1);
     cr_assert_eq(stat_of(streams[1], "v", TC_STAT_COUNT, ALL_TIME), 100);
 
     OK(tc_stream_decay_many(NULL, 0, count_outcome, &seen));

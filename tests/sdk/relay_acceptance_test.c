@@ -149,7 +149,7 @@ static void try_every_manifest(const branch *newest, verdicts *found)
         try_every_log(newest, &history, repeated, found);
         if (repeated->history.count < newest->written->history.count) {
             for (size_t i = repeated->history.count; i < history.count; i++) {
-                tc_history_mark(&history.leaves[i]);
+                tc_history_mark(&history.leaves[i].hash);
             }
             try_every_log(newest, &history, repeated, found);
         }

@@ -304,7 +304,7 @@ static void cast_role(unsigned format)
     }
 }
 
-static void create_streams(unsigned format)
+static void create_played_streams(unsigned format)
 {
     tc_stream_options *options;
     tc_stream *other = create_stream(&owner, "other", "1h", "UTC");
@@ -335,7 +335,7 @@ static void set_stage(unsigned format)
     play.homes[0] = (honest_home){&owner, .name = "s"};
     play.homes[1].who = &play.reader;
     snprintf(play.homes[1].name, sizeof play.homes[1].name, "%s/s", tc_identity_id(owner.identity));
-    create_streams(format);
+    create_played_streams(format);
     give(&play.reader, TC_GRANT_RANGE, ALL_TIME);
     cast_role(format);
     while (play.next_hour < GRANTED_HOURS) {

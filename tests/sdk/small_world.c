@@ -50,7 +50,8 @@ const version *world_keep(const version *parent, tc_state *state, tc_bytes manif
     OK(tc_arena_keep(&arena, &manifest));
     OK(TC_PUSH(&states, state));
     *made = (version){parent, state, manifest, parent != NULL ? parent->history : (leaf_list){0}};
-    made->history.leaves[made->history.count++] = state->hash;
+    made->history.leaves[made->history.count++] = tc_state_place(state);
+    state->session_holder = 0;
     return made;
 }
 
@@ -82,23 +83,31 @@ static void grow(const leaf_list *leaves, tree *made)
 {
     made->history.leaves = 0;
     for (size_t i = 0; i < leaves->count; i++) {
-        tc_hash nodes[TC_HISTORY_LEVELS];
-        for (size_t level = tc_history_append(&made->history, &leaves->leaves[i], nodes);
-             level-- > 0;) {
+        tc_hash nodes[TC_HISTORY_LEVELS], leaf = tc_history_leaf(&leaves->leaves[i]);
+        for (size_t level = tc_history_append(&made->history, &leaf, nodes); level-- > 0;) {
             made->nodes[level][i >> level] = nodes[level];
         }
     }
 }
 
-static tc_bytes prove(const tree *in, uint64_t number, tc_hash path[4])
+static tc_bytes prove(const leaf_list *list, const tree *in, uint64_t number)
 {
-    uint64_t leaves = in->history.leaves;
-    size_t length =
-        number > 0 && number <= leaves ? tc_history_proof_length(leaves, number - 1) : 0;
-    for (size_t level = 0; level < length; level++) {
-        path[level] = in->nodes[level][((number - 1) >> level) ^ 1];
+    if (number == 0 || number > list->count) {
+        return (tc_bytes){0};
     }
-    return tc_bytes_at(path, length * sizeof *path);
+    static tc_buf proofs[2];
+    static size_t turn;
+    tc_buf *proof = &proofs[turn++ % TC_COUNT(proofs)];
+    const tc_history_place *last = &list->leaves[number - 1];
+    proof->len = 0;
+    if (tc_history_has_session(last)) {
+        tc_buf_u64(proof, last->version);
+        tc_buf_put(proof, TC_BYTES_OF(last->hash));
+    }
+    for (size_t level = 0; level < tc_history_proof_length(list->count, number - 1); level++) {
+        tc_buf_put(proof, TC_BYTES_OF(in->nodes[level][((number - 1) >> level) ^ 1]));
+    }
+    return tc_buf_view(proof);
 }
 
 tc_bytes world_sign(const leaf_list *history, const tc_definition *definition, tc_bytes body)
@@ -106,11 +115,12 @@ tc_bytes world_sign(const leaf_list *history, const tc_definition *definition, t
     tree before;
     tc_buf manifest = {0};
     grow(history, &before);
-    tc_envelope_write_manifest(&(tc_manifest_envelope){definition->stream, history->count + 1,
-                                                       definition->hash,
-                                                       tc_history_root(&before.history),
-                                                       .signer = world_insider.public_key},
-                               &manifest);
+    tc_envelope_write_manifest(
+        &(tc_manifest_envelope){
+            definition->stream, history->count + 1, definition->hash,
+            tc_history_root(&before.history), .signer = world_insider.public_key,
+            .session = {{definition->config.format > 1}}, .leaves = history->count},
+        &manifest);
     tc_buf_put(&manifest, body);
     sign_manifest(&world_insider, &manifest);
     tc_bytes kept = tc_buf_view(&manifest);
@@ -123,17 +133,17 @@ tc_state *world_offer(const tc_anchor *anchor, const leaf_list *history,
                       const tc_definition *definition, tc_bytes manifest)
 {
     tree before;
-    tc_hash paths[2][4];
+
     tc_manifest_envelope outer, inner;
     tc_relay_body relayed;
     grow(history, &before);
     tc_head head = {history->count + 1, manifest, tc_buf_view(&definition->signed_bytes),
                     tc_history_peaks(&before.history),
-                    .proof = prove(&before, anchor->version, paths[0])};
+                    .proof = prove(history, &before, anchor->version)};
     OK(tc_envelope_read_manifest(manifest, &outer));
     if (tc_relay_body_read(outer.body, &relayed) == TC_OK &&
         tc_envelope_read_manifest(relayed.written, &inner) == TC_OK) {
-        head.written_proof = prove(&before, inner.version, paths[1]);
+        head.written_proof = prove(history, &before, inner.version);
     }
     tc_state *state;
     tc_status status = tc_state_verify(

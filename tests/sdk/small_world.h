@@ -14,7 +14,7 @@ extern tc_keys world_owner, world_insider;
 
 typedef struct {
     size_t count;
-    tc_hash leaves[MOST_VERSIONS];
+    tc_history_place leaves[MOST_VERSIONS]; /* each version is a session of its own */
 } leaf_list;
 
 /* One version, as the owner has verified it. All of them last until the world ends. */

@@ -9,14 +9,16 @@ Test(writer, a_flush_costs_the_same_late_in_a_window_as_early)
     tc_stream *stream = create_stream(&owner, "s", "1d", "UTC");
     tc_writer *writer;
     OK(tc_writer_new(owner.client, &writer));
-    int64_t early_bytes = 0;
+    int64_t early_bytes = 0, rewrites = 0;
     for (int64_t i = 0; i < 300; i++) {
         server.faulty.commit_bytes = server.faulty.reads = server.faulty.commits = 0;
         OK(append_ramp(writer, stream, (ramp){"v", START + i * MINUTE, TC_NS_PER_S, 10, 0}));
         OK(tc_writer_flush(writer, 0));
-        cr_assert(server.faulty.reads == 0 && server.faulty.commits == 1);
+        cr_assert_eq(server.faulty.commits, 1);
+        rewrites += server.faulty.reads;
         early_bytes = i == 1 ? server.faulty.commit_bytes : early_bytes;
     }
+    cr_assert_eq(rewrites, 1); /* of the first 256 segments into one */
     cr_assert_leq(server.faulty.commit_bytes, early_bytes + 4);
     cr_assert_eq(stat_of(stream, "v", TC_STAT_SUM, ALL_TIME), 300 * 45);
     tc_writer_free(writer);

@@ -2,7 +2,7 @@
 #ifndef TC_TESTS_SUPPORT_COLLUSION_H
 #define TC_TESTS_SUPPORT_COLLUSION_H
 
-#include "client/core/stream/state.h"
+#include "client/core/write/draft.h"
 #include "tests/support/service.h"
 
 /* Ends a manifest's content with a batch signature. Without keys, its signature is all zeros. */
@@ -15,7 +15,19 @@ tc_status commit_checked(service *server, const tc_public_key *caller, tc_commit
  * exists. `as_relays` marks its leaf in the history. Only storage itself can refuse it. */
 tc_status commit_unchecked(service *server, tc_commit commit, bool as_relays);
 
-/* The history that the stream's next manifest has to name. */
-tc_history stored_history(service *server, const tc_stream_id *stream);
+typedef struct {
+    uint64_t version;
+    tc_history_place place;
+    tc_session_id session;
+    tc_history before, after; /* its session, and so what the next session has to name */
+} stored_place;
+
+stored_place stored_head(service *server, const tc_stream_id *stream);
+
+/* Has a draft start a session on top of whatever the server holds. */
+void rebase_draft(service *server, tc_draft *draft);
+
+/* The history that a genuine manifest names, given the state before it, which may be NULL. */
+tc_history history_before(const tc_state *last, tc_bytes manifest);
 
 #endif

@@ -167,10 +167,18 @@ static tc_status forward(faulty *self, answer *real, const answer *other, tc_sin
     return TC_OK;
 }
 
+static bool is_meant(const faulty *self, const tc_stream_id *stream)
+{
+    return TC_SAME(self->only_stream, (tc_stream_id){0}) || TC_SAME(self->only_stream, *stream);
+}
+
 static tc_status read_one(session *s, const tc_read *read, tc_sink *sink)
 {
     faulty *self = s->owner;
     self->reads++;
+    if (self->lie >= LIE_ROLL_BACK && !is_meant(self, &read->stream)) {
+        return s->honest->read(s->honest, read, 1, sink);
+    }
     if (self->lie == LIE_ROLL_BACK || self->lie == LIE_VANISH) {
         self->lies_told++;
         return self->lie == LIE_ROLL_BACK
@@ -223,6 +231,9 @@ static size_t bytes_of(const tc_commit *commit)
     TC_EACH (page, &commit->pages) {
         bytes += sizeof page->hash + page->content.len;
     }
+    TC_EACH (piece, &commit->pieces) {
+        bytes += piece->content.len;
+    }
     TC_EACH (record, &commit->puts) {
         bytes += record->digest.len + record->summary.len + record->chunk.len;
     }
@@ -271,8 +282,14 @@ static tc_status list(tc_backend *backend, const tc_public_key *caller,
                       const tc_list_request *asked, tc_stream_ids *streams)
 {
     faulty *self = (faulty *)backend;
-    return self->lie == LIE_VANISH ? TC_OK
-                                   : self->honest->list(self->honest, caller, asked, streams);
+    TC_TRY(self->honest->list(self->honest, caller, asked, streams));
+    size_t kept = 0;
+    TC_EACH (stream, streams) {
+        streams->items[kept] = *stream;
+        kept += self->lie != LIE_VANISH || !is_meant(self, stream);
+    }
+    streams->count = kept;
+    return TC_OK;
 }
 
 static tc_status check(tc_backend *backend, bool strict)

@@ -89,6 +89,23 @@ tc_stream *create_stream(const person *who, const char *name, const char *window
     return stream;
 }
 
+tc_status create_streams(const person *who, const char *const *names, size_t count, bool in_table,
+                         tc_stream **streams)
+{
+    tc_stream_options *options;
+    TC_VEC(const tc_stream_options *) each = {0};
+    TC_TRY(tc_stream_options_new(&options));
+    tc_stream_options_set_in_table(options, in_table);
+    tc_status status = TC_OK;
+    for (size_t i = 0; i < count; i++) {
+        TC_THEN(status, TC_PUSH(&each, options));
+    }
+    TC_THEN(status, tc_stream_create_many(who->client, names, each.items, count, streams));
+    TC_VEC_FREE(&each);
+    tc_stream_options_free(options);
+    return status;
+}
+
 tc_stream *open_stream(const person *who, const char *name)
 {
     tc_stream *stream;

@@ -40,6 +40,9 @@ void person_elsewhere(const service *server, const person *original, person *who
 void person_free(person *who);
 
 tc_stream *create_stream(const person *who, const char *name, const char *window, const char *zone);
+/* Finds or makes them, with windows of an hour in UTC. */
+TC_MUST_CHECK tc_status create_streams(const person *who, const char *const *names, size_t count,
+                                       bool in_table, tc_stream **streams);
 tc_stream *open_stream(const person *who, const char *name);
 
 /* `resolution` is NULL except for that kind. */

@@ -15,6 +15,9 @@
 
 #include "client/core/stream/columns.h"
 
+/* This bit of the revision is set once a resident has been renamed. */
+#define TC_REVISION_RENAMED UINT64_C(2)
+
 typedef struct {
     const char *name;
     const tc_move *move; /* NULL while it is settled */

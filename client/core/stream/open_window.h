@@ -9,7 +9,8 @@
  *           that have points, varint blocks and each of them, varint segments, and unless that is
  *           zero their extent and their chain hash (cipher.h)
  *   block   varint number, id, varint generation, extent, blob with a bit for each group's piece
- *   extent  varint points, replaced ones included, svarint first time, varint time to the end */
+ *   extent  varint points, replaced ones included, svarint start, varint time to the end; both are
+ *           borders of nominal windows */
 #ifndef TC_CLIENT_CORE_STREAM_OPEN_WINDOW_H
 #define TC_CLIENT_CORE_STREAM_OPEN_WINDOW_H
 

@@ -51,6 +51,12 @@ void tc_stream_config_free(tc_stream_config *config)
     TC_VEC_FREE(&config->grants);
 }
 
+static bool has_additions(const tc_stream_config *config)
+{
+    return config->keep_views.count > 0 || config->kind != TC_KIND_STREAM ||
+           config->move.stage != TC_SETTLED;
+}
+
 void tc_stream_config_encode(const tc_stream_config *config, tc_buf *out)
 {
     tc_buf_blob(out, config->name);
@@ -78,8 +84,7 @@ void tc_stream_config_encode(const tc_stream_config *config, tc_buf *out)
         tc_buf_varint(out, config->pinned_names.count);
         tc_buf_put(out, TC_BYTES_OF(config->pinned_names.hash));
     }
-    if (config->keep_views.count > 0 || config->kind != TC_KIND_STREAM ||
-        config->move.stage != TC_SETTLED) {
+    if (has_additions(config)) {
         TC_ASSERT(config->format > 1);
         tc_period_encode(config->keep_views, out);
         tc_buf_u8(out, (uint8_t)config->kind);
@@ -97,6 +102,7 @@ static void decode_additions(tc_cursor *in, tc_stream_config *config)
     config->nominal_window = tc_period_decode(in);
     config->move = tc_move_decode(in);
     config->rules = tc_cursor_blob(in);
+    tc_cursor_require(in, has_additions(config));
     tc_cursor_require(
         in, (config->kind == TC_KIND_TABLE) == (config->nominal_window.count > 0) &&
                 (config->kind == TC_KIND_STREAM || config->attestation == TC_ATTESTATION_NONE));

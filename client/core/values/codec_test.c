@@ -7,7 +7,7 @@ enum {
     KINDS = 6
 };
 
-static const tc_codec_bounds everything = {0, COLUMNS, {TC_TIME_MIN, TC_TIME_MAX}};
+static const tc_codec_bounds everything = {0, COLUMNS, .times = {TC_TIME_MIN, TC_TIME_MAX}};
 
 static tc_value draw(uint64_t *seed, int64_t kind)
 {
@@ -94,7 +94,7 @@ Test(codec, a_regular_two_decimal_series_takes_under_a_byte_a_point)
 
 Test(codec, damaged_input_is_refused_or_stays_ordered_and_in_bounds)
 {
-    const tc_codec_bounds bounds = {0, COLUMNS, {TC_TIME_MIN, 0}};
+    const tc_codec_bounds bounds = {0, COLUMNS, .times = {TC_TIME_MIN, 0}};
     uint64_t seed = 4;
     for (int i = 0; i < 4000; i++) {
         tc_columnar table = random_table(&seed, 40);

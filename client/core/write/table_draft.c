@@ -106,9 +106,10 @@ tc_status tc_table_draft_drop_open(tc_draft *draft, tc_range windows)
     return TC_OK;
 }
 
-/* Notes which of columns [first, end) have points, and gives their extent. */
-static tc_window_extent take_in(tc_open_window *open, const tc_columnar *points, size_t first,
-                                size_t end)
+/* Notes which of columns [first, end) have points, and gives their extent. The server sees that, so
+ * it is widened to whole nominal windows. */
+static tc_window_extent take_in(const tc_state *state, tc_open_window *open,
+                                const tc_columnar *points, size_t first, size_t end)
 {
     tc_window_extent extent = {0};
     for (size_t column = first; column < TC_MIN(end, points->count); column++) {
@@ -118,6 +119,13 @@ static tc_window_extent take_in(tc_open_window *open, const tc_columnar *points,
             extent = tc_window_extent_join(extent,
                                            (tc_window_extent){each->count, tc_points_span(each)});
         }
+    }
+    tc_grid nominal = tc_stream_config_nominal_grid(&state->definition->config);
+    if (extent.points > 0) {
+        tc_range window = tc_grid_times(tc_state_grid(state, TC_BASE_SERIES),
+                                        (tc_range){open->window, open->window + 1});
+        extent.times =
+            tc_range_clip(tc_grid_times(&nominal, tc_grid_touched(&nominal, extent.times)), window);
     }
     return extent;
 }
@@ -137,8 +145,8 @@ tc_status tc_table_draft_add_segment(tc_draft *draft, tc_open_window *open,
     tc_window_piece piece = {open->window, .number = open->segments++};
     TC_TRY(tc_cipher_seal_segment(&draft->writer, points, open->window, &piece.content));
     open->chain = tc_cipher_chain(&open->chain, piece.content);
-    open->segment_extent =
-        tc_window_extent_join(open->segment_extent, take_in(open, points, 0, TC_MAX_COLUMNS));
+    open->segment_extent = tc_window_extent_join(
+        open->segment_extent, take_in(draft->next, open, points, 0, TC_MAX_COLUMNS));
     return add_piece(draft, piece);
 }
 
@@ -154,7 +162,7 @@ tc_status tc_table_draft_add_piece(tc_draft *draft, tc_open_window *open, tc_win
                                    const tc_columnar *points, uint32_t group)
 {
     size_t first = (size_t)group * TC_GROUP_COLUMNS;
-    tc_window_extent extent = take_in(open, points, first, first + TC_GROUP_COLUMNS);
+    tc_window_extent extent = take_in(draft->next, open, points, first, first + TC_GROUP_COLUMNS);
     if (extent.points == 0) {
         return TC_OK;
     }

@@ -151,6 +151,11 @@ TC_API TC_MUST_CHECK tc_status tc_stream_delete_range_many(tc_stream *const *str
                                                            int64_t from_ns, int64_t to_ns,
                                                            tc_outcome_visitor *visit,
                                                            void *context);
+/* One that lacks the column fails its table's others too, so give only those that have it. */
+TC_API TC_MUST_CHECK tc_status tc_stream_delete_column_many(tc_stream *const *streams, size_t count,
+                                                            const char *name,
+                                                            tc_outcome_visitor *visit,
+                                                            void *context);
 TC_API TC_MUST_CHECK tc_status tc_stream_rename_many(tc_stream *const *streams,
                                                      const char *const *names, size_t count,
                                                      tc_outcome_visitor *visit, void *context);

@@ -24,6 +24,7 @@ class _Search:
         self._connection, self._anchors, self._owner, self._name = connection, anchors, owner, name
         self._caller = connection.caller
         self._is_own = owner == self._caller.public_key
+        self._floors: dict[bytes, int] = {}
 
     def read(self, call: Call, stream: bytes) -> Stream | None:
         """None if it is deleted, or is a shared one whose definition rules the name out."""
@@ -31,7 +32,7 @@ class _Search:
         try:
             head, pages = fetch_head(call, stream, anchor)
         except NotFound:
-            if self._is_own and anchor:
+            if self._is_own and (anchor or stream in self._floors):
                 raise NotVerified("the server has lost a stream that it had") from None
             raise
         definition = Definition(head.definition, stream)
@@ -42,6 +43,8 @@ class _Search:
             if config.kind != TABLE and config.name != self._name:
                 return None
         verified, newest = verify(self._caller, head, definition, pages, anchor)
+        require(head.version >= self._floors.get(stream, 0),
+                "a stream that has moved is older than your catalog has it")
         self._anchors.advance(stream, newest)
         return verified
 
@@ -80,13 +83,14 @@ class _Search:
 
     def _own_candidates(self, catalog: Catalog) -> Iterator[Stream | None]:
         tag = name_tag(self._caller, self._name)
-        for each in [tag, *catalog.aliases(tag)]:
+        for each in [*reversed(catalog.aliases(tag)), tag]:
             yield self._look_if_there(stream_id(self._owner, each))
         for listed in catalog.tables:
             yield self._table(catalog, listed)
 
     def _find_own(self) -> bytes | None:
         catalog, found = self._catalog(), None
+        self._floors = catalog.floors
         for stream in self._own_candidates(catalog):
             if stream and (number := stream.find(self._name)) is not None:
                 if stream.residents[number].stage == LEAVING:

@@ -95,6 +95,8 @@ class Catalog:
         with Cursor(annex or bytes(3), "the catalog") as cursor:
             self.moves, self.tables = cursor.varint(), cursor.counted(ListedTable.read)
             self._aliases = split(cursor.take(32 * cursor.varint()), 32)
+            floors = split(cursor.take(24 * cursor.varint()), 24) if not cursor.at_end() else []
+        self.floors = {each[:16]: int.from_bytes(each[16:], "little") for each in floors}
 
     def aliases(self, name_tag: bytes) -> list[bytes]:
         """The name tags of the streams that may have been given a name."""

@@ -30,10 +30,13 @@ static tc_status check_stages(const tc_batch_group *group, const tc_state *state
     return TC_OK;
 }
 
-/* Whether the group is all of a table's streams. */
+/* Whether the group is all of a table's streams. A new reader must not learn former names either.
+ */
 static bool fills_table(const tc_batch_group *group, const tc_state *state, tc_amend_scope scope)
 {
-    bool is_amended[TC_MAX_RESIDENTS] = {0}, fills = scope != TC_AMEND_ALONE;
+    bool is_amended[TC_MAX_RESIDENTS] = {0},
+         fills = scope == TC_AMEND_TABLES ||
+                 (scope != TC_AMEND_ALONE && !(state->annex->revision & TC_REVISION_RENAMED));
     TC_EACH (each, &group->streams) {
         is_amended[each->resident] = true;
     }
@@ -163,7 +166,13 @@ static tc_status prepare_table(const tc_amending *amending, const tc_batch_group
     }
     bool goes_alone =
         amending->scope == TC_AMEND_ALONE || group->streams.count < TC_FEWEST_TABLE_STREAMS;
-    return move_out(group, state, goes_alone ? (tc_move){0} : tc_move_to_table(window));
+    tc_status status = move_out(group, state, goes_alone ? (tc_move){0} : tc_move_to_table(window));
+    return amending->is_forced && status != TC_ERR_CONFLICT && status != TC_ERR_UNAVAILABLE
+               ? TC_FAIL(status,
+                         "the grant is still in force, since the stream could not leave its table: "
+                         "%s. Revoking on all of the reader's streams at once needs no move",
+                         tc_last_error())
+               : status;
 }
 
 static tc_status prepare(const tc_amending *amending, const tc_batch_group *group, bool *changed)

@@ -58,11 +58,6 @@ tc_status tc_stream_delete_range(tc_stream *stream, int64_t from_ns, int64_t to_
 
 /* ---- A column ---- */
 
-static tc_status erase_column(void *name, const tc_batch_group *group)
-{
-    return tc_erase_column(group->container, group->streams.items[0], name);
-}
-
 /* A column that is not there must not cost the stream its format. */
 static tc_status upgrade_for_column(void *name, const tc_state *state, tc_arena *arena,
                                     tc_stream_config *config, bool *changed)
@@ -77,16 +72,46 @@ static tc_status upgrade_for_column(void *name, const tc_state *state, tc_arena 
     return TC_OK;
 }
 
-tc_status tc_stream_delete_column(tc_stream *stream, const char *name)
+static tc_status prepare_for_column(tc_stream *stream, const char *name)
 {
     if (tc_stream_access(stream) != TC_ACCESS_OWNER) {
         return tc_stream_annotate_error(
             stream, TC_FAIL(TC_ERR_DENIED, "only its owner can delete a column"));
     }
-    if (tc_stream_format(stream) < TC_STREAM_FORMAT) {
-        TC_TRY(tc_stream_amend(stream, upgrade_for_column, (void *)name));
+    return tc_stream_format(stream) < TC_STREAM_FORMAT
+               ? tc_stream_amend(stream, upgrade_for_column, (void *)name)
+               : TC_OK;
+}
+
+static tc_status erase_column_round(void *name, tc_batch_round *round)
+{
+    TC_EACH (group, &round->groups) {
+        tc_status status =
+            tc_erase_column(group->container, group->streams.items, group->streams.count, name);
+        TC_TRY(status == TC_ERR_UNAVAILABLE ? status : TC_OK);
+        tc_batch_group_set(round, group, status);
     }
-    return tc_batch_run_each(&stream, 1, erase_column, (void *)name, NULL, NULL);
+    return TC_OK;
+}
+
+tc_status tc_stream_delete_column_many(tc_stream *const *streams, size_t count, const char *name,
+                                       tc_outcome_visitor *visit, void *context)
+{
+    tc_outcomes outcomes;
+    tc_status status = tc_outcomes_begin(streams, count, &outcomes);
+    for (size_t i = 0; i < count && status == TC_OK; i++) {
+        tc_status refusal = prepare_for_column(streams[i], name);
+        if (refusal != TC_OK) {
+            tc_outcomes_set(&outcomes, i, refusal);
+        }
+    }
+    TC_THEN(status, tc_batch_continue(&outcomes, erase_column_round, (void *)name));
+    return tc_outcomes_end(&outcomes, status, visit, context);
+}
+
+tc_status tc_stream_delete_column(tc_stream *stream, const char *name)
+{
+    return tc_stream_delete_column_many(&stream, 1, name, NULL, NULL);
 }
 
 /* ---- Streams ---- */

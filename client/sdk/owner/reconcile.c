@@ -31,6 +31,25 @@ static tc_status add_container(tc_client *client, const tc_state *state, const t
     return TC_PUSH(&after->tables, (tc_catalog_table){*tag, .revision = state->annex->revision});
 }
 
+static tc_status keep_reached_floors(const reconciling *r, tc_catalog *catalog, bool *changed)
+{
+    tc_catalog kept = {0};
+    tc_status status = TC_OK;
+    TC_EACH (container, r->containers) {
+        tc_catalog_floor floor = {(*container)->id,
+                                  tc_catalog_floor_of(catalog, &(*container)->id)};
+        tc_state *state = tc_container_state(*container);
+        if (floor.version > 0 && state != NULL && state->version >= floor.version) {
+            TC_THEN(status, tc_catalog_raise_floor(&kept, floor, true));
+        }
+        tc_state_release(state);
+    }
+    *changed |= kept.floors.count < catalog->floors.count;
+    TC_VEC_FREE(&catalog->floors);
+    catalog->floors = kept.floors;
+    return status;
+}
+
 static tc_status list_containers(void *context, tc_catalog *catalog, tc_buf *rules, bool *changed)
 {
     (void)rules;
@@ -48,6 +67,7 @@ static tc_status list_containers(void *context, tc_catalog *catalog, tc_buf *rul
         tc_state_release(state);
     }
     *changed |= catalog->tables.count != before.tables.count;
+    TC_THEN(status, keep_reached_floors(r, catalog, changed));
     catalog->moves++;
     tc_catalog_free(&before);
     return status;

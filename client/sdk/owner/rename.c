@@ -1,6 +1,10 @@
 /* rename: gives streams new names. No id or key changes: a table gives its resident the name, and a
  * stream that stands alone first gets an alias in the catalog, and then a definition with the name.
- */
+ *
+ * That definition must follow the one from before the alias. So a later rename that meets the alias
+ * stops the earlier one by giving its stream a new definition. */
+#include "client/core/write/rule.h"
+#include "client/sdk/change/guarded_change.h"
 #include "client/sdk/owner/amend.h"
 #include "client/sdk/session/directory.h"
 #include "client/sdk/table/batch.h"
@@ -21,7 +25,8 @@ typedef struct {
     tc_stream *container;
     size_t index;
     const char *name;
-    tc_stream_id tag; /* of its container */
+    tc_stream_id tag;           /* of its container */
+    uint64_t definition_number; /* likewise, from before the claim */
     tc_buf why;
 } one_rename;
 
@@ -34,7 +39,13 @@ static tc_status plan(tc_change *change, const tc_state *state, tc_asks *asks, b
     (void)asks;
     const one_rename *r = (one_rename *)change;
     *idle = tc_state_stage_of(state, 0, r->name) == TC_SETTLED;
-    return *idle ? TC_OK : tc_stream_check_stage(r->at.stream, state, 0, true);
+    if (*idle) {
+        return TC_OK;
+    }
+    TC_TRY(tc_stream_check_stage(r->at.stream, state, 0, true));
+    return state->definition->envelope.number == r->definition_number
+               ? TC_OK
+               : TC_FAIL(TC_ERR_CONFLICT, "the stream has changed meanwhile");
 }
 
 static tc_status build(tc_change *change, tc_source *source, tc_draft *draft)
@@ -79,7 +90,10 @@ static tc_status rename_alone(renaming *call, tc_batch_round *round, rename_list
     }
     for (size_t i = 0; i < changes.count && status == TC_OK; i++) {
         one_rename *r = (one_rename *)changes.items[i];
-        tc_outcomes_set(round->outcomes, r->index, tc_change_outcome(&r->change));
+        if (r->change.failure !=
+            TC_ERR_CONFLICT) { /* which is tried again, for want of an outcome */
+            tc_outcomes_set(round->outcomes, r->index, tc_change_outcome(&r->change));
+        }
         if (r->change.failure == TC_OK) {
             status = TC_PUSH(
                 &call->unused,
@@ -97,16 +111,55 @@ static tc_status rename_alone(renaming *call, tc_batch_round *round, rename_list
 static tc_status add_to_revision(tc_batch_round *round, const tc_catalog_view *view,
                                  const one_rename *r, size_t number, tc_revisions *revisions)
 {
-    if (revisions->count == 0 || revisions->items[revisions->count - 1].table != r->container) {
+    if (revisions->count == 0 ||
+        !TC_SAME(revisions->items[revisions->count - 1].entry.tag, r->tag)) {
         const tc_catalog_table *listed = tc_catalog_find_table(&view->catalog, &r->tag);
         if (listed == NULL) {
             return TC_OK; /* it is followed, for want of an outcome */
         }
         TC_TRY(TC_PUSH(revisions, (tc_revision){0}));
         TC_TRY(tc_revision_begin(round->client, listed, &revisions->items[revisions->count - 1]));
+        revisions->items[revisions->count - 1].entry.revision |= TC_REVISION_RENAMED;
     }
     return TC_PUSH(&revisions->items[revisions->count - 1].names,
                    (tc_new_name){r->name, tc_stream_name(r->at.stream), r->at.resident, number});
+}
+
+static tc_status define_again(tc_guarded_change *guarded, tc_source *source, tc_draft *draft)
+{
+    (void)guarded, (void)source;
+    return tc_draft_define(draft, draft->base->definition->name, &draft->base->definition->config);
+}
+
+static tc_status stop_rival(tc_client *client, const tc_stream_id *tag, const char *name)
+{
+    tc_stream *rival;
+    TC_TRY(tc_stream_by_tag(client, tag, NULL, &rival));
+    tc_status status = tc_jobs_read_heads(client, &rival, 1);
+    tc_state *state = tc_stream_sound_state(rival);
+    if (status == TC_OK && tc_state_exists(state)) {
+        uint64_t version = state->version;
+        status = strcmp(state->definition->name, name) == 0
+                     ? TC_FAIL(TC_ERR_CONFLICT, "another rename came first")
+                     : tc_guarded_change_run(
+                           &(tc_guarded_change){.build = define_again, .version = &version}, rival);
+    }
+    tc_state_release(state);
+    tc_stream_close(rival);
+    return status;
+}
+
+static tc_status stop_rivals(tc_client *client, const tc_catalog *catalog, const one_rename *r)
+{
+    size_t count;
+    tc_stream_id tag = tc_keys_name_tag(&client->keys, r->name);
+    const tc_catalog_alias *aliases = tc_catalog_find_aliases(catalog, &tag, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (!TC_SAME(aliases[i].stream_tag, r->tag)) {
+            TC_TRY(stop_rival(client, &aliases[i].stream_tag, r->name));
+        }
+    }
+    return TC_OK;
 }
 
 /* A resident gets its new name by this. For any other stream it only makes it one that can be
@@ -116,7 +169,8 @@ static tc_status claim(tc_batch_round *round, rename_list *list, const tc_findin
 {
     tc_revisions revisions = {0};
     TC_VEC(tc_catalog_alias) aliases = {0};
-    tc_status status = TC_OK;
+    tc_rule_list rules = {0};
+    tc_status status = tc_rule_list_read(tc_catalog_view_rules(view), &rules);
     for (size_t i = 0; i < list->count && status == TC_OK; i++) {
         const one_rename *r = &list->items[i];
         const tc_location *taken = &findings[i].at;
@@ -129,16 +183,23 @@ static tc_status claim(tc_batch_round *round, rename_list *list, const tc_findin
         } else if (taken->container != NULL) {
             tc_outcomes_set(round->outcomes, r->index,
                             TC_FAIL(TC_ERR_EXISTS, "there already is a stream %s", r->name));
-        } else if (r->container->is_table) {
-            status = add_to_revision(round, view, r, i, &revisions);
+        } else if (tc_rule_list_find_drop(&rules, r->name) != NULL) {
+            tc_outcomes_set(round->outcomes, r->index,
+                            TC_FAIL_FOR(TC_CAUSE_DROPPED, TC_ERR_DENIED,
+                                        "a rule of yours drops the name %s", r->name));
         } else {
-            status = TC_PUSH(
-                &aliases,
-                (tc_catalog_alias){tc_keys_name_tag(&round->client->keys, r->name), r->tag});
+            status = stop_rivals(round->client, &view->catalog, r);
+            TC_THEN(status,
+                    r->container->is_table
+                        ? add_to_revision(round, view, r, i, &revisions)
+                        : TC_PUSH(&aliases,
+                                  (tc_catalog_alias){
+                                      tc_keys_name_tag(&round->client->keys, r->name), r->tag}));
         }
     }
     TC_THEN(status,
             tc_revisions_run(round->client, view, &revisions, aliases.items, aliases.count));
+    tc_rule_list_free(&rules);
     bool is_in_catalog = false;
     TC_EACH (revision, &revisions) {
         is_in_catalog |= revision->change.finished;
@@ -193,7 +254,8 @@ static tc_status rename_round(void *context, tc_batch_round *round)
                                                     index,
                                                     tc_map_text(&call->names, call->numbers[index]),
                                                     state->definition->envelope.name_tag,
-                                                    .why = {0}}));
+                                                    .definition_number =
+                                                        state->definition->envelope.number}));
             }
         }
         tc_state_release(state);

@@ -120,7 +120,8 @@ static tc_status end_jobs(query_jobs *all, tc_query_context *shared, tc_status s
         }
         tc_table_query *table = (tc_table_query *)*job;
         if (table->job.stage == TC_JOB_FAILED) {
-            status = tc_stream_annotate_error(table->parts.items[table->first].stream, status);
+            size_t part = TC_MIN(table->first, table->parts.count - 1); /* it can fail at its end */
+            status = tc_stream_annotate_error(table->parts.items[part].stream, status);
         }
         tc_table_query_free(table);
     }

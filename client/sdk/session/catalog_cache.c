@@ -83,6 +83,18 @@ void tc_catalog_view_free(tc_catalog_view *view)
     *view = (tc_catalog_view){0};
 }
 
+tc_status tc_catalog_view_check(const tc_catalog_view *view, tc_stream *container)
+{
+    uint64_t floor = tc_catalog_floor_of(&view->catalog, &container->id);
+    tc_state *state = floor > 0 ? tc_container_state(container) : NULL;
+    bool is_below = (state != NULL ? state->version : 0) < floor;
+    tc_state_release(state);
+    return is_below ? TC_FAIL_FOR(TC_CAUSE_ROLLED_BACK, TC_ERR_VERIFY,
+                                  "verification failed: a stream that you moved is missing, or is "
+                                  "older than your catalog has it")
+                    : TC_OK;
+}
+
 /* ---- Handles. These need the lock. ---- */
 
 static tc_status find_catalog(tc_client *client)

@@ -2,8 +2,8 @@
  * handle for each table, and the names that each may have. Any thread may use it.
  *
  * A table must be at the revision that the catalog has for it, or at the one before a pending one.
- * So a server cannot hide a name, except by showing an old catalog to a home that has seen no
- * later. */
+ * One that streams have moved from or to must have reached its floor. So a server cannot hide a
+ * name, except by showing an old catalog to a home that has seen no later. */
 #ifndef TC_CLIENT_SDK_SESSION_CATALOG_CACHE_H
 #define TC_CLIENT_SDK_SESSION_CATALOG_CACHE_H
 
@@ -34,6 +34,9 @@ static inline tc_bytes tc_catalog_view_rules(const tc_catalog_view *view)
 }
 
 void tc_catalog_view_free(tc_catalog_view *view);
+
+/* TC_ERR_VERIFY if a container that was read after the view is below its floor. */
+TC_MUST_CHECK tc_status tc_catalog_view_check(const tc_catalog_view *view, tc_stream *container);
 
 /* Both replace a view with the newest. The second also learns every table's names. */
 TC_MUST_CHECK tc_status tc_catalog_cache_read(tc_client *client, tc_catalog_view *view);

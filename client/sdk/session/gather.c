@@ -31,7 +31,7 @@ static tc_status note_existence(tc_job *job, tc_source *source)
 }
 
 /* Reads each stream, and closes those that do not exist. */
-static tc_status read_all(tc_client *client, tc_stream **streams, size_t count,
+static tc_status read_all(const tc_catalog_view *view, tc_stream **streams, size_t count,
                           tc_stream_list *list)
 {
     static const tc_job_type type = {NULL, tc_job_plan_nothing, note_existence, true,
@@ -42,8 +42,11 @@ static tc_status read_all(tc_client *client, tc_stream **streams, size_t count,
         jobs[i] =
             (opening){.job = {.type = &type, .stream = streams[i], .refusal = &jobs[i].refusal}};
     }
-    tc_status status = tc_jobs_run_array(client, jobs, count, sizeof *jobs);
+    tc_status status = tc_jobs_run_array(list->client, jobs, count, sizeof *jobs);
     for (size_t i = 0; i < count; i++) {
+        if (jobs[i].refusal.status == TC_OK) {
+            TC_THEN(status, tc_catalog_view_check(view, streams[i]));
+        }
         tc_reject reject = {.refusal = jobs[i].refusal,
                             .seen_before = jobs[i].job.anchor.version > 0};
         if (reject.refusal.status != TC_OK &&
@@ -90,6 +93,7 @@ typedef struct {
     tc_map known_places;
     TC_VEC(tc_stream *) known;
     tc_stream_refs known_tables;
+    const tc_catalog_view *view; /* once it has been read */
 } gathering;
 
 typedef struct {
@@ -192,6 +196,7 @@ static tc_status add_own_tables(gathering *g, tc_catalog_view *view)
         tc_catalog_cache_reset(client); /* the next try may come after a recovery */
     }
     TC_EACH (table, &unseen) {
+        TC_THEN(status, tc_catalog_view_check(view, *table));
         TC_THEN(status, add_residents(g, *table, g->own_pattern));
     }
     tc_stream_refs_free(&tables);
@@ -224,6 +229,9 @@ static tc_status read_unseen(gathering *g, tc_list_scope scope, tc_stream_refs *
     tc_stream_ids ids = {0};
     tc_status status = tc_anchor_store_refresh(client->anchors);
     TC_THEN(status, tc_anchor_store_own_streams(client->anchors, &ids));
+    TC_EACH (floor, &g->view->catalog.floors) {
+        TC_THEN(status, TC_PUSH(&ids, floor->container));
+    }
     size_t own_count = ids.count;
     TC_THEN(status, list_ids(client, &ids));
     TC_THEN(status, TC_RESERVE(found, ids.count));
@@ -244,7 +252,7 @@ static tc_status read_unseen(gathering *g, tc_list_scope scope, tc_stream_refs *
         }
     }
     TC_VEC_FREE(&ids);
-    return TC_THEN(status, read_all(client, found->items, found->count, g->list));
+    return TC_THEN(status, read_all(g->view, found->items, found->count, g->list));
 }
 
 static tc_status add_own_container(gathering *g, tc_stream *stream, const tc_definition *definition)
@@ -304,6 +312,7 @@ static tc_status gather(gathering *g, tc_list_scope scope)
 {
     tc_catalog_view view = {0};
     bool has_table = false;
+    g->view = &view;
     tc_status status = scope == TC_LIST_ALL ? follow_own_tables(g, &view) : TC_OK;
     TC_THEN(status, add_containers(g, scope, &has_table));
     if (has_table) {
@@ -317,6 +326,7 @@ static tc_status gather(gathering *g, tc_list_scope scope)
             status = follow_own_tables(g, &view);
         }
     }
+    g->view = NULL;
     tc_catalog_view_free(&view);
     return status;
 }

@@ -83,7 +83,11 @@ static void weigh(const candidate *c, const tc_state *state, const char *name, e
         set(&finding->at, c->at);
         set(&finding->other, (tc_location){0});
         *known = stage == TC_LEAVING ? LEAVING : SETTLED;
-    } else if ((stage == TC_SETTLED && *known == SETTLED && c->at.container->is_table) ||
+    } else if (stage == TC_SETTLED && *known == SETTLED && !c->at.container->is_table) {
+        /* A renamed stream, with its history and grants, takes in one that was made meanwhile. */
+        set(&finding->other, finding->at);
+        set(&finding->at, c->at);
+    } else if ((stage == TC_SETTLED && *known == SETTLED) ||
                (stage == TC_MOVED && *known == UNUSED)) {
         set(&finding->other, c->at);
         *known = TC_MAX(*known, HAS_LEFT);
@@ -103,6 +107,7 @@ static tc_status search(searching *s, const char *const *names, size_t count,
     TC_TRY(add_candidates(s, names, count, &view->catalog));
     TC_TRY(tc_jobs_read_heads(s->client, s->containers.items, s->containers.count));
     TC_EACH (container, &s->containers) {
+        TC_TRY(tc_catalog_view_check(view, *container));
         if ((*container)->is_table) {
             TC_TRY(tc_stream_check(*container));
         }

@@ -18,6 +18,7 @@ typedef struct {
     /* A container in which the name could stand alone; NULL if all of its tags are taken. */
     tc_stream *vacant;
     tc_stream_id vacant_tag;
+
 } tc_finding;
 
 /* Replaces the findings, which start zeroed, and the view. The names are canonical. */

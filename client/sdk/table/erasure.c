@@ -5,12 +5,19 @@
 #include "client/core/write/write.h"
 #include "client/sdk/change/maintenance.h"
 
+enum {
+    MOST_PASSES = 8
+};
+
 typedef struct {
     tc_change change;
     const tc_contained_stream *streams; /* none for the deleted ones */
     size_t count;
     const char *column; /* NULL for all */
     bool reclaim;
+    uint64_t version;    /* that the last step left */
+    bool has_met_writer; /* since the pass over the windows began */
+    unsigned passes;
     tc_column_erase erase;
     tc_salts salts;
     enum {
@@ -64,11 +71,20 @@ static tc_status plan(tc_change *change, const tc_state *state, tc_asks *asks, b
         e->erase.columns = columns;
         e->erase.done = (tc_column_erase_progress){0};
     }
+    e->has_met_writer |= e->version != 0 && e->version != state->version;
+    e->version = state->version;
     if (state->tail.segments > 0) {
         e->step = CLOSING_TAIL;
         return tc_write_plan_closing(state, TC_MAX_WINDOW, asks);
     }
     TC_TRY(tc_column_erase_plan(&e->erase, state, asks));
+    /* A point that came behind the pass would be back when the column is next written to. */
+    if (e->erase.windows.count == 0 && e->column != NULL && e->has_met_writer &&
+        ++e->passes < MOST_PASSES) {
+        e->has_met_writer = false;
+        e->erase.done = (tc_column_erase_progress){0};
+        TC_TRY(tc_column_erase_plan(&e->erase, state, asks));
+    }
     e->step = e->erase.windows.count > 0 ? ERASING : DELETING_COLUMNS;
     *idle = !any || (e->step == DELETING_COLUMNS && e->count > 0 && e->column == NULL);
     return TC_OK;
@@ -98,6 +114,7 @@ static void settle(tc_change *change, bool stored)
     } else if (e->step == ERASING) {
         e->erase.done = e->erase.built;
     }
+    e->version += stored;
     change->finished |= stored && e->step == DELETING_COLUMNS;
 }
 
@@ -116,10 +133,11 @@ tc_status tc_erase_range(tc_stream *table, const tc_contained_stream *streams, s
     return run(&(erasure){.streams = streams, .count = count, .erase.times = times}, table);
 }
 
-tc_status tc_erase_column(tc_stream *container, tc_contained_stream stream, const char *column)
+tc_status tc_erase_column(tc_stream *container, const tc_contained_stream *streams, size_t count,
+                          const char *column)
 {
-    return run(&(erasure){.streams = &stream,
-                          .count = 1,
+    return run(&(erasure){.streams = streams,
+                          .count = count,
                           .column = column,
                           .erase.times = {TC_TIME_MIN, TC_TIME_MAX}},
                container);

@@ -133,8 +133,22 @@ static tc_status count_moves(void *context, tc_catalog *catalog, tc_buf *rules, 
                         &(tc_catalog_alias){
                             tc_keys_name_tag(&m->client->keys, state->definition->name), *tag}));
         }
+        if (state != NULL && !each->copy.destination->is_table) {
+            TC_THEN(status,
+                    tc_catalog_raise_floor(
+                        catalog, (tc_catalog_floor){each->copy.destination->id, state->version},
+                        false));
+        }
         tc_state_release(state);
         *changed = true;
+    }
+    TC_EACH (source, &m->sources) {
+        tc_state *state = tc_container_state(*source);
+        if (tc_state_exists(state) && (*source)->is_table) {
+            TC_THEN(status, tc_catalog_raise_floor(
+                                catalog, (tc_catalog_floor){(*source)->id, state->version}, true));
+        }
+        tc_state_release(state);
     }
     catalog->moves++;
     return status;
@@ -259,14 +273,18 @@ tc_status tc_moves_finish(tc_client *client, const tc_location *locations, size_
 
 /* A stream goes to its namesake, if it has one that stands alone; else to a vacant container; else
  * to a new one, for which step 5 adds an alias. */
-static void choose_container(const tc_finding *finding, tc_move *move)
+static void choose_container(const tc_finding *finding, tc_stage_change *change)
 {
+    tc_move *move = &change->to;
     tc_random(&move->id, sizeof move->id);
     tc_random(&move->tag, sizeof move->tag);
     move->stage = TC_LEAVING;
     if (finding->at.container != NULL && !finding->at.container->is_table) {
         tc_state *state = tc_container_state(finding->at.container);
         move->tag = state->definition->envelope.name_tag;
+        /* Its namesake has gone, so there is nothing to merge it with. */
+        change->name =
+            TC_SAME(finding->at.container->id, change->at.container->id) ? "" : change->name;
         tc_state_release(state);
     } else if (finding->vacant != NULL) {
         move->tag = finding->vacant_tag;
@@ -290,7 +308,7 @@ static tc_status choose_containers(tc_client *client, tc_stage_changes *streams)
     }
     for (size_t i = 0, next = 0; i < streams->count && next < names.count && status == TC_OK; i++) {
         if (streams->items[i].to.window.count == 0) {
-            choose_container(&findings[next++], &streams->items[i].to);
+            choose_container(&findings[next++], &streams->items[i]);
         }
     }
     tc_findings_clear(findings, names.count);

@@ -5,7 +5,7 @@
 
 /* ---- Merging ---- */
 
-/* A resident goes to stand alone, which merges it with a namesake that does. */
+/* A stream goes to stand alone, which merges it with a namesake that does. */
 static tc_status merge(tc_client *client, const char *const *names, size_t count,
                        const tc_finding *findings)
 {
@@ -169,9 +169,9 @@ static tc_status settle_names(tc_stream_list *list)
     tc_status status = TC_OK;
     TC_EACH (stream, streams) {
         tc_stream *last = kept > 0 ? streams->items[kept - 1] : NULL;
-        bool repeats =
-            last != NULL && tc_stream_compare(&last, stream) == 0 &&
-            (last == *stream || tc_stream_is_in_table(last) || tc_stream_is_in_table(*stream));
+        bool repeats = last != NULL && tc_stream_compare(&last, stream) == 0 &&
+                       (last == *stream || last->follows_name || tc_stream_is_in_table(last) ||
+                        tc_stream_is_in_table(*stream));
         if (repeats && last != *stream && last->follows_name) {
             TC_THEN(status,
                     tc_map_add(&list->doubtful, tc_bytes_text(tc_stream_name(last)), &(size_t){0}));

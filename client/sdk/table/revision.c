@@ -8,7 +8,7 @@ uint64_t tc_revision_draw(void)
 {
     uint64_t revision;
     tc_random(&revision, sizeof revision);
-    return revision | 1;
+    return (revision | 1) & ~TC_REVISION_RENAMED;
 }
 
 tc_status tc_revision_begin(tc_client *client, const tc_catalog_table *listed,
@@ -18,6 +18,7 @@ tc_status tc_revision_begin(tc_client *client, const tc_catalog_table *listed,
     if (listed != NULL) {
         revision->entry.tag = listed->tag;
         revision->entry.previous = listed->revision;
+        revision->entry.revision |= listed->revision & TC_REVISION_RENAMED;
     } else {
         tc_random(&revision->entry.tag, sizeof revision->entry.tag);
     }
@@ -169,6 +170,10 @@ static tc_status announce(void *context, tc_catalog *catalog, tc_buf *rules, boo
         bool deleted;
         TC_TRY(is_deleted(a->client, &entry->tag, &deleted));
         entry->pending = false;
+        if (deleted) {
+            tc_stream_id id = tc_envelope_stream_id(&a->client->keys.public_key, &entry->tag);
+            tc_catalog_drop_floor(catalog, &id);
+        }
         catalog->tables.items[kept] = *entry;
         kept += !deleted;
     }
@@ -188,6 +193,21 @@ static tc_status announce(void *context, tc_catalog *catalog, tc_buf *rules, boo
     return TC_OK;
 }
 
+/* While a revision is pending, a server could pass off the table's previous one. */
+static tc_status confirm(void *revisions, tc_catalog *catalog, tc_buf *rules, bool *changed)
+{
+    (void)rules;
+    TC_EACH (revision, (const tc_revisions *)revisions) {
+        tc_catalog_table *entry = tc_catalog_find_table(catalog, &revision->entry.tag);
+        if (revision->is_stored && entry != NULL && entry->pending &&
+            entry->revision == revision->entry.revision) {
+            entry->pending = false;
+            *changed = true;
+        }
+    }
+    return TC_OK;
+}
+
 tc_status tc_revisions_run(tc_client *client, const tc_catalog_view *view, tc_revisions *revisions,
                            const tc_catalog_alias *aliases, size_t alias_count)
 {
@@ -198,6 +218,9 @@ tc_status tc_revisions_run(tc_client *client, const tc_catalog_view *view, tc_re
     TC_TRY(tc_catalog_edit_view(client, view, announce,
                                 &(announcing){client, revisions, aliases, alias_count}));
     TC_TRY(commit_to_tables(client, revisions));
+    if (revisions->count > 0) {
+        TC_TRY(tc_catalog_edit(client, confirm, revisions));
+    }
     TC_EACH (revision, revisions) {
         if (!revision->is_stored) {
             return TC_FAIL(TC_ERR_CONFLICT, "a table changed while it was given names");

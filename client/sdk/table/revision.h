@@ -3,7 +3,8 @@
  *   1. Look the names up. If a table has not reached its pending revision, take it there without
  * new names, which stops whoever meant to add some, and start again.
  *   2. Commit the new revisions to the catalog, if it has not changed since.
- *   3. Commit the names to each table, if it is still at the revision before. */
+ *   3. Commit the names to each table, if it is still at the revision before.
+ *   4. Commit to the catalog that the revisions are no longer pending. */
 #ifndef TC_CLIENT_SDK_TABLE_REVISION_H
 #define TC_CLIENT_SDK_TABLE_REVISION_H
 
@@ -40,7 +41,7 @@ void tc_revisions_free(tc_revisions *revisions);
  * waits. */
 TC_MUST_CHECK tc_status tc_revisions_settle(const tc_attempt *attempt, const tc_catalog_view *view);
 
-/* Steps 2 and 3. Aliases go into the same commit. TC_ERR_CONFLICT unless all were stored. */
+/* Steps 2 to 4. Aliases go into the same commit. TC_ERR_CONFLICT unless all were stored. */
 TC_MUST_CHECK tc_status tc_revisions_run(tc_client *client, const tc_catalog_view *view,
                                          tc_revisions *revisions, const tc_catalog_alias *aliases,
                                          size_t alias_count);
