@@ -39,11 +39,11 @@ size_t tc_map_find_after(const tc_map *map, tc_bytes key, size_t previous)
 {
     if (previous < map->keys.count) {
         size_t next = previous + 1 < map->keys.count ? previous + 1 : 0;
-        if (tc_bytes_equal(map->keys.items[previous], key)) {
-            return previous;
-        }
         if (tc_bytes_equal(map->keys.items[next], key)) {
             return next;
+        }
+        if (tc_bytes_equal(map->keys.items[previous], key)) {
+            return previous;
         }
     }
     return tc_map_find(map, key);

@@ -71,7 +71,8 @@ def run(rig: Rig) -> list[Figure]:
     with contextlib.ExitStack() as stack:
         server = stack.enter_context(rig.server())
         client = [rig.program("client/cli/timecrypt"), "--home", home, "--server", server.address]
-        command = ["env", "TIMECRYPT_GATEWAY_TOKEN=", *client, "gateway", "--listen", "127.0.0.1:0"]
+        command = ["env", "TIMECRYPT_GATEWAY_TOKEN=", *client, "gateway", "--no-tables",
+                   "--listen", "127.0.0.1:0"]
         gateway = stack.enter_context(running(command, log))
         address, token = announced(gateway, log, r"dashboard: http://(\S+)/#token=(\S+)\n").groups()
         collector = Collector(address, token, pathlib.Path(home, "spool"),

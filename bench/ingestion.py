@@ -115,8 +115,10 @@ def victoria(rig: Rig, account: Account) -> Iterator[Receiver]:
 def check_count(rig: Rig, account: Account) -> None:
     """That the store has every point, after its size has been taken."""
     with rig.server(data=account.data) as server:
-        rows = output(client(rig, account, server, "query", "live*", "--combine", "--stats",
-                             "count", "--format", "csv"))
-    count = sum(map(int, re.findall(r",(\d+)$", rows, re.MULTILINE)))
+        done = subprocess.run(client(rig, account, server, "query", "live*", "--combine", "--stats",
+                                     "count", "--format", "csv"),
+                              check=True, capture_output=True, text=True)
+    count = sum(map(int, re.findall(r",(\d+)$", done.stdout, re.MULTILINE)
+                    + re.findall(r"leave out (\d+) values", done.stderr)))
     if count != account.points:
         raise RuntimeError(f"the server has {count} of {account.points} points")

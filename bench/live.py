@@ -8,6 +8,8 @@ import itertools
 import pathlib
 import re
 import statistics
+import sys
+
 import time
 import urllib.parse
 from collections.abc import Callable, Iterable, Iterator
@@ -190,4 +192,8 @@ def recent_read(rig: Rig) -> list[Figure]:
 
 def run(rig: Rig) -> list[Figure]:
     parts = week, other_loads, sparse, single_commits, many_series, decay, recent_read
-    return [figure for part in parts for figure in part(rig)]
+    figures: list[Figure] = []
+    for part in parts:
+        figures += part(rig)
+        print(f"{part.__name__} is done", file=sys.stderr)
+    return figures

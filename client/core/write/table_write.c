@@ -6,10 +6,10 @@
 #include "client/core/write/table_draft.h"
 
 enum {
-    /* A read of one column fetches every segment, so they hold no more than this: some 200 KB. */
-    MAX_SEGMENT_POINTS = 16384,
-    /* How many blocks become one when a window has its most. Each point is then rewritten about
-     * once, for a window of 6 hours with a point in each column every 15 s. */
+    /* A read of one column fetches every segment, so they hold no more than this: some 400 KB. */
+    MAX_SEGMENT_POINTS = 32768,
+    /* How many blocks become one when a window has its most. Each point is then rewritten at most
+     * once more, for a window of 6 hours with a point in each column every 15 s. */
     MERGED_BLOCKS = 8,
     /* The window before the newest stays open until the data is this far past its end, or a sixth
      * of a window. Collectors flush every 10 s, and retry for minutes. */

@@ -132,7 +132,8 @@ static tc_status try_on_table(const tc_amending *amending, const tc_state *state
     return status;
 }
 
-static tc_status move_out(const tc_batch_group *group, const tc_state *state, tc_move to)
+static tc_status move_out(const tc_batch_group *group, const tc_state *state, tc_move to,
+                          bool is_last)
 {
     tc_stage_changes moves = {0};
     tc_status status = TC_OK;
@@ -143,7 +144,8 @@ static tc_status move_out(const tc_batch_group *group, const tc_state *state, tc
                                             .definition_number = state->definition->envelope.number,
                                             .to = to}));
     }
-    TC_THEN(status, tc_moves_run(group->container->client, &moves, true));
+    /* A compaction for each table would rewrite the store as often. */
+    TC_THEN(status, tc_moves_run(group->container->client, &moves, is_last));
     TC_VEC_FREE(&moves);
     return status == TC_OK ? TC_FAIL(TC_ERR_CONFLICT, "the streams have moved") : status;
 }
@@ -151,7 +153,7 @@ static tc_status move_out(const tc_batch_group *group, const tc_state *state, tc
 /* TC_ERR_CONFLICT once the streams are somewhere else. Clears `changed` if there is nothing to do.
  */
 static tc_status prepare_table(const tc_amending *amending, const tc_batch_group *group,
-                               const tc_state *state, bool *changed)
+                               const tc_state *state, bool is_last, bool *changed)
 {
     tc_period window = {0};
     TC_TRY(check_stages(group, state));
@@ -166,7 +168,8 @@ static tc_status prepare_table(const tc_amending *amending, const tc_batch_group
     }
     bool goes_alone =
         amending->scope == TC_AMEND_ALONE || group->streams.count < TC_FEWEST_TABLE_STREAMS;
-    tc_status status = move_out(group, state, goes_alone ? (tc_move){0} : tc_move_to_table(window));
+    tc_status status =
+        move_out(group, state, goes_alone ? (tc_move){0} : tc_move_to_table(window), is_last);
     return amending->is_forced && status != TC_ERR_CONFLICT && status != TC_ERR_UNAVAILABLE
                ? TC_FAIL(status,
                          "the grant is still in force, since the stream could not leave its table: "
@@ -175,7 +178,8 @@ static tc_status prepare_table(const tc_amending *amending, const tc_batch_group
                : status;
 }
 
-static tc_status prepare(const tc_amending *amending, const tc_batch_group *group, bool *changed)
+static tc_status prepare(const tc_amending *amending, const tc_batch_group *group, bool is_last,
+                         bool *changed)
 {
     *changed = true;
     if (!group->container->is_table) {
@@ -185,7 +189,7 @@ static tc_status prepare(const tc_amending *amending, const tc_batch_group *grou
         TC_TRY(tc_jobs_read_heads(group->container->client, &group->container, 1));
     }
     tc_state *state = tc_container_state(group->container);
-    tc_status status = prepare_table(amending, group, state, changed);
+    tc_status status = prepare_table(amending, group, state, is_last, changed);
     tc_state_release(state);
     return status;
 }
@@ -201,7 +205,7 @@ static tc_status amend_round(void *context, tc_batch_round *round)
     for (size_t i = 0; i < round->groups.count && status == TC_OK; i++) {
         const tc_batch_group *group = &round->groups.items[i];
         bool changed;
-        tc_status prepared = prepare(amending, group, &changed);
+        tc_status prepared = prepare(amending, group, i + 1 == round->groups.count, &changed);
         if (prepared == TC_OK && changed) {
             begin(&each[count], amending, group);
             changes[count] = &each[count].one_off.change;
@@ -247,7 +251,7 @@ tc_status tc_stream_amend(tc_stream *stream, tc_amendment *amend, void *context)
 static tc_status leave_table(void *context, const tc_batch_group *group)
 {
     (void)context;
-    return prepare(&(tc_amending){.scope = TC_AMEND_ALONE}, group, &(bool){false});
+    return prepare(&(tc_amending){.scope = TC_AMEND_ALONE}, group, true, &(bool){false});
 }
 
 tc_status tc_stream_stand_alone(tc_stream *stream)
