@@ -110,7 +110,7 @@ def single_commits(rig: Rig) -> list[Figure]:
     with gateway(rig, account) as receiver:
         receiver.send(as_lines(Round(each.second, each.series[9:], each.values[9:])
                                for each in synthetic(10, days_ago(4), scaled(rig, 20_000))))
-    figure = Figure("single_commit_bytes", account.bytes_each, "one gauge, a request for each point")
+    figure = Figure("single_commit_bytes", account.bytes_each, "one gauge, a request a point")
     check_count(rig, account)
     return [figure]
 
@@ -168,7 +168,7 @@ def decay(rig: Rig) -> list[Figure]:
             written = written_bytes(server.process.pid) - before
         figures.append(Figure(f"decay_write_ratio_{count}{'_alone' if flags else ''}",
                               written / loaded, f"{written / 1e6:.1f} MB after a load of "
-                              f"{loaded / 1e6:.1f} MB; setting the policy wrote {before / 1e6:.1f} MB"))
+                              f"{loaded / 1e6:.1f} MB; the policy took {before / 1e6:.1f} MB"))
     return [Figure("decay_write_ratio", max(figure.value for figure in figures), "the worst"),
             *figures]
 

@@ -7,7 +7,8 @@
 
 /* Range deletes slow down later reads, so short ranges are deleted key by key. */
 enum {
-    MAX_POINT_DELETES = TC_MAX_TAIL_SEGMENTS
+    MAX_POINT_DELETES = TC_MAX_TAIL_SEGMENTS,
+    WORTH_A_COMPACTION_BYTES = 128 << 10
 };
 
 #define MAX_FORMAT_BYTES 4096
@@ -272,7 +273,7 @@ void tc_db_compact_small(tc_db *db, uint64_t most_bytes)
         uint64_t bytes;
         if (rocksdb_property_int_cf(db->rocks, db->families[i], "rocksdb.live-sst-files-size",
                                     &bytes) == 0 &&
-            bytes <= most_bytes) {
+            bytes >= WORTH_A_COMPACTION_BYTES && bytes <= most_bytes) {
             rocksdb_compact_range_cf_opt(db->rocks, db->families[i], options, NULL, 0, NULL, 0);
         }
     }

@@ -52,7 +52,8 @@ TC_MUST_CHECK tc_status tc_db_flush(tc_db *db);
 /* For a value that cannot be one that was stored. */
 #define TC_DAMAGED(what) TC_FAIL(TC_ERR_IO, "the database is damaged: bad %s", what)
 
-/* Drops what was replaced or deleted from each column family that is no larger than this. */
+/* Drops what was replaced or deleted from each column family that is no larger than this, and not
+ * tiny. */
 void tc_db_compact_small(tc_db *db, uint64_t most_bytes);
 
 #endif

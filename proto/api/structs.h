@@ -134,12 +134,11 @@ typedef struct {
 
     TC_VEC(tc_record) puts;
     TC_VEC(tc_page) pages; /* one without content is dropped */
-    bool clear_tail, reclaim;
     int64_t tail_window;
     tc_bytes segment;
-    uint32_t format; /* of the stream; 0 for 1 */
     TC_VEC(tc_window_piece) pieces;
-    bool unless_backup_runs;
+    uint32_t format; /* of the stream; 0 for 1 */
+    bool clear_tail, reclaim, unless_backup_runs;
 } tc_commit;
 
 /* The outcome for one stream. The message lives as long as the request. */

@@ -8,7 +8,6 @@ exports_files(["rig.py"])
     tags = ["tsan"],
 ) for name in [
     "guard_test",
-    "many_streams_test",
     "prometheus_test",
     "spool_test",
     "write_test",
@@ -19,6 +18,15 @@ e2e_test(
     data = [
         "rig.py",
         "//tests/support:spoiler",
+    ],
+)
+
+e2e_test(
+    name = "many_streams_test",
+    data = ["rig.py"],
+    tags = [
+        "slow_under_tsan",
+        "tsan",
     ],
 )
 

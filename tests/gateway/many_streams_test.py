@@ -40,7 +40,7 @@ class Case(rig.TestCase):
         for step in range(3):
             self.gateway.write(lines(START + 15 * step))
 
-    
+
 class InTables(Case):
     def test_a_standing_grant_covers_later_streams_until_it_is_revoked(self):
         reader = self.new_user()
@@ -53,7 +53,7 @@ class InTables(Case):
         self.gateway.write(lines(START + 45, [*range(HOSTS), 100, 200]))
         self.assertEqual(counts(reader), {**{f"h{host}": 4 for host in range(10, 20)}, "h100": 1})
         self.assertEqual(cells(self.user.rows("grants", "*"), "stream", "reader", "kind"),
-                         [*sorted((name(host), "oncall", "range") for host in [*range(10, 20), 100]),
+                         [*sorted((name(n), "oncall", "range") for n in [*range(10, 20), 100]),
                           (pattern, "oncall", "future")])
 
         self.assertIn("a rule still grants", self.user.run("revoke", name(10), "oncall").stderr)
@@ -70,8 +70,8 @@ class InTables(Case):
         for second in (START, START + 86400):
             self.gateway.write(lines(second, [20, 200]))
         rows = reader.query(f"{self.user.id}/db.cpu,host=h20*", "--every", "1d", "--column", "v",
-                            "--stats", "sum",
-                            "--from", harness.rfc3339(START), "--to", harness.rfc3339(START + 86400))
+                            "--stats", "sum", "--from", harness.rfc3339(START),
+                            "--to", harness.rfc3339(START + 86400))
         self.assertEqual([row["sum"] for row in rows], ["60", "200"])
         reader.run("export", f"{self.user.id}/{name(200)}", code=harness.NOT_PERMITTED)
 
@@ -92,9 +92,10 @@ class InTables(Case):
         self.user.run("delete", "*", "--all", code=USAGE)
         self.assertEqual(self.user.run("delete", "*", "--all", "--dry-run").stdout.count("would"),
                          HOSTS)
-        self.user.run("delete", "*=h1*", "--from", harness.rfc3339(START + 1), "--to", "now", "--yes")
+        self.user.run("delete", "*=h1*", "--from", harness.rfc3339(START + 1), "--to", "now",
+                      "--yes")
         self.user.run("delete", "*=h2*", "--all", "--yes")
-        self.assertEqual(counts(self.user), {f"h{host:02}": 3 - host // 10 * 2 for host in range(20)})
+        self.assertEqual(counts(self.user), {f"h{n:02}": 3 - n // 10 * 2 for n in range(20)})
 
     def test_a_renamed_stream_keeps_its_data_and_grants_and_its_old_name_starts_afresh(self):
         reader = self.new_user()
@@ -132,6 +133,29 @@ class InTables(Case):
         self.assertIn(f"{name(50)}: nothing was left", self.user.run("decay").stdout)
         self.assertEqual(counts(self.user),
                          {**{f"h{host:02}": 3 for host in range(HOSTS)}, "h51": 1, "h60": 1})
+
+    def test_what_has_decayed_gives_the_same_answers_after_each_kind_of_move(self):
+        first = TODAY - 70 * 86400
+        self.gateway.write("".join(lines(second) for second in range(first, START, 7 * 3600)))
+        self.user.run("retention", "*", "--points", "10d", "--windows", "30d")
+        recent = harness.rfc3339(TODAY - 20 * 86400)
+
+        def answers():
+            return [self.user.query("*", "--stats", "count,sum,max", *flags) for flags in (
+                ("--every", "1mo"), ("--every", "1d"), ("--every", "5h", "--from", recent))]
+
+        before = answers()
+        self.user.run("decay")
+        points = self.user.export("*")
+        self.assertLess(len(points), HOSTS * 35)
+        reader = self.new_user()
+        for command in (("upgrade", "*"), ("id", name(1)), ("grant", "*=h1*", reader.id),
+                        ("retention", "*=h2*", "--points", "9d")):
+            self.user.run(*command)
+            for found, expected in zip(answers(), before):
+                self.assert_same_list(found, expected)
+            self.assert_same_list(self.user.export("*"), points)
+        self.assertIn("decayed", self.gateway.write(lines(first, [1, 11]), code=400).error)
 
     def test_deleting_streams_fails_neither_the_writes_nor_the_queries_that_meet_them(self):
         done = threading.Event()

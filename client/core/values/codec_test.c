@@ -117,3 +117,38 @@ Test(codec, damaged_input_is_refused_or_stays_ordered_and_in_bounds)
         tc_columnar_free(&table);
     }
 }
+
+/* The first decoding finds columns without room, and so goes the general way. */
+Test(codec, columns_of_one_point_decode_the_same_by_both_ways)
+{
+    uint64_t seed = 5;
+    for (int round = 0; round < 2000; round++) {
+        tc_columnar written = {0}, read = {0};
+        tc_buf encoded = {0};
+        OK(tc_columnar_widen(&written, COLUMNS));
+        for (size_t i = 0; i < COLUMNS; i++) {
+            int64_t number = (int64_t)tc_splitmix(&seed) >> random_below(&seed, 64);
+            tc_value kinds[] = {tc_value_int(number), tc_value_double((double)number / 1000),
+                                tc_value_double((double)number * 0.1), tc_value_double(-0.0),
+                                tc_value_from_bits(TC_TYPE_DOUBLE, number)};
+            OK(tc_points_reserve(&written.columns[i], 1));
+            tc_points_push(&written.columns[i], random_below(&seed, 8) == 0,
+                           kinds[random_below(&seed, TC_COUNT(kinds))]);
+        }
+        OK(tc_codec_encode(&written, 0, COLUMNS, &encoded));
+        bool same = true;
+        for (int way = 0; way < 2; way++) {
+            tc_columnar_clear(&read);
+            OK(tc_codec_decode(tc_buf_view(&encoded), &everything, &read));
+            for (size_t i = 0; i < COLUMNS; i++) {
+                const tc_points *a = &written.columns[i], *b = &read.columns[i];
+                same = same && b->count == 1 && a->times[0] == b->times[0] &&
+                       a->values[0] == b->values[0] && a->types[0] == b->types[0];
+            }
+        }
+        cr_assert(same, "round %d", round);
+        tc_buf_free(&encoded);
+        tc_columnar_free(&written);
+        tc_columnar_free(&read);
+    }
+}

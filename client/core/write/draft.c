@@ -458,7 +458,7 @@ tc_status tc_draft_put_points(tc_draft *draft, tc_salts *salts, int64_t window,
     for (size_t column = 0; column < points->count; column++) {
         tc_aggregate_add(&aggregates[column], &points->columns[column], TC_USUAL_PARTS);
     }
-    tc_chunk_ref chunks[TC_MAX_GROUPS];
+    tc_chunk_ref chunks[TC_MAX_GROUPS] = {0};
     tc_bytes sealed[TC_MAX_GROUPS] = {{0}};
     tc_status status = TC_OK;
     for (uint32_t group = 0; group < groups; group++) {

@@ -165,7 +165,7 @@ static tc_status delete_round(void *context, tc_batch_round *round)
                             : status;
     char why[TC_ERROR_BYTES];
     snprintf(why, sizeof why, "%s", tc_last_error());
-    for (size_t i = 0; i < deletions.count && status == TC_OK; i++) {
+    for (size_t i = 0; i < TC_MIN(deletions.count, listed.indices.count) && status == TC_OK; i++) {
         size_t index = listed.indices.items[i];
         tc_error_set("%s", why);
         tc_outcomes_set(round->outcomes, index,

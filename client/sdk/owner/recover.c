@@ -216,7 +216,8 @@ static const char *name_of(const stream_recovery *p, tc_buf *text)
 {
     const tc_definition *remembered = p->facts.remembered;
     const tc_state *found = p->facts.found;
-    if (tc_state_exists(found) && found->definition->config.kind != TC_KIND_STREAM) {
+    if (found != NULL && tc_state_exists(found) &&
+        found->definition->config.kind != TC_KIND_STREAM) {
         tc_recovery_name_hidden(found, text);
         return tc_buf_text(text);
     }

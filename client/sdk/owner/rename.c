@@ -204,6 +204,7 @@ static tc_status claim(tc_batch_round *round, rename_list *list, const tc_findin
     TC_EACH (revision, &revisions) {
         is_in_catalog |= revision->change.finished;
         for (size_t i = 0; revision->is_stored && i < revision->names.count; i++) {
+            TC_ASSERT(revision->names.items[i].index < list->count && list->items != NULL);
             tc_status named = finish_rename(round, &list->items[revision->names.items[i].index]);
             status = named != TC_OK ? named : status;
         }

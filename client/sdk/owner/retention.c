@@ -120,6 +120,7 @@ static tc_status build_views(tc_one_off_change *one_off, tc_source *source, tc_d
 
 static bool keeps_views_for_ever(const decaying *d)
 {
+
     tc_state *state = tc_container_state(d->group->container);
     bool keeps = !tc_state_exists(state) || state->definition->config.keep_views.count == 0;
     tc_state_release(state);
@@ -132,10 +133,11 @@ static void run_step(tc_batch_round *round, decaying *each, const tc_one_off_cha
     tc_change *changes[TC_CHANGES_PER_REQUEST];
     size_t running = 0;
     for (decaying *d = each; d < each + round->groups.count; d++) {
+
         if (d->one_off.change.failure == TC_OK &&
             (step->build != build_views || !keeps_views_for_ever(d))) {
             d->one_off = *step;
-            tc_one_off_change_init(&d->one_off, d->group->container);
+            tc_one_off_change_init(&d->one_off, round->groups.items[d - each].container);
             d->one_off.change.why = &d->why;
             changes[running++] = &d->one_off.change;
         }

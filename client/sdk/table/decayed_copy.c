@@ -165,6 +165,7 @@ static tc_status map_columns(record_reader *r)
 tc_status tc_decayed_copy_records(tc_copy *copy, const tc_copy_sources *sources,
                                   const tc_state *destination)
 {
+    TC_ASSERT(sources->count > 0);
     record_reader *readers;
     TC_TRY(TC_NEW(readers, sources->count));
     record_writer w = {.guarded = {.build = build_records, .version = &copy->version},

@@ -198,10 +198,11 @@ static tc_status define(const tc_copy *copy, const tc_state *source, tc_stream_c
         tc_table_layout_apply(copy->move.window, config);
         return tc_hidden_stream_define(draft, TC_KIND_TABLE, &copy->move.tag, config);
     }
-    tc_block nonce;
-    tc_random(&nonce, sizeof nonce);
+    tc_block *nonce;
+    TC_TRY(TC_ARENA_NEW(&draft->arena, nonce, 1));
+    tc_random(nonce, sizeof *nonce);
     config->name = tc_bytes_text(copy->streams.items[0].name);
-    config->nonces = TC_BYTES_OF(nonce);
+    config->nonces = TC_BYTES_OF(*nonce);
     config->tag = copy->move.tag;
     return tc_draft_define(draft, copy->streams.items[0].name, config);
 }

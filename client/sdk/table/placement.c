@@ -66,7 +66,7 @@ static tc_status find_room(placing *p, settings_group *k)
         tc_stream **table = &p->unfilled.items[i];
         tc_state *state = *table != NULL ? tc_stream_sound_state(*table) : NULL;
         const tc_catalog_table *listed =
-            tc_table_takes_residents(state, k->settings)
+            state != NULL && tc_table_takes_residents(state, k->settings)
                 ? tc_catalog_find_table(&p->view->catalog, &state->definition->envelope.name_tag)
                 : NULL;
         k->room = listed != NULL ? room_in(state, k->settings) : 0;

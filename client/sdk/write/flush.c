@@ -143,7 +143,7 @@ static bool regroups(tc_container_write *write, bool must)
                           ? tc_stream_sound_state(write->container)
                           : NULL;
     bool has_moved = false;
-    if (tc_state_exists(state) &&
+    if (state != NULL && tc_state_exists(state) &&
         (must ||
          (state->version >= write->regroups_from &&
           tc_regroup_may_help(state, count_new_columns(write, state), write->point_count)))) {
