@@ -77,6 +77,9 @@ disable_service() {
     fi >&2 || echo "The system's $service service may still be running; ./dev does not use it." >&2
 }
 
+# A caller may add to these.
+apt_options=()
+
 need_packages() {
     is_debian_12 || { check_other_system "$@"; return; }
     local missing=() as=() purpose package
@@ -97,7 +100,8 @@ need_packages() {
     echo "Installing: ${missing[*]}" >&2
     "${as[@]}" apt-get update -qq >&2
     "${as[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >/dev/null
+        apt-get install -y -qq --no-install-recommends "${apt_options[@]}" "${missing[@]}" \
+        </dev/null >/dev/null
     for package in "${missing[@]}"; do
         case $package in
         etcd-server) disable_service etcd "${as[@]}" ;;
