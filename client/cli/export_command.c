@@ -119,7 +119,8 @@ static tc_status open_scan(exporting *e, int64_t from_ns, int64_t to_ns)
         }
     }
     if (status == TC_OK && (asked->count == 0 || columns.count > 0)) {
-        status = tc_scan_open(e->stream, columns.items, columns.count, from_ns, to_ns, &e->scan);
+        status = (e->selection.is_pattern ? tc_scan_open_optional : tc_scan_open)(
+            e->stream, columns.items, columns.count, from_ns, to_ns, &e->scan);
     }
     TC_VEC_FREE(&columns);
     return status;

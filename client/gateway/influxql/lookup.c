@@ -47,6 +47,7 @@ static tc_status prepare(lookup *l)
 {
     TC_TRY(tc_query_new(l->plan->request->services->client, &l->query));
     tc_query_set_skip_deleted(l->query, true);
+    tc_query_set_optional_columns(l->query, true);
     for (size_t group = 0; group < l->group_count; group++) {
         for (size_t i = 0; i < l->groups[group].count; i++) {
             TC_TRY(tc_budget_check(&l->plan->request->budget));
@@ -193,7 +194,8 @@ static bool narrow(const tc_result *result, tc_stat stat, tc_range *range)
             best = row;
         }
     }
-    if (tc_result_value(result, best, stat).type == TC_TYPE_NONE) {
+    if (tc_result_row_count(result) == 0 ||
+        tc_result_value(result, best, stat).type == TC_TYPE_NONE) {
         *range = (tc_range){0};
         return true;
     }

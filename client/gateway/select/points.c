@@ -23,7 +23,8 @@ tc_status tc_select_points(tc_stream *stream, const char *const *columns, size_t
         return TC_OK;
     }
     tc_scan *scan = NULL;
-    tc_status status = tc_scan_open(stream, columns, column_count, times.from, times.to, &scan);
+    tc_status status =
+        tc_scan_open_optional(stream, columns, column_count, times.from, times.to, &scan);
     for (bool enough = false; status == TC_OK && !enough;) {
         int64_t time_ns;
         const tc_value *values;

@@ -16,6 +16,12 @@ typedef struct tc_scan tc_scan;
 TC_API TC_MUST_CHECK tc_status tc_scan_open(tc_stream *stream, const char *const *columns,
                                             size_t column_count, int64_t from_ns, int64_t to_ns,
                                             tc_scan **scan);
+
+/* The same, but a column that the stream lacks has no values, and is no error. That suits a stream
+ * that a pattern matched, which may lose a column or be made anew at any time. */
+TC_API TC_MUST_CHECK tc_status tc_scan_open_optional(tc_stream *stream, const char *const *columns,
+                                                     size_t column_count, int64_t from_ns,
+                                                     int64_t to_ns, tc_scan **scan);
 TC_API size_t tc_scan_column_count(const tc_scan *scan);
 TC_API const char *tc_scan_column_name(const tc_scan *scan, size_t index);
 

@@ -76,6 +76,9 @@ TC_API void tc_query_set_combine(tc_query *query, bool combine);
  * been, the result has no rows. */
 TC_API void tc_query_set_skip_deleted(tc_query *query, bool skip);
 
+/* Makes it no error that every stream lacks a column. */
+TC_API void tc_query_set_optional_columns(tc_query *query, bool optional);
+
 /* Runs the query on one snapshot of each stream. A result has at most 4,194,304 rows. */
 TC_API TC_MUST_CHECK tc_status tc_query_run(tc_query *query, tc_result **result);
 TC_API void tc_query_free(tc_query *query);

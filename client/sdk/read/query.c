@@ -189,6 +189,11 @@ void tc_query_set_combine(tc_query *query, bool combine)
     query->combine = combine;
 }
 
+void tc_query_set_optional_columns(tc_query *query, bool optional)
+{
+    query->has_optional_columns = optional;
+}
+
 void tc_query_set_skip_deleted(tc_query *query, bool skip)
 {
     query->skips_deleted = skip;

@@ -15,7 +15,7 @@ struct tc_query {
     uint64_t stats; /* a bit for each */
     double quantiles[TC_MAX_QUANTILES];
     size_t quantile_count;
-    bool approximate, histogram, combine, skips_deleted;
+    bool approximate, histogram, combine, skips_deleted, has_optional_columns;
     bool as_writer; /* build the answer from records that pass the writers' MAC, and never from sums
                      */
     tc_fill fill;

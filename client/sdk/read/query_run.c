@@ -198,7 +198,9 @@ static tc_status run(tc_query *query, uint64_t defaults, tc_result *result)
         shared.common = &common;
     }
     TC_TRY(stream_query_all(&shared, result, &unused));
-    TC_TRY(check_columns_exist(query, result));
+    if (!query->has_optional_columns) {
+        TC_TRY(check_columns_exist(query, result));
+    }
     return tc_result_finish(result, query, shared.parts);
 }
 

@@ -16,7 +16,7 @@ struct tc_scan {
     uint32_t resident;
     tc_range unread;
     tc_map names;
-    bool has_columns;
+    bool has_columns, are_optional;
     size_t batch_windows;
 
     /* The batch being fetched. */
@@ -58,11 +58,12 @@ static tc_status plan_batch(tc_job *job, tc_asks *asks)
     for (size_t i = 0; scan->has_columns && i < scan->names.keys.count; i++) {
         size_t column =
             tc_resident_find_column(state, scan->resident, tc_map_text(&scan->names, i));
-        if (column == TC_MAP_MISSING) {
+        if (column != TC_MAP_MISSING) {
+            tc_column_set_add(&scan->selection.columns, column);
+        } else if (!scan->are_optional) {
             return TC_FAIL_FOR(TC_CAUSE_NO_COLUMN, TC_ERR_INVALID, "there is no column '%s'",
                                tc_map_text(&scan->names, i));
         }
-        tc_column_set_add(&scan->selection.columns, column);
     }
     tc_range windows = tc_range_is_empty(scan->range)
                            ? (tc_range){0}
@@ -120,7 +121,9 @@ static tc_status take_batch(tc_job *job, tc_source *source)
     for (size_t i = 0; i < scan->names.keys.count && status == TC_OK; i++) {
         size_t column =
             tc_resident_find_column(state, scan->resident, tc_map_text(&scan->names, i));
-        scan->left[i] = tc_points_within(&scan->table.columns[column], scan->unread);
+        scan->left[i] = column != TC_MAP_MISSING
+                            ? tc_points_within(&scan->table.columns[column], scan->unread)
+                            : (tc_points){0};
     }
 
     return status;
@@ -147,17 +150,18 @@ static tc_status fetch(tc_scan *scan)
     return status;
 }
 
-tc_status tc_scan_open(tc_stream *stream, const char *const *columns, size_t column_count,
-                       int64_t from_ns, int64_t to_ns, tc_scan **scan)
+static tc_status open_scan(tc_stream *stream, const char *const *columns, size_t column_count,
+                           bool are_optional, tc_range times, tc_scan **scan)
 {
     TC_TRY(TC_NEW(*scan, 1));
     tc_scan *made = *scan;
     made->stream = tc_stream_retain(stream);
-    made->unread = (tc_range){from_ns, to_ns};
+    made->unread = times;
+    made->are_optional = are_optional;
     made->has_columns = column_count > 0;
     made->batch_windows = FIRST_BATCH_WINDOWS;
     tc_status status =
-        from_ns <= to_ns ? TC_OK : TC_FAIL(TC_ERR_INVALID, "the range ends before it starts");
+        times.from <= times.to ? TC_OK : TC_FAIL(TC_ERR_INVALID, "the range ends before it starts");
     for (size_t i = 0, number = 0; i < column_count && status == TC_OK; i++) {
         status = tc_map_add(&made->names, tc_bytes_text(columns[i]), &number);
         if (status == TC_OK && number != i) {
@@ -170,6 +174,18 @@ tc_status tc_scan_open(tc_stream *stream, const char *const *columns, size_t col
         *scan = NULL;
     }
     return status;
+}
+
+tc_status tc_scan_open(tc_stream *stream, const char *const *columns, size_t column_count,
+                       int64_t from_ns, int64_t to_ns, tc_scan **scan)
+{
+    return open_scan(stream, columns, column_count, false, (tc_range){from_ns, to_ns}, scan);
+}
+
+tc_status tc_scan_open_optional(tc_stream *stream, const char *const *columns, size_t column_count,
+                                int64_t from_ns, int64_t to_ns, tc_scan **scan)
+{
+    return open_scan(stream, columns, column_count, true, (tc_range){from_ns, to_ns}, scan);
 }
 
 size_t tc_scan_column_count(const tc_scan *scan)
