@@ -9,7 +9,6 @@ import pathlib
 import re
 import statistics
 import sys
-
 import time
 import urllib.parse
 from collections.abc import Callable, Iterable, Iterator
@@ -179,15 +178,19 @@ def recent_read(rig: Rig) -> list[Figure]:
     load = as_lines(synthetic(SERIES, start - DAY_S // 4, ROUNDS_PER_DAY))
     with gateway(rig, new_account(rig)) as receiver:
         receiver.send(itertools.islice(load, ROUNDS_PER_DAY // 4))
-        for hour in range(scaled(rig, 12)):
+        for hour in range(max(6, scaled(rig, 12))):
             for rounds, second in ((24, 360), (215, 3585), (1, 3600)):
                 receiver.send(itertools.islice(load, rounds))
                 text = ("SELECT value FROM node_metric_7 WHERE device = 'dev1' AND instance = "
                         f"'host-5:9100' AND time >= {start + hour * 3600 + second - 300}s")
                 path = "/query?" + urllib.parse.urlencode({"db": "live", "p": TOKEN, "q": text})
                 times.append(median_s(lambda: request(receiver.address, path), 9))  # noqa: B023
-    return [Figure("recent_read_ratio", max(times) / min(times),
-                   f"from {min(times) * 1e3:.1f} to {max(times) * 1e3:.1f} ms over twelve hours")]
+    # The table's windows are six hours long.
+    early, late = (statistics.mean(taken for at, taken in enumerate(times) if at // 3 % 6 in hours)
+                   for hours in ((0, 1), (4, 5)))
+    return [Figure("recent_read_ratio", late / early,
+                   f"{late * 1e3:.1f} ms in a window's last third, {early * 1e3:.1f} in its first; "
+                   f"from {min(times) * 1e3:.1f} to {max(times) * 1e3:.1f} in all")]
 
 
 def run(rig: Rig) -> list[Figure]:

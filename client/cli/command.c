@@ -56,19 +56,6 @@ tc_status tc_cli_with_stream(tc_invocation *call,
     return status;
 }
 
-tc_status tc_cli_with_any_stream(tc_invocation *call,
-                                 tc_status (*act)(tc_invocation *call, tc_stream *stream,
-                                                  void *context),
-                                 void *context)
-{
-    tc_stream *stream;
-    TC_TRY(tc_cli_connect(call));
-    TC_TRY(tc_stream_open_even_broken(call->client, call->arguments.operands.items[0], &stream));
-    tc_status status = act(call, stream, context);
-    tc_stream_close(stream);
-    return status;
-}
-
 bool tc_cli_is_pattern(const char *name)
 {
     return *tc_name_find(name, "*") != '\0';

@@ -84,12 +84,6 @@ TC_MUST_CHECK tc_status tc_cli_with_stream(tc_invocation *call,
                                                             void *context),
                                            void *context);
 
-/* The same for a stream that may be broken. */
-TC_MUST_CHECK tc_status tc_cli_with_any_stream(tc_invocation *call,
-                                               tc_status (*act)(tc_invocation *call,
-                                                                tc_stream *stream, void *context),
-                                               void *context);
-
 /* Whether a name has a wildcard. */
 bool tc_cli_is_pattern(const char *name);
 

@@ -68,6 +68,8 @@ static tc_status delete_columns(tc_cli_selection *selection, const char *column)
     if (status == TC_OK && streams.count == 0 && !selection->is_pattern) {
         status = TC_FAIL_FOR(TC_CAUSE_NO_COLUMN, TC_ERR_INVALID, "%s has no column '%s'",
                              tc_stream_name(selection->streams.items[0]), column);
+    } else if (status == TC_OK && streams.count == 0) {
+        printf("None of those streams has a column '%s'.\n", column);
     }
     TC_THEN(status, selection->dry_run
                         ? list_deleted(selection, streams.items, streams.count)

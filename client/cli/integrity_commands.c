@@ -79,9 +79,8 @@ static void print_report(void *printed, const char *report)
     fputs(report, stdout);
 }
 
-static tc_status repair(tc_invocation *call, tc_stream *stream, void *context)
+static tc_status repair(tc_stream *stream)
 {
-    (void)call, (void)context;
     bool printed = false;
     TC_TRY(tc_stream_repair(stream, print_report, &printed));
     printf("%s %s\n", tc_stream_name(stream),
@@ -92,7 +91,12 @@ static tc_status repair(tc_invocation *call, tc_stream *stream, void *context)
 
 static tc_status run_repair(tc_invocation *call)
 {
-    return tc_cli_with_any_stream(call, repair, NULL);
+    tc_stream *stream;
+    TC_TRY(tc_cli_connect(call));
+    TC_TRY(tc_stream_open_even_broken(call->client, call->arguments.operands.items[0], &stream));
+    tc_status status = repair(stream);
+    tc_stream_close(stream);
+    return status;
 }
 
 const tc_command tc_repair_command = {

@@ -2,10 +2,7 @@ load("//tools:defs.bzl", "tc_library", "tc_test")
 
 tc_library(
     name = "formats",
-    hdrs = [
-        "known_series.h",
-        "rows.h",
-    ],
+    hdrs = ["rows.h"],
     linkopts = ["-lz"],
     modules = [
         "cell",
@@ -15,6 +12,7 @@ tc_library(
         "csv_reader",
         "gunzip",
         "input",
+        "known_series",
         "line_protocol",
         "quick",
         "recode",

@@ -6,9 +6,7 @@
 
 enum {
     MAX_STRING_LINES = 1000,
-    MAX_BROKEN_STRINGS = 32,
-    MAX_KNOWN_SERIES = 1 << 17,
-    MAX_KNOWN_SERIES_BYTES = 32 << 20
+    MAX_BROKEN_STRINGS = 32
 };
 
 /* The field that an earlier line had in some position. */
@@ -99,38 +97,25 @@ static tc_status name_stream(reader *r, tc_bytes series)
 static tc_status add_series(reader *r, tc_bytes spelling, size_t *number)
 {
     TC_TRY(name_stream(r, spelling));
-    if (r->known->list.count == MAX_KNOWN_SERIES || r->known->bytes > MAX_KNOWN_SERIES_BYTES) {
-        tc_known_series_free(r->known);
-    }
-    tc_bytes stream = tc_buf_view(&r->stream);
-    r->known->bytes += spelling.len + stream.len;
-    TC_TRY(TC_RESERVE(&r->known->list, 1));
-    TC_TRY(tc_arena_keep(&r->known->spellings.arena, &stream));
-    TC_TRY(tc_map_add(&r->known->spellings, spelling, number));
-    return TC_PUSH(&r->known->list, (tc_seen_series){stream, .next = (uint32_t)*number});
+    return tc_known_series_add(r->known, spelling, tc_buf_view(&r->stream), number);
 }
 
 /* Series tend to come round in the same order, so the likely one is tried before any search. */
 static tc_status read_series(reader *r, tc_cursor *in)
 {
-    if (r->known->list.count > 0) {
-        size_t likely = r->known->list.items[r->known->last].next;
-        tc_bytes spelling = r->known->spellings.keys.items[likely];
-        if (in->rest.len > spelling.len && in->rest.data[spelling.len] == ' ' &&
-            memcmp(in->rest.data, spelling.data, spelling.len) == 0) {
-            in->rest = tc_bytes_at(in->rest.data + spelling.len, in->rest.len - spelling.len);
-            r->known->last = likely;
-            return TC_OK;
-        }
+    tc_bytes likely = tc_known_series_likely(r->known);
+    if (likely.len > 0 && in->rest.len > likely.len && in->rest.data[likely.len] == ' ' &&
+        memcmp(in->rest.data, likely.data, likely.len) == 0) {
+        in->rest = tc_bytes_at(in->rest.data + likely.len, in->rest.len - likely.len);
+        r->known->last = r->known->list.items[r->known->last].next;
+        return TC_OK;
     }
     tc_bytes spelling = take_until(in, ' ', ' ');
-    size_t number =
-        r->known->list.count > 0 ? tc_map_find(&r->known->spellings, spelling) : TC_MAP_MISSING;
+    size_t number = tc_map_find(&r->known->spellings, spelling);
     if (number == TC_MAP_MISSING) {
         TC_TRY(add_series(r, spelling, &number));
     }
-    r->known->list.items[r->known->last].next = (uint32_t)number;
-    r->known->last = number;
+    tc_known_series_visit(r->known, number);
     return TC_OK;
 }
 

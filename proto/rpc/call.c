@@ -6,6 +6,11 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+/* A message up to this size shares one timeout with its reply. */
+enum {
+    QUICKLY_SENT_BYTES = 256 << 10
+};
+
 /* In each direction the first match wins. */
 static const struct {
     tc_status status;
@@ -119,17 +124,20 @@ static bool was_shed(grpc_status_code code, tc_bytes text)
     return false;
 }
 
-/* Fetches the status with which the server ended a client's call. */
-static tc_status receive_status(tc_call *call)
+/* Runs a client's batch to which it adds the wait for the call's status. `ops` has room for that.
+ */
+static tc_status run_to_status(tc_call *call, grpc_op *ops, size_t count)
 {
     grpc_status_code code = GRPC_STATUS_UNKNOWN;
     grpc_slice details = grpc_empty_slice();
-    grpc_op ops[2] = {{.op = GRPC_OP_RECV_STATUS_ON_CLIENT,
-                       .data.recv_status_on_client = {&call->trailers, &code, &details, NULL}},
-                      {.op = GRPC_OP_RECV_INITIAL_METADATA,
-                       .data.recv_initial_metadata = {&call->peer_metadata}}};
+    ops[count++] =
+        (grpc_op){.op = GRPC_OP_RECV_STATUS_ON_CLIENT,
+                  .data.recv_status_on_client = {&call->trailers, &code, &details, NULL}};
     /* gRPC holds the status back until the headers have been asked for. */
-    size_t count = call->received_metadata ? 1 : 2;
+    if (!call->received_metadata) {
+        ops[count++] = (grpc_op){.op = GRPC_OP_RECV_INITIAL_METADATA,
+                                 .data.recv_initial_metadata = {&call->peer_metadata}};
+    }
     call->ended = call->received_metadata = true;
     tc_status status = tc_call_run(call, ops, count);
     if (status == TC_OK && code != GRPC_STATUS_OK) {
@@ -144,6 +152,18 @@ static tc_status receive_status(tc_call *call)
     }
     grpc_slice_unref(details);
     return status;
+}
+
+/* Fetches the status with which the server ended a client's call. */
+static tc_status receive_status(tc_call *call)
+{
+    grpc_op ops[2];
+    return run_to_status(call, ops, 0);
+}
+
+void tc_call_expect_one_reply(tc_call *call)
+{
+    call->has_one_reply = true;
 }
 
 static grpc_byte_buffer *buffer_of(tc_bytes message)
@@ -162,7 +182,7 @@ tc_status tc_call_send(tc_call *call, tc_bytes message, bool last)
         call->last_message = buffer;
         return TC_OK;
     }
-    grpc_op ops[3] = {{.op = GRPC_OP_SEND_MESSAGE, .data.send_message.send_message = buffer}};
+    grpc_op ops[6] = {{.op = GRPC_OP_SEND_MESSAGE, .data.send_message.send_message = buffer}};
     size_t count = 1;
     if (!call->sent_metadata) {
         call->sent_metadata = true;
@@ -173,7 +193,13 @@ tc_status tc_call_send(tc_call *call, tc_bytes message, bool last)
     if (last) {
         ops[count++] = (grpc_op){.op = GRPC_OP_SEND_CLOSE_FROM_CLIENT};
     }
-    tc_status status = tc_call_run(call, ops, count);
+    bool awaits_reply = last && call->has_one_reply && message.len <= QUICKLY_SENT_BYTES;
+    if (awaits_reply) {
+        ops[count++] = (grpc_op){.op = GRPC_OP_RECV_MESSAGE,
+                                 .data.recv_message.recv_message = &call->last_message};
+    }
+    tc_status status =
+        awaits_reply ? run_to_status(call, ops, count) : tc_call_run(call, ops, count);
     grpc_byte_buffer_destroy(buffer);
     if (status != TC_OK && !call->is_server && !call->ended) {
         TC_TRY(receive_status(call));
@@ -216,7 +242,8 @@ void tc_call_drop_message(tc_call *call)
 tc_status tc_call_receive(tc_call *call, tc_bytes *message, bool *ended)
 {
     tc_call_drop_message(call);
-    grpc_byte_buffer *buffer = NULL;
+    bool has_come = !call->is_server && call->last_message != NULL;
+    grpc_byte_buffer *buffer = has_come ? call->last_message : NULL;
     grpc_op ops[2] = {{.op = GRPC_OP_RECV_MESSAGE, .data.recv_message.recv_message = &buffer}};
     size_t count = 1;
     if (!call->is_server && !call->received_metadata) {
@@ -224,7 +251,8 @@ tc_status tc_call_receive(tc_call *call, tc_bytes *message, bool *ended)
         ops[count++] = (grpc_op){.op = GRPC_OP_RECV_INITIAL_METADATA,
                                  .data.recv_initial_metadata = {&call->peer_metadata}};
     }
-    tc_status status = tc_call_run(call, ops, count);
+    call->last_message = has_come ? NULL : call->last_message;
+    tc_status status = has_come ? TC_OK : tc_call_run(call, ops, count);
     *ended = buffer == NULL;
     if (buffer != NULL) {
         call->heard = TC_HEARD_MESSAGE;

@@ -27,16 +27,17 @@ struct tc_call {
     atomic_bool interrupted;
     grpc_metadata_array peer_metadata;
     grpc_slice received;
+    grpc_byte_buffer *last_message; /* the server's, while it waits to be sent or received */
 
     /* A client's. */
     grpc_metadata header;
-    bool has_header, received_metadata, ended;
+    bool has_header, has_one_reply, received_metadata, ended;
     tc_heard heard;
     grpc_metadata_array trailers;
 
     /* A server's. */
     grpc_call_details details;
-    grpc_byte_buffer *last_message;
+
     size_t max_request_bytes, held_bytes;
     tc_call_slot slot;
     tc_refusal refusal;

@@ -245,6 +245,7 @@ void tc_call_free(tc_call *call)
         grpc_call_cancel(call->call, NULL);
     }
     grpc_metadata_array_destroy(&call->trailers);
+    grpc_byte_buffer_destroy(call->last_message);
     tc_call_release(call);
     grpc_slice_unref(call->header.value);
     grpc_completion_queue_shutdown(call->queue);

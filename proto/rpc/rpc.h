@@ -76,6 +76,10 @@ TC_MUST_CHECK tc_status tc_call_start(tc_channel *channel, const char *method,
  * outlast the call. */
 void tc_call_set_header(tc_call *call, const char *key, const char *value);
 
+/* For a method that answers with one message. A small last request then also waits for the reply
+ * and the status, which costs far less than three steps. */
+void tc_call_expect_one_reply(tc_call *call);
+
 /* What has come from the server itself, as opposed to gRPC or a proxy. `call` may be NULL. */
 typedef enum {
     TC_HEARD_NOTHING,

@@ -8,6 +8,7 @@ REPLACED = [
     "tc_box_open",
     "tc_call_check_size",
     "tc_call_drop_message",
+    "tc_call_expect_one_reply",
     "tc_call_forget_heard",
     "tc_call_free",
     "tc_call_heard",

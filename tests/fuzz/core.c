@@ -31,7 +31,7 @@ static void sow_codec(void)
             tc_points_push(&table.columns[2], i * i, tc_value_double(odd[i % 6]));
             tc_points_push(&table.columns[3], i, i % 2 ? tc_value_int(i) : tc_value_double(M_PI));
         }
-        MUST(tc_codec_encode(&table, 0, table.count, &out));
+        MUST(tc_codec_encode_with_rows(&table, &out));
         seed_buf(&out);
         tc_columnar_free(&table);
     }
@@ -53,7 +53,8 @@ static bool run_codec(tc_bytes input)
     bool accepted = tc_codec_decode(input, &bounds, &table) == TC_OK;
     REQUIRE(tc_columnar_points(&table) <= TC_MAX_WINDOW_POINTS);
     if (accepted && tc_columnar_points(&table) < 10000) {
-        MUST(tc_codec_encode(&table, 0, table.count, &encoded));
+        MUST(input.len % 2 == 0 ? tc_codec_encode(&table, 0, table.count, &encoded)
+                                : tc_codec_encode_with_rows(&table, &encoded));
         MUST(tc_codec_decode(tc_buf_view(&encoded), &bounds, &again));
         MUST(tc_columnar_widen(&again, table.count));
         for (size_t column = 0; column < table.count; column++) {

@@ -172,6 +172,11 @@ STAND_IN(tc_heard, tc_call_heard, const tc_call *call)
     return call != NULL ? TC_HEARD_MESSAGE : TC_HEARD_NOTHING;
 }
 
+STAND_IN(void, tc_call_expect_one_reply, tc_call *call)
+{
+    (void)call;
+}
+
 STAND_IN(void, tc_call_forget_heard, tc_call *call)
 {
     (void)call;

@@ -215,15 +215,15 @@ static void check_numbers(void)
     expect_written("column_summary", &out);
 }
 
-static void check_codec(void)
+static void check_codec(const char *encoded, const char *decoded)
 {
     tc_columnar table = {0};
     tc_buf out = {0};
-    OK(tc_codec_decode(given("codec"), &(tc_codec_bounds){0, 3, .times = {0, HOUR_NS}}, &table));
+    OK(tc_codec_decode(given(encoded), &(tc_codec_bounds){0, 3, .times = {0, HOUR_NS}}, &table));
     for (size_t column = 0; column < table.count; column++) {
         put_points(&table.columns[column], &out);
     }
-    expect_written("codec_points", &out);
+    expect_written(decoded, &out);
     tc_columnar_free(&table);
 }
 
@@ -535,7 +535,8 @@ Test(specification, every_vector_agrees_with_the_code)
     check_keys();
     check_time();
     check_numbers();
-    check_codec();
+    check_codec("codec", "codec_points");
+    check_codec("rows", "rows_points");
     check_stream();
     check_table();
     check_cohort();

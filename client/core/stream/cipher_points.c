@@ -63,7 +63,9 @@ tc_status tc_cipher_seal_segment(tc_cipher *cipher, const tc_columnar *table, in
 {
     uint32_t generation = tc_definition_generation(cipher->state->definition);
     tc_block key;
-    TC_TRY(tc_codec_encode(table, 0, table->count, tc_cipher_emptied_plain(cipher)));
+    tc_buf *plain = tc_cipher_emptied_plain(cipher);
+    TC_TRY(tc_state_format(cipher->state) > 1 ? tc_codec_encode_with_rows(table, plain)
+                                              : tc_codec_encode(table, 0, table->count, plain));
     TC_TRY(tc_cipher_window_key(cipher, TC_BASE_SERIES, generation, window, TC_KEY_TAIL, &key));
     cipher->sealed.len = 0;
     tc_buf_varint(&cipher->sealed, generation);

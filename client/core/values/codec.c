@@ -13,6 +13,12 @@ enum {
     DOUBLE_BYTES = 8
 };
 
+/* The forms of a row's value, after those that count decimals. These numbers are stored. */
+enum {
+    ROW_INTEGER = TC_FIXED_DECIMALS + 1,
+    ROW_RAW
+};
+
 /* Sets `number` unless the kind is TC_CODEC_RAW. */
 static inline int64_t classify(int64_t bits, int decimals, int64_t *number)
 {
@@ -124,61 +130,68 @@ static inline uint8_t *store_varint(uint8_t *to, uint64_t value)
     return to;
 }
 
-/* As tc_intpack_encode_constant. */
-static inline uint8_t *store_constant(uint8_t *to, int64_t value)
+static inline uint8_t *store_row_value(uint8_t *to, const tc_points *points)
 {
-    *to = 0;
-    to = store_varint(to + 1, tc_zigzag(value));
-    *to = 0;
-    return to + 1;
+    int64_t number = points->values[0];
+    int form = points->types[0] == TC_TYPE_INT ? ROW_INTEGER : 0;
+    while (form <= TC_FIXED_DECIMALS &&
+           classify(points->values[0], form, &number) != TC_CODEC_DECIMAL) {
+        form = form < TC_FIXED_DECIMALS ? form + 1 : ROW_RAW;
+    }
+    *to++ = (uint8_t)form;
+    if (form != ROW_RAW) {
+        return store_varint(to, tc_zigzag(number));
+    }
+    tc_store_u64(to, (uint64_t)points->values[0]);
+    return to + DOUBLE_BYTES;
 }
 
-/* Live data has one point in each column. This writes the same bytes as the general way, in a
- * fraction of the time; or is false for a double that is no short decimal. */
-static inline bool put_lone_point(size_t column, const tc_points *points, bool shared, tc_buf *out)
+/* Writes the row that starts at this column, and returns the column after it. */
+static size_t put_row(const tc_columnar *table, size_t first, size_t limit, int64_t *row_ns,
+                      tc_buf *out)
 {
     enum {
-        MOST_BYTES = 40
+        MOST_VALUE_BYTES = 11
     };
-    int64_t number = points->values[0],
-            kind = points->types[0] == TC_TYPE_INT ? TC_CODEC_INT : TC_CODEC_RAW;
-    int decimals = 0;
-    while (kind == TC_CODEC_RAW && decimals <= TC_FIXED_DECIMALS &&
-           (kind = classify(points->values[0], decimals, &number)) == TC_CODEC_RAW) {
-        decimals++;
+    const tc_points *columns = table->columns;
+    int64_t time_ns = columns[first].times[0];
+    size_t end = first + 1;
+    while (end < limit && columns[end].count == 1 && columns[end].times[0] == time_ns) {
+        end++;
     }
-    uint8_t *to = kind < TC_CODEC_RAW ? tc_buf_extend(out, MOST_BYTES) : NULL;
-    if (to == NULL) {
-        return false;
+    tc_buf_varint(out, first);
+    tc_buf_varint(out, 0);
+    tc_buf_varint(out, end - first);
+    tc_buf_svarint(out, (int64_t)((uint64_t)time_ns - (uint64_t)*row_ns));
+    *row_ns = time_ns;
+    uint8_t *to = tc_buf_extend(out, (end - first) * MOST_VALUE_BYTES);
+    if (to != NULL) {
+        for (size_t column = first; column < end; column++) {
+            to = store_row_value(to, &columns[column]);
+        }
+        out->len = (size_t)(to - out->data);
     }
-    to = store_varint(to, column);
-    *to++ = 1;
-    *to++ = shared;
-    to = shared ? to : store_constant(to, points->times[0]);
-    *to++ = (uint8_t)decimals;
-    out->len = (size_t)(store_constant(store_constant(to, kind), number) - out->data);
-    return true;
+    return end;
 }
 
-tc_status tc_codec_encode(const tc_columnar *table, size_t first, size_t end, tc_buf *out)
+static tc_status encode(const tc_columnar *table, size_t first, size_t end, bool with_rows,
+                        tc_buf *out)
 {
     TC_VEC(int64_t) scratch = {0};
     const tc_points *previous = NULL;
+    int64_t row_ns = 0;
     tc_status status = TC_OK;
     tc_buf_u8(out, TC_CODEC_FORMAT);
-    for (size_t column = first; column < TC_MIN(end, table->count) && status == TC_OK; column++) {
+    for (size_t column = first, next; column < end && status == TC_OK; column = next) {
         const tc_points *points = &table->columns[column];
-        if (points->count == 0) {
+        bool starts_row = with_rows && points->count == 1;
+        next = starts_row ? put_row(table, column, end, &row_ns, out) : column + 1;
+        if (starts_row || points->count == 0) {
             continue;
         }
         bool shared = previous != NULL && previous->count == points->count &&
-                      previous->times[0] == points->times[0] &&
-                      (points->count == 1 || memcmp(previous->times, points->times,
-                                                    points->count * sizeof(int64_t)) == 0);
+                      memcmp(previous->times, points->times, points->count * sizeof(int64_t)) == 0;
         previous = points;
-        if (points->count == 1 && put_lone_point(column, points, shared, out)) {
-            continue;
-        }
         tc_codec_put_times(column, shared ? NULL : points->times, points->count, out);
         status = TC_RESERVE(&scratch, 2 * points->count);
         TC_ASSERT(status != TC_OK || scratch.items != NULL);
@@ -186,6 +199,16 @@ tc_status tc_codec_encode(const tc_columnar *table, size_t first, size_t end, tc
     }
     TC_VEC_FREE(&scratch);
     return status == TC_OK ? tc_buf_status(out) : status;
+}
+
+tc_status tc_codec_encode(const tc_columnar *table, size_t first, size_t end, tc_buf *out)
+{
+    return encode(table, first, TC_MIN(end, table->count), false, out);
+}
+
+tc_status tc_codec_encode_with_rows(const tc_columnar *table, tc_buf *out)
+{
+    return encode(table, 0, table->count, true, out);
 }
 
 static tc_status take_raw(tc_cursor *in, const int64_t *kinds, size_t raw_count, tc_points *points)
@@ -279,25 +302,35 @@ static tc_status take_column(tc_cursor *in, tc_range bounds, bool shares, shared
     return TC_OK;
 }
 
-/* Takes what put_lone_point writes after a shared time, into a column that has room. */
-static inline bool take_lone_point(tc_cursor *in, int64_t time_ns, tc_points *points)
+static inline bool is_wanted(const tc_codec_bounds *bounds, size_t column)
 {
-    const uint8_t *head = in->rest.data; /* decimals, the constant kind, the form of the number */
-    if (points->count == points->capacity || in->rest.len < 7 || head[0] > TC_FIXED_DECIMALS ||
-        (head[1] | head[3] | head[4]) != 0 ||
-        (head[2] != tc_zigzag(TC_CODEC_DECIMAL) && head[2] != tc_zigzag(TC_CODEC_INT))) {
-        return false;
+    return bounds->wanted == NULL || bounds->wanted[column / 16] >> column % 16 & 1;
+}
+
+/* After its first column and the zero. Gives its width. */
+static tc_status take_row(tc_cursor *in, const tc_codec_bounds *bounds, size_t first,
+                          int64_t *row_ns, size_t *width, tc_columnar *table)
+{
+    *width = tc_cursor_varint(in, bounds->end_column - first);
+    *row_ns = (int64_t)((uint64_t)*row_ns + (uint64_t)tc_cursor_svarint(in, INT64_MIN, INT64_MAX));
+    tc_cursor_require(in, *width > 0 && tc_range_has(bounds->times, *row_ns));
+    for (size_t column = first; column < first + *width && !in->failed; column++) {
+        int form = (int)tc_cursor_varint(in, ROW_RAW);
+        int64_t number = form == ROW_RAW ? (int64_t)tc_cursor_u64(in)
+                                         : tc_unzigzag(tc_cursor_varint(in, UINT64_MAX));
+        tc_points *points = &table->columns[column];
+        if (in->failed || !is_wanted(bounds, column)) {
+            continue;
+        }
+        if (points->count == points->capacity) {
+            TC_TRY(tc_points_reserve(points, 1));
+        }
+        tc_points_push(points, *row_ns,
+                       form == ROW_INTEGER ? tc_value_int(number)
+                       : form == ROW_RAW   ? tc_value_from_bits(TC_TYPE_DOUBLE, number)
+                                           : tc_value_double(tc_number_unscale(number, form)));
     }
-    in->rest = tc_bytes_at(head + 5, in->rest.len - 5);
-    int64_t number = tc_unzigzag(tc_cursor_varint(in, UINT64_MAX));
-    tc_cursor_varint(in, UINT64_MAX); /* the step */
-    if (!in->failed) {
-        tc_points_push(points, time_ns,
-                       head[2] == tc_zigzag(TC_CODEC_INT)
-                           ? tc_value_int(number)
-                           : tc_value_double(tc_number_unscale(number, head[0])));
-    }
-    return true;
+    return TC_OK;
 }
 
 static void skip_values(tc_cursor *in, size_t count, int64_t *kinds)
@@ -324,13 +357,24 @@ tc_status tc_codec_decode(tc_bytes encoded, const tc_codec_bounds *bounds, tc_co
     TC_TRY(tc_format_read(&in, "a chunk", TC_CODEC_FORMAT));
     TC_VEC(int64_t) kinds = {0};
     shared_times times = {0};
+    int64_t row_ns = 0;
     size_t next_column = bounds->first_column, room = TC_MAX_WINDOW_POINTS;
     tc_status status = tc_columnar_widen(table, bounds->end_column);
-    while (status == TC_OK && in.rest.len > 0) {
+    while (status == TC_OK && !in.failed && in.rest.len > 0) {
         size_t column = tc_cursor_varint(&in, TC_MAX_COLUMNS), count = tc_cursor_varint(&in, room);
+
+        if (!tc_cursor_require(&in, column >= next_column && column < bounds->end_column)) {
+            break;
+        }
+        if (count == 0) {
+            status = take_row(&in, bounds, column, &row_ns, &count, table);
+            tc_cursor_require(&in, count <= room);
+            next_column = column + count;
+            room -= TC_MIN(count, room);
+            continue;
+        }
         bool shares = tc_cursor_varint(&in, times.count == count);
-        if (!tc_cursor_require(&in,
-                               column >= next_column && column < bounds->end_column && count > 0) ||
+        if (in.failed ||
             (count > kinds.capacity && (status = TC_RESERVE(&kinds, count)) != TC_OK)) {
             break;
         }
@@ -340,12 +384,9 @@ tc_status tc_codec_decode(tc_bytes encoded, const tc_codec_bounds *bounds, tc_co
         if (!shares) {
             times = (shared_times){count, .encoded = in};
         }
-        if (bounds->wanted == NULL || bounds->wanted[column / 16] >> column % 16 & 1) {
-            tc_points *points = &table->columns[column];
-            if (count > 1 || times.decoded == NULL ||
-                !take_lone_point(&in, times.decoded[0], points)) {
-                status = take_column(&in, bounds->times, shares, &times, kinds.items, points);
-            }
+        if (is_wanted(bounds, column)) {
+            status = take_column(&in, bounds->times, shares, &times, kinds.items,
+                                 &table->columns[column]);
             continue;
         }
         if (!shares) {

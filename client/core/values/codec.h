@@ -9,7 +9,13 @@
  *   kind 0      the double nearest to number / 10^decimals
  *   kind 1      the integer `number`
  *   kind 2      the next raw double; all their first bytes come first, then the second, and so on
- *   kind 3 to 8 as kind 0, with -1, 1, -2, 2, -3 or 3 added to its bits */
+ *   kind 3 to 8 as kind 0, with -1, 1, -2, 2, -3 or 3 added to its bits
+ *
+ * Live data has one point in each column. So a **row** can stand for neighbouring columns that each
+ * have one point, all at one time. It is no "column before" to those that follow.
+ *
+ *   varint first column, varint 0, varint width, svarint time since the last row's, or since 0
+ *   for each column: u8 decimals and svarint number, u8 19 and svarint integer, or u8 20 and f64 */
 #ifndef TC_CLIENT_CORE_VALUES_CODEC_H
 #define TC_CLIENT_CORE_VALUES_CODEC_H
 
@@ -51,6 +57,9 @@ static inline void tc_codec_put_numbers(int decimals, bool integers, const int64
 /* Encodes columns [first, end), whose points are in order of time. */
 TC_MUST_CHECK tc_status tc_codec_encode(const tc_columnar *table, size_t first, size_t end,
                                         tc_buf *out);
+
+/* Encodes every column, with rows, which only readers of stream format 2 know. */
+TC_MUST_CHECK tc_status tc_codec_encode_with_rows(const tc_columnar *table, tc_buf *out);
 
 /* What a decoder accepts. */
 typedef struct {

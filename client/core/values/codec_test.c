@@ -48,12 +48,18 @@ static tc_columnar random_table(uint64_t *seed, int64_t most_points)
     return table;
 }
 
-static size_t round_trip_bytes(tc_columnar *table)
+static tc_status encode(const tc_columnar *table, bool with_rows, tc_buf *out)
+{
+    return with_rows ? tc_codec_encode_with_rows(table, out)
+                     : tc_codec_encode(table, 0, COLUMNS, out);
+}
+
+static size_t round_trip_bytes(tc_columnar *table, bool with_rows)
 {
     tc_buf out = {0};
     tc_columnar read = {0};
     OK(tc_columnar_widen(&read, COLUMNS));
-    OK(tc_codec_encode(table, 0, COLUMNS, &out));
+    OK(encode(table, with_rows, &out));
     OK(tc_codec_decode(tc_buf_view(&out), &everything, &read));
     for (size_t c = 0; c < COLUMNS; c++) {
         const tc_points *a = &table->columns[c], *b = &read.columns[c];
@@ -76,7 +82,9 @@ Test(codec, points_come_back_bit_for_bit)
     uint64_t seed = 2;
     for (int i = 0; i < 400; i++) {
         tc_columnar table = random_table(&seed, 1 + i);
-        round_trip_bytes(&table);
+        round_trip_bytes(&table, false);
+        table = random_table(&seed, 3);
+        round_trip_bytes(&table, true);
     }
 }
 
@@ -89,7 +97,7 @@ Test(codec, a_regular_two_decimal_series_takes_under_a_byte_a_point)
     for (int64_t i = 0, cents = 2000; i < 3600; i++, cents += random_below(&seed, 21) - 10) {
         tc_points_push(&table.columns[0], i * TC_NS_PER_S, tc_value_double((double)cents / 100));
     }
-    cr_assert_lt(round_trip_bytes(&table), 3600);
+    cr_assert_lt(round_trip_bytes(&table, false), 3600);
 }
 
 Test(codec, damaged_input_is_refused_or_stays_ordered_and_in_bounds)
@@ -97,9 +105,9 @@ Test(codec, damaged_input_is_refused_or_stays_ordered_and_in_bounds)
     const tc_codec_bounds bounds = {0, COLUMNS, .times = {TC_TIME_MIN, 0}};
     uint64_t seed = 4;
     for (int i = 0; i < 4000; i++) {
-        tc_columnar table = random_table(&seed, 40);
+        tc_columnar table = random_table(&seed, i % 3 == 0 ? 3 : 40);
         tc_buf out = {0};
-        OK(tc_codec_encode(&table, 0, COLUMNS, &out));
+        OK(encode(&table, i % 3 == 0, &out));
         out.data[random_below(&seed, (int64_t)out.len)] = (uint8_t)tc_splitmix(&seed);
         out.len -= i % 4 == 0 ? (size_t)random_below(&seed, (int64_t)out.len) : 0;
         tc_columnar_clear(&table);
@@ -118,8 +126,7 @@ Test(codec, damaged_input_is_refused_or_stays_ordered_and_in_bounds)
     }
 }
 
-/* The first decoding finds columns without room, and so goes the general way. */
-Test(codec, columns_of_one_point_decode_the_same_by_both_ways)
+Test(codec, columns_of_one_point_decode_the_same_with_rows_and_without)
 {
     uint64_t seed = 5;
     for (int round = 0; round < 2000; round++) {
@@ -135,9 +142,10 @@ Test(codec, columns_of_one_point_decode_the_same_by_both_ways)
             tc_points_push(&written.columns[i], random_below(&seed, 8) == 0,
                            kinds[random_below(&seed, TC_COUNT(kinds))]);
         }
-        OK(tc_codec_encode(&written, 0, COLUMNS, &encoded));
         bool same = true;
         for (int way = 0; way < 2; way++) {
+            encoded.len = 0;
+            OK(encode(&written, way, &encoded));
             tc_columnar_clear(&read);
             OK(tc_codec_decode(tc_buf_view(&encoded), &everything, &read));
             for (size_t i = 0; i < COLUMNS; i++) {

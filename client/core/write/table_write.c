@@ -6,7 +6,7 @@
 #include "client/core/write/table_draft.h"
 
 enum {
-    /* A read of one column fetches every segment, so they hold no more than this: some 400 KB. */
+    /* A read of one column fetches every segment, so they hold no more than this: some 150 KB. */
     MAX_SEGMENT_POINTS = 32768,
     /* How many blocks become one when a window has its most. Each point is then rewritten at most
      * once more, for a window of 6 hours with a point in each column every 15 s. */

@@ -23,9 +23,15 @@ tc_range tc_intake_span(const tc_write_input *intake, tc_range times, size_t *co
 {
     tc_range span = {0};
     *count = 0;
+    times = tc_range_clip(times, intake->times);
     for (size_t i = 0; i < intake->column_count; i++) {
-        tc_points within =
-            tc_points_within(&intake->columns[i].points, tc_range_clip(times, intake->times));
+        const tc_points *points = &intake->columns[i].points;
+        /* Live data: one point in each column, mostly at one time. */
+        if (points->count == 1 && tc_range_has(span, points->times[0])) {
+            ++*count;
+            continue;
+        }
+        tc_points within = tc_points_within(points, times);
         span = tc_range_hull(span, tc_points_span(&within));
         *count += within.count;
     }

@@ -289,6 +289,12 @@ static bool is_final(tc_status status)
     return status == TC_ERR_INVALID || status == TC_ERR_LIMIT;
 }
 
+/* Needs the lock. */
+static size_t room_of(const tc_stream_cache *cache)
+{
+    return cache->max_streams - TC_MIN(cache->handles.count, cache->max_streams);
+}
+
 /* Moves what was found to the set and the stream cache, and leaves the rest to be searched for. */
 static tc_status collect(tc_stream_cache *cache, search *s, tc_stream_set *streams)
 {
@@ -312,7 +318,7 @@ static tc_status collect(tc_stream_cache *cache, search *s, tc_stream_set *strea
         }
     }
     s->count = left;
-    s->room = cache->max_streams - TC_MIN(cache->handles.count, cache->max_streams);
+    s->room = room_of(cache);
     pthread_mutex_unlock(&cache->lock);
     return status;
 }
@@ -362,7 +368,6 @@ static tc_status find_or_create(tc_stream_cache *cache, search *s, tc_stream_set
     bool are_own = tc_name_after_owner(s->names[0]) == s->names[0];
     if (are_own) {
         TC_TRY(pass_over_dropped(cache, s));
-        TC_TRY(collect(cache, s, streams));
     }
     /* Creating also finds, so it is all that is needed unless a stream is broken or refused. */
     if (are_own && s->count > 0 && s->count <= s->room) {
@@ -411,6 +416,7 @@ static tc_status provide(tc_stream_cache *cache, const char *const *names, searc
             s->places[s->count++] = i;
         }
     }
+    s->room = room_of(cache);
     pthread_mutex_unlock(&cache->lock);
     tc_status status = s->count > 0 ? find_or_create(cache, s, streams, why) : TC_OK;
     /* Another owner's stream that fails must not hold up all other writes. */

@@ -76,12 +76,14 @@ static tc_status check_time(tc_stream *stream, int64_t time_ns)
                    tc_stream_name(stream), text);
 }
 
-static tc_status queue_point(tc_writer *writer, tc_stream *stream, const char *name,
-                             const tc_write_batch_point *point)
+static tc_status queue_point(const tc_batch_writer *batch_writer, tc_stream *stream,
+                             const char *name, const tc_write_batch_point *point)
 {
     tc_column *column;
-    TC_TRY(check_time(stream, point->time_ns));
-    TC_TRY(tc_writer_column(writer, stream, name, &column));
+    if (batch_writer->checks_times) {
+        TC_TRY(check_time(stream, point->time_ns));
+    }
+    TC_TRY(tc_writer_column(batch_writer->writer, stream, name, &column));
     return point->is_int ? tc_column_append_int(column, point->time_ns, point->bits)
                          : tc_column_append(column, point->time_ns,
                                             tc_value_from_bits(TC_TYPE_DOUBLE, point->bits).as.d);
@@ -103,7 +105,7 @@ static tc_status queue(tc_batch_writer *batch_writer, tc_pending_batch *pending)
     TC_TRY(status);
     TC_EACH (point, &batch->points) {
         tc_stream *stream = pending->streams.items[point->stream];
-        status = stream != NULL ? queue_point(batch_writer->writer, stream,
+        status = stream != NULL ? queue_point(batch_writer, stream,
                                               tc_map_text(&batch->columns, point->column), point)
                                 : TC_OK;
         if (!is_final(status, stream)) {
@@ -184,6 +186,7 @@ tc_status tc_batch_writer_run(tc_batch_writer *batch_writer, tc_pending_batch *c
     }
     /* Alone, each is blamed only for itself; and the handles are now up to date. */
     bool again = t.verdict == REFUSED || t.stale;
+    batch_writer->checks_times |= again;
     for (size_t i = 0; again && i < count; i++) {
         try_together(batch_writer, batches + i, 1, &t);
         again = t.verdict != FAILED;

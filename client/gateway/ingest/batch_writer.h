@@ -20,7 +20,8 @@ typedef struct {
     tc_client *client;
     tc_stream_cache *cache;
     tc_writer *writer;
-    uint64_t resets; /* of the cache, when the writer was made */
+    bool checks_times; /* of each point, which pays only once the server has refused a write */
+    uint64_t resets;   /* of the cache, when the writer was made */
 } tc_batch_writer;
 
 /* Stores them in order, with one flush if none is refused. After a failure, which may pass, any of

@@ -1,4 +1,4 @@
-/* series_pool: keeps the series that line protocol has had from one request to the next, for the
+/* series_pool: keeps the series that sources have sent from one request to the next, for the
  * few databases that were last written to. Any thread may use it. */
 #ifndef TC_CLIENT_GATEWAY_INGEST_SERIES_POOL_H
 #define TC_CLIENT_GATEWAY_INGEST_SERIES_POOL_H

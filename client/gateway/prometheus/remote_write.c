@@ -1,10 +1,17 @@
 #include "base/clock.h"
+#include "base/cursor.h"
 #include "base/name.h"
 #include "base/number.h"
+#include "client/gateway/ingest/series_pool.h"
 #include "client/gateway/ingest/write_request.h"
 #include "client/gateway/prometheus/prometheus.h"
 #include "proto/packing.h"
 #include "proto/prometheus.pb-c.h"
+
+/* Decoded series are freed together, once they take this much. */
+enum {
+    KEPT_DECODED_BYTES = 32 << 10
+};
 
 static tc_status name_stream(const Prometheus__TimeSeries *series, tc_buf *name)
 {
@@ -45,41 +52,100 @@ static tc_status add_sample(tc_write_batch *batch, uint32_t stream,
                                     tc_value_from_bits(TC_TYPE_DOUBLE, (int64_t)sample->value));
 }
 
-/* `name` holds the database's stem. */
-static tc_status add_series(const Prometheus__TimeSeries *series, tc_buf *name,
-                            tc_write_request *write)
+typedef struct {
+    tc_write_request write;
+    tc_pooled_series series; /* spelt as their packed labels */
+    tc_buf name;             /* it starts with the database's stem */
+    size_t stem_bytes;
+} reading;
+
+/* The labels at the start of a packed series, where Prometheus puts them all. */
+static tc_bytes leading_labels(tc_bytes packed)
 {
-    uint32_t stream = 0;
-    if (series->n_samples > 0) {
-        TC_TRY(name_stream(series, name));
-        TC_TRY(tc_write_batch_stream(&write->batch, tc_buf_view(name), &stream));
+    enum {
+        LABEL_TAG = 1 << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED
+    };
+    tc_cursor in = tc_cursor_over(packed);
+    while (in.rest.len > 0 && in.rest.data[0] == LABEL_TAG && !in.failed) {
+        tc_cursor_u8(&in);
+        tc_cursor_blob(&in);
     }
-    for (size_t i = 0; i < series->n_samples; i++) {
-        TC_TRY(tc_write_request_skip_invalid(
-            write, add_sample(&write->batch, stream, series->samples[i])));
-    }
-    return series->n_histograms == 0
-               ? TC_OK
-               : TC_FAIL(TC_ERR_INVALID, "native histograms are not supported");
+    return tc_bytes_at(packed.data, in.failed ? 0 : packed.len - in.rest.len);
 }
 
-static tc_status read_series(const Prometheus__WriteRequest *message, tc_buf *name,
-                             tc_write_request *write)
+static tc_status unpack_series(tc_bytes packed, tc_arena *arena, Prometheus__TimeSeries **series)
 {
-    size_t stem_bytes = name->len;
-    uint32_t column;
-    tc_status status =
-        tc_write_batch_column(&write->batch, tc_bytes_text(TC_PROMETHEUS_COLUMN), &column);
-    for (size_t i = 0; i < message->n_timeseries && status == TC_OK; i++) {
-        tc_arena arena = {.limit_bytes = TC_PROMETHEUS_MAX_DECODED_BYTES};
-        void *series;
-        name->len = stem_bytes;
-        status = tc_message_unpack(&prometheus__time_series__descriptor,
-                                   tc_message_view(message->timeseries[i]), &arena, &series);
-        TC_THEN(status, add_series(series, name, write));
-        status = tc_write_request_skip_invalid(write, status);
-        tc_arena_free(&arena);
+    return tc_message_unpack(&prometheus__time_series__descriptor, packed, arena, (void **)series);
+}
+
+static tc_status add_stream(reading *r, tc_bytes packed, tc_arena *arena, uint32_t *stream)
+{
+    Prometheus__TimeSeries *series;
+    r->name.len = r->stem_bytes;
+    TC_TRY(unpack_series(packed, arena, &series));
+    TC_TRY(name_stream(series, &r->name));
+    return tc_write_batch_stream(&r->write.batch, tc_buf_view(&r->name), stream);
+}
+
+/* Decodes only labels that it has not met. */
+static tc_status find_stream(reading *r, tc_bytes labels, tc_arena *arena, uint32_t *stream)
+{
+    tc_known_series *known = &r->series.known;
+    size_t number = tc_map_find(&known->spellings, labels);
+    if (number == TC_MAP_MISSING) {
+        TC_TRY(add_stream(r, labels, arena, stream));
+        return tc_known_series_add(known, labels, r->write.batch.streams.keys.items[*stream],
+                                   &number);
     }
+    tc_seen_series *seen = &known->list.items[number];
+    if (seen->note.pass != r->series.pass) {
+        TC_TRY(tc_write_batch_append_stream(&r->write.batch, seen->stream, &seen->note.place));
+        seen->note.pass = r->series.pass;
+    }
+    *stream = seen->note.place;
+    return TC_OK;
+}
+
+static tc_status add_series(reading *r, tc_bytes packed, tc_arena *arena)
+{
+    tc_bytes labels = leading_labels(packed);
+    Prometheus__TimeSeries *rest;
+    uint32_t stream = 0;
+    TC_TRY(unpack_series(tc_bytes_at(packed.data + labels.len, packed.len - labels.len), arena,
+                         &rest));
+    if (rest->n_samples > 0) {
+        TC_TRY(rest->n_labels == 0 ? find_stream(r, labels, arena, &stream)
+                                   : add_stream(r, packed, arena, &stream));
+    }
+    for (size_t i = 0; i < rest->n_samples; i++) {
+        TC_TRY(tc_write_request_skip_invalid(
+            &r->write, add_sample(&r->write.batch, stream, rest->samples[i])));
+    }
+    return rest->n_histograms == 0 ? TC_OK
+                                   : TC_FAIL(TC_ERR_INVALID, "native histograms are not supported");
+}
+
+static tc_status read_series(tc_series_pool *pool, const Prometheus__WriteRequest *message,
+                             reading *r)
+{
+    uint32_t column;
+    r->stem_bytes = r->name.len;
+    /* No stem has a line break, so line protocol's spellings are kept apart. */
+    tc_buf_u8(&r->name, '\n');
+    TC_TRY(tc_buf_status(&r->name));
+    tc_series_pool_take(pool, tc_buf_view(&r->name), &r->series);
+    tc_status status =
+        tc_write_batch_column(&r->write.batch, tc_bytes_text(TC_PROMETHEUS_COLUMN), &column);
+    tc_arena arena = {.limit_bytes = TC_PROMETHEUS_MAX_DECODED_BYTES};
+    for (size_t i = 0; i < message->n_timeseries && status == TC_OK; i++) {
+        status = tc_write_request_skip_invalid(
+            &r->write, add_series(r, tc_message_view(message->timeseries[i]), &arena));
+        if (arena.used_bytes > KEPT_DECODED_BYTES) {
+            tc_arena_free(&arena);
+        }
+    }
+    tc_arena_free(&arena);
+    tc_series_pool_put(pool, &r->series);
     return status;
 }
 
@@ -94,14 +160,13 @@ tc_status tc_prometheus_write(const tc_services *services, const tc_http_request
                        "only remote write 1.0 is supported: prometheus.WriteRequest");
     }
     tc_arena arena = {.limit_bytes = TC_PROMETHEUS_MAX_DECODED_BYTES};
-    tc_write_request write = {0};
-    tc_buf name = {0};
+    reading r = {0};
     void *message;
-    tc_status status = tc_prometheus_stem(request, &name);
+    tc_status status = tc_prometheus_stem(request, &r.name);
     TC_THEN(status, tc_message_unpack(&prometheus__write_request__descriptor, tc_http_body(request),
                                       &arena, &message));
-    TC_THEN(status, read_series(message, &name, &write));
+    TC_THEN(status, read_series(services->series_pool, message, &r));
     tc_arena_free(&arena);
-    tc_buf_free(&name);
-    return tc_write_request_finish(&write, status, services, reply);
+    tc_buf_free(&r.name);
+    return tc_write_request_finish(&r.write, status, services, reply);
 }

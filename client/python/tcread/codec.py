@@ -14,6 +14,7 @@ Points = dict[int, list[tuple[int, Value]]]  # each column's times and values
 
 MAX_POINTS = 2**22
 INTEGER, RAW = 1, 2
+ROW_INTEGER, ROW_RAW = 19, 20
 NUDGES = {0: 0, 3: -1, 4: 1, 5: -2, 6: 2, 7: -3, 8: 3}
 
 
@@ -66,17 +67,38 @@ def _values(cursor: Cursor, count: int) -> list[Value]:
     return values
 
 
+def _row_value(cursor: Cursor) -> Value:
+    form = cursor.choice(21)
+    if form == ROW_RAW:
+        return float(struct.unpack("<d", cursor.take(8))[0])
+    return cursor.svarint() if form == ROW_INTEGER else float(cursor.svarint()) / 10.0**form
+
+
 def decode(data: bytes, window: range, columns: Container[int]) -> Points:
     """Refuses times that are not in `window`, and columns that are not in `columns`."""
     points: Points = {}
     times: list[int] = []
-    previous, total = -1, 0
+    previous, total, row_time = -1, 0, 0
+
+    def read_row(cursor: Cursor, first: int) -> None:
+        nonlocal previous, total, row_time
+        width = cursor.varint()
+        row_time = (row_time + cursor.svarint() + 2**63) % 2**64 - 2**63
+        total += width
+        cursor.check(first > previous and width > 0 and total <= MAX_POINTS)
+        require(row_time in window, "a point is outside its window")
+        for previous in range(first, first + width):
+            require(previous in columns, "a point is in a column that its window does not have")
+            points[previous] = [(row_time, _row_value(cursor))]
 
     def read_column(cursor: Cursor) -> None:
         nonlocal times, previous, total
         column, count = cursor.varint(), cursor.varint()
+        if count == 0:
+            read_row(cursor, column)
+            return
         total += count
-        cursor.check(column > previous and count > 0 and total <= MAX_POINTS)
+        cursor.check(column > previous and total <= MAX_POINTS)
         if not cursor.choice(2):
             times = _ints(cursor, count)
         cursor.check(len(times) == count and times == sorted(times))

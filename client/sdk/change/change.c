@@ -215,7 +215,10 @@ static tc_status send_commits(tc_round *r, tc_arena *arena, tc_outcome **outcome
     do {
         tc_call *call;
         status = tc_attempt_call(r->attempt, TC_METHOD_COMMIT, &call);
-        TC_THEN(status, tc_message_send_packed(call, tc_buf_view(&r->request), true));
+        if (status == TC_OK) {
+            tc_call_expect_one_reply(call);
+            status = tc_message_send_packed(call, tc_buf_view(&r->request), true);
+        }
         TC_THEN(status, tc_api_receive_outcomes(call, r->sent_count, arena, outcomes));
         tc_attempt_end_call(r->attempt, call);
     } while (tc_attempt_again(r->attempt, &status));

@@ -217,24 +217,19 @@ static tc_status claim(tc_batch_round *round, rename_list *list, const tc_findin
 
 static tc_status claim_names(tc_batch_round *round, rename_list *list)
 {
-    const char **names = NULL;
-    tc_finding *findings = NULL;
-    tc_catalog_view view = {0};
-    tc_status status = TC_NEW(names, list->count);
-    TC_THEN(status, TC_NEW(findings, list->count));
-    for (size_t i = 0; i < list->count && status == TC_OK; i++) {
-        names[i] = list->items[i].name;
+    tc_name_search search = {0};
+    tc_status status = TC_OK;
+    TC_EACH (each, list) {
+        TC_THEN(status, TC_PUSH(&search.names, each->name));
     }
     tc_attempt attempt = tc_attempt_begin(round->client, 0);
-    for (bool again = status == TC_OK; again; again = tc_attempt_after_race(&attempt, &status)) {
-        status = tc_lookup_merged(round->client, names, list->count, findings, &view);
-        TC_THEN(status, tc_revisions_settle(&attempt, &view));
-        TC_THEN(status, claim(round, list, findings, &view));
+    for (bool again = status == TC_OK && list->count > 0; again;
+         again = tc_attempt_after_race(&attempt, &status)) {
+        status = tc_name_search_run(round->client, tc_lookup_merged, &search);
+        TC_THEN(status, tc_revisions_settle(&attempt, &search.view));
+        TC_THEN(status, claim(round, list, search.findings, &search.view));
     }
-    tc_findings_clear(findings, list->count);
-    tc_catalog_view_free(&view);
-    free(findings);
-    free((void *)names);
+    tc_name_search_free(&search);
     return status;
 }
 

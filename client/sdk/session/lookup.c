@@ -167,3 +167,23 @@ tc_status tc_lookup(tc_client *client, const char *const *names, size_t count, t
         TC_TRY(tc_catalog_cache_refresh(client, view));
     }
 }
+
+tc_status tc_name_search_run(tc_client *client, tc_lookup_function *lookup, tc_name_search *search)
+{
+    if (search->names.count == 0) {
+        return TC_OK;
+    }
+    if (search->findings == NULL) {
+        TC_TRY(TC_NEW(search->findings, search->names.count));
+    }
+    return lookup(client, search->names.items, search->names.count, search->findings,
+                  &search->view);
+}
+
+void tc_name_search_free(tc_name_search *search)
+{
+    tc_findings_clear(search->findings, search->findings != NULL ? search->names.count : 0);
+    free(search->findings);
+    tc_catalog_view_free(&search->view);
+    TC_VEC_FREE(&search->names);
+}

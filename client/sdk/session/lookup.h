@@ -28,4 +28,19 @@ TC_MUST_CHECK tc_status tc_lookup(tc_client *client, const char *const *names, s
 /* Leaves them zeroed. */
 void tc_findings_clear(tc_finding *findings, size_t count);
 
+/* Names with what a lookup finds of them. Zeroed, it is empty. */
+typedef struct {
+    TC_VEC(const char *) names; /* borrowed */
+    tc_finding *findings;
+    tc_catalog_view view;
+} tc_name_search;
+
+typedef tc_status tc_lookup_function(tc_client *client, const char *const *names, size_t count,
+                                     tc_finding *findings, tc_catalog_view *view);
+
+/* Looks up the names, if there are any. It can be run again, for the same ones. */
+TC_MUST_CHECK tc_status tc_name_search_run(tc_client *client, tc_lookup_function *lookup,
+                                           tc_name_search *search);
+void tc_name_search_free(tc_name_search *search);
+
 #endif

@@ -5,25 +5,20 @@
 
 static tc_status relocate_own(const tc_stream_refs *streams)
 {
-    const char **names = NULL;
-    tc_finding *findings = NULL;
-    tc_catalog_view view = {0};
-    tc_status status = TC_NEW(names, streams->count);
-    TC_THEN(status, TC_NEW(findings, streams->count));
-    for (size_t i = 0; i < streams->count && status == TC_OK; i++) {
-        names[i] = tc_stream_name(streams->items[i]);
+    tc_name_search search = {0};
+    tc_status status = TC_OK;
+    TC_EACH (stream, streams) {
+        TC_THEN(status, TC_PUSH(&search.names, tc_stream_name(*stream)));
     }
-    TC_THEN(status, tc_lookup(streams->items[0]->client, names, streams->count, findings, &view));
+    TC_THEN(status, tc_name_search_run(streams->items[0]->client, tc_lookup, &search));
     for (size_t i = 0; i < streams->count && status == TC_OK; i++) {
-        streams->items[i]->is_gone = findings[i].at.container == NULL;
-        if (findings[i].at.container != NULL) {
-            tc_stream_set_location(streams->items[i], findings[i].at);
+        tc_location at = search.findings[i].at;
+        streams->items[i]->is_gone = at.container == NULL;
+        if (at.container != NULL) {
+            tc_stream_set_location(streams->items[i], at);
         }
     }
-    tc_findings_clear(findings, streams->count);
-    tc_catalog_view_free(&view);
-    free(findings);
-    free((void *)names);
+    tc_name_search_free(&search);
     return status;
 }
 

@@ -293,28 +293,21 @@ static void choose_container(const tc_finding *finding, tc_stage_change *change)
 
 static tc_status choose_containers(tc_client *client, tc_stage_changes *streams)
 {
-    TC_VEC(const char *) names = {0};
-    tc_finding *findings = NULL;
-    tc_catalog_view view = {0};
+    tc_name_search search = {0};
     tc_status status = TC_OK;
     TC_EACH (stream, streams) {
         if (stream->to.window.count == 0) {
-            TC_THEN(status, TC_PUSH(&names, stream->name));
+            TC_THEN(status, TC_PUSH(&search.names, stream->name));
         }
     }
-    if (names.count > 0) {
-        TC_THEN(status, TC_NEW(findings, names.count));
-        TC_THEN(status, tc_lookup(client, names.items, names.count, findings, &view));
-    }
-    for (size_t i = 0, next = 0; i < streams->count && next < names.count && status == TC_OK; i++) {
+    TC_THEN(status, tc_name_search_run(client, tc_lookup, &search));
+    for (size_t i = 0, next = 0; i < streams->count && next < search.names.count && status == TC_OK;
+         i++) {
         if (streams->items[i].to.window.count == 0) {
-            choose_container(&findings[next++], &streams->items[i]);
+            choose_container(&search.findings[next++], &streams->items[i]);
         }
     }
-    tc_findings_clear(findings, names.count);
-    free(findings);
-    tc_catalog_view_free(&view);
-    TC_VEC_FREE(&names);
+    tc_name_search_free(&search);
     return status;
 }
 

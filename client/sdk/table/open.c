@@ -91,29 +91,19 @@ tc_status tc_open_shared(tc_client *client, const char *const *names, size_t cou
 /* Adds a handle, or NULL, for each name. */
 static tc_status open_own(tc_client *client, const tc_map *own, tc_stream_refs *streams)
 {
-    size_t count = own->keys.count;
-    const char **names = NULL;
-    tc_finding *findings = NULL;
-    tc_catalog_view view = {0};
-    tc_status status = TC_NEW(names, count);
-    TC_THEN(status, TC_NEW(findings, count));
-    TC_THEN(status, TC_RESERVE(streams, count));
-    for (size_t i = 0; i < count && status == TC_OK; i++) {
-        names[i] = tc_map_text(own, i);
+    tc_name_search search = {0};
+    tc_status status = TC_RESERVE(streams, own->keys.count);
+    for (size_t i = 0; i < own->keys.count; i++) {
+        TC_THEN(status, TC_PUSH(&search.names, tc_map_text(own, i)));
     }
-    if (count > 0) {
-        TC_THEN(status, tc_lookup_merged(client, names, count, findings, &view));
-    }
-    for (size_t i = 0; i < count && status == TC_OK; i++) {
+    TC_THEN(status, tc_name_search_run(client, tc_lookup_merged, &search));
+    for (size_t i = 0; i < search.names.count && status == TC_OK; i++) {
+        tc_location at = search.findings[i].at;
         tc_stream **stream = &streams->items[streams->count++];
         *stream = NULL;
-        status = findings[i].at.container != NULL ? tc_stream_at(findings[i].at, names[i], stream)
-                                                  : TC_OK;
+        status = at.container != NULL ? tc_stream_at(at, search.names.items[i], stream) : TC_OK;
     }
-    tc_findings_clear(findings, count);
-    tc_catalog_view_free(&view);
-    free(findings);
-    free((void *)names);
+    tc_name_search_free(&search);
     return status;
 }
 
