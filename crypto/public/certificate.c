@@ -102,3 +102,14 @@ tc_status tc_certificate_audiences(tc_bytes certificate_pem, tc_bytes key_pem,
     X509_free(certificate);
     return status;
 }
+
+tc_status tc_certificate_expiry(tc_bytes pem, int64_t *expires_s)
+{
+    X509 *first;
+    struct tm end;
+    TC_TRY(tc_certificate_read(pem, &first));
+    bool has_end = ASN1_TIME_to_tm(X509_get0_notAfter(first), &end) == 1;
+    X509_free(first);
+    *expires_s = has_end ? timegm(&end) : 0;
+    return has_end ? TC_OK : refuse("the certificate has no valid end");
+}

@@ -26,4 +26,7 @@ TC_MUST_CHECK tc_status tc_certificate_check_roots(tc_bytes pem);
 TC_MUST_CHECK tc_status tc_certificate_audiences(tc_bytes certificate_pem, tc_bytes key_pem,
                                                  tc_audiences *audiences);
 
+/* When the first certificate expires, in seconds since 1970. */
+TC_MUST_CHECK tc_status tc_certificate_expiry(tc_bytes pem, int64_t *expires_s);
+
 #endif

@@ -28,7 +28,6 @@ tc_library(
     modules = [
         "archive",
         "archive_maintenance",
-        "folder",
         "piece_list",
         "restore",
     ],

@@ -13,7 +13,7 @@
 #ifndef TC_SERVER_BACKUP_ARCHIVE_H
 #define TC_SERVER_BACKUP_ARCHIVE_H
 
-#include "server/backup/folder.h"
+#include "base/folder.h"
 #include "server/backup/piece_list.h"
 
 typedef enum {

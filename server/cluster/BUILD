@@ -15,7 +15,6 @@ tc_library(
         "node_list",
         "placement",
         "protocol",
-        "worker",
     ],
     deps = [
         "//crypto/public",

@@ -1,8 +1,8 @@
 #include "server/cluster/cluster.h"
 
 #include "base/address.h"
+#include "base/worker.h"
 #include "server/cluster/protocol.h"
-#include "server/cluster/worker.h"
 #include "server/observe/log.h"
 
 #include <stdatomic.h>

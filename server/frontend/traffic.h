@@ -2,9 +2,9 @@
 #ifndef TC_SERVER_FRONTEND_TRAFFIC_H
 #define TC_SERVER_FRONTEND_TRAFFIC_H
 
+#include "base/metrics.h"
 #include "proto/api/structs.h"
 #include "proto/rpc/rpc.h"
-#include "server/observe/metrics.h"
 
 typedef enum {
     TC_TRAFFIC_READ,

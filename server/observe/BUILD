@@ -10,7 +10,6 @@ tc_library(
     linkopts = ["-lmicrohttpd"],
     modules = [
         "log",
-        "metrics",
         "monitor",
     ],
     deps = ["//base"],

@@ -8,7 +8,7 @@
 #ifndef TC_SERVER_OBSERVE_MONITOR_H
 #define TC_SERVER_OBSERVE_MONITOR_H
 
-#include "server/observe/metrics.h"
+#include "base/metrics.h"
 
 typedef struct tc_monitor tc_monitor;
 

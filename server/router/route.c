@@ -1,7 +1,7 @@
 #include "server/router/route.h"
 
 #include "base/clock.h"
-#include "server/observe/metrics.h"
+#include "base/metrics.h"
 
 enum {
     TIMEOUT_MS = 5000,

@@ -2,7 +2,7 @@
 #ifndef TC_SERVER_STORAGE_NODE_COMPACTOR_H
 #define TC_SERVER_STORAGE_NODE_COMPACTOR_H
 
-#include "server/cluster/worker.h"
+#include "base/worker.h"
 #include "server/storage_node/replica_store.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef TC_SERVER_STORAGE_NODE_HOST_STATE_H
 #define TC_SERVER_STORAGE_NODE_HOST_STATE_H
 
-#include "server/observe/metrics.h"
+#include "base/metrics.h"
 #include "server/storage_node/compactor.h"
 #include "server/storage_node/host.h"
 #include "server/storage_node/transport.h"

@@ -1,8 +1,8 @@
 #include "server/storage_node/transport.h"
 
 #include "base/clock.h"
+#include "base/worker.h"
 #include "server/cluster/protocol.h"
-#include "server/cluster/worker.h"
 #include "server/storage_node/replica_store.h"
 #include "server/storage_node/wire.h"
 

@@ -67,6 +67,8 @@ typedef enum tc_cause {
     TC_CAUSE_HOME_MOVED = 19,       /* see tc_cohort_confirm_move */
     TC_CAUSE_DROPPED = 20,          /* see tc_rules_remove */
     TC_CAUSE_WINDOW_FULL = 21,      /* of points, or the stream of columns */
+    TC_CAUSE_DATA_DAMAGED = 22,     /* on the server's disk */
+    TC_CAUSE_HOME_DAMAGED = 23,     /* one of its files */
 } tc_cause;
 
 /* That of the failure which tc_last_error() describes. */

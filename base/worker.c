@@ -1,4 +1,4 @@
-#include "server/cluster/worker.h"
+#include "base/worker.h"
 
 #include "base/clock.h"
 #include "base/condition.h"

@@ -1,4 +1,4 @@
-#include "server/observe/metrics.h"
+#include "base/metrics.h"
 
 #include "base/clock.h"
 #include "base/file.h"

@@ -1,6 +1,6 @@
 /* worker: a thread that repeats one step, and sleeps in between unless it is woken. */
-#ifndef TC_SERVER_CLUSTER_WORKER_H
-#define TC_SERVER_CLUSTER_WORKER_H
+#ifndef TC_BASE_WORKER_H
+#define TC_BASE_WORKER_H
 
 #include "base/status.h"
 

@@ -10,8 +10,8 @@
  *
  * Describe a name once, right before all its samples. Names start with timecrypt_. Labels never
  * hold an identity, a stream id or any text from a client. */
-#ifndef TC_SERVER_OBSERVE_METRICS_H
-#define TC_SERVER_OBSERVE_METRICS_H
+#ifndef TC_BASE_METRICS_H
+#define TC_BASE_METRICS_H
 
 #include "base/bytes.h"
 

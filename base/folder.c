@@ -1,4 +1,4 @@
-#include "server/backup/folder.h"
+#include "base/folder.h"
 
 #include "base/file.h"
 

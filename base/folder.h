@@ -1,6 +1,6 @@
-/* folder: what backups and restores need of directories. */
-#ifndef TC_SERVER_BACKUP_FOLDER_H
-#define TC_SERVER_BACKUP_FOLDER_H
+/* folder: paths in a directory, its names and its lock. */
+#ifndef TC_BASE_FOLDER_H
+#define TC_BASE_FOLDER_H
 
 #include "base/map.h"
 

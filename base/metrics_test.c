@@ -1,4 +1,4 @@
-#include "server/observe/metrics.h"
+#include "base/metrics.h"
 #include "tests/support/check.h"
 
 #include <math.h>
