@@ -9,7 +9,7 @@
 #include "base/vec.h"
 
 enum {
-    TC_MAX_FLAGS = 36
+    TC_MAX_FLAGS = 40
 };
 
 /* One with help and no name is a heading. */

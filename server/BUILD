@@ -20,6 +20,7 @@ tc_library(
 tc_library(
     name = "frontend",
     modules = [
+        "frontend/access_log",
         "frontend/auth",
         "frontend/frontend",
         "frontend/health",
@@ -43,6 +44,7 @@ tc_library(
         "node/commit",
         "node/gate",
         "node/node",
+        "node/owners",
         "node/relay_check",
         "node/session",
     ],

@@ -1,6 +1,7 @@
 /* timecryptd: a server, or an operator's command. */
 #include "server/daemon/command_line.h"
 #include "server/daemon/daemon.h"
+#include "server/daemon/descriptors.h"
 #include "server/operator/operator.h"
 
 #include <signal.h>
@@ -27,6 +28,7 @@ static tc_status run(const tc_arguments *given, bool *reported)
     TC_TRY(tc_server_settings_read(given, &server));
     TC_TRY(tc_operator_settings_read(given, &server, &command));
     if (command.command != NULL) {
+        setenv("GRPC_VERBOSITY", "NONE", 0); /* a command says itself what has failed */
         return tc_operator_run(&command);
     }
     *reported = true;
@@ -37,6 +39,7 @@ static tc_status run(const tc_arguments *given, bool *reported)
 int main(int argc, char **argv)
 {
     signal(SIGXFSZ, SIG_IGN);
+    tc_descriptors_prepare();
     tc_arguments given;
     bool reported = false;
     tc_status status = tc_flags_parse(&tc_daemon_syntax, NULL, argc, argv, &given);

@@ -1,9 +1,5 @@
-#include "storage/db.h"
-
-#include "base/file.h"
-#include "base/format.h"
-
-#include <rocksdb/c.h>
+/* db: reads, writes and compactions. */
+#include "storage/db_internal.h"
 
 /* Range deletes slow down later reads, so short ranges are deleted key by key. */
 enum {
@@ -11,150 +7,99 @@ enum {
     WORTH_A_COMPACTION_BYTES = 128 << 10
 };
 
-#define MAX_FORMAT_BYTES 4096
-
-static const char format_line[] = "timecrypt data 1\n";
-static const char *const family_names[TC_FAMILY_COUNT] = {"default", "index", "records", "chunks",
-                                                          "local"};
-
-/* - Recovery stops at a damaged record unless it is the log's last, which was never acknowledged.
- * - The store recovers from a full disk by reopening, and reads the free space to decide when,
- *   so RocksDB neither retries nor reserves space of its own accord.
- * - Its own log gets nothing after opening: with assertions on, as Debian builds it, RocksDB 7.8
- *   aborts at the next line once a line could not be written.
- * - Nearly every byte is ciphertext, which does not compress. */
-static const char settings[] =
-    "create_if_missing=true;create_missing_column_families=true;"
-    "wal_recovery_mode=kTolerateCorruptedTailRecords;"
-    "max_bgerror_resume_count=0;allow_fallocate=false;"
-    "compression=kNoCompression;level_compaction_dynamic_level_bytes=true;"
-    "write_buffer_size=33554432;max_write_buffer_number=3;db_write_buffer_size=100663296;"
-    "memtable_whole_key_filtering=true;memtable_prefix_bloom_size_ratio=0.02;"
-    "max_total_wal_size=100663296;max_background_jobs=3;max_open_files=512;"
-    "info_log_level=HEADER_LEVEL;keep_log_file_num=3;max_log_file_size=1048576;"
-    "stats_dump_period_sec=0";
-
-struct tc_db {
-    rocksdb_t *rocks;
-    rocksdb_column_family_handle_t *families[TC_FAMILY_COUNT];
-    rocksdb_writeoptions_t *synced;
-};
-
 struct tc_db_view {
     tc_db *db;
     const rocksdb_snapshot_t *snapshot;
     rocksdb_readoptions_t *options;
+    bool is_bulk, skips_damage;
+    unsigned skipped_families;
 };
 
-static tc_status take_error(char *error)
+/* A compaction that met the damage would stop all writes. */
+static void stop_compacting(tc_db *db, unsigned families)
 {
-    if (error == NULL) {
-        return TC_OK;
-    }
-    bool full = strstr(error, "No space left") != NULL || strstr(error, "File too large") != NULL ||
-                strstr(error, "quota exceeded") != NULL;
-    bool locked = strstr(error, "While lock file") != NULL;
-    tc_status status =
-        locked ? TC_FAIL(TC_ERR_IO, "another server is using the data directory (%s)", error)
-        : full ? TC_FAIL(TC_ERR_NO_SPACE, "the server's disk is full (%s)", error)
-               : TC_FAIL(TC_ERR_IO, "the database failed: %s", error);
-    rocksdb_free(error);
-    return status;
-}
-
-static tc_status make_options(size_t block_cache_bytes, rocksdb_options_t *options)
-{
-    rocksdb_options_t *base = rocksdb_options_create();
-    rocksdb_block_based_table_options_t *table = rocksdb_block_based_options_create();
-    rocksdb_cache_t *cache = rocksdb_cache_create_lru(block_cache_bytes);
-    rocksdb_block_based_options_set_block_cache(table, cache);
-    rocksdb_block_based_options_set_filter_policy(table,
-                                                  rocksdb_filterpolicy_create_bloom_full(10));
-    rocksdb_block_based_options_set_cache_index_and_filter_blocks(table, 1);
-    rocksdb_block_based_options_set_pin_l0_filter_and_index_blocks_in_cache(table, 1);
-    /* In pieces, so that a small cache is not emptied by one file's whole index or filter. */
-    rocksdb_block_based_options_set_index_type(
-        table, rocksdb_block_based_table_index_type_two_level_index_search);
-    rocksdb_block_based_options_set_partition_filters(table, 1);
-    rocksdb_block_based_options_set_pin_top_level_index_and_filter(table, 1);
-    rocksdb_options_set_block_based_table_factory(base, table);
-    char *error = NULL;
-    rocksdb_get_options_from_string(base, settings, options, &error);
-    rocksdb_cache_destroy(cache);
-    rocksdb_block_based_options_destroy(table);
-    rocksdb_options_destroy(base);
-    return take_error(error);
-}
-
-/* It is a file, since opening a newer release's database would already change it. */
-static tc_status check_format(const char *path)
-{
-    tc_buf file = {0}, text = {0};
-    tc_buf_printf(&file, "%s/FORMAT", path);
-    const char *name = tc_buf_text(&file);
-    tc_status status = tc_buf_status(&file);
-    TC_THEN(status, tc_file_read(name, MAX_FORMAT_BYTES, &text));
-    tc_cursor in = tc_cursor_over(tc_buf_view(&text));
-    if (status == TC_ERR_NOT_FOUND) {
-        status = tc_file_make_directory(path);
-        TC_THEN(status, tc_file_write(name, tc_bytes_text(format_line), true));
-    } else {
-        TC_THEN(status, tc_format_read_line(&in, path, format_line));
-        if (status == TC_OK && !tc_cursor_done(&in)) {
-            status = tc_file_damaged(name);
-        }
-    }
-    tc_buf_free(&file);
-    tc_buf_free(&text);
-    return status;
-}
-
-tc_status tc_db_open(const char *path, size_t block_cache_bytes, tc_db **db)
-{
-    TC_TRY(TC_NEW(*db, 1));
-    (*db)->synced = rocksdb_writeoptions_create();
-    rocksdb_writeoptions_set_sync((*db)->synced, 1);
-    rocksdb_options_t *options = rocksdb_options_create();
-    tc_status status = check_format(path);
-    TC_THEN(status, make_options(block_cache_bytes, options));
-    if (status == TC_OK) {
-        const rocksdb_options_t *each[TC_FAMILY_COUNT] = {options, options, options, options,
-                                                          options};
+    static const char *const key = "disable_auto_compactions", *const value = "true";
+    families &= ~atomic_fetch_or(&db->damage->families, families);
+    for (size_t i = 0; i < TC_FAMILY_COUNT && db->is_writable; i++) {
         char *error = NULL;
-        (*db)->rocks = rocksdb_open_column_families(options, path, TC_FAMILY_COUNT, family_names,
-                                                    each, (*db)->families, &error);
-        status = take_error(error);
+        if (families >> i & 1) {
+            rocksdb_set_options_cf(db->rocks, db->families[i], 1, &key, &value, &error);
+            rocksdb_free(error);
+        }
     }
-    rocksdb_options_destroy(options);
-
-    if (status != TC_OK) {
-        tc_db_close(*db);
-        *db = NULL;
-    }
-    return status;
 }
 
-void tc_db_close(tc_db *db)
+static bool may_compact(const tc_db *db, size_t family)
 {
-    if (db == NULL) {
-        return;
+    return (db->damage->families >> family & 1) == 0;
+}
+
+static tc_status take_read_error(tc_db *db, const tc_key *key, char *error)
+{
+    if (!tc_db_error_is_damage(error)) {
+        return tc_db_take_error(error);
     }
-    if (db->rocks != NULL) {
-        for (size_t i = 0; i < TC_FAMILY_COUNT; i++) {
-            rocksdb_column_family_handle_destroy(db->families[i]);
+    tc_damage_note(db->damage,
+                   key->family == TC_LOCAL ? TC_ALL_SHARDS
+                                           : TC_SHARD_BIT(key->bytes[0] / TC_SHARD_SLOTS),
+                   error);
+    stop_compacting(db, 1U << key->family);
+    rocksdb_free(error);
+    return TC_FAIL_DAMAGED("the data is damaged on the server's disk");
+}
+
+/* The bit of the family whose file a message names; all of them if it names none. */
+static unsigned families_named(tc_db *db, const char *error)
+{
+    const rocksdb_livefiles_t *files = rocksdb_livefiles(db->rocks);
+    unsigned families = 0;
+    for (int i = 0; i < rocksdb_livefiles_count(files); i++) {
+        for (size_t family = 0;
+             family < TC_FAMILY_COUNT && strstr(error, rocksdb_livefiles_name(files, i)) != NULL;
+             family++) {
+            families |= (unsigned)(strcmp(rocksdb_livefiles_column_family_name(files, i),
+                                          tc_db_family_names[family]) == 0)
+                        << family;
         }
-        rocksdb_close(db->rocks);
     }
-    rocksdb_writeoptions_destroy(db->synced);
-    free(db);
+    rocksdb_livefiles_destroy(files);
+    return families != 0 ? families : (1U << TC_FAMILY_COUNT) - 1;
+}
+
+/* A write reads nothing, so it is a compaction that has met any damage. */
+static tc_status take_write_error(tc_db *db, char *error)
+{
+    if (!tc_db_error_is_damage(error) ||
+        (strstr(error, "Corruption") == NULL && strstr(error, ".sst") == NULL)) {
+        return tc_db_take_error(error);
+    }
+    db->damage->families |= families_named(db, error);
+    db->damage->suspects = TC_ALL_SHARDS;
+    tc_damage_note(db->damage, 0, error);
+    rocksdb_free(error);
+    return TC_FAIL(TC_ERR_UNAVAILABLE, "the server has met a damaged file; try again");
 }
 
 tc_status tc_db_view_open(tc_db *db, tc_db_view **view)
 {
     TC_TRY(TC_NEW(*view, 1));
-    **view = (tc_db_view){db, rocksdb_create_snapshot(db->rocks), rocksdb_readoptions_create()};
+    **view = (tc_db_view){db, rocksdb_create_snapshot(db->rocks),
+                          .options = rocksdb_readoptions_create()};
     rocksdb_readoptions_set_snapshot((*view)->options, (*view)->snapshot);
     return TC_OK;
+}
+
+void tc_db_view_set_bulk(tc_db_view *view, bool skips_damage)
+{
+    view->is_bulk = true;
+    view->skips_damage = skips_damage;
+}
+
+unsigned tc_db_view_take_skipped(tc_db_view *view)
+{
+    unsigned families = view->skipped_families;
+    view->skipped_families = 0;
+    return families;
 }
 
 void tc_db_view_close(tc_db_view *view)
@@ -174,7 +119,7 @@ tc_status tc_db_get(tc_db_view *view, const tc_key *key, tc_buf *value)
                               (const char *)key->bytes, key->len, &error);
     value->len = 0;
     if (found == NULL) {
-        return error != NULL ? take_error(error) : TC_ERR_NOT_FOUND;
+        return error != NULL ? take_read_error(view->db, key, error) : TC_ERR_NOT_FOUND;
     }
     size_t len;
     const char *data = rocksdb_pinnableslice_value(found, &len);
@@ -185,7 +130,9 @@ tc_status tc_db_get(tc_db_view *view, const tc_key *key, tc_buf *value)
 
 void tc_db_scan_open(tc_db_view *view, tc_key from, tc_key to, tc_db_scan *scan)
 {
-    *scan = (tc_db_scan){.end = to, .options = rocksdb_readoptions_create()};
+    *scan = (tc_db_scan){
+        .view = view, .reached = from, .end = to, .options = rocksdb_readoptions_create()};
+    rocksdb_readoptions_set_fill_cache(scan->options, !view->is_bulk);
     rocksdb_readoptions_set_snapshot(scan->options, view->snapshot);
     rocksdb_readoptions_set_iterate_upper_bound(scan->options, (const char *)scan->end.bytes,
                                                 scan->end.len);
@@ -194,25 +141,97 @@ void tc_db_scan_open(tc_db_view *view, tc_key from, tc_key to, tc_db_scan *scan)
     rocksdb_iter_seek(scan->iterator, (const char *)from.bytes, from.len);
 }
 
+/* NULL if the scan has not failed. */
+static char *error_of(const tc_db_scan *scan)
+{
+    char *error = NULL;
+    rocksdb_iter_get_error(scan->iterator, &error);
+    return error;
+}
+
+/* Whether the scan can go on from a place, which is a key that is padded with zeros. */
+static bool seek(tc_db_scan *scan, const uint8_t place[TC_KEY_BYTES])
+{
+    bool is_past_end = memcmp(place, scan->end.bytes, scan->end.len) >= 0;
+    rocksdb_iter_seek(scan->iterator, (const char *)(is_past_end ? scan->end.bytes : place),
+                      is_past_end ? scan->end.len : TC_KEY_BYTES);
+    char *error = error_of(scan);
+    rocksdb_free(error);
+    scan->has_ended = is_past_end;
+    return error == NULL || is_past_end;
+}
+
+/* The first place after all that start as this one does for `len` bytes. */
+static void place_after(const uint8_t place[TC_KEY_BYTES], size_t len, uint8_t after[TC_KEY_BYTES])
+{
+    memset(after, 0, TC_KEY_BYTES);
+    memcpy(after, place, len);
+    while (len > 0 && ++after[len - 1] == 0) {
+        len--;
+    }
+    if (len == 0) {
+        memset(after, UINT8_MAX, TC_KEY_BYTES);
+    }
+}
+
+/* Moves on to the first place that can be read: in ever longer steps, and then back bit by bit. */
+static void skip_damage(tc_db_scan *scan)
+{
+    uint8_t bad[TC_KEY_BYTES] = {0}, trial[TC_KEY_BYTES], last_bad[TC_KEY_BYTES] = {0};
+    memcpy(bad, scan->reached.bytes, scan->reached.len);
+    size_t len = TC_KEY_BYTES;
+    for (place_after(bad, len, trial); !seek(scan, trial); place_after(bad, len, trial)) {
+        memcpy(bad, trial, sizeof bad);
+        len -= len > 1;
+    }
+    memcpy(last_bad, bad, len);
+    for (size_t bit = 8 * len; bit < 8 * sizeof bad; bit++) {
+        memcpy(trial, last_bad, sizeof trial);
+        trial[bit / 8] |= (uint8_t)(0x80 >> bit % 8);
+        if (memcmp(trial, bad, sizeof bad) <= 0 || !seek(scan, trial)) {
+            memcpy(last_bad, trial, sizeof trial);
+        }
+    }
+    scan->reached.len = TC_KEY_BYTES;
+    place_after(last_bad, TC_KEY_BYTES, scan->reached.bytes);
+    seek(scan, scan->reached.bytes);
+}
+
+/* False if the scan has ended, or has failed for another reason. */
+static bool pass_damage(tc_db_scan *scan)
+{
+    char *error = scan->has_ended ? NULL : error_of(scan);
+    if (!tc_is_damage(take_read_error(scan->view->db, &scan->reached, error))) {
+        return false;
+    }
+    scan->view->skipped_families |= 1U << scan->end.family;
+    skip_damage(scan);
+    return true;
+}
+
 bool tc_db_scan_next(tc_db_scan *scan)
 {
     if (scan->key.data != NULL && rocksdb_iter_valid(scan->iterator)) {
         rocksdb_iter_next(scan->iterator);
     }
-    if (!rocksdb_iter_valid(scan->iterator)) {
-        return false;
+    while (!rocksdb_iter_valid(scan->iterator)) {
+        if (!scan->view->skips_damage || !pass_damage(scan)) {
+            return false;
+        }
     }
     scan->key.data = (const uint8_t *)rocksdb_iter_key(scan->iterator, &scan->key.len);
     scan->value.data = (const uint8_t *)rocksdb_iter_value(scan->iterator, &scan->value.len);
+    if (scan->view->skips_damage) {
+        scan->reached.len = TC_MIN(scan->key.len, sizeof scan->reached.bytes);
+        memcpy(scan->reached.bytes, scan->key.data, scan->reached.len);
+    }
     return true;
 }
 
 tc_status tc_db_scan_close(tc_db_scan *scan, tc_status status)
 {
-    char *error = NULL;
-    if (status == TC_OK) {
-        rocksdb_iter_get_error(scan->iterator, &error);
-        status = take_error(error);
+    if (status == TC_OK && !scan->has_ended) {
+        status = take_read_error(scan->view->db, &scan->reached, error_of(scan));
     }
     rocksdb_iter_destroy(scan->iterator);
     rocksdb_readoptions_destroy(scan->options);
@@ -231,7 +250,13 @@ tc_status tc_db_delete_range(tc_batch *batch, tc_db_view *view, tc_key from, tc_
         }
         tc_batch_add(batch, &(tc_op){TC_OP_DELETE, from.family, .key = scan.key});
     }
-    return tc_db_scan_close(&scan, TC_OK);
+    tc_status status = tc_db_scan_close(&scan, TC_OK);
+    if (!tc_is_damage(status)) {
+        return status;
+    }
+    tc_batch_add(batch, &(tc_op){TC_OP_DELETE_RANGE, from.family, tc_key_view(&from),
+                                 .value = tc_key_view(&to)});
+    return TC_OK;
 }
 
 uint64_t tc_db_approximate_bytes(tc_db *db, tc_key from, tc_key to)
@@ -242,17 +267,21 @@ uint64_t tc_db_approximate_bytes(tc_db *db, tc_key from, tc_key to)
     char *error = NULL;
     rocksdb_approximate_sizes_cf(db->rocks, db->families[from.family], 1, &start, &start_len,
                                  &limit, &limit_len, &bytes, &error);
-    return take_error(error) == TC_OK ? bytes : 0;
+    return tc_db_take_error(error) == TC_OK ? bytes : 0;
 }
 
 void tc_db_compact(tc_db *db, tc_key from, tc_key to)
 {
+    if (!may_compact(db, from.family)) {
+        return;
+    }
     rocksdb_compactoptions_t *options = rocksdb_compactoptions_create();
     rocksdb_compactoptions_set_bottommost_level_compaction(options, 2); /* kForce */
     rocksdb_compact_range_cf_opt(db->rocks, db->families[from.family], options,
                                  (const char *)from.bytes, from.len, (const char *)to.bytes,
                                  to.len);
     rocksdb_compactoptions_destroy(options);
+    tc_db_raise_watermark(db);
 }
 
 tc_status tc_db_flush(tc_db *db)
@@ -263,7 +292,8 @@ tc_status tc_db_flush(tc_db *db)
         rocksdb_flush_cf(db->rocks, options, db->families[i], &error);
     }
     rocksdb_flushoptions_destroy(options);
-    return take_error(error);
+    tc_db_raise_watermark(db);
+    return tc_db_take_error(error);
 }
 
 void tc_db_compact_small(tc_db *db, uint64_t most_bytes)
@@ -271,7 +301,8 @@ void tc_db_compact_small(tc_db *db, uint64_t most_bytes)
     rocksdb_compactoptions_t *options = rocksdb_compactoptions_create();
     for (size_t i = 0; i < TC_FAMILY_COUNT; i++) {
         uint64_t bytes;
-        if (rocksdb_property_int_cf(db->rocks, db->families[i], "rocksdb.live-sst-files-size",
+        if (may_compact(db, i) &&
+            rocksdb_property_int_cf(db->rocks, db->families[i], "rocksdb.live-sst-files-size",
                                     &bytes) == 0 &&
             bytes >= WORTH_A_COMPACTION_BYTES && bytes <= most_bytes) {
             rocksdb_compact_range_cf_opt(db->rocks, db->families[i], options, NULL, 0, NULL, 0);
@@ -309,7 +340,10 @@ tc_status tc_db_write(tc_db *db, const tc_bytes *batches, size_t count)
     if (status == TC_OK) {
         char *error = NULL;
         rocksdb_write(db->rocks, db->synced, writes, &error);
-        status = take_error(error);
+        status = take_write_error(db, error);
+    }
+    if (status == TC_OK) {
+        tc_db_raise_watermark(db);
     }
     rocksdb_writebatch_destroy(writes);
     return status;

@@ -36,6 +36,11 @@ tc_key tc_key_user(uint8_t slot, const tc_public_key *user)
     return tc_key_with_bytes((tc_key){TC_META, 2, {slot, TC_KIND_USER}}, TC_BYTES_OF(*user));
 }
 
+tc_key tc_key_stream_user(const tc_stream_id *stream, const tc_public_key *user)
+{
+    return tc_key_with_bytes(tc_key_user(stream->bytes[0], user), TC_BYTES_OF(*stream));
+}
+
 tc_key tc_key_history(const tc_stream_id *stream, unsigned level, uint64_t index)
 {
     return tc_key_at(tc_key_with_number(tc_key_stream(TC_KIND_HISTORY, stream), level, 1), index);

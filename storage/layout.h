@@ -1,4 +1,4 @@
-/* layout: the keys of the database. The file FORMAT beside it has the line "timecrypt data 1".
+/* layout: the keys of the database. directory.h has the files beside it.
  *
  * A key starts with its stream id's first byte, the slot, so that a shard is a range of keys.
  * Numbers in keys are big-endian; a position is a window plus 2^45, so that it is not negative.
@@ -79,6 +79,7 @@ static inline uint64_t tc_position_of(int64_t window)
 tc_key tc_key_stream(tc_key_kind kind, const tc_stream_id *stream);
 tc_key tc_key_track(tc_key_kind kind, const tc_stream_id *stream, tc_track track);
 tc_key tc_key_user(uint8_t slot, const tc_public_key *user);
+tc_key tc_key_stream_user(const tc_stream_id *stream, const tc_public_key *user);
 tc_key tc_key_history(const tc_stream_id *stream, unsigned level, uint64_t index);
 tc_key tc_key_block(const tc_stream_id *stream, int64_t window, uint64_t block);
 tc_key tc_key_local(const char *name);

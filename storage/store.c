@@ -31,6 +31,7 @@ struct tc_store {
     size_t cache_bytes;
     tc_cache *cache;
     tc_usage_tracker tracker;
+    tc_damage damage;
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -46,13 +47,28 @@ struct tc_store {
 /* Usage is counted at every opening, because a write that failed may yet have been stored. */
 static tc_status open_database(tc_store *store)
 {
-    TC_TRY(tc_db_open(store->path, store->cache_bytes / 2, &store->db));
+    TC_TRY(tc_db_open(store->path, store->cache_bytes / 2, &store->damage, &store->db));
     return tc_usage_tracker_load(&store->tracker, store->db);
 }
 
 tc_usage_tracker *tc_store_usage_tracker(tc_store *store)
 {
     return &store->tracker;
+}
+
+tc_damage *tc_store_damage(tc_store *store)
+{
+    return &store->damage;
+}
+
+const char *tc_store_path(const tc_store *store)
+{
+    return store->path;
+}
+
+void tc_store_empty_cache(tc_store *store)
+{
+    tc_cache_clear(store->cache);
 }
 
 tc_status tc_store_open(const char *path, size_t cache_bytes, tc_store **store)
@@ -65,7 +81,7 @@ tc_status tc_store_open(const char *path, size_t cache_bytes, tc_store **store)
     made->cache_bytes = cache_bytes;
     tc_status status = tc_text_copy(tc_bytes_text(path), &made->path);
     TC_THEN(status, tc_cache_new(cache_bytes / 2, &made->cache));
-    TC_THEN(status, tc_file_make_directory(path));
+
     TC_THEN(status, open_database(made));
     if (status != TC_OK) {
         tc_store_close(made);
@@ -168,6 +184,9 @@ static void reopen(tc_store *store)
         tc_db_close(store->db);
         tc_cache_clear(store->cache);
         record_failure(store, open_database(store));
+        if (tc_is_damage(store->failure)) {
+            tc_damage_note(&store->damage, TC_ALL_SHARDS, store->failure_text);
+        }
     }
     store->next_reopen_ms = tc_clock_monotonic_ms() + REOPEN_INTERVAL_MS;
     store->reopening = false;

@@ -22,6 +22,11 @@ TC_MUST_CHECK tc_status tc_store_check_writable(tc_store *store);
 bool tc_store_has_failed(tc_store *store);
 
 tc_usage_tracker *tc_store_usage_tracker(tc_store *store);
+tc_damage *tc_store_damage(tc_store *store);
+const char *tc_store_path(const tc_store *store);
+
+/* The index's. It goes by versions, and a stream that has been purged starts those again. */
+void tc_store_empty_cache(tc_store *store);
 
 /* The rest is for code that uses the database itself. */
 

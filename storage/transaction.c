@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 #include "base/map.h"
 #include "storage/history.h"
+#include "storage/stream_keys.h"
 #include "storage/track_update.h"
 
 static const tc_bytes nothing;
@@ -230,11 +231,6 @@ static tc_status update_pieces(tc_commit *commit, tc_edit *edit)
     return TC_OK;
 }
 
-static tc_key user_key(const tc_stream_id *stream, const tc_public_key *user)
-{
-    return tc_key_with_bytes(tc_key_user(stream->bytes[0], user), TC_BYTES_OF(*stream));
-}
-
 static tc_charge_kind kind_of(const tc_stored_head *before, const tc_commit *commit,
                               size_t new_chunks)
 {
@@ -312,11 +308,11 @@ static tc_status write_commit(tc_transaction *transaction, tc_commit *commit,
     TC_TRY(update_data(transaction, commit, extras->erase, &head, charge));
     TC_TRY(update_history(transaction, commit, extras, &head));
     TC_EACH (user, &extras->leaving_users) {
-        tc_batch_delete(batch, user_key(&commit->stream, user));
+        tc_batch_delete(batch, tc_key_stream_user(&commit->stream, user));
     }
     uint8_t format = (uint8_t)extras->format;
     TC_EACH (user, &extras->users) {
-        tc_batch_put(batch, user_key(&commit->stream, user),
+        tc_batch_put(batch, tc_key_stream_user(&commit->stream, user),
                      format > 1 ? TC_BYTES_OF(format) : nothing, nothing);
     }
     head.owner = extras->owner;
@@ -361,6 +357,26 @@ tc_status tc_transaction_add(tc_transaction *transaction, tc_commit *commit,
     transaction->adds_data |=
         status == TC_OK && !extras->erase && (charge.kind == TC_CHARGE_DATA || !deletes);
     return status;
+}
+
+tc_status tc_transaction_purge(tc_transaction *transaction)
+{
+    tc_snapshot *before = &transaction->snapshot;
+    tc_usage was = tc_stored_head_usage(&before->head, before->head_bytes.len);
+    tc_charge charge = {before->head.owner, tc_shard_of(&before->stream),
+                        .growth = {-was.streams, -was.bytes}};
+    tc_key head = tc_key_stream(TC_KIND_HEAD, &before->stream);
+    tc_bytes definition;
+    TC_TRY(TC_RESERVE(&transaction->charges, 1));
+    TC_TRY(tc_snapshot_definition(before, &definition));
+    TC_TRY(tc_stream_keys_list_users(definition, false, &transaction->batch));
+    TC_TRY(tc_stream_keys_delete(before->view, &before->stream, &transaction->batch));
+    tc_batch_add(&transaction->batch, &(tc_op){TC_OP_RECLAIM, head.family, tc_key_view(&head),
+                                               .value = TC_BYTES_OF(before->stream)});
+    TC_TRY(tc_buf_status(&transaction->batch));
+    TC_TRY(tc_usage_tracker_charge(tc_store_usage_tracker(transaction->store), NULL, &charge));
+    transaction->charges.items[transaction->charges.count++] = charge;
+    return TC_OK;
 }
 
 tc_status tc_transaction_write(tc_transaction *transaction)

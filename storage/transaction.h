@@ -44,6 +44,9 @@ TC_MUST_CHECK tc_status tc_transaction_begin(tc_store *store, const tc_commit *c
 TC_MUST_CHECK tc_status tc_transaction_add(tc_transaction *transaction, tc_commit *commit,
                                            const tc_commit_extras *extras);
 
+/* Adds the removal of every trace of the selected stream. After a failure, write nothing. */
+TC_MUST_CHECK tc_status tc_transaction_purge(tc_transaction *transaction);
+
 /* Returns once all that was added is on disk. */
 TC_MUST_CHECK tc_status tc_transaction_write(tc_transaction *transaction);
 void tc_transaction_end(tc_transaction *transaction);

@@ -59,6 +59,7 @@ tc_status tc_usage_tracker_count_shard(tc_usage_tracker *tracker, tc_db_view *vi
             status = tc_usage_tracker_count_head(tracker, scan.value, sign);
         }
         status = tc_db_scan_close(&scan, status);
+        status = tc_is_damage(status) ? TC_OK : status; /* which must not stop the other streams */
     }
     return status;
 }
@@ -116,6 +117,7 @@ tc_status tc_usage_tracker_charge(tc_usage_tracker *tracker, const tc_usage *lim
     tc_status status = open_account(tracker, &charge->owner, &account);
     if (status == TC_OK && limits != NULL) {
         status = check_limits(account, limits, charge);
+        tracker->refusals += status != TC_OK;
     }
     if (status == TC_OK) {
         account->usage.streams += TC_MAX(charge->growth.streams, 0);
@@ -162,4 +164,19 @@ tc_usage tc_usage_tracker_usage(tc_usage_tracker *tracker, const tc_public_key *
         number != TC_MAP_MISSING ? tracker->accounts.items[number].usage : (tc_usage){0};
     pthread_mutex_unlock(&tracker->lock);
     return usage;
+}
+
+tc_status tc_usage_tracker_list(tc_usage_tracker *tracker, tc_owner_usages *owners)
+{
+    tc_status status = TC_OK;
+    pthread_mutex_lock(&tracker->lock);
+    for (size_t i = 0; i < tracker->accounts.count; i++) {
+        tc_owner_usage each = {.usage = tracker->accounts.items[i].usage};
+        memcpy(&each.owner, tracker->owners.keys.items[i].data, sizeof each.owner);
+        if (each.usage.bytes > 0) {
+            TC_THEN(status, TC_PUSH(owners, each));
+        }
+    }
+    pthread_mutex_unlock(&tracker->lock);
+    return status;
 }

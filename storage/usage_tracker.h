@@ -38,6 +38,7 @@ typedef struct {
     pthread_mutex_t lock;
     tc_map owners;
     TC_VEC(tc_account) accounts;
+    _Atomic uint64_t refusals; /* of commits that would pass a limit */
 } tc_usage_tracker;
 
 void tc_usage_tracker_init(tc_usage_tracker *tracker);
@@ -59,5 +60,15 @@ TC_MUST_CHECK tc_status tc_usage_tracker_count_shard(tc_usage_tracker *tracker, 
                                                      unsigned shard, int sign);
 
 tc_usage tc_usage_tracker_usage(tc_usage_tracker *tracker, const tc_public_key *owner);
+
+typedef struct {
+    tc_public_key owner;
+    tc_usage usage;
+} tc_owner_usage;
+
+typedef TC_VEC(tc_owner_usage) tc_owner_usages;
+
+/* Appends each owner who stores anything. */
+TC_MUST_CHECK tc_status tc_usage_tracker_list(tc_usage_tracker *tracker, tc_owner_usages *owners);
 
 #endif

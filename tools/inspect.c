@@ -37,7 +37,8 @@ int main(int argc, char **argv)
 {
     tc_db *db = NULL;
     tc_db_view *view = NULL;
-    tc_status status = argc == 2 ? tc_db_open(argv[1], (size_t)8 << 20, &db)
+    tc_damage damage = {0};
+    tc_status status = argc == 2 ? tc_db_open(argv[1], (size_t)8 << 20, &damage, &db)
                                  : TC_FAIL(TC_ERR_INVALID, "usage: inspect DIR");
     TC_THEN(status, tc_db_view_open(db, &view));
     TC_THEN(status, show_kind(view, TC_KIND_HEAD, "signed manifests"));

@@ -31,11 +31,12 @@ struct tc_etcd {
     const char *endpoints[MAX_ENDPOINTS];
     size_t endpoint_count;
     bool has_tls;
-    tc_rpc_credentials tls;
 
     pthread_mutex_t lock;
-    tc_channel *channel;     /* NULL until needed */
-    uint64_t channel_number; /* how many have been given up; picks the endpoint */
+    tc_arena pem;
+    tc_rpc_credentials tls;              /* in that */
+    tc_channel *channels[MAX_ENDPOINTS]; /* NULL until needed */
+    uint64_t channel_number;             /* how many have been given up; picks the endpoint */
     exchange *waits;
     bool interrupted;
 };
@@ -79,6 +80,30 @@ static tc_status keep_text(tc_arena *arena, const char *text, const char **copy)
     return TC_OK;
 }
 
+static void drop_credentials(tc_etcd *etcd)
+{
+    for (size_t i = 0; i < etcd->endpoint_count; i++) {
+        tc_channel_close(etcd->channels[i]);
+        etcd->channels[i] = NULL;
+    }
+    if (etcd->tls.key != NULL) {
+        tc_wipe((char *)etcd->tls.key, strlen(etcd->tls.key));
+    }
+    tc_arena_free(&etcd->pem);
+    etcd->tls = (tc_rpc_credentials){0};
+}
+
+tc_status tc_etcd_set_credentials(tc_etcd *etcd, const tc_rpc_credentials *tls)
+{
+    pthread_mutex_lock(&etcd->lock);
+    drop_credentials(etcd);
+    tc_status status = keep_text(&etcd->pem, tls->roots, &etcd->tls.roots);
+    TC_THEN(status, keep_text(&etcd->pem, tls->certificate, &etcd->tls.certificate));
+    TC_THEN(status, keep_text(&etcd->pem, tls->key, &etcd->tls.key));
+    pthread_mutex_unlock(&etcd->lock);
+    return status;
+}
+
 tc_status tc_etcd_open(const char *endpoints, const tc_rpc_credentials *tls, tc_etcd **etcd)
 {
     TC_TRY(TC_NEW(*etcd, 1));
@@ -87,9 +112,7 @@ tc_status tc_etcd_open(const char *endpoints, const tc_rpc_credentials *tls, tc_
     made->has_tls = tls != NULL;
     tc_status status = add_endpoints(made, endpoints);
     if (tls != NULL) {
-        TC_THEN(status, keep_text(&made->strings, tls->roots, &made->tls.roots));
-        TC_THEN(status, keep_text(&made->strings, tls->certificate, &made->tls.certificate));
-        TC_THEN(status, keep_text(&made->strings, tls->key, &made->tls.key));
+        TC_THEN(status, tc_etcd_set_credentials(made, tls));
     }
     if (status != TC_OK) {
         tc_etcd_close(made);
@@ -101,10 +124,7 @@ tc_status tc_etcd_open(const char *endpoints, const tc_rpc_credentials *tls, tc_
 void tc_etcd_close(tc_etcd *etcd)
 {
     if (etcd != NULL) {
-        tc_channel_close(etcd->channel);
-        if (etcd->tls.key != NULL) {
-            tc_wipe((char *)etcd->tls.key, strlen(etcd->tls.key));
-        }
+        drop_credentials(etcd);
         tc_arena_free(&etcd->strings);
         pthread_mutex_destroy(&etcd->lock);
         free(etcd);
@@ -123,12 +143,13 @@ static tc_status begin(tc_etcd *etcd, const char *method, exchange *x)
     pthread_mutex_lock(&etcd->lock);
     *x = (exchange){.channel_number = etcd->channel_number,
                     .deadline_ms = tc_clock_monotonic_ms() + TIMEOUT_MS};
+    tc_channel **channel = &etcd->channels[x->channel_number % etcd->endpoint_count];
     tc_status status = TC_OK;
-    if (etcd->channel == NULL) {
-        status = tc_channel_open_etcd(endpoint_of(etcd, x), etcd->has_tls ? &etcd->tls : NULL,
-                                      &etcd->channel);
+    if (*channel == NULL) {
+        status =
+            tc_channel_open_etcd(endpoint_of(etcd, x), etcd->has_tls ? &etcd->tls : NULL, channel);
     }
-    TC_THEN(status, tc_call_start(etcd->channel, method, NULL, TIMEOUT_MS, &x->call));
+    TC_THEN(status, tc_call_start(*channel, method, NULL, TIMEOUT_MS, &x->call));
     pthread_mutex_unlock(&etcd->lock);
     if (status == TC_OK) {
         /* Makes a member that is cut off from its leader fail calls, and not sit on them. */
@@ -150,9 +171,12 @@ static tc_status end(tc_etcd *etcd, exchange *x, tc_status status)
     tc_call_free(x->call);
     pthread_mutex_lock(&etcd->lock);
     if (status == TC_ERR_UNAVAILABLE && etcd->channel_number == x->channel_number) {
-        tc_channel_close(etcd->channel);
-        etcd->channel = NULL;
-        etcd->channel_number++;
+        tc_channel **channel = &etcd->channels[etcd->channel_number++ % etcd->endpoint_count];
+        /* A lookup can take longer than a request may, as when the first nameserver is silent. */
+        if (*channel != NULL && !tc_channel_is_connecting(*channel)) {
+            tc_channel_close(*channel);
+            *channel = NULL;
+        }
     }
     pthread_mutex_unlock(&etcd->lock);
     return status == TC_OK

@@ -22,6 +22,9 @@ typedef struct {
 TC_MUST_CHECK tc_status tc_etcd_open(const char *endpoints, const tc_rpc_credentials *tls,
                                      tc_etcd **etcd);
 
+/* For later requests of a client that has TLS. */
+TC_MUST_CHECK tc_status tc_etcd_set_credentials(tc_etcd *etcd, const tc_rpc_credentials *tls);
+
 /* Makes running and later calls of tc_etcd_wait return TC_OK at once. The others still work. */
 void tc_etcd_interrupt(tc_etcd *etcd);
 

@@ -10,6 +10,7 @@ tc_library(
         "call_limiter.c",
         "call_limiter.h",
         "channel.c",
+        "library.c",
         "listener.c",
     ],
     hdrs = ["rpc.h"],

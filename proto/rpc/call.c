@@ -1,9 +1,7 @@
 #include "proto/rpc/call.h"
 
 #include <grpc/byte_buffer_reader.h>
-#include <grpc/support/log.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 /* A message up to this size shares one timeout with its reply. */
@@ -48,12 +46,6 @@ static tc_status status_of(grpc_status_code code)
     return TC_ERR_UNAVAILABLE;
 }
 
-void tc_grpc_start(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, grpc_init);
-}
-
 gpr_timespec tc_grpc_deadline(int64_t duration_ms)
 {
     return gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC),
@@ -80,6 +72,7 @@ int64_t tc_call_set_timeout(tc_call *call, int64_t timeout_ms)
 
 tc_status tc_call_run(tc_call *call, grpc_op *ops, size_t count)
 {
+    TC_TRY(tc_grpc_check_process());
     if (grpc_call_start_batch(call->call, ops, count, ops, NULL) != GRPC_CALL_OK) {
         call->broken = true;
         return TC_FAIL(TC_ERR_UNAVAILABLE, "the call has ended");

@@ -50,6 +50,11 @@ struct tc_call {
 /* Readies gRPC, for the life of the process. */
 void tc_grpc_start(void);
 
+/* The child of a process that has done so lacks gRPC's threads, and shares its sockets. It must not
+ * even free what it has inherited. */
+bool tc_grpc_is_forked(void);
+TC_MUST_CHECK tc_status tc_grpc_check_process(void);
+
 static inline grpc_arg tc_grpc_arg(const char *key, int value)
 {
     return (grpc_arg){GRPC_ARG_INTEGER, (char *)key, {.integer = value}};

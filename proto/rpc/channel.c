@@ -66,7 +66,7 @@ static tc_line *create(tc_channel *channel)
     if (channel->kind != TO_FRONTEND) {
         /* Despite its name, this is how long an attempt to connect may take. */
         args[n++] = tc_grpc_arg(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, CONNECT_TIMEOUT_MS);
-        args[n++] = tc_grpc_arg(GRPC_ARG_DNS_ARES_QUERY_TIMEOUT_MS, CONNECT_TIMEOUT_MS);
+
         args[n++] = tc_grpc_arg(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, RECONNECT_MS);
     }
     if (channel->kind == TO_MEMBER) {
@@ -81,22 +81,27 @@ static tc_line *create(tc_channel *channel)
     return line;
 }
 
+static grpc_channel_credentials *credentials_of(const tc_rpc_credentials *tls)
+{
+    if (tls == NULL) {
+        return grpc_insecure_credentials_create();
+    }
+    grpc_ssl_pem_key_cert_pair pair = {tls->key, tls->certificate};
+    bool has_pair = tls->key != NULL && tls->certificate != NULL;
+    return grpc_ssl_credentials_create(tls->roots, has_pair ? &pair : NULL, NULL, NULL);
+}
+
 static tc_status open_channel(channel_kind kind, const char *address, const tc_rpc_credentials *tls,
                               tc_channel **channel)
 {
+    *channel = NULL;
+    TC_TRY(tc_grpc_check_process());
     tc_grpc_start();
     TC_TRY(TC_NEW(*channel, 1));
     tc_channel *made = *channel;
     made->kind = kind;
     pthread_mutex_init(&made->lock, NULL);
-    if (tls == NULL) {
-        made->credentials = grpc_insecure_credentials_create();
-    } else {
-        grpc_ssl_pem_key_cert_pair pair = {tls->key, tls->certificate};
-        bool has_pair = tls->key != NULL && tls->certificate != NULL;
-        made->credentials =
-            grpc_ssl_credentials_create(tls->roots, has_pair ? &pair : NULL, NULL, NULL);
-    }
+    made->credentials = credentials_of(tls);
     bool is_path = kind == TO_MEMBER && strncmp(address, "unix:", strlen("unix:")) == 0;
     tc_buf_printf(&made->target, "%s%s", is_path ? "" : "dns:///", address);
     made->line = create(made);
@@ -162,7 +167,7 @@ static void replace(tc_line **place, tc_line *with)
 
 void tc_channel_close(tc_channel *channel)
 {
-    if (channel != NULL) {
+    if (channel != NULL && !tc_grpc_is_forked()) {
         replace(&channel->line, NULL);
         replace(&channel->spare, NULL);
         grpc_channel_credentials_release(channel->credentials);
@@ -176,6 +181,28 @@ static grpc_connectivity_state state_of(const tc_line *line, bool connect)
 {
     return line != NULL ? grpc_channel_check_connectivity_state(line->channel, connect)
                         : GRPC_CHANNEL_TRANSIENT_FAILURE;
+}
+
+tc_status tc_channel_renew(tc_channel *channel, const tc_rpc_credentials *tls)
+{
+    pthread_mutex_lock(&channel->lock);
+    grpc_channel_credentials_release(channel->credentials);
+    channel->credentials = credentials_of(tls);
+    tc_line *line = create(channel);
+    if (line != NULL) {
+        replace(&channel->line, line);
+        replace(&channel->spare, NULL);
+    }
+    pthread_mutex_unlock(&channel->lock);
+    return line != NULL ? TC_OK : TC_NO_MEMORY();
+}
+
+bool tc_channel_is_connecting(tc_channel *channel)
+{
+    pthread_mutex_lock(&channel->lock);
+    bool is_connecting = state_of(channel->line, false) == GRPC_CHANNEL_CONNECTING;
+    pthread_mutex_unlock(&channel->lock);
+    return is_connecting;
 }
 
 /* Needs the lock. A name that stops resolving, as a stopped container's does, makes gRPC wait up to
@@ -211,6 +238,8 @@ void tc_call_set_header(tc_call *call, const char *key, const char *value)
 tc_status tc_call_start(tc_channel *channel, const char *method, const char *authorization,
                         int64_t timeout_ms, tc_call **call)
 {
+    *call = NULL;
+    TC_TRY(tc_grpc_check_process());
     TC_TRY(TC_NEW(*call, 1));
     tc_call *made = *call;
     made->timeout_ms = timeout_ms;
@@ -238,7 +267,7 @@ tc_heard tc_call_heard(const tc_call *call)
 
 void tc_call_free(tc_call *call)
 {
-    if (call == NULL) {
+    if (call == NULL || tc_grpc_is_forked()) {
         return;
     }
     if (!call->ended) {

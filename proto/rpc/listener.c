@@ -21,6 +21,8 @@ enum {
     /* For messages that are still arriving. Past it, gRPC resets calls. */
     GRPC_BUFFER_BYTES = 256 << 20,
     IDLE_TIMEOUT_MS = 30000,
+    /* gRPC would let a connection that says nothing keep its descriptor for two minutes. */
+    HANDSHAKE_TIMEOUT_MS = 20000,
     /* Calls under way may finish, within the ten seconds that container runtimes allow. */
     STOP_GRACE_MS = 3000,
     MAX_ARGS = 16
@@ -36,6 +38,7 @@ struct tc_rpc_server {
     tc_call *slots;
     size_t slot_count;
     atomic_bool stopping;
+    _Atomic(grpc_ssl_server_certificate_config *) new_certificate; /* until gRPC takes it */
 
     pthread_mutex_t lock;
     pthread_t *threads; /* room for one a slot */
@@ -212,6 +215,7 @@ static void destroy_queue(grpc_completion_queue *queue)
 static void destroy(tc_rpc_server *server)
 {
     grpc_server_destroy(server->server);
+    grpc_ssl_server_certificate_config_destroy(server->new_certificate);
     for (size_t i = 0; i < server->slot_count; i++) {
         destroy_queue(server->slots[i].queue);
     }
@@ -224,18 +228,38 @@ static void destroy(tc_rpc_server *server)
     free(server);
 }
 
-static grpc_server_credentials *credentials_of(const tc_rpc_listener *listener)
+void tc_rpc_server_renew(tc_rpc_server *server, const tc_rpc_credentials *tls)
+{
+    grpc_ssl_pem_key_cert_pair pair = {tls->key, tls->certificate};
+    grpc_ssl_server_certificate_config_destroy(atomic_exchange(
+        &server->new_certificate, grpc_ssl_server_certificate_config_create(tls->roots, &pair, 1)));
+}
+
+/* gRPC asks as it starts to listen, and then for each connection. */
+static grpc_ssl_certificate_config_reload_status
+take_certificate(void *context, grpc_ssl_server_certificate_config **config)
+{
+    tc_rpc_server *server = context;
+    *config = atomic_exchange(&server->new_certificate, NULL);
+    return *config != NULL ? GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW
+                           : GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
+}
+
+static grpc_server_credentials *credentials_of(tc_rpc_server *server,
+                                               const tc_rpc_listener *listener)
 {
     if (listener->certificate == NULL) {
         return grpc_insecure_server_credentials_create();
     }
+    tc_rpc_server_renew(server, &(tc_rpc_credentials){listener->client_roots, listener->certificate,
+                                                      listener->key});
     /* Without client roots, callers prove who they are with tokens. */
-    grpc_ssl_pem_key_cert_pair pair = {listener->key, listener->certificate};
-    return grpc_ssl_server_credentials_create_ex(
-        listener->client_roots, &pair, 1,
-        listener->client_roots != NULL ? GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY
-                                       : GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE,
-        NULL);
+    return grpc_ssl_server_credentials_create_with_options(
+        grpc_ssl_server_credentials_create_options_using_config_fetcher(
+            listener->client_roots != NULL
+                ? GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY
+                : GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE,
+            take_certificate, server));
 }
 
 static grpc_server *create(const tc_rpc_listener *listener)
@@ -246,6 +270,7 @@ static grpc_server *create(const tc_rpc_listener *listener)
     /* Two servers on one port would each get some of the calls. */
     args[n++] = tc_grpc_arg(GRPC_ARG_ALLOW_REUSEPORT, 0);
     args[n++] = tc_grpc_arg(GRPC_ARG_ENABLE_CHANNELZ, 0);
+    args[n++] = tc_grpc_arg(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, HANDSHAKE_TIMEOUT_MS);
     /* Probing would widen the window of every call, read or not. */
     args[n++] = tc_grpc_arg(GRPC_ARG_HTTP2_BDP_PROBE, 0);
     args[n++] = tc_grpc_arg(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, STREAM_WINDOW_BYTES);
@@ -280,7 +305,7 @@ static tc_status make_slots(tc_rpc_server *server)
 
 static tc_status bind_to(tc_rpc_server *server, const tc_rpc_listener *listener, int *port)
 {
-    grpc_server_credentials *credentials = credentials_of(listener);
+    grpc_server_credentials *credentials = credentials_of(server, listener);
     *port = grpc_server_add_http2_port(server->server, listener->address, credentials);
     grpc_server_credentials_release(credentials);
     return *port != 0 ? TC_OK
@@ -293,6 +318,7 @@ tc_status tc_rpc_server_start(const tc_rpc_listener *listener, tc_rpc_handler *h
     if (listener->client_roots != NULL && listener->certificate == NULL) {
         return TC_FAIL(TC_ERR_INVALID, "checking clients' certificates needs one for the server");
     }
+    TC_TRY(tc_grpc_check_process());
     tc_grpc_start();
     TC_TRY(TC_NEW(*server, 1));
     tc_rpc_server *made = *server;

@@ -13,6 +13,10 @@
 
 typedef struct tc_call tc_call;
 
+/* Takes gRPC's own messages, which would otherwise go to standard error. Before any other call. */
+typedef void tc_rpc_logger(const char *message);
+void tc_rpc_set_logger(tc_rpc_logger *logger);
+
 /* Sends a message. With `last`, a client also says that it has no more; a server sends the
  * message with its status, in tc_call's last step. */
 TC_MUST_CHECK tc_status tc_call_send(tc_call *call, tc_bytes message, bool last);
@@ -63,6 +67,12 @@ TC_MUST_CHECK tc_status tc_channel_open_inner(const char *address, const tc_rpc_
 /* The same for etcd, which drops clients that ping often: only timeouts notice a silent peer. */
 TC_MUST_CHECK tc_status tc_channel_open_etcd(const char *address, const tc_rpc_credentials *tls,
                                              tc_channel **channel);
+
+/* Later calls use a new connection, with these credentials. */
+TC_MUST_CHECK tc_status tc_channel_renew(tc_channel *channel, const tc_rpc_credentials *tls);
+
+/* Whether it is still looking up its name, or has yet to get an answer from the address. */
+bool tc_channel_is_connecting(tc_channel *channel);
 
 /* Calls that have started go on. */
 void tc_channel_close(tc_channel *channel);
@@ -120,6 +130,9 @@ typedef struct {
 TC_MUST_CHECK tc_status tc_rpc_server_start(const tc_rpc_listener *listener,
                                             tc_rpc_handler *handler, void *context,
                                             tc_rpc_server **server, int *port);
+
+/* For later connections to a server with TLS. `roots` are the client roots, if it has any. */
+void tc_rpc_server_renew(tc_rpc_server *server, const tc_rpc_credentials *tls);
 
 /* Takes no new calls, lets running ones finish for a few seconds, cancels the rest, and frees. */
 void tc_rpc_server_stop(tc_rpc_server *server);

@@ -9,7 +9,7 @@ package(default_visibility = [
 tc_library(
     name = "source",
     modules = [
-        "backup_socket",
+        "operator_socket",
         "piece",
         "transfer",
     ],

@@ -264,7 +264,28 @@ static tc_backup_name next_name(const tc_archive *archive, int64_t began_ns)
     return name;
 }
 
-tc_status tc_archive_commit(tc_archive *archive, const tc_piece_list *piece_list, int64_t began_ns)
+tc_status tc_archive_losses(const tc_archive *archive, const tc_backup_name *name, tc_buf *losses)
+{
+    tc_path path = tc_path_in(archive->path, "losses/%s", name->text);
+    tc_status status = tc_file_read(path.text, TC_PIECE_LIST_MAX_BYTES, losses);
+    return status == TC_ERR_NOT_FOUND ? TC_OK : status;
+}
+
+/* Before the piece list, so that no such backup passes for whole. */
+static tc_status write_losses(tc_archive *archive, const tc_backup_name *name, tc_bytes losses)
+{
+    tc_path folder = tc_path_in(archive->path, "losses"),
+            path = tc_path_in(folder.text, "%s", name->text);
+    if (losses.len == 0) {
+        return tc_folder_remove(folder.text, name->text);
+    }
+    TC_TRY(tc_file_make_directory(folder.text));
+    TC_TRY(write_file(archive, path.text, losses));
+    return tc_file_sync_directory(folder.text);
+}
+
+tc_status tc_archive_commit(tc_archive *archive, const tc_piece_list *piece_list, tc_bytes losses,
+                            int64_t began_ns)
 {
     tc_buf bytes = {0};
     tc_backup_name name = next_name(archive, began_ns);
@@ -273,6 +294,7 @@ tc_status tc_archive_commit(tc_archive *archive, const tc_piece_list *piece_list
     tc_status status = tc_piece_list_write(piece_list, &bytes);
     TC_THEN(status, tc_file_make_directory(folder.text));
     TC_THEN(status, sync_pieces(archive));
+    TC_THEN(status, write_losses(archive, &name, losses));
     TC_THEN(status, write_file(archive, path.text, tc_buf_view(&bytes)));
     TC_THEN(status, tc_file_sync_directory(folder.text));
     TC_THEN(status, TC_PUSH(&archive->backups, name));

@@ -5,6 +5,7 @@
  *   pieces/ab/HASH    a piece (piece.h); ab is the start of its hash, which is in hex
  *   backups/NAME      a piece list (piece_list.h). NAME is a serial number, a dash and the time
  *                     in UTC at which it began; the number orders them, whatever the clock does.
+ *   losses/NAME       text: what that backup lacks, if its source was damaged
  *   damaged/HASH      pieces that a check has set aside; nothing reads them
  *   draft             the file that is being written
  *
@@ -60,6 +61,10 @@ TC_MUST_CHECK tc_status tc_archive_load(const tc_archive *archive, const tc_back
 
 /* Durably adds a backup, as the last of `backups`. */
 TC_MUST_CHECK tc_status tc_archive_commit(tc_archive *archive, const tc_piece_list *piece_list,
-                                          int64_t began_ns);
+                                          tc_bytes losses, int64_t began_ns);
+
+/* Appends what a backup lacks, which for most is nothing. */
+TC_MUST_CHECK tc_status tc_archive_losses(const tc_archive *archive, const tc_backup_name *name,
+                                          tc_buf *losses);
 
 #endif

@@ -42,6 +42,10 @@ tc_status tc_archive_prune(tc_archive *archive, size_t keep)
     }
     /* Or a crash could bring back a piece list without its pieces. */
     TC_THEN(status, tc_file_sync_directory(folder.text));
+    tc_path losses = tc_path_in(archive->path, "losses");
+    for (size_t i = 0; i < dropped; i++) {
+        TC_THEN(status, tc_folder_remove(losses.text, names[i].text));
+    }
     TC_THEN(status, tc_archive_walk(archive, sweep, &used));
     if (status == TC_OK && dropped > 0) {
         archive->backups.count -= dropped;

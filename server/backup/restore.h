@@ -10,7 +10,10 @@
 /* `data` must be missing, empty or an unfinished restore, which is begun again. With fewer than all
  * the shards, it can only help to found a cluster (server/cluster/node_identity.h). */
 TC_MUST_CHECK tc_status tc_restore(const tc_archive *archive, const tc_piece_list *piece_list,
-                                   tc_shard_set shards, const char *data);
+                                   tc_shard_set shards, bool has_losses, const char *data);
+
+/* The same from what can be read of a damaged directory. `losses` gets a line for each loss. */
+TC_MUST_CHECK tc_status tc_restore_salvage(const char *damaged, const char *data, tc_buf *losses);
 
 /* TC_ERR_INVALID if a restore into the directory has begun and not finished. */
 TC_MUST_CHECK tc_status tc_restore_check_finished(const char *data);

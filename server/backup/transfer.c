@@ -1,9 +1,12 @@
 #include "server/backup/transfer.h"
 
 #include "server/cluster/protocol.h"
+#include "storage/census.h"
+#include "storage/directory.h"
 
 enum {
     FORMAT = 1,
+    FORMAT_WITH_LOSSES = 2,
     MAX_OFFER_PIECES = 256,
     FULL_OFFER_BYTES = 4 << 20, /* the node holds an offer's contents until it is answered */
     MESSAGE_BYTES = 1 << 20,
@@ -73,6 +76,33 @@ static tc_status offer_shard(tc_call *call, tc_db_view *view, unsigned shard)
     return tc_piece_reader_close(&reader, status);
 }
 
+static tc_status describe_losses(tc_db_view *view, unsigned shard, tc_buf *losses)
+{
+    tc_census census;
+    tc_status status = tc_census_take(view, shard, &census);
+    tc_census_describe(&census, shard, losses);
+    tc_census_free(&census);
+    return TC_THEN(status, tc_buf_status(losses));
+}
+
+static tc_status serve_shard(tc_call *call, tc_db_view *view, unsigned shard, bool skips_damage)
+{
+    tc_db_view_set_bulk(view, skips_damage);
+    TC_TRY(offer_shard(call, view, shard));
+    if (!skips_damage) {
+        return TC_OK;
+    }
+    tc_buf losses = {0};
+    tc_status status = describe_losses(view, shard, &losses);
+    for (tc_cursor rest = tc_cursor_over(tc_buf_view(&losses));
+         status == TC_OK && rest.rest.len > 0;) {
+        status = tc_call_send(
+            call, tc_cursor_take(&rest, TC_MIN(rest.rest.len, (size_t)MESSAGE_BYTES)), false);
+    }
+    tc_buf_free(&losses);
+    return status;
+}
+
 static tc_status note_running_backup(tc_node *node, tc_call *call)
 {
     tc_bytes unused;
@@ -80,12 +110,10 @@ static tc_status note_running_backup(tc_node *node, tc_call *call)
     node->running_backups++;
     tc_call_set_timeout(call, LONGEST_BACKUP_MS);
     tc_status status = tc_call_send(call, tc_bytes_text(""), false);
-    if (status == TC_OK) {
-        (void)!tc_call_receive(call, &unused,
-                               &ended); /* it ends with the caller, however that ends */
-    }
+    /* It ends with the caller, however that ends. */
+    bool is_stored = status == TC_OK && tc_call_receive(call, &unused, &ended) == TC_OK && !ended;
     node->running_backups--;
-    return status;
+    return is_stored ? tc_directory_note_backup(tc_store_path(node->store)) : status;
 }
 
 tc_status tc_transfer_announce(tc_call *call)
@@ -96,11 +124,20 @@ tc_status tc_transfer_announce(tc_call *call)
     return tc_internal_receive(call, &in);
 }
 
+tc_status tc_transfer_conclude(tc_call *call)
+{
+    tc_bytes unused;
+    bool ended;
+    TC_TRY(tc_call_send(call, tc_bytes_text(""), true));
+    return tc_call_receive(call, &unused, &ended);
+}
+
 tc_status tc_transfer_serve(tc_node *node, tc_call *call)
 {
     tc_cursor in;
     TC_TRY(tc_internal_receive(call, &in));
-    if (tc_cursor_u8(&in) != FORMAT) {
+    uint8_t format = tc_cursor_u8(&in);
+    if (format != FORMAT && format != FORMAT_WITH_LOSSES) {
         return TC_FAIL(TC_ERR_FORMAT, "back this server up with its own release, " TC_VERSION);
     }
     unsigned shard = (unsigned)tc_cursor_varint(&in, TC_SHARDS);
@@ -112,10 +149,11 @@ tc_status tc_transfer_serve(tc_node *node, tc_call *call)
     tc_shard_set served = TC_SHARD_BIT(shard);
     tc_snapshot snapshot;
     tc_status status = tc_gate_open_snapshot(node->gate, node->store, &served, &snapshot);
-    TC_THEN(status, served != 0 ? offer_shard(call, snapshot.view, shard)
-                                : TC_FAIL(TC_ERR_UNAVAILABLE, "its primary is not serving it"));
+    TC_THEN(status, served != 0
+                        ? serve_shard(call, snapshot.view, shard, format == FORMAT_WITH_LOSSES)
+                        : TC_FAIL(TC_ERR_UNAVAILABLE, "its primary is not serving it"));
     tc_snapshot_close(&snapshot);
-    return status;
+    return tc_gate_defer_damage(node->gate, shard, status);
 }
 
 static tc_status receive_offer(tc_call *call, offer *o)
@@ -171,9 +209,10 @@ static tc_status take_offer(tc_call *call, unsigned shard, const offer *o, tc_pi
     return status;
 }
 
-tc_status tc_transfer_fetch(tc_call *call, unsigned shard, tc_piece_sink *sink, tc_pieces *pieces)
+tc_status tc_transfer_fetch(tc_call *call, unsigned shard, tc_piece_sink *sink, tc_pieces *pieces,
+                            tc_buf *losses)
 {
-    const uint8_t request[] = {FORMAT, (uint8_t)shard};
+    const uint8_t request[] = {losses != NULL ? FORMAT_WITH_LOSSES : FORMAT, (uint8_t)shard};
     TC_TRY(tc_call_send(call, TC_BYTES_OF(request), false));
     for (offer o = {0}; !o.is_last;) {
         TC_TRY(receive_offer(call, &o));
@@ -182,15 +221,22 @@ tc_status tc_transfer_fetch(tc_call *call, unsigned shard, tc_piece_sink *sink, 
     tc_bytes extra;
     bool ended;
     TC_TRY(tc_call_receive(call, &extra, &ended));
+    while (!ended && losses != NULL) {
+        tc_buf_put(losses, extra);
+        TC_TRY(tc_buf_status(losses));
+        TC_TRY(tc_call_receive(call, &extra, &ended));
+    }
     return ended ? TC_OK : TC_FAIL(TC_ERR_VERIFY, "the node sent more than was asked for");
 }
 
-tc_status tc_transfer_copy(tc_store *store, unsigned shard, tc_piece_sink *sink, tc_pieces *pieces)
+tc_status tc_transfer_copy(tc_store *store, unsigned shard, tc_piece_sink *sink, tc_pieces *pieces,
+                           tc_buf *losses)
 {
     tc_snapshot snapshot;
     tc_status status = tc_snapshot_open(store, &snapshot);
     if (status == TC_OK) {
         tc_piece_reader reader;
+        tc_db_view_set_bulk(snapshot.view, losses != NULL);
         tc_piece_reader_open(snapshot.view, shard, &reader);
         while (status == TC_OK && reader.has_more) {
             tc_piece piece;
@@ -202,6 +248,9 @@ tc_status tc_transfer_copy(tc_store *store, unsigned shard, tc_piece_sink *sink,
             }
         }
         status = tc_piece_reader_close(&reader, status);
+    }
+    if (losses != NULL) {
+        TC_THEN(status, describe_losses(snapshot.view, shard, losses));
     }
     tc_snapshot_close(&snapshot);
     return status;

@@ -8,8 +8,12 @@
  *
  * The snapshot is whole only if the call then ends with OK.
  *
+ * A caller that starts with 2 accepts a damaged shard. It gets the keys that can be read, and after
+ * the last piece any number of messages with a line of text for each loss (storage/census.h).
+ *
  * A call for shard 64 tells the node that a backup is running. The node answers with an empty
- * message, and refuses commits with `unless_backup_runs` until the call ends. */
+ * message, and refuses commits with `unless_backup_runs` until the call ends. A second message from
+ * the caller says that the backup is stored. */
 #ifndef TC_SERVER_BACKUP_TRANSFER_H
 #define TC_SERVER_BACKUP_TRANSFER_H
 
@@ -29,15 +33,19 @@ typedef struct tc_piece_sink {
 /* TC_ERR_UNAVAILABLE unless the node is the shard's primary, or alone. */
 TC_MUST_CHECK tc_status tc_transfer_serve(tc_node *node, tc_call *call);
 
-/* Appends all the shard's pieces to the list, and gives the sink those that it lacks. */
+/* Appends all the shard's pieces to the list, and gives the sink those that it lacks. Damage is
+ * TC_ERR_IO, unless there are `losses` to append to. */
 TC_MUST_CHECK tc_status tc_transfer_fetch(tc_call *call, unsigned shard, tc_piece_sink *sink,
-                                          tc_pieces *pieces);
+                                          tc_pieces *pieces, tc_buf *losses);
 
 /* Makes a new call the one that announces a backup, until it is freed. */
 TC_MUST_CHECK tc_status tc_transfer_announce(tc_call *call);
 
-/* The same from a store that this process has open. */
+/* Tells the node, on that call, that the backup is stored. */
+TC_MUST_CHECK tc_status tc_transfer_conclude(tc_call *call);
+
+/* As tc_transfer_fetch, from a store that this process has open. */
 TC_MUST_CHECK tc_status tc_transfer_copy(tc_store *store, unsigned shard, tc_piece_sink *sink,
-                                         tc_pieces *pieces);
+                                         tc_pieces *pieces, tc_buf *losses);
 
 #endif

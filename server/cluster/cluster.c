@@ -54,6 +54,20 @@ void tc_cluster_close(tc_cluster *cluster)
     }
 }
 
+tc_status tc_cluster_renew(tc_cluster *cluster, const tc_rpc_credentials *tls)
+{
+    tc_status status = tc_etcd_set_credentials(cluster->registry.etcd, tls);
+    pthread_mutex_lock(&cluster->lock);
+    cluster->tls = tls;
+    for (size_t i = 0; i < TC_MAX_NODES; i++) {
+        if (cluster->channels[i] != NULL) {
+            TC_THEN(status, tc_channel_renew(cluster->channels[i], tls));
+        }
+    }
+    pthread_mutex_unlock(&cluster->lock);
+    return status;
+}
+
 tc_registry *tc_cluster_registry(tc_cluster *cluster)
 {
     return &cluster->registry;

@@ -17,6 +17,9 @@ typedef struct {
 TC_MUST_CHECK tc_status tc_cluster_open(const tc_cluster_options *options, tc_cluster **cluster);
 void tc_cluster_close(tc_cluster *cluster);
 
+/* Later calls use these credentials. Whatever it returns, the former are no longer needed. */
+TC_MUST_CHECK tc_status tc_cluster_renew(tc_cluster *cluster, const tc_rpc_credentials *tls);
+
 tc_registry *tc_cluster_registry(tc_cluster *cluster);
 
 /* Reads etcd once. Only while it is not being followed. */

@@ -5,20 +5,29 @@
 #include <stdio.h>
 
 enum {
-    MAX_NAME_BYTES = 63,
+    MAX_NAME_BYTES = TC_ZONE_BYTES - 1,
     /* The shortest that etcd grants by default. Its expiry only hastens suspicion. */
-    LEASE_S = 2
+    LEASE_S = 2,
+    /* A frontend renews its lease between probes, which can take a while. */
+    REPORT_LEASE_S = 30
 };
 
 #define SHARD_KEY "shard/%02u"
+#define UNREACHABLE_PREFIX "unreachable/"
+#define DAMAGE_MARK " damaged="
 #define ALIVE_KEY "alive/" TC_NODE_FORMAT
+
+bool tc_registry_is_name(const char *name)
+{
+    size_t len = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.");
+    return len > 0 && len <= MAX_NAME_BYTES && name[len] == '\0';
+}
 
 tc_status tc_registry_open(const char *endpoints, const char *name, const tc_rpc_credentials *tls,
                            tc_registry *registry)
 {
-    size_t len = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.");
     registry->etcd = NULL;
-    if (len == 0 || len > MAX_NAME_BYTES || name[len] != '\0') {
+    if (!tc_registry_is_name(name)) {
         return TC_FAIL(TC_ERR_INVALID,
                        "--cluster takes up to %d letters, digits, dots, dashes and underscores",
                        MAX_NAME_BYTES);
@@ -85,6 +94,30 @@ static const tc_bytes *find_value(const tc_etcd_pair *pairs, size_t count, tc_by
     return NULL;
 }
 
+static tc_node_health health_in(const tc_bytes *value)
+{
+    char text[128];
+    snprintf(text, sizeof text, "%.*s", (int)value->len,
+             value->len > 0 ? (const char *)value->data : "");
+    const char *mark = strstr(text, DAMAGE_MARK);
+    return (tc_node_health){mark != NULL,
+                            mark != NULL ? strtoull(mark + strlen(DAMAGE_MARK), NULL, 16) : 0};
+}
+
+static void read_unreachable(const tc_etcd_pair *pair, tc_bytes prefix, tc_cluster_map *cluster_map)
+{
+    if (pair->key.len < prefix.len ||
+        !tc_bytes_equal(tc_bytes_at(pair->key.data, prefix.len), prefix)) {
+        return;
+    }
+    for (tc_cursor in = tc_cursor_over(pair->value); in.rest.len >= sizeof(tc_node_id);) {
+        size_t at = tc_node_list_index(&cluster_map->node_list, tc_cursor_u64(&in));
+        if (at < cluster_map->node_list.node_count) {
+            cluster_map->unreachable[at] = true;
+        }
+    }
+}
+
 tc_status tc_registry_read(tc_registry *registry, tc_cluster_map *cluster_map)
 {
     request_builder c = {.registry = registry};
@@ -105,9 +138,13 @@ tc_status tc_registry_read(tc_registry *registry, tc_cluster_map *cluster_map)
                                                &cluster_map->configs[shard]));
     }
     for (size_t i = 0; i < cluster_map->node_list.node_count; i++) {
-        cluster_map->alive[i] =
-            find_value(pairs, count, KEY(&c, ALIVE_KEY, cluster_map->node_list.nodes[i].id)) !=
-            NULL;
+        value = find_value(pairs, count, KEY(&c, ALIVE_KEY, cluster_map->node_list.nodes[i].id));
+        cluster_map->alive[i] = value != NULL;
+        cluster_map->health[i] = value != NULL ? health_in(value) : (tc_node_health){0};
+    }
+    tc_bytes prefix = KEY(&c, UNREACHABLE_PREFIX);
+    for (size_t i = 0; i < count && c.status == TC_OK; i++) {
+        read_unreachable(&pairs[i], prefix, cluster_map);
     }
     return finish(&c);
 }
@@ -158,12 +195,43 @@ tc_status tc_registry_swap_configs(tc_registry *registry, const tc_shard_config 
     return finish(&c);
 }
 
-tc_status tc_registry_announce(tc_registry *registry, tc_node_id node, int64_t *lease)
+tc_status tc_registry_announce(tc_registry *registry, tc_node_id node, tc_node_health health,
+                               int64_t *lease)
 {
     request_builder c = {.registry = registry};
-    tc_etcd_pair pair = {KEY(&c, ALIVE_KEY, node), tc_bytes_text(TC_VERSION)};
+    tc_etcd_pair pair = {.key = KEY(&c, ALIVE_KEY, node)};
+    tc_buf_printf(&c.scratch, TC_VERSION);
+    if (health.is_damaged) {
+        tc_buf_printf(&c.scratch, DAMAGE_MARK "%" PRIx64, health.damaged_shards);
+    }
+    pair.value = keep(&c);
     TC_THEN(c.status, tc_etcd_lease(registry->etcd, pair, LEASE_S, lease));
     return finish(&c);
+}
+
+tc_status tc_registry_report_unreachable(tc_registry *registry, uint64_t name, tc_bytes nodes,
+                                         int64_t *lease)
+{
+    request_builder c = {.registry = registry};
+    tc_etcd_pair pair = {KEY(&c, UNREACHABLE_PREFIX TC_NODE_FORMAT, name), nodes};
+    TC_THEN(c.status, tc_etcd_lease(registry->etcd, pair, REPORT_LEASE_S, lease));
+    return finish(&c);
+}
+
+bool tc_cluster_map_has_sound_copy(const tc_cluster_map *cluster_map, unsigned shard,
+                                   tc_node_id other_than)
+{
+    const tc_members *in_sync = &cluster_map->configs[shard].in_sync;
+    for (size_t i = 0; i < in_sync->count; i++) {
+        tc_node_id id = in_sync->ids[i];
+        if (id != other_than && tc_cluster_map_is_alive(cluster_map, id) &&
+            !tc_shards_have(
+                cluster_map->health[tc_node_list_index(&cluster_map->node_list, id)].damaged_shards,
+                shard)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool tc_cluster_map_is_alive(const tc_cluster_map *cluster_map, tc_node_id node)

@@ -2,7 +2,11 @@
  *
  *   roster      the node list, with the placement (node_list.h)
  *   shard/NN    who holds a shard now (server/replication/shard_config.h)
- *   alive/ID    under a node's lease. It only hints at failure, and decides nothing. */
+ *   alive/ID    under a node's lease: its release, and if it has found damage " damaged=" and the
+ *               set of shards with keys that it cannot read, in hex
+ *   unreachable/ID   under a frontend's lease: a u64 for each live node that it cannot reach
+ *
+ * The last two are hints. They choose among copies that are in sync, and never say which are. */
 #ifndef TC_SERVER_CLUSTER_CLUSTER_MAP_H
 #define TC_SERVER_CLUSTER_CLUSTER_MAP_H
 
@@ -15,12 +19,22 @@ typedef struct {
 } tc_registry;
 
 typedef struct {
+    bool is_damaged;
+    tc_shard_set damaged_shards;
+} tc_node_health;
+
+typedef struct {
     int64_t revision;
     int64_t read_ms; /* when it was asked for */
     tc_node_list node_list;
     tc_shard_config configs[TC_SHARDS];
-    bool alive[TC_MAX_NODES]; /* as the node list's nodes */
+    /* As the node list's nodes. */
+    bool alive[TC_MAX_NODES], unreachable[TC_MAX_NODES];
+    tc_node_health health[TC_MAX_NODES];
 } tc_cluster_map;
+
+/* Whether it can be the name of a cluster or of a zone. */
+bool tc_registry_is_name(const char *name);
 
 /* Does not connect. */
 TC_MUST_CHECK tc_status tc_registry_open(const char *endpoints, const char *name,
@@ -44,7 +58,16 @@ TC_MUST_CHECK tc_status tc_registry_swap_configs(tc_registry *registry,
                                                  tc_shard_set *shards);
 
 TC_MUST_CHECK tc_status tc_registry_announce(tc_registry *registry, tc_node_id node,
-                                             int64_t *lease);
+                                             tc_node_health health, int64_t *lease);
+
+/* For a frontend, under any name that no other has. */
+TC_MUST_CHECK tc_status tc_registry_report_unreachable(tc_registry *registry, uint64_t name,
+                                                       tc_bytes nodes, int64_t *lease);
+
+/* Whether a live node other than this has a copy that is in sync, and is not known to be damaged.
+ */
+bool tc_cluster_map_has_sound_copy(const tc_cluster_map *cluster_map, unsigned shard,
+                                   tc_node_id other_than);
 
 bool tc_cluster_map_is_alive(const tc_cluster_map *cluster_map, tc_node_id node);
 

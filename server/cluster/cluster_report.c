@@ -111,8 +111,13 @@ bool tc_cluster_report_is_settled(const tc_cluster_report *cluster_report, unsig
                      *in_sync = &cluster_report->cluster_map->configs[shard].in_sync;
     bool settled = cluster_report->shards[shard].report.settled && in_sync->count == target->count;
     for (size_t i = 0; i < target->count; i++) {
+        size_t node = tc_node_list_index(node_list, target->ids[i]);
+        tc_node_health health = cluster_report->cluster_map->health[node];
+        /* A node that knows of no damaged shard has damage that may lie in any. */
+        bool is_damaged = health.is_damaged && (health.damaged_shards == 0 ||
+                                                tc_shards_have(health.damaged_shards, shard));
         settled = settled && tc_members_has(in_sync, target->ids[i]) &&
-                  cluster_report->answered[tc_node_list_index(node_list, target->ids[i])];
+                  cluster_report->answered[node] && !is_damaged;
     }
     return settled;
 }

@@ -30,7 +30,8 @@ TC_MUST_CHECK tc_status tc_cluster_report_collect(tc_cluster *cluster, bool ever
                                                   tc_cluster_report **cluster_report);
 void tc_cluster_report_free(tc_cluster_report *cluster_report);
 
-/* Whether the shard is on just the nodes that should have it, all in sync. It needs `everyone`. */
+/* Whether the shard is on just the nodes that should have it, all in sync and sound. It needs
+ * `everyone`. */
 bool tc_cluster_report_is_settled(const tc_cluster_report *cluster_report, unsigned shard);
 
 #endif

@@ -1,9 +1,11 @@
 #include "server/cluster/node_list.h"
 
 #include "base/format.h"
+#include <sodium.h>
 
 enum {
-    FORMAT = 1
+    FORMAT = 1,
+    FORMAT_WITH_ZONES = 2
 };
 
 size_t tc_node_list_index(const tc_node_list *node_list, tc_node_id id)
@@ -111,7 +113,11 @@ void tc_node_list_encode(const tc_node_list *node_list, tc_buf *out)
     if (node_list->cluster == 0) {
         return;
     }
-    tc_buf_u8(out, FORMAT);
+    bool has_zones = false;
+    TC_EACH_NODE (node, node_list) {
+        has_zones |= node->zone[0] != '\0';
+    }
+    tc_buf_u8(out, has_zones ? FORMAT_WITH_ZONES : FORMAT);
     tc_buf_u64(out, node_list->cluster);
     tc_buf_varint(out, node_list->copies);
     tc_buf_varint(out, node_list->plan);
@@ -122,6 +128,9 @@ void tc_node_list_encode(const tc_node_list *node_list, tc_buf *out)
         tc_buf_u8(out, (uint8_t)node->state);
         tc_buf_u64(out, node->seeds);
         tc_buf_blob(out, tc_bytes_text(node->address));
+        if (has_zones) {
+            tc_buf_blob(out, tc_bytes_text(node->zone));
+        }
     }
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
         tc_members_write(&node_list->targets[shard], out);
@@ -132,7 +141,10 @@ tc_status tc_node_list_decode(tc_bytes bytes, tc_node_list *node_list)
 {
     tc_cursor in = tc_cursor_over(bytes);
     memset(node_list, 0, sizeof *node_list);
-    TC_TRY(tc_format_read(&in, "the cluster's node list in etcd", FORMAT));
+    uint8_t format = tc_cursor_u8(&in);
+    bool has_zones = format == FORMAT_WITH_ZONES, names_zone = false;
+    TC_TRY(tc_format_check("the cluster's node list in etcd", format, FORMAT_WITH_ZONES));
+    tc_cursor_require(&in, format >= FORMAT);
     node_list->cluster = tc_cursor_u64(&in);
     node_list->copies = tc_cursor_varint(&in, TC_MAX_COPIES);
     node_list->plan = tc_cursor_varint(&in, INT64_MAX);
@@ -144,7 +156,12 @@ tc_status tc_node_list_decode(tc_bytes bytes, tc_node_list *node_list)
         node->state = (tc_node_state)tc_cursor_varint(&in, TC_NODE_REMOVED);
         node->seeds = tc_cursor_u64(&in);
         tc_cursor_copy(&in, node->address, tc_cursor_varint(&in, sizeof node->address - 1));
+        if (has_zones) {
+            tc_cursor_copy(&in, node->zone, tc_cursor_varint(&in, sizeof node->zone - 1));
+        }
+        names_zone |= node->zone[0] != '\0';
     }
+    tc_cursor_require(&in, names_zone == has_zones);
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
         tc_members *target = &node_list->targets[shard];
         tc_members_read(&in, TC_MAX_COPIES, target);
@@ -156,4 +173,13 @@ tc_status tc_node_list_decode(tc_bytes bytes, tc_node_list *node_list)
     }
     return tc_cursor_done(&in) ? TC_OK
                                : TC_FAIL(TC_ERR_IO, "the cluster's node list in etcd is damaged");
+}
+
+uint64_t tc_node_list_random_id(void)
+{
+    uint64_t id = 0;
+    while (id == 0) {
+        randombytes_buf(&id, sizeof id);
+    }
+    return id;
 }

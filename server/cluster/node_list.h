@@ -4,7 +4,9 @@
  *
  *   u8 1, u64 cluster, varint copies, varint plan, varint count of nodes,
  *   for each node: u64 id, varint boot, u8 state, u64 seeds, blob address;
- *   then each shard's target (server/replication/shard_config.h) */
+ *   then each shard's target (server/replication/shard_config.h)
+ *
+ * Format 2 has a blob for the zone after each address. It is written only if some node has one. */
 #ifndef TC_SERVER_CLUSTER_NODE_LIST_H
 #define TC_SERVER_CLUSTER_NODE_LIST_H
 
@@ -16,7 +18,8 @@
 enum {
     TC_MAX_NODES = 64,
     TC_ADDRESS_BYTES = 272,
-    TC_NODE_NAME_BYTES = 17
+    TC_NODE_NAME_BYTES = 17,
+    TC_ZONE_BYTES = 64
 };
 
 /* How a node's id is written. */
@@ -35,6 +38,7 @@ typedef struct {
     tc_node_state state;
     tc_shard_set seeds; /* the shards whose data it brings to a new cluster */
     char address[TC_ADDRESS_BYTES];
+    char zone[TC_ZONE_BYTES]; /* empty for one of its own */
 } tc_node_entry;
 
 typedef struct {
@@ -49,6 +53,9 @@ typedef struct {
 #define TC_EACH_NODE(node, node_list)                                                              \
     for (__typeof__(&*(node_list)->nodes) node = (node_list)->nodes;                               \
          (node) < (node_list)->nodes + (node_list)->node_count; (node)++)
+
+/* For a node or a cluster. Never 0. */
+uint64_t tc_node_list_random_id(void);
 
 /* The node's index, or the count if there is none. */
 size_t tc_node_list_index(const tc_node_list *node_list, tc_node_id id);

@@ -5,6 +5,7 @@
 typedef struct {
     tc_node_list *node_list;
     size_t copies[TC_MAX_NODES], primaries[TC_MAX_NODES];
+    size_t zones[TC_MAX_NODES]; /* for each node, the first that is in its zone */
     bool changed;
 } planner;
 
@@ -27,20 +28,50 @@ static uint64_t affinity(const planner *p, unsigned shard, size_t node)
     return tc_checksum(TC_BYTES_OF(pair));
 }
 
-/* The active node with the fewest copies that lacks the shard, or TC_MAX_NODES. */
-static size_t emptiest_without(const planner *p, unsigned shard)
+/* For each zone, how many of a shard's copies it has on active nodes, apart from the one `at`. */
+typedef struct {
+    uint8_t in[TC_MAX_NODES];
+} zone_counts;
+
+static zone_counts other_copies(const planner *p, unsigned shard, size_t at)
 {
-    size_t best = TC_MAX_NODES;
+    const tc_members *target = &p->node_list->targets[shard];
+    zone_counts counts = {0};
+    for (size_t i = 0; i < target->count; i++) {
+        size_t node = index_of(p, target->ids[i]);
+        counts.in[p->zones[node]] += i != at && is_active(p, node);
+    }
+    return counts;
+}
+
+/* The best active node that lacks the shard, or TC_MAX_NODES: in the zone with the fewest of the
+ * other copies, and then with the fewest copies in all. */
+static size_t best_without(const planner *p, unsigned shard, const zone_counts *others)
+{
+    size_t best = TC_MAX_NODES, best_cost = SIZE_MAX;
     for (size_t node = 0; node < p->node_list->node_count; node++) {
+        size_t cost = (size_t)others->in[p->zones[node]] * (TC_SHARDS + 1) + p->copies[node];
         if (is_active(p, node) &&
             !tc_members_has(&p->node_list->targets[shard], p->node_list->nodes[node].id) &&
-            (best == TC_MAX_NODES || p->copies[node] < p->copies[best] ||
-             (p->copies[node] == p->copies[best] &&
-              affinity(p, shard, node) > affinity(p, shard, best)))) {
+            (cost < best_cost ||
+             (cost == best_cost && affinity(p, shard, node) > affinity(p, shard, best)))) {
             best = node;
+            best_cost = cost;
         }
     }
     return best;
+}
+
+/* Finds that for the copy `at`, and gives how many more of the others it would share a zone with.
+ */
+static int find_move(const planner *p, unsigned shard, size_t at, size_t *node)
+{
+    zone_counts others = other_copies(p, shard, at);
+    const tc_members *target = &p->node_list->targets[shard];
+    *node = best_without(p, shard, &others);
+    return *node == TC_MAX_NODES || at == target->count
+               ? 0
+               : others.in[p->zones[*node]] - others.in[p->zones[index_of(p, target->ids[at])]];
 }
 
 static void assign(planner *p, unsigned shard, size_t at, size_t node)
@@ -61,7 +92,8 @@ static void fill_gaps(planner *p)
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
         const tc_members *target = &p->node_list->targets[shard];
         for (size_t at = 0; at < p->node_list->copies; at++) {
-            size_t node = emptiest_without(p, shard);
+            size_t node;
+            find_move(p, shard, at, &node);
             if (node != TC_MAX_NODES &&
                 (at == target->count || !is_active(p, index_of(p, target->ids[at])))) {
                 assign(p, shard, at, node);
@@ -70,7 +102,23 @@ static void fill_gaps(planner *p)
     }
 }
 
-/* Moves one copy across the widest gap in load, if that is more than one. */
+/* Moves copies that share a zone to one that has fewer of that shard's. */
+static bool spread_zones(planner *p)
+{
+    bool moved = false;
+    TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
+        for (size_t at = p->node_list->targets[shard].count, node; at-- > 0;) {
+            if (find_move(p, shard, at, &node) < 0) {
+                assign(p, shard, at, node);
+                moved = true;
+            }
+        }
+    }
+    return moved;
+}
+
+/* Moves one copy across the widest gap in load, if that is more than one. It keeps the spread over
+ * zones. */
 static bool level_copies(planner *p)
 {
     unsigned best_shard = 0;
@@ -78,8 +126,10 @@ static bool level_copies(planner *p)
     uint64_t best_affinity = UINT64_MAX;
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
         const tc_members *target = &p->node_list->targets[shard];
-        size_t node = emptiest_without(p, shard);
-        for (size_t at = 0; node != TC_MAX_NODES && at < target->count; at++) {
+        for (size_t at = 0, node; at < target->count; at++) {
+            if (find_move(p, shard, at, &node) > 0 || node == TC_MAX_NODES) {
+                continue;
+            }
             size_t load = p->copies[index_of(p, target->ids[at])];
             size_t gap = load - TC_MIN(load, p->copies[node]);
             if (gap > best_gap || (gap == best_gap && affinity(p, shard, node) > best_affinity)) {
@@ -120,12 +170,21 @@ static bool level_primaries(planner *p)
 void tc_placement_balance(tc_node_list *node_list)
 {
     planner p = {node_list, .changed = node_list->plan == 0};
+    for (size_t node = 0; node < node_list->node_count; node++) {
+        const char *zone = node_list->nodes[node].zone;
+        while (p.zones[node] < node &&
+               (zone[0] == '\0' || strcmp(node_list->nodes[p.zones[node]].zone, zone) != 0)) {
+            p.zones[node]++;
+        }
+    }
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
         for (size_t at = 0; at < node_list->targets[shard].count; at++) {
             p.copies[index_of(&p, node_list->targets[shard].ids[at])]++;
         }
     }
     fill_gaps(&p);
+    while (spread_zones(&p)) {
+    }
     while (level_copies(&p)) {
     }
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {

@@ -1,4 +1,5 @@
-/* placement: spreads the shards' copies and primaries evenly, moving as few copies as it can. */
+/* placement: spreads each shard's copies over zones, and within that all copies and primaries
+ * evenly, moving as few copies as it can. */
 #ifndef TC_SERVER_CLUSTER_PLACEMENT_H
 #define TC_SERVER_CLUSTER_PLACEMENT_H
 

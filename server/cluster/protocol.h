@@ -9,6 +9,9 @@
  *   Replicate  a stream of messages, cut anywhere (wire.h); answers come by the peer's own call
  *   Report     nothing -> the node's copies (cluster_report.h)
  *   Checksum   u8 shard -> varint term, varint seq, u8 incomplete, hash
+ *   Distrust   u8 shard -> nothing; the node takes its copy for damaged
+ *   Owners     usage and purging (server/node/owners.h)
+ *   Ping       nothing -> nothing
  *   Backup     the pieces of a snapshot of one shard (server/backup/transfer.h) */
 #ifndef TC_SERVER_CLUSTER_PROTOCOL_H
 #define TC_SERVER_CLUSTER_PROTOCOL_H

@@ -30,8 +30,12 @@ tc_library(
 tc_library(
     name = "daemon",
     modules = [
+        "certificates",
         "daemon",
+        "descriptors",
+        "scrubber",
         "storage_role",
+        "store_metrics",
     ],
     deps = [
         ":settings",

@@ -11,7 +11,7 @@ static tc_status load_roots(const char *path, tc_buf *roots)
     return status == TC_OK ? TC_OK : TC_FAIL(TC_ERR_INVALID, "--cluster-ca: %s", tc_last_error());
 }
 
-static tc_status load(const tc_cluster_settings *settings, tc_credentials *c)
+tc_status tc_credentials_load(const tc_cluster_settings *settings, tc_credentials *c)
 {
     bool has_own = settings->own.certificate != NULL;
     if (settings->ca == NULL) {
@@ -41,7 +41,7 @@ tc_status tc_credentials_open_cluster(const tc_cluster_settings *settings,
     if (settings->etcd == NULL) {
         return TC_FAIL(TC_ERR_INVALID, "name the cluster's etcd with --etcd HOST:PORT");
     }
-    TC_TRY(load(settings, credentials));
+    TC_TRY(tc_credentials_load(settings, credentials));
     return tc_cluster_open(&(tc_cluster_options){settings->etcd, settings->name, credentials->tls},
                            cluster);
 }

@@ -14,7 +14,10 @@ typedef struct {
     const tc_rpc_credentials *tls; /* NULL without --cluster-ca */
 } tc_credentials;
 
-/* Loads them into a zeroed struct, and opens the cluster that the settings name. */
+/* Into a zeroed struct, which is to be freed whatever this returns. */
+TC_MUST_CHECK tc_status tc_credentials_load(const tc_cluster_settings *settings, tc_credentials *c);
+
+/* The same, and opens the cluster that the settings name. */
 TC_MUST_CHECK tc_status tc_credentials_open_cluster(const tc_cluster_settings *settings,
                                                     tc_credentials *credentials,
                                                     tc_cluster **cluster);

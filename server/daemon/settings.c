@@ -3,11 +3,13 @@
 #include "base/address.h"
 #include "base/grid.h"
 #include "proto/rpc/message.h"
+#include "server/cluster/cluster_map.h"
 #include "server/replication/shard_config.h"
 
 #define DEFAULT_MAX_STREAMS 1000000
 #define DEFAULT_MAX_BYTES (INT64_C(1) << 40)
 #define DEFAULT_CACHE_BYTES (INT64_C(256) << 20)
+#define DEFAULT_SCRUB_BYTES_PER_S (INT64_C(8) << 20)
 #define MIN_CACHE_BYTES (INT64_C(1) << 20)
 #define MIN_REQUEST_BYTES (INT64_C(64) << 10)
 
@@ -28,16 +30,24 @@ static tc_status read_frontend(const tc_arguments *given, tc_frontend_settings *
         return TC_FAIL(TC_ERR_INVALID, "--max-request takes a size from 64K to 96M");
     }
     settings->max_request_bytes = (size_t)bytes;
+    settings->access_log = tc_flags_value(given, "access-log");
     return read_tls_files(given, "tls-cert", "tls-key", &settings->tls);
 }
 
 static tc_status read_storage(const tc_arguments *given, tc_storage_settings *settings)
 {
-    int64_t cache_bytes = DEFAULT_CACHE_BYTES;
+    int64_t cache_bytes = DEFAULT_CACHE_BYTES, scrub_bytes = DEFAULT_SCRUB_BYTES_PER_S;
+    const char *zone = tc_flags_text(given, "zone", "");
     uint64_t copies = 0;
     tc_period repair_after;
     TC_TRY(tc_flags_size(given, "cache", &cache_bytes));
     TC_TRY(tc_flags_count(given, "replicas", 1, TC_MAX_COPIES, &copies));
+    TC_TRY(tc_flags_size(given, "scrub-rate", &scrub_bytes));
+    if (zone[0] != '\0' && !tc_registry_is_name(zone)) {
+        return TC_FAIL(TC_ERR_INVALID,
+                       "--zone takes up to %d letters, digits, dots, dashes and underscores",
+                       TC_ZONE_BYTES - 1);
+    }
     if (cache_bytes > 0 && cache_bytes < MIN_CACHE_BYTES) {
         return TC_FAIL(TC_ERR_INVALID, "--cache takes 0, or a size from 1M such as 256M");
     }
@@ -46,8 +56,12 @@ static tc_status read_storage(const tc_arguments *given, tc_storage_settings *se
         return TC_FAIL(TC_ERR_INVALID, "--repair-after takes a length of 1s or more, such as 10m");
     }
     *settings = (tc_storage_settings){tc_flags_text(given, "data", TC_DEFAULT_DATA),
-                                      (size_t)cache_bytes, tc_flags_value(given, "advertise"),
-                                      copies, tc_period_nominal_ns(repair_after) / TC_NS_PER_MS};
+                                      (size_t)cache_bytes,
+                                      (size_t)scrub_bytes,
+                                      tc_flags_value(given, "advertise"),
+                                      zone,
+                                      copies,
+                                      tc_period_nominal_ns(repair_after) / TC_NS_PER_MS};
     return TC_OK;
 }
 
@@ -83,5 +97,10 @@ tc_status tc_server_settings_read(const tc_arguments *given, tc_server_settings 
     }
     TC_TRY(read_frontend(given, &settings->frontend));
     TC_TRY(read_storage(given, &settings->storage));
+    if (settings->role == TC_ROLE_STORAGE && settings->frontend.access_log != NULL) {
+        return TC_FAIL(
+            TC_ERR_INVALID,
+            "--access-log is for the servers that clients call; give it to the frontends");
+    }
     return read_cluster(given, settings);
 }

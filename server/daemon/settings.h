@@ -32,14 +32,15 @@ typedef struct {
 typedef struct {
     tc_tls_files tls;
     size_t max_request_bytes;
+    const char *access_log;
 } tc_frontend_settings;
 
 typedef struct {
     const char *data;
-    size_t cache_bytes;
+    size_t cache_bytes, scrub_bytes_per_s;
     /* In a cluster. */
-    const char *advertise;
-    size_t copies; /* 0 if not given */
+    const char *advertise, *zone; /* the second is empty if not given */
+    size_t copies;                /* 0 if not given */
     int64_t repair_after_ms;
 } tc_storage_settings;
 

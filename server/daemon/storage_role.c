@@ -2,6 +2,8 @@
 
 #include "base/address.h"
 #include "crypto/public/token.h"
+#include "server/storage_node/rebuild.h"
+#include "storage/directory.h"
 
 #include <stdio.h>
 
@@ -44,6 +46,16 @@ tc_status tc_storage_role_check(const char *address, const tc_storage_settings *
                               advertise.host);
 }
 
+tc_status tc_storage_role_address(const char *address, const tc_storage_settings *settings,
+                                  tc_buf *advertised)
+{
+    tc_address listen, advertise;
+    TC_TRY(parse_addresses(address, settings, &listen, &advertise));
+    advertise.port = advertise.port != 0 ? advertise.port : listen.port;
+    tc_address_format(&advertise, advertised);
+    return tc_buf_status(advertised);
+}
+
 tc_status tc_storage_role_start(const char *address, const tc_storage_settings *settings,
                                 const tc_credentials *credentials, tc_cluster *cluster,
                                 tc_node *node, tc_storage_role *role)
@@ -59,6 +71,7 @@ tc_status tc_storage_role_start(const char *address, const tc_storage_settings *
     role->registration = (tc_registration){.cluster = cluster,
                                            .store = node->store,
                                            .address = tc_buf_text(&role->advertised),
+                                           .zone = settings->zone,
                                            .copies = settings->copies,
                                            .repair_after_ms = settings->repair_after_ms};
     TC_TRY(tc_buf_status(&role->listening));
@@ -98,6 +111,33 @@ tc_status tc_storage_role_tick(tc_storage_role *role)
         TC_LOG(TC_LOG_WARN, "cannot join the cluster yet", TC_LOG_TEXT("error", tc_last_error()));
     }
     return TC_OK;
+}
+
+bool tc_storage_role_should_rebuild(tc_storage_role *role)
+{
+    tc_cluster *cluster = role->registration.cluster;
+    tc_cluster_map *cluster_map;
+    if (role->host == NULL || !role->registration.announced.is_damaged ||
+        !tc_cluster_reaches_etcd(cluster) || tc_cluster_copy_map(cluster, &cluster_map) != TC_OK) {
+        return false;
+    }
+    tc_node_id self = role->registration.node_identity.id;
+    bool is_due =
+        tc_cluster_map_is_alive(cluster_map, self) && tc_rebuild_is_due(cluster_map, self);
+    free(cluster_map);
+    return is_due;
+}
+
+void tc_storage_role_drop_set_aside(tc_storage_role *role)
+{
+    if (role->host == NULL || role->has_dropped_set_aside) {
+        return;
+    }
+    role->has_dropped_set_aside = tc_host_check_ready(role->host) == TC_OK ||
+                                  tc_store_check_writable(role->node->store) == TC_ERR_NO_SPACE;
+    if (role->has_dropped_set_aside && tc_directory_drop_set_aside(role->directory)) {
+        TC_LOG(TC_LOG_INFO, "removed the damaged data that was set aside");
+    }
 }
 
 void tc_storage_role_stop(tc_storage_role *role)

@@ -14,13 +14,18 @@ typedef struct {
     tc_buf listening, advertised;
     tc_registration registration;
     _Atomic(tc_host *) host; /* NULL until it has joined */
-    bool has_complained;
+    bool has_complained, has_dropped_set_aside;
 } tc_storage_role;
 
 /* TC_ERR_INVALID if others could not safely reach a node with these settings. */
 TC_MUST_CHECK tc_status tc_storage_role_check(const char *address,
                                               const tc_storage_settings *settings,
                                               const tc_credentials *credentials);
+
+/* Where the others would reach it, unless it is to pick a port. */
+TC_MUST_CHECK tc_status tc_storage_role_address(const char *address,
+                                                const tc_storage_settings *settings,
+                                                tc_buf *advertised);
 
 TC_MUST_CHECK tc_status tc_storage_role_start(const char *address,
                                               const tc_storage_settings *settings,
@@ -30,6 +35,12 @@ TC_MUST_CHECK tc_status tc_storage_role_start(const char *address,
 
 /* Joins, and then stays in, the cluster. Call it twice a second. Fails if the node must stop. */
 TC_MUST_CHECK tc_status tc_storage_role_tick(tc_storage_role *role);
+
+/* Whether it is damaged, and the others could now do without it. */
+bool tc_storage_role_should_rebuild(tc_storage_role *role);
+
+/* Frees the room of a database that it has replaced, once it is in sync again or needs the room. */
+void tc_storage_role_drop_set_aside(tc_storage_role *role);
 
 /* Also on a zeroed one. */
 void tc_storage_role_stop(tc_storage_role *role);

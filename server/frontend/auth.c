@@ -32,6 +32,8 @@ tc_status tc_auth_caller(tc_auth *auth, tc_bytes authorization, tc_token *token)
         auth->verified[slot].token = *token;
         pthread_mutex_unlock(&auth->lock);
     }
+    pthread_mutex_lock(&auth->lock);
     tc_hash audience = audience_for(auth, token);
+    pthread_mutex_unlock(&auth->lock);
     return tc_token_check(token, &audience, tc_clock_now_ns() / TC_NS_PER_S);
 }

@@ -12,8 +12,8 @@ enum {
 };
 
 typedef struct {
-    const tc_audiences *audiences; /* NULL without TLS */
     pthread_mutex_t lock;
+    const tc_audiences *audiences; /* NULL without TLS */
     struct {
         tc_hash text_hash;
         tc_token token;

@@ -13,6 +13,7 @@ struct tc_frontend {
     tc_buf address;
     tc_auth auth;
     tc_admission *admission;
+    tc_access_log *access_log;
 };
 
 static tc_status serve_status(tc_backend *backend, tc_call *call)
@@ -36,7 +37,11 @@ static tc_status serve_caller(tc_frontend *frontend, tc_call *call,
     if (status != TC_OK) {
         tc_call_refuse(call, TC_REFUSE_UNAUTHENTICATED);
     }
-    TC_THEN(status, tc_admission_check(r.admission, &r.caller));
+    r.accesses = (tc_accesses){frontend->access_log, .caller = &r.caller};
+    if (status == TC_OK && (status = tc_admission_check(r.admission, &r.caller)) != TC_OK) {
+        tc_accesses_add(&r.accesses, "call", NULL, status);
+        tc_accesses_write(&r.accesses);
+    }
     TC_THEN(status, serve(&r));
     tc_arena_free(&r.arena);
     return status;
@@ -100,6 +105,7 @@ tc_status tc_frontend_start_guarded(const char *address, const tc_frontend_guard
     tc_frontend *made = *frontend;
     made->backend = backend;
     made->admission = guards->admission;
+    made->access_log = guards->access_log;
     pthread_mutex_init(&made->auth.lock, NULL);
     tc_rpc_listener listener = {.address = address, .max_request_bytes = guards->max_request_bytes};
     if (guards->tls != NULL) {
@@ -121,6 +127,16 @@ tc_status tc_frontend_start(const char *address, tc_backend *backend, tc_fronten
 {
     tc_frontend_guards none = {.max_request_bytes = TC_MAX_REQUEST_BYTES};
     return tc_frontend_start_guarded(address, &none, backend, frontend);
+}
+
+void tc_frontend_renew(tc_frontend *frontend, const tc_tls *tls)
+{
+    pthread_mutex_lock(&frontend->auth.lock);
+    frontend->auth.audiences = &tls->audiences;
+    pthread_mutex_unlock(&frontend->auth.lock);
+    tc_rpc_server_renew(frontend->server,
+                        &(tc_rpc_credentials){NULL, (const char *)tls->certificate.data,
+                                              (const char *)tls->key.data});
 }
 
 const char *tc_frontend_address(const tc_frontend *frontend)

@@ -5,6 +5,7 @@
 #include "proto/rpc/rpc.h"
 #include "server/admission.h"
 #include "server/backend.h"
+#include "server/frontend/access_log.h"
 #include "server/frontend/tls.h"
 
 typedef struct tc_frontend tc_frontend;
@@ -14,6 +15,7 @@ typedef struct {
     const tc_tls *tls;       /* NULL for plaintext */
     tc_admission *admission; /* NULL to admit everyone */
     size_t max_request_bytes;
+    tc_access_log *access_log; /* NULL for none */
 } tc_frontend_guards;
 
 /* TC_ERR_INVALID unless this is a HOST:PORT that is on loopback or has both protections. */
@@ -28,6 +30,9 @@ TC_MUST_CHECK tc_status tc_frontend_start_guarded(const char *address,
 /* The same in plaintext and for everyone, so on loopback only. */
 TC_MUST_CHECK tc_status tc_frontend_start(const char *address, tc_backend *backend,
                                           tc_frontend **frontend);
+
+/* For a frontend with TLS, which then no longer needs the former. */
+void tc_frontend_renew(tc_frontend *frontend, const tc_tls *tls);
 
 /* With the port that was picked. */
 const char *tc_frontend_address(const tc_frontend *frontend);

@@ -17,8 +17,14 @@ tc_status tc_request_commit(tc_request *request)
     size_t count;
     TC_TRY(tc_api_receive_commits(request->call, &request->arena, &commits, &count));
     TC_TRY(TC_ARENA_NEW(&request->arena, outcomes, count));
-    TC_TRY(request->backend->commit(request->backend, &request->caller, commits, count,
-                                    &request->arena, outcomes));
+    tc_status status = request->backend->commit(request->backend, &request->caller, commits, count,
+                                                &request->arena, outcomes);
+    for (size_t i = 0; i < count; i++) {
+        tc_accesses_add(&request->accesses, commits[i].definition.len > 0 ? "define" : "write",
+                        &commits[i].stream, status != TC_OK ? status : outcomes[i].status);
+    }
+    tc_accesses_write(&request->accesses);
+    TC_TRY(status);
     tc_traffic_count_commits(outcomes, count);
     return tc_api_send_outcomes(request->call, outcomes, count);
 }
@@ -30,10 +36,23 @@ typedef struct {
     tc_buf response;
     bool has_news; /* of a stream that is not at its cached version, or of a failure */
     tc_status status;
+    tc_accesses *accesses;
+    const tc_read *read, *reads_end; /* the one being answered, and the end of its batch */
 } responder;
+
+/* A read that fails may have given some of its answer all the same. */
+static void note_read(responder *out, tc_status outcome)
+{
+    if (out->read < out->reads_end) {
+        tc_accesses_add(out->accesses, out->read->asks.count > 0 ? "read" : "open",
+                        &out->read->stream, outcome);
+        out->read++;
+    }
+}
 
 static tc_status send_response(responder *out)
 {
+    tc_accesses_write(out->accesses);
     if (out->response.len > 0) {
         TC_THEN(out->status, tc_message_send_packed(out->call, tc_buf_view(&out->response), false));
         out->response.len = 0;
@@ -47,6 +66,9 @@ static tc_status put_item(tc_sink *sink, const tc_item *item)
     out->has_news |= item->kind == TC_ITEM_HEAD
                          ? item->head.hash.len == 0
                          : item->kind == TC_ITEM_END && item->end.status != TC_OK;
+    if (item->kind == TC_ITEM_END) {
+        note_read(out, item->end.status);
+    }
     TC_THEN(out->status, tc_api_pack_item(item, &out->response));
     return out->response.len >= RESPONSE_BYTES ? send_response(out) : out->status;
 }
@@ -90,7 +112,14 @@ static tc_status answer(tc_request *request, const tc_reads *asked, tc_session *
         TC_TRY(open_session(request, session));
     }
     out->has_news = false;
-    TC_TRY((*session)->read(*session, asked->reads, asked->count, &out->interface));
+    out->read = asked->reads;
+    out->reads_end = asked->reads + asked->count;
+    tc_status status = (*session)->read(*session, asked->reads, asked->count, &out->interface);
+    if (status != TC_OK) {
+        note_read(out, status);
+        tc_accesses_write(out->accesses);
+        return status;
+    }
     TC_TRY(send_response(out));
     tc_traffic_count_reads(asked->count, began_us);
     return TC_OK;
@@ -117,7 +146,8 @@ static tc_status answer_reads(tc_request *request, tc_session **session, respond
 tc_status tc_request_read(tc_request *request)
 {
     tc_session *session = NULL;
-    responder out = {.interface.put = put_item, .call = request->call};
+    responder out = {
+        .interface.put = put_item, .call = request->call, .accesses = &request->accesses};
     tc_status status = answer_reads(request, &session, &out);
     close_session(&session);
     tc_buf_free(&out.response);
@@ -131,6 +161,8 @@ tc_status tc_request_list(tc_request *request)
     tc_status status = tc_api_receive_list(request->call, &asked);
     asked.limit = TC_LIST_STREAMS + 1;
     TC_THEN(status, request->backend->list(request->backend, &request->caller, &asked, &streams));
+    tc_accesses_add(&request->accesses, "list", NULL, status);
+    tc_accesses_write(&request->accesses);
     const tc_stream_id *next =
         streams.count > TC_LIST_STREAMS ? &streams.items[--streams.count] : NULL;
     TC_THEN(status, tc_api_send_list(request->call, &streams, next));

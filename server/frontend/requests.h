@@ -6,6 +6,7 @@
 #include "proto/rpc/rpc.h"
 #include "server/admission.h"
 #include "server/backend.h"
+#include "server/frontend/access_log.h"
 
 enum {
     TC_LIST_STREAMS = 4096
@@ -17,7 +18,8 @@ typedef struct {
     const tc_token *token;   /* likewise; NULL if the call carries no token */
     tc_call *call;
     tc_public_key caller;
-    tc_arena arena; /* free it afterwards */
+    tc_arena arena;       /* free it afterwards */
+    tc_accesses accesses; /* zeroed to log none */
 } tc_request;
 
 TC_MUST_CHECK tc_status tc_request_commit(tc_request *request);

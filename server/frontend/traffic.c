@@ -22,6 +22,11 @@ static size_t index_of(tc_status status)
     return TC_MIN((size_t)status, TC_COUNT(statuses) - 1);
 }
 
+const char *tc_traffic_status_name(tc_status status)
+{
+    return statuses[index_of(status)];
+}
+
 void tc_traffic_count_call(tc_traffic_method method, tc_status status, int64_t began_us)
 {
     tc_histogram_record(&call_times[method], tc_metrics_now_us() - began_us);

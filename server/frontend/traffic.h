@@ -17,6 +17,8 @@ typedef enum {
     TC_TRAFFIC_METHODS
 } tc_traffic_method;
 
+const char *tc_traffic_status_name(tc_status status);
+
 /* Each counts something that has just ended. Times come from tc_metrics_now_us. */
 void tc_traffic_count_call(tc_traffic_method method, tc_status status, int64_t began_us);
 void tc_traffic_count_commits(const tc_outcome *outcomes, size_t count);

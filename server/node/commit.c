@@ -279,7 +279,8 @@ static void replicate(tc_gate *gate, const tc_terms *terms, tc_transaction *tran
 static tc_status judge(tc_node *node, tc_transaction *transaction, candidate *c, tc_arena *arena,
                        tc_outcome *outcome)
 {
-    outcome->status = add_commit(node, transaction, c);
+    outcome->status = tc_gate_defer_damage(node->gate, tc_shard_of(&c->commit->stream),
+                                           add_commit(node, transaction, c));
     TC_VEC_FREE(&c->extras.users);
     TC_VEC_FREE(&c->extras.leaving_users);
     tc_buf_free(&c->earlier);

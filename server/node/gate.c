@@ -32,3 +32,11 @@ tc_status tc_gate_open_snapshot(tc_gate *gate, tc_store *store, tc_shard_set *sh
     }
     return gate != NULL ? TC_OK : status; /* another copy may do better */
 }
+
+tc_status tc_gate_defer_damage(tc_gate *gate, unsigned shard, tc_status status)
+{
+    return gate != NULL && tc_is_damage(status) && gate->has_sound_copy(gate, shard)
+               ? TC_FAIL(TC_ERR_UNAVAILABLE,
+                         "this copy of the shard is damaged, and another is taking over")
+               : status;
+}

@@ -22,6 +22,9 @@ typedef struct tc_gate {
      * is known to have worked. For the others it sets an outcome, with its message in the arena. */
     tc_shard_set (*replicate)(struct tc_gate *gate, const tc_terms *terms, tc_bytes batch,
                               bool frees_space, tc_arena *arena, tc_outcome failures[TC_SHARDS]);
+
+    /* Whether another node has a copy that is in sync, and is not known to be damaged. */
+    bool (*has_sound_copy)(struct tc_gate *gate, unsigned shard);
 } tc_gate;
 
 #define TC_NOT_SERVED "this node is not serving the stream's shard"
@@ -34,5 +37,8 @@ tc_shard_set tc_gate_after(tc_gate *gate, const tc_terms *terms);
 /* Opens a snapshot, and narrows `shards` to those for which it has every acknowledged write. */
 TC_MUST_CHECK tc_status tc_gate_open_snapshot(tc_gate *gate, tc_store *store, tc_shard_set *shards,
                                               tc_snapshot *snapshot);
+
+/* Passes a failure on; but damage becomes TC_ERR_UNAVAILABLE if another copy will take over. */
+TC_MUST_CHECK tc_status tc_gate_defer_damage(tc_gate *gate, unsigned shard, tc_status status);
 
 #endif

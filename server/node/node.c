@@ -24,8 +24,13 @@ static tc_status list(tc_backend *node, const tc_public_key *caller, const tc_li
 
 static tc_status check(tc_backend *node, bool strict)
 {
-    (void)strict; /* the one copy is in sync with itself */
-    return tc_store_check_writable(((tc_node *)node)->store);
+    tc_store *store = ((tc_node *)node)->store;
+    TC_TRY(tc_store_check_writable(store));
+    return strict && tc_store_damage(store)->is_found
+               ? TC_FAIL(TC_ERR_UNAVAILABLE,
+                         "writes are possible, but some of the server's data is damaged; its log "
+                         "names the streams, and timecryptd salvage copies the rest")
+               : TC_OK;
 }
 
 tc_status tc_node_open(const char *path, size_t cache_bytes, tc_node *node)

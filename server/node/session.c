@@ -144,7 +144,8 @@ static tc_status session_read(tc_session *interface, const tc_read *reads, size_
         TC_TRY(open_shards(session, unopened));
     }
     for (size_t i = 0; i < count; i++) {
-        tc_status status = answer(session, &reads[i], sink);
+        tc_status status = tc_gate_defer_damage(session->node->gate, tc_shard_of(&reads[i].stream),
+                                                answer(session, &reads[i], sink));
         tc_item end = {.kind = TC_ITEM_END,
                        .end = {status, status == TC_OK ? "" : tc_last_error()}};
         TC_TRY(sink->put(sink, &end));

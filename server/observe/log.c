@@ -102,10 +102,10 @@ static void format_now(char *text, size_t size)
     snprintf(text + len, size - len, ".%03dZ", (int)(now_ns % TC_NS_PER_S / TC_NS_PER_MS));
 }
 
-void tc_log_write(tc_log_level level, const char *message, const tc_log_field *fields)
+static void format_line(tc_log_level level, const char *message, const tc_log_field *fields,
+                        line *out)
 {
     static const char *const levels[] = {"info", "warn", "error"};
-    int saved_errno = errno;
     size_t count = 0;
     while (fields[count].key != NULL) {
         count++;
@@ -113,17 +113,32 @@ void tc_log_write(tc_log_level level, const char *message, const tc_log_field *f
     TC_ASSERT(count <= TC_LOG_MAX_FIELDS);
     char now[40];
     format_now(now, sizeof now);
-    line out = {.json = as_json};
-    put_field(&out, TC_LOG_TEXT("time", now), count);
-    put_field(&out, TC_LOG_TEXT("level", levels[level]), count);
-    put_field(&out, TC_LOG_TEXT("msg", message), count);
+    out->len = 0;
+    out->json = as_json;
+    put_field(out, TC_LOG_TEXT("time", now), count);
+    put_field(out, TC_LOG_TEXT("level", levels[level]), count);
+    put_field(out, TC_LOG_TEXT("msg", message), count);
     for (size_t i = 0; i < count; i++) {
-        put_field(&out, fields[i], count - 1 - i);
+        put_field(out, fields[i], count - 1 - i);
     }
-    put(&out, out.json ? "}\n" : "\n");
+    put(out, out->json ? "}\n" : "\n");
+}
+
+void tc_log_write(tc_log_level level, const char *message, const tc_log_field *fields)
+{
+    int saved_errno = errno;
+    line out;
+    format_line(level, message, fields, &out);
     /* There is nowhere to report a failure. */
     (void)tc_file_write_all(STDERR_FILENO, tc_bytes_at(out.text, out.len));
     errno = saved_errno;
+}
+
+void tc_log_append(const char *message, const tc_log_field *fields, tc_buf *lines)
+{
+    line out;
+    format_line(TC_LOG_INFO, message, fields, &out);
+    tc_buf_put(lines, tc_bytes_at(out.text, out.len));
 }
 
 void tc_log_set_format(tc_log_format format)

@@ -49,6 +49,9 @@ static inline const char *tc_log_or_empty(const char *text)
 /* `fields` ends with one whose key is NULL. */
 void tc_log_write(tc_log_level level, const char *message, const tc_log_field *fields);
 
+/* Makes the same line for a log of another kind. */
+void tc_log_append(const char *message, const tc_log_field *fields, tc_buf *lines);
+
 void tc_log_set_format(tc_log_format format);
 
 #endif

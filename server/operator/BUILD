@@ -7,6 +7,7 @@ tc_library(
         "backups.c",
         "commands.h",
         "nodes.c",
+        "owners.c",
         "restore.c",
         "status.c",
         "verify.c",
@@ -14,6 +15,7 @@ tc_library(
     modules = [
         "operator",
         "settings",
+        "source",
     ],
     visibility = ["//server:__pkg__"],
     deps = [

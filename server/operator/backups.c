@@ -9,6 +9,8 @@ static bool print_backup(const tc_archive *archive, const tc_backup_name *name, 
 {
     tc_piece_list piece_list;
     tc_status status = tc_archive_load(archive, name, &piece_list);
+    tc_buf losses = {0};
+    TC_THEN(status, tc_archive_losses(archive, name, &losses));
     size_t missing = 0;
     if (status == TC_OK) {
         printf("%-23s  %15" PRIu64 "  ", name->text,
@@ -16,6 +18,8 @@ static bool print_backup(const tc_archive *archive, const tc_backup_name *name, 
         missing = check ? tc_archive_count_missing(archive, &piece_list, TC_ALL_SHARDS) : 0;
         if (missing > 0) {
             printf("lacks %zu of its pieces\n", missing);
+        } else if (losses.len > 0) {
+            printf("of damaged data; see losses/%s\n", name->text);
         } else {
             puts(check ? "whole" : "not checked");
         }
@@ -23,6 +27,7 @@ static bool print_backup(const tc_archive *archive, const tc_backup_name *name, 
         printf("%-23s  %15s  %s\n", name->text, "-", tc_last_error());
     }
     tc_piece_list_free(&piece_list);
+    tc_buf_free(&losses);
     return (status == TC_OK && missing == 0) || status == TC_ERR_NOT_FOUND;
 }
 

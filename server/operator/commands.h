@@ -10,7 +10,9 @@ typedef tc_status tc_operator_command(const tc_operator_settings *settings, tc_c
 
 tc_operator_command tc_operator_status, tc_operator_verify;
 tc_operator_command tc_operator_drain, tc_operator_resume, tc_operator_remove;
-tc_operator_command tc_operator_backup, tc_operator_backups, tc_operator_restore;
+tc_operator_command tc_operator_backup, tc_operator_backups, tc_operator_restore,
+    tc_operator_salvage;
+tc_operator_command tc_operator_usage, tc_operator_purge;
 
 /* Reads etcd again, trying each endpoint. */
 TC_MUST_CHECK tc_status tc_operator_refresh(tc_cluster *cluster);

@@ -57,7 +57,8 @@ tc_status tc_operator_run(const tc_operator_settings *settings)
         {"resume", tc_operator_resume, true},    {"remove", tc_operator_remove, true},
         {"verify", tc_operator_verify, true},    {"probe", probe, false},
         {"backup", tc_operator_backup, false},   {"backups", tc_operator_backups, false},
-        {"restore", tc_operator_restore, false},
+        {"restore", tc_operator_restore, false}, {"salvage", tc_operator_salvage, false},
+        {"usage", tc_operator_usage, false},     {"purge", tc_operator_purge, false},
     };
     size_t at = 0;
     while (strcmp(commands[at].name, settings->command) != 0) {

@@ -1,4 +1,4 @@
-/* restore: makes a data directory from a backup, and says what to do next. */
+/* restore: makes a data directory from a backup or from a damaged one, and says what to do next. */
 #include "server/backup/restore.h"
 
 #include "server/operator/commands.h"
@@ -45,17 +45,43 @@ tc_status tc_operator_restore(const tc_operator_settings *settings, tc_cluster *
     (void)cluster;
     tc_archive archive;
     tc_piece_list piece_list = {0};
+    tc_buf losses = {0};
     const tc_backup_name *name = NULL;
     tc_shard_set shards = share_of(settings);
     tc_status status = tc_archive_open(settings->operand, TC_ARCHIVE_READ, &archive);
     TC_THEN(status, choose(&archive, settings->backup, &name));
     TC_THEN(status, tc_archive_load(&archive, name, &piece_list));
-    if (TC_THEN(status, tc_restore(&archive, &piece_list, shards, settings->data)) == TC_OK) {
+    TC_THEN(status, tc_archive_losses(&archive, name, &losses));
+    if (TC_THEN(status, tc_restore(&archive, &piece_list, shards, losses.len > 0,
+                                   settings->data)) == TC_OK) {
         printf("Restored %" PRIu64 " bytes of backup %s to %s\n",
                tc_piece_list_bytes(&piece_list, shards), name->text, settings->data);
+        if (losses.len > 0) {
+            printf("It was taken of damaged data, and an older backup may have more:\n%s",
+                   tc_buf_text(&losses));
+        }
         advise(settings);
     }
+    tc_buf_free(&losses);
     tc_piece_list_free(&piece_list);
     tc_archive_close(&archive);
+    return status;
+}
+
+tc_status tc_operator_salvage(const tc_operator_settings *settings, tc_cluster *cluster)
+{
+    (void)cluster;
+    tc_buf losses = {0};
+    tc_status status = tc_restore_salvage(settings->data, settings->operand, &losses);
+    if (status == TC_OK && losses.len == 0) {
+        printf("Copied all of %s to %s. Nothing is lost.\n", settings->data, settings->operand);
+    } else if (status == TC_OK) {
+        printf("Copied what is sound in %s to %s. This is not:\n%s", settings->data,
+               settings->operand, tc_buf_text(&losses));
+        puts("Serve the new directory alone. If writes or streams are lost, keep writers stopped "
+             "until each owner has run: timecrypt recover --all\n"
+             "For a stream that lacks bytes, timecrypt audit shows its owner where.");
+    }
+    tc_buf_free(&losses);
     return status;
 }

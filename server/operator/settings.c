@@ -32,14 +32,19 @@ static tc_status check_only_for(const tc_operator_settings *s, bool given, const
  */
 static tc_status check_flags(const tc_operator_settings *s, bool has_data)
 {
-    TC_TRY(check_only_for(s, s->json, "--format", "status"));
+    TC_TRY(check_only_for(s, s->json && !is_command(s, "usage"), "--format", "status"));
+    TC_TRY(check_only_for(s, s->yes, "--yes", "purge"));
     TC_TRY(check_only_for(s, s->each_shard, "--shards", "status"));
     TC_TRY(check_only_for(s, s->keep > 0, "--keep", "backup"));
     TC_TRY(check_only_for(s, s->check, "--check", "backups"));
     TC_TRY(check_only_for(s, s->backup != NULL, "--backup", "restore"));
     TC_TRY(check_only_for(s, s->parts > 1, "--part", "restore"));
-    if (is_command(s, "backup") && has_data && s->cluster.etcd != NULL) {
-        return TC_FAIL(TC_ERR_INVALID, "backup takes --data or --etcd, not both");
+    if ((is_command(s, "backup") || is_command(s, "usage") || is_command(s, "purge")) && has_data &&
+        s->cluster.etcd != NULL) {
+        return TC_FAIL(TC_ERR_INVALID, "%s takes --data or --etcd, not both", s->command);
+    }
+    if (is_command(s, "salvage") && s->cluster.etcd != NULL) {
+        return TC_FAIL(TC_ERR_INVALID, "salvage reads one directory: give --data, and no --etcd");
     }
     if (is_command(s, "restore") && (!has_data || s->cluster.etcd != NULL)) {
         return TC_FAIL(TC_ERR_INVALID, "restore makes a new directory: give --data, and no --etcd");
@@ -79,6 +84,7 @@ tc_status tc_operator_settings_read(const tc_arguments *given, const tc_server_s
                                        .cluster = server->cluster,
                                        .json = format == 2,
                                        .each_shard = tc_flags_value(given, "shards") != NULL,
+                                       .yes = tc_flags_value(given, "yes") != NULL,
                                        .check = tc_flags_value(given, "check") != NULL,
                                        .backup = tc_flags_value(given, "backup")};
     TC_TRY(tc_flags_count(given, "keep", 1, MAX_KEPT, &settings->keep));

@@ -9,6 +9,7 @@ typedef struct {
     const char *data;
     tc_cluster_settings cluster;
     bool json, each_shard; /* status */
+    bool yes;              /* purge */
     uint64_t keep;         /* backup; 0 if not given */
     bool check;            /* backups */
     const char *backup;    /* restore; NULL for the newest */

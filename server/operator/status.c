@@ -14,7 +14,7 @@ typedef enum {
 static const char *const health_names[] = {"healthy", "degraded", "unwritable"};
 
 typedef struct {
-    bool up;
+    bool up, damaged, unreachable;
     int assigned, in_sync, primaries;
     uint64_t lag;
 } node_figures;
@@ -33,6 +33,8 @@ static node_figures figures_of(const tc_cluster_report *cluster_report, const tc
         cluster_map->node_list.plan > 0
             ? cluster_report->answered[node - cluster_map->node_list.nodes]
             : tc_cluster_map_is_alive(cluster_map, node->id),
+        cluster_map->health[node - cluster_map->node_list.nodes].is_damaged,
+        cluster_map->unreachable[node - cluster_map->node_list.nodes],
         __builtin_popcountll(tc_cluster_map_targeted(cluster_map, node->id)),
         .in_sync = __builtin_popcountll(tc_cluster_map_in_sync(cluster_map, node->id))};
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
@@ -94,9 +96,11 @@ static void print_table(const tc_cluster_report *cluster_report, const int count
     TC_EACH_NODE (node, node_list) {
         node_figures f = figures_of(cluster_report, node);
         if (node->state != TC_NODE_REMOVED) {
-            printf(TC_NODE_FORMAT "  %-8s  %-3s  %8d  %7d  %7d  %6" PRIu64 "  %s\n", node->id,
-                   tc_node_state_name(node->state), f.up ? "yes" : "no", f.assigned, f.in_sync,
-                   f.primaries, f.lag, node->address);
+            printf(TC_NODE_FORMAT "  %-8s  %-3s  %8d  %7d  %7d  %6" PRIu64 "  %s%s%s%s%s\n",
+                   node->id, tc_node_state_name(node->state), f.up ? "yes" : "no", f.assigned,
+                   f.in_sync, f.primaries, f.lag, node->address,
+                   node->zone[0] != '\0' ? " in " : "", node->zone, f.damaged ? "  DAMAGED" : "",
+                   f.unreachable ? "  UNREACHABLE from a frontend" : "");
         }
     }
 }
@@ -146,6 +150,9 @@ static void put_node(const tc_cluster_report *cluster_report, const tc_node_entr
     tc_json_count(json, "primary", (uint64_t)f.primaries);
     tc_json_count(json, "lag", f.lag);
     tc_json_text(json, "address", node->address);
+    tc_json_text(json, "zone", node->zone);
+    tc_json_flag(json, "damaged", f.damaged);
+    tc_json_flag(json, "unreachable", f.unreachable);
     tc_json_end(json);
 }
 

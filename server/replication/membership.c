@@ -111,15 +111,21 @@ static tc_node_id holder_of_longest_tail(const tc_replica *r)
 static tc_node_id better_primary(const tc_replica *r)
 {
     const tc_shard_config *config = &r->config;
-    bool unfit = r->availability != TC_AVAILABLE;
+    bool unavailable = r->availability != TC_AVAILABLE,
+         unfit = unavailable || tc_members_has(&r->avoided, r->self);
     if (unfit ? count_working(r, &config->in_sync, true) < tc_shard_config_quorum(config)
               : r->now_ms - r->config_ms < STEADY_MS) {
         return 0;
     }
-    size_t best = unfit ? config->target.count : tc_members_find(&config->target, r->self);
+    /* One that is avoided ranks after all the others, and only stands in for one that cannot go on.
+     */
+    size_t count = config->target.count, best = unavailable ? 2 * count
+                                                : unfit     ? count
+                                                        : tc_members_find(&config->target, r->self);
     tc_node_id successor = 0;
     EACH_PEER (p, r) {
         size_t rank = tc_members_find(&config->target, p->id);
+        rank += rank == count || tc_members_has(&r->avoided, p->id) ? count : 0;
         if (rank < best && tc_members_has(&config->in_sync, p->id) && is_working(r, p) &&
             p->availability == TC_AVAILABLE && !p->uninformed) {
             best = rank;

@@ -166,6 +166,11 @@ void tc_replica_place(tc_replica *replica, uint64_t plan, const tc_members *targ
     }
 }
 
+void tc_replica_avoid(tc_replica *replica, const tc_members *nodes)
+{
+    replica->avoided = *nodes;
+}
+
 void tc_replica_set_availability(tc_replica *replica, tc_availability availability)
 {
     if (availability != replica->availability) {

@@ -86,6 +86,9 @@ void tc_replica_observe(tc_replica *replica, const tc_shard_config *config);
 /* Where placement number `plan` wants the shard. */
 void tc_replica_place(tc_replica *replica, uint64_t plan, const tc_members *target);
 
+/* The nodes that should not be the primary while another can, as when their copies are damaged. */
+void tc_replica_avoid(tc_replica *replica, const tc_members *nodes);
+
 void tc_replica_set_availability(tc_replica *replica, tc_availability availability);
 void tc_replica_receive(tc_replica *replica, const tc_replica_message *message);
 void tc_replica_written(tc_replica *replica);

@@ -64,7 +64,7 @@ struct tc_replica {
     tc_shard_config config;
     int64_t config_ms, swap_again_ms;
     uint64_t plan;
-    tc_members placed;
+    tc_members placed, avoided;
 
     tc_replica_meta disk, next; /* `next` differs while a write is under way */
     bool writing;

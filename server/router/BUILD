@@ -7,6 +7,7 @@ tc_library(
         "read.c",
     ],
     modules = [
+        "prober",
         "route",
         "router",
     ],

@@ -92,6 +92,10 @@ static tc_status judge(const tc_cluster_report *cluster_report, bool strict)
         }
         unsettled += strict && !tc_cluster_report_is_settled(cluster_report, shard);
     }
+    bool has_damage = false;
+    for (size_t i = 0; i < TC_MAX_NODES; i++) {
+        has_damage |= cluster_report->cluster_map->health[i].is_damaged;
+    }
     if (unwritable > 0) {
         return TC_FAIL(reason.status, "%d of %d shards refuse writes: %s", unwritable, TC_SHARDS,
                        reason.message);
@@ -99,8 +103,8 @@ static tc_status judge(const tc_cluster_report *cluster_report, bool strict)
     return unsettled == 0
                ? TC_OK
                : TC_FAIL(TC_ERR_UNAVAILABLE,
-                         "writes are possible, but %d of %d shards lack a copy or are moving",
-                         unsettled, TC_SHARDS);
+                         "writes are possible, but %d of %d shards lack a copy or are moving%s",
+                         unsettled, TC_SHARDS, has_damage ? "; a node is damaged" : "");
 }
 
 static tc_status check(tc_backend *backend, bool strict)

@@ -17,6 +17,7 @@ tc_library(
     modules = [
         "compactor",
         "host",
+        "rebuild",
         "registration",
         "replica_store",
         "service",

@@ -75,12 +75,39 @@ static int64_t swap_step(void *context)
     return TC_UNTIL_WOKEN_MS;
 }
 
+/* Needs the lock. A damaged copy goes on storing batches, which takes no reading, and so still
+ * counts. */
+static void avoid_unfit_primaries(tc_host *host, unsigned shard)
+{
+    const tc_cluster_map *cluster_map = &host->cluster_map;
+    const tc_members *in_sync = &cluster_map->configs[shard].in_sync;
+    tc_members damaged = {0}, unfit = {0};
+    for (size_t i = 0; i < in_sync->count; i++) {
+        size_t node = tc_node_list_index(&cluster_map->node_list, in_sync->ids[i]);
+        if (node == cluster_map->node_list.node_count) {
+            continue;
+        }
+        bool is_damaged =
+            tc_shards_have(in_sync->ids[i] == host->self ? tc_store_damage(host->store)->shards
+                                                         : cluster_map->health[node].damaged_shards,
+                           shard);
+        if (is_damaged) {
+            tc_members_add(&damaged, in_sync->ids[i]);
+        }
+        if (is_damaged || cluster_map->unreachable[node]) {
+            tc_members_add(&unfit, in_sync->ids[i]);
+        }
+    }
+    tc_replica_avoid(host->replicas[shard], unfit.count < in_sync->count ? &unfit : &damaged);
+}
+
 static int64_t tick_step(void *context)
 {
     tc_host *host = context;
     pthread_mutex_lock(&host->lock);
     int64_t now_ms = tc_clock_monotonic_ms();
     TC_EACH_SHARD (shard, host->online ? TC_ALL_SHARDS : 0) {
+        avoid_unfit_primaries(host, shard);
         tc_replica_tick(host->replicas[shard], now_ms);
         tc_replica_set_availability(host->replicas[shard], host->availability);
     }

@@ -136,7 +136,16 @@ static tc_shard_set replicate(tc_gate *gate, const tc_terms *terms, tc_bytes bat
     return w.stored;
 }
 
+static bool has_sound_copy(tc_gate *gate, unsigned shard)
+{
+    tc_host *host = (tc_host *)gate;
+    pthread_mutex_lock(&host->lock);
+    bool has = tc_cluster_map_has_sound_copy(&host->cluster_map, shard, host->self);
+    pthread_mutex_unlock(&host->lock);
+    return has;
+}
+
 tc_gate tc_host_gate_interface(void)
 {
-    return (tc_gate){get_terms, confirm, replicate};
+    return (tc_gate){get_terms, confirm, replicate, has_sound_copy};
 }

@@ -29,6 +29,11 @@ tc_status tc_host_check_ready(tc_host *host)
     int behind = __builtin_popcountll(tc_cluster_map_targeted(cluster_map, host->self) &
                                       ~tc_cluster_map_in_sync(cluster_map, host->self));
     tc_status status = check_online(host);
+    if (tc_store_damage(host->store)->is_found) {
+        status = TC_FAIL(
+            TC_ERR_UNAVAILABLE,
+            "its data is damaged, and is copied afresh once the other nodes can do without it");
+    }
     if (status == TC_OK && host->availability != TC_AVAILABLE) {
         status = TC_FAIL(TC_ERR_UNAVAILABLE, host->availability == TC_DISK_FULL
                                                  ? "the disk is full"

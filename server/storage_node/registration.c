@@ -3,26 +3,17 @@
 #include "base/clock.h"
 #include "server/cluster/placement.h"
 #include "server/observe/log.h"
+#include "server/storage_node/rebuild.h"
 #include "server/storage_node/replica_store.h"
 #include "storage/shard.h"
 #include "storage/snapshot.h"
 
-#include <sodium.h>
 #include <stdio.h>
 
 enum {
     DEFAULT_COPIES = 3,
     FRESH_MS = 2500 /* an older cluster map says nothing of who is alive */
 };
-
-static uint64_t random_id(void)
-{
-    uint64_t id = 0;
-    while (id == 0) {
-        randombytes_buf(&id, sizeof id);
-    }
-    return id;
-}
 
 static tc_status find_seeds(const tc_registration *e, tc_shard_set *seeds)
 {
@@ -52,29 +43,13 @@ static tc_status check_cluster(const tc_registration *e, const tc_node_list *nod
     return TC_OK;
 }
 
-static bool others_have_all(const tc_cluster_map *cluster_map, tc_node_id node)
-{
-    TC_EACH_SHARD (shard, tc_cluster_map_in_sync(cluster_map, node)) {
-        const tc_members *in_sync = &cluster_map->configs[shard].in_sync;
-        bool has_other = false;
-        for (size_t i = 0; i < in_sync->count; i++) {
-            has_other |=
-                in_sync->ids[i] != node && tc_cluster_map_is_alive(cluster_map, in_sync->ids[i]);
-        }
-        if (!has_other) {
-            return false;
-        }
-    }
-    return true;
-}
-
 /* A disk that has missed a boot is an old image, and may lack what its id has acknowledged. As a
  * new node it gives its data up, so that must not be the last there is. */
 static tc_status begin_boot(tc_registration *e, const tc_cluster_map *cluster_map)
 {
     const tc_node_entry *listed = tc_node_list_find(&cluster_map->node_list, e->node_identity.id);
     bool is_old_image = listed != NULL && listed->boot > e->node_identity.boot;
-    if (is_old_image && !others_have_all(cluster_map, e->node_identity.id)) {
+    if (is_old_image && !tc_rebuild_loses_nothing(cluster_map, e->node_identity.id)) {
         return TC_FAIL(TC_ERR_INVALID,
                        "the data directory is an old copy, and no running node has the newer data; "
                        "start one that has, or restore a backup into a new cluster");
@@ -83,7 +58,7 @@ static tc_status begin_boot(tc_registration *e, const tc_cluster_map *cluster_ma
         TC_LOG(TC_LOG_WARN, "the data directory is an old copy, and joins as a new node");
     }
     if (is_old_image || e->node_identity.id == 0) {
-        e->node_identity.id = random_id();
+        e->node_identity.id = tc_node_list_random_id();
     }
     e->node_identity.boot++;
     return tc_node_identity_save(e->store, &e->node_identity, (tc_bytes){0});
@@ -101,6 +76,15 @@ static tc_status bind_directory(tc_registration *e, uint64_t cluster, tc_shard_s
     return status;
 }
 
+static tc_status announce(tc_registration *e)
+{
+    tc_node_health health = tc_rebuild_health(e->store);
+    TC_TRY(tc_registry_announce(tc_cluster_registry(e->cluster), e->node_identity.id, health,
+                                &e->lease));
+    e->announced = health;
+    return TC_OK;
+}
+
 static tc_status add_to_node_list(tc_registration *e, const tc_cluster_map *cluster_map,
                                   tc_node_list *after)
 {
@@ -111,25 +95,31 @@ static tc_status add_to_node_list(tc_registration *e, const tc_cluster_map *clus
     self.id = e->node_identity.id;
     self.boot = e->node_identity.boot;
     snprintf(self.address, sizeof self.address, "%s", e->address);
+    snprintf(self.zone, sizeof self.zone, "%s", e->zone);
 
     *after = cluster_map->node_list;
     if (after->cluster == 0) {
-        after->cluster = random_id();
+        after->cluster = tc_node_list_random_id();
         after->copies = e->copies != 0 ? e->copies : DEFAULT_COPIES;
     }
     TC_TRY(tc_node_list_admit(after, &self));
     if (after->plan > 0) {
         tc_placement_balance(after);
     }
-    TC_TRY(tc_registry_announce(registry, self.id, &e->lease));
+    TC_TRY(announce(e));
     return tc_registry_swap_node_list(registry, &cluster_map->node_list, after, NULL);
 }
 
 static void keep_lease(tc_registration *e)
 {
-    tc_registry *registry = tc_cluster_registry(e->cluster);
-    if (tc_etcd_renew(registry->etcd, e->lease) == TC_ERR_NOT_FOUND &&
-        tc_registry_announce(registry, e->node_identity.id, &e->lease) == TC_OK) {
+    tc_node_health health = tc_rebuild_health(e->store);
+    bool has_news = health.is_damaged != e->announced.is_damaged ||
+                    health.damaged_shards != e->announced.damaged_shards;
+    if (has_news && announce(e) == TC_OK) {
+        return;
+    }
+    if (tc_etcd_renew(tc_cluster_registry(e->cluster)->etcd, e->lease) == TC_ERR_NOT_FOUND &&
+        announce(e) == TC_OK) {
         TC_LOG(TC_LOG_WARN, "the lease had expired, and has been renewed");
     }
 }

@@ -13,12 +13,14 @@ typedef struct {
     tc_cluster *cluster;
     tc_store *store;
     const char *address; /* where the others reach this node */
+    const char *zone;    /* empty for none */
     size_t copies;       /* 0: as the cluster has, or 3 for a new one */
     int64_t repair_after_ms;
 
     /* State */
     tc_node_identity node_identity;
     int64_t lease;
+    tc_node_health announced;
     struct {
         tc_node_id id;
         int64_t seen_ms;

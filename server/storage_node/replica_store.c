@@ -93,6 +93,7 @@ typedef struct {
     tc_map heads; /* the keys of those that others have charged for */
     TC_VEC(tc_bytes) head_values;
     tc_deleted_ranges *deleted_ranges;
+    bool purges;
 } write_context;
 
 static tc_status note_op(write_context *s, const tc_op *op)
@@ -102,9 +103,11 @@ static tc_status note_op(write_context *s, const tc_op *op)
         memcpy(&stream, op->value.data, sizeof stream);
         return TC_PUSH(&s->deleted_ranges->streams, stream);
     }
-    if (op->kind != TC_OP_PUT || op->family != TC_META || op->key.data[1] != TC_KIND_HEAD) {
+    if (op->kind == TC_OP_DELETE_RANGE || op->family != TC_META ||
+        op->key.data[1] != TC_KIND_HEAD) {
         return TC_OK;
     }
+    s->purges |= op->kind == TC_OP_DELETE;
     size_t number;
     TC_TRY(TC_RESERVE(&s->head_values, 1));
     TC_TRY(tc_map_add(&s->heads, op->key, &number));
@@ -158,7 +161,7 @@ static tc_status recount(write_context *s, tc_shard_set wiped)
         tc_key key = tc_key_with_bytes((tc_key){.family = TC_META}, s->heads.keys.items[i]);
         tc_status status = tc_db_get(before->view, &key, &before->scratch);
         TC_THEN(status, tc_usage_tracker_count_head(tracker, tc_buf_view(&before->scratch), -1));
-        if (status != TC_ERR_NOT_FOUND) {
+        if (status != TC_ERR_NOT_FOUND && !tc_is_damage(status)) {
             TC_TRY(status);
         }
         TC_TRY(tc_usage_tracker_count_head(tracker, s->head_values.items[i], 1));
@@ -182,6 +185,9 @@ static tc_status store_writes(write_context *s, const tc_replica_write writes[TC
     /* A member that is short of room says so, and is relieved. The reserve covers the meantime. */
     TC_TRY(tc_store_write(s->before.store, s->batches.items, s->batches.count, true));
     s->deleted_ranges->shards |= wiped;
+    if (s->purges) {
+        tc_store_empty_cache(s->before.store);
+    }
     return recount(s, wiped);
 }
 
@@ -281,6 +287,8 @@ tc_status tc_replica_store_checksum(tc_store *store, unsigned shard, tc_replica_
     TC_THEN(status, get_copy(&snapshot, shard, copy));
     if (status == TC_OK) {
         tc_shard_scan scan;
+        tc_db_empty_cache(snapshot.db);
+        tc_db_view_set_bulk(snapshot.view, false);
         tc_shard_scan_open(snapshot.view, shard, (tc_key){0}, &scan);
         while (tc_shard_scan_next(&scan)) {
             uint8_t key_len = (uint8_t)scan.op.key.len;

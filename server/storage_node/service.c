@@ -1,6 +1,7 @@
 #include "server/storage_node/service.h"
 
 #include "proto/rpc/message.h"
+#include "server/backup/operator_socket.h"
 #include "server/backup/transfer.h"
 #include "server/cluster/cluster_report.h"
 #include "server/cluster/protocol.h"
@@ -94,6 +95,28 @@ static tc_status serve_checksum(tc_service *service, tc_request *request)
     return tc_internal_send(request->call, &reply);
 }
 
+static tc_status serve_distrust(tc_service *service, tc_request *request)
+{
+    tc_cursor in;
+    TC_TRY(tc_internal_receive(request->call, &in));
+    unsigned shard = (unsigned)tc_cursor_varint(&in, TC_SHARDS - 1);
+    TC_TRY(tc_internal_done(&in));
+    tc_damage_note(tc_store_damage(service->node->store), TC_SHARD_BIT(shard),
+                   "a shard's copy differs from the others");
+    return tc_internal_send(request->call, &(tc_buf){0});
+}
+
+static tc_status serve_ping(tc_service *service, tc_request *request)
+{
+    (void)service;
+    return tc_internal_send(request->call, &(tc_buf){0});
+}
+
+static tc_status serve_owners(tc_service *service, tc_request *request)
+{
+    return tc_operator_socket_serve_owners(service->node, request->call);
+}
+
 static tc_status serve_backup(tc_service *service, tc_request *request)
 {
     return tc_transfer_serve(service->node, request->call);
@@ -170,6 +193,9 @@ static tc_status dispatch(void *context, tc_call *call)
         {TC_INTERNAL_METHOD(Report), serve_report},
         {TC_INTERNAL_METHOD(Checksum), serve_checksum},
         {TC_INTERNAL_METHOD(Backup), serve_backup},
+        {TC_INTERNAL_METHOD(Distrust), serve_distrust},
+        {TC_INTERNAL_METHOD(Owners), serve_owners},
+        {TC_INTERNAL_METHOD(Ping), serve_ping},
     };
     tc_service *service = context;
     tc_request request = {&service->node->backend, .call = call};
@@ -192,8 +218,8 @@ static tc_status dispatch(void *context, tc_call *call)
 tc_status tc_service_start(const char *address, const tc_rpc_credentials *tls, tc_node *node,
                            tc_service **service, int *port)
 {
-    static const char *const reserved[] = {TC_INTERNAL_METHOD(Replicate),
-                                           TC_INTERNAL_METHOD(Report), NULL};
+    static const char *const reserved[] = {
+        TC_INTERNAL_METHOD(Replicate), TC_INTERNAL_METHOD(Report), TC_INTERNAL_METHOD(Ping), NULL};
     TC_TRY(TC_NEW(*service, 1));
     (*service)->node = node;
     pthread_mutex_init(&(*service)->lock, NULL);

@@ -165,6 +165,6 @@ void world_build(void)
                               tc_bytes_text("a message of a cohort")));
     build_deleted();
 
-    static tc_gate frozen = {serve_every_shard, confirm, store_nothing};
+    static tc_gate frozen = {serve_every_shard, confirm, .replicate = store_nothing};
     wire.node.gate = &frozen;
 }
