@@ -34,7 +34,9 @@ tc_test(
     name = "lying_test",
     size = "medium",
     srcs = [
+        "fixture.h",
         "lying_test.c",
+        "table_forgery_test.c",
         "table_lying_test.c",
     ],
     deps = ["//tests/support:service"],
@@ -107,6 +109,17 @@ tc_test(
         "cohort_test.c",
         "fixture.h",
         "study.h",
+    ],
+    deps = ["//tests/support:service"],
+)
+
+tc_test(
+    name = "table_backup_test",
+    size = "medium",
+    srcs = [
+        "backup.h",
+        "fixture.h",
+        "table_backup_test.c",
     ],
     deps = ["//tests/support:service"],
 )
