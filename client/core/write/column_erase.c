@@ -8,6 +8,42 @@ void tc_column_erase_free(tc_column_erase *erase)
     TC_VEC_FREE(&erase->windows);
 }
 
+/* A salt encrypts a window once, so a window that has kept its salt has kept its contents. */
+static tc_range new_windows(const tc_runs *earlier, const tc_run *run)
+{
+    tc_range found = {0};
+    int64_t from = run->windows.from;
+    tc_runs overlapping = tc_runs_over(earlier, run->windows);
+    TC_EACH (old, &overlapping) {
+        if (!tc_run_is_pending(old) && TC_SAME(old->salt, run->salt)) {
+            found = tc_range_hull(found, (tc_range){from, old->windows.from});
+            from = old->windows.to;
+        }
+    }
+    return tc_range_hull(found, (tc_range){from, run->windows.to});
+}
+
+tc_range tc_column_erase_written_since(const tc_state *earlier, const tc_state *later)
+{
+    /* Another definition may have other series. */
+    if (!TC_SAME(earlier->definition->hash, later->definition->hash)) {
+        return (tc_range){TC_TIME_MIN, TC_TIME_MAX};
+    }
+    tc_range times = {0};
+    for (uint32_t series = 0; series < tc_state_series_count(later); series++) {
+        tc_range windows = series == TC_BASE_SERIES ? tc_state_open_windows(later) : (tc_range){0};
+        TC_EACH (run, tc_state_runs(later, series)) {
+            if (!tc_run_is_pending(run)) {
+                windows = tc_range_hull(windows, new_windows(tc_state_runs(earlier, series), run));
+            }
+        }
+        if (!tc_range_is_empty(windows)) {
+            times = tc_range_hull(times, tc_grid_times(tc_state_grid(later, series), windows));
+        }
+    }
+    return times;
+}
+
 /* The base series, and then the views by length, since each is built from the finer ones. */
 static uint32_t series_at(const tc_state *state, uint32_t rank)
 {
@@ -63,6 +99,9 @@ static tc_status plan_series(tc_column_erase *erase, const tc_state *state, tc_a
     const tc_grid *grid = tc_state_grid(state, erase->series);
     tc_range windows = erase->series == TC_BASE_SERIES ? tc_grid_touched(grid, erase->times)
                                                        : tc_grid_inside(grid, erase->times);
+    if (!tc_range_is_empty(erase->revisited)) {
+        windows = tc_range_clip(windows, tc_grid_touched(grid, erase->revisited));
+    }
     windows.from = TC_MAX(windows.from, erase->built.offset - TC_MAX_WINDOW);
 
     tc_selection view = select_view(state, erase->series);

@@ -21,6 +21,7 @@ typedef struct {
     /* Nobody reads these columns any more, so their views need not agree with them meanwhile. */
     bool is_unread;
 
+    tc_range revisited; /* unless it is empty, only windows and buckets that touch these times */
     tc_column_erase_progress done, built;
     uint32_t series;
     TC_VEC(int64_t) windows; /* of the next commit; none when all is done */
@@ -33,6 +34,9 @@ TC_MUST_CHECK tc_status tc_column_erase_plan(tc_column_erase *erase, const tc_st
  */
 TC_MUST_CHECK tc_status tc_column_erase_build(tc_column_erase *erase, tc_salts *salts,
                                               tc_source *source, tc_draft *draft, bool *cut_short);
+
+/* The times in which a later state may have points or buckets that an earlier one lacked. */
+tc_range tc_column_erase_written_since(const tc_state *earlier, const tc_state *later);
 
 void tc_column_erase_free(tc_column_erase *erase);
 

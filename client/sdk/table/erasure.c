@@ -6,7 +6,8 @@
 #include "client/sdk/change/maintenance.h"
 
 enum {
-    MOST_PASSES = 8
+    /* Each is a race lost to another writer. One that wins so many in a row is not pausing. */
+    MOST_REVISITS = 32
 };
 
 typedef struct {
@@ -15,9 +16,9 @@ typedef struct {
     size_t count;
     const char *column; /* NULL for all */
     bool reclaim;
-    uint64_t version;    /* that the last step left */
-    bool has_met_writer; /* since the pass over the windows began */
-    unsigned passes;
+    tc_state *left;   /* by the last step of a column's deletion */
+    tc_range written; /* by others, since the pass over the windows began */
+    unsigned revisits;
     tc_column_erase erase;
     tc_salts salts;
     enum {
@@ -61,6 +62,37 @@ static tc_status choose_columns(const erasure *e, const tc_state *state, tc_colu
     return TC_OK;
 }
 
+static void set_left(erasure *e, const tc_state *state)
+{
+    tc_state *earlier = e->left;
+    e->left = tc_state_retain(state);
+    tc_state_release(earlier);
+}
+
+static void note_other_writers(erasure *e, const tc_state *state)
+{
+    if (e->left != NULL && !TC_SAME(e->left->hash, state->hash)) {
+        e->written = tc_range_hull(e->written, tc_column_erase_written_since(e->left, state));
+    }
+    set_left(e, state);
+}
+
+/* A point that came behind the pass would be back when the column is next written to. So the column
+ * is deleted only on top of a version all of whose windows have been looked at. */
+static tc_status plan_revisit(erasure *e, const tc_state *state, tc_asks *asks)
+{
+    size_t asked = asks->count;
+    e->erase.revisited = e->written;
+    e->erase.done = (tc_column_erase_progress){0};
+    e->written = (tc_range){0};
+    TC_TRY(tc_column_erase_plan(&e->erase, state, asks));
+    e->revisits += e->erase.windows.count > 0;
+    if (e->revisits > MOST_REVISITS) {
+        asks->count = asked;
+    }
+    return TC_OK;
+}
+
 static tc_status plan(tc_change *change, const tc_state *state, tc_asks *asks, bool *idle)
 {
     erasure *e = (erasure *)change;
@@ -69,24 +101,23 @@ static tc_status plan(tc_change *change, const tc_state *state, tc_asks *asks, b
     TC_TRY(choose_columns(e, state, &columns, &any));
     if (memcmp(&columns, &e->erase.columns, sizeof columns) != 0) {
         e->erase.columns = columns;
+        e->erase.revisited = (tc_range){0};
         e->erase.done = (tc_column_erase_progress){0};
     }
-    e->has_met_writer |= e->version != 0 && e->version != state->version;
-    e->version = state->version;
+    if (e->column != NULL) {
+        note_other_writers(e, state);
+    }
     if (state->tail.segments > 0) {
         e->step = CLOSING_TAIL;
         return tc_write_plan_closing(state, TC_MAX_WINDOW, asks);
     }
     TC_TRY(tc_column_erase_plan(&e->erase, state, asks));
-    /* A point that came behind the pass would be back when the column is next written to. */
-    if (e->erase.windows.count == 0 && e->column != NULL && e->has_met_writer &&
-        ++e->passes < MOST_PASSES) {
-        e->has_met_writer = false;
-        e->erase.done = (tc_column_erase_progress){0};
-        TC_TRY(tc_column_erase_plan(&e->erase, state, asks));
+    if (e->erase.windows.count == 0 && !tc_range_is_empty(e->written)) {
+        TC_TRY(plan_revisit(e, state, asks));
     }
     e->step = e->erase.windows.count > 0 ? ERASING : DELETING_COLUMNS;
-    *idle = !any || (e->step == DELETING_COLUMNS && e->count > 0 && e->column == NULL);
+    *idle = !any || e->revisits > MOST_REVISITS ||
+            (e->step == DELETING_COLUMNS && e->count > 0 && e->column == NULL);
     return TC_OK;
 }
 
@@ -114,7 +145,10 @@ static void settle(tc_change *change, bool stored)
     } else if (e->step == ERASING) {
         e->erase.done = e->erase.built;
     }
-    e->version += stored;
+    /* A step that changed nothing has made no version. */
+    if (stored && e->column != NULL && change->next != NULL) {
+        set_left(e, change->next);
+    }
     change->finished |= stored && e->step == DELETING_COLUMNS;
 }
 
@@ -124,7 +158,17 @@ static tc_status run(erasure *e, tc_stream *container)
     tc_change_init(&e->change, &type, container, true);
     tc_status status = tc_change_run(&e->change);
     tc_column_erase_free(&e->erase);
-    return status == TC_OK && !e->erase.is_unread ? tc_maintenance_run(container) : status;
+    tc_state_release(e->left);
+    if (!e->erase.is_unread) {
+        TC_THEN(status, tc_maintenance_run(container));
+    }
+    if (status == TC_OK && e->revisits > MOST_REVISITS) {
+        return TC_FAIL(TC_ERR_UNAVAILABLE,
+                       "column '%s' has lost its older points but is not deleted, since its stream "
+                       "keeps being written to; pause the writers and try again",
+                       e->column);
+    }
+    return status;
 }
 
 tc_status tc_erase_range(tc_stream *table, const tc_contained_stream *streams, size_t count,
