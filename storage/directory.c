@@ -32,9 +32,10 @@ static bool matches(const char *name, const char *const *patterns, size_t count)
 
 bool tc_directory_is_database_file(const char *name)
 {
-    static const char *const patterns[] = {"FORMAT*",   "WATERMARK*", "CURRENT",    "IDENTITY",
-                                           "LOCK",      "LOG",        "LOG.old.*",  "MANIFEST-*",
-                                           "OPTIONS-*", "[0-9]*.log", "[0-9]*.sst", "[0-9]*.dbtmp"};
+    static const char *const patterns[] = {
+        "FORMAT*",    "WATERMARK*", TC_SPARE_MANIFEST, "CURRENT",    "IDENTITY",
+        "LOCK",       "LOG",        "LOG.old.*",       "MANIFEST-*", "OPTIONS-*",
+        "[0-9]*.log", "[0-9]*.sst", "[0-9]*.dbtmp"};
     return matches(name, patterns, TC_COUNT(patterns));
 }
 

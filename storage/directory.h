@@ -2,6 +2,7 @@
  *
  *   FORMAT       the line "timecrypt data 1". It is under flock while the database is open
  *   WATERMARK    how much the others must hold (watermark.h)
+ *   SPARE-MANIFEST   a copy of RocksDB's manifest, for a salvage
  *   BACKED_UP    empty; last changed when a backup ended
  *   set-aside/   a damaged database, while a cluster makes its node a new one
  *
@@ -27,6 +28,7 @@ void tc_database_files_free(tc_database_files *files);
 
 #define TC_LOG_NAME "%06" PRIu64 ".log"
 #define TC_TABLE_NAME "%06" PRIu64 ".sst"
+#define TC_SPARE_MANIFEST "SPARE-MANIFEST"
 #define TC_MANIFEST_NAME "MANIFEST-%06" PRIu64
 
 /* The number of the manifest that the file CURRENT names. */

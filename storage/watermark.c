@@ -51,8 +51,9 @@ tc_status tc_watermark_read(const char *directory, tc_watermark *mark)
     return status;
 }
 
-/* Takes the manifest's bytes up to `end` into the mark, or as many as can be read. */
-static void absorb(int fd, uint64_t end, tc_watermark *mark)
+/* Takes the manifest's bytes up to `end` into the mark, or as many as can be read. It copies them
+ * to `spare_fd`, unless that is -1. */
+static void absorb(int fd, uint64_t end, int spare_fd, tc_watermark *mark)
 {
     uint8_t block[16 << 10];
     while (mark->manifest_bytes < end) {
@@ -61,6 +62,9 @@ static void absorb(int fd, uint64_t end, tc_watermark *mark)
                                      (off_t)mark->manifest_bytes));
         if (got <= 0) {
             return;
+        }
+        if (spare_fd >= 0) {
+            (void)!pwrite(spare_fd, block, (size_t)got, (off_t)mark->manifest_bytes);
         }
         mark->manifest_crc = crc32(mark->manifest_crc, block, (uInt)got);
         mark->manifest_bytes += (uint64_t)got;
@@ -82,7 +86,7 @@ tc_status tc_watermark_check_manifest(const char *directory, const tc_watermark 
     tc_watermark found = {0};
     int fd;
     TC_TRY(open_manifest(directory, &found.manifest, &fd));
-    absorb(fd, found.manifest == mark->manifest ? mark->manifest_bytes : 0, &found);
+    absorb(fd, found.manifest == mark->manifest ? mark->manifest_bytes : 0, -1, &found);
     close(fd);
     return found.manifest > mark->manifest || (found.manifest == mark->manifest &&
                                                found.manifest_bytes == mark->manifest_bytes &&
@@ -122,15 +126,23 @@ static void follow_manifest(tc_watermark_writer *writer)
     }
     if (is_there && (uint64_t)file.st_size > writer->mark.manifest_bytes &&
         fdatasync(writer->manifest_fd) == 0) {
-        absorb(writer->manifest_fd, (uint64_t)file.st_size, &writer->mark);
+        absorb(writer->manifest_fd, (uint64_t)file.st_size, writer->spare_fd, &writer->mark);
+        /* Without the spare a salvage is only harder. */
+        (void)!(ftruncate(writer->spare_fd, (off_t)writer->mark.manifest_bytes) == 0 &&
+                fdatasync(writer->spare_fd) == 0);
     }
 }
 
 tc_status tc_watermark_open(const char *directory, uint64_t sequence, tc_shard_set damaged_shards,
                             tc_watermark_writer *writer)
 {
-    *writer =
-        (tc_watermark_writer){directory, PTHREAD_MUTEX_INITIALIZER, -1, -1, {.sequence = sequence}};
+    tc_path spare = tc_path_in(directory, TC_SPARE_MANIFEST);
+    *writer = (tc_watermark_writer){directory,
+                                    PTHREAD_MUTEX_INITIALIZER,
+                                    -1,
+                                    -1,
+                                    open(spare.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600),
+                                    {.sequence = sequence}};
     uint8_t bytes[FILE_BYTES];
     tc_path path = tc_path_in(directory, "WATERMARK");
     follow_manifest(writer);
@@ -143,11 +155,11 @@ tc_status tc_watermark_open(const char *directory, uint64_t sequence, tc_shard_s
 
 void tc_watermark_close(tc_watermark_writer *writer)
 {
-    if (writer->directory != NULL && writer->fd >= 0) {
-        close(writer->fd);
-    }
-    if (writer->directory != NULL && writer->manifest_fd >= 0) {
-        close(writer->manifest_fd);
+    const int fds[] = {writer->fd, writer->manifest_fd, writer->spare_fd};
+    for (size_t i = 0; i < TC_COUNT(fds) && writer->directory != NULL; i++) {
+        if (fds[i] >= 0) {
+            close(fds[i]);
+        }
     }
     writer->directory = NULL;
 }

@@ -30,11 +30,12 @@ TC_MUST_CHECK tc_status tc_watermark_check_manifest(const char *directory,
 /* That a database which has been recovered as far as `sequence` lacks nothing. */
 TC_MUST_CHECK tc_status tc_watermark_check_sequence(const tc_watermark *mark, uint64_t sequence);
 
-/* Keeps the file of an open database up to date. Any thread may use it. */
+/* Keeps the file of an open database up to date, and the spare manifest too. Any thread may use it.
+ */
 typedef struct {
     const char *directory;
     pthread_mutex_t lock;
-    int fd, manifest_fd;
+    int fd, manifest_fd, spare_fd;
     tc_watermark mark;
 } tc_watermark_writer;
 

@@ -231,8 +231,10 @@ static void destroy(tc_rpc_server *server)
 void tc_rpc_server_renew(tc_rpc_server *server, const tc_rpc_credentials *tls)
 {
     grpc_ssl_pem_key_cert_pair pair = {tls->key, tls->certificate};
+    /* gRPC 1.51 aborts without roots, even where it asks clients for no certificate. */
+    const char *roots = tls->roots != NULL ? tls->roots : tls->certificate;
     grpc_ssl_server_certificate_config_destroy(atomic_exchange(
-        &server->new_certificate, grpc_ssl_server_certificate_config_create(tls->roots, &pair, 1)));
+        &server->new_certificate, grpc_ssl_server_certificate_config_create(roots, &pair, 1)));
 }
 
 /* gRPC asks as it starts to listen, and then for each connection. */

@@ -162,8 +162,52 @@ Test(node_list, reads_what_it_wrote_and_nothing_shorter_or_later)
     for (size_t len = 0; len < first.len; len++) {
         EXPECT_STATUS(TC_ERR_IO, tc_node_list_decode(tc_bytes_at(first.data, len), &read));
     }
-    first.data[0]++;
+    first.data[0] = 3; /* 2 has zones */
     EXPECT_STATUS(TC_ERR_FORMAT, tc_node_list_decode(tc_buf_view(&first), &read));
     tc_buf_free(&first);
     tc_buf_free(&second);
+}
+
+static size_t most_in_one_zone(void)
+{
+    size_t most = 0;
+    TC_EACH_SHARD (shard, TC_ALL_SHARDS) {
+        size_t counts[UINT8_MAX] = {0};
+        for (size_t i = 0; i < node_list.copies; i++) {
+            size_t *count =
+                &counts[(uint8_t)tc_node_list_find(&node_list, node_list.targets[shard].ids[i])
+                            ->zone[0]];
+            ++*count;
+            most = TC_MAX(most, *count);
+        }
+    }
+    return most;
+}
+
+Test(placement, copies_share_a_zone_only_while_there_are_too_few_zones)
+{
+    static const char zones[] = "aaaabbbc";
+    found(3, 8);
+    for (size_t i = 0; i < node_list.node_count; i++) {
+        node_list.nodes[i].zone[0] = zones[i];
+    }
+    cr_assert_gt(most_in_one_zone(), 1);
+    balance();
+    cr_assert_eq(most_in_one_zone(), 1);
+    cr_assert(count_within(1, 3) == TC_SHARDS / 4 && count_within(8, 3) == TC_SHARDS);
+    cr_assert_eq(balance(), 0);
+
+    node_list.nodes[7].state = TC_NODE_LOST;
+    cr_assert_eq(balance(), TC_SHARDS);
+    cr_assert_eq(most_in_one_zone(), 2);
+    node_list.nodes[7].state = TC_NODE_ACTIVE;
+    balance();
+    cr_assert_eq(most_in_one_zone(), 1);
+
+    static tc_node_list read;
+    tc_buf encoded = {0};
+    tc_node_list_encode(&node_list, &encoded);
+    OK(tc_node_list_decode(tc_buf_view(&encoded), &read));
+    cr_assert_str_eq(read.nodes[7].zone, "c");
+    tc_buf_free(&encoded);
 }

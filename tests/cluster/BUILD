@@ -52,3 +52,37 @@ tc_binary(
     "membership_test",
     "service_test",
 ]]
+
+# ./dev test-limits runs the heavy one.
+[e2e_test(
+    name = name,
+    timeout = "long",
+    cases = cases,
+    data = [
+        "rig.py",
+        ":load",
+        "//tests/e2e:cluster.py",
+        "//tests/operations:harm.py",
+    ],
+    env = {"PYTHONPATH": "tests/e2e:tests/operations"},
+    file = "damage_test.py",
+    tags = tags,
+    visibility = ["//tests/limits:__pkg__"],
+) for name, cases, tags in [
+    (
+        "damage_test",
+        [
+            "Quick",
+            "LastCopy",
+        ],
+        [
+            "slow_under_tsan",
+            "tsan",
+        ],
+    ),
+    (
+        "damage_heavy_test",
+        ["Heavy"],
+        ["manual"],
+    ),
+]]

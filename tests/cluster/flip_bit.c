@@ -1,5 +1,5 @@
 /* flip_bit DATA: changes one bit in a stopped node's first shard that holds anything, and prints
- * that shard's number. Running it again undoes the change. */
+ * that shard's number. */
 #include "storage/shard.h"
 #include "storage/snapshot.h"
 

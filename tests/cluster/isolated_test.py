@@ -1,4 +1,4 @@
-"""Partitions, full disks and mutual TLS.
+"""Partitions, full disks, name lookups and mutual TLS.
 
 The tests run in a user namespace. Each storage node has a tmpfs and a network namespace of its
 own, joined by a veth pair to that of the tests, which routes between them and holds etcd, the
@@ -9,8 +9,10 @@ import errno
 import os
 import pathlib
 import shutil
+import socket
 import subprocess
 import sys
+import threading
 
 import grpc
 
@@ -19,7 +21,7 @@ import rig
 from cluster import Cluster
 from harness import UNAVAILABLE, csv_of, wait_until
 
-HUB = "192.0.2.1"
+HUB, HUB_NAME = "192.0.2.1", "hub.test"
 ENTER = ["unshare", "--user", "--map-root-user", "--net", "--mount"]
 ISOLATED = "TIMECRYPT_TEST_ISOLATED"
 DISK_BYTES = 128 << 20
@@ -101,7 +103,8 @@ class IsolatedTest(rig.LoadedTestCase):
             cls.machines.append(Machine(number, cls.directory))
             cls.addClassCleanup(cls.machines[-1].close)
         cls.certificates = cls.directory / "certificates"
-        cls.user.run("certs", cls.certificates, HUB, *(one.host for one in cls.machines))
+        cls.user.run("certs", cls.certificates, f"{HUB},{HUB_NAME}",
+                     *(one.host for one in cls.machines))
         shutil.copy(cls.certificates / "ca.pem", cls.user.home)
         return Cluster(cls.directory, ["--cluster-ca", cls.certificates / "ca.pem",
                                        *tls_flags(cls.certificates, HUB)],
@@ -141,6 +144,75 @@ class IsolatedTest(rig.LoadedTestCase):
         finally:
             self.machine_of(node).set_forwarding(True)
         self.check()
+
+    def test_a_primary_that_the_frontends_cannot_reach(self):
+        # It keeps its lease, and its peers see nothing wrong.
+        node = self.leader()
+        rule = f"iif lo to {self.machine_of(node).host} ipproto tcp dport 7420 blackhole"
+        run(f"ip rule add {rule}")
+        try:
+            self.wait_for(node, primary=0, in_sync=rig.SHARDS, unreachable=True)
+            self.load.advance()
+        finally:
+            run(f"ip rule delete {rule}")
+        self.wait_for(node, unreachable=False)
+        self.check()
+
+    def test_certificates_of_a_new_authority_are_taken_up_while_it_runs(self):
+        node, ours = self.cluster.storage[0], self.certificates
+        host, new = self.machine_of(node).host, self.directory / "new"
+        self.user.run("certs", new, host)
+
+        def replace(contents, nodes):
+            """Each must come to use the files, at whichever moments it looks at them."""
+            for name, content in contents.items():
+                (ours / "draft").write_bytes(content)
+                (ours / "draft").replace(ours / name)
+            counts = [each.log.count("reloaded the certificates") for each in nodes]
+            (ours / next(iter(contents))).touch()
+            for each, count in zip(nodes, counts):
+                wait_until(lambda: each.log.count("reloaded the certificates") > count,  # noqa: B023
+                           "a reload")
+
+        def names_itself_under(authority):
+            pair = [(ours / f"{HUB}.{kind}").read_bytes() for kind in ("key", "pem")]
+            return rig.held_shards(row, grpc.ssl_channel_credentials(authority, *pair))
+
+        row, roots = self.row(node), (new / "ca.pem").read_bytes()
+        pair = {name: (ours / name).read_bytes() for name in (f"{host}.pem", f"{host}.key")}
+        replace({"ca.pem": (ours / "ca.pem").read_bytes() + roots},
+                self.cluster.storage + self.cluster.frontends)
+        replace({name: (new / name).read_bytes() for name in pair}, [node])
+        self.assertTrue(names_itself_under(roots))
+        self.load.advance()
+        # etcd knows only the first authority, so this shows that the node's own calls change too.
+        wait_until(lambda: "cannot read etcd" in node.log, "etcd to refuse it")
+        replace(pair, [node])
+        self.check()
+
+    def test_a_silent_first_nameserver_only_delays_a_lookup(self):
+        def answer():
+            while (asked := second.recvfrom(512))[0]:
+                query, is_ipv4 = asked[0], asked[0].endswith(b"\0\1\0\1")
+                record = b"\xc0\x0c\0\1\0\1\0\0\0\0\0\4" + socket.inet_aton(HUB)
+                second.sendto(query[:2] + b"\x81\x80\0\1\0" + bytes([is_ipv4]) + bytes(4) +
+                              query[12:] + record * is_ipv4, asked[1])
+
+        first, second = (self.enterContext(socket.socket(type=socket.SOCK_DGRAM)) for _ in range(2))
+        first.bind(("127.0.0.2", 53))
+        second.bind(("127.0.0.3", 53))
+        server = threading.Thread(target=answer)
+        server.start()
+        self.addCleanup(server.join)
+        self.addCleanup(first.sendto, b"", second.getsockname())
+        settings = self.directory / "resolv.conf"
+        settings.write_text("nameserver 127.0.0.2\nnameserver 127.0.0.3\noptions timeout:3\n")
+        run(f"mount --bind {settings} /etc/resolv.conf")
+        self.addCleanup(run, "umount /etc/resolv.conf")
+        arguments = [str(each).replace(f"{HUB}:", f"{HUB_NAME}:") for each in self.cluster.args]
+        done = subprocess.run([harness.SERVER, "status", *arguments], capture_output=True,
+                              text=True, timeout=harness.TIMEOUT_S)
+        self.assertIn("64 shards with 3 copies", done.stdout, done.stderr)
 
     def test_one_full_disk(self):
         node = self.leader()

@@ -109,22 +109,19 @@ class ServiceTest(rig.TestCase):
         for node in nodes:
             self.assertIn(node.address, table)
 
-    def test_verify_notices_a_copy_that_differs(self):
+    def test_verify_names_a_copy_that_differs_and_has_it_replaced(self):
         self.user.load("s", POINTS)
         self.assert_copies_equal()
         node = self.cluster.storage[1]
-
-        def flip_bit():
-            node.stop()
-            shard = subprocess.check_output([harness.built("tests/cluster/flip_bit"), node.data])
-            node.start()
-            self.wait_for(node, in_sync=rig.SHARDS, up=True)
-            return int(shard)
-
-        shard = flip_bit()
+        node.stop()
+        shard = int(subprocess.check_output([harness.built("tests/cluster/flip_bit"), node.data]))
+        node.start()
+        row = self.wait_for(node, in_sync=rig.SHARDS, up=True)
         done = self.cluster.operate("verify", code=harness.FAILURE)
-        self.assertRegex(done.stdout, rf"^shard {shard}: the copies on \w+ and \w+ differ\n$")
-        flip_bit()
+        self.assertIn(f"shard {shard}: the copy on {row['node']} at {node.address} differs",
+                      done.stdout)
+        self.assertEqual(done.stdout.count("differs"), 1)
+        wait_until(lambda: "set the damaged data aside" in node.log, "the node to rebuild")
         self.assert_copies_equal()
 
     def test_bad_flags(self):
@@ -135,6 +132,8 @@ class ServiceTest(rig.TestCase):
                 (["--role", "both", *etcd], "frontend|storage"),
                 (["--role", "frontend", "--etcd", "127.0.0.1:x"], "127.0.0.1:x"),
                 ([*storage, "--replicas", "0"], "--replicas"),
+                ([*storage, "--zone", "a b"], "--zone"),
+                ([*storage, "--access-log", "log"], "frontends"),
                 ([*storage, "--replicas", "6"], "--replicas"),
                 ([*storage, "--repair-after", "soon"], "--repair-after"),
                 ([*storage, "--cluster", "a/b"], "--cluster"),

@@ -166,12 +166,16 @@ class Server(Process):
         self.process = None
         self.start()
 
-    def start(self):
+    def launch(self):
         """Starts it, on the port that it had before if it has run."""
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
                 [*self._command, "--listen", self.address],
                 env=self._env, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+
+    def start(self):
+        """The same, and waits until it listens."""
+        self.launch()
         try:
             self.address = wait_until(self._announced_address, "the server to listen")
         except BaseException:
@@ -187,7 +191,7 @@ class Server(Process):
     @property
     def monitor(self):
         """Its --metrics address."""
-        return re.search(r"msg=monitoring address=(\S+)\n", self.log)[1]
+        return re.findall(r"msg=monitoring address=(\S+)\n", self.log)[-1]
 
     def fetch(self, path, method="GET"):
         """The status and the text of a page there."""

@@ -43,7 +43,10 @@ tc_test(
 test_suite(
     name = "every_limit",
     tags = ["manual"],
-    tests = [":device_heavy_test"] + [subject + suffix for subject in [
+    tests = [
+        ":device_heavy_test",
+        "//tests/cluster:damage_heavy_test",
+    ] + [subject + suffix for subject in [
         "cli",
         "gateway",
         "server",

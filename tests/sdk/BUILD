@@ -31,6 +31,16 @@ tc_test(
 )
 
 tc_test(
+    name = "disk_damage_test",
+    size = "medium",
+    srcs = [
+        "disk_damage_test.c",
+        "fixture.h",
+    ],
+    deps = ["//tests/support:service"],
+)
+
+tc_test(
     name = "lying_test",
     size = "medium",
     srcs = [
@@ -135,6 +145,7 @@ tc_test(
         exclude = [
             "*_acceptance_test.c",
             "audit_test.c",
+            "disk_damage_test.c",
             "forgery_test.c",
             "cohort_*",
             "lying_test.c",

@@ -32,6 +32,15 @@ static bool seems_dead(tc_replica_host *host, tc_node_id id)
 
 static void tick(sim_world *w, sim_node *node, size_t arg)
 {
+    /* Each node has its own idea of whom to avoid, for as long as someone is wrongly taken for
+     * dead. */
+    tc_members avoided = {0};
+    SIM_EACH_NODE (other, w) {
+        if (w->now_ms < other->until.slandered && (other->id + node->id) % 3 != 1) {
+            tc_members_add(&avoided, other->id);
+        }
+    }
+    tc_replica_avoid(node->replica, &avoided);
     tc_replica_tick(node->replica, w->now_ms);
     tc_replica_set_availability(node->replica, w->now_ms < node->until.leaving ? TC_LEAVING
                                                : w->now_ms < node->until.full  ? TC_DISK_FULL
