@@ -23,6 +23,14 @@ tc_status tc_cli_load_identity(tc_invocation *call)
     return tc_cli_unlock(call->identity);
 }
 
+static void warn_of_home(void *context, tc_cause cause, const char *message)
+{
+    (void)context;
+    tc_error_set("%s", message);
+    tc_error_set_cause(cause);
+    tc_cli_warn(message);
+}
+
 tc_status tc_cli_open_client(tc_invocation *call)
 {
     const char *home = tc_cli_value(call, "home"), *ca = tc_cli_value(call, "ca");
@@ -31,6 +39,8 @@ tc_status tc_cli_open_client(tc_invocation *call)
         return TC_NO_MEMORY();
     }
     TC_TRY(tc_client_open(call->identity, tc_cli_value(call, "server"), &call->client));
+    tc_client_set_warning_handler(call->client,
+                                  call->on_warning != NULL ? call->on_warning : warn_of_home, NULL);
     return ca != NULL ? tc_client_set_ca(call->client, ca) : TC_OK;
 }
 

@@ -25,7 +25,8 @@ struct tc_invocation {
     tc_arguments arguments;
     tc_identity *identity;
     tc_client *client;
-    bool failed_locally; /* so that a status does not read as the server's */
+    tc_warning_handler *on_warning; /* for the client; NULL to print them with advice */
+    bool failed_locally;            /* so that a status does not read as the server's */
 };
 
 extern const tc_command tc_init_command, tc_id_command, tc_status_command, tc_import_command,
@@ -34,7 +35,7 @@ extern const tc_command tc_init_command, tc_id_command, tc_status_command, tc_im
 extern const tc_command tc_grant_command, tc_grants_command, tc_revoke_command, tc_contact_command,
     tc_digest_command, tc_retention_command, tc_decay_command;
 extern const tc_command tc_passphrase_command, tc_backup_command, tc_restore_command,
-    tc_certs_command, tc_recover_command, tc_gateway_command;
+    tc_certs_command, tc_recover_command, tc_repair_home_command, tc_gateway_command;
 extern const tc_command tc_attest_command, tc_audit_command;
 extern const tc_command tc_upgrade_command, tc_repair_command, tc_checkpoint_command,
     tc_decline_command;

@@ -16,6 +16,27 @@ typedef struct tc_client tc_client;
 TC_API TC_MUST_CHECK tc_status tc_client_open(const tc_identity *identity, const char *servers,
                                               tc_client **client);
 
+/* A client works around damage to its home where it can, and warns once of each case. With
+ * TC_CAUSE_HOME_DAMAGED, every later client warns too, until the home is repaired.
+ *
+ * Warnings go to standard error unless a handler is set; NULL goes back to that. A new handler is
+ * told at once of what opening the client found. Later it is called by whichever thread finds
+ * something, one at a time, and must not use the client. */
+typedef void tc_warning_handler(void *context, tc_cause cause, const char *message);
+TC_API void tc_client_set_warning_handler(tc_client *client, tc_warning_handler *handler,
+                                          void *context);
+
+/* Accepts what a damaged home has lost, which ends the warnings. It keeps the contacts and declined
+ * owners that can be read, and drops damaged copies of definitions. If it dropped any, or the home
+ * has lost versions, it reads every stream, and trusts the server for whatever the home can no
+ * longer check. So call it only when a person has decided to. tc_client_repair_cohorts does the
+ * rest.
+ *
+ * `visit`, which may be NULL, gets lines of text on what was done, unless that is nothing.
+ * TC_ERR_VERIFY if the home still shows a rollback: recover, and call it again. */
+TC_API TC_MUST_CHECK tc_status tc_client_repair_home(
+    tc_client *client, void (*visit)(void *context, const char *report), void *context);
+
 /* Trusts the certificate authorities in this PEM file, and no others. The default is the file
  * $TIMECRYPT_CA, else ca.pem in the home if there is one.
  *

@@ -62,8 +62,12 @@ static tc_status find_stored(publishing *p)
     }
     TC_TRY(tc_cohort_stream_get(p->cohort_stream, last, TC_MAX_CONTRIBUTION_BYTES, &p->found));
     tc_status status = tc_membership_recall(&p->membership, last, &p->stored, &p->box);
+    if (status == TC_ERR_NOT_FOUND) {
+        TC_TRY(tc_membership_check_unknown(&p->membership, last));
+    }
     if (status == TC_ERR_NOT_FOUND ||
-        (status == TC_OK && !tc_bytes_equal(tc_buf_view(&p->box), tc_buf_view(&p->found)))) {
+        (status == TC_OK && p->box.len > 0 &&
+         !tc_bytes_equal(tc_buf_view(&p->box), tc_buf_view(&p->found)))) {
         /* The server might not show it again, so this home gives up its masks. */
         tc_membership *membership = &p->membership;
         tc_wipe(membership->masks.pairs, membership->masks.count * sizeof(tc_block));
@@ -84,6 +88,9 @@ static tc_status send_recorded(publishing *p)
                            tc_last_error());
         }
         TC_TRY(status);
+        if (p->box.len == 0) {
+            return TC_FAIL(TC_ERR_IO, "a contribution is lost, and cannot be made again");
+        }
         TC_TRY(tc_cohort_stream_put(p->cohort_stream, p->stored, tc_buf_view(&p->box)));
     }
     return TC_OK;

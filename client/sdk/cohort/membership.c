@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <sodium.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -126,6 +127,40 @@ static tc_status store(const tc_membership *membership, const char *file, const 
     return status;
 }
 
+static bool has_file(const tc_membership *membership, const char *file)
+{
+    tc_buf path = {0};
+    const char *purpose;
+    bool found =
+        find(membership, file, &path, &purpose) == TC_OK && access(tc_buf_text(&path), F_OK) == 0;
+    tc_buf_free(&path);
+    return found;
+}
+
+static tc_status refuse_file(const tc_membership *membership, const char *file, const char *fault)
+{
+    tc_buf path = {0};
+    const char *purpose, *name = membership->roster.name;
+    tc_status status = find(membership, file, &path, &purpose);
+    if (strcmp(file, "state") == 0) {
+        TC_THEN(status, TC_FAIL_FOR(TC_CAUSE_HOME_DAMAGED, TC_ERR_IO,
+                                    "%s is %s, and the keys in it cannot be made again: the "
+                                    "analyst has to propose a new cohort",
+                                    tc_buf_text(&path), fault));
+    } else {
+        TC_THEN(status, TC_FAIL_FOR(TC_CAUSE_HOME_DAMAGED, TC_ERR_IO,
+                                    "%s, the record of a contribution to %s, is %s",
+                                    tc_buf_text(&path), name, fault));
+    }
+    tc_buf_free(&path);
+    return status;
+}
+
+static bool is_damage(tc_status status)
+{
+    return status == TC_ERR_IO && tc_last_cause() == TC_CAUSE_HOME_DAMAGED;
+}
+
 static tc_status fetch(const tc_membership *membership, const char *file, tc_buf *plain)
 {
     tc_buf path = {0}, sealed = {0};
@@ -136,8 +171,10 @@ static tc_status fetch(const tc_membership *membership, const char *file, tc_buf
     TC_THEN(status, tc_buf_status(plain));
     TC_THEN(status,
             tc_client_unseal(membership->client, purpose, sealed.data, sealed.len, plain->data));
-    if (status == TC_ERR_VERIFY) {
-        status = tc_file_damaged(tc_buf_text(&path));
+    if (status == TC_ERR_VERIFY || status == TC_ERR_LIMIT) {
+        status = refuse_file(membership, file, "damaged");
+    } else if (status == TC_ERR_FORMAT) {
+        status = TC_FAIL(status, "%s: %s", tc_buf_text(&path), tc_last_error());
     }
     tc_buf_free(&path);
     tc_buf_free(&sealed);
@@ -181,7 +218,12 @@ static tc_status decode(tc_cursor *in, tc_membership *membership)
 tc_status tc_membership_load(tc_membership *membership)
 {
     tc_buf plain = {.secret = true};
+    /* Asked first, since another process may be joining and publishing. */
+    bool had_state = has_file(membership, "sent-0") && !has_file(membership, "damaged-state");
     tc_status status = fetch(membership, "state", &plain);
+    if (status == TC_ERR_NOT_FOUND && had_state) {
+        status = refuse_file(membership, "state", "missing");
+    }
     tc_cursor in = tc_cursor_over(tc_buf_view(&plain));
     TC_THEN(status, decode(&in, membership));
     tc_buf_free(&plain);
@@ -246,8 +288,102 @@ tc_status tc_membership_recall(const tc_membership *membership, int64_t first, i
     return TC_THEN(status, tc_buf_status(box));
 }
 
-static tc_status visit_all(const char *path, tc_status (*visit)(void *context, const tc_hash *id),
-                           void *context)
+/* ---- Damage ---- */
+
+/* A home that has seen another copy publish erases its masks, and skips to the last bucket. */
+static bool has_given_up(const tc_membership *membership)
+{
+    const tc_masks *masks = &membership->masks;
+    return masks->pairs != NULL &&
+           sodium_is_zero((const uint8_t *)masks->pairs, masks->count * sizeof(tc_block));
+}
+
+tc_status tc_membership_check_unknown(const tc_membership *membership, int64_t first)
+{
+    if (first >= membership->next || has_given_up(membership)) {
+        return TC_OK;
+    }
+    tc_buf box = {0};
+    tc_status status = TC_OK;
+    for (int64_t at = 0, end = 0; status == TC_OK && at <= first; at = end) {
+        char name[FILE_NAME_BYTES];
+        status = tc_membership_recall(membership, at, &end, &box);
+        if (status == TC_ERR_NOT_FOUND) {
+            status = refuse_file(membership, sent_name(at, name), "missing");
+        }
+    }
+    tc_buf_free(&box);
+    return status;
+}
+
+static tc_status give_up(const tc_membership *membership, tc_buf *report)
+{
+    tc_buf from = {0}, to = {0};
+    const char *purpose;
+    char id[TC_HASH_TEXT_BYTES];
+    tc_status status = find(membership, "state", &from, &purpose);
+    TC_THEN(status, find(membership, "damaged-state", &to, &purpose));
+    if (status == TC_OK && rename(tc_buf_text(&from), tc_buf_text(&to)) != 0) {
+        status = errno == ENOENT ? tc_file_write(tc_buf_text(&to), tc_bytes_text(""), true)
+                                 : tc_file_error("rename", tc_buf_text(&from));
+    }
+    if (TC_THEN(status, tc_file_sync_parent(tc_buf_text(&to))) == TC_OK) {
+        tc_hex_format(TC_BYTES_OF(membership->id), id);
+        tc_buf_printf(report, "Gave up the cohort %s. Its analyst has to propose a new one.\n", id);
+    }
+    tc_buf_free(&from);
+    tc_buf_free(&to);
+    return status;
+}
+
+/* The record ended where the next one starts. Its masks are erased, so nothing is made again. */
+static tc_status accept_lost_record(const tc_membership *membership, int64_t first, int64_t *end,
+                                    tc_buf *report)
+{
+    char name[FILE_NAME_BYTES];
+    *end = first + 1;
+    while (*end < membership->next && !has_file(membership, sent_name(*end, name))) {
+        ++*end;
+    }
+    tc_buf plain = {0};
+    tc_buf_varint(&plain, (uint64_t)*end);
+    tc_status status = store(membership, sent_name(first, name), &plain, true);
+    if (status == TC_OK) {
+        tc_buf_printf(report,
+                      "Gave up the record %s of the cohort %s. That contribution cannot be sent "
+                      "again if the server lacks it.\n",
+                      name, membership->roster.name);
+    }
+    tc_buf_free(&plain);
+    return status;
+}
+
+tc_status tc_membership_repair(tc_membership *membership, tc_buf *report)
+{
+    TC_TRY(tc_membership_lock(membership));
+    tc_status status = tc_membership_load(membership);
+    if (is_damage(status)) {
+        return give_up(membership, report);
+    }
+    tc_buf box = {0};
+    for (int64_t at = 0, end = 0; status == TC_OK && !has_given_up(membership); at = end) {
+        status = tc_membership_recall(membership, at, &end, &box);
+        if (at < membership->next && (status == TC_ERR_NOT_FOUND || is_damage(status))) {
+            status = accept_lost_record(membership, at, &end, report);
+        } else if (is_damage(status)) {
+            /* The state still has its masks, and nothing says which of them it used. */
+            status = give_up(membership, report);
+            break;
+        }
+    }
+    tc_buf_free(&box);
+    return status == TC_ERR_NOT_FOUND ? TC_OK : status;
+}
+
+/* ---- Listing ---- */
+
+static tc_status visit_all(tc_client *client, const char *path,
+                           tc_status (*visit)(void *context, const tc_hash *id), void *context)
 {
     struct dirent **entries;
     int count = scandir(path, &entries, NULL, alphasort);
@@ -260,6 +396,11 @@ static tc_status visit_all(const char *path, tc_status (*visit)(void *context, c
         if (status == TC_OK &&
             tc_hex_parse(tc_bytes_text(entries[i]->d_name), &id, sizeof(tc_hash))) {
             status = visit(context, &id);
+        }
+        if (is_damage(status)) {
+            TC_WARN(tc_anchor_store_warnings(client->anchors), TC_CAUSE_HOME_DAMAGED, "%s",
+                    tc_last_error());
+            status = TC_OK;
         }
         /* A join that was refused leaves a directory without a state. */
         status = status == TC_ERR_NOT_FOUND ? TC_OK : status;
@@ -275,7 +416,7 @@ tc_status tc_membership_each(tc_client *client,
     tc_buf path = {0};
     tc_buf_printf(&path, "%s/cohorts", tc_anchor_store_home(client->anchors));
     tc_status status = tc_buf_status(&path);
-    TC_THEN(status, visit_all(tc_buf_text(&path), visit, context));
+    TC_THEN(status, visit_all(client, tc_buf_text(&path), visit, context));
     tc_buf_free(&path);
     return status;
 }

@@ -3,7 +3,10 @@
  *
  *   state    u8 1, blob roster, blob stream, a blob for each column, u64 place, X25519 key, then
  *            u8 0 and that key's secret, or u8 1, session, varint next bucket and the pairs' keys
- *   sent-N   varint end bucket, and the contribution that starts at bucket N
+ *   sent-N   varint end bucket, and the contribution that starts at bucket N; nothing in its place
+ *            if a repair has accepted its loss
+ *
+ * A repair renames a state that it gives up to "damaged-state".
  *
  * Two values under one mask would give away their difference. Invariants:
  *
@@ -43,7 +46,8 @@ void tc_membership_free(tc_membership *membership);
 /* Waits until no other thread or process holds it, and holds it until it is freed. */
 TC_MUST_CHECK tc_status tc_membership_lock(tc_membership *membership);
 
-/* TC_ERR_NOT_FOUND if the home has not joined. Saving is durable, and needs the lock. */
+/* TC_ERR_NOT_FOUND if the home has not joined. A file that is damaged, here and below, is TC_ERR_IO
+ * with TC_CAUSE_HOME_DAMAGED. Saving is durable, and needs the lock. */
 TC_MUST_CHECK tc_status tc_membership_load(tc_membership *membership);
 TC_MUST_CHECK tc_status tc_membership_save(const tc_membership *membership);
 
@@ -55,7 +59,13 @@ TC_MUST_CHECK tc_status tc_membership_record(const tc_membership *membership, tc
 TC_MUST_CHECK tc_status tc_membership_recall(const tc_membership *membership, int64_t first,
                                              int64_t *end, tc_buf *box);
 
-/* Visits each cohort that the home has joined. */
+/* For a contribution that has no record: fails as for damage if this home has made it. */
+TC_MUST_CHECK tc_status tc_membership_check_unknown(const tc_membership *membership, int64_t first);
+
+/* Locks and loads it, accepts any damage, and appends a line for each. */
+TC_MUST_CHECK tc_status tc_membership_repair(tc_membership *membership, tc_buf *report);
+
+/* Visits each cohort that the home has joined. One that is damaged is a warning. */
 TC_MUST_CHECK tc_status tc_membership_each(tc_client *client,
                                            tc_status (*visit)(void *context, const tc_hash *id),
                                            void *context);

@@ -3,7 +3,9 @@
 #include "client/sdk/home/definition_store.h"
 #include "client/sdk/home/entry_log.h"
 
+#include <fcntl.h>
 #include <pthread.h>
+#include <unistd.h>
 
 enum {
     OWN_BYTES = 8,
@@ -20,53 +22,26 @@ struct tc_anchor_store {
     char *home;
     tc_entry_log anchors, seen; /* locked in this order */
     tc_buf scratch;
+    tc_warnings warnings;
 };
 
-tc_status tc_anchor_store_open(const char *home, tc_anchor_store **anchors)
+/* After work that may have found damage. */
+static void release(tc_anchor_store *anchors)
 {
-    TC_TRY(TC_NEW(*anchors, 1));
-    tc_anchor_store *made = *anchors;
-    pthread_mutex_init(&made->lock, NULL);
-    made->anchors.fd = -1;
-    tc_status status = tc_entry_log_open(home, "seen", "timecrypt seen 1\n",
-                                         SHORT_ANCHOR_BYTES + OWN_BYTES, &made->seen);
-    TC_THEN(status, tc_entry_log_open(home, "seen2", "timecrypt seen 2\n",
-                                      TC_ANCHOR_BYTES + OWN_BYTES, &made->anchors));
-    TC_THEN(status, tc_text_copy(tc_bytes_text(home), &made->home));
-    if (status != TC_OK) {
-        tc_anchor_store_close(made);
-        *anchors = NULL;
-    }
-    return status;
+    pthread_mutex_unlock(&anchors->lock);
+    tc_warnings_tell(&anchors->warnings);
 }
 
-void tc_anchor_store_close(tc_anchor_store *anchors)
-{
-    if (anchors != NULL) {
-        tc_entry_log_close(&anchors->anchors);
-        tc_entry_log_close(&anchors->seen);
-        pthread_mutex_destroy(&anchors->lock);
-        free(anchors->home);
-        tc_buf_free(&anchors->scratch);
-        free(anchors);
-    }
-}
-
-const char *tc_anchor_store_home(const tc_anchor_store *anchors)
-{
-    return anchors->home;
-}
+/* ---- Reading ---- */
 
 tc_status tc_anchor_store_refresh(tc_anchor_store *anchors)
 {
     pthread_mutex_lock(&anchors->lock);
     tc_status status = tc_entry_log_refresh(&anchors->anchors);
     TC_THEN(status, tc_entry_log_refresh(&anchors->seen));
-    pthread_mutex_unlock(&anchors->lock);
+    release(anchors);
     return status;
 }
-
-/* ---- Reading ---- */
 
 /* The fields that a value is too short for read as zero. */
 static entry find_in(const tc_entry_log *log, const tc_stream_id *stream)
@@ -191,7 +166,7 @@ static void unlock(tc_anchor_store *anchors, bool both)
         tc_entry_log_unlock(&anchors->seen);
     }
     tc_entry_log_unlock(&anchors->anchors);
-    pthread_mutex_unlock(&anchors->lock);
+    release(anchors);
 }
 
 tc_status tc_anchor_store_put(tc_anchor_store *anchors, bool own, const tc_state *state,
@@ -221,6 +196,114 @@ tc_status tc_anchor_store_sync(tc_anchor_store *anchors)
     pthread_mutex_lock(&anchors->lock);
     tc_status status = tc_entry_log_sync(&anchors->anchors);
     TC_THEN(status, tc_entry_log_sync(&anchors->seen));
-    pthread_mutex_unlock(&anchors->lock);
+    release(anchors);
     return status;
+}
+
+/* ---- Losses ---- */
+
+bool tc_anchor_store_has_loss(tc_anchor_store *anchors)
+{
+    pthread_mutex_lock(&anchors->lock);
+    bool has_loss = anchors->anchors.has_loss || anchors->seen.has_loss;
+    pthread_mutex_unlock(&anchors->lock);
+    return has_loss;
+}
+
+tc_status tc_anchor_store_accept_loss(tc_anchor_store *anchors)
+{
+    pthread_mutex_lock(&anchors->lock);
+    tc_status status = tc_entry_log_accept_loss(&anchors->anchors);
+    TC_THEN(status, tc_entry_log_accept_loss(&anchors->seen));
+    release(anchors);
+    return status;
+}
+
+/* "seen2" also has each anchor of format 1 that this release has stored. */
+static tc_status refill_seen(tc_anchor_store *anchors)
+{
+    tc_status status = TC_OK;
+    TC_EACH (key, &anchors->anchors.streams.keys) {
+        tc_stream_id stream;
+        memcpy(&stream, key->data, sizeof stream);
+        entry whole = find_in(&anchors->anchors, &stream);
+        if (whole.anchor.format == 1 &&
+            TC_THEN(status, tc_entry_log_lock(&anchors->seen)) == TC_OK &&
+            find_in(&anchors->seen, &stream).anchor.version < whole.anchor.version) {
+            status = append_to(anchors, &anchors->seen, &stream, &whole.anchor, whole.own);
+        }
+    }
+    tc_entry_log_unlock(&anchors->seen);
+    return status;
+}
+
+/* ---- Opening ---- */
+
+static bool has(int home, const char *name)
+{
+    return faccessat(home, name, F_OK, 0) == 0;
+}
+
+/* Every client makes "seen", then "seen2", before it makes anything else. */
+static tc_status open_logs(tc_anchor_store *anchors)
+{
+    int home = open(anchors->home, O_PATH | O_CLOEXEC);
+    bool had_seen2 = has(home, "tables");
+    bool had_seen = had_seen2 || has(home, "seen2") || has(home, "definitions");
+    if (home >= 0) {
+        close(home);
+    }
+    TC_TRY(tc_entry_log_open(&(tc_entry_log_options){anchors->home, "seen", "timecrypt seen 1\n",
+                                                     SHORT_ANCHOR_BYTES + OWN_BYTES, had_seen,
+                                                     &anchors->warnings},
+                             &anchors->seen));
+    TC_TRY(tc_entry_log_open(&(tc_entry_log_options){anchors->home, "seen2", "timecrypt seen 2\n",
+                                                     TC_ANCHOR_BYTES + OWN_BYTES, had_seen2,
+                                                     &anchors->warnings},
+                             &anchors->anchors));
+    if (!anchors->seen.has_loss) {
+        return TC_OK;
+    }
+    tc_status status = tc_entry_log_lock(&anchors->anchors);
+    TC_THEN(status, refill_seen(anchors));
+    tc_entry_log_unlock(&anchors->anchors);
+    return status;
+}
+
+tc_status tc_anchor_store_open(const char *home, tc_anchor_store **anchors)
+{
+    TC_TRY(TC_NEW(*anchors, 1));
+    tc_anchor_store *made = *anchors;
+    pthread_mutex_init(&made->lock, NULL);
+    tc_warnings_init(&made->warnings);
+    made->anchors = made->seen = TC_ENTRY_LOG_CLOSED;
+    tc_status status = tc_text_copy(tc_bytes_text(home), &made->home);
+    if (TC_THEN(status, open_logs(made)) != TC_OK) {
+        tc_anchor_store_close(made);
+        *anchors = NULL;
+    }
+    return status;
+}
+
+void tc_anchor_store_close(tc_anchor_store *anchors)
+{
+    if (anchors != NULL) {
+        tc_entry_log_close(&anchors->anchors);
+        tc_entry_log_close(&anchors->seen);
+        tc_warnings_free(&anchors->warnings);
+        pthread_mutex_destroy(&anchors->lock);
+        free(anchors->home);
+        tc_buf_free(&anchors->scratch);
+        free(anchors);
+    }
+}
+
+const char *tc_anchor_store_home(const tc_anchor_store *anchors)
+{
+    return anchors->home;
+}
+
+tc_warnings *tc_anchor_store_warnings(tc_anchor_store *anchors)
+{
+    return &anchors->warnings;
 }

@@ -12,11 +12,13 @@
  *
  * Version 0 forgets a stream. Losing the newest entries in a power cut only weakens the check for a
  * rollback, so the logs are synced only when they are closed, or when the definition store
- * (client/sdk/home/definition_store.h) has changed. */
+ * (client/sdk/home/definition_store.h) has changed. Any other loss is a warning, and the store
+ * goes on with what is left. */
 #ifndef TC_CLIENT_SDK_HOME_ANCHOR_STORE_H
 #define TC_CLIENT_SDK_HOME_ANCHOR_STORE_H
 
 #include "client/core/stream/state.h"
+#include "client/sdk/home/warnings.h"
 
 typedef struct tc_anchor_store tc_anchor_store;
 
@@ -24,6 +26,9 @@ TC_MUST_CHECK tc_status tc_anchor_store_open(const char *home, tc_anchor_store *
 void tc_anchor_store_close(tc_anchor_store *anchors);
 
 const char *tc_anchor_store_home(const tc_anchor_store *anchors);
+
+/* Those of the whole home. */
+tc_warnings *tc_anchor_store_warnings(tc_anchor_store *anchors);
 
 /* Takes in what other processes have stored. */
 TC_MUST_CHECK tc_status tc_anchor_store_refresh(tc_anchor_store *anchors);
@@ -46,5 +51,9 @@ TC_MUST_CHECK tc_status tc_anchor_store_replace(tc_anchor_store *anchors,
 
 /* Makes all that is stored durable. */
 TC_MUST_CHECK tc_status tc_anchor_store_sync(tc_anchor_store *anchors);
+
+/* Whether a log has lost entries, and nobody has accepted that; as of the last refresh. */
+bool tc_anchor_store_has_loss(tc_anchor_store *anchors);
+TC_MUST_CHECK tc_status tc_anchor_store_accept_loss(tc_anchor_store *anchors);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/format.h"
 #include "base/hex.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
@@ -57,8 +58,10 @@ tc_status tc_definition_store_read(const char *home, const tc_stream_id *stream,
     TC_THEN(status, tc_file_read(tc_buf_text(&path), MAX_FILE_BYTES, &entry->file));
     tc_cursor in = tc_cursor_over(tc_buf_view(&entry->file));
     TC_THEN(status, tc_format_read_line(&in, tc_buf_text(&path), header));
-    if (status == TC_OK && !decode(in, entry)) {
-        status = tc_file_damaged(tc_buf_text(&path));
+    if (status == TC_ERR_LIMIT || (status == TC_OK && !decode(in, entry))) {
+        *entry = (tc_definition_store_entry){entry->file, .is_damaged = true};
+        status = TC_FAIL_FOR(TC_CAUSE_HOME_DAMAGED, TC_ERR_IO,
+                             "%s, which says who was revoked, is damaged", tc_buf_text(&path));
     }
     tc_buf_free(&path);
     return status == TC_ERR_NOT_FOUND ? TC_OK : status;
@@ -232,14 +235,67 @@ tc_status tc_definition_store_mark_gone(const char *home, const tc_stream_id *st
     return status;
 }
 
+static tc_status remove_file(editing *edit)
+{
+    const char *path = tc_buf_text(&edit->path);
+    bool removed = unlink(path) == 0 ? fsync(edit->lock) == 0 : errno == ENOENT;
+    return removed ? TC_OK : tc_file_error("remove", path);
+}
+
 tc_status tc_definition_store_drop(const char *home, const tc_stream_id *stream)
 {
     editing edit;
     tc_status status = begin_edit(home, stream, &edit);
-    const char *path = tc_buf_text(&edit.path);
-    if (status == TC_OK && (unlink(path) == 0 ? fsync(edit.lock) != 0 : errno != ENOENT)) {
-        status = tc_file_error("remove", path);
+    TC_THEN(status, remove_file(&edit));
+    end_edit(&edit);
+    return status;
+}
+
+/* ---- Damage ---- */
+
+tc_status tc_definition_store_mend(const char *home, const tc_definition *definition)
+{
+    editing edit;
+    tc_status status = begin_edit(home, &definition->stream, &edit);
+    TC_THEN(status, tc_definition_store_read(home, &definition->stream, &edit.entry));
+    if (edit.entry.is_damaged) {
+        status = store(&edit, false, (tc_bytes){0}, tc_buf_view(&definition->signed_bytes));
     }
     end_edit(&edit);
+    return status;
+}
+
+static tc_status drop_if_damaged(const char *home, const tc_stream_id *stream,
+                                 tc_stream_ids *dropped)
+{
+    editing edit;
+    tc_status status = begin_edit(home, stream, &edit);
+    TC_THEN(status, tc_definition_store_read(home, stream, &edit.entry));
+    if (edit.entry.is_damaged) {
+        status = remove_file(&edit);
+        TC_THEN(status, TC_PUSH(dropped, *stream));
+    }
+    end_edit(&edit);
+    return status;
+}
+
+tc_status tc_definition_store_drop_damaged(const char *home, tc_stream_ids *dropped)
+{
+    tc_buf path = {0};
+    tc_status status = make_path(home, NULL, &path);
+    DIR *files = status == TC_OK ? opendir(tc_buf_text(&path)) : NULL;
+    if (status == TC_OK && files == NULL && errno != ENOENT) {
+        status = tc_file_error("list", tc_buf_text(&path));
+    }
+    for (const struct dirent *file; files != NULL && (file = readdir(files)) != NULL;) {
+        tc_stream_id stream;
+        if (tc_hex_parse(tc_bytes_text(file->d_name), &stream, sizeof stream)) {
+            TC_THEN(status, drop_if_damaged(home, &stream, dropped));
+        }
+    }
+    if (files != NULL) {
+        closedir(files);
+    }
+    tc_buf_free(&path);
     return status;
 }

@@ -24,6 +24,7 @@
 /* Zeroed, it is that of a stream with no file. */
 typedef struct {
     tc_buf file;
+    bool is_damaged; /* the read then fails with TC_CAUSE_HOME_DAMAGED, and the rest is zero */
     bool gone;
     tc_bytes deleted;    /* first nonces, oldest first */
     tc_bytes definition; /* empty if there is no file */
@@ -63,5 +64,11 @@ TC_MUST_CHECK tc_status tc_definition_store_replace(const char *home,
 TC_MUST_CHECK tc_status tc_definition_store_mark_gone(const char *home, const tc_stream_id *stream);
 
 TC_MUST_CHECK tc_status tc_definition_store_drop(const char *home, const tc_stream_id *stream);
+
+/* Keeps the definition in place of a file that is damaged, and leaves any other alone. */
+TC_MUST_CHECK tc_status tc_definition_store_mend(const char *home, const tc_definition *definition);
+
+/* Removes each file that is damaged, and appends its stream's id. */
+TC_MUST_CHECK tc_status tc_definition_store_drop_damaged(const char *home, tc_stream_ids *dropped);
 
 #endif

@@ -3,6 +3,8 @@
 #include "base/environment.h"
 #include "base/file.h"
 
+#include <unistd.h>
+
 tc_status tc_identity_find_home(const char *home, tc_buf *path)
 {
     home = home != NULL ? home : tc_environment("TIMECRYPT_HOME");
@@ -102,13 +104,28 @@ static tc_status read_file(tc_identity *identity)
                             : tc_identity_file_keys(&identity->file, path, NULL, &identity->keys);
 }
 
+/* A new identity there would not get the old one's data back. */
+static tc_status explain_absence(tc_identity *identity)
+{
+    tc_buf seen = {0};
+    tc_buf_printf(&seen, "%s/seen", tc_buf_text(&identity->home));
+    bool was_used = access(tc_buf_text(&seen), F_OK) == 0;
+    tc_buf_free(&seen);
+    if (was_used) {
+        return TC_FAIL_FOR(TC_CAUSE_NONE, TC_ERR_NOT_FOUND,
+                           "%s is missing from a home that has been used; restore it from a backup",
+                           tc_identity_path(identity));
+    }
+    return TC_FAIL_FOR(TC_CAUSE_NO_IDENTITY, TC_ERR_NOT_FOUND, "there is no identity at %s",
+                       tc_identity_path(identity));
+}
+
 tc_status tc_identity_open(const char *home, tc_identity **identity)
 {
     tc_status status = locate(home, identity);
     TC_THEN(status, read_file(*identity));
     if (status == TC_ERR_NOT_FOUND) {
-        status = TC_FAIL_FOR(TC_CAUSE_NO_IDENTITY, status, "there is no identity at %s",
-                             tc_identity_path(*identity));
+        status = explain_absence(*identity);
     }
     return keep_if_ok(status, identity);
 }

@@ -39,6 +39,7 @@ typedef struct {
     tc_contacts contacts;
     bool has_met_tables; /* or the catalog, or a lost stream that may have been either */
     tc_status failure;   /* the first */
+    tc_cause cause;
     char failure_text[TC_ERROR_BYTES];
 } recovering;
 
@@ -92,6 +93,17 @@ static tc_status open_remembered(const recovering *r, stream_recovery *p)
     return TC_OK;
 }
 
+/* The head gives the stream its name. */
+static tc_status refuse_damaged(stream_recovery *p)
+{
+    char why[TC_ERROR_BYTES];
+    snprintf(why, sizeof why, "%s", tc_last_error());
+    TC_TRY(read_head(p->stream));
+    p->facts.found = tc_stream_state(p->stream);
+    return tc_stream_annotate_error(p->stream,
+                                    TC_FAIL_FOR(TC_CAUSE_HOME_DAMAGED, TC_ERR_IO, "%s", why));
+}
+
 /* Sets the outcome if there is nothing to recover from. A head that is bad in itself fails. */
 static tc_status inspect(const recovering *r, stream_recovery *p, bool *rolled_back)
 {
@@ -99,7 +111,11 @@ static tc_status inspect(const recovering *r, stream_recovery *p, bool *rolled_b
     /* Read after the head, the home's files could be ahead of an honest server's answer. */
     TC_TRY(tc_anchor_store_refresh(r->client->anchors));
     p->anchor = tc_anchor_store_get(r->client->anchors, &p->stream->id);
-    TC_TRY(tc_definition_store_read(r->home, &p->stream->id, &facts->entry));
+    tc_status status = tc_definition_store_read(r->home, &p->stream->id, &facts->entry);
+    if (facts->entry.is_damaged) {
+        return refuse_damaged(p);
+    }
+    TC_TRY(status);
     TC_TRY(read_head(p->stream));
     facts->found = tc_stream_state(p->stream);
     TC_TRY(open_remembered(r, p));
@@ -264,7 +280,7 @@ static tc_status accept_history(const recovering *r, const stream_recovery *p)
 
 static tc_status recover_one(const recovering *r, stream_recovery *p)
 {
-    bool rolled_back;
+    bool rolled_back = false;
     TC_TRY(inspect(r, p, &rolled_back));
     if (rolled_back) {
         p->facts.outcome = TC_RECOVERY_ACCEPTED;
@@ -282,6 +298,7 @@ static tc_status recover_stream(recovering *r, tc_stream *detached)
     if (status != TC_OK && status != TC_ERR_UNAVAILABLE) {
         if (r->failure == TC_OK) {
             r->failure = status;
+            r->cause = tc_last_cause();
             snprintf(r->failure_text, sizeof r->failure_text, "%s", tc_last_error());
         }
         p.facts.outcome = TC_RECOVERY_FAILED;
@@ -306,8 +323,9 @@ static tc_status recover_named(recovering *r, const char *name)
         status = recover_stream(r, tc_stream_list_get(list, i));
     }
     tc_stream_list_close(list);
-    return status == TC_OK && r->failure != TC_OK ? TC_FAIL(r->failure, "%s", r->failure_text)
-                                                  : status;
+    return status == TC_OK && r->failure != TC_OK
+               ? TC_FAIL_FOR(r->cause, r->failure, "%s", r->failure_text)
+               : status;
 }
 
 tc_status tc_client_recover(tc_client *client, const char *name,

@@ -86,6 +86,13 @@ void tc_client_set_timeout(tc_client *client, uint32_t timeout_ms)
     client->timeout_ms = timeout_ms > 0 ? timeout_ms : DEFAULT_TIMEOUT_MS;
 }
 
+void tc_client_set_warning_handler(tc_client *client, tc_warning_handler *handler, void *context)
+{
+    if (client->anchors != NULL) {
+        tc_warnings_set_handler(tc_anchor_store_warnings(client->anchors), handler, context);
+    }
+}
+
 tc_status tc_client_set_ca(tc_client *client, const char *path)
 {
     pthread_mutex_lock(&client->lock);

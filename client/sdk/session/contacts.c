@@ -1,20 +1,17 @@
 #include "client/sdk/session/contacts.h"
 
 #include "base/file.h"
-#include "base/format.h"
 #include "base/text.h"
 #include "base/text_cursor.h"
+#include "client/sdk/home/line_file.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 enum {
-    MAX_NAME_BYTES = 64,
-    MAX_FILE_BYTES = 16 << 20
+    MAX_NAME_BYTES = 64
 };
-
-static const char header[] = "timecrypt contacts 1\n";
 
 void tc_contacts_free(tc_contacts *contacts)
 {
@@ -44,40 +41,37 @@ static tc_bytes read_name(tc_cursor *in)
     return name;
 }
 
-static tc_status parse(tc_bytes text, const char *path, tc_contacts *contacts)
+static tc_status read_line(void *context, tc_bytes line)
 {
-    tc_cursor in = tc_cursor_over(text);
-    TC_TRY(tc_format_read_line(&in, path, header));
-    while (in.rest.len > 0) {
-        tc_bytes name = read_name(&in);
-        tc_public_key key = {0};
-        size_t number;
-        tc_text_expect(&in, ' ');
-        tc_cursor_require(
-            &in, tc_public_id_parse(tc_cursor_take(&in, TC_PUBLIC_ID_BYTES - 1), &key) == TC_OK);
-        tc_text_expect(&in, '\n');
-        TC_TRY(tc_map_add(&contacts->names, name, &number));
-        tc_cursor_require(&in, number == contacts->keys.count);
-        TC_TRY(TC_PUSH(&contacts->keys, key));
+    tc_contacts *contacts = context;
+    tc_cursor in = tc_cursor_over(line);
+    tc_bytes name = read_name(&in);
+    tc_public_key key;
+    tc_text_expect(&in, ' ');
+    if (in.failed || tc_map_find(&contacts->names, name) != TC_MAP_MISSING) {
+        return TC_FAIL(TC_ERR_INVALID, "a contact's line starts with a name of its own");
     }
-    return in.failed ? tc_file_damaged(path) : TC_OK;
+    TC_TRY(tc_public_id_parse(in.rest, &key));
+    TC_TRY(TC_PUSH(&contacts->keys, key));
+    return tc_map_add(&contacts->names, name, &(size_t){0});
 }
 
-static const char *path_of(const tc_client *client, tc_buf *path)
+static tc_line_file file_of(const tc_client *client)
 {
-    tc_buf_printf(path, "%s/contacts", tc_anchor_store_home(client->anchors));
-    return tc_buf_text(path);
+    return (tc_line_file){tc_anchor_store_home(client->anchors), "contacts",
+                          "timecrypt contacts 1\n"};
 }
 
 tc_status tc_contacts_load(const tc_client *client, tc_contacts *contacts)
 {
     TC_TRY(tc_client_need_identity(client));
-    tc_buf path = {0}, text = {0};
-    tc_status status = tc_file_read(path_of(client, &path), MAX_FILE_BYTES, &text);
-    TC_THEN(status, parse(tc_buf_view(&text), tc_buf_text(&path), contacts));
-    tc_buf_free(&path);
-    tc_buf_free(&text);
-    return status == TC_ERR_NOT_FOUND ? TC_OK : status;
+    tc_line_file file = file_of(client);
+    TC_TRY(tc_line_file_read(&file, read_line, contacts, &contacts->is_damaged));
+    if (contacts->is_damaged) {
+        TC_WARN(tc_anchor_store_warnings(client->anchors), TC_CAUSE_HOME_DAMAGED,
+                "%s, so a contact may be misnamed, or count as a stranger", tc_last_error());
+    }
+    return TC_OK;
 }
 
 tc_status tc_contacts_resolve(const tc_client *client, tc_bytes who, tc_public_key *key)
@@ -90,6 +84,11 @@ tc_status tc_contacts_resolve(const tc_client *client, tc_bytes who, tc_public_k
     size_t number = tc_map_find(&contacts.names, who);
     if (status == TC_OK && number < contacts.keys.count) {
         *key = contacts.keys.items[number];
+    } else if (status == TC_OK && contacts.is_damaged) {
+        status = TC_FAIL_FOR(TC_CAUSE_HOME_DAMAGED, TC_ERR_IO,
+                             "'%.*s' is not among the contacts that are left in %s/contacts",
+                             (int)TC_MIN(who.len, (size_t)80), (const char *)who.data,
+                             tc_anchor_store_home(client->anchors));
     } else if (status == TC_OK) {
         status = TC_FAIL_FOR(TC_CAUSE_NO_CONTACT, TC_ERR_INVALID,
                              "'%.*s' is neither an id nor a contact",
@@ -126,37 +125,43 @@ tc_status tc_client_each_contact(tc_client *client,
     return status;
 }
 
-typedef struct {
-    const char *name, *id;
-    bool found, differs;
-    tc_buf text;
-} rewriting;
-
-static void copy_others(void *context, const char *name, const char *id)
+/* Stores all but the one called `name`, and then that one if it has an `id`. */
+static tc_status store(const tc_client *client, const tc_contacts *contacts, const char *name,
+                       const char *id)
 {
-    rewriting *r = context;
-    if (strcmp(name, r->name) == 0) {
-        r->found = true;
-        r->differs = r->id != NULL && strcmp(id, r->id) != 0;
-    } else {
-        tc_buf_printf(&r->text, "%s %s\n", name, id);
+    tc_line_file file = file_of(client);
+    tc_buf lines = {0};
+    for (size_t i = 0; i < contacts->keys.count; i++) {
+        char known[TC_PUBLIC_ID_BYTES];
+        tc_public_id_format(&contacts->keys.items[i], known);
+        if (strcmp(tc_map_text(&contacts->names, i), name) != 0) {
+            tc_buf_printf(&lines, "%s %s\n", tc_map_text(&contacts->names, i), known);
+        }
     }
+    if (id != NULL) {
+        tc_buf_printf(&lines, "%s %s\n", name, id);
+    }
+    tc_status status = tc_buf_status(&lines);
+    TC_THEN(status, tc_line_file_write(&file, tc_buf_view(&lines), contacts->is_damaged));
+    tc_buf_free(&lines);
+    return status;
 }
 
-static tc_status rewrite(tc_client *client, rewriting *r, tc_buf *path)
+/* A NULL `key` removes it. */
+static tc_status change(const tc_client *client, const tc_contacts *contacts, const char *name,
+                        const tc_public_key *key)
 {
-    tc_buf_put(&r->text, tc_bytes_text(header));
-    TC_TRY(tc_client_each_contact(client, copy_others, r));
-    if (r->differs) {
-        return TC_FAIL(TC_ERR_EXISTS, "the contact '%s' has another id; remove it first", r->name);
+    size_t number = tc_map_find(&contacts->names, tc_bytes_text(name));
+    if (key == NULL) {
+        return number != TC_MAP_MISSING ? store(client, contacts, name, NULL)
+                                        : TC_FAIL(TC_ERR_INVALID, "there is no contact '%s'", name);
     }
-    if (r->id != NULL) {
-        tc_buf_printf(&r->text, "%s %s\n", r->name, r->id);
-    } else if (!r->found) {
-        return TC_FAIL(TC_ERR_INVALID, "there is no contact '%s'", r->name);
+    if (number < contacts->keys.count && !TC_SAME(contacts->keys.items[number], *key)) {
+        return TC_FAIL(TC_ERR_EXISTS, "the contact '%s' has another id; remove it first", name);
     }
-    TC_TRY(tc_buf_status(&r->text));
-    return tc_file_write(path_of(client, path), tc_buf_view(&r->text), true);
+    char id[TC_PUBLIC_ID_BYTES];
+    tc_public_id_format(key, id);
+    return store(client, contacts, name, id);
 }
 
 tc_status tc_client_set_contact(tc_client *client, const char *name, const char *id)
@@ -171,19 +176,31 @@ tc_status tc_client_set_contact(tc_client *client, const char *name, const char 
             MAX_NAME_BYTES);
     }
     tc_public_key key;
-    char canonical[TC_PUBLIC_ID_BYTES];
     if (id != NULL) {
         TC_TRY(tc_public_id_parse(tc_bytes_text(id), &key));
-        tc_public_id_format(&key, canonical);
     }
     /* The file is replaced, so the lock is on its directory. */
     int lock;
     TC_TRY(tc_file_lock_directory(tc_anchor_store_home(client->anchors), &lock));
-    rewriting r = {.name = name, .id = id != NULL ? canonical : NULL};
-    tc_buf path = {0};
-    tc_status status = rewrite(client, &r, &path);
+    tc_contacts contacts = {0};
+    tc_status status = tc_contacts_load(client, &contacts);
+    TC_THEN(status, change(client, &contacts, name, id != NULL ? &key : NULL));
     close(lock);
-    tc_buf_free(&r.text);
-    tc_buf_free(&path);
+    tc_contacts_free(&contacts);
+    return status;
+}
+
+tc_status tc_contacts_mend(const tc_client *client, tc_buf *report)
+{
+    tc_line_file file = file_of(client);
+    tc_contacts contacts = {0};
+    tc_status status = tc_line_file_read(&file, read_line, &contacts, &contacts.is_damaged);
+    if (contacts.is_damaged && TC_THEN(status, store(client, &contacts, "", NULL)) == TC_OK) {
+        tc_buf_printf(report,
+                      "Wrote the contacts again, with the %zu that could be read. Check their "
+                      "names, and add any others again.\n",
+                      contacts.keys.count);
+    }
+    tc_contacts_free(&contacts);
     return status;
 }

@@ -1,4 +1,5 @@
-/* contacts: names for other people's ids, in the home's file "contacts":
+/* contacts: names for other people's ids, in the home's file "contacts"
+ * (client/sdk/home/line_file.h):
  *
  *   timecrypt contacts 1
  *   NAME ID
@@ -12,8 +13,10 @@
 typedef struct {
     tc_map names;
     TC_VEC(tc_public_key) keys;
+    bool is_damaged; /* the file is, so some may be missing */
 } tc_contacts;
 
+/* Damage is a warning. */
 TC_MUST_CHECK tc_status tc_contacts_load(const tc_client *client, tc_contacts *contacts);
 void tc_contacts_free(tc_contacts *contacts);
 
@@ -24,5 +27,8 @@ TC_MUST_CHECK tc_status tc_contacts_resolve(const tc_client *client, tc_bytes wh
 /* The contact's name, or else the id, which it puts in `id`. */
 const char *tc_contacts_label(const tc_contacts *contacts, const tc_public_key *key,
                               char id[TC_PUBLIC_ID_BYTES]);
+
+/* Needs a lock on the home. If the file is damaged, keeps its sound lines, and appends a line. */
+TC_MUST_CHECK tc_status tc_contacts_mend(const tc_client *client, tc_buf *report);
 
 #endif

@@ -1,47 +1,46 @@
 #include "client/sdk/session/declined.h"
 
 #include "base/file.h"
-#include "base/format.h"
-#include "base/text_cursor.h"
+#include "client/sdk/home/line_file.h"
 #include "client/sdk/session/contacts.h"
 
 #include <unistd.h>
 
-enum {
-    MAX_FILE_BYTES = 16 << 20
-};
-
-static const char header[] = "timecrypt declined 1\n";
-
-static const char *path_of(const tc_client *client, tc_buf *path)
+static tc_line_file file_of(const tc_client *client)
 {
-    tc_buf_printf(path, "%s/declined", tc_anchor_store_home(client->anchors));
-    return tc_buf_text(path);
+    return (tc_line_file){tc_anchor_store_home(client->anchors), "declined",
+                          "timecrypt declined 1\n"};
 }
 
-static tc_status parse(tc_bytes text, const char *path, tc_map *owners)
+static tc_status read_line(void *owners, tc_bytes line)
 {
-    tc_cursor in = tc_cursor_over(text);
-    TC_TRY(tc_format_read_line(&in, path, header));
-    while (in.rest.len > 0) {
-        tc_public_key key = {0};
-        tc_cursor_require(
-            &in, tc_public_id_parse(tc_cursor_take(&in, TC_PUBLIC_ID_BYTES - 1), &key) == TC_OK);
-        tc_text_expect(&in, '\n');
-        TC_TRY(tc_map_add(owners, TC_BYTES_OF(key), &(size_t){0}));
+    tc_public_key key;
+    TC_TRY(tc_public_id_parse(line, &key));
+    return tc_map_add(owners, TC_BYTES_OF(key), &(size_t){0});
+}
+
+static tc_status load(const tc_client *client, tc_map *owners, bool *damaged)
+{
+    TC_TRY(tc_client_need_identity(client));
+    tc_line_file file = file_of(client);
+    TC_TRY(tc_line_file_read(&file, read_line, owners, damaged));
+    if (*damaged) {
+        TC_WARN(tc_anchor_store_warnings(client->anchors), TC_CAUSE_HOME_DAMAGED,
+                "%s, so streams that you declined may be listed", tc_last_error());
     }
-    return in.failed ? tc_file_damaged(path) : TC_OK;
+    return TC_OK;
 }
 
 tc_status tc_declined_load(const tc_client *client, tc_map *owners)
 {
-    TC_TRY(tc_client_need_identity(client));
-    tc_buf path = {0}, text = {0};
-    tc_status status = tc_file_read(path_of(client, &path), MAX_FILE_BYTES, &text);
-    TC_THEN(status, parse(tc_buf_view(&text), tc_buf_text(&path), owners));
-    tc_buf_free(&path);
-    tc_buf_free(&text);
-    return status == TC_ERR_NOT_FOUND ? TC_OK : status;
+    return load(client, owners, &(bool){false});
+}
+
+static void format_id(tc_bytes owner, char id[TC_PUBLIC_ID_BYTES])
+{
+    tc_public_key key;
+    memcpy(&key, owner.data, sizeof key);
+    tc_public_id_format(&key, id);
 }
 
 tc_status tc_client_each_declined(tc_client *client, void (*visit)(void *context, const char *id),
@@ -50,27 +49,31 @@ tc_status tc_client_each_declined(tc_client *client, void (*visit)(void *context
     tc_map owners = {0};
     tc_status status = tc_declined_load(client, &owners);
     for (size_t i = 0; i < owners.keys.count && status == TC_OK; i++) {
-        tc_public_key key;
         char id[TC_PUBLIC_ID_BYTES];
-        memcpy(&key, owners.keys.items[i].data, sizeof key);
-        tc_public_id_format(&key, id);
+        format_id(owners.keys.items[i], id);
         visit(context, id);
     }
     tc_map_free(&owners);
     return status;
 }
 
-typedef struct {
-    char id[TC_PUBLIC_ID_BYTES];
-    tc_buf text;
-} rewriting;
-
-static void copy_others(void *context, const char *id)
+/* `removed` may be empty. */
+static tc_status store(const tc_client *client, const tc_map *owners, tc_bytes removed,
+                       bool damaged)
 {
-    rewriting *r = context;
-    if (strcmp(id, r->id) != 0) {
-        tc_buf_printf(&r->text, "%s\n", id);
+    tc_line_file file = file_of(client);
+    tc_buf lines = {0};
+    TC_EACH (owner, &owners->keys) {
+        char id[TC_PUBLIC_ID_BYTES];
+        format_id(*owner, id);
+        if (!tc_bytes_equal(*owner, removed)) {
+            tc_buf_printf(&lines, "%s\n", id);
+        }
     }
+    tc_status status = tc_buf_status(&lines);
+    TC_THEN(status, tc_line_file_write(&file, tc_buf_view(&lines), damaged));
+    tc_buf_free(&lines);
+    return status;
 }
 
 tc_status tc_client_set_declined(tc_client *client, const char *owner, bool declined)
@@ -84,18 +87,28 @@ tc_status tc_client_set_declined(tc_client *client, const char *owner, bool decl
     /* The file is replaced, so the lock is on its directory. */
     int lock;
     TC_TRY(tc_file_lock_directory(tc_anchor_store_home(client->anchors), &lock));
-    rewriting r = {0};
-    tc_buf path = {0};
-    tc_public_id_format(&key, r.id);
-    tc_buf_put(&r.text, tc_bytes_text(header));
-    tc_status status = tc_client_each_declined(client, copy_others, &r);
-    if (declined) {
-        tc_buf_printf(&r.text, "%s\n", r.id);
-    }
-    TC_THEN(status, tc_buf_status(&r.text));
-    TC_THEN(status, tc_file_write(path_of(client, &path), tc_buf_view(&r.text), true));
+    tc_map owners = {0};
+    bool damaged = false;
+    tc_status status = load(client, &owners, &damaged);
+    TC_THEN(status, tc_map_add(&owners, TC_BYTES_OF(key), &(size_t){0}));
+    TC_THEN(status, store(client, &owners, declined ? (tc_bytes){0} : TC_BYTES_OF(key), damaged));
     close(lock);
-    tc_buf_free(&r.text);
-    tc_buf_free(&path);
+    tc_map_free(&owners);
+    return status;
+}
+
+tc_status tc_declined_mend(const tc_client *client, tc_buf *report)
+{
+    tc_line_file file = file_of(client);
+    tc_map owners = {0};
+    bool damaged = false;
+    tc_status status = tc_line_file_read(&file, read_line, &owners, &damaged);
+    if (damaged && TC_THEN(status, store(client, &owners, (tc_bytes){0}, true)) == TC_OK) {
+        tc_buf_printf(report,
+                      "Wrote the list of declined owners again, with the %zu that could be read. "
+                      "Decline any others again.\n",
+                      owners.keys.count);
+    }
+    tc_map_free(&owners);
     return status;
 }

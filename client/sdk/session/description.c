@@ -29,6 +29,16 @@ const char *tc_stream_window(tc_stream *stream)
     return period_text(stream, WINDOW);
 }
 
+int64_t tc_stream_window_start(tc_stream *stream, int64_t time_ns)
+{
+    tc_state *state = tc_stream_look(stream, &(uint32_t){0});
+    tc_grid grid = tc_stream_config_nominal_grid(&state->definition->config);
+    time_ns = TC_MAX(TC_TIME_MIN, TC_MIN(time_ns, TC_TIME_MAX - 1));
+    int64_t start_ns = tc_grid_start(&grid, tc_grid_cell(&grid, time_ns));
+    tc_state_release(state);
+    return start_ns;
+}
+
 const char *tc_stream_epoch(tc_stream *stream)
 {
     return period_text(stream, EPOCH);
@@ -115,4 +125,28 @@ bool tc_stream_has_column(tc_stream *stream, const char *name)
         }
     }
     return false;
+}
+
+tc_status tc_stream_check_columns(tc_stream *stream, const char *const *names, size_t count)
+{
+    uint32_t resident;
+    tc_state *state = tc_stream_look(stream, &resident);
+    /* A stream that is too wide for its table leaves it, without its deleted columns. */
+    bool in_table = tc_state_is_table(state);
+    size_t present = tc_resident_columns(state, resident).count,
+           used = in_table ? present : tc_state_column_count(state), needed = used;
+    for (size_t i = 0; used + count > TC_MAX_COLUMNS && i < count; i++) {
+        size_t column = in_table || state->columns == NULL
+                            ? tc_resident_find_column(state, resident, names[i])
+                            : tc_map_find(&state->columns->names, tc_bytes_text(names[i]));
+        needed += column == TC_MAP_MISSING;
+    }
+    tc_state_release(state);
+    if (needed <= TC_MAX_COLUMNS) {
+        return TC_OK;
+    }
+    return TC_FAIL_FOR(TC_CAUSE_WINDOW_FULL, TC_ERR_LIMIT,
+                       "%s would have %zu columns%s, and a stream has at most %d columns",
+                       tc_stream_name(stream), needed,
+                       used > present ? " with those that were deleted" : "", TC_MAX_COLUMNS);
 }

@@ -2,7 +2,7 @@
 
 #include "base/name.h"
 #include "base/zone.h"
-#include "client/sdk/home/definition_store.h"
+#include "client/sdk/session/remember.h"
 
 tc_status tc_stream_by_id(tc_client *client, const tc_stream_id *id, bool own, tc_stream **stream)
 {
@@ -357,44 +357,12 @@ tc_anchor tc_stream_anchor(tc_stream *stream, const tc_state *state)
                                                                 : remembered;
 }
 
-static tc_status note_definition(tc_stream *stream, const tc_definition *definition, bool *written)
-{
-    tc_anchor_store *anchors = stream->client->anchors;
-    tc_state *last = tc_container_state(stream);
-    const tc_definition *before = last != NULL ? last->definition : NULL;
-    tc_status status = TC_OK;
-    if (last == NULL || last->definition != definition || tc_state_is_broken(last)) {
-        /* A handle from before a recovery may be on a history that the home has left. */
-        tc_anchor anchor = tc_anchor_store_get(anchors, &stream->id);
-        bool followed = before != NULL && TC_SAME(before->hash, anchor.definition);
-        status = tc_definition_store_note(tc_anchor_store_home(anchors), followed ? before : NULL,
-                                          definition, written);
-    }
-    tc_state_release(last);
-    return status;
-}
-
-static tc_status remember(tc_stream *stream, const tc_state *state, tc_anchor *known)
-{
-    bool written = false;
-    /* The definition store must not take a definition that the anchor will refuse. */
-    tc_anchor anchor = tc_anchor_store_get(stream->client->anchors, &stream->id);
-    if (state->version > anchor.version) {
-        TC_TRY(tc_anchor_check_definition(&anchor, state->definition));
-    }
-    bool own = TC_SAME(state->definition->envelope.owner, stream->client->keys.public_key);
-    TC_TRY(note_definition(stream, state->definition, &written));
-    TC_TRY(tc_anchor_store_put(stream->client->anchors, own, state, known));
-    /* A revocation is reapplied only if its loss is noticed. */
-    return written ? tc_anchor_store_sync(stream->client->anchors) : TC_OK;
-}
-
 tc_status tc_stream_advance(tc_stream *stream, const tc_state *state, tc_anchor *known)
 {
     *known = (tc_anchor){0};
     const tc_breakage *breakage = state->breakage;
     if (stream->start == NULL && (breakage == NULL || breakage->acknowledged)) {
-        TC_TRY(remember(stream, state, known));
+        TC_TRY(tc_stream_remember(stream, state, known));
     }
     pthread_mutex_lock(&stream->lock);
     bool has_sound = stream->state != NULL && !tc_state_is_broken(stream->state);
