@@ -13,6 +13,7 @@ tc_library(
     modules = [
         "batch",
         "cadence",
+        "capacity",
         "import",
         "local_time",
         "staging",
@@ -30,10 +31,11 @@ tc_library(
 
 tc_test(
     name = "import_test",
-    size = "small",
+    size = "medium",
     srcs = glob(["*_test.c"]),
     deps = [
         ":import",
         "//tests/support:check",
+        "//tests/support:service",
     ],
 )

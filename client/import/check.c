@@ -2,14 +2,15 @@
 #include "base/text.h"
 #include "client/formats/csv_reader.h"
 #include "client/import/cadence.h"
-#include "client/import/load.h"
+#include "client/import/capacity.h"
 
 #include <inttypes.h>
 
 /* As in timecrypt.h. */
 enum {
     MAX_COLUMNS = 4096,
-    MAX_COLUMN_NAME_BYTES = 1024
+    MAX_COLUMN_NAME_BYTES = 1024,
+    MAX_WINDOW_POINTS = 1 << 22
 };
 
 typedef struct {
@@ -76,6 +77,7 @@ static tc_status check_cell(checker *c, const tc_packed_row *row, uint32_t colum
             return TC_BAD_LINE(&c->load->input, row->line, "a stream has at most %d columns",
                                MAX_COLUMNS);
         }
+        TC_TRY(TC_PUSH(&c->load->used_columns, column));
     } else if (use->time_ns == row->time_ns) {
         c->load->repeats_a_column |= use->line == row->line;
         TC_TRY(repeated(c, use, row));
@@ -84,12 +86,24 @@ static tc_status check_cell(checker *c, const tc_packed_row *row, uint32_t colum
     return TC_OK;
 }
 
+static int compare_columns(const void *left, const void *right)
+{
+    return TC_COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
 static void end_stream(checker *c)
 {
     if (c->started) {
         tc_target *target = &c->load->targets.items[c->stream];
         target->has_points = c->columns > 0;
         target->window = tc_cadence_window(&c->cadence, c->columns);
+        target->last_ns = c->previous_ns;
+        target->column_count = c->columns;
+        target->first_column = c->load->used_columns.count - c->columns;
+        if (target->has_points) {
+            qsort(c->load->used_columns.items + target->first_column, c->columns, sizeof(uint32_t),
+                  compare_columns);
+        }
     }
     c->columns = 0;
     c->cadence = (tc_cadence){0};
@@ -106,6 +120,19 @@ static tc_status check_row(checker *c, const tc_row_block *block, const tc_packe
     return TC_OK;
 }
 
+static tc_status count_values(tc_load *load, const tc_row_block *block)
+{
+    tc_target *target = &load->targets.items[block->head->stream];
+    uint64_t before = target->values;
+    target->values += block->count * block->head->cell_count;
+    for (uint64_t mark = before / TC_VALUES_PER_MARK; mark < target->values / TC_VALUES_PER_MARK;
+         mark++) {
+        uint64_t row = ((mark + 1) * TC_VALUES_PER_MARK - 1 - before) / block->head->cell_count;
+        TC_TRY(TC_PUSH(&load->marks, tc_row_block_at(block, row)->time_ns));
+    }
+    return TC_OK;
+}
+
 static tc_status check_run(checker *c, const tc_row_block *block)
 {
     bool starts = !c->started || block->head->stream != c->stream;
@@ -113,8 +140,9 @@ static tc_status check_run(checker *c, const tc_row_block *block)
         end_stream(c);
         c->started = true;
         c->stream = block->head->stream;
+        c->load->targets.items[c->stream].first_mark = c->load->marks.count;
     }
-    c->load->targets.items[c->stream].values += block->count * block->head->cell_count;
+    TC_TRY(count_values(c->load, block));
     /* Once a row has passed without repeats, the block's columns are known and distinct, and only a
      * row that may share its time with a neighbour needs a look at its cells. */
     bool columns_pass = false;
@@ -154,7 +182,7 @@ static tc_status check_rows(checker *c)
 static tc_status check_not_decayed(tc_load *load, size_t stream)
 {
     const tc_target *target = &load->targets.items[stream];
-    if (!target->exists || !target->has_points || target->first_ns >= target->writable_ns) {
+    if (target->first_ns >= target->writable_ns) {
         return TC_OK;
     }
     char border[TC_TEXT_BYTES];
@@ -162,6 +190,68 @@ static tc_status check_not_decayed(tc_load *load, size_t stream)
     return TC_BAD_LINE(&load->input, target->first_line,
                        "in %s, the data before %s has decayed, and can no longer be changed",
                        tc_map_text(&load->streams, stream), border);
+}
+
+static tc_status check_existing(tc_load *load, size_t number, tc_stream *stream)
+{
+    const tc_target *target = &load->targets.items[number];
+    const char *names[MAX_COLUMNS];
+    for (size_t i = 0; i < target->column_count; i++) {
+        names[i] =
+            tc_map_text(&load->sink.columns, load->used_columns.items[target->first_column + i]);
+    }
+    tc_status status = tc_stream_check_write(stream, names, target->column_count);
+    if (status == TC_ERR_LIMIT) {
+        return TC_FAIL(status, "%s; leave some out with --skip, or import to a new stream",
+                       tc_last_error());
+    }
+    return TC_THEN(status, check_not_decayed(load, number));
+}
+
+static tc_status check_epoch(const tc_import_options *options)
+{
+    tc_period window, epoch;
+    if (options->window == NULL || options->epoch == NULL) {
+        return TC_OK;
+    }
+    TC_TRY(tc_period_parse(options->window, &window));
+    TC_TRY(tc_period_parse(options->epoch, &epoch));
+    return tc_period_nominal_ns(epoch) >= tc_period_nominal_ns(window)
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID,
+                         "an epoch is at least as long as a window, but --epoch %s is shorter "
+                         "than --window %s",
+                         options->epoch, options->window);
+}
+
+static tc_status check_batch(tc_load *load, size_t first, size_t count, tc_capacity *capacity)
+{
+    tc_stream *streams[TC_LOAD_BATCH_STREAMS];
+    tc_status status = tc_load_look_up(load, first, count, streams);
+    for (size_t i = 0; i < count; i++) {
+        if (streams[i] != NULL && load->targets.items[first + i].has_points) {
+            TC_THEN(status, check_existing(load, first + i, streams[i]));
+        }
+    }
+    TC_THEN(status, tc_capacity_bound(capacity, first, count, streams));
+    for (size_t i = 0; i < count; i++) {
+        tc_stream_close(streams[i]);
+    }
+    return status;
+}
+
+/* Whatever would stop the write, once it has begun. */
+static tc_status check_streams(tc_load *load)
+{
+    tc_capacity capacity = {.load = load, .limit = MAX_WINDOW_POINTS};
+    tc_status status = check_epoch(load->options);
+    for (size_t first = 0; first < load->targets.count; first += TC_LOAD_BATCH_STREAMS) {
+        size_t count = TC_MIN(load->targets.count - first, (size_t)TC_LOAD_BATCH_STREAMS);
+        TC_THEN(status, check_batch(load, first, count, &capacity));
+    }
+    TC_THEN(status, tc_capacity_count(&capacity));
+    tc_capacity_free(&capacity);
+    return status;
 }
 
 static void warn(const tc_load *load, tc_buf *message)
@@ -282,13 +372,7 @@ tc_status tc_load_check(tc_load *load)
         load->is_left_out[i] = !uses[i].seen;
     }
     free(uses);
-    for (size_t first = 0; first < load->targets.count; first += TC_LOAD_BATCH_STREAMS) {
-        TC_THEN(status, tc_load_look_up(load, first, TC_LOAD_BATCH_STREAMS));
-    }
-    for (size_t stream = 0; stream < load->targets.count; stream++) {
-        TC_THEN(status, check_not_decayed(load, stream));
-    }
-    if (status == TC_OK) {
+    if (TC_THEN(status, check_streams(load)) == TC_OK) {
         give_warnings(&c);
     }
     return status;

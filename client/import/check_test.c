@@ -62,6 +62,7 @@ static char *check(size_t batch_bytes, tc_duplicates duplicates, uint64_t seed)
     tc_staging_free(load.staging);
     tc_map_free(&load.sink.columns);
     free(load.is_left_out);
+    TC_VEC_FREE(&load.used_columns);
     return text;
 }
 

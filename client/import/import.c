@@ -31,7 +31,7 @@ static tc_status require_points(const tc_load *load)
     return TC_FAIL(TC_ERR_INVALID, "%s has no numbers to import", load->input.name);
 }
 
-static void free_load(tc_load *load)
+void tc_load_free(tc_load *load)
 {
     TC_EACH (zone, &load->zones) {
         tc_zone_free(*zone);
@@ -39,6 +39,8 @@ static void free_load(tc_load *load)
     TC_VEC_FREE(&load->zones);
     TC_VEC_FREE(&load->targets);
     TC_VEC_FREE(&load->spelled);
+    TC_VEC_FREE(&load->marks);
+    TC_VEC_FREE(&load->used_columns);
     tc_map_free(&load->streams);
     tc_map_free(&load->old_windows);
     tc_map_free(&load->spellings);
@@ -69,7 +71,7 @@ tc_status tc_import_run(tc_client *client, const tc_import_options *options,
     TC_THEN(status, tc_load_place(&load));
     TC_THEN(status, options->preview != NULL ? tc_load_preview(&load, options->preview)
                                              : tc_load_write(&load, report));
-    free_load(&load);
+    tc_load_free(&load);
     tc_buf_free(&stream);
     return status;
 }

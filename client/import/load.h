@@ -10,7 +10,8 @@
 /* Streams are looked up, and written, this many at a time. */
 enum {
     TC_LOAD_BATCH_STREAMS = 1024,
-    TC_LOAD_PROGRESS_ROWS = 1 << 14
+    TC_LOAD_PROGRESS_ROWS = 1 << 14,
+    TC_VALUES_PER_MARK = 1 << 16 /* see capacity.h */
 };
 
 /* A stream that the file has rows for. */
@@ -22,8 +23,10 @@ typedef struct {
     int64_t writable_ns;    /* likewise */
     const char *old_window; /* likewise */
     int64_t first_ns;       /* of its earliest row */
+    int64_t last_ns;
     uint32_t first_line;
-    const char *window; /* chosen for it, if it does not */
+    size_t first_mark, first_column, column_count; /* in the load's lists */
+    const char *window;                            /* chosen for it, if it does not */
     tc_local_clock clock;
 } tc_target;
 
@@ -41,8 +44,10 @@ typedef struct {
 
     tc_map streams; /* canonical names */
     TC_VEC(tc_target) targets;
-    tc_map old_windows;      /* keeps the targets' texts */
-    TC_VEC(tc_zone *) zones; /* the first is that of the options, or UTC */
+    TC_VEC(int64_t) marks; /* each target's times, one for every TC_VALUES_PER_MARK values */
+    TC_VEC(uint32_t) used_columns; /* each target's, in rising order */
+    tc_map old_windows;            /* keeps the targets' texts */
+    TC_VEC(tc_zone *) zones;       /* the first is that of the options, or UTC */
 
     /* For reading. */
     tc_map spellings; /* names as rows give them */
@@ -62,11 +67,15 @@ static inline void tc_load_advance(const tc_load *load, const char *doing, size_
     }
 }
 
+void tc_load_free(tc_load *load);
+
 /* Parses the file into the staged rows. */
 TC_MUST_CHECK tc_status tc_load_read(tc_load *load);
 
-/* Finds out which streams exist, among the next batch from `first` on. */
-TC_MUST_CHECK tc_status tc_load_look_up(tc_load *load, size_t first, size_t count);
+/* Finds out which streams exist, among at most a batch from `first` on. `streams` gets the handles
+ * of those, and NULL for the others. Close them whatever this returns. */
+TC_MUST_CHECK tc_status tc_load_look_up(tc_load *load, size_t first, size_t count,
+                                        tc_stream **streams);
 
 /* Looks for repeated times and other reasons to refuse, and chooses windows. */
 TC_MUST_CHECK tc_status tc_load_check(tc_load *load);

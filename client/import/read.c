@@ -49,28 +49,31 @@ static tc_status note_existing(tc_load *load, tc_stream *stream, tc_target *targ
     return keep_zone(load, tc_stream_zone(stream), &target->zone);
 }
 
-tc_status tc_load_look_up(tc_load *load, size_t first, size_t count)
+tc_status tc_load_look_up(tc_load *load, size_t first, size_t count, tc_stream **streams)
 {
     const char *names[TC_LOAD_BATCH_STREAMS];
-    tc_target *targets[TC_LOAD_BATCH_STREAMS];
-    tc_stream *streams[TC_LOAD_BATCH_STREAMS];
-    size_t unknown = 0;
-    for (size_t i = first; i < TC_MIN(first + count, load->targets.count); i++) {
-        if (!load->targets.items[i].looked_up) {
-            names[unknown] = tc_map_text(&load->streams, i);
-            targets[unknown++] = &load->targets.items[i];
+    size_t places[TC_LOAD_BATCH_STREAMS], asked = 0;
+    tc_stream *found[TC_LOAD_BATCH_STREAMS];
+    for (size_t i = 0; i < count; i++) {
+        const tc_target *target = &load->targets.items[first + i];
+        streams[i] = NULL;
+        if (!target->looked_up || target->exists) {
+            names[asked] = tc_map_text(&load->streams, first + i);
+            places[asked++] = i;
         }
     }
-    if (unknown > 0) {
-        TC_TRY(tc_stream_open_many(load->client, names, unknown, streams));
+    if (asked > 0) {
+        TC_TRY(tc_stream_open_many(load->client, names, asked, found));
     }
     tc_status status = TC_OK;
-    for (size_t i = 0; i < unknown; i++) {
-        targets[i]->looked_up = true;
-        if (status == TC_OK && streams[i] != NULL) {
-            status = note_existing(load, streams[i], targets[i]);
+    for (size_t i = 0; i < asked; i++) {
+        tc_target *target = &load->targets.items[first + places[i]];
+        streams[places[i]] = found[i];
+        target->looked_up = true;
+        target->exists = false;
+        if (found[i] != NULL) {
+            TC_THEN(status, note_existing(load, found[i], target));
         }
-        tc_stream_close(streams[i]);
     }
     return status;
 }
@@ -122,7 +125,10 @@ static tc_status put_row(tc_row_sink *sink, const tc_row *row)
     const tc_zone *zone = load->zones.items[0];
     if (!row->time.has_offset && load->options->zone == NULL) {
         if (!target->looked_up) {
-            TC_TRY(tc_load_look_up(load, place->stream, 1));
+            tc_stream *stream;
+            tc_status status = tc_load_look_up(load, place->stream, 1, &stream);
+            tc_stream_close(stream);
+            TC_TRY(status);
         }
         zone = target->exists ? target->zone : zone;
     }

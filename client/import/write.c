@@ -119,10 +119,9 @@ static tc_status write_run(writing *w, tc_writer *writer, tc_stream *stream)
     /* A stream gains a CSV file's columns in the header's order, whichever has a value first. */
     bool starts = w->load->is_csv && stream != NULL &&
                   (w->rows_done == 0 || w->block.head->stream != w->last_stream);
-    for (size_t column = 0; starts && column < w->load->sink.columns.keys.count; column++) {
-        if (!w->load->is_left_out[column]) {
-            TC_TRY(attach(w, writer, stream, column));
-        }
+    const tc_target *target = &w->load->targets.items[w->block.head->stream];
+    for (size_t i = 0; starts && i < target->column_count; i++) {
+        TC_TRY(attach(w, writer, stream, w->load->used_columns.items[target->first_column + i]));
     }
     w->last_stream = w->block.head->stream;
     size_t most = w->load->repeats_a_column ? 1 : BLOCK_ROWS;

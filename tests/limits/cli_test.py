@@ -36,6 +36,42 @@ class Quick(capped.TestCase):
             self.refused(words, "import", stream, "-", *S, stdin=text)
         self.assertEqual(self.user.run("streams", "--format", "csv").stdout.count("\n"), 1 + 1)
 
+    def refused_first(self, words, *args):
+        for mode in (["--dry-run"], []):
+            self.refused(words, "import", *args, *S, *mode)
+
+    def test_a_window_that_would_be_too_full_is_refused_first(self):
+        rows, wide = table(4096, 1024, first=86400), ",1" * 4096
+        most = self.write("most.csv", rows + f"86400{wide}\n0{wide}\n")
+        self.user.run("import", "s", most, *S, "--window", "1d", "--dry-run")
+        past = self.write("past.csv", rows + f"0{wide}\n90000,1{',' * 4095}\n")
+        self.refused_first("past.csv:2: in s, the window of 1d at 1970-01-02T00:00:00Z would hold "
+                           "4194305 points .* 4194304 points; choose a shorter --window",
+                           "s", past, "--window", "1d")
+        self.assertEqual(self.user.streams(), [])
+
+        self.user.load("s", "time,c0\n90000,1\n", *S, "--window", "1d")
+        self.refused("4194305 points .* with those that it has.* to a new one",
+                     "import", "s", most, *S)
+        self.assertEqual(self.count("s"), 1)
+
+    @within(server=256)
+    def test_other_limits_of_a_stream_are_refused_first(self):
+        self.user.load("s,k=b", table(4096, 1), *S)
+        self.user.run("delete", "s,k=b", "--column", "c0")
+        more = self.write("more.csv", "time,k,more\n1,a,1\n1,b,1\n")
+        self.refused_first("s,k=b: it would have 4097 columns with those that were deleted.*--skip",
+                           "s", more, "--tag", "k")
+        self.refused_first("--epoch 1h is shorter", "t", more, "--tag", "k",
+                           "--window", "1d", "--epoch", "1h")
+        self.assertEqual(self.user.streams(), ["s,k=b"])
+        self.user.load("s,k=b", table(1, 1), *S)
+
+        # The limit is each stream's, and not the file's.
+        wide = f"time,k,{names('c{}', 4097)}\n1,a,{',1' * 4096}\n1,b,1{',' * 4096}\n"
+        self.user.load("t", wide, *S, "--tag", "k")
+        self.assertEqual(self.count("t,*"), 4097)
+
     def test_rows(self):
         def noted(note):
             return f"time,v,note\n1,1,a\n2,2,{note}\n3,3,a\n"
@@ -137,6 +173,7 @@ class Heavy(capped.TestCase):
         self.user.load("s", table(4096, 1024), *S, "--window", "1d")
         self.refused("4194304 points", "import", "s", "-", *S, stdin=table(1, 1, first=1024))
         self.assertEqual(self.count("s"), 4194304)
+        self.user.load("s", table(1, 1, first=1023), *S)  # which replaces a point
 
     @within(client=4096, server=1024)
     def test_the_streams_of_an_import(self):

@@ -83,10 +83,11 @@ TC_API uint32_t tc_stream_format(tc_stream *stream);
 /* Where the window that holds a time starts. */
 TC_API int64_t tc_stream_window_start(tc_stream *stream, int64_t time_ns);
 
-/* TC_ERR_LIMIT unless the stream has room for those of these distinct columns that it lacks. A
- * deleted column keeps its place. No server is involved. */
-TC_API TC_MUST_CHECK tc_status tc_stream_check_columns(tc_stream *stream, const char *const *names,
-                                                       size_t count);
+/* Whether these distinct columns could be written, as the handle last saw it. TC_ERR_DENIED unless
+ * the caller may write, and TC_ERR_LIMIT unless there is room for those that it lacks. A deleted
+ * column keeps its place. No server is involved. */
+TC_API TC_MUST_CHECK tc_status tc_stream_check_write(tc_stream *stream, const char *const *columns,
+                                                     size_t count);
 
 /* Whether its owner is neither the caller nor a contact. Anyone can share a stream with anyone. */
 TC_API bool tc_stream_is_from_stranger(tc_stream *stream);

@@ -1,4 +1,5 @@
 /* description: the settings and columns of a stream, as its handle last saw them. */
+#include "client/core/stream/disclosure.h"
 #include "client/sdk/session/stream.h"
 
 typedef enum {
@@ -127,10 +128,9 @@ bool tc_stream_has_column(tc_stream *stream, const char *name)
     return false;
 }
 
-tc_status tc_stream_check_columns(tc_stream *stream, const char *const *names, size_t count)
+static tc_status check_room(const tc_state *state, uint32_t resident, const char *const *names,
+                            size_t count)
 {
-    uint32_t resident;
-    tc_state *state = tc_stream_look(stream, &resident);
     /* A stream that is too wide for its table leaves it, without its deleted columns. */
     bool in_table = tc_state_is_table(state);
     size_t present = tc_resident_columns(state, resident).count,
@@ -141,12 +141,20 @@ tc_status tc_stream_check_columns(tc_stream *stream, const char *const *names, s
                             : tc_map_find(&state->columns->names, tc_bytes_text(names[i]));
         needed += column == TC_MAP_MISSING;
     }
-    tc_state_release(state);
     if (needed <= TC_MAX_COLUMNS) {
         return TC_OK;
     }
     return TC_FAIL_FOR(TC_CAUSE_WINDOW_FULL, TC_ERR_LIMIT,
-                       "%s would have %zu columns%s, and a stream has at most %d columns",
-                       tc_stream_name(stream), needed,
+                       "it would have %zu columns%s, and a stream has at most %d columns", needed,
                        used > present ? " with those that were deleted" : "", TC_MAX_COLUMNS);
+}
+
+tc_status tc_stream_check_write(tc_stream *stream, const char *const *columns, size_t count)
+{
+    uint32_t resident;
+    tc_state *state = tc_stream_look(stream, &resident);
+    tc_status status = tc_state_is_writer(state) ? check_room(state, resident, columns, count)
+                                                 : tc_disclosure_deny(state, "changing the stream");
+    tc_state_release(state);
+    return tc_stream_annotate_error(stream, status);
 }
