@@ -39,6 +39,11 @@ e2e_test(
     data = [":sync_log.so"],
 )
 
+e2e_test(
+    name = "home_damage_test",
+    data = ["//tests/gateway:rig.py"],
+)
+
 e2e_test(name = "identity_test")
 
 e2e_test(
