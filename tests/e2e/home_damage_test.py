@@ -105,6 +105,21 @@ class RollbackTest(harness.TestCase):
         self.user.server = fooled.server
         self.user.run("query", "plain", code=NOT_VERIFIED)
 
+    def test_a_writer_that_has_lost_its_anchors_does_not_go_back_to_retired_keys(self):
+        writer, name = self.new_user(), f"{self.user.id}/heart"
+        self.user.run("grant", "heart", writer.id, "--write")
+        self.user.run("grant", "heart", "guest")
+        self.server.stop()
+        shutil.rmtree(self.directory / "old")
+        shutil.copytree(self.server.data, self.directory / "old" / "data")
+        self.server.start()
+        self.user.run("revoke", "heart", "guest")
+        writer.run("query", name)
+        (writer.home / "seen2").unlink()
+        writer.server = self.old_server()
+        writer.run("repair-home", code=NOT_VERIFIED)
+        writer.load(name, csv_of([(2, 1)]), code=NOT_VERIFIED)
+
     def test_a_damaged_definition_is_fetched_again_or_its_stream_is_named(self):
         flip(self.definition, self.rng)
         restored = self.copy_of_user(self.old_server())

@@ -33,12 +33,30 @@ static tc_status drop_definitions(tc_client *client, tc_buf *report, bool *has_d
     return status;
 }
 
+/* A list leaves out another's stream that is refused. If the home has its definition, it is one
+ * that this identity writes to, and only the loss makes the home compare the two. */
+static tc_status check_written_to(tc_client *client, const tc_reject *reject)
+{
+    tc_definition_store_entry entry;
+    tc_status status =
+        tc_definition_store_read(tc_anchor_store_home(client->anchors), &reject->id, &entry);
+    if (status == TC_OK && entry.number > 0 && reject->refusal.status == TC_ERR_VERIFY) {
+        status = TC_FAIL_FOR(reject->refusal.cause, TC_ERR_VERIFY, "%s",
+                             (const char *)reject->text.data);
+    }
+    tc_definition_store_entry_free(&entry);
+    return status;
+}
+
 /* A list reads every stream's head, and the home remembers each. What is left of the home may still
  * refuse one. */
 static tc_status read_every_stream(tc_client *client)
 {
     tc_stream_list *list;
     tc_status status = tc_streams_list_matching(client, NULL, false, &list);
+    for (size_t i = 0; status == TC_OK && i < list->rejects.count; i++) {
+        status = check_written_to(client, &list->rejects.items[i]);
+    }
     tc_stream_list_close(list);
     return status;
 }
