@@ -1,4 +1,5 @@
 /* description: the settings and columns of a stream, as its handle last saw them. */
+#include "client/core/stream/disclosure.h"
 #include "client/sdk/session/stream.h"
 
 typedef enum {
@@ -27,6 +28,16 @@ static const char *period_text(tc_stream *stream, period_kind kind)
 const char *tc_stream_window(tc_stream *stream)
 {
     return period_text(stream, WINDOW);
+}
+
+int64_t tc_stream_window_start(tc_stream *stream, int64_t time_ns)
+{
+    tc_state *state = tc_stream_look(stream, &(uint32_t){0});
+    tc_grid grid = tc_stream_config_nominal_grid(&state->definition->config);
+    time_ns = TC_MAX(TC_TIME_MIN, TC_MIN(time_ns, TC_TIME_MAX - 1));
+    int64_t start_ns = tc_grid_start(&grid, tc_grid_cell(&grid, time_ns));
+    tc_state_release(state);
+    return start_ns;
 }
 
 const char *tc_stream_epoch(tc_stream *stream)
@@ -115,4 +126,35 @@ bool tc_stream_has_column(tc_stream *stream, const char *name)
         }
     }
     return false;
+}
+
+static tc_status check_room(const tc_state *state, uint32_t resident, const char *const *names,
+                            size_t count)
+{
+    /* A stream that is too wide for its table leaves it, without its deleted columns. */
+    bool in_table = tc_state_is_table(state);
+    size_t present = tc_resident_columns(state, resident).count,
+           used = in_table ? present : tc_state_column_count(state), needed = used;
+    for (size_t i = 0; used + count > TC_MAX_COLUMNS && i < count; i++) {
+        size_t column = in_table || state->columns == NULL
+                            ? tc_resident_find_column(state, resident, names[i])
+                            : tc_map_find(&state->columns->names, tc_bytes_text(names[i]));
+        needed += column == TC_MAP_MISSING;
+    }
+    if (needed <= TC_MAX_COLUMNS) {
+        return TC_OK;
+    }
+    return TC_FAIL_FOR(TC_CAUSE_WINDOW_FULL, TC_ERR_LIMIT,
+                       "it would have %zu columns%s, and a stream has at most %d columns", needed,
+                       used > present ? " with those that were deleted" : "", TC_MAX_COLUMNS);
+}
+
+tc_status tc_stream_check_write(tc_stream *stream, const char *const *columns, size_t count)
+{
+    uint32_t resident;
+    tc_state *state = tc_stream_look(stream, &resident);
+    tc_status status = tc_state_is_writer(state) ? check_room(state, resident, columns, count)
+                                                 : tc_disclosure_deny(state, "changing the stream");
+    tc_state_release(state);
+    return tc_stream_annotate_error(stream, status);
 }
