@@ -6,6 +6,7 @@ tc_library(
         "db_internal.h",
         "db_open.c",
         "db_salvage.c",
+        "db_scan.c",
     ],
     linkopts = [
         "-lrocksdb",

@@ -7,14 +7,6 @@ enum {
     WORTH_A_COMPACTION_BYTES = 128 << 10
 };
 
-struct tc_db_view {
-    tc_db *db;
-    const rocksdb_snapshot_t *snapshot;
-    rocksdb_readoptions_t *options;
-    bool is_bulk, skips_damage;
-    unsigned skipped_families;
-};
-
 /* A compaction that met the damage would stop all writes. */
 static void stop_compacting(tc_db *db, unsigned families)
 {
@@ -34,7 +26,7 @@ static bool may_compact(const tc_db *db, size_t family)
     return (db->damage->families >> family & 1) == 0;
 }
 
-static tc_status take_read_error(tc_db *db, const tc_key *key, char *error)
+tc_status tc_db_take_read_error(tc_db *db, const tc_key *key, char *error)
 {
     if (!tc_db_error_is_damage(error)) {
         return tc_db_take_error(error);
@@ -119,123 +111,13 @@ tc_status tc_db_get(tc_db_view *view, const tc_key *key, tc_buf *value)
                               (const char *)key->bytes, key->len, &error);
     value->len = 0;
     if (found == NULL) {
-        return error != NULL ? take_read_error(view->db, key, error) : TC_ERR_NOT_FOUND;
+        return error != NULL ? tc_db_take_read_error(view->db, key, error) : TC_ERR_NOT_FOUND;
     }
     size_t len;
     const char *data = rocksdb_pinnableslice_value(found, &len);
     tc_buf_put(value, tc_bytes_at(data, len));
     rocksdb_pinnableslice_destroy(found);
     return tc_buf_status(value);
-}
-
-void tc_db_scan_open(tc_db_view *view, tc_key from, tc_key to, tc_db_scan *scan)
-{
-    *scan = (tc_db_scan){
-        .view = view, .reached = from, .end = to, .options = rocksdb_readoptions_create()};
-    rocksdb_readoptions_set_fill_cache(scan->options, !view->is_bulk);
-    rocksdb_readoptions_set_snapshot(scan->options, view->snapshot);
-    rocksdb_readoptions_set_iterate_upper_bound(scan->options, (const char *)scan->end.bytes,
-                                                scan->end.len);
-    scan->iterator =
-        rocksdb_create_iterator_cf(view->db->rocks, scan->options, view->db->families[from.family]);
-    rocksdb_iter_seek(scan->iterator, (const char *)from.bytes, from.len);
-}
-
-/* NULL if the scan has not failed. */
-static char *error_of(const tc_db_scan *scan)
-{
-    char *error = NULL;
-    rocksdb_iter_get_error(scan->iterator, &error);
-    return error;
-}
-
-/* Whether the scan can go on from a place, which is a key that is padded with zeros. */
-static bool seek(tc_db_scan *scan, const uint8_t place[TC_KEY_BYTES])
-{
-    bool is_past_end = memcmp(place, scan->end.bytes, scan->end.len) >= 0;
-    rocksdb_iter_seek(scan->iterator, (const char *)(is_past_end ? scan->end.bytes : place),
-                      is_past_end ? scan->end.len : TC_KEY_BYTES);
-    char *error = error_of(scan);
-    rocksdb_free(error);
-    scan->has_ended = is_past_end;
-    return error == NULL || is_past_end;
-}
-
-/* The first place after all that start as this one does for `len` bytes. */
-static void place_after(const uint8_t place[TC_KEY_BYTES], size_t len, uint8_t after[TC_KEY_BYTES])
-{
-    memset(after, 0, TC_KEY_BYTES);
-    memcpy(after, place, len);
-    while (len > 0 && ++after[len - 1] == 0) {
-        len--;
-    }
-    if (len == 0) {
-        memset(after, UINT8_MAX, TC_KEY_BYTES);
-    }
-}
-
-/* Moves on to the first place that can be read: in ever longer steps, and then back bit by bit. */
-static void skip_damage(tc_db_scan *scan)
-{
-    uint8_t bad[TC_KEY_BYTES] = {0}, trial[TC_KEY_BYTES], last_bad[TC_KEY_BYTES] = {0};
-    memcpy(bad, scan->reached.bytes, scan->reached.len);
-    size_t len = TC_KEY_BYTES;
-    for (place_after(bad, len, trial); !seek(scan, trial); place_after(bad, len, trial)) {
-        memcpy(bad, trial, sizeof bad);
-        len -= len > 1;
-    }
-    memcpy(last_bad, bad, len);
-    for (size_t bit = 8 * len; bit < 8 * sizeof bad; bit++) {
-        memcpy(trial, last_bad, sizeof trial);
-        trial[bit / 8] |= (uint8_t)(0x80 >> bit % 8);
-        if (memcmp(trial, bad, sizeof bad) <= 0 || !seek(scan, trial)) {
-            memcpy(last_bad, trial, sizeof trial);
-        }
-    }
-    scan->reached.len = TC_KEY_BYTES;
-    place_after(last_bad, TC_KEY_BYTES, scan->reached.bytes);
-    seek(scan, scan->reached.bytes);
-}
-
-/* False if the scan has ended, or has failed for another reason. */
-static bool pass_damage(tc_db_scan *scan)
-{
-    char *error = scan->has_ended ? NULL : error_of(scan);
-    if (!tc_is_damage(take_read_error(scan->view->db, &scan->reached, error))) {
-        return false;
-    }
-    scan->view->skipped_families |= 1U << scan->end.family;
-    skip_damage(scan);
-    return true;
-}
-
-bool tc_db_scan_next(tc_db_scan *scan)
-{
-    if (scan->key.data != NULL && rocksdb_iter_valid(scan->iterator)) {
-        rocksdb_iter_next(scan->iterator);
-    }
-    while (!rocksdb_iter_valid(scan->iterator)) {
-        if (!scan->view->skips_damage || !pass_damage(scan)) {
-            return false;
-        }
-    }
-    scan->key.data = (const uint8_t *)rocksdb_iter_key(scan->iterator, &scan->key.len);
-    scan->value.data = (const uint8_t *)rocksdb_iter_value(scan->iterator, &scan->value.len);
-    if (scan->view->skips_damage) {
-        scan->reached.len = TC_MIN(scan->key.len, sizeof scan->reached.bytes);
-        memcpy(scan->reached.bytes, scan->key.data, scan->reached.len);
-    }
-    return true;
-}
-
-tc_status tc_db_scan_close(tc_db_scan *scan, tc_status status)
-{
-    if (status == TC_OK && !scan->has_ended) {
-        status = take_read_error(scan->view->db, &scan->reached, error_of(scan));
-    }
-    rocksdb_iter_destroy(scan->iterator);
-    rocksdb_readoptions_destroy(scan->options);
-    return status;
 }
 
 tc_status tc_db_delete_range(tc_batch *batch, tc_db_view *view, tc_key from, tc_key to)

@@ -49,8 +49,9 @@ TC_MUST_CHECK tc_status tc_db_get(tc_db_view *view, const tc_key *key, tc_buf *v
 typedef struct {
     tc_bytes key, value; /* after tc_db_scan_next, until the next */
     tc_db_view *view;
-    tc_key reached, end;
-    bool has_ended;
+    tc_key end, bound; /* the iterator's, which is earlier while it finishes a stream near damage */
+    tc_key reached;    /* the last key, or the place from which it is to go on */
+    bool is_at_key, has_ended;
     struct rocksdb_iterator_t *iterator;
     struct rocksdb_readoptions_t *options;
 } tc_db_scan;

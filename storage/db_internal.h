@@ -20,12 +20,23 @@ struct tc_db {
     tc_watermark_writer watermark;
 };
 
+struct tc_db_view {
+    tc_db *db;
+    const rocksdb_snapshot_t *snapshot;
+    rocksdb_readoptions_t *options;
+    bool is_bulk, skips_damage;
+    unsigned skipped_families;
+};
+
 extern const char *const tc_db_family_names[TC_FAMILY_COUNT];
 
 /* These take RocksDB's message, which may be NULL. The first says whether a failure to open or to
  * read shows damage. The second frees the message. */
 bool tc_db_error_is_damage(const char *error);
 TC_MUST_CHECK tc_status tc_db_take_error(char *error);
+
+/* The same after a read at or after this key. It notes any damage. */
+TC_MUST_CHECK tc_status tc_db_take_read_error(tc_db *db, const tc_key *key, char *error);
 
 /* One that is not open yet, for tc_db_close. */
 TC_MUST_CHECK tc_status tc_db_new(const char *path, size_t block_cache_bytes, tc_damage *damage,

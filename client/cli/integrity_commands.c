@@ -9,7 +9,8 @@
 
 typedef struct {
     tc_cli_selection selection;
-    size_t old; /* the next of the selection's streams in format 1 */
+    size_t old;      /* the next of the selection's streams in format 1 */
+    bool would_move; /* of the stream that a dry run is at */
 } upgrading;
 
 static tc_status print_upgraded(void *context, tc_stream *stream, tc_status outcome)
@@ -24,23 +25,38 @@ static tc_status print_upgraded(void *context, tc_stream *stream, tc_status outc
                !was_old             ? "has"
                : selection->dry_run ? "would be upgraded to"
                                     : "upgraded to",
-               tc_stream_is_in_table(stream) ? ", in a table" : "");
+               tc_stream_is_in_table(stream) ? ", in a table"
+               : u->would_move               ? ", and would move into a table"
+                                             : "");
     }
     return tc_cli_note_outcome(selection, outcome);
+}
+
+static tc_status preview_upgrade(upgrading *u, bool into_tables)
+{
+    tc_stream *const *streams = u->selection.streams.items;
+    size_t count = u->selection.streams.count;
+    bool *would_move;
+    TC_TRY(TC_NEW(would_move, count));
+    tc_status status = into_tables ? tc_stream_preview_upgrade(streams, count, would_move) : TC_OK;
+    for (size_t i = 0; i < count && status == TC_OK; i++) {
+        u->would_move = would_move[i];
+        status = print_upgraded(u, streams[i], TC_OK);
+    }
+    free(would_move);
+    return status;
 }
 
 static tc_status run_upgrade(tc_invocation *call)
 {
     upgrading u = {0};
     tc_status status = tc_cli_select(call, false, &u.selection);
+    bool into_tables = tc_cli_value(call, "no-tables") == NULL;
     if (u.selection.dry_run) {
-        TC_EACH (stream, &u.selection.streams) {
-            TC_THEN(status, print_upgraded(&u, *stream, TC_OK));
-        }
+        TC_THEN(status, preview_upgrade(&u, into_tables));
     } else {
         TC_THEN(status, tc_stream_upgrade_many(u.selection.streams.items, u.selection.streams.count,
-                                               tc_cli_value(call, "no-tables") == NULL,
-                                               print_upgraded, &u));
+                                               into_tables, print_upgraded, &u));
     }
     u.selection.in_format_1.count = 0; /* each has had its line */
     return tc_cli_selection_end(&u.selection, status);
@@ -66,7 +82,7 @@ const tc_command tc_upgrade_command = {
             .flags =
                 {
                     {"no-tables", NULL, "move no stream into a table"},
-                    {"dry-run", NULL, "only list the streams and their formats"},
+                    {"dry-run", NULL, "only say what would be upgraded and moved"},
                 },
         },
 };

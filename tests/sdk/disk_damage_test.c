@@ -33,7 +33,7 @@ typedef enum {
 static const char *const names[STREAMS] = {"a", "b", "c", "d", "e", "f", "table.g", "table.h"};
 static char ids[STREAMS][2 * TC_STREAM_ID_BYTES + 1];
 static int64_t sums[STREAMS];
-static char image[SCRATCH_PATH_BYTES], label[256];
+static char image[SCRATCH_PATH_BYTES], label[256], last_failure[TC_ERROR_BYTES];
 static tc_map files;
 
 static void write_file(const char *directory, const char *name, tc_bytes contents)
@@ -177,6 +177,9 @@ static void read_streams(tc_node *node, unsigned *failed, unsigned *wrong)
     for (size_t i = 0; i < STREAMS; i++) {
         int64_t sum = 0;
         tc_status status = add_up(asker.client, names[i], &sum);
+        if (status != TC_OK) {
+            snprintf(last_failure, sizeof last_failure, "%s", tc_last_error());
+        }
         *(status == TC_OK || status == TC_ERR_NOT_FOUND ? wrong : failed) |=
             (unsigned)(status != TC_OK || sum != sums[i]) << i;
     }
@@ -245,12 +248,17 @@ static bool check_outcome(const char *name, const char *directory)
     tc_node_close(&node);
     if (status == TC_ERR_IO || failed != 0) {
         tc_buf losses = {0};
-        unsigned whole = salvage(directory, &losses), readable = status == TC_OK ? ~failed : 0;
+        unsigned whole = salvage(directory, &losses), readable = 0;
+        /* A salvage keeps what a server could read, unless heads or the catalog's tables are gone.
+         */
+        readable = status == TC_OK && strstr(tc_buf_text(&losses), "may be lost") == NULL
+                       ? ~failed
+                       : readable;
         /* These have nothing that the other files lack. */
         readable =
             strstr(name, ".sst") == NULL && strstr(name, ".log") == NULL ? UINT_MAX : readable;
-        cr_assert_eq(readable & ~whole & ((1U << STREAMS) - 1), 0, "%s: %x: %s", label, whole,
-                     tc_buf_text(&losses));
+        cr_assert_eq(readable & ~whole & ((1U << STREAMS) - 1), 0, "%s: %x, %x, %s: %s", label,
+                     failed, whole, last_failure, tc_buf_text(&losses));
         tc_buf_free(&losses);
     }
     return status != TC_OK || failed != 0;

@@ -175,6 +175,11 @@ TC_API TC_MUST_CHECK tc_status tc_stream_upgrade_many(tc_stream *const *streams,
                                                       bool into_tables, tc_outcome_visitor *visit,
                                                       void *context);
 
+/* Sets would_move[i] to whether that, for the same streams, would now move streams[i] into a table.
+ * It changes nothing. */
+TC_API TC_MUST_CHECK tc_status tc_stream_preview_upgrade(tc_stream *const *streams, size_t count,
+                                                         bool *would_move);
+
 /* A stream is *broken* if someone who may commit to it has committed an unsound manifest. Opening,
  * reading and writing it are TC_ERR_VERIFY. Its owner can still revoke, delete and repair it,
  * through a handle from a list or from this. Such a handle shows no columns. */

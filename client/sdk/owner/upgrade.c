@@ -34,6 +34,7 @@ typedef struct {
     tc_stream *stream;
     tc_state *state;
     double points_per_ns;
+    bool *would_move; /* if set, it gets the answer and nothing is moved */
 } candidate;
 
 /* Streams that could share a table. */
@@ -156,13 +157,19 @@ static tc_status move_kind(candidates *kind)
     if (streams < FEWEST_STREAMS) {
         return TC_OK;
     }
+    if (kind->items[0].would_move != NULL) {
+        TC_EACH (each, kind) {
+            *each->would_move = is_slow(each);
+        }
+        return TC_OK;
+    }
     const tc_state *first = kind->items[0].state;
     return move_in(
         kind, tc_move_window(first, tc_table_layout_window_for(&first->definition->config,
                                                                points_per_ns / (double)columns)));
 }
 
-static tc_status move_into_tables(tc_stream *const *streams, size_t count)
+static tc_status move_into_tables(tc_stream *const *streams, size_t count, bool *would_move)
 {
     candidates kinds[MOST_KINDS] = {{0}};
     tc_stream_refs moved = {0};
@@ -176,8 +183,8 @@ static tc_status move_into_tables(tc_stream *const *streams, size_t count)
                !may_share(kinds[kind].items[0].state, state)) {
             kind++;
         }
-        if (kind == MOST_KINDS ||
-            (status = TC_PUSH(&kinds[kind], (candidate){streams[i], .state = state})) != TC_OK) {
+        candidate each = {streams[i], state, .would_move = would_move ? &would_move[i] : NULL};
+        if (kind == MOST_KINDS || (status = TC_PUSH(&kinds[kind], each)) != TC_OK) {
             tc_state_release(state);
         }
     }
@@ -186,7 +193,7 @@ static tc_status move_into_tables(tc_stream *const *streams, size_t count)
             TC_THEN(status, move_kind(kind));
         }
         TC_EACH (each, kind) {
-            if (kind->count >= FEWEST_STREAMS) {
+            if (kind->count >= FEWEST_STREAMS && would_move == NULL) {
                 TC_THEN(status, tc_stream_refs_add(&moved, each->stream));
             }
             tc_state_release(each->state);
@@ -204,7 +211,8 @@ tc_status tc_stream_upgrade_many(tc_stream *const *streams, size_t count, bool i
 {
     tc_outcomes outcomes;
     tc_status status = tc_outcomes_begin(streams, count, &outcomes);
-    tc_status moving = status == TC_OK && into_tables ? move_into_tables(streams, count) : TC_OK;
+    tc_status moving =
+        status == TC_OK && into_tables ? move_into_tables(streams, count, NULL) : TC_OK;
     char why[TC_ERROR_BYTES];
     snprintf(why, sizeof why, "%s", moving != TC_OK ? tc_last_error() : "");
     status = moving == TC_ERR_UNAVAILABLE ? moving : status;
@@ -215,6 +223,17 @@ tc_status tc_stream_upgrade_many(tc_stream *const *streams, size_t count, bool i
     return moving == TC_OK
                ? TC_OK
                : TC_FAIL(moving, "some streams could not be moved into tables: %s", why);
+}
+
+tc_status tc_stream_preview_upgrade(tc_stream *const *streams, size_t count, bool *would_move)
+{
+    for (size_t i = 0; i < count; i++) {
+        would_move[i] = false;
+    }
+    tc_outcomes outcomes;
+    tc_status status = tc_outcomes_begin(streams, count, &outcomes);
+    TC_THEN(status, move_into_tables(streams, count, would_move));
+    return tc_outcomes_end(&outcomes, status, NULL, NULL);
 }
 
 tc_status tc_stream_upgrade(tc_stream *stream)
