@@ -200,6 +200,9 @@ static void settle(tc_round *r, tc_change *change, tc_outcome outcome)
         /* The next read shows what has happened to the stream. */
         change->stale = true;
         status = TC_OK;
+    } else if (status == TC_ERR_IO) {
+        status = TC_FAIL_FOR(TC_CAUSE_DATA_DAMAGED, status,
+                             "its data on the server is damaged (%s)", outcome.message);
     } else {
         tc_error_set("%s", outcome.message);
     }

@@ -1,5 +1,6 @@
 #include "client/sdk/session/job.h"
 
+#include "base/hex.h"
 #include "client/core/read/fetch.h"
 #include "client/core/stream/verify.h"
 
@@ -39,9 +40,8 @@ static tc_status check_timeout(const tc_attempt *timeout)
                : TC_OK;
 }
 
-static tc_status next_item(tc_source *source, tc_item *item)
+static tc_status receive_item(session *s, tc_item *item)
 {
-    session *s = (session *)source;
     if (s->next == s->count) {
         s->next = 0;
         tc_status status = tc_api_receive_items(s->call, &s->arena, &s->items, &s->count);
@@ -51,6 +51,22 @@ static tc_status next_item(tc_source *source, tc_item *item)
     }
     *item = s->items[s->next++];
     return TC_OK;
+}
+
+/* The server can find damage anywhere in a stream's answer, and ends the answer there. What came
+ * before is then incomplete, which must not be taken for a lie. */
+static tc_status next_item(tc_source *source, tc_item *item)
+{
+    TC_TRY(receive_item((session *)source, item));
+    return item->kind == TC_ITEM_END && item->end.status == TC_ERR_IO
+               ? TC_FAIL_FOR(TC_CAUSE_DATA_DAMAGED, TC_ERR_IO,
+                             "its data on the server is damaged (%s)", item->end.message)
+               : TC_OK;
+}
+
+static bool is_damage(const session *s, tc_status status)
+{
+    return status == TC_ERR_IO && !s->broken && tc_last_cause() == TC_CAUSE_DATA_DAMAGED;
 }
 
 static tc_status no_item(tc_source *source, tc_item *item)
@@ -76,7 +92,7 @@ static tc_status skip_answers(session *s)
 {
     tc_attempt timeout = begin_unchecked(s);
     for (tc_item item = {0}; item.kind != TC_ITEM_END;) {
-        TC_TRY(next_item(&s->source, &item));
+        TC_TRY(receive_item(s, &item));
         TC_TRY(check_timeout(&timeout));
     }
     return TC_OK;
@@ -159,6 +175,22 @@ static bool note_refusal(tc_job *job, tc_bytes sent, tc_status status)
     return true;
 }
 
+/* The same for a stream whose head is damaged. `sent` is its definition, if that has arrived.
+ * Without one it counts as the caller's own, so that no list can pass for whole without it. */
+static void note_damage(tc_job *job, tc_bytes sent)
+{
+    tc_refused_stream *refusal = job->refusal;
+    if (note_refusal(job, sent, TC_ERR_IO) && refusal->name.len > 0) {
+        return;
+    }
+    if (refusal->status == TC_OK) {
+        refusal->status = TC_ERR_IO;
+        refusal->owner = job->stream->client->keys.public_key;
+    }
+    tc_buf_printf(&refusal->why, "; its id is ");
+    tc_hex_put(TC_BYTES_OF(job->stream->id), &refusal->why);
+}
+
 static tc_status verify_head(session *s, tc_job *job, tc_head head, tc_state **state)
 {
     tc_pages pages = {0};
@@ -182,6 +214,10 @@ static tc_status verify_head(session *s, tc_job *job, tc_head head, tc_state **s
         status = refused && job->refusal != NULL && note_refusal(job, head.definition, status)
                      ? TC_OK
                      : status;
+    } else if (job->refusal != NULL && is_damage(s, status)) {
+        note_damage(job, head.definition);
+        unread_item(s);
+        status = TC_OK;
     }
     tc_pages_free(&pages);
     /* The owner's definition may show that a grant has ended, whatever the server says. */
@@ -193,7 +229,13 @@ static tc_status receive_state(session *s, tc_job *job, tc_state **state)
 {
     tc_item item;
     *state = NULL;
-    TC_TRY(next_item(&s->source, &item));
+    tc_status status = next_item(&s->source, &item);
+    if (job->refusal != NULL && is_damage(s, status)) {
+        note_damage(job, (tc_bytes){0});
+        unread_item(s);
+        return TC_OK;
+    }
+    TC_TRY(status);
     unread_item(s);
     if (item.kind != TC_ITEM_END || item.end.status != TC_ERR_NOT_FOUND) {
         TC_TRY(tc_source_expect(&s->source, TC_ITEM_HEAD, &item));
@@ -511,9 +553,11 @@ tc_status tc_jobs_read_heads(tc_client *client, tc_stream *const *containers, si
             jobs[i] = (tc_job){&type, .stream = containers[first + i]};
         }
         status = tc_jobs_run_array(client, jobs, some, sizeof *jobs);
-        for (size_t i = 0; i < some && status == TC_ERR_VERIFY; i++) {
+        for (size_t i = 0; i < some && (status == TC_ERR_VERIFY || status == TC_ERR_IO); i++) {
             if (jobs[i].stage == TC_JOB_FAILED && jobs[i].stream->is_table) {
-                tc_error_set("verification failed: a table of your streams: %s", tc_last_error());
+                tc_error_set("%sa table of your streams: %s",
+                             status == TC_ERR_VERIFY ? "verification failed: " : "",
+                             tc_last_error());
             }
         }
     }
