@@ -76,6 +76,7 @@ services:
       - storage3-keys:/keys/storage3
       - frontend1-keys:/keys/frontend1
       - frontend2-keys:/keys/frontend2
+      - backup-keys:/keys/backup
 
   etcd:
     <<: *confined
@@ -106,7 +107,7 @@ services:
 
   storage1:
     <<: *storage
-    build: {<<: *build, target: timecrypt} # for all five nodes
+    build: {<<: *build, target: timecrypt} # for all five nodes, and backup
     command: ["--advertise=storage1:7411"]
     volumes: ["storage1-data:/data", "storage1-keys:/keys:ro", "admission:/admission:ro"]
 
@@ -130,6 +131,28 @@ services:
     ports: ["${TIMECRYPT_BIND:-127.0.0.1}:7420:7410"]
     volumes: ["frontend2-keys:/keys:ro", "admission:/admission:ro"]
 
+  backup:
+    <<: *confined
+    image: localhost/timecrypt
+    pull_policy: never
+    restart: unless-stopped
+    depends_on:
+      admin: {condition: service_completed_successfully}
+      etcd: {condition: service_healthy}
+    networks: [cluster]
+    environment:
+      TIMECRYPT_BACKUP_HOURS: ${TIMECRYPT_BACKUP_HOURS:-24}
+    entrypoint:
+      - backup
+      - --keep=${TIMECRYPT_BACKUP_KEEP:-14}
+      - --etcd=etcd:2379
+      - --cluster-ca=/keys/ca.pem
+      - --tls-cert=/keys/tls.pem
+      - --tls-key=/keys/tls.key
+    volumes:
+      - ${TIMECRYPT_BACKUPS:-backups}:/backups
+      - backup-keys:/keys:ro
+
 networks:
   cluster: {internal: true}
   clients: {}
@@ -137,6 +160,8 @@ networks:
 volumes:
   admission:
   authority:
+  backups:
+  backup-keys:
   etcd-data:
   etcd-keys:
   storage1-data:

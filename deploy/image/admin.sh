@@ -24,10 +24,10 @@ put() { cp -p "$1" "$2.new" && mv "$2.new" "$2"; }
 
 setup() {
     hosts=127.0.0.1,$TIMECRYPT_HOSTS
-    timecrypt certs "$authority" admin etcd storage1 storage2 storage3 \
+    timecrypt certs "$authority" admin backup etcd storage1 storage2 storage3 \
         "frontend1,$hosts" "frontend2,$hosts" >/dev/null
     [ -e "$list" ] || : >"$list"
-    for service in etcd storage1 storage2 storage3 frontend1 frontend2; do
+    for service in backup etcd storage1 storage2 storage3 frontend1 frontend2; do
         put "$authority/ca.pem" "/keys/$service/ca.pem"
         put "$authority/$service.key" "/keys/$service/tls.key"
         put "$authority/$service.pem" "/keys/$service/tls.pem"

@@ -4,18 +4,18 @@
 set -euo pipefail
 
 root=$1/root
-mkdir -p "$1"/owned/{data,keys,admission} "$root"/{etc,usr/bin,var/lib/dpkg/status.d}
+mkdir -p "$1"/owned/{data,keys,admission,backups} "$root"/{etc,usr/bin,var/lib/dpkg/status.d}
 install -d -m 1777 "$root/tmp"
 shift
 
-# Health checks and admin.sh need a shell.
+# Health checks and the scripts need a shell.
 set -- "$@" /bin/busybox
 mapfile -t libraries < <(ldd "$@" 2>/dev/null | grep -oP '\s\K/\S+(?= \(0x)' | sort -u)
 for path in "$@" "${libraries[@]}"; do
     mkdir -p "$root$(dirname "$path")"
     cp -RH "$path" "$root$path"
 done
-for applet in sh cat cp grep ls mv rm mkdir wget; do
+for applet in sh cat cp grep ls mv rm mkdir wget ssl_client date sleep; do
     ln -s busybox "$root/bin/$applet"
 done
 

@@ -7,6 +7,7 @@ resources:
   - etcd.yaml
   - storage.yaml
   - frontend.yaml
+  - backup.yaml
   - network-policy.yaml
 # Set each newName and newTag to where you pushed the image.
 images:

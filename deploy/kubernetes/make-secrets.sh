@@ -14,12 +14,12 @@ fi
 # Wildcards do not count, so the certificate names each storage pod that there may come to be.
 MAX_STORAGE_PODS=32
 
-timecrypt certs "$1" "etcd$(printf ',etcd-%d.etcd' 0 1 2)" \
+timecrypt certs "$1" backup "etcd$(printf ',etcd-%d.etcd' 0 1 2)" \
     "storage$(seq -f ',storage-%g.storage' 0 $((MAX_STORAGE_PODS - 1)) | tr -d '\n')" \
     "frontend,frontend.timecrypt,frontend.timecrypt.svc${2:+,$2}" >/dev/null
 
 cat "$(dirname "$0")/namespace.yaml"
-for role in etcd storage frontend; do
+for role in etcd storage frontend backup; do
     echo ---
     kubectl create secret generic "$role-keys" --namespace timecrypt --dry-run=client -o yaml \
         --from-file "ca.pem=$1/ca.pem" --from-file "tls.pem=$1/$role.pem" \

@@ -43,6 +43,8 @@ spec:
             matchLabels: {app.kubernetes.io/name: timecrypt, app.kubernetes.io/component: storage}
         - podSelector:
             matchLabels: {app.kubernetes.io/name: timecrypt, app.kubernetes.io/component: frontend}
+        - podSelector:
+            matchLabels: {app.kubernetes.io/name: timecrypt, app.kubernetes.io/component: backup}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -58,6 +60,8 @@ spec:
             matchLabels: {app.kubernetes.io/name: timecrypt, app.kubernetes.io/component: storage}
         - podSelector:
             matchLabels: {app.kubernetes.io/name: timecrypt, app.kubernetes.io/component: frontend}
+        - podSelector:
+            matchLabels: {app.kubernetes.io/name: timecrypt, app.kubernetes.io/component: backup}
     - ports: [{port: 2380}]
       from:
         - podSelector:

@@ -35,6 +35,13 @@ spec:
         fsGroup: 10001
         fsGroupChangePolicy: OnRootMismatch
         seccompProfile: {type: RuntimeDefault}
+      # With more pods than zones, also give each its zone with --zone; see docs/deploy.md.
+      topologySpreadConstraints:
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {app.kubernetes.io/name: timecrypt, app.kubernetes.io/component: storage}
       affinity:
         podAntiAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:

@@ -31,8 +31,8 @@ strip --strip-unneeded --remove-section=.comment "${binaries[@]}"
 strip --strip-debug --remove-section=.comment -D "$usr/$lib/libtimecrypt.a"
 
 mv "$usr"/share/zsh/{site-functions,vendor-completions}
-install -D -m 644 -t "$root/lib/systemd/system" deploy/systemd/timecryptd@.service
-sed -i 's|/usr/local/bin/|/usr/bin/|' "$root/lib/systemd/system/timecryptd@.service"
+install -D -m 644 -t "$root/lib/systemd/system" deploy/systemd/*.{service,timer}
+sed -i 's|/usr/local/bin/|/usr/bin/|' "$root"/lib/systemd/system/*.service
 install -D -m 644 deploy/packaging/debian/sysusers "$usr/lib/sysusers.d/timecrypt.conf"
 install -D -m 644 deploy/packaging/debian/lintian-overrides "$usr/share/lintian/overrides/timecrypt"
 
@@ -40,7 +40,7 @@ install -D -m 644 deploy/packaging/debian/lintian-overrides "$usr/share/lintian/
 rm "$doc/LICENSE"
 install -m 644 -t "$doc" README.md CONTRIBUTING.md SECURITY.md
 install -D -m 644 -t "$doc/docs" docs/*.{md,png,svg,c}
-install -D -m 644 -t "$doc/examples" deploy/systemd/example.env deploy/prometheus/alerts.yaml
+install -D -m 644 -t "$doc/examples" deploy/systemd/*.env deploy/prometheus/alerts.yaml
 install -D -m 644 -t "$doc/examples/tcread" client/python/tcread/*.py
 # The manual's links to files that are installed elsewhere.
 sed -i -e 's|](proto/|](../../timecrypt/proto/|' -e 's|](LICENSE)|](copyright)|' "$doc"/*.md

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the systemd unit, the alert rules and the Kubernetes manifests, each with its own tools if
+# Checks the systemd units, the alert rules and the Kubernetes manifests, each with its own tools if
 # they are installed. run.sh calls it, as root in its namespaces, with a directory to work in.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -24,22 +24,28 @@ EOF
     chmod +x "$programs/$name"
 done
 
-check_unit() {
-    sed "s|/usr/local/bin|$programs|" deploy/systemd/timecryptd@.service >"$work/timecryptd@.service"
-    # A misspelt setting is only a warning.
-    local complaints
-    if ! complaints=$(systemd-analyze verify --man=no "$work/timecryptd@storage.service" 2>&1) ||
-        [[ $complaints == *timecryptd* ]]; then
-        echo "$complaints" >&2
-        return 1
-    fi
-    echo "systemd accepts the unit."
+check_units() {
+    local unit complaints
+    mkdir "$work/units"
+    for unit in deploy/systemd/*.{service,timer}; do
+        sed "s|/usr/local/bin|$programs|" "$unit" >"$work/units/${unit##*/}"
+    done
+    for unit in "$work"/units/*; do
+        # A misspelt setting is only a warning.
+        if ! complaints=$(systemd-analyze verify --man=no "${unit/@./@storage.}" 2>&1) ||
+            [[ $complaints == *timecrypt* ]]; then
+            echo "$complaints" >&2
+            return 1
+        fi
+    done
+    echo "systemd accepts the units."
 }
 
 check_alerts() {
     promtool test rules tests/deploy/alerts_test.yaml
-    grep -o 'timecrypt_[a-z_]*' deploy/prometheus/alerts.yaml | while read -r metric; do
-        grep -rqF "\"$metric\"" server || { echo "No server has $metric." >&2; exit 1; }
+    grep -o 'timecrypt_[a-z_]*' deploy/prometheus/alerts.yaml | sort -u | while read -r metric; do
+        grep -rqF "\"$metric\"" base client/gateway server ||
+            { echo "No program has $metric." >&2; exit 1; }
     done
 }
 
@@ -82,6 +88,6 @@ check_manifests() {
         --warnings-as-errors
 }
 
-if has systemd-analyze; then check_unit; fi
+if has systemd-analyze; then check_units; fi
 if has promtool; then check_alerts; fi
 if has kube-apiserver kubectl etcd openssl; then check_manifests; fi

@@ -6,6 +6,7 @@ import io
 import json
 import pathlib
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -165,8 +166,34 @@ class ComposeTest(unittest.TestCase):
         (user.home / "ca.pem").unlink()
         user.call("status", code=5)
 
+    def test_the_backup_service_makes_one_backup_a_period(self):
+        # Its first try may have come before the cluster was whole.
+        compose("restart", "backup")
+        stamp = ["podman", "exec", container("backup"), "cat", "/backups/last"]
+        wait_until(lambda: run(*stamp, code=None).returncode == 0, "a backup")
+        made = run(*stamp).stdout
+        compose("restart", "backup")
+        run("podman", "exec", container("backup"), "timecryptd", "backups", "/backups/archive")
+        self.assertEqual(run(*stamp).stdout, made)
+
+    def test_the_gateway_takes_writes_and_passes_its_health_check(self):
+        user = User(self)
+        admin("admit", user.id)
+        user.wait_for_exit(0)
+        run("podman", "run", "--detach", "--name=gateway", "--network=host", "--user=0",
+            "--read-only", "--volume", f"{user.home}:/data/home:z",
+            f"--env=TIMECRYPT_SERVER={FRONTENDS[0]}", "--env=TIMECRYPT_GATEWAY_TOKEN=token",
+            "localhost/timecrypt-gateway")
+        self.addCleanup(run, "podman", "rm", "--force", "--volumes", "gateway")
+        inside = ["podman", "exec", "gateway", "sh", "-c"]
+        check = re.search(r"test: (.*)", (COMPOSE_FILE.parent / "gateway/compose.yaml").read_text())
+        wait_until(lambda: run(*inside, check[1], code=None).returncode == 0, "its health check")
+        run(*inside, "wget -q -O - --no-check-certificate --post-data 'm v=7i 1' "
+                     "'https://127.0.0.1:8086/write?db=db&p=token'")
+        self.assertIn(",7", user.call("export", "db.m", "--format=csv").stdout)
+
     def test_services_are_confined(self):
-        for service in SERVICES:
+        for service in [*SERVICES, "backup"]:
             with self.subTest(service):
                 details = inspect(service)
                 status = pathlib.Path(f"/proc/{details['State']['Pid']}/status").read_text()

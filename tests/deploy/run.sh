@@ -53,7 +53,7 @@ base=${TIMECRYPT_BASE_IMAGE:-localhost/timecrypt-base}
 [[ -n ${TIMECRYPT_BASE_IMAGE:-} ]] || podman image exists "$base" || bootstrap_base "$base"
 
 echo "Building the images; the first time takes several minutes." >&2
-for target in timecrypt admin etcd; do
+for target in timecrypt admin etcd gateway; do
     name=timecrypt-$target
     podman build --network host --build-arg "BASE=$base" --file deploy/Containerfile \
         --target "$target" --tag "localhost/${name%-timecrypt}" . >"$work/build.log" 2>&1 ||
