@@ -1,5 +1,4 @@
 /* gateway_command: timecrypt gateway. */
-#include "base/file.h"
 #include "base/size.h"
 #include "base/text.h"
 #include "client/cli/command.h"
@@ -8,9 +7,9 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 
 enum {
-    MAX_PEM_BYTES = 1 << 20,
     MIN_SPOOL_BYTES = 1 << 20,
     MAX_TOKEN_BYTES = 1024
 };
@@ -18,7 +17,7 @@ enum {
 typedef struct {
     tc_gateway_options options;
     tc_stream_options *new_streams;
-    tc_buf token, spool, certificate, key;
+    tc_buf token, spool;
     bool made_token;
     sigset_t ends;
 } settings;
@@ -44,18 +43,11 @@ static tc_status read_stream_options(const tc_invocation *call, tc_stream_option
 
 static tc_status read_tls(const tc_invocation *call, settings *s)
 {
-    const char *certificate = tc_cli_value(call, "tls-cert"), *key = tc_cli_value(call, "tls-key");
-    if (certificate == NULL || key == NULL) {
-        return certificate == key ? TC_OK
-                                  : TC_FAIL(TC_ERR_INVALID, "--tls-cert and --tls-key go together");
-    }
-    if (tc_file_read(certificate, MAX_PEM_BYTES, &s->certificate) != TC_OK ||
-        tc_file_read(key, MAX_PEM_BYTES, &s->key) != TC_OK) {
-        return TC_ERR_INVALID;
-    }
-    s->options.certificate = tc_buf_text(&s->certificate);
-    s->options.key = tc_buf_text(&s->key);
-    return TC_OK;
+    s->options.certificate = tc_cli_value(call, "tls-cert");
+    s->options.key = tc_cli_value(call, "tls-key");
+    return (s->options.certificate == NULL) == (s->options.key == NULL)
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID, "--tls-cert and --tls-key go together");
 }
 
 static const char *in_home(const tc_invocation *call, const char *name, tc_buf *path)
@@ -137,10 +129,22 @@ static tc_status announce(const settings *s)
     return status;
 }
 
+/* The soft limit is low for the sake of select(), which nothing here uses. If it stays low, the
+ * gateway takes fewer connections, and says so. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
 static tc_status run_gateway(tc_invocation *call)
 {
-    settings s = {.token.secret = true, .key.secret = true};
+    settings s = {.token.secret = true};
     tc_gateway *gateway = NULL;
+    raise_descriptor_limit();
     tc_status status = read_settings(call, &s);
     TC_THEN(status, tc_gateway_start(&s.options, &gateway));
     if (TC_THEN(status, announce(&s)) == TC_OK) {
@@ -152,8 +156,6 @@ static tc_status run_gateway(tc_invocation *call)
     tc_stream_options_free(s.new_streams);
     tc_buf_free(&s.token);
     tc_buf_free(&s.spool);
-    tc_buf_free(&s.certificate);
-    tc_buf_free(&s.key);
     return status;
 }
 
@@ -176,7 +178,8 @@ const tc_command tc_gateway_command = {
                 {
                     {"listen", "HOST:PORT",
                      "default: 127.0.0.1:8086; beyond loopback it needs TLS"},
-                    {"tls-cert", "FILE", "serve TLS with this certificate"},
+                    {"tls-cert", "FILE",
+                     "serve TLS with this certificate, which is reloaded when it changes"},
                     {"tls-key", "FILE", "and this key"},
                     {"spool", "DIR",
                      "where writes wait for the server (default: spool in the home)"},

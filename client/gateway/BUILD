@@ -6,6 +6,7 @@ tc_library(
     modules = [
         "gateway",
         "guard",
+        "monitor",
         "retention_worker",
         "routes",
     ],

@@ -3,6 +3,7 @@
 #include "client/gateway/core/log.h"
 #include "client/gateway/ingest/series_pool.h"
 #include "client/gateway/ingest/write_queue.h"
+#include "client/gateway/monitor.h"
 #include "client/gateway/retention_worker.h"
 #include "client/gateway/routes.h"
 
@@ -10,6 +11,7 @@ struct tc_gateway {
     tc_routes routing;
     tc_spool *spool;
     tc_retention_worker *retention_worker;
+    tc_gateway_tls *tls;
     tc_http *http;
 };
 
@@ -34,7 +36,10 @@ tc_status tc_gateway_start(tc_gateway_options *options, tc_gateway **gateway)
     }
     tc_gateway *made = *gateway;
     tc_services *services = &made->routing.services;
-    tc_http_options http = {.certificate = options->certificate, .key = options->key};
+    if (options->certificate != NULL) {
+        TC_TRY(tc_gateway_tls_open(options->certificate, options->key, &made->tls));
+    }
+    tc_http_options http = {.tls = made->tls};
     made->routing = (tc_routes){{options->client, .id = options->id},
                                 tc_credential_of(tc_bytes_text(options->token)),
                                 .tls = options->certificate != NULL};
@@ -46,6 +51,8 @@ tc_status tc_gateway_start(tc_gateway_options *options, tc_gateway **gateway)
     TC_TRY(tc_write_queue_start(options->client, services->cache, made->spool,
                                 &services->write_queue));
     TC_TRY(tc_series_pool_new(&services->series_pool));
+    TC_TRY(tc_gateway_monitor_start(options->client, made->spool, made->http, tc_routes_collect,
+                                    &services->monitor));
     TC_TRY(tc_http_start(made->http, &http));
     return tc_retention_worker_start(services, &made->retention_worker);
 }
@@ -61,11 +68,13 @@ void tc_gateway_stop(tc_gateway *gateway)
     if (gateway->routing.services.client != NULL) {
         tc_client_set_timeout(gateway->routing.services.client, 1);
     }
+    tc_gateway_monitor_stop(gateway->routing.services.monitor);
     tc_retention_worker_stop(gateway->retention_worker);
     tc_write_queue_stop(gateway->routing.services.write_queue);
     tc_stream_cache_free(gateway->routing.services.cache);
     tc_series_pool_free(gateway->routing.services.series_pool);
     tc_spool_close(gateway->spool);
     tc_http_free(gateway->http);
+    tc_gateway_tls_close(gateway->tls);
     free(gateway);
 }

@@ -7,8 +7,11 @@
 #include "client/gateway/guard.h"
 #include "client/gateway/influxql/route.h"
 #include "client/gateway/ingest/influx.h"
+#include "client/gateway/monitor.h"
 #include "client/gateway/prometheus/prometheus.h"
 #include "client/gateway/select/pattern.h"
+
+#include <stdio.h>
 
 enum {
     MAX_QUERIES = 4, /* at once, since each may hold a large reply */
@@ -18,7 +21,7 @@ enum {
 enum {
     GET = 1, /* and HEAD */
     POST = 2,
-    PUBLIC = 4, /* it needs no token, and so tells nothing */
+    PUBLIC = 4, /* it needs no token, and so tells nothing of any stream */
     QUERY = 8,
     FORM = 16,
     SNAPPY = 32,
@@ -44,12 +47,21 @@ static const route routes[] = {
     {"/api/v1/prom/write", POST | SNAPPY, tc_prometheus_write},
     {"/api/v1/prom/read", POST | SNAPPY | QUERY, tc_prometheus_read},
 
+    {"/metrics", GET | PUBLIC, tc_gateway_metrics},
+    {"/readyz", GET | PUBLIC, tc_gateway_readiness},
+
     {"/", GET | PUBLIC, tc_dashboard_page},
     {"/assets/", GET | PUBLIC | FOLDER, tc_dashboard_page},
     {"/dashboard/streams", GET | QUERY, tc_dashboard_streams},
     {"/dashboard/stream", GET | QUERY, tc_dashboard_stream},
     {"/dashboard/series", GET | QUERY, tc_dashboard_chart},
 };
+
+/* The last one stands for any other. */
+static const unsigned counted_codes[] = {200, 204, 400, 401, 403, 404, 405, 413, 415, 502, 503, 0};
+
+/* Likewise, the last row is for paths that do not exist. */
+static tc_counter requests[TC_COUNT(routes) + 1][TC_COUNT(counted_codes)];
 
 static const route *find_route(const tc_http_request *request)
 {
@@ -75,7 +87,7 @@ static tc_status admit(void *context, const tc_http_request *request, tc_http_re
         return TC_FAIL(
             TC_ERR_NOT_FOUND,
             "there is no such path; the gateway has /write, /api/v2/write, /query, /ping, "
-            "/api/v1/write, /api/v1/read and a dashboard at /");
+            "/api/v1/write, /api/v1/read, /metrics, /readyz and a dashboard at /");
     }
     if ((found->traits & asked) == 0) {
         reply->code = 405;
@@ -85,6 +97,9 @@ static tc_status admit(void *context, const tc_http_request *request, tc_http_re
     if (!(found->traits & PUBLIC) && tc_guard_check_token(request, &routing->token) != TC_OK) {
         reply->code = 401;
         return TC_ERR_DENIED;
+    }
+    if (!(found->traits & PUBLIC)) {
+        tc_http_trust(request);
     }
     if (found->traits & FORM) {
         tc_http_expect_form(request);
@@ -144,7 +159,8 @@ static unsigned code_of(tc_status status)
     case TC_ERR_FORMAT:
         return 502;
     default:
-        return 503;
+        /* Trying again does not mend damage. */
+        return tc_is_data_damage(status) ? 502 : 503;
     }
 }
 
@@ -171,6 +187,40 @@ static void explain(const tc_http_request *request, tc_status status, tc_http_re
     tc_buf_u8(&reply->body, '\n');
 }
 
+static void count(void *context, const tc_http_request *request, unsigned code)
+{
+    (void)context;
+    const route *found = find_route(request);
+    size_t column = 0;
+    while (counted_codes[column] != code && counted_codes[column] != 0) {
+        column++;
+    }
+    tc_counter_add(&requests[found != NULL ? (size_t)(found - routes) : TC_COUNT(routes)][column],
+                   1);
+}
+
+void tc_routes_collect(void *unused, tc_buf *out)
+{
+    (void)unused;
+    static const char name[] = "timecrypt_gateway_requests_total";
+    tc_metrics_describe(out, name, "counter", "Requests that have been answered.");
+    for (size_t row = 0; row < TC_COUNT(requests); row++) {
+        for (size_t column = 0; column < TC_COUNT(counted_codes); column++) {
+            char labels[96], code[16] = "other";
+            double value = tc_counter_value(&requests[row][column]);
+            if (value == 0) {
+                continue;
+            }
+            if (counted_codes[column] != 0) {
+                snprintf(code, sizeof code, "%u", counted_codes[column]);
+            }
+            snprintf(labels, sizeof labels, "route=\"%s\",code=\"%s\"",
+                     row < TC_COUNT(routes) ? routes[row].path : "other", code);
+            tc_metrics_sample(out, name, labels, value);
+        }
+    }
+}
+
 void tc_routes_attach(tc_routes *routing, tc_http_options *options)
 {
     pthread_mutex_init(&routing->lock, NULL);
@@ -178,5 +228,6 @@ void tc_routes_attach(tc_routes *routing, tc_http_options *options)
     options->admit = admit;
     options->answer = answer;
     options->explain = explain;
+    options->count = count;
     options->context = routing;
 }

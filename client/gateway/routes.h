@@ -20,4 +20,7 @@ typedef struct {
 /* Fills in the callbacks and the context. */
 void tc_routes_attach(tc_routes *routing, tc_http_options *options);
 
+/* The counts of requests. It is a tc_metrics_collector. */
+void tc_routes_collect(void *unused, tc_buf *out);
+
 #endif

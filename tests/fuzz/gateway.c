@@ -332,7 +332,7 @@ static bool run_spool(tc_bytes input)
         REQUIRE(points == 0 || (points == 2 && batch.points.items[1].time_ns == NOW));
         tc_write_batch_free(&batch);
     }
-    return !segment.damaged;
+    return segment.state < TC_SEGMENT_DAMAGED;
 }
 
 const decoder gateway_decoders[] = {

@@ -8,10 +8,25 @@ exports_files(["rig.py"])
     tags = ["tsan"],
 ) for name in [
     "guard_test",
+    "monitor_test",
     "prometheus_test",
     "spool_test",
     "write_test",
 ]]
+
+e2e_test(
+    name = "connections_test",
+    data = ["rig.py"],
+)
+
+e2e_test(
+    name = "damage_test",
+    data = [
+        "damaging_proxy.py",
+        "rig.py",
+        "//tests/e2e:wire.py",
+    ],
+)
 
 e2e_test(
     name = "broken_test",

@@ -31,8 +31,9 @@ class Gateway(harness.Process):
 
     noun = "gateway"
 
-    def __init__(self, user, *args, token=TOKEN, env=None):
+    def __init__(self, user, *args, token=TOKEN, env=None, wrapper=()):
         self.user, self.args, self._given, self._env = user, args, token, env or {}
+        self._wrapper = wrapper
         self._log = pathlib.Path(tempfile.mkdtemp(prefix="gateway", dir=user.home.parent), "log")
         self.port, self.process = 0, None
         self.start()
@@ -41,7 +42,8 @@ class Gateway(harness.Process):
         """Starts it, on the port that it had before if it has run."""
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
-                [harness.CLIENT, "gateway", "--listen", f"127.0.0.1:{self.port}", *self.args],
+                [*self._wrapper, harness.CLIENT, "gateway", "--listen", f"127.0.0.1:{self.port}",
+                 *self.args],
                 env=self.user.environment(
                     {"TIMECRYPT_GATEWAY_TOKEN": self._given or "", **self._env}),
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log)
@@ -75,6 +77,19 @@ class Gateway(harness.Process):
 
     def write(self, lines, code=204, db="db", **keywords):
         return self.request("POST", "/write", lines, code=code, db=db, **keywords)
+
+    def public(self, path, code=None):
+        return self.request("GET", path, headers={"Authorization": None}, code=code)
+
+    def metrics(self):
+        """Its own metrics, by their names after timecrypt_gateway_, with any labels."""
+        return {name: float(value) for name, value in re.findall(
+            r"^timecrypt_gateway_(\S+) (\S+)$", self.public("/metrics", 200).body.decode(), re.M)}
+
+    def await_readiness(self, words):
+        """Waits until /readyz says them, and returns its code."""
+        return harness.wait_until(
+            lambda: words.encode() in (reply := self.public("/readyz")).body and reply.code, words)
 
 
 class TestCase(harness.TestCase):

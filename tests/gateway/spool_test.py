@@ -12,7 +12,8 @@ class SpoolTest(rig.TestCase):
         return sorted((self.user.home / "spool").glob(pattern))
 
     def drained(self):
-        harness.wait_until(lambda: not self.files(), "the spool to drain")
+        harness.wait_until(lambda: not self.files() and not self.files("*.receipt"),
+                           "the spool to drain")
 
     def values(self, stream="db.m"):
         return harness.cells(self.user.export(stream), "v")
@@ -66,6 +67,7 @@ class SpoolTest(rig.TestCase):
             stored += 20_000
         self.assertEqual(reply.code, 503)
         self.assertIn("the spool is full", reply.error)
+        self.assertEqual(gateway.public("/readyz", 503).body, b"the spool is full\n")
         self.assertLessEqual(sum(path.stat().st_size for path in self.files()), 2**20)
         second = self.user.run("gateway", "--listen", "127.0.0.1:0", code=harness.FAILURE)
         self.assertIn("has writes waiting", second.stderr)
@@ -93,7 +95,7 @@ class SpoolTest(rig.TestCase):
         # The write queue may have begun a new segment at any write, so they are joined.
         header, paths = b"timecrypt spool 1\n", self.files()
         records = bytearray(b"".join(path.read_bytes()[len(header):] for path in paths))
-        for path in paths:
+        for path in self.files("*"):  # without receipts, as release 0.1.0 left them
             path.unlink()
         size = len(records) // 6
         records[size + 20] ^= 1  # a write's ciphertext
@@ -119,6 +121,11 @@ class SpoolTest(rig.TestCase):
         self.server.start()
         self.drained()
         self.assertEqual((self.values(), self.user.streams()), (["1.0", "2.0"], ["db.m"]))
+        counted = harness.wait_until(
+            lambda: (found := gateway.metrics())["points_written_total"] == 2 and found, "counts")
+        self.assertEqual([counted[name] for name in (
+            "points_refused_total", "writes_set_aside_total", "spool_kept_files",
+            "spool_losses_total")], [1, 1, 1, 0])
         self.assertIn("--max-streams", gateway.log)
         gateway.stop()
         kept, = self.files("*.kept")
@@ -164,6 +171,8 @@ class SpoolTest(rig.TestCase):
         gateway.write("m v=3 3")
         harness.wait_until(lambda: "verification failed" in gateway.log, "the alarm")
         self.assertTrue(self.files())
+        self.assertEqual(gateway.await_readiness("rollback"), 503)
+        self.assertNotIn(b"db.m", gateway.public("/readyz").body)
         self.user.run("recover", "--all")
         self.drained()
         self.assertEqual(self.values(), ["1.0", "3.0"])

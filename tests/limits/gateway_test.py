@@ -1,8 +1,11 @@
 """The limits of the gateway and of InfluxQL: at each one, and just past it."""
 
 import concurrent.futures
+import contextlib
 import gzip
+import http.client
 import json
+import select
 import socket
 import time
 import urllib.parse
@@ -260,18 +263,36 @@ class Heavy(GatewayTestCase):
 
     @within(gateway=256)
     def test_connections(self):
-        def is_served(connection):
-            try:
-                return connection().recv(4096).startswith(b"HTTP/1.1 204")
-            except ConnectionError:
-                return False
+        def served():
+            connection = self.start_request("GET /query?q=SHOW+DATABASES")
+            reply = http.client.HTTPResponse(connection)
+            reply.begin()
+            self.assertEqual((reply.status, reply.read()[:1]), (200, b"{"))
+            connection.settimeout(2 * harness.TIMEOUT_S)
+            return connection
 
+        held = [served() for _ in range(512)]
+        self.assertEqual(select.select(held[:1], [], [], 0)[0], [])
         began = time.monotonic()
-        held = [self.start_request("GET /ping") for _ in range(512)]
-        self.assertTrue(all(is_served(lambda: one) for one in held))
-        self.assertFalse(is_served(lambda: self.start_request("GET /ping")))
-        self.assertEqual([one.recv(1) for one in held], [b""] * 512)
+        held.append(served())
+        self.assertEqual(held[0].recv(1), b"")
+        self.assertEqual([one.recv(1) for one in held], [b""] * 513)
         self.assertGreaterEqual(time.monotonic() - began, 119)
+        closed = self.gateway.metrics()
+        self.assertEqual(closed['connections_closed_total{reason="displaced"}'], 1)
+
+    def test_the_rate_of_a_body(self):
+        line = b"#" * 2047 + b"\n"
+        steady, slow = (
+            self.start_request("POST /write?db=db", f"Content-Length: {40 * len(line)}\r\n")
+            for _ in range(2))
+        for _ in range(40):
+            steady.sendall(line)
+            with contextlib.suppress(ConnectionError):
+                slow.sendall(line[:512])
+            time.sleep(1)
+        self.assertEqual(steady.recv(12), b"HTTP/1.1 204")
+        self.assertEqual(self.gateway.metrics()['connections_closed_total{reason="slow"}'], 1)
 
 
 if __name__ == "__main__":

@@ -13,15 +13,19 @@ tc_library(
         "services.h",
     ],
     linkopts = [
+        "-lgnutls",
         "-lmicrohttpd",
         "-lsnappy",
     ],
     modules = [
+        "acceptor",
         "body",
-        "stream_cache",
+        "connections",
         "http",
         "log",
         "naming",
+        "stream_cache",
+        "tls",
     ],
     deps = [
         "//base:json",

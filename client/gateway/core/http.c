@@ -1,10 +1,11 @@
 #include "client/gateway/core/http.h"
 
+#include "base/clock.h"
 #include "base/socket.h"
 #include "base/vec.h"
+#include "client/gateway/core/acceptor.h"
 #include "client/gateway/core/body.h"
 
-#include <fcntl.h>
 #include <microhttpd.h>
 #include <strings.h>
 #include <unistd.h>
@@ -19,10 +20,18 @@ struct tc_http {
     int fd;
     atomic_size_t held_bytes, unsent_bytes;
     struct MHD_Daemon *daemon;
+    tc_acceptor *acceptor;
 };
+
+/* What a connection has for as long as it lasts. */
+typedef struct {
+    tc_connection *watched;
+    tc_gateway_key_pair *key_pair;
+} attachment;
 
 struct tc_http_request {
     struct MHD_Connection *connection;
+    tc_connection *watched;
     const char *method, *path;
     bool takes_form, takes_snappy;
     tc_body body;
@@ -70,12 +79,36 @@ void tc_http_expect_snappy(const tc_http_request *request)
     ((tc_http_request *)request)->takes_snappy = true;
 }
 
+void tc_http_trust(const tc_http_request *request)
+{
+    tc_connection_trust(request->watched);
+}
+
 tc_bytes tc_http_body(const tc_http_request *request)
 {
     return request->body.bytes.len > 0 ? tc_buf_view(&request->body.bytes) : tc_bytes_text("");
 }
 
 /* ---- Reading a request ---- */
+
+/* NULL if there was no memory for it. */
+static tc_connection *watched_of(struct MHD_Connection *connection)
+{
+    const attachment *attached =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    return attached != NULL ? attached->watched : NULL;
+}
+
+/* The result is the request's first state. */
+static void *note_first_line(void *context, const char *target, struct MHD_Connection *connection)
+{
+    (void)context, (void)target;
+    tc_connection *watched = watched_of(connection);
+    if (watched != NULL) {
+        tc_connection_note_first_line(watched, tc_clock_monotonic_ms());
+    }
+    return NULL;
+}
 
 /* A NUL would cut a parameter short without a word. */
 static tc_status has_nul(void)
@@ -156,9 +189,12 @@ static tc_status decode_body(tc_http_request *request)
 
 /* ---- Answering ---- */
 
-static enum MHD_Result respond(tc_http_request *request)
+static enum MHD_Result respond(const tc_http *http, tc_http_request *request)
 {
     tc_http_reply *reply = &request->reply;
+    unsigned code = reply->code != 0 ? reply->code : MHD_HTTP_OK;
+    http->options.count(http->options.context, request, code);
+    tc_connection_enter(request->watched, TC_CONNECTION_SENDING, tc_clock_monotonic_ms());
     const char *const headers[][2] = {
         {"Content-Type", reply->type != NULL ? reply->type : "application/json"},
         {"Content-Encoding", reply->encoding},
@@ -185,9 +221,7 @@ static enum MHD_Result respond(tc_http_request *request)
         sound &= headers[i][1] == NULL ||
                  MHD_add_response_header(response, headers[i][0], headers[i][1]) == MHD_YES;
     }
-    sound = sound &&
-            MHD_queue_response(request->connection, reply->code != 0 ? reply->code : MHD_HTTP_OK,
-                               response) == MHD_YES;
+    sound = sound && MHD_queue_response(request->connection, code, response) == MHD_YES;
     MHD_destroy_response(response);
     return sound ? MHD_YES : MHD_NO;
 }
@@ -218,7 +252,7 @@ static enum MHD_Result begin(const tc_http *http, tc_http_request *request)
     settle(http, request, status);
     return status != TC_OK &&
                    (declared > TC_BODY_MAX_BYTES || tc_http_header(request, "Expect") != NULL)
-               ? respond(request)
+               ? respond(http, request)
                : MHD_YES;
 }
 
@@ -242,12 +276,14 @@ static enum MHD_Result advance(void *context, struct MHD_Connection *connection,
     tc_http *http = context;
     tc_http_request *request = *state;
     if (request == NULL) {
-        if (TC_NEW(request, 1) != TC_OK) {
+        tc_connection *watched = watched_of(connection);
+        if (watched == NULL || TC_NEW(request, 1) != TC_OK) {
             return MHD_NO;
         }
-        *request =
-            (tc_http_request){connection, method, path, .body = {.held_bytes = &http->held_bytes}};
+        *request = (tc_http_request){connection, watched, method, path,
+                                     .body = {.held_bytes = &http->held_bytes}};
         *state = request;
+        tc_connection_enter(watched, TC_CONNECTION_BODY, tc_clock_monotonic_ms());
         return begin(http, request);
     }
     if (*upload_bytes > 0) {
@@ -255,17 +291,19 @@ static enum MHD_Result advance(void *context, struct MHD_Connection *connection,
             settle(http, request,
                    sized(request, tc_body_add(&request->body, tc_bytes_at(upload, *upload_bytes))));
         }
+        tc_connection_note_body(request->watched, *upload_bytes, tc_clock_monotonic_ms());
         request->received_bytes += *upload_bytes;
         *upload_bytes = 0;
         return request->received_bytes <= 8 * TC_BODY_MAX_BYTES ? MHD_YES : MHD_NO;
     }
     if (request->status == TC_OK) {
+        tc_connection_enter(request->watched, TC_CONNECTION_ANSWERING, 0);
         tc_status status = decode_body(request);
         TC_THEN(status, http->options.answer(http->options.context, request, &request->reply));
         settle(http, request, TC_THEN(status, hold_reply(http, request)));
     }
     tc_body_free(&request->body);
-    return respond(request);
+    return respond(http, request);
 }
 
 static void finish(void *context, struct MHD_Connection *connection, void **state,
@@ -274,6 +312,7 @@ static void finish(void *context, struct MHD_Connection *connection, void **stat
     (void)connection, (void)why;
     tc_http_request *request = *state;
     if (request != NULL) {
+        tc_connection_enter(request->watched, TC_CONNECTION_IDLE, tc_clock_monotonic_ms());
         ((tc_http *)context)->unsent_bytes -= request->unsent_bytes;
         tc_body_free(&request->body);
         tc_buf_free(&request->form);
@@ -281,6 +320,53 @@ static void finish(void *context, struct MHD_Connection *connection, void **stat
         free(request);
     }
     *state = NULL;
+}
+
+/* ---- Connections ---- */
+
+static bool take_socket(void *context, int fd, const struct sockaddr *peer, socklen_t len)
+{
+    return MHD_add_connection(((tc_http *)context)->daemon, fd, peer, len) == MHD_YES;
+}
+
+static attachment *attach(tc_http *http, struct MHD_Connection *connection)
+{
+    int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    attachment *attached;
+    if (TC_NEW(attached, 1) != TC_OK ||
+        (attached->watched = tc_acceptor_enter(http->acceptor, fd)) == NULL) {
+        free(attached);
+        shutdown(fd, SHUT_RDWR);
+        return NULL;
+    }
+    if (http->options.tls != NULL) {
+        attached->key_pair = tc_gateway_tls_attach(
+            http->options.tls,
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session);
+    }
+    return attached;
+}
+
+/* The library calls it before a connection's thread starts, and after that has ended but before the
+ * socket is closed. */
+static void follow_connection(void *context, struct MHD_Connection *connection, void **state,
+                              enum MHD_ConnectionNotificationCode event)
+{
+    tc_http *http = context;
+    attachment *attached = *state;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED) {
+        *state = attach(http, connection);
+    } else if (attached != NULL) {
+        tc_acceptor_leave(http->acceptor, attached->watched);
+        tc_gateway_key_pair_release(attached->key_pair);
+        free(attached);
+    }
+}
+
+/* The library wants a certificate or a callback for one. Each connection gets its own instead. */
+static int find_no_certificate(void)
+{
+    return -1;
 }
 
 tc_status tc_http_listen(tc_address *address, tc_http **http)
@@ -294,34 +380,31 @@ tc_status tc_http_listen(tc_address *address, tc_http **http)
 tc_status tc_http_start(tc_http *http, const tc_http_options *options)
 {
     http->options = *options;
-    int fd = fcntl(http->fd, F_DUPFD_CLOEXEC, 3);
-    if (fd < 0) {
-        return TC_FAIL(TC_ERR_IO, "cannot start serving HTTP: %m");
-    }
-    bool tls = options->certificate != NULL;
+    TC_TRY(tc_acceptor_new(TC_HTTP_MAX_CONNECTIONS, &http->acceptor));
+    bool tls = options->tls != NULL;
     struct MHD_OptionItem settings[] = {
-        {MHD_OPTION_LISTEN_SOCKET, fd, NULL},
-        {MHD_OPTION_CONNECTION_LIMIT, TC_HTTP_MAX_CONNECTIONS, NULL},
-        {MHD_OPTION_CONNECTION_TIMEOUT, TC_HTTP_MAX_IDLE_S, NULL},
+        /* The acceptor keeps the real limit. */
+        {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)2 * TC_HTTP_MAX_CONNECTIONS, NULL},
+        {MHD_OPTION_CONNECTION_TIMEOUT, TC_CONNECTION_IDLE_MS / 1000, NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, 2 * TC_HTTP_MAX_HEAD_BYTES, NULL},
-        {tls ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, (void *)options->certificate},
-        {MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)options->key},
+        {tls ? MHD_OPTION_HTTPS_PRIORITIES : MHD_OPTION_END, 0, TC_GATEWAY_TLS_PRIORITIES},
+        {MHD_OPTION_HTTPS_CERT_CALLBACK, 0, (void *)find_no_certificate},
         {MHD_OPTION_END, 0, NULL},
     };
-    /* The library owns that copy of the socket from here. */
-    http->daemon = MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION |
-                                        MHD_USE_ITC | (tls ? MHD_USE_TLS : 0),
-                                    0, NULL, NULL, advance, http, MHD_OPTION_NOTIFY_COMPLETED,
-                                    finish, http, MHD_OPTION_ARRAY, settings, MHD_OPTION_END);
-    return http->daemon != NULL ? TC_OK
-           : tls                ? TC_FAIL(TC_ERR_INVALID,
-                                          "--tls-cert and --tls-key are not a certificate and its key in PEM")
+    http->daemon = MHD_start_daemon(
+        MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC |
+            MHD_USE_NO_LISTEN_SOCKET | (tls ? MHD_USE_TLS : 0),
+        0, NULL, NULL, advance, http, MHD_OPTION_NOTIFY_COMPLETED, finish, http,
+        MHD_OPTION_NOTIFY_CONNECTION, follow_connection, http, MHD_OPTION_URI_LOG_CALLBACK,
+        note_first_line, NULL, MHD_OPTION_ARRAY, settings, MHD_OPTION_END);
+    return http->daemon != NULL ? tc_acceptor_start(http->acceptor, http->fd, take_socket, http)
                                 : TC_FAIL(TC_ERR_IO, "cannot start serving HTTP");
 }
 
 void tc_http_stop(tc_http *http)
 {
     if (http != NULL && http->daemon != NULL) {
+        tc_acceptor_stop(http->acceptor);
         MHD_stop_daemon(http->daemon);
         http->daemon = NULL;
     }
@@ -330,8 +413,19 @@ void tc_http_stop(tc_http *http)
 void tc_http_free(tc_http *http)
 {
     tc_http_stop(http);
-    if (http != NULL && http->fd >= 0) {
-        close(http->fd);
+    if (http != NULL) {
+        tc_acceptor_free(http->acceptor);
+        if (http->fd >= 0) {
+            close(http->fd);
+        }
+        free(http);
     }
-    free(http);
+}
+
+void tc_http_collect(tc_http *http, tc_buf *out)
+{
+    tc_acceptor_collect(http->acceptor, out);
+    if (http->options.tls != NULL) {
+        tc_gateway_tls_collect(http->options.tls, out);
+    }
 }

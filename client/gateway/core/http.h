@@ -1,15 +1,16 @@
 /* http: the gateway's one adapter over libmicrohttpd. Each connection has a thread.
  *
- * A request is shown to `admit` once its headers are in, so a stranger's body is never held. */
+ * A request is shown to `admit` once its headers are in, so a stranger's body is never held.
+ * connections.h says when a connection is closed. */
 #ifndef TC_CLIENT_GATEWAY_CORE_HTTP_H
 #define TC_CLIENT_GATEWAY_CORE_HTTP_H
 
 #include "base/address.h"
+#include "client/gateway/core/tls.h"
 
 enum {
     TC_HTTP_MAX_CONNECTIONS = 512,
     TC_HTTP_MAX_HEAD_BYTES = 128 << 10,
-    TC_HTTP_MAX_IDLE_S = 120,
     TC_HTTP_MAX_UNSENT_BYTES = 512 << 20 /* of all replies; past it, large ones become a 503 */
 };
 
@@ -30,8 +31,9 @@ typedef struct {
     tc_status (*admit)(void *context, const tc_http_request *request, tc_http_reply *reply);
     tc_status (*answer)(void *context, const tc_http_request *request, tc_http_reply *reply);
     void (*explain)(const tc_http_request *request, tc_status status, tc_http_reply *reply);
+    void (*count)(void *context, const tc_http_request *request, unsigned code);
     void *context;
-    const char *certificate, *key; /* PEM texts that outlive the server; NULL for no TLS */
+    tc_gateway_tls *tls; /* it outlives the server; NULL for none */
 } tc_http_options;
 
 /* Takes the port, and fills in one of 0. Call tc_http_free whatever this returns. */
@@ -41,6 +43,9 @@ TC_MUST_CHECK tc_status tc_http_start(tc_http *http, const tc_http_options *opti
 /* Stopping waits for the answers under way, and keeps the port. Both accept NULL. */
 void tc_http_stop(tc_http *http);
 void tc_http_free(tc_http *http);
+
+/* The metrics of its connections and its certificate. */
+void tc_http_collect(tc_http *http, tc_buf *out);
 
 const char *tc_http_method(const tc_http_request *request);
 const char *tc_http_path(const tc_http_request *request);
@@ -55,6 +60,9 @@ void tc_http_expect_form(const tc_http_request *request);
 
 /* Has a body that names no encoding read as Snappy's block format. Only `admit` may. */
 void tc_http_expect_snappy(const tc_http_request *request);
+
+/* Says that the client has shown the token, so that strangers give way before it does. */
+void tc_http_trust(const tc_http_request *request);
 
 /* After gzip or Snappy. Its data is never NULL. */
 tc_bytes tc_http_body(const tc_http_request *request);

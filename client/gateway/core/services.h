@@ -12,6 +12,7 @@ typedef struct {
     tc_stream_cache *cache;
     struct tc_write_queue *write_queue; /* ingest/write_queue.h */
     struct tc_series_pool *series_pool; /* ingest/series_pool.h */
+    struct tc_gateway_monitor *monitor; /* monitor.h */
 } tc_services;
 
 /* Answers one request, on one of many threads. A failure becomes {"error": tc_last_error()}, under

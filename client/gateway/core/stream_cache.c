@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/map.h"
 #include "base/name.h"
+#include "client/gateway/core/log.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -32,11 +33,17 @@ struct tc_stream_cache {
     uint64_t resets;
     int64_t fresh_until_ms;
     size_t lost; /* handles that were dropped since the last reset */
+    enum {
+        UNLISTED, /* since the last reset */
+        LISTED,
+        OUTDATED /* damage on the server has stopped the listings since */
+    } knowledge;
 
     /* Held while listing. Those who wait for it share the failure, and not just the timeout. */
     pthread_mutex_t listing;
     uint64_t failures; /* under both locks */
     tc_status failure;
+    tc_cause cause;
     char failure_text[TC_ERROR_BYTES];
 };
 
@@ -96,6 +103,7 @@ void tc_stream_cache_reset(tc_stream_cache *cache)
     cache->resets++;
     cache->fresh_until_ms = 0;
     cache->lost = 0;
+    cache->knowledge = UNLISTED;
     pthread_mutex_unlock(&cache->lock);
 }
 
@@ -120,6 +128,14 @@ uint64_t tc_stream_cache_resets(tc_stream_cache *cache)
     uint64_t resets = cache->resets;
     pthread_mutex_unlock(&cache->lock);
     return resets;
+}
+
+size_t tc_stream_cache_count(tc_stream_cache *cache)
+{
+    pthread_mutex_lock(&cache->lock);
+    size_t count = cache->handles.count;
+    pthread_mutex_unlock(&cache->lock);
+    return count;
 }
 
 /* ---- For queries ---- */
@@ -198,13 +214,25 @@ static tc_status list_again(tc_stream_cache *cache)
         tc_stream_cache_reset(cache);
         status = TC_OK;
     }
+    int64_t now_ms = tc_clock_monotonic_ms();
     pthread_mutex_lock(&cache->lock);
     if (status == TC_OK && resets == cache->resets) {
-        int64_t now_ms = tc_clock_monotonic_ms();
         status = adopt(cache, list, first_new);
+        cache->knowledge = status == TC_OK ? LISTED : cache->knowledge;
         tc_stream_list *last = cache->list;
         cache->list = list;
         list = last;
+    } else if (status == TC_ERR_IO && tc_last_cause() != TC_CAUSE_HOME_DAMAGED &&
+               cache->knowledge != UNLISTED) {
+        /* The server cannot read a stream, or its own list of them. The last list still has that
+         * stream, and each read checks its own. */
+        if (cache->knowledge == LISTED) {
+            TC_GATEWAY_LOG("streams that other programs make cannot be seen: %s", tc_last_error());
+        }
+        cache->knowledge = OUTDATED;
+        status = TC_OK;
+    }
+    if (status == TC_OK && resets == cache->resets) {
         cache->fresh_until_ms = now_ms + TC_MIN(9 * (now_ms - began_ms), MAX_STALE_MS) + 1;
     }
     tc_stream_list_close(list);
@@ -231,6 +259,7 @@ static tc_status freshen(tc_stream_cache *cache)
     if (status != TC_OK) {
         cache->failures++;
         cache->failure = status;
+        cache->cause = tc_last_cause();
         snprintf(cache->failure_text, sizeof cache->failure_text, "%s", tc_last_error());
     }
     return status;
@@ -255,6 +284,27 @@ static int compare_names(const void *left, const void *right)
                   tc_stream_name(*(tc_stream *const *)right));
 }
 
+/* Without a list of all streams. This reads no table that lacks such a name. */
+static tc_status list_matching(tc_stream_cache *cache, const char *prefix, tc_stream_set *streams)
+{
+    tc_buf pattern = {0};
+    tc_stream_list *list = NULL;
+    tc_buf_printf(&pattern, "%s*", prefix);
+    tc_status status = tc_buf_status(&pattern);
+    TC_THEN(status, tc_stream_list_open(cache->client, tc_buf_text(&pattern), &list));
+    for (size_t i = 0; status == TC_OK && i < tc_stream_list_count(list); i++) {
+        tc_stream *stream = tc_stream_list_get(list, i);
+        if (tc_stream_access(stream) != TC_ACCESS_RELAY &&
+            strncmp(tc_stream_name(stream), prefix, strlen(prefix)) == 0 &&
+            (status = TC_PUSH(streams, stream)) == TC_OK) {
+            tc_stream_retain(stream);
+        }
+    }
+    tc_stream_list_close(list);
+    tc_buf_free(&pattern);
+    return status;
+}
+
 tc_status tc_stream_cache_select(tc_stream_cache *cache, const char *prefix, tc_stream_set *streams)
 {
     pthread_mutex_lock(&cache->lock);
@@ -265,11 +315,14 @@ tc_status tc_stream_cache_select(tc_stream_cache *cache, const char *prefix, tc_
     pthread_mutex_lock(&cache->lock);
     tc_status status = failures == cache->failures
                            ? freshen(cache)
-                           : TC_FAIL(cache->failure, "%s", cache->failure_text);
+                           : TC_FAIL_FOR(cache->cause, cache->failure, "%s", cache->failure_text);
     TC_THEN(status, check_owner(cache, prefix));
     TC_THEN(status, copy_matching(&cache->handles, prefix, streams));
     pthread_mutex_unlock(&cache->lock);
     pthread_mutex_unlock(&cache->listing);
+    if (tc_is_data_damage(status) && prefix[0] != '\0') {
+        status = list_matching(cache, prefix, streams);
+    }
     TC_SORT(streams, compare_names);
     return status;
 }
@@ -282,6 +335,8 @@ typedef struct {
     tc_stream **found;
     const tc_stream_options **options;
     size_t count, room;
+    tc_buf *why;
+    tc_map *damaged;
 } search;
 
 static bool is_final(tc_status status)
@@ -293,6 +348,17 @@ static bool is_final(tc_status status)
 static size_t room_of(const tc_stream_cache *cache)
 {
     return cache->max_streams - TC_MIN(cache->handles.count, cache->max_streams);
+}
+
+/* Takes a name out of the search, after a failure for damage on the server. */
+static tc_status note_damage(search *s, size_t index)
+{
+    if (s->why->len == 0) {
+        tc_buf_printf(s->why, "%s", tc_last_error());
+    }
+    tc_bytes name = tc_bytes_text(s->names[index]);
+    s->names[index] = NULL;
+    return tc_map_add(s->damaged, name, &(size_t){0});
 }
 
 /* Moves what was found to the set and the stream cache, and leaves the rest to be searched for. */
@@ -312,7 +378,7 @@ static tc_status collect(tc_stream_cache *cache, search *s, tc_stream_set *strea
                                          : NULL;
             tc_stream_close(s->found[i]);
             s->found[i] = NULL;
-        } else {
+        } else if (s->names[i] != NULL) {
             s->names[left] = s->names[i];
             s->places[left++] = s->places[i];
         }
@@ -327,6 +393,12 @@ static tc_status open_one_by_one(tc_stream_cache *cache, search *s)
 {
     for (size_t i = 0; i < s->count; i++) {
         tc_status status = tc_stream_open_even_broken(cache->client, s->names[i], &s->found[i]);
+        if (tc_is_data_damage(status)) {
+            if (strstr(tc_last_error(), s->names[i]) == NULL) {
+                tc_error_set("%s: %s", s->names[i], tc_last_error());
+            }
+            status = note_damage(s, i);
+        }
         if (status != TC_OK && status != TC_ERR_NOT_FOUND) {
             while (i-- > 0) {
                 tc_stream_close(s->found[i]);
@@ -341,7 +413,8 @@ static tc_status open_one_by_one(tc_stream_cache *cache, search *s)
 static tc_status open_all(tc_stream_cache *cache, search *s)
 {
     tc_status status = tc_stream_open_many(cache->client, s->names, s->count, s->found);
-    return status == TC_ERR_VERIFY ? open_one_by_one(cache, s) : status;
+    return status == TC_ERR_VERIFY || tc_is_data_damage(status) ? open_one_by_one(cache, s)
+                                                                : status;
 }
 
 /* Such names get no stream, and no complaint. The rules are read each time, since a write that is
@@ -362,8 +435,7 @@ static tc_status pass_over_dropped(tc_stream_cache *cache, search *s)
     return TC_OK;
 }
 
-static tc_status find_or_create(tc_stream_cache *cache, search *s, tc_stream_set *streams,
-                                tc_buf *why)
+static tc_status find_or_create(tc_stream_cache *cache, search *s, tc_stream_set *streams)
 {
     bool are_own = tc_name_after_owner(s->names[0]) == s->names[0];
     if (are_own) {
@@ -373,7 +445,8 @@ static tc_status find_or_create(tc_stream_cache *cache, search *s, tc_stream_set
     if (are_own && s->count > 0 && s->count <= s->room) {
         tc_status status =
             tc_stream_create_many(cache->client, s->names, s->options, s->count, s->found);
-        TC_TRY(is_final(status) || status == TC_ERR_VERIFY ? TC_OK : status);
+        TC_TRY(is_final(status) || status == TC_ERR_VERIFY || tc_is_data_damage(status) ? TC_OK
+                                                                                        : status);
         TC_TRY(collect(cache, s, streams));
     }
     if (s->count > 0) {
@@ -390,7 +463,8 @@ static tc_status find_or_create(tc_stream_cache *cache, search *s, tc_stream_set
                                              TC_MIN(s->count, s->room), s->found);
     if (is_final(status)) {
         /* The server may have allowed some. */
-        tc_buf_printf(why, "%s", tc_last_error());
+        s->why->len = 0;
+        tc_buf_printf(s->why, "%s", tc_last_error());
         status = open_all(cache, s);
     }
     TC_TRY(status);
@@ -402,7 +476,7 @@ static tc_status find_or_create(tc_stream_cache *cache, search *s, tc_stream_set
 }
 
 static tc_status provide(tc_stream_cache *cache, const char *const *names, search *s,
-                         tc_stream_set *streams, tc_buf *why)
+                         tc_stream_set *streams)
 {
     pthread_mutex_lock(&cache->lock);
     for (size_t i = 0, number = 0; i < streams->count; i++) {
@@ -418,28 +492,36 @@ static tc_status provide(tc_stream_cache *cache, const char *const *names, searc
     }
     s->room = room_of(cache);
     pthread_mutex_unlock(&cache->lock);
-    tc_status status = s->count > 0 ? find_or_create(cache, s, streams, why) : TC_OK;
+    tc_status status = s->count > 0 ? find_or_create(cache, s, streams) : TC_OK;
+    if (tc_is_data_damage(status)) {
+        /* It is in the catalog or in a table, which each new stream needs. */
+        tc_error_set("%s cannot be made: %s", s->names[0], tc_last_error());
+        for (size_t i = 0; i < s->count; i++) {
+            TC_TRY(note_damage(s, i));
+        }
+        return TC_OK;
+    }
     /* Another owner's stream that fails must not hold up all other writes. */
     bool final =
         is_final(status) || (status == TC_ERR_VERIFY && tc_name_after_owner(names[0]) != names[0]);
-    if (final && why->len == 0) {
-        tc_buf_printf(why, "%s", tc_last_error());
+    if (final && s->why->len == 0) {
+        tc_buf_printf(s->why, "%s", tc_last_error());
     }
     return final ? TC_OK : status;
 }
 
 tc_status tc_stream_cache_provide(tc_stream_cache *cache, const char *const *names, size_t count,
-                                  tc_stream_set *streams, tc_buf *why)
+                                  tc_stream_set *streams, tc_buf *why, tc_map *damaged)
 {
     tc_arena arena = {0};
-    search s = {0};
+    search s = {.why = why, .damaged = damaged};
     tc_status status = TC_NEW(streams->items, count);
     streams->count = streams->capacity = status == TC_OK ? count : 0;
     TC_THEN(status, TC_ARENA_NEW(&arena, s.names, count));
     TC_THEN(status, TC_ARENA_NEW(&arena, s.places, count));
     TC_THEN(status, TC_ARENA_NEW(&arena, s.found, count));
     TC_THEN(status, TC_ARENA_NEW(&arena, s.options, count));
-    TC_THEN(status, provide(cache, names, &s, streams, why));
+    TC_THEN(status, provide(cache, names, &s, streams));
     tc_arena_free(&arena);
     return status;
 }

@@ -8,11 +8,16 @@
 #ifndef TC_CLIENT_GATEWAY_CORE_STREAM_CACHE_H
 #define TC_CLIENT_GATEWAY_CORE_STREAM_CACHE_H
 
-#include "base/bytes.h"
-#include "base/vec.h"
+#include "base/map.h"
 #include "timecrypt.h"
 
 typedef struct tc_stream_cache tc_stream_cache;
+
+/* Whether this thread's latest failure is that of a stream whose data the server cannot read. */
+static inline bool tc_is_data_damage(tc_status status)
+{
+    return status == TC_ERR_IO && tc_last_cause() == TC_CAUSE_DATA_DAMAGED;
+}
 
 /* It holds a reference to each. Zeroed, it is empty. */
 typedef TC_VEC(tc_stream *) tc_stream_set;
@@ -26,15 +31,20 @@ void tc_stream_cache_free(tc_stream_cache *cache);
 
 /* Fills an empty set with the streams whose names start with `prefix`, sorted by name.
  * Another's stream that fails to verify is an error only if the prefix names its owner. A broken
- * stream is in the set, and fails whatever reads it. */
+ * stream is in the set, and fails whatever reads it. So is one that is damaged on the server, if
+ * the cache has ever listed it; otherwise that is an error if it could have the prefix. */
 TC_MUST_CHECK tc_status tc_stream_cache_select(tc_stream_cache *cache, const char *prefix,
                                                tc_stream_set *streams);
 
 /* Fills an empty set with a stream for each of these canonical names of one owner, creating own
  * ones as needed. It has NULL where there can be none, and the empty `why` then gets the reason,
- * unless a rule drops the name. */
+ * unless a rule drops the name. `damaged` gets the names for which the reason is damage. */
 TC_MUST_CHECK tc_status tc_stream_cache_provide(tc_stream_cache *cache, const char *const *names,
-                                                size_t count, tc_stream_set *streams, tc_buf *why);
+                                                size_t count, tc_stream_set *streams, tc_buf *why,
+                                                tc_map *damaged);
+
+/* How many it has open. */
+size_t tc_stream_cache_count(tc_stream_cache *cache);
 
 /* Drops the handle of a stream that has been deleted or renamed. */
 void tc_stream_cache_evict(tc_stream_cache *cache, tc_stream *stream);

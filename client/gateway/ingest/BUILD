@@ -12,6 +12,7 @@ tc_library(
     modules = [
         "batch_writer",
         "influx",
+        "receipt",
         "series_pool",
         "spool",
         "write_batch",

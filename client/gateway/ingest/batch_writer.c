@@ -27,6 +27,7 @@ void tc_pending_batch_free(tc_pending_batch *pending)
 {
     tc_write_batch_free(&pending->batch);
     tc_buf_free(&pending->refusal);
+    tc_map_free(&pending->damaged);
 }
 
 void tc_batch_writer_free(tc_batch_writer *batch_writer)
@@ -36,12 +37,12 @@ void tc_batch_writer_free(tc_batch_writer *batch_writer)
 }
 
 /* Whether to give up. A full disk, a missing admission and a rollback can be mended, so points wait
- * for that; but not for another owner or for a writer who has broken a stream, since those could
- * then hold up all of ours. */
+ * for that; but not for another owner, for a writer who has broken a stream or for a damaged
+ * stream, since those could then hold up all of ours. */
 static bool is_final(tc_status status, tc_stream *stream)
 {
     return status == TC_ERR_INVALID || status == TC_ERR_LIMIT || status == TC_ERR_NOT_FOUND ||
-           status == TC_ERR_INCOMPLETE ||
+           status == TC_ERR_INCOMPLETE || tc_is_data_damage(status) ||
            (status == TC_ERR_VERIFY && tc_stream_check(stream) != TC_OK) ||
            ((status == TC_ERR_DENIED || status == TC_ERR_VERIFY || status == TC_ERR_FORMAT) &&
             tc_stream_access(stream) != TC_ACCESS_OWNER);
@@ -97,10 +98,11 @@ static tc_status queue(tc_batch_writer *batch_writer, tc_pending_batch *pending)
     for (size_t i = 0; i < batch->streams.keys.count; i++) {
         names[i] = tc_map_text(&batch->streams, i);
     }
-    pending->refusal.len = 0;
+    pending->refusal.len = pending->unstored_points = 0;
+    tc_map_free(&pending->damaged);
     tc_status status =
         tc_stream_cache_provide(batch_writer->cache, names, batch->streams.keys.count,
-                                &pending->streams, &pending->refusal);
+                                &pending->streams, &pending->refusal, &pending->damaged);
     free((void *)names);
     TC_TRY(status);
     TC_EACH (point, &batch->points) {
@@ -114,8 +116,33 @@ static tc_status queue(tc_batch_writer *batch_writer, tc_pending_batch *pending)
         if (status != TC_OK) {
             refuse(pending);
         }
+        pending->unstored_points += stream == NULL || status != TC_OK;
     }
     return tc_buf_status(&pending->refusal);
+}
+
+/* Lets go of the stream, which marks its points as not stored. */
+static void refuse_stream(tc_pending_batch *pending, tc_stream **stream, tc_status status,
+                          attempt_result *t)
+{
+    refuse(pending);
+    t->verdict = TC_MAX(t->verdict, REFUSED);
+    if (tc_is_data_damage(status)) {
+        tc_bytes name = pending->batch.streams.keys.items[stream - pending->streams.items];
+        fail(t, tc_map_add(&pending->damaged, name, &(size_t){0}));
+    }
+    tc_stream_close(*stream);
+    *stream = NULL;
+}
+
+static void count_unstored(tc_pending_batch *pending)
+{
+    size_t count = 0;
+    TC_EACH (point, &pending->batch.points) {
+        count += point->stream >= pending->streams.count ||
+                 pending->streams.items[point->stream] == NULL;
+    }
+    pending->unstored_points = TC_MAX(pending->unstored_points, count);
 }
 
 /* Finds out, after a failure, what became of each stream, and empties the writer. */
@@ -128,16 +155,16 @@ static void inquire(tc_batch_writer *batch_writer, tc_pending_batch *pending, at
             tc_stream_cache_evict(batch_writer->cache, *stream);
             t->evicted = true;
         }
-        if (is_final(status, *stream)) {
-            refuse(pending);
-            t->verdict = TC_MAX(t->verdict, REFUSED);
-        } else {
-            fail(t, status);
-        }
         if (*stream != NULL) {
             tc_writer_discard(batch_writer->writer, *stream);
         }
+        if (is_final(status, *stream)) {
+            refuse_stream(pending, stream, status, t);
+        } else {
+            fail(t, status);
+        }
     }
+    count_unstored(pending);
 }
 
 static void try_together(tc_batch_writer *batch_writer, tc_pending_batch *const *batches,

@@ -8,7 +8,9 @@
 
 typedef struct {
     tc_write_batch batch;
-    tc_buf refusal; /* why some points will never be stored; empty if all were */
+    tc_buf refusal;         /* why some points will never be stored; empty if all were */
+    tc_map damaged;         /* the names of the streams that refused for damage on the server */
+    size_t unstored_points; /* refused, or discarded by a rule */
     tc_stream_set streams;
 } tc_pending_batch;
 

@@ -86,6 +86,24 @@ void tc_write_batch_free(tc_write_batch *batch)
     *batch = (tc_write_batch){0};
 }
 
+tc_status tc_write_batch_select(const tc_write_batch *batch, const tc_map *names,
+                                tc_write_batch *part)
+{
+    TC_EACH (point, &batch->points) {
+        tc_write_batch_point copy = *point;
+        tc_bytes name = batch->streams.keys.items[point->stream];
+        if (tc_map_find(names, name) != TC_MAP_MISSING) {
+            uint32_t column;
+            TC_TRY(add_name(part, &part->streams, name, true, &copy.stream));
+            TC_TRY(add_name(part, &part->columns, batch->columns.keys.items[point->column], true,
+                            &column));
+            copy.column = column;
+            TC_TRY(TC_PUSH(&part->points, copy));
+        }
+    }
+    return TC_OK;
+}
+
 static void put_names(const tc_map *names, tc_buf *out)
 {
     tc_buf_varint(out, names->keys.count);

@@ -42,6 +42,10 @@ TC_MUST_CHECK tc_status tc_write_batch_append_stream(tc_write_batch *batch, tc_b
                                                      uint32_t *stream);
 void tc_write_batch_free(tc_write_batch *batch);
 
+/* Fills an empty batch with the points of the streams that have these names. */
+TC_MUST_CHECK tc_status tc_write_batch_select(const tc_write_batch *batch, const tc_map *names,
+                                              tc_write_batch *part);
+
 TC_MUST_CHECK tc_status tc_write_batch_encode(const tc_write_batch *batch, tc_buf *out);
 
 /* Fills an empty batch. */

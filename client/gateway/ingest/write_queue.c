@@ -17,8 +17,18 @@ enum {
     RETRY_MS = 1000,
     /* These bound the memory of one flush, and how long the requests behind it wait. */
     FLUSH_POINTS = 1 << 20,
-    FLUSH_BATCHES = 1024
+    FLUSH_BATCHES = 1024,
+    /* Longer than a failover, and than the slowest flush that is not in trouble. */
+    STUCK_MS = 60000,
+    /* With nothing spooled, nothing tries again. A gateway that gets no writes because it is not
+     * ready must still become ready. */
+    FAILURE_LASTS_MS = 10000,
+    LOG_EVERY_MS = 60000
 };
+
+typedef struct {
+    uint64_t written_points, refused_points, refused_writes;
+} tally;
 
 /* Whichever of the request and the write queue is done with it last frees it. */
 typedef struct queued_request {
@@ -45,7 +55,21 @@ struct tc_write_queue {
     bool behind; /* the last attempt to store failed, or this one is slow: do not wait for it */
     tc_status failure; /* of the last attempt to store */
     char failure_text[TC_ERROR_BYTES];
+    int64_t failed_ms;
+    int64_t progress_ms; /* when a segment last left the spool, or the first one entered it */
+    int64_t silent_until_ms;
+    tally totals;
+    uint64_t writes_set_aside;
 };
+
+static void add_to_tally(const tc_pending_batch *pending, tally *sum)
+{
+    sum->written_points += pending->batch.points.count - pending->unstored_points;
+    if (pending->refusal.len > 0) {
+        sum->refused_points += pending->unstored_points;
+        sum->refused_writes++;
+    }
+}
 
 static void free_queued_request(queued_request *t)
 {
@@ -61,6 +85,7 @@ static void report(tc_write_queue *write_queue, tc_status status)
     if (status != TC_OK) {
         snprintf(write_queue->failure_text, sizeof write_queue->failure_text, "%s",
                  tc_last_error());
+        write_queue->failed_ms = tc_clock_monotonic_ms();
     }
     if (status != write_queue->failure) {
         TC_GATEWAY_LOG("%s%s",
@@ -92,6 +117,10 @@ static void deliver_queue(tc_write_queue *write_queue)
     for (size_t i = 0; i < count; i++) {
         queued_request *t = (queued_request *)taken[i];
         t->stage = status == TC_OK ? STORED : FAILED;
+        /* One that was abandoned is in the spool too, or will be sent again. */
+        if (status == TC_OK && !t->abandoned) {
+            add_to_tally(&t->pending, &write_queue->totals);
+        }
         if (t->abandoned) {
             free_queued_request(t);
         }
@@ -101,7 +130,7 @@ static void deliver_queue(tc_write_queue *write_queue)
 
 /* Delivers the segment's next writes. `*count` is 0 at its end. */
 static tc_status deliver_some(tc_write_queue *write_queue, tc_segment *segment, size_t *count,
-                              bool *refused)
+                              tally *sum)
 {
     tc_pending_batch *all, *taken[FLUSH_BATCHES];
     TC_TRY(TC_NEW(all, FLUSH_BATCHES));
@@ -119,10 +148,10 @@ static tc_status deliver_some(tc_write_queue *write_queue, tc_segment *segment, 
         status = tc_batch_writer_run(&write_queue->batch_writer, taken, *count);
     }
     for (size_t i = 0; i < FLUSH_BATCHES; i++) {
-        if (status == TC_OK && all[i].refusal.len > 0 && !*refused) {
+        if (status == TC_OK && all[i].refusal.len > 0 && sum->refused_writes == 0) {
             TC_GATEWAY_LOG("a spooled write was refused: %s", tc_buf_text(&all[i].refusal));
-            *refused = true;
         }
+        add_to_tally(&all[i], sum);
         tc_pending_batch_free(&all[i]);
     }
     free(all);
@@ -134,14 +163,20 @@ static void deliver_segment(tc_write_queue *write_queue)
 {
     pthread_mutex_unlock(&write_queue->lock);
     tc_segment segment = {0};
-    bool refused = false;
+    tally sum = {0};
     tc_status status = tc_spool_read(write_queue->spool, &segment);
     for (size_t count = 1; status == TC_OK && count > 0;) {
-        status = deliver_some(write_queue, &segment, &count, &refused);
+        status = deliver_some(write_queue, &segment, &count, &sum);
     }
-    TC_THEN(status, tc_spool_remove(write_queue->spool, refused || segment.damaged));
+    TC_THEN(status, tc_spool_remove(write_queue->spool, &segment, sum.refused_writes > 0));
     tc_buf_free(&segment.bytes);
     pthread_mutex_lock(&write_queue->lock);
+    if (status == TC_OK) {
+        write_queue->totals.written_points += sum.written_points;
+        write_queue->totals.refused_points += sum.refused_points;
+        write_queue->writes_set_aside += sum.refused_writes;
+        write_queue->progress_ms = tc_clock_monotonic_ms();
+    }
     report(write_queue, status);
     if (status != TC_OK && !write_queue->stopping) {
         tc_condition_wait(&write_queue->work, &write_queue->lock,
@@ -179,7 +214,8 @@ tc_status tc_write_queue_start(tc_client *client, tc_stream_cache *cache, tc_spo
                                      spool,
                                      .lock = PTHREAD_MUTEX_INITIALIZER,
                                      .work = PTHREAD_COND_INITIALIZER,
-                                     .progress = PTHREAD_COND_INITIALIZER};
+                                     .progress = PTHREAD_COND_INITIALIZER,
+                                     .progress_ms = tc_clock_monotonic_ms()};
     if (pthread_create(&(*write_queue)->thread, NULL, run, *write_queue) != 0) {
         free(*write_queue);
         *write_queue = NULL;
@@ -241,6 +277,41 @@ static tc_status annotate_error(const tc_write_queue *write_queue, const char *e
                                                  : "the server is slow or unreachable");
 }
 
+/* The client drops what gets a 400, but these points can be stored once the server is mended. */
+static tc_status set_aside(tc_spool *spool, tc_pending_batch *pending)
+{
+    tc_write_batch part = {0};
+    tc_buf path = {0};
+    tc_status status = tc_spool_takes_writes(spool)
+                           ? tc_write_batch_select(&pending->batch, &pending->damaged, &part)
+                           : TC_FAIL(TC_ERR_UNAVAILABLE, "the gateway has no spool");
+    if (TC_THEN(status, tc_spool_set_aside(spool, &part, &path)) == TC_OK) {
+        tc_buf_printf(&pending->refusal, "; the points are kept in %s", tc_buf_text(&path));
+    } else {
+        tc_buf_printf(&pending->refusal, "; the points are not kept: %s", tc_last_error());
+    }
+    tc_buf_free(&path);
+    tc_write_batch_free(&part);
+    return status;
+}
+
+/* Needs the lock, and may let go of it meanwhile. */
+static tc_status refuse(tc_write_queue *write_queue, tc_pending_batch *pending)
+{
+    if (pending->damaged.keys.count > 0) {
+        pthread_mutex_unlock(&write_queue->lock);
+        tc_status kept = set_aside(write_queue->spool, pending);
+        int64_t now_ms = tc_clock_monotonic_ms();
+        pthread_mutex_lock(&write_queue->lock);
+        write_queue->writes_set_aside += kept == TC_OK;
+        if (now_ms >= write_queue->silent_until_ms) {
+            TC_GATEWAY_LOG("a write was refused: %s", tc_buf_text(&pending->refusal));
+            write_queue->silent_until_ms = now_ms + LOG_EVERY_MS;
+        }
+    }
+    return TC_FAIL(TC_ERR_INVALID, "%s", tc_buf_text(&pending->refusal));
+}
+
 tc_status tc_write_queue_send(tc_write_queue *write_queue, tc_write_batch *batch)
 {
     queued_request *t;
@@ -251,6 +322,9 @@ tc_status tc_write_queue_send(tc_write_queue *write_queue, tc_write_batch *batch
     offer(write_queue, t);
     tc_status status = TC_OK;
     if (t->stage != STORED) {
+        if (!has_spooled(write_queue)) {
+            write_queue->progress_ms = tc_clock_monotonic_ms();
+        }
         /* The write queue only reads the batch, and looks at the spool before its next attempt. */
         pthread_mutex_unlock(&write_queue->lock);
         status = tc_spool_takes_writes(write_queue->spool)
@@ -260,7 +334,7 @@ tc_status tc_write_queue_send(tc_write_queue *write_queue, tc_write_batch *batch
         pthread_cond_signal(&write_queue->work);
         status = status != TC_OK ? annotate_error(write_queue, tc_last_error()) : TC_OK;
     } else if (t->pending.refusal.len > 0) {
-        status = TC_FAIL(TC_ERR_INVALID, "%s", tc_buf_text(&t->pending.refusal));
+        status = refuse(write_queue, &t->pending);
     }
     t->abandoned = true;
     if (t->stage != UNDER_WAY) {
@@ -284,4 +358,20 @@ tc_status tc_write_queue_settle(tc_write_queue *write_queue)
     }
     pthread_mutex_unlock(&write_queue->lock);
     return status;
+}
+
+tc_write_queue_facts tc_write_queue_inspect(tc_write_queue *write_queue)
+{
+    int64_t now_ms = tc_clock_monotonic_ms();
+    pthread_mutex_lock(&write_queue->lock);
+    bool is_waiting = has_spooled(write_queue);
+    tc_write_queue_facts facts = {write_queue->totals.written_points,
+                                  write_queue->totals.refused_points, write_queue->writes_set_aside,
+                                  .is_stuck =
+                                      is_waiting && now_ms - write_queue->progress_ms > STUCK_MS};
+    if (is_waiting || now_ms - write_queue->failed_ms < FAILURE_LASTS_MS) {
+        facts.failure = write_queue->failure;
+    }
+    pthread_mutex_unlock(&write_queue->lock);
+    return facts;
 }

@@ -23,10 +23,19 @@ TC_MUST_CHECK tc_status tc_write_queue_start(tc_client *client, tc_stream_cache 
 void tc_write_queue_stop(tc_write_queue *write_queue);
 
 /* Waits until the batch is durable. It takes the batch's contents.
- * TC_ERR_INVALID if the server refused some points for good; the others are stored. */
+ * TC_ERR_INVALID if the server refused some points for good; the others are stored. Those that it
+ * refused because their stream is damaged are set aside in the spool, if that has room. */
 TC_MUST_CHECK tc_status tc_write_queue_send(tc_write_queue *write_queue, tc_write_batch *batch);
 
 /* Waits until what is now in the spool has reached the server. */
 TC_MUST_CHECK tc_status tc_write_queue_settle(tc_write_queue *write_queue);
+
+typedef struct {
+    uint64_t written_points, refused_points, writes_set_aside;
+    tc_status failure; /* why writes do not reach the server, as far as recent ones show */
+    bool is_stuck;     /* writes wait in the spool, and none has left it for a minute */
+} tc_write_queue_facts;
+
+tc_write_queue_facts tc_write_queue_inspect(tc_write_queue *write_queue);
 
 #endif

@@ -1,6 +1,15 @@
 #include "client/gateway/ingest/write_request.h"
 
+#include "base/metrics.h"
+
 #include <stdio.h>
+
+static tc_counter skipped_items;
+
+double tc_write_request_skipped_items(void)
+{
+    return tc_counter_value(&skipped_items);
+}
 
 tc_status tc_write_request_skip_invalid(tc_write_request *write, tc_status status)
 {
@@ -23,6 +32,9 @@ tc_status tc_write_request_finish(tc_write_request *write, tc_status status,
         }
     }
     tc_write_batch_free(&write->batch);
+    if (write->dropped > 0) {
+        tc_counter_add(&skipped_items, write->dropped);
+    }
     return status == TC_OK && write->dropped > 0
                ? TC_FAIL(TC_ERR_INVALID, "partial write: %.900s dropped=%zu", write->first_reason,
                          write->dropped)

@@ -20,4 +20,7 @@ TC_MUST_CHECK tc_status tc_write_request_skip_invalid(tc_write_request *write, t
 TC_MUST_CHECK tc_status tc_write_request_finish(tc_write_request *write, tc_status status,
                                                 const tc_services *services, tc_http_reply *reply);
 
+/* The items that this process has skipped. */
+double tc_write_request_skipped_items(void);
+
 #endif
