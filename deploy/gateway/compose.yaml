@@ -32,6 +32,8 @@ services:
       start_period: 30s
     # It reaps the helper that each health check leaves behind.
     init: true
+    # While the server is away, stopping waits out a call of up to 15 s.
+    stop_grace_period: 20s
     volumes: ["home:/data"]
 
 volumes:

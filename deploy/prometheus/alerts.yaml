@@ -80,6 +80,7 @@ groups:
         labels: {severity: warning}
         annotations: {summary: The node had to copy its data afresh. Check its disk.}
       - alert: TimeCryptScrubStalled
+        # Remove it if you run with --scrub-rate 0.
         expr: >-
           timecrypt_stored_bytes > 0
           and increase(timecrypt_scrubbed_bytes_total[8d]) == 0
