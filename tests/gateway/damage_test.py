@@ -52,7 +52,7 @@ class SpoolDamageTest(rig.TestCase):
         return ends
 
     def deliver(self, files):
-        """Returns the values that arrive from such a spool, the files named as lost, and the log."""
+        """Returns the values that arrive from such a spool, the files named lost, and the log."""
         shutil.rmtree(self.spool)
         self.spool.mkdir()
         for name, data in files.items():
@@ -86,8 +86,8 @@ class SpoolDamageTest(rig.TestCase):
                     "cut": data[:draw.randrange(len(data))], "cut between writes": data[:last],
                     "zeroed": bytes(len(data)), "partly zeroed": data[:at].ljust(len(data), b"\0")})
             if name == "0000000000000002.spool":
-                damages.update({"emptied": b"", "of another format": flip(data, HEADER_BYTES - 2, 2),
-                                "of another length": flip(data, last + 1)})
+                damages.update({"of another format": flip(data, HEADER_BYTES - 2, 2),
+                                "emptied": b"", "of another length": flip(data, last + 1)})
             for kind, damaged in damages.items():
                 with self.subTest(file=name, damage=kind):
                     sound = [value for value, (file, start, end) in places.items()
@@ -121,7 +121,7 @@ class SpoolDamageTest(rig.TestCase):
         gateway.write("m v=1i 1")
         gateway.write("m v=2i 2")
         for path in self.spool.iterdir():
-            path.unlink()
+            path.unlink(missing_ok=True)
         gateway.write("m v=3i 3")
         self.server.start()
         harness.wait_until(lambda: gateway.metrics()["spool_files"] == 0, "the spool")

@@ -1,6 +1,7 @@
 """The gateway's /metrics and /readyz."""
 
 import os
+import shutil
 import subprocess
 
 import rig
@@ -52,6 +53,14 @@ class MonitorTest(rig.TestCase):
         finally:
             self.server.thaw()
         self.assertEqual(gateway.await_readiness("ready"), 200)
+
+    def test_a_spool_that_cannot_be_written_is_not_ready(self):
+        self.server.kill()
+        gateway = self.new_gateway()
+        shutil.rmtree(self.user.home / "spool")
+        gateway.write("m v=1 1", 503)
+        self.assertEqual(gateway.public("/readyz", 503).body, b"the spool cannot be written\n")
+        self.assertIn("the spool takes no writes: cannot create", gateway.log)
 
 
 if __name__ == "__main__":
