@@ -313,9 +313,11 @@ static tc_status append(tc_spool *spool, tc_bytes record)
 /* Needs the lock. Opens the kept file that takes further writes, which is the last of the list. */
 static tc_status open_aside(tc_spool *spool, int *fd)
 {
-    const entry *last = spool->kept.count > 0 ? &spool->kept.items[spool->kept.count - 1] : NULL;
-    if (last != NULL && last->number == spool->aside_number && last->bytes < SEGMENT_BYTES) {
-        *fd = open(path_of(spool, last->number, "kept").text, O_WRONLY | O_APPEND | O_CLOEXEC);
+    size_t count = spool->kept.count;
+    if (count > 0 && spool->kept.items[count - 1].number == spool->aside_number &&
+        spool->kept.items[count - 1].bytes < SEGMENT_BYTES) {
+        *fd =
+            open(path_of(spool, spool->aside_number, "kept").text, O_WRONLY | O_APPEND | O_CLOEXEC);
         if (*fd >= 0) {
             return TC_OK;
         }
