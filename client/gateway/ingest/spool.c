@@ -456,8 +456,7 @@ static tc_status open_record(const tc_spool *spool, tc_bytes sealed, tc_write_ba
     return status;
 }
 
-/* Nothing sound follows `at`. A crash can leave anything there, but nothing that a receipt covers.
- */
+/* Nothing sound follows `at`. A crash can leave anything there, but not within a receipt. */
 static void judge_end(tc_segment *segment, bool looks_torn)
 {
     if (segment->has_receipt ? segment->at < segment->acknowledged_bytes : !looks_torn) {
