@@ -10,7 +10,8 @@
 typedef struct {
     _Atomic tc_shard_set shards;   /* that have keys which cannot be read */
     _Atomic tc_shard_set suspects; /* that may have, and are to be read soon */
-    atomic_uint families;          /* a bit for each that cannot be compacted */
+    _Atomic tc_shard_set distrusted; /* of the first, those that can be read and are wrong */
+atomic_uint families;          /* a bit for each that cannot be compacted */
     atomic_bool is_found, has_text;
     char text[TC_ERROR_BYTES]; /* of the first finding */
 } tc_damage;
@@ -25,6 +26,8 @@ static inline bool tc_is_damage(tc_status status)
 
 /* `shards` is empty if every key can still be read, or if it is not known which cannot. */
 void tc_damage_note(tc_damage *damage, tc_shard_set shards, const char *text);
+
+void tc_damage_distrust(tc_damage *damage, tc_shard_set shards);
 
 /* NULL if none has been found. */
 static inline const char *tc_damage_text(const tc_damage *damage)

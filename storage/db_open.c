@@ -161,7 +161,7 @@ static tc_status open_checked(tc_db *db, const tc_database_files *files)
     tc_watermark mark;
     tc_status found = tc_watermark_read(db->path, &mark);
     TC_TRY(found == TC_ERR_NOT_FOUND || found == TC_ERR_VERIFY ? TC_OK : found);
-    db->damage->suspects |= mark.damaged_shards;
+    db->damage->suspects |= mark.damaged_shards; tc_damage_distrust(db->damage, mark.distrusted_shards);
     /* Without a watermark, only the very last record can be taken for one that was interrupted. */
     const char *changes = found == TC_OK ? "" : "wal_recovery_mode=kTolerateCorruptedTailRecords";
     if (files->has_data || mark.sequence > 0) {
@@ -172,7 +172,7 @@ static tc_status open_checked(tc_db *db, const tc_database_files *files)
     }
     TC_TRY(tc_db_attach(db, db->path, changes, false));
     TC_TRY(tc_watermark_open(db->path, rocksdb_get_latest_sequence_number(db->rocks),
-                             db->damage->shards | db->damage->suspects, &db->watermark));
+                             db->damage, &db->watermark));
     db->is_writable = true;
     return TC_OK;
 }
@@ -203,7 +203,7 @@ void tc_db_raise_watermark(tc_db *db)
 {
     if (db->is_writable) {
         tc_watermark_raise(&db->watermark, rocksdb_get_latest_sequence_number(db->rocks),
-                           db->damage->shards | db->damage->suspects);
+                           db->damage);
     }
 }
 

@@ -163,18 +163,20 @@ tc_status tc_directory_check_used(const char *path)
 static tc_status check_unused(const char *path)
 {
     static const char *const harmless[] = {".*",        "FORMAT.*", "RESTORING",
-                                           "BACKED_UP", "private",  SET_ASIDE};
+                                           "BACKED_UP", "private"};
 
     tc_map names = {0};
     const char *other = NULL;
     bool has_database = false;
     tc_status status = tc_folder_list(path, &names);
+/* It was a data directory until its database was set aside, whatever else it has. */
+bool was_ours = tc_map_find(&names, tc_bytes_text(SET_ASIDE)) != TC_MAP_MISSING;
     for (size_t i = 0; i < names.keys.count; i++) {
         const char *name = tc_map_text(&names, i);
         has_database |= shows_database(name);
         other = matches(name, harmless, TC_COUNT(harmless)) ? other : name;
     }
-    if (status == TC_OK && other != NULL) {
+    if (status == TC_OK && (has_database || (other != NULL && !was_ours))) {
         status = has_database ? TC_FAIL_DAMAGED("the file FORMAT is missing")
                               : TC_FAIL(TC_ERR_INVALID,
                                         "%s is not a data directory, and is not empty: it has %s; "
@@ -194,7 +196,7 @@ tc_status tc_directory_lock(const char *path, int *lock)
     }
     /* Where a file system has no such locks, RocksDB's own still holds. */
     return flock(*lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK
-               ? TC_FAIL(TC_ERR_IO, "another server is using the data directory")
+               ? TC_FAIL(TC_ERR_IO, "another server is using the data directory %s", path)
                : TC_OK;
 }
 

@@ -13,7 +13,7 @@
 
 enum {
     FORMAT = 1,
-    FIELDS = 5,
+    FIELDS = 6,
     CONTENT_BYTES = 1 + 8 * FIELDS,
     FILE_BYTES = CONTENT_BYTES + 8
 };
@@ -21,7 +21,7 @@ enum {
 static void encode(const tc_watermark *mark, uint8_t bytes[FILE_BYTES])
 {
     const uint64_t fields[FIELDS] = {mark->sequence, mark->manifest, mark->manifest_bytes,
-                                     mark->manifest_crc, mark->damaged_shards};
+                                     mark->manifest_crc, mark->damaged_shards, mark->distrusted_shards};
     bytes[0] = FORMAT;
     for (size_t i = 0; i < FIELDS; i++) {
         tc_store_u64(bytes + 1 + 8 * i, fields[i]);
@@ -43,7 +43,7 @@ tc_status tc_watermark_read(const char *directory, tc_watermark *mark)
         mark->manifest = tc_cursor_u64(&in);
         mark->manifest_bytes = tc_cursor_u64(&in);
         mark->manifest_crc = tc_cursor_u64(&in);
-        mark->damaged_shards = tc_cursor_u64(&in);
+        mark->damaged_shards = tc_cursor_u64(&in); mark->distrusted_shards = tc_cursor_u64(&in);
     } else if (status == TC_OK || status == TC_ERR_LIMIT || (status == TC_ERR_IO && errno == EIO)) {
         status = TC_FAIL(TC_ERR_VERIFY, "the file WATERMARK is damaged");
     }
@@ -133,7 +133,13 @@ static void follow_manifest(tc_watermark_writer *writer)
     }
 }
 
-tc_status tc_watermark_open(const char *directory, uint64_t sequence, tc_shard_set damaged_shards,
+static void take_damage(const tc_damage *damage, tc_watermark *mark)
+{
+mark->damaged_shards = damage->shards | damage->suspects;
+mark->distrusted_shards = damage->distrusted;
+}
+
+tc_status tc_watermark_open(const char *directory, uint64_t sequence, const tc_damage *damage,
                             tc_watermark_writer *writer)
 {
     tc_path spare = tc_path_in(directory, TC_SPARE_MANIFEST);
@@ -146,7 +152,7 @@ tc_status tc_watermark_open(const char *directory, uint64_t sequence, tc_shard_s
     uint8_t bytes[FILE_BYTES];
     tc_path path = tc_path_in(directory, "WATERMARK");
     follow_manifest(writer);
-    writer->mark.damaged_shards = damaged_shards;
+    take_damage(damage, &writer->mark);
     encode(&writer->mark, bytes);
     TC_TRY(tc_file_write(path.text, TC_BYTES_OF(bytes), true));
     writer->fd = open(path.text, O_WRONLY | O_CLOEXEC);
@@ -164,14 +170,14 @@ void tc_watermark_close(tc_watermark_writer *writer)
     writer->directory = NULL;
 }
 
-void tc_watermark_raise(tc_watermark_writer *writer, uint64_t sequence, tc_shard_set damaged_shards)
+void tc_watermark_raise(tc_watermark_writer *writer, uint64_t sequence, const tc_damage *damage)
 {
     uint8_t bytes[FILE_BYTES];
     pthread_mutex_lock(&writer->lock);
     tc_watermark before = writer->mark;
     follow_manifest(writer);
     writer->mark.sequence = TC_MAX(before.sequence, sequence);
-    writer->mark.damaged_shards = damaged_shards;
+    take_damage(damage, &writer->mark);
     if (memcmp(&before, &writer->mark, sizeof before) != 0) {
         encode(&writer->mark, bytes);
         (void)!pwrite(writer->fd, bytes, sizeof bytes, 0);

@@ -64,8 +64,9 @@ TC_MUST_CHECK tc_status tc_registry_announce(tc_registry *registry, tc_node_id n
 TC_MUST_CHECK tc_status tc_registry_report_unreachable(tc_registry *registry, uint64_t name,
                                                        tc_bytes nodes, int64_t *lease);
 
-/* Whether a live node other than this has a copy that is in sync, and is not known to be damaged.
- */
+/* Whether the node is alive, and its copy is in sync and not known to be damaged. */
+bool tc_cluster_map_is_sound(const tc_cluster_map *cluster_map, unsigned shard, tc_node_id node);
+
 bool tc_cluster_map_has_sound_copy(const tc_cluster_map *cluster_map, unsigned shard,
                                    tc_node_id other_than);
 

@@ -30,7 +30,8 @@ typedef struct {
     tc_admission *admission;
     tc_certificates certificates;
     tc_access_log *access_log;
-    tc_counter rebuilds;
+    tc_witnesses witnesses;
+tc_counter rebuilds;
 } process;
 
 /* Each role has some of these, and the rest stay zeroed. */
@@ -281,33 +282,33 @@ static tc_status serve(server *s, tc_buf *address)
             TC_TRY(tc_storage_role_tick(&s->storage));
             tc_storage_role_drop_set_aside(&s->storage);
         }
-    } while (!tc_storage_role_should_rebuild(&s->storage) && tick(s));
+    } while (!tc_storage_role_should_rebuild(&s->storage, &s->process->witnesses) && tick(s));
     return TC_OK;
 }
 
-/* A node that still works goes back to that if its turn has passed. Any other waits for its turn.
- */
+/* For a node that cannot open its data. TC_ERR_UNAVAILABLE if it is told to stop first. */
+static tc_status await_turn(server *s, const char *address)
+{
+    tc_status status = tc_cluster_follow(s->cluster, 0, NULL, NULL);
+    TC_THEN(status, tc_witness_search_start(&s->storage.search, s->cluster, address));
+    TC_THEN(status, start_monitor(s));
+    TC_TRY(status);
+    for (bool is_first = true;; is_first = false) {
+        tc_witnesses witnesses = tc_witness_search_result(&s->storage.search);
+        status = tc_rebuild_claim(s->cluster, address, &witnesses);
+        if (status != TC_ERR_UNAVAILABLE && status != TC_ERR_CONFLICT) { return status; }
+        if (is_first) { TC_LOG(TC_LOG_WARN, "cannot replace the damaged data yet", TC_LOG_TEXT("error", tc_last_error())); }
+        if (!tick(s)) { return TC_ERR_UNAVAILABLE; }
+    }
+}
+
+/* A node that still works goes back to that if its turn has passed. */
 static tc_status rebuild(server *s, const char *address, bool still_works)
 {
     TC_TRY(open_cluster(s));
-    tc_status status = tc_rebuild_claim(s->cluster, address, still_works);
-    for (bool is_first = true;
-         !still_works && (status == TC_ERR_UNAVAILABLE || status == TC_ERR_CONFLICT);
-         is_first = false) {
-        if (is_first) {
-            TC_LOG(TC_LOG_WARN, "cannot replace the damaged data yet",
-                   TC_LOG_TEXT("error", tc_last_error()));
-            TC_TRY(start_monitor(s));
-        }
-        if (!tick(s)) {
-            return TC_OK;
-        }
-        status = tc_rebuild_claim(s->cluster, address, false);
-    }
-    if (status != TC_OK) {
-        return still_works
-                   ? TC_OK
-                   : TC_FAIL(TC_ERR_IO,
+    tc_status status = still_works ? tc_rebuild_claim(s->cluster, address, &s->process->witnesses) : await_turn(s, address);
+if (status != TC_OK) {
+        return still_works || s->process->is_stopping ? TC_OK : TC_FAIL(TC_ERR_IO,
                              "its data is damaged, and %s; timecryptd salvage copies what is sound",
                              tc_last_error());
     }

@@ -101,8 +101,7 @@ static tc_status serve_distrust(tc_service *service, tc_request *request)
     TC_TRY(tc_internal_receive(request->call, &in));
     unsigned shard = (unsigned)tc_cursor_varint(&in, TC_SHARDS - 1);
     TC_TRY(tc_internal_done(&in));
-    tc_damage_note(tc_store_damage(service->node->store), TC_SHARD_BIT(shard),
-                   "a shard's copy differs from the others");
+    tc_damage_distrust(tc_store_damage(service->node->store), TC_SHARD_BIT(shard));
     return tc_internal_send(request->call, &(tc_buf){0});
 }
 

@@ -74,6 +74,7 @@ tc_binary(
         [
             "Quick",
             "LastCopy",
+            "UnreadDamage",
         ],
         [
             "slow_under_tsan",

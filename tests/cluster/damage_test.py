@@ -39,7 +39,7 @@ class DamageTestCase(rig.LoadedTestCase):
 
     def try_each_file(self, kinds_each):
         rng, node = random.Random(1), self.cluster.storage[0]
-        harmless = "LOG OPTIONS-* IDENTITY LOCK WATERMARK"
+        harmless = "LOG OPTIONS-* IDENTITY LOCK WATERMARK SPARE-MANIFEST"
         for pattern in ("FORMAT", "CURRENT", "MANIFEST-*", "*.log", "*.sst", harmless):
             for kind in rng.sample(harm.KINDS, kinds_each):
                 with self.subTest(pattern=pattern, kind=kind):
@@ -105,6 +105,34 @@ class LastCopy(rig.TestCase):
             node.start()
         self.assert_copies_equal()
         self.assertEqual(self.count("s.*"), STREAMS * 10)
+
+
+class UnreadDamage(rig.TestCase):
+    @classmethod
+    def populate(cls):
+        for _ in range(2):
+            cls.cluster.add_storage(args=["--replicas", "2", "--scrub-rate", "0"])
+        cls.cluster.add_frontend()
+        cls.cluster.wait_until_healthy()
+
+    def test_a_node_does_not_count_on_a_copy_that_nobody_has_read(self):
+        first, second = self.cluster.storage
+        rig.fill(self.user, "s", STREAMS, POINTS)
+        for node in self.cluster.storage:
+            node.stop()
+        (first.data / "CURRENT").unlink()
+        (first.data / "notes.txt").touch()
+        harm.flip_in_largest_table(second.data)
+        second.start()
+        first.launch()
+        wait_until(lambda: rig.metric(second, "damaged_shards") > 0, "it to be asked for its copy")
+        self.assertFalse((first.data / "set-aside").exists())
+
+        second.stop()
+        harm.flip_in_largest_table(second.data)  # back again
+        second.start()
+        self.assert_copies_equal(2)
+        self.assertEqual(self.count("s.*"), STREAMS * POINTS)
 
 
 class Heavy(DamageTestCase):

@@ -220,6 +220,9 @@ class ServerDamageTest(rig.TestCase):
         self.assertEqual(harness.cells(self.user.export("db.good"), "v"), ["1.0", "2.0"])
         self.assertEqual(len(self.user.export("db.new")), 1)
         self.assertIn("db.bad: its data", self.user.run("export", "db.bad", code=1).stderr)
+        listed = self.user.run("streams")
+        self.assertIn("db.good", listed.stdout)
+        self.assertRegex(listed.stderr, f"left out: .*{bad}")
         # Its name is in the head, so it could be any.
         self.assertIn(bad, self.user.run("query", "db.g*", code=1).stderr)
         self.assertIn(bad, self.ask(gateway, "SELECT sum(v) FROM /./"))

@@ -351,6 +351,17 @@ Test(disk_damage, the_files_are_pieced_together_without_any_manifest)
     tc_buf_free(&losses);
 }
 
+Test(disk_damage, a_copy_that_was_outvoted_stays_distrusted_after_a_restart)
+{
+    tc_node node;
+    OK(tc_node_open(image, CACHE_BYTES, &node));
+    tc_damage_distrust(tc_store_damage(node.store), TC_SHARD_BIT(7));
+    tc_node_close(&node);
+    OK(tc_node_open(image, CACHE_BYTES, &node));
+    cr_assert_eq(tc_store_damage(node.store)->shards, TC_SHARD_BIT(7));
+    tc_node_close(&node);
+}
+
 /* The rest of the stream, and its neighbours in the file, are saved. */
 Test(disk_damage, a_bad_block_costs_only_its_own_keys_and_stops_no_write)
 {

@@ -90,15 +90,22 @@ static tc_status refuse(const tc_reject *reject)
                        (const char *)reject->text.data);
 }
 
-tc_status tc_streams_check_rejects(const tc_stream_list *list, const tc_locator *where)
+static tc_status check_rejects(const tc_stream_list *list, const tc_locator *where,
+                               bool allows_damage)
 {
     TC_EACH (each, &list->rejects) {
-        if (could_match(list, where, each) &&
+        if (!(allows_damage && each->refusal.status == TC_ERR_IO) &&
+            could_match(list, where, each) &&
             (where->has_owner || is_own(list, &each->refusal.owner))) {
             return refuse(each);
         }
     }
     return TC_OK;
+}
+
+tc_status tc_streams_check_rejects(const tc_stream_list *list, const tc_locator *where)
+{
+    return check_rejects(list, where, false);
 }
 
 /* Leaves in the list's rejects those that a caller should hear of. */
@@ -202,7 +209,7 @@ tc_status tc_streams_list_matching(tc_client *client, const char *pattern, bool 
                                 TC_SAME(where.owner, client->keys.public_key) ? where.rest : NULL,
                                 (tc_known_handles){0}, list)) == TC_OK) {
         keep_rejects(*list, &where);
-        status = tc_streams_check_rejects(*list, &where);
+        status = check_rejects(*list, &where, !needs_all);
     }
     if (needs_all) {
         TC_THEN(status, check_complete(*list));

@@ -367,7 +367,7 @@ static tc_status describe_reject(const tc_stream_list *list, tc_reject *reject)
     if (is_own(list, &refusal->owner)) {
         tc_buf_printf(&reject->text, "%s: %s", name[0] != '\0' ? name : "a stream of yours",
                       tc_buf_text(&refusal->why));
-    } else if (refusal->cause == TC_CAUSE_HOME_DAMAGED) {
+    } else if (refusal->cause == TC_CAUSE_HOME_DAMAGED || refusal->status == TC_ERR_IO) {
         tc_buf_printf(&reject->text, "a stream shared by %s%s%s: %s", owner,
                       name[0] != '\0' ? ", " : "", name, tc_buf_text(&refusal->why));
     } else if (refusal->status == TC_ERR_FORMAT) {
