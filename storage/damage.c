@@ -13,5 +13,8 @@ void tc_damage_note(tc_damage *damage, tc_shard_set shards, const char *text)
 
 void tc_damage_distrust(tc_damage *damage, tc_shard_set shards)
 {
-if (shards != 0) { damage->distrusted |= shards; tc_damage_note(damage, shards, "a shard's copy differs from the others"); }
+    if (shards != 0) {
+        damage->distrusted |= shards;
+        tc_damage_note(damage, shards, "a shard's copy differs from the others");
+    }
 }

@@ -8,10 +8,10 @@
 #include "storage/layout.h"
 
 typedef struct {
-    _Atomic tc_shard_set shards;   /* that have keys which cannot be read */
-    _Atomic tc_shard_set suspects; /* that may have, and are to be read soon */
+    _Atomic tc_shard_set shards;     /* that have keys which cannot be read */
+    _Atomic tc_shard_set suspects;   /* that may have, and are to be read soon */
     _Atomic tc_shard_set distrusted; /* of the first, those that can be read and are wrong */
-atomic_uint families;          /* a bit for each that cannot be compacted */
+    atomic_uint families;            /* a bit for each that cannot be compacted */
     atomic_bool is_found, has_text;
     char text[TC_ERROR_BYTES]; /* of the first finding */
 } tc_damage;

@@ -29,8 +29,10 @@ static bool may_compact(const tc_db *db, size_t family)
 tc_status tc_db_take_read_error(tc_db *db, const tc_key *key, char *error)
 {
     if (!tc_db_error_is_damage(error)) {
-/* Clients take TC_ERR_IO for damage, and this may pass, as a want of descriptors does. */
-return tc_db_take_error(error) == TC_OK ? TC_OK : TC_ERR_UNAVAILABLE; } tc_damage_note(db->damage,
+        /* Clients take TC_ERR_IO for damage, and this may pass, as a want of descriptors does. */
+        return tc_db_take_error(error) == TC_OK ? TC_OK : TC_ERR_UNAVAILABLE;
+    }
+    tc_damage_note(db->damage,
                    key->family == TC_LOCAL ? TC_ALL_SHARDS
                                            : TC_SHARD_BIT(key->bytes[0] / TC_SHARD_SLOTS),
                    error);

@@ -161,7 +161,8 @@ static tc_status open_checked(tc_db *db, const tc_database_files *files)
     tc_watermark mark;
     tc_status found = tc_watermark_read(db->path, &mark);
     TC_TRY(found == TC_ERR_NOT_FOUND || found == TC_ERR_VERIFY ? TC_OK : found);
-    db->damage->suspects |= mark.damaged_shards; tc_damage_distrust(db->damage, mark.distrusted_shards);
+    db->damage->suspects |= mark.damaged_shards;
+    tc_damage_distrust(db->damage, mark.distrusted_shards);
     /* Without a watermark, only the very last record can be taken for one that was interrupted. */
     const char *changes = found == TC_OK ? "" : "wal_recovery_mode=kTolerateCorruptedTailRecords";
     if (files->has_data || mark.sequence > 0) {
@@ -171,8 +172,8 @@ static tc_status open_checked(tc_db *db, const tc_database_files *files)
         changes = "create_if_missing=true;create_missing_column_families=true";
     }
     TC_TRY(tc_db_attach(db, db->path, changes, false));
-    TC_TRY(tc_watermark_open(db->path, rocksdb_get_latest_sequence_number(db->rocks),
-                             db->damage, &db->watermark));
+    TC_TRY(tc_watermark_open(db->path, rocksdb_get_latest_sequence_number(db->rocks), db->damage,
+                             &db->watermark));
     db->is_writable = true;
     return TC_OK;
 }

@@ -162,15 +162,14 @@ tc_status tc_directory_check_used(const char *path)
 /* For a directory without FORMAT. */
 static tc_status check_unused(const char *path)
 {
-    static const char *const harmless[] = {".*",        "FORMAT.*", "RESTORING",
-                                           "BACKED_UP", "private"};
+    static const char *const harmless[] = {".*", "FORMAT.*", "RESTORING", "BACKED_UP", "private"};
 
     tc_map names = {0};
     const char *other = NULL;
     bool has_database = false;
     tc_status status = tc_folder_list(path, &names);
-/* It was a data directory until its database was set aside, whatever else it has. */
-bool was_ours = tc_map_find(&names, tc_bytes_text(SET_ASIDE)) != TC_MAP_MISSING;
+    /* It was a data directory until its database was set aside, whatever else it has. */
+    bool was_ours = tc_map_find(&names, tc_bytes_text(SET_ASIDE)) != TC_MAP_MISSING;
     for (size_t i = 0; i < names.keys.count; i++) {
         const char *name = tc_map_text(&names, i);
         has_database |= shows_database(name);

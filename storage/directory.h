@@ -50,7 +50,8 @@ TC_MUST_CHECK tc_status tc_directory_lock(const char *path, int *lock);
  * is closed. TC_ERR_INVALID for a directory that has another use. */
 TC_MUST_CHECK tc_status tc_directory_claim(const char *path, int *lock);
 
-/* Moves a closed database to set-aside/, in place of any that is there. Others must just have shown that they have all its data. */
+/* Moves a closed database to set-aside/, in place of any that is there. Others must just have shown
+ * that they have all its data. */
 TC_MUST_CHECK tc_status tc_directory_set_aside(const char *path);
 
 /* Removes that. False if there is none. */

@@ -20,8 +20,9 @@ enum {
 
 static void encode(const tc_watermark *mark, uint8_t bytes[FILE_BYTES])
 {
-    const uint64_t fields[FIELDS] = {mark->sequence, mark->manifest, mark->manifest_bytes,
-                                     mark->manifest_crc, mark->damaged_shards, mark->distrusted_shards};
+    const uint64_t fields[FIELDS] = {mark->sequence,       mark->manifest,
+                                     mark->manifest_bytes, mark->manifest_crc,
+                                     mark->damaged_shards, mark->distrusted_shards};
     bytes[0] = FORMAT;
     for (size_t i = 0; i < FIELDS; i++) {
         tc_store_u64(bytes + 1 + 8 * i, fields[i]);
@@ -43,7 +44,8 @@ tc_status tc_watermark_read(const char *directory, tc_watermark *mark)
         mark->manifest = tc_cursor_u64(&in);
         mark->manifest_bytes = tc_cursor_u64(&in);
         mark->manifest_crc = tc_cursor_u64(&in);
-        mark->damaged_shards = tc_cursor_u64(&in); mark->distrusted_shards = tc_cursor_u64(&in);
+        mark->damaged_shards = tc_cursor_u64(&in);
+        mark->distrusted_shards = tc_cursor_u64(&in);
     } else if (status == TC_OK || status == TC_ERR_LIMIT || (status == TC_ERR_IO && errno == EIO)) {
         status = TC_FAIL(TC_ERR_VERIFY, "the file WATERMARK is damaged");
     }
@@ -135,8 +137,8 @@ static void follow_manifest(tc_watermark_writer *writer)
 
 static void take_damage(const tc_damage *damage, tc_watermark *mark)
 {
-mark->damaged_shards = damage->shards | damage->suspects;
-mark->distrusted_shards = damage->distrusted;
+    mark->damaged_shards = damage->shards | damage->suspects;
+    mark->distrusted_shards = damage->distrusted;
 }
 
 tc_status tc_watermark_open(const char *directory, uint64_t sequence, const tc_damage *damage,

@@ -3,7 +3,8 @@
  *
  *   u8 1, u64 the last sequence number that was acknowledged,
  *   u64 the manifest's number, u64 its length, u64 the CRC-32 of that much of it,
- *   u64 shards that could not be read, u64 shards that differed from their other copies, u64 checksum (base/checksum.h) of all that
+ *   u64 shards that could not be read, u64 shards that differed from their other copies, u64
+ * checksum (base/checksum.h) of all that
  *
  * It is overwritten in place, after what it describes is on disk. So it needs no sync of its own:
  * whichever version a power cut leaves is a lower bound. */
@@ -16,7 +17,8 @@
 
 typedef struct {
     uint64_t sequence, manifest, manifest_bytes, manifest_crc;
-    tc_shard_set damaged_shards, distrusted_shards; } tc_watermark;
+    tc_shard_set damaged_shards, distrusted_shards;
+} tc_watermark;
 
 /* TC_ERR_NOT_FOUND if there is none, as release 0.1.0 leaves it, and TC_ERR_VERIFY if it is
  * damaged. It is then zeroed. */
@@ -44,8 +46,7 @@ TC_MUST_CHECK tc_status tc_watermark_open(const char *directory, uint64_t sequen
 void tc_watermark_close(tc_watermark_writer *writer);
 
 /* `sequence` must be durable. A failure only leaves the bound lower than it could be. */
-void tc_watermark_raise(tc_watermark_writer *writer, uint64_t sequence,
-                        const tc_damage *damage);
+void tc_watermark_raise(tc_watermark_writer *writer, uint64_t sequence, const tc_damage *damage);
 
 tc_watermark tc_watermark_present(tc_watermark_writer *writer);
 

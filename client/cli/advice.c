@@ -29,8 +29,9 @@ const char *tc_cli_advice(void)
         [TC_CAUSE_COHORT_TOO_SMALL] = "; see --minimum",
         [TC_CAUSE_DROPPED] = "; see timecrypt rules",
         [TC_CAUSE_HOME_MOVED] = ". If it is the only one and the newest, use --moved",
-        [TC_CAUSE_DATA_DAMAGED] = (". Its operator can salvage or restore the data; timecrypt delete --all gives a stream up"),
-[TC_CAUSE_HOME_DAMAGED] = ". To accept the loss, run timecrypt repair-home",
+        [TC_CAUSE_DATA_DAMAGED] = (". Its operator can salvage or restore the data; timecrypt "
+                                   "delete --all gives a stream up"),
+        [TC_CAUSE_HOME_DAMAGED] = ". To accept the loss, run timecrypt repair-home",
     };
     tc_cause cause = tc_last_cause();
     return (size_t)cause < TC_COUNT(advice) && advice[cause] != NULL ? advice[cause] : "";

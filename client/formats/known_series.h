@@ -40,6 +40,7 @@ static inline tc_bytes tc_known_series_likely(const tc_known_series *known)
 /* Notes that this one has come next. */
 static inline void tc_known_series_visit(tc_known_series *known, size_t number)
 {
+    TC_ASSERT(known->list.items != NULL);
     known->list.items[known->last].next = (uint32_t)number;
     known->last = number;
 }

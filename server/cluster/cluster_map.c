@@ -220,15 +220,22 @@ tc_status tc_registry_report_unreachable(tc_registry *registry, uint64_t name, t
 
 bool tc_cluster_map_is_sound(const tc_cluster_map *cluster_map, unsigned shard, tc_node_id node)
 {
-    return tc_members_has(&cluster_map->configs[shard].in_sync, node) && tc_cluster_map_is_alive(cluster_map, node) &&
-           !tc_shards_have(cluster_map->health[tc_node_list_index(&cluster_map->node_list, node)].damaged_shards, shard);
+    return tc_members_has(&cluster_map->configs[shard].in_sync, node) &&
+           tc_cluster_map_is_alive(cluster_map, node) &&
+           !tc_shards_have(cluster_map->health[tc_node_list_index(&cluster_map->node_list, node)]
+                               .damaged_shards,
+                           shard);
 }
 
-bool tc_cluster_map_has_sound_copy(const tc_cluster_map *cluster_map, unsigned shard, tc_node_id other_than)
+bool tc_cluster_map_has_sound_copy(const tc_cluster_map *cluster_map, unsigned shard,
+                                   tc_node_id other_than)
 {
     const tc_members *in_sync = &cluster_map->configs[shard].in_sync;
     for (size_t i = 0; i < in_sync->count; i++) {
-        if (in_sync->ids[i] != other_than && tc_cluster_map_is_sound(cluster_map, shard, in_sync->ids[i])) { return true; }
+        if (in_sync->ids[i] != other_than &&
+            tc_cluster_map_is_sound(cluster_map, shard, in_sync->ids[i])) {
+            return true;
+        }
     }
     return false;
 }

@@ -31,7 +31,7 @@ typedef struct {
     tc_certificates certificates;
     tc_access_log *access_log;
     tc_witnesses witnesses;
-tc_counter rebuilds;
+    tc_counter rebuilds;
 } process;
 
 /* Each role has some of these, and the rest stay zeroed. */
@@ -296,9 +296,16 @@ static tc_status await_turn(server *s, const char *address)
     for (bool is_first = true;; is_first = false) {
         tc_witnesses witnesses = tc_witness_search_result(&s->storage.search);
         status = tc_rebuild_claim(s->cluster, address, &witnesses);
-        if (status != TC_ERR_UNAVAILABLE && status != TC_ERR_CONFLICT) { return status; }
-        if (is_first) { TC_LOG(TC_LOG_WARN, "cannot replace the damaged data yet", TC_LOG_TEXT("error", tc_last_error())); }
-        if (!tick(s)) { return TC_ERR_UNAVAILABLE; }
+        if (status != TC_ERR_UNAVAILABLE && status != TC_ERR_CONFLICT) {
+            return status;
+        }
+        if (is_first) {
+            TC_LOG(TC_LOG_WARN, "cannot replace the damaged data yet",
+                   TC_LOG_TEXT("error", tc_last_error()));
+        }
+        if (!tick(s)) {
+            return TC_ERR_UNAVAILABLE;
+        }
     }
 }
 
@@ -306,9 +313,12 @@ static tc_status await_turn(server *s, const char *address)
 static tc_status rebuild(server *s, const char *address, bool still_works)
 {
     TC_TRY(open_cluster(s));
-    tc_status status = still_works ? tc_rebuild_claim(s->cluster, address, &s->process->witnesses) : await_turn(s, address);
-if (status != TC_OK) {
-        return still_works || s->process->is_stopping ? TC_OK : TC_FAIL(TC_ERR_IO,
+    tc_status status = still_works ? tc_rebuild_claim(s->cluster, address, &s->process->witnesses)
+                                   : await_turn(s, address);
+    if (status != TC_OK) {
+        return still_works || s->process->is_stopping
+                   ? TC_OK
+                   : TC_FAIL(TC_ERR_IO,
                              "its data is damaged, and %s; timecryptd salvage copies what is sound",
                              tc_last_error());
     }

@@ -122,9 +122,12 @@ bool tc_storage_role_should_rebuild(tc_storage_role *role, tc_witnesses *witness
         return false;
     }
     tc_node_id self = role->registration.node_identity.id;
-    bool is_searching = role->search.worker.running || tc_witness_search_start(&role->search, cluster, role->registration.address) == TC_OK;
-*witnesses = tc_witness_search_result(&role->search);
-bool is_due = is_searching && tc_cluster_map_is_alive(cluster_map, self) && tc_rebuild_is_due(cluster_map, self, witnesses);
+    bool is_searching =
+        role->search.worker.running ||
+        tc_witness_search_start(&role->search, cluster, role->registration.address) == TC_OK;
+    *witnesses = tc_witness_search_result(&role->search);
+    bool is_due = is_searching && tc_cluster_map_is_alive(cluster_map, self) &&
+                  tc_rebuild_is_due(cluster_map, self, witnesses);
     free(cluster_map);
     return is_due;
 }
@@ -133,8 +136,12 @@ static bool others_have_all(tc_storage_role *role)
 {
     tc_cluster_map *cluster_map;
     tc_node_id self = role->registration.node_identity.id;
-    if (tc_cluster_copy_map(role->registration.cluster, &cluster_map) != TC_OK) { return false; }
-    bool have = cluster_map->node_list.plan > 0 && tc_rebuild_others_have(cluster_map, self, tc_cluster_map_targeted(cluster_map, self));
+    if (tc_cluster_copy_map(role->registration.cluster, &cluster_map) != TC_OK) {
+        return false;
+    }
+    bool have =
+        cluster_map->node_list.plan > 0 &&
+        tc_rebuild_others_have(cluster_map, self, tc_cluster_map_targeted(cluster_map, self));
     free(cluster_map);
     return have;
 }
@@ -144,15 +151,17 @@ void tc_storage_role_drop_set_aside(tc_storage_role *role)
     if (role->host == NULL || role->has_dropped_set_aside) {
         return;
     }
-    role->has_dropped_set_aside = tc_host_check_ready(role->host) == TC_OK ||
-                                  (tc_store_check_writable(role->node->store) == TC_ERR_NO_SPACE && others_have_all(role));
+    role->has_dropped_set_aside =
+        tc_host_check_ready(role->host) == TC_OK ||
+        (tc_store_check_writable(role->node->store) == TC_ERR_NO_SPACE && others_have_all(role));
     if (role->has_dropped_set_aside && tc_directory_drop_set_aside(role->directory)) {
         TC_LOG(TC_LOG_INFO, "removed the damaged data that was set aside");
     }
 }
 
 void tc_storage_role_stop(tc_storage_role *role)
-{ tc_witness_search_stop(&role->search);
+{
+    tc_witness_search_stop(&role->search);
     if (role->host != NULL) {
         tc_host_leave(role->host);
         tc_cluster_unfollow(role->registration.cluster);

@@ -3,9 +3,9 @@
 #define TC_SERVER_DAEMON_STORAGE_ROLE_H
 
 #include "server/daemon/credentials.h"
+#include "server/storage_node/rebuild.h"
 #include "server/storage_node/registration.h"
 #include "server/storage_node/service.h"
-#include "server/storage_node/rebuild.h"
 
 /* Zero it first. It must not move. */
 typedef struct {
@@ -14,9 +14,9 @@ typedef struct {
     tc_service *service;
     tc_buf listening, advertised;
     tc_registration registration;
-    _Atomic(tc_host *) host; /* NULL until it has joined */
+    _Atomic(tc_host *) host;  /* NULL until it has joined */
     tc_witness_search search; /* once it is damaged */
-bool has_complained, has_dropped_set_aside;
+    bool has_complained, has_dropped_set_aside;
 } tc_storage_role;
 
 /* TC_ERR_INVALID if others could not safely reach a node with these settings. */
@@ -41,7 +41,8 @@ TC_MUST_CHECK tc_status tc_storage_role_tick(tc_storage_role *role);
 /* Whether it is damaged, and the others could now do without it. It then gives the witnesses. */
 bool tc_storage_role_should_rebuild(tc_storage_role *role, tc_witnesses *witnesses);
 
-/* Frees the room of a database that it has replaced, once it is in sync again; or once it needs the room, if the others still have all. */
+/* Frees the room of a database that it has replaced, once it is in sync again; or once it needs the
+ * room, if the others still have all. */
 void tc_storage_role_drop_set_aside(tc_storage_role *role);
 
 /* Also on a zeroed one. */

@@ -49,7 +49,8 @@ static tc_status begin_boot(tc_registration *e, const tc_cluster_map *cluster_ma
 {
     const tc_node_entry *listed = tc_node_list_find(&cluster_map->node_list, e->node_identity.id);
     bool is_old_image = listed != NULL && listed->boot > e->node_identity.boot;
-    if (is_old_image && !tc_rebuild_others_have(cluster_map, listed->id, tc_cluster_map_in_sync(cluster_map, listed->id))) {
+    if (is_old_image && !tc_rebuild_others_have(cluster_map, listed->id,
+                                                tc_cluster_map_in_sync(cluster_map, listed->id))) {
         return TC_FAIL(TC_ERR_INVALID,
                        "the data directory is an old copy, and no running node has the newer data; "
                        "start one that has, or restore a backup into a new cluster");

@@ -168,11 +168,11 @@ class IsolatedTest(rig.LoadedTestCase):
             for name, content in contents.items():
                 (ours / "draft").write_bytes(content)
                 (ours / "draft").replace(ours / name)
-            counts = [each.log.count("reloaded the certificates") for each in nodes]
+            said = "reloaded the certificates"
+            counts = [each.log.count(said) for each in nodes]
             (ours / next(iter(contents))).touch()
             for each, count in zip(nodes, counts):
-                wait_until(lambda: each.log.count("reloaded the certificates") > count,  # noqa: B023
-                           "a reload")
+                wait_until(lambda: each.log.count(said) > count, "a reload")  # noqa: B023
 
         def names_itself_under(authority):
             pair = [(ours / f"{HUB}.{kind}").read_bytes() for kind in ("key", "pem")]

@@ -40,7 +40,8 @@ class Damage(harness.TestCase):
         for _ in range(2):
             self.assertRegex(self.refusal(), "CURRENT is missing.*timecryptd salvage")
         new = self.directory / "new"
-        self.assertIn("Nothing is lost", operate("salvage", new / "data", "--data", self.server.data))
+        said = operate("salvage", new / "data", "--data", self.server.data)
+        self.assertIn("Nothing is lost", said)
         self.assertEqual(self.contents(), before)
         self.user.server = harness.Server(new)
         self.addCleanup(self.user.server.stop)
