@@ -80,7 +80,7 @@ tc_status tc_operator_salvage(const tc_operator_settings *settings, tc_cluster *
                settings->operand, tc_buf_text(&losses));
         puts("Serve the new directory alone. If writes or streams are lost, keep writers stopped "
              "until each owner has run: timecrypt recover --all\n"
-             "For a stream that lacks bytes, timecrypt audit shows its owner where.");
+             "Where a stream lacks bytes, its owner drops the lost windows with: timecrypt repair");
     }
     tc_buf_free(&losses);
     return status;
