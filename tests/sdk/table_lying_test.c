@@ -1,5 +1,6 @@
 /* A server that lies about the catalog and about tables, item by item. */
 #include "client/core/stream/cipher.h"
+#include "client/sdk/session/catalog_cache.h"
 #include "tests/support/service.h"
 
 #include <stdio.h>
@@ -205,6 +206,81 @@ Test(table_lying, the_newest_name_cannot_be_hidden)
     OK(create_streams(&owner, &(const char *){"newest"}, 1, true, &stream));
     tc_stream_close(stream);
     expect_refused_elsewhere(LIE_ROLL_BACK, table_id, "newest");
+}
+
+static void note_gone(void *report, const char *name, tc_recovery outcome, const char *text)
+{
+    if (outcome == TC_RECOVERY_GONE) {
+        tc_buf_printf(report, "%s: %s", name, text);
+    }
+}
+
+static void recover_and_expect(const char *name, const char *reported, tc_status listing,
+                               const char *listed)
+{
+    person twin;
+    tc_buf report = {0}, answer = {0};
+    person_twin(&server, &owner, &twin);
+    tc_status status = tc_client_recover(twin.client, name, note_gone, &report);
+    cr_assert(status == TC_OK || status == listing, "%s", tc_last_error());
+    cr_assert(reported != NULL ? strstr(tc_buf_text(&report), reported) != NULL : report.len == 0,
+              "%s", tc_buf_text(&report));
+    EXPECT_STATUS(listing, ask_list(twin.client, &answer));
+    const char *text = listing == TC_OK ? tc_buf_text(&answer) : tc_last_error();
+    cr_assert_not_null(strstr(text, listed), "%s", text);
+    tc_buf_free(&report);
+    tc_buf_free(&answer);
+    person_free(&twin);
+}
+
+Test(table_lying, a_table_without_its_pages_is_listed_until_a_recovery_says_that_it_is_lost)
+{
+    recover_and_expect(NULL, NULL, TC_OK, "renamed");
+    liar->lie = LIE_DROP;
+    liar->item = LIE_ANY_ITEM;
+    liar->item_kind = TC_ITEM_PAGE;
+    liar->only_stream = table_id;
+    recover_and_expect(texts[2], NULL, TC_ERR_VERIFY, "a table of your streams is broken");
+    recover_and_expect(NULL, "more in its table: It is broken", TC_OK, texts[2]);
+    liar->lie = LIE_NONE;
+    recover_and_expect(NULL, NULL, TC_OK, "renamed");
+}
+
+static tc_status stop_lying(faulty *self)
+{
+    self->lie = LIE_NONE;
+    return TC_OK;
+}
+
+Test(table_lying, a_catalog_without_its_page_is_made_afresh_and_keeps_its_rules)
+{
+    tc_stream *catalog;
+    tc_buf truth[TC_COUNT(questions)] = {0}, report = {0};
+    for (size_t i = 0; i < TC_COUNT(questions); i++) {
+        OK(questions[i](owner.client, &truth[i]));
+    }
+    OK(tc_catalog_cache_catalog(owner.client, &catalog));
+    liar->only_stream = catalog->id;
+    tc_stream_close(catalog);
+    liar->lie = LIE_DROP;
+    liar->item = LIE_ANY_ITEM;
+    liar->item_kind = TC_ITEM_PAGE;
+    liar->before_commit = stop_lying;
+    person twin;
+    person_twin(&server, &owner, &twin);
+    EXPECT_STATUS(TC_ERR_VERIFY, ask_list(twin.client, &report));
+    OK(tc_client_recover(twin.client, NULL, NULL, NULL));
+    person_free(&twin);
+    cr_assert_eq(liar->lie, LIE_NONE);
+    for (size_t i = 0; i < TC_COUNT(questions); i++) {
+        person_twin(&server, &owner, &twin);
+        report.len = 0;
+        OK(questions[i](twin.client, &report));
+        cr_assert_str_eq(tc_buf_text(&report), tc_buf_text(&truth[i]));
+        tc_buf_free(&truth[i]);
+        person_free(&twin);
+    }
+    tc_buf_free(&report);
 }
 
 Test(table_lying, the_server_sees_no_time_within_a_window)

@@ -176,7 +176,7 @@ static tc_status read_one(session *s, const tc_read *read, tc_sink *sink)
 {
     faulty *self = s->owner;
     self->reads++;
-    if (self->lie >= LIE_ROLL_BACK && !is_meant(self, &read->stream)) {
+    if (self->lie != LIE_NONE && !is_meant(self, &read->stream)) {
         return s->honest->read(s->honest, read, 1, sink);
     }
     if (self->lie == LIE_ROLL_BACK || self->lie == LIE_VANISH) {

@@ -21,7 +21,7 @@ typedef enum {
     LIE_REPLAY,    /* as the past session has it */
     LIE_SWAP,      /* as another stream has it */
     LIE_NARROW,    /* as it is for the asked range less its first window */
-    /* To every answer, or to those about `only_stream` if that is not zero. */
+    /* To every answer. */
     LIE_ROLL_BACK,
     LIE_VANISH,
     LIE_KINDS,
@@ -45,7 +45,8 @@ struct faulty {
     tc_item_kind item_kind;
     size_t field;
     tc_session *past;
-    tc_stream_id other_stream, only_stream;
+    tc_stream_id other_stream;
+    tc_stream_id only_stream; /* unless it is zero, answers about other streams are honest */
 
     _Atomic int64_t items_seen, lies_told, reads, commits, read_bytes, commit_bytes;
 

@@ -74,14 +74,28 @@ static tc_status adopt_frames(tc_draft *draft, const tc_state *relayed)
     return tc_pages_diff(&relayed->relay_pages, NULL, &draft->commit);
 }
 
+static tc_status delete_stored_pages(tc_draft *draft, const tc_breakage *breakage)
+{
+    TC_EACH (hash, &breakage->stored_pages) {
+        TC_TRY(TC_PUSH(&draft->commit.pages, (tc_page){.hash = *hash}));
+    }
+    return TC_OK;
+}
+
+/* Its rules are in its definition, and a recovery finds the rest again by listing. */
+static tc_status empty_catalog(tc_draft *draft, const tc_breakage *breakage)
+{
+    TC_TRY(delete_stored_pages(draft, breakage));
+    return tc_draft_set_annex(draft, (tc_bytes){0});
+}
+
 /* Every page is stored afresh, since clients may have cached any of the versions between. */
 static tc_status return_to_sound(tc_draft *draft, const tc_breakage *breakage)
 {
     const tc_state *sound = breakage->last_sound;
     tc_state *next = draft->next;
-    TC_EACH (hash, &breakage->stored_pages) {
-        TC_TRY(TC_PUSH(&draft->commit.pages, (tc_page){.hash = *hash}));
-    }
+    TC_TRY(delete_stored_pages(draft, breakage));
+
     tc_state_share_contents(next, sound);
     if (sound->columns != NULL) {
         tc_columns_release(next->columns);
@@ -120,6 +134,9 @@ tc_status tc_draft_begin(const tc_keys *keys, const tc_state *base, tc_draft *dr
         return TC_OK;
     }
     if (tc_state_is_broken(base) && base->breakage->last_sound == NULL) {
+        if (base->definition->config.kind == TC_KIND_CATALOG) {
+            return empty_catalog(draft, base->breakage);
+        }
         tc_error_set("%s", base->breakage->why);
         TC_TRY(tc_state_break(draft->next));
         draft->next->breakage->acknowledged = true;

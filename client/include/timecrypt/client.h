@@ -74,7 +74,7 @@ typedef enum tc_recovery {
     TC_RECOVERY_UNSEEN = 1,    /* this home has never seen it, and changed nothing */
     TC_RECOVERY_REKEYED = 2,   /* it has a new key generation, and revocations are reapplied */
     TC_RECOVERY_DELETED = 3,   /* it had been deleted, and is deleted again */
-    TC_RECOVERY_GONE = 4,      /* the backup does not have it */
+    TC_RECOVERY_GONE = 4,      /* the backup does not have it, or it is a broken table */
     TC_RECOVERY_ACCEPTED = 5,  /* another's stream, taken as it is */
     TC_RECOVERY_FAILED = 6,    /* it is still refused */
 } tc_recovery;

@@ -8,7 +8,18 @@
 typedef struct {
     tc_client *client;
     const tc_stream_refs *containers;
+    const tc_stream_ids *given_up;
 } reconciling;
+
+static bool is_given_up(const reconciling *r, const tc_stream_id *table)
+{
+    TC_EACH (id, r->given_up) {
+        if (TC_SAME(*id, *table)) {
+            return true;
+        }
+    }
+    return false;
+}
 
 /* Sets `changed` unless the catalog had it. */
 static tc_status add_container(tc_client *client, const tc_state *state, const tc_catalog *before,
@@ -62,7 +73,13 @@ static tc_status list_containers(void *context, tc_catalog *catalog, tc_buf *rul
     TC_EACH (container, r->containers) {
         tc_state *state = tc_container_state(*container);
         if (tc_state_exists(state) && (*container)->own) {
-            TC_THEN(status, add_container(r->client, state, &before, catalog, changed));
+            const tc_catalog_table *listed =
+                tc_catalog_find_table(&before, &state->definition->envelope.name_tag);
+            bool stays_as_listed =
+                listed != NULL && tc_state_is_broken(state) && !is_given_up(r, &(*container)->id);
+            TC_THEN(status, stays_as_listed
+                                ? TC_PUSH(&catalog->tables, *listed)
+                                : add_container(r->client, state, &before, catalog, changed));
         }
         tc_state_release(state);
     }
@@ -73,7 +90,7 @@ static tc_status list_containers(void *context, tc_catalog *catalog, tc_buf *rul
     return status;
 }
 
-static tc_status try_to_reconcile(tc_client *client)
+static tc_status try_to_reconcile(tc_client *client, const tc_stream_ids *given_up)
 {
     tc_catalog_view view = {0};
     tc_stream_list *list = NULL;
@@ -88,18 +105,18 @@ static tc_status try_to_reconcile(tc_client *client)
         }
     }
     TC_THEN(status, tc_catalog_edit_view(client, &view, list_containers,
-                                         &(reconciling){client, &list->streams}));
+                                         &(reconciling){client, &list->streams, given_up}));
     tc_stream_list_close(list);
     tc_catalog_view_free(&view);
     return status;
 }
 
-tc_status tc_catalog_reconcile(tc_client *client)
+tc_status tc_catalog_reconcile(tc_client *client, const tc_stream_ids *given_up)
 {
     tc_attempt attempt = tc_attempt_begin(client, 0);
     tc_status status;
     do {
-        status = try_to_reconcile(client);
+        status = try_to_reconcile(client, given_up);
     } while (tc_attempt_after_race(&attempt, &status));
     return TC_THEN(status, tc_client_tidy(client));
 }

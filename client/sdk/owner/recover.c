@@ -14,6 +14,7 @@
 #include "client/core/stream/config_recovery.h"
 #include "client/core/write/rule.h"
 #include "client/sdk/change/change.h"
+#include "client/sdk/home/name_cache.h"
 #include "client/sdk/owner/amend.h"
 #include "client/sdk/owner/reconcile.h"
 #include "client/sdk/owner/recovery.h"
@@ -37,8 +38,9 @@ typedef struct {
     void (*visit)(void *context, const char *name, tc_recovery outcome, const char *report);
     void *context;
     tc_contacts contacts;
-    bool has_met_tables; /* or the catalog, or a lost stream that may have been either */
-    tc_status failure;   /* the first */
+    bool has_met_tables;    /* or the catalog, or a lost stream that may have been either */
+    tc_stream_ids given_up; /* broken tables, of which the caller was told */
+    tc_status failure;      /* the first */
     tc_cause cause;
     char failure_text[TC_ERROR_BYTES];
 } recovering;
@@ -128,8 +130,8 @@ static tc_status inspect(const recovering *r, stream_recovery *p, bool *rolled_b
     if (p->anchor.version > 0) {
         TC_TRY(check_anchor(p, &continues));
     }
-    *rolled_back =
-        !continues || tc_definition_store_is_ahead(&facts->entry, facts->found->definition);
+    *rolled_back = !continues || tc_recovery_remakes(facts) ||
+                   tc_definition_store_is_ahead(&facts->entry, facts->found->definition);
     facts->outcome = facts->seen_version > 0 ? TC_RECOVERY_UNCHANGED : TC_RECOVERY_UNSEEN;
     return TC_OK;
 }
@@ -234,7 +236,7 @@ static const char *name_of(const stream_recovery *p, tc_buf *text)
     const tc_state *found = p->facts.found;
     if (found != NULL && tc_state_exists(found) &&
         found->definition->config.kind != TC_KIND_STREAM) {
-        tc_recovery_name_hidden(found, text);
+        tc_recovery_name_hidden(&p->facts, text);
         return tc_buf_text(text);
     }
     if (tc_stream_name(p->stream)[0] != '\0') {
@@ -278,13 +280,33 @@ static tc_status accept_history(const recovering *r, const stream_recovery *p)
     return status;
 }
 
-static tc_status recover_one(const recovering *r, stream_recovery *p)
+/* The names are only for the report, so a catalog that cannot be read is no failure here. */
+static tc_status give_up(recovering *r, stream_recovery *p)
+{
+    tc_catalog_view view = {0};
+    const tc_catalog_table *listed =
+        tc_catalog_cache_read(r->client, &view) == TC_OK
+            ? tc_catalog_find_table(&view.catalog, &p->facts.found->definition->envelope.name_tag)
+            : NULL;
+    if (listed != NULL) {
+        p->facts.last_names =
+            tc_name_cache_get(r->home, &r->client->keys, &p->stream->id, listed->revision);
+    }
+    tc_catalog_view_free(&view);
+    p->facts.outcome = TC_RECOVERY_GONE;
+    return TC_PUSH(&r->given_up, p->stream->id);
+}
+
+static tc_status recover_one(recovering *r, stream_recovery *p)
 {
     bool rolled_back = false;
     TC_TRY(inspect(r, p, &rolled_back));
     if (rolled_back) {
         p->facts.outcome = TC_RECOVERY_ACCEPTED;
         TC_TRY(p->stream->own ? repair(p) : check_may_accept(p));
+    }
+    if (tc_recovery_gives_up(&p->facts)) {
+        TC_TRY(give_up(r, p));
     }
     TC_TRY(tell(r, p));
     return rolled_back ? accept_history(r, p) : TC_OK;
@@ -308,6 +330,7 @@ static tc_status recover_stream(recovering *r, tc_stream *detached)
     r->has_met_tables |= detached->own && (!tc_state_exists(found) ||
                                            found->definition->config.kind != TC_KIND_STREAM);
     tc_state_release(p.facts.found);
+    tc_annex_release(p.facts.last_names);
     tc_definition_release(p.facts.remembered);
     tc_definition_store_entry_free(&p.facts.entry);
     return status;
@@ -343,8 +366,9 @@ tc_status tc_client_recover(tc_client *client, const char *name,
     TC_THEN(status, recover_named(&r, name));
     tc_catalog_cache_reset(client);
     if (r.has_met_tables) {
-        TC_THEN(status, tc_catalog_reconcile(client));
+        TC_THEN(status, tc_catalog_reconcile(client, &r.given_up));
     }
+    TC_VEC_FREE(&r.given_up);
     tc_contacts_free(&r.contacts);
     close(lock);
     return status;

@@ -13,13 +13,32 @@ static bool knows_decision(const tc_recovery_facts *facts)
            (found->config.kind != TC_KIND_TABLE || TC_SAME(found->hash, facts->remembered->hash));
 }
 
-void tc_recovery_name_hidden(const tc_state *state, tc_buf *out)
+static bool is_own_and_broken(const tc_state *found, tc_stream_kind kind)
 {
+    return tc_state_exists(found) && tc_state_is_broken(found) &&
+           found->definition->config.kind == kind && found->definition->access == TC_ACCESS_OWNER;
+}
+
+bool tc_recovery_remakes(const tc_recovery_facts *facts)
+{
+    return is_own_and_broken(facts->found, TC_KIND_CATALOG);
+}
+
+bool tc_recovery_gives_up(const tc_recovery_facts *facts)
+{
+    return is_own_and_broken(facts->found, TC_KIND_TABLE) &&
+           facts->found->breakage->last_sound == NULL;
+}
+
+void tc_recovery_name_hidden(const tc_recovery_facts *facts, tc_buf *out)
+{
+    const tc_state *state = facts->found;
+    const tc_annex *annex = state->annex != NULL ? state->annex : facts->last_names;
     const char *first = "";
     size_t count = 0;
-    for (size_t i = 0; state->annex != NULL && i < state->annex->residents.count; i++) {
-        first = count == 0 ? state->annex->residents.items[i].name : first;
-        count += state->annex->residents.items[i].name[0] != '\0';
+    for (size_t i = 0; annex != NULL && i < annex->residents.count; i++) {
+        first = count == 0 ? annex->residents.items[i].name : first;
+        count += annex->residents.items[i].name[0] != '\0';
     }
     if (!tc_state_is_table(state)) {
         tc_buf_printf(out, "the catalog of your streams");
@@ -155,7 +174,7 @@ static void put_rekeying(const tc_recovery_facts *facts, const tc_contacts *cont
     put_doubtful_writers(facts, contacts, out);
     tc_buf_printf(out, "Whatever was written between the restore and the first recovery is "
                        "under the old keys.\n");
-    if (tc_state_is_broken(facts->found)) {
+    if (tc_state_is_broken(facts->found) && !tc_recovery_remakes(facts)) {
         tc_buf_printf(out, "It was also broken, and has gone back to the last sound version that "
                            "the server showed, if any; it needs a repair.\n");
     }
@@ -163,6 +182,13 @@ static void put_rekeying(const tc_recovery_facts *facts, const tc_contacts *cont
 
 void tc_recovery_describe(const tc_recovery_facts *facts, const tc_contacts *contacts, tc_buf *out)
 {
+    if (tc_recovery_gives_up(facts)) {
+        tc_buf_printf(out,
+                      "It is broken: %s.\nIts streams are lost, and are no longer listed. If a "
+                      "backup has them, restore that and recover again.\n",
+                      facts->found->breakage->why);
+        return;
+    }
     if (facts->outcome == TC_RECOVERY_UNCHANGED) {
         tc_buf_printf(out, "Not rolled back, as far as this home has seen; nothing was changed.\n");
         if (tc_state_is_broken(facts->found)) {
@@ -175,7 +201,15 @@ void tc_recovery_describe(const tc_recovery_facts *facts, const tc_contacts *con
                       "This home has never seen it, so it cannot tell; nothing was changed.\n");
         return;
     }
-    put_loss(facts, out);
+    if (tc_recovery_remakes(facts)) {
+        tc_buf_printf(out,
+                      "It was broken: %s.\nIt is made afresh, from the tables and streams that the "
+                      "server lists.\n",
+                      facts->found->breakage->why);
+    } else {
+        put_loss(facts, out);
+    }
+
     if (facts->outcome == TC_RECOVERY_REKEYED) {
         put_rekeying(facts, contacts, out);
     } else {

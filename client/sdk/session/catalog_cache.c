@@ -147,7 +147,12 @@ static tc_status read_catalog(tc_client *client, tc_catalog_view *view)
     TC_TRY(find_catalog(client));
     tc_stream *catalog = client->catalog->catalog;
     TC_TRY(tc_jobs_read_heads(client, &catalog, 1));
-    TC_TRY(tc_stream_check(catalog));
+    if (tc_stream_check(catalog) != TC_OK) {
+        return TC_FAIL(TC_ERR_VERIFY,
+                       "verification failed: the catalog of your streams is broken. Restore the "
+                       "server from a backup, or make it afresh with: timecrypt recover --all");
+    }
+
     view->state = tc_stream_state(catalog);
     if (view->state != NULL && (!tc_state_exists(view->state) ||
                                 view->state->definition->config.kind != TC_KIND_CATALOG)) {

@@ -343,7 +343,15 @@ tc_status tc_stream_refuse_broken(const char *why)
 tc_status tc_stream_check(tc_stream *stream)
 {
     const char *why = lock_container(stream)->broken;
-    tc_status status = why == NULL ? TC_OK : tc_stream_refuse_broken(why);
+    tc_status status =
+        why == NULL ? TC_OK
+        : stream->is_table && stream->own
+            ? TC_FAIL(TC_ERR_VERIFY,
+                      "verification failed: a table of your streams is broken: %s. Restore the "
+                      "server from a backup, or give that table up with: timecrypt recover --all",
+                      why)
+            : tc_stream_refuse_broken(why);
+
     unlock_container(stream);
     return tc_stream_annotate_error(stream, status);
 }
