@@ -99,7 +99,8 @@ class Damage(harness.TestCase):
         self.user = self.new_user_with_the_same_identity(harness.Server(self.directory / "new"))
         self.assertEqual(self.exported(harness.NOT_VERIFIED)[1:], [POINTS] * (STREAMS - 1))
         failure = self.user.run("export", "*", code=harness.NOT_VERIFIED).stderr
-        self.assertIn("Dropped", self.user.run("repair", re.search(r"s\.m,n=\d", failure)[0]).stdout)
+        name = re.search(r"s\.m,n=\d", failure)[0]
+        self.assertIn("Dropped", self.user.run("repair", name).stdout)
         self.assertTrue(0 < self.exported(0)[0] < POINTS)
 
     def new_user_with_the_same_identity(self, server):
