@@ -161,11 +161,13 @@ static tc_status check_points(const series *s)
     return status;
 }
 
-/* Waits between rounds. False at the end of the input. */
+/* Waits between rounds. False at the end of the input. A round takes several times as long under
+ * a sanitizer, and so does the pause, so that the load takes a like share of the time. */
 static bool obey(void)
 {
     char byte;
-    if (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, PAUSE_MS) <= 0) {
+    int pause_ms = getenv("TIMECRYPT_TEST_SANITIZED") != NULL ? 5 * PAUSE_MS : PAUSE_MS;
+    if (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, pause_ms) <= 0) {
         return true;
     }
     if (read(STDIN_FILENO, &byte, 1) != 1) {

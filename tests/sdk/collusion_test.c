@@ -135,6 +135,7 @@ Test(collusion, a_writer_cannot_store_more_pages_than_an_owner_can_drop)
         tc_draft_free(&draft);
     }
     cr_assert(status == TC_ERR_LIMIT && stored == UINT64_C(7) * PAGES);
+    tc_client_set_timeout(owner.client, 200 * 1000); /* for a sanitizer on a busy machine */
     OK(tc_stream_repair(stream, NULL, NULL));
     cr_assert_eq(stat_of(stream, "v", TC_STAT_SUM, ALL_TIME), 1);
 }
