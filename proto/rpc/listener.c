@@ -38,7 +38,7 @@ struct tc_rpc_server {
     tc_call *slots;
     size_t slot_count;
     atomic_bool stopping;
-    _Atomic(grpc_ssl_server_certificate_config *) new_certificate; /* until gRPC takes it */
+    grpc_ssl_server_certificate_config *new_certificate; /* until gRPC takes it */
 
     pthread_mutex_t lock;
     pthread_t *threads; /* room for one a slot */
@@ -228,21 +228,32 @@ static void destroy(tc_rpc_server *server)
     free(server);
 }
 
+/* The server's own lock will not do: gRPC may ask during a call that is made with it held. */
+static grpc_ssl_server_certificate_config *
+swap_certificate(tc_rpc_server *server, grpc_ssl_server_certificate_config *next)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    grpc_ssl_server_certificate_config *last = server->new_certificate;
+    server->new_certificate = next;
+    pthread_mutex_unlock(&lock);
+    return last;
+}
+
 void tc_rpc_server_renew(tc_rpc_server *server, const tc_rpc_credentials *tls)
 {
     grpc_ssl_pem_key_cert_pair pair = {tls->key, tls->certificate};
     /* gRPC 1.51 aborts without roots, even where it asks clients for no certificate. */
     const char *roots = tls->roots != NULL ? tls->roots : tls->certificate;
-    grpc_ssl_server_certificate_config_destroy(atomic_exchange(
-        &server->new_certificate, grpc_ssl_server_certificate_config_create(roots, &pair, 1)));
+    grpc_ssl_server_certificate_config_destroy(
+        swap_certificate(server, grpc_ssl_server_certificate_config_create(roots, &pair, 1)));
 }
 
 /* gRPC asks as it starts to listen, and then for each connection. */
 static grpc_ssl_certificate_config_reload_status
 take_certificate(void *context, grpc_ssl_server_certificate_config **config)
 {
-    tc_rpc_server *server = context;
-    *config = atomic_exchange(&server->new_certificate, NULL);
+    *config = swap_certificate(context, NULL);
     return *config != NULL ? GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW
                            : GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
 }
