@@ -212,22 +212,6 @@ static void destroy_queue(grpc_completion_queue *queue)
     grpc_completion_queue_destroy(queue);
 }
 
-static void destroy(tc_rpc_server *server)
-{
-    grpc_server_destroy(server->server);
-    grpc_ssl_server_certificate_config_destroy(server->new_certificate);
-    for (size_t i = 0; i < server->slot_count; i++) {
-        destroy_queue(server->slots[i].queue);
-    }
-    destroy_queue(server->arrivals);
-    destroy_queue(server->control);
-    pthread_mutex_destroy(&server->lock);
-    tc_call_limiter_destroy(&server->limiter);
-    free(server->slots);
-    free(server->threads);
-    free(server);
-}
-
 /* The server's own lock will not do: gRPC may ask during a call that is made with it held. */
 static grpc_ssl_server_certificate_config *
 swap_certificate(tc_rpc_server *server, grpc_ssl_server_certificate_config *next)
@@ -238,6 +222,22 @@ swap_certificate(tc_rpc_server *server, grpc_ssl_server_certificate_config *next
     server->new_certificate = next;
     pthread_mutex_unlock(&lock);
     return last;
+}
+
+static void destroy(tc_rpc_server *server)
+{
+    grpc_server_destroy(server->server);
+    grpc_ssl_server_certificate_config_destroy(swap_certificate(server, NULL));
+    for (size_t i = 0; i < server->slot_count; i++) {
+        destroy_queue(server->slots[i].queue);
+    }
+    destroy_queue(server->arrivals);
+    destroy_queue(server->control);
+    pthread_mutex_destroy(&server->lock);
+    tc_call_limiter_destroy(&server->limiter);
+    free(server->slots);
+    free(server->threads);
+    free(server);
 }
 
 void tc_rpc_server_renew(tc_rpc_server *server, const tc_rpc_credentials *tls)

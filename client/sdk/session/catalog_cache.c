@@ -150,7 +150,7 @@ static tc_status read_catalog(tc_client *client, tc_catalog_view *view)
     if (tc_stream_check(catalog) != TC_OK) {
         return TC_FAIL(TC_ERR_VERIFY,
                        "verification failed: the catalog of your streams is broken. Restore the "
-                       "server from a backup, or make it afresh with: timecrypt recover --all");
+                       "server from a backup, or recover all streams, which makes it afresh");
     }
 
     view->state = tc_stream_state(catalog);

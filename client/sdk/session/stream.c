@@ -348,7 +348,7 @@ tc_status tc_stream_check(tc_stream *stream)
         : stream->is_table && stream->own
             ? TC_FAIL(TC_ERR_VERIFY,
                       "verification failed: a table of your streams is broken: %s. Restore the "
-                      "server from a backup, or give that table up with: timecrypt recover --all",
+                      "server from a backup, or recover all streams, which gives that table up",
                       why)
             : tc_stream_refuse_broken(why);
 
