@@ -17,8 +17,9 @@ enum {
     GRANT_STEP_BYTES = 16 << 10
 };
 
-/* Tiny fields decode to structs many times their size. */
-#define MAX_DECODED_BYTES (TC_MAX_REQUEST_BYTES * 2)
+/* Tiny fields decode to structs many times their size. The most that a client needs is about
+ * 200 MiB, for a read with an ask for each of a bucket's 1,048,576 windows. */
+#define MAX_DECODED_BYTES ((size_t)224 << 20)
 
 tc_status tc_message_send_packed(tc_call *call, tc_bytes packed, bool last)
 {
