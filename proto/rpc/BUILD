@@ -17,6 +17,7 @@ tc_library(
     linkopts = [
         "-lgrpc",
         "-lgpr",
+        "-lcrypto",
     ],
     modules = ["message"],
     deps = [

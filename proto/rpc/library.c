@@ -2,6 +2,7 @@
 #include "proto/rpc/call.h"
 
 #include <grpc/support/log.h>
+#include <openssl/crypto.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -13,6 +14,13 @@ static bool is_forked;
 __attribute__((constructor)) static void choose_resolver(void)
 {
     setenv("GRPC_DNS_RESOLVER", "native", 0);
+}
+
+/* gRPC's threads use OpenSSL for TLS and outlive main(), so OpenSSL must not be torn down at exit.
+ * Only its first initialisation can say so. */
+__attribute__((constructor)) static void keep_openssl_at_exit(void)
+{
+    (void)OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
 }
 
 static void note_fork(void)
