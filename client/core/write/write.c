@@ -24,13 +24,12 @@ tc_range tc_intake_span(const tc_write_input *intake, tc_range times, size_t *co
     tc_range span = {0};
     *count = 0;
     times = tc_range_clip(times, intake->times);
+    if (intake->point_count > 0 && times.from <= intake->span.from && intake->span.to <= times.to) {
+        *count = intake->point_count;
+        return intake->span;
+    }
     for (size_t i = 0; i < intake->column_count; i++) {
         const tc_points *points = &intake->columns[i].points;
-        /* Live data: one point in each column, mostly at one time. */
-        if (points->count == 1 && tc_range_has(span, points->times[0])) {
-            ++*count;
-            continue;
-        }
         tc_points within = tc_points_within(points, times);
         span = tc_range_hull(span, tc_points_span(&within));
         *count += within.count;
@@ -167,10 +166,12 @@ typedef struct {
 static tc_status resolve_columns(building *b)
 {
     TC_TRY(TC_NEW(b->numbers, b->intake->column_count));
+    bool is_numbered = b->intake->numbered_in == b->draft->base->columns;
     for (size_t i = 0; i < b->intake->column_count; i++) {
         const tc_intake_column *column = &b->intake->columns[i];
-        b->numbers[i] = TC_MAP_MISSING;
-        if (tc_points_within(&column->points, b->intake->times).count > 0) {
+        b->numbers[i] = is_numbered && column->number > 0 ? column->number - 1 : TC_MAP_MISSING;
+        if (b->numbers[i] == TC_MAP_MISSING &&
+            tc_points_within(&column->points, b->intake->times).count > 0) {
             TC_TRY(
                 tc_draft_resident_column(b->draft, column->resident, column->name, &b->numbers[i]));
         }

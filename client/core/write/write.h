@@ -13,6 +13,7 @@ typedef struct {
     const char *name;
     tc_points points; /* in order of time */
     uint32_t resident;
+    uint32_t number; /* one more than its number in the input's `numbered_in`; 0 if unknown */
 } tc_intake_column;
 
 typedef struct {
@@ -22,6 +23,11 @@ typedef struct {
     int64_t now_ns;
     bool bulk;    /* compare every point with what is stored, so keep no tail */
     bool closing; /* keep no tail in a window that has ended */
+
+    /* These save passes over a thousand columns with a point each, and may be left zero. */
+    tc_range span; /* of all the points */
+    size_t point_count;
+    const tc_columns *numbered_in;
 } tc_write_input;
 
 /* Zeroed, it is ready. */

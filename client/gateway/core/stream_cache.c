@@ -30,7 +30,7 @@ struct tc_stream_cache {
     pthread_mutex_t lock;
     handle_map handles;
     tc_stream_list *list; /* the last one */
-    uint64_t resets;
+    uint64_t resets, drops;
     int64_t fresh_until_ms;
     size_t lost; /* handles that were dropped since the last reset */
     enum {
@@ -78,6 +78,12 @@ static tc_status add(handle_map *t, tc_stream *stream)
     return TC_OK;
 }
 
+static bool has(const handle_map *t, tc_stream *stream)
+{
+    size_t number = tc_map_find(&t->names, tc_bytes_text(tc_stream_name(stream)));
+    return number != TC_MAP_MISSING && t->streams.items[number] == stream;
+}
+
 tc_status tc_stream_cache_new(tc_client *client, const tc_stream_options *options,
                               size_t max_streams, tc_stream_cache **cache)
 {
@@ -116,18 +122,19 @@ void tc_stream_cache_evict(tc_stream_cache *cache, tc_stream *stream)
         t->streams.items[number] = NULL;
         t->count--;
         cache->lost++;
+        cache->drops++;
         cache->fresh_until_ms = 0;
         tc_stream_close(stream);
     }
     pthread_mutex_unlock(&cache->lock);
 }
 
-uint64_t tc_stream_cache_resets(tc_stream_cache *cache)
+tc_stream_cache_losses tc_stream_cache_count_losses(tc_stream_cache *cache)
 {
     pthread_mutex_lock(&cache->lock);
-    uint64_t resets = cache->resets;
+    tc_stream_cache_losses losses = {cache->resets, cache->drops};
     pthread_mutex_unlock(&cache->lock);
-    return resets;
+    return losses;
 }
 
 size_t tc_stream_cache_count(tc_stream_cache *cache)
@@ -155,9 +162,7 @@ static tc_status copy_matching(const handle_map *t, const char *prefix, tc_strea
 static bool is_listed_as(const tc_stream_list *list, const handle_map *t)
 {
     for (size_t i = 0, count = tc_stream_list_count(list); i < count; i++) {
-        tc_stream *stream = tc_stream_list_get(list, i);
-        size_t number = tc_map_find(&t->names, tc_bytes_text(tc_stream_name(stream)));
-        if (number == TC_MAP_MISSING || t->streams.items[number] != stream) {
+        if (!has(t, tc_stream_list_get(list, i))) {
             return false;
         }
     }
@@ -186,6 +191,9 @@ static tc_status adopt(tc_stream_cache *cache, const tc_stream_list *list, size_
     if (status != TC_OK) {
         free_handles(&fresh);
         return status;
+    }
+    TC_EACH (stream, &cache->handles.streams) {
+        cache->drops += *stream != NULL && !has(&fresh, *stream);
     }
     cache->lost += cache->handles.count - TC_MIN(cache->handles.count, fresh.count);
     free_handles(&cache->handles);
@@ -479,9 +487,9 @@ static tc_status provide(tc_stream_cache *cache, const char *const *names, searc
                          tc_stream_set *streams)
 {
     pthread_mutex_lock(&cache->lock);
-    for (size_t i = 0, number = 0; i < streams->count; i++) {
-        /* A source sends its series in the same order each time. */
-        number = tc_map_find_after(&cache->handles.names, tc_bytes_text(names[i]), number);
+    for (size_t i = 0; i < streams->count; i++) {
+
+        size_t number = tc_map_find(&cache->handles.names, tc_bytes_text(names[i]));
         if (number != TC_MAP_MISSING && cache->handles.streams.items[number] != NULL) {
             streams->items[i] = tc_stream_retain(cache->handles.streams.items[number]);
         } else {

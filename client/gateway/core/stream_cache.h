@@ -52,7 +52,12 @@ void tc_stream_cache_evict(tc_stream_cache *cache, tc_stream *stream);
 /* Drops every handle, as is needed after a recovery. */
 void tc_stream_cache_reset(tc_stream_cache *cache);
 
-/* It rises when whoever holds many handles should let go of them. */
-uint64_t tc_stream_cache_resets(tc_stream_cache *cache);
+/* Both only rise. */
+typedef struct {
+    uint64_t resets; /* whoever holds many handles should let go of them */
+    uint64_t drops;  /* a name no longer has the handle that was provided for it */
+} tc_stream_cache_losses;
+
+tc_stream_cache_losses tc_stream_cache_count_losses(tc_stream_cache *cache);
 
 #endif

@@ -11,6 +11,7 @@ tc_library(
     linkopts = ["-lzstd"],
     modules = [
         "batch_writer",
+        "column_cache",
         "influx",
         "receipt",
         "series_pool",

@@ -32,6 +32,7 @@ void tc_pending_batch_free(tc_pending_batch *pending)
 
 void tc_batch_writer_free(tc_batch_writer *batch_writer)
 {
+    tc_column_cache_clear(&batch_writer->columns);
     tc_writer_free(batch_writer->writer);
     batch_writer->writer = NULL;
 }
@@ -77,70 +78,82 @@ static tc_status check_time(tc_stream *stream, int64_t time_ns)
                    tc_stream_name(stream), text);
 }
 
-static tc_status queue_point(const tc_batch_writer *batch_writer, tc_stream *stream,
-                             const char *name, const tc_write_batch_point *point)
+static tc_stream *stream_at(const tc_batch_writer *batch_writer, size_t place)
+{
+    return place != TC_MAP_MISSING ? batch_writer->columns.streams.items[place].stream : NULL;
+}
+
+static tc_status queue_point(tc_batch_writer *batch_writer, size_t place, size_t name,
+                             const tc_write_batch_point *point)
 {
     tc_column *column;
     if (batch_writer->checks_times) {
-        TC_TRY(check_time(stream, point->time_ns));
+        TC_TRY(check_time(stream_at(batch_writer, place), point->time_ns));
     }
-    TC_TRY(tc_writer_column(batch_writer->writer, stream, name, &column));
+    TC_TRY(
+        tc_column_cache_column(&batch_writer->columns, batch_writer->writer, place, name, &column));
     return point->is_int ? tc_column_append_int(column, point->time_ns, point->bits)
                          : tc_column_append(column, point->time_ns,
                                             tc_value_from_bits(TC_TYPE_DOUBLE, point->bits).as.d);
 }
 
-static tc_status queue(tc_batch_writer *batch_writer, tc_pending_batch *pending)
+/* `names` has the column cache's number for each of the batch's columns. */
+static tc_status queue_points(tc_batch_writer *batch_writer, tc_pending_batch *pending,
+                              const size_t *names)
 {
-    const tc_write_batch *batch = &pending->batch;
-    const char **names;
-    TC_TRY(TC_NEW(names, batch->streams.keys.count));
-    for (size_t i = 0; i < batch->streams.keys.count; i++) {
-        names[i] = tc_map_text(&batch->streams, i);
-    }
-    pending->refusal.len = pending->unstored_points = 0;
-    tc_map_free(&pending->damaged);
-    tc_status status =
-        tc_stream_cache_provide(batch_writer->cache, names, batch->streams.keys.count,
-                                &pending->streams, &pending->refusal, &pending->damaged);
-    free((void *)names);
-    TC_TRY(status);
-    TC_EACH (point, &batch->points) {
-        tc_stream *stream = pending->streams.items[point->stream];
-        status = stream != NULL ? queue_point(batch_writer, stream,
-                                              tc_map_text(&batch->columns, point->column), point)
-                                : TC_OK;
-        if (!is_final(status, stream)) {
-            TC_TRY(status);
-        }
+    TC_EACH (point, &pending->batch.points) {
+        size_t place = pending->places.items[point->stream];
+        tc_status status = place != TC_MAP_MISSING
+                               ? queue_point(batch_writer, place, names[point->column], point)
+                               : TC_OK;
         if (status != TC_OK) {
+            TC_TRY(is_final(status, stream_at(batch_writer, place)) ? TC_OK : status);
             refuse(pending);
         }
-        pending->unstored_points += stream == NULL || status != TC_OK;
+        pending->unstored_points += place == TC_MAP_MISSING || status != TC_OK;
     }
     return tc_buf_status(&pending->refusal);
 }
 
-/* Lets go of the stream, which marks its points as not stored. */
-static void refuse_stream(tc_pending_batch *pending, tc_stream **stream, tc_status status,
+static tc_status queue(tc_batch_writer *batch_writer, tc_pending_batch *pending)
+{
+    const tc_write_batch *batch = &pending->batch;
+    pending->refusal.len = pending->unstored_points = 0;
+    tc_map_free(&pending->damaged);
+    TC_TRY(TC_RESERVE(&pending->places, batch->streams.keys.count));
+    TC_TRY(tc_column_cache_provide(&batch_writer->columns, batch_writer->cache, &batch->streams,
+                                   pending->places.items, &pending->refusal, &pending->damaged));
+    pending->places.count = batch->streams.keys.count;
+    size_t *names;
+    tc_status status = TC_NEW(names, batch->columns.keys.count);
+    for (size_t i = 0; i < batch->columns.keys.count; i++) {
+        TC_THEN(status, tc_map_add(&batch_writer->columns.column_names,
+                                   batch->columns.keys.items[i], &names[i]));
+    }
+    TC_THEN(status, queue_points(batch_writer, pending, names));
+    free(names);
+    return status;
+}
+
+/* Forgets the stream's place, which marks its points as not stored. */
+static void refuse_stream(tc_pending_batch *pending, size_t *place, tc_status status,
                           attempt_result *t)
 {
     refuse(pending);
     t->verdict = TC_MAX(t->verdict, REFUSED);
     if (tc_is_data_damage(status)) {
-        tc_bytes name = pending->batch.streams.keys.items[stream - pending->streams.items];
+        tc_bytes name = pending->batch.streams.keys.items[place - pending->places.items];
         fail(t, tc_map_add(&pending->damaged, name, &(size_t){0}));
     }
-    tc_stream_close(*stream);
-    *stream = NULL;
+    *place = TC_MAP_MISSING;
 }
 
 static void count_unstored(tc_pending_batch *pending)
 {
     size_t count = 0;
     TC_EACH (point, &pending->batch.points) {
-        count += point->stream >= pending->streams.count ||
-                 pending->streams.items[point->stream] == NULL;
+        count += point->stream >= pending->places.count ||
+                 pending->places.items[point->stream] == TC_MAP_MISSING;
     }
     pending->unstored_points = TC_MAX(pending->unstored_points, count);
 }
@@ -148,18 +161,20 @@ static void count_unstored(tc_pending_batch *pending)
 /* Finds out, after a failure, what became of each stream, and empties the writer. */
 static void inquire(tc_batch_writer *batch_writer, tc_pending_batch *pending, attempt_result *t)
 {
-    TC_EACH (stream, &pending->streams) {
-        tc_status status = *stream != NULL ? tc_writer_check(batch_writer->writer, *stream) : TC_OK;
-        t->stale |= status == TC_ERR_VERIFY && tc_stream_check(*stream) == TC_OK;
+    TC_EACH (place, &pending->places) {
+        tc_stream *stream = stream_at(batch_writer, *place);
+        if (stream == NULL) {
+            continue;
+        }
+        tc_status status = tc_writer_check(batch_writer->writer, stream);
+        t->stale |= status == TC_ERR_VERIFY && tc_stream_check(stream) == TC_OK;
         if (status == TC_ERR_NOT_FOUND) {
-            tc_stream_cache_evict(batch_writer->cache, *stream);
+            tc_stream_cache_evict(batch_writer->cache, stream);
             t->evicted = true;
         }
-        if (*stream != NULL) {
-            tc_writer_discard(batch_writer->writer, *stream);
-        }
-        if (is_final(status, *stream)) {
-            refuse_stream(pending, stream, status, t);
+        tc_writer_discard(batch_writer->writer, stream);
+        if (is_final(status, stream)) {
+            refuse_stream(pending, place, status, t);
         } else {
             fail(t, status);
         }
@@ -171,11 +186,13 @@ static void try_together(tc_batch_writer *batch_writer, tc_pending_batch *const 
                          size_t count, attempt_result *t)
 {
     *t = (attempt_result){.verdict = STORED};
-    uint64_t resets = tc_stream_cache_resets(batch_writer->cache);
-    if (resets != batch_writer->resets) {
+    tc_stream_cache_losses losses = tc_stream_cache_count_losses(batch_writer->cache);
+    if (losses.resets != batch_writer->losses.resets) {
         tc_batch_writer_free(batch_writer); /* it holds the old handles */
-        batch_writer->resets = resets;
+    } else if (losses.drops != batch_writer->losses.drops) {
+        tc_column_cache_clear(&batch_writer->columns);
     }
+    batch_writer->losses = losses;
     tc_status status = batch_writer->writer == NULL
                            ? tc_writer_new(batch_writer->client, &batch_writer->writer)
                            : TC_OK;
@@ -195,7 +212,7 @@ static void try_together(tc_batch_writer *batch_writer, tc_pending_batch *const 
         if (status != TC_OK) {
             inquire(batch_writer, batches[i], t);
         }
-        tc_stream_set_free(&batches[i]->streams);
+        TC_VEC_FREE(&batches[i]->places);
     }
     if (t->stale) {
         tc_stream_cache_reset(batch_writer->cache);

@@ -3,7 +3,7 @@
 #ifndef TC_CLIENT_GATEWAY_INGEST_BATCH_WRITER_H
 #define TC_CLIENT_GATEWAY_INGEST_BATCH_WRITER_H
 
-#include "client/gateway/core/stream_cache.h"
+#include "client/gateway/ingest/column_cache.h"
 #include "client/gateway/ingest/write_batch.h"
 
 typedef struct {
@@ -11,7 +11,7 @@ typedef struct {
     tc_buf refusal;         /* why some points will never be stored; empty if all were */
     tc_map damaged;         /* the names of the streams that refused for damage on the server */
     size_t unstored_points; /* refused, or discarded by a rule */
-    tc_stream_set streams;
+    TC_VEC(size_t) places;  /* of its streams in the column cache, during a try */
 } tc_pending_batch;
 
 void tc_pending_batch_free(tc_pending_batch *pending);
@@ -22,8 +22,9 @@ typedef struct {
     tc_client *client;
     tc_stream_cache *cache;
     tc_writer *writer;
+    tc_column_cache columns;
     bool checks_times; /* of each point, which pays only once the server has refused a write */
-    uint64_t resets;   /* of the cache, when the writer was made */
+    tc_stream_cache_losses losses; /* of the cache, before the last try */
 } tc_batch_writer;
 
 /* Stores them in order, with one flush if none is refused. After a failure, which may pass, any of

@@ -77,9 +77,18 @@ static void free_queued_request(queued_request *t)
     free(t);
 }
 
+/* Needs the lock, and lets go of it meanwhile: a thread that woke to find it held would only go
+ * back to sleep. */
+static void wake(tc_write_queue *write_queue, pthread_cond_t *condition)
+{
+    pthread_mutex_unlock(&write_queue->lock);
+    pthread_cond_broadcast(condition);
+    pthread_mutex_lock(&write_queue->lock);
+}
+
 /* ---- The write queue's thread ---- */
 
-/* Needs the lock. */
+/* Needs the lock, and lets go of it meanwhile. */
 static void report(tc_write_queue *write_queue, tc_status status)
 {
     if (status != TC_OK) {
@@ -95,7 +104,7 @@ static void report(tc_write_queue *write_queue, tc_status status)
     }
     write_queue->failure = status;
     write_queue->behind = status != TC_OK;
-    pthread_cond_broadcast(&write_queue->progress);
+    wake(write_queue, &write_queue->progress);
 }
 
 /* Needs the lock, and lets go of it meanwhile. */
@@ -255,7 +264,7 @@ static void offer(tc_write_queue *write_queue, queued_request *t)
     int64_t deadline_ms =
         tc_clock_monotonic_ms() + (spools ? TIMEOUT_MS : TIMEOUT_WITHOUT_SPOOL_MS);
     *place_of(write_queue, NULL) = t;
-    pthread_cond_signal(&write_queue->work);
+    wake(write_queue, &write_queue->work);
     while (t->stage < STORED &&
            !(t->stage == QUEUED && write_queue->behind && has_spooled(write_queue))) {
         if (!tc_condition_wait(&write_queue->progress, &write_queue->lock, deadline_ms)) {

@@ -24,8 +24,8 @@ struct tc_stream {
     _Atomic(const char *) name; /* NULL until a listed stream has been read */
 
     pthread_mutex_t lock;
-    tc_stream *container; /* NULL for itself */
-    uint32_t resident;
+    _Atomic(tc_stream *) container; /* NULL for itself */
+    _Atomic(uint32_t) resident;
     tc_state *state; /* NULL until then too; may be a tombstone */
     tc_state *live;  /* the last state that was not one */
     /* A broken state is kept only while the handle has had no sound one. */
@@ -60,6 +60,15 @@ TC_MUST_CHECK tc_status tc_stream_set_name(tc_stream *stream, const char *name);
 
 tc_location tc_stream_locate(tc_stream *stream);
 void tc_stream_set_location(tc_stream *stream, tc_location at);
+
+/* Whether it lies in this table, without taking its lock. If it is moved meanwhile, `resident` may
+ * be another's, which tc_stream_check_stage notices as it does a location that is out of date. */
+static inline bool tc_stream_lies_in(const tc_stream *stream, const tc_stream *table,
+                                     uint32_t *resident)
+{
+    *resident = stream->resident;
+    return stream->follows_name && stream->container == table;
+}
 
 /* Drops the reference, and passes on the status of work on a stream's container. If that is a
  * table, it adds the stream's name to a failure. */

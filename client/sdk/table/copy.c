@@ -104,9 +104,10 @@ static tc_status write_slice(tc_copy *copy, point_reader *readers, size_t count,
             tc_column_list columns = tc_resident_columns(r->source.state, stream->from.resident);
             TC_EACH (column, &columns) {
                 if (*column < r->points.count && r->points.columns[*column].count > 0) {
-                    TC_TRY(TC_PUSH(&w->columns, (tc_intake_column){
-                                                    tc_state_column_name(r->source.state, *column),
-                                                    r->points.columns[*column], stream->to}));
+                    TC_TRY(TC_PUSH(
+                        &w->columns,
+                        (tc_intake_column){tc_state_column_name(r->source.state, *column),
+                                           r->points.columns[*column], .resident = stream->to}));
                 }
             }
         }

@@ -11,6 +11,7 @@ void tc_container_write_free(tc_container_write *write)
     tc_maintenance_free(&write->maintenance);
     tc_buf_free(&write->why);
     tc_stream_close(write->container);
+    tc_state_release(write->planned);
     free(write);
 }
 
@@ -28,8 +29,10 @@ tc_status tc_container_write_add(tc_container_write *write, tc_written_stream st
     TC_EACH_COLUMN (column, stream.stream_queue) {
         if (column->queue.count > 0) {
             write->point_count += column->queue.count;
-            TC_TRY(TC_PUSH(&write->intake_columns,
-                           (tc_intake_column){column->name, column->queue, stream.resident}));
+            write->span = tc_range_hull(write->span, tc_points_span(&column->queue));
+            TC_TRY(
+                TC_PUSH(&write->intake_columns, (tc_intake_column){column->name, column->queue,
+                                                                   .resident = stream.resident}));
         }
     }
     return TC_OK;
@@ -46,6 +49,48 @@ tc_status tc_container_write_check(const tc_state *state, tc_written_stream stre
     return TC_OK;
 }
 
+static void note_layout(tc_container_write *write, const tc_state *state)
+{
+    static _Atomic(uint64_t) layouts;
+    tc_state *last = write->planned;
+    if (last == NULL || last->annex != state->annex || last->columns != state->columns) {
+        write->layout = ++layouts;
+    }
+    write->planned = tc_state_retain(state);
+    tc_state_release(last);
+}
+
+/* Whether all of a table's streams can be written. If so, it has numbered the intake's columns. */
+static bool resolve_streams(tc_container_write *write, const tc_state *state)
+{
+    note_layout(write, state);
+    write->intake.numbered_in = NULL;
+    tc_intake_column *intake = write->intake_columns.items;
+    TC_EACH (stream, &write->streams) {
+        tc_stream_queue *queue = stream->stream_queue;
+        bool is_known = queue->layout == write->layout && queue->resident == stream->resident;
+        if (!is_known &&
+            tc_stream_check_stage(queue->stream, state, stream->resident, true) != TC_OK) {
+            return false;
+        }
+        queue->layout = write->layout;
+        queue->resident = stream->resident;
+        TC_EACH_COLUMN (column, queue) {
+            column->number = is_known ? column->number : 0;
+            if (column->queue.count == 0) {
+                continue;
+            }
+            if (column->number == 0) {
+                size_t found = tc_resident_find_column(state, stream->resident, column->name);
+                column->number = found != TC_MAP_MISSING ? (uint32_t)found + 1 : 0;
+            }
+            intake++->number = column->number;
+        }
+    }
+    write->intake.numbered_in = state->columns;
+    return tc_decay_check_writable(state, write->span.from) == TC_OK;
+}
+
 static bool is_writing(const tc_container_write *write)
 {
     return write->write.windows.count > 0;
@@ -54,12 +99,9 @@ static bool is_writing(const tc_container_write *write)
 static tc_status plan(tc_change *change, const tc_state *state, tc_asks *asks, bool *idle)
 {
     tc_container_write *write = (tc_container_write *)change;
-    bool has_points_left = write->intake.times.from <= write->last_ns;
-    for (size_t i = 0; has_points_left && tc_state_is_table(state) && i < write->streams.count;
-         i++) {
-        if (tc_container_write_check(state, write->streams.items[i]) != TC_OK) {
-            return TC_ERR_CONFLICT;
-        }
+    bool has_points_left = write->point_count > 0 && write->intake.times.from < write->span.to;
+    if (has_points_left && tc_state_is_table(state) && !resolve_streams(write, state)) {
+        return TC_ERR_CONFLICT;
     }
     write->intake.column_count = has_points_left ? write->intake_columns.count : 0;
     TC_TRY(tc_write_plan(&write->write, state, &write->intake, asks));
@@ -108,12 +150,10 @@ void tc_container_write_begin(tc_container_write *write, tc_flush_kind kind, boo
                                      {TC_TIME_MIN, TC_TIME_MAX},
                                      tc_clock_now_ns(),
                                      bulk,
-                                     kind == TC_FINISH};
-    tc_range span = tc_intake_span(&write->intake, write->intake.times, &(size_t){0});
-    write->last_ns = has_points ? span.to - 1 : TC_TIME_MIN;
-    write->newest_ns = TC_MAX(write->newest_ns, write->last_ns <= write->intake.now_ns
-                                                    ? write->last_ns
-                                                    : tc_intake_newest(&write->intake));
+                                     kind == TC_FINISH,
+                                     .span = write->span,
+                                     .point_count = write->point_count};
+    write->newest_ns = TC_MAX(write->newest_ns, tc_intake_newest(&write->intake));
     write->owes_maintenance |= has_points;
     tc_maintenance_begin(&write->maintenance, kind == TC_FINISH ? TC_TIME_MAX : write->newest_ns);
     tc_change_init(&write->change, &type, write->container, !has_points);
@@ -131,5 +171,6 @@ void tc_container_write_end(tc_container_write *write)
     write->intake.times.from = TC_TIME_MIN;
     write->streams.count = write->intake_columns.count = write->point_count = 0;
     memset(write->residents, 0, sizeof write->residents);
+    write->span = (tc_range){0};
     write->is_in_round = false;
 }

@@ -27,6 +27,10 @@ typedef struct {
     bool owes_maintenance, is_owing; /* the second: the writer has it listed as such */
     /* A table is not looked at for a better layout again until it has this version. */
     uint64_t regroups_from;
+    /* A table's *layout* is its residents and its columns. While that stays the same, a stream need
+     * not be checked again, nor its columns looked up. */
+    tc_state *planned; /* the last state, which keeps both alive */
+    uint64_t layout;   /* a number for it that no other has */
 
     /* The write under way. */
     bool is_in_round;
@@ -35,7 +39,7 @@ typedef struct {
     tc_flush_kind kind;
     TC_VEC(tc_intake_column) intake_columns;
     size_t point_count;
-    int64_t last_ns; /* of those points */
+    tc_range span; /* of those points */
     tc_write_input intake;
     tc_write write;
     tc_maintenance maintenance;

@@ -94,11 +94,9 @@ static tc_status find_write(tc_flusher *flusher, tc_stream *container, size_t *n
 
 /* Handles of one container can stand for different names, so each round uses its own stream's. */
 static tc_status add_stream(flushing *f, tc_stream_queue *stream_queue, tc_location at,
-                            size_t *number)
+                            tc_container_write *write)
 {
     bool is_added;
-    TC_TRY(find_write(f->flusher, at.container, number));
-    tc_container_write *write = f->flusher->containers.items[*number];
     if (write->streams.count == 0 && write->container != at.container) {
         tc_stream_close(write->container);
         write->container = tc_stream_retain(at.container);
@@ -111,15 +109,23 @@ static tc_status add_stream(flushing *f, tc_stream_queue *stream_queue, tc_locat
 
 static tc_status make_round(flushing *f, const tc_stream_queues *queues)
 {
+    tc_location at = {0};
     tc_status status = TC_OK;
     for (size_t i = 0, number = 0; i < queues->count && status == TC_OK; i++) {
         tc_stream_queue *stream_queue = queues->items[i];
-        if (f->kind == TC_FINISH || tc_stream_queue_point_count(stream_queue) > 0) {
-            tc_location at = tc_stream_locate(stream_queue->stream);
-            status = add_stream(f, stream_queue, at, &number);
-            tc_stream_close(at.container);
+        if (f->kind != TC_FINISH && tc_stream_queue_point_count(stream_queue) == 0) {
+            continue;
         }
+        /* A source's series share a table. */
+        if (at.container == NULL ||
+            !tc_stream_lies_in(stream_queue->stream, at.container, &at.resident)) {
+            tc_stream_close(at.container);
+            at = tc_stream_locate(stream_queue->stream);
+            status = find_write(f->flusher, at.container, &number);
+        }
+        TC_THEN(status, add_stream(f, stream_queue, at, f->flusher->containers.items[number]));
     }
+    tc_stream_close(at.container);
     return status;
 }
 

@@ -14,6 +14,7 @@ struct tc_column {
     tc_points queue; /* in the order of arrival */
     tc_points held;  /* back from the write under way */
     size_t rising;   /* the queue's times are known to rise strictly for this many points */
+    uint32_t number; /* see tc_intake_column; it holds for its stream's `layout` */
 };
 
 /* Why its points are still queued. */
@@ -28,6 +29,9 @@ struct tc_stream_queue {
     tc_stream *stream;
     tc_column *first, *last;
     uint32_t column_count;
+    /* Where a write to a table last found that it may be written; see container_write.h. */
+    uint32_t resident;
+    uint64_t layout;
     bool is_listed;            /* among those that the writer's next flush looks at */
     tc_queue_failure *failure; /* in the last flush; NULL for none */
 };
