@@ -17,6 +17,7 @@ typedef struct tc_session {
     tc_status (*read)(struct tc_session *session, const tc_read *reads, size_t count,
                       tc_sink *sink);
     void (*close)(struct tc_session *session);
+    bool tries_once; /* set it, and a read does not wait for a failover */
 } tc_session;
 
 struct tc_backend {

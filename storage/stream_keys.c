@@ -15,23 +15,44 @@ tc_status tc_stream_keys_delete(tc_db_view *view, const tc_stream_id *stream, tc
     return tc_buf_status(batch);
 }
 
-tc_status tc_stream_keys_list_users(tc_bytes definition, bool puts, tc_batch *batch)
+tc_status tc_stream_keys_users(tc_bytes definition, tc_stream_users *users)
 {
+    tc_key_log log;
     tc_definition_envelope envelope;
+    if (definition.len > 0 && definition.data[0] == TC_KEY_LOG_MARK) {
+        TC_TRY(tc_key_log_read(definition, &log) == TC_OK ? TC_OK : TC_DAMAGED("key log"));
+        users->stream = tc_key_log_place(&log.id);
+        users->format = 2;
+        for (size_t i = 0; i < log.member_count; i++) {
+            TC_TRY(TC_PUSH(&users->keys, log.members[i].id));
+        }
+        return TC_PUSH(&users->keys, log.is_group ? log.administrator : log.id);
+    }
     if (tc_envelope_read_definition(definition, &envelope) != TC_OK) {
         return TC_DAMAGED("definition");
     }
-    tc_stream_id stream = tc_envelope_stream_id(&envelope.owner, &envelope.name_tag);
-    uint8_t format = (uint8_t)tc_envelope_format(&envelope);
-    tc_cursor members = tc_cursor_over(envelope.members);
-    tc_member user = {.key = envelope.owner};
-    do {
-        tc_key key = tc_key_stream_user(&stream, &user.key);
+    users->stream = tc_envelope_stream_id(&envelope.owner, &envelope.name_tag);
+    users->format = (uint8_t)tc_envelope_format(&envelope);
+    tc_cursor members = tc_cursor_over(envelope.members),
+              entries = tc_cursor_over(envelope.private_entries);
+    for (tc_member user; tc_envelope_next_user(&members, &entries, &user);) {
+        TC_TRY(TC_PUSH(&users->keys, user.key));
+    }
+    return TC_PUSH(&users->keys, envelope.owner);
+}
+
+tc_status tc_stream_keys_list_users(tc_bytes definition, bool puts, tc_batch *batch)
+{
+    tc_stream_users users = {0};
+    tc_status status = tc_stream_keys_users(definition, &users);
+    TC_EACH (user, &users.keys) {
+        tc_key key = tc_key_stream_user(&users.stream, user);
         if (puts) {
-            tc_batch_put(batch, key, tc_bytes_at(&format, format > 1), (tc_bytes){0});
+            tc_batch_put(batch, key, tc_bytes_at(&users.format, users.format > 1), (tc_bytes){0});
         } else {
             tc_batch_delete(batch, key);
         }
-    } while (tc_envelope_next_member(&members, &user));
-    return tc_buf_status(batch);
+    }
+    TC_VEC_FREE(&users.keys);
+    return TC_THEN(status, tc_buf_status(batch));
 }

@@ -31,8 +31,7 @@ typedef struct {
     unsigned format;
     tc_bytes earlier; /* what tc_snapshot_earlier is to decode; empty to keep what there is */
     bool erase;       /* first drop all of the stream's data */
-    TC_VEC(tc_public_key) leaving_users;
-    TC_VEC(tc_public_key) users;
+    tc_public_keys leaving_users, users;
 } tc_commit_extras;
 
 /* The commits must name distinct streams. Call tc_transaction_end whatever this returns. */

@@ -32,6 +32,8 @@ const char *tc_cli_advice(void)
         [TC_CAUSE_DATA_DAMAGED] = (". Its operator can salvage or restore the data; timecrypt "
                                    "delete --all gives a stream up"),
         [TC_CAUSE_HOME_DAMAGED] = ". To accept the loss, run timecrypt repair-home",
+        [TC_CAUSE_ROTATION_UNFINISHED] = ". Run timecrypt rotate again",
+        [TC_CAUSE_NO_GROUP] = "; timecrypt group list shows yours",
     };
     tc_cause cause = tc_last_cause();
     return (size_t)cause < TC_COUNT(advice) && advice[cause] != NULL ? advice[cause] : "";

@@ -122,6 +122,31 @@ tc_status tc_cli_zone(const tc_invocation *call, tc_stream *stream, tc_zone **zo
     return TC_OK;
 }
 
+const char *tc_cli_in_home(const tc_invocation *call, const char *name, tc_buf *path)
+{
+    const char *identity = tc_identity_path(call->identity);
+    tc_buf_printf(path, "%.*s/%s", (int)(strrchr(identity, '/') - identity), identity, name);
+    return tc_buf_text(path);
+}
+
+bool tc_cli_ask(const char *question)
+{
+    char answer[16];
+    fprintf(stderr, "timecrypt: %s [y/N] ", question);
+    return fgets(answer, sizeof answer, stdin) != NULL &&
+           (strcmp(answer, "y\n") == 0 || strcmp(answer, "yes\n") == 0);
+}
+
+void tc_cli_back_up_contacts(tc_invocation *call)
+{
+    if (tc_client_back_up_contacts(call->client) != TC_OK) {
+        tc_error_set("the copy of your contacts on the server, for the loss of this home, is out "
+                     "of date: %s",
+                     tc_last_error());
+        tc_cli_warn(tc_last_error());
+    }
+}
+
 tc_status tc_cli_range(const tc_invocation *call, tc_stream *stream, int64_t *from_ns,
                        int64_t *to_ns)
 {

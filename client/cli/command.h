@@ -41,6 +41,7 @@ extern const tc_command tc_upgrade_command, tc_repair_command, tc_checkpoint_com
     tc_decline_command;
 extern const tc_command tc_drop_command, tc_rules_command, tc_rename_command;
 extern const tc_command tc_cohort_command, tc_token_command;
+extern const tc_command tc_group_command, tc_recovery_key_command, tc_rotate_command;
 
 extern const tc_command tc_provision_command, tc_relay_command, tc_publish_command;
 
@@ -84,6 +85,18 @@ TC_MUST_CHECK tc_status tc_cli_with_stream(tc_invocation *call,
                                            tc_status (*act)(tc_invocation *call, tc_stream *stream,
                                                             void *context),
                                            void *context);
+
+#define TC_CLI_GATEWAY_TOKEN_FILE "gateway-token"
+
+/* The path of a file in the home of the invocation's identity. */
+const char *tc_cli_in_home(const tc_invocation *call, const char *name, tc_buf *path);
+
+/* Asks on the terminal whether to do something. */
+bool tc_cli_ask(const char *question);
+
+/* Renews the copy of the contacts on the server, if there is to be one, and only warns if it
+ * cannot. */
+void tc_cli_back_up_contacts(tc_invocation *call);
 
 /* Whether a name has a wildcard. */
 bool tc_cli_is_pattern(const char *name);

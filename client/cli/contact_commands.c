@@ -19,7 +19,9 @@ static tc_status run_contact(tc_invocation *call)
     }
     TC_TRY(tc_cli_connect(call));
     if (count > 1) {
-        return tc_client_set_contact(call->client, words[1], count == 3 ? words[2] : NULL);
+        TC_TRY(tc_client_set_contact(call->client, words[1], count == 3 ? words[2] : NULL));
+        tc_cli_back_up_contacts(call);
+        return TC_OK;
     }
     tc_text_rows rows = {0};
     TC_TRY(tc_client_each_contact(call->client, add_contact_row, &rows));

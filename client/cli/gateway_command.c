@@ -50,13 +50,6 @@ static tc_status read_tls(const tc_invocation *call, settings *s)
                : TC_FAIL(TC_ERR_INVALID, "--tls-cert and --tls-key go together");
 }
 
-static const char *in_home(const tc_invocation *call, const char *name, tc_buf *path)
-{
-    const char *identity = tc_identity_path(call->identity);
-    tc_buf_printf(path, "%.*s/%s", (int)(strrchr(identity, '/') - identity), identity, name);
-    return tc_buf_text(path);
-}
-
 static tc_status read_token(const tc_invocation *call, settings *s)
 {
     const char *given = getenv("TIMECRYPT_GATEWAY_TOKEN");
@@ -71,8 +64,8 @@ static tc_status read_token(const tc_invocation *call, settings *s)
                          "TIMECRYPT_GATEWAY_TOKEN has at most %d bytes, and no control characters",
                          MAX_TOKEN_BYTES);
     }
-    tc_status status =
-        tc_guard_load_token(call->client, in_home(call, "gateway-token", &path), &s->token);
+    tc_status status = tc_guard_load_token(
+        call->client, tc_cli_in_home(call, TC_CLI_GATEWAY_TOKEN_FILE, &path), &s->token);
     s->options.token = tc_buf_text(&s->token);
     tc_buf_free(&path);
     return TC_THEN(status, tc_buf_status(&s->token));
@@ -104,7 +97,7 @@ static tc_status read_settings(tc_invocation *call, settings *s)
     TC_TRY(tc_cli_open_client(call));
     s->options.client = call->client;
     s->options.id = tc_identity_id(call->identity);
-    s->options.spool_directory = spool != NULL ? spool : in_home(call, "spool", &s->spool);
+    s->options.spool_directory = spool != NULL ? spool : tc_cli_in_home(call, "spool", &s->spool);
     s->options.spool_bytes = (uint64_t)spool_bytes;
     s->options.new_streams = s->new_streams;
     s->options.max_streams = max_streams;

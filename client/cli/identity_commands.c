@@ -24,8 +24,11 @@ static tc_status run_init(tc_invocation *call)
     TC_TRY(status == TC_ERR_EXISTS ? TC_FAIL(status, "%s, and was left as it is", tc_last_error())
                                    : status);
     printf("%s\n", tc_identity_id(call->identity));
-    fprintf(stderr, "Created %s. Back it up: without it, nobody can read your data.\n",
-            tc_identity_path(call->identity));
+    fprintf(
+        stderr,
+        "Created %s. Back it up: without it, nobody can read your data.\n"
+        "Then make a recovery key, which alone can cut off a thief: timecrypt recovery-key FILE\n",
+        tc_identity_path(call->identity));
     return TC_OK;
 }
 

@@ -61,7 +61,8 @@ const tc_command tc_backup_command = {
             .details =
                 "Copies the identity, under its passphrase if it has one. Every key comes from it, "
                 "so one\n"
-                "backup also covers the streams that you make later. It never overwrites a file.",
+                "backup covers the streams that you make later, until you rotate. It never "
+                "overwrites a file.",
         },
 };
 

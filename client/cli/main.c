@@ -37,7 +37,7 @@ static void print_overview(FILE *to)
 {
     fprintf(to, "Usage: timecrypt %s\n\n%s\n\n", tc_cli_syntax.operands, tc_cli_syntax.details);
     for (const tc_command *const *each = tc_cli_commands; *each != NULL; each++) {
-        fprintf(to, "  %-12s%s\n", (*each)->syntax.name, (*each)->syntax.summary);
+        fprintf(to, "  %-14s%s\n", (*each)->syntax.name, (*each)->syntax.summary);
     }
     fputs("\n  --version   print the release\n"
           "\nEach command has --help. Exit codes: 0 done, 1 other failure, 2 bad usage or input,\n"

@@ -75,22 +75,27 @@ static bool take_variable(const char *name, tc_buf *passphrase)
     return value != NULL;
 }
 
-tc_status tc_cli_unlock(tc_identity *identity)
+tc_status tc_cli_unlock_keeping(tc_identity *identity, tc_buf *passphrase)
 {
     if (!tc_identity_is_locked(identity)) {
         return TC_OK;
     }
-    tc_buf passphrase = {.secret = true};
-    tc_status status = take_variable("TIMECRYPT_PASSPHRASE", &passphrase)
-                           ? tc_buf_status(&passphrase)
-                           : ask("Passphrase: ", &passphrase);
+    tc_status status = take_variable("TIMECRYPT_PASSPHRASE", passphrase)
+                           ? tc_buf_status(passphrase)
+                           : ask("Passphrase: ", passphrase);
     if (status == TC_ERR_NOT_FOUND) {
         status = TC_FAIL(TC_ERR_DENIED,
                          "%s has a passphrase, and there is no terminal to ask on; "
                          "set TIMECRYPT_PASSPHRASE",
                          tc_identity_path(identity));
     }
-    TC_THEN(status, tc_identity_unlock(identity, tc_buf_text(&passphrase)));
+    return TC_THEN(status, tc_identity_unlock(identity, tc_buf_text(passphrase)));
+}
+
+tc_status tc_cli_unlock(tc_identity *identity)
+{
+    tc_buf passphrase = {.secret = true};
+    tc_status status = tc_cli_unlock_keeping(identity, &passphrase);
     tc_buf_free(&passphrase);
     return status;
 }

@@ -6,8 +6,9 @@
 #include "base/bytes.h"
 #include "timecrypt.h"
 
-/* Asks only if the identity is locked. */
+/* These ask only if the identity is locked. */
 TC_MUST_CHECK tc_status tc_cli_unlock(tc_identity *identity);
+TC_MUST_CHECK tc_status tc_cli_unlock_keeping(tc_identity *identity, tc_buf *passphrase);
 
 /* One that is typed must be typed twice. For an identity that `is_new`, $TIMECRYPT_PASSPHRASE
  * can stand in for $TIMECRYPT_NEW_PASSPHRASE. */

@@ -88,7 +88,6 @@ tc_status tc_cli_selection_end(tc_cli_selection *selection, tc_status status)
 
 tc_status tc_cli_confirm(const tc_invocation *call, const char *deed, size_t stream_count)
 {
-    char answer[8];
     if (tc_cli_value(call, "yes") != NULL || tc_cli_is_dry_run(call)) {
         return TC_OK;
     }
@@ -96,9 +95,6 @@ tc_status tc_cli_confirm(const tc_invocation *call, const char *deed, size_t str
     if (!isatty(STDIN_FILENO)) {
         return TC_FAIL(TC_ERR_INVALID, "%s; add --yes, or --dry-run to list them", tc_last_error());
     }
-    fprintf(stderr, "timecrypt: %s. Go on? [y/N] ", tc_last_error());
-    return fgets(answer, sizeof answer, stdin) != NULL &&
-                   (strcmp(answer, "y\n") == 0 || strcmp(answer, "yes\n") == 0)
-               ? TC_OK
-               : TC_FAIL(TC_ERR_INVALID, "nothing was deleted");
+    tc_error_set("%s. Go on?", tc_last_error());
+    return tc_cli_ask(tc_last_error()) ? TC_OK : TC_FAIL(TC_ERR_INVALID, "nothing was deleted");
 }

@@ -14,6 +14,10 @@ static tc_status describe(const tc_invocation *call, tc_grant *grant)
     if (resolution != NULL) {
         TC_TRY(tc_grant_set_resolution(grant, resolution));
     }
+    if (tc_cli_value(call, "expires") != NULL) {
+        TC_TRY(tc_grant_set_expiry_text(grant, tc_cli_value(call, "expires")));
+    }
+    TC_TRY(tc_grant_set_private(grant, tc_cli_value(call, "private") != NULL));
     TC_EACH (name, tc_cli_values(call, "column")) {
         TC_TRY(tc_grant_add_column(grant, *name));
     }
@@ -139,6 +143,8 @@ const tc_command tc_grant_command = {
                     {"write", NULL, "reading, writing and deleting all points"},
                     {"relay", NULL,
                      "committing devices' frames, with no key to any data; upgrades the stream"},
+                    {"expires", "LENGTH|T", "access ends then, as after 90d"},
+                    {"private", NULL, "other readers do not see this grant"},
                     {"future", NULL,
                      "also on matching streams that are made later; see timecrypt rules"},
                     {"dry-run", NULL, "name the streams that would change, and change none"},

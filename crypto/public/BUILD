@@ -13,6 +13,7 @@ tc_library(
         "envelope",
         "hash",
         "history",
+        "key_log",
         "lms",
         "lms_hash",
         "public_id",

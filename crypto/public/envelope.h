@@ -2,13 +2,21 @@
  * their bodies.
  *
  *   manifest    u8 format, stream id, u64 version, definition hash, history root, signer,
- *               in format 2 varint leaves of that history and a session id, body, batch signature
- * (batch_signature.h) definition  u8 format, owner, name tag, u64 number, u8 deleted, blob members,
- * body, signature member      public key, u8 may commit, blob of (varint series, svarint first,
- * svarint end)...
+ *               from format 2 on: varint leaves of that history, session id,
+ *               in format 3: the key that signs for the signer,
+ *               body, batch signature (batch_signature.h)
+ *   definition  u8 format, owner, name tag, u64 number, u8 deleted, blob members, and then
+ *               in format 1: body, signature
+ *               in format 2: blob of the owner's key log (key_log.h), blob of generations' keys,
+ *               blob of the private list's hash, blob body, signature, private entry...
+ *   member      id, u8 1 if it may commit, plus 2 if it has terms,
+ *               blob of (varint series, svarint first, svarint end)...,
+ *               terms: varint expiry in Unix seconds or 0, varint key number, unless 0 that key
+ *   private entry  member, blob box, the owner's signature over those and the definition's hash
  *
  * A definition's number is the version of the commit that brought it. A manifest's hash covers all
- * but its batch signature.
+ * but its batch signature, and a definition's all but its private entries. A server gives a reader
+ * only those that are meant for it.
  *
  * A body starts with the stream's format, so that a client can check the signature before it
  * believes that a stream is newer than it is. In format 2 a relay is a writer whose blob of spans
@@ -19,10 +27,13 @@
 #include "base/cursor.h"
 #include "crypto/public/batch_signature.h"
 #include "crypto/public/history.h"
+#include "crypto/public/key_log.h"
 
 #define TC_ENVELOPE_FORMAT 1
 #define TC_SESSION_ENVELOPE_FORMAT 2 /* of a manifest that names its session (history.h) */
-#define TC_STREAM_FORMAT 2           /* the newest */
+#define TC_KEYED_ENVELOPE_FORMAT 3   /* of one whose signer has rotated */
+#define TC_EXTENDED_DEFINITION_FORMAT 2
+#define TC_STREAM_FORMAT 2 /* the newest */
 
 typedef struct {
     uint8_t bytes[16];
@@ -36,6 +47,7 @@ typedef struct {
     tc_bytes body;
     tc_session_id session; /* zero for none */
     uint64_t leaves;       /* without a session, one less than the version */
+    tc_public_key key;     /* that signs it; to write one, zero stands for the signer's id */
 } tc_manifest_envelope;
 
 typedef struct {
@@ -44,15 +56,34 @@ typedef struct {
     uint64_t number;
     bool deleted;
     tc_bytes members, body;
+
+    tc_key_log owner_log;     /* its newest key signs */
+    tc_bytes generation_keys; /* for each generation, u8 the owner's key number; empty for zeros */
+    tc_bytes private_list;    /* the hash of the box in the owner's private entry; empty for none */
+    tc_bytes signed_part, private_entries; /* of one that was read */
 } tc_definition_envelope;
 
-/* Someone other than the owner who may use a stream. */
+/* Someone other than the owner who may use a stream. One id can be several members. */
 typedef struct {
     tc_public_key key;
-    bool writer;    /* it may commit */
-    bool relay;     /* but only to add frames; never set in format 1 */
-    tc_bytes spans; /* the windows that a reader may fetch */
+    bool writer;         /* it may commit */
+    bool relay;          /* but only to add frames; never set in format 1 */
+    tc_bytes spans;      /* the windows that a reader may fetch */
+    int64_t expiry_s;    /* 0 for none */
+    uint32_t key_number; /* in its key log, of the key that its box is for and that it signs with */
+    tc_public_key numbered_key; /* that key; not written for number 0 */
 } tc_member;
+
+typedef struct {
+    tc_member member;
+    tc_bytes box;
+    tc_bytes bytes; /* all of it */
+} tc_private_entry;
+
+static inline bool tc_has_expired(int64_t expiry_s, int64_t now_s)
+{
+    return expiry_s != 0 && expiry_s <= now_s;
+}
 
 tc_stream_id tc_envelope_stream_id(const tc_public_key *owner, const tc_stream_id *name_tag);
 tc_hash tc_envelope_manifest_hash(tc_bytes manifest);
@@ -83,10 +114,24 @@ static inline unsigned tc_envelope_format(const tc_definition_envelope *definiti
 /* Steps through a definition's members; false after the last. */
 bool tc_envelope_next_member(tc_cursor *members, tc_member *member);
 
-/* Finds what someone may do. The owner counts as a writer. */
+bool tc_envelope_next_private(tc_cursor *entries, tc_private_entry *entry);
+
+/* The same over members and then private entries, for a cursor of each. */
+bool tc_envelope_next_user(tc_cursor *members, tc_cursor *entries, tc_member *member);
+
+/* What the owner signs for a private entry, given all of that but the signature. */
+tc_hash tc_envelope_private_message(const tc_hash *definition, tc_bytes content);
+
+tc_hash tc_envelope_private_list_hash(tc_bytes box);
+
+/* Whether the owner's newest key has signed a definition that was read. */
+bool tc_envelope_is_signed(const tc_definition_envelope *definition);
+
+/* Finds the member with an id, one that may commit if there is one. The owner counts as such. */
 bool tc_envelope_find_member(const tc_definition_envelope *definition, const tc_public_key *key,
                              tc_member *member);
 
-bool tc_member_may_read(const tc_member *member, uint32_t series, tc_range windows);
+/* Steps through a member's spans; false after the last. */
+bool tc_envelope_next_span(tc_cursor *spans, tc_span *span);
 
 #endif

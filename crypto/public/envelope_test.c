@@ -27,7 +27,7 @@ Test(envelope, a_manifest_needs_its_whole_header_and_a_known_format)
     cr_assert(read.version == 7 && TC_SAME(read.stream, made.stream) &&
               TC_SAME(read.definition, made.definition) && TC_SAME(read.history, made.history) &&
               TC_SAME(read.signer, made.signer) && tc_bytes_equal(read.body, made.body));
-    out.data[0] = TC_SESSION_ENVELOPE_FORMAT + 1;
+    out.data[0] = TC_KEYED_ENVELOPE_FORMAT + 1;
     EXPECT_STATUS(TC_ERR_FORMAT, tc_envelope_read_manifest(tc_buf_view(&out), &read));
     tc_buf_free(&out);
 }
@@ -49,10 +49,11 @@ Test(envelope, a_whole_definition_limits_a_reader_to_its_spans)
     cr_assert(tc_envelope_find_member(&read, &made.owner, &found) && found.writer);
     cr_assert_not(tc_envelope_find_member(&read, &(tc_public_key){{3}}, &found));
     cr_assert(tc_envelope_find_member(&read, &reader.key, &found) && !found.writer);
-    cr_expect(tc_member_may_read(&found, 2, (tc_range){-5, 10}));
-    cr_expect_not(tc_member_may_read(&found, 2, (tc_range){-6, 10}));
-    cr_expect_not(tc_member_may_read(&found, 2, (tc_range){-5, 11}));
-    cr_expect_not(tc_member_may_read(&found, 0, (tc_range){0, 1}));
+    tc_cursor in = tc_cursor_over(found.spans);
+    tc_span span;
+    cr_assert(tc_envelope_next_span(&in, &span));
+    cr_expect(span.track.series == 2 && span.windows.from == -5 && span.windows.to == 10);
+    cr_expect_not(tc_envelope_next_span(&in, &span));
     tc_buf_free(&spans);
     tc_buf_free(&members);
     tc_buf_free(&out);

@@ -45,7 +45,7 @@ void tc_token_format(tc_bytes signed_token, char text[TC_TOKEN_TEXT_BYTES])
                       signed_token.len, BASE64);
 }
 
-tc_status tc_token_verify(tc_bytes text, tc_token *token)
+tc_status tc_token_read(tc_bytes text, tc_token *token)
 {
     uint8_t bytes[TC_TOKEN_TEXT_BYTES];
     size_t len = 0;
@@ -66,11 +66,10 @@ tc_status tc_token_verify(tc_bytes text, tc_token *token)
     TC_CURSOR_INTO(&in, token->caller);
     token->expiry_s = (int64_t)tc_cursor_u64(&in);
     TC_CURSOR_INTO(&in, token->audience);
-    if (in.failed ||
-        !tc_signature_is_valid(&token->caller, TC_LABEL_TOKEN, tc_bytes_at(bytes, len))) {
-        return TC_FAIL(TC_ERR_DENIED, "the token's signature is not valid");
-    }
-    return TC_OK;
+    token->message = TC_HASH(TC_LABEL_TOKEN, tc_bytes_at(bytes, len - in.rest.len));
+    TC_CURSOR_INTO(&in, token->signature);
+    return tc_cursor_done(&in) ? TC_OK
+                               : TC_FAIL(TC_ERR_DENIED, "the call has no well-formed bearer token");
 }
 
 tc_status tc_token_check(const tc_token *token, const tc_hash *audience, int64_t now_s)

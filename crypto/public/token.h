@@ -22,6 +22,9 @@ typedef struct {
     tc_public_key caller;
     int64_t expiry_s;
     tc_hash audience;
+    /* Of one that was read. */
+    tc_hash message;
+    uint8_t signature[TC_SIGNATURE_BYTES];
 } tc_token;
 
 /* Room for a host, with its NUL. */
@@ -33,9 +36,15 @@ tc_hash tc_token_audience(const char *host);
 void tc_token_write(const tc_token *token, tc_buf *out);
 void tc_token_format(tc_bytes signed_token, char text[TC_TOKEN_TEXT_BYTES]);
 
-/* Both fail with TC_ERR_DENIED. The first checks the signature, and its result can be cached. */
-TC_MUST_CHECK tc_status tc_token_verify(tc_bytes text, tc_token *token);
+/* Both fail with TC_ERR_DENIED. Neither looks at the signature. */
+TC_MUST_CHECK tc_status tc_token_read(tc_bytes text, tc_token *token);
 TC_MUST_CHECK tc_status tc_token_check(const tc_token *token, const tc_hash *audience,
                                        int64_t now_s);
+
+/* The key that must have signed is the newest of the caller's key log, or else the caller's id. */
+static inline bool tc_token_is_signed_by(const tc_token *token, const tc_public_key *key)
+{
+    return tc_signature_covers(key, &token->message, TC_BYTES_OF(token->signature));
+}
 
 #endif

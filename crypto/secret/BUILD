@@ -16,6 +16,8 @@ tc_library(
         "generation",
         "heac",
         "hss_signer",
+        "key_directory",
+        "key_secrets",
         "keys",
         "lms_key",
         "lms_tree",

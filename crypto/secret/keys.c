@@ -7,6 +7,8 @@ void tc_keys_from_seed(const tc_secret *seed, tc_keys *keys)
     tc_secret signing_seed;
     tc_sodium_start();
     keys->seed = *seed;
+    keys->directory = NULL;
+    keys->key_number = 0;
     TC_MAC(seed, signing_seed, "timecrypt v1 signing", tc_bytes_text(""));
     crypto_sign_seed_keypair(keys->public_key.bytes, keys->signing_key, signing_seed.bytes);
     TC_WIPE(signing_seed);
@@ -26,9 +28,9 @@ tc_status tc_keys_sign_hash(const tc_keys *keys, const tc_hash *hash, tc_buf *ou
     return TC_OK;
 }
 
-void tc_keys_local_key(const tc_keys *keys, tc_block *key)
+void tc_keys_local_key(const tc_secret *seed, tc_block *key)
 {
-    tc_mac_parts(&keys->seed, "timecrypt v1 local", NULL, 0, key, sizeof *key);
+    tc_mac_parts(seed, "timecrypt v1 local", NULL, 0, key, sizeof *key);
 }
 
 tc_stream_id tc_keys_name_tag(const tc_keys *keys, const char *canonical_name)
@@ -38,11 +40,10 @@ tc_stream_id tc_keys_name_tag(const tc_keys *keys, const char *canonical_name)
     return tag;
 }
 
-void tc_keys_generation(const tc_keys *keys, const tc_stream_id *stream, const tc_block *nonce,
+void tc_keys_generation(const tc_secret *seed, const tc_stream_id *stream, const tc_block *nonce,
                         tc_secret *generation)
 {
-    TC_MAC(&keys->seed, *generation, "timecrypt v1 generation", TC_BYTES_OF(*stream),
-           TC_BYTES_OF(*nonce));
+    TC_MAC(seed, *generation, "timecrypt v1 generation", TC_BYTES_OF(*stream), TC_BYTES_OF(*nonce));
 }
 
 bool tc_secrets_equal(tc_bytes a, tc_bytes b)

@@ -24,6 +24,9 @@ tc_status tc_api_call_list(tc_call *call, tc_list_request *asked, tc_stream_ids 
     PB(ListRequest) request = TIMECRYPT__V1__LIST_REQUEST__INIT;
     request.first = tc_message_bytes(TC_BYTES_OF(asked->first));
     request.format = asked->format;
+    if (!TC_SAME(asked->group, (tc_public_key){0})) {
+        request.group = tc_message_bytes(TC_BYTES_OF(asked->group));
+    }
     tc_arena arena = {0};
     void *response;
     tc_status status = tc_message_send(call, &request.base, true);
@@ -43,6 +46,11 @@ tc_status tc_api_receive_list(tc_call *call, tc_list_request *asked)
     *asked = (tc_list_request){.format = status == TC_OK ? TC_MAX(request->format, 1U) : 1};
     if (status == TC_OK && request->first.len > 0) {
         status = stream_from_pb(request->first, &asked->first);
+    }
+    if (status == TC_OK && request->group.len == sizeof asked->group) {
+        memcpy(&asked->group, request->group.data, sizeof asked->group);
+    } else if (status == TC_OK && request->group.len > 0) {
+        status = TC_FAIL(TC_ERR_INVALID, "a group's id has 32 bytes");
     }
     tc_arena_free(&arena);
     return status;

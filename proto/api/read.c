@@ -9,6 +9,7 @@ static tc_status pack_read(const tc_read *read, tc_arena *arena, tc_buf *request
     pb.trusted_version = read->trusted_version;
     pb.with_earlier = read->with_earlier;
     pb.trusted_continuations = read->trusted_continuations;
+    pb.groups = tc_message_bytes(read->groups);
     PB(Span) * spans;
     TC_TRY(REPEATED(arena, pb, asks, read->asks.count));
     TC_TRY(TC_ARENA_NEW(arena, spans, read->asks.count));
@@ -47,6 +48,12 @@ static tc_status read_from_pb(const PB(StreamRead) * pb, tc_arena *arena, tc_rea
     read->trusted_version = pb->trusted_version;
     read->with_earlier = pb->with_earlier;
     read->trusted_continuations = pb->trusted_continuations;
+    read->groups = tc_bytes_at(pb->groups.data, pb->groups.len);
+    if (read->groups.len % sizeof(tc_public_key) != 0 ||
+        read->groups.len > TC_MAX_GROUPS_PER_READ * sizeof(tc_public_key)) {
+        return TC_FAIL(TC_ERR_INVALID, "a read names up to %d groups, of 32 bytes each",
+                       TC_MAX_GROUPS_PER_READ);
+    }
     TC_TRY(ARENA_VEC(arena, &read->asks, pb->n_asks));
     for (size_t i = 0; i < pb->n_asks; i++) {
         const PB(Ask) *ask = pb->asks[i];

@@ -17,3 +17,13 @@ size_t tc_spans_join(tc_span *spans, size_t count)
     }
     return (size_t)(last - spans) + 1;
 }
+
+bool tc_public_keys_have(tc_bytes keys, const tc_public_key *key)
+{
+    for (size_t at = 0; at + sizeof *key <= keys.len; at += sizeof *key) {
+        if (memcmp(keys.data + at, key, sizeof *key) == 0) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -18,6 +18,7 @@
 #define TC_MAX_SIGNED_BYTES (16 << 20) /* a manifest or a definition */
 #define TC_MAX_TAIL_SEGMENTS 4096
 #define TC_MAX_STREAMS_PER_REQUEST 16384
+#define TC_MAX_GROUPS_PER_READ 64 /* of people */
 
 #define TC_GROUP_COLUMNS 16
 #define TC_MAC_BYTES 16
@@ -40,6 +41,10 @@ typedef struct {
 #define TC_SAME(a, b) (memcmp((a).bytes, (b).bytes, sizeof(a).bytes) == 0)
 
 typedef TC_VEC(tc_stream_id) tc_stream_ids;
+typedef TC_VEC(tc_public_key) tc_public_keys;
+
+/* Whether a key is among some that lie one after another. */
+bool tc_public_keys_have(tc_bytes keys, const tc_public_key *key);
 
 /* A stream id is a hash, and its first byte is its slot. A shard is four consecutive slots. */
 #define TC_SHARDS 64
@@ -77,6 +82,8 @@ typedef struct {
     tc_stream_id first;
     size_t limit;
     uint32_t format;
+    tc_public_key
+        group; /* list those of this group, of which the caller is a member; zero for none */
 } tc_list_request;
 
 /* One column group of one series: a sequence of records with an index over them. */
@@ -171,6 +178,7 @@ typedef struct {
     tc_asks asks;
     bool with_earlier;
     uint64_t trusted_continuations;
+    tc_bytes groups; /* ids of groups of which the caller is a member, one after another */
 } tc_read;
 
 typedef struct {

@@ -27,14 +27,15 @@ static tc_status serve_status(tc_backend *backend, tc_call *call)
 static tc_status serve_caller(tc_frontend *frontend, tc_call *call,
                               tc_status (*serve)(tc_request *))
 {
-    tc_token token = {0};
+    tc_signed_token signed_token = {0};
     tc_request r = {.backend = frontend->backend,
                     .admission = frontend->admission,
-                    .token = &token,
+                    .auth = &frontend->auth,
+                    .signed_token = &signed_token,
                     .call = call};
-    tc_status status = tc_auth_caller(&frontend->auth, tc_call_authorization(call), &token);
-    r.caller = token.caller;
-    if (status != TC_OK) {
+    tc_status status = tc_auth_caller(&frontend->auth, tc_call_authorization(call), &signed_token);
+    r.caller = signed_token.token.caller;
+    if (status == TC_ERR_DENIED) {
         tc_call_refuse(call, TC_REFUSE_UNAUTHENTICATED);
     }
     r.accesses = (tc_accesses){frontend->access_log, .caller = &r.caller};
@@ -106,7 +107,10 @@ tc_status tc_frontend_start_guarded(const char *address, const tc_frontend_guard
     made->backend = backend;
     made->admission = guards->admission;
     made->access_log = guards->access_log;
+    made->auth.admission = guards->admission;
+    made->auth.keys.backend = backend;
     pthread_mutex_init(&made->auth.lock, NULL);
+    pthread_mutex_init(&made->auth.keys.lock, NULL);
     tc_rpc_listener listener = {.address = address, .max_request_bytes = guards->max_request_bytes};
     if (guards->tls != NULL) {
         listener.certificate = (const char *)guards->tls->certificate.data;
@@ -154,6 +158,7 @@ void tc_frontend_stop(tc_frontend *frontend)
     if (frontend != NULL) {
         tc_rpc_server_stop(frontend->server);
         pthread_mutex_destroy(&frontend->auth.lock);
+        pthread_mutex_destroy(&frontend->auth.keys.lock);
         tc_buf_free(&frontend->address);
         free(frontend);
     }

@@ -10,6 +10,15 @@ enum {
     REST_MS = 2000
 };
 
+static tc_status note_refusal(tc_request *request, tc_status status)
+{
+    if (status == TC_ERR_DENIED) {
+        tc_accesses_add(&request->accesses, "call", NULL, status);
+        tc_accesses_write(&request->accesses);
+    }
+    return status;
+}
+
 tc_status tc_request_commit(tc_request *request)
 {
     tc_commit *commits;
@@ -17,9 +26,16 @@ tc_status tc_request_commit(tc_request *request)
     size_t count;
     TC_TRY(tc_api_receive_commits(request->call, &request->arena, &commits, &count));
     TC_TRY(TC_ARENA_NEW(&request->arena, outcomes, count));
+    if (request->auth != NULL) {
+        TC_TRY(note_refusal(
+            request, tc_auth_check_commits(request->auth, request->signed_token, commits, count)));
+    }
     tc_status status = request->backend->commit(request->backend, &request->caller, commits, count,
                                                 &request->arena, outcomes);
     for (size_t i = 0; i < count; i++) {
+        if (request->auth != NULL && tc_key_log_is_place(&commits[i].stream)) {
+            tc_key_cache_note_change(&request->auth->keys);
+        }
         tc_accesses_add(&request->accesses, commits[i].definition.len > 0 ? "define" : "write",
                         &commits[i].stream, status != TC_OK ? status : outcomes[i].status);
     }
@@ -77,8 +93,8 @@ static tc_status put_item(tc_sink *sink, const tc_item *item)
  * its token has expired. */
 static tc_status open_session(tc_request *request, tc_session **session)
 {
-    const tc_token *token = request->token;
-    if (token != NULL) {
+    if (request->signed_token != NULL) {
+        const tc_token *token = &request->signed_token->token;
         TC_TRY(tc_token_check(token, &token->audience, tc_clock_now_ns() / TC_NS_PER_S));
     }
     return request->backend->open_session(request->backend, &request->caller, session);
@@ -108,6 +124,11 @@ static tc_status answer(tc_request *request, const tc_reads *asked, tc_session *
 {
     int64_t began_us = tc_metrics_now_us();
     TC_TRY(tc_admission_check(request->admission, &request->caller));
+    if (request->auth != NULL) {
+        TC_TRY(note_refusal(request,
+                            tc_auth_check_reads(request->auth, request->signed_token, asked->reads,
+                                                asked->count, &request->arena)));
+    }
     if (*session == NULL) {
         TC_TRY(open_session(request, session));
     }
@@ -160,7 +181,11 @@ tc_status tc_request_list(tc_request *request)
     tc_stream_ids streams = {0};
     tc_status status = tc_api_receive_list(request->call, &asked);
     asked.limit = TC_LIST_STREAMS + 1;
-    TC_THEN(status, request->backend->list(request->backend, &request->caller, &asked, &streams));
+    tc_public_key list_as = request->caller;
+    if (request->auth != NULL) {
+        TC_THEN(status, tc_auth_check_list(request->auth, request->signed_token, &asked, &list_as));
+    }
+    TC_THEN(status, request->backend->list(request->backend, &list_as, &asked, &streams));
     tc_accesses_add(&request->accesses, "list", NULL, status);
     tc_accesses_write(&request->accesses);
     const tc_stream_id *next =

@@ -2,11 +2,11 @@
 #ifndef TC_SERVER_FRONTEND_REQUESTS_H
 #define TC_SERVER_FRONTEND_REQUESTS_H
 
-#include "crypto/public/token.h"
 #include "proto/rpc/rpc.h"
 #include "server/admission.h"
 #include "server/backend.h"
 #include "server/frontend/access_log.h"
+#include "server/frontend/auth.h"
 
 enum {
     TC_LIST_STREAMS = 4096
@@ -15,7 +15,9 @@ enum {
 typedef struct {
     tc_backend *backend;
     tc_admission *admission; /* checked again while a read stays open; NULL admits everyone */
-    const tc_token *token;   /* likewise; NULL if the call carries no token */
+    /* Both NULL for a call from a frontend, which has checked it. */
+    tc_auth *auth;
+    const tc_signed_token *signed_token;
     tc_call *call;
     tc_public_key caller;
     tc_arena arena;       /* free it afterwards */

@@ -3,9 +3,11 @@
 #include "base/format.h"
 #include "crypto/public/history.h"
 #include "server/node/access.h"
+#include "server/node/key_logs.h"
 #include "server/node/relay_check.h"
 #include "storage/history.h"
 #include "storage/reclaim.h"
+#include "storage/stream_keys.h"
 #include "storage/transaction.h"
 
 #include <inttypes.h>
@@ -14,7 +16,7 @@
 typedef struct {
     const tc_public_key *caller;
     tc_commit *commit;
-    bool is_signed; /* its manifest has the caller's signature */
+    bool is_signed; /* its manifest, by the key that it names */
     tc_member member;
     tc_commit_extras extras;
     tc_buf earlier;
@@ -22,7 +24,11 @@ typedef struct {
 
 static tc_status check_writer(tc_snapshot *before, candidate *c)
 {
-    TC_TRY(tc_access_find(before, c->caller, &c->member));
+    tc_rights rights;
+    tc_status status = tc_rights_find(before, c->caller, (tc_bytes){0}, &rights);
+    c->member = rights.writer;
+    tc_rights_free(&rights);
+    TC_TRY(status);
     return c->member.writer ? TC_OK
                             : TC_FAIL(TC_ERR_DENIED, "only the owner or a writer may write");
 }
@@ -47,45 +53,49 @@ static tc_status check_repeat(tc_snapshot *before, const tc_commit *commit)
     return TC_FAIL(TC_ERR_CONFLICT, "the stream is at version %" PRIu64, before->head.version);
 }
 
-static tc_status list_members(const tc_definition_envelope *definition, bool leaving,
-                              tc_commit_extras *extras)
+/* Who finds the stream in their lists, before and after a commit that brings a definition. */
+static tc_status list_users(tc_snapshot *before, const tc_commit *commit, tc_commit_extras *extras)
 {
-    tc_cursor members = tc_cursor_over(definition->members);
-    for (tc_member member; tc_envelope_next_member(&members, &member);) {
-        TC_TRY(leaving ? TC_PUSH(&extras->leaving_users, member.key)
-                       : TC_PUSH(&extras->users, member.key));
+    tc_stream_users leaving = {0}, users = {0};
+    tc_bytes former;
+    tc_status status = tc_stream_keys_users(commit->definition, &users);
+    if (before->head.version > 0) {
+        TC_THEN(status, tc_snapshot_definition(before, &former));
+        TC_THEN(status, tc_stream_keys_users(former, &leaving));
     }
-    return TC_OK;
+    extras->leaving_users = leaving.keys;
+    extras->users = users.keys;
+    extras->format = users.format;
+    return status;
 }
 
-static tc_status accept_definition(tc_snapshot *before, const tc_public_key *caller,
-                                   const tc_commit *commit, tc_commit_extras *extras)
+static tc_status accept_definition(tc_snapshot *before, candidate *c)
 {
-    tc_definition_envelope definition;
-    unsigned format_before = 1;
+    const tc_commit *commit = c->commit;
+    tc_definition_envelope definition, former = {0};
     if (before->head.version > 0) {
-        TC_TRY(tc_access_definition(before, &definition));
-        format_before = tc_envelope_format(&definition);
-        TC_TRY(list_members(&definition, true, extras));
+        TC_TRY(tc_access_definition(before, &former));
     }
     TC_TRY(tc_envelope_read_definition(commit->definition, &definition));
     tc_stream_id stream = tc_envelope_stream_id(&definition.owner, &definition.name_tag);
-    if (!TC_SAME(definition.owner, *caller) || !TC_SAME(stream, commit->stream) ||
-        !tc_signature_is_valid(caller, TC_LABEL_DEFINITION, commit->definition)) {
+    if (!TC_SAME(definition.owner, *c->caller) || !TC_SAME(stream, commit->stream) ||
+        !tc_envelope_is_signed(&definition)) {
         return TC_FAIL(TC_ERR_DENIED, "only the stream's owner may sign and send its definition");
     }
     if (definition.number != commit->expected_version + 1) {
         return TC_FAIL(TC_ERR_INVALID, "a definition's number is the version of its commit");
     }
-    extras->format = tc_envelope_format(&definition);
-    if (extras->format < format_before) {
+    if (tc_envelope_format(&definition) < tc_envelope_format(&former)) {
         return TC_FAIL(TC_ERR_FORMAT, "the stream has format %u, and cannot go back",
-                       format_before);
+                       tc_envelope_format(&former));
     }
-    extras->owner = definition.owner;
-    extras->erase = definition.deleted;
-    TC_TRY(TC_PUSH(&extras->users, definition.owner));
-    return list_members(&definition, false, extras);
+    if (definition.owner_log.key_number < former.owner_log.key_number) {
+        return TC_FAIL(TC_ERR_DENIED, "the definition is signed by a key that has been replaced");
+    }
+    c->extras.owner = definition.owner;
+    c->extras.erase = definition.deleted;
+    c->member.numbered_key = *tc_key_log_newest(&definition.owner_log);
+    return list_users(before, commit, &c->extras);
 }
 
 /* The definition that the next manifest keeps by default. */
@@ -127,7 +137,9 @@ static tc_status check_manifest(const tc_snapshot *before, candidate *c, const t
         return TC_FAIL(TC_ERR_INVALID, "the manifest must name the stream's definition");
     }
     /* Otherwise whoever saw a token could spoil the stream. */
-    return c->is_signed ? TC_OK : TC_FAIL(TC_ERR_INVALID, "the manifest's signature is not valid");
+    return c->is_signed && TC_SAME(manifest->key, c->member.numbered_key)
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID, "the manifest's signature is not valid");
 }
 
 /* A page under another's hash could replace that one, and no client could name it to drop it. */
@@ -199,12 +211,36 @@ static tc_status keep_earlier(tc_snapshot *before, candidate *c)
     return tc_buf_status(&c->earlier);
 }
 
+/* A person can always pin and rotate, whatever a thief has done to their quota. */
+static tc_status add_key_log(tc_node *node, tc_transaction *transaction, candidate *c)
+{
+    tc_snapshot *before = &transaction->snapshot;
+    tc_commit bare = {c->commit->stream, before->head.version, .definition = c->commit->definition};
+    tc_key_log log;
+    bool is_stored;
+    TC_TRY(tc_key_logs_check(before, c->caller, bare.definition, &log, &is_stored));
+    if (is_stored) {
+        return TC_OK;
+    }
+    TC_TRY(list_users(before, &bare, &c->extras));
+    tc_limits limits = tc_admission_limits(node->admission, c->caller);
+    tc_commit_extras complete = c->extras;
+    complete.owner = *c->caller;
+    tc_usage most = {limits.streams, limits.bytes};
+    complete.limits = log.is_group ? &most : NULL;
+    return tc_transaction_add(transaction, &bare, &complete);
+}
+
 static tc_status add_commit(tc_node *node, tc_transaction *transaction, candidate *c)
 {
     tc_snapshot *before = &transaction->snapshot;
     tc_commit *commit = c->commit;
     TC_TRY(tc_format_check("the stream", commit->format, TC_STREAM_FORMAT));
     TC_TRY(tc_snapshot_select(before, &commit->stream));
+    if (tc_key_log_is_place(&commit->stream)) {
+        commit->reclaim = false;
+        return add_key_log(node, transaction, c);
+    }
     if (before->head.version > 0 || commit->expected_version > 0 || commit->definition.len == 0) {
         TC_TRY(check_writer(before, c));
     }
@@ -220,7 +256,7 @@ static tc_status add_commit(tc_node *node, tc_transaction *transaction, candidat
     TC_TRY(find_definition(before, &definition));
     c->extras.owner = before->head.owner;
     if (commit->definition.len > 0) {
-        TC_TRY(accept_definition(before, c->caller, commit, &c->extras));
+        TC_TRY(accept_definition(before, c));
         definition = tc_envelope_definition_hash(commit->definition);
     }
     tc_manifest_envelope manifest;
@@ -291,14 +327,15 @@ static tc_status judge(tc_node *node, tc_transaction *transaction, candidate *c,
 }
 
 /* This is slow and needs no state, so it comes before the streams are locked. */
-static void check_signatures(const tc_public_key *caller, const tc_commit *commits, size_t count,
-                             bool *is_signed)
+static void check_signatures(const tc_commit *commits, size_t count, bool *is_signed)
 {
     tc_batch_signature_cache cache = {0};
     for (size_t i = 0; i < count; i++) {
         tc_hash hash = tc_envelope_manifest_hash(commits[i].manifest);
-        is_signed[i] = tc_batch_signature_is_valid(tc_batch_signature_find(commits[i].manifest),
-                                                   &hash, caller, &cache);
+        tc_manifest_envelope manifest;
+        is_signed[i] = tc_envelope_read_manifest(commits[i].manifest, &manifest) == TC_OK &&
+                       tc_batch_signature_is_valid(tc_batch_signature_find(commits[i].manifest),
+                                                   &hash, &manifest.key, &cache);
     }
 }
 
@@ -314,7 +351,7 @@ tc_status tc_node_commit(tc_backend *backend, const tc_public_key *caller, tc_co
     bool only_chunks = true;
     TC_TRY(TC_ARENA_NEW(arena, decayed, count));
     TC_TRY(TC_ARENA_NEW(arena, is_signed, count));
-    check_signatures(caller, commits, count, is_signed);
+    check_signatures(commits, count, is_signed);
     tc_gate_before(node->gate, &terms);
     tc_status status = tc_transaction_begin(node->store, commits, count, &transaction);
     tc_shard_set served = tc_gate_after(node->gate, &terms);

@@ -3,12 +3,14 @@
 #include "crypto/public/history.h"
 #include "crypto/public/relay_log.h"
 #include "server/node/access.h"
+#include "server/node/key_logs.h"
 #include "storage/history.h"
 
 typedef struct {
     tc_session interface;
     tc_node *node;
     tc_public_key caller;
+    tc_buf definition;                 /* of the answer under way */
     tc_snapshot *snapshots[TC_SHARDS]; /* NULL until read; shards that start together share one */
 } node_session;
 
@@ -60,7 +62,8 @@ static tc_status yield_earlier(tc_snapshot *snapshot, tc_sink *sink)
     return TC_OK;
 }
 
-static tc_status yield_head(tc_snapshot *snapshot, const tc_read *read, tc_sink *sink)
+static tc_status yield_head(node_session *session, tc_snapshot *snapshot, const tc_read *read,
+                            tc_sink *sink)
 {
     const tc_stored_head *stored = &snapshot->head;
     tc_head head = {.version = stored->version};
@@ -71,7 +74,10 @@ static tc_status yield_head(tc_snapshot *snapshot, const tc_read *read, tc_sink 
     head.manifest = stored->manifest;
     head.peaks = stored->peaks;
     if (stored->definition_version > read->cached_version) {
-        TC_TRY(tc_snapshot_definition(snapshot, &head.definition));
+        session->definition.len = 0;
+        TC_TRY(tc_access_put_definition(snapshot, &session->caller, read->groups,
+                                        &session->definition));
+        head.definition = tc_buf_view(&session->definition);
     }
     bool trusts_earlier = read->trusted_version > 0 && read->trusted_version < stored->version;
     TC_TRY(put_head(snapshot, head,
@@ -86,21 +92,24 @@ static tc_status yield_head(tc_snapshot *snapshot, const tc_read *read, tc_sink 
 
 static tc_status answer(node_session *session, const tc_read *read, tc_sink *sink)
 {
-    tc_member member;
     tc_snapshot *snapshot = session->snapshots[tc_shard_of(&read->stream)];
     if (snapshot == NULL) {
         return TC_FAIL(TC_ERR_UNAVAILABLE, TC_NOT_SERVED);
     }
     TC_TRY(tc_snapshot_select(snapshot, &read->stream));
-    TC_TRY(tc_access_find(snapshot, &session->caller, &member));
-    TC_TRY(yield_head(snapshot, read, sink));
-    TC_EACH (ask, &read->asks) {
-        if (!tc_member_may_read(&member, ask->span.track.series, ask->span.windows)) {
-            return TC_FAIL(TC_ERR_DENIED, "a read is outside the caller's grants");
-        }
-        TC_TRY(tc_snapshot_answer(snapshot, ask, sink));
+    if (tc_key_log_is_place(&read->stream)) {
+        return tc_key_logs_answer(snapshot, sink);
     }
-    return TC_OK;
+    tc_rights rights;
+    tc_status status = tc_rights_find(snapshot, &session->caller, read->groups, &rights);
+    TC_THEN(status, yield_head(session, snapshot, read, sink));
+    TC_EACH (ask, &read->asks) {
+        TC_THEN(status, tc_rights_allow(&rights, &ask->span)
+                            ? tc_snapshot_answer(snapshot, ask, sink)
+                            : TC_FAIL(TC_ERR_DENIED, "a read is outside the caller's grants"));
+    }
+    tc_rights_free(&rights);
+    return status;
 }
 
 static void free_snapshot(tc_snapshot *snapshot)
@@ -165,6 +174,7 @@ static void session_close(tc_session *interface)
             free_snapshot(snapshot);
         }
     }
+    tc_buf_free(&((node_session *)interface)->definition);
     free(interface);
 }
 
@@ -173,7 +183,8 @@ tc_status tc_node_open_session(tc_backend *backend, const tc_public_key *caller,
 {
     node_session *made;
     TC_TRY(TC_NEW(made, 1));
-    *made = (node_session){{session_read, session_close}, (tc_node *)backend, .caller = *caller};
+    *made = (node_session){
+        {.read = session_read, .close = session_close}, (tc_node *)backend, .caller = *caller};
     /* In a cluster, confirming a shard takes a round trip, so each waits for its first read. */
     tc_status status = made->node->gate == NULL ? open_shards(made, TC_ALL_SHARDS) : TC_OK;
     if (status != TC_OK) {

@@ -168,7 +168,7 @@ static tc_status session_read(tc_session *interface, const tc_read *reads, size_
         ask(s, &route, reads + done, end - done);
         for (; done < end; done++) {
             TC_TRY(relay(s, &reads[done], sink, &refused));
-            if (refused && tc_route_has_time(&route)) {
+            if (refused && !interface->tries_once && tc_route_has_time(&route)) {
                 break;
             }
             if (refused) {
@@ -198,7 +198,7 @@ tc_status tc_router_open_session(tc_backend *backend, const tc_public_key *calle
 {
     router_session *made;
     TC_TRY(TC_NEW(made, 1));
-    made->interface = (tc_session){session_read, session_close};
+    made->interface = (tc_session){.read = session_read, .close = session_close};
     made->cluster = ((tc_router *)backend)->cluster;
     made->caller = *caller;
     *session = &made->interface;

@@ -46,7 +46,7 @@ static tc_status serve_read(tc_service *service, tc_request *request)
 static tc_status serve_list(tc_service *service, tc_request *request)
 {
     tc_cursor in;
-    tc_list_request asked;
+    tc_list_request asked = {0};
     TC_TRY(tc_internal_receive(request->call, &in));
     tc_shard_set shards = tc_cursor_u64(&in);
     TC_CURSOR_INTO(&in, asked.first);

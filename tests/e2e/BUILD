@@ -52,6 +52,11 @@ e2e_test(
 )
 
 e2e_test(
+    name = "people_test",
+    data = ["cluster.py"],
+)
+
+e2e_test(
     name = "network_test",
     data = ["wire.py"],
     tags = ["tsan"],

@@ -261,7 +261,7 @@ class BadRequestTest(ServerTestCase):
 
     def test_a_later_releases_commit_is_refused_and_never_half_applied(self):
         for number in (3, 4):
-            self.assertEqual(self.result(COMMIT, self.creation(field(number, b"\3" * 200))), FORMAT)
+            self.assertEqual(self.result(COMMIT, self.creation(field(number, b"\7" * 200))), FORMAT)
         for unknown in (field(99, 1), field(5, span() + field(99, 1))):
             self.assertEqual(self.result(COMMIT, self.creation(unknown)), Code.UNIMPLEMENTED)
         self.assertEqual(self.result(COMMIT, self.creation()), OK)

@@ -134,7 +134,7 @@ static bool run_config(tc_bytes input)
         require_same(&encoded, input);
         TC_EACH (grant, &config.grants) {
             spans.count = 0;
-            MUST(tc_stream_config_spans(&config, &grant->reader, true, &spans));
+            MUST(tc_stream_config_spans(&config, &grant->reader, &spans));
         }
         TC_VEC_FREE(&spans);
     }

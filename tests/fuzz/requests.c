@@ -126,7 +126,7 @@ static void close_session(tc_session *session)
 static tc_status open_session(tc_backend *backend, const tc_public_key *caller,
                               tc_session **session)
 {
-    static tc_session mending = {read_all, close_session};
+    static tc_session mending = {.read = read_all, .close = close_session};
     (void)backend;
     *session = &mending;
     return wire.node.backend.open_session(&wire.node.backend, caller, &mended.session);

@@ -156,7 +156,7 @@ static bool run_credential(tc_bytes input)
         input = tc_bytes_text(text);
     }
     tc_buf_free(&bytes);
-    return tc_token_verify(input, &token) == TC_OK &&
+    return tc_token_read(input, &token) == TC_OK && tc_token_is_signed_by(&token, &token.caller) &&
            tc_token_check(&token, &(tc_hash){0}, NOW / TC_NS_PER_S) == TC_OK;
 }
 

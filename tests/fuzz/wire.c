@@ -65,13 +65,12 @@ STAND_IN(void, tc_channel_close, tc_channel *channel)
     (void)channel;
 }
 
-/* Checking a token costs more than most calls. */
 static tc_public_key caller_of(const char *authorization)
 {
     static char last[TC_TOKEN_TEXT_BYTES];
     static tc_token token;
     if (strcmp(last, authorization) != 0) {
-        MUST(tc_token_verify(tc_bytes_text(authorization), &token));
+        MUST(tc_token_read(tc_bytes_text(authorization), &token));
         memcpy(last, authorization, sizeof last);
     }
     return token.caller;

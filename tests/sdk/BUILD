@@ -148,12 +148,31 @@ tc_test(
             "disk_damage_test.c",
             "forgery_test.c",
             "cohort_*",
+            "grant_terms_test.c",
+            "group_test.c",
             "lying_test.c",
             "model_test.c",
             "roles_test.c",
+            "rotation_test.c",
             "secrecy_test.c",
             "table_*",
         ],
     ),
+    deps = ["//tests/support:service"],
+)
+
+tc_test(
+    name = "keys_test",
+    size = "medium",
+    srcs = [
+        "backup.h",
+        "eavesdropper.c",
+        "eavesdropper.h",
+        "grant_terms_test.c",
+        "group_test.c",
+        "people.c",
+        "people.h",
+        "rotation_test.c",
+    ],
     deps = ["//tests/support:service"],
 )

@@ -68,7 +68,7 @@ static const version *perform(act what, const version *parent)
     }
     if (what == REVOKE) {
         tc_stream_config_revoke(&config, &config.grants.items[0]);
-        OK(tc_amend_add_generation(&draft.arena, &config));
+        OK(tc_stream_config_add_generation(&draft.arena, &config));
     }
     config.grants.items[0].revoked &= what != GRANT;
     config.format += what == UPGRADE;

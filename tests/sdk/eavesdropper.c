@@ -21,6 +21,12 @@ void eavesdropper_begin(const tc_keys *owner, const tc_keys *reader)
     eavesdropper.reader = reader;
 }
 
+void eavesdropper_replace_keys(const tc_keys *former, const tc_keys *keys)
+{
+    eavesdropper.owner = eavesdropper.owner == former ? keys : eavesdropper.owner;
+    eavesdropper.reader = eavesdropper.reader == former ? keys : eavesdropper.reader;
+}
+
 void eavesdropper_end(void)
 {
     TC_EACH (state, &eavesdropper.states) {
@@ -117,6 +123,9 @@ const tc_definition *eavesdropper_offer(const tc_stream_id *stream, tc_bytes def
 
 void eavesdropper_observe(const tc_commit *commit)
 {
+    if (tc_key_log_is_place(&commit->stream)) {
+        return;
+    }
     const tc_state *state = follow(commit);
     TC_EACH (record, &commit->puts) {
         keep((captured){state, *record, false});

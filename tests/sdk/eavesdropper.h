@@ -20,6 +20,9 @@ void eavesdropper_begin(const tc_keys *owner, const tc_keys *reader);
 void eavesdropper_observe(const tc_commit *commit);
 void eavesdropper_end(void);
 
+/* For when the client that holds either of those keys is replaced. */
+void eavesdropper_replace_keys(const tc_keys *former, const tc_keys *keys);
+
 /* In place of observing one history: a definition, which the reader opens if it can, and a record
  * with the state that stored it. */
 const tc_definition *eavesdropper_offer(const tc_stream_id *stream, tc_bytes definition);

@@ -9,7 +9,8 @@ Test(embedding, a_token_is_the_identitys_and_needs_room)
     EXPECT_STATUS(TC_ERR_LIMIT, tc_client_token(owner.client, 183, text));
     OK(tc_client_token(owner.client, 184, text));
     tc_token token;
-    OK(tc_token_verify(tc_bytes_text(header), &token));
+    OK(tc_token_read(tc_bytes_text(header), &token));
+    cr_expect(tc_token_is_signed_by(&token, &token.caller));
     cr_expect(TC_SAME(token.caller, owner.client->keys.public_key));
 
     tc_client *anonymous;

@@ -50,7 +50,7 @@ Test(future, a_newer_stream_is_not_taken_for_tampering_and_spoils_no_readers_lis
 
 Test(future, a_newer_token_or_id_is_named_as_such)
 {
-    EXPECT_STATUS(TC_ERR_DENIED, tc_token_verify(tc_bytes_text("Bearer AgAAAA"), &(tc_token){0}));
+    EXPECT_STATUS(TC_ERR_DENIED, tc_token_read(tc_bytes_text("Bearer AgAAAA"), &(tc_token){0}));
     cr_expect(strstr(tc_last_error(), "the token has format 2") != NULL);
     EXPECT_STATUS(TC_ERR_INVALID, tc_client_set_contact(owner.client, "ann", "tc2abcdef"));
     cr_expect(strstr(tc_last_error(), "the public id has format 2") != NULL);

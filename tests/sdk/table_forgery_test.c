@@ -66,7 +66,7 @@ static void close_nothing(tc_session *self)
 
 static void serve_forgery_for(const tc_buf *genuine)
 {
-    static tc_session replacing = {read_replaced, close_nothing};
+    static tc_session replacing = {.read = read_replaced, .close = close_nothing};
     replaced = genuine;
     server.faulty.past = &replacing;
     server.faulty.item = LIE_ANY_ITEM;

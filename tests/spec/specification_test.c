@@ -73,7 +73,7 @@ static void check_identity(void)
     expect_vector("signing_seed", tc_bytes_at(owner.signing_key, sizeof seed));
     EXPECT_VECTOR("public_key", owner.public_key);
     tc_block local_key;
-    tc_keys_local_key(&owner, &local_key);
+    tc_keys_local_key(&owner.seed, &local_key);
     EXPECT_VECTOR("local_key", local_key);
 
     tc_identity_file file = {.has_passphrase = true, .locked = {.passes = 1, .memory_kib = 8192}};
@@ -100,7 +100,7 @@ static void check_identity(void)
 static void check_token(void)
 {
     tc_token token = {owner.public_key, strtoll(given_text("expiry"), NULL, 10),
-                      tc_token_audience(given_text("host"))};
+                      .audience = tc_token_audience(given_text("host"))};
     EXPECT_VECTOR("audience", token.audience);
     tc_buf bytes = {0};
     char text[TC_TOKEN_TEXT_BYTES];
@@ -149,7 +149,7 @@ static void check_keys(void)
     tc_secret secret, link_key;
     tc_series_secret series;
     GIVEN("nonce", nonce);
-    tc_keys_generation(&owner, &stream, &nonce, &secret);
+    tc_keys_generation(&owner.seed, &stream, &nonce, &secret);
     tc_keys_label_key(&secret, &label_key);
     tc_keys_link_key(&secret, &link_key);
     tc_keys_series(&secret, 0, &series);

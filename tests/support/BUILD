@@ -12,7 +12,10 @@ tc_library(
 tc_library(
     name = "faulty_backend",
     modules = ["faulty_backend"],
-    deps = ["//server:backend"],
+    deps = [
+        "//crypto/public",
+        "//server:backend",
+    ],
 )
 
 tc_library(

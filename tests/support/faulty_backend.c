@@ -1,6 +1,7 @@
 #include "tests/support/faulty_backend.h"
 
 #include "base/field.h"
+#include "crypto/public/key_log.h"
 
 const char *lie_name(lie_kind lie)
 {
@@ -175,6 +176,10 @@ static bool is_meant(const faulty *self, const tc_stream_id *stream)
 static tc_status read_one(session *s, const tc_read *read, tc_sink *sink)
 {
     faulty *self = s->owner;
+    if (tc_key_log_is_place(&read->stream)) {
+        tc_session *from = self->key_logs != NULL ? self->key_logs : s->honest;
+        return from->read(from, read, 1, sink);
+    }
     self->reads++;
     if (self->lie != LIE_NONE && !is_meant(self, &read->stream)) {
         return s->honest->read(s->honest, read, 1, sink);
@@ -220,7 +225,7 @@ static tc_status open_session(tc_backend *backend, const tc_public_key *caller, 
     TC_TRY(self->honest->open_session(self->honest, caller, &honest));
     session *s = malloc(sizeof *s);
     TC_ASSERT(s != NULL);
-    *s = (session){{session_read, session_close}, self, honest};
+    *s = (session){{.read = session_read, .close = session_close}, self, honest};
     *opened = &s->interface;
     return TC_OK;
 }

@@ -45,6 +45,7 @@ struct faulty {
     tc_item_kind item_kind;
     size_t field;
     tc_session *past;
+    tc_session *key_logs; /* NULL, or a past one to read them from; no other lie is told of them */
     tc_stream_id other_stream;
     tc_stream_id only_stream; /* unless it is zero, answers about other streams are honest */
 

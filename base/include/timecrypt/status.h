@@ -62,13 +62,15 @@ typedef enum tc_cause {
     TC_CAUSE_NEEDS_DIGEST = 14,    /* see tc_stream_add_histogram and tc_stream_add_regression */
     TC_CAUSE_EXACT_QUANTILES = 15, /* see tc_query_set_approximate */
     TC_CAUSE_NO_COHORT = 16,
-    TC_CAUSE_COHORT_COLUMN = 17,    /* see tc_cohort_map_column */
-    TC_CAUSE_COHORT_TOO_SMALL = 18, /* see tc_cohort_set_minimum */
-    TC_CAUSE_HOME_MOVED = 19,       /* see tc_cohort_confirm_move */
-    TC_CAUSE_DROPPED = 20,          /* see tc_rules_remove */
-    TC_CAUSE_WINDOW_FULL = 21,      /* of points, or the stream of columns */
-    TC_CAUSE_DATA_DAMAGED = 22,     /* on the server's disk */
-    TC_CAUSE_HOME_DAMAGED = 23,     /* one of its files */
+    TC_CAUSE_COHORT_COLUMN = 17,       /* see tc_cohort_map_column */
+    TC_CAUSE_COHORT_TOO_SMALL = 18,    /* see tc_cohort_set_minimum */
+    TC_CAUSE_HOME_MOVED = 19,          /* see tc_cohort_confirm_move */
+    TC_CAUSE_DROPPED = 20,             /* see tc_rules_remove */
+    TC_CAUSE_WINDOW_FULL = 21,         /* of points, or the stream of columns */
+    TC_CAUSE_DATA_DAMAGED = 22,        /* on the server's disk */
+    TC_CAUSE_HOME_DAMAGED = 23,        /* one of its files */
+    TC_CAUSE_ROTATION_UNFINISHED = 24, /* see tc_rotation_begin */
+    TC_CAUSE_NO_GROUP = 25,
 } tc_cause;
 
 /* That of the failure which tc_last_error() describes. */

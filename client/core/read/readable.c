@@ -9,8 +9,7 @@ const tc_grant_terms *tc_readable_next_grant(const tc_state *state, const tc_gra
     const tc_stream_config *config = &definition->config;
     size_t at = after != NULL ? (size_t)(after - config->grants.items) + 1 : 0;
     for (; definition->access == TC_ACCESS_READER && at < config->grants.count; at++) {
-        if (!config->grants.items[at].revoked &&
-            TC_SAME(config->grants.items[at].reader, definition->holder)) {
+        if (config->grants.items[at].is_held) {
             return &config->grants.items[at];
         }
     }
@@ -52,6 +51,40 @@ tc_range tc_readable_of_grant(const tc_state *state, const tc_grant_terms *grant
         }
     }
     return (tc_range){times.from, TC_MAX(times.from, times.to)};
+}
+
+/* NULL where points can be read, or nothing. */
+static const tc_grid *finest_grid_at(const tc_state *state, int64_t time_ns)
+{
+    const tc_grid *finest = NULL;
+    for (const tc_grant_terms *grant = NULL;
+         (grant = tc_readable_next_grant(state, grant)) != NULL;) {
+        const tc_grid *grid = tc_state_grid(state, grant->series);
+        if (!tc_range_has(grant->times, time_ns)) {
+            continue;
+        }
+        if (grant->kind != TC_GRANT_RESOLUTION) {
+            return NULL;
+        }
+        if (finest == NULL ||
+            tc_period_nominal_ns(grid->period) < tc_period_nominal_ns(finest->period)) {
+            finest = grid;
+        }
+    }
+    return finest;
+}
+
+tc_range tc_readable_round_inward(const tc_state *state, tc_range times, const bool rounds[2])
+{
+    const tc_grid *first = rounds[0] ? finest_grid_at(state, times.from) : NULL,
+                  *last = rounds[1] ? finest_grid_at(state, times.to - 1) : NULL;
+    if (first != NULL && !tc_grid_is_border(first, times.from)) {
+        times.from = tc_grid_start(first, tc_grid_cell(first, times.from) + 1);
+    }
+    if (last != NULL) {
+        times.to = tc_grid_start(last, tc_grid_cell(last, times.to));
+    }
+    return (tc_range){TC_MIN(times.from, times.to), times.to};
 }
 
 static tc_range data_in(const tc_state *state, uint32_t series, const tc_column_set *columns,

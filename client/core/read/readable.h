@@ -44,4 +44,8 @@ uint32_t tc_readable_parts(const tc_state *state, tc_range times, tc_period ever
 void tc_readable_columns(const tc_state *state, uint32_t parts, tc_range times, tc_period every,
                          tc_column_set *columns);
 
+/* Moves the chosen ends, 0 for the start, inward to a border of the finest resolution that the
+ * holder has there, unless it has points there. */
+tc_range tc_readable_round_inward(const tc_state *state, tc_range times, const bool rounds[2]);
+
 #endif

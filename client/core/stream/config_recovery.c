@@ -15,11 +15,22 @@ const tc_grant_terms *tc_config_recovery_find(const tc_stream_config *config,
     TC_EACH (held, &config->grants) {
         if (TC_SAME(held->reader, grant->reader) && held->kind == grant->kind &&
             held->times.from == grant->times.from && held->times.to == grant->times.to &&
+            held->expiry_s == grant->expiry_s &&
             same_view(&config->series.items[held->series], &other->series.items[grant->series])) {
             return held;
         }
     }
     return NULL;
+}
+
+void tc_config_recovery_distrust(const tc_grant_terms *known, const tc_stream_config *config,
+                                 tc_grant_terms *grant)
+{
+    grant->key_number = known != NULL ? known->key_number : 0;
+    grant->key = known != NULL ? known->key : grant->reader;
+    grant->is_private |= known != NULL && known->is_private;
+    grant->generations =
+        TC_MIN(grant->generations, (uint32_t)(config->nonces.len / sizeof(tc_block)));
 }
 
 tc_status tc_config_recovery_apply(const tc_stream_config *intended, tc_stream_config *config)
@@ -29,6 +40,7 @@ tc_status tc_config_recovery_apply(const tc_stream_config *intended, tc_stream_c
         if (known == NULL || known->revoked) {
             tc_stream_config_revoke(config, grant);
         }
+        tc_config_recovery_distrust(known, config, grant);
     }
     TC_EACH (grant, &intended->grants) {
         if (grant->kind != TC_GRANT_RESOLUTION && config->grants.count < TC_MAX_GRANTS &&

@@ -1,10 +1,9 @@
 #include "client/core/stream/definition.h"
 
 #include "base/format.h"
-#include "crypto/secret/box.h"
+#include "client/core/stream/granted.h"
+#include "crypto/secret/key_directory.h"
 #include "crypto/secret/seal.h"
-
-static const char seal_context[] = "timecrypt v1 definition";
 
 tc_range tc_definition_readable(const tc_definition *definition, uint32_t series, int64_t window)
 {
@@ -42,33 +41,37 @@ static tc_status malformed(void)
     return TC_FAIL(TC_ERR_VERIFY, "the definition is malformed");
 }
 
-/* `boxes` has one for each member. */
-static tc_status open_granted_keys(const tc_keys *caller, tc_cursor *boxes,
-                                   tc_definition *definition)
+/* Generations never go back to an earlier key, and the last is the signer's. */
+static bool has_sound_key_numbers(const tc_definition *definition)
 {
-    tc_cursor members = tc_cursor_over(definition->envelope.members);
-    for (tc_member member; tc_envelope_next_member(&members, &member);) {
-        tc_bytes box = tc_cursor_blob(boxes);
-        if (TC_SAME(member.key, caller->public_key)) {
-            tc_buf keys = {.secret = true};
-            tc_status status = tc_box_open(caller, box, &keys);
-            /* Without the id, anyone could copy the box into a stream of their own. */
-            tc_cursor in = tc_cursor_over(tc_buf_view(&keys));
-            if (status == TC_OK && !tc_bytes_equal(tc_cursor_take(&in, sizeof definition->stream),
-                                                   TC_BYTES_OF(definition->stream))) {
-                status = TC_FAIL(TC_ERR_VERIFY, "the granted keys are another stream's");
-            }
-            TC_THEN(status,
-                    tc_keyring_read(in.rest, definition->config.nonces.len / sizeof(tc_block),
-                                    &definition->keyring, &definition->config_bytes));
-            tc_buf_free(&keys);
-            definition->access = definition->keyring.has_secrets ? TC_ACCESS_WRITER
-                                 : definition->keyring.is_relay  ? TC_ACCESS_RELAY
-                                                                 : TC_ACCESS_READER;
-            return status;
-        }
+    const tc_definition_envelope *envelope = &definition->envelope;
+    tc_bytes numbers = envelope->generation_keys;
+    uint32_t newest = envelope->owner_log.key_number;
+    bool rises = true;
+    for (size_t i = 1; i < numbers.len; i++) {
+        rises &= numbers.data[i - 1] <= numbers.data[i];
     }
-    return TC_FAIL(TC_ERR_NOT_FOUND, "no such stream");
+    return rises &&
+           numbers.len == (newest > 0 ? definition->config.nonces.len / sizeof(tc_block) : 0) &&
+           (numbers.len == 0 || numbers.data[numbers.len - 1] == newest);
+}
+
+/* `boxes` has one for each member. */
+static tc_status open_body(const tc_keys *caller, tc_bytes sealed, tc_cursor *boxes,
+                           tc_granted *granted, tc_definition *definition)
+{
+    tc_stream_config *config = &definition->config;
+    TC_TRY(tc_granted_open(caller, boxes, granted, definition));
+    const tc_block *key =
+        &definition->keyring.generations[tc_definition_generation(definition)].label_key;
+    if (!definition->keyring.is_relay) {
+        TC_TRY(tc_unseal_salted(key, TC_BYTES_OF(TC_DEFINITION_SEAL_CONTEXT), sealed,
+                                &definition->config_bytes));
+    }
+    TC_TRY(
+        tc_stream_config_decode(tc_buf_view(&definition->config_bytes), config, &definition->zone));
+    TC_TRY(tc_text_copy(config->name, &definition->name));
+    return tc_granted_apply(granted, definition);
 }
 
 static tc_status read_body(const tc_keys *caller, tc_definition *definition)
@@ -78,6 +81,9 @@ static tc_status read_body(const tc_keys *caller, tc_definition *definition)
     bool deleted = definition->envelope.deleted;
     config->format = in.rest.len > 0 ? tc_cursor_u8(&in) : 1;
     TC_TRY(tc_format_check("the stream's definition", config->format, TC_STREAM_FORMAT));
+    if (config->format == 1 && definition->envelope.signed_part.data[0] != TC_ENVELOPE_FORMAT) {
+        return malformed();
+    }
     if (deleted && config->format == 1) {
         return TC_OK;
     }
@@ -90,25 +96,19 @@ static tc_status read_body(const tc_keys *caller, tc_definition *definition)
         definition->lineage.len % sizeof(tc_block) != 0) {
         return malformed();
     }
+    if (config->format > 1 &&
+        (!tc_lineage_fits(definition->lineage, &definition->envelope.owner_log) ||
+         !has_sound_key_numbers(definition))) {
+        return TC_FAIL(TC_ERR_VERIFY, "the definition is not under its owner's newest key");
+    }
     if (deleted) {
+        definition->key_number = definition->envelope.owner_log.key_number;
         return TC_OK;
     }
-    definition->holder = caller->public_key;
-    TC_TRY(
-        TC_SAME(caller->public_key, definition->envelope.owner)
-            ? tc_keyring_derive(caller, &definition->stream, config->nonces, &definition->keyring)
-            : open_granted_keys(caller, &in, definition));
-    const tc_block *key =
-        &definition->keyring.generations[tc_definition_generation(definition)].label_key;
-    if (!definition->keyring.is_relay) {
-        TC_TRY(tc_unseal_salted(key, TC_BYTES_OF(seal_context), sealed, &definition->config_bytes));
-    }
-    TC_TRY(
-        tc_stream_config_decode(tc_buf_view(&definition->config_bytes), config, &definition->zone));
-    TC_TRY(tc_text_copy(config->name, &definition->name));
-    return definition->access == TC_ACCESS_READER
-               ? tc_stream_config_spans(config, &caller->public_key, false, &definition->spans)
-               : TC_OK;
+    tc_granted granted = {0};
+    tc_status status = open_body(caller, sealed, &in, &granted, definition);
+    tc_granted_free(&granted);
+    return status;
 }
 
 /* `stream` is NULL for bytes that this process has just signed. */
@@ -123,8 +123,8 @@ static tc_status read_signed(const tc_keys *caller, const tc_stream_id *stream,
     }
     definition->stream = tc_envelope_stream_id(&envelope->owner, &envelope->name_tag);
     definition->hash = tc_envelope_definition_hash(bytes);
-    if (stream != NULL && (!TC_SAME(definition->stream, *stream) ||
-                           !tc_signature_is_valid(&envelope->owner, TC_LABEL_DEFINITION, bytes))) {
+    if (stream != NULL &&
+        (!TC_SAME(definition->stream, *stream) || !tc_envelope_is_signed(envelope))) {
         return TC_FAIL(TC_ERR_VERIFY, "the definition is not signed by this stream's owner");
     }
     return read_body(caller, definition);
@@ -148,75 +148,22 @@ tc_status tc_definition_open(const tc_keys *caller, const tc_stream_id *stream, 
     return keep_if_ok(read_signed(caller, stream, *definition), definition);
 }
 
-/* All of a body that comes before the stream config. */
-static void write_start(unsigned format, tc_bytes nonces, const tc_definition *previous,
-                        tc_buf *body)
+tc_status tc_definition_open_own(const tc_keys *owner, tc_bytes bytes, tc_definition **definition)
 {
-    tc_buf_u8(body, (uint8_t)format);
-    tc_buf_blob(body, nonces);
-    if (format > 1) {
-        tc_bytes lineage = previous != NULL ? previous->lineage : (tc_bytes){0};
-        tc_block fresh;
-        tc_random(&fresh, sizeof fresh);
-        tc_buf_varint(body, lineage.len + sizeof fresh);
-        tc_buf_put(body, lineage);
-        tc_buf_put(body, TC_BYTES_OF(fresh));
-    }
+    return tc_definition_open(owner, NULL, bytes, definition);
 }
 
-static tc_status write_config(const tc_keyring *keyring, const tc_stream_config *config,
-                              tc_buf *body)
+tc_status tc_definition_check_key(const tc_keys *caller, const tc_definition *definition)
 {
-    tc_buf plain = {0}, sealed = {0};
-    tc_stream_config_encode(config, &plain);
-    const tc_block *key = &keyring->generations[keyring->generation_count - 1].label_key;
-    tc_status status = tc_buf_status(&plain);
-    TC_THEN(status, tc_seal_salted(key, TC_BYTES_OF(seal_context), tc_buf_view(&plain), &sealed));
-    tc_buf_blob(body, tc_buf_view(&sealed));
-    tc_buf_free(&plain);
-    tc_buf_free(&sealed);
-    return status == TC_OK ? tc_buf_status(body) : status;
-}
-
-tc_status tc_definition_make(const tc_keys *owner, const char *name, uint64_t version,
-                             const tc_definition *previous, const tc_stream_config *config,
-                             const tc_key_use *use, tc_definition **definition)
-{
-    TC_TRY(TC_NEW(*definition, 1));
-    (*definition)->references = 1;
-    /* A stream keeps its id when it is renamed. */
-    tc_stream_id tag = previous != NULL ? previous->envelope.name_tag
-                       : config != NULL && !TC_SAME(config->tag, (tc_stream_id){0})
-                           ? config->tag
-                           : tc_keys_name_tag(owner, name);
-    tc_definition_envelope envelope = {owner->public_key, tag, version, .deleted = config == NULL};
-    tc_stream_id stream = tc_envelope_stream_id(&envelope.owner, &envelope.name_tag);
-    tc_keyring keyring = {0};
-    tc_buf members = {0}, body = {0};
-    tc_status status = TC_OK;
-    unsigned format = previous != NULL ? previous->config.format : 1;
-    if (config != NULL) {
-        tc_stream_config terms = *config;
-        terms.format = TC_MAX(format, config->format);
-        write_start(terms.format, terms.nonces, previous, &body);
-        status = tc_keyring_derive(owner, &stream, terms.nonces, &keyring);
-        TC_THEN(status, write_config(&keyring, &terms, &body));
-        TC_THEN(status, tc_issue_keys(&stream, &terms, &keyring, use, &members, &body));
-    } else if (format > 1) {
-        write_start(format, (tc_bytes){0}, previous, &body);
+    const tc_key_log *log = &definition->envelope.owner_log;
+    if (!tc_key_directory_agrees(caller->directory, log)) {
+        return TC_FAIL(TC_ERR_VERIFY, "the definition is under another key log than its owner's");
     }
-    TC_THEN(status, tc_buf_status(&body));
-    if (members.len + body.len > TC_MAX_SIGNED_BYTES - 1024) {
-        status = TC_FAIL(TC_ERR_LIMIT, "the grants' keys would take more than %d bytes",
-                         TC_MAX_SIGNED_BYTES);
+    if (definition->envelope.deleted ||
+        log->key_number >= tc_key_directory_facts(caller->directory, &log->id).oldest) {
+        return TC_OK;
     }
-    envelope.members = tc_buf_view(&members);
-    envelope.body = tc_buf_view(&body);
-    tc_envelope_write_definition(&envelope, &(*definition)->signed_bytes);
-    TC_THEN(status, tc_keys_sign(owner, TC_LABEL_DEFINITION, &(*definition)->signed_bytes));
-    TC_THEN(status, read_signed(owner, NULL, *definition));
-    tc_keyring_free(&keyring);
-    tc_buf_free(&members);
-    tc_buf_free(&body);
-    return keep_if_ok(status, definition);
+    return TC_FAIL_FOR(
+        definition->access == TC_ACCESS_OWNER ? TC_CAUSE_ROTATION_UNFINISHED : TC_CAUSE_NONE,
+        TC_ERR_VERIFY, "the definition is signed by a key that its owner has replaced");
 }

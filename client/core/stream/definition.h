@@ -8,7 +8,10 @@
  *   for each member, a blob of a box with the stream's id and its keys (keyring.h)
  *
  * That of a deleted stream is empty in format 1. In format 2 it has no nonces, and ends after the
- * lineage. */
+ * lineage.
+ *
+ * The box of a private entry has the stream's id, a blob of that member's grants, and its keys. One
+ * more entry is for the owner: its box has the stream's id and all private grants. */
 #ifndef TC_CLIENT_CORE_STREAM_DEFINITION_H
 #define TC_CLIENT_CORE_STREAM_DEFINITION_H
 
@@ -31,16 +34,20 @@ typedef struct {
     tc_zone *zone;
 
     /* Of whoever opened it. */
-    tc_public_key holder;
+
     tc_access access;
+    uint32_t key_number; /* of the key with which it signs manifests */
     tc_keyring keyring;
     tc_spans spans; /* a reader's */
 
-    tc_buf signed_bytes, config_bytes;
+    tc_buf signed_bytes; /* with the private entries that came with it */
+    tc_buf config_bytes;
 
     /* Key paths that a cipher has walked and left for the next, one for each series. */
     _Atomic(tc_key_path *) spare_paths[TC_MAX_SERIES];
 } tc_definition;
+
+#define TC_DEFINITION_SEAL_CONTEXT "timecrypt v1 definition"
 
 static inline uint32_t tc_definition_generation(const tc_definition *definition)
 {
@@ -63,6 +70,21 @@ TC_MUST_CHECK tc_status tc_definition_make(const tc_keys *owner, const char *nam
  * TC_ERR_NOT_FOUND if it grants the caller nothing. */
 TC_MUST_CHECK tc_status tc_definition_open(const tc_keys *caller, const tc_stream_id *stream,
                                            tc_bytes bytes, tc_definition **definition);
+
+/* The same for bytes that this process has just signed. */
+TC_MUST_CHECK tc_status tc_definition_open_own(const tc_keys *owner, tc_bytes bytes,
+                                               tc_definition **definition);
 void tc_definition_release(tc_definition *definition);
+
+/* The number of the owner's key from which a generation's secret comes. */
+static inline uint32_t tc_definition_key_of(const tc_definition *definition, size_t generation)
+{
+    tc_bytes numbers = definition->envelope.generation_keys;
+    return generation < numbers.len ? numbers.data[generation] : 0;
+}
+
+/* TC_ERR_VERIFY if the owner's key log, as far as the caller knows it, rules the definition out. */
+TC_MUST_CHECK tc_status tc_definition_check_key(const tc_keys *caller,
+                                                const tc_definition *definition);
 
 #endif

@@ -66,19 +66,25 @@ void tc_disclosure_brief(const tc_state *state, const tc_grant_terms *grant, tc_
 {
     if (grant->kind == TC_GRANT_WRITE) {
         tc_buf_printf(out, "reading, writing and deleting every point");
-        return;
-    }
-    if (grant->kind == TC_GRANT_RELAY) {
+    } else if (grant->kind == TC_GRANT_RELAY) {
         tc_buf_printf(out, "committing devices' frames, and reading nothing");
-        return;
-    }
-    if (grant->kind == TC_GRANT_RANGE) {
-        tc_buf_printf(out, "every point of every column");
     } else {
-        put_view(state, tc_state_series(state, grant->series), out);
+        const tc_series *series = tc_state_series(state, grant->series);
+        if (grant->kind == TC_GRANT_RANGE) {
+            tc_buf_printf(out, "every point of every column");
+        } else {
+            put_view(state, series, out);
+        }
+        tc_buf_printf(out, ", ");
+        put_range(state,
+                  tc_disclosure_times(
+                      series, tc_stream_config_grant_times(&state->definition->config, grant)),
+                  out);
     }
-    tc_buf_printf(out, ", ");
-    put_range(state, tc_disclosure_times(tc_state_series(state, grant->series), grant->times), out);
+    if (grant->expiry_s != 0) {
+        put_time(state, ", expiring at ", grant->expiry_s * TC_NS_PER_S, out);
+    }
+    tc_buf_printf(out, "%s", grant->is_private ? ", in private" : "");
 }
 
 void tc_disclosure_notes(const tc_state *state, const tc_grant_terms *grant, tc_buf *out)
@@ -227,7 +233,7 @@ static void warn_of_differences(const tc_state *state, const tc_public_key *read
 tc_status tc_disclosure_warnings(const tc_state *state, const tc_public_key *reader, tc_buf *out)
 {
     tc_spans spans = {0};
-    tc_status status = tc_stream_config_spans(&state->definition->config, reader, true, &spans);
+    tc_status status = tc_stream_config_spans(&state->definition->config, reader, &spans);
     warn_of_gaps(state, &spans, out);
     warn_of_differences(state, reader, out);
     TC_VEC_FREE(&spans);
@@ -237,13 +243,17 @@ tc_status tc_disclosure_warnings(const tc_state *state, const tc_public_key *rea
 tc_status tc_disclosure_deny(const tc_state *state, const char *what)
 {
     tc_buf allowed = {0};
+    bool has_buckets = false;
     TC_EACH (grant, &state->definition->config.grants) {
-        if (!grant->revoked && TC_SAME(grant->reader, state->definition->holder)) {
+        if (grant->is_held) {
             tc_buf_printf(&allowed, "%s", allowed.len > 0 ? "; and " : "");
             tc_disclosure_brief(state, grant, &allowed);
+            has_buckets |= grant->kind == TC_GRANT_RESOLUTION;
         }
     }
-    tc_error_set("%s is beyond what you were granted: %s", what, tc_buf_text(&allowed));
+    tc_error_set("%s is beyond what you were granted: %s%s", what, tc_buf_text(&allowed),
+                 has_buckets ? ". Ranges and buckets must start and end on the borders of those"
+                             : "");
     tc_buf_free(&allowed);
     return TC_ERR_DENIED;
 }

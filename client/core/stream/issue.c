@@ -1,6 +1,5 @@
 #include "client/core/stream/issue.h"
 
-#include "base/map.h"
 #include "client/core/stream/epoch.h"
 #include "crypto/public/envelope.h"
 #include "crypto/secret/box.h"
@@ -16,9 +15,9 @@ typedef struct {
     const tc_keyring *keyring;
     const tc_key_use *use;
     tc_spans spans;
-    bool *in_use; /* by generation */
+    tc_range *in_use; /* by generation */
     TC_VEC(need) needs;
-    tc_buf listed, keys, box;
+    tc_buf listed, terms, keys, box;
 } issuer;
 
 static int compare_needs(const void *left, const void *right)
@@ -32,31 +31,32 @@ static tc_status add_needs(issuer *is, const tc_span *span)
 {
     uint32_t series = span->track.series;
     size_t count = is->keyring->generation_count;
-    bool has_tail = series == TC_BASE_SERIES &&
-                    !tc_range_is_empty(tc_range_clip(is->use->tail.windows, span->windows));
+    tc_range tail = series == TC_BASE_SERIES ? tc_range_clip(is->use->tail.windows, span->windows)
+                                             : (tc_range){0};
     for (size_t generation = 0; generation < count; generation++) {
-        is->in_use[generation] =
-            generation == count - 1 || (has_tail && generation >= is->use->tail.generation);
+        is->in_use[generation] = generation == count - 1                  ? span->windows
+                                 : generation >= is->use->tail.generation ? tail
+                                                                          : (tc_range){0};
     }
     tc_runs runs = is->use->runs[series] != NULL
                        ? tc_runs_over(is->use->runs[series], span->windows)
                        : (tc_runs){0};
     TC_EACH (run, &runs) {
         if (!tc_run_is_pending(run) && run->generation < count) {
-            is->in_use[run->generation] = true;
+            is->in_use[run->generation] = tc_range_hull(is->in_use[run->generation],
+                                                        tc_range_clip(run->windows, span->windows));
         }
     }
     for (uint32_t generation = 0; generation < count; generation++) {
-        if (is->in_use[generation]) {
-            TC_TRY(TC_PUSH(&is->needs, (need){series, generation, span->windows}));
+        if (!tc_range_is_empty(is->in_use[generation])) {
+            TC_TRY(TC_PUSH(&is->needs, (need){series, generation, is->in_use[generation]}));
         }
     }
     return TC_OK;
 }
 
-static tc_status write_reader_keys(issuer *is, const tc_public_key *reader)
+static tc_status write_reader_keys(issuer *is)
 {
-    TC_TRY(tc_stream_config_spans(is->config, reader, false, &is->spans));
     is->needs.count = 0;
     TC_EACH (span, &is->spans) {
         tc_envelope_write_span(span->track.series, span->windows, &is->listed);
@@ -72,53 +72,98 @@ static tc_status write_reader_keys(issuer *is, const tc_public_key *reader)
     return tc_buf_status(&is->listed);
 }
 
-static tc_status issue_to(issuer *is, const tc_public_key *reader, tc_buf *members, tc_buf *boxes)
+static bool share_member(const tc_grant_terms *a, const tc_grant_terms *b)
 {
-    bool writes = tc_stream_config_has_grant(is->config, reader, TC_GRANT_WRITE);
-    bool relays = !writes && tc_stream_config_has_grant(is->config, reader, TC_GRANT_RELAY);
-    tc_member member = {
-        .key = *reader, .writer = writes || relays, .relay = relays && is->config->format > 1};
-    is->listed.len = is->keys.len = is->box.len = 0;
-    tc_buf_put(&is->keys, TC_BYTES_OF(*is->stream));
-    if (relays) {
-        tc_keyring_write_relay(is->keyring, &is->keys);
-        tc_stream_config_encode(is->config, &is->keys);
-    } else {
-        tc_keyring_write_start(is->keyring, writes, &is->keys);
-        if (!writes) {
-            TC_TRY(write_reader_keys(is, reader));
+    return !a->revoked && !b->revoked && a->expiry_s == b->expiry_s &&
+           a->is_private == b->is_private && TC_SAME(a->reader, b->reader);
+}
+
+/* Makes the member of `first` and of the later grants that share it, and what its box is to hold.
+ */
+static tc_status make_member(issuer *is, const tc_grant_terms *first, tc_member *member)
+{
+    const tc_stream_config *config = is->config;
+    bool writes = false, relays = false;
+    is->listed.len = is->terms.len = is->keys.len = is->spans.count = 0;
+    for (const tc_grant_terms *grant = first; grant < config->grants.items + config->grants.count;
+         grant++) {
+        if (share_member(grant, first)) {
+            writes |= grant->kind == TC_GRANT_WRITE;
+            relays |= grant->kind == TC_GRANT_RELAY;
+            tc_stream_config_put_private(grant, &is->terms);
+            TC_TRY(tc_stream_config_add_spans(config, grant, &is->spans));
         }
     }
-    TC_TRY(tc_buf_status(&is->keys));
-    TC_TRY(tc_box_seal(reader, tc_buf_view(&is->keys), &is->box));
-    member.spans = tc_buf_view(&is->listed);
-    tc_envelope_write_member(&member, members);
-    tc_buf_blob(boxes, tc_buf_view(&is->box));
-    return tc_buf_status(members);
+    relays &= !writes;
+    tc_buf_put(&is->keys, TC_BYTES_OF(*is->stream));
+    if (first->is_private) {
+        tc_buf_blob(&is->keys, tc_buf_view(&is->terms));
+    }
+    if (relays) {
+        tc_keyring_write_relay(is->keyring, &is->keys);
+        tc_stream_config_encode(config, &is->keys);
+    } else {
+        tc_keyring_write_start(is->keyring, writes, &is->keys);
+        TC_TRY(writes ? TC_OK : write_reader_keys(is));
+    }
+    *member = (tc_member){first->reader,
+                          writes || relays,
+                          relays && config->format > 1,
+                          tc_buf_view(&is->listed),
+                          first->expiry_s,
+                          first->key_number,
+                          first->key_number > 0 ? first->key : first->reader};
+    TC_TRY(tc_buf_status(&is->terms));
+    return tc_buf_status(&is->keys);
+}
+
+static tc_status issue_to(issuer *is, const tc_grant_terms *first, tc_issued_keys *issued)
+{
+    tc_member member;
+    is->box.len = 0;
+    TC_TRY(make_member(is, first, &member));
+    TC_TRY(tc_box_seal(&member.numbered_key, tc_buf_view(&is->keys), &is->box));
+    if (!first->is_private) {
+        tc_envelope_write_member(&member, &issued->members);
+        tc_buf_blob(&issued->boxes, tc_buf_view(&is->box));
+        return TC_OK;
+    }
+    is->terms.len = 0;
+    tc_envelope_write_member(&member, &is->terms);
+    tc_buf_blob(&is->terms, tc_buf_view(&is->box));
+    tc_buf_blob(&issued->private_entries, tc_buf_view(&is->terms));
+    return tc_buf_status(&is->terms);
 }
 
 tc_status tc_issue_keys(const tc_stream_id *stream, const tc_stream_config *config,
-                        const tc_keyring *keyring, const tc_key_use *use, tc_buf *members,
-                        tc_buf *boxes)
+                        const tc_keyring *keyring, const tc_key_use *use, tc_issued_keys *issued)
 {
     issuer is = {stream, config, keyring, use, .keys.secret = true};
-    tc_map readers = {0};
     tc_status status = TC_NEW(is.in_use, keyring->generation_count);
     TC_EACH (grant, &config->grants) {
-        size_t known = readers.keys.count, number;
-        if (status == TC_OK && !grant->revoked) {
-            status = tc_map_add(&readers, TC_BYTES_OF(grant->reader), &number);
+        const tc_grant_terms *first = config->grants.items;
+        while (first < grant && !share_member(first, grant)) {
+            first++;
         }
-        if (status == TC_OK && readers.keys.count > known) {
-            status = issue_to(&is, &grant->reader, members, boxes);
+        if (first == grant && !grant->revoked) {
+            TC_THEN(status, issue_to(&is, grant, issued));
         }
     }
-    tc_map_free(&readers);
     free(is.in_use);
     TC_VEC_FREE(&is.spans);
     TC_VEC_FREE(&is.needs);
     tc_buf_free(&is.listed);
+    tc_buf_free(&is.terms);
     tc_buf_free(&is.keys);
     tc_buf_free(&is.box);
-    return status;
+    TC_THEN(status, tc_buf_status(&issued->members));
+    TC_THEN(status, tc_buf_status(&issued->boxes));
+    return TC_THEN(status, tc_buf_status(&issued->private_entries));
+}
+
+void tc_issued_keys_free(tc_issued_keys *issued)
+{
+    tc_buf_free(&issued->members);
+    tc_buf_free(&issued->boxes);
+    tc_buf_free(&issued->private_entries);
 }

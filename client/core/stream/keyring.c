@@ -15,7 +15,7 @@ enum {
 };
 
 tc_status tc_keyring_derive(const tc_keys *owner, const tc_stream_id *stream, tc_bytes nonces,
-                            tc_keyring *keyring)
+                            tc_bytes key_numbers, tc_keyring *keyring)
 {
     size_t count = nonces.len / sizeof(tc_block);
     TC_TRY(TC_NEW(keyring->generations, count));
@@ -23,7 +23,8 @@ tc_status tc_keyring_derive(const tc_keys *owner, const tc_stream_id *stream, tc
     keyring->has_secrets = true;
     for (size_t i = 0; i < count; i++) {
         tc_generation_keys *keys = &keyring->generations[i];
-        tc_keys_generation(owner, stream, (const tc_block *)nonces.data + i, &keys->secret);
+        tc_keys_generation(tc_keys_seed(owner, i < key_numbers.len ? key_numbers.data[i] : 0),
+                           stream, (const tc_block *)nonces.data + i, &keys->secret);
         tc_keys_label_key(&keys->secret, &keys->label_key);
     }
     return TC_OK;
@@ -106,6 +107,63 @@ static void read_span(tc_cursor *in, tc_keyring *keyring)
     }
 }
 
+void tc_keyring_gather(tc_bytes given, size_t generation_count, tc_buf *all)
+{
+    tc_cursor in = tc_cursor_over(given);
+    if (given.len == 0 || given.data[0] != FOR_READER) {
+        all->len = 0;
+    } else if (all->len > 0) {
+        tc_cursor_require(&in, all->data[0] == FOR_READER);
+        tc_cursor_take(&in, 1 + generation_count * sizeof(tc_block));
+    }
+    tc_buf_put(all, in.rest);
+}
+
+static int compare_granted(const void *left, const void *right)
+{
+    const tc_granted_keys *a = *(const tc_granted_keys *const *)left,
+                          *b = *(const tc_granted_keys *const *)right;
+    return a->series != b->series           ? TC_COMPARE(a->series, b->series)
+           : a->generation != b->generation ? TC_COMPARE(a->generation, b->generation)
+                                            : TC_COMPARE(a->first_node, b->first_node);
+}
+
+static void free_granted(tc_keyring *keyring)
+{
+    tc_wipe(keyring->granted, keyring->granted_count * sizeof *keyring->granted);
+    tc_wipe(keyring->nodes, keyring->node_count * sizeof *keyring->nodes);
+    free(keyring->granted);
+    free(keyring->nodes);
+}
+
+/* It sorts pointers, since qsort may leave copies of what it moves. */
+static tc_status sort_granted(tc_keyring *keyring)
+{
+    const tc_granted_keys **order;
+    tc_keyring sorted = {0};
+    TC_TRY(TC_NEW(order, keyring->granted_count));
+    for (size_t i = 0; i < keyring->granted_count; i++) {
+        order[i] = &keyring->granted[i];
+    }
+    qsort((void *)order, keyring->granted_count, sizeof(void *), compare_granted);
+    tc_status status = TC_NEW(sorted.granted, keyring->granted_count);
+    TC_THEN(status, TC_NEW(sorted.nodes, keyring->node_count));
+    for (size_t i = 0; i < keyring->granted_count && status == TC_OK; i++) {
+        sorted.granted[i] = *order[i];
+        sorted.granted[i].first_node = sorted.node_count;
+        memcpy(sorted.nodes + sorted.node_count, keyring->nodes + order[i]->first_node,
+               order[i]->node_count * sizeof *sorted.nodes);
+        sorted.node_count += order[i]->node_count;
+    }
+    free((void *)order);
+    free_granted(status == TC_OK ? keyring : &sorted);
+    if (status == TC_OK) {
+        keyring->granted = sorted.granted;
+        keyring->nodes = sorted.nodes;
+    }
+    return status;
+}
+
 tc_status tc_keyring_read(tc_bytes given, size_t generation_count, tc_keyring *keyring,
                           tc_buf *config)
 {
@@ -135,17 +193,15 @@ tc_status tc_keyring_read(tc_bytes given, size_t generation_count, tc_keyring *k
     while (in.rest.len > 0) {
         read_span(&in, keyring);
     }
-    return in.failed ? TC_FAIL(TC_ERR_VERIFY, "the granted keys are malformed") : TC_OK;
+    return in.failed ? TC_FAIL(TC_ERR_VERIFY, "the granted keys are malformed")
+                     : sort_granted(keyring);
 }
 
 void tc_keyring_free(tc_keyring *keyring)
 {
     tc_wipe(keyring->generations, keyring->generation_count * sizeof *keyring->generations);
-    tc_wipe(keyring->granted, keyring->granted_count * sizeof *keyring->granted);
-    tc_wipe(keyring->nodes, keyring->node_count * sizeof *keyring->nodes);
     free(keyring->generations);
-    free(keyring->granted);
-    free(keyring->nodes);
+    free_granted(keyring);
     TC_WIPE(*keyring);
 }
 

@@ -61,9 +61,11 @@ typedef struct {
 /* Wipes it. Accepts NULL. */
 void tc_key_path_free(tc_key_path *path);
 
-/* Derives an owner's keys from the generations' 16-byte nonces. */
+/* Derives an owner's keys from the generations' 16-byte nonces, and the number of the owner's key
+ * for each: a byte, or none for key 0. */
 TC_MUST_CHECK tc_status tc_keyring_derive(const tc_keys *owner, const tc_stream_id *stream,
-                                          tc_bytes nonces, tc_keyring *keyring);
+                                          tc_bytes nonces, tc_bytes key_numbers,
+                                          tc_keyring *keyring);
 
 /* An owner writes a member's keys with the first, and for a reader then each span with the second.
  */
@@ -74,6 +76,10 @@ TC_MUST_CHECK tc_status tc_keyring_write_span(const tc_keyring *keyring, uint32_
 
 /* A relay's keys; the stream config is to follow. */
 void tc_keyring_write_relay(const tc_keyring *keyring, tc_buf *out);
+
+/* Adds one member's keys to those that are to be read, so that a reader's add up. Whoever may
+ * commit needs no others. */
+void tc_keyring_gather(tc_bytes given, size_t generation_count, tc_buf *all);
 
 /* Appends a relay's stream config to `config`. */
 TC_MUST_CHECK tc_status tc_keyring_read(tc_bytes given, size_t generation_count,

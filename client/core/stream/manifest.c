@@ -69,6 +69,12 @@ tc_status tc_manifest_encode(tc_state *state, const tc_public_key *signer, bool 
     tc_history history;
     tc_manifest_envelope envelope = {state->definition->stream, state->version + 1,
                                      state->definition->hash, .signer = *signer};
+    tc_member member;
+    if (state->definition->key_number > 0) {
+        envelope.key = tc_envelope_find_member(&state->definition->envelope, signer, &member)
+                           ? member.numbered_key
+                           : *signer;
+    }
     choose_session(state, continues_session, &envelope, &history);
     tc_envelope_write_manifest(&envelope, manifest);
     if (state->written != NULL) {

@@ -42,8 +42,15 @@ tc_status tc_proof_check_signature(const tc_definition *definition, uint32_t gen
     if (!is_valid(&definition->stream, message, signature, signatory)) {
         return TC_FAIL(TC_ERR_VERIFY, "the points are not those that were signed");
     }
-    return TC_SAME(signatory->key, definition->envelope.owner) ||
-                   tc_stream_config_could_write(&definition->config, &signatory->key, generation)
+    const tc_key_log *log = &definition->envelope.owner_log;
+    for (uint32_t number = tc_definition_key_of(definition, generation); number <= log->key_number;
+         number++) {
+        if (TC_SAME(signatory->key, *tc_key_log_key(log, number))) {
+            signatory->key = log->id;
+            return TC_OK;
+        }
+    }
+    return tc_stream_config_could_write(&definition->config, &signatory->key, generation)
                ? TC_OK
                : TC_FAIL(TC_ERR_VERIFY, "the signer had no write grant for these keys");
 }

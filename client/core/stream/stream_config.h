@@ -3,14 +3,20 @@
  *   blob name, zone, epoch period, svarint epoch origin, retention periods of points and windows,
  *   u8 attestation scheme, varint count and the series, varint count and the grants,
  *   and in format 2 the pinned names: varint count, hash; then, unless all of it is zero or empty:
- *   retention period of views, u8 kind, period of nominal windows, move (move.h), blob of rules
+ *   retention period of views, u8 kind, period of nominal windows, move (move.h), blob of rules;
+ *   and then, unless all of it is zero: varint with a bit for each view that is shared in private,
+ *   and each grant's further terms
  *
  *   period  u8 unit, varint count, which is zero for none
  *   grant   reader's key, u8 kind, u8 revoked, varint series, svarint from, svarint to,
- *           varint generations */
+ *           varint generations
+ *   further terms  varint expiry in Unix seconds or 0, varint key number, unless 0 that key
+ *
+ * Private grants are not in it. A list of them is each with its further terms. */
 #ifndef TC_CLIENT_CORE_STREAM_STREAM_CONFIG_H
 #define TC_CLIENT_CORE_STREAM_STREAM_CONFIG_H
 
+#include "base/arena.h"
 #include "client/core/stream/move.h"
 #include "client/core/stream/series.h"
 #include "timecrypt/schemes.h"
@@ -34,6 +40,11 @@ typedef struct {
     uint32_t series; /* the view of a resolution grant */
     tc_range times;
     uint32_t generations; /* once it is revoked: how many key generations it had been given */
+    int64_t expiry_s;     /* 0 for none */
+    uint32_t key_number;  /* of the reader's key that its keys are boxed to */
+    tc_public_key key;    /* that key, unless it is number 0 */
+    bool is_private;
+    bool is_held; /* not stored: by whoever opened the definition, or by a group of theirs */
 } tc_grant_terms;
 
 /* Stands for a stream's first column names (columns.h). Zeroed, it stands for none. */
@@ -69,7 +80,8 @@ typedef struct {
     tc_stream_kind kind;
     tc_period nominal_window; /* of a table's streams; its own windows are multiples of that */
     tc_move move;
-    tc_bytes rules; /* a catalog's (rule.h) */
+    tc_bytes rules; /* a catalog's (rule.h); the copy of an identity's contacts lies here too */
+    uint64_t privately_shared_views; /* as decoded; a copy has only the grants to tell */
 
     tc_stream_id tag; /* not stored: for a first definition, the name tag in place of its name's */
 } tc_stream_config;
@@ -98,6 +110,25 @@ void tc_stream_config_encode(const tc_stream_config *config, tc_buf *out);
 TC_MUST_CHECK tc_status tc_stream_config_decode(tc_bytes encoded, tc_stream_config *config,
                                                 tc_zone **zone);
 
+/* One of a list of private grants. */
+void tc_stream_config_put_private(const tc_grant_terms *grant, tc_buf *out);
+
+/* Adds those of a list to a stream config that has been decoded. */
+TC_MUST_CHECK tc_status tc_stream_config_add_private(tc_bytes list, tc_stream_config *config);
+
+/* Whether a grant has terms that only format 2 can hold. */
+static inline bool tc_grant_needs_format_2(const tc_grant_terms *grant)
+{
+    return grant->expiry_s != 0 || grant->key_number > 0 || grant->is_private;
+}
+
+/* The times that a grant's keys open. An expiry ends them: with the window that it falls in, or for
+ * a resolution with the last bucket that is complete by then. */
+tc_range tc_stream_config_grant_times(const tc_stream_config *config, const tc_grant_terms *grant);
+
+/* Adds a key generation with a fresh nonce. The stream config borrows from the arena. */
+TC_MUST_CHECK tc_status tc_stream_config_add_generation(tc_arena *arena, tc_stream_config *config);
+
 /* Fails the cursor unless this is a canonical name without an owner. */
 TC_MUST_CHECK tc_status tc_stream_config_require_name(tc_cursor *in, tc_bytes name);
 
@@ -121,9 +152,13 @@ bool tc_stream_config_could_write(const tc_stream_config *config, const tc_publi
 
 typedef TC_VEC(tc_span) tc_spans;
 
-/* What all of a reader's grants open, in order, and joined where they meet. */
+/* Adds what one grant opens, and joins the spans where they meet. */
+TC_MUST_CHECK tc_status tc_stream_config_add_spans(const tc_stream_config *config,
+                                                   const tc_grant_terms *grant, tc_spans *spans);
+
+/* What all of a reader's grants open, revoked ones included, in order, and joined where they meet.
+ */
 TC_MUST_CHECK tc_status tc_stream_config_spans(const tc_stream_config *config,
-                                               const tc_public_key *reader, bool with_revoked,
-                                               tc_spans *spans);
+                                               const tc_public_key *reader, tc_spans *spans);
 
 #endif

@@ -43,9 +43,9 @@ static tc_status begin_state(tc_definition *definition, version *v, tc_state **s
     if (!tc_envelope_find_member(&definition->envelope, &v->envelope.signer, &v->signer)) {
         v->signer = (tc_member){0};
     }
-    v->is_signed =
-        v->signer.writer && tc_batch_signature_is_valid(tc_batch_signature_find(v->bytes), &v->hash,
-                                                        &v->envelope.signer, NULL);
+    v->is_signed = v->signer.writer && TC_SAME(v->envelope.key, v->signer.numbered_key) &&
+                   tc_batch_signature_is_valid(tc_batch_signature_find(v->bytes), &v->hash,
+                                               &v->envelope.key, NULL);
     TC_TRY(tc_state_new(state));
     tc_state *made = *state;
     definition->references++;

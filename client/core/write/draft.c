@@ -2,6 +2,7 @@
 
 #include "client/core/stream/manifest.h"
 #include "client/core/stream/relayed.h"
+#include "client/core/write/rekey.h"
 #include "client/core/write/table_draft.h"
 
 void tc_draft_free(tc_draft *draft)
@@ -161,10 +162,25 @@ static bool leaves_no_room_to_revoke(const tc_definition *before, const tc_defin
             after->config.series.count > before->config.series.count);
 }
 
+/* Gives the stream config as it is to be signed. */
+static tc_status settle_config(tc_draft *draft, const tc_stream_config *config,
+                               tc_stream_config *settled)
+{
+    tc_state *next = draft->next;
+    TC_TRY(tc_stream_config_copy(config, settled));
+    settled->tag = config->tag;
+    settled->pinned_names = config->pinned_names;
+    if (next->columns != NULL) {
+        TC_TRY(tc_columns_hash(next->columns, next->definition));
+        settled->pinned_names = tc_columns_digest(next->columns, TC_MAX_COLUMNS);
+    }
+    return tc_rekey_apply(draft->keys, next->definition, &draft->arena, settled);
+}
+
 tc_status tc_draft_define(tc_draft *draft, const char *name, const tc_stream_config *config)
 {
     tc_state *next = draft->next;
-    tc_definition *definition;
+    tc_definition *definition = NULL;
     tc_key_use use = {
         .tail = {tc_state_open_windows(next), .generation = next->tail.first_generation}};
     TC_EACH (open, &next->open) {
@@ -175,13 +191,12 @@ tc_status tc_draft_define(tc_draft *draft, const char *name, const tc_stream_con
     for (uint32_t series = 0; series < TC_MAX_SERIES && next->trees[series] != NULL; series++) {
         use.runs[series] = tc_state_runs(next, series);
     }
-    tc_stream_config pinned = config != NULL ? *config : (tc_stream_config){0};
-    if (next->columns != NULL) {
-        TC_TRY(tc_columns_hash(next->columns, next->definition));
-        pinned.pinned_names = tc_columns_digest(next->columns, TC_MAX_COLUMNS);
-    }
-    TC_TRY(tc_definition_make(draft->keys, name, next->version + 1, next->definition,
-                              config != NULL ? &pinned : NULL, &use, &definition));
+    tc_stream_config settled = {0};
+    tc_status status = config != NULL ? settle_config(draft, config, &settled) : TC_OK;
+    TC_THEN(status, tc_definition_make(draft->keys, name, next->version + 1, next->definition,
+                                       config != NULL ? &settled : NULL, &use, &definition));
+    tc_stream_config_free(&settled);
+    TC_TRY(status);
     if (leaves_no_room_to_revoke(next->definition, definition)) {
         tc_definition_release(definition);
         return TC_FAIL(TC_ERR_LIMIT, "the grants' keys would take more than %d bytes",

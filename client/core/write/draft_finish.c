@@ -91,18 +91,18 @@ static tc_status close_draft(tc_draft *draft, tc_hash *hash)
                               &draft->manifest, hash);
 }
 
-tc_status tc_drafts_finish(tc_draft *const *drafts, size_t count)
+/* The drafts are all to be signed with one key. */
+static tc_status sign_batch(tc_draft *const *drafts, size_t count, const tc_hash *leaves)
 {
-    tc_hash leaves[TC_BATCH_SIGNATURE_LEAVES];
-    TC_ASSERT(count > 0 && count <= TC_BATCH_SIGNATURE_LEAVES);
-    for (size_t i = 0; i < count; i++) {
-        TC_TRY(close_draft(drafts[i], &leaves[i]));
-    }
     tc_batch_signature_tree tree;
     tc_hash root = tc_batch_signature_grow(leaves, count, &tree);
     tc_buf message = {0};
+    tc_keys scratch;
     tc_buf_put(&message, TC_BYTES_OF(root));
-    tc_status status = tc_keys_sign(drafts[0]->keys, TC_LABEL_MANIFEST, &message);
+    tc_status status = tc_keys_sign(
+        tc_keys_numbered(drafts[0]->keys, drafts[0]->next->definition->key_number, &scratch),
+        TC_LABEL_MANIFEST, &message);
+    tc_keys_wipe_first(&scratch);
     for (size_t i = 0; i < count && status == TC_OK; i++) {
         tc_batch_signature_write(&tree, i,
                                  tc_bytes_at(message.data + sizeof root, TC_SIGNATURE_BYTES),
@@ -112,4 +112,20 @@ tc_status tc_drafts_finish(tc_draft *const *drafts, size_t count)
     }
     tc_buf_free(&message);
     return status;
+}
+
+/* A writer who has rotated signs with an earlier key until the stream's owner has noticed. */
+tc_status tc_drafts_finish(tc_draft *const *drafts, size_t count)
+{
+    tc_hash leaves[TC_BATCH_SIGNATURE_LEAVES];
+    TC_ASSERT(count > 0 && count <= TC_BATCH_SIGNATURE_LEAVES);
+    for (size_t i = 0, first = 0; i < count; i++) {
+        TC_TRY(close_draft(drafts[i], &leaves[i]));
+        if (i + 1 == count || drafts[i + 1]->next->definition->key_number !=
+                                  drafts[i]->next->definition->key_number) {
+            TC_TRY(sign_batch(drafts + first, i + 1 - first, leaves + first));
+            first = i + 1;
+        }
+    }
+    return TC_OK;
 }

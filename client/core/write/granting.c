@@ -1,5 +1,6 @@
 #include "client/core/write/granting.h"
 
+#include "base/clock.h"
 #include "client/core/stream/disclosure.h"
 #include "client/core/values/statistic.h"
 #include "client/core/write/view.h"
@@ -32,10 +33,25 @@ static tc_status place_end(const tc_grant_request *grant, size_t end, const tc_g
                    texts[2], texts[3]);
 }
 
+tc_status tc_granting_expiry(const tc_grant_request *grant, const tc_zone *zone, int64_t *expiry_s)
+{
+    int64_t expiry_ns = grant->expiry_s * TC_NS_PER_S;
+    if (grant->expiry_text != NULL) {
+        TC_TRY(tc_time_parse(grant->zone != NULL ? grant->zone : zone, grant->expiry_text,
+                             &expiry_ns));
+    }
+    *expiry_s = expiry_ns / TC_NS_PER_S;
+    return grant->expiry_s == 0 || expiry_ns > tc_clock_now_ns()
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID, "the grant would already have expired");
+}
+
 tc_status tc_granting_add(const tc_grant_request *grant, const tc_state *state, tc_arena *arena,
                           tc_stream_config *config, tc_grant_terms *terms, bool *changed)
 {
-    *terms = (tc_grant_terms){grant->reader, grant->kind, .times = grant->times};
+    *terms = (tc_grant_terms){grant->reader, grant->kind, .times = grant->times,
+                              .is_private = grant->is_private};
+    TC_TRY(tc_granting_expiry(grant, config->zone, &terms->expiry_s));
     tc_grid grid = tc_stream_config_nominal_grid(config);
     if (grant->kind == TC_GRANT_RESOLUTION) {
         tc_series view = {.grid.period = grant->resolution,
@@ -52,6 +68,9 @@ tc_status tc_granting_add(const tc_grant_request *grant, const tc_state *state, 
         return TC_FAIL(TC_ERR_INVALID, "the range holds no whole %s",
                        grant->kind == TC_GRANT_RESOLUTION ? "bucket" : "window");
     }
+    if (tc_range_is_empty(tc_stream_config_grant_times(config, terms))) {
+        return TC_FAIL(TC_ERR_INVALID, "the grant would expire before it opens any data");
+    }
     if (tc_range_is_empty(
             tc_disclosure_times(&config->series.items[terms->series], terms->times))) {
         return TC_FAIL(TC_ERR_INCOMPLETE,
@@ -65,14 +84,20 @@ tc_status tc_granting_add(const tc_grant_request *grant, const tc_state *state, 
         }
     }
     /* Only format 2 can hold a relay to adding frames. */
-    bool upgrades = terms->kind == TC_GRANT_RELAY && config->format < TC_STREAM_FORMAT;
+    bool upgrades = (terms->kind == TC_GRANT_RELAY || tc_grant_needs_format_2(terms)) &&
+                    config->format < TC_STREAM_FORMAT;
     config->format = upgrades ? TC_STREAM_FORMAT : config->format;
     TC_EACH (held, &config->grants) {
         if (TC_SAME(held->reader, terms->reader) && held->kind == terms->kind &&
             held->series == terms->series && held->times.from == terms->times.from &&
             held->times.to == terms->times.to) {
-            *changed |= held->revoked || upgrades;
+            /* A grant that was private stays so, unless it had ended. */
+            terms->is_private |= held->is_private && !held->revoked;
+            *changed |= held->revoked || upgrades || held->expiry_s != terms->expiry_s ||
+                        held->is_private != terms->is_private;
             held->revoked = false;
+            held->expiry_s = terms->expiry_s;
+            held->is_private = terms->is_private;
             return TC_OK;
         }
     }

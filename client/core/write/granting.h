@@ -16,6 +16,9 @@ typedef struct {
     uint32_t parts; /* zero for those of a mean */
     const char *const *columns;
     size_t column_count;
+    int64_t expiry_s;        /* 0 for none */
+    const char *expiry_text; /* in its place, in the zone of the other texts */
+    bool is_private;
 } tc_grant_request;
 
 /* Gives the terms, and sets `changed` unless they were in force. The stream config may come to
@@ -23,5 +26,10 @@ typedef struct {
 TC_MUST_CHECK tc_status tc_granting_add(const tc_grant_request *grant, const tc_state *state,
                                         tc_arena *arena, tc_stream_config *config,
                                         tc_grant_terms *terms, bool *changed);
+
+/* Gives the expiry, reading a text in `zone` unless the grant has one. TC_ERR_INVALID if it is
+ * past. */
+TC_MUST_CHECK tc_status tc_granting_expiry(const tc_grant_request *grant, const tc_zone *zone,
+                                           int64_t *expiry_s);
 
 #endif

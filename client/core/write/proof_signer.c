@@ -25,8 +25,8 @@ static tc_status sign_with_hashes(tc_proof_signer *proof_signer, const tc_keys *
     return tc_hss_signer_sign(proof_signer->signer, TC_BYTES_OF(*message), out);
 }
 
-tc_status tc_proof_signer_sign(tc_proof_signer *proof_signer, const tc_keys *keys,
-                               const tc_definition *definition, const tc_hash *message, tc_buf *out)
+static tc_status sign(tc_proof_signer *proof_signer, const tc_keys *keys,
+                      const tc_definition *definition, const tc_hash *message, tc_buf *out)
 {
     if (definition->config.attestation != TC_ATTESTATION_LMS) {
         TC_TRY(tc_proof_begin_signature(keys, &definition->stream, (tc_bytes){0}, out));
@@ -36,5 +36,18 @@ tc_status tc_proof_signer_sign(tc_proof_signer *proof_signer, const tc_keys *key
     pthread_mutex_lock(&proof_signer->lock);
     tc_status status = sign_with_hashes(proof_signer, keys, &definition->stream, message, out);
     pthread_mutex_unlock(&proof_signer->lock);
+    return status;
+}
+
+/* A definition has all of its owner's keys, but only the present one of a writer. So a writer's
+ * signature, which must hold for ever, is by its id. */
+tc_status tc_proof_signer_sign(tc_proof_signer *proof_signer, const tc_keys *keys,
+                               const tc_definition *definition, const tc_hash *message, tc_buf *out)
+{
+    tc_keys scratch;
+    uint32_t number = definition->access == TC_ACCESS_OWNER ? definition->key_number : 0;
+    tc_status status =
+        sign(proof_signer, tc_keys_numbered(keys, number, &scratch), definition, message, out);
+    tc_keys_wipe_first(&scratch);
     return status;
 }

@@ -41,6 +41,10 @@ void tc_rule_encode(const tc_rule_terms *rule, tc_buf *out)
     for (size_t i = 0; i < grant->column_count; i++) {
         put_text(grant->columns[i], out);
     }
+    if (grant->expiry_s != 0 || grant->is_private) {
+        tc_buf_varint(out, (uint64_t)grant->expiry_s);
+        tc_buf_u8(out, grant->is_private);
+    }
 }
 
 static tc_status read_grant(tc_cursor *in, tc_arena *arena, tc_grant_request *grant)
@@ -61,6 +65,10 @@ static tc_status read_grant(tc_cursor *in, tc_arena *arena, tc_grant_request *gr
     for (size_t i = 0; i < grant->column_count; i++) {
         columns[i] = take_text(in);
         tc_cursor_require(in, columns[i] != NULL);
+    }
+    if (in->rest.len > 0) {
+        grant->expiry_s = (int64_t)tc_cursor_varint(in, INT64_MAX / TC_NS_PER_S);
+        grant->is_private = tc_cursor_varint(in, grant->kind < TC_GRANT_WRITE);
     }
     tc_cursor_require(in, (grant->kind == TC_GRANT_RESOLUTION) == (grant->resolution.count > 0));
     return TC_OK;

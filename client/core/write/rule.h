@@ -3,7 +3,8 @@
  *
  *   u8 kind, text of the pattern, and then
  *   grant      reader's key, u8 kind, svarint from, svarint to, a text for each end, period of the
- *              resolution, varint parts, varint columns and a text for each
+ *              resolution, varint parts, varint columns and a text for each, and unless both are 0:
+ *              varint expiry in Unix seconds, u8 is private
  *   retention  a text for each of points, windows and views
  *
  * A text is u8 0 for none, or u8 1, its bytes and a NUL. */

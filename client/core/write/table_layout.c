@@ -1,4 +1,6 @@
 #include "client/core/write/table_layout.h"
+#include "base/clock.h"
+#include "crypto/public/envelope.h"
 
 enum {
     /* Data decays a window at a time, so it is kept at most a 28th longer than its policy says. */
@@ -43,10 +45,12 @@ bool tc_table_layout_admits(const tc_stream_config *config)
 static bool has_grants_of(const tc_stream_config *config, const tc_stream_config *other)
 {
     TC_EACH (wanted, &other->grants) {
-        bool found = wanted->revoked;
+        bool found =
+            wanted->revoked || tc_has_expired(wanted->expiry_s, tc_clock_now_ns() / TC_NS_PER_S);
         TC_EACH (held, &config->grants) {
             found |= !held->revoked && TC_SAME(held->reader, wanted->reader) &&
-                     held->times.from == wanted->times.from && held->times.to == wanted->times.to;
+                     held->times.from == wanted->times.from && held->times.to == wanted->times.to &&
+                     held->expiry_s == wanted->expiry_s && held->is_private == wanted->is_private;
         }
         if (!found) {
             return false;

@@ -47,7 +47,8 @@ TC_API TC_MUST_CHECK tc_status tc_identity_backup(const tc_identity *identity, c
 TC_API TC_MUST_CHECK tc_status tc_identity_open_backup(const char *path, tc_identity **identity);
 
 /* Stores an identity in a home, which becomes its own. It must not be locked, which proves that
- * it is sound. Replaces only a file with the same public id; otherwise TC_ERR_EXISTS. */
+ * it is sound. Replaces only a file with the same public id, and none from a later rotation;
+ * otherwise TC_ERR_EXISTS. */
 TC_API TC_MUST_CHECK tc_status tc_identity_restore(tc_identity *identity, const char *home);
 
 /* The public id, which is safe to show to anyone. */

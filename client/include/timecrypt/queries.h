@@ -33,7 +33,8 @@ TC_API TC_MUST_CHECK tc_status tc_query_add_stat(tc_query *query, tc_stat stat);
 TC_API TC_MUST_CHECK tc_status tc_query_set_range(tc_query *query, int64_t from_ns, int64_t to_ns);
 
 /* The same with ends as tc_time_parse reads them, in the query's zone or else each stream's.
- * NULL stands for the first or the last data. */
+ * NULL stands for the first or the last data. Under a resolution grant, "now" and times such as
+ * "-7d" are rounded inward to its buckets. */
 TC_API TC_MUST_CHECK tc_status tc_query_set_range_text(tc_query *query, const char *from,
                                                        const char *to);
 

@@ -21,6 +21,10 @@ TC_API TC_MUST_CHECK tc_status tc_client_each_contact(tc_client *client,
                                                                     const char *id),
                                                       void *context);
 
+/* If this home knows the identity to have a recovery key, stores a sealed copy of the contacts on
+ * the server, in place of any other. A rotation in an empty home offers them. */
+TC_API TC_MUST_CHECK tc_status tc_client_back_up_contacts(tc_client *client);
+
 /* Hides from this home all that an owner, an id or a contact, shares now or later; or with false
  * shows it again. The owner is not told. */
 TC_API TC_MUST_CHECK tc_status tc_client_set_declined(tc_client *client, const char *owner,
@@ -54,9 +58,20 @@ TC_API TC_MUST_CHECK tc_status tc_grant_set_resolution(tc_grant *grant, const ch
 TC_API TC_MUST_CHECK tc_status tc_grant_add_column(tc_grant *grant, const char *name);
 TC_API TC_MUST_CHECK tc_status tc_grant_add_stat(tc_grant *grant, tc_stat stat);
 
+/* From this second on the server refuses the reader. The keys end with the window that it falls in,
+ * and the owner's next commit starts a generation that they do not open. TC_TIME_MAX is no expiry.
+ * The text is a length from now, such as "90d", or a time in the zone of the range's texts; for a
+ * rule without one, in UTC. Granting the same again sets a new expiry. */
+TC_API TC_MUST_CHECK tc_status tc_grant_set_expiry(tc_grant *grant, int64_t expiry_ns);
+TC_API TC_MUST_CHECK tc_status tc_grant_set_expiry_text(tc_grant *grant, const char *text);
+
+/* Only the owner, the reader and the server know of a private grant. It cannot be one to write. */
+TC_API TC_MUST_CHECK tc_status tc_grant_set_private(tc_grant *grant, bool is_private);
+
 /* Durably adds the grant to those that the reader, an id or a contact, has. Only an owner may.
  * A new resolution is filled from the data before this returns. A stream has at most 1024 grants.
- * A relay grant also does what tc_stream_upgrade does. */
+ * A grant upgrades the stream to format 2 if it is for a relay, a group or a rotated identity,
+ * expires or is private. */
 TC_API TC_MUST_CHECK tc_status tc_stream_grant(tc_stream *stream, const char *reader,
                                                tc_grant *grant);
 
@@ -91,7 +106,8 @@ TC_API TC_MUST_CHECK tc_status tc_stream_check_grant(tc_stream *stream, const ch
 typedef struct tc_permit tc_permit;
 typedef void tc_permit_visitor(void *context, const tc_permit *permit);
 
-/* Calls `visit` for each of everyone's grants, as the handle last saw them. */
+/* Calls `visit` for each of everyone's grants, as the handle last saw them, apart from those that
+ * are private to others. */
 TC_API TC_MUST_CHECK tc_status tc_stream_each_grant(tc_stream *stream, tc_permit_visitor *visit,
                                                     void *context);
 
@@ -103,6 +119,8 @@ TC_API tc_grant_kind tc_permit_kind(const tc_permit *permit);
 TC_API const char *tc_permit_holder_id(const tc_permit *permit);
 TC_API const char *tc_permit_holder(const tc_permit *permit); /* a contact's name, or the id */
 TC_API const char *tc_permit_description(const tc_permit *permit);
+TC_API int64_t tc_permit_expiry(const tc_permit *permit); /* TC_TIME_MAX for none */
+TC_API bool tc_permit_is_private(const tc_permit *permit);
 
 /* The length of its buckets, such as "1d"; empty if it covers single points. */
 TC_API const char *tc_permit_resolution(const tc_permit *permit);

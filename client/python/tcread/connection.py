@@ -114,7 +114,8 @@ class Connection:
             with _failures():
                 response = pb.ListResponse.FromString(
                     method(request, timeout=DEADLINE_S, metadata=self._metadata()))
-            yield from split(response.streams, 16)
+            yield from (each for each in split(response.streams, 16)
+                        if not each.endswith(b"keylog"))
             if not response.next:
                 return
             require(response.streams and response.next > first, "the list does not advance")

@@ -1,12 +1,14 @@
 #include "client/sdk/change/change.h"
 
 #include "client/core/stream/disclosure.h"
+#include "client/sdk/change/upkeep.h"
 
 #include <stdio.h>
 
 /* One request to commit, and the reads that lead up to it. */
 typedef struct tc_round {
     tc_attempt *attempt;
+    tc_upkeep upkeep;
     tc_buf request;
     tc_change *sent[TC_CHANGES_PER_REQUEST];
     tc_job *reading[TC_CHANGES_PER_REQUEST];
@@ -68,6 +70,13 @@ static void drop_draft(tc_draft *draft)
     free(draft);
 }
 
+static void settle_type(tc_change *change, bool stored)
+{
+    if (!change->is_rekeying) {
+        change->type->settle(change, stored);
+    }
+}
+
 /* Signs the waiting drafts, and adds them to the request. */
 static void add_commits(tc_round *r)
 {
@@ -77,10 +86,11 @@ static void add_commits(tc_round *r)
         tc_change *change = waiting[i];
         tc_status status = finished == TC_OK ? pack(r, r->drafts[i]) : finished;
         if (status == TC_OK) {
+            change->base = tc_state_retain(r->drafts[i]->base);
             change->next = tc_state_retain(r->drafts[i]->next);
             r->sent[r->sent_count++] = change;
         } else {
-            change->type->settle(change, false);
+            settle_type(change, false);
             give_up(r, change, tc_stream_annotate_error(change->job.stream, status));
         }
         drop_draft(r->drafts[i]);
@@ -102,8 +112,19 @@ static tc_status build(tc_change *change, const tc_state *state, tc_source *sour
     draft->proof_signer = &r->attempt->client->proof_signer;
     TC_THEN(status, change->type->build(change, source, draft));
     TC_THEN(status, tc_draft_sign_windows(draft));
-    if (status != TC_OK || !draft->changed) {
-        change->type->settle(change, status == TC_OK);
+    tc_upkeep_need need = TC_UPKEEP_NONE;
+    if (status == TC_OK && draft->changed) {
+        status = tc_upkeep_judge(&r->upkeep, change->job.stream, draft, &need);
+    }
+    change->is_rekeying = need == TC_UPKEEP_REKEY;
+    if (change->is_rekeying) {
+        change->type->settle(change, false);
+        tc_draft_free(draft);
+        status = tc_draft_begin(&r->attempt->client->keys, state, draft);
+        TC_THEN(status, tc_upkeep_rekey(draft));
+    }
+    if (status != TC_OK || !draft->changed || need == TC_UPKEEP_FETCH) {
+        settle_type(change, status == TC_OK && need == TC_UPKEEP_NONE);
         r->progressed |= status == TC_OK;
         drop_draft(draft);
         return status;
@@ -195,6 +216,7 @@ static void settle(tc_round *r, tc_change *change, tc_outcome outcome)
     if (status == TC_OK) {
         status = tc_job_advance(stream, change->next, change->next->version - 1);
         r->progressed = true;
+        tc_upkeep_warn(stream->client, change->base, change->next, change->is_rekeying);
     } else if (status == TC_ERR_CONFLICT || status == TC_ERR_UNAVAILABLE ||
                status == TC_ERR_NOT_FOUND || status == TC_ERR_DENIED) {
         /* The next read shows what has happened to the stream. */
@@ -206,7 +228,7 @@ static void settle(tc_round *r, tc_change *change, tc_outcome outcome)
     } else {
         tc_error_set("%s", outcome.message);
     }
-    change->type->settle(change, outcome.status == TC_OK);
+    settle_type(change, outcome.status == TC_OK);
     if (status != TC_OK) {
         give_up(r, change, tc_stream_annotate_error(stream, status));
     }
@@ -228,10 +250,23 @@ static tc_status send_commits(tc_round *r, tc_arena *arena, tc_outcome **outcome
     return status;
 }
 
+/* Fetching now saves building a draft twice. */
+static tc_status fetch_key_logs(tc_round *r, tc_change *const *changes, size_t count)
+{
+    tc_status status = TC_OK;
+    for (size_t i = 0; i < TC_MIN(count, (size_t)TC_CHANGES_PER_REQUEST) && status == TC_OK; i++) {
+        tc_state *state = changes[i]->finished ? NULL : tc_container_state(changes[i]->job.stream);
+        status = tc_upkeep_foresee(&r->upkeep, state);
+        tc_state_release(state);
+    }
+    return TC_THEN(status, tc_upkeep_fetch(&r->upkeep));
+}
+
 static tc_status run_round(tc_round *r, tc_change *const *changes, size_t count)
 {
     r->request.len = r->sent_count = r->reading_count = r->draft_count = r->draft_bytes = 0;
     r->progressed = false;
+    TC_TRY(fetch_key_logs(r, changes, count));
     TC_TRY(tc_anchor_store_refresh(r->attempt->client->anchors));
     for (size_t i = 0;
          i < count && r->sent_count + r->draft_count + r->reading_count < TC_CHANGES_PER_REQUEST &&
@@ -252,8 +287,9 @@ static tc_status run_round(tc_round *r, tc_change *const *changes, size_t count)
     for (size_t i = 0; i < r->sent_count; i++) {
         tc_change *change = r->sent[i];
         settle(r, change, answered ? outcomes[i] : (tc_outcome){.status = TC_ERR_UNAVAILABLE});
+        tc_state_release(change->base);
         tc_state_release(change->next);
-        change->next = NULL;
+        change->base = change->next = NULL;
     }
     if (answered && !r->progressed && r->failure == TC_OK) {
         tc_error_set("no commit was accepted in time: %s", outcomes[0].message);
@@ -274,6 +310,8 @@ tc_status tc_changes_run(tc_attempt *attempt, tc_change *const *changes, size_t 
     }
     r->attempt = attempt;
     r->request = (tc_buf){0};
+    r->upkeep = (tc_upkeep){0};
+    tc_upkeep_restart(&r->upkeep, attempt->client);
     r->failure = TC_OK;
     tc_status status = TC_OK;
     for (size_t first = 0; first < count && status == TC_OK;) {
@@ -282,6 +320,9 @@ tc_status tc_changes_run(tc_attempt *attempt, tc_change *const *changes, size_t 
             continue;
         }
         status = run_round(r, changes + first, count - first);
+        if (r->sent_count > 0) {
+            tc_upkeep_restart(&r->upkeep, attempt->client);
+        }
         if (r->progressed) {
             tc_attempt_progress(attempt);
         } else if (status == TC_OK && !changes[first]->finished) {
@@ -296,6 +337,7 @@ tc_status tc_changes_run(tc_attempt *attempt, tc_change *const *changes, size_t 
     }
     status =
         r->failure != TC_OK ? TC_FAIL_FOR(r->cause, r->failure, "%s", r->failure_text) : status;
+    tc_upkeep_free(&r->upkeep);
     tc_buf_free(&r->request);
     free(r);
     return status;

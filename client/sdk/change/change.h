@@ -38,7 +38,8 @@ struct tc_change {
     tc_buf *why; /* may be set, to get the message of that */
 
     bool idle;
-    tc_state *next; /* while its commit is under way */
+    bool is_rekeying;      /* the commit under way is not its own, but upkeep.h's */
+    tc_state *base, *next; /* of the commit under way */
     struct tc_round *round;
 };
 

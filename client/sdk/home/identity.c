@@ -55,18 +55,27 @@ tc_status tc_identity_need_keys(const tc_identity *identity)
                                             tc_identity_path(identity));
 }
 
-/* `passphrase` may be NULL. */
-static tc_status describe(const tc_keys *keys, const char *passphrase, tc_identity_file *file)
+/* `passphrase` may be NULL. The log is empty for keys that have not rotated. */
+static tc_status describe(const tc_keys *keys, tc_bytes log, const char *passphrase,
+                          tc_identity_file *file)
 {
     *file = (tc_identity_file){.has_passphrase = passphrase != NULL};
     tc_public_id_format(&keys->public_key, file->id);
+    tc_identity_file_set_log(file, log);
+    const tc_secret *newest = tc_keys_seed(keys, keys->key_number);
     if (passphrase == NULL) {
-        file->seed = keys->seed;
+        file->seed = *newest;
         return TC_OK;
     }
-    return passphrase[0] != '\0'
-               ? tc_passphrase_lock(passphrase, file->id, &keys->seed, &file->locked)
-               : TC_FAIL(TC_ERR_INVALID, "a passphrase cannot be empty");
+    return passphrase[0] != '\0' ? tc_passphrase_lock(passphrase, file->id, newest, &file->locked)
+                                 : TC_FAIL(TC_ERR_INVALID, "a passphrase cannot be empty");
+}
+
+static tc_status store_first(tc_identity *identity, const char *passphrase)
+{
+    TC_TRY(describe(&identity->keys, (tc_bytes){0}, passphrase, &identity->file));
+    TC_TRY(tc_file_make_directory(tc_buf_text(&identity->home)));
+    return tc_identity_file_write(&identity->file, tc_identity_path(identity), false);
 }
 
 static tc_status generate(tc_identity *identity, const char *passphrase)
@@ -75,9 +84,7 @@ static tc_status generate(tc_identity *identity, const char *passphrase)
     tc_random(&seed, sizeof seed);
     tc_keys_from_seed(&seed, &identity->keys);
     TC_WIPE(seed);
-    TC_TRY(describe(&identity->keys, passphrase, &identity->file));
-    TC_TRY(tc_file_make_directory(tc_buf_text(&identity->home)));
-    return tc_identity_file_write(&identity->file, tc_identity_path(identity), false);
+    return store_first(identity, passphrase);
 }
 
 tc_status tc_identity_create(const char *home, tc_identity **identity)
@@ -158,6 +165,8 @@ static tc_status replace_own(const tc_identity_file *file, const char *path)
     tc_identity_file present;
     tc_status status = tc_identity_file_read(path, &present);
     bool same = strcmp(present.id, file->id) == 0;
+    bool is_newer =
+        same && tc_identity_file_log(&present).sequence > tc_identity_file_log(file).sequence;
     TC_WIPE(present);
     if (status == TC_ERR_NOT_FOUND) {
         return tc_identity_file_write(file, path, false);
@@ -167,6 +176,10 @@ static tc_status replace_own(const tc_identity_file *file, const char *path)
                            "%s %s another identity, and was left as it is", path,
                            status == TC_OK ? "holds" : "may hold");
     }
+    if (is_newer) {
+        return TC_FAIL(TC_ERR_EXISTS, "%s is from after a later rotation, and was left as it is",
+                       path);
+    }
     /* Replacing a link would leave the old copy behind, perhaps without a passphrase. */
     char *target = realpath(path, NULL);
     status =
@@ -175,17 +188,78 @@ static tc_status replace_own(const tc_identity_file *file, const char *path)
     return status;
 }
 
-tc_status tc_identity_set_passphrase(tc_identity *identity, const char *passphrase)
+static tc_status store(tc_identity *identity, const tc_keys *keys, tc_bytes log,
+                       const char *passphrase)
 {
-    TC_TRY(tc_identity_need_keys(identity));
     tc_identity_file file;
-    tc_status status = describe(&identity->keys, passphrase, &file);
+    tc_status status = describe(keys, log, passphrase, &file);
     TC_THEN(status, replace_own(&file, tc_identity_path(identity)));
     if (status == TC_OK) {
         identity->file = file;
     }
     TC_WIPE(file);
     return status;
+}
+
+tc_status tc_identity_set_passphrase(tc_identity *identity, const char *passphrase)
+{
+    TC_TRY(tc_identity_need_keys(identity));
+    return store(identity, &identity->keys, tc_identity_file_log(&identity->file).bytes,
+                 passphrase);
+}
+
+tc_status tc_identity_check_passphrase(const tc_identity *identity, const char *passphrase)
+{
+    if (!identity->file.has_passphrase) {
+        return TC_OK;
+    }
+    tc_keys keys;
+    tc_status status =
+        passphrase != NULL
+            ? tc_identity_file_keys(&identity->file, tc_identity_path(identity), passphrase, &keys)
+            : TC_FAIL(TC_ERR_DENIED, "%s has a passphrase", tc_identity_path(identity));
+    TC_WIPE(keys);
+    return status;
+}
+
+tc_status tc_identity_store_keys(tc_identity *identity, const tc_keys *keys, tc_bytes log,
+                                 const char *passphrase)
+{
+    TC_TRY(store(identity, keys, log, identity->file.has_passphrase ? passphrase : NULL));
+    identity->keys = *keys;
+    return TC_OK;
+}
+
+tc_status tc_identity_store_log(tc_identity *identity, tc_bytes log)
+{
+    tc_identity_file_set_log(&identity->file, log);
+    return replace_own(&identity->file, tc_identity_path(identity));
+}
+
+static tc_status take_first_key(const char *path, tc_identity *identity)
+{
+    tc_identity_file file;
+    tc_keys recovery_key;
+    tc_key_secrets secrets = {0};
+    tc_status status = tc_identity_file_read_recovery_key(path, &file, &recovery_key);
+    tc_key_log log = tc_identity_file_log(&file);
+    if (TC_THEN(status, tc_key_secrets_unbox(&log, &log.administrator_box, &recovery_key,
+                                             &secrets)) == TC_OK) {
+        tc_key_secrets_to_keys(&secrets, &identity->keys);
+    }
+    TC_WIPE(file);
+    TC_WIPE(recovery_key);
+    tc_key_secrets_free(&secrets);
+    return status;
+}
+
+tc_status tc_identity_create_from_recovery_key(const char *home, const char *path,
+                                               tc_identity **identity)
+{
+    tc_status status = locate(home, identity);
+    TC_THEN(status, take_first_key(path, *identity));
+    TC_THEN(status, store_first(*identity, NULL));
+    return keep_if_ok(status, identity);
 }
 
 tc_status tc_identity_backup(const tc_identity *identity, const char *path)

@@ -28,7 +28,7 @@ tc_annex *tc_name_cache_get(const char *home, const tc_keys *keys, const tc_stre
     tc_buf path = {0}, file = {0}, contents = {0};
     tc_annex *annex = NULL;
     tc_block key;
-    tc_keys_local_key(keys, &key);
+    tc_keys_local_key(tc_keys_seed(keys, keys->key_number), &key);
     tc_status status = tc_file_read(make_path(home, table, &path), MAX_FILE_BYTES, &file);
     tc_cursor in = tc_cursor_over(tc_buf_view(&file));
     tc_cursor_require(&in, tc_cursor_u8(&in) == FORMAT);
@@ -50,7 +50,7 @@ void tc_name_cache_put(const char *home, const tc_keys *keys, const tc_stream_id
 {
     tc_buf path = {0}, file = {0};
     tc_block key;
-    tc_keys_local_key(keys, &key);
+    tc_keys_local_key(tc_keys_seed(keys, keys->key_number), &key);
     tc_buf_u8(&file, FORMAT);
     mkdir(make_path(home, NULL, &path), 0700);
     int fd =

@@ -258,13 +258,3 @@ tc_status tc_stream_stand_alone(tc_stream *stream)
 {
     return tc_batch_run_each(&stream, 1, leave_table, NULL, NULL, NULL);
 }
-
-tc_status tc_amend_add_generation(tc_arena *arena, tc_stream_config *config)
-{
-    uint8_t *nonces;
-    TC_TRY(TC_ARENA_NEW(arena, nonces, config->nonces.len + sizeof(tc_block)));
-    memcpy(nonces, config->nonces.data, config->nonces.len);
-    tc_random(nonces + config->nonces.len, sizeof(tc_block));
-    config->nonces = tc_bytes_at(nonces, config->nonces.len + sizeof(tc_block));
-    return TC_OK;
-}

@@ -44,7 +44,4 @@ TC_MUST_CHECK tc_status tc_streams_amend_all(tc_stream *const *streams, size_t c
 /* For one stream, which it has stand alone. */
 TC_MUST_CHECK tc_status tc_stream_amend(tc_stream *stream, tc_amendment *amend, void *context);
 
-/* Adds a key generation with a fresh nonce. The stream config borrows from the arena. */
-TC_MUST_CHECK tc_status tc_amend_add_generation(tc_arena *arena, tc_stream_config *config);
-
 #endif

@@ -78,7 +78,7 @@ static tc_status revoke_former_readers(const creation *c, tc_arena *arena, tc_st
             }
         }
     }
-    return *changed ? tc_amend_add_generation(arena, config) : TC_OK;
+    return *changed ? tc_stream_config_add_generation(arena, config) : TC_OK;
 }
 
 static tc_status apply_rules(const creation *c, tc_draft *draft)

@@ -12,6 +12,9 @@ struct tc_grant {
     tc_period resolution;
     uint32_t parts;
     TC_VEC(char *) columns;
+    int64_t expiry_s;
+    char *expiry_text; /* in its place */
+    bool is_private;
 
     tc_buf disclosure, warnings;
 };

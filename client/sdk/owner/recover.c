@@ -20,6 +20,7 @@
 #include "client/sdk/owner/recovery.h"
 #include "client/sdk/session/catalog_cache.h"
 #include "client/sdk/session/directory.h"
+#include "client/sdk/session/key_logs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -182,9 +183,11 @@ static tc_status build_repair(tc_change *change, tc_source *source, tc_draft *dr
     tc_stream_config config;
     tc_status status = tc_stream_config_copy(&found->config, &config);
     TC_THEN(status, tc_config_recovery_apply(tc_recovery_decision(facts), &config));
-    TC_THEN(status, keep_known_rules(tc_recovery_decision(facts), &draft->arena, &config));
+    if (config.kind == TC_KIND_CATALOG) {
+        TC_THEN(status, keep_known_rules(tc_recovery_decision(facts), &draft->arena, &config));
+    }
     config.format = TC_MAX(config.format, ((stream_recovery *)change)->anchor.format);
-    TC_THEN(status, tc_amend_add_generation(&draft->arena, &config));
+    TC_THEN(status, tc_stream_config_add_generation(&draft->arena, &config));
     TC_THEN(status, tc_draft_define(draft, found->name, &config));
     /* The tombstone has the format of the definition before it, which must not be below the home's.
      */
@@ -362,6 +365,7 @@ tc_status tc_client_recover(tc_client *client, const char *name,
     int lock;
     TC_TRY(tc_file_lock_directory(r.home, &lock));
     tc_status status = tc_contacts_load(client, &r.contacts);
+    TC_THEN(status, tc_key_logs_resend(client));
     tc_catalog_cache_reset(client);
     TC_THEN(status, recover_named(&r, name));
     tc_catalog_cache_reset(client);

@@ -1,4 +1,5 @@
-/* rules: adding, listing and removing an identity's standing rules. */
+#include "client/sdk/owner/rules.h"
+
 #include "base/civil.h"
 #include "base/clock.h"
 #include "base/text_cursor.h"
@@ -122,6 +123,7 @@ tc_status tc_client_add_grant_rule(tc_client *client, const char *pattern, const
             request->texts[i] = request->zone != NULL ? NULL : request->texts[i];
         }
     }
+    TC_THEN(status, tc_granting_expiry(request, utc, &request->expiry_s));
     tc_zone_free(utc);
     request->times = request->zone != NULL ? times : request->times;
     for (size_t i = 0; i < request->column_count; i++) {
@@ -191,9 +193,12 @@ static void describe_grant(const tc_grant_request *grant, const tc_zone *utc, tc
     }
     describe_end("from", grant->texts[0], grant->times.from, utc, out);
     describe_end("until", grant->texts[1], grant->times.to, utc, out);
+    describe_end("expiring at", NULL,
+                 grant->expiry_s != 0 ? grant->expiry_s * TC_NS_PER_S : TC_TIME_MAX, utc, out);
+    tc_buf_printf(out, "%s", grant->is_private ? ", in private" : "");
 }
 
-static void describe(const tc_rule_terms *rule, const tc_zone *utc, tc_buf *out)
+void tc_rule_describe(const tc_rule_terms *rule, const tc_zone *utc, tc_buf *out)
 {
     static const char *const kept[] = {"points", "windows", "views"};
     if (rule->kind == TC_RULE_GRANT) {
@@ -221,7 +226,7 @@ static tc_status make_texts(tc_rules *rules)
         const tc_rule_terms *rule = &rules->rules.list.items[i];
         char id[TC_PUBLIC_ID_BYTES];
         text.len = 0;
-        describe(rule, utc, &text);
+        tc_rule_describe(rule, utc, &text);
         status = tc_map_add(&rules->texts, tc_buf_view(&text), &number);
         TC_THEN(status, TC_PUSH(&rules->descriptions, number));
         TC_THEN(status,

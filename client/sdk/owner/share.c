@@ -6,6 +6,7 @@
 #include "client/sdk/owner/amend.h"
 #include "client/sdk/owner/grant.h"
 #include "client/sdk/session/contacts.h"
+#include "client/sdk/session/key_logs.h"
 
 tc_status tc_grant_new(tc_grant_kind kind, tc_grant **grant)
 {
@@ -39,6 +40,7 @@ void tc_grant_free(tc_grant *grant)
         free(*name);
     }
     TC_VEC_FREE(&grant->columns);
+    free(grant->expiry_text);
     tc_buf_free(&grant->disclosure);
     tc_buf_free(&grant->warnings);
     free(grant);
@@ -111,6 +113,50 @@ tc_status tc_grant_add_stat(tc_grant *grant, tc_stat stat)
     return TC_OK;
 }
 
+tc_status tc_grant_set_expiry(tc_grant *grant, int64_t expiry_ns)
+{
+    if (expiry_ns < TC_NS_PER_S) {
+        return TC_FAIL(TC_ERR_INVALID, "the grant would already have expired");
+    }
+    free(grant->expiry_text);
+    grant->expiry_text = NULL;
+    grant->expiry_s = expiry_ns == TC_TIME_MAX ? 0 : expiry_ns / TC_NS_PER_S;
+    return TC_OK;
+}
+
+tc_status tc_grant_set_expiry_text(tc_grant *grant, const char *text)
+{
+    tc_period length;
+    int64_t expiry_ns;
+    if (tc_period_parse(text, &length) == TC_OK) {
+        /* Whole seconds are stored, and it must last at least as long as was asked. */
+        return __builtin_add_overflow(tc_clock_now_ns() + TC_NS_PER_S - 1,
+                                      tc_period_nominal_ns(length), &expiry_ns)
+                   ? TC_FAIL(TC_ERR_INVALID, "an expiry in %.40s is past the year 2261", text)
+                   : tc_grant_set_expiry(grant, expiry_ns);
+    }
+    tc_zone *utc;
+    TC_TRY(tc_zone_load("UTC", &utc));
+    tc_status status = tc_time_parse(utc, text, &expiry_ns);
+    tc_zone_free(utc);
+    if (status != TC_OK) {
+        return TC_FAIL(status, "an expiry is a length such as 90d, or a time: %s", tc_last_error());
+    }
+    TC_TRY(tc_grant_set_expiry(grant, expiry_ns));
+    return tc_is_digit((uint8_t)text[0]) ? tc_text_copy(tc_bytes_text(text), &grant->expiry_text)
+                                         : TC_OK;
+}
+
+tc_status tc_grant_set_private(tc_grant *grant, bool is_private)
+{
+    if (is_private && grant->kind >= TC_GRANT_WRITE) {
+        return TC_FAIL(TC_ERR_INVALID,
+                       "a writer or a relay cannot be private, since readers check who has signed");
+    }
+    grant->is_private = is_private;
+    return TC_OK;
+}
+
 const char *tc_grant_disclosure(const tc_grant *grant)
 {
     return grant->disclosure.len > 0 ? (const char *)grant->disclosure.data : "";
@@ -126,6 +172,19 @@ static tc_status resolve_reader(tc_client *client, const char *reader, tc_public
     TC_TRY(tc_contacts_resolve(client, tc_bytes_text(reader), key));
     return TC_SAME(*key, client->keys.public_key) ? TC_FAIL(TC_ERR_INVALID, "that is your own id")
                                                   : TC_OK;
+}
+
+static tc_status check_is_person(tc_client *client, const tc_public_key *reader)
+{
+    tc_stream_ids wanted = {0};
+    tc_status status = tc_key_logs_want(client, reader, tc_key_logs_fresh_since(), &wanted);
+    TC_THEN(status, tc_key_logs_fetch(client, &wanted));
+    TC_VEC_FREE(&wanted);
+    return status == TC_OK && tc_key_directory_facts(client->keys.directory, reader).is_group
+               ? TC_FAIL(TC_ERR_INVALID,
+                         "a group can only read, since readers check which person has "
+                         "signed; grant writing to its members")
+               : status;
 }
 
 /* "now" is read once, so that all streams, and what is said of them, have the same ends. */
@@ -157,11 +216,15 @@ tc_status tc_grant_to_request(const tc_grant *grant, tc_client *client, const ch
                                   .resolution = grant->resolution,
                                   .parts = grant->parts,
                                   .columns = (const char *const *)grant->columns.items,
-                                  .column_count = grant->columns.count};
+                                  .column_count = grant->columns.count,
+                                  .expiry_s = grant->expiry_s,
+                                  .expiry_text = grant->expiry_text,
+                                  .is_private = grant->is_private};
     if (grant->kind == TC_GRANT_RESOLUTION && grant->resolution.count == 0) {
         return TC_FAIL(TC_ERR_INVALID, "a resolution grant needs a resolution");
     }
     TC_TRY(resolve_reader(client, reader, &request->reader));
+    TC_TRY(grant->kind >= TC_GRANT_WRITE ? check_is_person(client, &request->reader) : TC_OK);
     return fix_elapsed_ends(request);
 }
 
@@ -315,7 +378,7 @@ static tc_status revoke_grants(void *reader, const tc_state *state, tc_arena *ar
             tc_stream_config_revoke(config, grant);
         }
     }
-    TC_TRY(tc_amend_add_generation(arena, config));
+    TC_TRY(tc_stream_config_add_generation(arena, config));
     return known ? TC_OK : has_no_grant();
 }
 

@@ -87,6 +87,7 @@ tc_status tc_query_set_range(tc_query *query, int64_t from_ns, int64_t to_ns)
     }
     drop_borders(query);
     query->range = (tc_range){from_ns, to_ns};
+    query->is_elapsed[0] = query->is_elapsed[1] = false;
     TC_TRY(set_text(&query->from_text, NULL));
     return set_text(&query->to_text, NULL);
 }
@@ -108,6 +109,8 @@ tc_status tc_query_set_range_text(tc_query *query, const char *from, const char 
     query->range = (tc_range){TC_TIME_MIN, TC_TIME_MAX};
     tc_status status = set_end(utc, from, &query->range.from, &query->from_text);
     TC_THEN(status, set_end(utc, to, &query->range.to, &query->to_text));
+    query->is_elapsed[0] = from != NULL && query->from_text == NULL;
+    query->is_elapsed[1] = to != NULL && query->to_text == NULL;
     tc_zone_free(utc);
     return status;
 }

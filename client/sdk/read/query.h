@@ -21,6 +21,7 @@ struct tc_query {
     tc_fill fill;
     tc_range range;
     char *from_text, *to_text; /* in place of the range's ends */
+    bool is_elapsed[2];        /* each end was given as "now" or "-7d" */
     bool has_every;
     tc_period every;         /* zeroed if there are borders */
     TC_VEC(int64_t) borders; /* in place of a length's; they span the range */

@@ -107,6 +107,8 @@ static tc_status plan(tc_job *job, tc_asks *asks)
     const tc_query_context *shared = stream_query->shared;
     if (!stream_query->laid_out) {
         TC_TRY(tc_query_range(shared->query, job->state->definition->zone, &stream_query->asked));
+        stream_query->asked =
+            tc_readable_round_inward(job->state, stream_query->asked, shared->query->is_elapsed);
         if (needs_extent(stream_query)) {
             return tc_extent_ask(&stream_query->extent, job->state, asks);
         }

@@ -13,7 +13,9 @@ enum {
     LONGEST_PAUSE_MS = 128,
     /* Whoever moves a stream commits several times a second. One that has not for this long may
      * have died, and helping one that is alive only wastes work. */
-    MOVER_SILENCE_MS = 1000
+    MOVER_SILENCE_MS = 1000,
+    /* Until a frontend reads the key log again, and then for the commits that it has let in. */
+    OLD_KEY_GRACE_MS = TC_KEY_LOG_FRESH_MS + 1000
 };
 
 static tc_status add_servers(tc_client *client, const char *servers)
@@ -32,6 +34,16 @@ static tc_status add_servers(tc_client *client, const char *servers)
     }
 }
 
+static tc_status take_identity(tc_client *client, const tc_identity *identity)
+{
+    client->keys = identity->keys;
+    TC_TRY(tc_key_directory_new(&client->keys.directory));
+    tc_stream_id place = tc_key_log_place(&client->keys.public_key);
+    tc_bytes log = tc_identity_file_log(&identity->file).bytes;
+    return log.len > 0 ? tc_key_directory_offer(client->keys.directory, &place, log, &(bool){false})
+                       : TC_OK;
+}
+
 tc_status tc_client_open(const tc_identity *identity, const char *servers, tc_client **client)
 {
     servers = servers != NULL ? servers : getenv("TIMECRYPT_SERVER");
@@ -40,6 +52,7 @@ tc_status tc_client_open(const tc_identity *identity, const char *servers, tc_cl
 
     made->timeout_ms = DEFAULT_TIMEOUT_MS;
     made->mover_silence_ms = MOVER_SILENCE_MS;
+    made->old_key_grace_ms = OLD_KEY_GRACE_MS;
     pthread_mutex_init(&made->lock, NULL);
     tc_proof_signer_init(&made->proof_signer);
     tc_status status =
@@ -47,7 +60,7 @@ tc_status tc_client_open(const tc_identity *identity, const char *servers, tc_cl
     TC_THEN(status, tc_trust_locate(identity, &made->trust));
     if (identity != NULL) {
         TC_THEN(status, tc_identity_need_keys(identity));
-        made->keys = identity->keys;
+        TC_THEN(status, take_identity(made, identity));
         TC_THEN(status, tc_anchor_store_open((const char *)identity->home.data, &made->anchors));
         TC_THEN(status, tc_catalog_cache_new(&made->catalog));
     }
@@ -71,6 +84,7 @@ void tc_client_close(tc_client *client)
         close_channel(client);
         tc_catalog_cache_free(client->catalog);
         tc_map_free(&client->texts);
+        tc_key_directory_free(client->keys.directory);
         tc_anchor_store_close(client->anchors);
         tc_map_free(&client->servers);
         tc_trust_free(&client->trust);
@@ -79,6 +93,14 @@ void tc_client_close(tc_client *client)
         TC_WIPE(*client);
         free(client);
     }
+}
+
+void tc_client_take_keys(tc_client *client, const tc_keys *keys)
+{
+    tc_key_directory *directory = client->keys.directory;
+    client->keys = *keys;
+    client->keys.directory = directory;
+    close_channel(client);
 }
 
 void tc_client_set_timeout(tc_client *client, uint32_t timeout_ms)
@@ -122,12 +144,15 @@ static const char *server_of(const tc_client *client, uint64_t channel_number)
     return tc_map_text(&client->servers, channel_number % client->servers.keys.count);
 }
 
-static tc_status sign_token(const tc_client *client, const tc_hash *audience, int64_t expiry_s,
-                            char text[TC_TOKEN_TEXT_BYTES])
+static tc_status sign_token(const tc_client *client, uint32_t key_number, const tc_hash *audience,
+                            int64_t expiry_s, char text[TC_TOKEN_TEXT_BYTES])
 {
     tc_buf bytes = {.secret = true};
-    tc_token_write(&(tc_token){client->keys.public_key, expiry_s, *audience}, &bytes);
-    tc_status status = tc_keys_sign(&client->keys, TC_LABEL_TOKEN, &bytes);
+    tc_token_write(&(tc_token){client->keys.public_key, expiry_s, .audience = *audience}, &bytes);
+    tc_keys scratch;
+    tc_status status =
+        tc_keys_sign(tc_keys_numbered(&client->keys, key_number, &scratch), TC_LABEL_TOKEN, &bytes);
+    tc_keys_wipe_first(&scratch);
     if (status == TC_OK) {
         tc_token_format(tc_buf_view(&bytes), text);
     }
@@ -139,7 +164,8 @@ static tc_status renew_token(tc_client *client)
 {
     int64_t now_s = tc_clock_now_ns() / TC_NS_PER_S, left_s = client->token_expiry_s - now_s;
     if (left_s <= TC_TOKEN_LIFETIME_S * 9 / 10 || left_s > TC_TOKEN_LIFETIME_S) {
-        TC_TRY(sign_token(client, &client->audience, now_s + TC_TOKEN_LIFETIME_S, client->token));
+        TC_TRY(sign_token(client, client->keys.key_number, &client->audience,
+                          now_s + TC_TOKEN_LIFETIME_S, client->token));
         client->token_expiry_s = now_s + TC_TOKEN_LIFETIME_S;
     }
     return TC_OK;
@@ -176,7 +202,7 @@ tc_status tc_client_token(tc_client *client, size_t capacity, char *token)
     pthread_mutex_unlock(&client->lock);
     TC_TRY(status);
     char text[TC_TOKEN_TEXT_BYTES];
-    TC_TRY(sign_token(client, &first.audience,
+    TC_TRY(sign_token(client, client->keys.key_number, &first.audience,
                       tc_clock_now_ns() / TC_NS_PER_S + TC_TOKEN_LIFETIME_S, text));
     memcpy(token, text + skipped, needed);
     TC_WIPE(text);
@@ -202,19 +228,27 @@ tc_status tc_attempt_call(tc_attempt *attempt, const char *method, tc_call **cal
     attempt->channel_number = client->channel_number;
     const char *token = client->anchors != NULL ? client->token : NULL;
     tc_status status = client->channel == NULL ? open_channel(client) : TC_OK;
-    if (status == TC_OK && token != NULL) {
-        status = renew_token(client);
+    char first_key_token[TC_TOKEN_TEXT_BYTES];
+    if (attempt->uses_first_key) {
+        token = first_key_token;
+        TC_THEN(status,
+                sign_token(client, 0, &client->audience,
+                           tc_clock_now_ns() / TC_NS_PER_S + TC_TOKEN_LIFETIME_S, first_key_token));
+    } else if (token != NULL) {
+        TC_THEN(status, renew_token(client));
     }
     /* With several frontends, a silent one must leave time for another. */
     int64_t timeout_ms = attempt->timeout_ms / (client->servers.keys.count > 1 ? 2 : 1) + 1;
     attempt->started_ms = tc_clock_monotonic_ms();
-    attempt->reused = status == TC_OK && strcmp(method, TC_METHOD_READ) == 0 &&
+    attempt->reused = status == TC_OK && !attempt->uses_first_key &&
+                      strcmp(method, TC_METHOD_READ) == 0 &&
                       tc_idle_calls_take(&client->idle_calls, call, &attempt->started_ms);
     if (attempt->reused) {
         tc_call_set_timeout(*call, timeout_ms);
     } else {
         TC_THEN(status, tc_call_start(client->channel, method, token, timeout_ms, call));
     }
+    TC_WIPE(first_key_token);
     pthread_mutex_unlock(&client->lock);
     return status;
 }
@@ -233,7 +267,7 @@ void tc_attempt_keep_call(tc_attempt *attempt, tc_call *call)
     tc_client *client = attempt->client;
     tc_call_forget_heard(call);
     pthread_mutex_lock(&client->lock);
-    bool kept = client->channel_number == attempt->channel_number &&
+    bool kept = !attempt->uses_first_key && client->channel_number == attempt->channel_number &&
                 tc_idle_calls_keep(&client->idle_calls, call, attempt->started_ms);
     pthread_mutex_unlock(&client->lock);
     tc_call_free(kept ? NULL : call);

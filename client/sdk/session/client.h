@@ -7,6 +7,7 @@
 #include "client/sdk/home/trust.h"
 #include "client/sdk/session/idle_calls.h"
 #include "crypto/public/token.h"
+#include "crypto/secret/key_directory.h"
 #include "proto/api/api.h"
 #include "timecrypt.h"
 
@@ -19,6 +20,7 @@ struct tc_client {
     struct tc_catalog_cache *catalog; /* NULL without an identity too */
     tc_map servers;
     atomic_uint timeout_ms;
+    int64_t old_key_grace_ms; /* how long after a rotation a server may still take the old key */
     int64_t mover_silence_ms; /* how long it waits for another's move before it helps */
     atomic_bool has_reached;
 
@@ -36,6 +38,9 @@ struct tc_client {
 /* TC_ERR_INVALID for a client that has none. */
 TC_MUST_CHECK tc_status tc_client_need_identity(const tc_client *client);
 
+/* After a rotation, while no other thread uses the client. */
+void tc_client_take_keys(tc_client *client, const tc_keys *keys);
+
 /* How long one operation retries without progress. */
 typedef struct {
     tc_client *client;
@@ -45,6 +50,7 @@ typedef struct {
     tc_heard heard;          /* on the last call */
     bool reused;             /* the last call was one that had been kept open */
     int64_t started_ms;      /* when it was first started */
+    bool uses_first_key; /* for the identity's own key log, which it can always reach with that */
 } tc_attempt;
 
 /* A timeout of 0 means the client's. */

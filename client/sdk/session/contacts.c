@@ -125,19 +125,46 @@ tc_status tc_client_each_contact(tc_client *client,
     return status;
 }
 
+void tc_contacts_encode(const tc_contacts *contacts, const char *without, tc_buf *lines)
+{
+    for (size_t i = 0; i < contacts->keys.count; i++) {
+        char id[TC_PUBLIC_ID_BYTES];
+        tc_public_id_format(&contacts->keys.items[i], id);
+        if (strcmp(tc_map_text(&contacts->names, i), without) != 0) {
+            tc_buf_printf(lines, "%s %s\n", tc_map_text(&contacts->names, i), id);
+        }
+    }
+}
+
+tc_status tc_contacts_decode(tc_bytes lines, tc_contacts *contacts)
+{
+    for (const uint8_t *end;
+         lines.len > 0 && (end = memchr(lines.data, '\n', lines.len)) != NULL;) {
+        size_t len = (size_t)(end - lines.data);
+        TC_TRY(read_line(contacts, tc_bytes_at(lines.data, len)));
+        lines = tc_bytes_at(end + 1, lines.len - len - 1);
+    }
+    return TC_OK;
+}
+
+tc_status tc_contacts_check_name(tc_bytes name)
+{
+    tc_cursor in = tc_cursor_over(name);
+    read_name(&in);
+    return tc_cursor_done(&in) ? TC_OK
+                               : TC_FAIL(TC_ERR_INVALID,
+                                         "a contact's name has 1 to %d letters, digits or any of "
+                                         "._@-, and is not an id",
+                                         MAX_NAME_BYTES);
+}
+
 /* Stores all but the one called `name`, and then that one if it has an `id`. */
 static tc_status store(const tc_client *client, const tc_contacts *contacts, const char *name,
                        const char *id)
 {
     tc_line_file file = file_of(client);
     tc_buf lines = {0};
-    for (size_t i = 0; i < contacts->keys.count; i++) {
-        char known[TC_PUBLIC_ID_BYTES];
-        tc_public_id_format(&contacts->keys.items[i], known);
-        if (strcmp(tc_map_text(&contacts->names, i), name) != 0) {
-            tc_buf_printf(&lines, "%s %s\n", tc_map_text(&contacts->names, i), known);
-        }
-    }
+    tc_contacts_encode(contacts, name, &lines);
     if (id != NULL) {
         tc_buf_printf(&lines, "%s %s\n", name, id);
     }
@@ -167,14 +194,7 @@ static tc_status change(const tc_client *client, const tc_contacts *contacts, co
 tc_status tc_client_set_contact(tc_client *client, const char *name, const char *id)
 {
     TC_TRY(tc_client_need_identity(client));
-    tc_cursor in = tc_cursor_over(tc_bytes_text(name));
-    read_name(&in);
-    if (!tc_cursor_done(&in)) {
-        return TC_FAIL(
-            TC_ERR_INVALID,
-            "a contact's name has 1 to %d letters, digits or any of ._@-, and is not an id",
-            MAX_NAME_BYTES);
-    }
+    TC_TRY(tc_contacts_check_name(tc_bytes_text(name)));
     tc_public_key key;
     if (id != NULL) {
         TC_TRY(tc_public_id_parse(tc_bytes_text(id), &key));

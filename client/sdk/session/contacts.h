@@ -20,6 +20,13 @@ typedef struct {
 TC_MUST_CHECK tc_status tc_contacts_load(const tc_client *client, tc_contacts *contacts);
 void tc_contacts_free(tc_contacts *contacts);
 
+/* A line for each, as in the file after its first, apart from the one called `without`. */
+void tc_contacts_encode(const tc_contacts *contacts, const char *without, tc_buf *lines);
+TC_MUST_CHECK tc_status tc_contacts_decode(tc_bytes lines, tc_contacts *contacts);
+
+/* TC_ERR_INVALID for a name that no contact can have. */
+TC_MUST_CHECK tc_status tc_contacts_check_name(tc_bytes name);
+
 /* Reads a contact's name or an id. */
 TC_MUST_CHECK tc_status tc_contacts_resolve(const tc_client *client, tc_bytes who,
                                             tc_public_key *key);

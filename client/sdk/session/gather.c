@@ -3,11 +3,9 @@
 #include "client/sdk/session/catalog_cache.h"
 #include "client/sdk/session/declined.h"
 #include "client/sdk/session/job.h"
+#include "client/sdk/session/key_logs.h"
+#include "client/sdk/session/listed_ids.h"
 #include "client/sdk/session/listing.h"
-
-enum {
-    MAX_LISTED_STREAMS = 1 << 22
-};
 
 /* ---- Reading heads ---- */
 
@@ -30,6 +28,33 @@ static tc_status note_existence(tc_job *job, tc_source *source)
     return tc_job_finish(job, source);
 }
 
+/* Only a stream's head tells whose key log it must agree with. */
+static tc_status check_owners_keys(tc_client *client, opening *jobs, size_t count)
+{
+    tc_stream_ids wanted = {0};
+    int64_t since_ms = tc_key_logs_fresh_since();
+    tc_status status = TC_OK;
+    for (opening *each = jobs; each < jobs + count; each++) {
+        if (each->exists && tc_stream_access(each->job.stream) != TC_ACCESS_OWNER) {
+            tc_public_key owner = tc_stream_owner(each->job.stream, NULL);
+            TC_THEN(status, tc_key_logs_want(client, &owner, since_ms, &wanted));
+        }
+    }
+    bool has_fetched = wanted.count > 0;
+    TC_THEN(status, tc_key_logs_fetch(client, &wanted));
+    TC_VEC_FREE(&wanted);
+    for (opening *each = jobs; each < jobs + count && has_fetched && status == TC_OK; each++) {
+        tc_state *state = each->exists ? tc_container_state(each->job.stream) : NULL;
+        if (state != NULL && tc_stream_check_key(each->job.stream, state) != TC_OK) {
+            tc_job_note_refusal(&each->job, tc_buf_view(&state->definition->signed_bytes),
+                                TC_ERR_VERIFY);
+            each->exists = false;
+        }
+        tc_state_release(state);
+    }
+    return status;
+}
+
 /* Reads each stream, and closes those that do not exist. */
 static tc_status read_all(const tc_catalog_view *view, tc_stream **streams, size_t count,
                           tc_stream_list *list)
@@ -43,6 +68,7 @@ static tc_status read_all(const tc_catalog_view *view, tc_stream **streams, size
             (opening){.job = {.type = &type, .stream = streams[i], .refusal = &jobs[i].refusal}};
     }
     tc_status status = tc_jobs_run_array(list->client, jobs, count, sizeof *jobs);
+    TC_THEN(status, check_owners_keys(list->client, jobs, count));
     for (size_t i = 0; i < count; i++) {
         if (jobs[i].refusal.status == TC_OK) {
             TC_THEN(status, tc_catalog_view_check(view, streams[i]));
@@ -63,26 +89,6 @@ static tc_status read_all(const tc_catalog_view *view, tc_stream **streams, size
 }
 
 /* ---- Listing ---- */
-
-static tc_status list_ids(tc_client *client, tc_stream_ids *ids)
-{
-    tc_attempt attempt = tc_attempt_begin(client, 0);
-    tc_list_request asked = {.format = TC_STREAM_FORMAT};
-    tc_status status = TC_OK;
-    for (bool more = true; more && status == TC_OK;) {
-        do {
-            tc_call *call;
-            status = tc_attempt_call(&attempt, TC_METHOD_LIST, &call);
-            TC_THEN(status, tc_api_call_list(call, &asked, ids, &more));
-            tc_attempt_end_call(&attempt, call);
-        } while (tc_attempt_again(&attempt, &status));
-        if (status == TC_OK && more &&
-            (ids->count > MAX_LISTED_STREAMS || tc_attempt_expired(&attempt))) {
-            status = TC_FAIL(TC_ERR_LIMIT, "the server's list of streams does not end");
-        }
-    }
-    return status;
-}
 
 typedef struct {
     tc_stream_list *list;
@@ -233,7 +239,7 @@ static tc_status read_unseen(gathering *g, tc_list_scope scope, tc_stream_refs *
         TC_THEN(status, TC_PUSH(&ids, floor->container));
     }
     size_t own_count = ids.count;
-    TC_THEN(status, list_ids(client, &ids));
+    TC_THEN(status, tc_listed_ids_all(client, &g->list->contacts, &g->list->declined, &ids));
     TC_THEN(status, TC_RESERVE(found, ids.count));
     for (size_t i = 0; i < ids.count && status == TC_OK; i++) {
         size_t seen = g->seen.keys.count, number = 0;

@@ -3,6 +3,7 @@
 #include "base/hex.h"
 #include "client/core/read/fetch.h"
 #include "client/core/stream/verify.h"
+#include "client/sdk/session/key_logs.h"
 
 /* A request ends at whichever comes first. That is well inside what servers take, and large enough
  * that its round trip costs little beside verifying the answers. */
@@ -19,6 +20,7 @@ typedef struct {
     tc_source source;
     tc_attempt *attempt;
     tc_call *call;
+    tc_buf groups; /* through which others' streams are read */
     tc_arena arena;
     tc_item *items;
     size_t count, next;
@@ -148,8 +150,7 @@ static tc_status receive_earlier(session *s, tc_arena *arena, tc_head heads[MAX_
     return TC_OK;
 }
 
-/* Notes whose stream was refused, and which. False if the server does not even show that. */
-static bool note_refusal(tc_job *job, tc_bytes sent, tc_status status)
+bool tc_job_note_refusal(tc_job *job, tc_bytes sent, tc_status status)
 {
     tc_refused_stream *refusal = job->refusal;
     tc_definition_envelope claimed;
@@ -180,7 +181,7 @@ static bool note_refusal(tc_job *job, tc_bytes sent, tc_status status)
 static void note_damage(tc_job *job, tc_bytes sent)
 {
     tc_refused_stream *refusal = job->refusal;
-    if (note_refusal(job, sent, TC_ERR_IO) && refusal->name.len > 0) {
+    if (tc_job_note_refusal(job, sent, TC_ERR_IO) && refusal->name.len > 0) {
         return;
     }
     if (refusal->status == TC_OK) {
@@ -209,11 +210,16 @@ static tc_status verify_head(session *s, tc_job *job, tc_head head, tc_state **s
     TC_THEN(status, receive_pages(s, &pages, &evidence.pages_fault));
     if (status == TC_OK) {
         status = tc_state_verify(&job->stream->client->keys, &evidence, state);
+        if (status == TC_OK && (status = tc_stream_check_key(job->stream, *state)) != TC_OK) {
+            tc_state_release(*state);
+            *state = NULL;
+        }
         /* Anyone can grant us a stream of rubbish, which must not spoil a list of others. */
         bool refused = status == TC_ERR_VERIFY || status == TC_ERR_FORMAT;
-        status = refused && job->refusal != NULL && note_refusal(job, head.definition, status)
-                     ? TC_OK
-                     : status;
+        status =
+            refused && job->refusal != NULL && tc_job_note_refusal(job, head.definition, status)
+                ? TC_OK
+                : status;
     } else if (job->refusal != NULL && is_damage(s, status)) {
         note_damage(job, head.definition);
         unread_item(s);
@@ -370,7 +376,7 @@ static tc_status confirm_state(session *s, tc_job *job, bool *changed)
     tc_status status = tc_job_advance(job->stream, state, proven_version);
     /* The home may know more against it than the anchor did. */
     if (status == TC_ERR_VERIFY && job->refusal != NULL &&
-        note_refusal(job, (tc_bytes){0}, status)) {
+        tc_job_note_refusal(job, (tc_bytes){0}, status)) {
         tc_state_release(state);
         job->state = NULL;
         *changed = true;
@@ -414,7 +420,7 @@ static tc_status job_result(const session *s, tc_job *job, tc_status status)
     return tc_stream_annotate_error(job->stream, status);
 }
 
-static tc_status add_request(tc_job *job, tc_buf *request)
+static tc_status add_request(const session *s, tc_job *job, tc_buf *request)
 {
     if (job->plan == TC_JOB_NO_PLAN && job->state != NULL) {
         /* A plan that fails on an unverified state may do better on the next. */
@@ -432,7 +438,8 @@ static tc_status add_request(tc_job *job, tc_buf *request)
                     job->type->if_broken == TC_BROKEN_REPAIR,
                     job->anchor.version > 0
                         ? job->anchor.version - 1 - tc_anchor_place(&job->anchor).leaves
-                        : 0};
+                        : 0,
+                    job->stream->own ? (tc_bytes){0} : tc_buf_view(&s->groups)};
     return tc_api_pack_read(&read, request);
 }
 
@@ -446,7 +453,7 @@ static tc_status run_round(session *s, tc_job *const *jobs, size_t count, tc_buf
     for (size_t sent = 0; end < count && sent < REQUEST_STREAMS && request->len < REQUEST_BYTES;
          end++) {
         if (!tc_job_is_done(jobs[end])) {
-            TC_TRY(job_result(s, jobs[end], add_request(jobs[end], request)));
+            TC_TRY(job_result(s, jobs[end], add_request(s, jobs[end], request)));
             last = last && jobs[end]->plan == TC_JOB_PLANNED_LAST;
             sent++;
         }
@@ -495,7 +502,9 @@ static tc_status run_session(tc_attempt *attempt, tc_job *const *jobs, size_t co
     }
     session s = {.source.next = next_item, .attempt = attempt};
     tc_buf request = {0};
+    tc_key_directory_put_groups(attempt->client->keys.directory, &s.groups);
     tc_status status = tc_attempt_call(attempt, TC_METHOD_READ, &s.call);
+    TC_THEN(status, tc_buf_status(&s.groups));
     for (size_t first = 0; status == TC_OK && first < count && !s.stopped;) {
         if (tc_job_is_done(jobs[first])) {
             first++;
@@ -511,6 +520,7 @@ static tc_status run_session(tc_attempt *attempt, tc_job *const *jobs, size_t co
         tc_attempt_end_call(attempt, s.call);
     }
     tc_arena_free(&s.arena);
+    tc_buf_free(&s.groups);
     tc_buf_free(&request);
     for (size_t i = 0; i < count; i++) {
         release(jobs[i]);
@@ -518,13 +528,25 @@ static tc_status run_session(tc_attempt *attempt, tc_job *const *jobs, size_t co
     return status;
 }
 
-tc_status tc_jobs_run(tc_attempt *attempt, tc_job *const *jobs, size_t count)
+static tc_status run_sessions(tc_attempt *attempt, tc_job *const *jobs, size_t count)
 {
     tc_status status = TC_OK;
     for (bool again = count > 0; again; again = tc_attempt_again(attempt, &status)) {
         status = run_session(attempt, jobs, count);
     }
     return status;
+}
+
+/* A stream seems to be gone if it is granted to a newer key of a group than the client has seen. */
+tc_status tc_jobs_run(tc_attempt *attempt, tc_job *const *jobs, size_t count)
+{
+    tc_status status = run_sessions(attempt, jobs, count);
+    if (status != TC_ERR_NOT_FOUND ||
+        !tc_key_directory_is_behind(attempt->client->keys.directory)) {
+        return status;
+    }
+    TC_TRY(tc_key_logs_fetch_groups(attempt->client));
+    return run_sessions(attempt, jobs, count);
 }
 
 tc_status tc_jobs_run_array(tc_client *client, void *array, size_t count, size_t item_bytes)

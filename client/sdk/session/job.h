@@ -110,6 +110,10 @@ TC_MUST_CHECK tc_status tc_job_advance(tc_stream *stream, const tc_state *state,
 TC_MUST_CHECK tc_status tc_job_prove_related(tc_stream *stream, const tc_anchor *a,
                                              const tc_anchor *b);
 
+/* Fills the job's refusal with the thread's error, and with whose stream the definition that was
+ * sent is, and which. False if it does not even show that. */
+bool tc_job_note_refusal(tc_job *job, tc_bytes sent, tc_status status);
+
 /* The plan of a job that needs only the state. */
 tc_status tc_job_plan_nothing(tc_job *job, tc_asks *asks);
 

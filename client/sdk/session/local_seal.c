@@ -15,12 +15,13 @@ _Static_assert(TC_SEALED_OVERHEAD == 1 + sizeof(tc_block) + TC_SEAL_OVERHEAD, "t
 
 typedef tc_status cipher(const tc_block *key, tc_bytes context, tc_bytes from, tc_buf *out);
 
-static tc_status apply(tc_client *client, cipher *run, const char *purpose, tc_bytes from, void *to)
+static tc_status apply(tc_client *client, cipher *run, uint32_t key_number, const char *purpose,
+                       tc_bytes from, void *to)
 {
     TC_TRY(tc_client_need_identity(client));
     tc_block key;
     tc_buf out = {.secret = true};
-    tc_keys_local_key(&client->keys, &key);
+    tc_keys_local_key(tc_keys_seed(&client->keys, key_number), &key);
     tc_status status = run(&key, tc_bytes_text(purpose), from, &out);
     if (status == TC_OK && out.len > 0) {
         memcpy(to, out.data, out.len);
@@ -37,7 +38,8 @@ tc_status tc_client_seal(tc_client *client, const char *purpose, const void *pla
         return TC_FAIL(TC_ERR_LIMIT, "at most %d bytes can be sealed at once", MAX_BYTES);
     }
     *(uint8_t *)sealed = FORMAT;
-    return apply(client, tc_seal_salted, purpose, tc_bytes_at(plain, len), (uint8_t *)sealed + 1);
+    return apply(client, tc_seal_salted, client->keys.key_number, purpose, tc_bytes_at(plain, len),
+                 (uint8_t *)sealed + 1);
 }
 
 tc_status tc_client_unseal(tc_client *client, const char *purpose, const void *sealed, size_t len,
@@ -51,5 +53,11 @@ tc_status tc_client_unseal(tc_client *client, const char *purpose, const void *s
     if (from[0] != FORMAT) {
         return TC_FAIL(TC_ERR_VERIFY, "the sealed data was altered");
     }
-    return apply(client, tc_unseal_salted, purpose, tc_bytes_at(from + 1, len - 1), plain);
+    /* What was sealed before a rotation still opens. */
+    tc_status status = TC_ERR_VERIFY;
+    for (uint32_t left = client->keys.key_number + 1; left > 0 && status == TC_ERR_VERIFY; left--) {
+        status = apply(client, tc_unseal_salted, left - 1, purpose, tc_bytes_at(from + 1, len - 1),
+                       plain);
+    }
+    return status;
 }

@@ -1,4 +1,5 @@
 /* permit: describes grants: everyone's, or what the caller may read. */
+#include "base/clock.h"
 #include "client/core/read/readable.h"
 #include "client/core/stream/disclosure.h"
 #include "client/core/values/statistic.h"
@@ -38,7 +39,8 @@ tc_status tc_stream_each_grant(tc_stream *stream, tc_permit_visitor *visit, void
     tc_status status = tc_contacts_load(stream->client, &contacts);
     for (size_t i = 0; state != NULL && i < state->definition->config.grants.count; i++) {
         const tc_grant_terms *grant = &state->definition->config.grants.items[i];
-        if (status == TC_OK && !grant->revoked) {
+        if (status == TC_OK && !grant->revoked &&
+            !tc_has_expired(grant->expiry_s, tc_clock_now_ns() / TC_NS_PER_S)) {
             show(state, resident, grant, &contacts, visit, context);
         }
     }
@@ -85,6 +87,16 @@ const char *tc_permit_description(const tc_permit *permit)
         tc_disclosure_brief(permit->state, permit->grant, permit->description);
     }
     return tc_buf_text(permit->description);
+}
+
+int64_t tc_permit_expiry(const tc_permit *permit)
+{
+    return permit->grant->expiry_s != 0 ? permit->grant->expiry_s * TC_NS_PER_S : TC_TIME_MAX;
+}
+
+bool tc_permit_is_private(const tc_permit *permit)
+{
+    return permit->grant->is_private;
 }
 
 const char *tc_permit_resolution(const tc_permit *permit)

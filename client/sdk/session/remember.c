@@ -101,12 +101,16 @@ tc_status tc_stream_remember(tc_stream *stream, const tc_state *state, tc_anchor
     bool written = false;
     tc_status status = TC_OK;
     tc_state *last = tc_container_state(stream);
-    if (last == NULL || last->definition != state->definition || tc_state_is_broken(last)) {
+    bool own = TC_SAME(state->definition->envelope.owner, stream->client->keys.public_key);
+    /* A rotation keeps the grants that the home saw before it began, and no later ones. */
+    bool is_doubtful = own && state->definition->key_number < stream->client->keys.key_number &&
+                       tc_state_exists(state);
+    if (!is_doubtful &&
+        (last == NULL || last->definition != state->definition || tc_state_is_broken(last))) {
         status = note_definition(stream, state, last, &written);
     }
     tc_state_release(last);
     TC_TRY(status);
-    bool own = TC_SAME(state->definition->envelope.owner, stream->client->keys.public_key);
     TC_TRY(tc_anchor_store_put(anchors, own, state, known));
     /* A revocation is reapplied only if its loss is noticed. */
     return written ? tc_anchor_store_sync(anchors) : TC_OK;

@@ -1,5 +1,6 @@
 /* rollback: opens streams without the home's anchors for them, or drops those. */
 #include "client/sdk/home/definition_store.h"
+#include "client/sdk/home/key_log_store.h"
 #include "client/sdk/session/catalog_cache.h"
 #include "client/sdk/session/job.h"
 #include "client/sdk/session/listing.h"
@@ -132,6 +133,8 @@ static tc_status forget_shared(tc_client *client, const tc_public_key *owner)
 {
     tc_stream_list *list;
     tc_status status = tc_streams_open_others(client, &list);
+    tc_key_directory_forget(client->keys.directory, owner);
+    TC_THEN(status, tc_key_log_store_drop(tc_anchor_store_home(client->anchors), owner));
     for (size_t i = 0; status == TC_OK && i < list->rejects.count; i++) {
         const tc_reject *each = &list->rejects.items[i];
         if (TC_SAME(each->refusal.owner, *owner) && each->refusal.status == TC_ERR_VERIFY) {

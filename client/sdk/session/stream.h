@@ -15,6 +15,7 @@ struct tc_stream {
     tc_stream_id id;
     bool own;                /* known to be this identity's */
     bool follows_name;       /* it stands for whichever of this identity's streams has its name */
+    bool is_rotating;        /* it is about to be moved to the owner's newest key */
     bool is_resident;        /* it was opened in a table, whose id it has */
     uint16_t first_resident; /* its number there */
     atomic_bool of_stranger; /* its owner is neither this identity nor a contact */
@@ -113,6 +114,20 @@ tc_state *tc_container_state(tc_stream *container);
 
 /* The same, but NULL if the last read found the stream broken. */
 tc_state *tc_stream_sound_state(tc_stream *stream);
+
+/* Only a recovery or a rotation may work on what a replaced key has signed. */
+static inline bool tc_stream_takes_old_keys(const tc_stream *stream)
+{
+    return stream->start != NULL || stream->is_rotating;
+}
+
+static inline TC_MUST_CHECK tc_status tc_stream_check_key(const tc_stream *stream,
+                                                          const tc_state *state)
+{
+    return tc_stream_takes_old_keys(stream)
+               ? TC_OK
+               : tc_definition_check_key(&stream->client->keys, state->definition);
+}
 
 /* Whether the state is the very one that the home remembers, so that it may be built on unread. */
 bool tc_stream_is_remembered(tc_stream *stream, const tc_state *state);
