@@ -48,6 +48,7 @@ tc_library(
         "node/node",
         "node/owners",
         "node/relay_check",
+        "node/timed_check",
         "node/session",
     ],
     deps = [

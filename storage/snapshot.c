@@ -90,7 +90,8 @@ tc_status tc_snapshot_definition(tc_snapshot *snapshot, tc_bytes *definition)
     return TC_OK;
 }
 
-tc_status tc_snapshot_earlier(tc_snapshot *snapshot, tc_bytes manifests[TC_EARLIER_MANIFESTS])
+tc_status tc_snapshot_earlier(tc_snapshot *snapshot, tc_bytes manifests[TC_EARLIER_MANIFESTS],
+                              tc_bytes *pages)
 {
     tc_key key = tc_key_stream(TC_KIND_EARLIER, &snapshot->stream);
     snapshot->earlier.len = 0;
@@ -99,10 +100,33 @@ tc_status tc_snapshot_earlier(tc_snapshot *snapshot, tc_bytes manifests[TC_EARLI
     for (size_t i = 0; i < TC_EARLIER_MANIFESTS; i++) {
         manifests[i] = tc_cursor_blob(&in);
     }
+    *pages = in.rest;
+    while (in.rest.len > 0) {
+        tc_cursor_blob(&in);
+    }
     if (status != TC_OK) {
         return status == TC_ERR_NOT_FOUND ? TC_OK : status;
     }
     return tc_cursor_done(&in) ? TC_OK : TC_DAMAGED("earlier manifest");
+}
+
+tc_status tc_snapshot_page(tc_snapshot *snapshot, const tc_hash *hash, uint64_t *version,
+                           tc_bytes *content)
+{
+    tc_key key = tc_key_with_bytes(tc_key_stream(TC_KIND_PAGE_VERSION, &snapshot->stream),
+                                   TC_BYTES_OF(*hash));
+    *version = 0;
+    tc_status status = tc_db_get(snapshot->view, &key, &snapshot->scratch);
+    if (status != TC_OK) {
+        return status == TC_ERR_NOT_FOUND ? TC_OK : status;
+    }
+    tc_cursor in = tc_cursor_over(tc_buf_view(&snapshot->scratch));
+    *version = tc_cursor_u64(&in);
+    key = tc_key_with_bytes(tc_key_at(tc_key_stream(TC_KIND_PAGE, &snapshot->stream), *version),
+                            TC_BYTES_OF(*hash));
+    status = tc_db_get(snapshot->view, &key, &snapshot->scratch);
+    *content = tc_buf_view(&snapshot->scratch);
+    return status == TC_ERR_NOT_FOUND ? TC_DAMAGED("page") : status;
 }
 
 tc_status tc_snapshot_has_record(tc_snapshot *snapshot, tc_track track, int64_t window, bool *has)

@@ -39,9 +39,15 @@ TC_MUST_CHECK tc_status tc_snapshot_definition(tc_snapshot *snapshot, tc_bytes *
 TC_MUST_CHECK tc_status tc_snapshot_has_record(tc_snapshot *snapshot, tc_track track,
                                                int64_t window, bool *has);
 
-/* The manifests that were kept for a repair, newest first. Each is empty if there is none. */
+/* The manifests that were kept for a repair, newest first. Each is empty if there is none. `pages`
+ * has a blob of each page that was kept with them. */
 TC_MUST_CHECK tc_status tc_snapshot_earlier(tc_snapshot *snapshot,
-                                            tc_bytes manifests[TC_EARLIER_MANIFESTS]);
+                                            tc_bytes manifests[TC_EARLIER_MANIFESTS],
+                                            tc_bytes *pages);
+
+/* `version` is that of the commit that stored it, or 0 if there is no such page. */
+TC_MUST_CHECK tc_status tc_snapshot_page(tc_snapshot *snapshot, const tc_hash *hash,
+                                         uint64_t *version, tc_bytes *content);
 
 /* Yields the pages that commits after `version` stored. */
 TC_MUST_CHECK tc_status tc_snapshot_pages(tc_snapshot *snapshot, uint64_t version, tc_sink *sink);

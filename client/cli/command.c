@@ -79,15 +79,30 @@ void tc_cli_warn_of_refusals(const tc_stream_list *list)
     }
 }
 
-static void note_relay(void *found, const tc_permit *grant)
+typedef struct {
+    bool has_relay, has_current_device, has_stranded_device;
+} frame_grants;
+
+static void note_frame_grant(void *context, const tc_permit *grant)
 {
-    *(bool *)found |= tc_permit_kind(grant) == TC_GRANT_RELAY;
+    frame_grants *found = context;
+    found->has_relay |= tc_permit_kind(grant) == TC_GRANT_RELAY;
+    found->has_current_device |= tc_permit_device_keys(grant) == TC_DEVICE_KEYS_CURRENT;
+    found->has_stranded_device |= tc_permit_device_keys(grant) == TC_DEVICE_KEYS_STRANDED;
 }
 
-bool tc_cli_has_relay(tc_stream *stream)
+static frame_grants find_frame_grants(tc_stream *stream)
 {
-    bool found = false;
-    return tc_stream_each_grant(stream, note_relay, &found) == TC_OK && found;
+    frame_grants found = {0};
+    return tc_stream_each_grant(stream, note_frame_grant, &found) == TC_OK ? found
+                                                                           : (frame_grants){0};
+}
+
+/* A relay is all that shows a device of release 0.1.0, which any revocation strands. */
+bool tc_cli_has_stranded_device(tc_stream *stream)
+{
+    frame_grants found = find_frame_grants(stream);
+    return found.has_stranded_device || (found.has_relay && !found.has_current_device);
 }
 
 void tc_cli_warn_of_relays(tc_stream *stream)
@@ -95,7 +110,7 @@ void tc_cli_warn_of_relays(tc_stream *stream)
     if (tc_stream_access(stream) != TC_ACCESS_OWNER) {
         return;
     }
-    if (tc_stream_format(stream) == 1 && tc_cli_has_relay(stream)) {
+    if (tc_stream_format(stream) == 1 && find_frame_grants(stream).has_relay) {
         tc_error_set(
             "%s has format 1, in which its relay can drop data unnoticed, and so show readers "
             "more than they were granted; run timecrypt upgrade on it",

@@ -104,7 +104,8 @@ bool tc_cli_is_pattern(const char *name);
 /* Warns of the streams that a list left out. */
 void tc_cli_warn_of_refusals(const tc_stream_list *list);
 
-bool tc_cli_has_relay(tc_stream *stream);
+/* After a revocation. */
+bool tc_cli_has_stranded_device(tc_stream *stream);
 
 /* Warns if the caller's stream has a relay that its format cannot hold to adding frames, or buckets
  * that are held. */

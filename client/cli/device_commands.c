@@ -34,6 +34,7 @@ static tc_status describe(const tc_invocation *call, tc_provision *provision)
     }
     TC_TRY(tc_provision_set_coupons(provision, (uint32_t)counts[1], (uint32_t)counts[2],
                                     (uint32_t)counts[3], (uint32_t)counts[4]));
+    TC_TRY(tc_provision_set_start(provision, tc_cli_value(call, "from")));
     return tc_provision_set_batch(provision, (uint32_t)counts[0]);
 }
 
@@ -83,7 +84,8 @@ static tc_status run_provision(tc_invocation *call)
         printf("%s\n", tc_provision_id(provision));
         fprintf(
             stderr,
-            "That device may now read and write %s, in windows of %s.\n"
+            "That device may now write to %s, in windows of %s. Its keys open only its own "
+            "frames.\n"
             "%s has its keys, in %zu bytes. Flash it once, to one device, and then delete it.\n",
             tc_stream_name(stream), tc_stream_window(stream), call->arguments.operands.items[1],
             tc_provision_image_bytes(provision));
@@ -114,6 +116,8 @@ const tc_command tc_provision_command = {
                     {"window", "LENGTH",
                      "a new stream's window; the device sends one frame for each (default: 1h)"},
                     {"tz", "ZONE", "a new stream's zone (default: UTC)"},
+                    {"from", "T",
+                     "take its frames from then on (default: the newest window with data)"},
                     {"attest", "ed25519|lms", "make the new stream an attested one"},
                     {"batch", "N", "windows under one signature, up to 64 (default: 1)"},
                     {"height", "5|10|15", "for LMS: the key signs 2^height times (default: 10)"},

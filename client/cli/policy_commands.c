@@ -209,7 +209,7 @@ static bool is_meant(tc_stream *stream, const char *pattern)
 {
     tc_access access = tc_stream_access(stream);
     return pattern != NULL
-               ? access <= TC_ACCESS_WRITER
+               ? access <= TC_ACCESS_WRITER && tc_stream_write_grant_start(stream) == TC_TIME_MIN
                : access == TC_ACCESS_OWNER && tc_stream_points_retention(stream)[0] != '\0';
 }
 

@@ -140,7 +140,9 @@ const tc_command tc_grant_command = {
                     {"column", "NAME", "with a resolution: only this column; may be repeated"},
                     {"stats", "LIST",
                      "with a resolution: the statistics (default: count,sum,mean)"},
-                    {"write", NULL, "reading, writing and deleting all points"},
+                    {"write", NULL,
+                     "reading, writing and deleting points: all, or with --from those from then "
+                     "on"},
                     {"relay", NULL,
                      "committing devices' frames, with no key to any data; upgrades the stream"},
                     {"expires", "LENGTH|T", "access ends then, as after 90d"},
@@ -156,7 +158,7 @@ typedef struct {
     tc_cli_selection selection;
     const char *reader;
     size_t revoked, removed_rules;
-    bool had_relay, was_broken;
+    bool strands_device, was_broken;
 } revocation;
 
 /* A rule goes if the pattern covers all that it matches. */
@@ -191,6 +193,7 @@ static tc_status print_revoked(void *context, tc_stream *stream, tc_status outco
         return TC_OK;
     }
     r->revoked += outcome == TC_OK;
+    r->strands_device |= outcome == TC_OK && tc_cli_has_stranded_device(stream);
     if (outcome == TC_OK && (r->selection.is_pattern || r->selection.dry_run)) {
         printf("%s on %s\n", r->selection.dry_run ? "would revoke" : "revoked",
                tc_stream_name(stream));
@@ -202,7 +205,7 @@ static tc_status revoke_selected(revocation *r)
 {
     tc_cli_selection *selection = &r->selection;
     TC_EACH (stream, &selection->streams) {
-        r->had_relay |= tc_cli_has_relay(*stream);
+
         r->was_broken |= tc_stream_check(*stream) != TC_OK;
         if (selection->dry_run) {
             TC_TRY(print_revoked(r, *stream, tc_stream_check_revoke(*stream, r->reader)));
@@ -221,7 +224,7 @@ static tc_status revoke_selected(revocation *r)
     printf("Revoked. %s has no key to anything written from now on, but keeps what they could "
            "already read.\n",
            r->reader);
-    if (r->had_relay) {
+    if (r->strands_device) {
         tc_cli_warn("a device of this stream still has the old keys, so its frames are held until "
                     "it is provisioned again");
     }

@@ -51,7 +51,8 @@ static tc_status find_due(tc_retention_worker *worker, tc_stream *stream, int64_
 static tc_status add_if_due(tc_retention_worker *worker, tc_stream *stream, stream_list *due)
 {
     if (tc_stream_points_retention(stream)[0] == '\0' ||
-        tc_stream_access(stream) > TC_ACCESS_WRITER) {
+        tc_stream_access(stream) > TC_ACCESS_WRITER ||
+        tc_stream_write_grant_start(stream) > TC_TIME_MIN) {
         return TC_OK;
     }
     int64_t *due_ms;

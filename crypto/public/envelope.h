@@ -68,7 +68,7 @@ typedef struct {
     tc_public_key key;
     bool writer;         /* it may commit */
     bool relay;          /* but only to add frames; never set in format 1 */
-    tc_bytes spans;      /* the windows that a reader may fetch */
+    tc_bytes spans;      /* the windows that a reader or a timed writer may fetch */
     int64_t expiry_s;    /* 0 for none */
     uint32_t key_number; /* in its key log, of the key that its box is for and that it signs with */
     tc_public_key numbered_key; /* that key; not written for number 0 */
@@ -79,6 +79,17 @@ typedef struct {
     tc_bytes box;
     tc_bytes bytes; /* all of it */
 } tc_private_entry;
+
+/* A writer who is listed with spans may change only those (client/core/stream/timed_writer.h). */
+static inline bool tc_member_is_timed(const tc_member *member)
+{
+    return member->writer && !member->relay && member->spans.len > 0;
+}
+
+static inline bool tc_member_reads_all(const tc_member *member)
+{
+    return member->writer && !tc_member_is_timed(member);
+}
 
 static inline bool tc_has_expired(int64_t expiry_s, int64_t now_s)
 {

@@ -19,6 +19,7 @@
 #define TC_LABEL_ROSTER "timecrypt v1 roster"
 #define TC_LABEL_ACCEPTANCE "timecrypt v1 acceptance"
 #define TC_LABEL_CONTRIBUTION "timecrypt v1 contribution"
+#define TC_LABEL_FENCE "timecrypt v1 fence"
 #define TC_LABEL_KEY_PIN "timecrypt v1 key pin"
 #define TC_LABEL_KEY_ENTRY "timecrypt v1 key entry"
 #define TC_LABEL_PRIVATE_GRANT "timecrypt v1 private grant"

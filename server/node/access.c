@@ -48,15 +48,15 @@ tc_status tc_rights_find(tc_snapshot *snapshot, const tc_public_key *caller, tc_
     int64_t now_s = tc_clock_now_ns() / TC_NS_PER_S;
     tc_cursor members = tc_cursor_over(definition.members),
               entries = tc_cursor_over(definition.private_entries);
-    for (tc_member member;
-         !rights->writer.writer && tc_envelope_next_user(&members, &entries, &member);) {
+    for (tc_member member; !tc_member_reads_all(&rights->writer) &&
+                           tc_envelope_next_user(&members, &entries, &member);) {
         if (!is_meant(&member, caller, groups, now_s)) {
             continue;
         }
         found = true;
         rights->writer = member.writer ? member : rights->writer;
         tc_cursor spans = tc_cursor_over(member.spans);
-        for (tc_span span; !member.writer && tc_envelope_next_span(&spans, &span);) {
+        for (tc_span span; !member.relay && tc_envelope_next_span(&spans, &span);) {
             TC_TRY(TC_PUSH(&rights->spans, span));
         }
     }
@@ -71,7 +71,7 @@ void tc_rights_free(tc_rights *rights)
 
 bool tc_rights_allow(const tc_rights *rights, const tc_span *asked)
 {
-    bool allowed = rights->writer.writer;
+    bool allowed = tc_member_reads_all(&rights->writer);
     TC_EACH (span, &rights->spans) {
         allowed |= span->track.series == asked->track.series &&
                    span->windows.from <= asked->windows.from &&

@@ -12,7 +12,7 @@ TC_MUST_CHECK tc_status tc_access_definition(tc_snapshot *snapshot,
 /* What all of a caller's members that have not expired add up to. */
 typedef struct {
     tc_member writer;      /* zeroed unless it may commit */
-    TC_VEC(tc_span) spans; /* that a reader may fetch, joined where they meet */
+    TC_VEC(tc_span) spans; /* that any other may fetch, joined where they meet */
 } tc_rights;
 
 /* Groups give no right to commit. TC_ERR_NOT_FOUND both for a stream that does not exist and for a

@@ -5,6 +5,7 @@
 #include "server/node/access.h"
 #include "server/node/key_logs.h"
 #include "server/node/relay_check.h"
+#include "server/node/timed_check.h"
 #include "storage/history.h"
 #include "storage/reclaim.h"
 #include "storage/stream_keys.h"
@@ -196,17 +197,25 @@ static tc_status check_page_room(tc_snapshot *before, const tc_commit *commit)
 }
 
 /* A server cannot tell whether a writer's manifest is sound. So that the owner has something to
- * return to, it keeps the one that is replaced, and the last by someone else than this writer. */
+ * return to, it keeps the one that is replaced, and the last by someone else than this writer.
+ * Against a timed writer it keeps the pages of that one too. */
 static tc_status keep_earlier(tc_snapshot *before, candidate *c)
 {
     tc_manifest_envelope replaced;
-    tc_bytes kept[TC_EARLIER_MANIFESTS] = {{0}};
+    tc_bytes kept[TC_EARLIER_MANIFESTS] = {{0}}, pages = {0};
     if (tc_envelope_read_manifest(before->head.manifest, &replaced) == TC_OK &&
         TC_SAME(replaced.signer, *c->caller)) {
-        TC_TRY(tc_snapshot_earlier(before, kept));
+        TC_TRY(tc_snapshot_earlier(before, kept, &pages));
     }
     tc_buf_blob(&c->earlier, before->head.manifest);
-    tc_buf_blob(&c->earlier, kept[1].len > 0 ? kept[1] : kept[0]);
+    tc_bytes by_another = kept[1].len > 0 ? kept[1] : kept[0];
+    tc_buf_blob(&c->earlier, by_another);
+    tc_buf_put(&c->earlier, pages);
+    if (tc_member_is_timed(&c->member) &&
+        tc_envelope_read_manifest(by_another.len > 0 ? by_another : before->head.manifest,
+                                  &replaced) == TC_OK) {
+        TC_TRY(tc_timed_check_keep_pages(before, c->commit, replaced.version, &c->earlier));
+    }
     c->extras.earlier = tc_buf_view(&c->earlier);
     return tc_buf_status(&c->earlier);
 }
@@ -266,6 +275,9 @@ static tc_status add_commit(tc_node *node, tc_transaction *transaction, candidat
         TC_TRY(check_page_room(before, commit));
     }
 
+    if (tc_member_is_timed(&c->member)) {
+        TC_TRY(tc_timed_check_commit(&before->head, &c->member, commit));
+    }
     if (c->member.relay) {
         TC_TRY(tc_relay_check(before, manifest.body, commit));
 

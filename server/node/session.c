@@ -1,5 +1,6 @@
 #include "server/node/session.h"
 
+#include "base/map.h"
 #include "crypto/public/history.h"
 #include "crypto/public/relay_log.h"
 #include "server/node/access.h"
@@ -48,10 +49,30 @@ static tc_status put_head(tc_snapshot *snapshot, tc_head head, uint64_t proven_l
     return status;
 }
 
+/* Each once, and none that is stored again, since clients refuse a page that comes twice. */
+static tc_status yield_kept_pages(tc_snapshot *snapshot, tc_bytes pages, tc_sink *sink)
+{
+    tc_map seen = {0};
+    tc_status status = TC_OK;
+    for (tc_cursor in = tc_cursor_over(pages); in.rest.len > 0 && status == TC_OK;) {
+        tc_item item = {.kind = TC_ITEM_PAGE, .bytes = tc_cursor_blob(&in)};
+        tc_hash hash = tc_envelope_page_hash(item.bytes);
+        size_t count = seen.keys.count, number = 0;
+        uint64_t stored_by = 0;
+        status = tc_map_add(&seen, TC_BYTES_OF(hash), &number);
+        TC_THEN(status, tc_snapshot_page(snapshot, &hash, &stored_by, &(tc_bytes){0}));
+        if (number == count && stored_by == 0) {
+            TC_THEN(status, sink->put(sink, &item));
+        }
+    }
+    tc_map_free(&seen);
+    return status;
+}
+
 static tc_status yield_earlier(tc_snapshot *snapshot, tc_sink *sink)
 {
-    tc_bytes manifests[TC_EARLIER_MANIFESTS];
-    TC_TRY(tc_snapshot_earlier(snapshot, manifests));
+    tc_bytes manifests[TC_EARLIER_MANIFESTS], pages;
+    TC_TRY(tc_snapshot_earlier(snapshot, manifests, &pages));
     for (size_t i = 0; i < TC_EARLIER_MANIFESTS; i++) {
         tc_manifest_envelope kept;
         if (tc_envelope_read_manifest(manifests[i], &kept) == TC_OK) {
@@ -59,7 +80,7 @@ static tc_status yield_earlier(tc_snapshot *snapshot, tc_sink *sink)
             TC_TRY(put_head(snapshot, head, kept.leaves, sink));
         }
     }
-    return TC_OK;
+    return yield_kept_pages(snapshot, pages, sink);
 }
 
 static tc_status yield_head(node_session *session, tc_snapshot *snapshot, const tc_read *read,

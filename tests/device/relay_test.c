@@ -40,6 +40,17 @@ static double total(void)
     return stat_of(stream, "a", TC_STAT_SUM, ALL_TIME);
 }
 
+/* To someone new. Takes the grant. */
+static void grant_and_revoke(tc_grant *grant)
+{
+    person reader;
+    person_new(&server, &reader);
+    OK(tc_stream_grant(stream, tc_identity_id(reader.identity), grant));
+    OK(tc_stream_revoke(stream, tc_identity_id(reader.identity)));
+    tc_grant_free(grant);
+    person_free(&reader);
+}
+
 static tc_stream *shared_with(const person *who)
 {
     tc_stream_list *list;
@@ -277,7 +288,8 @@ Test(relay, a_writer_adds_what_a_relay_holds_and_replaces_nothing)
     cr_expect_str_eq(rig_relay(&relay, (size_t[]){2}, 1, true), "h");
     cr_expect_str_eq(rig_relay(&owner, (size_t[]){2}, 1, true), "s");
     cr_expect_eq(total(), 1011);
-    cr_expect_eq(tc_state_runs(stream->state, TC_BASE_SERIES)->items[1].generation, 1);
+    cr_expect_eq(tc_state_runs(stream->state, TC_BASE_SERIES)->items[1].generation,
+                 tc_definition_generation(stream->state->definition));
 
     rig_provision(stream, 1);
     cr_assert_eq(rig_start(1, &device), TC_DEVICE_OK);
@@ -292,9 +304,57 @@ Test(relay, holds_signatures_from_before_a_revocation)
     begin(TC_ATTESTATION_ED25519, 1);
     rig_send_hour(device, 0, 1);
     cr_expect_str_eq(RELAY(&relay, 0), "s");
-    OK(tc_stream_revoke(stream, tc_identity_id(relay.identity)));
-    rig_grant(stream, &relay, TC_GRANT_RELAY);
+    grant_and_revoke(new_grant(TC_GRANT_RANGE, ALL_TIME, NULL));
     cr_expect_str_eq(RELAY(&relay, 0, 1), "rh");
     cr_expect_str_eq(rig_relay(&owner, (size_t[]){1}, 1, true), "s");
     OK(audit(&(uint64_t){0}));
+}
+
+Test(relay, only_a_revoked_key_to_future_points_strands_a_device)
+{
+    person reader;
+    person_new(&server, &reader);
+    begin(TC_ATTESTATION_NONE, 1);
+    rig_grant(stream, &reader, TC_GRANT_RANGE);
+    grant_and_revoke(new_grant(TC_GRANT_RANGE, (tc_range){START, START + DAY}, NULL));
+    grant_and_revoke(new_grant(TC_GRANT_RESOLUTION, ALL_TIME, "1d"));
+    grant_and_revoke(new_grant(TC_GRANT_RELAY, ALL_TIME, NULL));
+    rig_send_hour(device, 30, 7);
+    cr_expect_str_eq(RELAY(&relay, 0), "s");
+    tc_stream *shared = shared_with(&reader);
+    cr_expect_eq(stat_of(shared, "a", TC_STAT_SUM, ALL_TIME), 7);
+    grant_and_revoke(new_grant(TC_GRANT_RANGE, (tc_range){START, TC_TIME_MAX}, NULL));
+    rig_send_hour(device, 31, 70);
+    cr_expect_str_eq(RELAY(&relay, 1), "h");
+    cr_expect_eq(stat_of(shared, "a", TC_STAT_SUM, ALL_TIME), 7);
+    tc_stream_close(shared);
+    person_free(&reader);
+}
+
+Test(relay, a_device_has_keys_to_nothing_else_and_fills_no_earlier_window)
+{
+    stream = rig_stream(&owner, "s", TC_ATTESTATION_ED25519);
+    OK(write_ramp(stream, (ramp){"a", START + 5 * HOUR, HOUR, 2, 1}, true));
+    rig_provision(stream, 1);
+    rig_grant(stream, &relay, TC_GRANT_RELAY);
+    cr_assert_eq(rig_start(1, &device), TC_DEVICE_OK);
+    rig_send_hour(device, 2, 10);
+    rig_send_hour(device, 8, 100);
+    cr_expect_str_eq(RELAY(&relay, 0, 2), "hs");
+    OK(write_ramp(stream, (ramp){"a", START + 2 * DAY, HOUR, 1, 1000}, true));
+    cr_expect_eq(total(), 1103);
+
+    const tc_state *state = stream->state;
+    const tc_grant_terms *grant = &state->definition->config.grants.items[0];
+    cr_expect_not(
+        tc_envelope_find_member(&state->definition->envelope, &grant->reader, &(tc_member){0}),
+        "its signing key opens no box, and cannot commit");
+    for (uint32_t series = 0; series < tc_state_series_count(state); series++) {
+        TC_EACH (run, tc_state_runs(state, series)) {
+            bool is_frame =
+                series == TC_BASE_SERIES &&
+                tc_grid_start(tc_state_grid(state, series), run->windows.from) == START + 8 * HOUR;
+            cr_expect_eq(run->generation == grant->own_generation, is_frame);
+        }
+    }
 }

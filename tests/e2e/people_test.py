@@ -143,6 +143,19 @@ class SharingTest(People):
         self.assertIn("borders", reader.run("query", name, "--every", "1d", "--from",
                                             noon.isoformat(), code=NOT_PERMITTED).stderr)
 
+    def test_a_phone_writes_from_now_on_and_cannot_touch_history(self):
+        phone, name = self.new_user(), f"{self.user.id}/heart"
+        self.user.load("heart", day(0))
+        granted = self.user.run("grant", "heart", phone.id, "--write", "--from", "now")
+        self.assertIn("every point from", granted.stdout + granted.stderr)
+        phone.load(name, csv_of([(int(time.time()), 61)]))
+        self.assertEqual([count(phone, name), count(self.user, "heart")], [1, 25])
+        self.assertIn("from", phone.load(name, day(1), code=NOT_PERMITTED).stderr)
+        phone.run("export", name, "--from", "2024-01-01", code=NOT_PERMITTED)
+        phone.run("delete", name, "--from", "2024-01-01", "--to", "2024-01-02", code=NOT_PERMITTED)
+        self.assertEqual(count(self.user, "heart"), 25)
+        self.user.run("grant", "heart", phone.id, "--write", "--to", "2030-01-01", code=USAGE)
+
 
 class ClusterTest(cluster.ClusterTestCase, People):
     def test_every_frontend_soon_refuses_a_removed_member_and_an_old_key(self):

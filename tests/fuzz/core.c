@@ -147,13 +147,17 @@ static void sow_keyring(void)
 {
     const tc_keyring *keyring = &definition_of(RICH)->keyring;
     tc_buf out = {0};
-    tc_keyring_write_start(keyring, false, &out);
-    MUST(tc_keyring_write_span(keyring, 0, 0, (tc_range){-3, 5}, true, &out));
-    MUST(tc_keyring_write_span(keyring, 0, 1, (tc_range){4, 9}, false, &out));
+    tc_keyring_write_start(keyring, TC_FOR_READER, &out);
+    MUST(tc_keyring_write_span(keyring, &(tc_key_span){0, 0, {-3, 5}, true, true}, &out));
+    MUST(tc_keyring_write_span(keyring, &(tc_key_span){0, 1, {4, 9}, false, true}, &out));
     seed_buf(&out);
-    tc_keyring_write_start(keyring, true, &out);
+    tc_keyring_write_start(keyring, TC_FOR_TIMED_WRITER, &out);
+    MUST(tc_keyring_write_span(keyring, &(tc_key_span){TC_WRITERS_TREE, 1, {4, 9}, true, false},
+                               &out));
     seed_buf(&out);
-    tc_keyring_write_relay(keyring, &out);
+    tc_keyring_write_start(keyring, TC_FOR_WRITER, &out);
+    seed_buf(&out);
+    tc_keyring_write_relay(keyring, 1, &out);
     seed_buf(&out);
 }
 

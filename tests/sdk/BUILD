@@ -156,6 +156,7 @@ tc_test(
             "rotation_test.c",
             "secrecy_test.c",
             "table_*",
+            "timed_writer_test.c",
         ],
     ),
     deps = ["//tests/support:service"],
@@ -173,6 +174,7 @@ tc_test(
         "people.c",
         "people.h",
         "rotation_test.c",
+        "timed_writer_test.c",
     ],
     deps = ["//tests/support:service"],
 )

@@ -101,7 +101,8 @@ static void add_to_element(uint8_t *digest, size_t element, tc_field amount)
     tc_field_store(at, tc_field_add(tc_load_u128(at), amount));
 }
 
-/* Adds to the sum of "a". With the MAC key, which every reader has, it mends the first tag. */
+/* Adds to the sum of "a". With the MAC key, which every reader has, it mends the first tag. A timed
+ * writer may be able to mend the second too. */
 static void add_to_sum(insider *self, const tc_definition *keys, uint32_t generation,
                        tc_record *record)
 {
@@ -114,6 +115,12 @@ static void add_to_sum(insider *self, const tc_definition *keys, uint32_t genera
         tc_keyring_series(&keys->keyring, generation, record->track.series, &series) == TC_OK) {
         tc_heac_multipliers(&series.mac_key, &(tc_heac_shape){0, 1, 7}, &z);
         add_to_element((uint8_t *)record->digest.data, 6, tc_field_mul(z.at[1], amount));
+    }
+    if (keys != NULL && keys->keyring.is_timed &&
+        record->digest.len > (size_t)7 * TC_FIELD_BYTES * 2 &&
+        tc_keyring_writers_series(&keys->keyring, generation, record->track.series, &series)) {
+        tc_heac_multipliers(&series.mac_key, &(tc_heac_shape){0, 1, 7}, &z);
+        add_to_element((uint8_t *)record->digest.data, 7, tc_field_mul(z.at[1], amount));
     }
 }
 
@@ -194,6 +201,12 @@ static void change_runs(forgery *f, tc_state *next)
     }
     for (uint32_t series = 1; series < tc_state_series_count(next); series++) {
         tc_span all = {.windows = tc_runs_span(tc_state_runs(next, series))};
+        const tc_definition *keys = keys_to(self, f->definition, 0);
+        if (keys != NULL && keys->timed_grant != NULL) {
+            all.windows.from =
+                TC_MAX(all.windows.from,
+                       tc_grid_cell(tc_state_grid(next, series), keys->timed_grant->times.from));
+        }
         OK(tc_runs_withdraw(&next->trees[series]->runs, &all, !tc_range_is_empty(all.windows),
                             false));
     }
@@ -230,6 +243,7 @@ static void put_edited_body(forgery *f, tc_buf *body)
             OK(tc_pages_add(&f->pages, *page, &(tc_hash){0}));
         }
     }
+    tc_buf_put(&next->fences, tc_buf_view(&f->seen->fences));
     tc_buf whole = {0};
     tc_manifest_envelope envelope;
     OK(tc_manifest_encode(next, &next->signer, false, &whole, &(tc_hash){0}));
@@ -365,19 +379,25 @@ void insider_gets_a_fork(insider *self)
         chosen = ANY(self, self->definitions);
     }
     const tc_definition *from = chosen.owners;
+    bool is_thief = self->keys != NULL && TC_SAME(self->keys->public_key, self->owner->public_key);
+    const tc_keys *signer = is_thief ? self->keys : self->owner;
+    if (is_thief && chosen.opened == NULL) {
+        return;
+    }
     uint64_t number = stored_head(self->server, &self->stream).version + 1;
     tc_stream_config config = from->config;
     tc_definition *tombstone = NULL, *forked;
-    tc_block nonce;
+    tc_block nonces[2]; /* a timed writer needs the second */
     if (one_in(self, 2)) {
-        OK(tc_definition_make(self->owner, from->name, number - 1, from, NULL, &(tc_key_use){0},
+        OK(tc_definition_make(signer, from->name, number - 1, from, NULL, &(tc_key_use){0},
                               &tombstone));
-        tc_random(&nonce, sizeof nonce);
-        config.nonces = TC_BYTES_OF(nonce);
+        tc_random(nonces, sizeof nonces);
+        config.nonces =
+            tc_bytes_at(nonces, from->had_timed_writers ? sizeof nonces : sizeof *nonces);
         config.pinned_names = (tc_names_digest){0};
     }
-    OK(tc_definition_make(self->owner, from->name, number, tombstone != NULL ? tombstone : from,
-                          &config, &(tc_key_use){0}, &forked));
+    OK(tc_definition_make(signer, from->name, number, tombstone != NULL ? tombstone : from, &config,
+                          &(tc_key_use){0}, &forked));
     learn_definition(self, tc_buf_view(&forked->signed_bytes));
     tc_definition_release(tombstone);
     tc_definition_release(forked);

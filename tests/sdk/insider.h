@@ -51,7 +51,8 @@ bool insider_commits(insider *self, const tc_state *seen, const sealed_window *f
 tc_record insider_forges_record(insider *self, const tc_state *seen);
 
 /* A second home of the owner's, which the server has kept at some earlier definition, signs another
- * with a high number. Or it deletes the stream and makes it again, with the same grants. */
+ * with a high number. Or it deletes the stream and makes it again, with the same grants. A thief
+ * does that itself. */
 void insider_gets_a_fork(insider *self);
 
 #endif

@@ -48,7 +48,8 @@ static void observe(const tc_commit *commit)
 
 static void note(reach *so_far, int64_t hour)
 {
-    reach reached = hour < 24 ? REACH_GRANTED : REACH_ANYTHING;
+    reach reached =
+        (hour < 24) != (play.played == ROLE_TIMED_WRITER) ? REACH_GRANTED : REACH_ANYTHING;
     *so_far = TC_MAX(*so_far, reached);
 }
 
@@ -171,9 +172,15 @@ static bool repair(void)
     OK(tc_stream_open_even_broken(owner.client, "s", &broken));
     bool repaired = tc_stream_repair(broken, NULL, NULL) == TC_OK && check_homes();
     cr_assert(repaired || play.was_warned || play.played == ROLE_WRITER ||
+                  play.played == ROLE_TIMED_WRITER ||
                   (play.played == ROLE_RELAY && tc_stream_format(broken) == 1),
               "%s", tc_last_error());
     tc_stream_close(broken);
+    if (play.played == ROLE_TIMED_WRITER) {
+        OK(reopen());
+        cr_assert_eq(stat_of(play.stream, "a", TC_STAT_SUM, (tc_range){START, START + 12 * HOUR}),
+                     (1 << GRANTED_HOURS) - 1, "the earlier data is whole");
+    }
     return repaired;
 }
 
@@ -225,7 +232,7 @@ static void restore(void)
     bool got_in = random_below(&play.seed, 3) == 0 && commit_something();
     play.insider.has_server = has_server;
     OK(tc_client_recover(owner.client, NULL, find_warning, &warned));
-    if (got_in && play.played == ROLE_REVOKED_WRITER) {
+    if (got_in && (play.played == ROLE_REVOKED_WRITER || play.played == ROLE_THIEF)) {
         cr_assert(warned);
         play.was_warned = true;
     }
@@ -291,6 +298,42 @@ static void propose_cohort(void)
     tc_proposal_free(proposal);
 }
 
+static void share_with_group(void)
+{
+    char group[TC_ID_BYTES];
+    tc_stream_list *list;
+    tc_grant *grant = new_grant(TC_GRANT_RANGE, ALL_TIME, NULL);
+    OK(tc_client_create_group(owner.client, "ward", group));
+    OK(tc_client_add_group_member(owner.client, "ward", tc_identity_id(play.guest.identity)));
+    OK(tc_stream_list_open(play.guest.client, NULL, &list)); /* so it learns of its group */
+    tc_stream_list_close(list);
+    OK(tc_stream_grant(play.stream, group, grant));
+    tc_grant_free(grant);
+}
+
+static const char *recovery_key(void)
+{
+    static char path[SCRATCH_PATH_BYTES + 16];
+    snprintf(path, sizeof path, "%s/recovery", owner.home);
+    return path;
+}
+
+static void end_role(void)
+{
+    const char *guest = tc_identity_id(play.guest.identity);
+    if (play.played == ROLE_REVOKED_WRITER) {
+        OK(tc_stream_revoke(play.stream, guest));
+    } else if (play.played == ROLE_REMOVED_MEMBER) {
+        OK(tc_client_remove_group_member(owner.client, "ward", guest));
+    } else if (play.played == ROLE_THIEF) {
+        tc_rotation *rotation;
+        owner.client->old_key_grace_ms = 0;
+        OK(tc_rotation_begin(owner.identity, owner.client, recovery_key(), NULL, &rotation));
+        OK(tc_rotation_finish(rotation));
+        tc_rotation_free(rotation);
+    }
+}
+
 static void cast_role(unsigned format)
 {
     if (play.played == ROLE_WRITER || play.played == ROLE_REVOKED_WRITER) {
@@ -301,6 +344,12 @@ static void cast_role(unsigned format)
         give(&play.guest, TC_GRANT_RELAY, ALL_TIME);
     } else if (play.played == ROLE_READER) {
         give(&play.guest, TC_GRANT_RANGE, (tc_range){START, START + DAY});
+    } else if (play.played == ROLE_TIMED_WRITER) {
+        give(&play.guest, TC_GRANT_WRITE, (tc_range){START + DAY, TC_TIME_MAX});
+    } else if (play.played == ROLE_REMOVED_MEMBER) {
+        share_with_group();
+    } else if (play.played == ROLE_THIEF) {
+        OK(tc_client_pin_recovery_key(owner.client, recovery_key()));
     }
 }
 
@@ -326,7 +375,11 @@ static void set_stage(unsigned format)
     start_fixture();
     person_new(&server, &play.reader);
     person_new(&server, &play.other);
-    person_new(&server, &play.guest);
+    if (play.played == ROLE_THIEF) {
+        person_elsewhere(&server, &owner, &play.guest);
+    } else {
+        person_new(&server, &play.guest);
+    }
     const tc_keys *guest = &play.guest.client->keys;
     eavesdropper_begin(&owner.client->keys, guest);
     play.insider =
@@ -345,9 +398,7 @@ static void set_stage(unsigned format)
         propose_cohort();
     }
     take_backup();
-    if (play.played == ROLE_REVOKED_WRITER) {
-        OK(tc_stream_revoke(play.stream, tc_identity_id(play.guest.identity)));
-    }
+    end_role();
     play.next_hour = 24;
     write_next();
     cr_assert(check_homes());
@@ -388,7 +439,8 @@ static void check_control(void)
 {
     tc_stream *stream;
     OK(tc_stream_open_even_broken(owner.client, "s", &stream));
-    if (play.played == ROLE_WRITER || play.played == ROLE_RELAY || play.played == ROLE_READER) {
+    if (play.played == ROLE_WRITER || play.played == ROLE_RELAY || play.played == ROLE_READER ||
+        play.played == ROLE_TIMED_WRITER) {
         OK(tc_stream_revoke(stream, tc_identity_id(play.guest.identity)));
     }
     OK(tc_stream_delete(stream));

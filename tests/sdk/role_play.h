@@ -12,10 +12,14 @@ typedef enum {
     ROLE_RELAY,
     ROLE_READER,
     ROLE_COHORT_MEMBER,
-    ROLE_TOKEN_HOLDER
+    ROLE_TOKEN_HOLDER,
+    ROLE_TIMED_WRITER,
+    ROLE_REMOVED_MEMBER,
+    ROLE_THIEF
 } role;
 
-/* The first day is the reader's range, and all that was written before the revocation. */
+/* The first day is the reader's range, and all that was written before the revocation,
+ * removal or rotation. A timed writer is granted the rest. */
 typedef enum {
     REACH_NOTHING,
     REACH_GRANTED,

@@ -75,3 +75,18 @@ Test(roles, token_holder)
 {
     check_row("holder of the owner's token", ROLE_TOKEN_HOLDER, BOTH_FORMATS);
 }
+
+Test(roles, timed_writer)
+{
+    check_row("writer from a time", ROLE_TIMED_WRITER, BOTH_FORMATS);
+}
+
+Test(roles, removed_member)
+{
+    check_row("removed member of a group", ROLE_REMOVED_MEMBER, BOTH_FORMATS);
+}
+
+Test(roles, thief)
+{
+    check_row("thief, after a rotation", ROLE_THIEF, BOTH_FORMATS);
+}

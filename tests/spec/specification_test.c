@@ -260,8 +260,8 @@ static void check_definition(const tc_definition *definition)
     tc_buf out = {0};
     tc_stream_config_encode(&definition->config, &out);
     expect_written("stream_config", &out);
-    tc_keyring_write_start(&definition->keyring, false, &out);
-    OK(tc_keyring_write_span(&definition->keyring, 0, 0, (tc_range){4, 8}, true, &out));
+    tc_keyring_write_start(&definition->keyring, TC_FOR_READER, &out);
+    OK(tc_keyring_write_span(&definition->keyring, &(tc_key_span){0, 0, {4, 8}, true, true}, &out));
     expect_written("reader_keys", &out);
 }
 

@@ -1,4 +1,5 @@
 #include "client/core/read/auditor.h"
+#include "client/core/stream/timed_writer.h"
 
 #include <inttypes.h>
 
@@ -202,7 +203,8 @@ static tc_status open_record(tc_cipher *cipher, const tc_place *place, tc_record
                              tc_decrypted_record *opened)
 {
     const tc_series *series = tc_state_series(cipher->state, place->track.series);
-    bool as_writer = cipher->state->definition->keyring.has_secrets;
+    bool as_writer = tc_timed_checks(cipher->state->definition, place->track.series, place->run,
+                                     place->window) >= TC_CHECKS_MAC;
     tc_bytes digest = record.digest;
     if (!as_writer) {
         record.digest = record.mac = (tc_bytes){0};

@@ -1,6 +1,7 @@
 #include "client/core/read/plan.h"
 
 #include "client/core/stream/disclosure.h"
+#include "client/core/stream/timed_writer.h"
 
 /* A manifest can list any number of windows at no cost to its writer, so the work that a plan does
  * before the first answer is checked has limits. */
@@ -88,10 +89,21 @@ static bool have_same_layout(const tc_selection *selection, const tc_run *a, con
     return same;
 }
 
+/* Whether the holder can check the MAC of these records, and nothing as good for their sum. */
+static bool distrusts_sums(const tc_state *state, uint32_t series, const tc_run *run,
+                           int64_t window)
+{
+    tc_checks checks = tc_timed_checks(state->definition, series, run, window);
+    return tc_state_distrusts_readers(state) &&
+           (checks == TC_CHECKS_MAC ||
+            (checks == TC_CHECKS_WRITERS_TAG &&
+             tc_timed_could_forge(state->definition, series, run, window)));
+}
+
 /* Each generation has its own MAC key, and digests differ in their layout, so each gets its own
  * sum. The steps keep the range's own ends, so that an append by another writer does not outdate
  * the plan. */
-static tc_status add_windows(tc_plan *plan, size_t bucket, uint32_t series, tc_range windows)
+static tc_status add_steps(tc_plan *plan, size_t bucket, uint32_t series, tc_range windows)
 {
     tc_runs runs = tc_runs_over(tc_state_runs(plan->selection.state, series), windows);
     TC_EACH (run, &runs) {
@@ -102,13 +114,26 @@ static tc_status add_windows(tc_plan *plan, size_t bucket, uint32_t series, tc_r
         if (last || run[1].generation != run->generation ||
             !have_same_layout(&plan->selection, run, run + 1)) {
             bool from_records = plan->selection.as_writer ||
-                                (!run->tagged && tc_state_distrusts_readers(plan->selection.state));
+                                distrusts_sums(plan->selection.state, series, run, windows.from);
             tc_range span = {windows.from, last ? windows.to : run->windows.to};
             TC_TRY(TC_PUSH(&plan->steps,
                            (tc_plan_step){bucket, TC_PLAN_STEP_WINDOWS, series, .windows = span,
                                           .from_records = from_records}));
             windows.from = span.to;
         }
+    }
+    return TC_OK;
+}
+
+static tc_status add_windows(tc_plan *plan, size_t bucket, uint32_t series, tc_range windows)
+{
+    const tc_state *state = plan->selection.state;
+    for (tc_range part = {.to = windows.from}; part.to < windows.to;) {
+        int64_t border = tc_state_is_writer(state)
+                             ? tc_timed_next_border(state->definition, series, part.to)
+                             : windows.to;
+        part = (tc_range){part.to, TC_MIN(border, windows.to)};
+        TC_TRY(add_steps(plan, bucket, series, part));
     }
     return TC_OK;
 }
@@ -240,8 +265,8 @@ static bool views_help(const tc_plan *plan, tc_range times)
 {
     const tc_state *state = plan->selection.state;
     bool help = plan->selection.as_writer || (plan->parts & ~(uint32_t)TC_TOTAL_PARTS) != 0 ||
-                !tc_state_is_writer(state) || tc_state_is_table(state) ||
-                state->decay.chunks_before > -TC_MAX_WINDOW ||
+                !tc_state_is_writer(state) || state->definition->had_timed_writers ||
+                tc_state_is_table(state) || state->decay.chunks_before > -TC_MAX_WINDOW ||
                 state->definition->config.epochs.period.count > 0 ||
                 (state->trees[TC_BASE_SERIES]->has_untagged && tc_state_distrusts_readers(state));
     const int64_t ends[] = {times.from, times.to};

@@ -8,7 +8,8 @@ const tc_grant_terms *tc_readable_next_grant(const tc_state *state, const tc_gra
     const tc_definition *definition = state->definition;
     const tc_stream_config *config = &definition->config;
     size_t at = after != NULL ? (size_t)(after - config->grants.items) + 1 : 0;
-    for (; definition->access == TC_ACCESS_READER && at < config->grants.count; at++) {
+    bool has_spans = definition->access == TC_ACCESS_READER || definition->keyring.is_timed;
+    for (; has_spans && at < config->grants.count; at++) {
         if (config->grants.items[at].is_held) {
             return &config->grants.items[at];
         }
@@ -28,10 +29,10 @@ const tc_grant_terms *tc_readable_next_resolution(const tc_state *state,
 tc_range tc_readable_points(const tc_state *state)
 {
     tc_range times =
-        tc_state_is_writer(state) ? (tc_range){TC_TIME_MIN, TC_TIME_MAX} : (tc_range){0};
+        tc_state_is_full_writer(state) ? (tc_range){TC_TIME_MIN, TC_TIME_MAX} : (tc_range){0};
     for (const tc_grant_terms *grant = NULL;
          (grant = tc_readable_next_grant(state, grant)) != NULL;) {
-        times = grant->kind == TC_GRANT_RANGE ? tc_range_hull(times, grant->times) : times;
+        times = grant->kind != TC_GRANT_RESOLUTION ? tc_range_hull(times, grant->times) : times;
     }
     return times;
 }
@@ -205,7 +206,7 @@ tc_readable tc_readable_of(const tc_state *state, uint32_t parts, const tc_colum
 tc_range tc_readable_around(const tc_state *state, uint32_t parts, const tc_column_set *columns,
                             int64_t time_ns)
 {
-    tc_range around = tc_state_is_writer(state) ? tc_readable_points(state) : (tc_range){0};
+    tc_range around = tc_state_is_full_writer(state) ? tc_readable_points(state) : (tc_range){0};
     TC_EACH (span, &state->definition->spans) {
         const tc_series *series = tc_state_series(state, span->track.series);
         tc_range times = tc_grid_times(

@@ -67,6 +67,9 @@ void tc_anchor_encode(const tc_anchor *anchor, tc_buf *out)
     tc_buf_put(out, TC_BYTES_OF(anchor->names.hash));
     tc_buf_u64(out, anchor->leaves);
     tc_buf_put(out, TC_BYTES_OF(anchor->session));
+    for (size_t i = 0; i < TC_MAX_FENCES; i++) {
+        tc_buf_u64(out, anchor->fence_versions[i]);
+    }
 }
 
 tc_anchor tc_anchor_decode(tc_cursor *in)
@@ -88,5 +91,8 @@ tc_anchor tc_anchor_decode(tc_cursor *in)
     TC_CURSOR_INTO(in, anchor.names.hash);
     anchor.leaves = tc_cursor_u64(in);
     TC_CURSOR_INTO(in, anchor.session);
+    for (size_t i = 0; i < TC_MAX_FENCES; i++) {
+        anchor.fence_versions[i] = tc_cursor_u64(in);
+    }
     return anchor;
 }

@@ -10,7 +10,7 @@
  *   u64 version, manifest hash, u64 definition number, definition hash, u64 format, history root,
  *   u64 lineage bytes, their first 16, their hash, u64 written version,
  *   u64 relayed entries, u64 their end, their hash, u64 names, their hash,
- *   u64 leaves before its session, the session's name */
+ *   u64 leaves before its session, the session's name, u64 version of each of 16 fences */
 #ifndef TC_CLIENT_CORE_STREAM_ANCHOR_H
 #define TC_CLIENT_CORE_STREAM_ANCHOR_H
 
@@ -19,7 +19,8 @@
 #include "crypto/public/relay_log.h"
 
 enum {
-    TC_ANCHOR_BYTES = 312
+    TC_MAX_FENCES = 16,
+    TC_ANCHOR_BYTES = 312 + 8 * TC_MAX_FENCES
 };
 
 typedef struct {
@@ -36,6 +37,7 @@ typedef struct {
     tc_names_digest names;     /* in format 1 */
     uint64_t leaves;
     tc_hash session; /* as in tc_history_place */
+    uint64_t fence_versions[TC_MAX_FENCES];
 } tc_anchor;
 
 static inline tc_history_place tc_anchor_place(const tc_anchor *anchor)

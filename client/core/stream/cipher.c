@@ -2,6 +2,7 @@
 
 #include "client/core/stream/cipher_internal.h"
 #include "client/core/stream/epoch.h"
+#include "client/core/stream/timed_writer.h"
 #include "client/core/values/codec.h"
 #include "client/core/values/fields.h"
 #include "crypto/secret/seal.h"
@@ -66,15 +67,18 @@ static tc_status keys_of(tc_cipher *cipher, uint32_t series, uint32_t generation
         held->ready = false;
         TC_TRY(tc_keyring_series(&cipher->state->definition->keyring, generation, series,
                                  &held->keys));
-        if (cipher->definition->keyring.has_secrets && cipher->definition->config.format > 1) {
-            tc_keyring_writers_series(&cipher->definition->keyring, generation, series,
-                                      &held->writers_keys);
-        }
+        held->has_writers_keys = tc_keyring_writers_series(&cipher->definition->keyring, generation,
+                                                           series, &held->writers_keys);
         held->ready = true;
         held->generation = generation;
     }
     *keys = held;
     return TC_OK;
+}
+
+static tc_status need_writers_keys(const tc_key_path *path)
+{
+    return path->has_writers_keys ? TC_OK : TC_FAIL(TC_ERR_DENIED, "the write grant lacks a key");
 }
 
 tc_status tc_cipher_window_key(tc_cipher *cipher, uint32_t series, uint32_t generation,
@@ -95,19 +99,22 @@ tc_status tc_cipher_altered(const char *what, tc_track track, int64_t window)
 /* ---- Digests ---- */
 
 /* For digests of this run, and of others like it. Call end_digest whatever this returns. */
-static tc_status begin_digest(tc_cipher *cipher, tc_track track, const tc_run *run,
+static tc_status begin_digest(tc_cipher *cipher, tc_span span, const tc_run *run,
                               uint32_t column_mask, workspace *work)
 {
+    tc_track track = span.track;
     size_t elements =
         tc_fields_digest_elements(tc_state_series(cipher->state, track.series)->parts);
     work->shape = (tc_heac_shape){track.group * TC_GROUP_COLUMNS, column_mask, elements};
     work->tagged = run->tagged;
-    work->has_writers_keys = run->tagged && cipher->state->definition->keyring.has_secrets;
+    work->has_writers_keys = tc_timed_checks(cipher->state->definition, track.series, run,
+                                             span.windows.from) == TC_CHECKS_WRITERS_TAG;
     memset(work->mask.at, 0, tc_heac_elements(&work->shape) * sizeof(tc_field));
     tc_key_path *path;
     TC_TRY(keys_of(cipher, track.series, run->generation, &path));
     tc_heac_multipliers(&path->keys.mac_key, &work->shape, &work->z);
     if (work->has_writers_keys) {
+        TC_TRY(need_writers_keys(path));
         memset(work->writers.mask.at, 0, TC_GROUP_COLUMNS * sizeof(tc_field));
         tc_heac_multipliers(&path->writers_keys.mac_key, &work->shape, &work->writers.z);
     }
@@ -236,7 +243,7 @@ tc_status tc_cipher_open_sum(tc_cipher *cipher, tc_span span, uint32_t column_ma
     tc_runs runs = tc_runs_over(tc_state_runs(cipher->state, span.track.series), span.windows);
     TC_ASSERT(runs.count > 0);
     workspace work;
-    tc_status status = begin_digest(cipher, span.track, &runs.items[0], column_mask, &work);
+    tc_status status = begin_digest(cipher, span, &runs.items[0], column_mask, &work);
     TC_EACH (run, &runs) {
         TC_THEN(status,
                 add_mask(cipher, (tc_span){span.track, tc_range_clip(run->windows, span.windows)},
@@ -259,18 +266,40 @@ static tc_span span_of(const tc_place *place)
     return (tc_span){place->track, {place->window, place->window + 1}};
 }
 
-static tc_status record_mac(const tc_cipher *cipher, const tc_place *place, const tc_record *record,
+static tc_status find_mac_key(tc_cipher *cipher, const tc_place *place, tc_secret *key)
+{
+    const tc_definition *definition = cipher->state->definition;
+    if (tc_timed_checks(definition, place->track.series, place->run, place->window) ==
+        TC_CHECKS_AS_READER) {
+        return TC_FAIL(TC_ERR_DENIED,
+                       "a writer from a time cannot build on a device's frames, or on data from "
+                       "before an upgrade, until the owner has published the stream");
+    }
+    if (!place->run->tagged) {
+        const tc_generation_keys *keys;
+        TC_TRY(tc_keyring_generation(&definition->keyring, place->run->generation, &keys));
+        *key = keys->secret;
+        return TC_OK;
+    }
+    tc_key_path *path;
+    *key = (tc_secret){0};
+    TC_TRY(keys_of(cipher, place->track.series, place->run->generation, &path));
+    TC_TRY(need_writers_keys(path));
+    return tc_series_key(&path->writers_keys, place->window, TC_KEY_SUMMARY, (tc_block *)key);
+}
+
+static tc_status record_mac(tc_cipher *cipher, const tc_place *place, const tc_record *record,
                             tc_block *mac)
 {
-    const tc_generation_keys *keys;
-    TC_TRY(
-        tc_keyring_generation(&cipher->state->definition->keyring, place->run->generation, &keys));
+    tc_secret key;
+    TC_TRY(find_mac_key(cipher, place, &key));
     tc_place_bytes context = tc_record_place(&cipher->state->definition->stream, place);
-    *mac = tc_record_mac(&keys->secret, &context, record->digest, record->summary);
+    *mac = tc_record_mac(&key, &context, record->digest, record->summary);
+    TC_WIPE(key);
     return TC_OK;
 }
 
-static tc_status put_mac(const tc_cipher *cipher, const tc_place *place, tc_arena *arena,
+static tc_status put_mac(tc_cipher *cipher, const tc_place *place, tc_arena *arena,
                          tc_record *record)
 {
     tc_block *mac;
@@ -285,7 +314,7 @@ static bool is_at(const tc_place *place, const tc_record *record)
            tc_track_order(record->track) == tc_track_order(place->track);
 }
 
-static tc_status check_mac(const tc_cipher *cipher, const tc_place *place, const tc_record *record)
+static tc_status check_mac(tc_cipher *cipher, const tc_place *place, const tc_record *record)
 {
     tc_block mac;
     TC_TRY(record_mac(cipher, place, record, &mac));
@@ -316,7 +345,7 @@ static tc_status seal_digest(tc_cipher *cipher, const tc_place *place,
     workspace work;
 
     tc_status status =
-        begin_digest(cipher, place->track, place->run, stored_mask(cipher, place), &work);
+        begin_digest(cipher, span_of(place), place->run, stored_mask(cipher, place), &work);
     TC_THEN(status, add_mask(cipher, span_of(place), place->run, &work));
     if (status == TC_OK) {
         tc_field *elements = work.plain.at;
@@ -360,7 +389,7 @@ static tc_status open_digest(tc_cipher *cipher, const tc_place *place, const tc_
 
     workspace work;
     tc_status status =
-        begin_digest(cipher, place->track, place->run, stored_mask(cipher, place), &work);
+        begin_digest(cipher, span_of(place), place->run, stored_mask(cipher, place), &work);
     TC_THEN(status, add_mask(cipher, span_of(place), place->run, &work));
     TC_THEN(status, decrypt_digest(cipher, span_of(place), record->digest, &work, aggregates));
     return end_digest(status, &work);
@@ -376,12 +405,12 @@ tc_status tc_cipher_tag_record(tc_cipher *cipher, const tc_place *place, tc_aren
     tagged.tagged = true;
     workspace work;
     tc_status status =
-        begin_digest(cipher, place->track, &tagged, stored_mask(cipher, place), &work);
+        begin_digest(cipher, span_of(place), &tagged, stored_mask(cipher, place), &work);
     TC_THEN(status, add_mask(cipher, span_of(place), &tagged, &work));
     TC_THEN(status, keep_digest(&work, record->digest.data, arena, &record->digest));
     TC_TRY(end_digest(status, &work));
     TC_TRY(tc_arena_keep(arena, &record->summary));
-    return put_mac(cipher, place, arena, record);
+    return put_mac(cipher, &(tc_place){place->track, place->window, &tagged}, arena, record);
 }
 
 tc_status tc_cipher_open_record(tc_cipher *cipher, const tc_place *place, const tc_record *record,
@@ -389,9 +418,11 @@ tc_status tc_cipher_open_record(tc_cipher *cipher, const tc_place *place, const 
 {
     memset(aggregates, 0, TC_GROUP_COLUMNS * sizeof *aggregates);
     *chunk = (tc_chunk_ref){0};
-    if (as_writer || tc_state_distrusts_readers(cipher->state)) {
+    bool distrusts = tc_state_distrusts_readers(cipher->state);
+    if (as_writer || (distrusts && tc_timed_checks(cipher->state->definition, place->track.series,
+                                                   place->run, place->window) >= TC_CHECKS_MAC)) {
         TC_TRY(check_mac(cipher, place, record));
-    } else if (!is_at(place, record) || record->digest.len + record->mac.len > 0) {
+    } else if (!is_at(place, record) || (!distrusts && record->digest.len + record->mac.len > 0)) {
         return tc_cipher_altered("record", place->track, place->window);
     }
     if (as_writer) {

@@ -46,7 +46,7 @@ TC_MUST_CHECK tc_status tc_cipher_tag_record(tc_cipher *cipher, const tc_place *
                                              tc_arena *arena, tc_record *record);
 
 /* Opens the summary, and `as_writer` the digest too. It checks the MAC then, and whenever the
- * holder distrusts readers. Only in those cases may the record have its digest and MAC. */
+ * holder distrusts readers and can. Only in those cases may the record have its digest and MAC. */
 TC_MUST_CHECK tc_status tc_cipher_open_record(tc_cipher *cipher, const tc_place *place,
                                               const tc_record *record, bool as_writer,
                                               tc_aggregate *aggregates, tc_chunk_ref *chunk);

@@ -29,6 +29,12 @@ void tc_config_recovery_distrust(const tc_grant_terms *known, const tc_stream_co
     grant->key_number = known != NULL ? known->key_number : 0;
     grant->key = known != NULL ? known->key : grant->reader;
     grant->is_private |= known != NULL && known->is_private;
+    if (known != NULL && known->kind == TC_GRANT_WRITE) {
+        grant->is_device = known->is_device;
+        grant->own_generation = TC_MIN(TC_MAX(grant->own_generation, 1U), known->own_generation);
+    }
+    /* Someone may have had a device's keys under a grant that is no longer listed. */
+    grant->own_generation = grant->is_device ? 0 : grant->own_generation;
     grant->generations =
         TC_MIN(grant->generations, (uint32_t)(config->nonces.len / sizeof(tc_block)));
 }

@@ -38,7 +38,9 @@ typedef struct {
     tc_access access;
     uint32_t key_number; /* of the key with which it signs manifests */
     tc_keyring keyring;
-    tc_spans spans; /* a reader's */
+    tc_spans spans;                    /* a reader's or a timed writer's */
+    const tc_grant_terms *timed_grant; /* a timed writer's own */
+    bool had_timed_writers;            /* whoever opened it: revoked ones count */
 
     tc_buf signed_bytes; /* with the private entries that came with it */
     tc_buf config_bytes;

@@ -65,7 +65,16 @@ tc_range tc_disclosure_times(const tc_series *series, tc_range times)
 void tc_disclosure_brief(const tc_state *state, const tc_grant_terms *grant, tc_buf *out)
 {
     if (grant->kind == TC_GRANT_WRITE) {
-        tc_buf_printf(out, "reading, writing and deleting every point");
+        tc_buf_printf(out, grant->is_device ? "sending a device's frames"
+                                            : "reading, writing and deleting every point");
+        if (grant->times.from > TC_TIME_MIN) {
+            put_time(state, " from ", grant->times.from, out);
+            tc_buf_printf(out, " on");
+        }
+        tc_buf_printf(out, "%s",
+                      grant->is_device && grant->own_generation == 0
+                          ? ", with keys that are out of date"
+                          : "");
     } else if (grant->kind == TC_GRANT_RELAY) {
         tc_buf_printf(out, "committing devices' frames, and reading nothing");
     } else {

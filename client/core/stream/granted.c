@@ -165,9 +165,9 @@ tc_status tc_granted_open(const tc_keys *caller, tc_cursor *boxes, tc_granted *g
     TC_TRY(tc_keyring_read(tc_buf_view(&granted->keys),
                            definition->config.nonces.len / sizeof(tc_block), keyring,
                            &definition->config_bytes));
-    definition->access = keyring->has_secrets ? TC_ACCESS_WRITER
-                         : keyring->is_relay  ? TC_ACCESS_RELAY
-                                              : TC_ACCESS_READER;
+    definition->access = keyring->has_secrets || keyring->is_timed ? TC_ACCESS_WRITER
+                         : keyring->is_relay                       ? TC_ACCESS_RELAY
+                                                                   : TC_ACCESS_READER;
     return TC_OK;
 }
 
@@ -175,7 +175,8 @@ static bool is_held(const tc_granted *granted, const tc_grant_terms *grant)
 {
     bool held = grant->is_private;
     TC_EACH (member, &granted->members) {
-        held |= TC_SAME(member->key, grant->reader) && member->expiry_s == grant->expiry_s;
+        held |= TC_SAME(member->key, grant->reader) && member->expiry_s == grant->expiry_s &&
+                (member->writer || grant->kind < TC_GRANT_WRITE);
     }
     return held && !grant->revoked;
 }
@@ -187,10 +188,17 @@ tc_status tc_granted_apply(const tc_granted *granted, tc_definition *definition)
     TC_TRY(tc_stream_config_add_private(tc_buf_view(&granted->private_grants), config));
     TC_EACH (grant, &config->grants) {
         grant->is_held = definition->access != TC_ACCESS_OWNER && is_held(granted, grant);
-        if (grant->is_held && definition->access == TC_ACCESS_READER) {
+        definition->had_timed_writers |= tc_grant_is_timed(grant);
+        if (grant->is_held && definition->keyring.is_timed && tc_grant_is_timed(grant)) {
+            definition->timed_grant = grant;
+        }
+        if (grant->is_held &&
+            (definition->access == TC_ACCESS_READER || definition->keyring.is_timed)) {
             grant->times = tc_stream_config_grant_times(config, grant);
             TC_TRY(tc_stream_config_add_spans(config, grant, &definition->spans));
         }
     }
-    return TC_OK;
+    return definition->keyring.is_timed == (definition->timed_grant != NULL)
+               ? TC_OK
+               : TC_FAIL(TC_ERR_VERIFY, "the granted keys are not those of the grant");
 }

@@ -1,6 +1,7 @@
 #include "client/core/stream/issue.h"
 
 #include "client/core/stream/epoch.h"
+#include "client/core/stream/timed_writer.h"
 #include "crypto/public/envelope.h"
 #include "crypto/secret/box.h"
 
@@ -38,6 +39,14 @@ static tc_status add_needs(issuer *is, const tc_span *span)
                                  : generation >= is->use->tail.generation ? tail
                                                                           : (tc_range){0};
     }
+    int64_t frames_from_ns;
+    uint32_t of_frames = tc_stream_config_frame_generation(is->config, &frames_from_ns);
+    if (series == TC_BASE_SERIES && of_frames < count - 1) {
+        tc_range coming = {tc_timed_first_window(is->config, series, frames_from_ns),
+                           TC_MAX_WINDOW};
+        is->in_use[of_frames] =
+            tc_range_hull(is->in_use[of_frames], tc_range_clip(coming, span->windows));
+    }
     tc_runs runs = is->use->runs[series] != NULL
                        ? tc_runs_over(is->use->runs[series], span->windows)
                        : (tc_runs){0};
@@ -55,19 +64,36 @@ static tc_status add_needs(issuer *is, const tc_span *span)
     return TC_OK;
 }
 
-static tc_status write_reader_keys(issuer *is)
+/* A timed writer is listed with the buckets that its time cuts too, which it has to withdraw. */
+static void list_span(issuer *is, const tc_grant_terms *timed, const tc_span *span)
+{
+    tc_range windows = span->windows;
+    if (timed != NULL) {
+        windows.from =
+            tc_grid_cell(&is->config->series.items[span->track.series].grid, timed->times.from);
+    }
+    tc_envelope_write_span(span->track.series, windows, &is->listed);
+}
+
+/* `timed` is NULL for a reader. */
+static tc_status write_spans(issuer *is, const tc_grant_terms *timed)
 {
     is->needs.count = 0;
     TC_EACH (span, &is->spans) {
-        tc_envelope_write_span(span->track.series, span->windows, &is->listed);
+        list_span(is, timed, span);
         TC_TRY(add_needs(is, span));
     }
     TC_SORT(&is->needs, compare_needs);
     TC_EACH (each, &is->needs) {
         bool at_border = tc_epoch_is_border(
             &is->config->epochs, &is->config->series.items[each->series].grid, each->windows.to);
-        TC_TRY(tc_keyring_write_span(is->keyring, each->series, each->generation, each->windows,
-                                     !at_border, &is->keys));
+        tc_key_span span = {each->series, each->generation, each->windows, !at_border, true};
+        TC_TRY(tc_keyring_write_span(is->keyring, &span, &is->keys));
+        if (timed != NULL) {
+            span.series += TC_WRITERS_TREE;
+            span.with_mac_key = span.generation >= timed->own_generation;
+            TC_TRY(tc_keyring_write_span(is->keyring, &span, &is->keys));
+        }
     }
     return tc_buf_status(&is->listed);
 }
@@ -75,7 +101,8 @@ static tc_status write_reader_keys(issuer *is)
 static bool share_member(const tc_grant_terms *a, const tc_grant_terms *b)
 {
     return !a->revoked && !b->revoked && a->expiry_s == b->expiry_s &&
-           a->is_private == b->is_private && TC_SAME(a->reader, b->reader);
+           a->is_private == b->is_private && TC_SAME(a->reader, b->reader) &&
+           a->is_device == b->is_device && tc_grant_is_timed(a) == tc_grant_is_timed(b);
 }
 
 /* Makes the member of `first` and of the later grants that share it, and what its box is to hold.
@@ -84,6 +111,7 @@ static tc_status make_member(issuer *is, const tc_grant_terms *first, tc_member 
 {
     const tc_stream_config *config = is->config;
     bool writes = false, relays = false;
+    const tc_grant_terms *timed = tc_grant_is_timed(first) ? first : NULL;
     is->listed.len = is->terms.len = is->keys.len = is->spans.count = 0;
     for (const tc_grant_terms *grant = first; grant < config->grants.items + config->grants.count;
          grant++) {
@@ -100,11 +128,15 @@ static tc_status make_member(issuer *is, const tc_grant_terms *first, tc_member 
         tc_buf_blob(&is->keys, tc_buf_view(&is->terms));
     }
     if (relays) {
-        tc_keyring_write_relay(is->keyring, &is->keys);
+        tc_keyring_write_relay(is->keyring,
+                               tc_stream_config_frame_generation(config, &(int64_t){0}), &is->keys);
         tc_stream_config_encode(config, &is->keys);
+    } else if (writes && timed == NULL) {
+        tc_keyring_write_start(is->keyring, TC_FOR_WRITER, &is->keys);
     } else {
-        tc_keyring_write_start(is->keyring, writes, &is->keys);
-        TC_TRY(writes ? TC_OK : write_reader_keys(is));
+        tc_keyring_write_start(is->keyring, timed != NULL ? TC_FOR_TIMED_WRITER : TC_FOR_READER,
+                               &is->keys);
+        TC_TRY(write_spans(is, timed));
     }
     *member = (tc_member){first->reader,
                           writes || relays,
@@ -145,7 +177,7 @@ tc_status tc_issue_keys(const tc_stream_id *stream, const tc_stream_config *conf
         while (first < grant && !share_member(first, grant)) {
             first++;
         }
-        if (first == grant && !grant->revoked) {
+        if (first == grant && !grant->revoked && !grant->is_device) {
             TC_THEN(status, issue_to(&is, grant, issued));
         }
     }

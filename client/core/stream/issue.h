@@ -1,10 +1,10 @@
 /* issue: turns a stream config's current grants into members, for the server, and into their keys.
  *
- * Every encryption uses the current generation, so an older one never gains data. A reader gets
- * the keys of an older generation only from its first window in each span to its last.
+ * Every encryption but a device's uses the current generation, so an older one never gains data. A
+ * reader gets the keys of an older generation only from its first window in each span to its last.
  *
  * A reader's grants make one member for each expiry that they have, and as many again for the
- * private ones. */
+ * private ones. A timed writer's grant is a member by itself, and a device's is none. */
 #ifndef TC_CLIENT_CORE_STREAM_ISSUE_H
 #define TC_CLIENT_CORE_STREAM_ISSUE_H
 

@@ -2,12 +2,6 @@
 
 #include <inttypes.h>
 
-enum {
-    FOR_READER,
-    FOR_WRITER,
-    FOR_RELAY
-};
-
 /* Stored, a node and a span take at least this much. */
 enum {
     NODE_BYTES = 25,
@@ -30,19 +24,20 @@ tc_status tc_keyring_derive(const tc_keys *owner, const tc_stream_id *stream, tc
     return TC_OK;
 }
 
-void tc_keyring_write_start(const tc_keyring *keyring, bool for_writer, tc_buf *out)
+void tc_keyring_write_start(const tc_keyring *keyring, tc_key_holder holder, tc_buf *out)
 {
-    tc_buf_u8(out, for_writer ? FOR_WRITER : FOR_READER);
+    tc_buf_u8(out, (uint8_t)holder);
     for (size_t i = 0; i < keyring->generation_count; i++) {
         const tc_generation_keys *keys = &keyring->generations[i];
-        tc_buf_put(out, for_writer ? TC_BYTES_OF(keys->secret) : TC_BYTES_OF(keys->label_key));
+        tc_buf_put(out, holder == TC_FOR_WRITER ? TC_BYTES_OF(keys->secret)
+                                                : TC_BYTES_OF(keys->label_key));
     }
 }
 
 void tc_keyring_link_key(const tc_keyring *keyring, uint32_t generation, tc_secret *key)
 {
     if (keyring->is_relay) {
-        TC_ASSERT(generation == keyring->generation_count - 1);
+
         *key = keyring->link_key;
     } else {
         TC_ASSERT(keyring->has_secrets && generation < keyring->generation_count);
@@ -50,31 +45,36 @@ void tc_keyring_link_key(const tc_keyring *keyring, uint32_t generation, tc_secr
     }
 }
 
-void tc_keyring_write_relay(const tc_keyring *keyring, tc_buf *out)
+void tc_keyring_write_relay(const tc_keyring *keyring, uint32_t generation, tc_buf *out)
 {
     tc_secret key;
-    tc_keyring_link_key(keyring, (uint32_t)keyring->generation_count - 1, &key);
-    tc_buf_u8(out, FOR_RELAY);
+    tc_keyring_link_key(keyring, generation, &key);
+    tc_buf_u8(out, TC_FOR_RELAY);
     tc_buf_put(out, TC_BYTES_OF(key));
     TC_WIPE(key);
 }
 
-tc_status tc_keyring_write_span(const tc_keyring *keyring, uint32_t series, uint32_t generation,
-                                tc_range windows, bool with_boundary, tc_buf *out)
+tc_status tc_keyring_write_span(const tc_keyring *keyring, const tc_key_span *span, tc_buf *out)
 {
+    static const tc_block withheld;
     tc_series_keys keys;
     tc_tree_node cover[TC_TREE_MAX_COVER];
     tc_block boundary;
     size_t count;
-    TC_TRY(tc_keyring_series(keyring, generation, series, &keys));
-    TC_ASSERT(tc_tree_cover(&keys.tree, windows, cover, &count) &&
-              tc_tree_key(&keys.tree, windows.to, TC_KEY_BOUNDARY, &boundary));
-    tc_buf_varint(out, series);
-    tc_buf_varint(out, generation);
-    tc_buf_put(out, TC_BYTES_OF(keys.mac_key));
-    tc_buf_svarint(out, windows.to);
-    tc_buf_u8(out, with_boundary);
-    tc_buf_put(out, tc_bytes_at(&boundary, with_boundary ? sizeof boundary : 0));
+    if (span->series >= TC_WRITERS_TREE) {
+        TC_ASSERT(tc_keyring_writers_series(keyring, span->generation,
+                                            span->series - TC_WRITERS_TREE, &keys));
+    } else {
+        TC_TRY(tc_keyring_series(keyring, span->generation, span->series, &keys));
+    }
+    TC_ASSERT(tc_tree_cover(&keys.tree, span->windows, cover, &count) &&
+              tc_tree_key(&keys.tree, span->windows.to, TC_KEY_BOUNDARY, &boundary));
+    tc_buf_varint(out, span->series);
+    tc_buf_varint(out, span->generation);
+    tc_buf_put(out, span->with_mac_key ? TC_BYTES_OF(keys.mac_key) : TC_BYTES_OF(withheld));
+    tc_buf_svarint(out, span->windows.to);
+    tc_buf_u8(out, span->with_boundary);
+    tc_buf_put(out, tc_bytes_at(&boundary, span->with_boundary ? sizeof boundary : 0));
     tc_buf_varint(out, count);
     for (size_t i = 0; i < count; i++) {
         tc_buf_u64(out, cover[i].first_leaf);
@@ -107,14 +107,21 @@ static void read_span(tc_cursor *in, tc_keyring *keyring)
     }
 }
 
+static bool lists_spans(tc_bytes keys)
+{
+    return keys.len > 0 && (keys.data[0] == TC_FOR_READER || keys.data[0] == TC_FOR_TIMED_WRITER);
+}
+
 void tc_keyring_gather(tc_bytes given, size_t generation_count, tc_buf *all)
 {
     tc_cursor in = tc_cursor_over(given);
-    if (given.len == 0 || given.data[0] != FOR_READER) {
+    if (!lists_spans(given)) {
         all->len = 0;
+    } else if (lists_spans(tc_buf_view(all))) {
+        all->data[0] |= tc_cursor_u8(&in);
+        tc_cursor_take(&in, generation_count * sizeof(tc_block));
     } else if (all->len > 0) {
-        tc_cursor_require(&in, all->data[0] == FOR_READER);
-        tc_cursor_take(&in, 1 + generation_count * sizeof(tc_block));
+        return;
     }
     tc_buf_put(all, in.rest);
 }
@@ -168,9 +175,10 @@ tc_status tc_keyring_read(tc_bytes given, size_t generation_count, tc_keyring *k
                           tc_buf *config)
 {
     tc_cursor in = tc_cursor_over(given);
-    uint64_t holder = tc_cursor_varint(&in, FOR_RELAY);
-    keyring->has_secrets = holder == FOR_WRITER;
-    keyring->is_relay = holder == FOR_RELAY;
+    uint64_t holder = tc_cursor_varint(&in, TC_FOR_TIMED_WRITER);
+    keyring->is_timed = holder == TC_FOR_TIMED_WRITER;
+    keyring->has_secrets = holder == TC_FOR_WRITER;
+    keyring->is_relay = holder == TC_FOR_RELAY;
     TC_TRY(TC_NEW(keyring->generations, generation_count));
     keyring->generation_count = generation_count;
     if (keyring->is_relay) {
@@ -216,8 +224,8 @@ tc_status tc_keyring_generation(const tc_keyring *keyring, uint64_t generation,
     return TC_OK;
 }
 
-static tc_status find_granted(const tc_keyring *keyring, uint32_t generation, uint32_t series,
-                              tc_series_keys *keys)
+static bool find_granted(const tc_keyring *keyring, uint32_t generation, uint32_t series,
+                         tc_series_keys *keys)
 {
     size_t node_count = 0;
     for (size_t i = 0; i < keyring->granted_count; i++) {
@@ -229,13 +237,11 @@ static tc_status find_granted(const tc_keyring *keyring, uint32_t generation, ui
             break;
         }
     }
-    if (keys->granted_count == 0) {
-        return TC_FAIL(TC_ERR_DENIED, "no key opens series %" PRIu32 " in generation %" PRIu32,
-                       series, generation);
+    if (keys->granted_count > 0) {
+        keys->mac_key = keys->granted->mac_key;
+        tc_tree_init(&keys->tree, keyring->nodes + keys->granted->first_node, node_count);
     }
-    keys->mac_key = keys->granted->mac_key;
-    tc_tree_init(&keys->tree, keyring->nodes + keys->granted->first_node, node_count);
-    return TC_OK;
+    return keys->granted_count > 0;
 }
 
 /* Wipes the secret. */
@@ -254,7 +260,11 @@ tc_status tc_keyring_series(const tc_keyring *keyring, uint32_t generation, uint
     TC_TRY(tc_keyring_generation(keyring, generation, &held));
     keys->granted_count = 0;
     if (!keyring->has_secrets) {
-        return find_granted(keyring, generation, series, keys);
+        return find_granted(keyring, generation, series, keys)
+                   ? TC_OK
+                   : TC_FAIL(TC_ERR_DENIED,
+                             "no key opens series %" PRIu32 " in generation %" PRIu32, series,
+                             generation);
     }
     tc_series_secret secret;
     tc_keys_series(&held->secret, series, &secret);
@@ -262,14 +272,19 @@ tc_status tc_keyring_series(const tc_keyring *keyring, uint32_t generation, uint
     return TC_OK;
 }
 
-void tc_keyring_writers_series(const tc_keyring *keyring, uint32_t generation, uint32_t series,
+bool tc_keyring_writers_series(const tc_keyring *keyring, uint32_t generation, uint32_t series,
                                tc_series_keys *keys)
 {
-    TC_ASSERT(keyring->has_secrets && generation < keyring->generation_count);
+    TC_ASSERT(generation < keyring->generation_count);
+    keys->granted_count = 0;
+    if (!keyring->has_secrets) {
+        return keyring->is_timed &&
+               find_granted(keyring, generation, TC_WRITERS_TREE + series, keys);
+    }
     tc_series_secret secret;
     tc_keys_writers_series(&keyring->generations[generation].secret, series, &secret);
-    keys->granted_count = 0;
     start_at_root(&secret, keys);
+    return true;
 }
 
 tc_status tc_series_key(tc_series_keys *keys, int64_t window, tc_key_purpose purpose, tc_block *key)

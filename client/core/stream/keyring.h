@@ -7,14 +7,31 @@
  *     u8 1 and the boundary key there, or u8 0 where that is an epoch border,
  *     varint count, and for each tree node u64 first leaf, u8 height, key
  *
- * For a writer it is u8 1 and each generation's secret. For a relay it is u8 2, the current
- * generation's link key, and the stream config, since it has no label key to open that with. */
+ * For a writer it is u8 1 and each generation's secret. For a relay it is u8 2, the link
+ * key of the frames' generation, and the stream config, since it has no label key to open that
+ * with.
+ *
+ * A timed writer (timed_writer.h) is given u8 3 and then what a reader is, and each span again in
+ * the writers' tree: with TC_WRITERS_TREE added to the series, and zeros for a MAC key that it may
+ * not have. */
 #ifndef TC_CLIENT_CORE_STREAM_KEYRING_H
 #define TC_CLIENT_CORE_STREAM_KEYRING_H
 
 #include "base/cursor.h"
 #include "crypto/secret/keys.h"
 #include "crypto/secret/treekd.h"
+
+enum {
+    TC_WRITERS_TREE = 0x100
+};
+
+/* These numbers are stored. */
+typedef enum {
+    TC_FOR_READER = 0,
+    TC_FOR_WRITER = 1,
+    TC_FOR_RELAY = 2,
+    TC_FOR_TIMED_WRITER = 3
+} tc_key_holder;
 
 typedef struct {
     tc_secret secret; /* zero for a reader */
@@ -31,7 +48,7 @@ typedef struct {
 } tc_granted_keys;
 
 typedef struct {
-    bool has_secrets, is_relay;
+    bool has_secrets, is_relay, is_timed;
     tc_secret link_key; /* a relay's */
     tc_generation_keys *generations;
     size_t generation_count;
@@ -55,7 +72,8 @@ typedef struct {
     bool ready;
     uint32_t generation;
     tc_series_keys keys;
-    tc_series_keys writers_keys; /* for a holder of the secret, in format 2 */
+    tc_series_keys writers_keys;
+    bool has_writers_keys;
 } tc_key_path;
 
 /* Wipes it. Accepts NULL. */
@@ -67,18 +85,24 @@ TC_MUST_CHECK tc_status tc_keyring_derive(const tc_keys *owner, const tc_stream_
                                           tc_bytes nonces, tc_bytes key_numbers,
                                           tc_keyring *keyring);
 
-/* An owner writes a member's keys with the first, and for a reader then each span with the second.
- */
-void tc_keyring_write_start(const tc_keyring *keyring, bool for_writer, tc_buf *out);
-TC_MUST_CHECK tc_status tc_keyring_write_span(const tc_keyring *keyring, uint32_t series,
-                                              uint32_t generation, tc_range windows,
-                                              bool with_boundary, tc_buf *out);
+/* One span that an owner gives. */
+typedef struct {
+    uint32_t series; /* plus TC_WRITERS_TREE for that tree */
+    uint32_t generation;
+    tc_range windows;
+    bool with_boundary, with_mac_key;
+} tc_key_span;
+
+/* An owner writes a member's keys with the first, and then any spans with the second. */
+void tc_keyring_write_start(const tc_keyring *keyring, tc_key_holder holder, tc_buf *out);
+TC_MUST_CHECK tc_status tc_keyring_write_span(const tc_keyring *keyring, const tc_key_span *span,
+                                              tc_buf *out);
 
 /* A relay's keys; the stream config is to follow. */
-void tc_keyring_write_relay(const tc_keyring *keyring, tc_buf *out);
+void tc_keyring_write_relay(const tc_keyring *keyring, uint32_t generation, tc_buf *out);
 
-/* Adds one member's keys to those that are to be read, so that a reader's add up. Whoever may
- * commit needs no others. */
+/* Adds one member's keys to those that are to be read, so that spans add up. A relay, or a
+ * holder of the secrets, needs no others. */
 void tc_keyring_gather(tc_bytes given, size_t generation_count, tc_buf *all);
 
 /* Appends a relay's stream config to `config`. */
@@ -90,11 +114,11 @@ void tc_keyring_free(tc_keyring *keyring);
 TC_MUST_CHECK tc_status tc_keyring_generation(const tc_keyring *keyring, uint64_t generation,
                                               const tc_generation_keys **keys);
 
-/* A writer has that of any generation that exists, and a relay that of the current one. */
+/* A writer has that of any generation that exists, and a relay that of the frames'. */
 void tc_keyring_link_key(const tc_keyring *keyring, uint32_t generation, tc_secret *key);
 
-/* The keys of the writers' tag, for a holder of the secrets and a generation that exists. */
-void tc_keyring_writers_series(const tc_keyring *keyring, uint32_t generation, uint32_t series,
+/* The writers' tree, of a generation that exists. False if the holder has none of it. */
+bool tc_keyring_writers_series(const tc_keyring *keyring, uint32_t generation, uint32_t series,
                                tc_series_keys *keys);
 
 /* Both fail with TC_ERR_DENIED if the keys do not reach. */

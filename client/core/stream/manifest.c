@@ -1,4 +1,5 @@
 #include "client/core/stream/manifest.h"
+#include "client/core/stream/fence.h"
 #include "crypto/secret/keys.h"
 
 /* ---- Writing ---- */
@@ -21,13 +22,7 @@ static void write_body(const tc_state *state, tc_buf *out)
     if (tc_state_format(state) > 1) {
         tc_buf_svarint(out, state->relay_from);
     }
-    tc_buf_varint(out, state->tail.segments);
-    if (state->tail.segments > 0) {
-        tc_buf_svarint(out, state->tail.window);
-        tc_buf_varint(out, state->tail.points);
-        tc_buf_put(out, TC_BYTES_OF(state->tail.chain));
-        tc_buf_varint(out, state->tail.first_generation);
-    }
+    tc_tail_encode(&state->tail, out);
     for (size_t i = 0; i < tc_state_series_count(state); i++) {
         tc_buf_blob(out, tc_buf_view(&state->trees[i]->root));
     }
@@ -37,6 +32,7 @@ static void write_body(const tc_state *state, tc_buf *out)
     if (tc_state_is_table(state)) {
         tc_open_windows_encode(&state->open, out);
     }
+    tc_buf_put(out, tc_buf_view(&state->fences));
 }
 
 static tc_status keep_page(void *pages, tc_bytes page, tc_hash *hash)
@@ -214,6 +210,7 @@ tc_status tc_manifest_read_body(tc_bytes body, bool by_writer, const tc_manifest
     if (tc_state_is_table(state)) {
         TC_TRY(read_open_windows(&in, state));
     }
+    TC_TRY(tc_fences_read(&in, state));
     tc_cursor_require(&in,
                       state->tail.segments == 0 || tc_runs_at(tc_state_runs(state, TC_BASE_SERIES),
                                                               state->tail.window) == NULL);

@@ -10,6 +10,7 @@
  *   varint generation of the first segment
  *   for each series of the definition, a blob of its run tree's root
  *   in a table or a catalog, the hash of its annex; and in a table varint open windows, and each
+ *   its fences (fence.h)
  *
  * An owner who finds a stream broken, and nothing to return to, signs a body that ends after the
  * format. In format 1 a relay signs these bodies too. */

@@ -24,11 +24,11 @@ void tc_record_put_chunk_ref(const tc_chunk_ref *chunk, tc_buf *out)
     tc_buf_u64(out, (uint64_t)chunk->times.to);
 }
 
-tc_block tc_record_mac(const tc_secret *generation, const tc_place_bytes *place, tc_bytes digest,
+tc_block tc_record_mac(const tc_secret *key, const tc_place_bytes *place, tc_bytes digest,
                        tc_bytes summary)
 {
     tc_block mac;
-    TC_MAC(generation, mac, "timecrypt v1 record", TC_BYTES_OF(*place), TC_U64_PART(digest.len),
-           digest, summary);
+    TC_MAC(key, mac, "timecrypt v1 record", TC_BYTES_OF(*place), TC_U64_PART(digest.len), digest,
+           summary);
     return mac;
 }

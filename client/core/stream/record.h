@@ -2,8 +2,9 @@
  *
  *   place      stream id, u64 series, generation, columns, group and window, salt
  *   chunk ref  key, hash("timecrypt v1 chunk", sealed chunk), u64 first time, u64 end time
- *   MAC        mac(generation secret, "timecrypt v1 record", place | u64 digest length | digest |
- *              summary), which no reader can make */
+ *   MAC        mac(key, "timecrypt v1 record", place | u64 digest length | digest | summary), which
+ *              no reader can make. In a tagged run the key is the window's summary key in the
+ *              writers' tree and 16 zero bytes, and in any other it is the generation secret. */
 #ifndef TC_CLIENT_CORE_STREAM_RECORD_H
 #define TC_CLIENT_CORE_STREAM_RECORD_H
 
@@ -32,7 +33,7 @@ typedef struct {
 tc_place_bytes tc_record_place(const tc_stream_id *stream, const tc_place *place);
 tc_hash tc_record_chunk_hash(tc_bytes sealed);
 void tc_record_put_chunk_ref(const tc_chunk_ref *chunk, tc_buf *out);
-tc_block tc_record_mac(const tc_secret *generation, const tc_place_bytes *place, tc_bytes digest,
+tc_block tc_record_mac(const tc_secret *key, const tc_place_bytes *place, tc_bytes digest,
                        tc_bytes summary);
 
 #endif

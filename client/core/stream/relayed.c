@@ -1,6 +1,7 @@
 #include "client/core/stream/relayed.h"
 
 #include "client/core/stream/manifest.h"
+#include "client/core/stream/timed_writer.h"
 
 int64_t tc_relayed_first_window(const tc_state *state)
 {
@@ -18,15 +19,18 @@ static int compare_runs(const void *left, const void *right)
 /* Gives the log's sound entries as runs, in order of time. */
 static tc_status list_added(const tc_state *state, bool skip_unsound, tc_runs *added)
 {
+    const tc_stream_config *config = &state->definition->config;
+    int64_t from_ns;
+    uint32_t generation = tc_stream_config_frame_generation(config, &from_ns);
     TC_EACH (entry, &state->relay_log) {
-        tc_run run = {entry->windows, entry->columns,
-                      .generation = tc_definition_generation(state->definition)};
+        tc_run run = {entry->windows, entry->columns, .generation = generation};
         memcpy(&run.salt, entry->salt, sizeof run.salt);
         TC_TRY(TC_PUSH(added, run));
     }
     TC_SORT(added, compare_runs);
     tc_range open = tc_manifest_possible_windows(state, TC_BASE_SERIES);
     open.from = TC_MAX(open.from, tc_relayed_first_window(state));
+    open.from = TC_MAX(open.from, tc_timed_first_window(config, TC_BASE_SERIES, from_ns));
     size_t columns =
                state->definition->keyring.is_relay ? TC_MAX_COLUMNS : tc_state_column_count(state),
            kept = 0;

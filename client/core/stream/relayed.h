@@ -1,7 +1,7 @@
 /* relayed: works out a stream's state from a writer's, and from the log of the windows that relays
  * have added since (crypto/public/relay_log.h).
  *
- * Each entry becomes a run of the base series, in the newest generation and without the writers'
+ * Each entry becomes a run of the base series, in the frames' generation and without the writers'
  * tag. The buckets of every view that it touches become pending. Nothing else can differ. */
 #ifndef TC_CLIENT_CORE_STREAM_RELAYED_H
 #define TC_CLIENT_CORE_STREAM_RELAYED_H

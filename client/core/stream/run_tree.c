@@ -15,6 +15,22 @@ enum {
     ABSENT_SHIFT = 16
 };
 
+void tc_run_encode(const tc_run *run, tc_buf *out)
+{
+    tc_buf_svarint(out, run->windows.from);
+    tc_buf_varint(out, (uint64_t)(run->windows.to - run->windows.from));
+    tc_buf_varint(out, run->columns | (uint64_t)run->tagged << TAGGED_SHIFT |
+                           (uint64_t)run->revisions << REVISIONS_SHIFT |
+                           (uint64_t)(run->absent.len > 0) << ABSENT_SHIFT);
+    if (!tc_run_is_pending(run)) {
+        tc_buf_varint(out, run->generation);
+        tc_buf_put(out, TC_BYTES_OF(run->salt));
+    }
+    if (run->absent.len > 0) {
+        tc_buf_blob(out, run->absent);
+    }
+}
+
 tc_status tc_run_tree_new(const tc_runs *runs, tc_run_tree **tree)
 {
     TC_TRY(TC_NEW(*tree, 1));
@@ -81,19 +97,8 @@ tc_status tc_run_tree_build(tc_run_tree *tree, uint32_t series)
     tc_status status = TC_OK;
     TC_EACH (run, &tree->runs) {
         tc_buf *out = &b.levels[0].entries;
-        tc_buf_svarint(out, run->windows.from);
-        tc_buf_varint(out, (uint64_t)(run->windows.to - run->windows.from));
-        tc_buf_varint(out, run->columns | (uint64_t)run->tagged << TAGGED_SHIFT |
-                               (uint64_t)run->revisions << REVISIONS_SHIFT |
-                               (uint64_t)(run->absent.len > 0) << ABSENT_SHIFT);
-        if (!tc_run_is_pending(run)) {
-            tree->has_untagged |= !run->tagged;
-            tc_buf_varint(out, run->generation);
-            tc_buf_put(out, TC_BYTES_OF(run->salt));
-        }
-        if (run->absent.len > 0) {
-            tc_buf_blob(out, run->absent);
-        }
+        tc_run_encode(run, out);
+        tree->has_untagged |= !run->tagged && !tc_run_is_pending(run);
         TC_THEN(status, end_entry(&b, tc_checksum(TC_BYTES_OF(run->windows.from))));
     }
     for (size_t level = 0; level < MAX_LEVELS; level++) {

@@ -28,6 +28,8 @@ typedef struct {
                         */
 } tc_run_tree;
 
+void tc_run_encode(const tc_run *run, tc_buf *out);
+
 /* A copy of the runs, or none, to change and then build. */
 TC_MUST_CHECK tc_status tc_run_tree_new(const tc_runs *runs, tc_run_tree **tree);
 

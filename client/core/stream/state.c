@@ -4,6 +4,17 @@
 
 #define SHARE(object) ((object) != NULL && (object)->references++ > 0 ? (object) : NULL)
 
+void tc_tail_encode(const tc_tail *tail, tc_buf *out)
+{
+    tc_buf_varint(out, tail->segments);
+    if (tail->segments > 0) {
+        tc_buf_svarint(out, tail->window);
+        tc_buf_varint(out, tail->points);
+        tc_buf_put(out, TC_BYTES_OF(tail->chain));
+        tc_buf_varint(out, tail->first_generation);
+    }
+}
+
 tc_status tc_state_new(tc_state **state)
 {
     TC_TRY(TC_NEW(*state, 1));
@@ -59,6 +70,7 @@ void tc_state_release(tc_state *state)
     tc_definition_release(state->definition);
     tc_buf_free(&state->peaks);
     tc_buf_free(&state->manifest);
+    tc_buf_free(&state->fences);
     free(state);
 }
 
@@ -137,7 +149,7 @@ tc_history_place tc_state_place(const tc_state *state)
 tc_anchor tc_state_anchor(const tc_state *state)
 {
     const tc_definition *definition = state->definition;
-    return (tc_anchor){
+    tc_anchor anchor = {
         state->version,
         state->hash,
         definition->envelope.number,
@@ -149,7 +161,11 @@ tc_anchor tc_state_anchor(const tc_state *state)
         state->relayed,
         tc_columns_digest(state->columns, tc_state_format(state) == 1 ? TC_MAX_COLUMNS : 0),
         state->leaves,
-        tc_state_place(state).session};
+        tc_state_place(state).session,
+        {0}};
+    memcpy(anchor.fence_versions, tc_state_written(state)->fence_versions,
+           sizeof anchor.fence_versions);
+    return anchor;
 }
 
 tc_status tc_state_enter_history(tc_state *state, const tc_manifest_envelope *manifest,

@@ -19,6 +19,9 @@ typedef struct {
     uint32_t first_generation;
 } tc_tail;
 
+/* As a manifest has it. */
+void tc_tail_encode(const tc_tail *tail, tc_buf *out);
+
 typedef struct {
     int64_t chunks_before, windows_before; /* windows of the base series */
     int64_t writable_ns;                   /* nothing before it may change */
@@ -58,6 +61,8 @@ typedef struct tc_state {
     tc_run_tree *trees[TC_MAX_SERIES];
     tc_annex *annex;      /* of a table or a catalog */
     tc_open_windows open; /* of a table, which has no tail */
+    tc_buf fences;        /* fence.h */
+    uint64_t fence_versions[TC_MAX_FENCES];
 
     /* Under a relay's manifest in format 2, all of the above follows from these (relayed.h). */
     struct tc_state *written; /* NULL under a writer's */
@@ -97,7 +102,7 @@ static inline const tc_state *tc_state_written(const tc_state *state)
 static inline bool tc_state_distrusts_readers(const tc_state *state)
 {
     const tc_definition *definition = state->definition;
-    return definition->keyring.has_secrets &&
+    return (definition->keyring.has_secrets || definition->keyring.is_timed) &&
            (definition->config.format > 1 || definition->config.grants.count > 0);
 }
 
@@ -135,6 +140,12 @@ static inline uint32_t tc_state_series_count(const tc_state *state)
 static inline bool tc_state_is_writer(const tc_state *state)
 {
     return state->definition->access <= TC_ACCESS_WRITER;
+}
+
+/* An owner is one, and a timed writer is not. */
+static inline bool tc_state_is_full_writer(const tc_state *state)
+{
+    return state->definition->keyring.has_secrets;
 }
 
 static inline bool tc_state_is_attested(const tc_state *state)

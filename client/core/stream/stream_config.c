@@ -73,6 +73,10 @@ static void put_further_terms(const tc_grant_terms *grant, tc_buf *out)
     tc_buf_varint(out, (uint64_t)grant->expiry_s);
     tc_buf_varint(out, grant->key_number);
     tc_buf_put(out, tc_bytes_at(&grant->key, grant->key_number > 0 ? sizeof grant->key : 0));
+    if (grant->kind == TC_GRANT_WRITE) {
+        tc_buf_varint(out, grant->own_generation);
+        tc_buf_u8(out, grant->is_device);
+    }
 }
 
 void tc_stream_config_put_private(const tc_grant_terms *grant, tc_buf *out)
@@ -151,6 +155,10 @@ static void take_further_terms(tc_cursor *in, tc_grant_terms *grant)
     grant->expiry_s = (int64_t)tc_cursor_varint(in, INT64_MAX / TC_NS_PER_S);
     grant->key_number = (uint32_t)tc_cursor_varint(in, UINT16_MAX);
     tc_cursor_copy(in, &grant->key, grant->key_number > 0 ? sizeof grant->key : 0);
+    if (grant->kind == TC_GRANT_WRITE) {
+        grant->own_generation = (uint32_t)tc_cursor_varint(in, UINT32_MAX);
+        grant->is_device = tc_cursor_varint(in, 1);
+    }
 }
 
 tc_status tc_stream_config_add_private(tc_bytes list, tc_stream_config *config)
@@ -213,6 +221,11 @@ static tc_status decode_lists(tc_cursor *in, tc_stream_config *config)
     if (config->format > 1 && in->rest.len > 0) {
         decode_additions(in, config);
     }
+    TC_EACH (grant, &config->grants) {
+        tc_cursor_require(in, grant->revoked || grant->own_generation == 0 ||
+                                  grant->own_generation < config->nonces.len / sizeof(tc_block));
+        tc_cursor_require(in, !tc_grant_is_timed(grant) || grant->own_generation > 0);
+    }
     return TC_OK;
 }
 
@@ -266,6 +279,20 @@ bool tc_stream_config_has_grant(const tc_stream_config *config, const tc_public_
         }
     }
     return false;
+}
+
+uint32_t tc_stream_config_frame_generation(const tc_stream_config *config, int64_t *from_ns)
+{
+    uint32_t generation = 0;
+    *from_ns = TC_TIME_MAX;
+    TC_EACH (grant, &config->grants) {
+        if (grant->is_device && !grant->revoked && grant->own_generation > 0) {
+            generation = grant->own_generation;
+            *from_ns = TC_MIN(*from_ns, grant->times.from);
+        }
+    }
+    *from_ns = generation > 0 ? *from_ns : TC_TIME_MIN;
+    return generation > 0 ? generation : (uint32_t)(config->nonces.len / sizeof(tc_block)) - 1;
 }
 
 bool tc_stream_config_shares_view(const tc_stream_config *config, uint32_t series)
@@ -325,7 +352,7 @@ tc_range tc_stream_config_grant_times(const tc_stream_config *config, const tc_g
 static tc_range windows_granted(const tc_stream_config *config, const tc_grant_terms *grant,
                                 uint32_t series)
 {
-    if (grant->kind == TC_GRANT_RELAY ||
+    if (grant->kind == TC_GRANT_RELAY || grant->is_device ||
         (grant->kind == TC_GRANT_RESOLUTION && series != grant->series)) {
         return (tc_range){0};
     }

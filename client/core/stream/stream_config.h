@@ -10,7 +10,8 @@
  *   period  u8 unit, varint count, which is zero for none
  *   grant   reader's key, u8 kind, u8 revoked, varint series, svarint from, svarint to,
  *           varint generations
- *   further terms  varint expiry in Unix seconds or 0, varint key number, unless 0 that key
+ *   further terms  varint expiry in Unix seconds or 0, varint key number, unless 0 that key,
+ *                  and of a write grant varint own generation, u8 1 for a device
  *
  * Private grants are not in it. A list of them is each with its further terms. */
 #ifndef TC_CLIENT_CORE_STREAM_STREAM_CONFIG_H
@@ -44,6 +45,9 @@ typedef struct {
     uint32_t key_number;  /* of the reader's key that its keys are boxed to */
     tc_public_key key;    /* that key, unless it is number 0 */
     bool is_private;
+    bool is_device; /* of a write grant whose holder only sends frames, and is no member */
+    /* A timed writer's first generation. Or a device's only one, until it is stranded: zero. */
+    uint32_t own_generation;
     bool is_held; /* not stored: by whoever opened the definition, or by a group of theirs */
 } tc_grant_terms;
 
@@ -105,7 +109,8 @@ void tc_stream_config_free(tc_stream_config *config);
 
 void tc_stream_config_encode(const tc_stream_config *config, tc_buf *out);
 
-/* The stream config needs its format. It borrows the bytes, and the zone, which the caller frees.
+/* The stream config needs its format and nonces. It borrows the bytes, and the zone, which the
+ * caller frees.
  */
 TC_MUST_CHECK tc_status tc_stream_config_decode(tc_bytes encoded, tc_stream_config *config,
                                                 tc_zone **zone);
@@ -116,10 +121,17 @@ void tc_stream_config_put_private(const tc_grant_terms *grant, tc_buf *out);
 /* Adds those of a list to a stream config that has been decoded. */
 TC_MUST_CHECK tc_status tc_stream_config_add_private(tc_bytes list, tc_stream_config *config);
 
+/* Whether it is the write grant of a timed writer (timed_writer.h). */
+static inline bool tc_grant_is_timed(const tc_grant_terms *grant)
+{
+    return grant->kind == TC_GRANT_WRITE && !grant->is_device && grant->times.from > TC_TIME_MIN;
+}
+
 /* Whether a grant has terms that only format 2 can hold. */
 static inline bool tc_grant_needs_format_2(const tc_grant_terms *grant)
 {
-    return grant->expiry_s != 0 || grant->key_number > 0 || grant->is_private;
+    return grant->expiry_s != 0 || grant->key_number > 0 || grant->is_private || grant->is_device ||
+           tc_grant_is_timed(grant);
 }
 
 /* The times that a grant's keys open. An expiry ends them: with the window that it falls in, or for
@@ -138,6 +150,10 @@ TC_MUST_CHECK tc_status tc_stream_config_check_attestation(tc_attestation scheme
 /* Whether someone has a grant of this kind that is not revoked. */
 bool tc_stream_config_has_grant(const tc_stream_config *config, const tc_public_key *key,
                                 tc_grant_kind kind);
+
+/* The generation of the frames that relays take, and the time from which they do. While a device
+ * has a generation of its own it is that, and otherwise the newest. */
+uint32_t tc_stream_config_frame_generation(const tc_stream_config *config, int64_t *from_ns);
 
 /* Whether a resolution grant that is not revoked opens this view. */
 bool tc_stream_config_shares_view(const tc_stream_config *config, uint32_t series);

@@ -1,5 +1,6 @@
 #include "client/core/stream/verify.h"
 
+#include "client/core/stream/fence.h"
 #include "client/core/stream/manifest.h"
 #include "client/core/stream/relayed.h"
 
@@ -101,6 +102,7 @@ static tc_status read_whole_body(const tc_verify_input *evidence, const version 
         tc_stream_config_has_grant(&definition->config, &state->signer, TC_GRANT_WRITE);
     TC_TRY(tc_manifest_read_body(v->envelope.body, by_writer,
                                  &(tc_manifest_pages){evidence->pages, evidence->cached}, state));
+    TC_TRY(tc_fences_check_anchor(state, anchor));
     if (definition->keyring.is_relay) {
         tc_buf_put(&state->manifest, v->bytes);
         return tc_buf_status(&state->manifest);

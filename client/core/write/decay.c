@@ -1,5 +1,6 @@
 #include "client/core/write/decay.h"
 
+#include "client/core/stream/timed_writer.h"
 #include "client/core/write/view.h"
 
 int64_t tc_decay_due(tc_period keep, int64_t now_ns)
@@ -21,6 +22,7 @@ int64_t tc_decay_points_due(const tc_state *state, int64_t now_ns)
 
 tc_status tc_decay_check_writable(const tc_state *state, int64_t time_ns)
 {
+    TC_TRY(tc_timed_check_change(state, time_ns));
     if (time_ns >= state->decay.writable_ns) {
         return TC_OK;
     }

@@ -11,7 +11,8 @@ int64_t tc_decay_points_due(const tc_state *state, int64_t now_ns);
 /* The draft is unchanged if there is nothing to delete. */
 TC_MUST_CHECK tc_status tc_decay_build(int64_t now_ns, tc_draft *draft);
 
-/* TC_ERR_INVALID for a change at a time that decay has closed. */
+/* TC_ERR_INVALID for a change at a time that decay has closed, and TC_ERR_DENIED for one before a
+ * timed writer's. */
 TC_MUST_CHECK tc_status tc_decay_check_writable(const tc_state *state, int64_t time_ns);
 
 /* The time before which what is kept for so long is due to go; TC_TIME_MIN for never. */

@@ -1,4 +1,5 @@
 /* draft_finish: the part of draft.h that stores pages, and writes and signs manifests. */
+#include "client/core/stream/fence.h"
 #include "client/core/stream/manifest.h"
 #include "client/core/stream/relayed.h"
 #include "client/core/write/draft.h"
@@ -85,6 +86,7 @@ static tc_status close_draft(tc_draft *draft, tc_hash *hash)
         tc_spans_join(draft->commit.deletes.items, draft->commit.deletes.count);
     if (tc_state_exists(next)) {
         TC_TRY(store_pages(draft));
+        TC_TRY(tc_fences_make(draft->keys, tc_state_written(draft->base), next));
     }
     next->session_holder = tc_state_format(next) > 1 ? tc_this_process() : 0;
     return tc_manifest_encode(next, &draft->keys->public_key, takes_session(draft),

@@ -1,6 +1,7 @@
 #include "client/core/write/erase.h"
 
 #include "client/core/read/fetch.h"
+#include "client/core/stream/timed_writer.h"
 #include "client/core/write/decay.h"
 
 /* The windows, at most two, that a range cuts. */
@@ -40,6 +41,7 @@ tc_status tc_erase_plan(const tc_state *state, tc_range times, tc_asks *asks)
 {
     tc_selection selection;
     tc_selection_init(state, true, &selection);
+    TC_TRY(tc_timed_check_change(state, times.from));
     TC_TRY(tc_erase_check(state, &selection.columns, times));
     int64_t cut[2];
     for (size_t i = 0, count = cut_windows(state, times, cut); i < count; i++) {

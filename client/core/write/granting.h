@@ -18,7 +18,7 @@ typedef struct {
     size_t column_count;
     int64_t expiry_s;        /* 0 for none */
     const char *expiry_text; /* in its place, in the zone of the other texts */
-    bool is_private;
+    bool is_private, is_device;
 } tc_grant_request;
 
 /* Gives the terms, and sets `changed` unless they were in force. The stream config may come to

@@ -1,6 +1,7 @@
 #include "client/core/write/merge.h"
 
 #include "client/core/read/fetch.h"
+#include "client/core/stream/timed_writer.h"
 
 /* Each run costs a query two pads, and a merge encrypts all its windows again. So runs are merged
  * only if the result is at least twice the longest of them, which bounds how often one window is
@@ -53,8 +54,13 @@ tc_status tc_merge_plan(tc_merge *merge, const tc_state *state, tc_asks *asks)
     *merge = (tc_merge){0};
     /* A new salt would need a new signature, and lose that of whoever wrote the points. */
     uint32_t first_series = tc_state_is_attested(state) ? TC_BASE_SERIES + 1 : TC_BASE_SERIES;
+    int64_t from_ns = tc_timed_maintained_from(state);
     for (uint32_t series = first_series; series < tc_state_series_count(state); series++) {
+        int64_t own = tc_timed_first_window(&state->definition->config, series, from_ns);
         for (size_t first = 0; first + MIN_RUNS <= tc_state_runs(state, series)->count; first++) {
+            if (tc_state_runs(state, series)->items[first].windows.from < own) {
+                continue;
+            }
             *merge = (tc_merge){series, stretch_from(state, series, first, most_windows)};
             if (!tc_range_is_empty(merge->windows)) {
                 tc_selection selection;

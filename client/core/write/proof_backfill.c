@@ -1,6 +1,7 @@
 #include "client/core/write/proof_backfill.h"
 
 #include "client/core/read/fetch.h"
+#include "client/core/stream/timed_writer.h"
 
 /* Their proofs fit in a commit in either scheme. */
 enum {
@@ -24,6 +25,8 @@ tc_status tc_proof_backfill_plan(const tc_state *state, int64_t from, tc_range *
     size_t columns = TC_MAX(tc_state_column_count(state), (size_t)1);
     size_t left = TC_MIN((size_t)MAX_WINDOWS, TC_COMMIT_TARGET_CELLS / columns);
     from = TC_MAX(from, state->decay.chunks_before);
+    from = TC_MAX(from, tc_timed_first_window(&state->definition->config, TC_BASE_SERIES,
+                                              tc_timed_maintained_from(state)));
     *windows = (tc_range){from, from};
     for (int64_t window = next_record(state, from); window < TC_MAX_WINDOW && left > 0;
          window = next_record(state, window + 1), left--) {

@@ -1,4 +1,5 @@
 #include "client/core/write/publish.h"
+#include "client/core/stream/timed_writer.h"
 
 /* How many records one commit is built from, unless a single bucket has more. */
 enum {
@@ -13,7 +14,9 @@ void tc_publish_free(tc_publish *publish)
 
 static tc_range due_buckets(const tc_state *state, uint32_t series, int64_t due_ns)
 {
-    return (tc_range){-TC_MAX_WINDOW, tc_grid_cell(tc_state_grid(state, series), due_ns)};
+    int64_t first =
+        tc_timed_first_window(&state->definition->config, series, tc_timed_maintained_from(state));
+    return (tc_range){first, TC_MAX(first, tc_grid_cell(tc_state_grid(state, series), due_ns))};
 }
 
 static bool is_held(const tc_state *state, uint32_t series, const tc_run *run)

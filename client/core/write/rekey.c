@@ -31,6 +31,40 @@ static void take_newest_key(const tc_keys *owner, const tc_stream_config *config
     grant->key = newest.key;
 }
 
+/* Whether a grant of the last definition gave keys to windows that are yet to be written, and that
+ * its reader is no longer to open. An expiry was in the keys from the start. */
+static bool leaves_keys_behind(const tc_stream_config *before, size_t index,
+                               const tc_stream_config *config)
+{
+    const tc_grant_terms *was = &before->grants.items[index],
+                         *is = index < config->grants.count ? &config->grants.items[index] : NULL;
+    int64_t now_ns = tc_clock_now_ns(), reach_ns = tc_stream_config_grant_times(before, was).to;
+    if (was->revoked || was->kind == TC_GRANT_RESOLUTION || was->kind == TC_GRANT_RELAY ||
+        (was->is_device && was->own_generation == 0) ||
+        (was->kind == TC_GRANT_RANGE && tc_has_expired(was->expiry_s, now_ns / TC_NS_PER_S))) {
+        return false;
+    }
+    bool goes_on = is != NULL && !is->revoked && TC_SAME(is->reader, was->reader) &&
+                   is->key_number == was->key_number;
+    return reach_ns > (goes_on ? tc_stream_config_grant_times(config, is).to : now_ns);
+}
+
+/* A device cannot change its keys, so its generation lasts for as long as that is safe. */
+static void strand_devices(const tc_keys *owner, const tc_definition *previous,
+                           tc_stream_config *config)
+{
+    bool strands = previous->key_number < owner->key_number;
+    for (size_t i = 0; i < previous->config.grants.count && !strands; i++) {
+        strands = leaves_keys_behind(&previous->config, i, config);
+    }
+    TC_EACH (grant, &config->grants) {
+        if (strands && grant->is_device &&
+            grant->own_generation <= tc_definition_generation(previous)) {
+            grant->own_generation = 0;
+        }
+    }
+}
+
 tc_status tc_rekey_apply(const tc_keys *owner, const tc_definition *previous, tc_arena *arena,
                          tc_stream_config *config)
 {
@@ -42,6 +76,9 @@ tc_status tc_rekey_apply(const tc_keys *owner, const tc_definition *previous, tc
         if (!grant->revoked) {
             take_newest_key(owner, config, grant);
         }
+    }
+    if (previous != NULL && !previous->envelope.deleted) {
+        strand_devices(owner, previous, config);
     }
     /* This looks last, so it sees at least what the loop did. */
     bool needs_generation =

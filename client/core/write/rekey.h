@@ -11,7 +11,8 @@ bool tc_rekey_is_due(const tc_keys *owner, const tc_stream_config *config);
 
 /* For the definition after `previous`, which may be NULL: revokes the grants that have expired,
  * moves the others to their readers' newest keys, and adds a generation if that, or the owner's own
- * rotation, needs one. The stream config may come to borrow from the arena. */
+ * rotation, needs one. It strands the devices whose frames someone could open who is cut off. The
+ * stream config may come to borrow from the arena. */
 TC_MUST_CHECK tc_status tc_rekey_apply(const tc_keys *owner, const tc_definition *previous,
                                        tc_arena *arena, tc_stream_config *config);
 

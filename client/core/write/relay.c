@@ -2,6 +2,7 @@
 
 #include "client/core/stream/proof.h"
 #include "client/core/stream/relayed.h"
+#include "client/core/stream/timed_writer.h"
 
 enum {
     MAX_STEPS = 1024,
@@ -59,19 +60,37 @@ static bool is_same_run(const tc_run *stored, const tc_run *sent)
            stored->generation == sent->generation && stored->columns == sent->columns;
 }
 
-/* Why a frame's keys are not taken; NULL if they are. */
+static uint32_t frame_generation(const tc_state *state)
+{
+    return tc_stream_config_frame_generation(&state->definition->config, &(int64_t){0});
+}
+
+/* Why a relay does not take a frame's keys; NULL if it does. */
+static const char *doubt_generation(const tc_state *state, const tc_frame *frame)
+{
+    int64_t from_ns;
+    if (frame->run.generation !=
+        tc_stream_config_frame_generation(&state->definition->config, &from_ns)) {
+        return "it has the keys from before a revocation. Provision the device again; a writer "
+               "who trusts the frame can choose to accept old keys";
+    }
+    return frame->kind == TC_FRAME_WINDOW &&
+                   frame->record.window <
+                       tc_timed_first_window(&state->definition->config, TC_BASE_SERIES, from_ns)
+               ? "its time is before its device's grant starts; a writer who trusts the frame can "
+                 "choose to accept old keys"
+               : NULL;
+}
+
+/* The same for whoever relays. */
 static const char *doubt_keys(const tc_relaying *relaying, const tc_state *state,
                               const tc_frame *frame)
 {
-    uint32_t current = tc_definition_generation(state->definition);
-    if (frame->run.generation > current) {
+    if (frame->run.generation > tc_definition_generation(state->definition)) {
         return "it has newer keys than the stream; was the server restored?";
     }
-    return frame->run.generation == current ||
-                   (tc_state_is_writer(state) && relaying->takes_old_keys)
-               ? NULL
-               : "it has the keys from before a revocation. Provision the device again; a writer "
-                 "who trusts the frame can choose to accept old keys";
+    return tc_state_is_writer(state) && relaying->takes_old_keys ? NULL
+                                                                 : doubt_generation(state, frame);
 }
 
 static tc_relay_step judge_signature(const tc_relaying *relaying, const tc_state *state,
@@ -87,9 +106,8 @@ static tc_relay_step judge_window(const tc_relaying *relaying, const tc_state *s
 {
     const tc_frame *frame = &arrival->frame;
     int64_t window = frame->record.window;
-    uint32_t current = tc_definition_generation(state->definition);
     const tc_run *stored = tc_runs_at(tc_state_runs(state, TC_BASE_SERIES), window);
-    bool is_old = frame->run.generation < current, has_keys = tc_state_is_writer(state);
+    bool is_old = doubt_generation(state, frame) != NULL, has_keys = tc_state_is_writer(state);
     const char *doubt = doubt_keys(relaying, state, frame);
     if (is_same_run(stored, &frame->run)) {
         return tell(arrival, TC_FRAME_REPEATED, "its window is stored");
@@ -264,8 +282,7 @@ static bool wants_proof(const tc_state *state, const tc_run *run, int64_t window
 {
     const tc_run *stored = tc_runs_at(tc_state_runs(state, TC_BASE_SERIES), window);
     return tc_state_is_attested(state) && window >= state->decay.chunks_before &&
-           (stored != NULL ? is_same_run(stored, run)
-                           : run->generation == tc_definition_generation(state->definition));
+           (stored != NULL ? is_same_run(stored, run) : run->generation == frame_generation(state));
 }
 
 static tc_status build_proofs(tc_arrival *arrival, tc_draft *draft)

@@ -29,8 +29,8 @@ static tc_range first_stretch(const tc_state *state, uint32_t series)
 tc_status tc_tagging_plan(tc_tagging *tagging, const tc_state *state, tc_asks *asks)
 {
     *tagging = (tc_tagging){0};
-    for (uint32_t series = 0; tc_state_format(state) > 1 && series < tc_state_series_count(state);
-         series++) {
+    bool tags = tc_state_format(state) > 1 && tc_state_is_full_writer(state);
+    for (uint32_t series = 0; tags && series < tc_state_series_count(state); series++) {
         if (state->trees[series]->has_untagged) {
             *tagging = (tc_tagging){series, first_stretch(state, series)};
         }

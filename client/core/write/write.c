@@ -1,5 +1,6 @@
 #include "client/core/write/write.h"
 
+#include "client/core/stream/timed_writer.h"
 #include "client/core/write/decay.h"
 #include "client/core/write/rewrite.h"
 #include "client/core/write/table_write.h"
@@ -49,6 +50,13 @@ static tc_range times_of(const tc_grid *grid, int64_t window)
     return tc_grid_times(grid, (tc_range){window, window + 1});
 }
 
+/* A timed writer leaves a tail before this window to others. */
+static int64_t first_own_window(const tc_state *state)
+{
+    return tc_timed_first_window(&state->definition->config, TC_BASE_SERIES,
+                                 tc_timed_start(state->definition));
+}
+
 static void plan_tail(tc_write *write, const tc_state *state, const tc_write_input *intake)
 {
     const tc_grid *grid = tc_state_grid(state, TC_BASE_SERIES);
@@ -56,11 +64,13 @@ static void plan_tail(tc_write *write, const tc_state *state, const tc_write_inp
     int64_t newest_ns = tc_intake_newest(intake);
     int64_t closed_before = intake->closing ? tc_grid_cell(grid, intake->now_ns) : -TC_MAX_WINDOW;
     write->newest = newest_ns > TC_TIME_MIN ? tc_grid_cell(grid, newest_ns) : -TC_MAX_WINDOW;
-    bool opens = !intake->bulk && newest_ns > TC_TIME_MIN &&
+    bool has_foreign_tail = tail->segments > 0 && tail->window < first_own_window(state);
+    bool opens = !has_foreign_tail && !intake->bulk && newest_ns > TC_TIME_MIN &&
                  write->newest >= TC_MAX(state->frontier, closed_before) &&
                  (tail->segments == 0 || write->newest >= tail->window);
     write->open = opens ? write->newest : NO_WINDOW;
-    write->folded = tail->segments > 0 && tail->window < TC_MAX(write->newest, closed_before)
+    write->folded = tail->segments > 0 && !has_foreign_tail &&
+                            tail->window < TC_MAX(write->newest, closed_before)
                         ? tail->window
                         : NO_WINDOW;
     write->appends = false;
@@ -118,8 +128,8 @@ tc_status tc_write_plan_closing(const tc_state *state, int64_t before, tc_asks *
 {
     tc_selection selection;
     tc_selection_init(state, true, &selection);
-    for (int64_t window = -TC_MAX_WINDOW; (window = tc_state_next_open(state, window)) < before;
-         window++) {
+    for (int64_t window = first_own_window(state);
+         (window = tc_state_next_open(state, window)) < before; window++) {
         TC_TRY(tc_state_is_table(state)
                    ? tc_rewrite_ask(&(tc_rewrite){window, .touched = &no_columns}, state, asks)
                    : tc_fetch_ask_window(&selection, window, asks));
@@ -142,7 +152,7 @@ static tc_status fold_tail(tc_salts *salts, tc_source *source, tc_draft *draft)
 tc_status tc_write_build_closing(int64_t before, tc_salts *salts, tc_source *source,
                                  tc_draft *draft)
 {
-    for (int64_t window = -TC_MAX_WINDOW;
+    for (int64_t window = first_own_window(draft->base);
          (window = tc_state_next_open(draft->base, window)) < before; window++) {
         TC_TRY(tc_state_is_table(draft->base)
                    ? tc_rewrite_build(&(tc_rewrite){window, .touched = &no_columns}, salts, source,

@@ -29,8 +29,13 @@ TC_API TC_MUST_CHECK tc_status tc_provision_set_coupons(tc_provision *provision,
                                                         uint32_t width, uint32_t stride,
                                                         uint32_t coupons);
 
+/* The time from which its frames are taken, as tc_grant_set_range_text reads it. By default, and
+ * for NULL, that is the start of the newest window that has data, or any time if none has. */
+TC_API TC_MUST_CHECK tc_status tc_provision_set_start(tc_provision *provision, const char *time);
+
 /* Gives a new identity a write grant, and durably writes its flash image, which is secret, to a new
- * file. Only an owner may. After any revocation on the stream its frames are held. */
+ * file. Its keys open only its own frames. Only an owner may, and the stream gets format 2. Once
+ * someone who could open future frames is revoked, they are held (tc_permit_device_keys). */
 TC_API TC_MUST_CHECK tc_status tc_stream_provision(tc_stream *stream, tc_provision *provision,
                                                    const char *path);
 

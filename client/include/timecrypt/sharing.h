@@ -36,7 +36,7 @@ TC_API TC_MUST_CHECK tc_status tc_client_each_declined(tc_client *client,
 typedef enum tc_grant_kind {
     TC_GRANT_RANGE = 0,      /* every point in a range */
     TC_GRANT_RESOLUTION = 1, /* some statistics of some columns, for each bucket in a range */
-    TC_GRANT_WRITE = 2,      /* reading, writing and deleting all points */
+    TC_GRANT_WRITE = 2,      /* reading, writing and deleting points: all, or from a time on */
     TC_GRANT_RELAY = 3,      /* committing devices' frames, with no key to any data */
 } tc_grant_kind;
 
@@ -47,7 +47,10 @@ TC_API TC_MUST_CHECK tc_status tc_grant_new(tc_grant_kind kind, tc_grant **grant
 
 /* Ends must lie on the borders of windows, or of a resolution's buckets. TC_TIME_MIN, TC_TIME_MAX
  * and NULL leave an end open. Texts are read in `zone`, or for NULL in the stream's; "now" and
- * times such as "-7d" are rounded inward. */
+ * times such as "-7d" are rounded inward.
+ *
+ * A write grant can have a start, which gives the stream format 2. If that is rounded, and its
+ * window has no data yet, it takes in that window. Its holder cannot relay or decay. */
 TC_API TC_MUST_CHECK tc_status tc_grant_set_range(tc_grant *grant, int64_t from_ns, int64_t to_ns);
 TC_API TC_MUST_CHECK tc_status tc_grant_set_range_text(tc_grant *grant, const char *from,
                                                        const char *to, const char *zone);
@@ -121,6 +124,15 @@ TC_API const char *tc_permit_holder(const tc_permit *permit); /* a contact's nam
 TC_API const char *tc_permit_description(const tc_permit *permit);
 TC_API int64_t tc_permit_expiry(const tc_permit *permit); /* TC_TIME_MAX for none */
 TC_API bool tc_permit_is_private(const tc_permit *permit);
+
+typedef enum tc_device_keys {
+    TC_DEVICE_KEYS_NONE = 0, /* the holder is no device, or release 0.1.0 provisioned it */
+    TC_DEVICE_KEYS_CURRENT = 1,
+    TC_DEVICE_KEYS_STRANDED =
+        2, /* its frames are held, since someone who was cut off could open them */
+} tc_device_keys;
+
+TC_API tc_device_keys tc_permit_device_keys(const tc_permit *permit);
 
 /* The length of its buckets, such as "1d"; empty if it covers single points. */
 TC_API const char *tc_permit_resolution(const tc_permit *permit);

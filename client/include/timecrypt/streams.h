@@ -102,6 +102,9 @@ typedef enum tc_access {
 
 TC_API tc_access tc_stream_access(tc_stream *stream);
 
+/* For a writer whose grant starts at a time, that time. Otherwise TC_TIME_MIN. */
+TC_API int64_t tc_stream_write_grant_start(tc_stream *stream);
+
 TC_API bool tc_stream_has_column(tc_stream *stream, const char *name);
 
 /* What the server and the gRPC API call the stream; or if it is in a table, that table. */

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from .aggregate import HISTOGRAM
 from .crypto import H, L, M, check_signature, unsalt
 from .encoding import Cursor, split
-from .errors import NotVerified, require
+from .errors import Failure, NotVerified, require
 from .grid import Grid, Zone, read_period
 from .identity import Identity
 from .keys import Keys
@@ -44,6 +44,14 @@ class Grant:
         self.holder, self.kind, self.revoked = cursor.take(32), cursor.choice(4), cursor.choice(2)
         self.series, self.times = cursor.varint(), range(cursor.svarint(), cursor.svarint())
         self.generations = cursor.varint()
+        self.own_generation, self.is_device = 0, False
+
+    def read_further_terms(self, cursor: Cursor) -> None:
+        cursor.varint()  # its expiry, which the server enforces and the keys bound
+        if cursor.varint():
+            cursor.take(32)  # the key of that number
+        if self.kind == WRITE_GRANT:
+            self.own_generation, self.is_device = cursor.varint(), bool(cursor.choice(2))
 
 
 class Config:
@@ -68,6 +76,12 @@ class Config:
         self.kind, (_, nominal_window) = cursor.choice(3), read_period(cursor)
         self.stage = read_stage(cursor)
         cursor.blob()  # the rules, which only writers use
+        if not cursor.at_end():
+            cursor.varint()  # the views that are shared in private
+            for grant in self.grants:
+                grant.read_further_terms(cursor)
+        if any(g.kind == WRITE_GRANT and g.own_generation and not g.is_device for g in self.grants):
+            raise Failure("this reader does not support streams that have had a timed writer")
         cursor.check((self.kind == TABLE) == (nominal_window > 0))
         cursor.check(self.kind == STREAM or not self.attestation
                      and all(grant.kind == RANGE_GRANT for grant in self.grants))

@@ -76,7 +76,9 @@ def _place(stream: Stream, series: Series, run: Run, group: int, window: int) ->
 def check_mac(stream: Stream, series: Series, run: Run, group: int, window: int,
               digest: bytes, summary: bytes, mac: bytes) -> None:
     covered = _place(stream, series, run, group, window) + u64(len(digest)) + digest + summary
-    expected = M(stream.keys.secrets[run.generation], "record", covered)[:16]
+    tree = stream.keys.writers_tree(series.number, run.generation) if run.tagged else None
+    key = tree.key(window, SUMMARY) + bytes(16) if tree else stream.keys.secrets[run.generation]
+    expected = M(key, "record", covered)[:16]
     require(hmac.compare_digest(expected, mac), "a record is not a writer's")
 
 

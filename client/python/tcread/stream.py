@@ -160,11 +160,16 @@ class Stream:
 
     def _add_frames(self, log: list[Run]) -> None:
         base, body = self.config.series[0], self.body
-        added = sorted((replace(run, generation=len(self.keys.label_keys) - 1) for run in log),
+        devices = [g for g in self.config.grants
+                   if g.is_device and g.own_generation and not g.revoked]
+        generation = devices[-1].own_generation if devices else len(self.keys.label_keys) - 1
+        start = min((g.times.start for g in devices), default=MIN_TIME)
+        added = sorted((replace(run, generation=generation) for run in log),
                        key=lambda run: run.windows.start)
         require(not body.tail and all(
             run.windows.start >= max(body.relay_from, body.chunks_before)
-            and base.grid.start(run.windows.start) >= body.writable_time for run in added),
+            and base.grid.start(run.windows.start) >= body.writable_time
+            and base.grid.start(run.windows.start + 1) > start for run in added),
             "a relay has added windows that it may not")
         self._runs[0] = self._checked_runs(
             base, sorted(self._runs[0] + added, key=lambda run: run.windows.start))

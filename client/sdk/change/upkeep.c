@@ -83,18 +83,21 @@ void tc_upkeep_warn(tc_client *client, const tc_state *before, const tc_state *a
         return;
     }
     tc_warnings *warnings = tc_anchor_store_warnings(client->anchors);
-    bool needs_format = false, has_relay = false;
+    bool needs_format = false, has_device = false;
     TC_EACH (grant, &after->definition->config.grants) {
         needs_format |= tc_grant_needs_format_2(grant);
-        has_relay |= !grant->revoked && grant->kind == TC_GRANT_RELAY;
+        has_device |= !grant->revoked && (grant->kind == TC_GRANT_RELAY || grant->is_device);
     }
     if (needs_format && tc_state_format(before) == 1) {
         TC_WARN(warnings, TC_CAUSE_NONE,
                 "%s has been upgraded to stream format 2, which release 0.1.0 cannot read: a grant "
-                "needs that to expire, to be private, or to go to a group or a rotated key",
+                "needs that to expire, to be private, to write from a time, or to go to a device, "
+                "a group or a rotated key",
                 after->definition->name);
     }
-    if (is_rekey && has_relay) {
+    if (is_rekey && has_device &&
+        tc_stream_config_frame_generation(&after->definition->config, &(int64_t){0}) !=
+            tc_stream_config_frame_generation(&before->definition->config, &(int64_t){0})) {
         TC_WARN(warnings, TC_CAUSE_NONE,
                 "%s has new keys, since a grant has expired or a reader's key has changed. Its "
                 "devices' frames are held until they are provisioned again",

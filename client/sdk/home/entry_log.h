@@ -28,7 +28,7 @@
 #include <sys/types.h>
 
 enum {
-    TC_MAX_LOG_VALUE_BYTES = 320
+    TC_MAX_LOG_VALUE_BYTES = 448
 };
 
 typedef struct {

@@ -8,6 +8,7 @@
 #include "client/device/coupon_image.h"
 #include "client/device/image.h"
 #include "client/sdk/change/maintenance.h"
+#include "client/sdk/owner/grant.h"
 
 #include <unistd.h>
 
@@ -16,6 +17,7 @@ struct tc_provision {
     uint8_t decimals[TC_GROUP_COLUMNS];
     uint32_t batch;
     tc_coupon_shape coupons;
+    char *start; /* NULL for the default */
 
     char id[TC_PUBLIC_ID_BYTES];
     size_t image_bytes;
@@ -33,6 +35,7 @@ void tc_provision_free(tc_provision *provision)
 {
     if (provision != NULL) {
         tc_map_free(&provision->columns);
+        free(provision->start);
         free(provision);
     }
 }
@@ -70,6 +73,13 @@ tc_status tc_provision_set_coupons(tc_provision *provision, uint32_t height, uin
     TC_TRY(tc_coupon_check_shape(&shape, &(tc_coupon_layout){0}));
     provision->coupons = shape;
     return TC_OK;
+}
+
+tc_status tc_provision_set_start(tc_provision *provision, const char *time)
+{
+    free(provision->start);
+    provision->start = NULL;
+    return time != NULL ? tc_text_copy(tc_bytes_text(time), &provision->start) : TC_OK;
 }
 
 const char *tc_provision_id(const tc_provision *provision)
@@ -145,7 +155,7 @@ static void describe_stream(const tc_provision *provision, const tc_state *state
 {
     const tc_definition *definition = state->definition;
     const tc_grid *grid = tc_state_grid(state, TC_BASE_SERIES);
-    uint32_t generation = tc_definition_generation(definition);
+    uint32_t generation = tc_stream_config_frame_generation(&definition->config, &(int64_t){0});
     *stream = (tc_image_stream){(uint8_t)provision->columns.keys.count,
                                 .scheme = (uint8_t)definition->config.attestation,
                                 .batch = (uint8_t)provision->batch, .stream = definition->stream,
@@ -185,26 +195,49 @@ static tc_status make_image(const tc_provision *provision, const tc_state *state
     return status;
 }
 
-static tc_status grant_write(tc_stream *stream, const char *id)
+/* By default a device starts with the newest window that has data, in which one may have stopped.
+ */
+static tc_status grant_write(tc_stream *stream, const tc_provision *provision)
 {
     tc_grant *grant;
     TC_TRY(tc_grant_new(TC_GRANT_WRITE, &grant));
-    tc_status status = tc_stream_grant(stream, id, grant);
+    grant->is_device = true;
+    tc_status status = tc_grant_set_range_text(grant, provision->start, NULL, NULL);
+    tc_state *state = tc_stream_state(stream);
+    if (provision->start == NULL && tc_state_exists(state) && state->frontier > -TC_MAX_WINDOW) {
+        grant->times.from = tc_grid_start(tc_state_grid(state, TC_BASE_SERIES), state->frontier);
+    }
+    tc_state_release(state);
+    TC_THEN(status, tc_stream_grant(stream, provision->id, grant));
     tc_grant_free(grant);
     return status;
 }
 
 /* The file comes first, so that a bad path or plan leaves no grant behind. */
+static tc_status check_granted(const tc_state *state, const tc_public_key *device)
+{
+    for (size_t i = 0; tc_state_exists(state) && i < state->definition->config.grants.count; i++) {
+        const tc_grant_terms *grant = &state->definition->config.grants.items[i];
+        if (TC_SAME(grant->reader, *device) && !grant->revoked && grant->own_generation > 0) {
+            return TC_OK;
+        }
+    }
+    return TC_FAIL(TC_ERR_CONFLICT,
+                   "the stream's keys changed meanwhile; provision the device again");
+}
+
+/* The grant makes the device's generation. An empty file comes first, so that a bad path leaves no
+ * grant behind. */
 static tc_status issue(tc_stream *stream, tc_provision *provision, const tc_keys *device,
                        const char *path)
 {
     tc_buf image = {.secret = true};
+    TC_TRY(tc_file_write(path, tc_bytes_text(""), false));
+    tc_status status = grant_write(stream, provision);
     tc_state *state = tc_stream_state(stream);
-    tc_status status = tc_state_exists(state)
-                           ? make_image(provision, state, device, &image)
-                           : TC_FAIL(TC_ERR_NOT_FOUND, "the stream has been deleted");
-    if (TC_THEN(status, tc_file_write(path, tc_buf_view(&image), false)) == TC_OK &&
-        TC_THEN(status, grant_write(stream, provision->id)) != TC_OK) {
+    TC_THEN(status, check_granted(state, &device->public_key));
+    TC_THEN(status, make_image(provision, state, device, &image));
+    if (TC_THEN(status, tc_file_write(path, tc_buf_view(&image), true)) != TC_OK) {
         unlink(path);
     }
     provision->image_bytes = image.len;

@@ -114,6 +114,7 @@ static tc_status inspect(const recovering *r, stream_recovery *p, bool *rolled_b
     /* Read after the head, the home's files could be ahead of an honest server's answer. */
     TC_TRY(tc_anchor_store_refresh(r->client->anchors));
     p->anchor = tc_anchor_store_get(r->client->anchors, &p->stream->id);
+    facts->key_number = r->client->keys.key_number;
     tc_status status = tc_definition_store_read(r->home, &p->stream->id, &facts->entry);
     if (facts->entry.is_damaged) {
         return refuse_damaged(p);

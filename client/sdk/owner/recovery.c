@@ -87,6 +87,10 @@ static bool is_let_back_in(const tc_recovery_facts *facts, const tc_grant_terms 
 static void put_doubtful_writers(const tc_recovery_facts *facts, const tc_contacts *contacts,
                                  tc_buf *out)
 {
+    if (facts->found->definition->key_number < facts->key_number) {
+        tc_buf_printf(out, "Warning: the data may include changes by a revoked writer: whoever has "
+                           "the key from before your rotation. Check it before you trust it.\n");
+    }
     TC_EACH (grant, &facts->found->definition->config.grants) {
         char id[TC_PUBLIC_ID_BYTES];
         if (is_let_back_in(facts, grant)) {

@@ -8,6 +8,7 @@
 typedef struct {
     tc_recovery outcome;
     uint64_t seen_version; /* the home's newest; zero for none */
+    uint32_t key_number;   /* of the identity */
     tc_definition_store_entry entry;
     tc_definition *remembered; /* the entry's, opened; NULL for none, or for another's stream */
     tc_state *found;           /* what the server had; NULL for nothing */

@@ -1,5 +1,6 @@
 /* retention: setting streams' retention policies, and applying them. */
 #include "base/clock.h"
+#include "client/core/stream/timed_writer.h"
 #include "client/core/write/decay.h"
 #include "client/core/write/policy.h"
 #include "client/core/write/view_decay.h"
@@ -86,6 +87,7 @@ static tc_status plan_step(tc_one_off_change *one_off, const tc_state *state, tc
 /* What is about to decay can never be written again, so it is closed and published first. */
 static tc_status plan_closing(tc_one_off_change *one_off, const tc_state *state, tc_asks *asks)
 {
+    TC_TRY(tc_timed_check_change(state, TC_TIME_MIN));
     TC_TRY(plan_step(one_off, state, asks));
     return tc_write_plan_closing(state, windows_due((decaying *)one_off, state), asks);
 }

@@ -291,9 +291,9 @@ static void tell_of(tc_rotation *r, container *c, bool was_broken)
     tc_warnings *warnings = tc_anchor_store_warnings(r->client->anchors);
     const char *name = c->stream->is_table ? "a table" : tc_stream_name(c->stream);
     tc_state *state = tc_container_state(c->stream);
-    bool has_relay = false;
+    bool has_device = false;
     TC_EACH (grant, &state->definition->config.grants) {
-        has_relay |= !grant->revoked && grant->kind == TC_GRANT_RELAY;
+        has_device |= !grant->revoked && (grant->kind == TC_GRANT_RELAY || grant->is_device);
     }
     tc_state_release(state);
     if (c->change.failure != TC_OK) {
@@ -303,7 +303,7 @@ static void tell_of(tc_rotation *r, container *c, bool was_broken)
                 "%s was broken, and has gone back to the last sound version that the server "
                 "showed, if any",
                 name);
-    } else if (has_relay) {
+    } else if (has_device) {
         TC_WARN(warnings, TC_CAUSE_NONE,
                 "the frames of %s's devices are held until they are provisioned again", name);
     }

@@ -5,6 +5,7 @@
 #include "client/core/values/statistic.h"
 #include "client/sdk/owner/amend.h"
 #include "client/sdk/owner/grant.h"
+#include "client/sdk/owner/hand_over.h"
 #include "client/sdk/session/contacts.h"
 #include "client/sdk/session/key_logs.h"
 
@@ -46,17 +47,20 @@ void tc_grant_free(tc_grant *grant)
     free(grant);
 }
 
-static tc_status check_may_be_bounded(const tc_grant *grant, bool bounded)
+static tc_status check_ends(const tc_grant *grant, bool starts, bool ends)
 {
-    return bounded && grant->kind >= TC_GRANT_WRITE
-               ? TC_FAIL(TC_ERR_INVALID, "a %s grant is for the whole stream, and takes no range",
-                         grant->kind == TC_GRANT_WRITE ? "write" : "relay")
+    if (grant->kind == TC_GRANT_RELAY && (starts || ends)) {
+        return TC_FAIL(TC_ERR_INVALID, "a relay grant is for the whole stream, and takes no range");
+    }
+    return grant->kind == TC_GRANT_WRITE && ends
+               ? TC_FAIL(TC_ERR_INVALID, "a write grant can start at a time, but its range has no "
+                                         "end; an expiry ends it")
                : TC_OK;
 }
 
 tc_status tc_grant_set_range(tc_grant *grant, int64_t from_ns, int64_t to_ns)
 {
-    TC_TRY(check_may_be_bounded(grant, from_ns != TC_TIME_MIN || to_ns != TC_TIME_MAX));
+    TC_TRY(check_ends(grant, from_ns != TC_TIME_MIN, to_ns != TC_TIME_MAX));
     clear_texts(grant);
     grant->times = (tc_range){from_ns, to_ns};
     return TC_OK;
@@ -65,7 +69,7 @@ tc_status tc_grant_set_range(tc_grant *grant, int64_t from_ns, int64_t to_ns)
 tc_status tc_grant_set_range_text(tc_grant *grant, const char *from, const char *to,
                                   const char *zone)
 {
-    TC_TRY(check_may_be_bounded(grant, from != NULL || to != NULL));
+    TC_TRY(check_ends(grant, from != NULL, to != NULL));
     TC_TRY(tc_grant_set_range(grant, TC_TIME_MIN, TC_TIME_MAX));
     if (from != NULL) {
         TC_TRY(tc_text_copy(tc_bytes_text(from), &grant->texts[0]));
@@ -219,7 +223,8 @@ tc_status tc_grant_to_request(const tc_grant *grant, tc_client *client, const ch
                                   .column_count = grant->columns.count,
                                   .expiry_s = grant->expiry_s,
                                   .expiry_text = grant->expiry_text,
-                                  .is_private = grant->is_private};
+                                  .is_private = grant->is_private,
+                                  .is_device = grant->is_device};
     if (grant->kind == TC_GRANT_RESOLUTION && grant->resolution.count == 0) {
         return TC_FAIL(TC_ERR_INVALID, "a resolution grant needs a resolution");
     }
@@ -306,6 +311,9 @@ static tc_status describe(granting *g, const tc_state *state)
 static tc_status visit_granted(void *context, tc_stream *stream, tc_status outcome)
 {
     granting *g = context;
+    if (outcome == TC_OK && g->request.kind == TC_GRANT_WRITE && !g->request.is_device) {
+        outcome = tc_hand_over(stream);
+    }
     tc_state *state = tc_stream_look(stream, &(uint32_t){0});
     if (outcome == TC_OK && !TC_SAME(state->definition->hash, g->described)) {
         outcome = describe(g, state);

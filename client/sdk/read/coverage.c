@@ -41,7 +41,7 @@ static bool cover_grant(const tc_state *state, bool has_decayed, const tc_grant_
     times = tc_readable_of_grant(state, grant, times);
     if (grant->kind != TC_GRANT_RESOLUTION) {
         *coverage = cover_points(state, has_decayed, times);
-        return grant->kind == TC_GRANT_RANGE;
+        return true;
     }
     const tc_series *view = tc_state_series(state, grant->series);
     tc_column_set wanted = {0};
@@ -58,7 +58,7 @@ static void visit_all(const tc_state *state, bool has_decayed, size_t column, tc
                       tc_coverage_visitor *visit, void *context)
 {
     tc_coverage coverage;
-    if (tc_state_is_writer(state)) {
+    if (tc_state_is_full_writer(state)) {
         coverage =
             cover_points(state, has_decayed, (tc_range){times.from, TC_MAX(times.from, times.to)});
         visit(context, &coverage);

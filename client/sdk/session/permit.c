@@ -54,7 +54,7 @@ void tc_stream_each_permit(tc_stream *stream, tc_permit_visitor *visit, void *co
     const tc_contacts none = {0};
     uint32_t resident;
     tc_state *state = tc_stream_present_state(stream, &resident);
-    if (tc_state_exists(state) && tc_state_is_writer(state)) {
+    if (tc_state_exists(state) && tc_state_is_full_writer(state)) {
         tc_grant_terms all = {stream->client->keys.public_key, TC_GRANT_WRITE,
                               .times = {TC_TIME_MIN, TC_TIME_MAX}};
         show(state, resident, &all, &none, visit, context);
@@ -97,6 +97,13 @@ int64_t tc_permit_expiry(const tc_permit *permit)
 bool tc_permit_is_private(const tc_permit *permit)
 {
     return permit->grant->is_private;
+}
+
+tc_device_keys tc_permit_device_keys(const tc_permit *permit)
+{
+    return !permit->grant->is_device           ? TC_DEVICE_KEYS_NONE
+           : permit->grant->own_generation > 0 ? TC_DEVICE_KEYS_CURRENT
+                                               : TC_DEVICE_KEYS_STRANDED;
 }
 
 const char *tc_permit_resolution(const tc_permit *permit)

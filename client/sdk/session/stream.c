@@ -2,6 +2,7 @@
 
 #include "base/name.h"
 #include "base/zone.h"
+#include "client/core/stream/timed_writer.h"
 #include "client/sdk/session/remember.h"
 
 tc_status tc_stream_by_id(tc_client *client, const tc_stream_id *id, bool own, tc_stream **stream)
@@ -442,6 +443,13 @@ tc_access tc_stream_access(tc_stream *stream)
     tc_access access = lock_container(stream)->live->definition->access;
     unlock_container(stream);
     return access;
+}
+
+int64_t tc_stream_write_grant_start(tc_stream *stream)
+{
+    int64_t start_ns = tc_timed_start(lock_container(stream)->live->definition);
+    unlock_container(stream);
+    return start_ns;
 }
 
 int64_t tc_stream_writable_from(tc_stream *stream)

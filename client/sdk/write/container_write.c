@@ -42,7 +42,7 @@ tc_status tc_container_write_check(const tc_state *state, tc_written_stream stre
 {
     TC_TRY(tc_stream_check_stage(stream.stream_queue->stream, state, stream.resident, true));
     TC_EACH_COLUMN (column, stream.stream_queue) {
-        if (column->queue.count > 0 && state->decay.writable_ns > TC_TIME_MIN) {
+        if (column->queue.count > 0) {
             TC_TRY(tc_decay_check_writable(state, column->queue.times[0]));
         }
     }

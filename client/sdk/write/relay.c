@@ -65,7 +65,8 @@ void tc_relay_free(tc_relay *relay)
 static tc_status plan(tc_change *change, const tc_state *state, tc_asks *asks, bool *idle)
 {
     tc_relaying *relaying = &((relay_job *)change)->relaying;
-    if (!tc_state_exists(state) || state->definition->access == TC_ACCESS_READER) {
+    if (!tc_state_exists(state) || state->definition->access == TC_ACCESS_READER ||
+        state->definition->keyring.is_timed) {
         return TC_FAIL_FOR(TC_CAUSE_NOT_A_RELAY, TC_ERR_DENIED,
                            "this identity may not relay to the frame's stream");
     }
