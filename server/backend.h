@@ -17,7 +17,7 @@ typedef struct tc_session {
     tc_status (*read)(struct tc_session *session, const tc_read *reads, size_t count,
                       tc_sink *sink);
     void (*close)(struct tc_session *session);
-    bool tries_once; /* set it, and a read does not wait for a failover */
+    bool tries_once; /* set it, and a read waits for a second at most, and not for a failover */
 } tc_session;
 
 struct tc_backend {

@@ -87,6 +87,20 @@ echo "As the insurer:"
 as_insurer show timecrypt query "owner/$stream" --every 1d | sed -n 1,7p
 as_insurer refused 3 timecrypt query "owner/$stream" --every 1h
 
+step "Share with a clinic's group. Its administrator adds and removes doctors."
+as_clinic() { TIMECRYPT_HOME=$work/clinic "$@"; }
+as_doctor() { TIMECRYPT_HOME=$work/doctor "$@"; }
+as_clinic timecrypt init &>/dev/null
+as_clinic timecrypt contact add doctor "$(as_doctor timecrypt init 2>/dev/null)"
+as_doctor timecrypt contact add owner "$(timecrypt id)"
+timecrypt contact add clinic "$(as_clinic timecrypt group create doctors 2>/dev/null)"
+show timecrypt grant "$stream" clinic --expires 90d --private
+echo "As the clinic, and then as its doctor:"
+as_clinic show timecrypt group add doctors doctor
+as_doctor show timecrypt query "owner/$stream" --stats count,mean
+as_clinic show timecrypt group remove doctors doctor
+as_doctor refused 3 timecrypt query "owner/$stream" --stats count,mean
+
 step "What the server holds"
 stop_server
 "$built/tools/inspect" "$work/data"

@@ -7,6 +7,10 @@
 
 #include <stdio.h>
 
+enum {
+    ONE_TRY_MS = 1000
+};
+
 /* A call to one node. */
 typedef struct {
     tc_node_id node;
@@ -64,10 +68,11 @@ static node_read *node_read_to(router_session *s, tc_node_id node)
 static void ask_node_read(router_session *s, node_read *l, const tc_read *reads, size_t count)
 {
     tc_buf request = {0};
-    tc_status status = l->call == NULL
-                           ? tc_cluster_call(s->cluster, l->node, TC_INTERNAL_METHOD(Read),
-                                             &s->caller, TC_ROUTE_TIMEOUT_MS, &l->call)
-                           : TC_OK;
+    tc_status status =
+        l->call == NULL
+            ? tc_cluster_call(s->cluster, l->node, TC_INTERNAL_METHOD(Read), &s->caller,
+                              s->interface.tries_once ? ONE_TRY_MS : TC_ROUTE_TIMEOUT_MS, &l->call)
+            : TC_OK;
     for (size_t i = 0; i < count; i++) {
         if (tc_shards_have(l->asked, tc_shard_of(&reads[i].stream))) {
             TC_THEN(status, tc_api_pack_read(&reads[i], &request));

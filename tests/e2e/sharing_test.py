@@ -96,7 +96,7 @@ class RangeTest(HourlyTestCase):
                      saying="2024-02-01T10:00:00+01:00 and 2024-02-01T11:00:00+01:00")
         self.refused(self.user, "grant", reader.id, "--resolution", "1mo", "--to", "2024-03-05",
                      code=USAGE, saying="2024-03-01T00:00:00+01:00 and 2024-04-01T00:00:00+02:00")
-        for args in (("--write", "--from", WEEK[0]), ("--write", "--resolution", "1d"),
+        for args in (("--write", "--to", WEEK[0]), ("--write", "--resolution", "1d"),
                      between(*reversed(WEEK)), ("--column", "bpm"), ("--stats", "min"),
                      ("--resolution", "1d", "--column", "none"), ("--resolution", "0d"),
                      ("--resolution", "1d", "--stats", "median")):

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/name.h"
+#include "client/core/stream/fence.h"
 #include "client/core/stream/proof.h"
 #include "client/core/values/codec.h"
 #include "client/core/values/fields.h"
@@ -12,6 +13,7 @@
 #include "client/core/write/proof_signer.h"
 #include "client/sdk/session/stream.h"
 #include "crypto/public/lms.h"
+#include "crypto/secret/key_secrets.h"
 #include "tests/fuzz/machine.h"
 #include "tests/fuzz/world.h"
 
@@ -181,6 +183,78 @@ static bool run_keyring(tc_bytes input)
     return accepted;
 }
 
+/* A person's after a rotation, and that of a group which that person administers. */
+static void sow_key_logs(void)
+{
+    tc_current_key member = {keys_of(READER)->public_key, 0, keys_of(READER)->public_key};
+    for (int is_group = 0; is_group < 2; is_group++) {
+        tc_buf pin = {0}, log = {0};
+        tc_key_log first, none = {.id = keys_of(WRITER)->public_key};
+        tc_key_secrets secrets = {0};
+        MUST(tc_key_secrets_pin(keys_of(OWNER), is_group, &none.id, &pin, &first));
+        MUST(tc_key_secrets_add(&secrets, is_group ? &(tc_secret){0} : &keys_of(OWNER)->seed));
+        MUST(tc_key_secrets_add(&secrets, NULL));
+        MUST(tc_key_secrets_sign(&(tc_key_entry){&first, &secrets, 0, &member, (size_t)is_group,
+                                                 is_group ? &none : NULL},
+                                 keys_of(WRITER), &log));
+        seed_buf(&log);
+        tc_key_secrets_free(&secrets);
+        tc_buf_free(&pin);
+    }
+}
+
+/* Its administrator could sign anything, so what does not verify is opened too. */
+static bool run_key_log(tc_bytes input)
+{
+    tc_key_log log;
+    if (tc_key_log_read(input, &log) != TC_OK) {
+        return false;
+    }
+    REQUIRE(tc_key_log_agrees(&log, &log) && !tc_key_log_follows(&log, &log));
+    const tc_group_member *member = tc_key_log_member(&log, &keys_of(READER)->public_key);
+    tc_key_secrets secrets = {0};
+    if (tc_key_secrets_unbox(&log, member != NULL ? &member->box : &log.administrator_box,
+                             keys_of(member != NULL ? READER : WRITER), &secrets) == TC_OK) {
+        REQUIRE(secrets.seeds.len == (log.key_number + 1) * sizeof(tc_secret));
+    }
+    tc_key_secrets_free(&secrets);
+    return tc_key_log_is_signed(&log);
+}
+
+static void sow_extended(void)
+{
+    seed(tc_buf_view(&definition_of(SPARSE)->signed_bytes));
+}
+
+/* Without a stream's id the signature is not checked, which stands for a hostile owner. */
+static bool run_extended(tc_bytes input)
+{
+    bool accepted = false;
+    for (role who = OWNER; who <= READER; who++) {
+        tc_definition *opened;
+        accepted |= tc_definition_open(keys_of(who), NULL, input, &opened) == TC_OK;
+        tc_definition_release(opened);
+    }
+    return accepted;
+}
+
+static void sow_fences(void)
+{
+    seed(tc_buf_view(&world.streams[SPARSE]->state->fences));
+}
+
+static bool run_fences(tc_bytes input)
+{
+    tc_state *state;
+    tc_cursor in = tc_cursor_over(input);
+    MUST(tc_state_fork(world.streams[SPARSE]->state, &state));
+    state->signer = keys_of(WRITER)->public_key;
+    bool accepted = tc_fences_read(&in, state) == TC_OK && tc_cursor_done(&in);
+    REQUIRE(!accepted || tc_bytes_equal(input, tc_buf_view(&world.streams[SPARSE]->state->fences)));
+    tc_state_release(state);
+    return accepted;
+}
+
 static void sow_runs(void)
 {
     for (uint32_t series = 0; series <= TC_DAY_VIEW; series++) {
@@ -333,6 +407,9 @@ const decoder core_decoders[] = {
     {"chunks", "intpack", sow_intpack, run_intpack, 2000},
     {"grants", "stream configs", sow_config, run_config, 1000},
     {"grants", "keyrings", sow_keyring, run_keyring, 1000},
+    {"grants", "key logs", sow_key_logs, run_key_log, 200},
+    {"grants", "private entries", sow_extended, run_extended, 200},
+    {"manifests", "fences", sow_fences, run_fences, 200},
     {"manifests", "runs", sow_runs, run_runs, 1000},
     {"records", "totals", sow_totals, run_totals, 500},
     {"proofs", "proofs", sow_proofs, run_proof, 60},

@@ -115,6 +115,19 @@ static void build_sensor(void)
     tc_provision_free(provision);
 }
 
+static void grant_in_time(tc_stream *stream)
+{
+    for (role who = WRITER; who <= READER; who++) {
+        tc_grant *grant;
+        MUST(tc_grant_new(who == WRITER ? TC_GRANT_WRITE : TC_GRANT_RANGE, &grant));
+        MUST(tc_grant_set_range(grant, START - 3 * DAY, TC_TIME_MAX));
+        MUST(tc_grant_set_private(grant, who == READER));
+        MUST(tc_grant_set_expiry_text(grant, "2200-01-01"));
+        MUST(tc_stream_grant(stream, tc_identity_id(world.identities[who]), grant));
+        tc_grant_free(grant);
+    }
+}
+
 static void serve_every_shard(tc_gate *gate, tc_terms *terms)
 {
     (void)gate;
@@ -161,6 +174,7 @@ void world_build(void)
     build_sensor();
     tc_stream *sparse = create(SPARSE, "sparse", "1h", TC_ATTESTATION_NONE);
     MUST(world_write(sparse, START - 12 * DAY, 6 * HOUR, 66, true));
+    grant_in_time(sparse);
     MUST(tc_cohort_stream_put(create(COHORT_STREAM, "cohort", "1ms", TC_ATTESTATION_NONE), 1,
                               tc_bytes_text("a message of a cohort")));
     build_deleted();

@@ -21,7 +21,7 @@ typedef enum {
 typedef enum {
     RICH,          /* signed, shared and with every kind of view: db.m,host=a */
     PLAIN,         /* db.m,host=b */
-    SPARSE,        /* with enough runs for a page, and epochs */
+    SPARSE,        /* with enough runs for a page, epochs, a timed writer and a private grant */
     SENSOR,        /* a device's, signed with LMS */
     COHORT_STREAM, /* with a message in slot 1 */
     DELETED,

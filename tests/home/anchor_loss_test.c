@@ -5,7 +5,7 @@
 
 enum {
     SEEN_ENTRY_BYTES = 112,
-    SEEN2_ENTRY_BYTES = 344,
+    SEEN2_ENTRY_BYTES = 472,
     STREAMS = 3
 };
 

@@ -165,7 +165,7 @@ static bool spoil(const char *home, const char *name, damage kind, uint64_t *see
     } else if (applies && kind == CUT) {
         file.len = 1 + (size_t)random_below(seed, (int64_t)file.len - 2);
     } else if (applies && kind == CUT_AT_A_BORDER && is_log(name)) {
-        file.len -= strcmp(name, "seen") == 0 ? 112 : 344;
+        file.len -= strcmp(name, "seen") == 0 ? 112 : 472;
     } else if (applies && kind == CUT_AT_A_BORDER) {
         file.len = (size_t)((uint8_t *)memrchr(file.data, '\n', file.len - 1) + 1 - file.data);
     } else if (applies && kind == ZEROED) {

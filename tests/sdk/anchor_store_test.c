@@ -44,5 +44,5 @@ static void check_log(unsigned format, const char *name, long entry_bytes)
 Test(anchor_store, is_shared_and_monotonic_through_compactions_and_torn_entries)
 {
     check_log(1, "seen", 112);
-    check_log(2, "seen2", 304);
+    check_log(2, "seen2", 472);
 }

@@ -74,7 +74,10 @@ static void take_apart(tc_track track, int64_t time_ns, forging *f)
 static tc_record put_together(forging *f)
 {
     tc_record record;
-    OK(tc_cipher_seal_record(&f->cipher, &f->place, f->aggregates, &f->chunk, &scratch, &record));
+    tc_run untagged = *f->place.run;
+    untagged.tagged = false;
+    OK(tc_cipher_seal_record(&f->cipher, &(tc_place){f->place.track, f->place.window, &untagged},
+                             f->aggregates, &f->chunk, &scratch, &record));
     record.chunk = f->sealed;
     /* It cannot make the writers' tag of the one column, so it keeps the old. */
     uint8_t *digest;

@@ -269,8 +269,8 @@ static tc_span span_of(const tc_place *place)
 static tc_status find_mac_key(tc_cipher *cipher, const tc_place *place, tc_secret *key)
 {
     const tc_definition *definition = cipher->state->definition;
-    if (tc_timed_checks(definition, place->track.series, place->run, place->window) ==
-        TC_CHECKS_AS_READER) {
+    if (definition->keyring.is_timed && tc_timed_checks(definition, place->track.series, place->run,
+                                                        place->window) == TC_CHECKS_AS_READER) {
         return TC_FAIL(TC_ERR_DENIED,
                        "a writer from a time cannot build on a device's frames, or on data from "
                        "before an upgrade, until the owner has published the stream");
