@@ -130,6 +130,10 @@ bool tc_key_log_is_signed(const tc_key_log *log)
 tc_status tc_key_log_verify(tc_bytes bytes, tc_key_log *log)
 {
     TC_TRY(tc_key_log_read(bytes, log));
+    /* Nobody who has granted to this id could sign a definition again. */
+    if (!tc_signature_key_is_valid(tc_key_log_newest(log))) {
+        return malformed();
+    }
     return tc_key_log_is_signed(log)
                ? TC_OK
                : TC_FAIL(TC_ERR_INVALID, "a key log is not signed by its administrator");

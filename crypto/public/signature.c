@@ -29,3 +29,9 @@ bool tc_signature_covers(const tc_public_key *signer, const tc_hash *hash, tc_by
            crypto_sign_verify_detached(signature.data, hash->bytes, sizeof hash->bytes,
                                        signer->bytes) == 0;
 }
+
+bool tc_signature_key_is_valid(const tc_public_key *key)
+{
+    tc_sodium_start();
+    return crypto_core_ed25519_is_valid_point(key->bytes) == 1;
+}

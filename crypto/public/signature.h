@@ -29,6 +29,9 @@ bool tc_signature_is_valid(const tc_public_key *signer, const char *label, tc_by
 /* The same for a signature that stands apart, given hash(label, content). */
 bool tc_signature_covers(const tc_public_key *signer, const tc_hash *hash, tc_bytes signature);
 
+/* Whether it is in the curve's prime-order group, so that it can sign and be boxed to. */
+bool tc_signature_key_is_valid(const tc_public_key *key);
+
 /* Readies libsodium. Any thread may call it, any number of times. */
 void tc_sodium_start(void);
 

@@ -149,6 +149,8 @@ tc_key_facts tc_key_directory_facts(tc_key_directory *directory, const tc_public
     tc_key_facts facts = {
         {*id, log->key_number, log->key_number > 0 ? *tc_key_log_newest(log) : *id},
         log->is_group,
+        log->administrator,
+        log->administrator_key_number,
         log->oldest,
         known->asked_ms};
     release(directory);

@@ -35,7 +35,8 @@ TC_MUST_CHECK tc_status tc_key_directory_log_of(tc_key_directory *directory,
 typedef struct {
     tc_current_key current;
     bool is_group;
-    uint32_t oldest;
+    tc_public_key administrator; /* zero without a log */
+    uint32_t administrator_key_number, oldest;
     int64_t asked_ms; /* when a server was last asked, on the monotonic clock; else INT64_MIN */
 } tc_key_facts;
 

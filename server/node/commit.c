@@ -206,6 +206,9 @@ static tc_status keep_earlier(tc_snapshot *before, candidate *c)
     if (tc_envelope_read_manifest(before->head.manifest, &replaced) == TC_OK &&
         TC_SAME(replaced.signer, *c->caller)) {
         TC_TRY(tc_snapshot_earlier(before, kept, &pages));
+    } else if (tc_history_is_marked(&before->head.hash)) {
+        /* Any other signer has stored every page again. */
+        TC_TRY(tc_snapshot_earlier(before, (tc_bytes[TC_EARLIER_MANIFESTS]){{0}}, &pages));
     }
     tc_buf_blob(&c->earlier, before->head.manifest);
     tc_bytes by_another = kept[1].len > 0 ? kept[1] : kept[0];
@@ -220,14 +223,15 @@ static tc_status keep_earlier(tc_snapshot *before, candidate *c)
     return tc_buf_status(&c->earlier);
 }
 
-/* A person can always pin and rotate, whatever a thief has done to their quota. */
+/* A person can always pin, and rotate with their groups, whatever a thief has done to their quota.
+ */
 static tc_status add_key_log(tc_node *node, tc_transaction *transaction, candidate *c)
 {
     tc_snapshot *before = &transaction->snapshot;
     tc_commit bare = {c->commit->stream, before->head.version, .definition = c->commit->definition};
     tc_key_log log;
-    bool is_stored;
-    TC_TRY(tc_key_logs_check(before, c->caller, bare.definition, &log, &is_stored));
+    bool is_stored, is_rotation;
+    TC_TRY(tc_key_logs_check(before, c->caller, bare.definition, &log, &is_stored, &is_rotation));
     if (is_stored) {
         return TC_OK;
     }
@@ -236,7 +240,7 @@ static tc_status add_key_log(tc_node *node, tc_transaction *transaction, candida
     tc_commit_extras complete = c->extras;
     complete.owner = *c->caller;
     tc_usage most = {limits.streams, limits.bytes};
-    complete.limits = log.is_group ? &most : NULL;
+    complete.limits = is_rotation ? NULL : &most;
     return tc_transaction_add(transaction, &bare, &complete);
 }
 
@@ -276,7 +280,7 @@ static tc_status add_commit(tc_node *node, tc_transaction *transaction, candidat
     }
 
     if (tc_member_is_timed(&c->member)) {
-        TC_TRY(tc_timed_check_commit(&before->head, &c->member, commit));
+        TC_TRY(tc_timed_check_commit(before, &c->member, commit));
     }
     if (c->member.relay) {
         TC_TRY(tc_relay_check(before, manifest.body, commit));

@@ -1,7 +1,7 @@
 #include "server/node/key_logs.h"
 
 tc_status tc_key_logs_check(tc_snapshot *before, const tc_public_key *caller, tc_bytes offered,
-                            tc_key_log *log, bool *is_stored)
+                            tc_key_log *log, bool *is_stored, bool *is_rotation)
 {
     *is_stored = false;
     TC_TRY(tc_key_log_verify(offered, log));
@@ -12,6 +12,7 @@ tc_status tc_key_logs_check(tc_snapshot *before, const tc_public_key *caller, tc
     if (!TC_SAME(*sender, *caller)) {
         return TC_FAIL(TC_ERR_DENIED, "only its person or its administrator may send a key log");
     }
+    *is_rotation = !log->is_group;
     if (before->head.version == 0) {
         return TC_OK;
     }
@@ -20,6 +21,7 @@ tc_status tc_key_logs_check(tc_snapshot *before, const tc_public_key *caller, tc
     TC_TRY(tc_snapshot_definition(before, &bytes));
     TC_TRY(tc_key_log_read(bytes, &stored) == TC_OK ? TC_OK : TC_DAMAGED("key log"));
     *is_stored = tc_bytes_equal(bytes, offered);
+    *is_rotation |= log->administrator_key_number > stored.administrator_key_number;
     return *is_stored || tc_key_log_follows(log, &stored)
                ? TC_OK
                : TC_FAIL(TC_ERR_CONFLICT, "the key log does not follow the one that is stored");

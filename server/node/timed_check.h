@@ -6,8 +6,9 @@
 #include "crypto/public/envelope.h"
 #include "storage/snapshot.h"
 
-/* TC_ERR_DENIED if the commit touches a record or a tail outside the member's spans. */
-TC_MUST_CHECK tc_status tc_timed_check_commit(const tc_stored_head *head, const tc_member *member,
+/* TC_ERR_DENIED if the commit touches a record or a tail outside the member's spans, or would take
+ * over frames from there. */
+TC_MUST_CHECK tc_status tc_timed_check_commit(tc_snapshot *before, const tc_member *member,
                                               const tc_commit *commit);
 
 /* Appends a blob of each page that the commit drops or replaces, and that a commit up to this

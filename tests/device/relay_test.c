@@ -3,6 +3,7 @@
 
 #include "tests/device/rig.h"
 #include "tests/sdk/fixture.h"
+#include "tests/support/collusion.h"
 
 #define RELAY(who, ...)                                                                            \
     rig_relay(who, (size_t[]){__VA_ARGS__}, sizeof((size_t[]){__VA_ARGS__}) / sizeof(size_t), false)
@@ -357,4 +358,36 @@ Test(relay, a_device_has_keys_to_nothing_else_and_fills_no_earlier_window)
             cr_expect_eq(run->generation == grant->own_generation, is_frame);
         }
     }
+}
+
+Test(relay, a_timed_writer_cannot_drop_frames_from_before_its_time)
+{
+    person phone;
+    person_new(&server, &phone);
+    begin(TC_ATTESTATION_NONE, 1);
+    tc_grant *grant = new_grant(TC_GRANT_WRITE, (tc_range){START + DAY, TC_TIME_MAX}, NULL);
+    OK(tc_stream_grant(stream, tc_identity_id(phone.identity), grant));
+    tc_grant_free(grant);
+    tc_stream *shared = shared_with(&phone);
+    tc_state *before = tc_stream_state(shared);
+    rig_send_hour(device, 0, 7);
+    rig_send_hour(device, 1, 70);
+    cr_expect_str_eq(RELAY(&relay, 0), "s");
+    cr_expect_eq(total(), 7);
+    cr_expect_str_eq(RELAY(&relay, 1), "s");
+    cr_expect_eq(total(), 77);
+    EXPECT_STATUS(TC_ERR_DENIED, write_ramp(shared, (ramp){"a", START + DAY, 1, 1, 1}, false));
+
+    tc_draft draft;
+    OK(tc_draft_begin(&phone.client->keys, before, &draft));
+    rebase_draft(&server, &draft);
+    OK(tc_draft_finish(&draft));
+    EXPECT_STATUS(TC_ERR_DENIED,
+                  commit_checked(&server, &phone.client->keys.public_key, draft.commit));
+    OK(commit_unchecked(&server, draft.commit, false));
+    EXPECT_STATUS(TC_ERR_VERIFY, ask_stat(stream, "a", TC_STAT_SUM, ALL_TIME, &(double){0}));
+    tc_draft_free(&draft);
+    tc_state_release(before);
+    tc_stream_close(shared);
+    person_free(&phone);
 }

@@ -105,7 +105,8 @@ class SharingTest(People):
         for doctor in doctors:
             clinic.run("group", "add", "ward", doctor.id)
             self.assertEqual(len(doctor.streams()), 41)
-        self.assertEqual(cells(doctors[0].rows("group", "list"), "name", "members"), [("ward", "2")])
+        self.assertEqual(cells(doctors[0].rows("group", "list"), "name", "members"),
+                         [("ward", "2")])
         clinic.run("group", "remove", "ward", doctors[0].id)
         self.assertEqual(cells(self.user.rows("group", "list", ward.strip()), "id"),
                          [doctors[1].id])

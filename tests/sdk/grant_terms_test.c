@@ -166,3 +166,19 @@ Test(grant_terms, an_old_generation_costs_a_reader_only_the_keys_of_its_windows)
     cr_assert_leq(eavesdropper_newest_keys()->node_count, at_first + (size_t)REVOCATIONS * 10);
     cr_assert_eq(count_of(&doctor, shared_name(&owner, "heart")), 24 * (REVOCATIONS + 1));
 }
+
+Test(grant_terms, an_earlier_expiry_starts_a_generation)
+{
+    uint32_t generations[3];
+    const int64_t days[] = {10, 20, 5};
+    for (size_t i = 0; i < TC_COUNT(days); i++) {
+        tc_grant *grant = new_grant(TC_GRANT_RANGE, ALL_TIME, NULL);
+        OK(tc_grant_set_expiry(grant, tc_clock_now_ns() + days[i] * DAY));
+        OK(give(&owner, "heart", id_of(&doctor), grant));
+        tc_state *state = state_of(&owner, "heart");
+        generations[i] = tc_definition_generation(state->definition);
+        tc_state_release(state);
+    }
+    cr_assert_eq(generations[1], generations[0]);
+    cr_assert_eq(generations[2], generations[0] + 1);
+}

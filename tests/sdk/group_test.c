@@ -1,4 +1,5 @@
 /* Who can read through a group, as its members change. */
+#include "client/sdk/session/key_logs.h"
 #include "tests/sdk/eavesdropper.h"
 #include "tests/sdk/people.h"
 
@@ -130,4 +131,52 @@ Test(group, one_that_is_declined_shows_nothing)
     give_all(&owner, "heart", group, TC_GRANT_RANGE);
     OK(tc_client_set_declined(doctor.client, id_of(&clinic), true));
     cr_assert_eq(count_of(&doctor, shared_name(&owner, "heart")), -1);
+}
+
+/* The next log of the administrator's, as a thief of that home or the administrator could sign it.
+ */
+static tc_status send_altered(size_t name_bytes, bool has_bad_key)
+{
+    tc_public_key id;
+    tc_held_log held = {0};
+    tc_key_secrets secrets = {0};
+    tc_buf log = {0};
+    const tc_keys *keys = &clinic.client->keys;
+    OK(tc_public_id_parse(tc_bytes_text(group), &id));
+    OK(tc_key_logs_read(clinic.client, &id, &held));
+    OK(tc_key_secrets_unbox(&held.log, &held.log.administrator_box, keys, &secrets));
+    memset(tc_buf_extend(&secrets.name, name_bytes), 'x', name_bytes);
+    OK(tc_key_secrets_add(&secrets, NULL));
+    tc_current_key member = {doctor.client->keys.public_key, 0, doctor.client->keys.public_key};
+    OK(tc_key_secrets_sign(
+        &(tc_key_entry){&held.log, &secrets, 0, &member, 1, &(tc_key_log){.id = keys->public_key}},
+        keys, &log));
+    if (has_bad_key) {
+        tc_key_log read;
+        OK(tc_key_log_read(tc_buf_view(&log), &read));
+        memset((void *)tc_key_log_newest(&read), 0, sizeof(tc_public_key));
+        log.len -= TC_SIGNATURE_BYTES;
+        OK(tc_keys_sign(keys, TC_LABEL_KEY_ENTRY, &log));
+    }
+    tc_status status = tc_key_logs_send(clinic.client, tc_buf_view(&log));
+    tc_key_secrets_free(&secrets);
+    tc_buf_free(&held.bytes);
+    tc_buf_free(&log);
+    return status;
+}
+
+Test(group, a_key_that_nobody_can_box_to_is_refused)
+{
+    give_all(&owner, "heart", group, TC_GRANT_RANGE);
+    EXPECT_STATUS(TC_ERR_INVALID, send_altered(1, true));
+    restart(&owner);
+    OK(write_day(&owner, "heart", 1));
+}
+
+Test(group, a_padded_log_does_not_stop_a_rotation)
+{
+    pin(&clinic);
+    OK(send_altered(TC_MAX_KEY_LOG_BYTES - 700, false));
+    rotate(&clinic);
+    OK(tc_client_remove_group_member(clinic.client, group, id_of(&doctor)));
 }

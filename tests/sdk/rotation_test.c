@@ -266,6 +266,7 @@ Test(rotation, a_readers_key_that_a_thief_has_named_is_not_used)
     OK(tc_drafts_finish(&(tc_draft *){&draft}, 1));
     OK(commit_checked(&server, &thief.client->keys.public_key, draft.commit));
     cr_assert_eq(count_of(&doctor, shared_name(&owner, "heart")), -1);
+    cr_assert_eq(count_of(&owner, "heart"), 24, "so the owner's home has seen that key");
     rotate(&owner);
     cr_assert_eq(count_of(&doctor, shared_name(&owner, "heart")), 24);
     tc_stream_config_free(&config);

@@ -183,6 +183,14 @@ static tc_state *begin_cheating(tc_draft *draft)
     return state;
 }
 
+static void repair_heart(void)
+{
+    tc_stream *broken;
+    OK(tc_stream_open_even_broken(owner.client, "heart", &broken));
+    OK(tc_stream_repair(broken, NULL, NULL));
+    tc_stream_close(broken);
+}
+
 static tc_range earlier_windows(const tc_state *state)
 {
     return tc_grid_inside(tc_state_grid(state, TC_BASE_SERIES), (tc_range){START, FROM});
@@ -217,11 +225,43 @@ Test(timed_writer, the_owner_repairs_a_stream_whose_pages_it_has_dropped)
     OK(tc_pages_diff(&state->columns->page, NULL, &draft.commit));
     OK(cheat(&draft, state, false));
     tc_state_release(state);
-    tc_stream *broken;
-    OK(tc_stream_open_even_broken(owner.client, "heart", &broken));
-    OK(tc_stream_repair(broken, NULL, NULL));
-    tc_stream_close(broken);
+    repair_heart();
     cr_assert_eq(sum_of(own, TC_TIME_MIN, TC_TIME_MAX), all);
+}
+
+Test(timed_writer, the_next_writer_stores_again_the_pages_that_it_has_dropped_in_secret)
+{
+    tc_draft draft;
+    server.faulty.observe = NULL;
+    double all = sum_of(own, TC_TIME_MIN, TC_TIME_MAX);
+    tc_state *state = begin_cheating(&draft);
+    OK(tc_pages_diff(&state->columns->page, NULL, &draft.commit));
+    OK(cheat(&draft, state, false));
+    tc_state_release(state);
+    OK(put(own, FROM + 1, 1));
+    OK(put(phone, FROM + 2, 1));
+    tc_stream *fresh = open_stream(&owner, "heart");
+    cr_assert_eq(sum_of(fresh, TC_TIME_MIN, TC_TIME_MAX), all + 2);
+    tc_stream_close(fresh);
+}
+
+Test(timed_writer, the_owner_repairs_earlier_data_though_the_version_that_it_saw_is_gone)
+{
+    server.faulty.observe = NULL;
+    OK(put(phone, FROM + 1, 1));
+    double earlier = sum_of(own, TC_TIME_MIN, FROM);
+    tc_draft draft;
+    tc_state *state = begin_cheating(&draft);
+    for (int round = 0; round < 2; round++) {
+        OK(round > 0 ? tc_draft_begin(&doctor.client->keys, state, &draft) : TC_OK);
+        OK(tc_draft_remove(&draft, TC_BASE_SERIES, earlier_windows(state)));
+        draft.commit.deletes.count = 0;
+        rebase_draft(&server, &draft);
+        OK(cheat(&draft, state, false));
+    }
+    tc_state_release(state);
+    repair_heart();
+    cr_assert_eq(sum_of(own, TC_TIME_MIN, FROM), earlier);
 }
 
 Test(timed_writer, cannot_take_earlier_data_back_to_an_earlier_fence)

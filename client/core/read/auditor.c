@@ -290,6 +290,7 @@ static tc_status read_window(tc_auditor *a, const tc_audit_step *step, tc_source
     tc_status status = tc_proof_check(&a->checker, state, step->run, &leaf, tc_buf_view(&a->proof));
     /* Nothing vouches for a proof's format, so an unknown one cannot be told from a forgery. */
     TC_TRY(status == TC_ERR_FORMAT ? TC_ERR_VERIFY : status);
+    TC_TRY(tc_proof_check_reach(&a->checker, state, step->windows.from));
     return count_signer(findings, &a->checker.signatory);
 }
 

@@ -26,8 +26,7 @@ const tc_grant_terms *tc_config_recovery_find(const tc_stream_config *config,
 void tc_config_recovery_distrust(const tc_grant_terms *known, const tc_stream_config *config,
                                  tc_grant_terms *grant)
 {
-    grant->key_number = known != NULL ? known->key_number : 0;
-    grant->key = known != NULL ? known->key : grant->reader;
+    tc_grant_take_key(known, grant);
     grant->is_private |= known != NULL && known->is_private;
     if (known != NULL && known->kind == TC_GRANT_WRITE) {
         grant->is_device = known->is_device;

@@ -156,8 +156,10 @@ static tc_status check_statement(const tc_state *state, int64_t start_ns, tc_byt
     for (uint32_t series = 0; series < tc_state_series_count(state); series++) {
         tc_range cut = cut_bucket(state, series, start_ns);
         const tc_run *run = tc_runs_at(tc_state_runs(state, series), cut.from);
-        *holds &= tc_range_is_empty(cut) || take_alike(&stated, &found, CUT_HASH_BYTES) ||
-                  (run != NULL && tc_run_is_pending(run));
+        *holds &=
+            tc_range_is_empty(cut) || take_alike(&stated, &found, CUT_HASH_BYTES) ||
+            (run != NULL && tc_run_is_pending(run) &&
+             tc_grid_start(tc_state_grid(state, series), cut.from) >= state->decay.writable_ns);
     }
     *holds &= tc_cursor_done(&stated);
     tc_buf_free(&hashes);
@@ -219,8 +221,9 @@ static tc_status renew_fence(const tc_keys *keys, int64_t start_ns, fence *last,
     return status;
 }
 
-tc_status tc_fences_make(const tc_keys *keys, const tc_state *before, tc_state *next)
+tc_status tc_fences_make(const tc_keys *keys, const tc_state *base, tc_state *next)
 {
+    const tc_state *before = tc_state_written(base);
     const tc_definition *definition = next->definition;
     if (!definition->had_timed_writers || tc_state_is_broken(next)) {
         return TC_OK;
@@ -233,6 +236,8 @@ tc_status tc_fences_make(const tc_keys *keys, const tc_state *before, tc_state *
     for (size_t i = 0; (start_ns = next_start(&definition->config, start_ns)) < TC_TIME_MAX; i++) {
         fence last = take_fence(&earlier);
         if (may_sign(definition, &keys->public_key, start_ns)) {
+            last.statement.len =
+                before == base ? last.statement.len : 0; /* frames may have outdated it */
             TC_TRY(renew_fence(keys, start_ns, &last, next));
         } else {
             tc_status status = check_fence(next, start_ns, &last);
@@ -270,10 +275,29 @@ tc_status tc_fences_read(tc_cursor *in, tc_state *state)
     return tc_buf_status(&state->fences);
 }
 
+void tc_fences_least_versions(const tc_state *state, uint64_t versions[TC_MAX_FENCES])
+{
+    const tc_stream_config *config = &state->definition->config;
+    memcpy(versions, tc_state_written(state)->fence_versions, sizeof state->fence_versions);
+    int64_t first = TC_MAX_WINDOW, start_ns = TC_TIME_MIN;
+    TC_EACH (entry, &state->relay_log) {
+        first = TC_MIN(first, entry->windows.from);
+    }
+    for (size_t i = 0; first < TC_MAX_WINDOW && i < TC_MAX_FENCES &&
+                       (start_ns = next_start(config, start_ns)) < TC_TIME_MAX;
+         i++) {
+        versions[i] = first < tc_timed_first_window(config, TC_BASE_SERIES, start_ns)
+                          ? state->version + 1
+                          : versions[i];
+    }
+}
+
 tc_status tc_fences_check_anchor(const tc_state *state, const tc_anchor *anchor)
 {
-    for (size_t i = 0; i < TC_MAX_FENCES && TC_SAME(anchor->definition, state->definition->hash);
-         i++) {
+    /* Relays go on repeating the last writer's manifest. */
+    bool applies = TC_SAME(anchor->definition, state->definition->hash) &&
+                   state->version != anchor->written_version;
+    for (size_t i = 0; applies && i < TC_MAX_FENCES; i++) {
         if (state->fence_versions[i] < anchor->fence_versions[i]) {
             return TC_FAIL(TC_ERR_VERIFY,
                            "a writer has rolled back data from before its grant starts");

@@ -64,23 +64,12 @@ static tc_status add_needs(issuer *is, const tc_span *span)
     return TC_OK;
 }
 
-/* A timed writer is listed with the buckets that its time cuts too, which it has to withdraw. */
-static void list_span(issuer *is, const tc_grant_terms *timed, const tc_span *span)
-{
-    tc_range windows = span->windows;
-    if (timed != NULL) {
-        windows.from =
-            tc_grid_cell(&is->config->series.items[span->track.series].grid, timed->times.from);
-    }
-    tc_envelope_write_span(span->track.series, windows, &is->listed);
-}
-
 /* `timed` is NULL for a reader. */
 static tc_status write_spans(issuer *is, const tc_grant_terms *timed)
 {
     is->needs.count = 0;
     TC_EACH (span, &is->spans) {
-        list_span(is, timed, span);
+        tc_envelope_write_span(span->track.series, span->windows, &is->listed);
         TC_TRY(add_needs(is, span));
     }
     TC_SORT(&is->needs, compare_needs);

@@ -1,6 +1,7 @@
 #include "client/core/stream/proof.h"
 
 #include "base/format.h"
+#include "client/core/stream/timed_writer.h"
 #include "crypto/public/lms.h"
 
 tc_status tc_proof_begin_signature(const tc_keys *signer, const tc_stream_id *stream,
@@ -96,6 +97,22 @@ tc_status tc_proof_check(tc_proof_checker *checker, const tc_state *state, const
     checker->generation = generation;
     tc_buf_put(&checker->signature, in.rest);
     return tc_buf_status(&checker->signature);
+}
+
+tc_status tc_proof_check_reach(const tc_proof_checker *checker, const tc_state *state,
+                               int64_t window)
+{
+    const tc_stream_config *config = &state->definition->config;
+    bool reaches = TC_SAME(checker->signatory.key, state->definition->envelope.owner);
+    TC_EACH (grant, &config->grants) {
+        reaches |= grant->kind == TC_GRANT_WRITE &&
+                   TC_SAME(grant->reader, checker->signatory.key) &&
+                   window >= tc_timed_first_window(config, TC_BASE_SERIES, grant->times.from) &&
+                   (!grant->is_device || grant->own_generation == 0 ||
+                    grant->own_generation == checker->generation);
+    }
+    return reaches ? TC_OK
+                   : TC_FAIL(TC_ERR_VERIFY, "the signer had no write grant for this window");
 }
 
 void tc_proof_checker_free(tc_proof_checker *checker)

@@ -66,6 +66,11 @@ typedef struct {
 /* `leaf` is that for format 1. TC_ERR_VERIFY, or TC_ERR_FORMAT. */
 TC_MUST_CHECK tc_status tc_proof_check(tc_proof_checker *checker, const tc_state *state,
                                        const tc_run *run, const tc_hash *leaf, tc_bytes proof);
+
+/* After that: TC_ERR_VERIFY if the signer's grant starts later than this window, or is that of a
+ * device with another generation. */
+TC_MUST_CHECK tc_status tc_proof_check_reach(const tc_proof_checker *checker, const tc_state *state,
+                                             int64_t window);
 void tc_proof_checker_free(tc_proof_checker *checker);
 
 #endif

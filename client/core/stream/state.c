@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "client/core/stream/fence.h"
+
 #define SHARE(object) ((object) != NULL && (object)->references++ > 0 ? (object) : NULL)
 
 void tc_tail_encode(const tc_tail *tail, tc_buf *out)
@@ -163,8 +165,7 @@ tc_anchor tc_state_anchor(const tc_state *state)
         state->leaves,
         tc_state_place(state).session,
         {0}};
-    memcpy(anchor.fence_versions, tc_state_written(state)->fence_versions,
-           sizeof anchor.fence_versions);
+    tc_fences_least_versions(state, anchor.fence_versions);
     return anchor;
 }
 

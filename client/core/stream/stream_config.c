@@ -72,7 +72,10 @@ static void put_further_terms(const tc_grant_terms *grant, tc_buf *out)
 {
     tc_buf_varint(out, (uint64_t)grant->expiry_s);
     tc_buf_varint(out, grant->key_number);
-    tc_buf_put(out, tc_bytes_at(&grant->key, grant->key_number > 0 ? sizeof grant->key : 0));
+    if (grant->key_number > 0) {
+        tc_buf_put(out, TC_BYTES_OF(grant->key));
+        tc_buf_put(out, TC_BYTES_OF(grant->administrator));
+    }
     if (grant->kind == TC_GRANT_WRITE) {
         tc_buf_varint(out, grant->own_generation);
         tc_buf_u8(out, grant->is_device);
@@ -154,7 +157,10 @@ static void take_further_terms(tc_cursor *in, tc_grant_terms *grant)
 {
     grant->expiry_s = (int64_t)tc_cursor_varint(in, INT64_MAX / TC_NS_PER_S);
     grant->key_number = (uint32_t)tc_cursor_varint(in, UINT16_MAX);
-    tc_cursor_copy(in, &grant->key, grant->key_number > 0 ? sizeof grant->key : 0);
+    if (grant->key_number > 0) {
+        TC_CURSOR_INTO(in, grant->key);
+        TC_CURSOR_INTO(in, grant->administrator);
+    }
     if (grant->kind == TC_GRANT_WRITE) {
         grant->own_generation = (uint32_t)tc_cursor_varint(in, UINT32_MAX);
         grant->is_device = tc_cursor_varint(in, 1);

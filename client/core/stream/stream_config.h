@@ -10,7 +10,8 @@
  *   period  u8 unit, varint count, which is zero for none
  *   grant   reader's key, u8 kind, u8 revoked, varint series, svarint from, svarint to,
  *           varint generations
- *   further terms  varint expiry in Unix seconds or 0, varint key number, unless 0 that key,
+ *   further terms  varint expiry in Unix seconds or 0, varint key number, unless 0 that key
+ *                  and the first 16 bytes of its administrator,
  *                  and of a write grant varint own generation, u8 1 for a device
  *
  * Private grants are not in it. A list of them is each with its further terms. */
@@ -40,10 +41,11 @@ typedef struct {
     bool revoked;    /* kept to warn of what the reader's grants add up to */
     uint32_t series; /* the view of a resolution grant */
     tc_range times;
-    uint32_t generations; /* once it is revoked: how many key generations it had been given */
-    int64_t expiry_s;     /* 0 for none */
-    uint32_t key_number;  /* of the reader's key that its keys are boxed to */
-    tc_public_key key;    /* that key, unless it is number 0 */
+    uint32_t generations;   /* once it is revoked: how many key generations it had been given */
+    int64_t expiry_s;       /* 0 for none */
+    uint32_t key_number;    /* of the reader's key that its keys are boxed to */
+    tc_public_key key;      /* that key, unless it is number 0 */
+    tc_block administrator; /* likewise: the start of the one whose key log named it */
     bool is_private;
     bool is_device; /* of a write grant whose holder only sends frames, and is no member */
     /* A timed writer's first generation. Or a device's only one, until it is stranded: zero. */
@@ -120,6 +122,14 @@ void tc_stream_config_put_private(const tc_grant_terms *grant, tc_buf *out);
 
 /* Adds those of a list to a stream config that has been decoded. */
 TC_MUST_CHECK tc_status tc_stream_config_add_private(tc_bytes list, tc_stream_config *config);
+
+/* NULL stands for key 0. */
+static inline void tc_grant_take_key(const tc_grant_terms *from, tc_grant_terms *grant)
+{
+    grant->key_number = from != NULL ? from->key_number : 0;
+    grant->key = from != NULL ? from->key : grant->reader;
+    grant->administrator = from != NULL ? from->administrator : (tc_block){0};
+}
 
 /* Whether it is the write grant of a timed writer (timed_writer.h). */
 static inline bool tc_grant_is_timed(const tc_grant_terms *grant)

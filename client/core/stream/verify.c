@@ -183,11 +183,11 @@ static tc_status read_contents(const tc_verify_input *evidence, const version *v
 
 /* ---- Broken streams ---- */
 
-/* Keeps a candidate for the last sound state, unless it is unsound or older than the anchor. */
-static tc_status offer_sound(const tc_verify_input *evidence, tc_status status, tc_state *candidate,
+/* Keeps a candidate for the last sound state, unless it is unsound or too old. */
+static tc_status offer_sound(uint64_t least_version, tc_status status, tc_state *candidate,
                              tc_breakage *breakage)
 {
-    if (status == TC_OK && candidate->version >= evidence->anchor->version) {
+    if (status == TC_OK && candidate->version >= least_version) {
         breakage->last_sound = candidate;
         return TC_OK;
     }
@@ -199,6 +199,12 @@ static tc_status offer_sound(const tc_verify_input *evidence, tc_status status, 
 static tc_status find_last_sound(const tc_verify_input *evidence, version *newest, tc_state *broken)
 {
     tc_breakage *breakage = broken->breakage;
+    /* A timed writer can outrun what the server keeps. It could have deleted all that is lost by
+     * going back further than the anchor, since the fences must be as new as the anchor's. */
+    uint64_t least_version = newest->is_signed && tc_member_is_timed(&newest->signer) &&
+                                     TC_SAME(broken->definition->hash, evidence->anchor->definition)
+                                 ? 0
+                                 : evidence->anchor->version;
     TC_EACH (key, &evidence->pages->hashes.keys) {
         tc_hash hash;
         memcpy(&hash, key->data, sizeof hash);
@@ -207,7 +213,7 @@ static tc_status find_last_sound(const tc_verify_input *evidence, version *newes
     tc_state *candidate = NULL;
     tc_status status = begin_state(broken->definition, newest, &candidate);
     TC_THEN(status, read_contents(evidence, newest, true, candidate));
-    TC_TRY(offer_sound(evidence, status, candidate, breakage));
+    TC_TRY(offer_sound(least_version, status, candidate, breakage));
     for (size_t i = 0; i < evidence->earlier_count && breakage->last_sound == NULL; i++) {
         const tc_head *head = &evidence->earlier[i];
         version earlier = {.written_proof = head->written_proof};
@@ -216,7 +222,7 @@ static tc_status find_last_sound(const tc_verify_input *evidence, version *newes
         TC_THEN(status, begin_earlier(broken->definition, newest, head->proof, &earlier,
                                       &(bool){false}, &candidate));
         TC_THEN(status, read_contents(evidence, &earlier, true, candidate));
-        TC_TRY(offer_sound(evidence, status, candidate, breakage));
+        TC_TRY(offer_sound(least_version, status, candidate, breakage));
     }
     return TC_OK;
 }

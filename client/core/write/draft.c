@@ -44,9 +44,12 @@ static tc_status delete_records(tc_draft *draft, uint32_t series, const tc_runs 
     tc_range stored = {0};
     uint32_t columns = 0;
     TC_EACH (run, &over) {
-        if (!tc_run_is_pending(run)) {
+        bool is_pending = tc_run_is_pending(run);
+        /* A timed writer leaves the record of a bucket that its time cuts. */
+        if (!is_pending || draft->next->definition->had_timed_writers) {
             stored = tc_range_hull(stored, tc_range_clip(run->windows, windows));
-            columns = TC_MAX(columns, run->columns);
+            columns = TC_MAX(columns, is_pending ? (uint32_t)tc_state_column_count(draft->next)
+                                                 : run->columns);
         }
     }
     for (uint32_t group = 0; group < tc_group_count(columns); group++) {

@@ -2,6 +2,7 @@
 #include "client/core/stream/fence.h"
 #include "client/core/stream/manifest.h"
 #include "client/core/stream/relayed.h"
+#include "client/core/stream/timed_writer.h"
 #include "client/core/write/draft.h"
 
 /* The tree whose pages the server has. */
@@ -33,6 +34,29 @@ static tc_status store_annex(tc_draft *draft)
     return TC_THEN(status, TC_PUSH(&draft->commit.pages, page));
 }
 
+/* A timed writer may have dropped pages that its manifest needs, which a client that has them in
+ * its cache cannot tell. */
+static bool doubts_pages(const tc_draft *draft)
+{
+    const tc_state *written = tc_state_written(draft->base);
+    tc_member signer;
+    return written != NULL && written->definition->had_timed_writers &&
+           !TC_SAME(written->signer, draft->keys->public_key) &&
+           tc_envelope_find_member(&written->definition->envelope, &written->signer, &signer) &&
+           tc_member_is_timed(&signer);
+}
+
+static tc_status store_every_page(tc_draft *draft)
+{
+    const tc_state *next = draft->next;
+    TC_TRY(next->columns != NULL ? tc_pages_diff(NULL, &next->columns->page, &draft->commit)
+                                 : TC_OK);
+    for (uint32_t series = 0; series < tc_state_series_count(next); series++) {
+        TC_TRY(tc_pages_diff(NULL, &next->trees[series]->pages, &draft->commit));
+    }
+    return TC_OK;
+}
+
 static tc_status store_pages(tc_draft *draft)
 {
     tc_state *next = draft->next;
@@ -51,7 +75,7 @@ static tc_status store_pages(tc_draft *draft)
                                  &next->trees[series]->pages, &draft->commit));
         }
     }
-    return TC_OK;
+    return doubts_pages(draft) ? store_every_page(draft) : TC_OK;
 }
 
 /* A relay's state is whatever every other client will work out from its log. */
@@ -71,6 +95,25 @@ static bool takes_session(const tc_draft *draft)
            atomic_exchange(&base->session_holder, 0) == tc_this_process();
 }
 
+/* A timed writer withdraws a bucket that its time cuts, and leaves the record to the next writer.
+ */
+static void leave_cut_buckets(tc_draft *draft)
+{
+    const tc_definition *definition = draft->next->definition;
+    size_t kept = 0;
+    TC_EACH (span, &draft->commit.deletes) {
+        if (span->track.series != TC_BASE_SERIES) {
+            int64_t first = tc_timed_first_window(&definition->config, span->track.series,
+                                                  tc_timed_start(definition));
+            span->windows.from = TC_MAX(span->windows.from, first);
+        }
+        if (!tc_range_is_empty(span->windows)) {
+            draft->commit.deletes.items[kept++] = *span;
+        }
+    }
+    draft->commit.deletes.count = kept;
+}
+
 /* Gives the hash to sign. */
 static tc_status close_draft(tc_draft *draft, tc_hash *hash)
 {
@@ -81,12 +124,13 @@ static tc_status close_draft(tc_draft *draft, tc_hash *hash)
         return close_relayed(draft, hash);
     }
     TC_TRY(tc_draft_sign_windows(draft));
+    leave_cut_buckets(draft);
     /* Servers refuse deletes that overlap. */
     draft->commit.deletes.count =
         tc_spans_join(draft->commit.deletes.items, draft->commit.deletes.count);
     if (tc_state_exists(next)) {
         TC_TRY(store_pages(draft));
-        TC_TRY(tc_fences_make(draft->keys, tc_state_written(draft->base), next));
+        TC_TRY(tc_fences_make(draft->keys, draft->base, next));
     }
     next->session_holder = tc_state_format(next) > 1 ? tc_this_process() : 0;
     return tc_manifest_encode(next, &draft->keys->public_key, takes_session(draft),

@@ -144,10 +144,16 @@ tc_status tc_granting_add(const tc_grant_request *grant, const tc_state *state, 
             *changed |= held->revoked || upgrades || held->expiry_s != terms->expiry_s ||
                         held->is_private != terms->is_private;
             bool starts = held->revoked && tc_grant_is_timed(held);
+            /* The reader's keys reach further than it is now to read. */
+            bool ends_sooner = !held->revoked && terms->expiry_s != 0 &&
+                               (held->expiry_s == 0 || terms->expiry_s < held->expiry_s);
+            tc_grant_take_key(held->revoked ? NULL : held, held);
             held->revoked = false;
             held->expiry_s = terms->expiry_s;
             held->is_private = terms->is_private;
-            return starts ? start_generation(arena, config, held) : TC_OK;
+            return starts                         ? start_generation(arena, config, held)
+                   : ends_sooner && arena != NULL ? tc_stream_config_add_generation(arena, config)
+                                                  : TC_OK;
         }
     }
     if (config->grants.count == TC_MAX_GRANTS) {

@@ -63,6 +63,7 @@ static tc_status sign_window(backfill *e, int64_t window, tc_source *source, tc_
     tc_status status = e->proof.len == 0 ? TC_ERR_VERIFY
                                          : tc_proof_check(&e->checker, draft->base, run, &leaf,
                                                           tc_buf_view(&e->proof));
+    TC_THEN(status, tc_proof_check_reach(&e->checker, draft->base, window));
     if (status != TC_ERR_VERIFY) {
         return status;
     }

@@ -3,14 +3,38 @@
 #include "base/clock.h"
 #include "crypto/secret/key_directory.h"
 
+/* A group that is still under an earlier key of the owner's has a key that the owner's thief holds.
+ * So it is left with key 0, which nobody has. */
+static tc_key_facts facts_of(const tc_keys *owner, const tc_public_key *reader)
+{
+    tc_key_facts facts = tc_key_directory_facts(owner->directory, reader);
+    if (facts.is_group && TC_SAME(facts.administrator, owner->public_key) &&
+        facts.administrator_key_number < owner->key_number) {
+        facts.current = (tc_current_key){*reader, 0, *reader};
+    }
+    return facts;
+}
+
+/* Whether a grant's key is of another log than the one that is known. */
+static bool is_disproved(const tc_grant_terms *grant, const tc_key_facts *facts)
+{
+    return grant->key_number > 0 && !TC_SAME(facts->administrator, (tc_public_key){0}) &&
+           (memcmp(&grant->administrator, &facts->administrator, sizeof grant->administrator) !=
+                0 ||
+            (grant->key_number == facts->current.key_number &&
+             !TC_SAME(grant->key, facts->current.key)));
+}
+
 bool tc_rekey_is_due(const tc_keys *owner, const tc_stream_config *config)
 {
     int64_t now_s = tc_clock_now_ns() / TC_NS_PER_S;
     TC_EACH (grant, &config->grants) {
-        if (!grant->revoked &&
-            (tc_has_expired(grant->expiry_s, now_s) ||
-             tc_key_directory_facts(owner->directory, &grant->reader).current.key_number >
-                 grant->key_number)) {
+        if (grant->revoked) {
+            continue;
+        }
+        tc_key_facts facts = facts_of(owner, &grant->reader);
+        if (tc_has_expired(grant->expiry_s, now_s) ||
+            facts.current.key_number > grant->key_number || is_disproved(grant, &facts)) {
             return true;
         }
     }
@@ -21,14 +45,16 @@ bool tc_rekey_is_due(const tc_keys *owner, const tc_stream_config *config)
 static void take_newest_key(const tc_keys *owner, const tc_stream_config *config,
                             tc_grant_terms *grant)
 {
-    tc_current_key newest = tc_key_directory_facts(owner->directory, &grant->reader).current;
+    tc_key_facts facts = facts_of(owner, &grant->reader);
+    tc_grant_terms newest = {.key_number = facts.current.key_number, .key = facts.current.key};
+    memcpy(&newest.administrator, &facts.administrator, sizeof newest.administrator);
     TC_EACH (other, &config->grants) {
-        if (other->key_number > newest.key_number && TC_SAME(other->reader, grant->reader)) {
-            newest = (tc_current_key){other->reader, other->key_number, other->key};
+        if (!other->revoked && other->key_number > newest.key_number &&
+            TC_SAME(other->reader, grant->reader) && !is_disproved(other, &facts)) {
+            newest = *other;
         }
     }
-    grant->key_number = newest.key_number;
-    grant->key = newest.key;
+    tc_grant_take_key(&newest, grant);
 }
 
 /* Whether a grant of the last definition gave keys to windows that are yet to be written, and that
@@ -45,7 +71,8 @@ static bool leaves_keys_behind(const tc_stream_config *before, size_t index,
         return false;
     }
     bool goes_on = is != NULL && !is->revoked && TC_SAME(is->reader, was->reader) &&
-                   is->key_number == was->key_number;
+                   is->key_number == was->key_number &&
+                   (is->key_number == 0 || TC_SAME(is->key, was->key));
     return reach_ns > (goes_on ? tc_stream_config_grant_times(config, is).to : now_ns);
 }
 

@@ -81,7 +81,7 @@ static tc_status add(handle_map *t, tc_stream *stream)
 static bool has(const handle_map *t, tc_stream *stream)
 {
     size_t number = tc_map_find(&t->names, tc_bytes_text(tc_stream_name(stream)));
-    return number != TC_MAP_MISSING && t->streams.items[number] == stream;
+    return number < t->streams.count && t->streams.items[number] == stream;
 }
 
 tc_status tc_stream_cache_new(tc_client *client, const tc_stream_options *options,

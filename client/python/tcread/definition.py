@@ -49,7 +49,7 @@ class Grant:
     def read_further_terms(self, cursor: Cursor) -> None:
         cursor.varint()  # its expiry, which the server enforces and the keys bound
         if cursor.varint():
-            cursor.take(32)  # the key of that number
+            cursor.take(48)  # the key of that number, and who named it
         if self.kind == WRITE_GRANT:
             self.own_generation, self.is_device = cursor.varint(), bool(cursor.choice(2))
 

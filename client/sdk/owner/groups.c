@@ -117,6 +117,10 @@ tc_status tc_group_write(tc_client *client, const tc_key_log *last, const tc_pub
     if (status == TC_ERR_VERIFY && has_rotated) {
         status = add_blank_seeds(last->key_number + 1, &secrets);
     }
+    /* A thief could pad the name until no further entry fits. */
+    if (status == TC_OK && tc_contacts_check_name(tc_buf_view(&secrets.name)) != TC_OK) {
+        secrets.name.len = 0;
+    }
     TC_THEN(status, find_members(client, last, members, &current, &needs_key));
     if (needs_key || has_rotated) {
         TC_THEN(status, tc_key_secrets_add(&secrets, NULL));

@@ -93,10 +93,12 @@ static tc_status review_grants(tc_review *review, const tc_state *state,
             tc_disclosure_brief(state, grant, &review->key);
             TC_THEN(status, decide(review, tc_buf_text(&name), &stays));
         }
-        if (!stays) {
+        if (!stays || !tc_signature_key_is_valid(&grant->reader)) {
             tc_stream_config_revoke(config, grant);
         }
         tc_config_recovery_distrust(known, config, grant);
+        /* What the home saw may be a thief's word too, so only the reader's log names its key. */
+        tc_grant_take_key(NULL, grant);
     }
     tc_buf_free(&name);
     return status;
@@ -189,6 +191,8 @@ tc_status tc_review_container(tc_review *review, const tc_state *state, tc_arena
         TC_THEN(status, review_rules(review, known, arena, config));
     } else if (strcmp(state->definition->name, TC_CONTACTS_COPY_NAME) == 0) {
         TC_THEN(status, review_contacts(review, config->rules));
+    } else {
+        config->rules = (tc_bytes){0};
     }
     tc_definition_release(seen);
     return status;
@@ -215,7 +219,8 @@ tc_status tc_review_group(tc_review *review, const tc_key_log *log, tc_public_ke
             tc_buf_printf(&review->key, " of the group %s (%s)", tc_buf_text(&name), id);
             status = decide(review, NULL, &stays);
         }
-        TC_THEN(status, stays ? TC_PUSH(members, *member) : TC_OK);
+        TC_THEN(status,
+                stays && tc_signature_key_is_valid(member) ? TC_PUSH(members, *member) : TC_OK);
     }
     tc_buf_free(&seen.bytes);
     tc_buf_free(&name);

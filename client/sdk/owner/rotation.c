@@ -12,6 +12,7 @@
 
 #include "base/file.h"
 #include "client/sdk/change/change.h"
+#include "client/sdk/home/key_log_store.h"
 #include "client/sdk/owner/groups.h"
 #include "client/sdk/owner/recovery.h"
 #include "client/sdk/owner/recovery_key.h"
@@ -25,6 +26,7 @@ typedef struct {
     tc_change change;
     tc_stream *stream;
     tc_review *review;
+    bool was_broken;
     tc_refused_stream refusal;
     tc_buf why;
 } container;
@@ -97,6 +99,16 @@ static tc_status find_whether_new(tc_rotation *r, bool has_anchors)
     return has_anchors ? TC_OK : tc_file_write(path, tc_bytes_text(""), true);
 }
 
+/* So the server cannot leave out a group that the home knows. */
+static tc_status add_remembered_logs(tc_rotation *r)
+{
+    TC_TRY(tc_key_log_store_list(tc_anchor_store_home(r->client->anchors), &r->logs));
+    size_t count = tc_key_logs_drop_repeats(&r->logs);
+    tc_status status = tc_key_logs_fetch(r->client, &r->logs);
+    r->logs.count = count;
+    return status;
+}
+
 /* The own streams that the home remembers are read too, so the server cannot leave one out. */
 static tc_status list_containers(tc_rotation *r)
 {
@@ -107,6 +119,7 @@ static tc_status list_containers(tc_rotation *r)
     size_t own_count = ids.count;
     TC_THEN(status, find_whether_new(r, own_count > 0));
     TC_THEN(status, tc_listed_ids_own(r->client, &ids, &r->logs));
+    TC_THEN(status, add_remembered_logs(r));
     TC_THEN(status, TC_RESERVE(&r->containers, ids.count));
     for (size_t i = 0, number = 0; i < ids.count && status == TC_OK; i++) {
         container c = {.review = &r->review};
@@ -277,6 +290,7 @@ static tc_status build(tc_change *change, tc_source *source, tc_draft *draft)
 {
     (void)source;
     const tc_definition *found = draft->base->definition;
+    ((container *)change)->was_broken |= tc_state_is_broken(draft->base);
     tc_stream_config config;
     tc_status status = tc_stream_config_copy(&found->config, &config);
     TC_THEN(status, tc_review_container(((container *)change)->review, draft->base, &draft->arena,
@@ -286,7 +300,7 @@ static tc_status build(tc_change *change, tc_source *source, tc_draft *draft)
     return status;
 }
 
-static void tell_of(tc_rotation *r, container *c, bool was_broken)
+static void tell_of(tc_rotation *r, container *c)
 {
     tc_warnings *warnings = tc_anchor_store_warnings(r->client->anchors);
     const char *name = c->stream->is_table ? "a table" : tc_stream_name(c->stream);
@@ -298,7 +312,7 @@ static void tell_of(tc_rotation *r, container *c, bool was_broken)
     tc_state_release(state);
     if (c->change.failure != TC_OK) {
         note_failure(r, name, tc_change_outcome(&c->change));
-    } else if (was_broken) {
+    } else if (c->was_broken) {
         TC_WARN(warnings, TC_CAUSE_STREAM_BROKEN,
                 "%s was broken, and has gone back to the last sound version that the server "
                 "showed, if any",
@@ -311,15 +325,13 @@ static void tell_of(tc_rotation *r, container *c, bool was_broken)
 
 static tc_status rotate_containers(tc_rotation *r)
 {
-    static const tc_change_type types[] = {
-        {plan, build, tc_change_settle_once, true, TC_BROKEN_FAIL},
-        {plan, build, tc_change_settle_once, true, TC_BROKEN_REPAIR},
-    };
+    /* A thief's writer can break a stream at any moment. */
+    static const tc_change_type type = {plan, build, tc_change_settle_once, true, TC_BROKEN_REPAIR};
     TC_VEC(tc_change *) changes = {0};
     TC_TRY(TC_RESERVE(&changes, r->containers.count));
     TC_EACH (c, &r->containers) {
-        bool is_broken = tc_stream_check(c->stream) != TC_OK;
-        tc_change_init(&c->change, &types[is_broken], c->stream, is_broken);
+        c->was_broken = tc_stream_check(c->stream) != TC_OK;
+        tc_change_init(&c->change, &type, c->stream, c->was_broken);
         c->change.why = &c->why;
         changes.items[changes.count++] = &c->change;
     }
@@ -327,7 +339,7 @@ static tc_status rotate_containers(tc_rotation *r)
     (void)!tc_changes_run(&attempt, changes.items, changes.count); /* each keeps its own failure */
     TC_VEC_FREE(&changes);
     TC_EACH (c, &r->containers) {
-        tell_of(r, c, c->change.type == &types[1]);
+        tell_of(r, c);
     }
     return TC_OK;
 }

@@ -140,7 +140,7 @@ static int compare_places(const void *a, const void *b)
     return memcmp(a, b, sizeof(tc_stream_id));
 }
 
-tc_status tc_key_logs_fetch(tc_client *client, tc_stream_ids *places)
+size_t tc_key_logs_drop_repeats(tc_stream_ids *places)
 {
     size_t count = 0;
     TC_SORT(places, compare_places);
@@ -149,6 +149,13 @@ tc_status tc_key_logs_fetch(tc_client *client, tc_stream_ids *places)
             places->items[count++] = *place;
         }
     }
+    places->count = count;
+    return count;
+}
+
+tc_status tc_key_logs_fetch(tc_client *client, tc_stream_ids *places)
+{
+    size_t count = tc_key_logs_drop_repeats(places);
     places->count = 0;
     for (size_t first = 0; first < count; first += REQUEST_LOGS) {
         TC_TRY(fetch(client, places->items + first, TC_MIN(count - first, (size_t)REQUEST_LOGS)));

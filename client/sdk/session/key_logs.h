@@ -35,4 +35,7 @@ TC_MUST_CHECK tc_status tc_key_logs_send(tc_client *client, tc_bytes log);
  * administers, as the home remembers them. */
 TC_MUST_CHECK tc_status tc_key_logs_resend(tc_client *client);
 
+/* Sorts them too. Gives how many are left. */
+size_t tc_key_logs_drop_repeats(tc_stream_ids *places);
+
 #endif
