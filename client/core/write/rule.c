@@ -111,6 +111,30 @@ bool tc_rule_list_has(const tc_rule_list *rules, const tc_rule_terms *rule)
     return false;
 }
 
+tc_status tc_rules_keep_known(tc_bytes known, tc_rule_judge *judge, void *context, tc_arena *arena,
+                              tc_stream_config *config)
+{
+    tc_rule_list seen = {0}, found = {0};
+    tc_buf kept = {0};
+    tc_status status = tc_rule_list_read(known, &seen);
+    TC_THEN(status, tc_rule_list_read(config->rules, &found));
+    status = status == TC_ERR_VERIFY ? TC_OK : status;
+    TC_EACH (rule, &found.list) {
+        bool stays = tc_rule_list_has(&seen, rule);
+        TC_THEN(status, stays || judge == NULL ? TC_OK : judge(context, rule, &stays));
+        if (stays) {
+            tc_buf_blob(&kept, rule->encoded);
+        }
+    }
+    config->rules = tc_buf_view(&kept);
+    TC_THEN(status, tc_buf_status(&kept));
+    TC_THEN(status, tc_arena_keep(arena, &config->rules));
+    tc_rule_list_free(&seen);
+    tc_rule_list_free(&found);
+    tc_buf_free(&kept);
+    return status;
+}
+
 const tc_rule_terms *tc_rule_list_find_drop(const tc_rule_list *rules, const char *name)
 {
     TC_EACH (rule, &rules->list) {

@@ -42,6 +42,14 @@ void tc_rule_list_free(tc_rule_list *rules);
 
 bool tc_rule_list_has(const tc_rule_list *rules, const tc_rule_terms *rule);
 
+/* Says whether a rule that is not known stays. */
+typedef tc_status tc_rule_judge(void *context, const tc_rule_terms *rule, bool *stays);
+
+/* Leaves a catalog the rules that `known` has, and those that a judge, if there is one, lets stay.
+ * A malformed rule, which no honest client writes, ends the list. */
+TC_MUST_CHECK tc_status tc_rules_keep_known(tc_bytes known, tc_rule_judge *judge, void *context,
+                                            tc_arena *arena, tc_stream_config *config);
+
 /* The first rule that drops a name, or NULL. */
 const tc_rule_terms *tc_rule_list_find_drop(const tc_rule_list *rules, const char *name);
 

@@ -154,28 +154,6 @@ static tc_status plan_repair(tc_change *change, const tc_state *state, tc_asks *
     return TC_OK;
 }
 
-/* A catalog keeps only the rules that this home last saw in force. */
-static tc_status keep_known_rules(const tc_stream_config *intended, tc_arena *arena,
-                                  tc_stream_config *config)
-{
-    tc_rule_list known = {0}, found = {0};
-    tc_buf kept = {0};
-    tc_status status = tc_rule_list_read(intended->rules, &known);
-    TC_THEN(status, tc_rule_list_read(config->rules, &found));
-    TC_EACH (rule, &found.list) {
-        if (tc_rule_list_has(&known, rule)) {
-            tc_buf_blob(&kept, rule->encoded);
-        }
-    }
-    config->rules = tc_buf_view(&kept);
-    TC_THEN(status, tc_buf_status(&kept));
-    TC_THEN(status, tc_arena_keep(arena, &config->rules));
-    tc_rule_list_free(&known);
-    tc_rule_list_free(&found);
-    tc_buf_free(&kept);
-    return status;
-}
-
 static tc_status build_repair(tc_change *change, tc_source *source, tc_draft *draft)
 {
     (void)source;
@@ -185,7 +163,8 @@ static tc_status build_repair(tc_change *change, tc_source *source, tc_draft *dr
     tc_status status = tc_stream_config_copy(&found->config, &config);
     TC_THEN(status, tc_config_recovery_apply(tc_recovery_decision(facts), &config));
     if (config.kind == TC_KIND_CATALOG) {
-        TC_THEN(status, keep_known_rules(tc_recovery_decision(facts), &draft->arena, &config));
+        TC_THEN(status, tc_rules_keep_known(tc_recovery_decision(facts)->rules, NULL, NULL,
+                                            &draft->arena, &config));
     }
     config.format = TC_MAX(config.format, ((stream_recovery *)change)->anchor.format);
     TC_THEN(status, tc_stream_config_add_generation(&draft->arena, &config));

@@ -104,8 +104,9 @@ static tc_status review_grants(tc_review *review, const tc_state *state,
     return status;
 }
 
-static tc_status review_rule(tc_review *review, const tc_rule_terms *rule, bool *stays)
+static tc_status review_rule(void *context, const tc_rule_terms *rule, bool *stays)
 {
+    tc_review *review = context;
     tc_buf description = {0};
     bool grants = rule->kind == TC_RULE_GRANT;
     tc_rule_describe(rule, review->utc, &description);
@@ -116,31 +117,6 @@ static tc_status review_rule(tc_review *review, const tc_rule_terms *rule, bool 
     /* It is shown on a terminal, and no honest client writes any other. */
     *stays = false;
     return tc_text_is_printable(tc_buf_view(&review->key)) ? decide(review, NULL, stays) : TC_OK;
-}
-
-/* Rules that are malformed are a thief's, and end the list. */
-static tc_status review_rules(tc_review *review, const tc_stream_config *seen, tc_arena *arena,
-                              tc_stream_config *config)
-{
-    tc_rule_list known = {0}, found = {0};
-    tc_buf kept = {0};
-    tc_status status = tc_rule_list_read(seen->rules, &known);
-    TC_THEN(status, tc_rule_list_read(config->rules, &found));
-    status = status == TC_ERR_VERIFY ? TC_OK : status;
-    TC_EACH (rule, &found.list) {
-        bool stays = tc_rule_list_has(&known, rule);
-        TC_THEN(status, stays ? TC_OK : review_rule(review, rule, &stays));
-        if (stays) {
-            tc_buf_blob(&kept, rule->encoded);
-        }
-    }
-    config->rules = tc_buf_view(&kept);
-    TC_THEN(status, tc_buf_status(&kept));
-    TC_THEN(status, tc_arena_keep(arena, &config->rules));
-    tc_rule_list_free(&known);
-    tc_rule_list_free(&found);
-    tc_buf_free(&kept);
-    return status;
 }
 
 static tc_status review_contacts(tc_review *review, tc_bytes lines)
@@ -188,7 +164,7 @@ tc_status tc_review_container(tc_review *review, const tc_state *state, tc_arena
     const tc_stream_config *known = seen != NULL ? &seen->config : &nothing;
     tc_status status = review_grants(review, state, known, config);
     if (config->kind == TC_KIND_CATALOG) {
-        TC_THEN(status, review_rules(review, known, arena, config));
+        TC_THEN(status, tc_rules_keep_known(known->rules, review_rule, review, arena, config));
     } else if (strcmp(state->definition->name, TC_CONTACTS_COPY_NAME) == 0) {
         TC_THEN(status, review_contacts(review, config->rules));
     } else {
