@@ -13,6 +13,7 @@ PUBLIC = [
     "tc_sha256",
     "tc_signature_covers",
     "tc_signature_is_valid",
+    "tc_signature_key_is_valid",
     "tc_wipe",
 ]
 

@@ -77,6 +77,11 @@ TC_STAND_IN(bool, tc_signature_covers)
     return signature.len == TC_SIGNATURE_BYTES;
 }
 
+TC_STAND_IN(bool, tc_signature_key_is_valid)(const tc_public_key *key)
+{
+    return true;
+}
+
 /* Without secrets there is nothing to wipe. */
 TC_STAND_IN(void, tc_wipe)(void *data, size_t len)
 {
