@@ -169,6 +169,10 @@ tc_status tc_name_canonical(const char *name, bool pattern, tc_buf *out)
         return TC_FAIL(TC_ERR_LIMIT, "the stream name '%.40s...' is longer than %d bytes", name,
                        TC_MAX_NAME_BYTES);
     }
+    if (len > TC_MAX_SHORT_NAME_BYTES && *tc_name_find(name, "*") != '\0') {
+        return TC_FAIL(TC_ERR_LIMIT, "the pattern '%.40s...' is longer than %d bytes", name,
+                       TC_MAX_SHORT_NAME_BYTES);
+    }
     tc_buf_text(out);
     return tc_buf_status(out);
 }

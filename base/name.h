@@ -8,7 +8,12 @@
 
 #include "base/bytes.h"
 
-#define TC_MAX_NAME_BYTES 4096
+#define TC_MAX_NAME_BYTES 65536
+
+/* Of a name in a table or of format 1, of a new name for a stream, and of a pattern with a
+ * wildcard. */
+#define TC_MAX_SHORT_NAME_BYTES 4096
+
 #define TC_MAX_COLUMN_NAME_BYTES 1024
 
 /* TC_ERR_INVALID unless a column can have this name. */

@@ -195,6 +195,42 @@ static size_t format_decimal(bool negative, uint64_t digits, int decimals, char 
     return len;
 }
 
+/* What format_slowly gives, for a value that it prints without an exponent, in integers that are
+ * exact. Zero if it does not apply. */
+static size_t format_quickly(double value, char text[TC_TEXT_BYTES])
+{
+    int exponent, decimals = 2;
+    uint64_t mantissa = (uint64_t)(frexp(fabs(value), &exponent) * 0x1p53);
+    /* Below a power of two the doubles lie closer, and these bounds do not hold. */
+    if (!(fabs(value) >= 0x1p-13 && fabs(value) < 0x1p49) || mantissa == UINT64_C(1) << 52) {
+        return 0;
+    }
+    int shift = 53 - exponent;
+    tc_u128 power = 100;
+    for (; (mantissa * power) >> shift < UINT64_C(10000000000000000); decimals++) {
+        power *= 10;
+    }
+    /* The value is exact / 2^shift in units of the 17th digit, and its neighbours are `power` away.
+     */
+    tc_u128 exact = mantissa * power;
+    for (uint64_t unit = 100; unit > 0; unit /= 10) {
+        tc_u128 step = (tc_u128)unit << shift;
+        uint64_t digits = (uint64_t)(exact >> shift) / unit;
+        tc_u128 error = exact - digits * step;
+        if (2 * error > step || (2 * error == step && digits % 2 == 1)) {
+            digits++;
+            error = step - error;
+        }
+        if (2 * error < power + (mantissa % 2 == 0)) {
+            for (digits *= unit; decimals > 1 && digits % 10 == 0; decimals--) {
+                digits /= 10;
+            }
+            return format_decimal(value < 0, digits, decimals, text);
+        }
+    }
+    return 0;
+}
+
 static size_t format_slowly(double value, char text[TC_TEXT_BYTES])
 {
     char local[TC_TEXT_BYTES];
@@ -226,7 +262,8 @@ size_t tc_value_format(tc_value value, char text[TC_TEXT_BYTES])
     int decimals = tc_number_decimals(real);
     int64_t digits;
     if (decimals < 0 || !tc_number_scale(fabs(real), decimals, &digits)) {
-        return format_slowly(real, text);
+        size_t len = format_quickly(real, text);
+        return len > 0 ? len : format_slowly(real, text);
     }
     return format_decimal(signbit(real) != 0, (uint64_t)(decimals == 0 ? digits * 10 : digits),
                           TC_MAX(decimals, 1), text);

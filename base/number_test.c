@@ -1,8 +1,10 @@
 #include "base/number.h"
 
+#include "base/splitmix.h"
 #include "tests/support/check.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -116,4 +118,22 @@ Test(number, integers_compare_exactly_with_doubles)
                  0);
     cr_expect_gt(tc_number_compare(tc_value_double(0x1p63), tc_value_int(INT64_MAX)), 0);
     cr_expect_eq(tc_number_compare(tc_value_int(INT64_MIN), tc_value_double(-0x1p63)), 0);
+}
+
+Test(number, prints_the_digits_that_the_c_library_does)
+{
+    uint64_t seed = 11;
+    for (int i = 0; i < 200000; i++) {
+        double value = ldexp((double)(tc_splitmix(&seed) >> 11), -66 + i % 63);
+        char text[TC_TEXT_BYTES], expected[TC_TEXT_BYTES];
+        for (int digits = 15; digits <= 17; digits++) {
+            snprintf(expected, sizeof expected, "%.*g", digits, value);
+            if (strtod(expected, NULL) == value) {
+                break;
+            }
+        }
+        tc_value_format_plain(tc_value_double(value), text);
+        cr_assert(strchr(expected, 'e') != NULL || strcmp(text, expected) == 0, "%s for %s", text,
+                  expected);
+    }
 }

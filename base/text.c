@@ -61,3 +61,13 @@ void tc_text_put_well_formed(tc_bytes text, tc_buf *out)
     }
     tc_buf_put(out, tc_bytes_at(unwritten, (size_t)(text.data - unwritten)));
 }
+
+void tc_text_put_character(int32_t character, tc_buf *out)
+{
+    uint8_t bytes[4];
+    tc_buf_put(out,
+               tc_bytes_at(bytes, (size_t)utf8proc_encode_char(utf8proc_codepoint_valid(character)
+                                                                   ? character
+                                                                   : TC_REPLACEMENT_CHARACTER,
+                                                               bytes)));
+}

@@ -22,4 +22,7 @@ size_t tc_text_cut(tc_bytes text, size_t len);
 /* Appends the text, with U+FFFD for each byte that is not part of a character. */
 void tc_text_put_well_formed(tc_bytes text, tc_buf *out);
 
+/* Appends one character; U+FFFD for a number that is none. */
+void tc_text_put_character(int32_t character, tc_buf *out);
+
 #endif

@@ -104,10 +104,10 @@ def gateway(rig: Rig, account: Account, *flags: str) -> Iterator[Gateway]:
 
 
 @contextlib.contextmanager
-def victoria(rig: Rig, account: Account) -> Iterator[Receiver]:
+def victoria(rig: Rig, account: Account, *flags: str) -> Iterator[Receiver]:
     address = f"127.0.0.1:{free_port()}"
     command = ["victoria-metrics", f"-httpListenAddr={address}", "-retentionPeriod=100y",
-               f"-storageDataPath={account.data}"]
+               f"-storageDataPath={account.data}", *flags]
     with account.charged(), serving(command, rig.directory("victoria") / "log", address, "/health"):
         yield Receiver(address, account)
 

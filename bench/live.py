@@ -14,6 +14,7 @@ import urllib.parse
 from collections.abc import Callable, Iterable, Iterator
 
 from ingestion import TOKEN, Account, check_count, client, gateway, new_account, output, victoria
+from promql import daily_means, dashboard
 from rig import Figure, Rig, peak_mb
 from sources import (INTERVAL_S, ROUNDS_PER_DAY, Request, Round, as_lines, as_remote_write,
                      node_exporter, readings, synthetic)
@@ -194,7 +195,8 @@ def recent_read(rig: Rig) -> list[Figure]:
 
 
 def run(rig: Rig) -> list[Figure]:
-    parts = week, other_loads, sparse, single_commits, many_series, decay, recent_read
+    parts = (week, other_loads, sparse, single_commits, many_series, decay, recent_read, dashboard,
+             daily_means)
     figures: list[Figure] = []
     for part in parts:
         figures += part(rig)

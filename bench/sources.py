@@ -108,10 +108,19 @@ def field(number: int, content: bytes) -> bytes:
     return bytes([number << 3 | 2]) + varint(len(content)) + content
 
 
+def packed_labels(series: Series) -> bytes:
+    return b"".join(field(1, field(1, key.encode()) + field(2, value.encode()))
+                    for key, value in (("__name__", series[0]), *series[1]))
+
+
+def compressed(message: bytes) -> bytes:
+    import snappy  # type: ignore[import]  # only remote write needs the package
+
+    return bytes(snappy.compress(message))
+
+
 def as_remote_write(rounds: Iterable[Round]) -> Iterator[Request]:
     """As Prometheus sends them: each round in a new order, and cut into partial batches."""
-    import snappy  # type: ignore[import]  # only this protocol needs the package
-
     draw = random.Random(2)
     known: list[Series] = []
     heads: list[bytes] = []
@@ -120,15 +129,25 @@ def as_remote_write(rounds: Iterable[Round]) -> Iterator[Request]:
         if each.series is not known:
             known = each.series
             blank = b"\x09" + bytes(8) + stamp
-            heads = [field(1, b"".join(field(1, field(1, key.encode()) + field(2, value.encode()))
-                                       for key, value in (("__name__", metric), *labels))
-                           + field(2, blank))[:1 - len(blank)] for metric, labels in known]
+            heads = [field(1, packed_labels(series) + field(2, blank))[:1 - len(blank)]
+                     for series in known]
         samples = [head + struct.pack("<d", value) + stamp
                    for head, value in zip(heads, each.values, strict=True)]
         samples.sort(key=lambda _: draw.random())
         for first in range(0, len(samples), SAMPLES_PER_REQUEST):
             batch = samples[first:first + SAMPLES_PER_REQUEST]
-            yield Request(snappy.compress(b"".join(batch)), len(batch), True)
+            yield Request(compressed(b"".join(batch)), len(batch), True)
+
+
+def as_backfill(rounds: Iterator[Round]) -> Iterator[Request]:
+    """Remote write with a day of the same series in each request."""
+    while day := [(each.series, b"\x10" + varint(each.second * 1000), list(each.values))
+                  for each in itertools.islice(rounds, ROUNDS_PER_DAY)]:
+        start = field(2, b"\x09" + bytes(8) + day[0][1])[:3]
+        yield Request(compressed(b"".join(
+            field(1, packed_labels(series) + b"".join(
+                start + struct.pack("<d", values[place]) + stamp for _, stamp, values in day))
+            for place, series in enumerate(day[0][0]))), len(day) * len(day[0][0]), True)
 
 
 def readings(start: int, days: int) -> Iterator[Request]:

@@ -17,7 +17,7 @@ packages_for() {
             python3-prometheus-client etcd-server libcurl4-openssl-dev prometheus python3-snappy \
             influxdb influxdb-client python3-influxdb chromium chromium-driver python3-selenium \
             protobuf-compiler python3-protobuf python3-cryptography python3-nacl python3-zstandard \
-            abigail-tools groff-base time valgrind
+            abigail-tools groff-base time valgrind prometheus-node-exporter
         ;;
     deploy)
         echo podman podman-compose runc netavark aardvark-dns iptables iproute2 util-linux \

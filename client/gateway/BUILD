@@ -19,5 +19,6 @@ tc_library(
         "//client/gateway/dashboard",
         "//client/gateway/influxql",
         "//client/gateway/prometheus",
+        "//client/gateway/promql",
     ],
 )

@@ -107,7 +107,7 @@ static void do_round(tc_retention_worker *worker)
     stream_list due = {0};
     worker->round_ms = tc_clock_monotonic_ms();
     worker->has_logged = false;
-    tc_status status = tc_stream_cache_select(worker->services->cache, "", &streams);
+    tc_status status = tc_stream_cache_select(worker->services->cache, "", NULL, &streams);
     for (size_t i = 0; i < streams.count && status == TC_OK; i++) {
         status = add_if_due(worker, streams.items[i], &due);
     }

@@ -9,6 +9,7 @@
 #include "client/gateway/ingest/influx.h"
 #include "client/gateway/monitor.h"
 #include "client/gateway/prometheus/prometheus.h"
+#include "client/gateway/promql/promql.h"
 #include "client/gateway/select/pattern.h"
 
 #include <stdio.h>
@@ -25,7 +26,8 @@ enum {
     QUERY = 8,
     FORM = 16,
     SNAPPY = 32,
-    FOLDER = 64 /* every path that starts so */
+    FOLDER = 64, /* every path that starts so */
+    PROMQL = 128 /* it fails as Prometheus does */
 };
 
 typedef struct {
@@ -47,6 +49,16 @@ static const route routes[] = {
     {"/api/v1/prom/write", POST | SNAPPY, tc_prometheus_write},
     {"/api/v1/prom/read", POST | SNAPPY | QUERY, tc_prometheus_read},
 
+    {"/api/v1/query", GET | POST | FORM | QUERY | PROMQL, tc_promql_query},
+    {"/api/v1/query_range", GET | POST | FORM | QUERY | PROMQL, tc_promql_query_range},
+    {"/api/v1/series", GET | POST | FORM | QUERY | PROMQL, tc_promql_series},
+    {"/api/v1/labels", GET | POST | FORM | QUERY | PROMQL, tc_promql_labels},
+    {TC_PROMQL_LABEL_PATH, GET | POST | FORM | QUERY | PROMQL | FOLDER, tc_promql_label_values},
+    {"/api/v1/status/buildinfo", GET | PROMQL, tc_promql_build_information},
+    {"/api/v1/metadata", GET | PROMQL, tc_promql_metadata},
+    {"/api/v1/query_exemplars", GET | POST | PROMQL, tc_promql_exemplars},
+    {"/api/v1/rules", GET | PROMQL, tc_promql_rules},
+
     {"/metrics", GET | PUBLIC, tc_gateway_metrics},
     {"/readyz", GET | PUBLIC, tc_gateway_readiness},
 
@@ -58,7 +70,8 @@ static const route routes[] = {
 };
 
 /* The last one stands for any other. */
-static const unsigned counted_codes[] = {200, 204, 400, 401, 403, 404, 405, 413, 415, 502, 503, 0};
+static const unsigned counted_codes[] = {200, 204, 400, 401, 403, 404, 405,
+                                         413, 415, 422, 502, 503, 0};
 
 /* Likewise, the last row is for paths that do not exist. */
 static tc_counter requests[TC_COUNT(routes) + 1][TC_COUNT(counted_codes)];
@@ -87,7 +100,7 @@ static tc_status admit(void *context, const tc_http_request *request, tc_http_re
         return TC_FAIL(
             TC_ERR_NOT_FOUND,
             "there is no such path; the gateway has /write, /api/v2/write, /query, /ping, "
-            "/api/v1/write, /api/v1/read, /metrics, /readyz and a dashboard at /");
+            "/api/v1/write, /api/v1/read, /api/v1/query, /metrics, /readyz and a dashboard at /");
     }
     if ((found->traits & asked) == 0) {
         reply->code = 405;
@@ -180,6 +193,16 @@ static void explain(const tc_http_request *request, tc_status status, tc_http_re
                                           : "invalid");
         tc_json_text(&json, "message", tc_last_error());
     } else {
+        const route *found = find_route(request);
+        if (found != NULL && found->traits & PROMQL) {
+            tc_json_text(&json, "status", "error");
+            tc_json_text(&json, "errorType",
+                         reply->code == 422   ? "execution"
+                         : reply->code == 404 ? "not_found"
+                         : reply->code == 503 ? "unavailable"
+                         : reply->code >= 500 ? "internal"
+                                              : "bad_data");
+        }
         tc_json_text(&json, "error", tc_last_error());
     }
     tc_json_end(&json);

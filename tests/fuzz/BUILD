@@ -30,6 +30,7 @@ REPLACED = [
     "tc_http_body",
     "tc_http_header",
     "tc_http_parameter",
+    "tc_http_parameter_at",
     "tc_pages_take",
     "tc_state_verify",
     "tc_unseal",

@@ -1,4 +1,5 @@
 /* gateway: its routes, without HTTP, and its spool. Queries run against the world's streams. */
+#include <inttypes.h>
 #include <jansson.h>
 #include <snappy-c.h>
 #include <stdio.h>
@@ -14,6 +15,8 @@
 #include "client/gateway/ingest/spool.h"
 #include "client/gateway/ingest/write_queue.h"
 #include "client/gateway/prometheus/prometheus.h"
+#include "client/gateway/promql/promql.h"
+#include "client/gateway/promql/syntax.h"
 #include "client/gateway/select/matcher.h"
 #include "client/gateway/select/pattern.h"
 #include "proto/packing.h"
@@ -38,6 +41,12 @@ STAND_IN(const char *, tc_http_parameter, const tc_http_request *request, const 
         at += strlen(line) + 1;
     }
     return value;
+}
+
+STAND_IN(const char *, tc_http_parameter_at, const tc_http_request *request, const char *name,
+         size_t index)
+{
+    return index == 0 ? stand_in_tc_http_parameter(request, name) : NULL;
 }
 
 STAND_IN(const char *, tc_http_header, const tc_http_request *request, const char *name)
@@ -170,6 +179,55 @@ static bool run_query(tc_bytes input)
     tc_buf_put(&parameters, tc_bytes_text("q="));
     tc_buf_put(&parameters, input);
     bool accepted = answer(tc_influxql_query, tc_buf_view(&parameters), tc_bytes_text(""));
+    tc_buf_free(&parameters);
+    return accepted;
+}
+
+static const char *const promql_queries[] = {
+    "sum by (host) (rate(m{host=~\"a|[\\\\w-.]\", x!=''}[5m] offset -1h)) / on (host) group_left "
+    "(x) m_n",
+    "topk(2, avg_over_time(m[1d])) or bottomk by (host) (1, -m_n @ end()) unless m > bool 0x1f",
+    "max_over_time(deriv(m_n[2h])[1d:1h] @ 1.6e9) ^ 2 % 3 atan2 scalar(vector(time()))",
+    "label_replace(label_join(m, \"j\", \"-\", \"host\"), \"le\", \"${1}1\", \"j\", \"(?P<n>.*)\")",
+    "histogram_quantile(0.9, count_values(\"le\", {__name__=~\"m.*\", \"host\"=`a`})) # note",
+    "quantile_over_time(0.5, m[3d]) + predict_linear(m_n[1w], 60) - clamp(round(m, 5), 0, Inf)",
+    "absent_over_time(none{a=\"b\"}[1m]) and ignoring (a) timestamp(m) >= day_of_week()",
+    "stddev_over_time(m[6h]) + sum_over_time(m[2d])\nas=d",
+    "min_over_time(m_n[1h30m])\nas=r\nlimit=1\nlookback_delta=1d\ntimeout=5s",
+    "m[9d]\ntime=2021-04-01T00:00:00Z",
+    "m\nmatch[]={host!~\"b\"}",
+};
+
+static void sow_promql(void)
+{
+    seed_texts(promql_queries, TC_COUNT(promql_queries));
+}
+
+static bool run_promql_syntax(tc_bytes input)
+{
+    tc_pq_syntax syntax = {0};
+    char *text = text_of(input);
+    tc_pattern_begin_request();
+    tc_status status = tc_pq_parse(text, &syntax, &(tc_pq_node *){NULL});
+    REQUIRE(syntax.arena.used_bytes <= 4096 + 1024 * input.len);
+    tc_pq_syntax_free(&syntax);
+    free(text);
+    return status == TC_OK;
+}
+
+static bool run_promql(tc_bytes input)
+{
+    static tc_route_handler *const handlers[] = {tc_promql_query, tc_promql_query_range,
+                                                 tc_promql_series};
+    const int64_t day_s = 86400, end_s = tc_clock_now_ns() / TC_NS_PER_S / day_s * day_s;
+    tc_buf parameters = {0};
+    bool accepted = false;
+    tc_buf_printf(&parameters,
+                  "start=%" PRId64 "\nend=%" PRId64 "\nstep=1d\nquery=", end_s - 7 * day_s, end_s);
+    tc_buf_put(&parameters, input);
+    for (size_t i = 0; i < TC_COUNT(handlers); i++) {
+        accepted |= answer(handlers[i], tc_buf_view(&parameters), tc_bytes_text(""));
+    }
     tc_buf_free(&parameters);
     return accepted;
 }
@@ -338,6 +396,8 @@ static bool run_spool(tc_bytes input)
 const decoder gateway_decoders[] = {
     {"influxql", "syntax", sow_queries, run_syntax, 2000},
     {"influxql", "queries", sow_queries, run_query, 500},
+    {"promql", "syntax", sow_promql, run_promql_syntax, 2000},
+    {"promql", "queries", sow_promql, run_promql, 300},
     {"line", "writes", sow_lines, run_lines, 1000},
     {"gateway", "remote writes", sow_remote_write, run_remote_write, 1000},
     {"gateway", "remote reads", sow_remote_read, run_remote_read, 200},

@@ -4,7 +4,10 @@ exports_files(["rig.py"])
 
 [e2e_test(
     name = name,
-    data = ["rig.py"],
+    data = [
+        "remote.py",
+        "rig.py",
+    ],
     tags = ["tsan"],
 ) for name in [
     "guard_test",
@@ -58,6 +61,16 @@ e2e_test(
     name = "influxql_test",
     data = [
         "influxql_cases.py",
+        "rig.py",
+    ],
+)
+
+e2e_test(
+    name = "promql_test",
+    data = [
+        "promql_cases.test",
+        "promql_script.py",
+        "remote.py",
         "rig.py",
     ],
 )

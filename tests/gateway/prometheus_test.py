@@ -1,45 +1,13 @@
 """Remote write and remote read, with a real Prometheus and with messages made here."""
 
-import json
-import struct
-import subprocess
 import time
-import urllib.error
-import urllib.parse
-import urllib.request
 
 import snappy
 
+import remote
 import rig
+from remote import STALE, field, query, series
 from rig import harness
-
-STALE = 0x7FF0000000000002
-
-
-def varint(number):
-    number %= 2**64
-    return bytes([number]) if number < 128 else bytes([number % 128 + 128]) + varint(number // 128)
-
-
-def field(number, value):
-    if isinstance(value, int):
-        return varint(number * 8) + varint(value)
-    value = value.encode() if isinstance(value, str) else value
-    return varint(number * 8 + 2) + varint(len(value)) + value
-
-
-def series(labels, samples):
-    """Field 1 of a WriteRequest or a QueryResult. A sample's value is a float, or its bits."""
-    return field(1, b"".join(
-        [field(1, field(1, name) + field(2, value)) for name, value in labels.items()] +
-        [field(2, b"\x09" + struct.pack("<Q" if isinstance(value, int) else "<d", value) +
-               field(2, time_ms)) for time_ms, value in samples]))
-
-
-def query(start_ms, end_ms, *matchers):
-    return field(1, field(1, start_ms) + field(2, end_ms) + b"".join(
-        field(3, field(1, ["=", "!=", "=~", "!~"].index(kind)) + field(2, name) + field(3, value))
-        for name, kind, value in matchers))
 
 
 class PrometheusTest(rig.TestCase):
@@ -55,27 +23,8 @@ class PrometheusTest(rig.TestCase):
         return snappy.uncompress(self.post("read", message, 200, **keywords).body)
 
     def start_prometheus(self, name, configuration):
-        """Returns a function that asks it in PromQL."""
-        address = f"127.0.0.1:{harness.free_ports(1)[0]}"
-        path = self.write(f"{name}.json", json.dumps(configuration).replace("SELF", address))
-        process = subprocess.Popen(
-            ["prometheus", f"--config.file={path}", f"--web.listen-address={address}",
-             f"--storage.tsdb.path={self.directory / name}", "--log.level=error"])
-        self.addCleanup(process.wait)
-        self.addCleanup(process.kill)
-
-        def ask(text, **more):
-            url = f"http://{address}/api/v1/query?{urllib.parse.urlencode({'query': text, **more})}"
-            opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            try:
-                with opener.open(url) as reply:
-                    answer = json.load(reply)
-            except urllib.error.URLError:
-                self.assertIsNone(process.poll())
-                return []
-            self.assertNotIn("warnings", answer)
-            return answer["data"]["result"]
-        return ask
+        ask = remote.start_prometheus(self, name, configuration)
+        return lambda text, **more: ask("query", query=text, **more)["result"]
 
     def test_one_prometheus_reads_back_all_that_another_wrote(self):
         writer = self.start_prometheus("writer", {

@@ -57,7 +57,7 @@ class WriteTest(rig.TestCase):
     def test_bad_lines_are_named_and_the_good_ones_stored(self):
         bad = [b"m v=", b"m", b"m,t v=1 5", b"m v=1 soon", b"m,t=1,t=2 v=1 5", b"m\xff v=1 5",
                b"m,t=a\0b v=1 5", b"m v=1,\x01=2 5", b"m v=1 9223372036854775807",
-               b"m,t=" + b"x" * 5000 + b" v=1 5", b"m v=99999999999999999999i 5"]
+               b"m,t=" + b"x" * 70000 + b" v=1 5", b"m v=99999999999999999999i 5"]
         error = self.gateway.write(b"\n".join([b"m v=1 1", *bad, b"m v=2 2", b'm s="open']),
                                    code=400).error
         self.assertRegex(error, f"^partial write: line:2: .*'v'.* dropped={len(bad) + 1}$")

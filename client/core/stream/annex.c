@@ -1,5 +1,6 @@
 #include "client/core/stream/annex.h"
 
+#include "base/name.h"
 #include "crypto/secret/seal.h"
 
 static const char seal_context[] = "timecrypt v1 annex";
@@ -26,6 +27,7 @@ static tc_status read_residents(tc_annex *annex)
         tc_cursor_take(&in, len + 1);
         if (!tc_cursor_require(&in, annex->residents.count < TC_MAX_RESIDENTS &&
                                         move.stage != TC_ARRIVING &&
+                                        len <= TC_MAX_SHORT_NAME_BYTES &&
                                         (len == 0) == (move.stage == TC_DELETED))) {
             break;
         }

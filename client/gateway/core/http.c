@@ -57,16 +57,39 @@ const char *tc_http_header(const tc_http_request *request, const char *name)
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
+typedef struct {
+    const char *name, *found;
+    size_t left; /* to pass over */
+} parameter_search;
+
+static enum MHD_Result try_parameter(void *context, enum MHD_ValueKind kind, const char *key,
+                                     const char *value)
+{
+    (void)kind;
+    parameter_search *search = context;
+    if (value != NULL && strcmp(key, search->name) == 0 && search->left-- == 0) {
+        search->found = value;
+    }
+    return search->found == NULL ? MHD_YES : MHD_NO;
+}
+
+const char *tc_http_parameter_at(const tc_http_request *request, const char *name, size_t index)
+{
+    parameter_search search = {name, .left = index};
+    MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, try_parameter, &search);
+    for (size_t at = 0; search.found == NULL && at < request->form.len;) {
+        const char *key = (const char *)request->form.data + at, *value = key + strlen(key) + 1;
+        try_parameter(&search, MHD_POSTDATA_KIND, key, value);
+        at += (size_t)(value - key) + strlen(value) + 1;
+    }
+    return search.found;
+}
+
 const char *tc_http_parameter(const tc_http_request *request, const char *name)
 {
     const char *found =
         MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
-    for (size_t at = 0; found == NULL && at < request->form.len;) {
-        const char *key = (const char *)request->form.data + at, *value = key + strlen(key) + 1;
-        found = strcmp(key, name) == 0 ? value : NULL;
-        at += (size_t)(value - key) + strlen(value) + 1;
-    }
-    return found;
+    return found != NULL ? found : tc_http_parameter_at(request, name, 0);
 }
 
 void tc_http_expect_form(const tc_http_request *request)

@@ -54,6 +54,9 @@ const char *tc_http_path(const tc_http_request *request);
 const char *tc_http_header(const tc_http_request *request, const char *name);
 const char *tc_http_parameter(const tc_http_request *request, const char *name);
 
+/* The value number `index` of a parameter that may be repeated; NULL past the last. */
+const char *tc_http_parameter_at(const tc_http_request *request, const char *name, size_t index);
+
 /* Has the body read as a form if it says that it is one. Only `admit` may. curl says so of any
  * body, so this is not the default. */
 void tc_http_expect_form(const tc_http_request *request);

@@ -1,7 +1,9 @@
 #include "client/gateway/core/naming.h"
 
+#include "base/hex.h"
 #include "base/name.h"
 #include "base/text.h"
+#include <stdlib.h>
 
 enum {
     MAX_DATABASE_BYTES = 255
@@ -39,6 +41,74 @@ static tc_status unescape(const char *from, const char *to, tc_arena *arena, con
     return TC_OK;
 }
 
+/* The bytes of the control character that starts here; else 0. */
+static size_t control_length(const uint8_t *at, const uint8_t *end)
+{
+    return *at < 0x20 || *at == 0x7f                                      ? 1
+           : *at == 0xc2 && at + 1 < end && at[1] >= 0x80 && at[1] < 0xa0 ? 2
+                                                                          : 0;
+}
+
+tc_status tc_naming_escape_controls(size_t start, tc_buf *name)
+{
+    TC_TRY(tc_buf_status(name));
+    const uint8_t *end = name->data + name->len, *at = name->data + start;
+    while (at < end && control_length(at, end) == 0) {
+        at++;
+    }
+    if (at == end) {
+        return TC_OK;
+    }
+    if (memchr(at, 0, (size_t)(end - at)) != NULL) {
+        return TC_FAIL(TC_ERR_INVALID, "a label cannot have a NUL");
+    }
+    tc_buf escaped = {0};
+    size_t left = 0;
+    for (at = name->data + start; at < end; at++) {
+        left = left > 1 ? left - 1 : control_length(at, end);
+        tc_buf_printf(&escaped, left > 0 || *at == '%' ? "%%%02x" : "%c", *at);
+    }
+    name->len = start;
+    tc_buf_printf(name, "%s," TC_ESCAPED_TAG "=1", tc_buf_text(&escaped));
+    tc_status status = tc_buf_status(&escaped);
+    tc_buf_free(&escaped);
+    return TC_THEN(status, tc_buf_status(name));
+}
+
+/* In place, in the arena's copy. */
+static void restore_controls(const char *text)
+{
+    char *to = (char *)text;
+    for (const char *at = text; *at != '\0'; at++) {
+        uint8_t byte;
+        bool is_escape = at[0] == '%' && at[1] != '\0' &&
+                         tc_hex_parse(tc_bytes_at(at + 1, 2), &byte, 1) && byte != 0;
+        *to++ = (char)(is_escape ? byte : *at);
+        at += is_escape ? 2 : 0;
+    }
+    *to = '\0';
+}
+
+static int compare_tags(const void *a, const void *b)
+{
+    return strcmp(((const tc_tag *)a)->key, ((const tc_tag *)b)->key);
+}
+
+static void restore_series(tc_series_name *series)
+{
+    size_t kept = 0;
+    restore_controls(series->measurement);
+    for (size_t i = 0; i < series->tag_count; i++) {
+        if (strcmp(series->tags[i].key, TC_ESCAPED_TAG) != 0) {
+            restore_controls(series->tags[i].key);
+            restore_controls(series->tags[i].value);
+            series->tags[kept++] = series->tags[i];
+        }
+    }
+    series->tag_count = kept;
+    qsort(series->tags, kept, sizeof *series->tags, compare_tags);
+}
+
 tc_status tc_naming_split(const char *stem, const char *name, tc_arena *arena,
                           tc_series_name *series)
 {
@@ -60,8 +130,12 @@ tc_status tc_naming_split(const char *stem, const char *name, tc_arena *arena,
         TC_TRY(unescape(equals + 1, end, arena, &tag->value));
         at = end;
     }
-    return unescape(name + len == labels ? own : name + len + 1, labels, arena,
-                    &series->measurement);
+    TC_TRY(
+        unescape(name + len == labels ? own : name + len + 1, labels, arena, &series->measurement));
+    if (strcmp(tc_naming_tag(series, TC_ESCAPED_TAG), "1") == 0) {
+        restore_series(series);
+    }
+    return TC_OK;
 }
 
 tc_status tc_naming_database(const char *name, tc_arena *arena, const char **database)

@@ -3,11 +3,16 @@
  *   [OWNER/]DATABASE.MEASUREMENT[,key=value...]
  *
  * A stream that is named just DATABASE, as one from a CSV file may be, is that database's
- * measurement of the same name. */
+ * measurement of the same name.
+ *
+ * No name has a control character. Where a series does, each of those, and each percent sign, is
+ * written as %xx, and the stream has the further tag __escaped__=1. */
 #ifndef TC_CLIENT_GATEWAY_CORE_NAMING_H
 #define TC_CLIENT_GATEWAY_CORE_NAMING_H
 
 #include "base/arena.h"
+
+#define TC_ESCAPED_TAG "__escaped__"
 
 typedef struct {
     const char *key, *value;
@@ -34,5 +39,8 @@ TC_MUST_CHECK tc_status tc_naming_database(const char *name, tc_arena *arena,
 
 /* The tag's value; empty if there is none. */
 const char *tc_naming_tag(const tc_series_name *series, const char *key);
+
+/* If the name that starts at this place in the buffer has control characters, escapes them. */
+TC_MUST_CHECK tc_status tc_naming_escape_controls(size_t start, tc_buf *name);
 
 #endif

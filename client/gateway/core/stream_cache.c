@@ -147,11 +147,13 @@ size_t tc_stream_cache_count(tc_stream_cache *cache)
 
 /* ---- For queries ---- */
 
-static tc_status copy_matching(const handle_map *t, const char *prefix, tc_stream_set *streams)
+static tc_status copy_matching(const handle_map *t, const char *prefix,
+                               const tc_name_filter *filter, tc_stream_set *streams)
 {
     size_t len = strlen(prefix);
     for (size_t i = 0; i < t->streams.count; i++) {
-        if (t->streams.items[i] != NULL && strncmp(tc_map_text(&t->names, i), prefix, len) == 0) {
+        if (t->streams.items[i] != NULL && strncmp(tc_map_text(&t->names, i), prefix, len) == 0 &&
+            (filter == NULL || filter->passes(filter->context, tc_map_text(&t->names, i) + len))) {
             TC_TRY(TC_RESERVE(streams, 1));
             streams->items[streams->count++] = tc_stream_retain(t->streams.items[i]);
         }
@@ -214,7 +216,7 @@ static tc_status list_again(tc_stream_cache *cache)
     size_t first_new = cache->handles.streams.count;
     uint64_t resets = cache->resets;
     int64_t began_ms = tc_clock_monotonic_ms();
-    tc_status status = copy_matching(&cache->handles, "", &known);
+    tc_status status = copy_matching(&cache->handles, "", NULL, &known);
     pthread_mutex_unlock(&cache->lock);
     TC_THEN(status, tc_stream_list_reopen(cache->client, known.items, known.count, &list));
     if (status == TC_ERR_VERIFY && known.count > 0) {
@@ -313,7 +315,8 @@ static tc_status list_matching(tc_stream_cache *cache, const char *prefix, tc_st
     return status;
 }
 
-tc_status tc_stream_cache_select(tc_stream_cache *cache, const char *prefix, tc_stream_set *streams)
+tc_status tc_stream_cache_select(tc_stream_cache *cache, const char *prefix,
+                                 const tc_name_filter *filter, tc_stream_set *streams)
 {
     pthread_mutex_lock(&cache->lock);
     uint64_t failures = cache->failures;
@@ -325,7 +328,7 @@ tc_status tc_stream_cache_select(tc_stream_cache *cache, const char *prefix, tc_
                            ? freshen(cache)
                            : TC_FAIL_FOR(cache->cause, cache->failure, "%s", cache->failure_text);
     TC_THEN(status, check_owner(cache, prefix));
-    TC_THEN(status, copy_matching(&cache->handles, prefix, streams));
+    TC_THEN(status, copy_matching(&cache->handles, prefix, filter, streams));
     pthread_mutex_unlock(&cache->lock);
     pthread_mutex_unlock(&cache->listing);
     if (tc_is_data_damage(status) && prefix[0] != '\0') {

@@ -29,11 +29,19 @@ TC_MUST_CHECK tc_status tc_stream_cache_new(tc_client *client, const tc_stream_o
                                             size_t max_streams, tc_stream_cache **cache);
 void tc_stream_cache_free(tc_stream_cache *cache);
 
-/* Fills an empty set with the streams whose names start with `prefix`, sorted by name.
+/* A quick test of what follows the prefix in a name. It may let through more than is wanted. */
+typedef struct {
+    bool (*passes)(const void *context, const char *rest);
+    const void *context;
+} tc_name_filter;
+
+/* Fills an empty set with the streams whose names start with `prefix`, and pass the filter if there
+ * is one, sorted by name.
  * Another's stream that fails to verify is an error only if the prefix names its owner. A broken
  * stream is in the set, and fails whatever reads it. So is one that is damaged on the server, if
  * the cache has ever listed it; otherwise that is an error if it could have the prefix. */
 TC_MUST_CHECK tc_status tc_stream_cache_select(tc_stream_cache *cache, const char *prefix,
+                                               const tc_name_filter *filter,
                                                tc_stream_set *streams);
 
 /* Fills an empty set with a stream for each of these canonical names of one owner, creating own

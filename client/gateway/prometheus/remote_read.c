@@ -42,14 +42,6 @@ static tc_status matches(reading *r, const tc_series_name *series, bool *all)
                             all);
 }
 
-static int64_t ms_to_ns(int64_t time_ms)
-{
-    int64_t time_ns;
-    return !__builtin_mul_overflow(time_ms, TC_NS_PER_MS, &time_ns) ? time_ns
-           : time_ms < 0                                            ? TC_TIME_MIN
-                                                                    : TC_TIME_MAX;
-}
-
 /* Of the points in one millisecond, the last counts. */
 static tc_status add_sample(void *context, int64_t time_ns, const tc_value *values, bool *enough)
 {
@@ -73,8 +65,8 @@ static tc_status add_sample(void *context, int64_t time_ns, const tc_value *valu
 static tc_status scan_samples(reading *r, tc_stream *stream, const char *column)
 {
     int64_t end_ms = r->query->end_timestamp_ms;
-    tc_range times = {ms_to_ns(r->query->start_timestamp_ms),
-                      ms_to_ns(end_ms + (end_ms < INT64_MAX))};
+    tc_range times = {tc_prometheus_ns(r->query->start_timestamp_ms),
+                      tc_prometheus_ns(end_ms + (end_ms < INT64_MAX))};
     r->found.count = 0;
     return tc_select_points(stream, &column, 1, times, &r->budget, add_sample, r);
 }
@@ -126,9 +118,7 @@ static tc_status check_unless_unwanted(reading *r, tc_stream *stream, const tc_s
     if (name->measurement == NULL || tc_stream_check(stream) == TC_OK) {
         return TC_OK;
     }
-    r->metric.len = 0;
-    tc_buf_printf(&r->metric, "%s", name->measurement);
-    TC_TRY(tc_buf_status(&r->metric));
+    TC_TRY(tc_prometheus_metric(name->measurement, TC_PROMETHEUS_COLUMN, &r->metric));
     TC_TRY(matches(r, name, &wanted));
     return wanted ? tc_stream_check(stream) : TC_OK;
 }
@@ -141,11 +131,8 @@ static tc_status read_stream(reading *r, tc_stream *stream, tc_arena *arena)
     for (size_t i = 0; name.measurement != NULL && i < tc_stream_column_count(stream); i++) {
         TC_TRY(tc_budget_check(&r->budget));
         const char *column = tc_stream_column_name(stream, i);
-        bool is_own = strcmp(column, TC_PROMETHEUS_COLUMN) == 0, wanted;
-        r->metric.len = 0;
-        tc_buf_printf(&r->metric, "%s%s%s", name.measurement, is_own ? "" : "_",
-                      is_own ? "" : column);
-        TC_TRY(tc_buf_status(&r->metric));
+        bool wanted;
+        TC_TRY(tc_prometheus_metric(name.measurement, column, &r->metric));
         TC_TRY(matches(r, &name, &wanted));
         if (wanted) {
             TC_TRY(scan_samples(r, stream, column));

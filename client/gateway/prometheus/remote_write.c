@@ -84,6 +84,7 @@ static tc_status add_stream(reading *r, tc_bytes packed, tc_arena *arena, uint32
     r->name.len = r->stem_bytes;
     TC_TRY(unpack_series(packed, arena, &series));
     TC_TRY(name_stream(series, &r->name));
+    TC_TRY(tc_naming_escape_controls(r->stem_bytes, &r->name));
     return tc_write_batch_stream(&r->write.batch, tc_buf_view(&r->name), stream);
 }
 

@@ -14,6 +14,7 @@ tc_library(
         "coverage",
         "matcher",
         "pattern",
+        "pattern_syntax",
         "points",
         "streams",
     ],

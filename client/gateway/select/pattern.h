@@ -1,6 +1,7 @@
 /* pattern: regular expressions from clients, through PCRE2, at a bounded cost.
  *
- * Clients write Go's syntax, which PCRE2 includes. A pattern belongs to one thread. */
+ * Clients write RE2's syntax, as Go has it. What PCRE2 would read otherwise is rewritten first. A
+ * pattern belongs to one thread. */
 #ifndef TC_CLIENT_GATEWAY_SELECT_PATTERN_H
 #define TC_CLIENT_GATEWAY_SELECT_PATTERN_H
 
@@ -17,11 +18,17 @@ typedef struct tc_pattern tc_pattern;
 /* Gives this thread its time afresh. */
 void tc_pattern_begin_request(void);
 
-/* With `whole` it must match all of a text, and otherwise any part. */
+/* With `whole` it must match all of a text, in which a dot matches a line break too, as in
+ * Prometheus. Otherwise it may match any part. */
 TC_MUST_CHECK tc_status tc_pattern_new(tc_bytes text, bool whole, tc_pattern **pattern);
 void tc_pattern_free(tc_pattern *pattern);
 
 /* TC_ERR_LIMIT past the limits. */
 TC_MUST_CHECK tc_status tc_pattern_match(tc_pattern *pattern, const char *text, bool *matches);
+
+/* Right after it has matched this text: appends `replacement`, with each $1, ${1}, $name and
+ * ${name} replaced by that group, and $$ by a dollar sign. */
+void tc_pattern_expand(const tc_pattern *pattern, const char *text, const char *replacement,
+                       tc_buf *out);
 
 #endif

@@ -9,4 +9,9 @@
 TC_MUST_CHECK tc_status tc_select_streams(const tc_services *services, const char *prefix,
                                           tc_stream_set *streams);
 
+/* The same for those that may pass a filter. */
+TC_MUST_CHECK tc_status tc_select_filtered_streams(const tc_services *services, const char *prefix,
+                                                   const tc_name_filter *filter,
+                                                   tc_stream_set *streams);
+
 #endif

@@ -31,6 +31,36 @@ TC_API TC_MUST_CHECK tc_status tc_scan_next(tc_scan *scan, int64_t *time_ns,
                                             const tc_value **values);
 TC_API void tc_scan_close(tc_scan *scan);
 
+/* Reads the points of many columns of many streams at once. The streams of a table share their
+ * reads, and all share the round trips. */
+typedef struct tc_bulk_read tc_bulk_read;
+
+TC_API TC_MUST_CHECK tc_status tc_bulk_read_new(tc_client *client, tc_bulk_read **read);
+
+/* Adds a range of one column. `context` goes to the visitor with its points. A column or a stream
+ * that is gone has none, and time whose points have decayed is passed over. */
+TC_API TC_MUST_CHECK tc_status tc_bulk_read_add(tc_bulk_read *read, tc_stream *stream,
+                                                const char *column, int64_t from_ns, int64_t to_ns,
+                                                void *context);
+
+/* Narrows what was added last to `length_ns` at its start, and the same each `every_ns` later. */
+TC_API TC_MUST_CHECK tc_status tc_bulk_read_narrow(tc_bulk_read *read, int64_t every_ns,
+                                                   int64_t length_ns);
+
+/* Takes some points of one range, in rising time, as doubles. They last until it returns. Any
+ * status but TC_OK ends the read. It must not use the client. */
+typedef tc_status tc_points_visitor(void *context, const int64_t *times_ns, const double *values,
+                                    size_t count);
+
+/* Each window comes from one snapshot. Afterwards the read is empty. */
+TC_API TC_MUST_CHECK tc_status tc_bulk_read_run(tc_bulk_read *read, tc_points_visitor *visit);
+TC_API void tc_bulk_read_free(tc_bulk_read *read);
+
+/* Whether a window or a day that touches the range may have data of this column, as the handle last
+ * saw the stream. No server is involved. */
+TC_API bool tc_stream_may_have_points(tc_stream *stream, const char *column, int64_t from_ns,
+                                      int64_t to_ns);
+
 #ifdef __cplusplus
 }
 #endif

@@ -10,7 +10,7 @@
 
 enum {
     FORMAT = 1,
-    MAX_FILE_BYTES = TC_MAX_RESIDENTS * (TC_MAX_NAME_BYTES + 128)
+    MAX_FILE_BYTES = TC_MAX_RESIDENTS * (TC_MAX_SHORT_NAME_BYTES + 128)
 };
 
 /* The directory's, if `table` is NULL. */

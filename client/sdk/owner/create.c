@@ -55,9 +55,11 @@ static tc_status define_first(const creation *c, tc_draft *draft)
     config.name = tc_bytes_text(name);
     config.nonces = TC_BYTES_OF(nonce);
     config.tag = c->call->findings[c->index].vacant_tag;
-    /* Release 0.1.0 would look for it under its name's own tag. */
-    config.format =
-        TC_SAME(config.tag, tc_keys_name_tag(draft->keys, name)) ? config.format : TC_STREAM_FORMAT;
+    /* Release 0.1.0 would look for it under its name's own tag, and refuse a long name. */
+    config.format = TC_SAME(config.tag, tc_keys_name_tag(draft->keys, name)) &&
+                            config.name.len <= TC_MAX_SHORT_NAME_BYTES
+                        ? config.format
+                        : TC_STREAM_FORMAT;
     TC_THEN(status, tc_draft_define(draft, name, &config));
     tc_stream_config_free(&config);
     return status;
@@ -240,6 +242,7 @@ static bool goes_in_table(const creating *call, size_t index)
 {
     const tc_stream_options *options = call->options[index];
     return options->in_table && options->format > 1 &&
+           strlen(call->names[index]) <= TC_MAX_SHORT_NAME_BYTES &&
            options->attestation == TC_ATTESTATION_NONE &&
            !tc_rule_list_keeps_alone(&call->rules, call->names[index]);
 }

@@ -277,6 +277,10 @@ static tc_status read_name(renaming *call, tc_stream *stream, const char *name, 
     canonical->len = 0;
     TC_TRY(tc_name_canonical(name, false, canonical));
     const char *text = tc_buf_text(canonical);
+    if (canonical->len > TC_MAX_SHORT_NAME_BYTES) {
+        return TC_FAIL(TC_ERR_LIMIT, "a stream's new name has at most %d bytes",
+                       TC_MAX_SHORT_NAME_BYTES);
+    }
     if (tc_name_after_owner(text) != text) {
         return TC_FAIL(TC_ERR_INVALID,
                        "a stream keeps its owner, so a new name has none; write \\/ for a slash");

@@ -45,7 +45,8 @@ static bool may_lie_in_table(tc_stream *stream, const tc_state *state)
     const tc_stream_config *config = &state->definition->config;
     return stream->follows_name && !tc_state_is_table(state) && !tc_state_is_broken(state) &&
            tc_stream_stage(stream, state, 0) == TC_SETTLED && config->grants.count == 0 &&
-           tc_table_layout_admits(config) && tc_state_column_count(state) <= MOST_COLUMNS &&
+           tc_table_layout_admits(config) && config->name.len <= TC_MAX_SHORT_NAME_BYTES &&
+           tc_state_column_count(state) <= MOST_COLUMNS &&
            strncmp(tc_stream_name(stream), TC_RESERVED_PREFIX, strlen(TC_RESERVED_PREFIX)) != 0;
 }
 
