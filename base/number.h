@@ -23,6 +23,11 @@ static inline tc_value tc_value_double(double value)
     return (tc_value){.type = TC_TYPE_DOUBLE, .as.d = value};
 }
 
+static inline tc_value tc_value_text(const char *text)
+{
+    return (tc_value){.type = TC_TYPE_TEXT, .as.text = text};
+}
+
 /* A value from its type and the 64 bits of either kind. */
 static inline tc_value tc_value_from_bits(tc_type type, int64_t bits)
 {

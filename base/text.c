@@ -71,3 +71,13 @@ void tc_text_put_character(int32_t character, tc_buf *out)
                                                                    : TC_REPLACEMENT_CHARACTER,
                                                                bytes)));
 }
+
+bool tc_text_is_well_formed(tc_bytes text)
+{
+    while (text.len > 0) {
+        if (tc_text_take_character(&text) < 0) {
+            return false;
+        }
+    }
+    return true;
+}

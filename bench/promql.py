@@ -14,8 +14,8 @@ from collections.abc import Iterable, Iterator
 
 from ingestion import TOKEN, gateway, new_account, victoria
 from rig import Figure, Rig
-from sources import (INTERVAL_S, Request, Round, as_backfill, as_remote_write, node_exporter,
-                     synthetic)
+from sources import (INTERVAL_S, Request, Round, Series, as_backfill, as_remote_write,
+                     node_exporter, synthetic)
 from stores import request
 
 HOUR_S, DAY_S = 3600, 86400
@@ -103,8 +103,10 @@ def dashboard(rig: Rig) -> list[Figure]:
 def daily_means(rig: Rig) -> list[Figure]:
     days = max(2, round(365 * rig.scale))
     start = (int(time.time()) // DAY_S - days - 1) * DAY_S
-    load = as_backfill(synthetic(10, start, days * DAY_S // INTERVAL_S))
-    ours, theirs = compare(rig, load, ['avg_over_time({job="node"}[1d])'],
+    series: list[Series] = [("reading", (("sensor", str(number)),)) for number in range(10)]
+    load = as_backfill(Round(each.second, series, each.values)
+                       for each in synthetic(len(series), start, days * DAY_S // INTERVAL_S))
+    ours, theirs = compare(rig, load, ["avg_over_time(reading[1d])"],
                            range(start + DAY_S, start + days * DAY_S + 1, DAY_S))
     return [Figure("promql_long_ratio", theirs / ours,
                    f"daily means of ten series over {days} days: {ours * 1e3:.1f} and "

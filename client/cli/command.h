@@ -35,7 +35,8 @@ extern const tc_command tc_init_command, tc_id_command, tc_status_command, tc_im
 extern const tc_command tc_grant_command, tc_grants_command, tc_revoke_command, tc_contact_command,
     tc_digest_command, tc_retention_command, tc_decay_command;
 extern const tc_command tc_passphrase_command, tc_backup_command, tc_restore_command,
-    tc_certs_command, tc_recover_command, tc_repair_home_command, tc_gateway_command;
+    tc_certs_command, tc_recover_command, tc_repair_home_command, tc_gateway_command,
+    tc_gateway_token_command;
 extern const tc_command tc_attest_command, tc_audit_command;
 extern const tc_command tc_upgrade_command, tc_repair_command, tc_checkpoint_command,
     tc_decline_command;
@@ -87,6 +88,7 @@ TC_MUST_CHECK tc_status tc_cli_with_stream(tc_invocation *call,
                                            void *context);
 
 #define TC_CLI_GATEWAY_TOKEN_FILE "gateway-token"
+#define TC_CLI_GATEWAY_TOKENS_FILE "gateway-tokens"
 
 /* The path of a file in the home of the invocation's identity. */
 const char *tc_cli_in_home(const tc_invocation *call, const char *name, tc_buf *path);

@@ -61,7 +61,8 @@ static tc_status delete_columns(tc_cli_selection *selection, const char *column)
     TC_VEC(tc_stream *) streams = {0};
     tc_status status = TC_OK;
     TC_EACH (stream, &selection->streams) {
-        if (tc_stream_has_column(*stream, column) || tc_stream_check(*stream) != TC_OK) {
+        if (tc_stream_has_column(*stream, column) || tc_stream_has_text_column(*stream, column) ||
+            tc_stream_check(*stream) != TC_OK) {
             TC_THEN(status, TC_PUSH(&streams, *stream));
         }
     }

@@ -8,7 +8,8 @@
 
 typedef struct {
     tc_cli_selection selection;
-    bool writes_lines;
+    bool writes_lines, has_text;
+    TC_VEC(bool) booleans; /* for each of the scan's columns: it is spelt true or false */
     tc_map columns;        /* of the CSV */
     TC_VEC(size_t) places; /* for each of those: its place in the scan, or SIZE_MAX */
     tc_stream *stream;
@@ -44,9 +45,23 @@ static void put_csv_row(exporting *e, int64_t time_ns, const tc_value *values)
     tc_buf_put(&e->out, tc_bytes_at(text, tc_time_format(e->zone, time_ns, text)));
     TC_EACH (place, &e->places) {
         tc_buf_u8(&e->out, ',');
-        if (*place != SIZE_MAX) {
+        if (*place != SIZE_MAX && values[*place].type == TC_TYPE_TEXT) {
+            tc_csv_put_text(values[*place].as.text, &e->out);
+        } else if (*place != SIZE_MAX) {
             put_value(values[*place], &e->out);
         }
+    }
+}
+
+static void put_field(tc_value value, bool is_boolean, tc_buf *out)
+{
+    if (value.type == TC_TYPE_TEXT) {
+        tc_line_protocol_put_string(value.as.text, out);
+    } else if (is_boolean && value.type == TC_TYPE_INT && (value.as.i == 0 || value.as.i == 1)) {
+        tc_buf_put(out, tc_bytes_text(value.as.i == 1 ? "true" : "false"));
+    } else {
+        put_value(value, out);
+        tc_buf_put(out, tc_bytes_text(value.type == TC_TYPE_INT ? "i" : ""));
     }
 }
 
@@ -58,8 +73,7 @@ static void put_line(exporting *e, int64_t time_ns, const tc_value *values)
         if (values[i].type != TC_TYPE_NONE) {
             tc_buf_u8(&e->out, separator);
             tc_line_protocol_put_key(tc_scan_column_name(e->scan, i), &e->out);
-            put_value(values[i], &e->out);
-            tc_buf_put(&e->out, tc_bytes_text(values[i].type == TC_TYPE_INT ? "i" : ""));
+            put_field(values[i], e->booleans.items[i], &e->out);
             separator = ',';
         }
     }
@@ -77,6 +91,11 @@ static tc_status gather_columns(exporting *e)
     TC_EACH (stream, &e->selection.streams) {
         for (size_t i = 0; asked->count == 0 && i < tc_stream_column_count(*stream); i++) {
             TC_TRY(tc_map_add(&e->columns, tc_bytes_text(tc_stream_column_name(*stream, i)),
+                              &(size_t){0}));
+        }
+        for (size_t i = 0;
+             asked->count == 0 && e->has_text && i < tc_stream_text_column_count(*stream); i++) {
+            TC_TRY(tc_map_add(&e->columns, tc_bytes_text(tc_stream_text_column_name(*stream, i)),
                               &(size_t){0}));
         }
     }
@@ -114,13 +133,23 @@ static tc_status open_scan(exporting *e, int64_t from_ns, int64_t to_ns)
     tc_names columns = {0};
     tc_status status = TC_OK;
     TC_EACH (name, asked) {
-        if (!e->selection.is_pattern || tc_stream_has_column(e->stream, *name)) {
+        bool is_text = tc_stream_has_text_column(e->stream, *name),
+             is_number = tc_stream_has_column(e->stream, *name);
+        if (is_number || (is_text && e->has_text)) {
             TC_THEN(status, TC_PUSH(&columns, *name));
+        } else if (!e->selection.is_pattern) {
+            status =
+                is_text
+                    ? TC_FAIL(TC_ERR_INVALID, "the column '%s' has text; add --text", *name)
+                    : TC_FAIL_FOR(TC_CAUSE_NO_COLUMN, TC_ERR_INVALID, "%s: there is no column '%s'",
+                                  tc_stream_name(e->stream), *name);
         }
     }
     if (status == TC_OK && (asked->count == 0 || columns.count > 0)) {
-        status = (e->selection.is_pattern ? tc_scan_open_optional : tc_scan_open)(
-            e->stream, columns.items, columns.count, from_ns, to_ns, &e->scan);
+        status = (e->has_text               ? tc_scan_open_with_text
+                  : e->selection.is_pattern ? tc_scan_open_optional
+                                            : tc_scan_open)(e->stream, columns.items, columns.count,
+                                                            from_ns, to_ns, &e->scan);
     }
     TC_VEC_FREE(&columns);
     return status;
@@ -146,6 +175,12 @@ static tc_status export_stream(exporting *e)
     if (!e->writes_lines) {
         TC_TRY(lay_out_csv(e));
     }
+    for (e->booleans.count = 0; e->booleans.count < tc_scan_column_count(e->scan);) {
+        bool is_boolean =
+            e->has_text && tc_stream_has_boolean_column(
+                               e->stream, tc_scan_column_name(e->scan, e->booleans.count));
+        TC_TRY(TC_PUSH(&e->booleans, is_boolean));
+    }
     for (;;) {
         int64_t time_ns;
         const tc_value *values;
@@ -168,6 +203,7 @@ static tc_status export_selected(tc_invocation *call, exporting *e)
     TC_TRY(tc_cli_choice(call, "format", &format));
     TC_TRY(tc_cli_select(call, false, &e->selection));
     e->writes_lines = format == LINE_FORMAT;
+    e->has_text = tc_cli_value(call, "text") != NULL;
     if (e->selection.is_pattern && !e->writes_lines) {
         TC_TRY(gather_columns(e));
         put_csv_header(e);
@@ -191,6 +227,7 @@ static tc_status run_export(tc_invocation *call)
     tc_buf_free(&e.out);
     tc_map_free(&e.columns);
     TC_VEC_FREE(&e.places);
+    TC_VEC_FREE(&e.booleans);
     return tc_cli_selection_end(&e.selection, status);
 }
 
@@ -210,6 +247,7 @@ const tc_command tc_export_command = {
             .flags =
                 {
                     {"column", "NAME", "only this column; may be repeated"},
+                    {"text", NULL, "text too, and in line protocol booleans as true and false"},
                     {"from", "T", "the start (default: the first point)"},
                     {"to", "T", "the end (default: just after the last point)"},
                     {"tz", "ZONE", "the zone of times (default: the stream's)"},

@@ -17,7 +17,7 @@ enum {
 typedef struct {
     tc_gateway_options options;
     tc_stream_options *new_streams;
-    tc_buf token, spool;
+    tc_buf token, spool, tokens_path;
     bool made_token;
     sigset_t ends;
 } settings;
@@ -98,6 +98,7 @@ static tc_status read_settings(tc_invocation *call, settings *s)
     s->options.client = call->client;
     s->options.id = tc_identity_id(call->identity);
     s->options.spool_directory = spool != NULL ? spool : tc_cli_in_home(call, "spool", &s->spool);
+    s->options.tokens_path = tc_cli_in_home(call, TC_CLI_GATEWAY_TOKENS_FILE, &s->tokens_path);
     s->options.spool_bytes = (uint64_t)spool_bytes;
     s->options.new_streams = s->new_streams;
     s->options.max_streams = max_streams;
@@ -149,6 +150,7 @@ static tc_status run_gateway(tc_invocation *call)
     tc_stream_options_free(s.new_streams);
     tc_buf_free(&s.token);
     tc_buf_free(&s.spool);
+    tc_buf_free(&s.tokens_path);
     return status;
 }
 
@@ -161,12 +163,13 @@ const tc_command tc_gateway_command = {
             .name = "gateway",
             .operands = "",
             .summary = "serve InfluxDB's and Prometheus's clients, and a dashboard",
-            .details =
-                "Runs on your side, with your keys, until it is interrupted. Telegraf, Home "
-                "Assistant, "
-                "Grafana\n"
-                "and Prometheus use it as they would InfluxDB or a remote store. Its token is\n"
-                "$TIMECRYPT_GATEWAY_TOKEN, or else one that it makes, keeps and prints.",
+            .details = "Runs on your side, with your keys, until it is interrupted. Telegraf, Home "
+                       "Assistant, "
+                       "Grafana\n"
+                       "and Prometheus use it as they would InfluxDB or Prometheus. Its token is\n"
+                       "$TIMECRYPT_GATEWAY_TOKEN, or else one that it makes, keeps and prints. "
+                       "timecrypt gateway-token makes\n"
+                       "further ones that can do less.",
             .flags =
                 {
                     {"listen", "HOST:PORT",

@@ -68,7 +68,8 @@ static tc_status read_options(const tc_invocation *call, tc_import_options *opti
         .path = call->arguments.operands.items[1],
         .read = {call->arguments.operands.items[0], *tc_cli_values(call, "time"),
                  *tc_cli_values(call, "tag"), *tc_cli_values(call, "skip"), (tc_date_order)order,
-                 precisions_ns[precision], marks[decimal], 0},
+                 precisions_ns[precision], marks[decimal],
+                 .text_columns = *tc_cli_values(call, "text")},
         .format = (tc_import_format)format,
         .duplicates = (tc_duplicates)duplicates,
         .zone = tc_cli_value(call, "tz"),
@@ -115,6 +116,9 @@ static tc_status run_import(tc_invocation *call)
            " unchanged, in %zu stream%s\n",
            report.added, report.changed, report.unchanged, report.streams,
            report.streams == 1 ? "" : "s");
+    if (report.texts > 0) {
+        printf("%" PRIu64 " text%s stored\n", report.texts, report.texts == 1 ? "" : "s");
+    }
     return TC_OK;
 }
 
@@ -140,6 +144,7 @@ const tc_command tc_import_command = {
                     {"time", "COLUMN", "the time column; twice for a date and a time of day"},
                     {"tag", "COLUMN", "split the file into STREAM,COLUMN=value; may be repeated"},
                     {"skip", "COLUMN", "leave a column out; may be repeated"},
+                    {"text", "COLUMN", "store a column of CSV as text; may be repeated"},
                     {"tz", "ZONE", "the zone of times without an offset, and of a new stream"},
                     {"window", "LENGTH",
                      "a new stream's window, such as 1h (default: from the data)"},

@@ -48,13 +48,21 @@ static tc_status add_named(tc_bytes name, bool with_bounds, tc_measures *measure
         }
     }
     tc_measure measure = {0};
+    if (tc_text_is(name, "first_time") || tc_text_is(name, "last_time")) {
+        measure =
+            (tc_measure){.kind = TC_MEASURE_TIME,
+                         .stat = tc_text_is(name, "first_time") ? TC_STAT_FIRST : TC_STAT_LAST};
+        snprintf(measure.name, sizeof measure.name, "%s_time", tc_stat_name(measure.stat));
+        return TC_PUSH(measures, measure);
+    }
     if (!parse_quantile(name, &measure)) {
         tc_buf known = {0};
         for (tc_stat stat = 0; tc_stat_name(stat) != NULL; stat++) {
             tc_buf_printf(&known, "%s, ", tc_stat_name(stat));
         }
-        tc_error_set("'%.*s' is not a statistic; there are %smedian and p0 to p100", TC_QUOTE(name),
-                     tc_buf_text(&known));
+        tc_error_set(
+            "'%.*s' is not a statistic; there are %sfirst_time, last_time, median and p0 to p100",
+            TC_QUOTE(name), tc_buf_text(&known));
         tc_buf_free(&known);
         return TC_ERR_INVALID;
     }
@@ -87,12 +95,12 @@ tc_status tc_measures_ask(tc_measures *measures, tc_query *query)
 {
     size_t quantiles = 0;
     TC_EACH (measure, measures) {
-        if (measure->kind == TC_MEASURE_STAT) {
+        if (measure->kind <= TC_MEASURE_TIME) {
             TC_TRY(tc_query_add_stat(query, measure->stat));
             continue;
         }
         const tc_measure *same = measures->items;
-        while (same->kind == TC_MEASURE_STAT || same->fraction != measure->fraction) {
+        while (same->kind <= TC_MEASURE_TIME || same->fraction != measure->fraction) {
             same++;
         }
         measure->quantile = same < measure ? same->quantile : quantiles++;
@@ -115,8 +123,9 @@ tc_status tc_measures_of(const tc_result *result, tc_measures *measures)
 
 double tc_measure_value(const tc_measure *measure, const tc_result *result, size_t row)
 {
-    if (measure->kind == TC_MEASURE_STAT) {
-        return tc_result_double(result, row, measure->stat);
+    if (measure->kind <= TC_MEASURE_TIME) {
+        return measure->kind == TC_MEASURE_STAT ? tc_result_double(result, row, measure->stat)
+                                                : NAN;
     }
     double low, high, value = tc_result_quantile(result, row, measure->quantile, &low, &high);
     return measure->kind == TC_MEASURE_LOW ? low : measure->kind == TC_MEASURE_HIGH ? high : value;
@@ -127,6 +136,11 @@ size_t tc_measure_text(const tc_measure *measure, const tc_result *result, size_
 {
     if (measure->kind == TC_MEASURE_STAT) {
         return tc_result_text(result, row, measure->stat, text);
+    }
+    int64_t time_ns =
+        measure->kind == TC_MEASURE_TIME ? tc_result_time(result, row, measure->stat) : TC_TIME_MAX;
+    if (time_ns != TC_TIME_MAX) {
+        return tc_time_format(tc_result_zone(result, row), time_ns, text);
     }
     double value = tc_measure_value(measure, result, row);
     return tc_value_format_plain(isnan(value) ? (tc_value){0} : tc_value_double(value), text);

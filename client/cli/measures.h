@@ -6,6 +6,7 @@
 
 typedef enum {
     TC_MEASURE_STAT,
+    TC_MEASURE_TIME, /* of the statistic, which is the first or the last */
     TC_MEASURE_QUANTILE,
     TC_MEASURE_LOW,
     TC_MEASURE_HIGH

@@ -11,7 +11,7 @@ typedef struct {
     tc_query *query;
     tc_result *result;
     tc_measures measures;
-    unsigned style;
+    unsigned style, profile;
     bool plots, histogram;
     bool sizes_plot; /* it has to choose the buckets */
     int64_t from_ns, to_ns;
@@ -139,6 +139,10 @@ static tc_status describe(asking *a)
     TC_TRY(tc_query_set_range_text(a->query, tc_cli_value(call, "from"), tc_cli_value(call, "to")));
     TC_TRY(tc_query_set_zone(a->query, tc_cli_value(call, "tz")));
     TC_TRY(tc_query_set_every(a->query, tc_cli_value(call, "every")));
+    TC_TRY(a->profile > 0 ? tc_query_set_profile(a->query, (tc_profile)a->profile) : TC_OK);
+    TC_TRY(tc_cli_value(call, "group-by") != NULL
+               ? tc_query_set_group_by(a->query, tc_cli_value(call, "group-by"))
+               : TC_OK);
     a->sizes_plot = a->plots && tc_cli_value(call, "every") == NULL;
     TC_TRY(add_streams(a));
     return a->sizes_plot ? tc_query_set_every(
@@ -159,6 +163,16 @@ static tc_status ask(asking *a)
         return TC_FAIL(TC_ERR_INVALID,
                        "--histogram prints bins, so it does not go with --stats or --plot");
     }
+    TC_TRY(tc_cli_choice(a->call, "profile", &a->profile));
+    if (a->profile > 0 && (a->plots || a->histogram || tc_cli_value(a->call, "every") != NULL ||
+                           tc_cli_value(a->call, "fill") != NULL)) {
+        return TC_FAIL(TC_ERR_INVALID, "--profile makes its own rows, so it does not go with "
+                                       "--every, --fill, --plot or --histogram");
+    }
+    if (tc_cli_value(a->call, "group-by") != NULL && tc_cli_value(a->call, "combine") != NULL) {
+        return TC_FAIL(TC_ERR_INVALID,
+                       "--combine pools all streams, so it does not go with --group-by");
+    }
     TC_TRY(tc_cli_connect(a->call));
     TC_TRY(tc_query_new(a->call->client, &a->query));
     TC_TRY(describe(a));
@@ -174,8 +188,13 @@ static tc_status ask(asking *a)
     const tc_measure *first = a->measures.items;
     bool count_leads =
         a->measures.count > 1 && first->kind == TC_MEASURE_STAT && first->stat == TC_STAT_COUNT;
+    if (a->plots && first[count_leads].kind == TC_MEASURE_TIME) {
+        return TC_FAIL(TC_ERR_INVALID, "--plot draws numbers, and %s is a time",
+                       first[count_leads].name);
+    }
     return a->plots ? tc_plot_print(a->result, first + count_leads)
-                    : tc_report_statistics(a->result, &a->measures, (tc_listing_style)a->style);
+                    : tc_report_statistics(a->result, tc_cli_value(a->call, "profile"),
+                                           &a->measures, (tc_listing_style)a->style);
 }
 
 static tc_status run_query(tc_invocation *call)
@@ -205,10 +224,11 @@ const tc_command tc_query_command = {
                 "Statistics: count, sum, mean, min, max, first, last, variance, stddev, "
                 "variance_pop, "
                 "stddev_pop,\n"
-                "slope, intercept, time_mean, increase, median, and p0 to p100 with bounds such as "
-                "p95_low.\n\n"
+                "slope, intercept, time_mean, increase, first_time, last_time, median, and p0 to "
+                "p100 with\n"
+                "bounds such as p95_low.\n\n"
                 "  timecrypt query meter --every 1mo --stats sum,max --from 2024-01-01",
-            .list_items = TC_STAT_NAMES " median",
+            .list_items = TC_STAT_NAMES " first_time last_time median",
             .flags =
                 {
                     {"column", "NAME", "only this column; may be repeated"},
@@ -220,6 +240,8 @@ const tc_command tc_query_command = {
                     {"format", TC_LISTING_STYLES,
                      "the output; only the table rounds (default: table)"},
                     {"combine", NULL, "pool the streams into one row for each column and bucket"},
+                    {"group-by", "LABEL", "pool the streams that share its value"},
+                    {"profile", "hour|weekday|month", "pool the range by that part of local time"},
                     {"contacts-only", NULL,
                      "only your own streams and your contacts', whatever the pattern"},
                     {"fill", "none|previous|linear", "the values of empty buckets (default: none)"},

@@ -16,6 +16,7 @@ typedef struct {
     const tc_measures *measures;
     tc_listing_style style;
     size_t *first_lines; /* of each row's bins */
+    const char *profile; /* the title of its column; NULL for none */
     const tc_cohort *cohort;
     tc_buf *missing; /* room for a row's missing members */
 } report;
@@ -61,6 +62,10 @@ static const char *statistic_of(const void *context, size_t row, size_t column,
     if (column < LABEL_COLUMNS) {
         return label_of(r->result, row, column, text);
     }
+    if (r->profile != NULL && column-- == LABEL_COLUMNS) {
+        snprintf(text, TC_TEXT_BYTES, "%d", tc_result_profile_part(r->result, row));
+        return text;
+    }
     if (column == LABEL_COLUMNS + r->measures->count) {
         return missing_of(r, row);
     }
@@ -70,40 +75,49 @@ static const char *statistic_of(const void *context, size_t row, size_t column,
     };
     const tc_measure *measure = &r->measures->items[column - LABEL_COLUMNS];
     size_t len = tc_measure_text(measure, r->result, row, text);
-    if (r->style <= TC_STYLE_ALIGNED && len > TABLE_DIGITS + 4 && strchr(text, '.') != NULL) {
+    if (r->style <= TC_STYLE_ALIGNED && measure->kind != TC_MEASURE_TIME &&
+        len > TABLE_DIGITS + 4 && strchr(text, '.') != NULL) {
         snprintf(text, TC_TEXT_BYTES, "%.*g", TABLE_DIGITS,
                  tc_measure_value(measure, r->result, row));
     }
     return text;
 }
 
-tc_status tc_report_statistics(const tc_result *result, const tc_measures *measures,
-                               tc_listing_style style)
+static tc_status print_statistics(report r)
 {
-    return tc_report_cohort(result, NULL, measures, style);
+    tc_listing_column *columns;
+    size_t count = LABEL_COLUMNS;
+    TC_TRY(TC_NEW(columns, count + r.measures->count + 2));
+    memcpy(columns, labels, sizeof labels);
+    if (r.profile != NULL) {
+        columns[count++] = (tc_listing_column){r.profile, TC_LISTING_NUMBER};
+    }
+    TC_EACH (measure, r.measures) {
+        columns[count++] = (tc_listing_column){
+            measure->name, measure->kind == TC_MEASURE_TIME ? TC_LISTING_WORD : TC_LISTING_NUMBER};
+    }
+    columns[count] = (tc_listing_column){"missing", TC_LISTING_NAMES};
+    tc_buf missing = {0};
+    r.missing = &missing;
+    tc_listing listing = {columns, count + (r.cohort != NULL), tc_result_row_count(r.result),
+                          statistic_of, &r};
+    tc_status status = tc_listing_print(&listing, r.style);
+    TC_THEN(status, tc_buf_status(&missing));
+    tc_buf_free(&missing);
+    free(columns);
+    return status;
+}
+
+tc_status tc_report_statistics(const tc_result *result, const char *profile,
+                               const tc_measures *measures, tc_listing_style style)
+{
+    return print_statistics((report){result, measures, style, .profile = profile});
 }
 
 tc_status tc_report_cohort(const tc_result *result, const tc_cohort *cohort,
                            const tc_measures *measures, tc_listing_style style)
 {
-    tc_listing_column *columns;
-    size_t count = LABEL_COLUMNS + measures->count;
-    TC_TRY(TC_NEW(columns, count + 1));
-    memcpy(columns, labels, sizeof labels);
-    for (size_t i = 0; i < measures->count; i++) {
-        columns[LABEL_COLUMNS + i] =
-            (tc_listing_column){measures->items[i].name, TC_LISTING_NUMBER};
-    }
-    columns[count] = (tc_listing_column){"missing", TC_LISTING_NAMES};
-    tc_buf missing = {0};
-    report r = {result, measures, style, .cohort = cohort, .missing = &missing};
-    tc_listing listing = {columns, count + (cohort != NULL), tc_result_row_count(result),
-                          statistic_of, &r};
-    tc_status status = tc_listing_print(&listing, style);
-    TC_THEN(status, tc_buf_status(&missing));
-    tc_buf_free(&missing);
-    free(columns);
-    return status;
+    return print_statistics((report){result, measures, style, .cohort = cohort});
 }
 
 static const char *bin_of(const void *context, size_t line, size_t column, char text[TC_TEXT_BYTES])

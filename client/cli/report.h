@@ -5,8 +5,8 @@
 #include "client/cli/listing.h"
 #include "client/cli/measures.h"
 
-TC_MUST_CHECK tc_status tc_report_statistics(const tc_result *result, const tc_measures *measures,
-                                             tc_listing_style style);
+TC_MUST_CHECK tc_status tc_report_statistics(const tc_result *result, const char *profile,
+                                             const tc_measures *measures, tc_listing_style style);
 
 /* The same for a cohort, with a last column that names the missing members. */
 TC_MUST_CHECK tc_status tc_report_cohort(const tc_result *result, const tc_cohort *cohort,

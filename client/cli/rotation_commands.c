@@ -49,19 +49,28 @@ static tc_status open_home(tc_invocation *call, const char *recovery_key, tc_buf
     return TC_THEN(status, tc_cli_open_client(call));
 }
 
-/* The gateway makes another when it starts. */
-static tc_status drop_gateway_token(const tc_invocation *call)
+static tc_status drop_file(const tc_invocation *call, const char *name, const char *notice)
 {
     tc_buf path = {0};
-    bool had_one = unlink(tc_cli_in_home(call, TC_CLI_GATEWAY_TOKEN_FILE, &path)) == 0;
+    bool had_one = unlink(tc_cli_in_home(call, name, &path)) == 0;
     tc_status status =
         had_one || errno == ENOENT ? TC_OK : tc_file_error("remove", tc_buf_text(&path));
     tc_buf_free(&path);
     if (had_one) {
-        puts("The gateway's token is replaced: restart the gateway, and give its clients the new "
-             "one.");
+        puts(notice);
     }
     return status;
+}
+
+/* The gateway makes another when it starts. */
+static tc_status drop_gateway_token(const tc_invocation *call)
+{
+    TC_TRY(drop_file(
+        call, TC_CLI_GATEWAY_TOKEN_FILE,
+        "The gateway's token is replaced: restart the gateway, and give its clients the new one."));
+    return drop_file(
+        call, TC_CLI_GATEWAY_TOKENS_FILE,
+        "The gateway's restricted tokens are removed: make new ones with timecrypt gateway-token.");
 }
 
 /* A home that has seen nothing would otherwise end every grant. */

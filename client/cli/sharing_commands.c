@@ -24,7 +24,7 @@ static tc_status describe(const tc_invocation *call, tc_grant *grant)
     tc_measures measures = {0};
     tc_status status = tc_measures_parse(call, false, &measures);
     TC_EACH (measure, &measures) {
-        TC_THEN(status, measure->kind == TC_MEASURE_STAT
+        TC_THEN(status, measure->kind <= TC_MEASURE_TIME
                             ? tc_grant_add_stat(grant, (int)measure->stat)
                             : TC_FAIL(TC_ERR_INVALID,
                                       "%s needs the points, so it comes only with a range grant",

@@ -14,6 +14,7 @@ tc_library(
         "input",
         "known_series",
         "line_protocol",
+        "line_series",
         "quick",
         "recode",
     ],

@@ -174,7 +174,8 @@ static int rank_as_time(const tc_csv_layout *layout, const sample_counts *column
     const sample_counts *column = &columns[at];
     bool named = tc_csv_sounds_like_time(layout->names.keys.items[at]);
     bool numeric = 2 * column->numbers > column->filled, large = column->largest >= 1e8;
-    if (layout->roles[at] == TC_ROLE_TAG || (numeric && !named && at > 0)) {
+    if (layout->roles[at] == TC_ROLE_TAG || layout->roles[at] == TC_ROLE_TEXT ||
+        (numeric && !named && at > 0)) {
         return 0;
     }
     if (holds_dates(column)) {
@@ -288,6 +289,7 @@ tc_status tc_csv_layout_find(tc_input *input, const tc_read_options *options, tc
     tc_status status = tc_csv_header_find(input, options->header_line, &layout->header);
     TC_THEN(status, read_header(input, options, layout, &csv, &scratch));
     TC_THEN(status, assign_roles(input, &options->skipped_columns, TC_ROLE_SKIPPED, layout));
+    TC_THEN(status, assign_roles(input, &options->text_columns, TC_ROLE_TEXT, layout));
     TC_THEN(status, assign_roles(input, &options->tag_columns, TC_ROLE_TAG, layout));
     TC_THEN(status, assign_roles(input, &options->time_columns, TC_ROLE_TIME, layout));
     TC_THEN(status, TC_NEW(columns, layout->names.keys.count));

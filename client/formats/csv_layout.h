@@ -9,6 +9,7 @@ typedef enum {
     TC_ROLE_VALUE,
     TC_ROLE_TIME,
     TC_ROLE_TAG,
+    TC_ROLE_TEXT,
     TC_ROLE_SKIPPED
 } tc_column_role;
 

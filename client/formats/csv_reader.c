@@ -3,6 +3,7 @@
 #include "base/checksum.h"
 #include "base/name.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "client/formats/quick.h"
 
 #include <stdio.h>
@@ -27,6 +28,7 @@ typedef struct {
     tc_row_cell *cells;
     tc_buf joined, stream;
     tc_quick_day day;
+    tc_arena texts; /* of the row */
 } reader;
 
 #define BAD_ROW(r, ...) TC_BAD_LINE((r)->csv.input, (r)->csv.line, __VA_ARGS__)
@@ -164,6 +166,26 @@ static tc_status take_cell(reader *r, size_t at, tc_row *row)
     return TC_OK;
 }
 
+/* An export puts a quote before a text that a spreadsheet would take for a formula. */
+static tc_status take_text(reader *r, size_t at, tc_row *row)
+{
+    tc_bytes cell = tc_csv_plain_name(r->csv.cells.items[at]);
+    if (cell.len == 0) {
+        return TC_OK;
+    }
+    if (!tc_text_is_well_formed(cell) || memchr(cell.data, 0, cell.len) != NULL ||
+        cell.len > TC_MAX_TEXT_BYTES) {
+        return BAD_ROW(r,
+                       "a text must be at most %d bytes of UTF-8; for another encoding use "
+                       "--encoding, such as --encoding windows-1252",
+                       TC_MAX_TEXT_BYTES);
+    }
+    TC_TRY(tc_arena_keep(&r->texts, &cell));
+    r->cells[row->cell_count++] =
+        (tc_row_cell){r->columns[at].number, .value = tc_value_text((const char *)cell.data)};
+    return TC_OK;
+}
+
 static void take_tag(reader *r, size_t at)
 {
     if (r->csv.cells.items[at].len > 0) {
@@ -186,11 +208,14 @@ static tc_status read_row(reader *r, size_t stem_len)
     tc_row row = {.line = r->csv.line, .cells = r->cells};
     TC_TRY(read_time(r, &row.time));
     r->stream.len = stem_len;
+    tc_arena_free(&r->texts);
     for (size_t at = 0; at < width; at++) {
         if (r->layout->roles[at] == TC_ROLE_VALUE) {
             TC_TRY(take_cell(r, at, &row));
         } else if (r->layout->roles[at] == TC_ROLE_TAG) {
             take_tag(r, at);
+        } else if (r->layout->roles[at] == TC_ROLE_TEXT) {
+            TC_TRY(take_text(r, at, &row));
         }
     }
     TC_TRY(tc_buf_status(&r->stream));
@@ -264,6 +289,7 @@ tc_status tc_csv_read(tc_input *input, const tc_csv_layout *layout, const tc_rea
     sink->decimal_mark = r.mark;
     tc_csv_free(&r.csv);
     tc_buf_free(&r.joined);
+    tc_arena_free(&r.texts);
     tc_buf_free(&r.stream);
     free(r.columns);
     free(r.cells);

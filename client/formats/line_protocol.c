@@ -2,12 +2,8 @@
 
 #include "base/name.h"
 #include "base/number.h"
+#include "client/formats/line_series.h"
 #include "client/formats/quick.h"
-
-enum {
-    MAX_STRING_LINES = 1000,
-    MAX_BROKEN_STRINGS = 32
-};
 
 /* The field that an earlier line had in some position. */
 typedef struct {
@@ -25,78 +21,21 @@ typedef struct {
     TC_VEC(known_field) fields; /* by their place among the cells */
     tc_known_series *known;
     tc_buf stream, text;
-    bool open_string; /* the line ended inside one */
+    tc_arena strings; /* of the row */
 } reader;
 
 #define BAD_LINE(r, ...) TC_BAD_LINE((r)->input, (r)->row.line, __VA_ARGS__)
 
-static inline bool is_special(uint8_t c)
-{
-    return c == ',' || c == ' ' || c == '=';
-}
-
-static inline bool is_escape(tc_bytes text, size_t at)
-{
-    return text.data[at] == '\\' && at + 1 < text.len &&
-           (is_special(text.data[at + 1]) || text.data[at + 1] == '\\');
-}
-
-/* Takes all before the first unescaped space or `stop`, or before `other_stop`. */
+/* Outside the series, a backslash escapes a backslash. */
 static inline tc_bytes take_until(tc_cursor *in, char stop, char other_stop)
 {
-    tc_bytes rest = in->rest;
-    size_t len = 0;
-    while (len < rest.len && rest.data[len] != ' ' && rest.data[len] != (uint8_t)stop &&
-           rest.data[len] != (uint8_t)other_stop) {
-        len += 1 + is_escape(rest, len);
-    }
-    in->rest = tc_bytes_at(rest.data + len, rest.len - len);
-    return tc_bytes_at(rest.data, len);
-}
-
-static tc_bytes unescaped(tc_bytes text, tc_buf *scratch)
-{
-    if (memchr(text.data, '\\', text.len) == NULL) {
-        return text;
-    }
-    scratch->len = 0;
-    for (size_t at = 0; at < text.len; at++) {
-        at += is_escape(text, at);
-        tc_buf_u8(scratch, text.data[at]);
-    }
-    return tc_buf_view(scratch);
-}
-
-static tc_status name_stream(reader *r, tc_bytes series)
-{
-    const char *labels = tc_name_find(r->options->stream, ",");
-    tc_cursor in = tc_cursor_over(series);
-    tc_bytes measurement = take_until(&in, ',', ',');
-    r->stream.len = 0;
-    tc_buf_put(&r->stream, tc_bytes_at(r->options->stream, (size_t)(labels - r->options->stream)));
-    tc_buf_u8(&r->stream, '.');
-    tc_name_escape(unescaped(measurement, &r->text), false, &r->stream);
-    tc_buf_put(&r->stream, tc_bytes_text(labels));
-    while (tc_text_accept(&in, ',')) {
-        tc_bytes key = take_until(&in, ',', '=');
-        tc_text_expect(&in, '=');
-        tc_bytes value = take_until(&in, ',', ',');
-        tc_cursor_require(&in, key.len > 0 && value.len > 0);
-        tc_buf_u8(&r->stream, ',');
-        tc_name_escape(unescaped(key, &r->text), true, &r->stream);
-        tc_buf_u8(&r->stream, '=');
-        tc_name_escape(unescaped(value, &r->text), true, &r->stream);
-    }
-    if (!tc_cursor_done(&in) || measurement.len == 0) {
-        return BAD_LINE(r, "'%.*s' is not measurement[,tag=value...]", TC_QUOTE(series));
-    }
-    TC_TRY(tc_buf_status(&r->text));
-    return tc_buf_status(&r->stream);
+    return tc_line_take_until(in, stop, other_stop, true);
 }
 
 static tc_status add_series(reader *r, tc_bytes spelling, size_t *number)
 {
-    TC_TRY(name_stream(r, spelling));
+    tc_status status = tc_line_series_name(spelling, r->options->stream, r->sink, &r->stream);
+    TC_TRY(status == TC_ERR_INVALID ? BAD_LINE(r, "%s", tc_last_error()) : status);
     return tc_known_series_add(r->known, spelling, tc_buf_view(&r->stream), number);
 }
 
@@ -105,12 +44,13 @@ static tc_status read_series(reader *r, tc_cursor *in)
 {
     tc_bytes likely = tc_known_series_likely(r->known);
     if (likely.len > 0 && in->rest.len > likely.len && in->rest.data[likely.len] == ' ' &&
+        likely.data[likely.len - 1] != '\\' &&
         memcmp(in->rest.data, likely.data, likely.len) == 0) {
         in->rest = tc_bytes_at(in->rest.data + likely.len, in->rest.len - likely.len);
         r->known->last = r->known->list.items[r->known->last].next;
         return TC_OK;
     }
-    tc_bytes spelling = take_until(in, ' ', ' ');
+    tc_bytes spelling = tc_line_series_take(in);
     size_t number = tc_map_find(&r->known->spellings, spelling);
     if (number == TC_MAP_MISSING) {
         TC_TRY(add_series(r, spelling, &number));
@@ -119,7 +59,7 @@ static tc_status read_series(reader *r, tc_cursor *in)
     return TC_OK;
 }
 
-static bool parse_value(tc_bytes text, tc_value *value)
+static bool parse_value(tc_bytes text, tc_value *value, bool *is_boolean)
 {
     uint8_t suffix = text.len > 1 ? text.data[text.len - 1] : 0;
     if (suffix == 'i' || suffix == 'u') {
@@ -140,22 +80,34 @@ static bool parse_value(tc_bytes text, tc_value *value)
     bool yes = tc_text_is(text, "t") || tc_text_is(text, "true");
     if (yes || tc_text_is(text, "f") || tc_text_is(text, "false")) {
         *value = tc_value_int(yes);
+        *is_boolean = true;
         return true;
     }
     *value = tc_value_double(NAN);
     return tc_text_is(text, "nan") || tc_cell_infinity(text, value);
 }
 
-static bool skip_string(tc_cursor *in)
+/* After the opening quote. The row has the closing one. */
+static tc_status read_string(reader *r, tc_cursor *in, tc_value *value)
 {
-    while (in->rest.len > 0) {
-        uint8_t c = tc_cursor_u8(in);
-        if (c == '"') {
-            return true;
-        }
-        tc_cursor_take(in, c == '\\' && in->rest.len > 0);
+    size_t len = 0, end = 0;
+    while (end < in->rest.len && in->rest.data[end] != '"') {
+        end += 1 + (in->rest.data[end] == '\\');
     }
-    return false;
+    if (end >= in->rest.len) {
+        return BAD_LINE(r, "a string is not closed");
+    }
+    const uint8_t *from = tc_cursor_take(in, end + 1).data;
+    char *text;
+    TC_TRY(TC_ARENA_NEW(&r->strings, text, end + 1));
+    for (size_t at = 0; at < end; at++) {
+        at += from[at] == '\\' && (from[at + 1] == '"' || from[at + 1] == '\\');
+        text[len++] = (char)from[at];
+    }
+    *value = tc_value_text(text);
+    return len <= TC_MAX_TEXT_BYTES && strlen(text) == len
+               ? TC_OK
+               : BAD_LINE(r, "a string has at most %d bytes, and no NUL", TC_MAX_TEXT_BYTES);
 }
 
 /* Remembers the column of the cell that is about to be added. */
@@ -200,6 +152,7 @@ static inline const uint8_t *read_known_field(const uint8_t *at, const uint8_t *
         value = tc_value_double((double)value.as.i);
     }
     cell->column = field->column;
+    cell->is_boolean = false;
     cell->value = value;
     return at == end || *at == ',' || *at == ' ' ? at : NULL;
 }
@@ -231,17 +184,18 @@ static tc_status read_field(reader *r, tc_cursor *in)
                         TC_QUOTE(key.len > 0 ? key : in->rest));
     }
     bool is_plain = memchr(key.data, '\\', key.len) == NULL;
-    key = unescaped(key, &r->text);
+    key = tc_line_unescape(key, true, &r->text);
     size_t number;
+    tc_row_cell cell = {0};
     if (tc_text_accept(in, '"')) {
-        r->open_string = !skip_string(in);
-        return tc_map_add(&r->sink->text_columns, key, &number);
-    }
-    tc_bytes text = take_until(in, ',', ',');
-    tc_value value;
-    if (!parse_value(text, &value)) {
-        return BAD_LINE(r, "'%.*s' in field '%.*s' is not a number, a boolean or a quoted string",
-                        TC_QUOTE(text), TC_QUOTE(key));
+        TC_TRY(read_string(r, in, &cell.value));
+    } else {
+        tc_bytes text = take_until(in, ',', ',');
+        if (!parse_value(text, &cell.value, &cell.is_boolean)) {
+            return BAD_LINE(r,
+                            "'%.*s' in field '%.*s' is not a number, a boolean or a quoted string",
+                            TC_QUOTE(text), TC_QUOTE(key));
+        }
     }
     if (tc_names_have(&r->options->skipped_columns, key)) {
         return TC_OK;
@@ -251,13 +205,16 @@ static tc_status read_field(reader *r, tc_cursor *in)
     }
     TC_TRY(tc_map_add(&r->sink->columns, key, &number));
     TC_TRY(learn_field(r, (uint32_t)number, is_plain));
-    return TC_PUSH(&r->cells, (tc_row_cell){(uint32_t)number, value});
+    cell.column = (uint32_t)number;
+    return TC_PUSH(&r->cells, cell);
 }
 
 static tc_status read_fields(reader *r, tc_cursor *in)
 {
     r->cells.count = 0;
-    r->open_string = false;
+    if (r->strings.blocks != NULL) {
+        tc_arena_free(&r->strings);
+    }
     while (!take_known_fields(r, in)) {
         TC_TRY(read_field(r, in));
         if (!tc_text_accept(in, ',')) {
@@ -292,9 +249,7 @@ static tc_status read_line(reader *r, tc_bytes line, int64_t now_ns)
     TC_TRY(read_series(r, &in));
     tc_text_skip_spaces(&in);
     TC_TRY(read_fields(r, &in));
-    if (r->open_string) {
-        return TC_OK;
-    }
+
     int64_t time_ns = now_ns;
     TC_TRY(read_timestamp(r, &in, &time_ns));
     r->row = (tc_row){.line = r->row.line,
@@ -325,28 +280,44 @@ static tc_status next_line(tc_input *input, tc_bytes *line)
     }
 }
 
-/* The row is read again whenever a further line closes its string. */
-static tc_status read_row(reader *r, tc_bytes line, int64_t now_ns)
+/* Follows a row's quotes from a place in it. A string starts right after a field's equals sign. */
+static bool ends_in_string(tc_bytes row, size_t at, bool in_string)
 {
-    r->row.line = r->input->line;
-    r->open_string = false;
-    TC_TRY(read_line(r, line, now_ns));
-    for (int strings = 0; r->open_string;) {
-        size_t known = line.len;
-        TC_TRY(tc_input_extend_line(r->input, &line));
-        if (line.data == NULL || r->input->line - r->row.line >= MAX_STRING_LINES) {
-            return BAD_LINE(r, "a string is not closed within %d lines", MAX_STRING_LINES);
+    for (; at < row.len; at++) {
+        if (row.data[at] == '\\') {
+            at++;
+        } else if (in_string) {
+            in_string = row.data[at] != '"';
+        } else if (row.data[at] == '=' && at + 1 < row.len && row.data[at + 1] == '"') {
+            in_string = true;
+            at++;
         }
-        tc_cursor added = tc_cursor_over(line);
-        tc_cursor_take(&added, known);
-        if (skip_string(&added)) {
-            TC_TRY(++strings <= MAX_BROKEN_STRINGS
-                       ? read_line(r, line, now_ns)
-                       : BAD_LINE(r, "a row has more than %d strings with line breaks",
-                                  MAX_BROKEN_STRINGS));
+    }
+    return in_string;
+}
+
+/* The whole row is found before any of it is read, so that no fault in it lets the lines of a
+ * string pass for rows. One that is never closed takes the rest of the input, as in InfluxDB. */
+static tc_status complete_row(reader *r, tc_bytes *row)
+{
+    tc_cursor in = content_of(*row);
+    tc_line_series_take(&in);
+    size_t known = row->len - in.rest.len;
+    for (bool in_string = false; (in_string = ends_in_string(*row, known, in_string));) {
+        known = row->len;
+        TC_TRY(tc_input_extend_line(r->input, row));
+        if (row->data == NULL) {
+            return BAD_LINE(r, "a string is not closed");
         }
     }
     return TC_OK;
+}
+
+static tc_status read_row(reader *r, tc_bytes line, int64_t now_ns)
+{
+    r->row.line = r->input->line;
+    TC_TRY(memchr(line.data, '"', line.len) != NULL ? complete_row(r, &line) : TC_OK);
+    return read_line(r, line, now_ns);
 }
 
 static tc_status read_lines(reader *r, int64_t now_ns)
@@ -373,6 +344,7 @@ tc_status tc_line_protocol_read_more(tc_input *input, const tc_read_options *opt
     TC_VEC_FREE(&r.fields);
     tc_buf_free(&r.stream);
     tc_buf_free(&r.text);
+    tc_arena_free(&r.strings);
     return status;
 }
 
@@ -392,14 +364,16 @@ tc_status tc_line_protocol_detect(tc_input *input, bool *found)
     TC_TRY(next_line(input, &line));
     tc_cursor in = content_of(line.data != NULL ? line : tc_bytes_text(""));
     /* In a CSV header, what follows a comma has no equals sign. */
-    take_until(&in, ',', ',');
-    while (tc_text_accept(&in, ',')) {
-        take_until(&in, ',', '=');
-        tc_text_expect(&in, '=');
-        take_until(&in, ',', ',');
+    tc_cursor series = tc_cursor_over(tc_line_series_take(&in));
+    bool pairs = series.rest.len > 0 && series.rest.data[series.rest.len - 1] == '\\';
+    tc_line_take_until(&series, ',', ',', pairs);
+    while (tc_text_accept(&series, ',')) {
+        tc_line_take_until(&series, ',', '=', pairs);
+        tc_text_expect(&series, '=');
+        tc_line_take_until(&series, ',', ',', pairs);
     }
     tc_text_skip_spaces(&in);
-    *found = !in.failed && take_until(&in, ',', '=').len > 0 && tc_text_accept(&in, '=');
+    *found = !series.failed && take_until(&in, ',', '=').len > 0 && tc_text_accept(&in, '=');
     return TC_OK;
 }
 
@@ -421,10 +395,22 @@ void tc_line_protocol_put_series(const char *stream, tc_buf *out)
 void tc_line_protocol_put_key(const char *column, tc_buf *out)
 {
     for (; *column != '\0'; column++) {
-        if (is_special((uint8_t)*column) || *column == '\\') {
+        if (tc_line_is_special((uint8_t)*column) || *column == '\\') {
             tc_buf_u8(out, '\\');
         }
         tc_buf_u8(out, (uint8_t)*column);
     }
     tc_buf_u8(out, '=');
+}
+
+void tc_line_protocol_put_string(const char *text, tc_buf *out)
+{
+    tc_buf_u8(out, '"');
+    for (; *text != '\0'; text++) {
+        if (*text == '"' || *text == '\\') {
+            tc_buf_u8(out, '\\');
+        }
+        tc_buf_u8(out, (uint8_t)*text);
+    }
+    tc_buf_u8(out, '"');
 }

@@ -21,5 +21,6 @@ TC_MUST_CHECK tc_status tc_line_protocol_read_more(tc_input *input, const tc_rea
 /* Appends a canonical stream name as a measurement with tags; and a column as "key=". */
 void tc_line_protocol_put_series(const char *stream, tc_buf *out);
 void tc_line_protocol_put_key(const char *column, tc_buf *out);
+void tc_line_protocol_put_string(const char *text, tc_buf *out);
 
 #endif

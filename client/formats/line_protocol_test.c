@@ -20,7 +20,9 @@ static tc_status show_row(tc_row_sink *sink, const tc_row *row)
                   row->time.fraction_ns);
     for (const tc_row_cell *cell = row->cells; cell < row->cells + row->cell_count; cell++) {
         tc_buf_printf(shown, " [%s %d %" PRId64 "]", tc_map_text(&sink->columns, cell->column),
-                      cell->value.type, cell->value.as.i);
+                      cell->value.type + 8 * cell->is_boolean,
+                      cell->value.type == TC_TYPE_TEXT ? (int64_t)strlen(cell->value.as.text)
+                                                       : cell->value.as.i);
     }
     tc_buf_u8(shown, '\n');
     return TC_OK;

@@ -12,14 +12,16 @@ typedef struct {
     const char *stream; /* canonical: the name of the streams, before measurements and labels */
     tc_names time_columns, tag_columns, skipped_columns;
     tc_date_order date_order;
-    int64_t precision_ns; /* the unit of Unix times; 0 to go by the format */
-    char decimal_mark;    /* 0 to go by the file */
-    uint64_t header_line; /* likewise */
+    int64_t precision_ns;  /* the unit of Unix times; 0 to go by the format */
+    char decimal_mark;     /* 0 to go by the file */
+    uint64_t header_line;  /* likewise */
+    tc_names text_columns; /* of CSV */
 } tc_read_options;
 
 typedef struct {
     uint32_t column; /* in the sink's `columns` */
-    tc_value value;
+    bool is_boolean;
+    tc_value value; /* a text lasts as long as the row */
 } tc_row_cell;
 
 typedef struct {
@@ -37,8 +39,13 @@ typedef struct tc_row_sink {
     tc_status (*put)(struct tc_row_sink *sink, const tc_row *row);
     /* May be NULL. Line protocol calls it for a bad line, and goes on if it returns TC_OK. */
     tc_status (*pass_over)(struct tc_row_sink *sink);
+    /* May be NULL. Release 0.1.0 read two backslashes in a series as one. Where that gives another
+     * name, line protocol asks which to take. `is_exported` says that the series is spelt as an
+     * export spells it. */
+    tc_status (*chooses_former)(struct tc_row_sink *sink, const char *former, const char *name,
+                                bool is_exported, bool *chooses);
     tc_map columns;      /* names, added by the reader */
-    tc_map text_columns; /* names whose values are to be left out after all, or never were put */
+    tc_map text_columns; /* of CSV: those whose values are to be left out after all */
     char decimal_mark;   /* that a CSV file turned out to have */
 } tc_row_sink;
 

@@ -9,6 +9,7 @@ tc_library(
         "monitor",
         "retention_worker",
         "routes",
+        "tokens",
     ],
     visibility = [
         "//client/cli:__pkg__",

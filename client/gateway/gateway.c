@@ -40,9 +40,11 @@ tc_status tc_gateway_start(tc_gateway_options *options, tc_gateway **gateway)
         TC_TRY(tc_gateway_tls_open(options->certificate, options->key, &made->tls));
     }
     tc_http_options http = {.tls = made->tls};
-    made->routing = (tc_routes){{options->client, .id = options->id},
-                                tc_credential_of(tc_bytes_text(options->token)),
-                                .tls = options->certificate != NULL};
+    made->routing = (tc_routes){
+        {options->client, .id = options->id},
+        tc_credential_of(tc_bytes_text(options->token)),
+        {options->client, .path = options->tokens_path, .lock = PTHREAD_MUTEX_INITIALIZER},
+        .tls = options->certificate != NULL};
     tc_routes_attach(&made->routing, &http);
     TC_TRY(tc_http_listen(&options->address, &made->http));
     TC_TRY(open_spool(options, &made->spool));
@@ -74,6 +76,7 @@ void tc_gateway_stop(tc_gateway *gateway)
     tc_stream_cache_free(gateway->routing.services.cache);
     tc_series_pool_free(gateway->routing.services.series_pool);
     tc_spool_close(gateway->spool);
+    tc_tokens_free(&gateway->routing.restricted.tokens);
     tc_http_free(gateway->http);
     tc_gateway_tls_close(gateway->tls);
     free(gateway);

@@ -12,6 +12,7 @@ typedef struct {
     const char *id;
     tc_address address;
     const char *token;
+    const char *tokens_path;       /* of the restricted ones (tokens.h) */
     const char *certificate, *key; /* paths; NULL for no TLS, which only loopback may have */
     const char *spool_directory;
     uint64_t spool_bytes; /* with 0 the spool is only emptied */

@@ -1,8 +1,10 @@
 #include "client/gateway/guard.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 
 #include <sodium.h>
+#include <stdio.h>
 
 enum {
     TOKEN_BYTES = 24,
@@ -40,18 +42,45 @@ tc_status tc_guard_check_origin(const tc_http_request *request, bool tls, bool i
                : TC_FAIL(TC_ERR_DENIED, "a page from another origin may not use the gateway");
 }
 
-tc_status tc_guard_check_token(const tc_http_request *request, const tc_credential *token)
+static bool offers(const tc_http_request *request, const tc_credential *token)
 {
-    const char *header = tc_http_header(request, "Authorization");
-    const char *password = tc_http_parameter(request, "p");
-    if ((header != NULL && tc_credential_is_in_header(token, header)) ||
-        (password != NULL && tc_credential_is(token, tc_bytes_text(password)))) {
+    const char *header = tc_http_header(request, "Authorization"),
+               *password = tc_http_parameter(request, "p");
+    return (header != NULL && tc_credential_is_in_header(token, header)) ||
+           (password != NULL && tc_credential_is(token, tc_bytes_text(password)));
+}
+
+static tc_status find_restricted(const tc_http_request *request, const tc_tokens *tokens,
+                                 tc_token_scope *scope)
+{
+    TC_EACH (token, tokens) {
+        if (offers(request, &token->credential)) {
+            scope->is_restricted = true;
+            scope->writes = token->writes;
+            snprintf(scope->pattern, sizeof scope->pattern, "%s", token->pattern);
+            return tc_clock_now_ns() < token->expiry_ns
+                       ? TC_OK
+                       : TC_FAIL(TC_ERR_DENIED, "authorization failed: the token has expired");
+        }
+    }
+    return TC_FAIL(TC_ERR_DENIED, "authorization failed: that is not the gateway's token");
+}
+
+tc_status tc_guard_check_token(const tc_http_request *request, const tc_credential *token,
+                               tc_token_file *restricted, tc_token_scope *scope)
+{
+    scope->is_restricted = scope->writes = false;
+    if (offers(request, token)) {
         return TC_OK;
     }
-    return TC_FAIL(TC_ERR_DENIED, "authorization failed: %s",
-                   header != NULL || password != NULL
-                       ? "that is not the gateway's token"
-                       : "send the gateway's token as a password, or after Token or Bearer");
+    if (tc_http_header(request, "Authorization") == NULL &&
+        tc_http_parameter(request, "p") == NULL) {
+        return TC_FAIL(TC_ERR_DENIED, "authorization failed: send the gateway's token as a "
+                                      "password, or after Token or Bearer");
+    }
+    tc_status status = find_restricted(request, tc_token_file_lock(restricted), scope);
+    tc_token_file_unlock(restricted);
+    return status;
 }
 
 static tc_status make_token(tc_client *client, const char *path)

@@ -26,8 +26,10 @@ enum {
     QUERY = 8,
     FORM = 16,
     SNAPPY = 32,
-    FOLDER = 64, /* every path that starts so */
-    PROMQL = 128 /* it fails as Prometheus does */
+    FOLDER = 64,    /* every path that starts so */
+    PROMQL = 128,   /* it fails as Prometheus does */
+    WRITES = 256,   /* only for a token that may write */
+    ANY_TOKEN = 512 /* it checks for itself what a restricted one may do */
 };
 
 typedef struct {
@@ -39,14 +41,14 @@ typedef struct {
 static const route routes[] = {
     {"/ping", GET | PUBLIC, tc_influx_ping},
     {"/health", GET | PUBLIC, tc_influx_health},
-    {"/write", POST, tc_influx_write},
-    {"/query", GET | POST | FORM | QUERY, tc_influxql_query},
-    {"/api/v2/write", POST, tc_influx_write_v2},
+    {"/write", POST | WRITES, tc_influx_write},
+    {"/query", GET | POST | FORM | QUERY | ANY_TOKEN, tc_influxql_query},
+    {"/api/v2/write", POST | WRITES, tc_influx_write_v2},
     {"/api/v2/query", GET | POST, tc_influx_flux},
 
-    {"/api/v1/write", POST | SNAPPY, tc_prometheus_write},
+    {"/api/v1/write", POST | WRITES | SNAPPY, tc_prometheus_write},
     {"/api/v1/read", POST | SNAPPY | QUERY, tc_prometheus_read},
-    {"/api/v1/prom/write", POST | SNAPPY, tc_prometheus_write},
+    {"/api/v1/prom/write", POST | WRITES | SNAPPY, tc_prometheus_write},
     {"/api/v1/prom/read", POST | SNAPPY | QUERY, tc_prometheus_read},
 
     {"/api/v1/query", GET | POST | FORM | QUERY | PROMQL, tc_promql_query},
@@ -87,6 +89,23 @@ static const route *find_route(const tc_http_request *request)
     return NULL;
 }
 
+static tc_status authorize(tc_routes *routing, const route *found, const tc_http_request *request,
+                           tc_token_scope *scope, tc_http_reply *reply)
+{
+    scope->is_restricted = scope->writes = false;
+    if (found->traits & PUBLIC) {
+        return TC_OK;
+    }
+    if (tc_guard_check_token(request, &routing->token, &routing->restricted, scope) != TC_OK) {
+        reply->code = 401;
+        return TC_ERR_DENIED;
+    }
+    return !scope->is_restricted || found->traits & ANY_TOKEN ||
+                   scope->writes == ((found->traits & WRITES) != 0)
+               ? TC_OK
+               : TC_FAIL(TC_ERR_DENIED, "this token can only %s", scope->writes ? "write" : "read");
+}
+
 static tc_status admit(void *context, const tc_http_request *request, tc_http_reply *reply)
 {
     const tc_routes *routing = context;
@@ -107,10 +126,8 @@ static tc_status admit(void *context, const tc_http_request *request, tc_http_re
         return TC_FAIL(TC_ERR_INVALID, "use %s for %s", found->traits & POST ? "POST" : "GET",
                        found->path);
     }
-    if (!(found->traits & PUBLIC) && tc_guard_check_token(request, &routing->token) != TC_OK) {
-        reply->code = 401;
-        return TC_ERR_DENIED;
-    }
+    tc_token_scope scope;
+    TC_TRY(authorize(context, found, request, &scope, reply));
     if (!(found->traits & PUBLIC)) {
         tc_http_trust(request);
     }
@@ -142,11 +159,16 @@ static tc_status answer(void *context, const tc_http_request *request, tc_http_r
 {
     tc_routes *routing = context;
     const route *found = find_route(request);
+    tc_token_scope scope;
+    TC_TRY(authorize(routing, found, request, &scope, reply));
+    tc_services services = routing->services;
+    services.pattern = scope.is_restricted ? scope.pattern : NULL;
+    services.only_writes = scope.writes;
     if (found->traits & QUERY) {
         TC_TRY(take_turn(routing));
     }
     tc_pattern_begin_request();
-    tc_status status = found->handler(&routing->services, request, reply);
+    tc_status status = found->handler(&services, request, reply);
     if (found->traits & QUERY) {
         pthread_mutex_lock(&routing->lock);
         routing->queries--;

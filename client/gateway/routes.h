@@ -4,12 +4,14 @@
 
 #include "client/gateway/core/credential.h"
 #include "client/gateway/core/services.h"
+#include "client/gateway/tokens.h"
 
 #include <pthread.h>
 
 typedef struct {
     tc_services services;
     tc_credential token;
+    tc_token_file restricted;
     bool tls;
 
     pthread_mutex_t lock;

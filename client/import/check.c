@@ -291,6 +291,7 @@ static void give_warnings(const checker *c)
     if (texts->keys.count > MOST_NAMED) {
         tc_buf_printf(&message, " and %zu more", texts->keys.count - MOST_NAMED);
     }
+    tc_buf_printf(&message, "%s", texts->keys.count > 0 ? "; --text COLUMN would store it" : "");
     warn(load, &message);
 
     if (c->repeats > 0 && load->options->duplicates != TC_DUPLICATES_KEEP) {

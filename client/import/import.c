@@ -44,6 +44,8 @@ void tc_load_free(tc_load *load)
     tc_map_free(&load->streams);
     tc_map_free(&load->old_windows);
     tc_map_free(&load->spellings);
+    tc_map_free(&load->texts);
+    TC_VEC_FREE(&load->cells);
     tc_map_free(&load->sink.columns);
     tc_map_free(&load->sink.text_columns);
     tc_repeats_free(&load->repeats);

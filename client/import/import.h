@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     size_t streams;
     uint64_t added, changed, unchanged;
+    uint64_t texts;
 } tc_import_report;
 
 TC_MUST_CHECK tc_status tc_import_run(tc_client *client, const tc_import_options *options,

@@ -18,6 +18,7 @@ enum {
 typedef struct {
     bool looked_up, exists, has_points, has_offsets;
     bool goes_in_table;
+
     uint64_t values;
     const tc_zone *zone;    /* if it exists */
     int64_t writable_ns;    /* likewise */
@@ -49,8 +50,11 @@ typedef struct {
     tc_map old_windows;            /* keeps the targets' texts */
     TC_VEC(tc_zone *) zones;       /* the first is that of the options, or UTC */
 
+    tc_map texts; /* the distinct ones */
+
     /* For reading. */
-    tc_map spellings; /* names as rows give them */
+    TC_VEC(tc_row_cell) cells; /* of a row with text */
+    tc_map spellings;          /* names as rows give them */
     TC_VEC(uint32_t) spelled;
     size_t last_spelling;
     tc_repeats repeats;

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 typedef struct {
-    uint64_t integers, doubles;
+    uint64_t integers, doubles, texts;
 } column_tally;
 
 typedef struct {
@@ -28,8 +28,10 @@ static tc_status tally(const tc_load *load, column_tally *columns, stream_tally 
         streams[block.head->stream].last_ns = tc_row_block_at(&block, block.count - 1)->time_ns;
         for (size_t cell = 0; cell < block.head->cell_count; cell++) {
             column_tally *column = &columns[tc_row_block_column(&block, cell)];
-            bool whole = tc_row_block_value(&block, 0, cell).type == TC_TYPE_INT;
-            *(whole ? &column->integers : &column->doubles) += block.count;
+            tc_type type = tc_row_block_value(&block, 0, cell).type;
+            *(type == TC_TYPE_INT    ? &column->integers
+              : type == TC_TYPE_TEXT ? &column->texts
+                                     : &column->doubles) += block.count;
         }
     }
 }
@@ -77,7 +79,11 @@ static void put_columns(const tc_load *load, const column_tally *columns, tc_buf
     for (size_t i = 0; i < names->keys.count; i++) {
         const column_tally *column = &columns[i];
         tc_column_role role = load->is_csv ? load->layout.roles[i] : TC_ROLE_VALUE;
-        if (!load->is_left_out[i]) {
+        if (column->texts > 0) {
+            tc_buf_printf(out, "column:       '%s', %" PRIu64 " texts\n", shown(names, i),
+                          column->texts);
+        }
+        if (!load->is_left_out[i] && column->integers + column->doubles > 0) {
             tc_buf_printf(out, "column:       '%s', %" PRIu64 " %s\n", shown(names, i),
                           column->integers + column->doubles,
                           column->doubles == 0    ? "integers"
@@ -85,7 +91,7 @@ static void put_columns(const tc_load *load, const column_tally *columns, tc_buf
                                                   : "integers and doubles");
         } else if (role == TC_ROLE_TAG) {
             tc_buf_printf(out, "tag:          '%s'\n", shown(names, i));
-        } else if (role != TC_ROLE_TIME &&
+        } else if (role != TC_ROLE_TIME && column->texts == 0 &&
                    tc_map_find(texts, names->keys.items[i]) == TC_MAP_MISSING) {
             tc_buf_printf(out, "skipped:      '%s', %s\n", shown(names, i),
                           role == TC_ROLE_SKIPPED ? "row names or --skip" : "no values");

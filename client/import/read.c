@@ -9,7 +9,8 @@
 
 enum {
     MAX_STREAMS = 200000,
-    MAX_COLUMN_NAMES = 200000
+    MAX_COLUMN_NAMES = 200000,
+    MAX_TEXT_BYTES = 128 << 20 /* of the distinct ones, with what each takes beside its own */
 };
 
 static tc_status keep_zone(tc_load *load, const tc_zone *zone, const tc_zone **kept)
@@ -45,6 +46,7 @@ static tc_status note_existing(tc_load *load, tc_stream *stream, tc_target *targ
     TC_TRY(tc_map_add(&load->old_windows, tc_bytes_text(tc_stream_window(stream)), &window));
     target->old_window = tc_map_text(&load->old_windows, window);
     target->exists = true;
+
     target->writable_ns = tc_stream_writable_from(stream);
     return keep_zone(load, tc_stream_zone(stream), &target->zone);
 }
@@ -110,6 +112,40 @@ static tc_status find_stream(tc_load *load, tc_bytes name, uint32_t *stream)
     return TC_OK;
 }
 
+/* Points `cells` at a copy of the row's, with numbers in place of texts. */
+static tc_status number_texts(tc_load *load, const tc_row *row, const tc_row_cell **cells)
+{
+    load->cells.count = 0;
+    for (size_t i = 0, number; i < row->cell_count; i++) {
+        tc_row_cell cell = row->cells[i];
+        if (cell.value.type == TC_TYPE_TEXT) {
+            TC_TRY(tc_map_add(&load->texts, tc_bytes_text(cell.value.as.text), &number));
+            cell.value.as.i = (int64_t)number;
+        }
+        TC_TRY(TC_PUSH(&load->cells, cell));
+    }
+    *cells = load->cells.items;
+    return load->texts.arena.used_bytes + 2 * load->texts.keys.count * sizeof(tc_bytes) <=
+                   MAX_TEXT_BYTES
+               ? TC_OK
+               : TC_FAIL(TC_ERR_LIMIT,
+                         "one import has at most %d MiB of distinct texts; split the file, or use "
+                         "--skip",
+                         MAX_TEXT_BYTES >> 20);
+}
+
+static tc_status chooses_former(tc_row_sink *sink, const char *former, const char *name,
+                                bool is_exported, bool *chooses)
+{
+    const char *names[] = {former, name};
+    tc_stream *found[2];
+    TC_TRY(tc_stream_open_many(((tc_load *)sink)->client, names, 2, found));
+    *chooses = found[1] == NULL && (found[0] != NULL || is_exported);
+    tc_stream_close(found[0]);
+    tc_stream_close(found[1]);
+    return TC_OK;
+}
+
 static tc_status put_row(tc_row_sink *sink, const tc_row *row)
 {
     tc_load *load = (tc_load *)sink;
@@ -139,7 +175,13 @@ static tc_status put_row(tc_row_sink *sink, const tc_row *row)
         load->options->progress("reading", (double)load->input.read_bytes /
                                                (double)(load->input.size_bytes + 1));
     }
-    return tc_staging_add(load->staging, &placed, row->cells);
+    const tc_row_cell *cells = row->cells;
+    bool has_text = false;
+    for (size_t i = 0; i < row->cell_count; i++) {
+        has_text |= cells[i].value.type == TC_TYPE_TEXT;
+    }
+    TC_TRY(has_text ? number_texts(load, row, &cells) : TC_OK);
+    return tc_staging_add(load->staging, &placed, cells);
 }
 
 static bool ends_with(const char *path, const char *suffix)
@@ -157,6 +199,7 @@ tc_status tc_load_read(tc_load *load)
         is_lines = is_lines || ends_with(options->path, ".lp");
     }
     load->sink.put = put_row;
+    load->sink.chooses_former = chooses_former;
     load->is_csv = !is_lines;
     if (load->is_csv) {
         TC_TRY(tc_csv_layout_find(&load->input, &options->read, &load->layout));

@@ -3,8 +3,8 @@
  * order.
  *
  *   block = tc_row_block_head, a tag for each cell (u32), padding to 8 bytes, rows
- *   tag = column << 2 | type
- *   row = tc_packed_row, the 64 bits of each cell */
+ *   tag = column << 3 | is boolean << 2 | type
+ *   row = tc_packed_row, the 64 bits of each cell; for a text, its number in the import's list */
 #ifndef TC_CLIENT_IMPORT_ROW_BLOCK_H
 #define TC_CLIENT_IMPORT_ROW_BLOCK_H
 
@@ -12,7 +12,8 @@
 #include "client/formats/rows.h"
 
 enum {
-    TC_ROW_BLOCK_TYPE_BITS = 2
+    TC_ROW_BLOCK_BOOLEAN = 4,
+    TC_ROW_BLOCK_TYPE_BITS = 3
 };
 
 typedef struct {
@@ -51,7 +52,8 @@ static inline size_t tc_row_block_bytes(const tc_row_block_head *head)
 
 static inline uint32_t tc_row_block_tag(const tc_row_cell *cell)
 {
-    return cell->column << TC_ROW_BLOCK_TYPE_BITS | (uint32_t)cell->value.type;
+    return cell->column << TC_ROW_BLOCK_TYPE_BITS | (cell->is_boolean ? TC_ROW_BLOCK_BOOLEAN : 0) |
+           (uint32_t)cell->value.type;
 }
 
 static inline uint32_t tc_row_block_column(const tc_row_block *block, size_t cell)
@@ -67,9 +69,8 @@ static inline const tc_packed_row *tc_row_block_at(const tc_row_block *block, si
 
 static inline tc_value tc_row_block_value(const tc_row_block *block, size_t row, size_t cell)
 {
-    return tc_value_from_bits(
-        (tc_type)(block->head->tags[cell] & ((1U << TC_ROW_BLOCK_TYPE_BITS) - 1)),
-        tc_row_block_at(block, row)->cells[cell]);
+    return tc_value_from_bits((tc_type)(block->head->tags[cell] & (TC_ROW_BLOCK_BOOLEAN - 1)),
+                              tc_row_block_at(block, row)->cells[cell]);
 }
 
 static inline tc_row_block tc_row_block_slice(const tc_row_block *block, size_t first, size_t count)

@@ -21,6 +21,7 @@ typedef struct {
     TC_VEC(tc_stream_options *) options; /* by window, and whether in a table */
     uint64_t rows_done;
     uint32_t last_stream;
+    uint64_t texts, skipped_texts;
 
     tc_row_block block; /* the next rows to write */
 } writing;
@@ -76,9 +77,11 @@ static tc_status append_cells(tc_column *column, const tc_row_block *block, size
                               const int64_t *times_ns)
 {
     if (tc_row_block_value(block, 0, cell).type == TC_TYPE_INT) {
+        bool is_boolean = (block->head->tags[cell] & TC_ROW_BLOCK_BOOLEAN) != 0;
         for (size_t i = 0; i < block->count; i++) {
-            TC_TRY(
-                tc_column_append_int(column, times_ns[i], tc_row_block_value(block, i, cell).as.i));
+            int64_t value = tc_row_block_value(block, i, cell).as.i;
+            TC_TRY(is_boolean ? tc_column_append_bool(column, times_ns[i], value != 0)
+                              : tc_column_append_int(column, times_ns[i], value));
         }
         return TC_OK;
     }
@@ -90,6 +93,19 @@ static tc_status append_cells(tc_column *column, const tc_row_block *block, size
         values[i] = tc_row_block_value(block, i, cell).as.d;
     }
     return tc_column_append_many(column, times_ns, values, block->count);
+}
+
+static tc_status append_texts(writing *w, tc_stream *stream, tc_column *column,
+                              const tc_row_block *block, size_t cell)
+{
+    bool can_have_text = tc_stream_format(stream) > 1;
+    *(can_have_text ? &w->texts : &w->skipped_texts) += block->count;
+    for (size_t i = 0; can_have_text && i < block->count; i++) {
+        TC_TRY(tc_column_append_text(
+            column, tc_row_block_at(block, i)->time_ns,
+            tc_map_text(&w->load->texts, (size_t)tc_row_block_value(block, i, cell).as.i)));
+    }
+    return TC_OK;
 }
 
 static tc_status write_block(writing *w, tc_writer *writer, tc_stream *stream,
@@ -108,7 +124,9 @@ static tc_status write_block(writing *w, tc_writer *writer, tc_stream *stream,
         if (handle->column == NULL || handle->stream != block->head->stream) {
             TC_TRY(attach(w, writer, stream, column));
         }
-        TC_TRY(append_cells(handle->column, block, cell, times_ns));
+        TC_TRY(tc_row_block_value(block, 0, cell).type == TC_TYPE_TEXT
+                   ? append_texts(w, stream, handle->column, block, cell)
+                   : append_cells(handle->column, block, cell, times_ns));
     }
     tc_load_advance(w->load, "writing", block->count, &w->rows_done);
     return TC_OK;
@@ -179,6 +197,11 @@ tc_status tc_load_write(tc_load *load, tc_import_report *report)
          first += TC_LOAD_BATCH_STREAMS) {
         status = write_batch(&w, first, TC_MIN(first + TC_LOAD_BATCH_STREAMS, load->targets.count),
                              report);
+    }
+    report->texts = w.texts;
+    if (w.skipped_texts > 0) {
+        load->options->warn("skipped text for streams of format 1; run timecrypt upgrade on them, "
+                            "and import the file again");
     }
     TC_EACH (options, &w.options) {
         tc_stream_options_free(*options);

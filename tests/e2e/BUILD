@@ -34,6 +34,8 @@ e2e_test(name = "cohort_test")
 
 e2e_test(name = "dialects_test")
 
+e2e_test(name = "pooling_test")
+
 e2e_test(
     name = "durability_test",
     data = [":sync_log.so"],

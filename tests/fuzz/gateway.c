@@ -334,7 +334,7 @@ static tc_write_batch small_batch(void)
     tc_write_batch batch = {0};
     uint32_t stream, column;
     MUST(tc_write_batch_stream(&batch, tc_bytes_text("db.m,host=a"), &stream));
-    MUST(tc_write_batch_column(&batch, tc_bytes_text("value"), &column));
+    MUST(tc_write_batch_column(&batch, tc_bytes_text("value"), TC_BATCH_NUMBERS, &column));
     MUST(tc_write_batch_add(&batch, stream, column, START, tc_value_from_bits(TC_TYPE_INT, 1)));
     MUST(tc_write_batch_add(&batch, stream, column, NOW, tc_value_from_bits(TC_TYPE_DOUBLE, 1)));
     return batch;

@@ -14,6 +14,8 @@ exports_files(["rig.py"])
     "monitor_test",
     "prometheus_test",
     "spool_test",
+    "text_test",
+    "tokens_test",
     "write_test",
 ]]
 

@@ -4,6 +4,7 @@ import random
 
 START_S = 1711670400  # 2024-03-29T00:00:00Z; Europe's clocks go forward two days later
 HOUR_S = 3600
+STATES = ["off", "on", 'a \\"long\\"\none, x=1 \\\\', "", "", "", ""]
 
 
 def lines():
@@ -24,11 +25,18 @@ def lines():
                  for h, v in (("a", step), ("b", 7 - step), ("c", 2.5))]
         made.append(rf"°C,entity\ id=a\,b\=c value={20 + step} {(START_S + step * 900) * 1000}")
         made.append(f"autumn v={step} {(1729980000 + step * 4000) * 1000}")
+    for step in range(40):
+        fields = [f"n={step}i", f"up={step % 3 == 0}"][:1 + (step % 2)]
+        fields += [f'state="{STATES[step * step % 7]}"'] * (step % 5 > 0)
+        made.append(f"door,at={step % 2} {','.join(fields)} {(START_S + step * 600) * 1000}")
+    made += [rf"disk,{tag} v=1 {(START_S + step) * 1000}" for step, tag in enumerate(
+        [r"path=\\nas\share", r"descr=C:\\ Label", r"user=DOM\\,x", r"path=C:\dir"])]
     made += [f"dense v={draw.randrange(9000)} {(START_S + step) * 1000}" for step in range(9000)]
     return "\n".join(made + ["old v=1 -90500", "old v=2 -1", "old v=4 30000"])
 
 
 RANGE = f"time >= {(START_S + 5000) * 1000 + 123}ms and time <= {(START_S + 100 * HOUR_S) * 1000}ms"
+DOORS = f"time >= {START_S}s AND time < {START_S + 7 * HOUR_S}s"
 AUTUMN = "time >= '2024-10-26T20:00:00Z' AND time < '2024-10-27T09:00:00Z'"
 
 SHOWS = r"""
@@ -57,6 +65,12 @@ SHOW TAG VALUES FROM cpu WITH KEY !~ /dc/ WHERE dc = ''
 SHOW SERIES
 SHOW SERIES FROM cpu WHERE dc != 'x' LIMIT 5
 SHOW SERIES LIMIT 3 OFFSET 2
+SHOW TAG VALUES WITH KEY = host WHERE _name = 'cpu'
+SHOW TAG KEYS WHERE _name =~ /^d/
+SHOW MEASUREMENTS WHERE _name = 'cpu'
+SHOW MEASUREMENTS WITH MEASUREMENT =~ /^[\w-.]+$/
+SHOW TAG VALUES FROM cpu WITH KEY = host WHERE dc =~ /^*$/
+SHOW TAG VALUES FROM disk WITH KEY =~ /./
 CREATE DATABASE "db"
 """
 
@@ -157,9 +171,61 @@ SELECT count(v) FROM cpu; SHOW DATABASES; SELECT v FROM absent; SELECT last(v) F
 ;
 """
 
+TEXT = r"""
+SELECT state, n FROM door
+SELECT state::string FROM door GROUP BY * ORDER BY time DESC LIMIT 2
+SELECT /^(n|state)$/ FROM door WHERE state =~ /^o/ OR n > 37
+SELECT count(n) FROM door WHERE state != 'off'
+SELECT count(n) FROM door WHERE state = ''
+SELECT count(n) FROM door WHERE state !~ /on/
+SELECT count(n) FROM door WHERE up = true
+SELECT count(*) FROM door GROUP BY at
+SELECT mean(/n|state/) FROM door
+SELECT last(state) FROM door GROUP BY at
+SELECT first(state), last(state), count(distinct(state)), mode(state) FROM door
+SELECT max(n), state FROM door
+SELECT distinct(state) FROM door
+SELECT elapsed(state, 1m) FROM door
+SELECT last(state) FROM door WHERE $DOORS GROUP BY time(20m), at
+SELECT last(state) FROM door WHERE $DOORS GROUP BY time(5m) fill(previous)
+SELECT v FROM disk WHERE path = '\\\\nas\\share' OR "user" = 'DOM\\,x' OR descr = 'C:\\ Label'
+"""
+
+SUBQUERIES = r"""
+SELECT v FROM (SELECT v FROM cpu WHERE host = 'a') LIMIT 5
+SELECT sum(cost) FROM (SELECT mean(v) * 0.31 AS cost FROM cpu WHERE $RANGE GROUP BY time(1h))
+SELECT sum(m) FROM (SELECT max(v) AS m FROM cpu GROUP BY time(1h), host) WHERE $RANGE GROUP BY
+  time(1d)
+SELECT sum(m) FROM (SELECT max(v) AS m FROM cpu GROUP BY time(1h), dc) WHERE $RANGE GROUP BY dc
+SELECT sum(m) FROM (SELECT mean(v) AS m FROM cpu GROUP BY host) WHERE $RANGE GROUP BY time(9h)
+SELECT mean(m) FROM (SELECT max(v) AS m FROM cpu) GROUP BY host
+SELECT max(m), host FROM (SELECT mean(v) AS m FROM cpu GROUP BY host)
+SELECT top(m, host, 2) FROM (SELECT mean(v) AS m FROM cpu GROUP BY host)
+SELECT * FROM (SELECT mean(v), max(n) FROM cpu WHERE $RANGE GROUP BY time(1d), host) WHERE mean > 50
+SELECT * FROM (SELECT last(v) FROM cpu GROUP BY *) WHERE dc = 'x' GROUP BY *
+SELECT count(d) FROM (SELECT difference(n) AS d FROM cpu GROUP BY host) WHERE d < 0 GROUP BY host
+SELECT sum(d) FROM (SELECT non_negative_derivative(max(n), 1s) AS d FROM cpu WHERE $RANGE GROUP
+  BY time(2h), host) WHERE $RANGE GROUP BY time(2h) fill(0)
+SELECT difference(sum(m)) FROM (SELECT mean(v) AS m FROM cpu GROUP BY time(1h), host) WHERE
+  $RANGE GROUP BY time(6h)
+SELECT count(m) FROM (SELECT mean(rare) AS m FROM cpu WHERE $RANGE GROUP BY time(1h) fill(0))
+SELECT m FROM (SELECT mean(rare) AS m FROM cpu WHERE $RANGE GROUP BY time(1h))
+SELECT max(s) FROM (SELECT sum(m) AS s FROM (SELECT min(v) AS m FROM cpu GROUP BY host))
+SELECT a / b FROM (SELECT sum(v) AS a, count(v) AS b FROM cpu GROUP BY time(1d)) WHERE $RANGE
+  ORDER BY time DESC
+SELECT sum(v) FROM (SELECT v FROM old), (SELECT v FROM tie), autumn
+SELECT sum(v) FROM (SELECT v FROM cpu LIMIT 2)
+SELECT count(s) FROM (SELECT last(state) AS s FROM door GROUP BY time(1h)) WHERE $DOORS AND s = 'on'
+SELECT sum(c) FROM (SELECT count(v) AS c FROM cpu GROUP BY time(1d) tz('Asia/Kathmandu'))
+  WHERE $RANGE GROUP BY
+  time(2d) tz('Asia/Kathmandu')
+SELECT count(v) FROM (SELECT v FROM absent)
+"""
+
 
 def queries():
-    yield from (SHOWS + RAW + AGGREGATES).replace("$RANGE", RANGE).split("\n")
+    yield from (SHOWS + RAW + AGGREGATES + TEXT + SUBQUERIES).replace("\n  ", " ").replace(
+        "$RANGE", RANGE).replace("$DOORS", DOORS).split("\n")
     panel = f'FROM "autogen"."cpu" WHERE {RANGE} GROUP BY '
     for call in ["count(v)", "sum(v)", "sum(n)", "mean(n)", "min(v)", "max(n)", "first(v)",
                  "last(n)", "spread(v)", "stddev(v)", "median(v)", "percentile(v, 95)"]:
@@ -179,9 +245,10 @@ def queries():
     for interval in ["7m", "1h", "2h", "1d", "1w", "1d, 6h", "5h, -20m"]:
         for zone in ["UTC", "Asia/Kathmandu"]:
             yield f"SELECT count(v) {panel} time({interval}) tz('{zone}')"
-    # Where clocks change, InfluxDB fills in buckets that do not exist for the odd intervals.
+    # Where clocks change, InfluxDB fills in buckets that do not exist for the odd intervals, and
+    # misplaces those with an offset.
     for grouping in ["time(30m)", "time(1h)", "time(2h)", "time(1d)", "time(1w)",
-                     "time(3h) fill(none)", "time(1d, 6h) fill(none)", "time(5h, -20m) fill(none)"]:
+                     "time(3h) fill(none)"]:
         yield f"SELECT count(v) {panel} {grouping} tz('Europe/Rome')"
         yield f"SELECT sum(v) FROM autumn WHERE {AUTUMN} GROUP BY {grouping} tz('Europe/Rome')"
     for where in ["host = 'a'", "host != 'a'", "host <> 'a'", "dc = ''", "dc != ''", "dc =~ /.*/",

@@ -152,7 +152,8 @@ class OracleTest(Shared):
         for query, cause, parameters in [
             (" ", 'missing required parameter "q"', {}),
             ("SELECT v FROM", "error parsing query: found EOF, expected identifier", {}),
-            ("SELECT v FROM (SELECT v FROM cpu)", "a subquery is not supported", {}),
+            ("SELECT v FROM (" * 101, "at most 100 subqueries", {}),
+            ("SELECT v FROM (SELECT v FROM cpu tz('Asia/Tokyo')) tz('UTC')", "another zone", {}),
             ("SELECT v INTO copy FROM cpu", "SELECT INTO is not supported", {}),
             ("SHOW DATABASES; DELETE FROM cpu", "DELETE is not supported", {}),
             ("SHOW CONTINUOUS QUERIES", "SHOW CONTINUOUS QUERIES is not supported", {}),
@@ -178,6 +179,8 @@ class OracleTest(Shared):
             ("SELECT holt_winters(mean(v), 1, 1) FROM cpu", "holt_winters() is not supported"),
             ("SELECT percentile(v) FROM cpu", "percentile() takes a field and a number"),
             ("SELECT mean() FROM cpu", "mean() takes one field"),
+            ("SELECT mean(state) FROM door", "mean() takes numbers, and state has strings"),
+            ("SELECT v FROM (SELECT v FROM cpu ORDER BY time DESC)", "the same direction"),
             ("SELECT 'v' FROM cpu", "names take double quotes"),
             ("SELECT v FROM cpu WHERE time = 1s OR time = 2s", "OR between ranges of time"),
             ("SELECT v FROM cpu WHERE time > now() + 15000w", "overflows"),
@@ -296,6 +299,18 @@ class ReachTest(Shared):
         self.check("SELECT v FROM some WHERE time = '2024-01-04'", [(4, 4)])
         self.check("SELECT v FROM some WHERE time > '2024-01-06'", [], "none of the range")
 
+    def test_grafana_is_shown_what_is_missing(self):
+        def result(query):
+            return self.reader.request("GET", "/query", headers={"User-Agent": "Grafana/12.1.0"},
+                                       q=query, db="ann/db").json["results"][0]
+
+        series, = result("SELECT sum(v) FROM mixed WHERE h = 'b' GROUP BY h")["series"]
+        self.assertRegex(series["name"], r"^mixed \(incomplete: because of the grant, .*-01-02T")
+        self.assertEqual(series["tags"], {"h": "b (incomplete)"})
+        self.assertIn("none of the range", result("SELECT v FROM some WHERE time < 0")["error"])
+        self.assertEqual(result("SELECT v FROM some WHERE time = '2024-01-04'")["series"][0][
+            "name"], "some")
+
     def test_series_with_different_grants(self):
         mixed = "FROM mixed WHERE time >= '2024-01-01' AND time < '2024-01-03'"
         self.check(f"SELECT count(v) {mixed} GROUP BY time(1d)", [(2, 48)], "only 2024-01-02")
@@ -317,6 +332,25 @@ class ReachTest(Shared):
         self.check(f"SELECT v {first}", [], "because of decay, none", own=True)
         self.check("SELECT v FROM decayed ORDER BY time DESC LIMIT 1 OFFSET 23", [(10, 10)],
                    "because of decay", own=True)
+
+
+class DifferenceTest(rig.TestCase):
+    def test_a_bucket_with_an_offset_starts_by_the_clock(self):
+        gateway = self.new_gateway()
+        for first, hours in [("2021-03-26", [24, 23, 24]), ("2021-10-29", [24, 25, 24])]:
+            start = harness.seconds_of(f"{first}T00:00:00Z")
+            gateway.write("\n".join(f"gas v=1 {int(start) + hour * 3600}" for hour in range(99)),
+                               precision="s")
+            result, = ask(gateway, f"SELECT sum(v) FROM gas WHERE time >= '{first} 06:00:00' "
+                          "GROUP BY time(24h, 6h) LIMIT 3 tz('Europe/Vienna')").json["results"]
+            self.assertEqual([(at[11:16], value) for at, value in result["series"][0]["values"]],
+                             [("06:00", value) for value in hours])
+
+    def test_a_database_is_there_once_it_is_created(self):
+        shown, keys, found = ask(self.new_gateway(), "CREATE DATABASE db; SHOW DATABASES; "
+                                 "SHOW TAG KEYS; SELECT v FROM m").json["results"][1:]
+        self.assertEqual(shown["series"][0]["values"], [["db"]])
+        self.assertEqual([keys, found], [{"statement_id": 2}, {"statement_id": 3}])
 
 
 class FailureTest(rig.TestCase):

@@ -31,12 +31,12 @@ class WriteTest(rig.TestCase):
         self.assertEqual(self.user.streams(), [name])
         self.assertEqual(self.user.export(name), [
             {"time": "2025-01-01T00:00:00Z", "n": str(2**62), "on": "1", "value": "21.5"}])
-        self.assertIn("string fields, such as 'name', are not stored", self.gateway.log)
+        self.assertEqual(self.user.export(name, "--text")[0]["name"], r'two\nlines, "quoted" x=1')
 
     def test_what_telegraf_and_home_assistant_send(self):
         self.gateway.write("\n")
         self.gateway.write('state,entity_id=door state="open" 1')
-        self.assertEqual(self.user.streams(), [])
+        self.assertEqual(self.user.streams(), ["db.state,entity_id=door"])
         members = [gzip.compress(b"cpu,b=2,a=1 v=1 1\n"), gzip.compress(b"cpu,a=1,b=2 v=2 2\n")]
         self.gateway.write(iter(members), headers={"Content-Encoding": "gzip"}, precision="s")
         for number, bucket in enumerate(["db", "db/", "db/autogen"], 3):
@@ -91,8 +91,8 @@ class WriteTest(rig.TestCase):
         for body, headers in [(gzip.compress(most + b"\n", 1), zipped), (iter([most, b"\n"]), {}),
                               (b"", {"Content-Length": str(2**40)})]:
             self.assertIn("32 MiB", self.gateway.write(body, code=413, headers=headers).error)
-        strings = "m " + 'a="\n",' * 33 + "v=1"
-        self.assertIn("32 strings", self.gateway.write(strings, code=400).error)
+        self.assertIn("a string has at most", self.gateway.write(
+            'm v=1,a="' + "x" * (2**20 + 1) + '"', code=400).error)
         many = "".join(f"m,n={n} v=1\n" for n in range(100_001))
         self.assertIn("100000 series", self.gateway.write(many, code=413).error)
         self.assertEqual(self.user.streams(), [])

@@ -13,6 +13,7 @@ typedef enum tc_type {
     TC_TYPE_NONE = 0, /* no value: an undefined statistic */
     TC_TYPE_INT = 1,
     TC_TYPE_DOUBLE = 2,
+    TC_TYPE_TEXT = 3, /* only from tc_scan_open_with_text */
 } tc_type;
 
 typedef struct tc_value {
@@ -20,8 +21,12 @@ typedef struct tc_value {
     union {
         int64_t i;
         double d;
+        const char *text;
     } as;
 } tc_value;
+
+/* Of one text value, without its NUL. */
+#define TC_MAX_TEXT_BYTES 1048576
 
 /* As the ends of a range these mean "unbounded". No point can lie at TC_TIME_MAX. */
 #define TC_TIME_MIN INT64_MIN
@@ -31,7 +36,8 @@ typedef struct tc_value {
 #define TC_TEXT_BYTES 80
 
 /* The shortest text that reads back as the same value. A double always has a point or an
- * exponent; TC_TYPE_NONE is the empty string. Returns the length. Ignores the locale. */
+ * exponent; TC_TYPE_NONE and TC_TYPE_TEXT give the empty string. Returns the length. Ignores the
+ * locale. */
 TC_API size_t tc_value_format(tc_value value, char text[TC_TEXT_BYTES]);
 
 typedef struct tc_zone tc_zone;

@@ -113,7 +113,9 @@ static void add_to_bucket(tc_auditor *a, uint32_t series, tc_range times)
     const tc_state *state = a->cipher.state;
     bool overlaps = !tc_range_is_empty(tc_range_clip(times, a->points_times));
     for (uint32_t group = 0; overlaps && group < tc_state_group_count(state); group++) {
-        for (uint32_t left = series_mask(state, series, group); left != 0; left &= left - 1) {
+        for (uint32_t left =
+                 series_mask(state, series, group) & ~(uint32_t)state->columns->texts.masks[group];
+             left != 0; left &= left - 1) {
             size_t column = (size_t)group * TC_GROUP_COLUMNS + (size_t)__builtin_ctz(left);
             add_points(a, column, times, tc_state_series(state, series)->parts,
                        &a->expected[series].record[column]);

@@ -259,7 +259,7 @@ void tc_readable_columns(const tc_state *state, uint32_t parts, tc_range times, 
 {
     size_t count = tc_state_column_count(state), best = 0;
     tc_column_set all = {0};
-    tc_resident_add_columns(state, 0, &all);
+    tc_resident_add_number_columns(state, 0, &all);
     *columns = all;
     if (points_suffice(state, times)) {
         return;

@@ -364,6 +364,20 @@ tc_status tc_cipher_seal_record(tc_cipher *cipher, const tc_place *place,
                                 tc_arena *arena, tc_record *record)
 {
     *record = (tc_record){.track = place->track, .window = place->window};
+    /* Even the count of words that are left out would tell a view's readers how long the texts are.
+     */
+    tc_aggregate without_text[TC_GROUP_COLUMNS];
+    const tc_columns *columns = cipher->state->columns;
+    uint32_t hidden = place->track.series != TC_BASE_SERIES && columns != NULL
+                          ? columns->texts.masks[place->track.group]
+                          : 0;
+    for (uint32_t left = hidden != 0 ? stored_mask(cipher, place) : 0; left != 0;
+         left &= left - 1) {
+        int at = __builtin_ctz(left);
+        without_text[at] = aggregates[at];
+        without_text[at].left_out = hidden >> at & 1 ? 0 : aggregates[at].left_out;
+    }
+    aggregates = hidden != 0 ? without_text : aggregates;
     TC_TRY(seal_digest(cipher, place, aggregates, arena, &record->digest));
 
     tc_buf *plain = tc_cipher_emptied_plain(cipher);

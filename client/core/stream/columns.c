@@ -13,6 +13,8 @@ tc_status tc_columns_new(const tc_columns *from, tc_columns **columns)
     (*columns)->references = 1;
     if (from != NULL) {
         (*columns)->deleted = from->deleted;
+        (*columns)->booleans = from->booleans;
+        (*columns)->texts = from->texts;
     }
     for (size_t i = 0, number; from != NULL && i < from->names.keys.count; i++) {
         TC_TRY(tc_map_add(&(*columns)->names, from->names.keys.items[i], &number));
@@ -99,6 +101,9 @@ static tc_status list_shown(tc_columns *columns, bool in_table)
     for (size_t column = 0; column < count; column++) {
         tc_bytes key = columns->names.keys.items[column];
         residents[column] = in_table ? (uint16_t)take_resident(&key) : 0;
+        if (key.len > 0 && key.data[0] == TC_TEXT_COLUMN_MARK) {
+            tc_column_set_add(&columns->texts, column);
+        }
         next[residents[column] + 1] += !tc_column_set_has(&columns->deleted, column);
         end = TC_MAX(end, (size_t)residents[column] + 1);
     }
@@ -108,10 +113,13 @@ static tc_status list_shown(tc_columns *columns, bool in_table)
         TC_TRY(TC_PUSH(&columns->starts, next[resident]));
     }
     TC_TRY(TC_RESERVE(&columns->shown, count + 1));
-    for (size_t column = 0; column < count; column++) {
-        if (!tc_column_set_has(&columns->deleted, column)) {
-            columns->shown.items[next[residents[column]]++] = (uint16_t)column;
-            columns->shown.count++;
+    for (int is_text = 0; is_text <= 1; is_text++) {
+        for (size_t column = 0; column < count; column++) {
+            if (!tc_column_set_has(&columns->deleted, column) &&
+                tc_column_set_has(&columns->texts, column) == is_text) {
+                columns->shown.items[next[residents[column]]++] = (uint16_t)column;
+                columns->shown.count++;
+            }
         }
     }
     return TC_OK;
@@ -129,9 +137,14 @@ tc_status tc_columns_seal(tc_columns *columns, const tc_definition *definition,
     TC_EACH (name, &columns->names.keys) {
         tc_buf_blob(&plain, *name);
     }
-    if (columns->shown.count < columns->names.keys.count) {
+    bool has_booleans =
+        memcmp(&columns->booleans, &(tc_column_set){0}, sizeof columns->booleans) != 0;
+    if (columns->shown.count < columns->names.keys.count || has_booleans) {
         tc_buf_u8(&plain, 0);
         tc_column_set_encode(&columns->deleted, &plain);
+    }
+    if (has_booleans) {
+        tc_column_set_encode(&columns->booleans, &plain);
     }
     tc_buf_u8(&page, TC_PAGE_COLUMNS);
     tc_buf_varint(&page, generation);
@@ -154,12 +167,16 @@ static tc_status read_names(tc_columns *columns, const tc_stream_config *config,
         tc_bytes name = tc_cursor_blob(&in);
         if (name.len == 0 && config->format > 1) {
             tc_column_set_decode(&in, count, &columns->deleted);
+            if (in.rest.len > 0) {
+                tc_column_set_decode(&in, count, &columns->booleans);
+            }
             break;
         }
         TC_TRY(tc_map_add(&columns->names, name, &number));
         tc_cursor_require(&in, number == count && count < TC_MAX_COLUMNS &&
                                    (!in_table || take_resident(&name) < TC_MAX_RESIDENTS) &&
-                                   tc_name_check_column(name) == TC_OK);
+                                   (config->format > 1 ? tc_text_words_check_name
+                                                       : tc_name_check_column)(name) == TC_OK);
     }
     return tc_cursor_done(&in) ? list_shown(columns, in_table)
                                : TC_FAIL(TC_ERR_VERIFY, "the column names are malformed");

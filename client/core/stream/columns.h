@@ -4,7 +4,8 @@
  *   generation's label key, the writer's signature
  *
  * If some columns are deleted, an empty blob and a blob of their masks follow the names. They keep
- * their numbers and have no points. In a table a name is RESIDENT/NAME, with the resident's number.
+ * their numbers and have no points. If some hold booleans, both follow, and then their masks.
+ * In a table a name is RESIDENT/NAME, with the resident's number.
  *
  * Readers have the label key, so the signature is what counts under a manifest that a relay signed.
  *
@@ -18,6 +19,7 @@
 #include "base/name.h"
 #include "client/core/stream/definition.h"
 #include "client/core/stream/pages.h"
+#include "client/core/values/text_words.h"
 
 /* Shared between the versions of a stream that leave it unchanged. */
 typedef struct {
@@ -26,8 +28,10 @@ typedef struct {
     tc_hash hash;
     tc_pages page;
     TC_VEC(tc_hash) chain; /* for each name, the hash of all up to it */
-    tc_column_set deleted;
-    /* The others' numbers, by resident. Resident i has those from starts[i] to starts[i + 1]. */
+    tc_column_set deleted, booleans;
+    tc_column_set texts; /* the text columns (text_words.h) */
+    /* The others' numbers, by resident. Resident i has those from starts[i] to starts[i + 1], with
+     * the text columns last. */
     TC_VEC(uint16_t) shown, starts;
 } tc_columns;
 

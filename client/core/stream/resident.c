@@ -10,12 +10,42 @@ tc_column_list tc_resident_columns(const tc_state *state, uint32_t resident)
     return (tc_column_list){columns->shown.items + start[0], (size_t)(start[1] - start[0])};
 }
 
-void tc_resident_add_columns(const tc_state *state, uint32_t resident, tc_column_set *set)
+tc_column_list tc_resident_number_columns(const tc_state *state, uint32_t resident)
 {
     tc_column_list columns = tc_resident_columns(state, resident);
+    while (columns.count > 0 && tc_state_is_text(state, columns.items[columns.count - 1])) {
+        columns.count--;
+    }
+    return columns;
+}
+
+size_t tc_state_count_words(const tc_state *state, const tc_columnar *points)
+{
+    size_t count = 0;
+    for (size_t group = 0; group < tc_state_group_count(state); group++) {
+        for (uint32_t left = state->columns->texts.masks[group]; left != 0; left &= left - 1) {
+            size_t column = group * TC_GROUP_COLUMNS + (size_t)__builtin_ctz(left);
+            count += column < points->count ? points->columns[column].count : 0;
+        }
+    }
+    return count;
+}
+
+static void add_listed(tc_column_list columns, tc_column_set *set)
+{
     TC_EACH (column, &columns) {
         tc_column_set_add(set, *column);
     }
+}
+
+void tc_resident_add_columns(const tc_state *state, uint32_t resident, tc_column_set *set)
+{
+    add_listed(tc_resident_columns(state, resident), set);
+}
+
+void tc_resident_add_number_columns(const tc_state *state, uint32_t resident, tc_column_set *set)
+{
+    add_listed(tc_resident_number_columns(state, resident), set);
 }
 
 size_t tc_resident_find_column(const tc_state *state, uint32_t resident, const char *name)

@@ -15,6 +15,18 @@ typedef struct {
 tc_column_list tc_resident_columns(const tc_state *state, uint32_t resident);
 void tc_resident_add_columns(const tc_state *state, uint32_t resident, tc_column_set *set);
 
+/* The same without its text columns. */
+tc_column_list tc_resident_number_columns(const tc_state *state, uint32_t resident);
+void tc_resident_add_number_columns(const tc_state *state, uint32_t resident, tc_column_set *set);
+
+static inline bool tc_state_is_text(const tc_state *state, size_t column)
+{
+    return state->columns != NULL && tc_column_set_has(&state->columns->texts, column);
+}
+
+/* How many of some points are the words of texts. */
+size_t tc_state_count_words(const tc_state *state, const tc_columnar *points);
+
 /* The number of one of them, or TC_MAP_MISSING. */
 size_t tc_resident_find_column(const tc_state *state, uint32_t resident, const char *name);
 

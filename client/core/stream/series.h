@@ -40,6 +40,12 @@ static inline void tc_column_set_add(tc_column_set *set, size_t column)
     set->masks[column / TC_GROUP_COLUMNS] |= (uint16_t)(1U << column % TC_GROUP_COLUMNS);
 }
 
+static inline void tc_column_set_put(tc_column_set *set, size_t column, bool has)
+{
+    unsigned bit = 1U << column % TC_GROUP_COLUMNS, mask = set->masks[column / TC_GROUP_COLUMNS];
+    set->masks[column / TC_GROUP_COLUMNS] = (uint16_t)(has ? mask | bit : mask & ~bit);
+}
+
 static inline bool tc_column_set_has(const tc_column_set *set, size_t column)
 {
     return set->masks[column / TC_GROUP_COLUMNS] >> column % TC_GROUP_COLUMNS & 1;

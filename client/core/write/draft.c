@@ -257,7 +257,7 @@ tc_status tc_draft_own_columns(tc_draft *draft, tc_columns **columns)
 }
 
 tc_status tc_draft_resident_column(tc_draft *draft, uint32_t resident, const char *name,
-                                   size_t *column)
+                                   bool is_boolean, size_t *column)
 {
     tc_state *next = draft->next;
     *column = tc_resident_find_column(next, resident, name);
@@ -265,6 +265,10 @@ tc_status tc_draft_resident_column(tc_draft *draft, uint32_t resident, const cha
         return TC_OK;
     }
     TC_ASSERT(draft->commit.puts.count == 0);
+    bool has_format_2 = next->definition->config.format > 1;
+    if (tc_is_text_column(name) && !has_format_2) {
+        return TC_FAIL(TC_ERR_INVALID, "only a stream of format 2 can have text; upgrade it");
+    }
     char text[TC_COLUMN_KEY_BYTES];
     tc_bytes key =
         tc_state_is_table(next) ? tc_columns_key(resident, name, text) : tc_bytes_text(name);
@@ -276,8 +280,9 @@ tc_status tc_draft_resident_column(tc_draft *draft, uint32_t resident, const cha
     tc_columns *columns;
     TC_TRY(tc_draft_own_columns(draft, &columns));
     TC_TRY(tc_map_add(&columns->names, key, column));
-    columns->deleted.masks[*column / TC_GROUP_COLUMNS] &=
-        (uint16_t) ~(1U << *column % TC_GROUP_COLUMNS);
+    tc_column_set_put(&columns->deleted, *column, false);
+    tc_column_set_put(&columns->booleans, *column, is_boolean && has_format_2);
+    tc_column_set_put(&columns->texts, *column, tc_is_text_column(name));
     return TC_OK;
 }
 

@@ -65,12 +65,12 @@ TC_MUST_CHECK tc_status tc_draft_define(tc_draft *draft, const char *name,
 
 /* Finds or adds a column. All must be added before the first window is put. */
 TC_MUST_CHECK tc_status tc_draft_resident_column(tc_draft *draft, uint32_t resident,
-                                                 const char *name, size_t *column);
+                                                 const char *name, bool is_boolean, size_t *column);
 
 static inline TC_MUST_CHECK tc_status tc_draft_column(tc_draft *draft, const char *name,
                                                       size_t *column)
 {
-    return tc_draft_resident_column(draft, 0, name, column);
+    return tc_draft_resident_column(draft, 0, name, false, column);
 }
 
 /* The next version's own copy of the columns, to change. */

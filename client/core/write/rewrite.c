@@ -1,6 +1,7 @@
 #include "client/core/write/rewrite.h"
 
 #include "client/core/read/open_fetch.h"
+#include "client/core/stream/resident.h"
 #include "client/core/write/table_draft.h"
 
 /* What is read of one group. */
@@ -97,9 +98,11 @@ static tc_status change_column(rewriting *r, size_t column)
                          tc_points_before(points, rewrite->erased.to));
     }
     bool has_fresh = rewrite->fresh != NULL && rewrite->fresh->columns[column].count > 0;
-    return has_fresh
-               ? tc_points_overlay(points, &rewrite->fresh->columns[column], r->tally, &r->changed)
-               : TC_OK;
+    return has_fresh ? tc_points_overlay(points, &rewrite->fresh->columns[column],
+                                         tc_state_is_text(r->draft->next, column) ? &(tc_tally){0}
+                                                                                  : r->tally,
+                                         &r->changed)
+                     : TC_OK;
 }
 
 static tc_status rewrite_group(rewriting *r, uint32_t group)

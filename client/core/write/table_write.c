@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "client/core/read/open_fetch.h"
+#include "client/core/stream/resident.h"
 #include "client/core/write/rewrite.h"
 #include "client/core/write/table_draft.h"
 
@@ -208,7 +209,7 @@ tc_status tc_table_write_window(tc_write *write, const tc_write_input *intake, i
     }
     tc_open_window *open;
     TC_TRY(tc_table_draft_open(draft, window, &open));
-    write->tally.added += count;
+    write->tally.added += count - tc_state_count_words(draft->next, fresh);
     *changed = tc_columnar_span(fresh);
     if (action == APPEND) {
         return tc_table_draft_add_segment(draft, open, fresh);

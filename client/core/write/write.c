@@ -1,5 +1,6 @@
 #include "client/core/write/write.h"
 
+#include "client/core/stream/resident.h"
 #include "client/core/stream/timed_writer.h"
 #include "client/core/write/decay.h"
 #include "client/core/write/rewrite.h"
@@ -182,8 +183,8 @@ static tc_status resolve_columns(building *b)
         b->numbers[i] = is_numbered && column->number > 0 ? column->number - 1 : TC_MAP_MISSING;
         if (b->numbers[i] == TC_MAP_MISSING &&
             tc_points_within(&column->points, b->intake->times).count > 0) {
-            TC_TRY(
-                tc_draft_resident_column(b->draft, column->resident, column->name, &b->numbers[i]));
+            TC_TRY(tc_draft_resident_column(b->draft, column->resident, column->name,
+                                            column->is_boolean, &b->numbers[i]));
         }
     }
     TC_TRY(tc_columnar_widen(&b->fresh, tc_state_column_count(b->draft->next)));
@@ -212,7 +213,8 @@ static tc_status merge_window(building *b, int64_t window, const tc_columnar **p
         tc_fetch_next_window(b->draft->base, window) != window) {
         *points = &b->fresh;
         *changed = tc_columnar_span(&b->fresh);
-        write->tally.added += tc_columnar_points(&b->fresh);
+        write->tally.added +=
+            tc_columnar_points(&b->fresh) - tc_state_count_words(b->draft->next, &b->fresh);
         return TC_OK;
     }
     *points = &b->merged;

@@ -14,6 +14,7 @@ typedef struct {
     tc_points points; /* in order of time */
     uint32_t resident;
     uint32_t number; /* one more than its number in the input's `numbered_in`; 0 if unknown */
+    bool is_boolean;
 } tc_intake_column;
 
 typedef struct {

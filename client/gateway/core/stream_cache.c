@@ -536,3 +536,16 @@ tc_status tc_stream_cache_provide(tc_stream_cache *cache, const char *const *nam
     tc_arena_free(&arena);
     return status;
 }
+
+tc_status tc_stream_cache_has(tc_stream_cache *cache, const char *name, bool *has)
+{
+    tc_buf canonical = {0};
+    tc_stream_set streams = {0};
+    tc_status status = tc_name_canonical(name, false, &canonical);
+    TC_THEN(status, tc_stream_cache_select(cache, tc_buf_text(&canonical), NULL, &streams));
+    *has = status == TC_OK && streams.count > 0 &&
+           strcmp(tc_stream_name(streams.items[0]), tc_buf_text(&canonical)) == 0;
+    tc_stream_set_free(&streams);
+    tc_buf_free(&canonical);
+    return status == TC_ERR_LIMIT ? TC_ERR_INVALID : status;
+}

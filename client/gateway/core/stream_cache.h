@@ -68,4 +68,7 @@ typedef struct {
 
 tc_stream_cache_losses tc_stream_cache_count_losses(tc_stream_cache *cache);
 
+/* Whether there is a stream with this name, whose labels may be in any order. */
+TC_MUST_CHECK tc_status tc_stream_cache_has(tc_stream_cache *cache, const char *name, bool *has);
+
 #endif

@@ -102,7 +102,7 @@ static tc_status put_points(chart *c, tc_range times, size_t most, bool *done)
 {
     point_search search = {.most = most};
     tc_status status =
-        tc_select_points(c->stream, &c->column, 1, times, &c->budget, take_point, &search);
+        tc_select_points(c->stream, &c->column, 1, false, times, &c->budget, take_point, &search);
     *done = status != TC_OK || search.found.count <= most;
     if (status == TC_OK && *done) {
         tc_json_text(c->json, "every", NULL);

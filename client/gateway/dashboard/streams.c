@@ -23,7 +23,8 @@ tc_status tc_dashboard_open(const tc_services *services, const tc_http_request *
     tc_stream_set_free(&streams);
     /* The stream cache may not have noticed it yet, or may spell it otherwise. */
     if (status == TC_OK && *stream == NULL) {
-        status = tc_stream_open(services->client, name, stream);
+        status = services->pattern == NULL ? tc_stream_open(services->client, name, stream)
+                                           : TC_FAIL(TC_ERR_NOT_FOUND, "no such stream: %s", name);
     }
     return TC_THEN(status, tc_stream_extent(*stream, &extent->from, &extent->to));
 }

@@ -18,6 +18,7 @@ tc_library(
     linkopts = ["-ljansson"],
     modules = [
         "aggregation",
+        "databases",
         "evaluate",
         "groups",
         "lookup",

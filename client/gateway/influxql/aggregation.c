@@ -42,6 +42,16 @@ static const struct {
     [TC_QL_ELAPSED] = {"elapsed", UNIT, 0},
 };
 
+tc_ql_function tc_ql_function_of(const tc_ql_expr *call)
+{
+    for (size_t i = 0; i < TC_COUNT(functions); i++) {
+        if (functions[i].name != NULL && tc_ql_is_call(call, functions[i].name)) {
+            return (tc_ql_function)i;
+        }
+    }
+    return TC_QL_POINTS;
+}
+
 static bool is_positive(const tc_ql_expr *expr, tc_ql_kind kind)
 {
     return expr != NULL && expr->kind == kind && expr->number.type == TC_TYPE_INT &&
@@ -102,12 +112,7 @@ static tc_status read_transformed(const tc_ql_expr *call, tc_ql_step step, int64
 tc_status tc_ql_aggregation_read(const tc_ql_expr *call, int64_t interval_ns,
                                  tc_ql_aggregation *aggregation)
 {
-    tc_ql_step step = {0};
-    for (size_t i = 0; i < TC_COUNT(functions); i++) {
-        if (functions[i].name != NULL && tc_ql_is_call(call, functions[i].name)) {
-            step.function = (tc_ql_function)i;
-        }
-    }
+    tc_ql_step step = {.function = tc_ql_function_of(call)};
     if (step.function == TC_QL_POINTS) {
         return TC_FAIL(TC_ERR_INVALID,
                        "the function %.80s() is not supported by TimeCrypt's gateway", call->text);

@@ -65,6 +65,23 @@ static inline bool tc_ql_is_selector(const tc_ql_aggregation *aggregation)
     return aggregation->step_count == 0 && aggregation->reduction.function >= TC_QL_MIN;
 }
 
+static inline bool tc_ql_takes_text(tc_ql_function function)
+{
+    return function == TC_QL_COUNT || function == TC_QL_FIRST || function == TC_QL_LAST ||
+           function == TC_QL_ELAPSED ||
+           (function >= TC_QL_MODE && function <= TC_QL_COUNT_DISTINCT);
+}
+
+/* The function that gets its points. */
+static inline tc_ql_function tc_ql_innermost(const tc_ql_aggregation *aggregation)
+{
+    return aggregation->reduction.function == TC_QL_POINTS ? aggregation->steps[0].function
+                                                           : aggregation->reduction.function;
+}
+
+/* TC_QL_POINTS if there is none with this name. */
+tc_ql_function tc_ql_function_of(const tc_ql_expr *call);
+
 static inline bool tc_ql_is_ranking(const tc_ql_aggregation *aggregation)
 {
     return aggregation->reduction.function == TC_QL_TOP ||

@@ -150,6 +150,9 @@ static tc_status evaluate_math(const tc_ql_scope *scope, const tc_ql_expr *call,
 
 static tc_ql_value look_up(const tc_ql_scope *scope, const tc_ql_expr *name)
 {
+    if (name->role == TC_QL_TAG && scope->is_condition && strcmp(name->text, "_name") == 0) {
+        return tc_ql_text(scope->series->measurement);
+    }
     if (name->role == TC_QL_TAG) {
         const char *text = scope->series != NULL ? tc_naming_tag(scope->series, name->text) : "";
         return text[0] != '\0' || scope->is_condition ? tc_ql_text(text) : (tc_ql_value){0};
@@ -157,7 +160,7 @@ static tc_ql_value look_up(const tc_ql_scope *scope, const tc_ql_expr *name)
     if (scope->fields == NULL) {
         return (tc_ql_value){.kind = scope->is_condition ? TC_QL_IS_UNKNOWN : TC_QL_IS_NUMBER};
     }
-    return (tc_ql_value){.number = scope->fields[name->slot]};
+    return tc_ql_value_of(scope->fields[name->slot]);
 }
 
 tc_status tc_ql_evaluate(const tc_ql_scope *scope, const tc_ql_expr *expr, tc_ql_value *value)
@@ -170,7 +173,7 @@ tc_status tc_ql_evaluate(const tc_ql_scope *scope, const tc_ql_expr *expr, tc_ql
         return evaluate_math(scope, expr, value);
     }
     if (expr->kind == TC_QL_CALL) {
-        value->number = scope->aggregations[expr->slot];
+        *value = tc_ql_value_of(scope->aggregations[expr->slot]);
     } else if (expr->kind == TC_QL_NAME) {
         *value = look_up(scope, expr);
     } else if (expr->kind == TC_QL_STRING) {
@@ -234,7 +237,7 @@ tc_status tc_ql_filter(tc_ql_request *request, const tc_map *known, tc_map *used
         if (series->is_filtered || tc_ql_is_true(value)) {
             sources->series.items[kept++] = *series;
         } else {
-            tc_stream_close(series->stream);
+            tc_ql_series_free(series);
         }
     }
     sources->series.count = kept;

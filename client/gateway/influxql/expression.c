@@ -17,7 +17,7 @@ static const struct {
     {"&", TC_QL_BIT_AND, 5},
 };
 
-static tc_ql_expr *new_node(tc_ql_parser *parser, tc_ql_kind kind, const char *text)
+tc_ql_expr *tc_ql_new_node(tc_ql_parser *parser, tc_ql_kind kind, const char *text)
 {
     tc_ql_expr *node = tc_arena_alloc(parser->lexer.arena, 1, sizeof *node);
     if (node == NULL) {
@@ -40,7 +40,7 @@ static void rise_above(tc_ql_parser *parser, tc_ql_expr *node, const tc_ql_expr 
 static tc_ql_expr *join(tc_ql_parser *parser, tc_ql_operator op, tc_ql_expr *left,
                         tc_ql_expr *right)
 {
-    tc_ql_expr *node = new_node(parser, TC_QL_BINARY, "");
+    tc_ql_expr *node = tc_ql_new_node(parser, TC_QL_BINARY, "");
     node->op = op;
     node->left = left;
     node->right = right;
@@ -75,7 +75,7 @@ const char *tc_ql_read_identifier(tc_ql_parser *parser)
 
 tc_ql_expr *tc_ql_read_name(tc_ql_parser *parser)
 {
-    return new_node(parser, TC_QL_NAME, tc_ql_read_identifier(parser));
+    return tc_ql_new_node(parser, TC_QL_NAME, tc_ql_read_identifier(parser));
 }
 
 tc_ql_expr *tc_ql_read_regex(tc_ql_parser *parser)
@@ -86,7 +86,7 @@ tc_ql_expr *tc_ql_read_regex(tc_ql_parser *parser)
         tc_ql_fail(&parser->lexer, TC_ERR_LIMIT, "a request has at most %d regexes",
                    TC_QL_MAX_REGEXES);
     }
-    tc_ql_expr *node = new_node(parser, TC_QL_REGEX, tc_ql_take_regex(&parser->lexer));
+    tc_ql_expr *node = tc_ql_new_node(parser, TC_QL_REGEX, tc_ql_take_regex(&parser->lexer));
     node->slot = parser->regexes++;
     return node;
 }
@@ -106,11 +106,12 @@ static tc_ql_expr *read_role(tc_ql_lexer *lexer, tc_ql_expr *node)
         return node;
     }
     node->role = tc_ql_at(lexer, "tag") ? TC_QL_TAG : TC_QL_FIELD;
-    if (tc_ql_at(lexer, "integer") || tc_ql_at(lexer, "string") || tc_ql_at(lexer, "boolean")) {
+    if (tc_ql_at(lexer, "integer")) {
         tc_ql_fail(lexer, TC_ERR_INVALID, "the cast ::%s is not supported", lexer->text);
     } else if (!tc_ql_accept(lexer, "tag") && !tc_ql_accept(lexer, "field") &&
-               !tc_ql_accept(lexer, "float")) {
-        tc_ql_unexpected(lexer, "tag, field, float");
+               !tc_ql_accept(lexer, "float") && !tc_ql_accept(lexer, "string") &&
+               !tc_ql_accept(lexer, "boolean")) {
+        tc_ql_unexpected(lexer, "tag, field, float, string, boolean");
     }
     return node;
 }
@@ -127,7 +128,7 @@ static tc_ql_expr *read_parameter(tc_ql_parser *parser)
         return &parser->spare;
     }
     tc_ql_advance(&parser->lexer);
-    tc_ql_expr *node = new_node(parser, given->kind, given->text);
+    tc_ql_expr *node = tc_ql_new_node(parser, given->kind, given->text);
     node->number = given->number;
     return node;
 }
@@ -159,7 +160,7 @@ static tc_ql_expr *read_name_or_call(tc_ql_parser *parser)
 static tc_ql_expr *negate(tc_ql_parser *parser, tc_ql_expr *node)
 {
     if (node->kind != TC_QL_NUMBER && node->kind != TC_QL_DURATION) {
-        tc_ql_expr *factor = new_node(parser, TC_QL_NUMBER, "");
+        tc_ql_expr *factor = tc_ql_new_node(parser, TC_QL_NUMBER, "");
         factor->number = tc_value_int(-1);
         return join(parser, TC_QL_MULTIPLY, factor, node);
     }
@@ -172,7 +173,7 @@ static tc_ql_expr *negate(tc_ql_parser *parser, tc_ql_expr *node)
 static tc_ql_expr *read_literal(tc_ql_parser *parser)
 {
     tc_ql_lexer *lexer = &parser->lexer;
-    tc_ql_expr *node = new_node(parser, TC_QL_NUMBER, lexer->text);
+    tc_ql_expr *node = tc_ql_new_node(parser, TC_QL_NUMBER, lexer->text);
     node->number = lexer->number;
     if (lexer->token == TC_TOKEN_STRING || lexer->token == TC_TOKEN_DURATION) {
         node->kind = lexer->token == TC_TOKEN_STRING ? TC_QL_STRING : TC_QL_DURATION;
@@ -200,7 +201,7 @@ static tc_ql_expr *read_operand(tc_ql_parser *parser)
     } else if (tc_ql_accept(lexer, "+")) {
         node = read_operand(parser);
     } else if (tc_ql_accept(lexer, "*")) {
-        node = read_role(lexer, new_node(parser, TC_QL_STAR, "*"));
+        node = read_role(lexer, tc_ql_new_node(parser, TC_QL_STAR, "*"));
     } else if (tc_ql_accept(lexer, "$")) {
         node = read_parameter(parser);
     } else if (tc_ql_at(lexer, "/")) {

@@ -13,6 +13,7 @@ typedef struct {
     int nesting;
     size_t regexes;
     tc_ql_expr spare; /* stands in for a node that there is no memory for */
+    size_t subqueries;
 } tc_ql_parser;
 
 const char *tc_ql_read_identifier(tc_ql_parser *parser);
@@ -22,5 +23,7 @@ tc_ql_expr *tc_ql_read_expression(tc_ql_parser *parser);
 
 /* One or more, between commas. */
 tc_ql_expr *tc_ql_read_list(tc_ql_parser *parser, tc_ql_expr *(*read)(tc_ql_parser *parser));
+
+tc_ql_expr *tc_ql_new_node(tc_ql_parser *parser, tc_ql_kind kind, const char *text);
 
 #endif

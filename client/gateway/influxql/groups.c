@@ -15,14 +15,16 @@ static int compare_series(const void *one, const void *other, void *plan)
 {
     const tc_ql_time_series *a = one, *b = other;
     int order = compare_groups(plan, a, b);
-    return order != 0 ? order : strcmp(tc_stream_name(a->stream), tc_stream_name(b->stream));
+    return order != 0 ? order
+           : a->rows != NULL || b->rows != NULL
+               ? TC_COMPARE(a->number, b->number)
+               : strcmp(tc_stream_name(a->stream), tc_stream_name(b->stream));
 }
 
-static bool has_selected_field(const tc_ql_plan *plan, tc_stream *stream)
+static bool has_selected_field(const tc_ql_plan *plan, const tc_ql_time_series *series)
 {
-    for (size_t i = tc_stream_column_count(stream); i-- > 0;) {
-        if (tc_map_find(&plan->fields, tc_bytes_text(tc_stream_column_name(stream, i))) <
-            plan->selected_fields) {
+    for (size_t slot = 0; slot < plan->selected_fields; slot++) {
+        if (tc_ql_series_has(series, tc_map_text(&plan->fields, slot))) {
             return true;
         }
     }
@@ -34,7 +36,7 @@ static tc_ql_group gather(const tc_ql_plan *plan, tc_ql_time_series *series, siz
 {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        if (has_selected_field(plan, series[i].stream)) {
+        if (has_selected_field(plan, &series[i])) {
             tc_ql_time_series other = series[kept];
             series[kept++] = series[i];
             series[i] = other;
@@ -53,7 +55,7 @@ tc_status tc_ql_groups_make(tc_ql_plan *plan, tc_ql_groups *groups)
     }
     /* A broken stream shows no fields, and must not pass for one without the selected ones. */
     for (size_t i = 0; i < count; i++) {
-        TC_TRY(tc_stream_check(series[i].stream));
+        TC_TRY(series[i].stream != NULL ? tc_stream_check(series[i].stream) : TC_OK);
     }
     qsort_r(series, count, sizeof *series, compare_series, plan);
     /* SLIMIT counts within each measurement, whether or not a group has data. */

@@ -62,6 +62,15 @@ static bool is_dimension(const tc_ql_plan *plan, const char *key)
     return false;
 }
 
+/* Whether the innermost call around a wildcard, if there is one, takes text. */
+static bool takes_text(const tc_ql_expr *field)
+{
+    while (field->kind == TC_QL_CALL && field->left->kind == TC_QL_CALL) {
+        field = field->left;
+    }
+    return field->kind != TC_QL_CALL || tc_ql_takes_text(tc_ql_function_of(field));
+}
+
 /* Fields and tags come in one order of name. Inside a call there are only fields. */
 static tc_status expand(tc_ql_plan *plan, const tc_ql_expr *field, const char **fields,
                         const char **tags)
@@ -74,7 +83,8 @@ static tc_status expand(tc_ql_plan *plan, const tc_ql_expr *field, const char **
         TC_TRY(tc_ql_matches(plan->request, wildcard, key, &matches));
         if (matches &&
             (is_tag ? wildcard == field && wildcard->role != TC_QL_FIELD && !is_dimension(plan, key)
-                    : wildcard->role != TC_QL_TAG)) {
+                    : wildcard->role != TC_QL_TAG &&
+                          (takes_text(field) || tc_ql_has_key(&plan->sources.numeric, key)))) {
             TC_TRY(add_instance(plan, field, key, is_tag ? TC_QL_TAG : TC_QL_FIELD));
         }
     }

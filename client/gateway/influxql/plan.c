@@ -27,7 +27,7 @@ static tc_status read_interval(tc_ql_plan *plan, const tc_ql_expr *call)
 static tc_status read_dimension(tc_ql_plan *plan, const tc_ql_expr *dimension, tc_map *keys)
 {
     if (tc_ql_is_call(dimension, "time")) {
-        return read_interval(plan, dimension);
+        return TC_OK;
     }
     if (dimension->kind == TC_QL_NAME && strcasecmp(dimension->text, "time") != 0) {
         return tc_ql_add_key(keys, dimension->text);
@@ -54,7 +54,12 @@ static tc_status read_dimensions(tc_ql_plan *plan)
     };
     tc_map keys = {0};
     tc_status status = TC_OK;
-    plan->interval.zone = plan->request->reply.zone;
+    /* A subquery is grouped by the tags that the statements around it name, too. */
+    for (const tc_ql_plan *outer = plan->outer; outer != NULL; outer = outer->outer) {
+        for (const tc_ql_expr *at = outer->statement->dimensions; at != NULL; at = at->next) {
+            TC_THEN(status, at->kind == TC_QL_NAME ? read_dimension(plan, at, &keys) : TC_OK);
+        }
+    }
     for (const tc_ql_expr *at = plan->statement->dimensions; at != NULL; at = at->next) {
         TC_THEN(status, read_dimension(plan, at, &keys));
     }
@@ -82,6 +87,13 @@ static tc_status bind_aggregation(tc_ql_plan *plan, tc_ql_expr *call)
             return TC_FAIL(TC_ERR_INVALID, "%s() by a field, here %s, is not supported", call->text,
                            key->text);
         }
+    }
+    const char *field = aggregation.field->text;
+    if (tc_ql_has_key(&plan->sources.fields, field) &&
+        !tc_ql_has_key(&plan->sources.numeric, field) &&
+        !tc_ql_takes_text(tc_ql_innermost(&aggregation))) {
+        return TC_FAIL(TC_ERR_INVALID, "%s() takes numbers, and %.80s has strings", call->text,
+                       field);
     }
     call->slot = plan->aggregations.count;
     return TC_PUSH(&plan->aggregations, aggregation);
@@ -163,15 +175,98 @@ static tc_status check_aggregations(const tc_ql_plan *plan)
                : TC_OK;
 }
 
-tc_status tc_ql_plan_make(tc_ql_plan *plan)
+static bool aggregates(const tc_ql_expr *expr)
+{
+    for (; expr != NULL; expr = expr->next) {
+        if ((expr->kind == TC_QL_CALL && tc_ql_function_of(expr) != TC_QL_POINTS &&
+             tc_ql_function_of(expr) < TC_QL_DERIVATIVE) ||
+            aggregates(expr->left) || aggregates(expr->right)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* As in InfluxDB, a subquery takes the order of the statement around it, and if it aggregates
+ * without an interval, that too. It has no rows for empty buckets. */
+static tc_status read_times(tc_ql_plan *plan)
 {
     tc_ql_statement *statement = plan->statement;
     TC_TRY(tc_ql_take_range(clock_of(plan), &statement->condition, &plan->range));
-    TC_TRY(tc_ql_sources_find(plan->request, statement, &plan->sources));
-    TC_TRY(read_dimensions(plan));
-    if (plan->interval.length_ns > 0 && plan->range.to == TC_QL_ALL_TIME.to) {
+    plan->interval.zone = plan->request->reply.zone;
+    for (const tc_ql_expr *at = statement->dimensions; at != NULL; at = at->next) {
+        TC_TRY(tc_ql_is_call(at, "time") ? read_interval(plan, at) : TC_OK);
+    }
+    if (plan->outer != NULL) {
+        if (statement->has_order && statement->descending != plan->outer->statement->descending) {
+            return TC_FAIL(TC_ERR_INVALID,
+                           "subqueries must be ordered in the same direction as the query itself");
+        }
+        statement->descending = plan->outer->statement->descending;
+        plan->interval = plan->interval.length_ns == 0 && aggregates(statement->fields)
+                             ? plan->outer->interval
+                             : plan->interval;
+        statement->fill = plan->interval.length_ns > 0 && statement->fill == TC_QL_FILL_NULL
+                              ? TC_QL_FILL_NONE
+                              : statement->fill;
+    }
+    bool ends_outside = false;
+    for (const tc_ql_plan *outer = plan->outer; outer != NULL; outer = outer->outer) {
+        ends_outside |= outer->range.to != TC_QL_ALL_TIME.to;
+    }
+    if (plan->interval.length_ns > 0 && plan->range.to == TC_QL_ALL_TIME.to && !ends_outside) {
         plan->range.to = plan->request->now_ns + 1;
     }
+    return TC_OK;
+}
+
+static bool gives_only_text(const tc_ql_plan *plan, const tc_ql_expr *output)
+{
+    if (output->kind == TC_QL_CALL && output->slot != TC_MAP_MISSING) {
+        const tc_ql_aggregation *aggregation = &plan->aggregations.items[output->slot];
+        tc_ql_function function = aggregation->reduction.function;
+        return aggregation->step_count == 0 && function != TC_QL_COUNT &&
+               function != TC_QL_COUNT_DISTINCT && gives_only_text(plan, aggregation->field);
+    }
+    return output->kind == TC_QL_NAME &&
+           tc_ql_has_key(output->role == TC_QL_TAG ? &plan->sources.tags : &plan->sources.fields,
+                         output->text) &&
+           (output->role == TC_QL_TAG || !tc_ql_has_key(&plan->sources.numeric, output->text));
+}
+
+/* Its columns are fields of the outer plan, and its dimensions tags. */
+static tc_status add_subquery(tc_ql_plan *inner)
+{
+    tc_ql_sources *sources = &inner->outer->sources;
+    TC_TRY(tc_ql_plan_make(inner));
+    for (size_t i = 0; i < inner->outputs.count; i++) {
+        TC_TRY(tc_ql_add_key(&sources->fields, inner->columns[i + 1]));
+        TC_TRY(tc_ql_add_key(&sources->readable, inner->columns[i + 1]));
+        TC_TRY(gives_only_text(inner, inner->outputs.items[i])
+                   ? TC_OK
+                   : tc_ql_add_key(&sources->numeric, inner->columns[i + 1]));
+    }
+    for (size_t i = 0; i < inner->dimension_count; i++) {
+        TC_TRY(tc_ql_add_key(&sources->tags, inner->dimensions[i]));
+    }
+    return TC_OK;
+}
+
+tc_status tc_ql_plan_make(tc_ql_plan *plan)
+{
+    tc_ql_plan **last = &plan->first_inner;
+    TC_TRY(read_times(plan));
+    TC_TRY(tc_ql_sources_find(plan->request, plan->statement, &plan->sources));
+    for (const tc_ql_expr *source = plan->statement->sources; source != NULL;
+         source = source->next) {
+        if (source->kind == TC_QL_SUBQUERY) {
+            TC_TRY(TC_ARENA_NEW(&plan->request->arena, *last, 1));
+            **last = (tc_ql_plan){plan->request, source->statement, .outer = plan};
+            TC_TRY(add_subquery(*last));
+            last = &(*last)->next;
+        }
+    }
+    TC_TRY(read_dimensions(plan));
     TC_TRY(tc_ql_plan_outputs(plan));
     TC_EACH (output, &plan->outputs) {
         bool varies = false;
@@ -183,12 +278,14 @@ tc_status tc_ql_plan_make(tc_ql_plan *plan)
     TC_TRY(plan->aggregations.count == 0 && plan->outputs.count > 0 ? check_raw(plan)
                                                                     : check_aggregations(plan));
     plan->selected_fields = plan->fields.keys.count;
-    return tc_ql_filter(plan->request, &plan->sources.fields, &plan->fields, statement->condition,
-                        &plan->sources);
+    return TC_OK;
 }
 
 void tc_ql_plan_free(tc_ql_plan *plan)
 {
+    for (tc_ql_plan *inner = plan->first_inner; inner != NULL; inner = inner->next) {
+        tc_ql_plan_free(inner);
+    }
     tc_ql_sources_free(&plan->sources);
     TC_VEC_FREE(&plan->outputs);
     TC_VEC_FREE(&plan->aggregations);

@@ -6,9 +6,12 @@
 #include "client/gateway/influxql/evaluate.h"
 #include "client/gateway/influxql/times.h"
 
-typedef struct {
+typedef struct tc_ql_plan {
     tc_ql_request *request;
     tc_ql_statement *statement;
+    /* A subquery's rows become series among the sources of its outer plan. */
+    struct tc_ql_plan *outer, *first_inner, *next;
+    tc_range outer_range;
     tc_ql_sources sources;
     tc_range range;
     tc_ql_interval interval;
@@ -29,7 +32,8 @@ typedef struct {
     size_t count;
 } tc_ql_group;
 
-/* Needs the plan's first two members, and the rest zeroed. Free it whatever this returns. */
+/* Needs the plan's first two members, and the rest zeroed. It leaves the condition to be applied.
+ * Free it whatever this returns. */
 TC_MUST_CHECK tc_status tc_ql_plan_make(tc_ql_plan *plan);
 void tc_ql_plan_free(tc_ql_plan *plan);
 

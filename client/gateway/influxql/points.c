@@ -21,8 +21,9 @@ static tc_status take_row(void *context, int64_t time_ns, const tc_value *values
     tc_ql_points *points = r->points;
     bool wanted = false;
     for (size_t i = 0; i < r->column_count; i++) {
-        bool has_value = isfinite(tc_value_to_double(values[i]));
+        bool has_value = values[i].type == TC_TYPE_TEXT || isfinite(tc_value_to_double(values[i]));
         r->fields[r->slots[i]] = has_value ? values[i] : (tc_value){0};
+        TC_TRY(tc_ql_keep_value(plan->request, &r->fields[r->slots[i]]));
         wanted = wanted || (has_value && r->slots[i] < plan->selected_fields);
     }
     if (wanted && r->series->is_filtered) {
@@ -47,7 +48,7 @@ static tc_status take_row(void *context, int64_t time_ns, const tc_value *values
 static tc_status read_forward(reading *r, tc_range range, uint64_t most_rows)
 {
     r->most_rows = most_rows;
-    return tc_select_points(r->series->stream, r->columns, r->column_count, range,
+    return tc_select_points(r->series->stream, r->columns, r->column_count, true, range,
                             &r->plan->request->budget, take_row, r);
 }
 
@@ -68,23 +69,52 @@ static tc_status read_backward(reading *r, tc_range range, uint64_t enough_rows)
     return TC_OK;
 }
 
+static tc_status read_inner_rows(reading *r, tc_range range)
+{
+    const tc_ql_inner_rows *rows = r->series->rows;
+    range.from = range.from > rows->from_ns ? range.from : TC_TIME_MIN;
+    r->most_rows = UINT64_MAX;
+    for (size_t row = 0; row < rows->times_ns.count; row++) {
+        TC_TRY(tc_budget_spend(&r->plan->request->budget, rows->column_count));
+        if (tc_range_has(range, rows->times_ns.items[row])) {
+            TC_TRY(take_row(r, rows->times_ns.items[row],
+                            rows->values.items + row * rows->column_count, &(bool){false}));
+        }
+    }
+    return TC_OK;
+}
+
+/* Inner rows have all of their columns. One that the plan lacks gets a slot beyond its fields. */
+static void choose_columns(reading *r)
+{
+    const tc_map *fields = &r->plan->fields;
+    const tc_ql_inner_rows *rows = r->series->rows;
+    for (; rows != NULL && r->column_count < rows->column_count; r->column_count++) {
+        size_t slot = tc_map_find(fields, tc_bytes_text(rows->columns[r->column_count]));
+        r->slots[r->column_count] = TC_MIN(slot, fields->keys.count);
+    }
+    for (size_t slot = 0; rows == NULL && slot < fields->keys.count; slot++) {
+        if (tc_ql_series_has(r->series, tc_map_text(fields, slot))) {
+            r->columns[r->column_count] = tc_map_text(fields, slot);
+            r->slots[r->column_count++] = slot;
+        }
+    }
+}
+
 tc_status tc_ql_points_read(const tc_ql_plan *plan, const tc_ql_time_series *series, tc_range range,
                             uint64_t enough, tc_ql_points *points)
 {
     size_t count = plan->fields.keys.count;
     reading r = {plan, series, .points = points};
     tc_status status = TC_NEW(r.columns, count);
-    TC_THEN(status, TC_NEW(r.slots, count));
-    TC_THEN(status, TC_NEW(r.fields, count));
-    for (size_t slot = 0; slot < count && status == TC_OK; slot++) {
-        if (tc_stream_has_column(series->stream, tc_map_text(&plan->fields, slot))) {
-            r.columns[r.column_count] = tc_map_text(&plan->fields, slot);
-            r.slots[r.column_count++] = slot;
-        }
+    TC_THEN(status, TC_NEW(r.slots, series->rows != NULL ? series->rows->column_count : count));
+    if (TC_THEN(status, TC_NEW(r.fields, count + 1)) == TC_OK) {
+        choose_columns(&r);
     }
     if (status == TC_OK && r.column_count > 0 && !tc_range_is_empty(range)) {
         uint64_t rows = points->rows.count + TC_MIN(enough, (uint64_t)INT64_MAX);
-        status = enough == 0                   ? read_forward(&r, range, UINT64_MAX)
+        status = series->rows != NULL          ? read_inner_rows(&r, range)
+                 : enough == 0                 ? read_forward(&r, range, UINT64_MAX)
                  : plan->statement->descending ? read_backward(&r, range, rows)
                                                : read_forward(&r, range, rows);
     }

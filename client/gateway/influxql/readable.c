@@ -104,7 +104,14 @@ static tc_status start_at_data(tc_ql_group group, tc_ql_readable *readable)
     int64_t first_ns = readable->range.to;
     for (size_t i = 0; i < group.count; i++) {
         tc_range data;
-        TC_TRY(tc_select_extent(group.series[i].stream, &data));
+        const tc_ql_inner_rows *rows = group.series[i].rows;
+        if (rows != NULL) {
+            data = (tc_range){
+                TC_MIN(rows->times_ns.items[0], rows->times_ns.items[rows->times_ns.count - 1]),
+                TC_TIME_MAX};
+        } else {
+            TC_TRY(tc_select_extent(group.series[i].stream, &data));
+        }
         first_ns = tc_range_is_empty(data) ? first_ns : TC_MIN(first_ns, data.from);
     }
     if (first_ns < readable->coarse_until_ns) {
@@ -153,7 +160,9 @@ tc_status tc_ql_readable_find(const tc_ql_plan *plan, tc_ql_group group, tc_rang
 {
     *readable = (tc_ql_readable){asked, .coarse_until_ns = TC_TIME_MIN};
     for (size_t i = 0; i < group.count; i++) {
-        TC_TRY(apply_stream(plan, group.series[i].stream, asked, as_points, readable));
+        TC_TRY(group.series[i].stream != NULL
+                   ? apply_stream(plan, group.series[i].stream, asked, as_points, readable)
+                   : TC_OK);
     }
     if (!tc_range_is_empty(readable->range) && tc_ql_readable_is_coarse(readable)) {
         tc_range whole =

@@ -7,17 +7,32 @@ static double double_of(const tc_ql_sample *sample)
     return tc_value_to_double(sample->value);
 }
 
+/* Texts come after numbers. */
+static int compare_values(tc_value a, tc_value b)
+{
+    bool a_is_text = a.type == TC_TYPE_TEXT, b_is_text = b.type == TC_TYPE_TEXT;
+    return a_is_text != b_is_text ? TC_COMPARE(a_is_text, b_is_text)
+           : a_is_text            ? strcmp(a.as.text, b.as.text)
+                                  : tc_number_compare(a, b);
+}
+
+static bool counts_for(const tc_ql_aggregation *aggregation, tc_value value)
+{
+    return value.type != TC_TYPE_NONE &&
+           (value.type != TC_TYPE_TEXT || tc_ql_takes_text(tc_ql_innermost(aggregation)));
+}
+
 static int by_rising_value(const void *one, const void *other)
 {
     const tc_ql_sample *a = one, *b = other;
-    int order = tc_number_compare(a->value, b->value);
+    int order = compare_values(a->value, b->value);
     return order != 0 ? order : TC_COMPARE(a->row, b->row);
 }
 
 static int by_falling_value(const void *one, const void *other)
 {
     const tc_ql_sample *a = one, *b = other;
-    int order = tc_number_compare(b->value, a->value);
+    int order = compare_values(b->value, a->value);
     return order != 0 ? order : TC_COMPARE(a->row, b->row);
 }
 
@@ -27,12 +42,18 @@ static int by_time(const void *one, const void *other)
     return a->time_ns != b->time_ns ? TC_COMPARE(a->time_ns, b->time_ns) : by_rising_value(a, b);
 }
 
+static int by_time_and_falling_value(const void *one, const void *other)
+{
+    const tc_ql_sample *a = one, *b = other;
+    return a->time_ns != b->time_ns ? TC_COMPARE(a->time_ns, b->time_ns) : by_falling_value(a, b);
+}
+
 /* Ties go to the earlier point, and at one time to the greater value. */
 static tc_ql_sample select_one(tc_ql_function function, const tc_ql_samples *in)
 {
     const tc_ql_sample *best = in->items;
     TC_EACH (at, in) {
-        int order = tc_number_compare(at->value, best->value);
+        int order = compare_values(at->value, best->value);
         bool is_better = function == TC_QL_MIN          ? order < 0
                          : function == TC_QL_MAX        ? order > 0
                          : at->time_ns == best->time_ns ? order > 0
@@ -76,7 +97,7 @@ static tc_value keep_distinct(tc_ql_samples *in)
     size_t kept = 0, most = 1;
     for (size_t from = 0, to = 0; from < in->count; from = to) {
         tc_ql_sample first = in->items[from];
-        while (to < in->count && tc_number_compare(in->items[to].value, first.value) == 0) {
+        while (to < in->count && compare_values(in->items[to].value, first.value) == 0) {
             to++;
         }
         if (to - from > most || (to - from == most && most > 1 && first.time_ns <= mode.time_ns)) {
@@ -152,7 +173,7 @@ static tc_status reduce_bucket(const tc_ql_aggregation *aggregation, tc_ql_sampl
         TC_SORT(in, by_time);
     } else if (tc_ql_is_ranking(aggregation)) {
         TC_TRY(keep_ranked(aggregation, in));
-        TC_SORT(in, by_time);
+        TC_SORT(in, function == TC_QL_TOP ? by_time_and_falling_value : by_time);
     } else if (function == TC_QL_PERCENTILE) {
         double rank = floor((double)in->count * aggregation->percent / 100 + 0.5);
         bool exists = rank >= 1 && rank <= (double)in->count;
@@ -186,7 +207,7 @@ static tc_status integrate(const tc_ql_plan *plan, const tc_ql_aggregation *aggr
         tc_ql_sample next = {row->time_ns, tc_ql_row_values(points, row)[aggregation->field->slot],
                              .row = row};
         int64_t end_ns = buckets->borders.items[bucket + 1];
-        if (next.value.type == TC_TYPE_NONE) {
+        if (!counts_for(aggregation, next.value)) {
             continue;
         }
         if (last.row != NULL && next.time_ns >= end_ns) {
@@ -231,7 +252,7 @@ tc_status tc_ql_reduce(const tc_ql_plan *plan, const tc_ql_aggregation *aggregat
         for (in.count = 0; row < end && row->time_ns < buckets->borders.items[bucket + 1]; row++) {
             tc_ql_sample sample = {
                 row->time_ns, tc_ql_row_values(points, row)[aggregation->field->slot], .row = row};
-            if (status == TC_OK && sample.value.type != TC_TYPE_NONE) {
+            if (status == TC_OK && counts_for(aggregation, sample.value)) {
                 status = TC_PUSH(&in, sample);
             }
         }

@@ -15,18 +15,41 @@ void tc_ql_reply_init(tc_buf *out, tc_ql_reply *reply)
     *reply = (tc_ql_reply){.out = out};
 }
 
+/* Each starts with its measurement. NULL if there is none. */
+static const char *warning_about(const tc_ql_reply *reply, const char *measurement)
+{
+    for (size_t i = 0, len = strlen(measurement); i < reply->messages.keys.count; i++) {
+        const char *text = tc_map_text(&reply->messages, i);
+        if ((strncmp(text, measurement, len) == 0 && text[len] == ':') || i == MAX_MESSAGES) {
+            return i < MAX_MESSAGES ? text : "";
+        }
+    }
+    return NULL;
+}
+
 void tc_ql_reply_series(tc_ql_reply *reply, const tc_series_name *series,
                         const char *const *columns, size_t column_count)
 {
     tc_json json;
     reply->name.len = reply->tags.len = reply->columns.len = 0;
     reply->has_name = series->measurement != NULL;
+    const char *warning =
+        reply->shows_warnings && reply->has_name ? warning_about(reply, series->measurement) : NULL;
     tc_buf_put(&reply->name, tc_bytes_text(reply->has_name ? series->measurement : ""));
+    if (warning != NULL) {
+        tc_buf_printf(&reply->name, " (incomplete%s)",
+                      warning[0] != '\0' ? warning + strlen(series->measurement) : "");
+    }
     if (series->tag_count > 0) {
         tc_json_open(&reply->tags, &json);
         tc_json_begin_object(&json, NULL);
         for (size_t i = 0; i < series->tag_count; i++) {
-            tc_json_text(&json, series->tags[i].key, series->tags[i].value);
+            tc_buf value = {0};
+            tc_buf_put(&value, tc_bytes_text(series->tags[i].value));
+            tc_buf_put(&value, tc_bytes_text(warning != NULL ? " (incomplete)" : ""));
+            tc_json_text(&json, series->tags[i].key, tc_buf_text(&value));
+            reply->tags.failed |= value.failed;
+            tc_buf_free(&value);
         }
         tc_json_end(&json);
         tc_json_close(&json);
@@ -206,6 +229,10 @@ static void add_part(tc_ql_reply *reply)
 
 void tc_ql_reply_end(tc_ql_reply *reply, const char *error)
 {
+    if (error == NULL && reply->shows_warnings && !reply->has_series &&
+        reply->messages.keys.count > 0) {
+        error = tc_map_text(&reply->messages, 0);
+    }
     if (error != NULL) {
         tc_json_close(&reply->json);
         tc_buf_free(&reply->part);

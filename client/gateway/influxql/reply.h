@@ -31,12 +31,20 @@ static inline tc_ql_value tc_ql_text(const char *text)
     return (tc_ql_value){TC_QL_IS_TEXT, .text = text};
 }
 
+static inline tc_ql_value tc_ql_value_of(tc_value value)
+{
+    return value.type == TC_TYPE_TEXT ? tc_ql_text(value.as.text) : (tc_ql_value){.number = value};
+}
+
 /* It must not move. */
 typedef struct {
     /* For the caller to set. */
     int64_t time_unit_ns; /* the unit of times; 0 for RFC 3339 */
     uint64_t chunk_rows;  /* 0 for one document */
     const tc_zone *zone;  /* of the statement's times */
+    /* For Grafana, which never shows messages: a series with a warning has that in its name, and
+     * its tags' values are marked. A statement with a warning and no series has it as its error. */
+    bool shows_warnings;
 
     tc_buf *out;
     tc_json document; /* of a reply that is not chunked */

@@ -26,3 +26,19 @@ tc_status tc_ql_check_held(size_t values)
                          "functions that the index answers, such as mean()",
                          TC_QL_MAX_HELD);
 }
+
+tc_status tc_ql_keep_value(tc_ql_request *request, tc_value *value)
+{
+    size_t number;
+    if (value->type != TC_TYPE_TEXT) {
+        return TC_OK;
+    }
+    TC_TRY(tc_map_add(&request->texts, tc_bytes_text(value->as.text), &number));
+    value->as.text = tc_map_text(&request->texts, number);
+    return request->texts.arena.used_bytes + request->texts.keys.count * sizeof(tc_bytes) <=
+                   TC_QL_MAX_TEXT_BYTES
+               ? TC_OK
+               : TC_FAIL(TC_ERR_LIMIT,
+                         "a statement reads at most %d MiB of distinct texts; use a shorter range",
+                         TC_QL_MAX_TEXT_BYTES >> 20);
+}

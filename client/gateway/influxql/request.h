@@ -13,6 +13,8 @@ enum {
     TC_QL_MAX_COLUMNS = 4096,    /* of a result */
     TC_QL_MAX_BUCKETS = 1000000, /* of one series */
     TC_QL_MAX_HELD = 4000000,    /* values in memory, as points or as results */
+    TC_QL_MAX_INNER_VALUES = 10000000,
+    TC_QL_MAX_TEXT_BYTES = 128 << 20
 };
 
 typedef struct {
@@ -28,13 +30,18 @@ typedef struct {
     tc_budget budget;
     tc_ql_regex regexes[TC_QL_MAX_REGEXES];
     tc_ql_reply reply;
-    tc_arena arena; /* the current statement's */
+    tc_arena arena;      /* the current statement's */
+    tc_map texts;        /* likewise: the distinct text values that it has read */
+    size_t inner_values; /* likewise: of its subqueries' results */
 } tc_ql_request;
 
 /* Whether a name equals the text, a regex matches it, or the expression is a star. The text must
  * outlive the statement. */
 TC_MUST_CHECK tc_status tc_ql_matches(tc_ql_request *request, const tc_ql_expr *expr,
                                       const char *text, bool *matches);
+
+/* Points a text at a copy that lasts as long as the statement. Leaves a number alone. */
+TC_MUST_CHECK tc_status tc_ql_keep_value(tc_ql_request *request, tc_value *value);
 
 /* TC_ERR_LIMIT if that is too many values to hold. */
 TC_MUST_CHECK tc_status tc_ql_check_held(size_t values);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "client/gateway/core/precision.h"
+#include "client/gateway/influxql/databases.h"
 #include "client/gateway/influxql/select.h"
 #include "client/gateway/influxql/show.h"
 
@@ -23,6 +24,8 @@ static const char *parameter(const tc_http_request *http, const char *name)
 static tc_status read_options(const tc_http_request *http, tc_ql_reply *reply)
 {
 
+    const char *agent = tc_http_header(http, "User-Agent");
+    reply->shows_warnings = agent != NULL && strncmp(agent, "Grafana", strlen("Grafana")) == 0;
     tc_value size;
     if (strcmp(parameter(http, "chunked"), "true") == 0) {
         bool has_size = tc_number_parse(tc_bytes_text(parameter(http, "chunk_size")), '.', &size) &&
@@ -85,6 +88,8 @@ static tc_status read_bindings(const char *text, tc_arena *arena, tc_ql_expr **b
                            : TC_FAIL(status, "error parsing query parameters: %s", tc_last_error());
 }
 
+static tc_status check_statements(tc_ql_request *request, const tc_ql_statement *statement);
+
 static tc_status compile_regexes(tc_ql_request *request, const tc_ql_expr *expr)
 {
     for (; expr != NULL; expr = expr->next) {
@@ -92,15 +97,31 @@ static tc_status compile_regexes(tc_ql_request *request, const tc_ql_expr *expr)
             TC_TRY(tc_pattern_new(tc_bytes_text(expr->text), false,
                                   &request->regexes[expr->slot].pattern));
         }
+        TC_TRY(check_statements(request, expr->statement));
         TC_TRY(compile_regexes(request, expr->left));
         TC_TRY(compile_regexes(request, expr->right));
     }
     return TC_OK;
 }
 
+/* A statement and its subqueries have one zone, which any of them may name. */
+static tc_status find_zone(const tc_ql_statement *statement, const char **name)
+{
+    if (statement->zone != NULL && *name != NULL && strcmp(statement->zone, *name) != 0) {
+        return TC_FAIL(TC_ERR_INVALID, "a subquery in another zone is not supported");
+    }
+    *name = *name != NULL ? *name : statement->zone;
+    for (const tc_ql_expr *source = statement->sources; source != NULL; source = source->next) {
+        TC_TRY(source->statement != NULL ? find_zone(source->statement, name) : TC_OK);
+    }
+    return TC_OK;
+}
+
 static tc_status load_zone(const tc_ql_statement *statement, tc_zone **zone)
 {
-    return tc_zone_load(statement->zone != NULL ? statement->zone : "UTC", zone);
+    const char *name = NULL;
+    TC_TRY(find_zone(statement, &name));
+    return tc_zone_load(name != NULL ? name : "UTC", zone);
 }
 
 /* As in InfluxDB, a bad regex or zone fails the whole request. */
@@ -138,7 +159,7 @@ static tc_status run_statement(tc_ql_request *request, tc_ql_statement *statemen
 {
     /* A database is just the start of its streams' names. */
     if (statement->verb == TC_QL_CREATE_DATABASE) {
-        return TC_OK;
+        return tc_ql_databases_add(statement->database);
     }
     tc_zone *zone;
     TC_TRY(load_zone(statement, &zone));
@@ -147,6 +168,11 @@ static tc_status run_statement(tc_ql_request *request, tc_ql_statement *statemen
                                                        : tc_ql_show(request, statement);
     tc_zone_free(zone);
     tc_arena_free(&request->arena);
+    tc_map_free(&request->texts);
+    request->inner_values = 0;
+    for (size_t i = 0; i < TC_QL_MAX_REGEXES; i++) {
+        request->regexes[i].last_text = NULL;
+    }
     return status;
 }
 
@@ -177,6 +203,10 @@ tc_status tc_influxql_query(const tc_services *services, const tc_http_request *
     tc_status status = read_request(request, &syntax, &run, &statements);
     if (status == TC_ERR_INVALID || status == TC_ERR_LIMIT) {
         reply->code = BAD_REQUEST;
+    }
+    for (const tc_ql_statement *each = statements; status == TC_OK && each != NULL;
+         each = each->next) {
+        status = each->verb != TC_QL_CREATE_DATABASE ? tc_services_check_reading(services) : TC_OK;
     }
     TC_THEN(status, run_statements(&run, statements));
     tc_status finished = tc_ql_reply_finish(&run.reply);

@@ -8,13 +8,48 @@ typedef struct {
     uint64_t index;
     tc_ql_value *cells;
     tc_value *aggregations;
-    size_t *heads; /* how many of each result's samples have been used */
+    const tc_series_name *name;
+    tc_ql_inner_rows *inner; /* of a subquery, from its first row on */
+    size_t *heads;           /* how many of each result's samples have been used */
 } writing;
 
 static bool is_full(const writing *w)
 {
     const tc_ql_statement *statement = w->plan->statement;
     return statement->limit > 0 && w->index >= statement->offset + statement->limit;
+}
+
+static tc_status add_outer_series(writing *w)
+{
+    const tc_ql_plan *plan = w->plan;
+    tc_ql_sources *sources = &plan->outer->sources;
+    TC_TRY(TC_ARENA_NEW(&plan->request->arena, w->inner, 1));
+    *w->inner = (tc_ql_inner_rows){plan->columns + 1, plan->outputs.count,
+                                   .from_ns = plan->outer_range.from};
+    return sources->series.count < TC_QL_MAX_SERIES
+               ? TC_PUSH(&sources->series, (tc_ql_time_series){.rows = w->inner,
+                                                               .name = *w->name,
+                                                               .number = sources->series.count + 1})
+               : TC_FAIL(TC_ERR_LIMIT, "a statement's sources have at most %d series",
+                         TC_QL_MAX_SERIES);
+}
+
+static tc_status keep_row(writing *w)
+{
+    const tc_ql_plan *plan = w->plan;
+    plan->request->inner_values += plan->outputs.count + 1;
+    if (plan->request->inner_values > TC_QL_MAX_INNER_VALUES) {
+        return TC_FAIL(TC_ERR_LIMIT,
+                       "a statement's subqueries give at most %d values; use a shorter range",
+                       TC_QL_MAX_INNER_VALUES);
+    }
+    TC_TRY(w->inner == NULL ? add_outer_series(w) : TC_OK);
+    TC_TRY(TC_PUSH(&w->inner->times_ns, w->cells[0].number.as.i));
+    for (const tc_ql_value *cell = w->cells + 1; cell <= w->cells + plan->outputs.count; cell++) {
+        TC_TRY(TC_PUSH(&w->inner->values,
+                       cell->kind == TC_QL_IS_TEXT ? tc_value_text(cell->text) : cell->number));
+    }
+    return TC_OK;
 }
 
 /* `row` is NULL if no point is behind it. */
@@ -32,7 +67,7 @@ static tc_status write_row(writing *w, int64_t time_ns, const tc_ql_row *row)
     for (size_t i = 0; i < plan->outputs.count; i++) {
         TC_TRY(tc_ql_evaluate(&scope, plan->outputs.items[i], &w->cells[i + 1]));
     }
-    return tc_ql_reply_row(&plan->request->reply, w->cells);
+    return plan->outer != NULL ? keep_row(w) : tc_ql_reply_row(&plan->request->reply, w->cells);
 }
 
 static tc_status write_points(writing *w)
@@ -83,23 +118,26 @@ static tc_status write_results(writing *w, const tc_ql_samples *results)
     return TC_OK;
 }
 
-static tc_status announce(const tc_ql_plan *plan, const tc_series_name *member)
+static tc_status announce(const tc_ql_plan *plan, const tc_series_name *member,
+                          tc_series_name *name)
 {
-    tc_series_name name = {member->measurement, .tag_count = plan->dimension_count};
-    TC_TRY(TC_NEW(name.tags, name.tag_count));
-    for (size_t i = 0; i < name.tag_count; i++) {
-        name.tags[i] = (tc_tag){plan->dimensions[i], tc_naming_tag(member, plan->dimensions[i])};
+    *name = (tc_series_name){member->measurement, .tag_count = plan->dimension_count};
+    TC_TRY(TC_ARENA_NEW(&plan->request->arena, name->tags, name->tag_count + 1));
+    for (size_t i = 0; i < name->tag_count; i++) {
+        name->tags[i] = (tc_tag){plan->dimensions[i], tc_naming_tag(member, plan->dimensions[i])};
     }
-    tc_ql_reply_series(&plan->request->reply, &name, plan->columns, plan->outputs.count + 1);
-    free(name.tags);
+    if (plan->outer == NULL) {
+        tc_ql_reply_series(&plan->request->reply, name, plan->columns, plan->outputs.count + 1);
+    }
     return TC_OK;
 }
 
 tc_status tc_ql_write_rows(const tc_ql_plan *plan, tc_ql_group group, const tc_ql_points *points,
                            const tc_ql_samples *results)
 {
-    writing w = {plan, .points = points};
-    tc_status status = announce(plan, &group.series->name);
+    tc_series_name name;
+    writing w = {plan, points, .name = &name};
+    tc_status status = announce(plan, &group.series->name, &name);
     TC_THEN(status, TC_NEW(w.cells, plan->outputs.count + 1));
     TC_THEN(status, TC_NEW(w.aggregations, plan->aggregations.count));
     TC_THEN(status, TC_NEW(w.heads, plan->aggregations.count));

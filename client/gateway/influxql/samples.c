@@ -7,10 +7,11 @@ static bool has_value(const tc_ql_sample *sample)
     return sample->value.type != TC_TYPE_NONE;
 }
 
-/* Integers are filled with integers. */
+/* Integers are filled with integers, and texts with empty ones. */
 static tc_value like(tc_value model, tc_value value)
 {
-    return model.type == TC_TYPE_INT && value.type == TC_TYPE_DOUBLE && fabs(value.as.d) < 0x1p63
+    return model.type == TC_TYPE_TEXT ? tc_value_text("")
+           : model.type == TC_TYPE_INT && value.type == TC_TYPE_DOUBLE && fabs(value.as.d) < 0x1p63
                ? tc_value_int((int64_t)value.as.d)
                : value;
 }
@@ -37,7 +38,7 @@ static tc_value filler(const tc_ql_plan *plan, const tc_ql_aggregation *aggregat
         return previous->value;
     }
     if (statement->fill == TC_QL_FILL_LINEAR && before != NULL && after != NULL &&
-        has_value(before) && has_value(after)) {
+        isfinite(tc_value_to_double(before->value) + tc_value_to_double(after->value))) {
         double from = tc_value_to_double(before->value), to = tc_value_to_double(after->value);
         /* In whole intervals, so that a day of 23 hours is a step like any other. */
         double length_ns = (double)plan->interval.length_ns;

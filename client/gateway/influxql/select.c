@@ -25,7 +25,13 @@ static bool index_serves(const tc_ql_plan *plan, tc_ql_group group)
         serves = serves && aggregation->stats != 0;
     }
     for (size_t i = 0; i < group.count; i++) {
-        serves = serves && !group.series[i].is_filtered;
+        const tc_ql_time_series *series = &group.series[i];
+        serves = serves && !series->is_filtered && series->stream != NULL;
+        TC_EACH (aggregation, &plan->aggregations) {
+            serves =
+                serves && !(tc_ql_takes_text(aggregation->reduction.function) &&
+                            tc_stream_has_text_column(series->stream, aggregation->field->text));
+        }
     }
     return serves;
 }
@@ -209,23 +215,46 @@ static bool can_share(const tc_ql_plan *plan, const tc_ql_group *first, const tc
            strcmp(first->series->name.measurement, group->series->name.measurement) == 0;
 }
 
-tc_status tc_ql_select(tc_ql_request *request, tc_ql_statement *statement)
+/* The widest that any aggregation reads. */
+static tc_range widest_range(const tc_ql_plan *plan)
 {
-    tc_ql_plan plan = {request, .statement = statement};
+    int64_t lead = 0;
+    TC_EACH (aggregation, &plan->aggregations) {
+        lead = TC_MAX(lead, aggregation->lead);
+    }
+    return range_with(plan, lead);
+}
+
+static tc_status run_plan(tc_ql_plan *plan)
+{
     tc_ql_groups groups = {0};
-    tc_status status = tc_ql_plan_make(&plan);
-    TC_THEN(status, tc_ql_groups_make(&plan, &groups));
-    size_t most = batch_size(&plan);
+    for (tc_ql_plan *inner = plan->first_inner; inner != NULL; inner = inner->next) {
+        inner->outer_range = widest_range(plan);
+        inner->range = tc_range_clip(inner->range, inner->outer_range);
+        TC_TRY(run_plan(inner));
+    }
+    tc_status status = tc_ql_filter(plan->request, &plan->sources.fields, &plan->fields,
+                                    plan->statement->condition, &plan->sources);
+    TC_THEN(status, tc_ql_groups_make(plan, &groups));
+    size_t most = batch_size(plan);
     for (size_t from = 0, count; status == TC_OK && from < groups.count; from += count) {
         const tc_ql_group *first = &groups.items[from];
         for (count = 0; count < most && from + count < groups.count &&
-                        can_share(&plan, first, first + count);) {
+                        can_share(plan, first, first + count);) {
             count++;
         }
         count = TC_MAX(count, (size_t)1);
-        status = answer(&plan, first, count);
+        status = answer(plan, first, count);
     }
     TC_VEC_FREE(&groups);
+    return status;
+}
+
+tc_status tc_ql_select(tc_ql_request *request, tc_ql_statement *statement)
+{
+    tc_ql_plan plan = {request, .statement = statement};
+    tc_status status = tc_ql_plan_make(&plan);
+    TC_THEN(status, run_plan(&plan));
     tc_ql_plan_free(&plan);
     return status;
 }

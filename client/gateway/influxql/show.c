@@ -1,6 +1,7 @@
 #include "client/gateway/influxql/show.h"
 
 #include "base/number.h"
+#include "client/gateway/influxql/databases.h"
 #include "client/gateway/influxql/evaluate.h"
 #include "client/gateway/influxql/times.h"
 #include "client/gateway/select/streams.h"
@@ -64,6 +65,13 @@ static tc_status list_databases(tc_ql_request *request, entry_list *entries)
         TC_THEN(status, TC_PUSH(entries, (entry){"databases", database, ""}));
     }
     tc_stream_set_free(&streams);
+    const char **created = NULL;
+    TC_THEN(status, request->services->pattern == NULL
+                        ? tc_ql_databases_list(&request->arena, &created)
+                        : TC_OK);
+    for (; status == TC_OK && created != NULL && *created != NULL; created++) {
+        status = TC_PUSH(entries, (entry){"databases", *created, ""});
+    }
     return status;
 }
 
@@ -127,11 +135,20 @@ static tc_status list_tags(tc_ql_request *request, const tc_ql_statement *statem
 
 static tc_status list_fields(const tc_ql_time_series *series, entry_list *entries)
 {
-    for (size_t i = tc_stream_column_count(series->stream); i-- > 0;) {
-        entry row = {series->name.measurement, tc_stream_column_name(series->stream, i), "float"};
-        if (tc_select_may_read(series->stream, row.first)) {
-            TC_TRY(TC_PUSH(entries, row));
+    tc_stream *stream = series->stream;
+    for (size_t i = tc_stream_column_count(stream); i-- > 0;) {
+        const char *field = tc_stream_column_name(stream, i);
+        if (tc_select_may_read(stream, field)) {
+            TC_TRY(TC_PUSH(
+                entries,
+                (entry){series->name.measurement, field,
+                        tc_stream_has_boolean_column(stream, field) ? "boolean" : "float"}));
         }
+    }
+    for (size_t i = tc_stream_text_column_count(stream);
+         i-- > 0 && tc_select_may_read_text(stream);) {
+        TC_TRY(TC_PUSH(entries, (entry){series->name.measurement,
+                                        tc_stream_text_column_name(stream, i), "string"}));
     }
     return TC_OK;
 }

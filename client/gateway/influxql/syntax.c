@@ -19,9 +19,7 @@ static tc_ql_expr *read_field(tc_ql_parser *parser)
 static tc_ql_expr *read_source(tc_ql_parser *parser)
 {
     tc_ql_lexer *lexer = &parser->lexer;
-    if (tc_ql_at(lexer, "(")) {
-        refuse(lexer, "", "a subquery");
-    }
+
     const char *database = NULL, *policy = NULL;
     for (int dots = 0;; dots++) {
         if (dots == 1 && tc_ql_accept(lexer, ".")) {
@@ -39,6 +37,29 @@ static tc_ql_expr *read_source(tc_ql_parser *parser)
         database = policy;
         policy = source->text;
     }
+}
+
+static void read_select(tc_ql_parser *parser, tc_ql_statement *statement);
+
+static tc_ql_expr *read_source_or_subquery(tc_ql_parser *parser)
+{
+    tc_ql_lexer *lexer = &parser->lexer;
+    if (!tc_ql_accept(lexer, "(")) {
+        return read_source(parser);
+    }
+    tc_ql_expr *source = tc_ql_new_node(parser, TC_QL_SUBQUERY, "");
+    source->statement = tc_arena_alloc(lexer->arena, 1, sizeof *source->statement);
+    if (source->statement == NULL) {
+        tc_ql_fail(lexer, TC_ERR_MEMORY, "out of memory");
+    } else if (++parser->subqueries > TC_QL_MAX_SUBQUERIES) {
+        tc_ql_fail(lexer, TC_ERR_LIMIT, "a request has at most %d subqueries",
+                   TC_QL_MAX_SUBQUERIES);
+    } else {
+        tc_ql_expect(lexer, "SELECT");
+        read_select(parser, source->statement);
+        tc_ql_expect(lexer, ")");
+    }
+    return source;
 }
 
 static uint64_t read_count(tc_ql_parser *parser, const char *keyword)
@@ -84,6 +105,7 @@ static void read_order(tc_ql_parser *parser, tc_ql_statement *statement)
         strcasecmp(tc_ql_read_identifier(parser), "time") != 0) {
         tc_ql_fail(lexer, TC_ERR_INVALID, "only ORDER BY time is supported");
     }
+    statement->has_order = true;
     statement->descending = !tc_ql_accept(lexer, "ASC") && tc_ql_accept(lexer, "DESC");
 }
 
@@ -95,7 +117,7 @@ static void read_select(tc_ql_parser *parser, tc_ql_statement *statement)
         refuse(lexer, "", "SELECT INTO");
     }
     tc_ql_expect(lexer, "FROM");
-    statement->sources = tc_ql_read_list(parser, read_source);
+    statement->sources = tc_ql_read_list(parser, read_source_or_subquery);
     statement->condition = tc_ql_accept(lexer, "WHERE") ? tc_ql_read_expression(parser) : NULL;
     if (tc_ql_accept(lexer, "GROUP")) {
         tc_ql_expect(lexer, "BY");

@@ -9,6 +9,7 @@ enum {
     TC_QL_MAX_QUERY_BYTES = 256 << 10,
     TC_QL_MAX_STATEMENTS = 100,
     TC_QL_MAX_NESTING = 32,
+    TC_QL_MAX_SUBQUERIES = 100,
     TC_QL_MAX_HEIGHT = 1024,
     TC_QL_MAX_REGEXES = 128
 };
@@ -21,7 +22,8 @@ typedef enum {
     TC_QL_REGEX,
     TC_QL_STAR,
     TC_QL_CALL,
-    TC_QL_BINARY
+    TC_QL_BINARY,
+    TC_QL_SUBQUERY
 } tc_ql_kind;
 
 typedef enum {
@@ -65,8 +67,9 @@ struct tc_ql_expr {
     tc_ql_expr *next;         /* in a list */
     int height;
 
-    const char *alias;             /* of a selected expression */
-    const char *database, *policy; /* of a source */
+    const char *alias;                 /* of a selected expression */
+    const char *database, *policy;     /* of a source */
+    struct tc_ql_statement *statement; /* of a subquery */
 
     /* A regex's number in the request. Planning gives a field or a call its place here. */
     size_t slot;
@@ -101,7 +104,7 @@ typedef struct tc_ql_statement {
     tc_ql_expr *condition;
     tc_ql_fill fill;
     tc_value fill_number;
-    bool descending;
+    bool has_order, descending;
     uint64_t limit, offset, series_limit, series_offset;
     const char *zone;
     struct tc_ql_statement *next;

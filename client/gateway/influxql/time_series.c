@@ -1,4 +1,5 @@
 #include "client/gateway/influxql/time_series.h"
+#include "client/gateway/influxql/databases.h"
 
 static int compare_texts(const void *a, const void *b)
 {
@@ -37,7 +38,8 @@ static tc_status is_named(tc_ql_request *request, const tc_ql_statement *stateme
     *named = statement->sources == NULL;
     for (const tc_ql_expr *source = statement->sources; source != NULL && !*named;
          source = source->next) {
-        if (strcmp(database_of(request, statement, source), database) == 0) {
+        if (source->kind != TC_QL_SUBQUERY &&
+            strcmp(database_of(request, statement, source), database) == 0) {
             TC_TRY(tc_ql_matches(request, source, measurement, named));
         }
     }
@@ -57,12 +59,19 @@ static tc_status add_series(tc_ql_sources *sources, tc_ql_time_series series)
     }
     for (size_t i = tc_stream_column_count(series.stream); i-- > 0;) {
         const char *field = tc_stream_column_name(series.stream, i);
-        if (!tc_ql_has_key(&sources->readable, field)) {
+        if (!tc_ql_has_key(&sources->readable, field) || !tc_ql_has_key(&sources->numeric, field)) {
             TC_TRY(tc_ql_add_key(&sources->fields, field));
+            TC_TRY(tc_ql_add_key(&sources->numeric, field));
             if (tc_select_may_read(series.stream, field)) {
                 TC_TRY(tc_ql_add_key(&sources->readable, field));
             }
         }
+    }
+    for (size_t i = tc_stream_text_column_count(series.stream); i-- > 0;) {
+        const char *field = tc_stream_text_column_name(series.stream, i);
+        TC_TRY(tc_ql_add_key(&sources->fields, field));
+        TC_TRY(tc_select_may_read_text(series.stream) ? tc_ql_add_key(&sources->readable, field)
+                                                      : TC_OK);
     }
     return TC_OK;
 }
@@ -91,7 +100,7 @@ static tc_status add_database(tc_ql_request *request, const tc_ql_statement *sta
     }
     tc_stream_set_free(&streams);
     tc_buf_free(&stem);
-    sources->lacks_database = status == TC_OK && !exists;
+    sources->lacks_database = status == TC_OK && !exists && !tc_ql_databases_have(database);
     return sources->lacks_database ? TC_FAIL(TC_ERR_INVALID, "database not found: %s", database)
                                    : status;
 }
@@ -100,10 +109,13 @@ tc_status tc_ql_sources_find(tc_ql_request *request, const tc_ql_statement *stat
                              tc_ql_sources *sources)
 {
     tc_map databases = {0};
-    tc_status status =
-        tc_ql_add_key(&databases, database_of(request, statement, statement->sources));
+    tc_status status = statement->sources == NULL
+                           ? tc_ql_add_key(&databases, database_of(request, statement, NULL))
+                           : TC_OK;
     for (const tc_ql_expr *source = statement->sources; source != NULL; source = source->next) {
-        TC_THEN(status, tc_ql_add_key(&databases, database_of(request, statement, source)));
+        TC_THEN(status, source->kind != TC_QL_SUBQUERY
+                            ? tc_ql_add_key(&databases, database_of(request, statement, source))
+                            : TC_OK);
         if (is_given(source->policy) && strcmp(source->policy, "autogen") != 0) {
             status = TC_FAIL(TC_ERR_INVALID, "retention policy not found: %s", source->policy);
         }
@@ -115,13 +127,34 @@ tc_status tc_ql_sources_find(tc_ql_request *request, const tc_ql_statement *stat
     return status;
 }
 
+bool tc_ql_series_has(const tc_ql_time_series *series, const char *field)
+{
+    for (size_t i = 0; series->rows != NULL && i < series->rows->column_count; i++) {
+        if (strcmp(series->rows->columns[i], field) == 0) {
+            return true;
+        }
+    }
+    return series->stream != NULL && (tc_stream_has_column(series->stream, field) ||
+                                      tc_stream_has_text_column(series->stream, field));
+}
+
+void tc_ql_series_free(const tc_ql_time_series *series)
+{
+    tc_stream_close(series->stream);
+    if (series->rows != NULL) {
+        TC_VEC_FREE(&series->rows->times_ns);
+        TC_VEC_FREE(&series->rows->values);
+    }
+}
+
 void tc_ql_sources_free(tc_ql_sources *sources)
 {
     TC_EACH (series, &sources->series) {
-        tc_stream_close(series->stream);
+        tc_ql_series_free(series);
     }
     TC_VEC_FREE(&sources->series);
     tc_map_free(&sources->fields);
     tc_map_free(&sources->tags);
     tc_map_free(&sources->readable);
+    tc_map_free(&sources->numeric);
 }

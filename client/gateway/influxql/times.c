@@ -155,13 +155,13 @@ static tc_i128 follow_clocks(const tc_ql_interval *interval, int64_t offset_ns, 
 
 static tc_range bucket_at(const tc_ql_interval *interval, int64_t time_ns)
 {
-    tc_i128 at = (tc_i128)time_ns - interval->offset_ns, length = interval->length_ns;
+    tc_i128 at = time_ns, length = interval->length_ns;
     int64_t offset_ns = offset_at(interval->zone, at);
-    tc_i128 start = at - ((at + offset_ns) % length + length) % length;
+    tc_i128 start = at - ((at + offset_ns - interval->offset_ns) % length + length) % length;
     tc_i128 from = follow_clocks(interval, offset_ns, start);
     tc_i128 to = follow_clocks(interval, offset_ns, start + length);
-    return (tc_range){tc_saturate((from <= at ? from : start) + interval->offset_ns),
-                      tc_saturate((to > at ? to : start + length) + interval->offset_ns)};
+    return (tc_range){tc_saturate(from <= at ? from : start),
+                      tc_saturate(to > at ? to : start + length)};
 }
 
 static tc_range bucket_or_cell(const tc_ql_interval *interval, const tc_grid *grid, int64_t time_ns)

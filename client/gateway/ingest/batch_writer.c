@@ -1,7 +1,9 @@
 #include "client/gateway/ingest/batch_writer.h"
 
 #include "base/number.h"
+#include "client/gateway/core/log.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 
 enum {
@@ -83,8 +85,23 @@ static tc_stream *stream_at(const tc_batch_writer *batch_writer, size_t place)
     return place != TC_MAP_MISSING ? batch_writer->columns.streams.items[place].stream : NULL;
 }
 
+/* Text must not fail the numbers beside it. */
+static tc_status queue_text(tc_stream *stream, tc_column *column, int64_t time_ns, const char *text)
+{
+    static atomic_flag has_logged = ATOMIC_FLAG_INIT;
+    if (tc_stream_format(stream) > 1) {
+        return tc_column_append_text(column, time_ns, text);
+    }
+    if (!atomic_flag_test_and_set(&has_logged)) {
+        TC_GATEWAY_LOG("string fields are not stored in streams of format 1, such as %.200s; see "
+                       "timecrypt upgrade",
+                       tc_stream_name(stream));
+    }
+    return TC_OK;
+}
+
 static tc_status queue_point(tc_batch_writer *batch_writer, size_t place, size_t name,
-                             const tc_write_batch_point *point)
+                             const tc_write_batch *batch, const tc_write_batch_point *point)
 {
     tc_column *column;
     if (batch_writer->checks_times) {
@@ -92,6 +109,13 @@ static tc_status queue_point(tc_batch_writer *batch_writer, size_t place, size_t
     }
     TC_TRY(
         tc_column_cache_column(&batch_writer->columns, batch_writer->writer, place, name, &column));
+    tc_write_batch_kind kind = tc_write_batch_kind_of(tc_map_text(&batch->columns, point->column));
+    if (kind != TC_BATCH_NUMBERS) {
+        return kind == TC_BATCH_BOOLEANS
+                   ? tc_column_append_bool(column, point->time_ns, point->bits != 0)
+                   : queue_text(stream_at(batch_writer, place), column, point->time_ns,
+                                tc_map_text(&batch->texts, (size_t)point->bits));
+    }
     return point->is_int ? tc_column_append_int(column, point->time_ns, point->bits)
                          : tc_column_append(column, point->time_ns,
                                             tc_value_from_bits(TC_TYPE_DOUBLE, point->bits).as.d);
@@ -103,9 +127,10 @@ static tc_status queue_points(tc_batch_writer *batch_writer, tc_pending_batch *p
 {
     TC_EACH (point, &pending->batch.points) {
         size_t place = pending->places.items[point->stream];
-        tc_status status = place != TC_MAP_MISSING
-                               ? queue_point(batch_writer, place, names[point->column], point)
-                               : TC_OK;
+        tc_status status =
+            place != TC_MAP_MISSING
+                ? queue_point(batch_writer, place, names[point->column], &pending->batch, point)
+                : TC_OK;
         if (status != TC_OK) {
             TC_TRY(is_final(status, stream_at(batch_writer, place)) ? TC_OK : status);
             refuse(pending);

@@ -7,6 +7,7 @@
 #define TC_CLIENT_GATEWAY_INGEST_COLUMN_CACHE_H
 
 #include "client/gateway/core/stream_cache.h"
+#include "client/gateway/ingest/write_batch.h"
 
 typedef struct {
     tc_stream *stream;
@@ -35,8 +36,10 @@ static inline tc_status tc_column_cache_column(tc_column_cache *cache, tc_writer
 {
     tc_cached_stream *known = &cache->streams.items[place];
     if (known->column == NULL || known->column_name != name) {
+        const char *text = tc_map_text(&cache->column_names, name);
         known->column_name = name;
-        TC_TRY(tc_writer_column(writer, known->stream, tc_map_text(&cache->column_names, name),
+        TC_TRY(tc_writer_column(writer, known->stream,
+                                text + (tc_write_batch_kind_of(text) != TC_BATCH_NUMBERS),
                                 &known->column));
     }
     *column = known->column;

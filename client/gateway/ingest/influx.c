@@ -14,10 +14,12 @@
 
 typedef struct {
     tc_row_sink sink;
+    const tc_services *services;
     tc_write_request write;
     tc_pooled_series series;
-    TC_VEC(uint32_t) columns; /* the batch's number for each of the sink's, plus one; or zero */
-    tc_status failure;        /* that is not a line's fault */
+    TC_VEC(uint32_t)
+    columns; /* the batch's number for each kind of each of the sink's, plus one; or zero */
+    tc_status failure; /* that is not a line's fault */
 } reading;
 
 tc_status tc_influx_ping(const tc_services *services, const tc_http_request *request,
@@ -65,6 +67,18 @@ static tc_status find_stream(reading *r, const tc_row *row, uint32_t *stream)
     return TC_OK;
 }
 
+static tc_write_batch_kind kind_of(const tc_row_cell *cell)
+{
+    return cell->value.type == TC_TYPE_TEXT ? TC_BATCH_TEXTS
+           : cell->is_boolean               ? TC_BATCH_BOOLEANS
+                                            : TC_BATCH_NUMBERS;
+}
+
+static uint32_t *column_of(const reading *r, const tc_row_cell *cell)
+{
+    return &r->columns.items[(size_t)cell->column * TC_BATCH_KINDS + kind_of(cell)];
+}
+
 static tc_status add_row(reading *r, const tc_row *row)
 {
     tc_write_batch *batch = &r->write.batch;
@@ -73,21 +87,21 @@ static tc_status add_row(reading *r, const tc_row *row)
     if (!tc_civil_join(row->time.local_s, row->time.fraction_ns, &time_ns)) {
         return TC_FAIL(TC_ERR_INVALID, "the time is outside the years 1678 to 2261");
     }
-    while (r->columns.count < r->sink.columns.keys.count) {
+    while (r->columns.count < r->sink.columns.keys.count * TC_BATCH_KINDS) {
         TC_TRY(TC_PUSH(&r->columns, 0));
     }
     /* All of a line is checked before any of it is added. */
     for (const tc_row_cell *cell = row->cells; cell < row->cells + row->cell_count; cell++) {
-        uint32_t *known = &r->columns.items[cell->column], column;
+        uint32_t *known = column_of(r, cell), column;
         if (*known == 0) {
-            TC_TRY(tc_write_batch_column(batch, r->sink.columns.keys.items[cell->column], &column));
+            TC_TRY(tc_write_batch_column(batch, r->sink.columns.keys.items[cell->column],
+                                         kind_of(cell), &column));
             *known = column + 1;
         }
     }
     TC_TRY(find_stream(r, row, &stream));
     for (const tc_row_cell *cell = row->cells; cell < row->cells + row->cell_count; cell++) {
-        TC_TRY(tc_write_batch_add(batch, stream, r->columns.items[cell->column] - 1, time_ns,
-                                  cell->value));
+        TC_TRY(tc_write_batch_add(batch, stream, *column_of(r, cell) - 1, time_ns, cell->value));
     }
     return TC_OK;
 }
@@ -107,6 +121,30 @@ static tc_status pass_over(tc_row_sink *sink)
                                : tc_write_request_skip_invalid(&r->write, TC_ERR_INVALID);
 }
 
+static tc_status chooses_former(tc_row_sink *sink, const char *former, const char *name,
+                                bool is_exported, bool *chooses)
+{
+    (void)is_exported;
+    bool has_own = false;
+    const tc_services *services = ((reading *)sink)->services;
+    TC_TRY(tc_stream_cache_has(services->cache, former, chooses));
+    TC_TRY(*chooses ? tc_stream_cache_has(services->cache, name, &has_own) : TC_OK);
+    *chooses &= !has_own;
+    return TC_OK;
+}
+
+/* There is one policy, and it keeps everything. */
+static void note_policy(const char *policy)
+{
+    static atomic_flag has_logged = ATOMIC_FLAG_INIT;
+    if (policy != NULL && policy[0] != '\0' && strcmp(policy, "autogen") != 0 &&
+        !atomic_flag_test_and_set(&has_logged)) {
+        TC_GATEWAY_LOG("a write names a retention policy with rp=, which has no effect: its points "
+                       "are kept for ever. To limit that, run timecrypt retention 'DATABASE.*' "
+                       "--points LENGTH --future");
+    }
+}
+
 static tc_status read_precision(const char *text, int64_t *unit_ns)
 {
     *unit_ns = text != NULL && text[0] != '\0' ? tc_precision_ns(text) : 1;
@@ -119,7 +157,7 @@ static tc_status read_precision(const char *text, int64_t *unit_ns)
 static tc_status read_lines(tc_series_pool *pool, const tc_http_request *request,
                             const char *database, reading *r)
 {
-    static atomic_flag has_noted_text = ATOMIC_FLAG_INIT;
+
     tc_buf stem = {0};
     tc_read_options options = {0};
     tc_input input;
@@ -135,11 +173,6 @@ static tc_status read_lines(tc_series_pool *pool, const tc_http_request *request
             &input, &options, now_ns - now_ns % options.precision_ns, &r->series.known, &r->sink);
         tc_series_pool_put(pool, &r->series);
     }
-    if (status == TC_OK && r->sink.text_columns.keys.count > 0 &&
-        !atomic_flag_test_and_set(&has_noted_text)) {
-        TC_GATEWAY_LOG("string fields, such as '%.80s', are not stored",
-                       tc_map_text(&r->sink.text_columns, 0));
-    }
     tc_buf_free(&stem);
     return status;
 }
@@ -147,10 +180,12 @@ static tc_status read_lines(tc_series_pool *pool, const tc_http_request *request
 static tc_status write_lines(const tc_services *services, const tc_http_request *request,
                              const char *database, tc_http_reply *reply)
 {
-    reading r = {.sink = {.put = put_row, .pass_over = pass_over}};
+    reading r = {.sink = {.put = put_row, .pass_over = pass_over, .chooses_former = chooses_former},
+                 .services = services};
+    note_policy(tc_http_parameter(request, "rp"));
     tc_status status = read_lines(services->series_pool, request, database, &r);
     tc_map_free(&r.sink.columns);
-    tc_map_free(&r.sink.text_columns);
+
     TC_VEC_FREE(&r.columns);
     return tc_write_request_finish(&r.write, status, services, reply);
 }

@@ -58,10 +58,30 @@ tc_status tc_write_batch_append_stream(tc_write_batch *batch, tc_bytes name, uin
     return add_name(batch, &batch->streams, name, false, stream);
 }
 
-tc_status tc_write_batch_column(tc_write_batch *batch, tc_bytes name, uint32_t *column)
+tc_status tc_write_batch_column(tc_write_batch *batch, tc_bytes name, tc_write_batch_kind kind,
+                                uint32_t *column)
 {
+    uint8_t marked[TC_MAX_COLUMN_NAME_BYTES + 1];
     TC_TRY(tc_name_check_column(name));
+    if (kind != TC_BATCH_NUMBERS) {
+        marked[0] = (uint8_t)kind;
+        memcpy(marked + 1, name.data, name.len);
+        name = tc_bytes_at(marked, name.len + 1);
+    }
     return add_name(batch, &batch->columns, name, true, column);
+}
+
+static bool has_texts(const tc_write_batch *batch, size_t column)
+{
+    return tc_write_batch_kind_of(tc_map_text(&batch->columns, column)) == TC_BATCH_TEXTS;
+}
+
+static tc_status add_text(tc_write_batch *batch, const char *text, int64_t *bits)
+{
+    size_t number = 0;
+    TC_TRY(tc_map_append(&batch->texts, tc_bytes_text(text), &number));
+    *bits = (int64_t)number;
+    return TC_OK;
 }
 
 tc_status tc_write_batch_add(tc_write_batch *batch, uint32_t stream, uint32_t column,
@@ -70,6 +90,7 @@ tc_status tc_write_batch_add(tc_write_batch *batch, uint32_t stream, uint32_t co
     if (time_ns == TC_TIME_MAX) {
         return TC_FAIL(TC_ERR_INVALID, "a time is past the year 2261");
     }
+    TC_TRY(value.type == TC_TYPE_TEXT ? add_text(batch, value.as.text, &value.as.i) : TC_OK);
     return batch->points.count < TC_WRITE_BATCH_MAX_POINTS
                ? TC_PUSH(&batch->points,
                          (tc_write_batch_point){stream, column, value.type == TC_TYPE_INT, time_ns,
@@ -81,6 +102,7 @@ void tc_write_batch_free(tc_write_batch *batch)
 {
     tc_map_free(&batch->streams);
     tc_map_free(&batch->columns);
+    tc_map_free(&batch->texts);
     TC_VEC_FREE(&batch->points);
     tc_buf_free(&batch->scratch);
     *batch = (tc_write_batch){0};
@@ -98,6 +120,9 @@ tc_status tc_write_batch_select(const tc_write_batch *batch, const tc_map *names
             TC_TRY(add_name(part, &part->columns, batch->columns.keys.items[point->column], true,
                             &column));
             copy.column = column;
+            TC_TRY(has_texts(batch, point->column)
+                       ? add_text(part, tc_map_text(&batch->texts, (size_t)point->bits), &copy.bits)
+                       : TC_OK);
             TC_TRY(TC_PUSH(&part->points, copy));
         }
     }
@@ -139,6 +164,9 @@ tc_status tc_write_batch_encode(const tc_write_batch *batch, tc_buf *out)
         tc_buf_u64(&plain, (uint64_t)point->bits);
         last_ns = (uint64_t)point->time_ns;
     }
+    TC_EACH (text, &batch->texts.keys) {
+        tc_buf_blob(&plain, *text);
+    }
     tc_status status = tc_buf_status(&plain);
     TC_THEN(status, compress(tc_buf_view(&plain), out));
     tc_buf_free(&plain);
@@ -156,7 +184,12 @@ static tc_status read_batch(tc_cursor *in, tc_write_batch *batch)
     }
     for (uint64_t i = 0, count = tc_cursor_varint(in, TC_WRITE_BATCH_MAX_NAMES);
          i < count && !in->failed; i++) {
-        TC_TRY(tc_write_batch_column(batch, tc_cursor_blob(in), &place));
+        tc_bytes name = tc_cursor_blob(in);
+        tc_write_batch_kind kind =
+            name.len > 0 ? tc_write_batch_kind_of((const char *)name.data) : TC_BATCH_NUMBERS;
+        TC_TRY(tc_write_batch_column(
+            batch, kind != TC_BATCH_NUMBERS ? tc_bytes_at(name.data + 1, name.len - 1) : name, kind,
+            &place));
         tc_cursor_require(in, place == i);
     }
     uint64_t time_ns = 0;
@@ -171,6 +204,13 @@ static tc_status read_batch(tc_cursor *in, tc_write_batch *batch)
                                   column / 2 < batch->columns.keys.count);
         TC_TRY(tc_write_batch_add(batch, (uint32_t)stream, (uint32_t)(column / 2), (int64_t)time_ns,
                                   value));
+    }
+    while (in->rest.len > 0 && !in->failed) {
+        TC_TRY(tc_map_append(&batch->texts, tc_cursor_blob(in), &(size_t){0}));
+    }
+    TC_EACH (point, &batch->points) {
+        tc_cursor_require(in, in->failed || !has_texts(batch, point->column) ||
+                                  (uint64_t)point->bits < batch->texts.keys.count);
     }
     return tc_cursor_done(in) ? TC_OK : TC_ERR_INVALID;
 }

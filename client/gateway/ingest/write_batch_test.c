@@ -9,7 +9,7 @@ Test(write_batch, comes_back_whole_and_refuses_to_be_cut)
     uint32_t stream, same, column;
     OK(tc_write_batch_stream(&batch, tc_bytes_text("db.m,b=1,a=2"), &stream));
     OK(tc_write_batch_stream(&batch, tc_bytes_text("db.m,a=2,b=1"), &same));
-    OK(tc_write_batch_column(&batch, tc_bytes_text("v"), &column));
+    OK(tc_write_batch_column(&batch, tc_bytes_text("v"), TC_BATCH_NUMBERS, &column));
     cr_expect_eq(stream, same);
     for (size_t i = 0; i < TC_COUNT(times_ns); i++) {
         tc_value value = tc_value_from_bits(i % 2 ? TC_TYPE_INT : TC_TYPE_DOUBLE, ~times_ns[i]);

@@ -68,7 +68,7 @@ static tc_status scan_samples(reading *r, tc_stream *stream, const char *column)
     tc_range times = {tc_prometheus_ns(r->query->start_timestamp_ms),
                       tc_prometheus_ns(end_ms + (end_ms < INT64_MAX))};
     r->found.count = 0;
-    return tc_select_points(stream, &column, 1, times, &r->budget, add_sample, r);
+    return tc_select_points(stream, &column, 1, false, times, &r->budget, add_sample, r);
 }
 
 static tc_status add_label(const char *key, const char *value, tc_arena *arena,

@@ -135,8 +135,8 @@ static tc_status read_series(tc_series_pool *pool, const Prometheus__WriteReques
     tc_buf_u8(&r->name, '\n');
     TC_TRY(tc_buf_status(&r->name));
     tc_series_pool_take(pool, tc_buf_view(&r->name), &r->series);
-    tc_status status =
-        tc_write_batch_column(&r->write.batch, tc_bytes_text(TC_PROMETHEUS_COLUMN), &column);
+    tc_status status = tc_write_batch_column(&r->write.batch, tc_bytes_text(TC_PROMETHEUS_COLUMN),
+                                             TC_BATCH_NUMBERS, &column);
     tc_arena arena = {.limit_bytes = TC_PROMETHEUS_MAX_DECODED_BYTES};
     for (size_t i = 0; i < message->n_timeseries && status == TC_OK; i++) {
         status = tc_write_request_skip_invalid(

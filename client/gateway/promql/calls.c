@@ -225,11 +225,9 @@ tc_status tc_pq_call_absent(const tc_pq_call *call, tc_pq_vector *result)
 
 tc_status tc_pq_check_label_name(const char *name)
 {
-    bool is_valid = name[0] != '\0';
-    for (tc_bytes rest = tc_bytes_text(name); rest.len > 0;) {
-        is_valid &= tc_text_take_character(&rest) >= 0;
-    }
-    return is_valid ? TC_OK : TC_FAIL(TC_ERR_INVALID, "invalid label name \"%.80s\"", name);
+    return name[0] != '\0' && tc_text_is_well_formed(tc_bytes_text(name))
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID, "invalid label name \"%.80s\"", name);
 }
 
 static const char *text_of(const tc_pq_call *call, size_t argument)

@@ -36,6 +36,18 @@ bool tc_select_may_read(tc_stream *stream, const char *column)
     return found;
 }
 
+static void note_points(void *found, const tc_coverage *coverage)
+{
+    *(bool *)found |= tc_coverage_coarseness(coverage) != TC_COARSE_BY_GRANT;
+}
+
+bool tc_select_may_read_text(tc_stream *stream)
+{
+    bool found = false;
+    tc_stream_each_coverage(stream, NULL, all_time.from, all_time.to, note_points, &found);
+    return found;
+}
+
 static void note_stats(void *stats, const tc_coverage *coverage)
 {
     tc_range times;

@@ -26,6 +26,9 @@ typedef TC_VEC(tc_stretch) tc_stretches;
 /* Whether any of the caller's grants covers the column. */
 bool tc_select_may_read(tc_stream *stream, const char *column);
 
+/* Whether any has single points, and so text. */
+bool tc_select_may_read_text(tc_stream *stream);
+
 /* The statistics of a column that any grant has. */
 uint32_t tc_select_stats(tc_stream *stream, const char *column);
 

@@ -13,7 +13,8 @@ tc_status tc_select_extent(tc_stream *stream, tc_range *times)
 }
 
 tc_status tc_select_points(tc_stream *stream, const char *const *columns, size_t column_count,
-                           tc_range times, tc_budget *budget, tc_row_visitor *visit, void *context)
+                           bool with_text, tc_range times, tc_budget *budget, tc_row_visitor *visit,
+                           void *context)
 {
     int64_t points_ns, windows_ns;
     tc_stream_decayed(stream, &points_ns, &windows_ns);
@@ -23,8 +24,8 @@ tc_status tc_select_points(tc_stream *stream, const char *const *columns, size_t
         return TC_OK;
     }
     tc_scan *scan = NULL;
-    tc_status status =
-        tc_scan_open_optional(stream, columns, column_count, times.from, times.to, &scan);
+    tc_status status = (with_text ? tc_scan_open_with_text : tc_scan_open_optional)(
+        stream, columns, column_count, times.from, times.to, &scan);
     for (bool enough = false; status == TC_OK && !enough;) {
         int64_t time_ns;
         const tc_value *values;

@@ -12,8 +12,8 @@ typedef tc_status tc_row_visitor(void *context, int64_t time_ns, const tc_value 
 
 /* Visits the rows in a range in rising time. It passes over the time whose points have decayed. */
 TC_MUST_CHECK tc_status tc_select_points(tc_stream *stream, const char *const *columns,
-                                         size_t column_count, tc_range times, tc_budget *budget,
-                                         tc_row_visitor *visit, void *context);
+                                         size_t column_count, bool with_text, tc_range times,
+                                         tc_budget *budget, tc_row_visitor *visit, void *context);
 
 /* As tc_stream_extent. For both functions, a stream that has been deleted has no points. */
 TC_MUST_CHECK tc_status tc_select_extent(tc_stream *stream, tc_range *times);

@@ -4,8 +4,9 @@
 
 #include "client/gateway/core/services.h"
 
-/* The streams whose names start with `prefix`, sorted by name, once every acknowledged write has
- * reached the server. Every query starts here. Call tc_stream_set_free whatever this returns. */
+/* The streams that the token allows and whose names start with `prefix`, sorted by name, once every
+ * acknowledged write has reached the server. Every query starts here. Call tc_stream_set_free
+ * whatever this returns. */
 TC_MUST_CHECK tc_status tc_select_streams(const tc_services *services, const char *prefix,
                                           tc_stream_set *streams);
 

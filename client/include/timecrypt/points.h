@@ -22,6 +22,11 @@ TC_API TC_MUST_CHECK tc_status tc_scan_open(tc_stream *stream, const char *const
 TC_API TC_MUST_CHECK tc_status tc_scan_open_optional(tc_stream *stream, const char *const *columns,
                                                      size_t column_count, int64_t from_ns,
                                                      int64_t to_ns, tc_scan **scan);
+/* As tc_scan_open_optional, but with text, which lasts until the next row. Where a column has both
+ * a number and a text at one time, they come in two rows. */
+TC_API TC_MUST_CHECK tc_status tc_scan_open_with_text(tc_stream *stream, const char *const *columns,
+                                                      size_t column_count, int64_t from_ns,
+                                                      int64_t to_ns, tc_scan **scan);
 TC_API size_t tc_scan_column_count(const tc_scan *scan);
 TC_API const char *tc_scan_column_name(const tc_scan *scan, size_t index);
 

@@ -73,6 +73,22 @@ TC_API TC_MUST_CHECK tc_status tc_query_set_fill(tc_query *query, tc_fill fill);
  * "combined". Increases add up. Streams in different zones need tc_query_set_zone. */
 TC_API void tc_query_set_combine(tc_query *query, bool combine);
 
+/* The same for each value of a label, under the stream name "LABEL=VALUE". Streams without the
+ * label have the empty value. NULL pools nothing. */
+TC_API TC_MUST_CHECK tc_status tc_query_set_group_by(tc_query *query, const char *label);
+
+typedef enum tc_profile {
+    TC_PROFILE_NONE = 0,
+    TC_PROFILE_HOUR = 1,    /* 0 to 23 */
+    TC_PROFILE_WEEKDAY = 2, /* 1 for Monday, to 7 */
+    TC_PROFILE_MONTH = 3,   /* 1 to 12 */
+} tc_profile;
+
+/* Pools the range by a part of local time, giving a row for each of its values. It sets the buckets
+ * to hours, days or months, which count towards the limit on rows; a later length or borders drop
+ * it. Each row starts and ends where the range does, and none is filled. */
+TC_API TC_MUST_CHECK tc_status tc_query_set_profile(tc_query *query, tc_profile profile);
+
 /* Leaves out the streams that have been deleted, as suits those that a pattern matched. If all have
  * been, the result has no rows. */
 TC_API void tc_query_set_skip_deleted(tc_query *query, bool skip);
@@ -93,6 +109,9 @@ TC_API const tc_zone *tc_result_zone(const tc_result *result, size_t row);
 /* Both are TC_TIME_MIN in the one row of a stream without points, if no range was given. */
 TC_API int64_t tc_result_start(const tc_result *result, size_t row);
 TC_API int64_t tc_result_end(const tc_result *result, size_t row);
+
+/* The hour, weekday or month of a profile's row; otherwise -1. */
+TC_API int tc_result_profile_part(const tc_result *result, size_t row);
 
 /* A statistic; TC_TYPE_NONE if it is undefined or was not asked for. Min, max, first and last are
  * stored values. Sums, means and variances are the doubles nearest to the exact answer. */

@@ -107,6 +107,14 @@ TC_API int64_t tc_stream_write_grant_start(tc_stream *stream);
 
 TC_API bool tc_stream_has_column(tc_stream *stream, const char *name);
 
+/* Whether the column's first values were booleans. A stream of format 1 does not remember. */
+TC_API bool tc_stream_has_boolean_column(tc_stream *stream, const char *name);
+
+/* The columns with text. All other functions see only those with numbers. A name may have both. */
+TC_API size_t tc_stream_text_column_count(tc_stream *stream);
+TC_API const char *tc_stream_text_column_name(tc_stream *stream, size_t index);
+TC_API bool tc_stream_has_text_column(tc_stream *stream, const char *name);
+
 /* What the server and the gRPC API call the stream; or if it is in a table, that table. */
 #define TC_STREAM_ID_BYTES 16
 TC_API void tc_stream_copy_id(tc_stream *stream, uint8_t id[TC_STREAM_ID_BYTES]);

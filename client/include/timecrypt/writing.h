@@ -41,6 +41,16 @@ TC_API TC_MUST_CHECK tc_status tc_column_append_int(tc_column *column, int64_t t
 TC_API TC_MUST_CHECK tc_status tc_column_append_many(tc_column *column, const int64_t *times_ns,
                                                      const double *values, size_t count);
 
+/* Stores 1 or 0. */
+TC_API TC_MUST_CHECK tc_status tc_column_append_bool(tc_column *column, int64_t time_ns,
+                                                     bool value);
+
+/* A text has at most TC_MAX_TEXT_BYTES, and needs a stream of format 2. It replaces the column's
+ * text at that time, and not its number. For the limits it counts as a point for each 7 bytes, and
+ * in the writer's counts not at all. Only those who may read the points can read it. */
+TC_API TC_MUST_CHECK tc_status tc_column_append_text(tc_column *column, int64_t time_ns,
+                                                     const char *text);
+
 /* Waits until every point appended so far is durable. A `timeout_ms` of 0 means the client's.
  *
  * On failure the points that are not known to be stored stay queued, and some may already be

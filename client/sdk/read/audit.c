@@ -1,6 +1,7 @@
 /* audit: runs an auditor over one snapshot of a stream, and reports what it found. */
 #include "client/core/read/auditor.h"
 #include "client/core/read/readable.h"
+#include "client/core/stream/resident.h"
 #include "client/core/values/statistic.h"
 #include "client/sdk/session/contacts.h"
 #include "client/sdk/session/job.h"
@@ -137,7 +138,8 @@ void tc_audit_each_column(const tc_audit *audit,
         const tc_aggregate *total = &audit->auditor.findings.totals[column];
         char sum[TC_TEXT_BYTES];
         tc_statistic_text(total, TC_STAT_SUM, sum);
-        if (!tc_column_set_has(&audit->state->columns->deleted, column)) {
+        if (!tc_column_set_has(&audit->state->columns->deleted, column) &&
+            !tc_state_is_text(audit->state, column)) {
             visit(context, tc_map_text(&audit->state->columns->names, column), total->count, sum);
         }
     }

@@ -28,6 +28,7 @@ void tc_query_free(tc_query *query)
     TC_VEC_FREE(&query->optional);
     tc_map_free(&query->columns);
     TC_VEC_FREE(&query->borders);
+    free(query->group_by);
     free(query->from_text);
     free(query->to_text);
     tc_zone_free(query->zone);
@@ -122,6 +123,7 @@ tc_status tc_query_set_every(tc_query *query, const char *every)
         TC_TRY(tc_period_parse(every, &period));
     }
     query->every = period;
+    query->profile = TC_PROFILE_NONE;
     drop_borders(query);
     return TC_OK;
 }
@@ -138,6 +140,7 @@ tc_status tc_query_set_borders(tc_query *query, const int64_t *borders_ns, size_
     if (!rising) {
         return TC_FAIL(TC_ERR_INVALID, "borders are two or more rising times, with no open end");
     }
+    query->profile = TC_PROFILE_NONE;
     TC_TRY(tc_query_set_range(query, borders_ns[0], borders_ns[count - 1]));
     TC_TRY(TC_RESERVE(&query->borders, count));
     memcpy(query->borders.items, borders_ns, count * sizeof *borders_ns);
@@ -190,6 +193,34 @@ tc_status tc_query_set_fill(tc_query *query, tc_fill fill)
 void tc_query_set_combine(tc_query *query, bool combine)
 {
     query->combine = combine;
+    free(query->group_by);
+    query->group_by = NULL;
+}
+
+tc_status tc_query_set_group_by(tc_query *query, const char *label)
+{
+    tc_query_set_combine(query, false);
+    if (label == NULL || label[0] == '\0') {
+        return label == NULL ? TC_OK : TC_FAIL(TC_ERR_INVALID, "a label's name is not empty");
+    }
+    tc_buf key = {0};
+    tc_name_escape(tc_bytes_text(label), true, &key);
+    tc_buf_u8(&key, '=');
+    tc_status status = tc_buf_status(&key);
+    query->combine = TC_THEN(status, tc_text_copy(tc_buf_view(&key), &query->group_by)) == TC_OK;
+    tc_buf_free(&key);
+    return status;
+}
+
+tc_status tc_query_set_profile(tc_query *query, tc_profile profile)
+{
+    static const char *const lengths[] = {NULL, "1h", "1d", "1mo"};
+    if ((size_t)profile >= TC_COUNT(lengths)) {
+        return TC_FAIL(TC_ERR_INVALID, "there is no such profile");
+    }
+    TC_TRY(tc_query_set_every(query, lengths[profile]));
+    query->profile = profile;
+    return TC_OK;
 }
 
 void tc_query_set_optional_columns(tc_query *query, bool optional)

@@ -19,6 +19,8 @@ struct tc_query {
     bool as_writer; /* build the answer from records that pass the writers' MAC, and never from sums
                      */
     tc_fill fill;
+    tc_profile profile;
+    char *group_by; /* "LABEL=", as names spell it; it implies `combine` */
     tc_range range;
     char *from_text, *to_text; /* in place of the range's ends */
     bool is_elapsed[2];        /* each end was given as "now" or "-7d" */

@@ -146,7 +146,15 @@ int64_t tc_result_start(const tc_result *result, size_t row)
 int64_t tc_result_end(const tc_result *result, size_t row)
 {
     location at = locate(result, row);
-    return at.block->borders[at.bucket + 1];
+    return at.block
+        ->borders[result->profile != TC_PROFILE_NONE ? at.block->bucket_count : at.bucket + 1];
+}
+
+int tc_result_profile_part(const tc_result *result, size_t row)
+{
+    return result->profile == TC_PROFILE_NONE
+               ? -1
+               : (int)locate(result, row).bucket + (result->profile != TC_PROFILE_HOUR);
 }
 
 bool tc_result_has_stat(const tc_result *result, tc_stat stat)

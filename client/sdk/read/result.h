@@ -41,6 +41,7 @@ typedef struct {
 struct tc_result {
     uint64_t stats; /* a bit for each that was asked for */
     size_t quantile_count;
+    tc_profile profile; /* with one, all borders but the last are the range's start */
 
     tc_result_block *blocks;
     size_t block_count, row_count;

@@ -16,7 +16,7 @@ struct tc_scan {
     uint32_t resident;
     tc_range unread;
     tc_map names;
-    bool has_columns, are_optional;
+    bool has_columns, are_optional, has_text;
     size_t batch_windows;
 
     /* The batch being fetched. */
@@ -27,7 +27,10 @@ struct tc_scan {
 
     /* The batch being handed out: for each of the scan's columns, its points that are left. */
     tc_columnar table;
-    tc_points *left;
+    struct scanned_column {
+        tc_points numbers, words;
+        tc_buf text;
+    } * left;
     tc_value *row;
 };
 
@@ -43,21 +46,40 @@ static tc_status choose_range(tc_scan *scan, const tc_state *state)
     return tc_readable_check_points(state, asked, "reading these points", &scan->range);
 }
 
+/* Of one of the scan's columns; TC_MAP_MISSING if it has none, or none is wanted. */
+static size_t find_column(const tc_scan *scan, size_t index, bool of_text)
+{
+    const char *name = tc_map_text(&scan->names, index);
+    return !of_text         ? tc_resident_find_column(scan->job.state, scan->resident, name)
+           : scan->has_text ? tc_resident_find_column(scan->job.state, scan->resident,
+                                                      tc_text_column_of(name).text)
+                            : TC_MAP_MISSING;
+}
+
+static tc_points points_of(const tc_scan *scan, size_t column)
+{
+    return column != TC_MAP_MISSING ? tc_points_within(&scan->table.columns[column], scan->unread)
+                                    : (tc_points){0};
+}
+
 static tc_status plan_batch(tc_job *job, tc_asks *asks)
 {
     tc_scan *scan = (tc_scan *)job;
     const tc_state *state = job->state;
     TC_TRY(tc_stream_check_stage(scan->stream, state, scan->resident, false));
     scan->selection = (tc_selection){.state = state};
-    tc_resident_add_columns(state, scan->resident, &scan->selection.columns);
+    (scan->has_text ? tc_resident_add_columns : tc_resident_add_number_columns)(
+        state, scan->resident, &scan->selection.columns);
     TC_TRY(choose_range(scan, state));
     scan->selection.times = scan->range;
     if (scan->has_columns) {
         scan->selection.columns = (tc_column_set){0};
     }
     for (size_t i = 0; scan->has_columns && i < scan->names.keys.count; i++) {
-        size_t column =
-            tc_resident_find_column(state, scan->resident, tc_map_text(&scan->names, i));
+        size_t column = find_column(scan, i, false), words = find_column(scan, i, true);
+        if (words != TC_MAP_MISSING) {
+            tc_column_set_add(&scan->selection.columns, words);
+        }
         if (column != TC_MAP_MISSING) {
             tc_column_set_add(&scan->selection.columns, column);
         } else if (!scan->are_optional) {
@@ -103,10 +125,13 @@ static tc_status take_batch(tc_job *job, tc_source *source)
 {
     tc_scan *scan = (tc_scan *)job;
     const tc_state *state = job->state;
-    tc_column_list columns = tc_resident_columns(state, scan->resident);
+    tc_column_list columns =
+        (scan->has_text ? tc_resident_columns : tc_resident_number_columns)(state, scan->resident);
     for (size_t i = 0, number; !scan->has_columns && i < columns.count; i++) {
         TC_TRY(tc_map_add(&scan->names,
-                          tc_bytes_text(tc_state_column_name(state, columns.items[i])), &number));
+                          tc_bytes_text(tc_state_column_name(state, columns.items[i]) +
+                                        tc_state_is_text(state, columns.items[i])),
+                          &number));
     }
     scan->has_columns = true;
     if (scan->row == NULL) {
@@ -119,13 +144,9 @@ static tc_status take_batch(tc_job *job, tc_source *source)
     tc_status status = read_windows(scan, &cipher, source);
     tc_cipher_free(&cipher);
     for (size_t i = 0; i < scan->names.keys.count && status == TC_OK; i++) {
-        size_t column =
-            tc_resident_find_column(state, scan->resident, tc_map_text(&scan->names, i));
-        scan->left[i] = column != TC_MAP_MISSING
-                            ? tc_points_within(&scan->table.columns[column], scan->unread)
-                            : (tc_points){0};
+        scan->left[i].numbers = points_of(scan, find_column(scan, i, false));
+        scan->left[i].words = points_of(scan, find_column(scan, i, true));
     }
-
     return status;
 }
 
@@ -144,20 +165,22 @@ static tc_status fetch(tc_scan *scan)
     if (status == TC_OK) {
         scan->unread.from =
             scan->fetched_until_ns < scan->range.to ? scan->fetched_until_ns : TC_TIME_MAX;
-    } else if (scan->left != NULL) {
-        memset(scan->left, 0, scan->names.keys.count * sizeof *scan->left);
+    }
+    for (size_t i = 0; status != TC_OK && scan->left != NULL && i < scan->names.keys.count; i++) {
+        scan->left[i].numbers = scan->left[i].words = (tc_points){0};
     }
     return status;
 }
 
 static tc_status open_scan(tc_stream *stream, const char *const *columns, size_t column_count,
-                           bool are_optional, tc_range times, tc_scan **scan)
+                           bool are_optional, bool has_text, tc_range times, tc_scan **scan)
 {
     TC_TRY(TC_NEW(*scan, 1));
     tc_scan *made = *scan;
     made->stream = tc_stream_retain(stream);
     made->unread = times;
     made->are_optional = are_optional;
+    made->has_text = has_text;
     made->has_columns = column_count > 0;
     made->batch_windows = FIRST_BATCH_WINDOWS;
     tc_status status =
@@ -179,13 +202,19 @@ static tc_status open_scan(tc_stream *stream, const char *const *columns, size_t
 tc_status tc_scan_open(tc_stream *stream, const char *const *columns, size_t column_count,
                        int64_t from_ns, int64_t to_ns, tc_scan **scan)
 {
-    return open_scan(stream, columns, column_count, false, (tc_range){from_ns, to_ns}, scan);
+    return open_scan(stream, columns, column_count, false, false, (tc_range){from_ns, to_ns}, scan);
 }
 
 tc_status tc_scan_open_optional(tc_stream *stream, const char *const *columns, size_t column_count,
                                 int64_t from_ns, int64_t to_ns, tc_scan **scan)
 {
-    return open_scan(stream, columns, column_count, true, (tc_range){from_ns, to_ns}, scan);
+    return open_scan(stream, columns, column_count, true, false, (tc_range){from_ns, to_ns}, scan);
+}
+
+tc_status tc_scan_open_with_text(tc_stream *stream, const char *const *columns, size_t column_count,
+                                 int64_t from_ns, int64_t to_ns, tc_scan **scan)
+{
+    return open_scan(stream, columns, column_count, true, true, (tc_range){from_ns, to_ns}, scan);
 }
 
 size_t tc_scan_column_count(const tc_scan *scan)
@@ -198,11 +227,17 @@ const char *tc_scan_column_name(const tc_scan *scan, size_t index)
     return index < scan->names.keys.count ? tc_map_text(&scan->names, index) : "";
 }
 
+static int64_t first_time(const tc_points *points)
+{
+    return points->count > 0 ? points->times[0] : TC_TIME_MAX;
+}
+
 static int64_t earliest_left(const tc_scan *scan)
 {
     int64_t time_ns = TC_TIME_MAX;
     for (size_t i = 0; i < scan->names.keys.count; i++) {
-        time_ns = scan->left[i].count > 0 ? TC_MIN(time_ns, scan->left[i].times[0]) : time_ns;
+        time_ns = TC_MIN(time_ns, first_time(&scan->left[i].numbers));
+        time_ns = TC_MIN(time_ns, first_time(&scan->left[i].words));
     }
     return time_ns;
 }
@@ -217,11 +252,15 @@ tc_status tc_scan_next(tc_scan *scan, int64_t *time_ns, const tc_value **values)
         TC_TRY(fetch(scan));
     }
     for (size_t i = 0; i < scan->names.keys.count; i++) {
-        tc_points *left = &scan->left[i];
+        struct scanned_column *left = &scan->left[i];
         scan->row[i] = (tc_value){0};
-        if (left->count > 0 && left->times[0] == *time_ns) {
-            scan->row[i] = tc_points_value(left, 0);
-            *left = tc_points_slice(left, 1, left->count);
+        if (first_time(&left->numbers) == *time_ns) {
+            scan->row[i] = tc_points_value(&left->numbers, 0);
+            left->numbers = tc_points_slice(&left->numbers, 1, left->numbers.count);
+        } else if (first_time(&left->words) == *time_ns) {
+            tc_text_words_take(&left->words, &left->text);
+            scan->row[i] = tc_value_text(tc_buf_text(&left->text));
+            TC_TRY(tc_buf_status(&left->text));
         }
     }
     *values = scan->row;
@@ -232,6 +271,9 @@ void tc_scan_close(tc_scan *scan)
 {
     if (scan != NULL) {
         tc_stream_close(scan->stream);
+        for (size_t i = 0; scan->left != NULL && i < scan->names.keys.count; i++) {
+            tc_buf_free(&scan->left[i].text);
+        }
         tc_map_free(&scan->names);
         TC_VEC_FREE(&scan->windows);
         tc_columnar_free(&scan->table);

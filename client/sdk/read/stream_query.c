@@ -32,7 +32,7 @@ void tc_query_choose_columns(const tc_query_context *shared, const tc_state *sta
     const tc_map *wanted = &shared->query->columns;
     *columns = (tc_column_set){0};
     if (wanted->keys.count == 0 && tc_state_is_table(state)) {
-        tc_resident_add_columns(state, resident, columns);
+        tc_resident_add_number_columns(state, resident, columns);
     } else if (wanted->keys.count == 0) {
         tc_readable_columns(state, shared->parts, asked, every_of(shared->query), columns);
     }

@@ -96,36 +96,81 @@ bool tc_stream_is_in_table(tc_stream *stream)
     return in_table;
 }
 
-size_t tc_stream_column_count(tc_stream *stream)
+static tc_column_list columns_of(const tc_state *state, uint32_t resident, bool of_text)
+{
+    tc_column_list numbers = tc_resident_number_columns(state, resident);
+    size_t texts = tc_resident_columns(state, resident).count - numbers.count;
+    return of_text ? (tc_column_list){texts > 0 ? numbers.items + numbers.count : NULL, texts}
+                   : numbers;
+}
+
+static size_t count_columns(tc_stream *stream, bool of_text)
 {
     uint32_t resident;
     tc_state *state = tc_stream_look(stream, &resident);
-    size_t count = tc_resident_columns(state, resident).count;
+    size_t count = columns_of(state, resident, of_text).count;
     tc_state_release(state);
     return count;
 }
 
-const char *tc_stream_column_name(tc_stream *stream, size_t index)
+static const char *name_column(tc_stream *stream, bool of_text, size_t index)
 {
     uint32_t resident;
     tc_state *state = tc_stream_look(stream, &resident);
-    tc_column_list columns = tc_resident_columns(state, resident);
+    tc_column_list columns = columns_of(state, resident, of_text);
     const char *name =
         index < columns.count
-            ? tc_stream_keep_text(stream, tc_state_column_name(state, columns.items[index]))
+            ? tc_stream_keep_text(stream,
+                                  tc_state_column_name(state, columns.items[index]) + of_text)
             : "";
     tc_state_release(state);
     return name;
 }
 
+static bool has_column(tc_stream *stream, const char *name, bool of_booleans)
+{
+    uint32_t resident;
+    tc_state *state = tc_stream_look(stream, &resident);
+    size_t column = tc_resident_find_column(state, resident, name);
+    bool has = column != TC_MAP_MISSING &&
+               (!of_booleans || tc_column_set_has(&state->columns->booleans, column));
+    tc_state_release(state);
+    return has;
+}
+
+size_t tc_stream_column_count(tc_stream *stream)
+{
+    return count_columns(stream, false);
+}
+
+size_t tc_stream_text_column_count(tc_stream *stream)
+{
+    return count_columns(stream, true);
+}
+
+const char *tc_stream_column_name(tc_stream *stream, size_t index)
+{
+    return name_column(stream, false, index);
+}
+
+const char *tc_stream_text_column_name(tc_stream *stream, size_t index)
+{
+    return name_column(stream, true, index);
+}
+
 bool tc_stream_has_column(tc_stream *stream, const char *name)
 {
-    for (size_t i = tc_stream_column_count(stream); i-- > 0;) {
-        if (strcmp(tc_stream_column_name(stream, i), name) == 0) {
-            return true;
-        }
-    }
-    return false;
+    return has_column(stream, name, false);
+}
+
+bool tc_stream_has_text_column(tc_stream *stream, const char *name)
+{
+    return has_column(stream, tc_text_column_of(name).text, false);
+}
+
+bool tc_stream_has_boolean_column(tc_stream *stream, const char *name)
+{
+    return has_column(stream, name, true);
 }
 
 static tc_status check_room(const tc_state *state, uint32_t resident, const char *const *names,

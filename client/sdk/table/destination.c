@@ -175,8 +175,9 @@ static tc_status add_columns(const tc_copy *copy, tc_draft *draft)
         tc_column_list columns = tc_resident_columns(source, stream->from.resident);
         TC_EACH (column, &columns) {
             TC_THEN(status,
-                    tc_draft_resident_column(draft, stream->to,
-                                             tc_state_column_name(source, *column), &(size_t){0}));
+                    tc_draft_resident_column(
+                        draft, stream->to, tc_state_column_name(source, *column),
+                        tc_column_set_has(&source->columns->booleans, *column), &(size_t){0}));
         }
         tc_state_release(source);
     }

@@ -41,22 +41,31 @@ static bool find_deleted(const tc_state *state, tc_column_set *columns)
     return any;
 }
 
+/* Its numbers and its text. False if it has neither. */
+static bool add_named(const tc_state *state, uint32_t resident, const char *name,
+                      tc_column_set *columns)
+{
+    size_t found[] = {tc_resident_find_column(state, resident, name),
+                      tc_resident_find_column(state, resident, tc_text_column_of(name).text)};
+    for (size_t i = 0; i < TC_COUNT(found); i++) {
+        if (found[i] != TC_MAP_MISSING) {
+            tc_column_set_add(columns, found[i]);
+        }
+    }
+    return found[0] != TC_MAP_MISSING || found[1] != TC_MAP_MISSING;
+}
+
 static tc_status choose_columns(const erasure *e, const tc_state *state, tc_column_set *columns,
                                 bool *any)
 {
     *any = e->count > 0 || find_deleted(state, columns);
     for (const tc_contained_stream *each = e->streams; each < e->streams + e->count; each++) {
         TC_TRY(tc_stream_check_stage(each->stream, state, each->resident, true));
-        size_t column =
-            e->column != NULL ? tc_resident_find_column(state, each->resident, e->column) : 0;
-        if (column == TC_MAP_MISSING) {
+        if (e->column == NULL) {
+            tc_resident_add_columns(state, each->resident, columns);
+        } else if (!add_named(state, each->resident, e->column, columns)) {
             return TC_FAIL_FOR(TC_CAUSE_NO_COLUMN, TC_ERR_INVALID, "there is no column '%s'",
                                e->column);
-        }
-        if (e->column != NULL) {
-            tc_column_set_add(columns, column);
-        } else {
-            tc_resident_add_columns(state, each->resident, columns);
         }
     }
     return TC_OK;

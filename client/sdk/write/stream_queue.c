@@ -49,7 +49,8 @@ tc_status tc_stream_queue_sort(tc_stream_queue *stream_queue, bool keep_duplicat
             TC_TRY(tc_points_sort(&column->queue));
         }
         if (!in_order && !keep_duplicates) {
-            tc_points_keep_last(&column->queue);
+            (tc_is_text_column(column->name) ? tc_text_words_keep_last
+                                             : tc_points_keep_last)(&column->queue);
         }
         /* Until the write ends, it is how much of the queue's room was used. */
         column->rising = column->queue.count + column->held.count;

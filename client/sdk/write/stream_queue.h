@@ -15,6 +15,7 @@ struct tc_column {
     tc_points held;  /* back from the write under way */
     size_t rising;   /* the queue's times are known to rise strictly for this many points */
     uint32_t number; /* see tc_intake_column; it holds for its stream's `layout` */
+    bool is_boolean;
 };
 
 /* Why its points are still queued. */
@@ -28,7 +29,7 @@ struct tc_stream_queue {
     tc_writer *writer;
     tc_stream *stream;
     tc_column *first, *last;
-    uint32_t column_count;
+    uint16_t column_count, text_count;
     /* Where a write to a table last found that it may be written; see container_write.h. */
     uint32_t resident;
     uint64_t layout;

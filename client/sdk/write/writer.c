@@ -158,8 +158,9 @@ static tc_column *find_column(tc_writer *writer, const tc_stream_queue *stream_q
 static tc_status add_column(tc_writer *writer, tc_stream_queue *stream_queue, const char *name,
                             tc_column **column)
 {
-    TC_TRY(tc_name_check_column(tc_bytes_text(name)));
-    if (stream_queue->column_count == TC_MAX_COLUMNS) {
+    TC_TRY(tc_text_words_check_name(tc_bytes_text(name)));
+    /* Each column with text has a handle for its numbers too. */
+    if (stream_queue->column_count >= TC_MAX_COLUMNS + stream_queue->text_count) {
         return TC_FAIL(TC_ERR_LIMIT, "a stream has at most %d columns", TC_MAX_COLUMNS);
     }
     column_key key = {.stream_queue = stream_queue};
@@ -175,6 +176,7 @@ static tc_status add_column(tc_writer *writer, tc_stream_queue *stream_queue, co
     *(stream_queue->last != NULL ? &stream_queue->last->next : &stream_queue->first) = made;
     stream_queue->last = *column = made;
     stream_queue->column_count++;
+    stream_queue->text_count += tc_is_text_column(name);
     return TC_OK;
 }
 
@@ -186,6 +188,7 @@ tc_status tc_writer_column(tc_writer *writer, tc_stream *stream, const char *nam
     if (stream->client != writer->flusher.client) {
         return TC_FAIL(TC_ERR_INVALID, "the stream and the writer belong to different clients");
     }
+    TC_TRY(tc_is_text_column(name) ? tc_name_check_column(tc_bytes_text(name)) : TC_OK);
     TC_TRY(provide_queue(writer, stream, &stream_queue));
     *column = find_column(writer, stream_queue, name);
     return *column != NULL ? TC_OK : add_column(writer, stream_queue, name, column);
@@ -320,6 +323,33 @@ tc_status tc_column_append(tc_column *column, int64_t time_ns, double value)
 tc_status tc_column_append_int(tc_column *column, int64_t time_ns, int64_t value)
 {
     return append(column, time_ns, tc_value_int(value));
+}
+
+tc_status tc_column_append_bool(tc_column *column, int64_t time_ns, bool value)
+{
+    column->is_boolean = true;
+    return append(column, time_ns, tc_value_int(value));
+}
+
+tc_status tc_column_append_text(tc_column *column, int64_t time_ns, const char *text)
+{
+    tc_stream_queue *stream_queue = column->stream_queue;
+    tc_bytes bytes = tc_bytes_at(text, strnlen(text, TC_MAX_TEXT_BYTES + 1));
+    if (bytes.len > TC_MAX_TEXT_BYTES) {
+        return TC_FAIL(TC_ERR_LIMIT, "a text has at most %d bytes", TC_MAX_TEXT_BYTES);
+    }
+    if (tc_stream_format(stream_queue->stream) < 2) {
+        return TC_FAIL(TC_ERR_INVALID, "%s has format 1, which cannot have text; upgrade it",
+                       tc_stream_name(stream_queue->stream));
+    }
+    tc_text_column_name name = tc_text_column_of(column->name);
+    tc_column *words = find_column(stream_queue->writer, stream_queue, name.text);
+    TC_TRY(words == NULL ? add_column(stream_queue->writer, stream_queue, name.text, &words)
+                         : TC_OK);
+    TC_TRY(time_ns == TC_TIME_MAX ? bad_time() : make_room(words, tc_text_word_count(bytes.len)));
+    tc_text_words_push(&words->queue, time_ns, bytes);
+    stream_queue->writer->queued += tc_text_word_count(bytes.len);
+    return TC_OK;
 }
 
 tc_status tc_column_append_many(tc_column *column, const int64_t *times_ns, const double *values,
