@@ -6,11 +6,12 @@ a time over an open connection, and the time ends when the reply has been read.
 
 import contextlib
 import http.client
+import itertools
 import json
 import statistics
 import time
 import urllib.parse
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from ingestion import TOKEN, gateway, new_account, victoria
 from rig import Figure, Rig
@@ -60,17 +61,28 @@ def ask_all(address: str, queries: list[str], times: range) -> tuple[float, list
         return time.perf_counter() - began, replies
 
 
-def compare(rig: Rig, load: Iterable[Request], queries: list[str], times: range) -> list[float]:
-    """Our median time and the peer's, from runs that take turns."""
+def compare(rig: Rig, load: Iterable[Request], queries: list[str], times: range,
+            later: Sequence[Round] = ()) -> list[float]:
+    """Our median time and the peer's, from runs that take turns. One of the later rounds arrives
+    before each run, and moves its times on."""
     with (gateway(rig, new_account(rig)) as ours,
           victoria(rig, new_account(rig, with_home=False), NO_CACHE) as theirs):
-        for each in load:
-            ours.send([each])
-            theirs.send([each])
+        def send(requests: Iterable[Request]) -> None:
+            rest = iter(requests)
+            while some := list(itertools.islice(rest, 20)):
+                ours.send(some)
+                theirs.send(some)
+
+        send(load)
         request(theirs.address, "/internal/force_flush")
         time.sleep(10 * min(rig.scale, 1) + 2)
-        runs = [[ask_all(store.address, queries, times) for store in (ours, theirs)]
-                for _ in range(RUNS)]
+        runs = []
+        for number in range(RUNS):
+            if later:
+                send(as_remote_write([later[number]]))
+                times = range(times.start + times.step, times.stop + times.step, times.step)
+                time.sleep(min(rig.scale, 1))
+            runs.append([ask_all(store.address, queries, times) for store in (ours, theirs)])
     counts = [[len(json.loads(reply)["data"]["result"]) for reply in replies]
               for _, replies in runs[-1]]
     if counts[0] != counts[1] or not any(counts[0]):
@@ -89,12 +101,14 @@ def on_hosts(scraped: list[Round], seconds: range) -> Iterator[Round]:
 
 
 def dashboard(rig: Rig) -> list[Figure]:
-    end = (int(time.time()) // DAY_S - 1) * DAY_S + 9 * HOUR_S
-    rounds = max(8, round(260 * min(rig.scale, 1)))
-    seconds = range(end - round(9 * HOUR_S * min(rig.scale, 1)), end + 1, INTERVAL_S)
-    load = as_remote_write(on_hosts(node_exporter(rig, 0, rounds), seconds))
+    """Four hours into a table's window of six."""
+    start = (int(time.time()) // DAY_S - 1) * DAY_S
+    end = start + max(RUNS, round(4 * HOUR_S / INTERVAL_S * min(rig.scale, 1))) * INTERVAL_S
+    rounds = list(on_hosts(node_exporter(rig, 0, max(RUNS, round(260 * min(rig.scale, 1)))),
+                           range(start, end + (RUNS + 1) * INTERVAL_S, INTERVAL_S)))
     queries = [panel.replace("NODE", 'instance="host-3", job="node"') for panel in PANELS]
-    ours, theirs = compare(rig, load, queries, range(end - HOUR_S, end + 1, INTERVAL_S))
+    ours, theirs = compare(rig, as_remote_write(rounds[:-RUNS]), queries,
+                           range(end - HOUR_S, end + 1, INTERVAL_S), rounds[-RUNS:])
     return [Figure("dashboard_ratio", ours / theirs,
                    f"{len(queries)} panels of the last hour: {ours * 1e3:.0f} and "
                    f"{theirs * 1e3:.0f} ms")]

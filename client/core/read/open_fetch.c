@@ -1,11 +1,5 @@
 #include "client/core/read/open_fetch.h"
 
-static bool is_needed(tc_window_extent extent, tc_range times)
-{
-    return extent.points > 0 &&
-           (tc_range_is_empty(times) || !tc_range_is_empty(tc_range_clip(extent.times, times)));
-}
-
 static tc_ask ask_for(const tc_open_window *open, uint64_t block, uint32_t first, uint32_t count)
 {
     return (tc_ask){TC_ASK_PIECES,
@@ -16,7 +10,7 @@ static tc_ask ask_for(const tc_open_window *open, uint64_t block, uint32_t first
 
 tc_status tc_open_fetch_ask_segments(const tc_open_window *open, tc_range times, tc_asks *asks)
 {
-    return is_needed(open->segment_extent, times)
+    return tc_open_fetch_needs(open->segment_extent, times)
                ? TC_PUSH(asks, ask_for(open, 0, 0, open->segments))
                : TC_OK;
 }
@@ -26,7 +20,7 @@ tc_status tc_open_fetch_read_segments(const tc_open_window *open, tc_range times
 {
     tc_tail segments = {open->segments, open->window, open->segment_extent.points,
                         .chain = open->chain};
-    return is_needed(open->segment_extent, times)
+    return tc_open_fetch_needs(open->segment_extent, times)
                ? tc_fetch_read_segments(&segments, cipher, source, points)
                : TC_OK;
 }
@@ -35,7 +29,7 @@ tc_status tc_open_fetch_read_segments(const tc_open_window *open, tc_range times
 static uint32_t next_piece(const tc_window_block *block, const tc_block_choice *choice,
                            uint32_t group)
 {
-    if (!is_needed(block->extent, choice->times)) {
+    if (!tc_open_fetch_needs(block->extent, choice->times)) {
         return TC_MAX_GROUPS;
     }
     while (group < TC_MAX_GROUPS &&

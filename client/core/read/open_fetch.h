@@ -18,6 +18,12 @@ static inline tc_block_choice tc_open_fetch_all(const tc_open_window *open,
     return (tc_block_choice){0, open->block_count, &selection->columns, selection->times};
 }
 
+static inline bool tc_open_fetch_needs(tc_window_extent extent, tc_range times)
+{
+    return extent.points > 0 &&
+           (tc_range_is_empty(times) || !tc_range_is_empty(tc_range_clip(extent.times, times)));
+}
+
 /* Reading overlays the points. */
 TC_MUST_CHECK tc_status tc_open_fetch_ask_segments(const tc_open_window *open, tc_range times,
                                                    tc_asks *asks);

@@ -161,14 +161,14 @@ static tc_status copy_matching(const handle_map *t, const char *prefix,
     return TC_OK;
 }
 
+/* In the same order, which they take when the list is adopted. */
 static bool is_listed_as(const tc_stream_list *list, const handle_map *t)
 {
-    for (size_t i = 0, count = tc_stream_list_count(list); i < count; i++) {
-        if (!has(t, tc_stream_list_get(list, i))) {
-            return false;
-        }
+    bool is_same = tc_stream_list_count(list) == t->streams.count;
+    for (size_t i = 0; is_same && i < t->streams.count; i++) {
+        is_same = tc_stream_list_get(list, i) == t->streams.items[i];
     }
-    return tc_stream_list_count(list) == t->count;
+    return is_same;
 }
 
 /* Needs the lock. The streams from `first_new` on were provided while the list was made. */

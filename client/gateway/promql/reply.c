@@ -1,5 +1,6 @@
 #include "client/gateway/promql/reply.h"
 
+#include "base/number.h"
 #include "client/gateway/promql/value_text.h"
 
 void tc_pq_reply_begin(tc_buf *body, tc_json *json)
@@ -56,44 +57,97 @@ static void put_sample(int64_t time_ms, double value, tc_buf *out)
     tc_buf_put(out, tc_bytes_text("\"]"));
 }
 
-/* Without times, the values are those of the steps. */
-static tc_status put_series(tc_json *json, tc_pq_labels labels, const int64_t *times_ms,
-                            tc_pq_steps steps, const double *values, tc_pq_account *account)
+/* A part of the reply's text. */
+typedef struct {
+    uint32_t start, len;
+} printed;
+
+/* Most series repeat times, and many values, which are quicker copied than printed. */
+static void put_again(printed earlier, tc_buf *out)
+{
+    uint8_t *to = tc_buf_extend(out, earlier.len);
+    if (to != NULL) {
+        memcpy(to, out->data + earlier.start, earlier.len);
+    }
+}
+
+static void put_steps(tc_pq_steps steps, const double *values, printed *times, tc_buf *out)
+{
+    printed value = {0};
+    for (size_t i = 0, last = 0; i < steps.count && out->len <= TC_PQ_MAX_REPLY_BYTES; i++) {
+        if (tc_pq_is_absent(values[i])) {
+            continue;
+        }
+        if (value.len > 0) {
+            tc_buf_u8(out, ',');
+        }
+        uint32_t start = (uint32_t)out->len;
+        if (times[i].len > 0) {
+            put_again(times[i], out);
+        } else {
+            tc_buf_u8(out, '[');
+            tc_pq_put_time(tc_pq_time_at(steps, i), out);
+            tc_buf_put(out, tc_bytes_text(",\""));
+            times[i] = (printed){start, (uint32_t)out->len - start};
+        }
+        start = (uint32_t)out->len;
+        if (value.len > 0 &&
+            tc_value_double(values[i]).as.i == tc_value_double(values[last]).as.i) {
+            put_again(value, out);
+        } else {
+            tc_pq_put_value(values[i], out);
+            tc_buf_put(out, tc_bytes_text("\"]"));
+            value = (printed){start, (uint32_t)out->len - start};
+            last = i;
+        }
+    }
+}
+
+static void begin_series(tc_json *json, tc_pq_labels labels)
 {
     tc_json_begin_object(json, NULL);
     tc_pq_reply_labels(json, "metric", labels);
     tc_json_raw(json, "values", tc_bytes_text("["));
-    const char *opening = "[";
-    for (size_t i = 0; i < steps.count && json->out->len <= TC_PQ_MAX_REPLY_BYTES; i++) {
-        if (!tc_pq_is_absent(values[i])) {
-            tc_buf_put(json->out, tc_bytes_text(opening));
-            put_sample(times_ms != NULL ? times_ms[i] : tc_pq_time_at(steps, i), values[i],
-                       json->out);
-            opening = ",[";
-        }
-    }
+}
+
+static tc_status end_series(tc_json *json, size_t count, tc_pq_account *account)
+{
     tc_buf_u8(json->out, ']');
     tc_json_end(json);
     TC_TRY(tc_pq_reply_check(json));
-    return tc_pq_spend(account, 16 * steps.count);
+    return tc_pq_spend(account, 16 * count);
+}
+
+static tc_status put_samples(tc_json *json, const tc_pq_read_series *series, tc_pq_account *account)
+{
+    const tc_pq_samples *samples = &series->samples;
+    begin_series(json, series->labels);
+    for (size_t i = 0; i < samples->values.count && json->out->len <= TC_PQ_MAX_REPLY_BYTES; i++) {
+        tc_buf_put(json->out, tc_bytes_text(i > 0 ? ",[" : "["));
+        put_sample(samples->times_ms.items[i], samples->values.items[i], json->out);
+    }
+    return end_series(json, samples->values.count, account);
 }
 
 static tc_status put_matrix(tc_json *json, tc_pq_evaluation *e)
 {
     if (e->samples != NULL) {
         TC_EACH (series, &e->samples->series) {
-            const tc_pq_samples *samples = &series->samples;
-            tc_pq_steps all = {.count = samples->values.count};
-            TC_TRY(all.count > 0 ? put_series(json, series->labels, samples->times_ms.items, all,
-                                              samples->values.items, e->account)
-                                 : TC_OK);
+            TC_TRY(series->samples.values.count > 0 ? put_samples(json, series, e->account)
+                                                    : TC_OK);
         }
     }
+    printed *times;
+    TC_TRY(TC_NEW(times, e->result.steps.count));
+    tc_status status = TC_OK;
     tc_pq_vector_sort_by_labels(&e->result);
-    TC_EACH (series, &e->result) {
-        TC_TRY(put_series(json, series->labels, NULL, e->result.steps, series->values, e->account));
+    for (size_t i = 0; i < e->result.count && status == TC_OK; i++) {
+        begin_series(json, e->result.items[i].labels);
+        put_steps(e->result.steps, e->result.items[i].values, times, json->out);
+        status = end_series(json, e->result.steps.count, e->account);
     }
-    return TC_OK;
+    free(times);
+    return status;
 }
 
 static tc_status put_vector(tc_json *json, const tc_pq_vector *vector)

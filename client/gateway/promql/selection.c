@@ -17,13 +17,21 @@ static bool is_escaped(tc_bytes text)
     return false;
 }
 
+/* A name with an escape passes. */
+static bool may_have_metric(const char *name, const char *metric)
+{
+    for (; *name != '\0' && *name != ','; name++, metric++) {
+        if (*name == '\\' || *name == '%' || *name != *metric) {
+            return *name == '\\' || *name == '%';
+        }
+    }
+    return *metric == '\0' || *metric == '_';
+}
+
 /* `rest` is what follows the database: a dot, the measurement and the tags. */
 static bool may_match(const tc_pq_node *selector, const char *rest)
 {
-    size_t len = strcspn(rest + 1, ",\\%");
-    if (selector->text != NULL && (strncmp(selector->text, rest + 1, len) != 0 ||
-                                   ((rest[1 + len] == ',' || rest[1 + len] == '\0') &&
-                                    selector->text[len] != '\0' && selector->text[len] != '_'))) {
+    if (selector->text != NULL && !may_have_metric(rest + 1, selector->text)) {
         return false;
     }
     for (size_t i = 0; i < selector->matcher_count; i++) {

@@ -56,6 +56,7 @@ typedef struct {
     const tc_pq_source *sources;
     size_t source_count;
     tc_map names;
+    size_t last_name;
     tc_pq_segment *segments;
     tc_bulk_read *points;
     tc_arena arena;
@@ -125,8 +126,9 @@ static size_t place_of(const times *borders, int64_t time_ns)
     size_t low = 0, high = borders->count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        *(borders->items[middle] < time_ns ? &low : &high) =
-            middle + (borders->items[middle] < time_ns);
+        bool is_before = borders->items[middle] < time_ns;
+        low = is_before ? middle + 1 : low;
+        high = is_before ? high : middle;
     }
     return low;
 }
@@ -155,14 +157,15 @@ static tc_status add_points(void *context, const int64_t *times_ns, const double
 
 static tc_status take_row(reading *r, const piece *p, const tc_result *result, size_t row)
 {
-    size_t number = tc_map_find(&r->names, tc_bytes_text(tc_result_stream(result, row)));
+    size_t number = r->last_name =
+        tc_map_find_after(&r->names, tc_bytes_text(tc_result_stream(result, row)), r->last_name);
     if (number == TC_MAP_MISSING) {
         return TC_FAIL(TC_ERR_UNAVAILABLE, "a stream was renamed while it was read; try again");
     }
     const tc_pq_source *source = &r->sources[number];
     tc_range bucket = {tc_result_start(result, row), tc_result_end(result, row)};
     tc_pq_segment *segment =
-        &r->segments[number * r->segment_count + p->first + place_of(&p->borders, bucket.from)];
+        &r->segments[number * r->segment_count + p->first + row % (p->borders.count - 1)];
     if (tc_pq_is_coarse(p->stretch)) {
         *segment = tc_pq_segment_of_bucket(result, row);
         const char *fault = segment->is_unpublished ? "some are not yet published"

@@ -37,7 +37,8 @@ TC_API TC_MUST_CHECK tc_status tc_scan_next(tc_scan *scan, int64_t *time_ns,
 TC_API void tc_scan_close(tc_scan *scan);
 
 /* Reads the points of many columns of many streams at once. The streams of a table share their
- * reads, and all share the round trips. */
+ * reads, and all share the round trips. The client keeps up to 48 MiB of what it has decoded of
+ * tables' newest windows, and uses that as long as the server's verified head still names it. */
 typedef struct tc_bulk_read tc_bulk_read;
 
 TC_API TC_MUST_CHECK tc_status tc_bulk_read_new(tc_client *client, tc_bulk_read **read);

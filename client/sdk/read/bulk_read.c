@@ -1,6 +1,7 @@
 /* bulk_read: reads the points of many streams, with one job for each container. */
 #include "client/core/read/fetch.h"
 #include "client/core/read/readable.h"
+#include "client/sdk/read/open_read.h"
 #include "client/sdk/session/job.h"
 #include "client/sdk/session/relocate.h"
 
@@ -33,6 +34,7 @@ typedef struct {
     tc_bulk_read *read;
     TC_VEC(part *) parts;
     TC_VEC(int64_t) windows;
+    tc_open_read open;
 } container_read;
 
 tc_status tc_bulk_read_new(tc_client *client, tc_bulk_read **read)
@@ -155,7 +157,9 @@ static tc_status plan(tc_job *job, tc_asks *asks)
         tc_selection selection;
         if (select_window(c, window, &selection)) {
             TC_TRY(TC_PUSH(&c->windows, window));
-            TC_TRY(tc_fetch_ask_window(&selection, window, asks));
+            const tc_open_window *open = tc_state_open_window(job->state, window);
+            TC_TRY(open != NULL ? tc_open_read_ask(&c->open, &selection, open, asks)
+                                : tc_fetch_ask_window(&selection, window, asks));
         }
     }
     job->plan = c->windows.count < BATCH_WINDOWS ? TC_JOB_PLANNED_LAST : job->plan;
@@ -196,7 +200,9 @@ static tc_status read_window(container_read *c, int64_t window, tc_cipher *ciphe
     select_window(c, window, &selection);
     tc_columnar_clear(table);
     TC_TRY(tc_columnar_widen(table, tc_state_column_count(c->job.state)));
-    TC_TRY(tc_fetch_read_window(&selection, window, cipher, source, table));
+    const tc_open_window *open = tc_state_open_window(c->job.state, window);
+    TC_TRY(open != NULL ? tc_open_read_take(&c->open, &selection, open, cipher, source, table)
+                        : tc_fetch_read_window(&selection, window, cipher, source, table));
     int64_t end_ns = times_of(c->job.state, window).to;
     TC_EACH (each, &c->parts) {
         part *p = *each;
@@ -241,7 +247,8 @@ static tc_status add_to_container(tc_bulk_read *read, part *p, tc_map *container
     if (number == reads->count) {
         TC_THEN(status,
                 TC_PUSH(reads, (container_read){{&type, .stream = tc_stream_retain(at.container)},
-                                                .read = read}));
+                                                .read = read,
+                                                .open.cache = &read->client->pieces}));
     }
     TC_THEN(status, TC_PUSH(&reads->items[number].parts, p));
     return tc_location_leave(&at, p->stream, status);
@@ -263,6 +270,7 @@ static tc_status run_parts(tc_bulk_read *read)
         tc_stream_close(c->job.stream);
         TC_VEC_FREE(&c->parts);
         TC_VEC_FREE(&c->windows);
+        tc_open_read_free(&c->open);
     }
     TC_VEC_FREE(&reads);
     tc_map_free(&containers);

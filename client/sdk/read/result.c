@@ -117,8 +117,8 @@ static location locate(const tc_result *result, size_t row)
     }
     const tc_result_block *block = &result->blocks[low];
     row -= block->first_row;
-    return (location){block, row / block->bucket_count, row % block->bucket_count,
-                      &block->cells[row]};
+    size_t column = row < block->bucket_count ? 0 : row / block->bucket_count;
+    return (location){block, column, row - column * block->bucket_count, &block->cells[row]};
 }
 
 const char *tc_result_stream(const tc_result *result, size_t row)
@@ -195,8 +195,11 @@ static blend stat_blend(location at, tc_stat stat)
 
 tc_value tc_result_value(const tc_result *result, size_t row, tc_stat stat)
 {
+    if (!tc_result_has_stat(result, stat)) {
+        return (tc_value){0};
+    }
     location at = locate(result, row);
-    if (!tc_result_has_stat(result, stat) || at.cell->unpublished) {
+    if (at.cell->unpublished) {
         return (tc_value){0};
     }
     blend of = stat_blend(at, stat);

@@ -54,6 +54,7 @@ tc_status tc_client_open(const tc_identity *identity, const char *servers, tc_cl
     made->mover_silence_ms = MOVER_SILENCE_MS;
     made->old_key_grace_ms = OLD_KEY_GRACE_MS;
     pthread_mutex_init(&made->lock, NULL);
+    pthread_mutex_init(&made->pieces.lock, NULL);
     tc_proof_signer_init(&made->proof_signer);
     tc_status status =
         add_servers(made, servers != NULL && servers[0] != '\0' ? servers : TC_DEFAULT_ADDRESS);
@@ -84,6 +85,7 @@ void tc_client_close(tc_client *client)
         close_channel(client);
         tc_catalog_cache_free(client->catalog);
         tc_map_free(&client->texts);
+        tc_piece_cache_free(&client->pieces);
         tc_key_directory_free(client->keys.directory);
         tc_anchor_store_close(client->anchors);
         tc_map_free(&client->servers);

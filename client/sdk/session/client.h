@@ -6,6 +6,7 @@
 #include "client/sdk/home/anchor_store.h"
 #include "client/sdk/home/trust.h"
 #include "client/sdk/session/idle_calls.h"
+#include "client/sdk/session/piece_cache.h"
 #include "crypto/public/token.h"
 #include "crypto/secret/key_directory.h"
 #include "proto/api/api.h"
@@ -18,6 +19,7 @@ struct tc_client {
     tc_anchor_store *anchors; /* NULL, like the keys, without an identity */
     tc_proof_signer proof_signer;
     struct tc_catalog_cache *catalog; /* NULL without an identity too */
+    tc_piece_cache pieces;
     tc_map servers;
     atomic_uint timeout_ms;
     int64_t old_key_grace_ms; /* how long after a rotation a server may still take the old key */

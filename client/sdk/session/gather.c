@@ -91,29 +91,51 @@ static tc_status read_all(const tc_catalog_view *view, tc_stream **streams, size
 /* ---- Listing ---- */
 
 typedef struct {
+    tc_stream *container;  /* NULL for an own table */
+    tc_stream **residents; /* of a table, by their numbers */
+} known_container;
+
+typedef struct {
     tc_stream_list *list;
     const char *own_pattern;
     tc_map seen; /* the ids that need no further read */
-    /* Handles to use again, by id and resident number; containers have the number TC_MAX_RESIDENTS.
-     */
-    tc_map known_places;
-    TC_VEC(tc_stream *) known;
+    /* Handles to use again, by their container's id. */
+    tc_map known_ids;
+    TC_VEC(known_container) known;
+    size_t last_known;
+    tc_arena arena;
     tc_stream_refs known_tables;
     const tc_catalog_view *view; /* once it has been read */
 } gathering;
 
-typedef struct {
-    tc_stream_id id;
-    uint32_t resident;
-} place;
-
-static tc_status add_known(gathering *g, const tc_stream_id *id, uint32_t resident,
-                           tc_stream *stream)
+/* NULL if there is none. */
+static known_container *find_known(gathering *g, const tc_stream_id *id)
 {
-    size_t number;
-    place key = {*id, resident};
-    TC_TRY(tc_map_add(&g->known_places, TC_BYTES_OF(key), &number));
-    return number == g->known.count ? TC_PUSH(&g->known, stream) : TC_OK;
+    g->last_known = tc_map_find_after(&g->known_ids, TC_BYTES_OF(*id), g->last_known);
+    return g->last_known != TC_MAP_MISSING ? &g->known.items[g->last_known] : NULL;
+}
+
+/* The first handle of each stream counts. */
+static tc_status add_known(gathering *g, tc_stream *stream, tc_location at)
+{
+    known_container *known = find_known(g, &at.container->id);
+    if (known == NULL) {
+        TC_TRY(TC_PUSH(&g->known, (known_container){0}));
+        TC_TRY(tc_map_add(&g->known_ids, TC_BYTES_OF(at.container->id), &g->last_known));
+        known = &g->known.items[g->last_known];
+    }
+    if (known->container == NULL && (at.container == stream || !stream->own)) {
+        known->container = at.container;
+        TC_TRY(at.container != stream ? tc_stream_refs_add(&g->known_tables, at.container) : TC_OK);
+    }
+    if (at.container != stream) {
+        TC_TRY(known->residents == NULL
+                   ? TC_ARENA_NEW(&g->arena, known->residents, TC_MAX_RESIDENTS)
+                   : TC_OK);
+        known->residents[at.resident] =
+            known->residents[at.resident] != NULL ? known->residents[at.resident] : stream;
+    }
+    return TC_OK;
 }
 
 static tc_status index_known(gathering *g, tc_known_handles known)
@@ -122,35 +144,21 @@ static tc_status index_known(gathering *g, tc_known_handles known)
     for (size_t i = 0; i < known.count && status == TC_OK; i++) {
         tc_stream *stream = known.items[i];
         tc_location at = tc_stream_locate(stream);
-        if (stream->client == g->list->client && at.container == stream) {
-            status = add_known(g, &stream->id, TC_MAX_RESIDENTS, stream);
-        } else if (stream->client == g->list->client && at.container->is_table) {
-            status = add_known(g, &at.container->id, at.resident, stream);
-            size_t count = g->known.count;
-            if (!stream->own) {
-                TC_THEN(status, add_known(g, &at.container->id, TC_MAX_RESIDENTS, at.container));
-            }
-            if (g->known.count > count) {
-                TC_THEN(status, tc_stream_refs_add(&g->known_tables, at.container));
-            }
+        if (stream->client == g->list->client &&
+            (at.container == stream || at.container->is_table)) {
+            status = add_known(g, stream, at);
         }
         tc_stream_close(at.container);
     }
     return status;
 }
 
-/* It borrows the handle. */
-static tc_stream *find_known(const gathering *g, const tc_stream_id *id, uint32_t resident)
-{
-    place key = {*id, resident};
-    size_t number = tc_map_find(&g->known_places, TC_BYTES_OF(key));
-    return number != TC_MAP_MISSING ? g->known.items[number] : NULL;
-}
-
 static tc_status add_resident(gathering *g, tc_location at, const char *name)
 {
     tc_stream_refs *streams = &g->list->streams;
-    tc_stream *known = find_known(g, &at.container->id, at.resident);
+    const known_container *table = find_known(g, &at.container->id);
+    tc_stream *known =
+        table != NULL && table->residents != NULL ? table->residents[at.resident] : NULL;
     if (known != NULL && strcmp(tc_name_after_owner(tc_stream_name(known)), name) == 0) {
         tc_stream_set_location(known, at);
         return tc_stream_refs_add(streams, known);
@@ -247,8 +255,9 @@ static tc_status read_unseen(gathering *g, tc_list_scope scope, tc_stream_refs *
         if (status != TC_OK || number < seen || (scope != TC_LIST_ALL && i < own_count)) {
             continue;
         }
+        const known_container *found_before = find_known(g, &ids.items[i]);
         tc_stream **stream = &found->items[found->count],
-                  *known = find_known(g, &ids.items[i], TC_MAX_RESIDENTS);
+                  *known = found_before != NULL ? found_before->container : NULL;
         *stream = known != NULL ? tc_stream_retain(known) : NULL;
         status =
             known != NULL ? TC_OK : tc_stream_by_id(client, &ids.items[i], i < own_count, stream);
@@ -403,7 +412,8 @@ tc_status tc_streams_open(tc_client *client, tc_list_scope scope, const char *ow
         TC_THEN(status, describe_reject(*list, reject));
     }
     tc_map_free(&g.seen);
-    tc_map_free(&g.known_places);
+    tc_map_free(&g.known_ids);
+    tc_arena_free(&g.arena);
     TC_VEC_FREE(&g.known);
     tc_stream_refs_free(&g.known_tables);
     return TC_THEN(status, name_owners(*list));
