@@ -191,6 +191,9 @@ bool tc_name_matches(const char *pattern, const char *name)
         if (*pattern == '*') {
             after_star = ++pattern;
             resume = name;
+            if (*pattern == '\0') {
+                return true;
+            }
         } else if (*pattern == '\0' || next_char(&pattern) != next_char(&name)) {
             if (after_star == NULL) {
                 return false;

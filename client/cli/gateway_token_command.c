@@ -38,8 +38,8 @@ static tc_status create(editing *e, const char *name)
         return TC_FAIL(TC_ERR_INVALID, "a token takes either --read PATTERN or --write PATTERN");
     }
     TC_TRY(tc_name_canonical(reads != NULL ? reads : writes, true, &e->pattern));
-    tc_token token = {name, tc_buf_text(&e->pattern), .writes = writes != NULL};
-    char secret[TC_TOKEN_TEXT_BYTES];
+    tc_restricted_token token = {name, tc_buf_text(&e->pattern), .writes = writes != NULL};
+    char secret[TC_RESTRICTED_TOKEN_BYTES];
     TC_TRY(read_expiry(e, &token.expiry_ns));
     tc_status status = tc_tokens_add(&e->tokens, token, secret);
     if (TC_THEN(status, tc_tokens_save(e->call->client, tc_buf_text(&e->path), &e->tokens)) ==

@@ -169,6 +169,13 @@ static tc_status answer(void *context, const tc_http_request *request, tc_http_r
     }
     tc_pattern_begin_request();
     tc_status status = found->handler(&services, request, reply);
+    /* The cause of an outage is shared among requests, and may name another stream. */
+    if (scope.is_restricted && (status == TC_ERR_UNAVAILABLE || status == TC_ERR_VERIFY)) {
+        tc_error_set("%s; the gateway's /readyz and its own token give the details",
+                     status == TC_ERR_VERIFY
+                         ? "an answer of the server failed verification"
+                         : "the request timed out, or the server is unavailable");
+    }
     if (found->traits & QUERY) {
         pthread_mutex_lock(&routing->lock);
         routing->queries--;

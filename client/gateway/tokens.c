@@ -19,7 +19,7 @@ static tc_status decode(tc_bytes plain, tc_tokens *tokens)
 {
     tc_cursor in = tc_cursor_over(plain);
     while (in.rest.len > 0 && !in.failed) {
-        tc_token token;
+        tc_restricted_token token;
         tc_bytes name = tc_cursor_blob(&in);
         TC_CURSOR_INTO(&in, token.credential);
         token.writes = tc_cursor_varint(&in, 1) == 1;
@@ -86,9 +86,10 @@ static size_t place_of(const tc_tokens *tokens, const char *name)
     return place;
 }
 
-tc_status tc_tokens_add(tc_tokens *tokens, tc_token token, char secret[TC_TOKEN_TEXT_BYTES])
+tc_status tc_tokens_add(tc_tokens *tokens, tc_restricted_token token,
+                        char secret[TC_RESTRICTED_TOKEN_BYTES])
 {
-    uint8_t drawn[TC_TOKEN_TEXT_BYTES / 2];
+    uint8_t drawn[TC_RESTRICTED_TOKEN_BYTES / 2];
     tc_bytes name = tc_bytes_text(token.name);
     if (name.len == 0 || name.len > MAX_NAME_BYTES || !tc_text_is_printable(name)) {
         return TC_FAIL(TC_ERR_INVALID, "a token's name is 1 to %d bytes without control characters",
@@ -106,7 +107,7 @@ tc_status tc_tokens_add(tc_tokens *tokens, tc_token token, char secret[TC_TOKEN_
     }
     randombytes_buf(drawn, sizeof drawn);
     token.credential = tc_credential_of(
-        tc_bytes_text(sodium_bin2hex(secret, TC_TOKEN_TEXT_BYTES, drawn, sizeof drawn)));
+        tc_bytes_text(sodium_bin2hex(secret, TC_RESTRICTED_TOKEN_BYTES, drawn, sizeof drawn)));
     TC_WIPE(drawn);
     return TC_PUSH(tokens, token);
 }

@@ -17,7 +17,7 @@
 
 enum {
     TC_MAX_TOKENS = 256,
-    TC_TOKEN_TEXT_BYTES = 49
+    TC_RESTRICTED_TOKEN_BYTES = 49
 };
 
 typedef struct {
@@ -25,11 +25,11 @@ typedef struct {
     tc_credential credential;
     bool writes;
     int64_t expiry_ns; /* TC_TIME_MAX for none */
-} tc_token;
+} tc_restricted_token;
 
 /* Zeroed, it is empty. */
 typedef struct {
-    tc_token *items;
+    tc_restricted_token *items;
     size_t count, capacity;
     tc_arena arena;
 } tc_tokens;
@@ -41,8 +41,8 @@ TC_MUST_CHECK tc_status tc_tokens_save(tc_client *client, const char *path,
 void tc_tokens_free(tc_tokens *tokens);
 
 /* Draws a secret for a token, whose texts the list then borrows. Wipe the secret after use. */
-TC_MUST_CHECK tc_status tc_tokens_add(tc_tokens *tokens, tc_token token,
-                                      char secret[TC_TOKEN_TEXT_BYTES]);
+TC_MUST_CHECK tc_status tc_tokens_add(tc_tokens *tokens, tc_restricted_token token,
+                                      char secret[TC_RESTRICTED_TOKEN_BYTES]);
 
 /* TC_ERR_NOT_FOUND if none has the name. */
 TC_MUST_CHECK tc_status tc_tokens_remove(tc_tokens *tokens, const char *name);

@@ -65,7 +65,8 @@ static void add_rows(tc_load *load, uint64_t *seed, tally *added)
                               1 + (uint32_t)random_below(seed, COLUMNS),
                               .line = line};
         for (uint32_t i = 0; i < row.cell_count; i++) {
-            cells[i] = (tc_row_cell){(uint32_t)random_below(seed, COLUMNS), tc_value_int(1)};
+            cells[i] =
+                (tc_row_cell){(uint32_t)random_below(seed, COLUMNS), .value = tc_value_int(1)};
             added->at[row.place.stream][time][cells[i].column]++;
         }
         OK(tc_staging_add(load->staging, &row, cells));

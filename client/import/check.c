@@ -29,7 +29,7 @@ typedef struct {
     bool started;
     uint32_t stream;
     int64_t previous_ns;
-    size_t columns;
+    size_t columns, most_words; /* the second: of a row's texts */
     tc_cadence cadence;
 } checker;
 
@@ -96,7 +96,7 @@ static void end_stream(checker *c)
     if (c->started) {
         tc_target *target = &c->load->targets.items[c->stream];
         target->has_points = c->columns > 0;
-        target->window = tc_cadence_window(&c->cadence, c->columns);
+        target->window = tc_cadence_window(&c->cadence, c->columns + c->most_words);
         target->last_ns = c->previous_ns;
         target->column_count = c->columns;
         target->first_column = c->load->used_columns.count - c->columns;
@@ -105,7 +105,7 @@ static void end_stream(checker *c)
                   compare_columns);
         }
     }
-    c->columns = 0;
+    c->columns = c->most_words = 0;
     c->cadence = (tc_cadence){0};
 }
 
@@ -133,6 +133,19 @@ static tc_status count_values(tc_load *load, const tc_row_block *block)
     return TC_OK;
 }
 
+/* A text takes a point for each 7 bytes. */
+static void weigh_texts(checker *c, const tc_row_block *block)
+{
+    for (size_t i = 0; i < block->count && c->load->texts.keys.count > 0; i++) {
+        size_t words = 0;
+        for (size_t cell = 0; cell < block->head->cell_count; cell++) {
+            tc_value value = tc_row_block_value(block, i, cell);
+            words += value.type == TC_TYPE_TEXT ? c->load->texts.keys.items[value.as.i].len / 7 : 0;
+        }
+        c->most_words = TC_MAX(c->most_words, words);
+    }
+}
+
 static tc_status check_run(checker *c, const tc_row_block *block)
 {
     bool starts = !c->started || block->head->stream != c->stream;
@@ -143,6 +156,7 @@ static tc_status check_run(checker *c, const tc_row_block *block)
         c->load->targets.items[c->stream].first_mark = c->load->marks.count;
     }
     TC_TRY(count_values(c->load, block));
+    weigh_texts(c, block);
     /* Once a row has passed without repeats, the block's columns are known and distinct, and only a
      * row that may share its time with a neighbour needs a look at its cells. */
     bool columns_pass = false;

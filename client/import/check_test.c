@@ -30,7 +30,7 @@ static void add_rows(tc_load *load, uint64_t seed)
             uint32_t first = (uint32_t)random_below(&seed, COLUMNS);
             for (uint32_t c = 0; c < COLUMNS; c++) {
                 uint32_t step = distinct ? c : (uint32_t)random_below(&seed, COLUMNS);
-                cells[c] = (tc_row_cell){(first + step) % COLUMNS, tc_value_int(0)};
+                cells[c] = (tc_row_cell){(first + step) % COLUMNS, .value = tc_value_int(0)};
             }
         }
         row.place.time_ns += random_below(&seed, 15) == 0 ? 0 : gap_ns;

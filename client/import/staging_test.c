@@ -45,7 +45,7 @@ static tc_row_cell cell_of(const tc_batched_row *row, uint32_t at)
 {
     tc_type type = row->text_hash >> at & 1 ? TC_TYPE_INT : TC_TYPE_DOUBLE;
     return (tc_row_cell){at + (row->text_hash >> 31),
-                         tc_value_from_bits(type, (int64_t)row->line * 100 + at)};
+                         .value = tc_value_from_bits(type, (int64_t)row->line * 100 + at)};
 }
 
 static bool is_row(const tc_row_block *block, size_t at, const tc_batched_row *wanted)

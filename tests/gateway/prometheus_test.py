@@ -82,7 +82,7 @@ class PrometheusTest(rig.TestCase):
     def test_bad_messages(self):
         good = series({"__name__": "up", "long": "a" * 40 + "b"}, [(1, 1.0)])
         for bad, words in [(series({"job": "x"}, [(1, 1.0)]), "__name__"),
-                           (series({"__name__": "a\0b"}, [(1, 1.0)]), "control"),
+                           (series({"__name__": "a\0b"}, [(1, 1.0)]), "NUL"),
                            (series({"__name__": "up"}, [(2**62, 1.0)]), "years"),
                            (field(1, field(4, "")), "histograms"), (field(1, b"\xff"), "protobuf")]:
             self.assertIn(words, self.post("write", bad + good, 400).error)

@@ -56,6 +56,8 @@ class TextTest(rig.TestCase):
                          'db.m v=1.0,on=false,s="a long one" 1\ndb.m s="b" 2\n')
         done = self.user.run("query", "db.m", "--format", "csv")
         self.assertEqual((len(done.stdout.splitlines()), done.stderr), (3, ""))
+        self.assertIn("0 points added, 0 changed, 0 unchanged",
+                      self.user.load("db", 'm s="b" 2\n').stdout)
         self.assertEqual(self.user.rows("streams")[0]["columns"], "v, on")
         self.assertIn("add --text", self.user.run("export", "db.m", "--column", "s", code=2).stderr)
 
@@ -106,6 +108,12 @@ class TextTest(rig.TestCase):
             gateway.write(f"{line}\nafter v=1", code=400)
         self.assertIn("not closed", gateway.write(f'before v=1\nm s="{inside}', code=400).error)
         self.assertEqual(self.user.streams(), ["db.after", "db.before", "db.m"])
+
+    def test_text_that_overfills_a_window_leaves_the_numbers(self):
+        lines = "".join(f'm v=1,s="{"x" * 2**20}" {at}\n' for at in range(30))
+        self.assertIn("string fields were left out",
+                      self.new_gateway("--no-tables").write(lines, code=400).error)
+        self.assertEqual(self.user.query("db.m")[0]["count"], "30")
 
     def test_names_of_the_first_release_keep_their_points(self):
         self.user.load(r"db.disk,path=\\nas\\share", "time,v\n1970-01-01,1\n")

@@ -51,12 +51,14 @@ for command in $commands; do
     expected=$(listed_flags <"$command.help")
     section=$(sed -n "/^   $command\$/,/^ \{0,3\}[^ ]/p" timecrypt.txt)
     same "the page's $command" "$expected" "$(grep -E '^ {7}--' <<<"$common$section" | listed_flags)"
-    # A cohort's flags belong to its sub-commands.
+    # These commands' flags belong to their sub-commands.
     same "$command's flags" "$expected" "$({
         offers timecrypt "$command" --
-        [[ $command != cohort ]] || for inner in $(offers timecrypt cohort ''); do
-            offers timecrypt cohort "$inner" --
-        done
+        if [[ $command == cohort || $command == gateway-token ]]; then
+            for inner in $(offers timecrypt "$command" ''); do
+                offers timecrypt "$command" "$inner" --
+            done
+        fi
     } | grep -vxe --version | sort -u)"
 done
 same "timecrypt's page" "$({ timecrypt --help; cat ./*.help; } | flags)" "$(flags <timecrypt.txt)"

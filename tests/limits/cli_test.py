@@ -26,12 +26,13 @@ class Quick(capped.TestCase):
         self.refused("at least 1ms", "import", "s", "-", "--window", "999us", stdin=table(1, 1))
 
     def test_columns_and_names(self):
-        name, widest = "n" * 4096, f"time,{names('c{:01023}', 4096)}\n2020-01-01{',1' * 4096}\n"
+        name = "n" * 65536
+        widest = f"time,{names('c{:01023}', 4096)}\n2020-01-01{',1' * 4096}\n"
         self.user.load(name, widest)
         self.assertEqual(len(self.user.export(name)[0]), 1 + 4096)
         for words, stream, text in [("4096 columns", name, "time,more\n2020-01-01,1\n"),
                                     ("4096 columns", "s", table(4097, 1)),
-                                    ("4096 bytes", name + "n", table(1, 1)),
+                                    ("65536 bytes", name + "n", table(1, 1)),
                                     ("1024 bytes", "s", f"time,{'c' * 1025}\n1,1\n")]:
             self.refused(words, "import", stream, "-", *S, stdin=text)
         self.assertEqual(self.user.run("streams", "--format", "csv").stdout.count("\n"), 1 + 1)
@@ -94,7 +95,7 @@ class Quick(capped.TestCase):
             ("250 times", self.write("bomb.gz", gzip.compress(b"\n" * MIB) * 10000)),
             ("65536 cells", self.write("cells.csv", "time,v\n1,1\n2" + "," * (16 * MIB - 1))),
             ("header|cells", self.write("header.csv", "," * (16 * MIB - 1) + "\n1,1\n")),
-            ("4096 bytes", self.write("tags.lp", "m" + ",a=b" * (2 * MIB) + " v=1 1\n")),
+            ("65536 bytes", self.write("tags.lp", "m" + ",a=b" * (2 * MIB) + " v=1 1\n")),
             ("65536 fields", self.write("fields.lp", "m v=1" + ",v=1" * (2 * MIB) + " 1\n")),
         ]:
             with self.subTest(path.name):

@@ -121,7 +121,7 @@ class Quick(GatewayTestCase):
         self.assertIn("zstd", write(b"\x28\xb5\x2f\xfd", 415,
                                     headers={"Content-Encoding": "zstd"}).error)
         self.assertIn("32 MiB", write(b"", 413, headers={"Content-Length": str(2**62)}).error)
-        self.assertIn("4096 bytes", write(b"m" * (31 * MIB) + b" v=1", 400).error)
+        self.assertIn("65536 bytes", write(b"m" * (31 * MIB) + b" v=1", 400).error)
         self.assertIn("65536 fields", write(b"m v=1" + b",v=1" * (7 * MIB), 400).error)
         self.assertEqual(self.start_request("GET /ping", f"Pad: {'x' * 256 * KIB}\r\n").recv(12),
                          b"HTTP/1.1 431")

@@ -23,6 +23,17 @@ static void expect_rows(tc_stream *stream, const char *expected)
     tc_scan_close(scan);
 }
 
+static void write_text(tc_stream *stream, const char *text)
+{
+    tc_writer *writer;
+    tc_column *column;
+    OK(tc_writer_new(owner.client, &writer));
+    OK(tc_writer_column(writer, stream, "v", &column));
+    OK(tc_column_append_text(column, START, text));
+    OK(tc_writer_flush(writer, 0));
+    tc_writer_free(writer);
+}
+
 Test(text, replaces_text_and_not_numbers_even_when_the_queue_fills)
 {
     static const char *const name = "door";
@@ -57,4 +68,19 @@ Test(text, replaces_text_and_not_numbers_even_when_the_queue_fills)
     free(large);
     tc_writer_free(writer);
     tc_stream_close(stream);
+}
+
+Test(text, a_manifest_does_not_tell_short_texts_apart)
+{
+    static const char *const texts[] = {"ok", "a critical failure of the second pump"};
+    uint64_t counts[TC_COUNT(texts)];
+    for (size_t i = 0; i < TC_COUNT(texts); i++) {
+        tc_stream *stream = create_stream(&owner, i == 0 ? "a" : "b", "1h", "UTC");
+        write_text(stream, texts[i]);
+        tc_state *state = tc_stream_state(stream);
+        counts[i] = state->tail.points;
+        tc_state_release(state);
+        tc_stream_close(stream);
+    }
+    cr_expect(counts[0] > 0 && counts[0] == counts[1]);
 }

@@ -16,7 +16,8 @@
 
 enum {
     TC_TEXT_COLUMN_MARK = 2,
-    TC_TEXT_WORD_BYTES = 7
+    TC_TEXT_WORD_BYTES = 7,
+    TC_TEXT_TAIL_WORDS = 64 /* a tail counts each segment's words up to a multiple of this */
 };
 
 typedef struct {

@@ -521,6 +521,9 @@ tc_status tc_draft_append_tail(tc_draft *draft, int64_t window, const tc_columna
     TC_ASSERT((tail->segments == 0 || tail->window == window) && segment->len == 0);
     size_t count = tail->points + tc_columnar_points(points);
     TC_TRY(tc_draft_check_size(draft, window, count));
+    /* A view's readers see this count, so it must not tell short texts apart. */
+    count += -tc_state_count_words(draft->next, points) % TC_TEXT_TAIL_WORDS;
+    count = TC_MIN(count, TC_MAX_WINDOW_POINTS);
     TC_TRY(tc_cipher_seal_segment(&draft->writer, points, window, segment));
     TC_TRY(tc_arena_keep(&draft->arena, segment));
     *tail = (tc_tail){tail->segments + 1, window, count, tc_cipher_chain(&tail->chain, *segment),

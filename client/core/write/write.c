@@ -223,8 +223,9 @@ static tc_status merge_window(building *b, int64_t window, const tc_columnar **p
     TC_TRY(
         tc_fetch_read_window(&write->selection, window, &b->draft->reader, b->source, &b->merged));
     for (size_t column = 0; column < b->fresh.count; column++) {
-        TC_TRY(tc_points_overlay(&b->merged.columns[column], &b->fresh.columns[column],
-                                 &write->tally, changed));
+        TC_TRY(tc_points_overlay(
+            &b->merged.columns[column], &b->fresh.columns[column],
+            tc_state_is_text(b->draft->next, column) ? &(tc_tally){0} : &write->tally, changed));
     }
     return TC_OK;
 }

@@ -18,8 +18,9 @@ enum {
 
 typedef struct {
     tc_map names;
-    tc_stream_set streams; /* NULL for one that was evicted */
-    size_t count;          /* without those */
+    tc_stream_set streams;         /* NULL for one that was evicted */
+    size_t count;                  /* without those */
+    size_t sorted_from, sorted_to; /* these came from a list, in order of name */
 } handle_map;
 
 struct tc_stream_cache {
@@ -59,7 +60,7 @@ static void free_handles(handle_map *t)
 {
     tc_map_free(&t->names);
     tc_stream_set_free(&t->streams);
-    t->count = 0;
+    t->count = t->sorted_from = t->sorted_to = 0;
 }
 
 /* Keeps the handle that is there. */
@@ -147,24 +148,76 @@ size_t tc_stream_cache_count(tc_stream_cache *cache)
 
 /* ---- For queries ---- */
 
-static tc_status copy_matching(const handle_map *t, const char *prefix,
-                               const tc_name_filter *filter, tc_stream_set *streams)
+typedef struct {
+    const handle_map *handles;
+    const char *prefix;
+    size_t len;
+    const tc_name_filter *filter;
+    tc_stream_set *streams;
+} copying;
+
+static tc_status copy_among(const copying *c, size_t first, size_t end)
 {
-    size_t len = strlen(prefix);
-    for (size_t i = 0; i < t->streams.count; i++) {
-        if (t->streams.items[i] != NULL && strncmp(tc_map_text(&t->names, i), prefix, len) == 0 &&
-            (filter == NULL || filter->passes(filter->context, tc_map_text(&t->names, i) + len))) {
-            TC_TRY(TC_RESERVE(streams, 1));
-            streams->items[streams->count++] = tc_stream_retain(t->streams.items[i]);
+    const handle_map *t = c->handles;
+    for (size_t i = first; i < end; i++) {
+        const char *name = tc_map_text(&t->names, i);
+        if (t->streams.items[i] != NULL && strncmp(name, c->prefix, c->len) == 0 &&
+            (c->filter == NULL || c->filter->passes(c->filter->context, name + c->len))) {
+            TC_TRY(TC_RESERVE(c->streams, 1));
+            c->streams->items[c->streams->count++] = tc_stream_retain(t->streams.items[i]);
         }
     }
     return TC_OK;
 }
 
+/* The first sorted name whose first `len` bytes compare with the text as `least_order` or higher.
+ */
+static size_t find_sorted(const handle_map *t, const char *text, size_t len, int least_order)
+{
+    size_t low = t->sorted_from, high = t->sorted_to;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (strncmp(tc_map_text(&t->names, middle), text, len) < least_order) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static tc_status copy_sorted(const copying *c, const char *start, size_t len)
+{
+    return copy_among(c, find_sorted(c->handles, start, len, 0),
+                      find_sorted(c->handles, start, len, 1));
+}
+
+static tc_status copy_matching(const handle_map *t, const char *prefix,
+                               const tc_name_filter *filter, tc_stream_set *streams)
+{
+    copying c = {t, prefix, strlen(prefix), filter, streams};
+    const tc_map *middles = filter != NULL ? filter->middles : NULL;
+    tc_buf start = {0};
+    tc_status status = copy_among(&c, 0, t->sorted_from);
+    TC_THEN(status, middles == NULL ? copy_sorted(&c, prefix, c.len) : TC_OK);
+    /* Each is followed by the name's end, or by a comma. */
+    for (size_t i = 0; middles != NULL && i < 2 * middles->keys.count; i++) {
+        start.len = 0;
+        tc_buf_put(&start, tc_bytes_text(prefix));
+        tc_buf_put(&start, middles->keys.items[i / 2]);
+        tc_buf_u8(&start, i % 2 == 0 ? '\0' : ',');
+        TC_THEN(status, tc_buf_status(&start));
+        TC_THEN(status, copy_sorted(&c, (const char *)start.data, start.len));
+    }
+    tc_buf_free(&start);
+    return TC_THEN(status, copy_among(&c, t->sorted_to, t->streams.count));
+}
+
 /* In the same order, which they take when the list is adopted. */
 static bool is_listed_as(const tc_stream_list *list, const handle_map *t)
 {
-    bool is_same = tc_stream_list_count(list) == t->streams.count;
+    bool is_same = tc_stream_list_count(list) == t->streams.count &&
+                   t->sorted_to - t->sorted_from == t->streams.count;
     for (size_t i = 0; is_same && i < t->streams.count; i++) {
         is_same = tc_stream_list_get(list, i) == t->streams.items[i];
     }
@@ -184,12 +237,14 @@ static tc_status adopt(tc_stream_cache *cache, const tc_stream_list *list, size_
             TC_THEN(status, add(&fresh, cache->handles.streams.items[i]));
         }
     }
+    fresh.sorted_from = fresh.streams.count;
     for (size_t i = 0; i < tc_stream_list_count(list); i++) {
         tc_stream *stream = tc_stream_list_get(list, i);
         if (status == TC_OK && tc_stream_access(stream) != TC_ACCESS_RELAY) {
             status = add(&fresh, stream);
         }
     }
+    fresh.sorted_to = fresh.streams.count;
     if (status != TC_OK) {
         free_handles(&fresh);
         return status;
@@ -542,9 +597,17 @@ tc_status tc_stream_cache_has(tc_stream_cache *cache, const char *name, bool *ha
     tc_buf canonical = {0};
     tc_stream_set streams = {0};
     tc_status status = tc_name_canonical(name, false, &canonical);
-    TC_THEN(status, tc_stream_cache_select(cache, tc_buf_text(&canonical), NULL, &streams));
-    *has = status == TC_OK && streams.count > 0 &&
-           strcmp(tc_stream_name(streams.items[0]), tc_buf_text(&canonical)) == 0;
+    pthread_mutex_lock(&cache->lock);
+    bool is_listed = cache->knowledge != UNLISTED;
+    pthread_mutex_unlock(&cache->lock);
+    TC_THEN(status, is_listed
+                        ? TC_OK
+                        : tc_stream_cache_select(cache, tc_buf_text(&canonical), NULL, &streams));
+    pthread_mutex_lock(&cache->lock);
+    size_t number = tc_map_find(&cache->handles.names, tc_buf_view(&canonical));
+    *has =
+        status == TC_OK && number != TC_MAP_MISSING && cache->handles.streams.items[number] != NULL;
+    pthread_mutex_unlock(&cache->lock);
     tc_stream_set_free(&streams);
     tc_buf_free(&canonical);
     return status == TC_ERR_LIMIT ? TC_ERR_INVALID : status;

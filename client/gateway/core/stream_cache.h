@@ -33,6 +33,9 @@ void tc_stream_cache_free(tc_stream_cache *cache);
 typedef struct {
     bool (*passes)(const void *context, const char *rest);
     const void *context;
+    /* May be NULL. Otherwise no name passes that has not one of these, distinct texts between the
+     * prefix and its labels. That spares a look at all the others. */
+    const tc_map *middles;
 } tc_name_filter;
 
 /* Fills an empty set with the streams whose names start with `prefix`, and pass the filter if there
@@ -68,7 +71,8 @@ typedef struct {
 
 tc_stream_cache_losses tc_stream_cache_count_losses(tc_stream_cache *cache);
 
-/* Whether there is a stream with this name, whose labels may be in any order. */
+/* Whether it has seen a stream with this name, whose labels may be in any order. It asks the server
+ * only if it has no list yet. */
 TC_MUST_CHECK tc_status tc_stream_cache_has(tc_stream_cache *cache, const char *name, bool *has);
 
 #endif

@@ -159,7 +159,8 @@ static tc_status run_statement(tc_ql_request *request, tc_ql_statement *statemen
 {
     /* A database is just the start of its streams' names. */
     if (statement->verb == TC_QL_CREATE_DATABASE) {
-        return tc_ql_databases_add(statement->database);
+        return request->services->pattern == NULL ? tc_ql_databases_add(statement->database)
+                                                  : TC_OK;
     }
     tc_zone *zone;
     TC_TRY(load_zone(statement, &zone));

@@ -21,6 +21,7 @@ typedef struct {
     verdict verdict;
     bool evicted; /* a stream was deleted or renamed */
     bool stale;   /* a stream is on another history */
+    bool is_full; /* a stream had no room in a window, or for a column */
     tc_status failure;
     char failure_text[TC_ERROR_BYTES];
 } attempt_result;
@@ -110,6 +111,11 @@ static tc_status queue_point(tc_batch_writer *batch_writer, size_t place, size_t
     TC_TRY(
         tc_column_cache_column(&batch_writer->columns, batch_writer->writer, place, name, &column));
     tc_write_batch_kind kind = tc_write_batch_kind_of(tc_map_text(&batch->columns, point->column));
+    if (kind == TC_BATCH_TEXTS && batch_writer->leaves_out_text) {
+        return TC_FAIL(
+            TC_ERR_LIMIT,
+            "string fields were left out, since a window or a stream had no room for them");
+    }
     if (kind != TC_BATCH_NUMBERS) {
         return kind == TC_BATCH_BOOLEANS
                    ? tc_column_append_bool(column, point->time_ns, point->bits != 0)
@@ -192,6 +198,7 @@ static void inquire(tc_batch_writer *batch_writer, tc_pending_batch *pending, at
             continue;
         }
         tc_status status = tc_writer_check(batch_writer->writer, stream);
+        t->is_full |= status == TC_ERR_LIMIT && tc_last_cause() == TC_CAUSE_WINDOW_FULL;
         t->stale |= status == TC_ERR_VERIFY && tc_stream_check(stream) == TC_OK;
         if (status == TC_ERR_NOT_FOUND) {
             tc_stream_cache_evict(batch_writer->cache, stream);
@@ -258,6 +265,12 @@ tc_status tc_batch_writer_run(tc_batch_writer *batch_writer, tc_pending_batch *c
     batch_writer->checks_times |= again;
     for (size_t i = 0; again && i < count; i++) {
         try_together(batch_writer, batches + i, 1, &t);
+        /* Text must not cost the numbers beside it. The other streams have theirs by now. */
+        if (t.verdict == REFUSED && t.is_full && batches[i]->batch.texts.keys.count > 0) {
+            batch_writer->leaves_out_text = true;
+            try_together(batch_writer, batches + i, 1, &t);
+            batch_writer->leaves_out_text = false;
+        }
         again = t.verdict != FAILED;
     }
     return t.verdict == FAILED ? TC_FAIL(t.failure, "%s", t.failure_text) : TC_OK;

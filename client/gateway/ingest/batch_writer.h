@@ -24,6 +24,7 @@ typedef struct {
     tc_writer *writer;
     tc_column_cache columns;
     bool checks_times; /* of each point, which pays only once the server has refused a write */
+    bool leaves_out_text;
     tc_stream_cache_losses losses; /* of the cache, before the last try */
 } tc_batch_writer;
 

@@ -127,7 +127,11 @@ static tc_status chooses_former(tc_row_sink *sink, const char *former, const cha
     (void)is_exported;
     bool has_own = false;
     const tc_services *services = ((reading *)sink)->services;
-    TC_TRY(tc_stream_cache_has(services->cache, former, chooses));
+    tc_buf canonical = {0};
+    *chooses = tc_name_canonical(former, false, &canonical) == TC_OK &&
+               tc_services_allow(services, tc_buf_text(&canonical));
+    tc_buf_free(&canonical);
+    TC_TRY(*chooses ? tc_stream_cache_has(services->cache, former, chooses) : TC_OK);
     TC_TRY(*chooses ? tc_stream_cache_has(services->cache, name, &has_own) : TC_OK);
     *chooses &= !has_own;
     return TC_OK;

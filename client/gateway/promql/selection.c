@@ -56,6 +56,31 @@ static bool any_may_match(const void *context, const char *rest)
     return passes;
 }
 
+/* What can stand between the database and the tags: nothing, or a dot and the metric up to its end
+ * or an underscore. Leaves none if some selector can have any. */
+static tc_status list_middles(const tc_pq_syntax *syntax, tc_map *middles)
+{
+    enum {
+        LONGEST_METRIC = 255
+    };
+    TC_EACH (selector, &syntax->selectors) {
+        const char *metric = (*selector)->text;
+        if (metric == NULL || strlen(metric) > LONGEST_METRIC ||
+            is_escaped(tc_bytes_text(metric))) {
+            tc_map_free(middles);
+            return TC_OK;
+        }
+        char middle[LONGEST_METRIC + 2] = ".";
+        memcpy(middle + 1, metric, strlen(metric) + 1);
+        for (size_t len = 0, end = strlen(middle); len <= end; len++) {
+            TC_TRY(len == 0 || len == end || middle[len] == '_'
+                       ? tc_map_add(middles, tc_bytes_at(middle, len), &(size_t){0})
+                       : TC_OK);
+        }
+    }
+    return TC_OK;
+}
+
 /* ---- Matching ---- */
 
 typedef struct {
@@ -139,8 +164,11 @@ tc_status tc_pq_select(const tc_services *services, const char *stem, const tc_p
     search s = {stem, syntax, account, .selection = selection};
     TC_TRY(TC_NEW(selection->matches, syntax->selectors.count));
     selection->count = TC_MAX(syntax->selectors.count, (size_t)1);
-    tc_status status = tc_select_filtered_streams(
-        services, stem, &(tc_name_filter){any_may_match, syntax}, &selection->streams);
+    tc_map middles = {0};
+    tc_status status = list_middles(syntax, &middles);
+    tc_name_filter filter = {any_may_match, syntax, middles.keys.count > 0 ? &middles : NULL};
+    TC_THEN(status, tc_select_filtered_streams(services, stem, &filter, &selection->streams));
+    tc_map_free(&middles);
     TC_EACH (stream, &selection->streams) {
         TC_THEN(status, match_stream(&s, *stream));
         if (s.scratch.used_bytes > KEPT_SCRATCH_BYTES) {

@@ -108,7 +108,9 @@ class ColumnPage:
             while not cursor.at_end():
                 if not (column := cursor.blob()):
                     self.deleted = cursor.masks()
-                    cursor.check(stream_format > 1 and not self.deleted >> len(self._names))
+                    booleans = 0 if cursor.at_end() else cursor.masks()
+                    cursor.check(stream_format > 1
+                                 and not (self.deleted | booleans) >> len(self._names))
                     break
                 self._names.append(column)
         self.names = [column.decode(errors="backslashreplace") for column in self._names]

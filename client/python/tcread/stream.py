@@ -147,11 +147,12 @@ class Stream:
                      if (each := Resident(name, stage)) in self.residents), None)
 
     def columns_of(self, resident: int) -> dict[int, str]:
-        """The names of its columns that are not deleted, by their numbers."""
+        """The names of its columns of numbers that are not deleted, by their numbers."""
         prefix = f"{resident}/" if self.config.kind == TABLE else ""
         deleted = self._page.deleted if self._page else 0
         return {column: name.removeprefix(prefix) for column, name in enumerate(self.columns)
-                if name.startswith(prefix) and not deleted >> column & 1}
+                if name.startswith(prefix) and not deleted >> column & 1
+                and not name.startswith(prefix + "\x02")}
 
     def names(self, most: int) -> tuple[int, bytes]:
         """The number and the digest of the first column names."""

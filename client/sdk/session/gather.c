@@ -159,7 +159,9 @@ static tc_status add_resident(gathering *g, tc_location at, const char *name)
     const known_container *table = find_known(g, &at.container->id);
     tc_stream *known =
         table != NULL && table->residents != NULL ? table->residents[at.resident] : NULL;
-    if (known != NULL && strcmp(tc_name_after_owner(tc_stream_name(known)), name) == 0) {
+    if (known != NULL &&
+        strcmp(known->own ? tc_stream_name(known) : tc_name_after_owner(tc_stream_name(known)),
+               name) == 0) {
         tc_stream_set_location(known, at);
         return tc_stream_refs_add(streams, known);
     }

@@ -230,10 +230,33 @@ static tc_status build_creation(tc_guarded_change *guarded, tc_source *unused, t
     return status;
 }
 
+static bool has_text(const tc_copy *copy)
+{
+    bool has = false;
+    TC_EACH (stream, &copy->streams) {
+        tc_state *source = tc_container_state(stream->from.container);
+        has |= tc_resident_number_columns(source, stream->from.resident).count <
+               tc_resident_columns(source, stream->from.resident).count;
+        tc_state_release(source);
+    }
+    return has;
+}
+
+/* A namesake that release 0.1.0 has made needs format 2 to take in text. */
 static tc_status build_columns(tc_guarded_change *guarded, tc_source *unused, tc_draft *draft)
 {
     (void)unused;
-    return add_columns(((destination_change *)guarded)->copy, draft);
+    const tc_copy *copy = ((destination_change *)guarded)->copy;
+    const tc_definition *definition = draft->base->definition;
+    tc_status status = TC_OK;
+    if (definition->config.format < TC_STREAM_FORMAT && has_text(copy)) {
+        tc_stream_config config;
+        status = tc_stream_config_copy(&definition->config, &config);
+        config.format = TC_STREAM_FORMAT;
+        TC_THEN(status, tc_draft_define(draft, definition->name, &config));
+        tc_stream_config_free(&config);
+    }
+    return TC_THEN(status, add_columns(copy, draft));
 }
 
 static tc_status build_tombstone(tc_guarded_change *guarded, tc_source *unused, tc_draft *draft)
