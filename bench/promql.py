@@ -1,7 +1,7 @@
 """PromQL, through the gateway and from VictoriaMetrics, which has no result cache here.
 
-Both get the same samples by remote write, and must give the same number of series. Queries go one at
-a time over an open connection, and the time ends when the reply has been read.
+Both get the same samples by remote write, and must give the same number of series. Queries go one
+at a time over an open connection, and the time ends when the reply has been read.
 """
 
 import contextlib

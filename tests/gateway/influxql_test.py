@@ -340,7 +340,7 @@ class DifferenceTest(rig.TestCase):
         for first, hours in [("2021-03-26", [24, 23, 24]), ("2021-10-29", [24, 25, 24])]:
             start = harness.seconds_of(f"{first}T00:00:00Z")
             gateway.write("\n".join(f"gas v=1 {int(start) + hour * 3600}" for hour in range(99)),
-                               precision="s")
+                          precision="s")
             result, = ask(gateway, f"SELECT sum(v) FROM gas WHERE time >= '{first} 06:00:00' "
                           "GROUP BY time(24h, 6h) LIMIT 3 tz('Europe/Vienna')").json["results"]
             self.assertEqual([(at[11:16], value) for at, value in result["series"][0]["values"]],

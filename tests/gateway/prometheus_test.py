@@ -6,7 +6,7 @@ import snappy
 
 import remote
 import rig
-from remote import STALE, field, query, series
+from remote import STALE, field, query, series, varint
 from rig import harness
 
 

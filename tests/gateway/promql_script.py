@@ -148,7 +148,8 @@ class Script:
         expected = [(labels, {start_ms + i * step_ms: value
                               for i, value in enumerate(values_of(rest)) if value is not None})
                     for labels, rest in map(self._row, rows)]
-        self._compare(samples_of(answer["data"]), expected, list if "ordered" in modes else by_labels)
+        self._compare(samples_of(answer["data"]), expected,
+                      list if "ordered" in modes else by_labels)
         if not start and not re.search(r"start\(\)|end\(\)", query):
             wider = self._range(query, start_ms - step_ms, start_ms + step_ms, step_ms)
             self._compare([(labels, {start_ms: values[start_ms]}) for labels, values in

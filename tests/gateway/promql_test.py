@@ -81,7 +81,8 @@ class LanguageTest(Case):
                            db="prometheus", precision="s")
         self.assertEqual(self.ask("label/__name__/values")["data"], ["cpu", "cpu_idle"])
         self.assertEqual(self.ask("labels", end=DAY)["data"], ["__name__", "host"])
-        self.assertEqual(self.ask("series", start=5 * DAY, **{"match[]": ["cpu_idle", '{rack="1"}']}),
+        self.assertEqual(self.ask("series", start=5 * DAY,
+                                  **{"match[]": ["cpu_idle", '{rack="1"}']}),
                          {"status": "success",
                           "data": [{"__name__": "cpu_idle", "host": "b", "rack": "1"}]})
         self.assertEqual(self.ask("label/host/values", limit=1), {
@@ -148,20 +149,23 @@ class IndexTest(Case):
 
     def test_long_ranges_give_what_the_points_do(self):
         chance = random.Random(17)
+        odd = [STALE, math.nan, math.inf, 1e30] + [1.0, 2.0] * 90
         kinds = {"gauge": lambda i: round(chance.gauss(0, 50), 2), "counter": float,
                  "flat": lambda i: 7.1, "tiny": lambda i: chance.random() * 1e-17,
                  "spikes": lambda i: 1e15 if i % 6 == 0 else 0.1 + i % 2,
-                 "odd": lambda i: chance.choice([STALE, math.nan, math.inf, 1e30] + [1.0, 2.0] * 90)}
-        data = {(kind, shift): [((self.START + i * 600) * 1000 + shift, value(i)) for i in range(600)
-                                if chance.random() < 0.9 and not 300 < i < 390]
+                 "odd": lambda i: chance.choice(odd)}
+        data = {(kind, shift): [((self.START + i * 600) * 1000 + shift, value(i))
+                                for i in range(600) if chance.random() < 0.9 and not 300 < i < 390]
                 for kind, value in kinds.items() for shift in (0, 1)}
-        remote.send(self.gateway, *(series({"__name__": "m", "kind": kind, "shift": str(shift)}, points)
-                                    for (kind, shift), points in data.items()))
+        remote.send(self.gateway, *(
+            series({"__name__": "m", "kind": kind, "shift": str(shift)}, points)
+            for (kind, shift), points in data.items()))
         for name, reduce in REDUCERS.items():
             for length, step, late in [(DAY, DAY, 0), (HOUR, 5 * HOUR, 0), (2 * DAY, 7 * HOUR, 77)]:
                 ends = range(self.START + late, self.START + 5 * DAY, step)
                 expected = [
-                    ({"kind": kind, "shift": str(shift), **({"__name__": "m"} if name == "last" else {})},
+                    ({"kind": kind, "shift": str(shift),
+                      **({"__name__": "m"} if name == "last" else {})},
                      {end * 1000: reduce(values) for end in ends if (values := [
                          value for at, value in points
                          if end - length < at / 1000 <= end and value is not STALE])})
@@ -254,8 +258,9 @@ class PeerTest(Case):
         exporter = f"127.0.0.1:{harness.free_ports(1)[0]}"
         remote.start_process(
             self, "prometheus-node-exporter", f"--web.listen-address={exporter}",
-            "--log.level=error", "--collector.disable-defaults", *(f"--collector.{name}" for name in (
-                "cpu", "meminfo", "loadavg", "netdev", "stat", "time", "uname")))
+            "--log.level=error", "--collector.disable-defaults",
+            *(f"--collector.{name}"
+              for name in "cpu meminfo loadavg netdev stat time uname".split()))
         peer = remote.start_prometheus(self, "peer", {
             "global": {"scrape_interval": "500ms"},
             "scrape_configs": [{"job_name": job, "static_configs": [{"targets": [target]}]}

@@ -68,7 +68,8 @@ class TextTest(rig.TestCase):
         exported = self.user.run("export", "a", "--text").stdout
         self.assertEqual(self.texts("a"), {START: "007", START + 1: "'=1+1,\n2"})
         self.user.load("b", exported, "--text", "s")
-        self.assertIn('s="=1+1,\n2"', self.user.run("export", "b", "--text", "--format", "line").stdout)
+        self.assertIn('s="=1+1,\n2"',
+                      self.user.run("export", "b", "--text", "--format", "line").stdout)
 
     def test_a_resolution_grant_shows_nothing_of_text(self):
         self.user.load("db", "".join(f'm v=1,s="{"x" * hour}" {START + hour * 3600}\n'

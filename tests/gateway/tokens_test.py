@@ -40,7 +40,8 @@ class TokensTest(rig.TestCase):
             "SELECT v FROM /./, (SELECT v FROM secret)").json["results"][0]["series"]], ["open"])
         self.assertEqual(self.gateway.request("GET", "/api/v1/label/__name__/values",
                                               db="db").json["data"], ["open_v"])
-        self.assertNotIn(b"secret", self.gateway.request("GET", "/dashboard/streams", code=200).body)
+        self.assertNotIn(b"secret",
+                         self.gateway.request("GET", "/dashboard/streams", code=200).body)
         self.gateway.request("GET", "/dashboard/stream", code=200, stream="db.open")
         for path in ["/dashboard/stream", "/dashboard/series"]:
             self.gateway.request("GET", path, code=404, stream="db.secret", column="v")
@@ -50,8 +51,10 @@ class TokensTest(rig.TestCase):
         self.use("--read", "*", "--expires", "90d")
         row, = self.user.rows("gateway-token", "list")
         self.assertEqual([row["name"], row["access"], row["pattern"]], ["t", "read", "*"])
-        self.assertAlmostEqual(harness.seconds_of(row["expires"]), time.time() + 90 * 86400, delta=99)
-        self.assertNotIn(self.gateway.token.encode(), (self.user.home / "gateway-tokens").read_bytes())
+        self.assertAlmostEqual(harness.seconds_of(row["expires"]), time.time() + 90 * 86400,
+                               delta=99)
+        self.assertNotIn(self.gateway.token.encode(),
+                         (self.user.home / "gateway-tokens").read_bytes())
         self.ask("SHOW DATABASES")
         self.user.run("gateway-token", "remove", "t")
         self.ask("SHOW DATABASES", 401)
@@ -59,7 +62,8 @@ class TokensTest(rig.TestCase):
         self.assertIn("expired", self.ask("SHOW DATABASES", 401).error)
 
     def test_mistakes_and_damage_are_named(self):
-        for flags in [(), ("--read", "a", "--write", "a"), ("--read", "a", "--expires", "2001-01-01")]:
+        for flags in [(), ("--read", "a", "--write", "a"),
+                      ("--read", "a", "--expires", "2001-01-01")]:
             self.user.run("gateway-token", "create", "t", *flags, code=2)
         self.use("--read", "*")
         (self.user.home / "gateway-tokens").write_bytes(b"\x01" * 60)
