@@ -184,8 +184,8 @@ static bool run_query(tc_bytes input)
 }
 
 static const char *const promql_queries[] = {
-    "sum by (host) (rate(m{host=~\"a|[\\\\w-.]\", x!=''}[5m] offset -1h)) / on (host) group_left "
-    "(x) m_n",
+    ("sum by (host) (rate(m{host=~\"a|[\\\\w-.]\", x!=''}[5m] offset -1h)) / on (host) group_left "
+     "(x) m_n"),
     "topk(2, avg_over_time(m[1d])) or bottomk by (host) (1, -m_n @ end()) unless m > bool 0x1f",
     "max_over_time(deriv(m_n[2h])[1d:1h] @ 1.6e9) ^ 2 % 3 atan2 scalar(vector(time()))",
     "label_replace(label_join(m, \"j\", \"-\", \"host\"), \"le\", \"${1}1\", \"j\", \"(?P<n>.*)\")",

@@ -69,17 +69,17 @@ static tc_status read_arguments(const tc_ql_expr *call, tc_ql_step *step,
         [KEYS_AND_COUNT] = "a field, perhaps tags, and a positive whole number",
     };
     signature rest = functions[step->function].rest;
-    tc_ql_expr *last = call->left != NULL ? call->left->next : NULL;
+    tc_ql_expr *const second = call->left != NULL ? call->left->next : NULL, *last = second;
     for (; rest == KEYS_AND_COUNT && last != NULL && last->kind == TC_QL_NAME; last = last->next) {
-        aggregation->keys = call->left->next;
+        aggregation->keys = second;
         aggregation->key_count++;
     }
-    bool fits = rest == NOTHING ? last == NULL
-                : rest == UNIT  ? last == NULL || is_positive(last, TC_QL_DURATION)
-                : rest == PERCENT
-                    ? last != NULL && last->kind == TC_QL_NUMBER
-                    : is_positive(last, TC_QL_NUMBER) && (rest != COUNT || last->number.as.i > 1);
-    if (!fits || call->left == NULL || (last != NULL && last->next != NULL)) {
+    bool fits = rest == NOTHING   ? last == NULL
+                : rest == UNIT    ? last == NULL || is_positive(last, TC_QL_DURATION)
+                : rest == PERCENT ? last != NULL && last->kind == TC_QL_NUMBER
+                                  : last != NULL && is_positive(last, TC_QL_NUMBER) &&
+                                        (rest != COUNT || last->number.as.i > 1);
+    if (call->left == NULL || !fits || (last != NULL && last->next != NULL)) {
         return TC_FAIL(TC_ERR_INVALID, "%s() takes %s", call->text, usages[rest]);
     }
     if (last != NULL && rest == PERCENT) {

@@ -87,6 +87,7 @@ static int by_rank(const void *left, const void *right)
 /* Takes away the values beyond the first k, and gives how many there were. */
 static tc_status rank_step(work *w, tc_pq_members members, size_t step, size_t *count)
 {
+    TC_ASSERT(w->parameters != NULL);
     double k = w->parameters[step];
     if (!(fabs(k) < 0x1p63)) {
         return TC_FAIL(TC_ERR_INVALID, "Scalar value %g overflows int64", k);

@@ -139,6 +139,7 @@ static tc_status read_bounds(work *w)
 
 static tc_status compute_group(work *w, tc_pq_members members)
 {
+    TC_ASSERT(members.items != NULL);
     tc_pq_labels labels = w->input->items[members.items[0]].labels;
     double *values;
     w->all.count = 0;

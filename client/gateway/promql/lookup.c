@@ -98,7 +98,7 @@ static tc_status list_texts(tc_pq_request *request, const char *name)
     TC_SORT(&texts.keys, by_text);
     TC_THEN(status, tc_pq_request_truncate(request, &count));
     tc_json_begin_array(&request->json, "data");
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < TC_MIN(count, texts.keys.count); i++) {
         tc_json_text(&request->json, NULL, tc_map_text(&texts, i));
     }
     tc_json_end(&request->json);

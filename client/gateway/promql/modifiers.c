@@ -128,6 +128,7 @@ static tc_status parse_signed(tc_pq_parser *parser, int64_t *time_ms)
 static tc_status parse_length(tc_pq_parser *parser, int64_t *length_ms)
 {
     const tc_pq_token *token = &parser->lexer.token;
+    *length_ms = 0;
     TC_TRY(parse_signed(parser, length_ms));
     if (token->kind == TC_PQ_SYMBOL && strchr("+-*/%^", token->spelling.data[0]) != NULL) {
         return TC_PQ_FAIL(&parser->lexer, EXPERIMENTAL_DURATIONS);

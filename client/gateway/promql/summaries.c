@@ -88,12 +88,12 @@ static int by_time(const void *a, const void *b)
 static tc_status cut(const tc_pq_ranges *ranges, const tc_stretch *stretch, times *borders)
 {
     size_t kept = 0;
-    TC_TRY(TC_RESERVE(borders, 2 * ranges->ends.count + 1));
+
     for (size_t step = 0; step < ranges->ends.count; step++) {
         tc_range part = part_in(stretch, range_at(ranges, step));
         if (part.from <= part.to) {
-            borders->items[borders->count++] = part.from;
-            borders->items[borders->count++] = part.to;
+            TC_TRY(TC_PUSH(borders, part.from));
+            TC_TRY(TC_PUSH(borders, part.to));
         }
     }
     TC_SORT(borders, by_time);

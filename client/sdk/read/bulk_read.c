@@ -244,7 +244,7 @@ static tc_status add_to_container(tc_bulk_read *read, part *p, tc_map *container
     size_t number = 0;
     p->resident = at.resident;
     tc_status status = tc_map_add(containers, TC_BYTES_OF(key), &number);
-    if (number == reads->count) {
+    if (number >= reads->count) {
         TC_THEN(status,
                 TC_PUSH(reads, (container_read){{&type, .stream = tc_stream_retain(at.container)},
                                                 .read = read,

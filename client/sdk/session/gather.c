@@ -112,7 +112,9 @@ typedef struct {
 static known_container *find_known(gathering *g, const tc_stream_id *id)
 {
     g->last_known = tc_map_find_after(&g->known_ids, TC_BYTES_OF(*id), g->last_known);
-    return g->last_known != TC_MAP_MISSING ? &g->known.items[g->last_known] : NULL;
+    return g->known.items != NULL && g->last_known != TC_MAP_MISSING
+               ? &g->known.items[g->last_known]
+               : NULL;
 }
 
 /* The first handle of each stream counts. */
@@ -122,7 +124,7 @@ static tc_status add_known(gathering *g, tc_stream *stream, tc_location at)
     if (known == NULL) {
         TC_TRY(TC_PUSH(&g->known, (known_container){0}));
         TC_TRY(tc_map_add(&g->known_ids, TC_BYTES_OF(at.container->id), &g->last_known));
-        known = &g->known.items[g->last_known];
+        known = &g->known.items[g->known.count - 1];
     }
     if (known->container == NULL && (at.container == stream || !stream->own)) {
         known->container = at.container;
