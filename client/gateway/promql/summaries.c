@@ -88,7 +88,6 @@ static int by_time(const void *a, const void *b)
 static tc_status cut(const tc_pq_ranges *ranges, const tc_stretch *stretch, times *borders)
 {
     size_t kept = 0;
-
     for (size_t step = 0; step < ranges->ends.count; step++) {
         tc_range part = part_in(stretch, range_at(ranges, step));
         if (part.from <= part.to) {
@@ -104,7 +103,8 @@ static tc_status cut(const tc_pq_ranges *ranges, const tc_stretch *stretch, time
     borders->count = kept;
     /* One more segment finds the point on the last border. */
     if (kept > 0 && !tc_pq_is_coarse(stretch) && borders->items[kept - 1] < stretch->times.to) {
-        borders->items[borders->count++] = borders->items[kept - 1] + 1;
+        int64_t after_ns = borders->items[kept - 1] + 1;
+        return TC_PUSH(borders, after_ns);
     }
     return TC_OK;
 }
