@@ -32,6 +32,7 @@
 #include "timecrypt/cohorts.h"
 #include "timecrypt/coverage.h"
 #include "timecrypt/devices.h"
+#include "timecrypt/dumps.h"
 #include "timecrypt/groups.h"
 #include "timecrypt/identity.h"
 #include "timecrypt/points.h"

@@ -52,7 +52,7 @@ def running(streams, start, end):
         for (t0, v0), (t1, v1) in steps(points, start, end):
             holds.append((max(min(t1, end) - max(t0, start), 0), v0))
             if start <= t1 < end:
-                reset = v1 < v0 and 10 * v1 < 9 * v0
+                reset = 10 * abs(v1) < 9 * abs(v0)
                 rises += [(1, v1), (0 if reset else -1, v0)]
     covered = sum(held for held, _ in holds)
     return {"time_mean": dot(holds) / covered if covered else None,

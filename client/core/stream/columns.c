@@ -2,6 +2,7 @@
 
 #include "base/name.h"
 
+#include "base/text.h"
 #include "base/text_cursor.h"
 #include "crypto/secret/seal.h"
 
@@ -18,6 +19,28 @@ tc_status tc_columns_new(const tc_columns *from, tc_columns **columns)
     }
     for (size_t i = 0, number; from != NULL && i < from->names.keys.count; i++) {
         TC_TRY(tc_map_add(&(*columns)->names, from->names.keys.items[i], &number));
+        TC_TRY(tc_columns_set_unit(*columns, i, tc_bytes_text(tc_columns_unit(from, i))));
+    }
+    return TC_OK;
+}
+
+tc_status tc_columns_check_unit(tc_bytes unit)
+{
+    return unit.len <= TC_MAX_UNIT_BYTES && tc_text_is_printable(unit)
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID,
+                         "a unit is at most %d bytes of UTF-8 without control characters",
+                         TC_MAX_UNIT_BYTES);
+}
+
+tc_status tc_columns_set_unit(tc_columns *columns, size_t column, tc_bytes unit)
+{
+    while (unit.len > 0 && columns->units.count <= column) {
+        TC_TRY(TC_PUSH(&columns->units, (tc_bytes){0}));
+    }
+    if (column < columns->units.count) {
+        TC_TRY(tc_arena_keep(&columns->unit_texts, &unit));
+        columns->units.items[column] = unit;
     }
     return TC_OK;
 }
@@ -28,6 +51,8 @@ void tc_columns_release(tc_columns *columns)
         tc_map_free(&columns->names);
         tc_pages_free(&columns->page);
         TC_VEC_FREE(&columns->chain);
+        TC_VEC_FREE(&columns->units);
+        tc_arena_free(&columns->unit_texts);
         TC_VEC_FREE(&columns->shown);
         TC_VEC_FREE(&columns->starts);
         free(columns);
@@ -125,6 +150,29 @@ static tc_status list_shown(tc_columns *columns, bool in_table)
     return TC_OK;
 }
 
+static void put_attributes(const tc_columns *columns, tc_buf *plain)
+{
+    bool has_units = false;
+    TC_EACH (unit, &columns->units) {
+        has_units |= unit->len > 0;
+    }
+    bool needs_booleans =
+        has_units || memcmp(&columns->booleans, &(tc_column_set){0}, sizeof columns->booleans) != 0;
+    if (columns->shown.count < columns->names.keys.count || needs_booleans) {
+        tc_buf_u8(plain, 0);
+        tc_column_set_encode(&columns->deleted, plain);
+    }
+    if (needs_booleans) {
+        tc_column_set_encode(&columns->booleans, plain);
+    }
+    for (size_t column = 0; column < columns->units.count; column++) {
+        if (columns->units.items[column].len > 0) {
+            tc_buf_varint(plain, column);
+            tc_buf_blob(plain, columns->units.items[column]);
+        }
+    }
+}
+
 tc_status tc_columns_seal(tc_columns *columns, const tc_definition *definition,
                           const tc_keys *writer)
 {
@@ -137,15 +185,7 @@ tc_status tc_columns_seal(tc_columns *columns, const tc_definition *definition,
     TC_EACH (name, &columns->names.keys) {
         tc_buf_blob(&plain, *name);
     }
-    bool has_booleans =
-        memcmp(&columns->booleans, &(tc_column_set){0}, sizeof columns->booleans) != 0;
-    if (columns->shown.count < columns->names.keys.count || has_booleans) {
-        tc_buf_u8(&plain, 0);
-        tc_column_set_encode(&columns->deleted, &plain);
-    }
-    if (has_booleans) {
-        tc_column_set_encode(&columns->booleans, &plain);
-    }
+    put_attributes(columns, &plain);
     tc_buf_u8(&page, TC_PAGE_COLUMNS);
     tc_buf_varint(&page, generation);
     tc_buf_put(&page, TC_BYTES_OF(writer->public_key));
@@ -159,6 +199,24 @@ tc_status tc_columns_seal(tc_columns *columns, const tc_definition *definition,
     return status;
 }
 
+static tc_status read_attributes(tc_columns *columns, tc_cursor *in)
+{
+    size_t count = columns->names.keys.count;
+    tc_column_set_decode(in, count, &columns->deleted);
+    if (in->rest.len > 0) {
+        tc_column_set_decode(in, count, &columns->booleans);
+    }
+    while (in->rest.len > 0) {
+        size_t column = tc_cursor_varint(in, TC_MAX_COLUMNS);
+        tc_bytes unit = tc_cursor_blob(in);
+        if (tc_cursor_require(in, column < count && column >= columns->units.count &&
+                                      unit.len > 0 && tc_columns_check_unit(unit) == TC_OK)) {
+            TC_TRY(tc_columns_set_unit(columns, column, unit));
+        }
+    }
+    return TC_OK;
+}
+
 static tc_status read_names(tc_columns *columns, const tc_stream_config *config, tc_bytes plain)
 {
     bool in_table = config->kind == TC_KIND_TABLE;
@@ -166,10 +224,7 @@ static tc_status read_names(tc_columns *columns, const tc_stream_config *config,
     for (size_t count = 0, number; in.rest.len > 0; count++) {
         tc_bytes name = tc_cursor_blob(&in);
         if (name.len == 0 && config->format > 1) {
-            tc_column_set_decode(&in, count, &columns->deleted);
-            if (in.rest.len > 0) {
-                tc_column_set_decode(&in, count, &columns->booleans);
-            }
+            TC_TRY(read_attributes(columns, &in));
             break;
         }
         TC_TRY(tc_map_add(&columns->names, name, &number));

@@ -4,7 +4,8 @@
  *   generation's label key, the writer's signature
  *
  * If some columns are deleted, an empty blob and a blob of their masks follow the names. They keep
- * their numbers and have no points. If some hold booleans, both follow, and then their masks.
+ * their numbers and have no points. If some hold booleans, both follow, and then their masks. If
+ * some have units, all three follow, and then each one's varint number and a blob of its unit.
  * In a table a name is RESIDENT/NAME, with the resident's number.
  *
  * Readers have the label key, so the signature is what counts under a manifest that a relay signed.
@@ -20,6 +21,7 @@
 #include "client/core/stream/definition.h"
 #include "client/core/stream/pages.h"
 #include "client/core/values/text_words.h"
+#include "timecrypt/streams.h"
 
 /* Shared between the versions of a stream that leave it unchanged. */
 typedef struct {
@@ -29,6 +31,8 @@ typedef struct {
     tc_pages page;
     TC_VEC(tc_hash) chain; /* for each name, the hash of all up to it */
     tc_column_set deleted, booleans;
+    TC_VEC(tc_bytes) units; /* by column; it may end early, and most are empty */
+    tc_arena unit_texts;
     tc_column_set texts; /* the text columns (text_words.h) */
     /* The others' numbers, by resident. Resident i has those from starts[i] to starts[i + 1], with
      * the text columns last. */
@@ -42,6 +46,17 @@ enum {
 
 /* What a table calls a resident's column. It is empty if the name is too long. */
 tc_bytes tc_columns_key(uint32_t resident, const char *name, char key[TC_COLUMN_KEY_BYTES]);
+
+static inline const char *tc_columns_unit(const tc_columns *columns, size_t column)
+{
+    return column < columns->units.count && columns->units.items[column].len > 0
+               ? (const char *)columns->units.items[column].data
+               : "";
+}
+
+/* TC_ERR_INVALID unless a column can have this unit, which is empty for none. */
+TC_MUST_CHECK tc_status tc_columns_check_unit(tc_bytes unit);
+TC_MUST_CHECK tc_status tc_columns_set_unit(tc_columns *columns, size_t column, tc_bytes unit);
 
 /* A copy of the names, or none, to add to and then seal. */
 TC_MUST_CHECK tc_status tc_columns_new(const tc_columns *from, tc_columns **columns);

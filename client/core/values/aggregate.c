@@ -163,7 +163,7 @@ void tc_aggregate_link(tc_aggregate *aggregate, tc_range bucket, const tc_aggreg
     if (before != NULL) {
         tc_i128 from = fixed_of(before->last), to = fixed_of(aggregate->first);
         aggregate->increase =
-            tc_wide_add(aggregate->increase, tc_wide_from(TC_COUNTER_STEP(from, to)));
+            tc_wide_add(aggregate->increase, tc_wide_from(tc_counter_step(from, to)));
         hold(aggregate, before->last, bucket.from, aggregate->first_ns);
     }
     if (continues) {
@@ -187,6 +187,9 @@ void tc_aggregate_pool(tc_aggregate *aggregate, const tc_aggregate *other, uint3
     aggregate->increase = tc_wide_add(own.increase, other->increase);
     aggregate->covered_ns += other->covered_ns;
     aggregate->unpublished |= other->unpublished;
+    aggregate->lacks_increase |= other->lacks_increase;
+    aggregate->undone_ns = own.has_undone_reset ? own.undone_ns : other->undone_ns;
+    aggregate->has_undone_reset |= other->has_undone_reset;
 }
 
 double tc_bins_edge(tc_bounds bounds, uint32_t bin_count, uint32_t bin)

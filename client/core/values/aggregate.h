@@ -58,8 +58,20 @@ double tc_bins_edge(tc_bounds bounds, uint32_t bin_count, uint32_t bin);
     (TC_PART_MIN | TC_PART_MAX | TC_PART_FIRST | TC_PART_LAST | TC_PART_INTEGRAL | TC_PART_INCREASE)
 #define TC_USUAL_PARTS (TC_TOTAL_PARTS | TC_SUMMARY_PARTS)
 
-/* A fall below 90% is a reset of the counter. Values are below 2^123, so neither side overflows. */
+/* The step in stored summaries, where a fall below 90% is a reset of the counter. It is right only
+ * for values that are not negative. Values are below 2^123, so neither side overflows. */
 #define TC_COUNTER_STEP(from, to) ((to) < (from) && 10 * (to) < 9 * (from) ? (to) : (to) - (from))
+
+/* For any values: a reset is a move towards zero by more than a tenth. */
+static inline bool tc_counter_is_reset(tc_i128 from, tc_i128 to)
+{
+    return 10 * (to < 0 ? -to : to) < 9 * (from < 0 ? -from : from);
+}
+
+static inline tc_i128 tc_counter_step(tc_i128 from, tc_i128 to)
+{
+    return tc_counter_is_reset(from, to) ? to : to - from;
+}
 
 /* Zeroed, it stands for no points. */
 typedef struct {
@@ -75,7 +87,10 @@ typedef struct {
     tc_wide increase; /* from the first point to the last, as a counter's */
 
     /* Never stored. */
-    bool unpublished;   /* the holder cannot see some of the data yet */
+    bool unpublished;      /* the holder cannot see some of the data yet */
+    bool lacks_increase;   /* a value is negative, and the points were not to be had */
+    bool has_undone_reset; /* the next point undid the reset at `undone_ns` */
+    int64_t undone_ns;
     int64_t start_ns;   /* of its bucket, for the intercept */
     tc_u128 covered_ns; /* by the integral, once tc_aggregate_link has run */
 } tc_aggregate;

@@ -88,8 +88,9 @@ tc_value tc_statistic_value(const tc_aggregate *aggregate, tc_stat stat)
         return defined(tc_wide_ratio(
             aggregate->integral, tc_wide_product((tc_i128)aggregate->covered_ns, TC_FIXED_ONE)));
     case TC_STAT_INCREASE:
-        return defined(tc_wide_ratio(aggregate->increase,
-                                     tc_wide_from(aggregate->present ? TC_FIXED_ONE : 0)));
+        return defined(tc_wide_ratio(
+            aggregate->increase,
+            tc_wide_from(aggregate->present && !aggregate->lacks_increase ? TC_FIXED_ONE : 0)));
     case TC_STAT_COUNT:
         return tc_value_int((int64_t)aggregate->count);
     case TC_STAT_SUM:
@@ -118,7 +119,7 @@ tc_value tc_statistic_value(const tc_aggregate *aggregate, tc_stat stat)
 size_t tc_statistic_text(const tc_aggregate *aggregate, tc_stat stat, char text[TC_TEXT_BYTES])
 {
     if ((stat == TC_STAT_SUM && aggregate->count > 0) ||
-        (stat == TC_STAT_INCREASE && aggregate->present)) {
+        (stat == TC_STAT_INCREASE && aggregate->present && !aggregate->lacks_increase)) {
         return tc_wide_format(stat == TC_STAT_SUM ? aggregate->sum : aggregate->increase,
                               TC_FIXED_DECIMALS, text, TC_TEXT_BYTES);
     }

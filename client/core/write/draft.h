@@ -73,6 +73,9 @@ static inline TC_MUST_CHECK tc_status tc_draft_column(tc_draft *draft, const cha
     return tc_draft_resident_column(draft, 0, name, false, column);
 }
 
+/* NULL leaves the unit as it is, and so does a stream of format 1. */
+TC_MUST_CHECK tc_status tc_draft_set_unit(tc_draft *draft, size_t column, const char *unit);
+
 /* The next version's own copy of the columns, to change. */
 TC_MUST_CHECK tc_status tc_draft_own_columns(tc_draft *draft, tc_columns **columns);
 

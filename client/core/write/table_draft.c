@@ -52,6 +52,9 @@ tc_status tc_draft_delete_columns(tc_draft *draft, const tc_column_set *columns)
     for (size_t group = 0; group < TC_MAX_GROUPS; group++) {
         own->deleted.masks[group] |= columns->masks[group];
     }
+    for (size_t column = 0; column < own->units.count; column++) {
+        own->units.items[column].len *= !tc_column_set_has(columns, column);
+    }
     return tc_state_is_table(draft->next) ? drop_names(draft->next, own) : TC_OK;
 }
 

@@ -186,6 +186,9 @@ static tc_status resolve_columns(building *b)
             TC_TRY(tc_draft_resident_column(b->draft, column->resident, column->name,
                                             column->is_boolean, &b->numbers[i]));
         }
+        if (column->unit != NULL && b->numbers[i] != TC_MAP_MISSING) {
+            TC_TRY(tc_draft_set_unit(b->draft, b->numbers[i], column->unit));
+        }
     }
     TC_TRY(tc_columnar_widen(&b->fresh, tc_state_column_count(b->draft->next)));
     return tc_state_is_table(b->draft->next) ? TC_OK

@@ -15,6 +15,7 @@ typedef struct {
     uint32_t resident;
     uint32_t number; /* one more than its number in the input's `numbered_in`; 0 if unknown */
     bool is_boolean;
+    const char *unit; /* NULL to leave it as it is */
 } tc_intake_column;
 
 typedef struct {

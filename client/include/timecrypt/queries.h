@@ -146,6 +146,14 @@ TC_API uint64_t tc_result_bin(const tc_result *result, size_t row, size_t bin, d
  * values at all. A query of one bucket fails with TC_ERR_INCOMPLETE instead. */
 TC_API bool tc_result_is_unpublished(const tc_result *result, size_t row);
 
+/* Whether the increase has no value because that needs the points, as it does where one is
+ * negative, and they have decayed or may not be read. */
+TC_API bool tc_result_lacks_increase(const tc_result *result, size_t row);
+
+/* With the increase: the time of a point near zero after which the counter was back at its level,
+ * so that a false reading has probably added its whole value. TC_TIME_MAX if none was found. */
+TC_API int64_t tc_result_undone_reset(const tc_result *result, size_t row);
+
 /* How many points the statistics leave out: NaN, infinities and magnitudes above 2^63. */
 TC_API uint64_t tc_result_left_out(const tc_result *result, size_t row);
 

@@ -25,7 +25,7 @@ typedef enum tc_stat {
     TC_STAT_INTERCEPT = 12, /* that line's value at the bucket's start */
     /* These two also use the nearest points outside the range, where the caller may read them. */
     TC_STAT_TIME_MEAN = 13, /* each value holds until the next point */
-    TC_STAT_INCREASE = 14,  /* of a counter; a fall below 90% is a reset */
+    TC_STAT_INCREASE = 14,  /* of a counter; a move towards zero by over a tenth is a reset */
 } tc_stat;
 
 /* "count", "variance_pop" and so on; NULL past the last statistic. */

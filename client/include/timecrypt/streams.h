@@ -110,6 +110,10 @@ TC_API bool tc_stream_has_column(tc_stream *stream, const char *name);
 /* Whether the column's first values were booleans. A stream of format 1 does not remember. */
 TC_API bool tc_stream_has_boolean_column(tc_stream *stream, const char *name);
 
+/* Empty if it has none. */
+#define TC_MAX_UNIT_BYTES 64
+TC_API const char *tc_stream_column_unit(tc_stream *stream, const char *name);
+
 /* The columns with text. All other functions see only those with numbers. A name may have both. */
 TC_API size_t tc_stream_text_column_count(tc_stream *stream);
 TC_API const char *tc_stream_text_column_name(tc_stream *stream, size_t index);

@@ -104,6 +104,7 @@ class ColumnPage:
         plain = unsalt(label_keys[self.generation], L("columns"), cursor.rest(), "the column page")
         self._names: list[bytes] = []
         self.deleted = 0  # bit c for column c
+        self.units: dict[int, str] = {}
         with Cursor(plain, "the column names") as cursor:
             while not cursor.at_end():
                 if not (column := cursor.blob()):
@@ -111,6 +112,11 @@ class ColumnPage:
                     booleans = 0 if cursor.at_end() else cursor.masks()
                     cursor.check(stream_format > 1
                                  and not (self.deleted | booleans) >> len(self._names))
+                    while not cursor.at_end():
+                        number, unit = cursor.varint(), cursor.blob()
+                        cursor.check(max(self.units, default=-1) < number < len(self._names)
+                                     and 0 < len(unit) <= 64)
+                        self.units[number] = unit.decode(errors="backslashreplace")
                     break
                 self._names.append(column)
         self.names = [column.decode(errors="backslashreplace") for column in self._names]

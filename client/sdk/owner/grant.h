@@ -14,7 +14,7 @@ struct tc_grant {
     TC_VEC(char *) columns;
     int64_t expiry_s;
     char *expiry_text; /* in its place */
-    bool is_private, is_device;
+    bool is_private, is_device, rounds_inward;
 
     tc_buf disclosure, warnings;
 };

@@ -105,7 +105,8 @@ tc_status tc_stream_options_settings(const tc_stream_options *options, tc_stream
         tc_period_nominal_ns(options->epoch) < tc_period_nominal_ns(options->window)) {
         return TC_FAIL(TC_ERR_INVALID, "an epoch is at least as long as a window");
     }
-    TC_TRY(tc_stream_config_init(options->window, options->epoch, options->zone, tc_clock_now_ns(),
+    TC_TRY(tc_stream_config_init(options->window, options->epoch, options->zone,
+                                 options->has_origin ? options->origin_ns : tc_clock_now_ns(),
                                  settings));
     settings->keep_points = options->keep[0];
     settings->keep_windows = options->keep[1];

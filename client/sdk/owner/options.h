@@ -10,6 +10,8 @@ struct tc_stream_options {
     tc_attestation attestation;
     uint32_t format;
     bool in_table;
+    bool has_origin; /* else periods count from the midnight before its creation */
+    int64_t origin_ns;
 };
 
 /* A stream config without its name and nonces, which borrows the zone. Free it whatever this

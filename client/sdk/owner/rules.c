@@ -84,6 +84,11 @@ static tc_status change_rules(tc_client *client, rule_edit *edit)
     return status;
 }
 
+tc_status tc_rules_add(tc_client *client, tc_rule_terms *rule)
+{
+    return change_rules(client, &(rule_edit){.added = rule});
+}
+
 static tc_status add_rule(tc_client *client, const char *pattern, tc_rule_terms *rule)
 {
     tc_locator where = {0};
@@ -99,7 +104,7 @@ static tc_status add_rule(tc_client *client, const char *pattern, tc_rule_terms 
         status = tc_locator_read(client, pattern, false, &where);
     }
     rule->pattern = where.rest;
-    TC_THEN(status, change_rules(client, &(rule_edit){.added = rule}));
+    TC_THEN(status, tc_rules_add(client, rule));
     tc_buf_free(&where.text);
     return status;
 }

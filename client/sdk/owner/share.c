@@ -217,6 +217,7 @@ tc_status tc_grant_to_request(const tc_grant *grant, tc_client *client, const ch
                                   .times = grant->times,
                                   .texts = {grant->texts[0], grant->texts[1]},
                                   .zone = grant->zone,
+                                  .rounds_inward = {grant->rounds_inward, grant->rounds_inward},
                                   .resolution = grant->resolution,
                                   .parts = grant->parts,
                                   .columns = (const char *const *)grant->columns.items,

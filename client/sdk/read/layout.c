@@ -190,11 +190,13 @@ static tc_status add_passes(tc_stream_query *stream_query)
 {
     const tc_query *query = stream_query->shared->query;
     uint32_t parts = stream_query->shared->parts;
-    /* The count tells how many points were left out, but a resolution may lack it. */
-    uint32_t count =
-        tc_readable_next_resolution(stream_query->job.state, NULL) == NULL ? TC_PART_COUNT : 0;
+    /* The count tells how many points were left out, and the least whether an increase needs a
+     * recount, but a resolution may lack them. */
+    uint32_t helpful = tc_readable_next_resolution(stream_query->job.state, NULL) == NULL
+                           ? TC_PART_COUNT | (parts & TC_PART_INCREASE ? TC_PART_MIN : 0)
+                           : 0;
     const tc_pass passes[] = {
-        {.parts = (parts & TC_USUAL_PARTS) | count, .columns = stream_query->columns},
+        {.parts = (parts & TC_USUAL_PARTS) | helpful, .columns = stream_query->columns},
         {.parts = parts & TC_PART_REGRESSION, .columns = stream_query->columns},
         {.parts = parts & TC_PART_POINTS, .columns = stream_query->columns},
         {.parts = parts & (TC_PART_INTEGRAL | TC_PART_INCREASE) ? TC_PART_FIRST | TC_PART_LAST : 0,

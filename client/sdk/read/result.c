@@ -287,6 +287,17 @@ bool tc_result_is_unpublished(const tc_result *result, size_t row)
     return locate(result, row).cell->unpublished;
 }
 
+bool tc_result_lacks_increase(const tc_result *result, size_t row)
+{
+    return locate(result, row).cell->lacks_increase;
+}
+
+int64_t tc_result_undone_reset(const tc_result *result, size_t row)
+{
+    const tc_aggregate *cell = locate(result, row).cell;
+    return cell->has_undone_reset ? cell->undone_ns : TC_TIME_MAX;
+}
+
 uint64_t tc_result_left_out(const tc_result *result, size_t row)
 {
     return locate(result, row).cell->left_out;

@@ -15,6 +15,7 @@ static void restart(tc_job *job)
     tc_result_block_free(stream_query->block);
     free(stream_query->slots);
     stream_query->slots = NULL;
+    tc_recount_free(&stream_query->recount);
     stream_query->extent = tc_extent_within(TC_ALL_WINDOWS);
     stream_query->laid_out = false;
     stream_query->passes.count = stream_query->pass = stream_query->next_bucket =
@@ -82,7 +83,7 @@ static tc_status plan_beside(tc_stream_query *stream_query, const tc_pass *pass)
     return TC_OK;
 }
 
-static tc_status plan_buckets(tc_stream_query *stream_query)
+static tc_status plan_buckets(tc_stream_query *stream_query, const tc_pass *pass)
 {
     const tc_result_block *block = stream_query->block;
     size_t most_pieces = BATCH_ASKS / TC_MAX(tc_group_count(block->columns.keys.count), (size_t)1);
@@ -93,12 +94,37 @@ static tc_status plan_buckets(tc_stream_query *stream_query)
         times = stream_query->shared->query->has_every || tc_range_is_empty(times)
                     ? times
                     : tc_layout_permitted(stream_query);
-        if (!tc_range_is_empty(times)) {
-            TC_TRY(tc_plan_add(&stream_query->plan, bucket, times));
+        if (!tc_range_is_empty(times) &&
+            (!pass->recounts || stream_query->recount.buckets[bucket])) {
+            tc_status status = tc_plan_add(&stream_query->plan, bucket, times);
+            TC_TRY(pass->recounts && (status == TC_ERR_DENIED || status == TC_ERR_INCOMPLETE)
+                       ? TC_OK
+                       : status);
         }
     }
     stream_query->planned_until = bucket;
     return TC_OK;
+}
+
+static bool may_need_recount(const tc_stream_query *stream_query)
+{
+    return (stream_query->shared->parts & TC_PART_INCREASE) != 0 &&
+           stream_query->passes.count > 0 && stream_query->recount.buckets == NULL;
+}
+
+static tc_status add_recount(tc_stream_query *stream_query)
+{
+    bool needs[TC_MAX_COLUMNS], any = false;
+    tc_pass pass = {.parts = TC_PART_POINTS, .recounts = true};
+    TC_TRY(tc_recount_plan(&stream_query->recount, stream_query->block, needs));
+    for (size_t column = 0; column < tc_state_column_count(stream_query->job.state); column++) {
+        if (tc_column_set_has(&stream_query->columns, column) &&
+            needs[stream_query->slots[column]]) {
+            tc_column_set_add(&pass.columns, column);
+            any = true;
+        }
+    }
+    return any ? TC_PUSH(&stream_query->passes, pass) : TC_OK;
 }
 
 static tc_status plan(tc_job *job, tc_asks *asks)
@@ -134,9 +160,9 @@ static tc_status plan(tc_job *job, tc_asks *asks)
                   &(tc_selection){job->state, pass->columns, .as_writer = shared->query->as_writer},
                   pass->parts, pass->bounds);
     stream_query->planned_until = stream_query->block->bucket_count;
-    TC_TRY(pass->beside ? plan_beside(stream_query, pass) : plan_buckets(stream_query));
+    TC_TRY(pass->beside ? plan_beside(stream_query, pass) : plan_buckets(stream_query, pass));
     if (stream_query->planned_until == stream_query->block->bucket_count &&
-        stream_query->pass + 1 == stream_query->passes.count) {
+        stream_query->pass + 1 == stream_query->passes.count && !may_need_recount(stream_query)) {
         job->plan = TC_JOB_PLANNED_LAST;
     }
     return tc_plan_ask(&stream_query->plan, asks);
@@ -145,6 +171,10 @@ static tc_status plan(tc_job *job, tc_asks *asks)
 static tc_status take_values(void *context, size_t cell, const tc_points *points)
 {
     tc_stream_query *stream_query = context;
+    if (stream_query->passes.items[stream_query->pass].recounts) {
+        tc_recount_take(&stream_query->recount, stream_query->block, cell, points);
+        return TC_OK;
+    }
     tc_values *values = &stream_query->block->values[cell];
     stream_query->values += points->count;
     stream_query->shared->values += points->count;
@@ -176,7 +206,9 @@ static tc_status read_batch(tc_stream_query *stream_query, tc_cipher *cipher, tc
     bool ends_pass = stream_query->planned_until == block->bucket_count;
     stream_query->next_bucket = ends_pass ? 0 : stream_query->planned_until;
     stream_query->pass += ends_pass;
-    return TC_OK;
+    return stream_query->pass == stream_query->passes.count && may_need_recount(stream_query)
+               ? add_recount(stream_query)
+               : TC_OK;
 }
 
 static tc_status consume(tc_job *job, tc_source *source)
@@ -206,5 +238,6 @@ void tc_stream_query_free(tc_stream_query *stream_query)
 {
     tc_plan_free(&stream_query->plan);
     TC_VEC_FREE(&stream_query->passes);
+    tc_recount_free(&stream_query->recount);
     free(stream_query->slots);
 }

@@ -8,7 +8,7 @@
 #include "client/core/read/extent.h"
 #include "client/core/read/plan.h"
 #include "client/core/read/readable.h"
-#include "client/sdk/read/result.h"
+#include "client/sdk/read/recount.h"
 #include "client/sdk/session/job.h"
 
 /* What the stream queries of one query share. */
@@ -25,7 +25,8 @@ typedef struct {
     tc_bounds bounds;
     uint32_t parts;
     tc_column_set columns;
-    bool beside; /* for the points just outside the range, not for the buckets */
+    bool beside;   /* for the points just outside the range, not for the buckets */
+    bool recounts; /* it reads points for the recount */
 } tc_pass;
 
 typedef struct {
@@ -44,6 +45,7 @@ typedef struct {
     TC_VEC(tc_pass) passes;
     size_t pass, next_bucket, planned_until, values;
     tc_plan plan;
+    tc_recount recount;
 } tc_stream_query;
 
 void tc_stream_query_init(tc_stream_query *stream_query, tc_query_context *shared,

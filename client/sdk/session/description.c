@@ -168,6 +168,17 @@ bool tc_stream_has_text_column(tc_stream *stream, const char *name)
     return has_column(stream, tc_text_column_of(name).text, false);
 }
 
+const char *tc_stream_column_unit(tc_stream *stream, const char *name)
+{
+    uint32_t resident;
+    tc_state *state = tc_stream_look(stream, &resident);
+    size_t column = tc_resident_find_column(state, resident, name);
+    const char *unit = column != TC_MAP_MISSING ? tc_columns_unit(state->columns, column) : "";
+    unit = unit[0] != '\0' ? tc_stream_keep_text(stream, unit) : "";
+    tc_state_release(state);
+    return unit;
+}
+
 bool tc_stream_has_boolean_column(tc_stream *stream, const char *name)
 {
     return has_column(stream, name, true);

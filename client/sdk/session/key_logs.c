@@ -239,6 +239,19 @@ static tc_status resend(tc_client *client, const tc_stream_id *place)
     return status == TC_ERR_CONFLICT ? TC_OK : status;
 }
 
+tc_status tc_key_logs_adopt(tc_client *client, tc_bytes log)
+{
+    tc_key_log read;
+    bool is_news = false;
+    TC_TRY(tc_key_log_verify(log, &read));
+    tc_stream_id place = tc_key_log_place(&read.id);
+    TC_TRY(load(client, &place));
+    tc_status status = tc_key_directory_offer(client->keys.directory, &place, log, &is_news);
+    TC_TRY(status == TC_ERR_VERIFY ? TC_OK : status);
+    TC_TRY(is_news ? tc_key_log_store_note(home_of(client), &read) : TC_OK);
+    return resend(client, &place);
+}
+
 tc_status tc_key_logs_resend(tc_client *client)
 {
     tc_stream_id own = tc_key_log_place(&client->keys.public_key);

@@ -31,6 +31,10 @@ TC_MUST_CHECK tc_status tc_key_logs_read(tc_client *client, const tc_public_key 
  * that it does not follow. */
 TC_MUST_CHECK tc_status tc_key_logs_send(tc_client *client, tc_bytes log);
 
+/* Has the home keep a log from elsewhere, unless it knows a later one, and sends it on if it is the
+ * client's to send. */
+TC_MUST_CHECK tc_status tc_key_logs_adopt(tc_client *client, tc_bytes log);
+
 /* After a server's restore: sends the identity's own log, and those of the groups that it
  * administers, as the home remembers them. */
 TC_MUST_CHECK tc_status tc_key_logs_resend(tc_client *client);

@@ -1,6 +1,7 @@
 #include "client/sdk/table/copy.h"
 
 #include "base/clock.h"
+#include "client/core/write/inherit.h"
 #include "client/core/write/write.h"
 #include "client/sdk/table/decayed_copy.h"
 
@@ -208,7 +209,8 @@ tc_status tc_copy_marks(const tc_copy *copy, tc_draft *draft)
     tc_copy_sources sources = {0};
     tc_status status = tc_copy_sources_list(copy, &sources);
     if (status == TC_OK && tc_decayed_copy_is_needed(&sources, draft->next)) {
-        status = tc_decayed_copy_marks(sources.items[0].state, draft);
+        tc_inherited_decay decay = tc_inherited_decay_of(sources.items[0].state);
+        status = tc_inherit_marks(&decay, draft);
     }
     if (status == TC_OK && draft->base->definition->config.move.stage == TC_ARRIVING) {
         draft->next->closed_ns = sources.items[0].state->closed_ns;

@@ -1,28 +1,7 @@
 #include "client/sdk/table/decayed_copy.h"
 
 #include "client/core/read/plan.h"
-#include "client/core/write/view.h"
-
-static bool has_same_windows(const tc_state *source, const tc_state *destination)
-{
-    const tc_grid *from = tc_state_grid(source, TC_BASE_SERIES),
-                  *to = tc_state_grid(destination, TC_BASE_SERIES);
-    return tc_period_equal(from->period, to->period) &&
-           tc_grid_is_border(to, tc_state_points_from(source));
-}
-
-/* The time before which the destination gets a series from the sources' records. Where it does not
- * get their windows, it cannot build the bucket in which their points start. */
-static int64_t copied_until(const tc_state *source, const tc_state *destination, uint32_t series)
-{
-    const tc_grid *grid = tc_state_grid(destination, series);
-    int64_t points_ns = tc_state_points_from(source);
-    if (series == TC_BASE_SERIES) {
-        return has_same_windows(source, destination) ? points_ns : TC_TIME_MIN;
-    }
-    bool rounds_up = !has_same_windows(source, destination) && !tc_grid_is_border(grid, points_ns);
-    return tc_grid_start(grid, tc_grid_cell(grid, points_ns) + rounds_up);
-}
+#include "client/core/write/inherit.h"
 
 typedef struct {
     tc_guarded_change guarded;
@@ -85,29 +64,14 @@ static tc_status take_records(tc_job *job, tc_source *source)
     return status;
 }
 
-/* The points have gone, but a window's record still says where they began and ended. */
 static tc_status build_records(tc_guarded_change *guarded, tc_source *source, tc_draft *draft)
 {
     (void)source;
     record_writer *w = (record_writer *)guarded;
     for (int64_t bucket = w->buckets.from; bucket < w->buckets.to; bucket++) {
-        const tc_aggregate *row = w->rows + (size_t)(bucket - w->buckets.from) * w->row_length;
-        tc_chunk_ref chunks[TC_MAX_GROUPS];
-        bool has_any = false;
-        memset(chunks, 0, w->row_length / TC_GROUP_COLUMNS * sizeof *chunks);
-        for (size_t column = 0; column < w->row_length; column++) {
-            tc_range *times = &chunks[column / TC_GROUP_COLUMNS].times;
-            has_any |= !tc_aggregate_is_empty(&row[column]);
-            *times = row[column].present
-                         ? tc_range_hull(*times,
-                                         (tc_range){row[column].first_ns, row[column].last_ns + 1})
-                         : *times;
-        }
-        if (has_any) {
-            TC_TRY(tc_draft_put(
-                draft, w->series, &w->salt, bucket,
-                &(tc_contents){row, .chunks = w->series == TC_BASE_SERIES ? chunks : NULL}));
-        }
+        TC_TRY(tc_inherit_record(draft, w->series, &w->salt, bucket,
+                                 w->rows + (size_t)(bucket - w->buckets.from) * w->row_length,
+                                 w->row_length));
     }
     return TC_OK;
 }
@@ -126,7 +90,8 @@ static tc_status copy_series(tc_copy *copy, record_reader *readers, size_t count
                     : tc_range_hull(
                           times, tc_grid_times(tc_state_grid(r->source.state, spanning), windows));
     }
-    times.to = TC_MIN(times.to, copied_until(first, destination, w->series));
+    tc_inherited_decay decay = tc_inherited_decay_of(first);
+    times.to = TC_MIN(times.to, tc_inherited_until(&decay, destination, w->series));
     tc_range all = tc_range_is_empty(times)
                        ? (tc_range){0}
                        : tc_grid_touched(tc_state_grid(destination, w->series), times);
@@ -203,64 +168,4 @@ bool tc_decayed_copy_is_needed(const tc_copy_sources *sources, const tc_state *d
         any |= tc_state_has_decayed(source->state, &source->columns);
     }
     return any && tc_state_points_from(destination) < tc_state_points_from(sources->items[0].state);
-}
-
-/* ---- Marks ---- */
-
-/* A namesake may have pending buckets from before the marks. Those that nothing can build go. */
-static tc_status drop_stranded(tc_draft *draft, uint32_t series)
-{
-    const tc_state *next = draft->next;
-    tc_range before = {-TC_MAX_WINDOW,
-                       tc_grid_cell(tc_state_grid(next, series), tc_state_points_from(next)) + 1};
-    for (tc_runs runs; (runs = tc_runs_over(tc_state_runs(next, series), before)).count > 0;) {
-        int64_t bucket = TC_MAX(runs.items[0].windows.from, before.from);
-        bool is_pending = tc_run_is_pending(&runs.items[0]);
-        before.from = is_pending ? bucket + 1 : runs.items[0].windows.to;
-        if (is_pending && !tc_view_can_build(next, tc_state_series(next, series), bucket)) {
-            TC_TRY(tc_draft_remove(draft, series, (tc_range){bucket, bucket + 1}));
-        }
-    }
-    return TC_OK;
-}
-
-tc_status tc_decayed_copy_marks(const tc_state *source, tc_draft *draft)
-{
-    tc_state *next = draft->next;
-    const tc_grid *grid = tc_state_grid(next, TC_BASE_SERIES);
-    int64_t points_ns = tc_state_points_from(source);
-    tc_decay *decay = &next->decay;
-    decay->chunks_before = tc_grid_cell(grid, points_ns) + !tc_grid_is_border(grid, points_ns);
-    if (!has_same_windows(source, next)) {
-        decay->windows_before = decay->chunks_before;
-    } else if (source->decay.windows_before > -TC_MAX_WINDOW) {
-        decay->windows_before =
-            TC_MAX(decay->windows_before, tc_grid_cell(grid, tc_state_windows_from(source)));
-    }
-    decay->writable_ns = TC_MAX(TC_MAX(source->decay.writable_ns, tc_state_points_from(next)),
-                                copied_until(source, next, TC_DAY_VIEW));
-    next->frontier = TC_MAX(next->frontier, decay->chunks_before - 1);
-    draft->changed = true;
-    TC_TRY(
-        tc_draft_remove(draft, TC_BASE_SERIES, (tc_range){-TC_MAX_WINDOW, decay->windows_before}));
-
-    /* What was not copied is built from what was. */
-    tc_range last = {points_ns - 1, points_ns};
-    for (uint32_t series = TC_DAY_VIEW; series < tc_state_series_count(next); series++) {
-        if (copied_until(source, next, series) < points_ns) {
-            TC_TRY(tc_draft_withdraw_buckets(draft, series,
-                                             tc_grid_touched(tc_state_grid(next, series), last)));
-        }
-    }
-    tc_range days = tc_runs_span(tc_state_runs(next, TC_DAY_VIEW));
-    if (!tc_range_is_empty(days)) {
-        TC_TRY(tc_draft_withdraw_buckets(
-            draft, TC_MONTH_VIEW,
-            tc_grid_touched(tc_state_grid(next, TC_MONTH_VIEW),
-                            tc_grid_times(tc_state_grid(next, TC_DAY_VIEW), days))));
-    }
-    for (uint32_t series = TC_DAY_VIEW; series < tc_state_series_count(next); series++) {
-        TC_TRY(drop_stranded(draft, series));
-    }
-    return TC_OK;
 }

@@ -11,7 +11,4 @@ bool tc_decayed_copy_is_needed(const tc_copy_sources *sources, const tc_state *d
 TC_MUST_CHECK tc_status tc_decayed_copy_records(tc_copy *copy, const tc_copy_sources *sources,
                                                 const tc_state *destination);
 
-/* After the records. */
-TC_MUST_CHECK tc_status tc_decayed_copy_marks(const tc_state *source, tc_draft *draft);
-
 #endif

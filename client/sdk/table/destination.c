@@ -174,10 +174,12 @@ static tc_status add_columns(const tc_copy *copy, tc_draft *draft)
         tc_state *source = tc_container_state(stream->from.container);
         tc_column_list columns = tc_resident_columns(source, stream->from.resident);
         TC_EACH (column, &columns) {
-            TC_THEN(status,
-                    tc_draft_resident_column(
-                        draft, stream->to, tc_state_column_name(source, *column),
-                        tc_column_set_has(&source->columns->booleans, *column), &(size_t){0}));
+            const char *unit = tc_columns_unit(source->columns, *column);
+            size_t added = 0;
+            TC_THEN(status, tc_draft_resident_column(
+                                draft, stream->to, tc_state_column_name(source, *column),
+                                tc_column_set_has(&source->columns->booleans, *column), &added));
+            TC_THEN(status, tc_draft_set_unit(draft, added, unit[0] != '\0' ? unit : NULL));
         }
         tc_state_release(source);
     }

@@ -30,10 +30,10 @@ tc_status tc_container_write_add(tc_container_write *write, tc_written_stream st
         if (column->queue.count > 0) {
             write->point_count += column->queue.count;
             write->span = tc_range_hull(write->span, tc_points_span(&column->queue));
-            TC_TRY(
-                TC_PUSH(&write->intake_columns,
-                        (tc_intake_column){column->name, column->queue, .resident = stream.resident,
-                                           .is_boolean = column->is_boolean}));
+            TC_TRY(TC_PUSH(
+                &write->intake_columns,
+                (tc_intake_column){column->name, column->queue, .resident = stream.resident,
+                                   .is_boolean = column->is_boolean, .unit = column->unit}));
         }
     }
     return TC_OK;

@@ -10,7 +10,7 @@ typedef struct tc_stream_queue tc_stream_queue;
 struct tc_column {
     tc_stream_queue *stream_queue;
     tc_column *next; /* of the stream, in the order in which they were named */
-    const char *name;
+    const char *name, *unit;
     tc_points queue; /* in the order of arrival */
     tc_points held;  /* back from the write under way */
     size_t rising;   /* the queue's times are known to rise strictly for this many points */

@@ -325,6 +325,17 @@ tc_status tc_column_append_int(tc_column *column, int64_t time_ns, int64_t value
     return append(column, time_ns, tc_value_int(value));
 }
 
+tc_status tc_column_set_unit(tc_column *column, const char *unit)
+{
+    tc_bytes text = tc_bytes_text(unit);
+    TC_TRY(tc_columns_check_unit(text));
+    if (column->unit == NULL || strcmp(column->unit, unit) != 0) {
+        TC_TRY(tc_arena_keep(&column->stream_queue->writer->arena, &text));
+        column->unit = (const char *)text.data;
+    }
+    return TC_OK;
+}
+
 tc_status tc_column_append_bool(tc_column *column, int64_t time_ns, bool value)
 {
     column->is_boolean = true;

@@ -1,0 +1,192 @@
+#include "client/sdk/dump/load_terms.h"
+
+#include "base/clock.h"
+#include "client/sdk/owner/grant.h"
+#include "client/sdk/owner/rules.h"
+#include "client/sdk/session/catalog_cache.h"
+#include "client/sdk/session/contacts.h"
+
+tc_status tc_load_retention(const tc_dump_set *set, tc_stream *const *streams)
+{
+    const tc_period periods[] = {set->options.keep[0], set->options.keep[1], set->keep_views};
+    char texts[TC_KEPT_KINDS][TC_TEXT_BYTES] = {""};
+    bool any = false;
+    for (size_t i = 0; i < TC_KEPT_KINDS; i++) {
+        if (periods[i].count > 0) {
+            tc_period_format(periods[i], texts[i]);
+            any = true;
+        }
+    }
+    return any ? tc_stream_set_retention_many(streams, set->names.count, texts[0], texts[1],
+                                              texts[2], NULL, NULL)
+               : TC_OK;
+}
+
+tc_status tc_load_digests(const tc_transfer *transfer, const tc_dump_set *set,
+                          tc_stream *const *streams)
+{
+    TC_EACH (digest, &set->digests) {
+        TC_TRY(digest->parts & TC_PART_HISTOGRAM
+                   ? tc_stream_add_histogram(streams[0], digest->columns.items,
+                                             digest->columns.count, digest->bounds.low,
+                                             digest->bounds.high, TC_BIN_COUNT(digest->parts))
+                   : tc_stream_add_regression(streams[0], digest->columns.items,
+                                              digest->columns.count));
+    }
+    if (set->digests.count > 0 && set->decay.points_ns > TC_TIME_MIN) {
+        TC_TRANSFER_WARN(transfer,
+                         "%s: its digests are built anew from the points, so they lack the time "
+                         "that has decayed",
+                         set->names.items[0]);
+    }
+    return TC_OK;
+}
+
+static bool has_expired(const tc_grant_request *grant)
+{
+    return grant->expiry_s != 0 && grant->expiry_s <= tc_clock_now_ns() / TC_NS_PER_S;
+}
+
+static bool was_revoked(tc_stream *stream, const tc_public_key *reader)
+{
+    bool found = false;
+    tc_state *state = tc_stream_look(stream, &(uint32_t){0});
+    TC_EACH (grant, &state->definition->config.grants) {
+        found |= grant->revoked && TC_SAME(grant->reader, *reader);
+    }
+    tc_state_release(state);
+    return found;
+}
+
+typedef struct {
+    const tc_transfer *transfer;
+    const char *reader;
+    uint64_t *count;
+    bool has_warned;
+} granting;
+
+/* A longer window, or decay, can leave nothing of a grant. */
+static tc_status note_grant(void *context, tc_stream *stream, tc_status outcome)
+{
+    granting *g = context;
+    bool is_impossible =
+        outcome == TC_ERR_INVALID || outcome == TC_ERR_INCOMPLETE || outcome == TC_ERR_LIMIT;
+    if (is_impossible && !g->has_warned) {
+        TC_TRANSFER_WARN(g->transfer, "a grant to %s on %s could not be made again: %s", g->reader,
+                         tc_stream_name(stream), tc_last_error());
+    }
+    g->has_warned |= is_impossible;
+    *g->count += outcome == TC_OK;
+    return is_impossible ? TC_OK : outcome;
+}
+
+static tc_status restore_grant(const tc_transfer *transfer, const tc_grant_request *request,
+                               tc_stream *const *streams, size_t count, tc_load_tally *tally)
+{
+    char reader[TC_PUBLIC_ID_BYTES];
+    tc_stream *granted[TC_MAX_RESIDENTS];
+    size_t number, left = 0;
+    tc_public_id_format(&request->reader, reader);
+    for (size_t i = 0; i < count; i++) {
+        granted[left] = streams[i];
+        left += !was_revoked(streams[i], &request->reader);
+    }
+    if (left < count) {
+        TC_TRANSFER_WARN(transfer, "%s was revoked here, and gets no grant again on %s", reader,
+                         count == 1 ? tc_stream_name(streams[0]) : "those streams");
+    }
+    TC_TRY(tc_map_add(&tally->readers, TC_BYTES_OF(request->reader), &number));
+    TC_TRY(number >= tally->counts.count ? TC_PUSH(&tally->counts, 0) : TC_OK);
+    tc_grant grant = {request->kind,
+                      request->times,
+                      .resolution = request->resolution,
+                      .parts = request->parts,
+                      .columns = {(char **)request->columns, request->column_count, 0},
+                      .expiry_s = request->expiry_s,
+                      .is_private = request->is_private,
+                      .rounds_inward = true};
+    granting g = {transfer, reader, .count = &tally->counts.items[number]};
+    tc_status status =
+        left > 0 ? tc_stream_grant_many(granted, left, reader, &grant, note_grant, &g) : TC_OK;
+    tc_buf_free(&grant.disclosure);
+    tc_buf_free(&grant.warnings);
+    return status;
+}
+
+tc_status tc_load_grants(const tc_transfer *transfer, const tc_dump_set *set,
+                         tc_stream *const *streams, tc_load_tally *tally)
+{
+    if (transfer->omits_grants) {
+        return TC_OK;
+    }
+    TC_EACH (rule, &set->grants.list) {
+        TC_TRY(rule->kind != TC_RULE_GRANT || has_expired(&rule->grant)
+                   ? TC_OK
+                   : restore_grant(transfer, &rule->grant, streams, set->names.count, tally));
+    }
+    if (set->had_devices) {
+        TC_TRANSFER_WARN(transfer, "%s has new keys, so its devices have to be provisioned again",
+                         set->names.items[0]);
+    }
+    return TC_OK;
+}
+
+static void tell_of_rule(const tc_transfer *transfer, const tc_rule_terms *rule, const tc_zone *utc)
+{
+    tc_buf description = {0};
+    char reader[TC_PUBLIC_ID_BYTES] = "";
+    tc_rule_describe(rule, utc, &description);
+    if (rule->kind == TC_RULE_GRANT) {
+        tc_public_id_format(&rule->grant.reader, reader);
+    }
+    tc_error_set("rule for %s: %s%s%s", rule->pattern, tc_buf_text(&description),
+                 reader[0] != '\0' ? ", to " : "", reader);
+    tc_transfer_tell(transfer, false);
+    tc_buf_free(&description);
+}
+
+tc_status tc_load_rules(const tc_transfer *transfer, tc_bytes encoded)
+{
+    tc_rule_list rules = {0}, stored = {0};
+    tc_catalog_view view = {0};
+    tc_zone *utc;
+    TC_TRY(tc_zone_load("UTC", &utc));
+    tc_status status = tc_rule_list_read(encoded, &rules);
+    TC_THEN(status, tc_catalog_cache_refresh(transfer->client, &view));
+    TC_THEN(status, tc_rule_list_read(tc_catalog_view_rules(&view), &stored));
+    TC_EACH (rule, &rules.list) {
+        bool is_left_out =
+            tc_rule_list_has(&stored, rule) ||
+            (rule->kind == TC_RULE_GRANT && (transfer->omits_grants || has_expired(&rule->grant)));
+        if (!is_left_out && TC_THEN(status, tc_rules_add(transfer->client, rule)) == TC_OK) {
+            tell_of_rule(transfer, rule, utc);
+        }
+    }
+    tc_rule_list_free(&rules);
+    tc_rule_list_free(&stored);
+    tc_catalog_view_free(&view);
+    tc_zone_free(utc);
+    return status;
+}
+
+void tc_load_tally_end(const tc_transfer *transfer, tc_load_tally *tally)
+{
+    tc_contacts contacts = {0};
+    bool has_contacts =
+        tally->counts.count > 0 && tc_contacts_load(transfer->client, &contacts) == TC_OK;
+    for (size_t i = 0; i < tally->counts.count; i++) {
+        char id[TC_PUBLIC_ID_BYTES];
+        tc_buf text = {0};
+        const tc_public_key *reader = (const tc_public_key *)tally->readers.keys.items[i].data;
+        tc_buf_printf(&text, "%llu grant%s to %s", (unsigned long long)tally->counts.items[i],
+                      tally->counts.items[i] == 1 ? "" : "s",
+                      tc_contacts_label(has_contacts ? &contacts : &(tc_contacts){0}, reader, id));
+        if (tally->counts.items[i] > 0 && transfer->note != NULL) {
+            transfer->note(transfer->context, false, tc_buf_text(&text));
+        }
+        tc_buf_free(&text);
+    }
+    tc_contacts_free(&contacts);
+    tc_map_free(&tally->readers);
+    TC_VEC_FREE(&tally->counts);
+}
