@@ -49,6 +49,11 @@ static inline bool tc_bytes_equal(tc_bytes a, tc_bytes b)
     return a.len == b.len && (a.len == 0 || memcmp(a.data, b.data, a.len) == 0);
 }
 
+static inline bool tc_bytes_start_with(tc_bytes bytes, const char *start)
+{
+    return bytes.len >= strlen(start) && memcmp(bytes.data, start, strlen(start)) == 0;
+}
+
 static inline uint64_t tc_load_u64(const uint8_t *from)
 {
     uint64_t value;

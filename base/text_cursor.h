@@ -72,4 +72,24 @@ static inline bool tc_text_is(tc_bytes text, const char *word)
            (text.len == 0 || strncasecmp((const char *)text.data, word, text.len) == 0);
 }
 
+static inline bool tc_text_starts_with(tc_bytes text, const char *word)
+{
+    return tc_text_is(tc_bytes_at(text.data, TC_MIN(text.len, strlen(word))), word);
+}
+
+/* Whether it is one of the words, which have a bar between them. */
+static inline bool tc_text_is_among(tc_bytes text, const char *words)
+{
+    for (size_t len;; words += len + 1) {
+        len = strcspn(words, "|");
+        if (len == text.len &&
+            (len == 0 || strncasecmp((const char *)text.data, words, len) == 0)) {
+            return true;
+        }
+        if (words[len] == '\0') {
+            return false;
+        }
+    }
+}
+
 #endif

@@ -8,7 +8,7 @@ packages_for() {
             gcc g++ binutils libc6-dev librocksdb-dev libgrpc-dev libprotobuf-c-dev \
             protobuf-c-compiler libssl-dev libsodium-dev libzstd-dev libmicrohttpd-dev tzdata \
             zlib1g-dev libsnappy-dev libpcre2-dev libjansson-dev libutf8proc-dev libyajl-dev make \
-            libgnutls28-dev
+            libgnutls28-dev libarchive-dev libexpat1-dev
         ;;
     package) echo dpkg-dev xz-utils ;;
     test-package) echo debootstrap slirp4netns util-linux mount iproute2 git ;;
@@ -45,7 +45,8 @@ is_debian_12() {
 # Elsewhere packages have other names, so this only looks for the tools and the headers.
 check_other_system() {
     local headers=(rocksdb/c.h grpc/grpc.h protobuf-c/protobuf-c.h openssl/evp.h sodium.h zstd.h
-        microhttpd.h gnutls/gnutls.h zlib.h snappy-c.h pcre2posix.h jansson.h utf8proc.h yajl/yajl_gen.h)
+        microhttpd.h gnutls/gnutls.h zlib.h snappy-c.h pcre2posix.h jansson.h utf8proc.h yajl/yajl_gen.h
+        archive.h expat.h)
     local missing=() name
     [[ $* == build || $* == "build package" ]] || headers+=(criterion/criterion.h)
     for name in bazel cc make protoc-c; do
@@ -59,7 +60,7 @@ check_other_system() {
 Missing: ${missing[*]}
 ./dev installs packages only on Debian 12. Install Bazelisk (or Bazel 4.2 to 6), a C and a C++
 compiler, make, tzdata, and the development files of RocksDB, gRPC, protobuf-c, OpenSSL 3, libsodium, zstd,
-zlib, Snappy, PCRE2, Jansson, YAJL, utf8proc, GnuTLS and libmicrohttpd; for the tests also Criterion, libcurl and the programs below.
+zlib, Snappy, PCRE2, Jansson, YAJL, utf8proc, libarchive, Expat, GnuTLS and libmicrohttpd; for the tests also Criterion, libcurl and the programs below.
 Debian calls them all:
 $(for name in "$@"; do packages_for "$name"; done)
 EOF

@@ -1,5 +1,7 @@
 /* export_command: timecrypt export. */
+#include "base/text.h"
 #include "client/cli/command.h"
+#include "client/cli/influx_export.h"
 #include "client/cli/selection.h"
 #include "client/formats/csv.h"
 #include "client/formats/line_protocol.h"
@@ -17,6 +19,8 @@ typedef struct {
     tc_zone *zone;
     int64_t warned_ns; /* the last time of decay that was mentioned */
     tc_buf out;
+    tc_influx_export influx; /* without a database, unused */
+    bool surveys;            /* for that */
 } exporting;
 
 static void put_value(tc_value value, tc_buf *out)
@@ -175,6 +179,8 @@ static tc_status export_stream(exporting *e)
     if (!e->writes_lines) {
         TC_TRY(lay_out_csv(e));
     }
+    TC_TRY(e->influx.database != NULL ? tc_influx_export_begin(&e->influx, e->stream, e->scan)
+                                      : TC_OK);
     for (e->booleans.count = 0; e->booleans.count < tc_scan_column_count(e->scan);) {
         bool is_boolean =
             e->has_text && tc_stream_has_boolean_column(
@@ -188,10 +194,32 @@ static tc_status export_stream(exporting *e)
         if (values == NULL) {
             return TC_OK;
         }
-        (e->writes_lines ? put_line : put_csv_row)(e, time_ns, values);
-        tc_buf_u8(&e->out, '\n');
+        if (e->surveys) {
+            tc_influx_export_survey(&e->influx, values);
+        } else if (e->influx.database != NULL) {
+            tc_influx_export_put(&e->influx, e->scan, time_ns, values, &e->out);
+        } else {
+            (e->writes_lines ? put_line : put_csv_row)(e, time_ns, values);
+            tc_buf_u8(&e->out, '\n');
+        }
         TC_TRY(tc_cli_emit(&e->out, false));
     }
+}
+
+/* A stream that fails in the survey does so again afterwards. */
+static tc_status export_each(exporting *e)
+{
+    TC_EACH (stream, &e->selection.streams) {
+        e->stream = *stream;
+        tc_status status = export_stream(e);
+        tc_scan_close(e->scan);
+        tc_zone_free(e->zone);
+        e->scan = NULL;
+        e->zone = NULL;
+        TC_TRY(e->surveys ? (status == TC_ERR_UNAVAILABLE ? status : TC_OK)
+                          : tc_cli_note_outcome(&e->selection, status));
+    }
+    return TC_OK;
 }
 
 static tc_status export_selected(tc_invocation *call, exporting *e)
@@ -202,21 +230,24 @@ static tc_status export_selected(tc_invocation *call, exporting *e)
     unsigned format;
     TC_TRY(tc_cli_choice(call, "format", &format));
     TC_TRY(tc_cli_select(call, false, &e->selection));
-    e->writes_lines = format == LINE_FORMAT;
-    e->has_text = tc_cli_value(call, "text") != NULL;
+    const char *database = e->influx.database = tc_cli_value(call, "database");
+    e->writes_lines = format == LINE_FORMAT || (database != NULL && format == 0);
+    e->has_text = tc_cli_value(call, "text") != NULL || database != NULL;
+    if (database != NULL && (!e->writes_lines || database[0] == '\0' ||
+                             !tc_text_is_printable(tc_bytes_text(database)))) {
+        return TC_FAIL(TC_ERR_INVALID, "--database takes a name, and is for --format line");
+    }
     if (e->selection.is_pattern && !e->writes_lines) {
         TC_TRY(gather_columns(e));
         put_csv_header(e);
     }
-    TC_EACH (stream, &e->selection.streams) {
-        e->stream = *stream;
-        tc_status status = export_stream(e);
-        tc_scan_close(e->scan);
-        tc_zone_free(e->zone);
-        e->scan = NULL;
-        e->zone = NULL;
-        TC_TRY(tc_cli_note_outcome(&e->selection, status));
+    if (database != NULL) {
+        e->surveys = true;
+        TC_TRY(export_each(e));
+        e->surveys = false;
+        tc_buf_printf(&e->out, "# DML\n# CONTEXT-DATABASE: %s\n", database);
     }
+    TC_TRY(export_each(e));
     return tc_cli_emit(&e->out, true);
 }
 
@@ -225,6 +256,7 @@ static tc_status run_export(tc_invocation *call)
     exporting e = {.warned_ns = TC_TIME_MIN};
     tc_status status = export_selected(call, &e);
     tc_buf_free(&e.out);
+    tc_influx_export_end(&e.influx);
     tc_map_free(&e.columns);
     TC_VEC_FREE(&e.places);
     TC_VEC_FREE(&e.booleans);
@@ -252,6 +284,8 @@ const tc_command tc_export_command = {
                     {"to", "T", "the end (default: just after the last point)"},
                     {"tz", "ZONE", "the zone of times (default: the stream's)"},
                     {"format", "csv|line", "CSV or Influx line protocol (default: csv)"},
+                    {"database", "NAME",
+                     "lines for InfluxDB: without NAME. in front, and with its types"},
                 },
         },
 };

@@ -160,9 +160,36 @@ tc_status tc_report_histograms(const tc_result *result, tc_listing_style style)
     return status;
 }
 
+static void warn_of_counters(const tc_result *result)
+{
+    size_t lacking = 0, undone = 0, first = 0;
+    for (size_t row = 0; row < tc_result_row_count(result); row++) {
+        lacking += tc_result_lacks_increase(result, row);
+        first = undone == 0 ? row : first;
+        undone += tc_result_undone_reset(result, row) != TC_TIME_MAX;
+    }
+    if (lacking > 0) {
+        fprintf(stderr,
+                "timecrypt: warning: the increase cannot be had for %zu row%s: with negative "
+                "values it needs the points, which have decayed or are not granted\n",
+                lacking, TC_PLURAL(lacking));
+    }
+    if (undone > 0) {
+        char time[TC_TEXT_BYTES];
+        tc_time_format(tc_result_zone(result, first), tc_result_undone_reset(result, first), time);
+        fprintf(stderr,
+                "timecrypt: warning: in %s, column '%s' has a reset at %s that was undone by the "
+                "next point; if that reading is false, the increase is too large until you delete "
+                "it (%zu row%s in all)\n",
+                tc_result_stream(result, first), tc_result_column(result, first), time, undone,
+                TC_PLURAL(undone));
+    }
+}
+
 void tc_report_gaps(const tc_result *result)
 {
     uint64_t left_out = 0, unpublished = 0;
+    warn_of_counters(result);
     for (size_t row = 0; row < tc_result_row_count(result); row++) {
         left_out += tc_result_left_out(result, row);
         unpublished += tc_result_is_unpublished(result, row);

@@ -6,29 +6,40 @@
 
 #include <stdio.h>
 
-static void add_stream_row(tc_stream *stream, const char *separator, tc_text_rows *rows)
+/* A table has each unit beside its column, and the other styles a list of COLUMN=UNIT. */
+static void add_stream_row(tc_stream *stream, unsigned style, tc_text_rows *rows)
 {
     static const char *const accesses[] = {"owner", "writer", "reader", "relay"};
-    tc_buf columns = {0};
+    const char *separator = style == TC_STYLE_JSON ? "\n" : ", ";
+    tc_buf columns = {0}, units = {0};
     for (size_t i = 0; i < tc_stream_column_count(stream); i++) {
-        tc_buf_printf(&columns, "%s%s", i > 0 ? separator : "", tc_stream_column_name(stream, i));
+        const char *name = tc_stream_column_name(stream, i),
+                   *unit = tc_stream_column_unit(stream, name);
+        tc_buf_printf(&columns, "%s%s", i > 0 ? separator : "", name);
+        if (unit[0] != '\0' && style > TC_STYLE_ALIGNED) {
+            tc_buf_printf(&units, "%s%s=%s", units.len > 0 ? separator : "", name, unit);
+        } else if (unit[0] != '\0' && (strlen(unit) < 2 || strstr(name, unit) == NULL)) {
+            tc_buf_printf(&columns, " [%s]", unit);
+        }
     }
     tc_text_rows_add(rows, tc_stream_name(stream));
     tc_text_rows_add(rows, accesses[tc_stream_access(stream)]);
     tc_text_rows_add(rows, tc_stream_window(stream));
     tc_text_rows_add(rows, tc_zone_name(tc_stream_zone(stream)));
     tc_text_rows_add(rows, tc_buf_text(&columns));
-    TC_THEN(rows->status, tc_buf_status(&columns));
+    if (style > TC_STYLE_ALIGNED) {
+        tc_text_rows_add(rows, tc_buf_text(&units));
+    }
+    TC_THEN(rows->status, tc_buf_status(units.failed ? &units : &columns));
     tc_buf_free(&columns);
+    tc_buf_free(&units);
 }
 
 static tc_status run_streams(tc_invocation *call)
 {
-    static const tc_listing_column columns[] = {{"stream", TC_LISTING_NAME},
-                                                {"access", TC_LISTING_WORD},
-                                                {"window", TC_LISTING_WORD},
-                                                {"zone", TC_LISTING_NAME},
-                                                {"columns", TC_LISTING_NAMES}};
+    static const tc_listing_column columns[] = {
+        {"stream", TC_LISTING_NAME}, {"access", TC_LISTING_WORD},   {"window", TC_LISTING_WORD},
+        {"zone", TC_LISTING_NAME},   {"columns", TC_LISTING_NAMES}, {"units", TC_LISTING_NAMES}};
     tc_stream_list *list;
     tc_text_rows rows = {0};
     unsigned style;
@@ -42,13 +53,14 @@ static tc_status run_streams(tc_invocation *call)
         if (tc_stream_check(stream) != TC_OK) {
             tc_cli_warn(tc_last_error());
         } else {
-            add_stream_row(stream, style == TC_STYLE_JSON ? "\n" : ", ", &rows);
+            add_stream_row(stream, style, &rows);
             tc_cli_warn_of_relays(stream);
         }
     }
     tc_cli_warn_of_refusals(list);
     tc_stream_list_close(list);
-    return tc_text_rows_print(call, columns, TC_COUNT(columns), &rows);
+    return tc_text_rows_print(call, columns, TC_COUNT(columns) - (style <= TC_STYLE_ALIGNED),
+                              &rows);
 }
 
 const tc_command tc_streams_command = {

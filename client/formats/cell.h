@@ -1,4 +1,4 @@
-/* cell: what the text of a CSV cell says: a value, or a time. */
+/* cell: what the text of a CSV cell says: a value, or in cell_time.c a time. */
 #ifndef TC_CLIENT_FORMATS_CELL_H
 #define TC_CLIENT_FORMATS_CELL_H
 
@@ -23,18 +23,22 @@ bool tc_cell_infinity(tc_bytes text, tc_value *value);
 typedef enum {
     TC_ORDER_UNKNOWN,
     TC_ORDER_DMY,
-    TC_ORDER_MDY
+    TC_ORDER_MDY,
+    TC_ORDER_YMD
 } tc_date_order;
 
 typedef struct {
     tc_wall_time wall;
     bool has_clock, year_first;
+    bool may_start_with_year; /* it is three numbers of up to two digits */
+
     bool needs_order;         /* it would be another date in the other order */
     tc_date_order only_order; /* if just one order makes it a date */
 } tc_cell_time;
 
 /* Reads a date and any time of day after it: year first, day or month first, with the month's
- * name, or as YYYYMMDD[HHMM[SS]]. An unknown order is taken as whichever fits, day first. */
+ * name, or as YYYYMMDD[HH[MM[SS]]]. An unknown order is taken as whichever fits, day first. Of a
+ * span such as "A to B" it reads the start. */
 bool tc_cell_date(tc_bytes text, tc_date_order order, tc_cell_time *time);
 
 /* Whether this is a time of day alone. */

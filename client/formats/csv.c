@@ -61,7 +61,7 @@ static tc_status split(tc_csv *csv, tc_bytes line, bool *open_quote)
         }
         const uint8_t *start = at;
         tc_bytes quoted = {0};
-        if (at < end && *at == '"') {
+        if (at < end && *at == '"' && csv->separator != TC_TRANSCRIPT_SEPARATOR) {
             if (!has_room) {
                 csv->unquoted.len = 0;
                 tc_buf_extend(&csv->unquoted, line.len);
@@ -94,6 +94,21 @@ static tc_status split(tc_csv *csv, tc_bytes line, bool *open_quote)
     }
 }
 
+static tc_status restore_line_breaks(tc_csv *csv, tc_bytes *line)
+{
+    if (csv->separator != TC_TRANSCRIPT_SEPARATOR ||
+        memchr(line->data, TC_TRANSCRIPT_LINE_BREAK, line->len) == NULL) {
+        return TC_OK;
+    }
+    csv->unquoted.len = 0;
+    for (size_t at = 0; at < line->len; at++) {
+        tc_buf_u8(&csv->unquoted,
+                  line->data[at] == TC_TRANSCRIPT_LINE_BREAK ? '\n' : line->data[at]);
+    }
+    *line = tc_buf_view(&csv->unquoted);
+    return tc_buf_status(&csv->unquoted);
+}
+
 static bool is_blank(const tc_csv *csv)
 {
     TC_EACH (cell, &csv->cells) {
@@ -119,6 +134,7 @@ tc_status tc_csv_next(tc_csv *csv)
         if (line.data == NULL) {
             return TC_OK;
         }
+        TC_TRY(restore_line_breaks(csv, &line));
         for (;;) {
             bool open_quote = false;
             TC_TRY(split(csv, line, &open_quote));

@@ -5,6 +5,14 @@
 #include "base/vec.h"
 #include "client/formats/input.h"
 
+/* A *transcript* is a table from another format, written out so that it is read as CSV is. It has
+ * no quotes: these bytes part its cells, and stand for a line break within one. Its rows may end
+ * early. */
+enum {
+    TC_TRANSCRIPT_SEPARATOR = 0x1f,
+    TC_TRANSCRIPT_LINE_BREAK = 0x1e
+};
+
 typedef struct {
     tc_input *input;
     char separator;

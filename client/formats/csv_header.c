@@ -33,21 +33,16 @@ tc_status tc_csv_start_at(tc_input *input, char separator, uint64_t line, tc_csv
     return TC_OK;
 }
 
-static bool starts_with(tc_bytes text, const char *word)
-{
-    return tc_text_is(tc_bytes_at(text.data, TC_MIN(text.len, strlen(word))), word);
-}
-
 bool tc_csv_sounds_like_time(tc_bytes name)
 {
     static const char *const starts[] = {"time",  "_time", "date", "epoch", "unix",
                                          "datum", "zeit",  "tijd", "fecha"};
     bool found = tc_text_is(name, "t") || tc_text_is(name, "ts");
     for (size_t i = 0; i < TC_COUNT(starts); i++) {
-        found |= starts_with(name, starts[i]);
+        found |= tc_text_starts_with(name, starts[i]);
     }
     for (size_t at = 0; at < name.len; at++) {
-        found |= starts_with(tc_bytes_at(name.data + at, name.len - at), "timestamp");
+        found |= tc_text_starts_with(tc_bytes_at(name.data + at, name.len - at), "timestamp");
     }
     return found;
 }
@@ -65,7 +60,7 @@ static bool is_unit_or_type(tc_bytes cell)
         found |= tc_text_is(cell, words[i]);
     }
     for (size_t i = 0; i < TC_COUNT(starts); i++) {
-        found |= starts_with(cell, starts[i]);
+        found |= tc_text_starts_with(cell, starts[i]);
     }
     return found;
 }
@@ -90,7 +85,7 @@ static void judge_cell(const tc_csv *csv, size_t at, record *r)
 static record judge(const tc_csv *csv)
 {
     record r = {csv->line, csv->input->line, csv->cells.count,
-                .comment = starts_with(csv->cells.items[0], "#")};
+                .comment = tc_text_starts_with(csv->cells.items[0], "#")};
     for (size_t at = 0; at < csv->cells.count; at++) {
         r.used = csv->cells.items[at].len > 0 ? at + 1 : r.used;
         if (csv->cells.items[at].len > 0 && at < MAX_JUDGED_CELLS) {
@@ -105,6 +100,7 @@ static tc_status take_sample(tc_input *input, char separator, uint64_t line, sam
 {
     tc_csv csv = {0};
     tc_status status = tc_csv_start_at(input, separator, line, &csv);
+    size_t widest = 0;
     s->count = 0;
     for (size_t broken = 0;
          status == TC_OK && s->count < TC_CSV_SAMPLE_ROWS && broken < MAX_BROKEN_RECORDS;) {
@@ -115,9 +111,13 @@ static tc_status take_sample(tc_input *input, char separator, uint64_t line, sam
             broken++;
         } else if (csv.cells.count > 0) {
             s->items[s->count++] = judge(&csv);
+            widest = TC_MAX(widest, csv.cells.count);
         } else {
             break;
         }
+    }
+    for (size_t i = 0; separator == TC_TRANSCRIPT_SEPARATOR && i < s->count; i++) {
+        s->items[i].count = widest;
     }
     tc_csv_free(&csv);
     return status;
@@ -201,6 +201,36 @@ static const record *find_names(const sample *s, const record *model)
     return names;
 }
 
+/* A title can have a date just where the rows do. Then the names come after it: they sound like a
+ * time there, or what stands above them has another width than the rows. */
+static const record *find_names_after_title(const sample *s, const record *model)
+{
+    enum {
+        MOST_TITLES = 3
+    };
+    size_t titles = 0;
+    bool differ = true;
+    for (const record *r = s->items; r < model && titles <= MOST_TITLES; r++) {
+        if (is_like(r, model)) {
+            titles++;
+            differ &= r->count != model->count;
+        } else if (titles > 0 && (r->dates | r->numbers) == 0 && r->used > 1 && !r->comment &&
+                   fits(r, model) && (differ || (r->time_names & key_of(model)) != 0)) {
+            return r;
+        }
+    }
+    return NULL;
+}
+
+static const record *choose_names(const sample *s, const record *model)
+{
+    const record *names = find_names(s, model);
+    bool convinces = names != NULL && fits(names, model) && (names->dates | names->numbers) == 0 &&
+                     names->used >= model->used;
+    const record *later = convinces ? NULL : find_names_after_title(s, model);
+    return later != NULL ? later : names;
+}
+
 /* Places the header in the sample, and returns how much like a table that makes it. */
 static size_t place(const sample *s, bool given, tc_csv_header *header)
 {
@@ -210,7 +240,7 @@ static size_t place(const sample *s, bool given, tc_csv_header *header)
         header->rows_line = s->count > 0 ? first->last_line + 1 : 1;
         return s->count > 0 && first->count > 1;
     }
-    const record *names = given ? first : find_names(s, model);
+    const record *names = given ? first : choose_names(s, model);
     first = names != NULL ? names + 1 : first;
     while (first < model && !first->broken &&
            (first->comment ? !is_like(first, model) : (first->dates | first->numbers) == 0)) {
@@ -243,8 +273,11 @@ static tc_status try_separators(tc_input *input, uint64_t given_line, sample *s,
     tc_bytes line;
     TC_TRY(tc_input_rewind(input));
     TC_TRY(tc_input_line(input, &line));
-    const char declared[] = {declared_separator(line.len > 0 ? line : tc_bytes_text("")), 0};
+    char declared[] = {declared_separator(line.len > 0 ? line : tc_bytes_text("")), 0};
     uint64_t from = given_line > 0 ? given_line : declared[0] != 0 ? 2 : 1;
+    if (input->counts != TC_COUNTS_LINES) {
+        declared[0] = TC_TRANSCRIPT_SEPARATOR;
+    }
     size_t best = 0;
     /* Decimal commas can make a comma look regular too, so it wins no tie. */
     for (const char *each = declared[0] != 0 ? declared : "\t;|,"; *each != '\0'; each++) {

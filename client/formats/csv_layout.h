@@ -3,6 +3,7 @@
 #define TC_CLIENT_FORMATS_CSV_LAYOUT_H
 
 #include "client/formats/csv_header.h"
+#include "client/formats/csv_time.h"
 #include "client/formats/rows.h"
 
 typedef enum {
@@ -17,9 +18,14 @@ typedef struct {
     tc_csv_header header;
     tc_map names; /* one for each cell of a row, all distinct */
     tc_column_role *roles;
-    TC_VEC(size_t) time_cells; /* joined with spaces, they make the time */
-    int64_t unix_time_unit_ns; /* zero if times are dates */
-    tc_date_order date_order;
+    tc_csv_time time;
+    tc_map units; /* a text for each name, from it or from the line under it; most are empty */
+    uint64_t names_hash;   /* of the header's cells, by which to know it if it comes again */
+    tc_buf notes;          /* as a sink's */
+    tc_buf repeats_advice; /* why the first rows repeat their times, where that can be told */
+    bool has_numbers;      /* beside its times, in the first rows */
+    bool names_offset;     /* the header says at which offset the times are */
+    int32_t offset_s;
 } tc_csv_layout;
 
 TC_MUST_CHECK tc_status tc_csv_layout_find(tc_input *input, const tc_read_options *options,
@@ -30,7 +36,6 @@ void tc_csv_layout_free(tc_csv_layout *layout);
 TC_MUST_CHECK tc_status tc_csv_layout_start(const tc_csv_layout *layout, tc_input *input,
                                             tc_csv *csv);
 
-/* The text of the current row's time, which may be in `joined`. */
-tc_bytes tc_csv_layout_time(const tc_csv_layout *layout, const tc_csv *csv, tc_buf *joined);
+uint64_t tc_csv_layout_hash(const tc_csv *csv);
 
 #endif

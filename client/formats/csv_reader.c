@@ -1,63 +1,68 @@
 #include "client/formats/csv_reader.h"
 
 #include "base/checksum.h"
-#include "base/name.h"
-#include "base/number.h"
 #include "base/text.h"
-#include "client/formats/quick.h"
+#include "client/formats/csv_values.h"
 
 #include <stdio.h>
 
+typedef enum {
+    PASSED_TIMELESS,
+    PASSED_TOTAL,
+    PASSED_PROSE,
+    PASSED_FOOTER,
+    PASSED_KINDS
+} passed_kind;
+
 typedef struct {
-    uint32_t number; /* in the sink */
-    uint64_t numbers, texts, first_text_line;
-    char first_text[48];
-    bool has_unmarked;      /* a number without a mark, seen while the mark was in doubt */
-    uint64_t doubtful_line; /* of a number whose mark could set thousands apart */
-} column_state;
+    uint64_t count, first_line;
+} passed_rows;
 
 typedef struct {
     const tc_csv_layout *layout;
     const tc_read_options *options;
     tc_row_sink *sink;
     tc_csv csv;
-    char mark;       /* the decimal mark */
-    bool mark_known; /* from the options, or from a number that had one */
-    bool mark_sure;  /* from the options, or from a number such as 1,5 and unlike 1,500 */
-    column_state *columns;
+    tc_csv_values values;
     tc_row_cell *cells;
     tc_buf joined, stream;
+    size_t stem_len;
     tc_quick_day day;
     tc_arena texts; /* of the row */
+
+    uint64_t rows;
+    int64_t earliest_s, latest_s;
+    uint32_t first_text_hash;
+    passed_rows passed[PASSED_KINDS];
+    char footer_error[TC_ERROR_BYTES]; /* what is wrong with the footer, should a row follow it */
 } reader;
 
 #define BAD_ROW(r, ...) TC_BAD_LINE((r)->csv.input, (r)->csv.line, __VA_ARGS__)
 
-static tc_status read_time(reader *r, tc_wall_time *wall)
+static tc_status read_time_text(reader *r, tc_wall_time *wall)
 {
-    const tc_csv_layout *layout = r->layout;
-    tc_bytes text = tc_csv_layout_time(layout, &r->csv, &r->joined);
+    static const char *const orders[] = {"", " with the day first (see --date-order)",
+                                         " with the month first (see --date-order)",
+                                         " with the year first (see --date-order)"};
+    const tc_csv_time *form = &r->layout->time;
+    tc_bytes text = tc_csv_time_text(form, &r->csv, &r->joined);
     int64_t time_ns;
     tc_cell_time time;
     if (tc_quick_day_read(&r->day, text, wall)) {
         return TC_OK;
     }
-    if (layout->unix_time_unit_ns != 0 &&
-        (tc_quick_unix_time(text, layout->unix_time_unit_ns, &time_ns) ||
-         tc_cell_unix_time(text, layout->unix_time_unit_ns, &time_ns))) {
+    if (form->unix_unit_ns != 0 && (tc_quick_unix_time(text, form->unix_unit_ns, &time_ns) ||
+                                    tc_cell_unix_time(text, form->unix_unit_ns, &time_ns))) {
         *wall = tc_wall_time_at(time_ns);
         return TC_OK;
     }
-    if (layout->unix_time_unit_ns != 0 || !tc_cell_date(text, layout->date_order, &time)) {
-        return BAD_ROW(
-            r, "'%.*s' in column '%s' is not a valid time%s", TC_QUOTE(text),
-            tc_map_text(&layout->names, layout->time_cells.items[0]),
-            layout->unix_time_unit_ns != 0       ? "; --precision sets the unit of Unix times"
-            : layout->date_order == TC_ORDER_DMY ? " with the day first (see --date-order)"
-            : layout->date_order == TC_ORDER_MDY ? " with the month first (see --date-order)"
-                                                 : "");
+    if (form->unix_unit_ns != 0 || !tc_cell_date(text, form->order, &time)) {
+        return BAD_ROW(r, "'%.*s' in column '%s' is not a valid time%s", TC_QUOTE(text),
+                       tc_map_text(&r->layout->names, form->cells[0]),
+                       form->unix_unit_ns != 0 ? "; --precision sets the unit of Unix times"
+                                               : orders[form->order]);
     }
-    if (time.needs_order && layout->date_order == TC_ORDER_UNKNOWN) {
+    if (time.needs_order && form->order == TC_ORDER_UNKNOWN) {
         return BAD_ROW(r,
                        "'%.*s' is not written like the dates before it; say how with --date-order",
                        TC_QUOTE(text));
@@ -67,101 +72,136 @@ static tc_status read_time(reader *r, tc_wall_time *wall)
     return TC_OK;
 }
 
-static char other_mark(const reader *r)
+static tc_status read_time(reader *r, tc_row *row)
 {
-    return r->mark == '.' ? ',' : '.';
-}
-
-static size_t count_of(tc_bytes text, char c)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < text.len; i++) {
-        count += text.data[i] == (uint8_t)c;
+    const tc_csv_time *form = &r->layout->time;
+    if (form->count == 0) {
+        row->time = tc_wall_time_at(r->options->arrival_ns);
+        row->lacks_time = true;
+        return TC_OK;
     }
-    return count;
+    TC_TRY(read_time_text(r, &row->time));
+    size_t bad = form->text_count < form->count
+                     ? tc_csv_time_add_numbers(form, &r->csv, &row->time, &row->elapsed_s)
+                     : 0;
+    return bad == 0 ? TC_OK
+                    : BAD_ROW(r, "'%.*s' in column '%s' is not a valid part of a time",
+                              TC_QUOTE(tc_csv_cell(&r->csv, form->cells[bad])),
+                              tc_map_text(&r->layout->names, form->cells[bad]));
 }
 
-/* Only --decimal says that 1,200 has thousands. Several points may be an address. */
-static bool read_typeset(const reader *r, tc_bytes cell, tc_value *value)
+/* ---- Rows that are no readings ---- */
+
+static void pass_over(reader *r, passed_kind kind)
 {
-    if (!tc_cell_typeset_number(cell, r->mark, value)) {
-        return false;
+    passed_rows *passed = &r->passed[kind];
+    passed->first_line = passed->count++ == 0 ? r->csv.line : passed->first_line;
+}
+
+static bool names_a_total(tc_bytes cell)
+{
+    tc_cursor in = tc_cursor_over(cell);
+    return tc_text_is_among(tc_text_letters(&in),
+                            "total|totals|subtotal|grand|sum|summe|gesamt|totaal|totale|totaux|"
+                            "somme|suma|average|mean|durchschnitt");
+}
+
+/* Whether it was meant as a time or a number, and so is a mistake and no label. */
+static bool is_mostly_digits(tc_bytes cell)
+{
+    size_t digits = 0, letters = 0;
+    for (size_t i = 0; i < cell.len; i++) {
+        digits += tc_is_digit(cell.data[i]);
+        letters += tc_is_letter(cell.data[i]);
     }
-    size_t others = count_of(cell, other_mark(r));
-    return others == 0 || r->options->decimal_mark != 0 || count_of(cell, r->mark) > 0 ||
-           (others > 1 && r->mark == '.');
+    return digits > letters && !tc_is_letter(cell.data[0]) && cell.data[0] != '#';
 }
 
-static void weigh_mark(reader *r, tc_bytes cell, column_state *column)
+/* For a row whose width or time is wrong, with that as the thread's message. */
+static tc_status judge_other_row(reader *r)
 {
+    const tc_csv_time *form = &r->layout->time;
+    size_t filled = 0, width = r->layout->names.keys.count;
+    bool has_time = false, lacks_time = form->count > 0;
     tc_value value;
-    if (!r->mark_known || count_of(cell, r->mark) == 0) {
-        column->has_unmarked = true;
-    } else if (!tc_cell_typeset_number(cell, other_mark(r), &value) || value.type != TC_TYPE_INT) {
-        r->mark_sure = true;
-    } else if (column->doubtful_line == 0) {
-        column->doubtful_line = r->csv.line;
+    TC_EACH (cell, &r->csv.cells) {
+        filled += cell->len > 0;
     }
-}
-
-/* The first number with a decimal mark settles it for the file. */
-static tc_status read_value(reader *r, tc_bytes cell, tc_cell_kind *kind, tc_value *value)
-{
-    const uint8_t *end = cell.data + cell.len;
-    if (tc_quick_number(cell.data, end, r->mark, value) == end) {
-        *kind = TC_CELL_NUMBER;
-        r->mark_known |= value->type == TC_TYPE_DOUBLE;
+    for (size_t i = 0; i < form->count; i++) {
+        tc_bytes cell = tc_csv_cell(&r->csv, form->cells[i]);
+        has_time |= is_mostly_digits(cell) || tc_cell_date(cell, form->order, &(tc_cell_time){0});
+        lacks_time &= tc_cell_value(cell, '.', &value) == TC_CELL_MISSING;
+    }
+    tc_bytes first = r->csv.cells.items[0], label = tc_csv_cell(&r->csv, form->cells[0]);
+    bool is_whole = r->csv.cells.count >= width || r->csv.separator == TC_TRANSCRIPT_SEPARATOR;
+    if (r->passed[PASSED_FOOTER].count > 0) {
+        pass_over(r, PASSED_FOOTER);
+    } else if (tc_csv_layout_hash(&r->csv) == r->layout->names_hash) {
         return TC_OK;
+    } else if (has_time || form->count == 0 || (!is_whole && is_mostly_digits(first))) {
+        return TC_ERR_INVALID;
+    } else if (names_a_total(label) || names_a_total(first)) {
+        pass_over(r, PASSED_TOTAL);
+    } else if (filled == 1 && first.len > 0 && !is_mostly_digits(first)) {
+        pass_over(r, PASSED_PROSE);
+    } else if (lacks_time && is_whole) {
+        pass_over(r, PASSED_TIMELESS);
+    } else {
+        snprintf(r->footer_error, sizeof r->footer_error, "%s", tc_last_error());
+        pass_over(r, PASSED_FOOTER);
     }
-    *kind = tc_cell_value(cell, r->mark, value);
-    *kind = *kind == TC_CELL_TEXT && read_typeset(r, cell, value) ? TC_CELL_NUMBER : *kind;
-    if (*kind == TC_CELL_NUMBER && !r->mark_known) {
-        r->mark_known = count_of(cell, '.') + count_of(cell, ',') > 0;
-    }
-    char other = other_mark(r);
-    if (*kind != TC_CELL_TEXT || count_of(cell, other) != 1 ||
-        !(tc_number_parse(cell, other, value) || tc_cell_typeset_number(cell, other, value))) {
-        return TC_OK;
-    }
-    if (r->mark_known) {
-        return BAD_ROW(
-            r, "'%.*s' has another decimal mark than the '%c' in use; %s", TC_QUOTE(cell), r->mark,
-            r->options->decimal_mark != 0 ? "correct it, or see --skip"
-                                          : "if one of the two sets thousands apart, name the "
-                                            "other with --decimal point or --decimal comma");
-    }
-    if (r->layout->header.separator == ',') {
-        return BAD_ROW(r,
-                       "the comma in '%.*s' could mark decimals or thousands; say which with "
-                       "--decimal comma or --decimal point",
-                       TC_QUOTE(cell));
-    }
-    r->mark = other;
-    r->mark_known = true;
-    *kind = TC_CELL_NUMBER;
     return TC_OK;
 }
 
+/* Some exports stamp their total with the start of the period, so that it would replace the first
+ * reading. Two readings add up to a third too often by chance, unless its text, such as the end of
+ * its period, is another. */
+static bool is_stamped_total(const reader *r, const tc_row *row)
+{
+    bool adds_up = false;
+    for (size_t at = 0, cell = 0; at < r->layout->names.keys.count && cell < row->cell_count;
+         at++) {
+        const tc_csv_column *column = &r->values.columns[at];
+        if (column->number == row->cells[cell].column) {
+            double value = tc_value_to_double(row->cells[cell++].value),
+                   before = column->sum - value;
+            adds_up |= column->numbers > (row->text_hash != r->first_text_hash ? 2U : 3U) &&
+                       value != 0 && fabs(before - value) <= 0.002 * fabs(value);
+        }
+    }
+    return adds_up;
+}
+
+static void note_passed_rows(const reader *r)
+{
+    static const char *const kinds[] = {" without a time", " with a total", " of text",
+                                        " after the last time, as a footer"};
+    for (passed_kind kind = 0; kind < PASSED_KINDS; kind++) {
+        const passed_rows *passed = &r->passed[kind];
+        if (passed->count > 0) {
+            TC_NOTE(&r->sink->notes, "passed over %llu row%s%s (%s%s)",
+                    (unsigned long long)passed->count, TC_PLURAL(passed->count), kinds[kind],
+                    passed->count > 1 ? "the first is " : "",
+                    tc_input_name_line(r->csv.input, passed->first_line).text);
+        }
+    }
+}
+
+/* ---- Readings ---- */
+
 static tc_status take_cell(reader *r, size_t at, tc_row *row)
 {
-    tc_bytes cell = r->csv.cells.items[at];
-    column_state *column = &r->columns[at];
     tc_cell_kind kind;
     tc_row_cell *next = &r->cells[row->cell_count];
-    TC_TRY(read_value(r, cell, &kind, &next->value));
+    TC_TRY(tc_csv_values_read(&r->values, at, row->stream, &kind, &next->value));
     if (kind == TC_CELL_NUMBER) {
-        if (!r->mark_sure) {
-            weigh_mark(r, cell, column);
-        }
-        column->numbers++;
+        tc_csv_column *column = &r->values.columns[at];
+        column->sum +=
+            next->value.type == TC_TYPE_INT ? (double)next->value.as.i : next->value.as.d;
         next->column = column->number;
         row->cell_count++;
     } else if (kind == TC_CELL_TEXT) {
-        row->text_hash += (uint32_t)(tc_checksum(cell) * (2 * at + 1));
-        if (column->texts++ == 0) {
-            column->first_text_line = r->csv.line;
-            snprintf(column->first_text, sizeof column->first_text, "%.*s", TC_QUOTE(cell));
-        }
+        row->text_hash += (uint32_t)(tc_checksum(r->csv.cells.items[at]) * (2 * at + 1));
     }
     return TC_OK;
 }
@@ -181,117 +221,93 @@ static tc_status take_text(reader *r, size_t at, tc_row *row)
                        TC_MAX_TEXT_BYTES);
     }
     TC_TRY(tc_arena_keep(&r->texts, &cell));
-    r->cells[row->cell_count++] =
-        (tc_row_cell){r->columns[at].number, .value = tc_value_text((const char *)cell.data)};
+    r->cells[row->cell_count++] = (tc_row_cell){r->values.columns[at].number,
+                                                .value = tc_value_text((const char *)cell.data)};
     return TC_OK;
 }
 
-static void take_tag(reader *r, size_t at)
+static tc_status name_stream(reader *r, size_t count, tc_row *row)
 {
-    if (r->csv.cells.items[at].len > 0) {
-        tc_buf_u8(&r->stream, ',');
-        tc_name_escape(r->layout->names.keys.items[at], true, &r->stream);
-        tc_buf_u8(&r->stream, '=');
-        tc_name_escape(r->csv.cells.items[at], true, &r->stream);
+    r->stream.len = r->stem_len;
+    for (size_t at = 0; at < count && r->options->tag_columns.count > 0; at++) {
+        if (r->layout->roles[at] == TC_ROLE_TAG) {
+            tc_row_name_label(r->layout->names.keys.items[at], r->csv.cells.items[at], &r->stream);
+        }
     }
+    row->stream = tc_buf_view(&r->stream);
+    return tc_buf_status(&r->stream);
 }
 
-static tc_status read_row(reader *r, size_t stem_len)
+static tc_status read_row(reader *r)
 {
     size_t width = r->layout->names.keys.count, count = r->csv.cells.count;
     while (count > width && r->csv.cells.items[count - 1].len == 0) {
         count--;
     }
-    if (count != width) {
-        return BAD_ROW(r, "the row has %zu cells, and the header %zu", count, width);
-    }
     tc_row row = {.line = r->csv.line, .cells = r->cells};
-    TC_TRY(read_time(r, &row.time));
-    r->stream.len = stem_len;
+    bool fits = count == width || (count < width && r->csv.separator == TC_TRANSCRIPT_SEPARATOR);
+    if ((fits ? read_time(r, &row)
+              : BAD_ROW(r, "the row has %zu cells, and the header %zu", count, width)) != TC_OK) {
+        return judge_other_row(r);
+    }
+    if (r->passed[PASSED_FOOTER].count > 0) {
+        return TC_FAIL(TC_ERR_INVALID, "%s", r->footer_error);
+    }
+    TC_TRY(name_stream(r, count, &row));
     tc_arena_free(&r->texts);
-    for (size_t at = 0; at < width; at++) {
+    for (size_t at = 0; at < count; at++) {
         if (r->layout->roles[at] == TC_ROLE_VALUE) {
             TC_TRY(take_cell(r, at, &row));
-        } else if (r->layout->roles[at] == TC_ROLE_TAG) {
-            take_tag(r, at);
         } else if (r->layout->roles[at] == TC_ROLE_TEXT) {
             TC_TRY(take_text(r, at, &row));
         }
     }
-    TC_TRY(tc_buf_status(&r->stream));
-    row.stream = tc_buf_view(&r->stream);
-    return tc_row_put(r->sink, r->csv.input, &row);
-}
-
-/* Where every mark is followed by three digits, 1,200 beside 950 is likely to be the larger. */
-static tc_status judge_mark(const reader *r, const column_state *column, const char *name)
-{
-    char separator = r->layout->header.separator;
-    bool usual = r->mark == '.' || separator == ';';
-    if (r->mark_sure || column->doubtful_line == 0 || (usual && !column->has_unmarked)) {
+    int64_t time_s = row.time.local_s + row.elapsed_s;
+    if (time_s == r->earliest_s && time_s < r->latest_s && r->stream.len == r->stem_len &&
+        is_stamped_total(r, &row)) {
+        pass_over(r, PASSED_TOTAL);
         return TC_OK;
     }
-    return TC_BAD_LINE(r->csv.input, column->doubtful_line,
-                       "the '%c' in column '%s' could mark decimals or thousands; name the decimal "
-                       "mark with --decimal point or --decimal comma",
-                       r->mark, name);
-}
-
-static tc_status judge_columns(const reader *r)
-{
-    for (size_t at = 0, number; at < r->layout->names.keys.count; at++) {
-        const column_state *column = &r->columns[at];
-        const char *name = tc_map_text(&r->layout->names, at);
-        if (column->texts > column->numbers) {
-            TC_TRY(tc_map_add(&r->sink->text_columns, tc_bytes_text(name), &number));
-        } else if (column->texts > 0) {
-            return TC_BAD_LINE(r->csv.input, column->first_text_line,
-                               "'%s' in column '%s' is not a number; correct it, or leave the "
-                               "column out with --skip",
-                               column->first_text, name);
-        } else {
-            TC_TRY(judge_mark(r, column, name));
-        }
-    }
-    return TC_OK;
+    r->earliest_s = TC_MIN(r->earliest_s, time_s);
+    r->latest_s = TC_MAX(r->latest_s, time_s);
+    r->first_text_hash = r->rows++ == 0 ? row.text_hash : r->first_text_hash;
+    return tc_row_put(r->sink, r->csv.input, &row);
 }
 
 static tc_status read_rows(reader *r, tc_input *input)
 {
-    size_t width = r->layout->names.keys.count;
-    TC_TRY(TC_NEW(r->columns, width));
-    TC_TRY(TC_NEW(r->cells, width));
-    for (size_t at = 0, number; at < width; at++) {
-        TC_TRY(tc_map_add(&r->sink->columns, r->layout->names.keys.items[at], &number));
-        r->columns[at].number = (uint32_t)number;
-    }
-    tc_buf_put(&r->stream, tc_bytes_text(r->options->stream));
-    size_t stem_len = r->stream.len;
     TC_TRY(tc_csv_layout_start(r->layout, input, &r->csv));
-    for (;;) {
+    TC_TRY(tc_csv_values_start(&r->values, r->sink));
+    TC_TRY(TC_NEW(r->cells, r->layout->names.keys.count));
+    tc_buf_put(&r->stream, tc_bytes_text(r->options->stream));
+    r->stem_len = r->stream.len;
+    do {
         TC_TRY(tc_csv_next(&r->csv));
-        if (r->csv.cells.count == 0) {
-            return judge_columns(r);
-        }
-        TC_TRY(read_row(r, stem_len));
+        TC_TRY(r->csv.cells.count > 0 ? read_row(r) : TC_OK);
+    } while (r->csv.cells.count > 0);
+    if (r->rows == 0 && r->passed[PASSED_FOOTER].count > 0) {
+        return TC_FAIL(TC_ERR_INVALID, "%s", r->footer_error);
     }
+    tc_buf_put(&r->sink->notes, tc_buf_view(&r->layout->notes));
+    note_passed_rows(r);
+    return tc_csv_values_judge(&r->values, r->sink);
 }
 
 tc_status tc_csv_read(tc_input *input, const tc_csv_layout *layout, const tc_read_options *options,
                       tc_row_sink *sink)
 {
-    reader r = {layout, options, sink, .mark = '.', .mark_known = options->decimal_mark != 0};
-    if (r.mark_known) {
-        r.mark = options->decimal_mark;
-    }
-    r.mark_sure = r.mark_known || layout->header.separator == ',';
+    reader r = {layout,
+                options,
+                sink,
+                .values = {layout, options, .csv = &r.csv},
+                .earliest_s = INT64_MAX,
+                .latest_s = INT64_MIN};
     tc_status status = read_rows(&r, input);
-    sink->decimal_mark = r.mark;
     tc_csv_free(&r.csv);
+    tc_csv_values_free(&r.values);
     tc_buf_free(&r.joined);
     tc_arena_free(&r.texts);
     tc_buf_free(&r.stream);
-    free(r.columns);
     free(r.cells);
     return status;
 }

@@ -1,7 +1,7 @@
 /* csv_reader: reads a CSV file as rows.
  *
- * Whether a column holds text or numbers is decided by the whole file: it is text if most of its
- * cells are, and any text in a column of numbers is a bad row. */
+ * It passes over, with a warning, what is no reading: a row without a time, a total, a header that
+ * comes again, a line of prose, and whatever follows the last row. Any other row is bad. */
 #ifndef TC_CLIENT_FORMATS_CSV_READER_H
 #define TC_CLIENT_FORMATS_CSV_READER_H
 

@@ -5,6 +5,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -66,11 +68,6 @@ static tc_status recode(tc_input *input, const char *encoding)
     return status;
 }
 
-static bool starts_with(const tc_input *input, const char *mark)
-{
-    return input->buffer.len >= strlen(mark) && memcmp(input->buffer.data, mark, strlen(mark)) == 0;
-}
-
 static tc_status seek_start(const tc_input *input)
 {
     return lseek(input->fd, (off_t)input->start, SEEK_SET) < 0 ? tc_file_error("read", input->name)
@@ -86,16 +83,13 @@ tc_status tc_input_rewind(tc_input *input)
         input->buffer.len = input->read_bytes = 0;
         TC_TRY(read_more(input));
     }
-    input->at = input->line_at = starts_with(input, "\xef\xbb\xbf") ? 3 : 0;
+    input->at = input->line_at =
+        tc_bytes_start_with(tc_buf_view(&input->buffer), "\xef\xbb\xbf") ? 3 : 0;
     return TC_OK;
 }
 
-tc_status tc_input_open(const char *path, const char *encoding, tc_input *input)
+static tc_status prepare(tc_input *input, const char *encoding)
 {
-    bool standard = strcmp(path, "-") == 0;
-    *input = (tc_input){.name = standard ? "standard input" : path, .encoding = "UTF-8"};
-    input->fd =
-        standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3) : open(path, O_RDONLY | O_CLOEXEC);
     struct stat file;
     if (input->fd < 0 || fstat(input->fd, &file) != 0) {
         tc_file_error("open", input->name);
@@ -108,19 +102,82 @@ tc_status tc_input_open(const char *path, const char *encoding, tc_input *input)
     if (!S_ISREG(file.st_mode) || encoding != NULL ||
         pread(input->fd, mark, sizeof mark, start) < 0 || tc_recode_is_announced(mark)) {
         TC_TRY(recode(input, encoding));
+    } else {
+        input->packed_bytes = input->size_bytes;
     }
-    TC_TRY(tc_input_rewind(input));
-    return memchr(input->buffer.data, 0, TC_MIN(input->buffer.len, (size_t)1024)) == NULL
+    return tc_input_rewind(input);
+}
+
+tc_status tc_input_open(const char *path, const char *encoding, tc_input *input)
+{
+    bool standard = strcmp(path, "-") == 0;
+    *input = (tc_input){.name = standard ? "standard input" : path, .encoding = "UTF-8"};
+    input->fd =
+        standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3) : open(path, O_RDONLY | O_CLOEXEC);
+    return prepare(input, encoding);
+}
+
+tc_status tc_input_adopt(const char *name, int fd, const char *encoding, tc_input *origin,
+                         tc_input *input)
+{
+    *input = (tc_input){name, fd, .encoding = "UTF-8",
+                        .origin = origin->origin != NULL ? origin->origin : origin};
+    return prepare(input, encoding);
+}
+
+tc_status tc_input_expand(tc_input *input, uint64_t bytes)
+{
+    input = input->origin != NULL ? input->origin : input;
+    input->expanded_bytes += bytes;
+    return input->expanded_bytes <= TC_FREE_EXPANSION_BYTES + TC_MAX_EXPANSION * input->packed_bytes
                ? TC_OK
-               : TC_FAIL(TC_ERR_INVALID,
-                         "%s is not a text file, or needs an --encoding such as UTF-16LE",
-                         input->name);
+               : TC_FAIL(TC_ERR_INVALID, "%s expands more than %d times; if you trust it, %s",
+                         input->name, TC_MAX_EXPANSION,
+                         input->was_gzip ? "pipe it through gunzip"
+                                         : "unpack it or save it as CSV");
+}
+
+tc_line_name tc_input_name_line(const tc_input *input, uint64_t line)
+{
+    static const char *const words[] = {"line", "row", "record"};
+    tc_line_name name;
+    snprintf(name.text, sizeof name.text, "%s %" PRIu64, words[input->counts],
+             line - (input->counts == TC_COUNTS_RECORDS && line > 1));
+    return name;
+}
+
+void tc_input_locate_error(const tc_input *input, uint64_t line)
+{
+    if (input->name[0] == '\0') {
+        return;
+    }
+    if (input->counts == TC_COUNTS_LINES) {
+        tc_error_set("%s:%" PRIu64 ": %s", input->name, line, tc_last_error());
+    } else {
+        tc_error_set("%s, %s: %s", input->name, tc_input_name_line(input, line).text,
+                     tc_last_error());
+    }
+}
+
+tc_status tc_input_piece(tc_input *input, tc_bytes *piece)
+{
+    if (input->at == input->buffer.len && !input->ended) {
+        input->at = input->buffer.len = 0;
+        TC_TRY(read_more(input));
+    }
+    *piece = tc_input_ahead(input);
+    input->at = input->buffer.len;
+    return TC_OK;
 }
 
 void tc_input_over(const char *name, tc_bytes text, tc_input *input)
 {
-    *input = (tc_input){name, -1, .buffer = {(uint8_t *)text.data, text.len}, .ended = true,
-                        .borrowed = true};
+    *input = (tc_input){name,
+                        -1,
+                        .buffer = {(uint8_t *)text.data, text.len},
+                        .ended = true,
+                        .borrowed = true,
+                        .packed_bytes = text.len};
 }
 
 void tc_input_close(tc_input *input)
@@ -128,7 +185,10 @@ void tc_input_close(tc_input *input)
     if (input->name != NULL && input->fd >= 0) {
         close(input->fd);
     }
-    tc_buf_free(&input->buffer);
+    if (!input->borrowed) {
+        tc_buf_free(&input->buffer);
+    }
+    *input = (tc_input){0};
 }
 
 static tc_status too_long(const tc_input *input, uint64_t line)

@@ -21,7 +21,8 @@ typedef struct {
     TC_VEC(known_field) fields; /* by their place among the cells */
     tc_known_series *known;
     tc_buf stream, text;
-    tc_arena strings; /* of the row */
+    tc_arena strings;  /* of the row */
+    tc_bytes *comment; /* unless NULL, reading stops at one */
 } reader;
 
 #define BAD_LINE(r, ...) TC_BAD_LINE((r)->input, (r)->row.line, __VA_ARGS__)
@@ -34,7 +35,9 @@ static inline tc_bytes take_until(tc_cursor *in, char stop, char other_stop)
 
 static tc_status add_series(reader *r, tc_bytes spelling, size_t *number)
 {
-    tc_status status = tc_line_series_name(spelling, r->options->stream, r->sink, &r->stream);
+    tc_status status =
+        tc_line_series_name(spelling, r->options->stream,
+                            r->options->has_influxdb_escapes ? NULL : r->sink, &r->stream);
     TC_TRY(status == TC_ERR_INVALID ? BAD_LINE(r, "%s", tc_last_error()) : status);
     return tc_known_series_add(r->known, spelling, tc_buf_view(&r->stream), number);
 }
@@ -178,13 +181,14 @@ static bool take_known_fields(reader *r, tc_cursor *in)
 
 static tc_status read_field(reader *r, tc_cursor *in)
 {
-    tc_bytes key = take_until(in, ',', '=');
+    bool pairs = !r->options->has_influxdb_escapes;
+    tc_bytes key = tc_line_take_until(in, ',', '=', pairs);
     if (key.len == 0 || !tc_text_accept(in, '=')) {
         return BAD_LINE(r, "expected field=value at '%.*s'",
                         TC_QUOTE(key.len > 0 ? key : in->rest));
     }
     bool is_plain = memchr(key.data, '\\', key.len) == NULL;
-    key = tc_line_unescape(key, true, &r->text);
+    key = tc_line_unescape(key, pairs, &r->text);
     size_t number;
     tc_row_cell cell = {0};
     if (tc_text_accept(in, '"')) {
@@ -235,9 +239,10 @@ static tc_status read_timestamp(reader *r, tc_cursor *in, int64_t *time_ns)
     tc_bytes rest = in->rest, stamp = take_until(in, '\t', '\t');
     tc_text_skip_spaces(in);
     if (in->rest.len > 0 || (stamp.len > 0 && !tc_cell_unix_time(stamp, unit_ns, time_ns))) {
-        return BAD_LINE(r,
-                        "'%.*s' is not a timestamp within the years 1678 to 2261; %s sets its unit",
-                        TC_QUOTE(rest), r->input->borrowed ? "precision=" : "--precision");
+        return BAD_LINE(
+            r, "'%.*s' is not a timestamp within the years 1678 to 2261; %s sets its unit",
+            TC_QUOTE(rest),
+            r->input->borrowed && r->input->name[0] != '\0' ? "precision=" : "--precision");
     }
     return TC_OK;
 }
@@ -257,7 +262,8 @@ static tc_status read_line(reader *r, tc_bytes line, int64_t now_ns)
                       .time = tc_wall_time_at(time_ns),
                       .cells = r->cells.items,
                       .cell_count = r->cells.count,
-                      .note = &r->known->list.items[r->known->last].note};
+                      .note = &r->known->list.items[r->known->last].note,
+                      .lacks_time = time_ns == now_ns};
     return tc_row_put(r->sink, r->input, &r->row);
 }
 
@@ -268,13 +274,13 @@ static tc_cursor content_of(tc_bytes line)
     return in;
 }
 
-/* The next line that is not empty or a comment. */
-static tc_status next_line(tc_input *input, tc_bytes *line)
+/* The next line that is not empty, nor a comment unless it `keeps_comments`. */
+static tc_status next_line(tc_input *input, bool keeps_comments, tc_bytes *line)
 {
     for (;;) {
         TC_TRY(tc_input_line(input, line));
         tc_cursor in = content_of(*line);
-        if (line->data == NULL || (in.rest.len > 0 && in.rest.data[0] != '#')) {
+        if (line->data == NULL || (in.rest.len > 0 && (in.rest.data[0] != '#' || keeps_comments))) {
             return TC_OK;
         }
     }
@@ -322,10 +328,13 @@ static tc_status read_row(reader *r, tc_bytes line, int64_t now_ns)
 
 static tc_status read_lines(reader *r, int64_t now_ns)
 {
-    TC_TRY(tc_input_rewind(r->input));
     for (;;) {
         tc_bytes line;
-        TC_TRY(next_line(r->input, &line));
+        TC_TRY(next_line(r->input, r->comment != NULL, &line));
+        if (r->comment != NULL && (line.data == NULL || content_of(line).rest.data[0] == '#')) {
+            *r->comment = line;
+            return TC_OK;
+        }
         if (line.data == NULL) {
             return TC_OK;
         }
@@ -335,16 +344,33 @@ static tc_status read_lines(reader *r, int64_t now_ns)
     }
 }
 
-tc_status tc_line_protocol_read_more(tc_input *input, const tc_read_options *options,
-                                     int64_t now_ns, tc_known_series *known, tc_row_sink *sink)
+static tc_status run(reader r, int64_t now_ns)
 {
-    reader r = {.input = input, .options = options, .sink = sink, .known = known};
     tc_status status = read_lines(&r, now_ns);
     TC_VEC_FREE(&r.cells);
     TC_VEC_FREE(&r.fields);
     tc_buf_free(&r.stream);
     tc_buf_free(&r.text);
     tc_arena_free(&r.strings);
+    return status;
+}
+
+tc_status tc_line_protocol_read_more(tc_input *input, const tc_read_options *options,
+                                     int64_t now_ns, tc_known_series *known, tc_row_sink *sink)
+{
+    TC_TRY(tc_input_rewind(input));
+    return run((reader){.input = input, .options = options, .sink = sink, .known = known}, now_ns);
+}
+
+tc_status tc_line_protocol_read_section(tc_input *input, const tc_read_options *options,
+                                        int64_t now_ns, tc_row_sink *sink, tc_bytes *comment)
+{
+    tc_known_series known = {0};
+    tc_status status = run(
+        (reader){
+            .input = input, .options = options, .sink = sink, .known = &known, .comment = comment},
+        now_ns);
+    tc_known_series_free(&known);
     return status;
 }
 
@@ -361,7 +387,7 @@ tc_status tc_line_protocol_detect(tc_input *input, bool *found)
 {
     tc_bytes line;
     TC_TRY(tc_input_rewind(input));
-    TC_TRY(next_line(input, &line));
+    TC_TRY(next_line(input, false, &line));
     tc_cursor in = content_of(line.data != NULL ? line : tc_bytes_text(""));
     /* In a CSV header, what follows a comma has no equals sign. */
     tc_cursor series = tc_cursor_over(tc_line_series_take(&in));

@@ -18,6 +18,12 @@ TC_MUST_CHECK tc_status tc_line_protocol_read_more(tc_input *input, const tc_rea
                                                    int64_t now_ns, tc_known_series *known,
                                                    tc_row_sink *sink);
 
+/* Reads on from the input's place, up to a comment, which it gives. At the end its data is NULL. */
+TC_MUST_CHECK tc_status tc_line_protocol_read_section(tc_input *input,
+                                                      const tc_read_options *options,
+                                                      int64_t now_ns, tc_row_sink *sink,
+                                                      tc_bytes *comment);
+
 /* Appends a canonical stream name as a measurement with tags; and a column as "key=". */
 void tc_line_protocol_put_series(const char *stream, tc_buf *out);
 void tc_line_protocol_put_key(const char *column, tc_buf *out);

@@ -84,7 +84,7 @@ tc_status tc_line_series_name(tc_bytes series, const char *stem, tc_row_sink *si
     if (memmem(series.data, series.len, "\\\\", 2) != NULL && spell(series, stem, false, &name)) {
         keeps_former = false;
         TC_THEN(status, tc_buf_status(&name));
-        if (has_former && sink->chooses_former != NULL) {
+        if (has_former && sink != NULL && sink->chooses_former != NULL) {
             TC_THEN(status, sink->chooses_former(sink, tc_buf_text(stream), tc_buf_text(&name),
                                                  escapes_every_backslash(series), &keeps_former));
         }

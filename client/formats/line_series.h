@@ -40,7 +40,7 @@ tc_bytes tc_line_unescape(tc_bytes text, bool pairs, tc_buf *scratch);
 tc_bytes tc_line_series_take(tc_cursor *in);
 
 /* Replaces `stream` with the name for a series, which starts with `stem`. TC_ERR_INVALID if it is
- * malformed. */
+ * malformed. Without a sink, InfluxDB's rule wins. */
 TC_MUST_CHECK tc_status tc_line_series_name(tc_bytes series, const char *stem, tc_row_sink *sink,
                                             tc_buf *stream);
 

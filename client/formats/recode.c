@@ -10,14 +10,14 @@
 
 enum {
     PIECE_BYTES = 256 * 1024,
-    MARK_BYTES = 2
+    MARK_BYTES = 4
 };
 
 typedef struct {
     tc_input *input;
     const char *encoding;
     int to;
-    uint64_t read_bytes, plain_bytes, line;
+    uint64_t line;
     tc_gunzip *gunzip;
     bool has_chosen, converts;
     iconv_t converter;
@@ -27,12 +27,12 @@ typedef struct {
 
 static bool is_gzip(const uint8_t *start)
 {
-    return memcmp(start, "\x1f\x8b", MARK_BYTES) == 0;
+    return memcmp(start, "\x1f\x8b", 2) == 0;
 }
 
 static bool is_utf16(const uint8_t *start)
 {
-    return memcmp(start, "\xff\xfe", MARK_BYTES) == 0 || memcmp(start, "\xfe\xff", MARK_BYTES) == 0;
+    return memcmp(start, "\xff\xfe", 2) == 0 || memcmp(start, "\xfe\xff", 2) == 0;
 }
 
 bool tc_recode_is_announced(const uint8_t start[2])
@@ -48,10 +48,10 @@ static tc_status emit(const recoder *r, tc_bytes text)
 static tc_status choose_converter(recoder *r)
 {
     r->has_chosen = true;
-    if (r->encoding == NULL && r->unconverted.len >= MARK_BYTES && is_utf16(r->unconverted.data)) {
+    if (r->encoding == NULL && r->unconverted.len >= 2 && is_utf16(r->unconverted.data)) {
         r->encoding = "UTF-16";
     }
-    if (r->encoding == NULL) {
+    if (r->encoding == NULL || tc_bytes_start_with(tc_buf_view(&r->unconverted), "PK\3\4")) {
         return TC_OK;
     }
     r->input->encoding = r->encoding;
@@ -107,12 +107,7 @@ static tc_status pass_on(recoder *r, bool is_last)
 static tc_status add_plain(void *context, tc_bytes plain)
 {
     recoder *r = context;
-    r->plain_bytes += plain.len;
-    if (r->plain_bytes > TC_GZIP_FREE_BYTES + TC_GZIP_MAX_RATIO * r->read_bytes) {
-        return TC_FAIL(TC_ERR_INVALID,
-                       "%s expands more than %d times; if you trust it, pipe it through gunzip",
-                       r->input->name, TC_GZIP_MAX_RATIO);
-    }
+    TC_TRY(r->gunzip != NULL ? tc_input_expand(r->input, plain.len) : TC_OK);
     tc_buf_put(&r->unconverted, plain);
     return pass_on(r, false);
 }
@@ -128,7 +123,7 @@ static tc_status read_piece(recoder *r, tc_bytes *piece)
             return TC_ERR_INVALID;
         }
     }
-    r->read_bytes += piece->len;
+    r->input->packed_bytes += piece->len;
     return TC_OK;
 }
 
@@ -136,7 +131,7 @@ static tc_status copy(recoder *r)
 {
     tc_bytes piece;
     TC_TRY(read_piece(r, &piece));
-    r->input->was_gzip = piece.len >= MARK_BYTES && is_gzip(piece.data);
+    r->input->was_gzip = piece.len >= 2 && is_gzip(piece.data);
     if (r->input->was_gzip) {
         TC_TRY(tc_gunzip_new(r->input->name, add_plain, r, &r->gunzip));
     }

@@ -4,15 +4,12 @@
 
 #include "client/formats/input.h"
 
-/* Past the first bytes, gzip may expand only this many times. Readings shrink far less. */
-#define TC_GZIP_FREE_BYTES ((uint64_t)64 << 20)
-#define TC_GZIP_MAX_RATIO 250
-
 /* Whether a file that starts with these two bytes says that it is gzip or UTF-16. */
 bool tc_recode_is_announced(const uint8_t start[2]);
 
 /* Appends the rest of the input's file to the file `to`, and notes in the input how it was saved.
  * `encoding` is as iconv calls it; NULL is UTF-16 after its byte-order mark, and otherwise UTF-8.
+ * A zip is copied as it is: the encoding is its members'.
  */
 TC_MUST_CHECK tc_status tc_recode(tc_input *input, const char *encoding, int to);
 

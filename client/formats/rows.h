@@ -16,6 +16,11 @@ typedef struct {
     char decimal_mark;     /* 0 to go by the file */
     uint64_t header_line;  /* likewise */
     tc_names text_columns; /* of CSV */
+    tc_names missing_values;
+    const char *records;       /* the path to JSON's; NULL to go by the file */
+    const char *database;      /* the only one to take from InfluxDB's dump; may be NULL */
+    bool has_influxdb_escapes; /* in line protocol, a backslash never escapes another */
+    int64_t arrival_ns;        /* unless 0: the time of the rows of a table that has no times */
 } tc_read_options;
 
 typedef struct {
@@ -32,6 +37,8 @@ typedef struct {
     const tc_row_cell *cells;
     size_t cell_count;
     tc_series_note *note; /* of line protocol only */
+    int32_t elapsed_s;    /* to add once the time is placed in its zone */
+    bool lacks_time;      /* so that it has been given the present one */
 } tc_row;
 
 typedef struct tc_row_sink {
@@ -44,10 +51,34 @@ typedef struct tc_row_sink {
      * export spells it. */
     tc_status (*chooses_former)(struct tc_row_sink *sink, const char *former, const char *name,
                                 bool is_exported, bool *chooses);
+    /* May be NULL. An empty `stream` stands for all that have no unit of their own there. */
+    tc_status (*set_unit)(struct tc_row_sink *sink, tc_bytes stream, uint32_t column,
+                          const char *unit);
+    tc_buf notes;        /* warnings, each with a NUL after it */
     tc_map columns;      /* names, added by the reader */
     tc_map text_columns; /* of CSV: those whose values are to be left out after all */
     char decimal_mark;   /* that a CSV file turned out to have */
 } tc_row_sink;
+
+#define TC_NOTE(notes, ...) (tc_buf_printf(notes, __VA_ARGS__), tc_buf_u8(notes, 0))
+
+/* For the "%s" after a noun. */
+#define TC_PLURAL(count) ((count) == 1 ? "" : "s")
+
+void tc_row_sink_free(tc_row_sink *sink);
+
+/* Gives a column's number, and adds it if it is new. */
+TC_MUST_CHECK tc_status tc_row_sink_column(tc_row_sink *sink, tc_bytes name, uint32_t *column);
+TC_MUST_CHECK tc_status tc_row_sink_unit(tc_row_sink *sink, tc_bytes stream, uint32_t column,
+                                         const char *unit);
+
+/* Starts the name STEM.MEASUREMENT, or for an empty measurement STEM, and adds a label to one
+ * unless its value is empty. */
+void tc_row_name_start(const char *stem, tc_bytes measurement, tc_buf *name);
+void tc_row_name_label(tc_bytes key, tc_bytes value, tc_buf *name);
+
+/* Whether the options say that this number stands for none. */
+bool tc_read_options_omit(const tc_read_options *options, tc_value value);
 
 static inline tc_wall_time tc_wall_time_at(int64_t time_ns)
 {

@@ -14,7 +14,11 @@ tc_library(
         "batch",
         "cadence",
         "capacity",
+        "doubts",
+        "follow",
         "import",
+        "line_queue",
+        "live_writer",
         "local_time",
         "staging",
     ],
@@ -25,7 +29,7 @@ tc_library(
     ],
     deps = [
         "//client:timecrypt",
-        "//client/formats",
+        "//client/formats/exports",
     ],
 )
 

@@ -249,13 +249,15 @@ static tc_status refuse(const counter *c, uint64_t points)
         : target->exists
             ? "a stream's window cannot change, so import to a new one with a shorter --window"
             : "choose a shorter --window";
-    return TC_FAIL_FOR(TC_CAUSE_WINDOW_FULL, TC_ERR_LIMIT,
-                       "%s:%" PRIu32 ": in %s, the window of %s at %s would hold %" PRIu64
-                       " points over all columns%s, and the limit is %" PRIu64 " points; %s",
-                       load->input.name, c->first_line,
-                       tc_map_text(&load->streams, c->window->target), length, start, points,
-                       c->window->stored > c->replaced ? ", with those that it has" : "", c->limit,
-                       remedy);
+    tc_error_set("in %s, the window of %s at %s would hold %" PRIu64
+                 " points over all columns%s, and the limit is %" PRIu64 " points; %s",
+
+                 tc_map_text(&load->streams, c->window->target), length, start, points,
+                 c->window->stored > c->replaced ? ", with those that it has" : "", c->limit,
+                 remedy);
+    tc_load_locate_error(load, c->first_line);
+    tc_error_set_cause(TC_CAUSE_WINDOW_FULL);
+    return TC_ERR_LIMIT;
 }
 
 static tc_status end_window(counter *c)

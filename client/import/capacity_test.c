@@ -117,7 +117,8 @@ Test(capacity, refuses_just_what_a_plain_count_finds_too_full)
                                      .window = "1h",
                                      .warn = ignore_warning,
                                      .progress = ignore_progress};
-        tc_load load = {.client = owner.client, .options = &options, .input.name = "in"};
+        tc_load load = {.client = owner.client, .options = &options};
+        OK(TC_PUSH(&load.reading.parts, (tc_file_part){.label.name = "in"}));
         tally added = {0};
         OK(TC_PUSH(&load.zones, NULL));
         OK(tc_zone_load("UTC", &load.zones.items[0]));

@@ -3,6 +3,7 @@
 #include "client/formats/csv_reader.h"
 #include "client/import/cadence.h"
 #include "client/import/capacity.h"
+#include "client/import/doubts.h"
 
 #include <inttypes.h>
 
@@ -23,7 +24,7 @@ typedef struct {
 typedef struct {
     tc_load *load;
     column_use *uses;
-    uint64_t repeats, first_repeat_line;
+    tc_doubts doubts;
 
     /* The stream being checked. */
     bool started;
@@ -33,27 +34,46 @@ typedef struct {
     tc_cadence cadence;
 } checker;
 
+static tc_status refuse_by_text(tc_load *load, uint64_t earlier, uint64_t line)
+{
+    const tc_reading *reading = &load->reading;
+    const tc_file_part *part = tc_reading_find_part(reading, line);
+    const char *name = "COLUMN";
+    if (reading->table != NULL && part == &reading->parts.items[reading->parts.count - 1]) {
+        TC_TRY(tc_csv_differing_column(
+            reading->table, &reading->layout, &load->sink,
+            (uint64_t[]){earlier - part->lines_before, line - part->lines_before}, &name));
+    }
+    const char *quote = strpbrk(name, " ()") != NULL ? "'" : "";
+    return TC_LOAD_BAD_LINE(
+        load, line,
+        "the time repeats that of %s, and column '%s' tells "
+        "the rows apart; split the file with --tag %s%s%s, or choose --duplicates last or keep",
+        tc_load_name_line(load, earlier).text, name, quote, name, quote);
+}
+
 static tc_status repeated(checker *c, const column_use *earlier, const tc_packed_row *row)
 {
     tc_load *load = c->load;
+    const tc_file_part *other = tc_reading_find_part(&load->reading, earlier->line);
     if (load->options->duplicates == TC_DUPLICATES_ERROR) {
-        return TC_BAD_LINE(&load->input, row->line,
-                           "the time repeats that of line %" PRIu32
-                           "; --duplicates last or keep would accept it",
-                           earlier->line);
+        return TC_LOAD_BAD_LINE(
+            load, row->line,
+            "the time repeats that of %s; --duplicates last or keep would accept it",
+            tc_load_name_line(load, earlier->line).text);
+    }
+    if (load->options->duplicates == TC_DUPLICATES_UNSET &&
+        other != tc_reading_find_part(&load->reading, row->line)) {
+        return TC_LOAD_BAD_LINE(
+            load, row->line,
+            "the time repeats one in %s; if those are different sources, import each to a stream "
+            "of its own with %s NAME, and if they overlap, use --duplicates last",
+            other->label.name, load->reading.format == TC_FORMAT_XLSX ? "--sheet" : "--member");
     }
     if (load->options->duplicates == TC_DUPLICATES_UNSET && earlier->text_hash != row->text_hash) {
-        const char *name;
-        TC_TRY(tc_csv_differing_column(&load->input, &load->layout, &load->sink,
-                                       (uint64_t[]){earlier->line, row->line}, &name));
-        const char *quote = strpbrk(name, " ()") != NULL ? "'" : "";
-        return TC_BAD_LINE(
-            &load->input, row->line,
-            "the time repeats that of line %" PRIu32 ", and column '%s' tells "
-            "the rows apart; split the file with --tag %s%s%s, or choose --duplicates last or keep",
-            earlier->line, name, quote, name, quote);
+        return refuse_by_text(load, earlier->line, row->line);
     }
-    c->first_repeat_line = c->repeats++ == 0 ? row->line : c->first_repeat_line;
+    tc_doubts_note_repeat(&c->doubts, c->stream, row);
     return TC_OK;
 }
 
@@ -62,8 +82,11 @@ static tc_status check_cell(checker *c, const tc_packed_row *row, uint32_t colum
     column_use *use = &c->uses[column];
     tc_bytes name = c->load->sink.columns.keys.items[column];
     if (!use->seen && (name.len > MAX_COLUMN_NAME_BYTES || !tc_text_is_printable(name))) {
-        return TC_BAD_LINE(
-            &c->load->input, c->load->is_csv ? c->load->layout.header.line : row->line,
+        return TC_LOAD_BAD_LINE(
+            c->load,
+            c->load->reading.table != NULL && c->load->reading.parts.count == 1
+                ? TC_MAX(c->load->reading.layout.header.line, 1U)
+                : row->line,
             "a column's name must be at most %d bytes of UTF-8 without control characters; "
             "for another encoding use --encoding, such as --encoding windows-1252",
             MAX_COLUMN_NAME_BYTES);
@@ -74,8 +97,8 @@ static tc_status check_cell(checker *c, const tc_packed_row *row, uint32_t colum
     }
     if (!use->seen || use->stream != c->stream) {
         if (++c->columns > MAX_COLUMNS) {
-            return TC_BAD_LINE(&c->load->input, row->line, "a stream has at most %d columns",
-                               MAX_COLUMNS);
+            return TC_LOAD_BAD_LINE(c->load, row->line, "a stream has at most %d columns",
+                                    MAX_COLUMNS);
         }
         TC_TRY(TC_PUSH(&c->load->used_columns, column));
     } else if (use->time_ns == row->time_ns) {
@@ -104,6 +127,7 @@ static void end_stream(checker *c)
             qsort(c->load->used_columns.items + target->first_column, c->columns, sizeof(uint32_t),
                   compare_columns);
         }
+        tc_doubts_end_stream(&c->doubts, c->stream);
     }
     c->columns = c->most_words = 0;
     c->cadence = (tc_cadence){0};
@@ -157,6 +181,7 @@ static tc_status check_run(checker *c, const tc_row_block *block)
     }
     TC_TRY(count_values(c->load, block));
     weigh_texts(c, block);
+    tc_doubts_watch(&c->doubts, block);
     /* Once a row has passed without repeats, the block's columns are known and distinct, and only a
      * row that may share its time with a neighbour needs a look at its cells. */
     bool columns_pass = false;
@@ -170,9 +195,9 @@ static tc_status check_run(checker *c, const tc_row_block *block)
         c->previous_ns = row->time_ns;
         if (!columns_pass || gap_ns == 0 || i + 1 == block->count ||
             tc_row_block_at(block, i + 1)->time_ns == row->time_ns) {
-            uint64_t repeats = c->repeats;
+            uint64_t repeats = c->doubts.repeats;
             TC_TRY(check_row(c, block, row));
-            columns_pass |= c->repeats == repeats;
+            columns_pass |= c->doubts.repeats == repeats;
         }
     }
     return TC_OK;
@@ -201,9 +226,22 @@ static tc_status check_not_decayed(tc_load *load, size_t stream)
     }
     char border[TC_TEXT_BYTES];
     tc_time_format(target->zone, target->writable_ns, border);
-    return TC_BAD_LINE(&load->input, target->first_line,
-                       "in %s, the data before %s has decayed, and can no longer be changed",
-                       tc_map_text(&load->streams, stream), border);
+    return TC_LOAD_BAD_LINE(load, target->first_line,
+                            "in %s, the data before %s has decayed, and can no longer be changed",
+                            tc_map_text(&load->streams, stream), border);
+}
+
+static tc_status check_unit(const tc_load *load, tc_stream *stream, const char *column,
+                            const char *unit)
+{
+    const char *stored = unit != NULL ? tc_stream_column_unit(stream, column) : "";
+    return stored[0] == '\0' || strcmp(stored, unit) == 0 ||
+                   tc_import_given_unit(load->options, column) != NULL
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID,
+                         "in %s, column '%s' is in %s, and the file has it in %s; import to "
+                         "another stream, or if the two mean the same, use --unit '%s=%s'",
+                         tc_stream_name(stream), column, stored, unit, column, stored);
 }
 
 static tc_status check_existing(tc_load *load, size_t number, tc_stream *stream)
@@ -213,6 +251,9 @@ static tc_status check_existing(tc_load *load, size_t number, tc_stream *stream)
     for (size_t i = 0; i < target->column_count; i++) {
         names[i] =
             tc_map_text(&load->sink.columns, load->used_columns.items[target->first_column + i]);
+        TC_TRY(check_unit(
+            load, stream, names[i],
+            tc_load_unit(load, number, load->used_columns.items[target->first_column + i])));
     }
     tc_status status = tc_stream_check_write(stream, names, target->column_count);
     if (status == TC_ERR_LIMIT) {
@@ -268,65 +309,6 @@ static tc_status check_streams(tc_load *load)
     return status;
 }
 
-static void warn(const tc_load *load, tc_buf *message)
-{
-    if (message->len > 0) {
-        load->options->warn(tc_buf_text(message));
-    }
-    tc_buf_free(message);
-}
-
-static void give_warnings(const checker *c)
-{
-    enum {
-        MOST_NAMED = 20
-    };
-    const tc_load *load = c->load;
-    const tc_map *texts = &load->sink.text_columns;
-    const tc_csv_header *header = &load->layout.header;
-    tc_buf message = {0};
-    if (header->other_lines > 0) {
-        tc_buf_printf(&message,
-                      "passed over %zu line%s before the rows, which start on line %" PRIu64,
-                      header->other_lines, header->other_lines == 1 ? "" : "s", header->rows_line);
-    }
-    if (header->other_lines > 0 && header->line > 0 && load->options->read.header_line == 0) {
-        tc_buf_printf(&message,
-                      "; line %" PRIu64
-                      " names the columns, and --header LINE would choose another",
-                      header->line);
-    }
-    warn(load, &message);
-
-    for (size_t i = 0; i < TC_MIN(texts->keys.count, (size_t)MOST_NAMED); i++) {
-        tc_buf_printf(&message, "%s'%.80s'", i > 0 ? ", " : "skipped text in ",
-                      tc_map_text(texts, i));
-    }
-    if (texts->keys.count > MOST_NAMED) {
-        tc_buf_printf(&message, " and %zu more", texts->keys.count - MOST_NAMED);
-    }
-    tc_buf_printf(&message, "%s", texts->keys.count > 0 ? "; --text COLUMN would store it" : "");
-    warn(load, &message);
-
-    if (c->repeats > 0 && load->options->duplicates != TC_DUPLICATES_KEEP) {
-        tc_buf_printf(&message,
-                      "%" PRIu64 " values repeat an earlier time (as on line %" PRIu64
-                      "); the last of each is kept, and --duplicates keep would keep all",
-                      c->repeats, c->first_repeat_line);
-    }
-    warn(load, &message);
-
-    TC_EACH (target, &load->targets) {
-        if (message.len == 0 && target->has_offsets && !target->exists &&
-            load->options->zone == NULL) {
-            tc_buf_printf(&message,
-                          "the times have offsets, but a new stream's days and months follow UTC; "
-                          "--tz ZONE would choose another zone");
-        }
-    }
-    warn(load, &message);
-}
-
 static tc_status pass_over_dropped(tc_load *load)
 {
     tc_rules *rules;
@@ -348,7 +330,10 @@ static tc_status pass_over_dropped(tc_load *load)
             "passed over %zu stream%s that your rules drop, such as %.200s; see timecrypt rules",
             count, count == 1 ? "" : "s", tc_map_text(&load->streams, first));
     }
-    warn(load, &message);
+    if (message.len > 0) {
+        load->options->warn(tc_buf_text(&message));
+    }
+    tc_buf_free(&message);
     return TC_OK;
 }
 
@@ -375,21 +360,23 @@ tc_status tc_load_check(tc_load *load)
     const tc_map *columns = &load->sink.columns;
     TC_TRY(TC_NEW(load->is_left_out, columns->keys.count));
     /* In line protocol each value has its own type, so a field's numbers count regardless. */
-    for (size_t i = 0; load->is_csv && i < columns->keys.count; i++) {
+    for (size_t i = 0; load->reading.table != NULL && i < columns->keys.count; i++) {
         load->is_left_out[i] =
             tc_map_find(&load->sink.text_columns, columns->keys.items[i]) != TC_MAP_MISSING;
     }
     column_use *uses;
     TC_TRY(TC_NEW(uses, columns->keys.count));
     checker c = {.load = load, .uses = uses};
-    tc_status status = check_rows(&c);
+    tc_status status = tc_doubts_start(&c.doubts, load);
+    TC_THEN(status, check_rows(&c));
     for (size_t i = 0; i < columns->keys.count; i++) {
         load->is_left_out[i] = !uses[i].seen;
     }
     free(uses);
     if (TC_THEN(status, check_streams(load)) == TC_OK) {
-        give_warnings(&c);
+        tc_doubts_warn(&c.doubts);
     }
+    tc_doubts_free(&c.doubts);
     return status;
 }
 

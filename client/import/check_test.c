@@ -44,8 +44,9 @@ static char *check(size_t batch_bytes, tc_duplicates duplicates, uint64_t seed)
 {
     tc_import_options options = {.duplicates = duplicates, .warn = note_warning};
     tc_target targets[STREAMS] = {{.looked_up = true}, {.looked_up = true}};
-    tc_load load = {
-        .options = &options, .input.name = "in", .targets = {targets, STREAMS, STREAMS}};
+    tc_load load = {.options = &options,
+                    .reading.parts = {&(tc_file_part){.label.name = "in"}, 1, 1},
+                    .targets = {targets, STREAMS, STREAMS}};
     for (size_t i = 0, number; i < COLUMNS; i++) {
         OK(tc_map_add(&load.sink.columns, tc_bytes_at(&"abc"[i], 1), &number));
     }

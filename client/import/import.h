@@ -5,14 +5,9 @@
 #ifndef TC_CLIENT_IMPORT_IMPORT_H
 #define TC_CLIENT_IMPORT_IMPORT_H
 
+#include "client/formats/exports/file_format.h"
 #include "client/formats/rows.h"
 #include "timecrypt.h"
-
-typedef enum {
-    TC_FORMAT_DETECT,
-    TC_FORMAT_CSV,
-    TC_FORMAT_LINE
-} tc_import_format;
 
 typedef enum {
     TC_DUPLICATES_UNSET, /* as LAST, unless a text column tells the rows apart */
@@ -24,10 +19,12 @@ typedef enum {
 typedef struct {
     const char *path;
     tc_read_options read;
-    tc_import_format format;
+    tc_file_format format;
     tc_duplicates duplicates;
     const char *zone, *window, *epoch, *encoding; /* may be NULL */
     bool no_tables;
+    tc_names sheets, members;
+    tc_names units;  /* each as COLUMN=UNIT */
     tc_buf *preview; /* if set, nothing is written, and this is told how the file was read */
 
     void (*warn)(const char *message);
@@ -42,5 +39,12 @@ typedef struct {
 
 TC_MUST_CHECK tc_status tc_import_run(tc_client *client, const tc_import_options *options,
                                       tc_import_report *report);
+
+/* The unit that the options give a column, or NULL. */
+const char *tc_import_given_unit(const tc_import_options *options, const char *column);
+
+/* Those that the options give a new stream. */
+TC_MUST_CHECK tc_status tc_import_stream_options(const tc_import_options *given, const char *window,
+                                                 bool in_table, tc_stream_options **options);
 
 #endif

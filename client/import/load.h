@@ -2,7 +2,7 @@
 #ifndef TC_CLIENT_IMPORT_LOAD_H
 #define TC_CLIENT_IMPORT_LOAD_H
 
-#include "client/formats/csv_layout.h"
+#include "client/formats/exports/reading.h"
 #include "client/import/import.h"
 #include "client/import/local_time.h"
 #include "client/import/staging.h"
@@ -35,9 +35,7 @@ typedef struct {
     tc_row_sink sink;
     tc_client *client;
     const tc_import_options *options;
-    tc_input input;
-    bool is_csv;
-    tc_csv_layout layout;
+    tc_reading reading;
     tc_staging *staging;
     uint64_t rows;
     bool repeats_a_column; /* within one row, so that only row by row is it in order of time */
@@ -51,6 +49,14 @@ typedef struct {
     TC_VEC(tc_zone *) zones;       /* the first is that of the options, or UTC */
 
     tc_map texts; /* the distinct ones */
+
+    tc_map unit_places,
+        units; /* a stream's number, or UINT32_MAX for all, and a column's; their unit */
+
+    /* What the warnings go by. */
+    bool has_local_times,
+        contradicts_header; /* the second: one is not at the offset that it names */
+    uint64_t timeless_rows;
 
     /* For reading. */
     TC_VEC(tc_row_cell) cells; /* of a row with text */
@@ -72,6 +78,16 @@ static inline void tc_load_advance(const tc_load *load, const char *doing, size_
 }
 
 void tc_load_free(tc_load *load);
+
+/* A staged row's line, as its part of the file counts it. */
+tc_line_name tc_load_name_line(const tc_load *load, uint64_t line);
+void tc_load_locate_error(const tc_load *load, uint64_t line);
+
+#define TC_LOAD_BAD_LINE(load, line, ...)                                                          \
+    (tc_error_set(__VA_ARGS__), tc_load_locate_error(load, line), TC_ERR_INVALID)
+
+/* What the options or else the file give as the unit of a stream's column; NULL for nothing. */
+const char *tc_load_unit(const tc_load *load, size_t stream, size_t column);
 
 /* Parses the file into the staged rows. */
 TC_MUST_CHECK tc_status tc_load_read(tc_load *load);

@@ -50,27 +50,31 @@ static const char *shown(const tc_map *names, size_t at)
     return tc_text_is_printable(names->keys.items[at]) ? tc_map_text(names, at) : "(unprintable)";
 }
 
-static void put_csv_layout(const tc_load *load, tc_buf *out)
+static void put_layout(const tc_load *load, tc_buf *out)
 {
-    const tc_csv_layout *layout = &load->layout;
+    static const char *const orders[] = {"dates that have only one reading",
+                                         "dates with the day first", "dates with the month first",
+                                         "dates with the year first"};
+    const tc_csv_layout *layout = &load->reading.layout;
+    const tc_input *table = load->reading.table;
     const char quoted[] = {'\'', layout->header.separator, '\'', 0};
-    tc_buf_printf(out, "format:       CSV\nseparator:    %s\ndecimal mark: %s\n",
-                  layout->header.separator == '\t' ? "tab" : quoted,
-                  load->sink.decimal_mark == ',' ? "comma" : "point");
-    if (layout->header.line > 0) {
-        tc_buf_printf(out, "header:       line %" PRIu64 "\n", layout->header.line);
-    } else {
-        tc_buf_printf(out, "header:       none\n");
+    if (table->counts == TC_COUNTS_LINES) {
+        tc_buf_printf(out, "separator:    %s\n", layout->header.separator == '\t' ? "tab" : quoted);
     }
-    tc_buf_printf(out, "first row:    line %" PRIu64 "\ntime:         ", layout->header.rows_line);
-    TC_EACH (at, &layout->time_cells) {
-        tc_buf_printf(out, "'%s', ", shown(&layout->names, *at));
+    tc_buf_printf(out, "decimal mark: %s\n", load->sink.decimal_mark == ',' ? "comma" : "point");
+    if (table->counts != TC_COUNTS_RECORDS) {
+        tc_buf_printf(out, "header:       %s\nfirst row:    %s\n",
+                      layout->header.line > 0 ? tc_input_name_line(table, layout->header.line).text
+                                              : "none",
+                      tc_input_name_line(table, layout->header.rows_line).text);
+    }
+    tc_buf_printf(out, "time:         ");
+    for (size_t i = 0; i < layout->time.count; i++) {
+        tc_buf_printf(out, "'%s', ", shown(&layout->names, layout->time.cells[i]));
     }
     tc_buf_printf(out, "as %s\n",
-                  layout->unix_time_unit_ns != 0       ? unit_name(layout->unix_time_unit_ns)
-                  : layout->date_order == TC_ORDER_DMY ? "dates with the day first"
-                  : layout->date_order == TC_ORDER_MDY ? "dates with the month first"
-                                                       : "dates that have only one reading");
+                  layout->time.unix_unit_ns != 0 ? unit_name(layout->time.unix_unit_ns)
+                                                 : orders[layout->time.order]);
 }
 
 static void put_columns(const tc_load *load, const column_tally *columns, tc_buf *out)
@@ -78,17 +82,21 @@ static void put_columns(const tc_load *load, const column_tally *columns, tc_buf
     const tc_map *names = &load->sink.columns, *texts = &load->sink.text_columns;
     for (size_t i = 0; i < names->keys.count; i++) {
         const column_tally *column = &columns[i];
-        tc_column_role role = load->is_csv ? load->layout.roles[i] : TC_ROLE_VALUE;
+        const tc_csv_layout *layout = &load->reading.layout;
+        size_t cell = tc_map_find(&layout->names, names->keys.items[i]);
+        tc_column_role role = cell != TC_MAP_MISSING ? layout->roles[cell] : TC_ROLE_VALUE;
+        const char *unit = load->targets.count == 1 ? tc_load_unit(load, 0, i) : NULL;
         if (column->texts > 0) {
             tc_buf_printf(out, "column:       '%s', %" PRIu64 " texts\n", shown(names, i),
                           column->texts);
         }
         if (!load->is_left_out[i] && column->integers + column->doubles > 0) {
-            tc_buf_printf(out, "column:       '%s', %" PRIu64 " %s\n", shown(names, i),
+            tc_buf_printf(out, "column:       '%s', %" PRIu64 " %s%s%s\n", shown(names, i),
                           column->integers + column->doubles,
                           column->doubles == 0    ? "integers"
                           : column->integers == 0 ? "doubles"
-                                                  : "integers and doubles");
+                                                  : "integers and doubles",
+                          unit != NULL ? " in " : "", unit != NULL ? unit : "");
         } else if (role == TC_ROLE_TAG) {
             tc_buf_printf(out, "tag:          '%s'\n", shown(names, i));
         } else if (role != TC_ROLE_TIME && column->texts == 0 &&
@@ -123,13 +131,22 @@ static tc_status describe(const tc_load *load, column_tally *columns, stream_tal
                           tc_buf *out)
 {
     TC_TRY(tally(load, columns, streams));
-    tc_buf_printf(out, "encoding:     %s%s%s\n", load->input.encoding,
-                  load->input.was_gzip ? ", gzip" : "", load->input.had_cr ? ", CR line ends" : "");
-    if (load->is_csv) {
-        put_csv_layout(load, out);
-    } else {
-        tc_buf_printf(out, "format:       line protocol\ntime:         %s\n",
-                      unit_name(load->options->read.precision_ns));
+    const tc_reading *reading = &load->reading;
+    const tc_input *label = &reading->parts.items[0].label;
+    tc_buf_printf(
+        out, "encoding:     %s%s%s\nformat:       %s\n",
+        label->encoding != NULL ? label->encoding : "UTF-8", label->was_gzip ? ", gzip" : "",
+        (reading->table != NULL ? reading->table : &reading->file)->had_cr ? ", CR line ends" : "",
+        tc_file_format_name(reading->format));
+    TC_EACH (part, &reading->parts) {
+        if (strcmp(part->label.name, reading->file.name) != 0) {
+            tc_buf_printf(out, "part:         %s\n", part->label.name);
+        }
+    }
+    if (reading->table != NULL) {
+        put_layout(load, out);
+    } else if (reading->format == TC_FORMAT_LINE) {
+        tc_buf_printf(out, "time:         %s\n", unit_name(load->options->read.precision_ns));
     }
     put_columns(load, columns, out);
     for (size_t i = 0; i < load->targets.count; i++) {

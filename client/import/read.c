@@ -3,8 +3,8 @@
 #include "base/name.h"
 #include "base/text.h"
 #include "base/zone.h"
-#include "client/formats/csv_reader.h"
-#include "client/formats/line_protocol.h"
+
+#include "base/clock.h"
 #include "client/import/load.h"
 
 enum {
@@ -112,8 +112,8 @@ static tc_status find_stream(tc_load *load, tc_bytes name, uint32_t *stream)
     return TC_OK;
 }
 
-/* Points `cells` at a copy of the row's, with numbers in place of texts. */
-static tc_status number_texts(tc_load *load, const tc_row *row, const tc_row_cell **cells)
+/* Copies the row's cells, with numbers in place of texts, and without those declared missing. */
+static tc_status copy_cells(tc_load *load, const tc_row *row)
 {
     load->cells.count = 0;
     for (size_t i = 0, number; i < row->cell_count; i++) {
@@ -122,9 +122,10 @@ static tc_status number_texts(tc_load *load, const tc_row *row, const tc_row_cel
             TC_TRY(tc_map_add(&load->texts, tc_bytes_text(cell.value.as.text), &number));
             cell.value.as.i = (int64_t)number;
         }
-        TC_TRY(TC_PUSH(&load->cells, cell));
+        TC_TRY(tc_read_options_omit(&load->options->read, cell.value)
+                   ? TC_OK
+                   : TC_PUSH(&load->cells, cell));
     }
-    *cells = load->cells.items;
     return load->texts.arena.used_bytes + 2 * load->texts.keys.count * sizeof(tc_bytes) <=
                    MAX_TEXT_BYTES
                ? TC_OK
@@ -146,11 +147,26 @@ static tc_status chooses_former(tc_row_sink *sink, const char *former, const cha
     return TC_OK;
 }
 
+static tc_status finish_local_time(tc_load *load, const tc_row *row, int64_t *time_ns)
+{
+    const tc_csv_layout *layout = &load->reading.layout;
+    load->has_local_times |= !row->time.has_offset;
+    if (layout->names_offset && !row->time.has_offset) {
+        load->contradicts_header |=
+            row->time.local_s - tc_floor_div(*time_ns, TC_NS_PER_S) != layout->offset_s;
+    }
+    return row->elapsed_s == 0 ||
+                   tc_civil_join(tc_floor_div(*time_ns, TC_NS_PER_S) + row->elapsed_s, 0, time_ns)
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID, "the time is outside the years 1678 to 2261");
+}
+
 static tc_status put_row(tc_row_sink *sink, const tc_row *row)
 {
     tc_load *load = (tc_load *)sink;
+    uint64_t line = tc_reading_count_line(&load->reading, row->line);
     tc_batched_row placed = {.cell_count = (uint32_t)row->cell_count,
-                             .line = (uint32_t)TC_MIN(row->line, UINT32_MAX),
+                             .line = (uint32_t)TC_MIN(line, UINT32_MAX),
                              .text_hash = row->text_hash};
     tc_row_place *place = &placed.place;
     TC_TRY(find_stream(load, row->stream, &place->stream));
@@ -171,43 +187,93 @@ static tc_status put_row(tc_row_sink *sink, const tc_row *row)
     target->has_offsets |= row->time.offset_s != 0;
     TC_TRY(tc_local_time_place(&target->clock, &load->repeats, place->stream, zone, &row->time,
                                &place->time_ns));
-    if (++load->rows % TC_LOAD_PROGRESS_ROWS == 0) {
-        load->options->progress("reading", (double)load->input.read_bytes /
-                                               (double)(load->input.size_bytes + 1));
-    }
-    const tc_row_cell *cells = row->cells;
-    bool has_text = false;
+    TC_TRY(row->time.has_offset && row->elapsed_s == 0
+               ? TC_OK
+               : finish_local_time(load, row, &place->time_ns));
+    load->timeless_rows += row->lacks_time;
+    bool needs_copy = load->options->read.missing_values.count > 0;
     for (size_t i = 0; i < row->cell_count; i++) {
-        has_text |= cells[i].value.type == TC_TYPE_TEXT;
+        needs_copy |= row->cells[i].value.type == TC_TYPE_TEXT;
     }
-    TC_TRY(has_text ? number_texts(load, row, &cells) : TC_OK);
-    return tc_staging_add(load->staging, &placed, cells);
+    if (needs_copy) {
+        TC_TRY(copy_cells(load, row));
+        placed.cell_count = (uint32_t)load->cells.count;
+    }
+    if (placed.cell_count > 0 && ++load->rows % TC_LOAD_PROGRESS_ROWS == 0) {
+        const tc_input *input = load->reading.current;
+        load->options->progress("reading",
+                                (double)input->read_bytes / (double)(input->size_bytes + 1));
+    }
+    return placed.cell_count > 0
+               ? tc_staging_add(load->staging, &placed, needs_copy ? load->cells.items : row->cells)
+               : TC_OK;
 }
 
-static bool ends_with(const char *path, const char *suffix)
+static tc_status set_unit(tc_row_sink *sink, tc_bytes stream, uint32_t column, const char *unit)
 {
-    return strlen(path) >= strlen(suffix) &&
-           strcasecmp(path + strlen(path) - strlen(suffix), suffix) == 0;
+    tc_load *load = (tc_load *)sink;
+    uint32_t place[2] = {UINT32_MAX, column};
+    size_t number;
+    if (strlen(unit) > TC_MAX_UNIT_BYTES || !tc_text_is_printable(tc_bytes_text(unit))) {
+        return TC_FAIL(TC_ERR_INVALID,
+                       "a unit is at most %d bytes of UTF-8 without control characters",
+                       TC_MAX_UNIT_BYTES);
+    }
+    TC_TRY(stream.len > 0 ? find_stream(load, stream, &place[0]) : TC_OK);
+    TC_TRY(tc_map_add(&load->unit_places, TC_BYTES_OF(place), &number));
+    TC_TRY(number == load->units.keys.count
+               ? tc_map_append(&load->units, tc_bytes_text(unit), &number)
+               : TC_OK);
+    const char *first = tc_map_text(&load->units, number),
+               *name = tc_map_text(&sink->columns, column);
+    return strcmp(first, unit) == 0 || tc_import_given_unit(load->options, name) != NULL
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID,
+                         "column '%.80s' is in %s, and further on in %s; import those parts to "
+                         "different streams",
+                         name, first, unit);
+}
+
+const char *tc_load_unit(const tc_load *load, size_t stream, size_t column)
+{
+    const char *unit =
+        tc_import_given_unit(load->options, tc_map_text(&load->sink.columns, column));
+    const uint32_t places[][2] = {{(uint32_t)stream, (uint32_t)column},
+                                  {UINT32_MAX, (uint32_t)column}};
+    for (size_t i = 0; unit == NULL && i < TC_COUNT(places); i++) {
+        size_t number = tc_map_find(&load->unit_places, TC_BYTES_OF(places[i]));
+        unit = number != TC_MAP_MISSING ? tc_map_text(&load->units, number) : NULL;
+    }
+    return unit;
+}
+
+tc_line_name tc_load_name_line(const tc_load *load, uint64_t line)
+{
+    const tc_file_part *part = tc_reading_find_part(&load->reading, line);
+    return tc_input_name_line(&part->label, line - part->lines_before);
+}
+
+void tc_load_locate_error(const tc_load *load, uint64_t line)
+{
+    const tc_file_part *part = tc_reading_find_part(&load->reading, line);
+    tc_input_locate_error(&part->label, line - part->lines_before);
 }
 
 tc_status tc_load_read(tc_load *load)
 {
     const tc_import_options *options = load->options;
-    bool is_lines = options->format == TC_FORMAT_LINE;
-    if (options->format == TC_FORMAT_DETECT && options->read.header_line == 0) {
-        TC_TRY(tc_line_protocol_detect(&load->input, &is_lines));
-        is_lines = is_lines || ends_with(options->path, ".lp");
+    load->sink = (tc_row_sink){put_row, .chooses_former = chooses_former, .set_unit = set_unit};
+    load->reading = (tc_reading){&options->read,    &load->sink,     options->format,
+                                 options->encoding, options->sheets, .members = options->members};
+    TC_TRY(tc_reading_run(&load->reading, options->path));
+    TC_EACH (unit, &options->units) {
+        const char *equals = strrchr(*unit, '=');
+        if (equals == NULL ||
+            tc_map_find(&load->sink.columns, tc_bytes_at(*unit, (size_t)(equals - *unit))) ==
+                TC_MAP_MISSING) {
+            return TC_FAIL(TC_ERR_INVALID, "--unit %.80s names no column of %s", *unit,
+                           load->reading.file.name);
+        }
     }
-    load->sink.put = put_row;
-    load->sink.chooses_former = chooses_former;
-    load->is_csv = !is_lines;
-    if (load->is_csv) {
-        TC_TRY(tc_csv_layout_find(&load->input, &options->read, &load->layout));
-        return tc_csv_read(&load->input, &load->layout, &options->read, &load->sink);
-    }
-    if (options->read.time_columns.count + options->read.tag_columns.count > 0) {
-        return TC_FAIL(TC_ERR_INVALID, "%s is line protocol, and --time and --tag are for CSV",
-                       load->input.name);
-    }
-    return tc_line_protocol_read(&load->input, &options->read, tc_clock_now_ns(), &load->sink);
+    return tc_buf_status(&load->sink.notes);
 }

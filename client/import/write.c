@@ -43,7 +43,6 @@ tc_status tc_load_new_window(const tc_load *load, const tc_target *target, const
 
 static tc_status options_for(writing *w, const tc_target *target, const tc_stream_options **options)
 {
-    const tc_import_options *given = w->load->options;
     const char *window;
     TC_TRY(tc_load_new_window(w->load, target, &window));
     size_t number;
@@ -52,15 +51,8 @@ static tc_status options_for(writing *w, const tc_target *target, const tc_strea
     TC_TRY(tc_map_add(&w->windows, tc_bytes_text(key), &number));
     if (number == w->options.count) {
         TC_TRY(TC_PUSH(&w->options, NULL));
-        TC_TRY(tc_stream_options_new(&w->options.items[number]));
-        TC_TRY(tc_stream_options_set_window(w->options.items[number], window));
-        tc_stream_options_set_in_table(w->options.items[number], target->goes_in_table);
-        if (given->epoch != NULL) {
-            TC_TRY(tc_stream_options_set_epoch(w->options.items[number], given->epoch));
-        }
-        if (given->zone != NULL) {
-            TC_TRY(tc_stream_options_set_zone(w->options.items[number], given->zone));
-        }
+        TC_TRY(tc_import_stream_options(w->load->options, window, target->goes_in_table,
+                                        &w->options.items[number]));
     }
     *options = w->options.items[number];
     return TC_OK;
@@ -68,9 +60,12 @@ static tc_status options_for(writing *w, const tc_target *target, const tc_strea
 
 static tc_status attach(writing *w, tc_writer *writer, tc_stream *stream, size_t column)
 {
-    w->handles[column].stream = w->block.head->stream;
-    return tc_writer_column(writer, stream, tc_map_text(&w->load->sink.columns, column),
-                            &w->handles[column].column);
+    column_handle *handle = &w->handles[column];
+    const char *unit = tc_load_unit(w->load, w->block.head->stream, column);
+    handle->stream = w->block.head->stream;
+    TC_TRY(tc_writer_column(writer, stream, tc_map_text(&w->load->sink.columns, column),
+                            &handle->column));
+    return unit != NULL ? tc_column_set_unit(handle->column, unit) : TC_OK;
 }
 
 static tc_status append_cells(tc_column *column, const tc_row_block *block, size_t cell,
@@ -135,7 +130,7 @@ static tc_status write_block(writing *w, tc_writer *writer, tc_stream *stream,
 static tc_status write_run(writing *w, tc_writer *writer, tc_stream *stream)
 {
     /* A stream gains a CSV file's columns in the header's order, whichever has a value first. */
-    bool starts = w->load->is_csv && stream != NULL &&
+    bool starts = w->load->reading.table != NULL && stream != NULL &&
                   (w->rows_done == 0 || w->block.head->stream != w->last_stream);
     const tc_target *target = &w->load->targets.items[w->block.head->stream];
     for (size_t i = 0; starts && i < target->column_count; i++) {

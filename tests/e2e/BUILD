@@ -104,3 +104,18 @@ e2e_test(
     name = "sharing_test",
     data = ["readings.py"],
 )
+
+[e2e_test(
+    name = name,
+    data = ["importing.py"] + glob(["cases/*"]),
+) for name in [
+    "formats_test",
+    "misreads_test",
+]]
+
+e2e_test(name = "dump_test")
+
+e2e_test(
+    name = "follow_test",
+    tags = ["tsan"],
+)

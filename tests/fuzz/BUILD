@@ -45,6 +45,7 @@ tc_library(
         "cohort.c",
         "core.c",
         "device.c",
+        "exports.c",
         "files.c",
         "gateway.c",
         "home.c",

@@ -20,6 +20,9 @@ static const char *const tables[] = {
     "6\r2021,10,31,2,Inf\r",
     "when|v|site\n3 Mar 2021 10:00 +01:00|1 000|a\nMarch 4, 2021|2|a\n20210305|3|b\n",
     "1617062400000,1\n1617062460000,2\n",
+    "Fecha;Hora;v (kWh)\n21.03.30;1;$5\n21.03.30;24;-1,5 kW\n;;3\nTotal;;4\nend\n",
+    "t,v\n20210330:0010 to 20210330:0020,1 W\n\"Tue, 30 Mar 2021 at 1:00 CET\",2 "
+    "kW\n2021033002,3\n",
 };
 
 static const char *const lines[] = {
@@ -82,8 +85,7 @@ static bool read_rows(bool is_csv, tc_bytes bytes)
                            : tc_line_protocol_read(&input, &options, NOW, &sink));
     MUST(status == TC_ERR_INVALID || status == TC_ERR_LIMIT ? TC_OK : status);
     tc_csv_layout_free(&layout);
-    tc_map_free(&sink.columns);
-    tc_map_free(&sink.text_columns);
+    tc_row_sink_free(&sink);
     return status == TC_OK;
 }
 

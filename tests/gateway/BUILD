@@ -62,6 +62,7 @@ e2e_test(
 e2e_test(
     name = "influxql_test",
     data = [
+        "influxd.py",
         "influxql_cases.py",
         "rig.py",
     ],
@@ -73,6 +74,14 @@ e2e_test(
         "promql_cases.test",
         "promql_script.py",
         "remote.py",
+        "rig.py",
+    ],
+)
+
+e2e_test(
+    name = "moving_test",
+    data = [
+        "influxd.py",
         "rig.py",
     ],
 )
