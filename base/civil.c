@@ -52,10 +52,3 @@ tc_date tc_civil_date(int64_t days)
     date.day = day_of_year - days_before(date.year, date.month) + 1;
     return date;
 }
-
-bool tc_civil_join(int64_t seconds, int64_t nanoseconds, int64_t *time_ns)
-{
-    __int128 joined = (__int128)seconds * TC_NS_PER_S + nanoseconds;
-    *time_ns = (int64_t)joined;
-    return joined >= INT64_MIN && joined < INT64_MAX;
-}

@@ -27,6 +27,11 @@ int64_t tc_civil_days(tc_date date);
 tc_date tc_civil_date(int64_t days);
 
 /* Joins seconds and nanoseconds. False outside the times that a point can have. */
-bool tc_civil_join(int64_t seconds, int64_t nanoseconds, int64_t *time_ns);
+static inline bool tc_civil_join(int64_t seconds, int64_t nanoseconds, int64_t *time_ns)
+{
+    __int128 joined = (__int128)seconds * 1000000000 + nanoseconds;
+    *time_ns = (int64_t)joined;
+    return joined >= INT64_MIN && joined < INT64_MAX;
+}
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "client/formats/quick.h"
 
 /* One of a date's three parts. */
 typedef struct {
@@ -209,9 +210,9 @@ static size_t respell(tc_bytes text, uint8_t *to)
         {" AEST", "+10:00"}};
     size_t len = 0;
     for (tc_cursor in = tc_cursor_over(without_weekday(text)); in.rest.len > 0;) {
-        size_t i = 0;
-        while (i < TC_COUNT(spellings) && !((uint8_t)spellings[i][0][0] == in.rest.data[0] &&
-                                            tc_bytes_start_with(in.rest, spellings[i][0]))) {
+        uint8_t first = in.rest.data[0];
+        size_t i = first == ' ' || first == '_' || first >= 0x80 ? 0 : TC_COUNT(spellings);
+        while (i < TC_COUNT(spellings) && !tc_bytes_start_with(in.rest, spellings[i][0])) {
             i++;
         }
         tc_bytes taken = tc_cursor_take(&in, i < TC_COUNT(spellings) ? strlen(spellings[i][0]) : 1);
@@ -232,6 +233,11 @@ static bool read_any_spelling(tc_bytes text, tc_date_order order, tc_cell_time *
 
 bool tc_cell_date(tc_bytes text, tc_date_order order, tc_cell_time *time)
 {
+    tc_value number;
+    if (text.len > 0 &&
+        tc_quick_number(text.data, text.data + text.len, '.', &number) == text.data + text.len) {
+        return read_date(text, order, time);
+    }
     if (read_any_spelling(text, order, time)) {
         return true;
     }

@@ -27,6 +27,7 @@ typedef struct {
     tc_row_cell *cells;
     tc_buf joined, stream;
     size_t stem_len;
+    tc_series_note stem_note;
     tc_quick_day day;
     tc_arena texts; /* of the row */
 
@@ -221,6 +222,7 @@ static tc_status take_text(reader *r, size_t at, tc_row *row)
                        TC_MAX_TEXT_BYTES);
     }
     TC_TRY(tc_arena_keep(&r->texts, &cell));
+    row->has_text = true;
     r->cells[row->cell_count++] = (tc_row_cell){r->values.columns[at].number,
                                                 .value = tc_value_text((const char *)cell.data)};
     return TC_OK;
@@ -235,6 +237,7 @@ static tc_status name_stream(reader *r, size_t count, tc_row *row)
         }
     }
     row->stream = tc_buf_view(&r->stream);
+    row->note = r->stream.len == r->stem_len ? &r->stem_note : NULL;
     return tc_buf_status(&r->stream);
 }
 
@@ -254,7 +257,9 @@ static tc_status read_row(reader *r)
         return TC_FAIL(TC_ERR_INVALID, "%s", r->footer_error);
     }
     TC_TRY(name_stream(r, count, &row));
-    tc_arena_free(&r->texts);
+    if (r->texts.blocks != NULL) {
+        tc_arena_free(&r->texts);
+    }
     for (size_t at = 0; at < count; at++) {
         if (r->layout->roles[at] == TC_ROLE_VALUE) {
             TC_TRY(take_cell(r, at, &row));

@@ -263,11 +263,12 @@ static tc_status read_line(reader *r, tc_bytes line, int64_t now_ns)
                       .cells = r->cells.items,
                       .cell_count = r->cells.count,
                       .note = &r->known->list.items[r->known->last].note,
+                      .has_text = r->strings.blocks != NULL,
                       .lacks_time = time_ns == now_ns};
     return tc_row_put(r->sink, r->input, &r->row);
 }
 
-static tc_cursor content_of(tc_bytes line)
+static inline tc_cursor content_of(tc_bytes line)
 {
     tc_cursor in = tc_cursor_over(line);
     tc_text_skip_spaces(&in);
@@ -275,7 +276,7 @@ static tc_cursor content_of(tc_bytes line)
 }
 
 /* The next line that is not empty, nor a comment unless it `keeps_comments`. */
-static tc_status next_line(tc_input *input, bool keeps_comments, tc_bytes *line)
+static inline tc_status next_line(tc_input *input, bool keeps_comments, tc_bytes *line)
 {
     for (;;) {
         TC_TRY(tc_input_line(input, line));

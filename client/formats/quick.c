@@ -85,8 +85,13 @@ bool tc_quick_day_read(const tc_quick_day *day, tc_bytes text, tc_wall_time *wal
     clock_text clock;
     if (!day->known || !read_clock(text, &clock) ||
         memcmp(text.data, day->date, sizeof day->date) != 0 ||
-        !tc_bytes_equal(clock.offset, tc_bytes_at(day->offset, day->offset_len))) {
+        clock.offset.len != day->offset_len) {
         return false;
+    }
+    for (size_t at = 0; at < clock.offset.len; at++) { /* too short for a call to pay */
+        if (clock.offset.data[at] != day->offset[at]) {
+            return false;
+        }
     }
     *wall = day->midnight;
     wall->local_s += clock.into_day_s;

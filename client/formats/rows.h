@@ -36,7 +36,8 @@ typedef struct {
     uint32_t text_hash; /* of the text that was skipped */
     const tc_row_cell *cells;
     size_t cell_count;
-    tc_series_note *note; /* of line protocol only */
+    tc_series_note *note; /* may be NULL: the same for rows of the same stream */
+    bool has_text;        /* true if any cell is one */
     int32_t elapsed_s;    /* to add once the time is placed in its zone */
     bool lacks_time;      /* so that it has been given the present one */
 } tc_row;

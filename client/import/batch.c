@@ -40,7 +40,10 @@ static inline tc_packed_row *place_row(tc_row_batch *batch, tc_row_place place, 
 {
     size_t start = batch->blocks.len,
            head_bytes = continues ? 0 : tc_row_block_head_bytes(cell_count);
-    uint8_t *to = tc_buf_extend(&batch->blocks, head_bytes + tc_row_block_row_bytes(cell_count));
+    size_t bytes = head_bytes + tc_row_block_row_bytes(cell_count);
+    bool has_room = bytes < batch->blocks.capacity - start;
+    uint8_t *to = has_room ? batch->blocks.data + start : tc_buf_extend(&batch->blocks, bytes);
+    batch->blocks.len += has_room ? bytes : 0;
     if (to == NULL) {
         return NULL;
     }

@@ -147,32 +147,9 @@ static tc_status chooses_former(tc_row_sink *sink, const char *former, const cha
     return TC_OK;
 }
 
-static tc_status finish_local_time(tc_load *load, const tc_row *row, int64_t *time_ns)
+static tc_status place_in_zone(tc_load *load, const tc_row *row, tc_row_place *place)
 {
     const tc_csv_layout *layout = &load->reading.layout;
-    load->has_local_times |= !row->time.has_offset;
-    if (layout->names_offset && !row->time.has_offset) {
-        load->contradicts_header |=
-            row->time.local_s - tc_floor_div(*time_ns, TC_NS_PER_S) != layout->offset_s;
-    }
-    return row->elapsed_s == 0 ||
-                   tc_civil_join(tc_floor_div(*time_ns, TC_NS_PER_S) + row->elapsed_s, 0, time_ns)
-               ? TC_OK
-               : TC_FAIL(TC_ERR_INVALID, "the time is outside the years 1678 to 2261");
-}
-
-static tc_status put_row(tc_row_sink *sink, const tc_row *row)
-{
-    tc_load *load = (tc_load *)sink;
-    uint64_t line = tc_reading_count_line(&load->reading, row->line);
-    tc_batched_row placed = {.cell_count = (uint32_t)row->cell_count,
-                             .line = (uint32_t)TC_MIN(line, UINT32_MAX),
-                             .text_hash = row->text_hash};
-    tc_row_place *place = &placed.place;
-    TC_TRY(find_stream(load, row->stream, &place->stream));
-    if (sink->columns.keys.count + sink->text_columns.keys.count > MAX_COLUMN_NAMES) {
-        return TC_FAIL(TC_ERR_LIMIT, "one import has at most %d column names", MAX_COLUMN_NAMES);
-    }
     tc_target *target = &load->targets.items[place->stream];
     const tc_zone *zone = load->zones.items[0];
     if (!row->time.has_offset && load->options->zone == NULL) {
@@ -184,29 +161,62 @@ static tc_status put_row(tc_row_sink *sink, const tc_row *row)
         }
         zone = target->exists ? target->zone : zone;
     }
-    target->has_offsets |= row->time.offset_s != 0;
     TC_TRY(tc_local_time_place(&target->clock, &load->repeats, place->stream, zone, &row->time,
                                &place->time_ns));
-    TC_TRY(row->time.has_offset && row->elapsed_s == 0
+    load->has_local_times |= !row->time.has_offset;
+    if (layout->names_offset && !row->time.has_offset) {
+        load->contradicts_header |=
+            row->time.local_s - tc_floor_div(place->time_ns, TC_NS_PER_S) != layout->offset_s;
+    }
+    return row->elapsed_s == 0 ||
+                   tc_civil_join(tc_floor_div(place->time_ns, TC_NS_PER_S) + row->elapsed_s, 0,
+                                 &place->time_ns)
                ? TC_OK
-               : finish_local_time(load, row, &place->time_ns));
-    load->timeless_rows += row->lacks_time;
-    bool needs_copy = load->options->read.missing_values.count > 0;
-    for (size_t i = 0; i < row->cell_count; i++) {
-        needs_copy |= row->cells[i].value.type == TC_TYPE_TEXT;
-    }
-    if (needs_copy) {
-        TC_TRY(copy_cells(load, row));
-        placed.cell_count = (uint32_t)load->cells.count;
-    }
-    if (placed.cell_count > 0 && ++load->rows % TC_LOAD_PROGRESS_ROWS == 0) {
+               : TC_FAIL(TC_ERR_INVALID, "the time is outside the years 1678 to 2261");
+}
+
+static inline tc_status stage(tc_load *load, const tc_batched_row *placed, const tc_row_cell *cells)
+{
+    if (++load->rows % TC_LOAD_PROGRESS_ROWS == 0) {
         const tc_input *input = load->reading.current;
         load->options->progress("reading",
                                 (double)input->read_bytes / (double)(input->size_bytes + 1));
     }
-    return placed.cell_count > 0
-               ? tc_staging_add(load->staging, &placed, needs_copy ? load->cells.items : row->cells)
-               : TC_OK;
+    return tc_staging_add(load->staging, placed, cells);
+}
+
+static tc_status put_row(tc_row_sink *sink, const tc_row *row)
+{
+    tc_load *load = (tc_load *)sink;
+    uint64_t line = tc_reading_count_line(&load->reading, row->line);
+    tc_batched_row placed = {.cell_count = (uint32_t)row->cell_count,
+                             .line = (uint32_t)TC_MIN(line, UINT32_MAX),
+                             .text_hash = row->text_hash};
+    tc_row_place *place = &placed.place;
+    if (row->note != NULL && row->note->is_checked) {
+        place->stream = row->note->place;
+    } else {
+        TC_TRY(find_stream(load, row->stream, &place->stream));
+        if (row->note != NULL) {
+            *row->note = (tc_series_note){.place = place->stream, .is_checked = true};
+        }
+    }
+    if (sink->columns.keys.count + sink->text_columns.keys.count > MAX_COLUMN_NAMES) {
+        return TC_FAIL(TC_ERR_LIMIT, "one import has at most %d column names", MAX_COLUMN_NAMES);
+    }
+    if (!row->time.has_offset || row->elapsed_s != 0 ||
+        !tc_civil_join(row->time.local_s - row->time.offset_s, row->time.fraction_ns,
+                       &place->time_ns)) {
+        TC_TRY(place_in_zone(load, row, place));
+    }
+    load->targets.items[place->stream].has_offsets |= row->time.offset_s != 0;
+    load->timeless_rows += row->lacks_time;
+    if (row->has_text || load->options->read.missing_values.count > 0) {
+        TC_TRY(copy_cells(load, row));
+        placed.cell_count = (uint32_t)load->cells.count;
+        return placed.cell_count > 0 ? stage(load, &placed, load->cells.items) : TC_OK;
+    }
+    return stage(load, &placed, row->cells);
 }
 
 static tc_status set_unit(tc_row_sink *sink, tc_bytes stream, uint32_t column, const char *unit)

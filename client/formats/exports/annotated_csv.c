@@ -192,7 +192,8 @@ static tc_status read_row(reader *r)
     TC_TRY(tc_buf_status(&r->stream));
     return tc_row_put(r->sink, r->csv.input,
                       &(tc_row){r->csv.line, tc_buf_view(&r->stream), time.wall,
-                                .cells = r->cells.items, .cell_count = r->cells.count});
+                                .cells = r->cells.items, .cell_count = r->cells.count,
+                                .has_text = r->texts.blocks != NULL});
 }
 
 static tc_status read_tables(reader *r, tc_input *input)
