@@ -253,8 +253,8 @@ static void doubt_years(tc_doubts *doubts, int64_t first_ns, int64_t last_ns)
     }
     tc_buf_printf(&doubts->notes, "%s time is in %" PRId64, is_early ? "the first" : "the last",
                   year_of(is_early ? first_ns : last_ns));
-    double count = (double)last_ns / (double)TC_MAX(unit_ns, 1);
-    for (size_t i = 0; i < TC_COUNT(units) && unit_ns != 0; i++, count *= 1000) {
+    for (size_t i = 0; i < TC_COUNT(units) && unit_ns != 0; i++) {
+        double count = (double)last_ns / (double)unit_ns * tc_powers_of_ten[3 * i];
         if (count > 6e17 && count < (double)now_ns * 1.05 && fabs(count - (double)last_ns) > 1e17) {
             TC_NOTE(&doubts->notes, "; with --precision %s the last would be in %" PRId64, units[i],
                     year_of((int64_t)count));

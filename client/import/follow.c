@@ -101,7 +101,7 @@ static tc_status follow(follower *f)
     }
     tc_line_queue_close(&f->queue);
     tc_buf_free(&batch);
-    if (status == TC_ERR_UNAVAILABLE) {
+    if (status == TC_ERR_UNAVAILABLE || status == TC_ERR_NO_SPACE) {
         return TC_FAIL(
             status, "stopped while the server was away, so the rows that waited are not stored: %s",
             tc_last_error());

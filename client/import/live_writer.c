@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/name.h"
 #include "base/text.h"
+#include "client/formats/unit.h"
 
 enum {
     MAX_STREAMS = 200000,
@@ -50,37 +51,30 @@ static tc_status put_row(tc_row_sink *sink, const tc_row *row)
             TC_TRY(tc_arena_keep(&w->texts, &text));
             cell.value.as.text = (const char *)text.data;
         }
-        TC_TRY(tc_read_options_omit(&w->options->read, cell.value) ? TC_OK
-                                                                   : TC_PUSH(&w->cells, cell));
+        TC_TRY(tc_read_options_omit(&w->options->read, cell.value)
+                   ? TC_OK
+                   : TC_PUSH(&w->cells, (tc_live_cell){.cell = cell}));
     }
     kept.cell_count = w->cells.count - kept.first_cell;
     return kept.cell_count > 0 ? TC_PUSH(&w->rows, kept) : TC_OK;
 }
 
-static const char *unit_key(tc_live_writer *w, size_t stream, uint32_t column)
-{
-    w->scratch.len = 0;
-    tc_buf_printf(&w->scratch, "%zu %u", stream, column);
-    return tc_buf_text(&w->scratch);
-}
-
-/* It comes after the line's rows, and takes them back if a column had another unit. */
+/* It comes after the line's rows. The stream's own unit comes last, and so wins. */
 static tc_status set_unit(tc_row_sink *sink, tc_bytes name, uint32_t column, const char *unit)
 {
     tc_live_writer *w = (tc_live_writer *)sink;
-    size_t stream = w->rows.count > 0 ? w->rows.items[w->rows.count - 1].stream : SIZE_MAX, number;
+    tc_bytes kept = tc_bytes_text(unit);
+    size_t stream = SIZE_MAX;
     TC_TRY(name.len > 0 ? find_stream(w, name, &stream) : TC_OK);
-    TC_TRY(tc_map_add(&w->unit_places, tc_bytes_text(unit_key(w, stream, column)), &number));
-    TC_TRY(number == w->units.keys.count ? tc_map_append(&w->units, tc_bytes_text(unit), &number)
-                                         : TC_OK);
-    if (strcmp(tc_map_text(&w->units, number), unit) == 0) {
-        return TC_OK;
+    TC_TRY(tc_arena_keep(&w->texts, &kept));
+    for (size_t at = w->rows.count; at > 0 && w->rows.items[at - 1].line == w->line; at--) {
+        const tc_live_row *row = &w->rows.items[at - 1];
+        for (size_t i = 0; (name.len == 0 || row->stream == stream) && i < row->cell_count; i++) {
+            tc_live_cell *each = &w->cells.items[row->first_cell + i];
+            each->unit = each->cell.column == column ? (const char *)kept.data : each->unit;
+        }
     }
-    while (w->rows.count > 0 && w->rows.items[w->rows.count - 1].line == w->line) {
-        w->rows.count--;
-    }
-    return TC_FAIL(TC_ERR_INVALID, "column '%.80s' is in %s, and was in %s",
-                   tc_map_text(&sink->columns, column), unit, tc_map_text(&w->units, number));
+    return TC_OK;
 }
 
 tc_status tc_live_writer_start(tc_live_writer *writer)
@@ -115,10 +109,15 @@ void tc_live_writer_free(tc_live_writer *writer)
     tc_buf_free(&writer->scratch);
 }
 
+static bool will_pass(tc_status status)
+{
+    return status == TC_ERR_UNAVAILABLE || status == TC_ERR_CONFLICT || status == TC_ERR_NO_SPACE;
+}
+
 /* After a call: whether to make it again. */
 static bool waits_out(tc_live_writer *w, tc_status status)
 {
-    bool is_away = status == TC_ERR_UNAVAILABLE || status == TC_ERR_CONFLICT;
+    bool is_away = will_pass(status);
     if (is_away != w->is_cut_off) {
         tc_buf message = {0};
         tc_buf_printf(&message, "%s; the rows wait in memory", tc_last_error());
@@ -131,8 +130,8 @@ static bool waits_out(tc_live_writer *w, tc_status status)
 
 static bool ends_import(tc_status status)
 {
-    return status == TC_ERR_UNAVAILABLE || status == TC_ERR_CONFLICT || status == TC_ERR_VERIFY ||
-           status == TC_ERR_MEMORY || status == TC_ERR_IO;
+    return will_pass(status) || status == TC_ERR_VERIFY || status == TC_ERR_MEMORY ||
+           status == TC_ERR_IO;
 }
 
 static tc_status open_together(tc_live_writer *w, const tc_live_row *const *rows, size_t count)
@@ -186,23 +185,37 @@ static tc_status open_streams(tc_live_writer *w, bool *is_used)
     return open_some(w, rows, count);
 }
 
-static tc_status append_cell(tc_live_writer *w, size_t stream, int64_t time_ns,
-                             const tc_row_cell *cell)
+/* Brings a value to the unit that its column is stored in, or else was first given in. */
+static tc_status settle_unit(tc_live_writer *w, size_t stream, const char *name, tc_live_cell *live)
+{
+    const char *unit = tc_stream_column_unit(w->streams.items[stream].handle, name);
+    if (unit[0] == '\0') {
+        const uint64_t place[] = {stream, live->cell.column};
+        size_t number;
+        TC_TRY(tc_map_add(&w->unit_places, TC_BYTES_OF(place), &number));
+        TC_TRY(number == w->units.keys.count
+                   ? tc_map_append(&w->units, tc_bytes_text(live->unit), &number)
+                   : TC_OK);
+        unit = tc_map_text(&w->units, number);
+    }
+    if (strcmp(unit, live->unit) != 0 &&
+        !tc_unit_convert(tc_bytes_text(live->unit), tc_bytes_text(unit), &live->cell.value)) {
+        return TC_FAIL(TC_ERR_INVALID, "column '%.80s' is in %s, and this value in %s", name, unit,
+                       live->unit);
+    }
+    live->unit = unit;
+    return TC_OK;
+}
+
+static tc_status append_cell(tc_live_writer *w, size_t stream, int64_t time_ns, tc_live_cell live)
 {
     tc_stream *handle = w->streams.items[stream].handle;
+    const tc_row_cell *cell = &live.cell;
     const char *name = tc_map_text(&w->sink.columns, cell->column),
                *unit = tc_import_given_unit(w->options, name);
-    size_t known =
-        unit == NULL && w->units.keys.count > 0
-            ? tc_map_find(&w->unit_places, tc_bytes_text(unit_key(w, stream, cell->column)))
-            : TC_MAP_MISSING;
-    if (known != TC_MAP_MISSING) {
-        const char *stored = tc_stream_column_unit(handle, name);
-        unit = tc_map_text(&w->units, known);
-        if (stored[0] != '\0' && strcmp(stored, unit) != 0) {
-            return TC_FAIL(TC_ERR_INVALID, "column '%.80s' is in %s, and is stored in %s", name,
-                           unit, stored);
-        }
+    if (unit == NULL && live.unit != NULL) {
+        TC_TRY(settle_unit(w, stream, name, &live));
+        unit = live.unit;
     }
     tc_column *column;
     TC_TRY(tc_writer_column(w->writer, handle, name, &column));
@@ -229,7 +242,7 @@ static tc_status append_row(tc_live_writer *w, const tc_live_row *row)
                        tc_stream_name(stream->handle));
     }
     for (size_t i = 0; i < row->cell_count; i++) {
-        TC_TRY(append_cell(w, row->stream, time_ns, &w->cells.items[row->first_cell + i]));
+        TC_TRY(append_cell(w, row->stream, time_ns, w->cells.items[row->first_cell + i]));
     }
     return TC_OK;
 }

@@ -19,6 +19,11 @@ typedef struct {
     int32_t elapsed_s;
 } tc_live_row;
 
+typedef struct {
+    tc_row_cell cell;
+    const char *unit; /* may be NULL */
+} tc_live_cell;
+
 typedef struct tc_live_writer {
     tc_row_sink sink;
     tc_client *client;
@@ -33,14 +38,14 @@ typedef struct tc_live_writer {
     tc_stream_options *stream_options;
     tc_zone *zone; /* the options', or NULL */
     tc_map names;
-    tc_map unit_places, units; /* a stream's number and a column's; their unit */
+    tc_map unit_places, units; /* a stream's number and a column's; the first unit that they had */
     TC_VEC(tc_live_stream) streams;
     tc_repeats repeats;
     bool is_cut_off;
 
     /* The batch. */
     TC_VEC(tc_live_row) rows;
-    TC_VEC(tc_row_cell) cells;
+    TC_VEC(tc_live_cell) cells;
     tc_arena texts;
     tc_buf scratch;
 } tc_live_writer;

@@ -53,19 +53,37 @@ class DumpTest(harness.TestCase):
         self.assertIn("not overwritten", self.user.run("dump", "*", self.file, code=(1, 2)).stderr)
 
         owner = self.moved(self.user)
-        for _ in range(2):
-            self.assertIn(f"20 grants to {readers[1].id}", owner.run("load", self.file).stdout)
+        for words in (f"20 grants to {readers[1].id}", "loaded 22"):
+            self.assertIn(words, owner.run("load", self.file).stdout)
             self.assertEqual(self.everything(owner), self.everything(self.user))
         self.assertEqual(*(user.query("a", "--histogram") for user in (owner, self.user)))
         self.assertEqual([len(self.moved(each).streams()) for each in readers], [1, 20, 0])
-        owner.run("revoke", "a", readers[0].id)
+        owner.run("revoke", "t.*", readers[1].id)
+        owner.run("grant", "a", readers[0].id, "--resolution", "1d", "--column", "p", "--stats",
+                  "max", "--expires", "1h", "--private")
+        owner.run("retention", "t.*", "--points", "85y", "--future")
+        restricted = self.everything(owner)
         self.assertIn("was revoked here", owner.run("load", self.file).stderr)
-        self.assertEqual(owner.rows("grants", "a"), [])
+        self.assertEqual(self.everything(owner), restricted)
+
+    def test_no_rule_applies_to_a_loaded_stream(self):
+        reader = self.new_user()
+        self.user.load("a", csv_of([(1704067200, 7)]))
+        self.user.run("dump", "a", self.file)
+        self.user.run("delete", "a", "--all")
+        self.user.run("grant", "*", reader.id, "--future")
+        self.user.run("retention", "*", "--points", "7d", "--future")
+        self.user.run("load", self.file)
+        self.user.run("decay")
+        self.assertEqual((reader.streams(), cells(self.user.export("a"), "v")), ([], ["7"]))
 
     def test_what_decay_has_left_arrives(self):
         start = (int(time.time()) // DAY_S - 70) * DAY_S
         self.user.load("a", csv_of((start + at * 1800, at % 97) for at in range(69 * 48)),
                        "--window", "1h", "--tz", "America/Chicago")
+        for hours in (7, 11, 13):  # some of these straddle the midnight before the first point
+            self.user.load(f"odd{hours}", csv_of((start + at * 7200, at) for at in range(828)),
+                           "--window", f"{hours}h")
         self.user.load("fine", csv_of((start + at * 7000, at) for at in range(800)), "--window=1m")
         self.user.load("t", "".join(f"m,k={k} v={at + k} {start + at * 43200}000000000\n"
                                     for k in range(16) for at in range(138)))
@@ -84,6 +102,14 @@ class DumpTest(harness.TestCase):
         self.assertIn("would replace them", owner.run("load", self.file, "--window=1d",
                                                       code=2).stderr)
         owner.run("delete", "a", "--all")
+        owner.load("a", csv_of([(start + 69 * DAY_S, 1)]), "--window=1h", "--tz=America/Chicago")
+        owner.run("retention", "a", "--points", "1h")
+        owner.run("decay")
+        self.assertIn("cannot take", owner.run("load", self.file, code=2).stderr)
+        owner.run("delete", "a", "--all")
+        owner.run("load", self.file, "--window=1mo")
+        self.assertEqual(self.everything(owner)[:4], wanted[:4])
+        owner.run("delete", "*", "--all", "--yes")
         self.assertIn("fine keeps its window", owner.run("load", self.file, "--window=1d").stderr)
         self.assertEqual(self.everything(owner)[2:4], wanted[2:4])
 
@@ -92,6 +118,8 @@ class DumpTest(harness.TestCase):
         self.user.load("a", csv_of((1704067200 + at * 3600, at) for at in range(96)), "--window=1h")
         self.user.run("grant", "a", reader.id, "--from", "2024-01-01T12:00:00Z", "--to",
                       "2024-01-03T12:00:00Z")
+        brief = self.new_user()
+        self.user.run("grant", "a", brief.id, "--expires", "2099-01-01T06:00:00Z")
         before = self.user.export("a")
         self.user.run("dump", "a", self.file)
         self.assertIn("delete it first",
@@ -101,6 +129,8 @@ class DumpTest(harness.TestCase):
         self.assertEqual((self.user.export("a"), cells(self.user.rows("streams"), "window")),
                          (before, ["1d"]))
         self.assertEqual(reader.export(f"{self.user.id}/a"), before[24:48])
+        self.user.load("a", "time,v\n2099-01-01T12:00:00Z,1\n")
+        self.assertEqual(brief.export(f"{self.user.id}/a"), before)
         owner = self.moved(self.user)
         owner.run("load", self.file, "--no-grants")
         self.assertEqual(owner.rows("grants", "a"), [])

@@ -69,6 +69,13 @@ class FollowTest(harness.TestCase):
         self.user.load("t", "a,b\n1,2\n3,4\n", "--follow")
         self.assertEqual(cells(self.user.export("t"), "a", "b"), [("1", "2"), ("3", "4")])
 
+    def test_a_greeting_is_no_header_and_units_yield_to_the_stored_one(self):
+        self.user.load("s,topic=1w/p", "time,value\n2024-01-14,1 kW\n")
+        self.user.load("s", "Connected, waiting\n1w/p 900 W\n1w/p 2 kW\n", "--follow")
+        self.assertEqual(cells(self.user.export("s,topic=1w/p"), "value"), ["1", "0.9", "2"])
+        self.user.load("t", "Connected, waiting\na,b\n1,2\n", "--follow")
+        self.assertEqual(cells(self.user.export("t"), "a", "b"), [("1", "2")])
+
     def test_an_outage_loses_nothing_and_does_not_hold_up_the_source(self):
         self.follow()
         self.send("m v=0\n")

@@ -164,6 +164,13 @@ class CounterTest(importing.TestCase):
             self.assertEqual(values, ["", "4"])
             self.assertIn("cannot be had for 1 row", warning)
 
+    def test_a_reader_finds_negative_values_between_others(self):
+        self.bring(harness.csv_of(enumerate([0, -10, -11, -12, 0], 1704067200)))
+        reader, name = self.new_user(), f"{self.user.id}/{self.stream}"
+        for flags, wanted in ((["--resolution", "1d", "--stats", "increase"], ""), ([], "-12")):
+            self.user.run("grant", self.stream, reader.id, *flags)
+            self.assertEqual(self.increase("--every", "1d", user=reader, name=name)[0], [wanted])
+
     def test_a_reset_that_the_next_point_undoes_is_named(self):
         self.bring(CASES / "false_zero.csv")
         for flags in ([], ["--every", "1m"], ["--every", "1s"]):

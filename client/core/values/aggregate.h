@@ -80,6 +80,11 @@ typedef struct {
     tc_wide times, time_squares, products; /* of nanoseconds, and of those times the values */
     tc_bins *bins;                         /* borrowed; needed where there is a histogram */
 
+    /* Never stored. */
+    bool unpublished;    /* the holder cannot see some of the data yet */
+    bool lacks_increase; /* a value is negative, and the points were not to be had */
+    bool has_undone_reset;
+
     bool present; /* whether the rest has any point behind it */
     tc_value min, max, first, last;
     int64_t first_ns, last_ns;
@@ -87,10 +92,7 @@ typedef struct {
     tc_wide increase; /* from the first point to the last, as a counter's */
 
     /* Never stored. */
-    bool unpublished;      /* the holder cannot see some of the data yet */
-    bool lacks_increase;   /* a value is negative, and the points were not to be had */
-    bool has_undone_reset; /* the next point undid the reset at `undone_ns` */
-    int64_t undone_ns;
+    int64_t undone_ns;  /* of a reset that the next point undid */
     int64_t start_ns;   /* of its bucket, for the intercept */
     tc_u128 covered_ns; /* by the integral, once tc_aggregate_link has run */
 } tc_aggregate;

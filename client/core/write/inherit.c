@@ -25,8 +25,10 @@ int64_t tc_inherited_until(const tc_inherited_decay *source, const tc_state *des
     if (series == TC_BASE_SERIES) {
         return has_same_windows(source, destination) ? source->points_ns : TC_TIME_MIN;
     }
-    bool rounds_up =
-        !has_same_windows(source, destination) && !tc_grid_is_border(grid, source->points_ns);
+    int64_t start_ns = tc_grid_start(grid, tc_grid_cell(grid, source->points_ns));
+    bool can_be_built = has_same_windows(source, destination) && start_ns >= source->windows_ns &&
+                        tc_grid_is_border(tc_state_grid(destination, TC_BASE_SERIES), start_ns);
+    bool rounds_up = start_ns < source->points_ns && !can_be_built;
     return tc_grid_start(grid, tc_grid_cell(grid, source->points_ns) + rounds_up);
 }
 

@@ -13,8 +13,8 @@ typedef struct {
 
 tc_inherited_decay tc_inherited_decay_of(const tc_state *source);
 
-/* The time before which the destination gets a series from the other's records. Where it does not
- * get their windows, it cannot build the bucket in which their points start. */
+/* The time before which the destination gets a series from the other's records. That takes in the
+ * bucket in which the points start, unless it gets windows that make up its earlier part. */
 int64_t tc_inherited_until(const tc_inherited_decay *source, const tc_state *destination,
                            uint32_t series);
 

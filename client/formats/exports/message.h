@@ -14,7 +14,7 @@ typedef struct {
     const tc_read_options *options;
     tc_file_format given_format;
     tc_row_sink *sink;
-    bool has_read; /* a line that is not empty */
+    bool has_read; /* a row or a message */
     tc_buf header, text, stream;
     tc_date_order date_order; /* as the rows so far have settled it */
     tc_known_series known;

@@ -36,10 +36,11 @@ TC_API void tc_transfer_set_grants(tc_transfer *transfer, bool restores);
 TC_API TC_MUST_CHECK tc_status tc_transfer_dump(tc_transfer *transfer, const char *pattern,
                                                 const char *path);
 
-/* Checks the whole file, and then durably stores it. A stream that exists needs the same zone and
- * window; it gets the points, and no grant for a reader who was revoked there. Any other reader
- * gets their grants again, even if they were revoked after the dump. After a failure, a call with
- * the same file and home goes on where it stopped. */
+/* Checks the whole file, and then durably stores it. No rule applies to the streams that it makes,
+ * and their readers get their grants again, even if they were revoked after the dump. A stream that
+ * exists needs the same zone and window. It gets the points, and keeps its retention and what it
+ * has granted or revoked. After a failure, a call with the same file and home goes on where it
+ * stopped. */
 TC_API TC_MUST_CHECK tc_status tc_transfer_load(tc_transfer *transfer, const char *path);
 
 /* What the file of the last call holds. */

@@ -212,7 +212,10 @@ tc_status tc_dump_set_decode(tc_cursor *in, tc_dump_set *set)
     tc_bytes grants = tc_cursor_take(in, in->rest.len);
     TC_TRY(tc_arena_keep(&set->arena, &grants));
     tc_status status = tc_rule_list_read(grants, &set->grants);
-    tc_cursor_require(in, status == TC_OK);
+    tc_cursor_require(in, status == TC_OK && set->grants.list.count <= TC_MAX_GRANTS);
+    TC_EACH (rule, &set->grants.list) {
+        tc_cursor_require(in, rule->kind == TC_RULE_GRANT);
+    }
     return status == TC_ERR_MEMORY ? status : TC_OK;
 }
 

@@ -84,13 +84,16 @@ static bool has_decayed(const tc_dump_set *set)
     return set->decay.points_ns > TC_TIME_MIN;
 }
 
-/* Only windows of a minute or less come with a view of hours, and decayed hours cannot be made up.
- */
+/* A stream that has decayed loses its points up to a border of the new window, so that may not be
+ * much, nor reach the present. And only windows of a minute or less come with a view of hours. */
 static tc_period window_for(const loading *l)
 {
+    const int64_t day_ns = TC_S_PER_DAY * TC_NS_PER_S;
     tc_period asked = l->transfer->window;
     bool fits = !has_decayed(&l->set) ||
-                l->set.has_hour_view == (tc_period_nominal_ns(asked) <= 60 * TC_NS_PER_S);
+                (l->set.has_hour_view == (tc_period_nominal_ns(asked) <= 60 * TC_NS_PER_S) &&
+                 tc_period_nominal_ns(asked) <= day_ns &&
+                 l->set.decay.points_ns < tc_clock_now_ns() - 2 * tc_period_nominal_ns(asked));
     return asked.count > 0 && fits ? asked : l->set.options.window;
 }
 
@@ -120,10 +123,18 @@ static tc_status check_existing(const loading *l, tc_stream *stream, bool is_beg
         }
     }
     tc_stream_decayed(stream, &points_ns, &windows_ns);
-    if (!has_decayed(&l->set) || is_begun || points_ns >= l->set.decay.points_ns) {
+    if (!has_decayed(&l->set) || is_begun) {
         return TC_OK;
     }
     TC_TRY(tc_stream_extent(stream, &from_ns, &to_ns));
+    if (points_ns >= l->set.decay.points_ns) {
+        return from_ns < to_ns && from_ns < l->set.decay.points_ns
+                   ? TC_OK
+                   : TC_FAIL(TC_ERR_INVALID,
+                             "%s exists and has decayed, so it cannot take the dump's history; "
+                             "rename or delete it first",
+                             tc_stream_name(stream));
+    }
     return from_ns == to_ns ||
                    (from_ns > l->set.decay.points_ns &&
                     tc_elapsed_ns(l->set.decay.points_ns, from_ns) >
@@ -177,9 +188,15 @@ static tc_status create_streams(loading *l)
     }
     if (l->transfer->window.count > 0 && !tc_period_equal(options.window, l->transfer->window)) {
         TC_TRANSFER_WARN(l->transfer,
-                         "%s keeps its window: it has decayed, and only windows of up to a minute "
-                         "come with hourly statistics",
+                         "%s keeps its window, since with that one it would lose points or hourly "
+                         "statistics that decay has left",
                          set->names.items[0]);
+    } else if (has_decayed(set) && !tc_period_equal(options.window, set->options.window)) {
+        TC_TRANSFER_WARN(
+            l->transfer,
+            "%s has decayed, so with the new window it lacks the statistics of its old ones, and "
+            "its oldest points up to a window's border; days and months are whole",
+            set->names.items[0]);
     }
     if (has_decayed(set) && options.attestation != TC_ATTESTATION_NONE) {
         options.attestation = TC_ATTESTATION_NONE;
@@ -191,8 +208,8 @@ static tc_status create_streams(loading *l)
     for (size_t i = 0; i < set->names.count; i++) {
         each[i] = &options;
     }
-    TC_TRY(tc_stream_create_many(l->transfer->client, set->names.items, each, set->names.count,
-                                 l->streams));
+    TC_TRY(tc_streams_create_without_rules(l->transfer->client, set->names.items, each,
+                                           set->names.count, l->streams));
     for (size_t i = 0; i < set->names.count && has_decayed(set); i++) {
         TC_TRY(tc_stream_stand_alone(l->streams[i]));
     }
@@ -209,7 +226,10 @@ static tc_status note_progress(loading *l, const set_place *place, uint64_t reac
 static tc_status load_data(loading *l, const set_place *place, uint64_t from)
 {
     l->data = (tc_load_data){&l->file, &l->set, .streams = l->streams};
-    TC_TRY(note_progress(l, place, from, has_decayed(&l->set)));
+    /* A later try has to know that these streams are the load's own. */
+    TC_TRY(note_progress(l, place, from,
+                         has_decayed(&l->set) || l->set.options.keep[0].count > 0 ||
+                             l->set.grants.list.count > 1));
     TC_TRY(tc_load_data_start(&l->data));
     for (l->file.at = from; l->file.at < place->end_at;) {
         tc_dump_kind kind;
@@ -226,30 +246,50 @@ static tc_status load_data(loading *l, const set_place *place, uint64_t from)
     return tc_load_data_finish(&l->data);
 }
 
+/* A stream that was there before keeps its retention. */
+static tc_status load_terms(loading *l, const bool *existed, bool is_resumed)
+{
+    const tc_dump_set *set = &l->set;
+    TC_TRY(tc_load_retention(l->transfer, set, l->streams, existed));
+    TC_TRY(set->options.in_table && has_decayed(set)
+               ? tc_stream_upgrade_many(l->streams, set->names.count, true, NULL, NULL)
+               : TC_OK);
+    TC_TRY(tc_load_digests(l->transfer, set, l->streams));
+    return tc_load_grants(l->transfer, set, l->streams, is_resumed, &l->tally);
+}
+
 static tc_status load_set(loading *l, const set_place *place)
 {
     const tc_dump_set *set = &l->set;
+    const uint64_t done = place->end_at + 2 - l->transfer->omits_grants;
+    bool existed[TC_MAX_RESIDENTS] = {0}, keeps_history = false;
     tc_cursor in;
     TC_TRY(read_part(l, place->at, &in));
     TC_TRY(begin_set(l, &in));
     TC_TRY(
         tc_stream_open_many(l->transfer->client, set->names.items, set->names.count, l->streams));
     uint64_t reached = tc_load_progress_find(&l->progress, place->at, l->streams, set->names.count);
-    if (reached > place->end_at) {
+    if (reached >= done) {
         return TC_OK;
+    }
+    for (size_t i = 0; reached == 0 && i < set->names.count; i++) {
+        existed[i] = l->streams[i] != NULL;
+        keeps_history |= existed[i] && has_decayed(set) &&
+                         tc_stream_writable_from(l->streams[i]) >= set->decay.points_ns;
+    }
+    if (keeps_history) {
+        TC_TRANSFER_WARN(l->transfer,
+                         "%s has decayed here too, and keeps its own statistics of that time in "
+                         "place of the dump's",
+                         set->names.items[0]);
     }
     if (reached == 0) {
         tc_streams_close(l->streams, set->names.count);
         TC_TRY(create_streams(l));
     }
     TC_TRY(load_data(l, place, TC_MAX(reached, l->file.at)));
-    TC_TRY(tc_load_retention(set, l->streams));
-    TC_TRY(set->options.in_table && has_decayed(set)
-               ? tc_stream_upgrade_many(l->streams, set->names.count, true, NULL, NULL)
-               : TC_OK);
-    TC_TRY(tc_load_digests(l->transfer, set, l->streams));
-    TC_TRY(tc_load_grants(l->transfer, set, l->streams, &l->tally));
-    return note_progress(l, place, place->end_at + 1, false);
+    TC_TRY(load_terms(l, existed, reached > 0));
+    return note_progress(l, place, done, false);
 }
 
 static tc_status run(loading *l, const char *path)
@@ -274,7 +314,7 @@ static tc_status run(loading *l, const char *path)
         }
     }
     TC_TRY(read_part(l, l->end_at, &in));
-    TC_TRY(tc_load_rules(l->transfer, in.rest));
+    TC_TRY(tc_load_rules(l->transfer, in.rest, &l->tally));
     tc_load_progress_remove(&l->progress);
     return TC_OK;
 }

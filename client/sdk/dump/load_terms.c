@@ -6,7 +6,8 @@
 #include "client/sdk/session/catalog_cache.h"
 #include "client/sdk/session/contacts.h"
 
-tc_status tc_load_retention(const tc_dump_set *set, tc_stream *const *streams)
+tc_status tc_load_retention(const tc_transfer *transfer, const tc_dump_set *set,
+                            tc_stream *const *streams, const bool *existed)
 {
     const tc_period periods[] = {set->options.keep[0], set->options.keep[1], set->keep_views};
     char texts[TC_KEPT_KINDS][TC_TEXT_BYTES] = {""};
@@ -17,8 +18,23 @@ tc_status tc_load_retention(const tc_dump_set *set, tc_stream *const *streams)
             any = true;
         }
     }
-    return any ? tc_stream_set_retention_many(streams, set->names.count, texts[0], texts[1],
-                                              texts[2], NULL, NULL)
+    tc_stream *made[TC_MAX_RESIDENTS];
+    size_t count = 0, differing = set->names.count;
+    for (size_t i = 0; i < set->names.count; i++) {
+        made[count] = streams[i];
+        count += !existed[i];
+        bool differs = strcmp(tc_stream_points_retention(streams[i]), texts[0]) != 0 ||
+                       strcmp(tc_stream_windows_retention(streams[i]), texts[1]) != 0 ||
+                       strcmp(tc_stream_views_retention(streams[i]), texts[2]) != 0;
+        differing = existed[i] && differs ? TC_MIN(differing, i) : differing;
+    }
+    if (differing < set->names.count) {
+        TC_TRANSFER_WARN(transfer,
+                         "%s was here before, and keeps its retention, which is not the dump's",
+                         set->names.items[differing]);
+    }
+    return any && count > 0
+               ? tc_stream_set_retention_many(made, count, texts[0], texts[1], texts[2], NULL, NULL)
                : TC_OK;
 }
 
@@ -47,12 +63,21 @@ static bool has_expired(const tc_grant_request *grant)
     return grant->expiry_s != 0 && grant->expiry_s <= tc_clock_now_ns() / TC_NS_PER_S;
 }
 
-static bool was_revoked(tc_stream *stream, const tc_public_key *reader)
+/* What a reader has on a stream before a set's grants are made. */
+typedef enum {
+    HAS_NOTHING,
+    HAS_GRANTS,
+    WAS_REVOKED
+} standing;
+
+static standing standing_of(tc_stream *stream, const tc_public_key *reader)
 {
-    bool found = false;
+    standing found = HAS_NOTHING;
     tc_state *state = tc_stream_look(stream, &(uint32_t){0});
     TC_EACH (grant, &state->definition->config.grants) {
-        found |= grant->revoked && TC_SAME(grant->reader, *reader);
+        found = TC_SAME(grant->reader, *reader)
+                    ? TC_MAX(found, grant->revoked ? WAS_REVOKED : HAS_GRANTS)
+                    : found;
     }
     tc_state_release(state);
     return found;
@@ -80,23 +105,10 @@ static tc_status note_grant(void *context, tc_stream *stream, tc_status outcome)
     return is_impossible ? TC_OK : outcome;
 }
 
-static tc_status restore_grant(const tc_transfer *transfer, const tc_grant_request *request,
-                               tc_stream *const *streams, size_t count, tc_load_tally *tally)
+static tc_status restore_grant(const tc_transfer *transfer, const tc_dump_set *set,
+                               const tc_grant_request *request, tc_stream *const *streams,
+                               size_t count, granting *g)
 {
-    char reader[TC_PUBLIC_ID_BYTES];
-    tc_stream *granted[TC_MAX_RESIDENTS];
-    size_t number, left = 0;
-    tc_public_id_format(&request->reader, reader);
-    for (size_t i = 0; i < count; i++) {
-        granted[left] = streams[i];
-        left += !was_revoked(streams[i], &request->reader);
-    }
-    if (left < count) {
-        TC_TRANSFER_WARN(transfer, "%s was revoked here, and gets no grant again on %s", reader,
-                         count == 1 ? tc_stream_name(streams[0]) : "those streams");
-    }
-    TC_TRY(tc_map_add(&tally->readers, TC_BYTES_OF(request->reader), &number));
-    TC_TRY(number >= tally->counts.count ? TC_PUSH(&tally->counts, 0) : TC_OK);
     tc_grant grant = {request->kind,
                       request->times,
                       .resolution = request->resolution,
@@ -105,24 +117,71 @@ static tc_status restore_grant(const tc_transfer *transfer, const tc_grant_reque
                       .expiry_s = request->expiry_s,
                       .is_private = request->is_private,
                       .rounds_inward = true};
-    granting g = {transfer, reader, .count = &tally->counts.items[number]};
-    tc_status status =
-        left > 0 ? tc_stream_grant_many(granted, left, reader, &grant, note_grant, &g) : TC_OK;
+    /* The keys of a grant that expires end with a window, which may now be longer. */
+    if (request->kind == TC_GRANT_RANGE && request->expiry_s != 0 &&
+        tc_period_nominal_ns(transfer->window) > 0 &&
+        !tc_period_equal(transfer->window, set->options.window)) {
+        grant.times.to = TC_MIN(grant.times.to, request->expiry_s * TC_NS_PER_S);
+    }
+    if (request->kind == TC_GRANT_RESOLUTION && request->resolution.unit == TC_UNIT_NS &&
+        set->decay.points_ns > TC_TIME_MIN) {
+        TC_TRANSFER_WARN(transfer,
+                         "%s: a shared resolution of less than a day is built anew, so it may lack "
+                         "the time that has decayed",
+                         set->names.items[0]);
+    }
+    tc_status status = tc_stream_grant_many(streams, count, g->reader, &grant, note_grant, g);
     tc_buf_free(&grant.disclosure);
     tc_buf_free(&grant.warnings);
     return status;
 }
 
+static tc_status restore_reader(const tc_transfer *transfer, const tc_dump_set *set,
+                                const tc_public_key *key, tc_stream *const *streams,
+                                bool is_resumed, tc_load_tally *tally)
+{
+    char reader[TC_PUBLIC_ID_BYTES];
+    tc_stream *granted[TC_MAX_RESIDENTS];
+    size_t number, count = 0;
+    standing most = HAS_NOTHING;
+    tc_public_id_format(key, reader);
+    for (size_t i = 0; i < set->names.count; i++) {
+        standing each = standing_of(streams[i], key);
+        granted[count] = streams[i];
+        count += each == HAS_NOTHING || (each == HAS_GRANTS && is_resumed);
+        most = TC_MAX(most, each);
+    }
+    if (count < set->names.count) {
+        TC_TRANSFER_WARN(transfer, "%s %s here, and gets none from the dump on %s%s", reader,
+                         most == WAS_REVOKED ? "was revoked" : "has grants", set->names.items[0],
+                         set->names.count > 1 ? " and the like" : "");
+    }
+    TC_TRY(most == WAS_REVOKED ? tc_map_add(&tally->revoked, TC_BYTES_OF(*key), &number) : TC_OK);
+    TC_TRY(tc_map_add(&tally->readers, TC_BYTES_OF(*key), &number));
+    TC_TRY(number >= tally->counts.count ? TC_PUSH(&tally->counts, 0) : TC_OK);
+    granting g = {transfer, reader, .count = &tally->counts.items[number]};
+    TC_EACH (rule, &set->grants.list) {
+        if (count > 0 && TC_SAME(rule->grant.reader, *key) && !has_expired(&rule->grant)) {
+            TC_TRY(restore_grant(transfer, set, &rule->grant, granted, count, &g));
+        }
+    }
+    return TC_OK;
+}
+
 tc_status tc_load_grants(const tc_transfer *transfer, const tc_dump_set *set,
-                         tc_stream *const *streams, tc_load_tally *tally)
+                         tc_stream *const *streams, bool is_resumed, tc_load_tally *tally)
 {
     if (transfer->omits_grants) {
         return TC_OK;
     }
     TC_EACH (rule, &set->grants.list) {
-        TC_TRY(rule->kind != TC_RULE_GRANT || has_expired(&rule->grant)
-                   ? TC_OK
-                   : restore_grant(transfer, &rule->grant, streams, set->names.count, tally));
+        const tc_rule_terms *first = set->grants.list.items;
+        while (!TC_SAME(first->grant.reader, rule->grant.reader)) {
+            first++;
+        }
+        TC_TRY(first == rule
+                   ? restore_reader(transfer, set, &rule->grant.reader, streams, is_resumed, tally)
+                   : TC_OK);
     }
     if (set->had_devices) {
         TC_TRANSFER_WARN(transfer, "%s has new keys, so its devices have to be provisioned again",
@@ -145,7 +204,19 @@ static void tell_of_rule(const tc_transfer *transfer, const tc_rule_terms *rule,
     tc_buf_free(&description);
 }
 
-tc_status tc_load_rules(const tc_transfer *transfer, tc_bytes encoded)
+/* Whether the owner has already said something else for the pattern. */
+static bool is_decided(const tc_rule_list *stored, const tc_rule_terms *rule)
+{
+    TC_EACH (each, &stored->list) {
+        if (each->kind == rule->kind && strcmp(each->pattern, rule->pattern) == 0 &&
+            TC_SAME(each->grant.reader, rule->grant.reader)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+tc_status tc_load_rules(const tc_transfer *transfer, tc_bytes encoded, const tc_load_tally *tally)
 {
     tc_rule_list rules = {0}, stored = {0};
     tc_catalog_view view = {0};
@@ -156,7 +227,8 @@ tc_status tc_load_rules(const tc_transfer *transfer, tc_bytes encoded)
     TC_THEN(status, tc_rule_list_read(tc_catalog_view_rules(&view), &stored));
     TC_EACH (rule, &rules.list) {
         bool is_left_out =
-            tc_rule_list_has(&stored, rule) ||
+            is_decided(&stored, rule) ||
+            tc_map_find(&tally->revoked, TC_BYTES_OF(rule->grant.reader)) != TC_MAP_MISSING ||
             (rule->kind == TC_RULE_GRANT && (transfer->omits_grants || has_expired(&rule->grant)));
         if (!is_left_out && TC_THEN(status, tc_rules_add(transfer->client, rule)) == TC_OK) {
             tell_of_rule(transfer, rule, utc);
@@ -188,5 +260,6 @@ void tc_load_tally_end(const tc_transfer *transfer, tc_load_tally *tally)
     }
     tc_contacts_free(&contacts);
     tc_map_free(&tally->readers);
+    tc_map_free(&tally->revoked);
     TC_VEC_FREE(&tally->counts);
 }

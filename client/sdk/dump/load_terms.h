@@ -10,14 +10,21 @@
 typedef struct {
     tc_map readers;
     TC_VEC(uint64_t) counts;
+    tc_map revoked; /* the readers who were, on a stream that exists */
 } tc_load_tally;
 
-TC_MUST_CHECK tc_status tc_load_retention(const tc_dump_set *set, tc_stream *const *streams);
+TC_MUST_CHECK tc_status tc_load_retention(const tc_transfer *transfer, const tc_dump_set *set,
+                                          tc_stream *const *streams, const bool *existed);
 TC_MUST_CHECK tc_status tc_load_digests(const tc_transfer *transfer, const tc_dump_set *set,
                                         tc_stream *const *streams);
+
+/* A reader who has or has had grants on a stream gets none there, unless the load `is_resumed` and
+ * they are in force. */
 TC_MUST_CHECK tc_status tc_load_grants(const tc_transfer *transfer, const tc_dump_set *set,
-                                       tc_stream *const *streams, tc_load_tally *tally);
-TC_MUST_CHECK tc_status tc_load_rules(const tc_transfer *transfer, tc_bytes encoded);
+                                       tc_stream *const *streams, bool is_resumed,
+                                       tc_load_tally *tally);
+TC_MUST_CHECK tc_status tc_load_rules(const tc_transfer *transfer, tc_bytes encoded,
+                                      const tc_load_tally *tally);
 
 /* Tells of each reader, and frees it. */
 void tc_load_tally_end(const tc_transfer *transfer, tc_load_tally *tally);

@@ -22,7 +22,8 @@ typedef struct {
     tc_finding *findings;
     tc_catalog_view view;
     tc_rule_list rules;
-    bool follows_rules; /* the SDK's own streams do not */
+    bool follows_rules; /* the SDK's own streams do not, nor do those of a dump */
+    bool may_be_reserved;
 } creating;
 
 /* ---- Streams that stand alone ---- */
@@ -340,7 +341,7 @@ static tc_status list_own(creating *call, const tc_sorted_names *sorted,
     for (size_t i = 0; i < count; i++) {
         if (sorted->numbers[i] == call->count) {
             const char *name = tc_map_text(&sorted->own, call->count);
-            if (call->follows_rules &&
+            if (!call->may_be_reserved &&
                 strncmp(name, TC_RESERVED_PREFIX, strlen(TC_RESERVED_PREFIX)) == 0) {
                 return TC_FAIL(TC_ERR_INVALID,
                                "names that start with " TC_RESERVED_PREFIX " are reserved");
@@ -355,13 +356,14 @@ static tc_status list_own(creating *call, const tc_sorted_names *sorted,
     return TC_OK;
 }
 
-static tc_status create_named(tc_client *client, const char *const *names,
-                              const tc_stream_options *const *options, size_t count, bool reserved,
+static tc_status create_named(creating call, const char *const *names,
+                              const tc_stream_options *const *options, size_t count,
                               tc_stream **streams)
 {
+    tc_client *client = call.client;
     tc_stream_options *defaults = NULL;
     tc_sorted_names sorted = {0};
-    creating call = {client, .follows_rules = !reserved};
+
     tc_status status = tc_open_shared(client, names, count, &sorted, streams);
     for (size_t i = 0; i < count && status == TC_OK; i++) {
         status = streams[i] != NULL || sorted.numbers[i] != TC_MAP_MISSING
@@ -397,13 +399,20 @@ tc_status tc_stream_create_many(tc_client *client, const char *const *names,
                                 const tc_stream_options *const *options, size_t count,
                                 tc_stream **streams)
 {
-    return create_named(client, names, options, count, false, streams);
+    return create_named((creating){client, .follows_rules = true}, names, options, count, streams);
+}
+
+tc_status tc_streams_create_without_rules(tc_client *client, const char *const *names,
+                                          const tc_stream_options *const *options, size_t count,
+                                          tc_stream **streams)
+{
+    return create_named((creating){.client = client}, names, options, count, streams);
 }
 
 tc_status tc_stream_create_reserved(tc_client *client, const char *name,
                                     const tc_stream_options *options, tc_stream **stream)
 {
-    return create_named(client, &name, &options, 1, true, stream);
+    return create_named((creating){client, .may_be_reserved = true}, &name, &options, 1, stream);
 }
 
 tc_status tc_stream_create(tc_client *client, const char *name, const tc_stream_options *options,

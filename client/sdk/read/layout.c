@@ -186,15 +186,34 @@ static tc_status split_passes(tc_stream_query *stream_query, const tc_series *vi
     return TC_OK;
 }
 
+static bool may_read_least(const tc_stream_query *stream_query)
+{
+    const tc_state *state = stream_query->job.state;
+    tc_range times =
+        tc_range_clip(tc_layout_permitted(stream_query),
+                      (tc_range){stream_query->block->borders[0],
+                                 stream_query->block->borders[stream_query->block->bucket_count]});
+    bool in_all = true, in_range = false;
+    for (const tc_grant_terms *grant = NULL;
+         (grant = tc_readable_next_grant(state, grant)) != NULL;) {
+        tc_range granted = tc_readable_of_grant(state, grant, times);
+        in_all &= grant->kind != TC_GRANT_RESOLUTION ||
+                  (tc_state_series(state, grant->series)->parts & TC_PART_MIN) != 0;
+        in_range |=
+            grant->kind == TC_GRANT_RANGE && granted.from <= times.from && granted.to >= times.to;
+    }
+    return in_all || in_range;
+}
+
 static tc_status add_passes(tc_stream_query *stream_query)
 {
     const tc_query *query = stream_query->shared->query;
     uint32_t parts = stream_query->shared->parts;
     /* The count tells how many points were left out, and the least whether an increase needs a
      * recount, but a resolution may lack them. */
-    uint32_t helpful = tc_readable_next_resolution(stream_query->job.state, NULL) == NULL
-                           ? TC_PART_COUNT | (parts & TC_PART_INCREASE ? TC_PART_MIN : 0)
-                           : 0;
+    uint32_t helpful =
+        (tc_readable_next_resolution(stream_query->job.state, NULL) == NULL ? TC_PART_COUNT : 0U) |
+        ((parts & TC_PART_INCREASE) != 0 && may_read_least(stream_query) ? TC_PART_MIN : 0U);
     const tc_pass passes[] = {
         {.parts = (parts & TC_USUAL_PARTS) | helpful, .columns = stream_query->columns},
         {.parts = parts & TC_PART_REGRESSION, .columns = stream_query->columns},

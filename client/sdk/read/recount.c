@@ -3,11 +3,14 @@
 /* A search for false readings only ever adds a warning, so it reads no more than this. */
 #define MAX_SEARCHED_POINTS ((uint64_t)1 << 22)
 
+/* Without the least, another sign is that a reset has taken something off the increase. */
 static bool is_negative(const tc_aggregate *cell)
 {
-    return cell->present &&
-           (tc_value_to_double(cell->min) < 0 || tc_value_to_double(cell->first) < 0 ||
-            tc_value_to_double(cell->last) < 0);
+    tc_i128 first = 0, last = 0;
+    return tc_value_to_double(cell->min) < 0 || !tc_number_to_fixed(cell->first, &first) ||
+           !tc_number_to_fixed(cell->last, &last) || first < 0 || last < 0 ||
+           tc_wide_ratio(tc_wide_sub(cell->increase, tc_wide_from(last - first)), tc_wide_from(1)) <
+               0;
 }
 
 /* It dips near zero, and is back at its former level by its end or at the next point. */
