@@ -175,7 +175,7 @@ const tc_command tc_import_command = {
                     {"skip", "COLUMN", "leave a column out; may be repeated"},
                     {"text", "COLUMN", "store a table's column as text; may be repeated"},
                     {"missing", "VALUE",
-                     "what stands for no reading, such as -999; may be repeated"},
+                     "what stands for no reading, such as -999 or COLUMN=0; may be repeated"},
                     {"unit", "COLUMN=UNIT",
                      "a column's unit (default: from the file); may be repeated"},
                     {"sheet", "NAME", "a workbook's sheet, with * for any text; may be repeated"},

@@ -171,7 +171,7 @@ static const uint8_t *find_text(tc_bytes text, const char *part)
 static tc_bytes start_of_span(tc_bytes text)
 {
     static const char *const joints[] = {" to ", " - ", "\u2013", " bis ", " tot ",
-                                         " ~ ",  "->",  "Z/",     ":00/"};
+                                         " ~ ",  "->",  "Z/",     ":00/",  ".0/"};
     for (size_t i = 0; i < TC_COUNT(joints); i++) {
         const uint8_t *at = find_text(text, joints[i]);
         size_t len = strlen(joints[i]);
@@ -203,6 +203,7 @@ static size_t respell(tc_bytes text, uint8_t *to)
     static const char *const spellings[][2] = {
         {" at ", " "},      {" - ", " "},        {"_", " "},         {"\u202f", " "},
         {"\u00a0", " "},    {" a.m.", " AM"},    {" p.m.", " PM"},   {" Uhr", ""},
+        {" dop.", " AM"},   {" odp.", " PM"},    {" CEST+", "+"},    {" CET+", "+"},
         {"\u5e74", "-"},    {"\u6708", "-"},     {"\u65e5", ""},     {" CEST", "+02:00"},
         {" CET", "+01:00"}, {" MESZ", "+02:00"}, {" MEZ", "+01:00"}, {" EEST", "+03:00"},
         {" EET", "+02:00"}, {" EDT", "-04:00"},  {" EST", "-05:00"}, {" MDT", "-06:00"},

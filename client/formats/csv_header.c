@@ -206,7 +206,7 @@ static const record *find_names(const sample *s, const record *model)
 static const record *find_names_after_title(const sample *s, const record *model)
 {
     enum {
-        MOST_TITLES = 3
+        MOST_TITLES = 8
     };
     size_t titles = 0;
     bool differ = true;
@@ -222,12 +222,28 @@ static const record *find_names_after_title(const sample *s, const record *model
     return NULL;
 }
 
+/* Settings such as "time zone, UTC" can look like names. Then others with numbers follow, and the
+ * names stand right above the rows. */
+static const record *find_names_after_settings(const record *names, const record *model)
+{
+    bool has_numbers = false;
+    const record *r = names + 1;
+    for (; r + 1 < model && !is_like(r, model) && !is_like(r + 1, model); r++) {
+        has_numbers |= r->numbers != 0;
+    }
+    return has_numbers && (r->dates | r->numbers) == 0 && fits(r, model) &&
+                   (r->time_names & key_of(model)) != 0
+               ? r
+               : NULL;
+}
+
 static const record *choose_names(const sample *s, const record *model)
 {
     const record *names = find_names(s, model);
     bool convinces = names != NULL && fits(names, model) && (names->dates | names->numbers) == 0 &&
                      names->used >= model->used;
-    const record *later = convinces ? NULL : find_names_after_title(s, model);
+    const record *later =
+        convinces ? find_names_after_settings(names, model) : find_names_after_title(s, model);
     return later != NULL ? later : names;
 }
 

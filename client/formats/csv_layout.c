@@ -87,7 +87,8 @@ static tc_status read_header(tc_input *input, const tc_read_options *options, tc
                                     options->header_line > 0 ? " from the --header line on" : "")
                           : TC_BAD_LINE(input, csv->line,
                                         "expected line protocol, or a header with 2 to %d columns "
-                                        "separated by commas, semicolons, tabs or bars",
+                                        "separated by commas, semicolons, tabs or bars; if spaces "
+                                        "part them, pipe the file through tr -s ' ' ,",
                                         MAX_CELLS);
     }
     while (count > TC_MAX(header->width, (size_t)2) && csv->cells.items[count - 1].len == 0) {

@@ -26,6 +26,7 @@ typedef struct {
     bool has_numbers;      /* beside its times, in the first rows */
     bool names_offset;     /* the header says at which offset the times are */
     int32_t offset_s;
+    const char *named_zone; /* what a short name there stands for, or NULL */
 } tc_csv_layout;
 
 TC_MUST_CHECK tc_status tc_csv_layout_find(tc_input *input, const tc_read_options *options,

@@ -35,6 +35,7 @@ typedef struct {
     int64_t earliest_s, latest_s;
     uint32_t first_text_hash;
     passed_rows passed[PASSED_KINDS];
+    uint64_t footer_names_line, footer_readings; /* where it is a table of its own */
     char footer_error[TC_ERROR_BYTES]; /* what is wrong with the footer, should a row follow it */
 } reader;
 
@@ -118,6 +119,41 @@ static bool is_mostly_digits(tc_bytes cell)
     return digits > letters && !tc_is_letter(cell.data[0]) && cell.data[0] != '#';
 }
 
+static void add_to_footer(reader *r)
+{
+    bool has_date = false, has_number = false;
+    tc_value value;
+    TC_EACH (cell, &r->csv.cells) {
+        bool is_number = tc_number_parse(*cell, '.', &value) || tc_number_parse(*cell, ',', &value);
+        has_number |= is_number;
+        has_date |= !is_number && tc_cell_date(*cell, TC_ORDER_UNKNOWN, &(tc_cell_time){0});
+    }
+    r->footer_names_line =
+        r->footer_readings == 0 && !has_date && !has_number ? r->csv.line : r->footer_names_line;
+    r->footer_readings += has_date && has_number;
+    pass_over(r, PASSED_FOOTER);
+}
+
+/* The header chooses one table, and the others are its footer. */
+static tc_status check_footer(const reader *r, bool has_row_after)
+{
+    bool is_table = r->footer_names_line > 0 && r->footer_readings + has_row_after > 0 &&
+                    r->layout->header.line > 0 && r->rows > 0;
+    if (is_table && r->options->header_line == 0) {
+        return TC_BAD_LINE(
+            r->csv.input, r->footer_names_line,
+            "another table starts here; choose one with --header %llu or --header %llu",
+            (unsigned long long)r->layout->header.line, (unsigned long long)r->footer_names_line);
+    }
+    return !is_table && r->passed[PASSED_FOOTER].count > 0 && (has_row_after || r->rows == 0)
+               ? TC_FAIL(
+                     TC_ERR_INVALID, "%s%s", r->footer_error,
+                     r->rows < 10 && r->layout->header.line > 0
+                         ? "; if the table starts further down, name its header with --header LINE"
+                         : "")
+               : TC_OK;
+}
+
 /* For a row whose width or time is wrong, with that as the thread's message. */
 static tc_status judge_other_row(reader *r)
 {
@@ -136,7 +172,7 @@ static tc_status judge_other_row(reader *r)
     tc_bytes first = r->csv.cells.items[0], label = tc_csv_cell(&r->csv, form->cells[0]);
     bool is_whole = r->csv.cells.count >= width || r->csv.separator == TC_TRANSCRIPT_SEPARATOR;
     if (r->passed[PASSED_FOOTER].count > 0) {
-        pass_over(r, PASSED_FOOTER);
+        add_to_footer(r);
     } else if (tc_csv_layout_hash(&r->csv) == r->layout->names_hash) {
         return TC_OK;
     } else if (has_time || form->count == 0 || (!is_whole && is_mostly_digits(first))) {
@@ -149,7 +185,7 @@ static tc_status judge_other_row(reader *r)
         pass_over(r, PASSED_TIMELESS);
     } else {
         snprintf(r->footer_error, sizeof r->footer_error, "%s", tc_last_error());
-        pass_over(r, PASSED_FOOTER);
+        add_to_footer(r);
     }
     return TC_OK;
 }
@@ -254,7 +290,9 @@ static tc_status read_row(reader *r)
         return judge_other_row(r);
     }
     if (r->passed[PASSED_FOOTER].count > 0) {
-        return TC_FAIL(TC_ERR_INVALID, "%s", r->footer_error);
+        TC_TRY(check_footer(r, true));
+        add_to_footer(r);
+        return TC_OK;
     }
     TC_TRY(name_stream(r, count, &row));
     if (r->texts.blocks != NULL) {
@@ -290,9 +328,7 @@ static tc_status read_rows(reader *r, tc_input *input)
         TC_TRY(tc_csv_next(&r->csv));
         TC_TRY(r->csv.cells.count > 0 ? read_row(r) : TC_OK);
     } while (r->csv.cells.count > 0);
-    if (r->rows == 0 && r->passed[PASSED_FOOTER].count > 0) {
-        return TC_FAIL(TC_ERR_INVALID, "%s", r->footer_error);
-    }
+    TC_TRY(check_footer(r, false));
     tc_buf_put(&r->sink->notes, tc_buf_view(&r->layout->notes));
     note_passed_rows(r);
     return tc_csv_values_judge(&r->values, r->sink);

@@ -36,9 +36,11 @@ tc_status tc_csv_sample_take(tc_csv *csv, size_t width, tc_csv_sample *sample)
         if (csv->cells.count == 0) {
             break;
         }
+        bool is_prose = width > 1 && csv->cells.count == 1 && csv->cells.items[0].len > 0 &&
+                        !tc_is_digit(csv->cells.items[0].data[0]);
         for (size_t i = 0; i < width; i++) {
             bool is_filled = i < csv->cells.count && csv->cells.items[i].len > 0;
-            if (is_filled) {
+            if (is_filled && !is_prose) {
                 count_cell(csv->cells.items[i], &sample->columns[i]);
             }
             TC_TRY(TC_PUSH(&sample->hashes, is_filled ? tc_checksum(csv->cells.items[i]) : 0));

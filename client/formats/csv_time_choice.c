@@ -74,7 +74,9 @@ static int rank_as_time(const chooser *c, size_t at)
         return tc_sampled_holds_dates(column) && c->layout->roles[at] == TC_ROLE_VALUE;
     }
     if (tc_sampled_holds_dates(column)) {
-        return (column->date_times > 0 ? 8 : 4) + named - 2 * (numeric && !named);
+        bool is_of_the_sky = tc_text_starts_with(name_of(c, at), "sun") ||
+                             tc_text_starts_with(name_of(c, at), "moon");
+        return (column->date_times > 0 && !is_of_the_sky ? 8 : 4) + named - 2 * (numeric && !named);
     }
     return !numeric         ? named && column->dates > 0
            : named && large ? 6
@@ -299,14 +301,37 @@ static bool find_offset(tc_bytes name, int32_t *offset_s)
     return false;
 }
 
+/* Finds a zone's short name. One for winter often stands for the whole year. */
+static const char *find_short_zone(tc_bytes name)
+{
+    static const char *const zones[][2] = {
+        {"CET|MEZ|MET", "CET"},   {"EET", "EET"},    {"CEST|MESZ", "+02:00"},
+        {"BST", "Europe/London"}, {"EST", "-05:00"}, {"EDT", "-04:00"},
+        {"CDT", "-05:00"},        {"MST", "-07:00"}, {"MDT", "-06:00"},
+        {"PST", "-08:00"},        {"PDT", "-07:00"}, {"AEST", "+10:00"},
+        {"JST", "+09:00"}};
+    for (tc_cursor in = tc_cursor_over(name); in.rest.len > 0; tc_cursor_u8(&in)) {
+        tc_bytes word = tc_text_letters(&in);
+        for (size_t i = 0; i < TC_COUNT(zones) && word.len > 2 && word.data[1] <= 'Z'; i++) {
+            if (tc_text_is_among(word, zones[i][0])) {
+                return zones[i][1];
+            }
+        }
+    }
+    return NULL;
+}
+
 static void look_for_offsets(chooser *c)
 {
     tc_csv_layout *layout = c->layout;
     for (size_t i = 0; i < layout->time.count && !layout->names_offset; i++) {
         layout->names_offset = find_offset(name_of(c, layout->time.cells[i]), &layout->offset_s);
+        layout->named_zone = layout->named_zone != NULL
+                                 ? layout->named_zone
+                                 : find_short_zone(name_of(c, layout->time.cells[i]));
     }
     for (size_t i = 0; i < c->sample.width && layout->time.count == 1 &&
-                       layout->time.unix_unit_ns == 0 && !layout->names_offset;
+                       part_at(c, 0)->date_times > 0 && !layout->names_offset;
          i++) {
         const tc_sampled_column *column = &c->sample.columns[i];
         if (layout->roles[i] == TC_ROLE_VALUE && column->offsets > 0 &&

@@ -126,10 +126,11 @@ static tc_status take_unit(tc_csv_values *v, size_t at, tc_bytes stream, tc_byte
 tc_status tc_csv_values_read_any(tc_csv_values *values, size_t at, tc_bytes stream,
                                  tc_cell_kind *kind, tc_value *value)
 {
-    tc_bytes cell = values->csv->cells.items[at], number = cell, unit = {0};
+    tc_bytes cell = values->csv->cells.items[at], number = cell, unit = {0},
+             name = values->layout->names.keys.items[at];
     tc_csv_column *column = &values->columns[at];
     *kind = TC_CELL_MISSING;
-    if (cell.len == 0 || tc_names_have(&values->options->missing_values, cell)) {
+    if (cell.len == 0 || tc_read_options_omit(values->options, name, cell, (tc_value){0})) {
         return TC_OK;
     }
     TC_TRY(read_value(values, cell, kind, value));
@@ -138,7 +139,8 @@ tc_status tc_csv_values_read_any(tc_csv_values *values, size_t at, tc_bytes stre
         number = tc_buf_view(&values->scratch);
         TC_TRY(read_value(values, number, kind, value));
     }
-    if (*kind == TC_CELL_NUMBER && tc_read_options_omit(values->options, *value)) {
+    if (*kind == TC_CELL_NUMBER &&
+        tc_read_options_omit(values->options, name, (tc_bytes){0}, *value)) {
         *kind = TC_CELL_MISSING;
     }
     if (*kind == TC_CELL_NUMBER && !values->mark_sure) {

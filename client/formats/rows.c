@@ -46,14 +46,18 @@ void tc_row_name_label(tc_bytes key, tc_bytes value, tc_buf *name)
     }
 }
 
-bool tc_read_options_omit(const tc_read_options *options, tc_value value)
+bool tc_read_options_omit(const tc_read_options *options, tc_bytes column, tc_bytes text,
+                          tc_value value)
 {
-    TC_EACH (text, &options->missing_values) {
+    TC_EACH (each, &options->missing_values) {
+        bool is_its_own = strlen(*each) > column.len && (*each)[column.len] == '=' &&
+                          memcmp(*each, column.data, column.len) == 0;
+        tc_bytes given = tc_bytes_text(*each + (is_its_own ? column.len + 1 : 0));
         tc_value missing;
-        if (value.type != TC_TYPE_TEXT &&
-            (tc_number_parse(tc_bytes_text(*text), '.', &missing) ||
-             tc_number_parse(tc_bytes_text(*text), ',', &missing)) &&
-            tc_value_to_double(missing) == tc_value_to_double(value)) {
+        if (text.len > 0 ? tc_bytes_equal(text, given)
+                         : (tc_number_parse(given, '.', &missing) ||
+                            tc_number_parse(given, ',', &missing)) &&
+                               tc_value_to_double(missing) == tc_value_to_double(value)) {
             return true;
         }
     }

@@ -78,8 +78,10 @@ TC_MUST_CHECK tc_status tc_row_sink_unit(tc_row_sink *sink, tc_bytes stream, uin
 void tc_row_name_start(const char *stem, tc_bytes measurement, tc_buf *name);
 void tc_row_name_label(tc_bytes key, tc_bytes value, tc_buf *name);
 
-/* Whether the options say that this number stands for none. */
-bool tc_read_options_omit(const tc_read_options *options, tc_value value);
+/* Whether the options say that this text, or else this number, stands for no value in a column.
+ * Each of their missing values is VALUE, or COLUMN=VALUE. */
+bool tc_read_options_omit(const tc_read_options *options, tc_bytes column, tc_bytes text,
+                          tc_value value);
 
 static inline tc_wall_time tc_wall_time_at(int64_t time_ns)
 {

@@ -89,7 +89,9 @@ bool tc_unit_split(tc_bytes cell, tc_buf *number, tc_bytes *unit)
         bool starts_number = start <= signs + 1 || tc_bytes_start_with(cell, "\u2212");
         *unit = without_spaces(tc_bytes_at(cell.data + end, cell.len - end));
         tc_buf_put(number, tc_bytes_at(cell.data, end));
-        return starts_number && !tc_is_letter(cell.data[0]) && tc_unit_is_known(*unit);
+        bool is_label =
+            unit->data == cell.data + end && is_listed("|s|min|h|", *unit); /* such as 15min */
+        return starts_number && !is_label && !tc_is_letter(cell.data[0]) && tc_unit_is_known(*unit);
     }
     while (start > signs && (is_sign(cell.data[start - 1]) || cell.data[start - 1] == '.')) {
         start--;
@@ -109,11 +111,20 @@ static tc_bytes in_last_brackets(tc_bytes text)
                         : (tc_bytes){0};
 }
 
+static bool has_word(tc_bytes name, const char *word)
+{
+    return memmem(name.data, name.len, word, strlen(word)) != NULL;
+}
+
 tc_bytes tc_unit_in_name(tc_bytes name)
 {
     tc_bytes unit = in_last_brackets(name);
+    /* A, B and C also name the phases. */
+    bool is_phase = is_listed("|A|B|C|", unit) && name.len > strlen("(A)") &&
+                    !(unit.data[0] == 'A' ? has_word(name, "urrent")
+                                          : unit.data[0] == 'C' && has_word(name, "emp"));
     if (tc_unit_is_known(unit)) {
-        return unit;
+        return is_phase ? (tc_bytes){0} : unit;
     }
     size_t start = name.len;
     while (start > 0 && name.data[start - 1] != ' ' && name.data[start - 1] != '_') {

@@ -44,6 +44,13 @@ static tc_status refuse_by_text(tc_load *load, uint64_t earlier, uint64_t line)
             reading->table, &reading->layout, &load->sink,
             (uint64_t[]){earlier - part->lines_before, line - part->lines_before}, &name));
     }
+    if (tc_csv_sounds_like_time(tc_bytes_text(name))) {
+        return TC_LOAD_BAD_LINE(load, line,
+                                "the time repeats that of %s, and column '%s' tells the rows "
+                                "apart; if that is the time or a part of it, name all its columns "
+                                "with --time, or else choose --duplicates last or keep",
+                                tc_load_name_line(load, earlier).text, name);
+    }
     const char *quote = strpbrk(name, " ()") != NULL ? "'" : "";
     return TC_LOAD_BAD_LINE(
         load, line,

@@ -99,6 +99,16 @@ static bool stands_out(const double extremes[2])
                                : is_usual_sentinel(extremes[1]) || extremes[1] / extremes[0] < 0.5);
 }
 
+/* In other columns, zero and positive numbers may be readings. */
+static void advise_missing(tc_doubts *doubts, const char *column, double value)
+{
+    if (value < 0 || (doubts->load->used_columns.count == 1 && doubts->load->targets.count == 1)) {
+        TC_NOTE(&doubts->notes, "use --missing %.10g", value);
+    } else {
+        TC_NOTE(&doubts->notes, "use --missing '%s=%.10g'", column, value);
+    }
+}
+
 static void judge_column(tc_doubts *doubts, size_t stream, uint32_t column)
 {
     const tc_load *load = doubts->load;
@@ -108,19 +118,21 @@ static void judge_column(tc_doubts *doubts, size_t stream, uint32_t column)
          is_high = w->highs[0] > 0 && stands_out(w->highs);
     if ((is_low || is_high) && doubts->doubted_columns++ < MOST_DOUBTED_COLUMNS) {
         double sentinel = is_low ? w->lows[0] : w->highs[0];
-        TC_NOTE(&doubts->notes,
-                "in %.200s, column '%.80s' has %.10g, which often stands for no reading; if so, "
-                "use --missing %.10g",
-                tc_map_text(&load->streams, stream), name, sentinel, sentinel);
+        tc_buf_printf(
+            &doubts->notes,
+            "in %.200s, column '%.80s' has %.10g, which often stands for no reading; if so, ",
+            tc_map_text(&load->streams, stream), name, sentinel);
+        advise_missing(doubts, name, sentinel);
     }
-    if (w->dips > 0 && w->falls == w->dips && fabs(w->last) > fabs(w->first) &&
+    if (w->dips > 0 && w->falls == w->dips && w->first != 0 && fabs(w->last) > fabs(w->first) &&
         doubts->doubted_columns++ < MOST_DOUBTED_COLUMNS) {
-        TC_NOTE(&doubts->notes,
-                "in %.200s, column '%.80s' rises as a counter does, but has a reset to 0 (%s) that "
-                "was undone by the next point, which makes its increase too large; if such "
-                "readings are false, use --missing 0",
-                tc_map_text(&load->streams, stream), name,
-                tc_load_name_line(load, w->dip_line).text);
+        tc_buf_printf(&doubts->notes,
+                      "in %.200s, column '%.80s' rises as a counter does, but has a reset to 0 "
+                      "(%s) that was undone by the next point, which makes its increase too large; "
+                      "if such readings are false, ",
+                      tc_map_text(&load->streams, stream), name,
+                      tc_load_name_line(load, w->dip_line).text);
+        advise_missing(doubts, name, 0);
     }
 }
 
@@ -161,8 +173,10 @@ void tc_doubts_note_repeat(tc_doubts *doubts, size_t stream, const tc_packed_row
  * its interval's end can be just past that hour. */
 static const char *find_repeating_zone(const tc_doubts *doubts)
 {
-    static const char *const names[] = {"Europe/Berlin",    "Europe/London",    "Europe/Athens",
-                                        "America/New_York", "Australia/Sydney", "Pacific/Auckland"};
+    static const char *const names[] = {
+        "Europe/Berlin",       "Europe/London",    "Europe/Athens",
+        "America/New_York",    "America/Chicago",  "America/Denver",
+        "America/Los_Angeles", "Australia/Sydney", "Pacific/Auckland"};
     for (int64_t slack_s = 0; slack_s <= 1; slack_s++) {
         for (size_t i = 0; i < TC_COUNT(names) && doubts->kept_repeats > 0; i++) {
             tc_zone *zone = NULL;
@@ -170,6 +184,12 @@ static const char *find_repeating_zone(const tc_doubts *doubts)
             for (size_t at = 0; explains && at < doubts->kept_repeats; at++) {
                 explains = tc_zone_resolve(zone, doubts->repeats_s[at] - slack_s).count == 2;
             }
+            /* A logger names the offset at which it was started. */
+            const tc_csv_layout *layout = &doubts->load->reading.layout;
+            int64_t first_s = tc_floor_div(doubts->load->targets.items[0].first_ns, TC_NS_PER_S);
+            explains = explains &&
+                       (!layout->names_offset ||
+                        first_s - tc_zone_resolve(zone, first_s).earlier_s == layout->offset_s);
             tc_zone_free(zone);
             if (explains) {
                 return names[i];
@@ -232,8 +252,7 @@ static int64_t year_of(int64_t time_ns)
 static int64_t unix_unit_of(const tc_load *load)
 {
     tc_file_format format = load->reading.format;
-    bool is_counted = format == TC_FORMAT_LINE || format == TC_FORMAT_INFLUX_DUMP ||
-                      format == TC_FORMAT_ANNOTATED_CSV;
+    bool is_counted = format == TC_FORMAT_LINE || format == TC_FORMAT_INFLUX_DUMP;
     return is_counted ? TC_MAX(load->options->read.precision_ns, 1)
                       : load->reading.layout.time.unix_unit_ns;
 }
@@ -269,6 +288,37 @@ static void doubt_years(tc_doubts *doubts, int64_t first_ns, int64_t last_ns)
             : "a clock may not have been set, or the parts of the dates may be in another order");
 }
 
+/* Where times repeat as clocks go back, no fixed offset is right, and that has a warning of its
+ * own. */
+static void doubt_zone(tc_doubts *doubts)
+{
+    const tc_load *load = doubts->load;
+    const tc_csv_layout *layout = &load->reading.layout;
+    const char *zone =
+        load->reading.named_zone[0] != '\0' ? load->reading.named_zone : layout->named_zone;
+    bool lacks_zone = false;
+    TC_EACH (target, &load->targets) {
+        lacks_zone |= load->has_local_times && load->options->zone == NULL &&
+                      strcmp(tc_zone_name(zone_of(load, target)), "UTC") == 0;
+    }
+    if (!load->has_local_times || (lacks_zone && find_repeating_zone(doubts) != NULL &&
+                                   load->reading.named_zone[0] == '\0')) {
+        return;
+    }
+    if (layout->names_offset && !load->agrees_with_header) {
+        TC_NOTE(&doubts->notes,
+                "the header says at which offset the times are, and they were read in another "
+                "zone; use --tz %c%02d:%02d",
+                layout->offset_s < 0 ? '-' : '+', abs(layout->offset_s) / 3600,
+                abs(layout->offset_s) / 60 % 60);
+    } else if (zone != NULL && lacks_zone && !layout->names_offset) {
+        TC_NOTE(&doubts->notes,
+                "the file names a zone, and its times were read as UTC; if they are local ones, "
+                "use --tz %s",
+                zone);
+    }
+}
+
 static void doubt_times(tc_doubts *doubts)
 {
     const tc_load *load = doubts->load;
@@ -287,13 +337,7 @@ static void doubt_times(tc_doubts *doubts)
                 "the times have offsets, but a new stream's days and months follow UTC; "
                 "--tz ZONE would choose another zone");
     }
-    int32_t offset_s = load->reading.layout.offset_s;
-    if (load->contradicts_header) {
-        TC_NOTE(&doubts->notes,
-                "the header says at which offset the times are, and they were read in another "
-                "zone; use --tz %c%02d:%02d",
-                offset_s < 0 ? '-' : '+', abs(offset_s) / 3600, abs(offset_s) / 60 % 60);
-    }
+    doubt_zone(doubts);
 }
 
 /* ---- What was passed over ---- */

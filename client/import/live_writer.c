@@ -51,7 +51,8 @@ static tc_status put_row(tc_row_sink *sink, const tc_row *row)
             TC_TRY(tc_arena_keep(&w->texts, &text));
             cell.value.as.text = (const char *)text.data;
         }
-        TC_TRY(tc_read_options_omit(&w->options->read, cell.value)
+        TC_TRY(tc_read_options_omit(&w->options->read, sink->columns.keys.items[cell.column],
+                                    (tc_bytes){0}, cell.value)
                    ? TC_OK
                    : TC_PUSH(&w->cells, (tc_live_cell){.cell = cell}));
     }

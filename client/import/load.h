@@ -54,8 +54,7 @@ typedef struct {
         units; /* a stream's number, or UINT32_MAX for all, and a column's; their unit */
 
     /* What the warnings go by. */
-    bool has_local_times,
-        contradicts_header; /* the second: one is not at the offset that it names */
+    bool has_local_times, agrees_with_header; /* the second: one is at the offset that it names */
     uint64_t timeless_rows;
 
     /* For reading. */

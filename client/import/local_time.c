@@ -42,11 +42,13 @@ tc_status tc_local_time_place(tc_local_clock *clock, tc_repeats *repeats, uint64
         tc_instants instants = tc_zone_resolve(zone, wall->local_s);
         bool later = false;
         if (instants.count == 0) {
+            int32_t offset_s = tc_zone_offset(zone, instants.earlier_s - 1);
             return TC_FAIL(
                 TC_ERR_INVALID,
                 "this time does not exist in %s, whose clocks skip it; if the file ignores "
-                "daylight saving, give its offset, such as --tz +01:00",
-                tc_zone_name(zone));
+                "daylight saving, give its offset, such as --tz %c%02d:%02d",
+                tc_zone_name(zone), offset_s < 0 ? '-' : '+', abs(offset_s) / 3600,
+                abs(offset_s) / 60 % 60);
         }
         if (instants.count == 2) {
             TC_TRY(choose(clock, repeats, stream, local_ns, &later));

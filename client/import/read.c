@@ -122,7 +122,9 @@ static tc_status copy_cells(tc_load *load, const tc_row *row)
             TC_TRY(tc_map_add(&load->texts, tc_bytes_text(cell.value.as.text), &number));
             cell.value.as.i = (int64_t)number;
         }
-        TC_TRY(tc_read_options_omit(&load->options->read, cell.value)
+        TC_TRY(tc_read_options_omit(&load->options->read,
+                                    load->sink.columns.keys.items[cell.column], (tc_bytes){0},
+                                    cell.value)
                    ? TC_OK
                    : TC_PUSH(&load->cells, cell));
     }
@@ -165,8 +167,8 @@ static tc_status place_in_zone(tc_load *load, const tc_row *row, tc_row_place *p
                                &place->time_ns));
     load->has_local_times |= !row->time.has_offset;
     if (layout->names_offset && !row->time.has_offset) {
-        load->contradicts_header |=
-            row->time.local_s - tc_floor_div(place->time_ns, TC_NS_PER_S) != layout->offset_s;
+        load->agrees_with_header |=
+            row->time.local_s - tc_floor_div(place->time_ns, TC_NS_PER_S) == layout->offset_s;
     }
     return row->elapsed_s == 0 ||
                    tc_civil_join(tc_floor_div(place->time_ns, TC_NS_PER_S) + row->elapsed_s, 0,

@@ -91,6 +91,11 @@ class FormatsTest(importing.TestCase):
             self.assertIn("but 'jan'", self.bring(mixed, flag, "may", code=2))
             self.assertIn(flag, self.bring(pack({"hall": first, "loft": first}), code=2))
 
+    def test_a_member_of_a_member(self):
+        inner = zip_of({"gas.csv": "t,w\n2024-01-14,5", "v.csv": "t,v\n2024-01-14,1"})
+        self.bring(zip_of({"a.zip": inner, "b.zip": inner}), "--member", "b.zip/v.csv")
+        self.assertEqual(self.points(), DAYS[:1])
+
     def test_shapes_of_json(self):
         days = ["2024-01-14", "2024-01-15"]
         objects = [{"time": day, "v": at + 1} for at, day in enumerate(days)]
@@ -143,11 +148,14 @@ class FormatsTest(importing.TestCase):
         self.bring(feed.format(meter_reading(1, -3, 1, 1234)))
         self.assertEqual((self.points(), self.units()),
                          (["2024-01-14T00:00 cost=0.12345 value=1.234"], ["value=Wh"]))
+        self.bring(feed.format(meter_reading(1, 0, 1, 5) + meter_reading(2, 0, 1, 6).replace(
+            "1705190400", "1705276800.5")), "--skip", "cost")
+        self.assertEqual(self.points(), ["2024-01-14T00:00 value=5", "2024-01-15T00:00 value=6"])
         both = feed.format(meter_reading(1, 3, 1, 2) + meter_reading(2, 0, 19, 7))
         self.bring(both, "--skip", "cost")
         self.assertEqual(self.points(), [
-            ",flow=delivered,meter=9,reading=1 2024-01-14T00:00 value=2000.0",
-            ",flow=received,meter=9,reading=2 2024-01-14T00:00 value=7"])
+            ",flow=delivered,meter=9,type=72-0-0-0-0-0 2024-01-14T00:00 value=2000.0",
+            ",flow=received,meter=9,type=72-0-0-0-0-0 2024-01-14T00:00 value=7"])
         self.assertIn("scale are not known", self.bring(both.replace("related", "via"), code=2))
 
     def test_nem12_has_meters_channels_and_null_intervals(self):

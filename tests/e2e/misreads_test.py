@@ -40,6 +40,14 @@ class MisreadsTest(importing.TestCase):
                  ("2023-10-29T01:00:00+02:00", 4, 1000)),
                 ("time,v,n\n2024-01-01,1 W,1\n2024-01-02,2 W,1\n2024-01-03,off,1\n", "--missing",
                  "v", ("2024-01-01T00:00", 2, 3)),
+                ("time (PDT),v\n2024-07-01 12:00,1\n", "--tz", "v",
+                 ("2024-07-01T12:00:00-07:00", 1, 1)),
+                ('{"timezone":"Asia/Tokyo","d":{"time":["2024-07-01T12:00"],"v":[1]}}', "--tz", "v",
+                 ("2024-07-01T12:00:00+09:00", 1, 1)),
+                ('"time, GMT-07:00",v\n2018-11-04 01:30,1\n2018-11-04 01:30,2\n',
+                 "--tz America/Los_Angeles", "v", ("2018-11-04T01:30:00-07:00", 2, 3)),
+                ("time,n,v\n2024-01-01,50,0\n2024-01-02,0,0\n2024-01-03,51,1\n", "--missing", "v",
+                 ("2024-01-01T00:00", 3, 1)),
                 ("date,v\n24.03.15,1\n", "--date-order", "v", ("2024-03-15T00:00", 1, 1))]:
             with self.subTest(source):
                 warning = self.bring(source)
@@ -108,6 +116,17 @@ class MisreadsTest(importing.TestCase):
         self.assertEqual(self.totals("v")[1:], (2, 3))
         for rest, line in [("soon,5\n2024-01-03,3\n", 5), ("2024-01-32,3\n", 5), ("2024-01-0", 5)]:
             self.assertIn(f"input:{line}:", self.bring(rows + rest, code=2))
+
+    def test_the_user_chooses_among_tables(self):
+        text = "time,a\n2024-01-01,1\n2024-01-02,2\n\ntime,b\n2024-01-01,3\n"
+        self.assertIn("--header 1 or --header 5", self.bring(text, code=2))
+        for line, column, total in ((1, "a", 3), (5, "b", 3)):
+            self.bring(text, "--header", line)
+            self.assertEqual(self.totals(column)[2], total)
+
+    def test_a_day_is_not_timed_by_its_sunrise_nor_a_phase_taken_for_a_unit(self):
+        self.bring("time,sunrise,Power (A)\n2024-01-01,2024-01-01T08:15,1\n")
+        self.assertEqual((self.points(), self.units()), (["2024-01-01T00:00 Power (A)=1"], [""]))
 
     def test_units_are_kept_and_never_mixed(self):
         self.bring("time,p,e (kWh),t\n,,,°C\n2024-01-01,950 W,1,2\n2024-01-02,1.2 kW,1,2\n")

@@ -169,7 +169,7 @@ static void sow_zip(void)
 static void sow_messages(void)
 {
     SEED_TEXTS(
-        "21.5\na b 19 W\nt {\"Time\":\"2021-03-30T00:00:00\",\"p\":{\"q\":1}}\nm,k=a v=1,s=\"x\"",
+        "21.5\na b/c 19 W\nt {\"Time\":\"2021-03-30T00:00:00\",\"p\":{\"q\":1}}\nm,k=a v=1,s=\"x\"",
         "date;v\n30.03.2021;1,5\n01.04.2021;2");
 }
 

@@ -110,9 +110,9 @@ static tc_status detect_markup(const tc_input *input, tc_bytes head, tc_file_for
         {"<table", "a web page", SAVE_AS_XLSX},
         {"<html", "a web page", "the download may have failed, or needed a login"},
         {"", "XML, but neither Apple Health's nor Green Button's", TO_CSV}};
-    *format = has(head, "<HealthData")      ? TC_FORMAT_APPLE_HEALTH
-              : has(head, "naesb.org/espi") ? TC_FORMAT_GREEN_BUTTON
-                                            : TC_FORMAT_DETECT;
+    *format = has(head, "<HealthData")                             ? TC_FORMAT_APPLE_HEALTH
+              : has(head, "naesb.org/espi") && !has(head, "<html") ? TC_FORMAT_GREEN_BUTTON
+                                                                   : TC_FORMAT_DETECT;
     size_t i = 0;
     while (i + 1 < TC_COUNT(others) && !has(head, others[i][0])) {
         i++;

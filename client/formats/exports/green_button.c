@@ -19,8 +19,8 @@ enum {
 /* What is known of the thing that a link names. */
 typedef struct {
     bool is_type, is_reading, has_blocks;
-    int64_t unit, power, flow, currency; /* of a type */
-    uint32_t related[MAX_RELATED];       /* of a meter reading */
+    int64_t unit, power, flow, currency, length_s, meaning[4]; /* of a type */
+    uint32_t related[MAX_RELATED];                             /* of a meter reading */
     size_t related_count;
     uint32_t reading; /* that lists it as related */
 } resource;
@@ -32,7 +32,8 @@ typedef struct {
     tc_map links;
     TC_VEC(resource) resources;
     TC_VEC(uint32_t) collections; /* for each entry, that of its blocks, or NONE */
-    size_t collection_count, type_count;
+    size_t type_count;
+    bool has_several_streams;
     uint32_t last_type;
 
     /* The entry under way. */
@@ -66,7 +67,8 @@ static tc_status read_integer(const char *name, tc_bytes text, int64_t *number)
     tc_value value;
     size_t start = strspn((const char *)text.data, " \t\r\n");
     tc_bytes digits =
-        tc_bytes_at(text.data + start, strcspn((const char *)text.data + start, " \t\r\n"));
+        tc_bytes_at(text.data + start,
+                    TC_MIN(text.len - start, strcspn((const char *)text.data + start, " \t\r\n")));
     *number = 0;
     if (digits.len > 0 && (!tc_number_parse(digits, '.', &value) || value.type != TC_TYPE_INT)) {
         return TC_FAIL(TC_ERR_INVALID, "the %s '%.*s' is not a whole number", name,
@@ -112,7 +114,7 @@ static tc_status note_blocks(reader *r, uint32_t *collection)
             ? tc_buf_view(&r->up)
             : tc_bytes_at(self, end != NULL ? (size_t)(end - self) + strlen("IntervalBlock") : 0),
         collection));
-    r->collection_count += !r->resources.items[*collection].has_blocks;
+
     r->resources.items[*collection].has_blocks = true;
     return TC_OK;
 }
@@ -143,12 +145,17 @@ static tc_status end_entry(reader *r)
 static tc_status end_in_survey(tc_xml *xml, const char *name, tc_bytes text)
 {
     reader *r = (reader *)xml;
-    int64_t *number = !r->entry.is_type                           ? NULL
-                      : strcmp(name, "uom") == 0                  ? &r->entry.unit
-                      : strcmp(name, "powerOfTenMultiplier") == 0 ? &r->entry.power
-                      : strcmp(name, "flowDirection") == 0        ? &r->entry.flow
-                      : strcmp(name, "currency") == 0             ? &r->entry.currency
-                                                                  : NULL;
+    int64_t *number = !r->entry.is_type                            ? NULL
+                      : strcmp(name, "uom") == 0                   ? &r->entry.unit
+                      : strcmp(name, "powerOfTenMultiplier") == 0  ? &r->entry.power
+                      : strcmp(name, "flowDirection") == 0         ? &r->entry.flow
+                      : strcmp(name, "intervalLength") == 0        ? &r->entry.length_s
+                      : strcmp(name, "kind") == 0                  ? &r->entry.meaning[0]
+                      : strcmp(name, "accumulationBehaviour") == 0 ? &r->entry.meaning[1]
+                      : strcmp(name, "tou") == 0                   ? &r->entry.meaning[2]
+                      : strcmp(name, "consumptionTier") == 0       ? &r->entry.meaning[3]
+                      : strcmp(name, "currency") == 0              ? &r->entry.currency
+                                                                   : NULL;
     return number != NULL               ? read_integer(name, text, number)
            : strcmp(name, "entry") == 0 ? end_entry(r)
                                         : TC_OK;
@@ -198,6 +205,43 @@ static const char *name_of_unit(int64_t code)
     return "";
 }
 
+/* Some feeds have a meter reading for each bill, so what counts is its type, in the standard's
+ * codes. */
+static void name_stream(reader *r, uint32_t collection, bool has_labels)
+{
+    const resource *type = type_of(r, collection);
+    char codes[160];
+    tc_row_name_start(r->options->stream, (tc_bytes){0}, &r->stream);
+    if (has_labels && type != NULL) {
+        snprintf(codes, sizeof codes, "%lld-%lld-%lld-%lld-%lld-%lld", (long long)type->unit,
+                 (long long)(type->length_s < 2 * TC_S_PER_DAY ? type->length_s : 0),
+                 (long long)type->meaning[0], (long long)type->meaning[1],
+                 (long long)type->meaning[2], (long long)type->meaning[3]);
+        tc_row_name_label(tc_bytes_text("meter"),
+                          id_after(tc_map_text(&r->links, collection), "UsagePoint/"), &r->stream);
+        tc_row_name_label(tc_bytes_text("type"), tc_bytes_text(codes), &r->stream);
+        tc_row_name_label(tc_bytes_text("flow"),
+                          tc_bytes_text(type->flow == 1    ? "delivered"
+                                        : type->flow == 19 ? "received"
+                                        : type->flow == 4  ? "net"
+                                                           : ""),
+                          &r->stream);
+    }
+}
+
+static void count_streams(reader *r)
+{
+    r->self.len = 0;
+    for (uint32_t i = 0; i < r->resources.count && !r->has_several_streams; i++) {
+        if (r->resources.items[i].has_blocks) {
+            name_stream(r, i, true);
+            tc_buf_put(&r->self, r->self.len == 0 ? tc_buf_view(&r->stream) : (tc_bytes){0});
+            r->has_several_streams =
+                !tc_bytes_equal(tc_buf_view(&r->self), tc_buf_view(&r->stream));
+        }
+    }
+}
+
 static tc_status start_block(reader *r)
 {
     uint32_t collection =
@@ -207,20 +251,7 @@ static tc_status start_block(reader *r)
         return TC_FAIL(TC_ERR_INVALID, "no link leads from this block to its reading type, so its "
                                        "unit and scale are not known");
     }
-    tc_row_name_start(r->options->stream, (tc_bytes){0}, &r->stream);
-    if (r->collection_count > 1) {
-        const char *link = tc_map_text(&r->links, collection);
-        tc_bytes reading = id_after(link, "MeterReading/");
-        tc_row_name_label(tc_bytes_text("meter"), id_after(link, "UsagePoint/"), &r->stream);
-        tc_row_name_label(tc_bytes_text("reading"), reading.len > 0 ? reading : tc_bytes_text(link),
-                          &r->stream);
-        tc_row_name_label(tc_bytes_text("flow"),
-                          tc_bytes_text(r->type->flow == 1    ? "delivered"
-                                        : r->type->flow == 19 ? "received"
-                                        : r->type->flow == 4  ? "net"
-                                                              : ""),
-                          &r->stream);
-    }
+    name_stream(r, collection, r->has_several_streams);
     r->row.stream = tc_buf_view(&r->stream);
     return tc_buf_status(&r->stream);
 }
@@ -271,6 +302,7 @@ static tc_status end_in_blocks(tc_xml *xml, const char *name, tc_bytes text)
     if (strcmp(name, "start") == 0) {
         r->has_start = text.len > 0;
         r->row.time = (tc_wall_time){.has_offset = true};
+        text.len = strcspn((const char *)text.data, ".");
         return read_integer(name, text, &r->row.time.local_s);
     }
     if (strcmp(name, "value") == 0) {
@@ -296,6 +328,7 @@ tc_status tc_green_button_read(tc_input *input, const tc_read_options *options, 
 {
     reader r = {{start_in_survey, .end = end_in_survey}, options, sink, .row.cells = r.cells};
     tc_status status = tc_xml_walk(input, &r.xml);
+    count_streams(&r);
     r.xml = (tc_xml){start_in_blocks, .end = end_in_blocks};
     TC_THEN(status, tc_xml_walk(input, &r.xml));
     tc_map_free(&r.links);

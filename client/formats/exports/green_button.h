@@ -3,7 +3,7 @@
  * ten.
  *
  * An interval goes to the columns `value` and `cost`, at its start. The stream is NAME, or where
- * there are several meter readings NAME,meter=ID,reading=ID,flow=DIRECTION. */
+ * there are several meters or types NAME,meter=ID,type=CODES,flow=DIRECTION. */
 #ifndef TC_CLIENT_FORMATS_EXPORTS_GREEN_BUTTON_H
 #define TC_CLIENT_FORMATS_EXPORTS_GREEN_BUTTON_H
 

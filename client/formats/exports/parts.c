@@ -95,8 +95,9 @@ static tc_status choose_by_looks(choice *c, bool *chosen, tc_buf *list)
     if (differ && look != HEALTH_EXPORT) {
         return TC_FAIL(TC_ERR_INVALID,
                        "%s has %ss with different readings: %s; import each to a stream of its own "
-                       "with --%s NAME",
-                       c->file, c->noun, list_parts(c, c->looks, list), c->noun);
+                       "with --%s %sNAME",
+                       c->file, c->noun, list_parts(c, c->looks, list), c->noun,
+                       c->depth > 1 ? "INNER.zip/" : "");
     }
     for (size_t i = 0; i < count; i++) {
         chosen[i] = c->looks[i] == look;
@@ -198,8 +199,9 @@ static tc_status probe_member(choice *c, size_t member, uint64_t *look)
         *look = tc_file_format_detect(&start, &format) != TC_OK ? NO_READINGS
                 : format == TC_FORMAT_APPLE_HEALTH              ? HEALTH_EXPORT
                 : format == TC_FORMAT_CSV                       ? look_of_table(c, &start)
-                : format == TC_FORMAT_JSON ? tc_checksum(c->names->keys.items[member]) | 2
-                                           : *look + format;
+                : format == TC_FORMAT_JSON || format == TC_FORMAT_ZIP
+                    ? tc_checksum(c->names->keys.items[member]) | 2
+                    : *look + format;
     }
     tc_input_close(&start);
     return status == TC_ERR_INVALID ? tc_input_expand(c->zip->input, 0) : status;
@@ -222,34 +224,46 @@ static bool is_hidden(const char *name)
            strncmp(name, "__MACOSX/", strlen("__MACOSX/")) == 0;
 }
 
+/* A pattern such as a.zip/b.csv has a part for each zip. */
+static tc_status patterns_at(const tc_names *given, size_t depth, tc_arena *texts,
+                             tc_names *patterns)
+{
+    TC_EACH (each, given) {
+        const char *joint = strcasestr(*each, ".zip/");
+        size_t outer_len = joint != NULL ? (size_t)(joint - *each) + strlen(".zip") : strlen(*each);
+        tc_bytes part = depth == 1 ? tc_bytes_at(*each, outer_len)
+                                   : tc_bytes_text(joint != NULL ? *each + outer_len + 1 : "");
+        TC_TRY(tc_arena_keep(texts, &part));
+        TC_TRY(part.len > 0 || depth == 1 ? TC_PUSH(patterns, (const char *)part.data) : TC_OK);
+    }
+    return TC_OK;
+}
+
 static tc_status read_members(tc_reading *reading, tc_zip *zip, size_t depth)
 {
     static const char *const others[][2] = {{"content.xml", "an OpenDocument file"},
                                             {"xl/workbook.bin", "a binary workbook, .xlsb"},
                                             {"Index/Document.iwa", "a file of Apple's Numbers"}};
-    static const tc_names no_patterns;
+
     for (size_t i = 0; i < TC_COUNT(others); i++) {
         if (tc_zip_find(zip, others[i][0]) != TC_MAP_MISSING) {
             return TC_FAIL(TC_ERR_INVALID, "%s is %s, which is not read; save it as .xlsx or CSV",
                            zip->input->name, others[i][1]);
         }
     }
-    choice c = {reading,
-                zip->input->name,
-                "member",
-                &zip->names,
-                depth == 1 ? &reading->members : &no_patterns,
-                NULL,
-                probe_member,
-                read_member,
-                zip,
-                .depth = depth};
-    TC_TRY(TC_NEW(c.looks, zip->names.keys.count));
-    for (size_t i = 0; i < zip->names.keys.count; i++) {
+    tc_names patterns = {0};
+    tc_arena texts = {0};
+    choice c = {reading, zip->input->name, "member",    &zip->names, &patterns,
+                NULL,    probe_member,     read_member, zip,         .depth = depth};
+    tc_status status = patterns_at(&reading->members, depth, &texts, &patterns);
+    TC_THEN(status, TC_NEW(c.looks, zip->names.keys.count));
+    for (size_t i = 0; status == TC_OK && i < zip->names.keys.count; i++) {
         c.looks[i] = is_hidden(tc_map_text(&zip->names, i)) ? NO_READINGS : NOT_PROBED;
     }
-    tc_status status = read_chosen(&c);
+    TC_THEN(status, read_chosen(&c));
     free(c.looks);
+    TC_VEC_FREE(&patterns);
+    tc_arena_free(&texts);
     return status;
 }
 

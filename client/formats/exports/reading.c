@@ -11,6 +11,9 @@
 #include "client/formats/exports/prometheus_json.h"
 #include "client/formats/line_protocol.h"
 
+#include "base/zone.h"
+#include <stdio.h>
+
 static void close_table(tc_reading *reading)
 {
     tc_csv_layout_free(&reading->layout);
@@ -36,6 +39,32 @@ const tc_file_part *tc_reading_find_part(const tc_reading *reading, uint64_t lin
     return &reading->parts.items[at];
 }
 
+static void look_for_zone(tc_reading *reading, tc_bytes head)
+{
+    enum {
+        SEARCHED_BYTES = 2048
+    };
+    static const char areas[] = "Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific";
+    tc_cursor in = tc_cursor_over(tc_bytes_at(head.data, TC_MIN(head.len, (size_t)SEARCHED_BYTES)));
+    for (; in.rest.len > 0 && reading->named_zone[0] == '\0'; tc_cursor_u8(&in)) {
+        const uint8_t *start = in.rest.data;
+        if (!tc_text_is_among(tc_text_letters(&in), areas)) {
+            continue;
+        }
+        while (tc_text_accept(&in, '/') || tc_text_accept(&in, '_')) {
+            tc_text_letters(&in);
+        }
+        tc_zone *zone = NULL;
+        snprintf(reading->named_zone, sizeof reading->named_zone, "%.*s",
+                 (int)(in.rest.data - start), (const char *)start);
+        if (strchr(reading->named_zone, '/') == NULL ||
+            tc_zone_load(reading->named_zone, &zone) != TC_OK) {
+            reading->named_zone[0] = '\0';
+        }
+        tc_zone_free(zone);
+    }
+}
+
 /* From here on the input's name lasts as long as the reading. */
 static tc_status begin_part(tc_reading *reading, tc_input *input, tc_file_format format,
                             tc_input_counts counts)
@@ -51,6 +80,7 @@ static tc_status begin_part(tc_reading *reading, tc_input *input, tc_file_format
     input->name = tc_map_text(&reading->part_names, number);
     reading->format = format;
     reading->current = input;
+    look_for_zone(reading, tc_bytes_at(input->buffer.data, input->buffer.len));
     return TC_PUSH(&reading->parts, (tc_file_part){{input->name, .encoding = input->encoding,
                                                     .was_gzip = input->was_gzip, .counts = counts},
                                                    reading->lines});

@@ -30,6 +30,7 @@ typedef struct {
     TC_VEC(tc_file_part) parts;
     tc_map part_names;
     uint64_t lines;
+    char named_zone[TC_TEXT_BYTES]; /* such as Asia/Tokyo, if a part has one near its start */
 
     /* The last part, if the format is a table's. */
     tc_input *table, kept;
