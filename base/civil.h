@@ -26,6 +26,7 @@ bool tc_civil_is_valid(tc_date date);
 int64_t tc_civil_days(tc_date date);
 tc_date tc_civil_date(int64_t days);
 
+#ifndef TC_DEVICE
 /* Joins seconds and nanoseconds. False outside the times that a point can have. */
 static inline bool tc_civil_join(int64_t seconds, int64_t nanoseconds, int64_t *time_ns)
 {
@@ -33,5 +34,6 @@ static inline bool tc_civil_join(int64_t seconds, int64_t nanoseconds, int64_t *
     *time_ns = (int64_t)joined;
     return joined >= INT64_MIN && joined < INT64_MAX;
 }
+#endif
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "client/formats/exports/message.h"
 #include "client/formats/exports/reading.h"
+#include "client/sdk/dump/dump_set.h"
+#include "client/sdk/session/stream.h"
 #include "tests/fuzz/machine.h"
 #include "tests/fuzz/world.h"
 
@@ -192,6 +194,35 @@ static bool run_messages(tc_bytes input)
     return is_read;
 }
 
+/* A dump's description of its streams. Its points and summaries have the targets of records. */
+static void sow_set(void)
+{
+    tc_stream *stream;
+    tc_buf encoded = {0};
+    uint32_t resident;
+    tc_stream_list *list;
+    MUST(tc_stream_list_open(world.clients[OWNER], "*", &list));
+    for (size_t i = 0; i < tc_stream_list_count(list); i++) {
+        stream = tc_stream_list_get(list, i);
+        tc_state *state = tc_stream_look(stream, &resident);
+        MUST(tc_dump_set_encode(
+            state, &(tc_dumped_stream){tc_name_after_owner(tc_stream_name(stream)), resident}, 1,
+            true, &encoded));
+        seed_buf(&encoded);
+        tc_state_release(state);
+    }
+    tc_stream_list_close(list);
+}
+
+static bool run_set(tc_bytes input)
+{
+    tc_cursor in = tc_cursor_over(input);
+    tc_dump_set set;
+    tc_status status = tc_dump_set_decode(&in, &set);
+    tc_dump_set_free(&set);
+    return status == TC_OK && tc_cursor_done(&in);
+}
+
 const decoder export_decoders[] = {
     {"json", "records", sow_json, run_file, 500},
     {"json", "Prometheus's", sow_prometheus, run_file, 300},
@@ -203,5 +234,6 @@ const decoder export_decoders[] = {
     {"zip", "members", sow_members, run_members, 50},
     {"zip", "files", sow_zip, run_file, 100},
     {"follow", "messages", sow_messages, run_messages, 500},
+    {"dump", "sets", sow_set, run_set, 300},
     {0},
 };

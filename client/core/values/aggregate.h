@@ -62,6 +62,7 @@ double tc_bins_edge(tc_bounds bounds, uint32_t bin_count, uint32_t bin);
  * for values that are not negative. Values are below 2^123, so neither side overflows. */
 #define TC_COUNTER_STEP(from, to) ((to) < (from) && 10 * (to) < 9 * (from) ? (to) : (to) - (from))
 
+#ifndef TC_DEVICE
 /* For any values: a reset is a move towards zero by more than a tenth. */
 static inline bool tc_counter_is_reset(tc_i128 from, tc_i128 to)
 {
@@ -72,6 +73,7 @@ static inline tc_i128 tc_counter_step(tc_i128 from, tc_i128 to)
 {
     return tc_counter_is_reset(from, to) ? to : to - from;
 }
+#endif
 
 /* Zeroed, it stands for no points. */
 typedef struct {
