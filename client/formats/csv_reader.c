@@ -33,7 +33,7 @@ typedef struct {
 
     uint64_t rows;
     int64_t earliest_s, latest_s;
-    uint32_t first_text_hash;
+    uint32_t first_text_hash, last_text_hash;
     passed_rows passed[PASSED_KINDS];
     uint64_t footer_names_line, footer_readings; /* where it is a table of its own */
     char footer_error[TC_ERROR_BYTES]; /* what is wrong with the footer, should a row follow it */
@@ -175,10 +175,10 @@ static tc_status judge_other_row(reader *r)
         add_to_footer(r);
     } else if (tc_csv_layout_hash(&r->csv) == r->layout->names_hash) {
         return TC_OK;
+    } else if (names_a_total(label) || (names_a_total(first) && !is_mostly_digits(label))) {
+        pass_over(r, PASSED_TOTAL);
     } else if (has_time || form->count == 0 || (!is_whole && is_mostly_digits(first))) {
         return TC_ERR_INVALID;
-    } else if (names_a_total(label) || names_a_total(first)) {
-        pass_over(r, PASSED_TOTAL);
     } else if (filled == 1 && first.len > 0 && !is_mostly_digits(first)) {
         pass_over(r, PASSED_PROSE);
     } else if (lacks_time && is_whole) {
@@ -190,9 +190,9 @@ static tc_status judge_other_row(reader *r)
     return TC_OK;
 }
 
-/* Some exports stamp their total with the start of the period, so that it would replace the first
- * reading. Two readings add up to a third too often by chance, unless its text, such as the end of
- * its period, is another. */
+/* Some exports stamp their total with the start or the end of the period, so that it would replace
+ * a reading. Two readings add up to a third too often by chance, unless its text, such as the end
+ * of its period, is another. */
 static bool is_stamped_total(const reader *r, const tc_row *row)
 {
     bool adds_up = false;
@@ -306,7 +306,11 @@ static tc_status read_row(reader *r)
         }
     }
     int64_t time_s = row.time.local_s + row.elapsed_s;
-    if (time_s == r->earliest_s && time_s < r->latest_s && r->stream.len == r->stem_len &&
+    bool is_at_an_end =
+        time_s == r->earliest_s || (time_s == r->latest_s && row.text_hash == r->first_text_hash &&
+                                    row.text_hash != r->last_text_hash);
+    r->last_text_hash = row.text_hash;
+    if (is_at_an_end && r->earliest_s < r->latest_s && r->stream.len == r->stem_len &&
         is_stamped_total(r, &row)) {
         pass_over(r, PASSED_TOTAL);
         return TC_OK;

@@ -7,7 +7,13 @@ tc_bytes tc_csv_time_joined_text(const tc_csv_time *form, const tc_csv *csv, tc_
     joined->len = 0;
     for (size_t i = 0; i < form->text_count; i++) {
         tc_buf_put(joined, tc_bytes_text(joined->len > 0 ? " " : ""));
-        tc_buf_put(joined, tc_csv_cell(csv, form->cells[i]));
+        tc_bytes cell = tc_csv_cell(csv, form->cells[i]);
+        /* A table that was all floats has its year as 2024.0. */
+        cell.len -= cell.len > 2 && cell.len <= strlen("2024.0") &&
+                            memcmp(cell.data + cell.len - 2, ".0", 2) == 0
+                        ? 2
+                        : 0;
+        tc_buf_put(joined, cell);
     }
     if (form->text_ending != NULL && joined->len > 0) {
         tc_buf_put(joined, tc_bytes_text(form->text_ending));

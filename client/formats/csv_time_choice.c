@@ -91,7 +91,7 @@ static bool take_part(chooser *c, const char *names, double most)
         const tc_sampled_column *column = &c->sample.columns[i];
         bool is_month_name = names == month_names && column->numbers == 0 && column->filled > 0;
         if (c->layout->roles[i] == TC_ROLE_VALUE && tc_text_is_among(name_of(c, i), names) &&
-            (is_month_name || (tc_sampled_is_numeric(column) && column->largest <= most &&
+            (is_month_name || (column->numbers > 0 && column->largest <= most &&
                                (column->integers == column->numbers || names == second_names) &&
                                (column->smallest >= 1678 || names != year_names)))) {
             take(c, i);
@@ -122,7 +122,8 @@ static tc_sample_key time_key(const chooser *c, tc_sample_key key)
     return key;
 }
 
-/* A name such as "min" can be a measurement's too, so it counts only where it follows the hour. */
+/* A name such as "min" can be a measurement's too, so it counts only where it follows the hour, or
+ * the times would repeat without it. */
 static void take_clock_parts(chooser *c)
 {
     const char *const names[] = {minute_names, second_names};
@@ -130,8 +131,12 @@ static void take_clock_parts(chooser *c)
     bool goes_on = take_part(c, hour_names, 240000);
     for (size_t i = 0; goes_on && i < TC_COUNT(names); i++) {
         size_t last = form->cells[form->count - 1];
-        goes_on = last + 1 < c->sample.width && c->sample.columns[last].largest <= 60 &&
-                  tc_text_is_among(name_of(c, last + 1), names[i]) && take_part(c, names[i], 60);
+        bool follows =
+            last + 1 < c->sample.width && tc_text_is_among(name_of(c, last + 1), names[i]);
+        goes_on = c->sample.columns[last].largest <= 60 &&
+                  (follows || 3 * tc_csv_sample_repeats(&c->sample, time_key(c, c->context)) >=
+                                  c->sample.rows) &&
+                  take_part(c, names[i], 60);
     }
 }
 

@@ -165,6 +165,8 @@ class FormatsTest(importing.TestCase):
         self.assertRegex(self.bring(text, "--tz", "+10:00"), "(?s)3 intervals.*cut short")
         self.assertEqual(self.points(), [",nmi=A 2024-01-14T00:00:00+10:00 B1=1",
                                          ",nmi=A 2024-01-14T12:00:00+10:00 B1=2 E1=2"])
+        self.bring((CASES / "nem12.csv").read_text().replace(",", ";").replace(".", ","))
+        self.assertEqual(self.totals("E1")[1:], (96, 24))
         self.assertIn("expected 2 intervals", self.bring(text.replace("1,2,V", "1,2,3,V"), code=2))
 
     def test_influxdbs_files_give_the_streams_of_line_protocol(self):

@@ -76,6 +76,7 @@ class MisreadsTest(importing.TestCase):
                 ("date,hour", "2024-03-14,1030", "2024-03-14,1045"),
                 ("date,hour,minute", "2024-03-14,10,30", "2024-03-14,10,45"),
                 ("YEAR,DOY,HR,MI", "2024,74,10,30", "2024,74,10,45"),
+                ("minute,year,month,day,hour", "30,2024.0,3.0,14.0,10", "45,2024.0,3.0,14.0,10"),
                 ("Day,Month,Year,Time", "14,Mar,2024,10:30", "14,Mar,2024,10:45")]:
             with self.subTest(first):
                 self.bring(f"{head},v\n{first},1\n{second},2\n")
@@ -116,6 +117,11 @@ class MisreadsTest(importing.TestCase):
         self.assertEqual(self.totals("v")[1:], (2, 3))
         for rest, line in [("soon,5\n2024-01-03,3\n", 5), ("2024-01-32,3\n", 5), ("2024-01-0", 5)]:
             self.assertIn(f"input:{line}:", self.bring(rows + rest, code=2))
+
+    def test_a_total_may_have_the_end_of_the_period(self):
+        days = [(2, 1, 4), (3, 2, 5), (4, 3, 6), (4, 1, 15)]
+        self.bring("to,from,v\n" + "".join("2024-01-0%d,2024-01-0%d,%d\n" % day for day in days))
+        self.assertEqual(self.totals("v")[1:], (3, 15))
 
     def test_the_user_chooses_among_tables(self):
         text = "time,a\n2024-01-01,1\n2024-01-02,2\n\ntime,b\n2024-01-01,3\n"

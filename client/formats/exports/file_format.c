@@ -146,7 +146,10 @@ static bool is_prometheus(tc_bytes head)
 /* Some retailers leave out the 100 record. */
 static bool is_nem12(tc_bytes head)
 {
-    return tc_bytes_start_with(head, "100,NEM12") ||
+    tc_cursor in = tc_cursor_over(head);
+    tc_text_accept(&in, '"');
+    return (tc_bytes_start_with(in.rest, "100") &&
+            has(tc_bytes_at(head.data, TC_MIN(head.len, (size_t)14)), "NEM12")) ||
            (tc_bytes_start_with(head, "200,") &&
             has(tc_bytes_at(head.data, TC_MIN(head.len, (size_t)200)), "\n300,20"));
 }

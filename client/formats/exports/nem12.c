@@ -112,7 +112,8 @@ static tc_status read_day(reader *r)
         tc_bytes cell = r->csv.cells.items[2 + i];
         if (cell.len == 0 || says_null(r, 2 + r->intervals)) {
             r->values[i] = (tc_value){0};
-        } else if (!tc_number_parse(cell, '.', &r->values[i])) {
+        } else if (!tc_number_parse(cell, '.', &r->values[i]) &&
+                   !tc_number_parse(cell, ',', &r->values[i])) {
             return BAD_RECORD(r, "interval %zu of %zu, '%.*s', is not a number", i + 1,
                               r->intervals, TC_QUOTE(cell));
         }
@@ -134,10 +135,24 @@ static tc_status read_quality(reader *r)
     return TC_OK;
 }
 
+/* A spreadsheet may have saved it with its own, and with decimal commas. */
+static tc_status find_separator(reader *r, tc_input *input)
+{
+    TC_TRY(tc_input_rewind(input));
+    tc_bytes head = tc_input_ahead(input);
+    r->csv.separator = ',';
+    for (size_t at = TC_MIN(head.len, strlen("\"100\",")); at-- > 0;) {
+        if (head.data[at] == ';' || head.data[at] == '\t') {
+            r->csv.separator = (char)head.data[at];
+        }
+    }
+    return TC_OK;
+}
+
 static tc_status count_meters(reader *r, tc_input *input)
 {
     uint64_t first = 0;
-    TC_TRY(tc_csv_start_at(input, ',', 1, &r->csv));
+    TC_TRY(tc_csv_start_at(input, r->csv.separator, 1, &r->csv));
     do {
         TC_TRY(tc_csv_next(&r->csv));
         if (count_at(r, 0) == 200) {
@@ -152,8 +167,9 @@ static tc_status count_meters(reader *r, tc_input *input)
 static tc_status read_records(reader *r, tc_input *input)
 {
     size_t last = 0;
+    TC_TRY(find_separator(r, input));
     TC_TRY(count_meters(r, input));
-    TC_TRY(tc_csv_start_at(input, ',', 1, &r->csv));
+    TC_TRY(tc_csv_start_at(input, r->csv.separator, 1, &r->csv));
     for (;;) {
         TC_TRY(tc_csv_next(&r->csv));
         size_t kind = count_at(r, 0);
