@@ -114,7 +114,7 @@ static void pack(tc_bytes members, tc_buf *out)
             archive_write_open_memory(zip, to, room, &used) == ARCHIVE_OK);
     for (const char *name, *content;
          (name = strsep(&rest, "|")) != NULL && (content = strsep(&rest, "|")) != NULL;) {
-        archive_entry_set_pathname(entry, name);
+        archive_entry_set_pathname(entry, name[0] != '\0' ? name : "none");
         archive_entry_set_filetype(entry, AE_IFREG);
         archive_entry_set_size(entry, (la_int64_t)strlen(content));
         if (archive_write_header(zip, entry) == ARCHIVE_OK) {
