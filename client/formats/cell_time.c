@@ -235,8 +235,14 @@ static bool read_any_spelling(tc_bytes text, tc_date_order order, tc_cell_time *
 bool tc_cell_date(tc_bytes text, tc_date_order order, tc_cell_time *time)
 {
     tc_value number;
-    if (text.len > 0 &&
-        tc_quick_number(text.data, text.data + text.len, '.', &number) == text.data + text.len) {
+    size_t letters = 0;
+    while (letters < text.len && !tc_is_digit(text.data[letters])) {
+        letters++;
+    }
+    if (letters == text.len) {
+        return false;
+    }
+    if (tc_quick_number(text.data, text.data + text.len, '.', &number) == text.data + text.len) {
         return read_date(text, order, time);
     }
     if (read_any_spelling(text, order, time)) {
