@@ -112,8 +112,9 @@ class TextTest(rig.TestCase):
 
     def test_text_that_overfills_a_window_leaves_the_numbers(self):
         lines = "".join(f'm v=1,s="{"x" * 2**20}" {at}\n' for at in range(30))
-        self.assertIn("string fields were left out",
-                      self.new_gateway("--no-tables").write(lines, code=400).error)
+        # With a spool, a slow machine would acknowledge the write before it is refused.
+        gateway = self.new_gateway("--no-tables", "--spool-size", "0")
+        self.assertIn("string fields were left out", gateway.write(lines, code=400).error)
         self.assertEqual(self.user.query("db.m")[0]["count"], "30")
 
     def test_names_of_the_first_release_keep_their_points(self):
