@@ -46,7 +46,7 @@ static tc_status add_series(reader *r, tc_bytes spelling, size_t *number)
 static tc_status read_series(reader *r, tc_cursor *in)
 {
     tc_bytes likely = tc_known_series_likely(r->known);
-    if (likely.len > 0 && in->rest.data != NULL && in->rest.len > likely.len &&
+    if (likely.len > 0 && r->known->list.items != NULL && in->rest.len > likely.len &&
         in->rest.data[likely.len] == ' ' && likely.data[likely.len - 1] != '\\' &&
         memcmp(in->rest.data, likely.data, likely.len) == 0) {
         in->rest = tc_bytes_at(in->rest.data + likely.len, in->rest.len - likely.len);
