@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/vec.h"
+#include "timecrypt/values.h"
 
 /* The characters that a backslash escapes. */
 static const bool is_special[256] = {
@@ -20,6 +21,15 @@ tc_status tc_name_check_column(tc_bytes name)
                        TC_MAX_COLUMN_NAME_BYTES);
     }
     return TC_OK;
+}
+
+tc_status tc_name_check_unit(tc_bytes unit)
+{
+    return unit.len <= TC_MAX_UNIT_BYTES && tc_text_is_printable(unit)
+               ? TC_OK
+               : TC_FAIL(TC_ERR_INVALID,
+                         "a unit is at most %d bytes of UTF-8 without control characters",
+                         TC_MAX_UNIT_BYTES);
 }
 
 const char *tc_name_find(const char *name, const char *set)

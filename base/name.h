@@ -19,6 +19,9 @@
 /* TC_ERR_INVALID unless a column can have this name. */
 TC_MUST_CHECK tc_status tc_name_check_column(tc_bytes name);
 
+/* Likewise for its unit, which may be empty. */
+TC_MUST_CHECK tc_status tc_name_check_unit(tc_bytes unit);
+
 /* Appends plain text as part of a name, or of a label's key or value. */
 void tc_name_escape(tc_bytes text, bool in_label, tc_buf *out);
 

@@ -1,7 +1,7 @@
 /* import_command: timecrypt import. */
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/text.h"
+#include "base/name.h"
 #include "client/cli/command.h"
 #include "client/cli/progress.h"
 #include "client/import/follow.h"
@@ -60,8 +60,7 @@ static tc_status read_options(const tc_invocation *call, tc_import_options *opti
     };
     TC_EACH (unit, &options->units) {
         const char *equals = strrchr(*unit, '=');
-        if (equals == NULL || strlen(equals + 1) > TC_MAX_UNIT_BYTES ||
-            !tc_text_is_printable(tc_bytes_text(equals))) {
+        if (equals == NULL || tc_name_check_unit(tc_bytes_text(equals + 1)) != TC_OK) {
             return TC_FAIL(TC_ERR_INVALID,
                            "--unit takes COLUMN=UNIT, with a unit of at most %d bytes",
                            TC_MAX_UNIT_BYTES);

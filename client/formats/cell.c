@@ -13,6 +13,11 @@ bool tc_cell_infinity(tc_bytes text, tc_value *value)
     return tc_text_is(in.rest, "inf") || tc_text_is(in.rest, "infinity");
 }
 
+bool tc_cell_number_with_either_mark(tc_bytes text, tc_value *value)
+{
+    return tc_number_parse(text, '.', value) || tc_number_parse(text, ',', value);
+}
+
 tc_cell_kind tc_cell_value(tc_bytes text, char point, tc_value *value)
 {
     static const char missing[] =

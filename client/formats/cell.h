@@ -20,6 +20,9 @@ bool tc_cell_typeset_number(tc_bytes text, char point, tc_value *value);
 /* Reads Inf, -Infinity and the like. */
 bool tc_cell_infinity(tc_bytes text, tc_value *value);
 
+/* Reads a plain number, with a point or a comma as its decimal mark. */
+bool tc_cell_number_with_either_mark(tc_bytes text, tc_value *value);
+
 typedef enum {
     TC_ORDER_UNKNOWN,
     TC_ORDER_DMY,
@@ -43,6 +46,9 @@ bool tc_cell_date(tc_bytes text, tc_date_order order, tc_cell_time *time);
 
 /* Whether this is a time of day alone. */
 bool tc_cell_is_clock(tc_bytes text);
+
+/* Adds HH, HHMM or HHMMSS to a time. False if that is no time of day. */
+bool tc_cell_add_compact_clock(int64_t number, size_t digits, tc_wall_time *wall);
 
 /* Reads a count of `unit_ns` since 1970, exactly, with any fraction or exponent. */
 bool tc_cell_unix_time(tc_bytes text, int64_t unit_ns, int64_t *time_ns);

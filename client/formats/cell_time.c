@@ -69,8 +69,7 @@ static void skip_date_separator(tc_cursor *in)
     tc_cursor_require(in, in->rest.len < before);
 }
 
-/* Adds HH, HHMM or HHMMSS. */
-static bool add_compact_clock(int64_t number, size_t digits, tc_wall_time *wall)
+bool tc_cell_add_compact_clock(int64_t number, size_t digits, tc_wall_time *wall)
 {
     number *= digits == 2 ? 10000 : digits == 4 ? 100 : 1;
     wall->local_s += number / 10000 * 3600 + number / 100 % 100 * 60 + number % 100;
@@ -86,7 +85,7 @@ static bool read_clock_after_compact(tc_cursor in, tc_wall_time *wall)
     size_t digits = before - in.rest.len;
     wall->has_offset = tc_time_read_offset(&in, &wall->offset_s);
     return joint != 0 && strchr(":T_ -", joint) != NULL && tc_cursor_done(&in) && digits % 2 == 0 &&
-           add_compact_clock(number, digits, wall);
+           tc_cell_add_compact_clock(number, digits, wall);
 }
 
 static bool read_compact(tc_cursor *in, date_part all, tc_cell_time *time)
@@ -108,9 +107,10 @@ static bool read_compact(tc_cursor *in, date_part all, tc_cell_time *time)
         return true;
     }
     time->wall = midnight;
-    return all.digits == 8 ? read_clock_after_compact(rest, &time->wall)
-                           : tc_cursor_done(&rest) &&
-                                 add_compact_clock(all.number % scale, all.digits - 8, &time->wall);
+    return all.digits == 8
+               ? read_clock_after_compact(rest, &time->wall)
+               : tc_cursor_done(&rest) &&
+                     tc_cell_add_compact_clock(all.number % scale, all.digits - 8, &time->wall);
 }
 
 static bool read_date(tc_bytes text, tc_date_order order, tc_cell_time *time)

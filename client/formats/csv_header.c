@@ -70,7 +70,7 @@ static void judge_cell(const tc_csv *csv, size_t at, record *r)
     tc_bytes cell = csv->cells.items[at];
     tc_cell_time time;
     tc_value value;
-    bool number = tc_number_parse(cell, '.', &value) || tc_number_parse(cell, ',', &value);
+    bool number = tc_cell_number_with_either_mark(cell, &value);
     bool date = !number && tc_cell_date(cell, TC_ORDER_UNKNOWN, &time), repeated = false;
     for (size_t i = 0; i < at; i++) {
         repeated |= tc_bytes_equal(csv->cells.items[i], cell);

@@ -124,7 +124,7 @@ static void add_to_footer(reader *r)
     bool has_date = false, has_number = false;
     tc_value value;
     TC_EACH (cell, &r->csv.cells) {
-        bool is_number = tc_number_parse(*cell, '.', &value) || tc_number_parse(*cell, ',', &value);
+        bool is_number = tc_cell_number_with_either_mark(*cell, &value);
         has_number |= is_number;
         has_date |= !is_number && tc_cell_date(*cell, TC_ORDER_UNKNOWN, &(tc_cell_time){0});
     }

@@ -15,7 +15,7 @@ static void count_cell(tc_bytes cell, tc_sampled_column *column)
     column->date_times += dated && time.has_clock;
     column->dates += dated;
     column->clocks += tc_cell_is_clock(cell);
-    if (tc_number_parse(cell, '.', &value) || tc_number_parse(cell, ',', &value)) {
+    if (tc_cell_number_with_either_mark(cell, &value)) {
         double size = fabs(tc_value_to_double(value));
         column->smallest = column->numbers++ == 0 ? size : fmin(column->smallest, size);
         column->largest = fmax(column->largest, size);

@@ -42,9 +42,7 @@ static bool add_to_clock(const tc_csv_time *form, size_t part, int64_t number, t
         wall->local_s += number * (part == 0 ? 3600 : part == 1 ? 60 : 1);
         return part < 3 && number <= (part == 0 ? 24 : 60);
     }
-    number *= form->clock == TC_CLOCK_HHMM ? 100 : 1;
-    wall->local_s += number / 10000 * 3600 + number / 100 % 100 * 60 + number % 100;
-    return number <= 240000 && number / 100 % 100 < 60 && number % 100 < 60;
+    return tc_cell_add_compact_clock(number, form->clock == TC_CLOCK_HHMM ? 4 : 6, wall);
 }
 
 size_t tc_csv_time_add_numbers(const tc_csv_time *form, const tc_csv *csv, tc_wall_time *wall,

@@ -1,7 +1,6 @@
 #include "client/formats/csv_values.h"
 
 #include "base/text.h"
-#include "client/formats/unit.h"
 
 #include <stdio.h>
 
@@ -24,8 +23,7 @@ tc_status tc_csv_values_start(tc_csv_values *values, tc_row_sink *sink)
 void tc_csv_values_free(tc_csv_values *values)
 {
     free(values->columns);
-    tc_map_free(&values->unit_keys);
-    tc_map_free(&values->units);
+    tc_first_units_free(&values->first_units);
     tc_buf_free(&values->scratch);
 }
 
@@ -108,14 +106,12 @@ static tc_status read_value(tc_csv_values *v, tc_bytes cell, tc_cell_kind *kind,
 static tc_status take_unit(tc_csv_values *v, size_t at, tc_bytes stream, tc_bytes unit,
                            tc_cell_kind *kind, tc_value *value)
 {
-    size_t number;
+    tc_bytes first;
     v->scratch.len = 0;
     tc_buf_u64(&v->scratch, at);
     tc_buf_put(&v->scratch, stream);
     TC_TRY(tc_buf_status(&v->scratch));
-    TC_TRY(tc_map_add(&v->unit_keys, tc_buf_view(&v->scratch), &number));
-    TC_TRY(number == v->units.keys.count ? tc_map_append(&v->units, unit, &number) : TC_OK);
-    tc_bytes first = v->units.keys.items[number];
+    TC_TRY(tc_first_units_add(&v->first_units, tc_buf_view(&v->scratch), unit, &first));
     bool differs = !tc_bytes_equal(unit, first);
     *kind = differs && !tc_unit_convert(unit, first, value) ? TC_CELL_TEXT : TC_CELL_NUMBER;
     v->columns[at].with_units += *kind == TC_CELL_NUMBER;
@@ -220,12 +216,12 @@ tc_status tc_csv_values_judge(tc_csv_values *values, tc_row_sink *sink)
     for (size_t at = 0; at < values->layout->names.keys.count; at++) {
         TC_TRY(judge_column(values, at, sink));
     }
-    for (size_t i = 0; i < values->unit_keys.keys.count; i++) {
-        tc_cursor key = tc_cursor_over(values->unit_keys.keys.items[i]);
+    for (size_t i = 0; i < values->first_units.places.keys.count; i++) {
+        tc_cursor key = tc_cursor_over(values->first_units.places.keys.items[i]);
         const tc_csv_column *column = &values->columns[tc_cursor_u64(&key)];
         TC_TRY(is_text(column) ? TC_OK
                                : tc_row_sink_unit(sink, key.rest, column->number,
-                                                  tc_map_text(&values->units, i)));
+                                                  tc_map_text(&values->first_units.units, i)));
     }
     return TC_OK;
 }

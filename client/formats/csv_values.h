@@ -8,6 +8,7 @@
 
 #include "client/formats/csv_layout.h"
 #include "client/formats/quick.h"
+#include "client/formats/unit.h"
 
 typedef struct {
     uint32_t number; /* in the sink */
@@ -22,12 +23,12 @@ typedef struct {
     const tc_csv_layout *layout;
     const tc_read_options *options;
     const tc_csv *csv;
-    tc_csv_column *columns;  /* one for each cell */
-    char mark;               /* the decimal mark */
-    bool mark_known;         /* from the options, or from a number that had one */
-    bool mark_sure;          /* from the options, or from a number such as 1,5 and unlike 1,500 */
-    bool is_plain;           /* the mark is sure, and no value is declared missing */
-    tc_map unit_keys, units; /* a cell's place and a stream's name; the first unit that they had */
+    tc_csv_column *columns; /* one for each cell */
+    char mark;              /* the decimal mark */
+    bool mark_known;        /* from the options, or from a number that had one */
+    bool mark_sure;         /* from the options, or from a number such as 1,5 and unlike 1,500 */
+    bool is_plain;          /* the mark is sure, and no value is declared missing */
+    tc_first_units first_units; /* by a cell's place and a stream's name */
     tc_buf scratch;
 } tc_csv_values;
 

@@ -55,8 +55,7 @@ bool tc_read_options_omit(const tc_read_options *options, tc_bytes column, tc_by
         tc_bytes given = tc_bytes_text(*each + (is_its_own ? column.len + 1 : 0));
         tc_value missing;
         if (text.len > 0 ? tc_bytes_equal(text, given)
-                         : (tc_number_parse(given, '.', &missing) ||
-                            tc_number_parse(given, ',', &missing)) &&
+                         : tc_cell_number_with_either_mark(given, &missing) &&
                                tc_value_to_double(missing) == tc_value_to_double(value)) {
             return true;
         }

@@ -151,3 +151,18 @@ bool tc_unit_convert(tc_bytes from, tc_bytes to, tc_value *value)
     snprintf(shifted, sizeof shifted, "%se%d", digits, from_power - to_power);
     return tc_number_parse(tc_bytes_text(shifted), '.', value);
 }
+
+tc_status tc_first_units_add(tc_first_units *known, tc_bytes place, tc_bytes unit, tc_bytes *first)
+{
+    size_t number;
+    TC_TRY(tc_map_add(&known->places, place, &number));
+    TC_TRY(number == known->units.keys.count ? tc_map_append(&known->units, unit, &number) : TC_OK);
+    *first = known->units.keys.items[number];
+    return TC_OK;
+}
+
+void tc_first_units_free(tc_first_units *known)
+{
+    tc_map_free(&known->places);
+    tc_map_free(&known->units);
+}

@@ -3,6 +3,7 @@
 #ifndef TC_CLIENT_FORMATS_UNIT_H
 #define TC_CLIENT_FORMATS_UNIT_H
 
+#include "base/map.h"
 #include "base/number.h"
 
 bool tc_unit_is_known(tc_bytes text);
@@ -17,5 +18,15 @@ tc_bytes tc_unit_under_name(tc_bytes cell);
 
 /* Converts between units that differ only by a prefix, as by moving the decimal mark. */
 bool tc_unit_convert(tc_bytes from, tc_bytes to, tc_value *value);
+
+/* The first unit that each place has had, under any key for a place. Zeroed, it is empty. */
+typedef struct {
+    tc_map places, units; /* with the same numbers */
+} tc_first_units;
+
+/* Gives the place's first unit, which is `unit` if it is new. That ends in a NUL. */
+TC_MUST_CHECK tc_status tc_first_units_add(tc_first_units *known, tc_bytes place, tc_bytes unit,
+                                           tc_bytes *first);
+void tc_first_units_free(tc_first_units *known);
 
 #endif

@@ -159,7 +159,6 @@ void tc_doubts_note_repeat(tc_doubts *doubts, size_t stream, const tc_packed_row
     const tc_load *load = doubts->load;
     int64_t time_s = tc_floor_div(row->time_ns, TC_NS_PER_S);
     doubts->first_repeat_line = doubts->repeats++ == 0 ? row->line : doubts->first_repeat_line;
-    doubts->repeats_a_fraction |= row->time_ns % TC_NS_PER_S != 0;
     if (load->has_local_times && doubts->kept_repeats < TC_KEPT_REPEATS) {
         int64_t local_s =
             time_s + tc_zone_offset(zone_of(load, &load->targets.items[stream]), time_s);

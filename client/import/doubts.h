@@ -23,7 +23,6 @@ typedef struct {
     uint64_t values, repeats, first_repeat_line;
     int64_t repeats_s[TC_KEPT_REPEATS]; /* the first distinct ones, on the clock of their streams */
     size_t kept_repeats;
-    bool repeats_a_fraction;
     tc_buf notes;
     size_t doubted_columns;
 } tc_doubts;

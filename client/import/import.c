@@ -64,8 +64,7 @@ void tc_load_free(tc_load *load)
     tc_map_free(&load->texts);
     TC_VEC_FREE(&load->cells);
     tc_row_sink_free(&load->sink);
-    tc_map_free(&load->unit_places);
-    tc_map_free(&load->units);
+    tc_first_units_free(&load->first_units);
     tc_repeats_free(&load->repeats);
     tc_staging_free(load->staging);
     tc_reading_free(&load->reading);

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/name.h"
 #include "base/text.h"
-#include "client/formats/unit.h"
 
 enum {
     MAX_STREAMS = 200000,
@@ -103,8 +102,7 @@ void tc_live_writer_free(tc_live_writer *writer)
     tc_zone_free(writer->zone);
     tc_row_sink_free(&writer->sink);
     tc_map_free(&writer->names);
-    tc_map_free(&writer->unit_places);
-    tc_map_free(&writer->units);
+    tc_first_units_free(&writer->first_units);
     tc_repeats_free(&writer->repeats);
     tc_arena_free(&writer->texts);
     tc_buf_free(&writer->scratch);
@@ -192,12 +190,10 @@ static tc_status settle_unit(tc_live_writer *w, size_t stream, const char *name,
     const char *unit = tc_stream_column_unit(w->streams.items[stream].handle, name);
     if (unit[0] == '\0') {
         const uint64_t place[] = {stream, live->cell.column};
-        size_t number;
-        TC_TRY(tc_map_add(&w->unit_places, TC_BYTES_OF(place), &number));
-        TC_TRY(number == w->units.keys.count
-                   ? tc_map_append(&w->units, tc_bytes_text(live->unit), &number)
-                   : TC_OK);
-        unit = tc_map_text(&w->units, number);
+        tc_bytes first;
+        TC_TRY(tc_first_units_add(&w->first_units, TC_BYTES_OF(place), tc_bytes_text(live->unit),
+                                  &first));
+        unit = (const char *)first.data;
     }
     if (strcmp(unit, live->unit) != 0 &&
         !tc_unit_convert(tc_bytes_text(live->unit), tc_bytes_text(unit), &live->cell.value)) {

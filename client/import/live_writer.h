@@ -3,6 +3,7 @@
 #ifndef TC_CLIENT_IMPORT_LIVE_WRITER_H
 #define TC_CLIENT_IMPORT_LIVE_WRITER_H
 
+#include "client/formats/unit.h"
 #include "client/import/import.h"
 #include "client/import/line_queue.h"
 #include "client/import/local_time.h"
@@ -38,7 +39,7 @@ typedef struct tc_live_writer {
     tc_stream_options *stream_options;
     tc_zone *zone; /* the options', or NULL */
     tc_map names;
-    tc_map unit_places, units; /* a stream's number and a column's; the first unit that they had */
+    tc_first_units first_units; /* by a stream's number and a column's */
     TC_VEC(tc_live_stream) streams;
     tc_repeats repeats;
     bool is_cut_off;

@@ -3,6 +3,7 @@
 #define TC_CLIENT_IMPORT_LOAD_H
 
 #include "client/formats/exports/reading.h"
+#include "client/formats/unit.h"
 #include "client/import/import.h"
 #include "client/import/local_time.h"
 #include "client/import/staging.h"
@@ -50,8 +51,7 @@ typedef struct {
 
     tc_map texts; /* the distinct ones */
 
-    tc_map unit_places,
-        units; /* a stream's number, or UINT32_MAX for all, and a column's; their unit */
+    tc_first_units first_units; /* by a stream's number, or UINT32_MAX for all, and a column's */
 
     /* What the warnings go by. */
     bool has_local_times, agrees_with_header; /* the second: one is at the offset that it names */

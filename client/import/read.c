@@ -1,10 +1,9 @@
 /* read: an import's first pass, from text to sorted rows. */
+#include "base/clock.h"
 #include "base/grid.h"
 #include "base/name.h"
 #include "base/text.h"
 #include "base/zone.h"
-
-#include "base/clock.h"
 #include "client/import/load.h"
 
 enum {
@@ -225,25 +224,18 @@ static tc_status set_unit(tc_row_sink *sink, tc_bytes stream, uint32_t column, c
 {
     tc_load *load = (tc_load *)sink;
     uint32_t place[2] = {UINT32_MAX, column};
-    size_t number;
-    if (strlen(unit) > TC_MAX_UNIT_BYTES || !tc_text_is_printable(tc_bytes_text(unit))) {
-        return TC_FAIL(TC_ERR_INVALID,
-                       "a unit is at most %d bytes of UTF-8 without control characters",
-                       TC_MAX_UNIT_BYTES);
-    }
+    tc_bytes first;
+    TC_TRY(tc_name_check_unit(tc_bytes_text(unit)));
     TC_TRY(stream.len > 0 ? find_stream(load, stream, &place[0]) : TC_OK);
-    TC_TRY(tc_map_add(&load->unit_places, TC_BYTES_OF(place), &number));
-    TC_TRY(number == load->units.keys.count
-               ? tc_map_append(&load->units, tc_bytes_text(unit), &number)
-               : TC_OK);
-    const char *first = tc_map_text(&load->units, number),
-               *name = tc_map_text(&sink->columns, column);
-    return strcmp(first, unit) == 0 || tc_import_given_unit(load->options, name) != NULL
+    TC_TRY(tc_first_units_add(&load->first_units, TC_BYTES_OF(place), tc_bytes_text(unit), &first));
+    const char *name = tc_map_text(&sink->columns, column);
+    return tc_bytes_equal(first, tc_bytes_text(unit)) ||
+                   tc_import_given_unit(load->options, name) != NULL
                ? TC_OK
                : TC_FAIL(TC_ERR_INVALID,
                          "column '%.80s' is in %s, and further on in %s; import those parts to "
                          "different streams",
-                         name, first, unit);
+                         name, (const char *)first.data, unit);
 }
 
 const char *tc_load_unit(const tc_load *load, size_t stream, size_t column)
@@ -253,8 +245,8 @@ const char *tc_load_unit(const tc_load *load, size_t stream, size_t column)
     const uint32_t places[][2] = {{(uint32_t)stream, (uint32_t)column},
                                   {UINT32_MAX, (uint32_t)column}};
     for (size_t i = 0; unit == NULL && i < TC_COUNT(places); i++) {
-        size_t number = tc_map_find(&load->unit_places, TC_BYTES_OF(places[i]));
-        unit = number != TC_MAP_MISSING ? tc_map_text(&load->units, number) : NULL;
+        size_t number = tc_map_find(&load->first_units.places, TC_BYTES_OF(places[i]));
+        unit = number != TC_MAP_MISSING ? tc_map_text(&load->first_units.units, number) : NULL;
     }
     return unit;
 }

@@ -28,6 +28,9 @@ typedef struct tc_value {
 /* Of one text value, without its NUL. */
 #define TC_MAX_TEXT_BYTES 1048576
 
+/* Of a column's unit, likewise. */
+#define TC_MAX_UNIT_BYTES 64
+
 /* As the ends of a range these mean "unbounded". No point can lie at TC_TIME_MAX. */
 #define TC_TIME_MIN INT64_MIN
 #define TC_TIME_MAX INT64_MAX

@@ -2,7 +2,6 @@
 
 #include "base/name.h"
 
-#include "base/text.h"
 #include "base/text_cursor.h"
 #include "crypto/secret/seal.h"
 
@@ -22,15 +21,6 @@ tc_status tc_columns_new(const tc_columns *from, tc_columns **columns)
         TC_TRY(tc_columns_set_unit(*columns, i, tc_bytes_text(tc_columns_unit(from, i))));
     }
     return TC_OK;
-}
-
-tc_status tc_columns_check_unit(tc_bytes unit)
-{
-    return unit.len <= TC_MAX_UNIT_BYTES && tc_text_is_printable(unit)
-               ? TC_OK
-               : TC_FAIL(TC_ERR_INVALID,
-                         "a unit is at most %d bytes of UTF-8 without control characters",
-                         TC_MAX_UNIT_BYTES);
 }
 
 tc_status tc_columns_set_unit(tc_columns *columns, size_t column, tc_bytes unit)
@@ -210,7 +200,7 @@ static tc_status read_attributes(tc_columns *columns, tc_cursor *in)
         size_t column = tc_cursor_varint(in, TC_MAX_COLUMNS);
         tc_bytes unit = tc_cursor_blob(in);
         if (tc_cursor_require(in, column < count && column >= columns->units.count &&
-                                      unit.len > 0 && tc_columns_check_unit(unit) == TC_OK)) {
+                                      unit.len > 0 && tc_name_check_unit(unit) == TC_OK)) {
             TC_TRY(tc_columns_set_unit(columns, column, unit));
         }
     }

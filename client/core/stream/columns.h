@@ -54,8 +54,6 @@ static inline const char *tc_columns_unit(const tc_columns *columns, size_t colu
                : "";
 }
 
-/* TC_ERR_INVALID unless a column can have this unit, which is empty for none. */
-TC_MUST_CHECK tc_status tc_columns_check_unit(tc_bytes unit);
 TC_MUST_CHECK tc_status tc_columns_set_unit(tc_columns *columns, size_t column, tc_bytes unit);
 
 /* A copy of the names, or none, to add to and then seal. */

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "client/formats/exports/xml.h"
+#include "client/formats/unit.h"
 
 #include <stdio.h>
 
@@ -10,7 +11,7 @@ typedef struct {
     const tc_read_options *options;
     tc_row_sink *sink;
     tc_buf stream, key;
-    tc_map columns, units; /* a stream's name with a column's; the first unit that they had */
+    tc_first_units first_units; /* by a column's number and a stream's name */
     uint64_t summaries;
 } reader;
 
@@ -41,17 +42,18 @@ static tc_status read_time(const char **attributes, const char *name, tc_wall_ti
 static tc_status place_unit(reader *r, uint32_t column, const char *unit)
 {
     for (;;) {
-        size_t number;
+        size_t known = r->first_units.places.keys.count;
+        tc_bytes first;
         r->key.len = 0;
         tc_buf_u64(&r->key, column);
         tc_buf_put(&r->key, tc_buf_view(&r->stream));
         TC_TRY(tc_buf_status(r->stream.failed ? &r->stream : &r->key));
-        TC_TRY(tc_map_add(&r->columns, tc_buf_view(&r->key), &number));
-        if (number == r->units.keys.count) {
-            TC_TRY(tc_map_append(&r->units, tc_bytes_text(unit), &number));
+        TC_TRY(
+            tc_first_units_add(&r->first_units, tc_buf_view(&r->key), tc_bytes_text(unit), &first));
+        if (r->first_units.places.keys.count > known) {
             return tc_row_sink_unit(r->sink, tc_buf_view(&r->stream), column, unit);
         }
-        if (strcmp(tc_map_text(&r->units, number), unit) == 0) {
+        if (tc_bytes_equal(first, tc_bytes_text(unit))) {
             return TC_OK;
         }
         tc_row_name_label(tc_bytes_text("unit"), tc_bytes_text(unit[0] != '\0' ? unit : "none"),
@@ -87,8 +89,7 @@ static tc_status read_record(reader *r, const char **attributes)
     tc_row_name_start(r->options->stream, short_type(type), &r->stream);
     tc_row_name_label(tc_bytes_text("source"),
                       tc_bytes_text(tc_xml_attribute(attributes, "sourceName")), &r->stream);
-    if (tc_number_parse(tc_bytes_text(text), '.', &value) ||
-        tc_number_parse(tc_bytes_text(text), ',', &value)) {
+    if (tc_cell_number_with_either_mark(tc_bytes_text(text), &value)) {
         return put(r, start, tc_bytes_text("value"), value, tc_xml_attribute(attributes, "unit"));
     }
     if (strncmp(type, "HKQuantity", strlen("HKQuantity")) == 0) {
@@ -156,7 +157,6 @@ tc_status tc_apple_health_read(tc_input *input, const tc_read_options *options, 
     }
     tc_buf_free(&r.stream);
     tc_buf_free(&r.key);
-    tc_map_free(&r.columns);
-    tc_map_free(&r.units);
+    tc_first_units_free(&r.first_units);
     return status;
 }

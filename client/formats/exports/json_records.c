@@ -26,7 +26,8 @@ static bool is_date(tc_bytes text)
            tc_cell_date(text, TC_ORDER_UNKNOWN, &(tc_cell_time){0});
 }
 
-bool tc_json_is_time(tc_bytes text)
+/* Whether a key or a string is a date, or a Unix time since 1973. */
+static bool is_time(tc_bytes text)
 {
     tc_value value;
     return tc_cell_date(text, TC_ORDER_UNKNOWN, &(tc_cell_time){0}) ||
@@ -64,8 +65,8 @@ static tc_status judge_scalar(survey *s, tc_bytes text)
     bool is_in_tuple = level->is_array && walk->depth > 1 && level[-1].is_array;
     tc_bytes key = level->is_array ? tc_json_walk_keys(walk, level[-1].path_len, walk->path.len)
                                    : tc_json_walk_key(walk);
-    if (!is_date(text) && !((is_in_tuple ? level->count == 0 : tc_csv_sounds_like_time(key)) &&
-                            tc_json_is_time(text))) {
+    if (!is_date(text) &&
+        !((is_in_tuple ? level->count == 0 : tc_csv_sounds_like_time(key)) && is_time(text))) {
         return TC_OK;
     }
     return !level->is_array     ? note(s, TC_JSON_OBJECTS, array, true)
@@ -81,7 +82,7 @@ static tc_status visit(tc_json_walk *walk, tc_json_event event, tc_bytes text)
     if (s->keyed_depth > 0 || event == TC_JSON_CLOSES) {
         return TC_OK;
     }
-    if (!level->is_array && level->count == 0 && tc_json_is_time(tc_json_walk_key(walk))) {
+    if (!level->is_array && level->count == 0 && is_time(tc_json_walk_key(walk))) {
         s->keyed_depth = walk->depth;
         return note(s, TC_JSON_BY_TIME, walk->depth, true);
     }

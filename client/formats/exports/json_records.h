@@ -23,7 +23,4 @@ typedef struct {
 TC_MUST_CHECK tc_status tc_json_records_find(tc_input *input, const tc_read_options *options,
                                              tc_json_records *records);
 
-/* Whether a key or a string is a date, or a Unix time since 1973. */
-bool tc_json_is_time(tc_bytes text);
-
 #endif

@@ -112,8 +112,7 @@ static tc_status read_day(reader *r)
         tc_bytes cell = r->csv.cells.items[2 + i];
         if (cell.len == 0 || says_null(r, 2 + r->intervals)) {
             r->values[i] = (tc_value){0};
-        } else if (!tc_number_parse(cell, '.', &r->values[i]) &&
-                   !tc_number_parse(cell, ',', &r->values[i])) {
+        } else if (!tc_cell_number_with_either_mark(cell, &r->values[i])) {
             return BAD_RECORD(r, "interval %zu of %zu, '%.*s', is not a number", i + 1,
                               r->intervals, TC_QUOTE(cell));
         }

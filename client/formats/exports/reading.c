@@ -1,6 +1,7 @@
 #include "client/formats/exports/reading.h"
 
 #include "base/clock.h"
+#include "base/zone.h"
 #include "client/formats/csv_reader.h"
 #include "client/formats/exports/annotated_csv.h"
 #include "client/formats/exports/apple_health.h"
@@ -11,7 +12,6 @@
 #include "client/formats/exports/prometheus_json.h"
 #include "client/formats/line_protocol.h"
 
-#include "base/zone.h"
 #include <stdio.h>
 
 static void close_table(tc_reading *reading)

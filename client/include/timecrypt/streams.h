@@ -111,7 +111,6 @@ TC_API bool tc_stream_has_column(tc_stream *stream, const char *name);
 TC_API bool tc_stream_has_boolean_column(tc_stream *stream, const char *name);
 
 /* Empty if it has none. */
-#define TC_MAX_UNIT_BYTES 64
 TC_API const char *tc_stream_column_unit(tc_stream *stream, const char *name);
 
 /* The columns with text. All other functions see only those with numbers. A name may have both. */

@@ -1,6 +1,7 @@
 #include "client/sdk/dump/dump_set.h"
 
 #include "base/clock.h"
+#include "base/name.h"
 #include "base/zone.h"
 
 bool tc_dump_has_hour_view(const tc_state *state)
@@ -177,7 +178,7 @@ static tc_status take_streams(tc_cursor *in, tc_dump_set *set)
             TC_TRY(take_text(in, set, &column.unit));
             column.is_boolean = tc_cursor_varint(in, 1);
             tc_cursor_require(in, tc_text_words_check_name(tc_bytes_text(column.name)) == TC_OK &&
-                                      tc_columns_check_unit(tc_bytes_text(column.unit)) == TC_OK);
+                                      tc_name_check_unit(tc_bytes_text(column.unit)) == TC_OK);
             TC_TRY(TC_PUSH(&set->columns, column));
         }
         TC_TRY(TC_PUSH(&set->names, name));

@@ -38,6 +38,11 @@ typedef struct {
     uint32_t resident;
 } tc_dumped_stream;
 
+static inline bool tc_dump_set_has_decayed(const tc_dump_set *set)
+{
+    return set->decay.points_ns > TC_TIME_MIN;
+}
+
 bool tc_dump_has_hour_view(const tc_state *state);
 
 /* `has_decayed` says that the set has records and marks. */

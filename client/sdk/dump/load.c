@@ -79,18 +79,13 @@ static tc_status survey(loading *l)
 
 /* ---- The second ---- */
 
-static bool has_decayed(const tc_dump_set *set)
-{
-    return set->decay.points_ns > TC_TIME_MIN;
-}
-
 /* A stream that has decayed loses its points up to a border of the new window, so that may not be
  * much, nor reach the present. And only windows of a minute or less come with a view of hours. */
 static tc_period window_for(const loading *l)
 {
     const int64_t day_ns = TC_S_PER_DAY * TC_NS_PER_S;
     tc_period asked = l->transfer->window;
-    bool fits = !has_decayed(&l->set) ||
+    bool fits = !tc_dump_set_has_decayed(&l->set) ||
                 (l->set.has_hour_view == (tc_period_nominal_ns(asked) <= 60 * TC_NS_PER_S) &&
                  tc_period_nominal_ns(asked) <= day_ns &&
                  l->set.decay.points_ns < tc_clock_now_ns() - 2 * tc_period_nominal_ns(asked));
@@ -123,7 +118,7 @@ static tc_status check_existing(const loading *l, tc_stream *stream, bool is_beg
         }
     }
     tc_stream_decayed(stream, &points_ns, &windows_ns);
-    if (!has_decayed(&l->set) || is_begun) {
+    if (!tc_dump_set_has_decayed(&l->set) || is_begun) {
         return TC_OK;
     }
     TC_TRY(tc_stream_extent(stream, &from_ns, &to_ns));
@@ -182,7 +177,7 @@ static tc_status create_streams(loading *l)
     tc_stream_options options = set->options;
     const tc_stream_options *each[TC_MAX_RESIDENTS];
     options.window = window_for(l);
-    options.in_table &= !has_decayed(set);
+    options.in_table &= !tc_dump_set_has_decayed(set);
     if (!options.in_table) {
         options.keep[0] = options.keep[1] = (tc_period){0};
     }
@@ -191,14 +186,15 @@ static tc_status create_streams(loading *l)
                          "%s keeps its window, since with that one it would lose points or hourly "
                          "statistics that decay has left",
                          set->names.items[0]);
-    } else if (has_decayed(set) && !tc_period_equal(options.window, set->options.window)) {
+    } else if (tc_dump_set_has_decayed(set) &&
+               !tc_period_equal(options.window, set->options.window)) {
         TC_TRANSFER_WARN(
             l->transfer,
             "%s has decayed, so with the new window it lacks the statistics of its old ones, and "
             "its oldest points up to a window's border; days and months are whole",
             set->names.items[0]);
     }
-    if (has_decayed(set) && options.attestation != TC_ATTESTATION_NONE) {
+    if (tc_dump_set_has_decayed(set) && options.attestation != TC_ATTESTATION_NONE) {
         options.attestation = TC_ATTESTATION_NONE;
         TC_TRANSFER_WARN(
             l->transfer,
@@ -210,7 +206,7 @@ static tc_status create_streams(loading *l)
     }
     TC_TRY(tc_streams_create_without_rules(l->transfer->client, set->names.items, each,
                                            set->names.count, l->streams));
-    for (size_t i = 0; i < set->names.count && has_decayed(set); i++) {
+    for (size_t i = 0; i < set->names.count && tc_dump_set_has_decayed(set); i++) {
         TC_TRY(tc_stream_stand_alone(l->streams[i]));
     }
     return TC_OK;
@@ -228,7 +224,7 @@ static tc_status load_data(loading *l, const set_place *place, uint64_t from)
     l->data = (tc_load_data){&l->file, &l->set, .streams = l->streams};
     /* A later try has to know that these streams are the load's own. */
     TC_TRY(note_progress(l, place, from,
-                         has_decayed(&l->set) || l->set.options.keep[0].count > 0 ||
+                         tc_dump_set_has_decayed(&l->set) || l->set.options.keep[0].count > 0 ||
                              l->set.grants.list.count > 1));
     TC_TRY(tc_load_data_start(&l->data));
     for (l->file.at = from; l->file.at < place->end_at;) {
@@ -251,7 +247,7 @@ static tc_status load_terms(loading *l, const bool *existed, bool is_resumed)
 {
     const tc_dump_set *set = &l->set;
     TC_TRY(tc_load_retention(l->transfer, set, l->streams, existed));
-    TC_TRY(set->options.in_table && has_decayed(set)
+    TC_TRY(set->options.in_table && tc_dump_set_has_decayed(set)
                ? tc_stream_upgrade_many(l->streams, set->names.count, true, NULL, NULL)
                : TC_OK);
     TC_TRY(tc_load_digests(l->transfer, set, l->streams));
@@ -274,7 +270,7 @@ static tc_status load_set(loading *l, const set_place *place)
     }
     for (size_t i = 0; reached == 0 && i < set->names.count; i++) {
         existed[i] = l->streams[i] != NULL;
-        keeps_history |= existed[i] && has_decayed(set) &&
+        keeps_history |= existed[i] && tc_dump_set_has_decayed(set) &&
                          tc_stream_writable_from(l->streams[i]) >= set->decay.points_ns;
     }
     if (keeps_history) {

@@ -250,6 +250,5 @@ tc_status tc_load_data_records(tc_load_data *data, tc_cursor *in)
 tc_status tc_load_data_finish(tc_load_data *data)
 {
     TC_TRY(complete_points(data));
-    return data->set->decay.points_ns > TC_TIME_MIN ? change_each(data, build_marks, 0, NULL)
-                                                    : TC_OK;
+    return tc_dump_set_has_decayed(data->set) ? change_each(data, build_marks, 0, NULL) : TC_OK;
 }

@@ -64,8 +64,11 @@ static size_t place_of(const tc_load_progress *progress, uint64_t set_at)
     size_t low = 0, high = progress->entries.count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        *(progress->entries.items[middle].set_at < set_at ? &low : &high) =
-            middle + (progress->entries.items[middle].set_at < set_at);
+        if (progress->entries.items[middle].set_at < set_at) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
     }
     return low;
 }

@@ -49,7 +49,7 @@ tc_status tc_load_digests(const tc_transfer *transfer, const tc_dump_set *set,
                    : tc_stream_add_regression(streams[0], digest->columns.items,
                                               digest->columns.count));
     }
-    if (set->digests.count > 0 && set->decay.points_ns > TC_TIME_MIN) {
+    if (set->digests.count > 0 && tc_dump_set_has_decayed(set)) {
         TC_TRANSFER_WARN(transfer,
                          "%s: its digests are built anew from the points, so they lack the time "
                          "that has decayed",
@@ -124,7 +124,7 @@ static tc_status restore_grant(const tc_transfer *transfer, const tc_dump_set *s
         grant.times.to = TC_MIN(grant.times.to, request->expiry_s * TC_NS_PER_S);
     }
     if (request->kind == TC_GRANT_RESOLUTION && request->resolution.unit == TC_UNIT_NS &&
-        set->decay.points_ns > TC_TIME_MIN) {
+        tc_dump_set_has_decayed(set)) {
         TC_TRANSFER_WARN(transfer,
                          "%s: a shared resolution of less than a day is built anew, so it may lack "
                          "the time that has decayed",

@@ -1,4 +1,5 @@
 /* writer: queues points for many streams, and writes them out together. */
+#include "base/name.h"
 #include "client/core/values/kernels.h"
 #include "client/sdk/write/flush.h"
 #include <stddef.h>
@@ -328,7 +329,7 @@ tc_status tc_column_append_int(tc_column *column, int64_t time_ns, int64_t value
 tc_status tc_column_set_unit(tc_column *column, const char *unit)
 {
     tc_bytes text = tc_bytes_text(unit);
-    TC_TRY(tc_columns_check_unit(text));
+    TC_TRY(tc_name_check_unit(text));
     if (column->unit == NULL || strcmp(column->unit, unit) != 0) {
         TC_TRY(tc_arena_keep(&column->stream_queue->writer->arena, &text));
         column->unit = (const char *)text.data;
