@@ -34,6 +34,23 @@ TC_API const char *tc_scan_column_name(const tc_scan *scan, size_t index);
  * the next call. `*values` is NULL at the end. Kept duplicates come as rows with equal times. */
 TC_API TC_MUST_CHECK tc_status tc_scan_next(tc_scan *scan, int64_t *time_ns,
                                             const tc_value **values);
+
+/* A number whose type is given beside it. */
+typedef union tc_scalar {
+    int64_t i;
+    double d;
+} tc_scalar;
+
+/* Copies the next rows into arrays, many times faster than tc_scan_next, with which it may be
+ * mixed. `times_ns` has room for `capacity` rows, and so have values[c] and types[c] for each
+ * column c. A type is a tc_type. Where it is TC_TYPE_NONE the column has no point, and the value is
+ * NaN. With NULL for `types`, integers become doubles.
+ *
+ * `*count` may be below the capacity at any time. It is 0 only at the end, and after a failure.
+ * TC_ERR_INVALID for a capacity of 0, and for a scan with text. */
+TC_API TC_MUST_CHECK tc_status tc_scan_next_many(tc_scan *scan, size_t capacity, int64_t *times_ns,
+                                                 tc_scalar *const *values, uint8_t *const *types,
+                                                 size_t *count);
 TC_API void tc_scan_close(tc_scan *scan);
 
 /* Reads the points of many columns of many streams at once. The streams of a table share their

@@ -242,14 +242,21 @@ static int64_t earliest_left(const tc_scan *scan)
     return time_ns;
 }
 
+/* Gives the time of the next row, or TC_TIME_MAX at the end. */
+static tc_status reach_next_row(tc_scan *scan, int64_t *time_ns)
+{
+    while ((*time_ns = earliest_left(scan)) == TC_TIME_MAX && !tc_range_is_empty(scan->unread)) {
+        TC_TRY(fetch(scan));
+    }
+    return TC_OK;
+}
+
 tc_status tc_scan_next(tc_scan *scan, int64_t *time_ns, const tc_value **values)
 {
     *values = NULL;
-    while ((*time_ns = earliest_left(scan)) == TC_TIME_MAX) {
-        if (tc_range_is_empty(scan->unread)) {
-            return TC_OK;
-        }
-        TC_TRY(fetch(scan));
+    TC_TRY(reach_next_row(scan, time_ns));
+    if (*time_ns == TC_TIME_MAX) {
+        return TC_OK;
     }
     for (size_t i = 0; i < scan->names.keys.count; i++) {
         struct scanned_column *left = &scan->left[i];
@@ -264,6 +271,81 @@ tc_status tc_scan_next(tc_scan *scan, int64_t *time_ns, const tc_value **values)
         }
     }
     *values = scan->row;
+    return TC_OK;
+}
+
+/* How many of the next rows, up to `most`, come straight from the columns' arrays: each column has
+ * a point in all of them, or in none. `lead` has the earliest point. */
+static size_t count_aligned_rows(const tc_scan *scan, const tc_points *lead, size_t most)
+{
+    size_t rows = TC_MIN(most, lead->count);
+    for (size_t i = 0; i < scan->names.keys.count && rows > 1; i++) {
+        const tc_points *points = &scan->left[i].numbers;
+        if (points == lead || points->count == 0) {
+            continue;
+        }
+        size_t same = 0, both = TC_MIN(rows, points->count);
+        if (points->times[0] > lead->times[0]) {
+            tc_points candidates = tc_points_slice(lead, 0, rows);
+            same = tc_points_before(&candidates, points->times[0]);
+        } else if (memcmp(points->times, lead->times, both * sizeof *lead->times) == 0) {
+            same = both;
+        } else {
+            while (points->times[same] == lead->times[same]) {
+                same++;
+            }
+        }
+        rows = same;
+    }
+    return rows;
+}
+
+/* Moves a column's next points into the caller's arrays. Without points it fills them as empty. */
+static void move_cells(tc_points *points, size_t rows, tc_scalar *values, uint8_t *types)
+{
+    if (types != NULL && points != NULL) {
+        memcpy(types, points->types, rows);
+    } else if (types != NULL) {
+        memset(types, TC_TYPE_NONE, rows);
+    }
+    if (points != NULL && (types != NULL || tc_points_are(points, 0, rows, TC_TYPE_DOUBLE))) {
+        memcpy(values, points->values, rows * sizeof *values);
+    } else {
+        for (size_t row = 0; row < rows; row++) {
+            values[row].d = points != NULL ? tc_value_to_double(tc_points_value(points, row)) : NAN;
+        }
+    }
+    if (points != NULL) {
+        *points = tc_points_slice(points, rows, points->count);
+    }
+}
+
+tc_status tc_scan_next_many(tc_scan *scan, size_t capacity, int64_t *times_ns,
+                            tc_scalar *const *values, uint8_t *const *types, size_t *count)
+{
+    *count = 0;
+    if (capacity == 0 || scan->has_text) {
+        return TC_FAIL(TC_ERR_INVALID, "%s",
+                       capacity == 0 ? "there is no room for a row"
+                                     : "text is read one row at a time");
+    }
+    int64_t time_ns;
+    TC_TRY(reach_next_row(scan, &time_ns));
+    /* Looking twice as far ahead as was last of use keeps ragged columns from costing more. */
+    for (size_t rows = 1; time_ns != TC_TIME_MAX && *count < capacity; *count += rows) {
+        const struct scanned_column *lead = scan->left;
+        while (first_time(&lead->numbers) != time_ns) {
+            lead++;
+        }
+        rows = count_aligned_rows(scan, &lead->numbers, TC_MIN(capacity - *count, 2 * rows));
+        memcpy(times_ns + *count, lead->numbers.times, rows * sizeof *times_ns);
+        for (size_t i = 0; i < scan->names.keys.count; i++) {
+            tc_points *points = &scan->left[i].numbers;
+            move_cells(first_time(points) == time_ns ? points : NULL, rows, values[i] + *count,
+                       types != NULL ? types[i] + *count : NULL);
+        }
+        time_ns = earliest_left(scan);
+    }
     return TC_OK;
 }
 
