@@ -5,13 +5,25 @@
 
 /* Each run costs a query two pads, and a merge encrypts all its windows again. So runs are merged
  * only if the result is at least twice the longest of them, which bounds how often one window is
- * rewritten by the logarithm of the stream's length. */
+ * rewritten by the logarithm of the stream's length. Late points break that bound, since each cuts
+ * a long run in two. Around them, only short runs are merged, so that each costs a few dozen
+ * windows. */
 enum {
     /* Fewer would not be worth a commit. */
     MIN_RUNS = 8,
     /* Bounds the search from each run. */
-    MAX_RUNS = 256
+    MAX_RUNS = 256,
+    /* The mean length of runs that count as short. */
+    SHORT_RUN_WINDOWS = 8
 };
+
+/* Whether a run is the rest of one that a late point or two have cut, looking back to `first`. */
+static bool continues_cut_run(const tc_run *first, const tc_run *run)
+{
+    return !(run > first && TC_SAME(run[-1].salt, run->salt)) &&
+           ((run - first >= 2 && TC_SAME(run[-2].salt, run->salt)) ||
+            (run - first >= 3 && TC_SAME(run[-3].salt, run->salt)));
+}
 
 /* The longest stretch from one run on that is worth merging. */
 static tc_range stretch_from(const tc_state *state, uint32_t series, size_t first,
@@ -20,6 +32,7 @@ static tc_range stretch_from(const tc_state *state, uint32_t series, size_t firs
     const tc_runs *runs = tc_state_runs(state, series);
     tc_range best = {0}, span = {runs->items[first].windows.from, runs->items[first].windows.from};
     int64_t longest = 0;
+    bool has_cut_run = false;
     for (size_t end = first; end < TC_MIN(runs->count, first + MAX_RUNS); end++) {
         const tc_run *run = &runs->items[end];
         tc_range gap = {span.to, run->windows.from};
@@ -30,6 +43,12 @@ static tc_range stretch_from(const tc_state *state, uint32_t series, size_t firs
             (tc_state_is_table(state) &&
              (!tc_range_is_empty(gap) || run->columns != runs->items[first].columns ||
               !tc_bytes_equal(run->absent, runs->items[first].absent)))) {
+            break;
+        }
+        has_cut_run |= continues_cut_run(&runs->items[first], run);
+        if (has_cut_run &&
+            span.to - span.from >
+                SHORT_RUN_WINDOWS * (int64_t)TC_MAX(end - first + 1, (size_t)MIN_RUNS)) {
             break;
         }
         longest = TC_MAX(longest, run->windows.to - run->windows.from);
