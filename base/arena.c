@@ -14,7 +14,7 @@ struct tc_arena_block {
     _Alignas(ALIGNMENT) uint8_t data[];
 };
 
-static void *take(tc_arena *arena, size_t len)
+void *tc_arena_take(tc_arena *arena, size_t len)
 {
     if (len > SIZE_MAX / 2) {
         return NULL;
@@ -42,7 +42,7 @@ static void *take(tc_arena *arena, size_t len)
 void *tc_arena_alloc(tc_arena *arena, size_t count, size_t item_bytes)
 {
     size_t len;
-    void *data = __builtin_mul_overflow(count, item_bytes, &len) ? NULL : take(arena, len);
+    void *data = __builtin_mul_overflow(count, item_bytes, &len) ? NULL : tc_arena_take(arena, len);
     return data != NULL ? memset(data, 0, len) : NULL;
 }
 
@@ -52,7 +52,7 @@ tc_status tc_arena_keep(tc_arena *arena, tc_bytes *bytes)
         *bytes = tc_bytes_text("");
         return TC_OK;
     }
-    uint8_t *copy = take(arena, bytes->len + 1);
+    uint8_t *copy = tc_arena_take(arena, bytes->len + 1);
     if (copy == NULL) {
         return TC_NO_MEMORY();
     }

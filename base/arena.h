@@ -21,6 +21,9 @@ void *tc_arena_alloc(tc_arena *arena, size_t count, size_t item_bytes);
 TC_MUST_CHECK tc_status tc_arena_keep(tc_arena *arena, tc_bytes *bytes);
 
 /* Frees everything. The arena can be used again. */
+/* Bytes that are not zeroed, or NULL. */
+void *tc_arena_take(tc_arena *arena, size_t len);
+
 void tc_arena_free(tc_arena *arena);
 
 #endif

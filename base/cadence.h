@@ -1,6 +1,6 @@
 /* cadence: chooses a new stream's window from the gaps between its rows. */
-#ifndef TC_CLIENT_IMPORT_CADENCE_H
-#define TC_CLIENT_IMPORT_CADENCE_H
+#ifndef TC_BASE_CADENCE_H
+#define TC_BASE_CADENCE_H
 
 #include <stdint.h>
 

@@ -1,4 +1,4 @@
-#include "client/import/cadence.h"
+#include "base/cadence.h"
 
 #include "tests/support/check.h"
 

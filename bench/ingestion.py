@@ -93,14 +93,20 @@ def output(command: list[str]) -> str:
 
 
 @contextlib.contextmanager
-def gateway(rig: Rig, account: Account, *flags: str) -> Iterator[Gateway]:
+def gateway_to(rig: Rig, account: Account, server: Server, *flags: str) -> Iterator[Gateway]:
     log = rig.directory("gateway") / "log"
-    with account.charged(), rig.server(data=account.data) as server:
-        command = ["env", f"TIMECRYPT_GATEWAY_TOKEN={TOKEN}",
-                   *client(rig, account, server, "gateway", "--listen", "127.0.0.1:0", *flags)]
-        with running(command, log) as process:
-            address = announced(process, log, r"listening: http://(\S+)\n")[1]
-            yield Gateway(address, account, process, server)
+    command = ["env", f"TIMECRYPT_GATEWAY_TOKEN={TOKEN}",
+               *client(rig, account, server, "gateway", "--listen", "127.0.0.1:0", *flags)]
+    with running(command, log) as process:
+        address = announced(process, log, r"listening: http://(\S+)\n")[1]
+        yield Gateway(address, account, process, server)
+
+
+@contextlib.contextmanager
+def gateway(rig: Rig, account: Account, *flags: str) -> Iterator[Gateway]:
+    with account.charged(), rig.server(data=account.data) as server, \
+            gateway_to(rig, account, server, *flags) as receiver:
+        yield receiver
 
 
 @contextlib.contextmanager
@@ -115,9 +121,13 @@ def victoria(rig: Rig, account: Account, *flags: str) -> Iterator[Receiver]:
 def check_count(rig: Rig, account: Account) -> None:
     """That the store has every point, after its size has been taken."""
     with rig.server(data=account.data) as server:
-        done = subprocess.run(client(rig, account, server, "query", "live*", "--combine", "--stats",
-                                     "count", "--format", "csv"),
-                              check=True, capture_output=True, text=True)
+        check_count_on(rig, account, server)
+
+
+def check_count_on(rig: Rig, account: Account, server: Server) -> None:
+    done = subprocess.run(client(rig, account, server, "query", "live*", "--combine", "--stats",
+                                 "count", "--format", "csv"),
+                          check=True, capture_output=True, text=True)
     count = sum(map(int, re.findall(r",(\d+)$", done.stdout, re.MULTILINE)
                     + re.findall(r"leave out (\d+) values", done.stderr)))
     if count != account.points:

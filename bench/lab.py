@@ -23,3 +23,9 @@ def on_new_server(rig: Rig, name: str, note: str) -> list[Figure]:
         figures = experiment(rig, name, note, server.address)
     shutil.rmtree(server.data)
     return figures
+
+
+def late_point(rig: Rig) -> list[Figure]:
+    with rig.server() as server:
+        return experiment(rig, "late_point", "a flush of one late point, over that of an append",
+                          server.address, f"/proc/{server.process.pid}/io")

@@ -4,18 +4,22 @@ Everything runs with its defaults, and is sent without pauses. CPU time is that 
 the server together, from their start to their end, and sizes are taken after a clean stop.
 """
 
+import contextlib
 import itertools
 import pathlib
 import re
+import shutil
 import statistics
 import sys
 import time
 import urllib.parse
 from collections.abc import Callable, Iterable, Iterator
 
-from ingestion import TOKEN, Account, check_count, client, gateway, new_account, output, victoria
+from cluster import cluster
+from ingestion import (TOKEN, Account, check_count, check_count_on, client, gateway, gateway_to,
+                       new_account, output, victoria)
 from promql import daily_means, dashboard
-from rig import Figure, Rig, peak_mb
+from rig import Figure, Rig, Server, peak_mb
 from sources import (INTERVAL_S, ROUNDS_PER_DAY, Request, Round, as_lines, as_remote_write,
                      node_exporter, readings, synthetic)
 from stores import directory_bytes, request
@@ -88,6 +92,33 @@ def other_loads(rig: Rig) -> list[Figure]:
                 "two days, a fifth replaced each day"),
         *beside(rig, "exporter", lambda: as_remote_write(scraped),
                 f"three hours of {len(scraped[-1].series)} series, by remote write")]
+
+
+def deployments(rig: Rig) -> list[Figure]:
+    """Twelve hours on one server, with TLS from the gateway to it, and on three copies. The CPU
+    time is that of every process, etcd's too, and includes one query."""
+    def measure(account: Account, service: contextlib.AbstractContextManager[Server]
+                ) -> tuple[float, float]:
+        load = list(as_lines(synthetic(SERIES, days_ago(1), scaled(rig, ROUNDS_PER_DAY // 2))))
+        with account.charged(), service as server:
+            with gateway_to(rig, account, server) as receiver:
+                began = time.perf_counter()
+                receiver.send(load)
+                seconds = time.perf_counter() - began
+            check_count_on(rig, account, server)
+        return account.cpu_us, seconds * 1e3 / len(load)
+
+    keys, with_tls = rig.directory("certificates"), new_account(rig)
+    output([rig.program("client/cli/timecrypt"), "certs", str(keys), "127.0.0.1"])
+    shutil.copy(keys / "ca.pem", with_tls.home)
+    plain = measure(new_account(rig), rig.server())
+    others = {"tls": measure(with_tls, rig.server("--tls-cert", str(keys / "127.0.0.1.pem"),
+                                                  "--tls-key", str(keys / "127.0.0.1.key"))),
+              "three_copies": measure(new_account(rig), cluster(rig))}
+    return [Figure(f"live_{name}_{what}_ratio", costs[at] / plain[at],
+                   f"{costs[at]:.2f} {unit}, over {plain[at]:.2f} on one server without TLS")
+            for name, costs in others.items()
+            for at, (what, unit) in enumerate([("cpu", "µs a point"), ("time", "ms a request")])]
 
 
 def sparse(rig: Rig) -> list[Figure]:
@@ -195,8 +226,8 @@ def recent_read(rig: Rig) -> list[Figure]:
 
 
 def run(rig: Rig) -> list[Figure]:
-    parts = (week, other_loads, sparse, single_commits, many_series, decay, recent_read, dashboard,
-             daily_means)
+    parts = (week, other_loads, deployments, sparse, single_commits, many_series, decay,
+             recent_read, dashboard, daily_means)
     figures: list[Figure] = []
     for part in parts:
         figures += part(rig)

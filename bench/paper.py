@@ -4,49 +4,15 @@ In a figure's name, 2p20 stands for 2^20 windows. The index grows to 2^24 of the
 TIMECRYPT_BENCH_INDEX_BITS=26 to the paper's 2^26, which takes about five minutes and 6 GB.
 """
 
-import contextlib
-import json
-import subprocess
-from collections.abc import Iterator
-
+from cluster import cluster
 from lab import experiment, on_new_server
 from rig import Figure, Rig
-from stores import free_port, serving, wait_until
-
-COPIES = 3
-SHARDS = 64
-
-
-@contextlib.contextmanager
-def etcd(rig: Rig) -> Iterator[str]:
-    directory, address = rig.directory("etcd"), f"127.0.0.1:{free_port()}"
-    client, peer = f"http://{address}", f"http://127.0.0.1:{free_port()}"
-    command = ["etcd", "--data-dir", str(directory / "data"), "--name", "bench",
-               "--listen-client-urls", client, "--advertise-client-urls", client,
-               "--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer,
-               "--initial-cluster", f"bench={peer}"]
-    with serving(command, directory / "log", address, "/health"):
-        yield address
-
-
-def is_healthy(rig: Rig, etcd_address: str) -> bool:
-    done = subprocess.run([rig.program("server/timecryptd"), "status", "--etcd", etcd_address,
-                           "--format", "json"], capture_output=True)
-    if done.returncode != 0:
-        return False
-    status = json.loads(done.stdout)
-    return bool(status["healthy"] == SHARDS and sum(n["up"] for n in status["nodes"]) == COPIES)
 
 
 def copies(rig: Rig) -> list[Figure]:
-    with contextlib.ExitStack() as stack:
-        single, address = stack.enter_context(rig.server()), stack.enter_context(etcd(rig))
-        nodes = [stack.enter_context(rig.server("--role", role, "--etcd", address))
-                 for role in ["storage"] * COPIES + ["frontend"]]
-        wait_until(lambda: is_healthy(rig, address), "the cluster")
-        figures = experiment(rig, "copies", "all nodes share this machine's cores and disk",
-                             single.address, nodes[-1].address)
-    return figures
+    with rig.server() as single, cluster(rig) as frontend:
+        return experiment(rig, "copies", "all nodes share this machine's cores and disk",
+                          single.address, frontend.address)
 
 
 def run(rig: Rig) -> list[Figure]:

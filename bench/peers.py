@@ -6,6 +6,7 @@ the timing, except that of whole commands.
 """
 
 import contextlib
+import dataclasses
 import json
 import math
 import os
@@ -15,14 +16,17 @@ import subprocess
 import time
 from collections.abc import Sequence
 
+from lab import late_point
 from rig import Figure, Rig
-from stores import Store, clickhouse, timecrypt, victoria
+from stores import Store, clickhouse, duckdb, request, timecrypt, victoria
 
 BULK_RUNS = 5
 TEXT_RUNS = 3
 COMMAND_RUNS = 21
 QUERY_RUNS = 15
 ALSO_COLD = {"long_range", "short_range"}
+NEED_POINTS = {"short_range", "median", "export"}  # so a rollup is of no use
+DUCKDB = os.environ.get("TIMECRYPT_BENCH_DUCKDB")  # a Python that has it
 CURL = ["curl", "--silent", "--show-error", "--fail", "--noproxy", "127.0.0.1"]
 
 # For each workload: a figure's name, the question and a description.
@@ -160,6 +164,44 @@ def ask(rig: Rig, how: str, workload: str, question: str, stores: list[Store]) -
             for i, store in enumerate(stores)}
 
 
+def against(rig: Rig, workload: str, ours: Store, peer: Store) -> list[Figure]:
+    """Under names of their own, since the others' figures are against the faster of two peers."""
+    figures = []
+    for name, question, _ in QUESTIONS[workload]:
+        if peer.name != "rollup" or name not in NEED_POINTS:
+            times = ask(rig, "ask-many", workload, question, [ours, peer])
+            figures += [Figure(f"{name}_{peer.name}_ratio", ratio(times, peer.name)),
+                        Figure(f"{name}_{peer.name}_ms", statistics.median(times[peer.name]) * 1e3)]
+    return figures
+
+
+def stronger_peers(rig: Rig, workload: str, ours: Store, its_clickhouse: Store) -> list[Figure]:
+    rollup = dataclasses.replace(its_clickhouse, name="rollup")
+    load(rig, workload, rollup)
+    figures = against(rig, workload, ours, rollup)
+    if DUCKDB:
+        with duckdb(rig, DUCKDB) as peer:
+            load(rig, workload, peer)
+            check(rig, workload, peer)
+            figures += against(rig, workload, ours, peer)
+    return figures
+
+
+def bulk_ingest_duckdb(rig: Rig, python: str) -> list[Figure]:
+    times: Times = {"timecrypt": [], "duckdb": []}
+    for _ in range(BULK_RUNS):
+        with timecrypt(rig) as ours:
+            times["timecrypt"].append(load(rig, "a", ours))
+        with duckdb(rig, python) as peer:
+            times["duckdb"].append(load(rig, "a", peer))
+            check(rig, "a", peer)
+    points = points_of(rig, "a")
+    return [Figure("bulk_ingest_duckdb_ratio", ratio(times, "duckdb"), "A from NumPy arrays"),
+            Figure("bulk_ingest_duckdb_mpoints_per_s",
+                   points / statistics.median(times["duckdb"]) / 1e6),
+            Figure("size_a_duckdb_bytes_per_point", peer.size() / points)]
+
+
 def queries(rig: Rig, workload: str) -> tuple[list[Figure], list[Store]]:
     """Also returns the stores, stopped."""
     figures = []
@@ -176,6 +218,9 @@ def queries(rig: Rig, workload: str) -> tuple[list[Figure], list[Store]]:
                 figures += latencies(f"{name}_cold", ask(rig, "ask", workload, question, stores),
                                      "one question at a time, between the other stores' work")
             figures += latencies(name, ask(rig, "ask-many", workload, question, stores), note)
+        # The sizes are taken once the stores have stopped, and must not count the rollup.
+        figures += stronger_peers(rig, workload, stores[0], stores[2])
+        request(stores[2].address, "/", f"DROP TABLE {workload}_hourly")
     return figures, stores
 
 
@@ -196,4 +241,5 @@ def run(rig: Rig) -> list[Figure]:
     return [*bulk, *text_ingest(rig, "text_ingest", "a", "A as line protocol"),
             *of_c, *queries(rig, "b")[0], *sizes(rig, {"a": holding_a, "c": holding_c}),
             *text_ingest(rig, "import_command", "d", "a whole command for 8 million lines"),
-            *query_command(rig)]
+            *query_command(rig), *(bulk_ingest_duckdb(rig, DUCKDB) if DUCKDB else []),
+            *late_point(rig)]

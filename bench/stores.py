@@ -1,6 +1,6 @@
-"""The three stores that `peers` compares, each on loopback with new data.
+"""The stores that `peers` compares, each on loopback with new data.
 
-Both peers run without a result cache, and with their limits raised where a workload needs it.
+The peers run without a result cache, and with their limits raised where a workload needs it.
 """
 
 import contextlib
@@ -156,3 +156,13 @@ def clickhouse(rig: Rig) -> Iterator[Store]:
     program = shutil.which("clickhouse-server") or "/usr/sbin/clickhouse-server"
     with serving([program, f"--config-file={config}"], directory / "log", address, "/ping"):
         yield Store("clickhouse", address, data, settle)
+
+
+@contextlib.contextmanager
+def duckdb(rig: Rig, python: str) -> Iterator[Store]:
+    """`python` is one that has the package."""
+    directory, port = rig.directory("duckdb"), free_port()
+    script = pathlib.Path(__file__).with_name("duckdb_server.py")
+    with serving([python, "-I", str(script), str(directory / "data"), str(port)], directory / "log",
+                 f"127.0.0.1:{port}", "/"):
+        yield Store("duckdb", f"127.0.0.1:{port}", directory)

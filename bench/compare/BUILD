@@ -12,6 +12,5 @@ tc_binary(
         "//bench:driver",
         "//bench:walk",
         "//client:timecrypt",
-        "//client/import",
     ],
 )

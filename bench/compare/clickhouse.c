@@ -113,3 +113,64 @@ static double ask(void *connection, const tc_workload *workload, const tc_questi
 }
 
 const tc_system tc_system_clickhouse = {"clickhouse", tc_peer_http_connect, load, ask};
+
+/* ---- The same with an hourly rollup, for means ---- */
+
+static void put_each_column(const tc_workload *workload, const char *before, const char *after,
+                            FILE *out)
+{
+    for (size_t column = 0; column < workload->columns; column++) {
+        fprintf(out, ", %s%02zu%s", before, column, after);
+    }
+}
+
+/* From the table, which must be loaded. It holds what a materialized view would, once merged. */
+static double load_rollup(void *connection, const tc_workload *workload)
+{
+    tc_peer_http *http = connection;
+    const char *key = workload->hosts > 1 ? "host, hour" : "hour";
+    TC_ASSERT(unit_ms(workload) == 1000);
+    fprintf(http->body,
+            "CREATE TABLE %s_hourly ENGINE = MergeTree ORDER BY (%s) "
+            "AS SELECT %stoUInt32(intDiv(t, 3600) * 3600) AS hour, count() AS n",
+            workload->name, key, workload->hosts > 1 ? "host, " : "");
+    for (size_t column = 0; column < workload->columns; column++) {
+        fprintf(http->body, ", sum(v%02zu) AS s%02zu", column, column);
+    }
+    fprintf(http->body, " FROM %s GROUP BY %s", workload->name, key);
+    return tc_peer_http_post(http, "/");
+}
+
+/* Whole hours come from the rollup, and any rest from the points. */
+static double ask_rollup(void *connection, const tc_workload *workload, const tc_question *question,
+                         tc_answer *answer)
+{
+    tc_peer_http *http = connection;
+    int64_t from_s = question->from_ms / 1000, to_s = question->to_ms / 1000;
+    int64_t first_s = (from_s + 3599) / 3600 * 3600, end_s = to_s / 3600 * 3600;
+    if (question->asking != TC_ASKING_MEANS || first_s >= end_s) {
+        return ask(connection, workload, question, answer);
+    }
+    for (size_t column = 0; column < workload->columns; column++) {
+        fprintf(http->body, "%s sum(s%02zu) / sum(n)", column == 0 ? "SELECT" : ",", column);
+    }
+    fprintf(http->body, " FROM (SELECT hour, n");
+    put_each_column(workload, "s", "", http->body);
+    fprintf(http->body, " FROM %s_hourly WHERE hour >= %" PRId64 " AND hour < %" PRId64,
+            workload->name, first_s, end_s);
+    if (from_s < first_s || end_s < to_s) {
+        fprintf(http->body, " UNION ALL SELECT toUInt32(0), count()");
+        put_each_column(workload, "sum(v", ")", http->body);
+        fprintf(http->body,
+                " FROM %s WHERE (t >= %" PRId64 " AND t < %" PRId64 ") OR (t >= %" PRId64
+                " AND t < %" PRId64 ")",
+                workload->name, from_s, first_s, end_s, to_s);
+    }
+    fprintf(http->body, ") %s FORMAT RowBinary",
+            question->days > 0 ? "GROUP BY toUInt16(intDiv(hour, 86400)) AS day ORDER BY day" : "");
+    double seconds = tc_peer_http_post(http, "/");
+    read_rows(http, false, answer);
+    return seconds;
+}
+
+const tc_system tc_system_rollup = {"rollup", tc_peer_http_connect, load_rollup, ask_rollup};

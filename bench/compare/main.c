@@ -15,7 +15,8 @@ static const char usage[] =
     "       compare load-native ADDRESS <FILE\n"
     "\n"
     "WORKLOAD   a, b, c or d, shrunk by $TIMECRYPT_BENCH_SCALE\n"
-    "SYSTEM     timecrypt, with the identity in $TIMECRYPT_HOME; victoria; or clickhouse\n"
+    "SYSTEM     timecrypt, with the identity in $TIMECRYPT_HOME; victoria; clickhouse;\n"
+    "           rollup, which is clickhouse with hourly sums; or duckdb\n"
     "QUESTION   whole, long_range, daily_means, short_range, day, unaligned_day, median or export\n"
     "\n"
     "In a run, ask puts one question to each system; ask-many puts up to 64, and takes the "
@@ -24,7 +25,8 @@ static const char usage[] =
     "except that with $TIMECRYPT_BENCH_PROFILE set only the first is, to keep a profile clean.";
 
 static const tc_system *const systems[] = {&tc_system_timecrypt, &tc_system_victoria,
-                                           &tc_system_clickhouse};
+                                           &tc_system_clickhouse, &tc_system_rollup,
+                                           &tc_system_duckdb};
 
 typedef struct {
     const tc_system *system;

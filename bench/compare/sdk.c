@@ -2,13 +2,14 @@
  * `timecrypt import bench` would make of the workload's lines. */
 #include <stdlib.h>
 
+#include "base/cadence.h"
 #include "base/clock.h"
 #include "bench/compare/system.h"
 #include "bench/driver.h"
-#include "client/import/cadence.h"
 
 enum {
     BATCH_ROWS = 10000,
+    SCANNED_ROWS = 2048,
     MOST_HOSTS = 100,
     MOST_COLUMNS = 12,
     NAME_BYTES = 48
@@ -98,18 +99,20 @@ static double load(void *connection, const tc_workload *workload)
 
 static void scan_points(tc_stream *stream, int64_t from_ns, int64_t to_ns, tc_answer *answer)
 {
+    int64_t times_ns[SCANNED_ROWS];
+    tc_scalar values[SCANNED_ROWS];
     tc_scan *scan;
     tc_driver_must(tc_scan_open(stream, NULL, 0, from_ns, to_ns, &scan));
-    for (;;) {
-        int64_t time_ns;
-        const tc_value *values;
-        tc_driver_must(tc_scan_next(scan, &time_ns, &values));
-        if (values == NULL) {
-            break;
+    for (size_t count = 1; count > 0;) {
+        tc_driver_must(
+            tc_scan_next_many(scan, SCANNED_ROWS, times_ns, &(tc_scalar *){values}, NULL, &count));
+        tc_driver_must(TC_RESERVE(answer, 2 * count));
+        for (size_t row = 0; row < count; row++) {
+            int64_t time_s = times_ns[row] / TC_NS_PER_S;
+            answer->items[answer->count + 2 * row] = (double)time_s;
+            answer->items[answer->count + 2 * row + 1] = values[row].d;
         }
-        int64_t time_s = time_ns / TC_NS_PER_S;
-        tc_driver_must(TC_PUSH(answer, (double)time_s));
-        tc_driver_must(TC_PUSH(answer, values[0].as.d));
+        answer->count += 2 * count;
     }
     tc_scan_close(scan);
 }

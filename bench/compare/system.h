@@ -13,7 +13,8 @@ typedef struct {
                   tc_answer *answer);
 } tc_system;
 
-extern const tc_system tc_system_timecrypt, tc_system_victoria, tc_system_clickhouse;
+extern const tc_system tc_system_timecrypt, tc_system_victoria, tc_system_clickhouse,
+    tc_system_rollup, tc_system_duckdb;
 
 /* VictoriaMetrics' native format is what it exports: these save it, and time its import. */
 void tc_system_victoria_save(void *connection, FILE *out);

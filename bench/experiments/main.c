@@ -9,10 +9,11 @@ static const struct {
     tc_experiment *run;
     int servers;
 } experiments[] = {
-    {"index", tc_experiment_index, 0},   {"keys", tc_experiment_keys, 0},
-    {"epochs", tc_experiment_epochs, 1}, {"health", tc_experiment_health, 1},
-    {"trend", tc_experiment_trend, 1},   {"energy", tc_experiment_energy, 1},
-    {"copies", tc_experiment_copies, 2}, {"late_flush", tc_experiment_late_flush, 1},
+    {"index", tc_experiment_index, 0},           {"keys", tc_experiment_keys, 0},
+    {"epochs", tc_experiment_epochs, 1},         {"health", tc_experiment_health, 1},
+    {"trend", tc_experiment_trend, 1},           {"energy", tc_experiment_energy, 1},
+    {"copies", tc_experiment_copies, 2},         {"late_flush", tc_experiment_late_flush, 1},
+    {"late_point", tc_experiment_late_point, 2}, {"scan", tc_experiment_scan, 1},
 };
 
 int main(int argc, char **argv)

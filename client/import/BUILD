@@ -12,7 +12,6 @@ tc_library(
     hdrs = ["row_block.h"],
     modules = [
         "batch",
-        "cadence",
         "capacity",
         "doubts",
         "follow",

@@ -1,7 +1,7 @@
 /* check: an import's second pass, over the sorted rows, before anything is written. */
+#include "base/cadence.h"
 #include "base/text.h"
 #include "client/formats/csv_reader.h"
-#include "client/import/cadence.h"
 #include "client/import/capacity.h"
 #include "client/import/doubts.h"
 

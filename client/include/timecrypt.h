@@ -28,6 +28,7 @@
 #define TIMECRYPT_H
 
 #include "timecrypt/attestation.h"
+#include "timecrypt/cancelling.h"
 #include "timecrypt/client.h"
 #include "timecrypt/cohorts.h"
 #include "timecrypt/coverage.h"

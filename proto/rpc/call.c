@@ -1,5 +1,7 @@
 #include "proto/rpc/call.h"
 
+#include "base/cancel.h"
+
 #include <grpc/byte_buffer_reader.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -70,15 +72,34 @@ int64_t tc_call_set_timeout(tc_call *call, int64_t timeout_ms)
     return former_ms;
 }
 
+/* Waits for a batch until the call's timeout, or until the thread's caller cancels. */
+static grpc_event await_batch(tc_call *call, grpc_op *ops)
+{
+    gpr_timespec deadline = tc_grpc_deadline(call->timeout_ms);
+    for (;;) {
+        gpr_timespec until = tc_cancel_current() != NULL
+                                 ? gpr_time_min(deadline, tc_grpc_deadline(TC_CANCEL_CHECK_MS))
+                                 : deadline;
+        grpc_event event = grpc_completion_queue_pluck(call->queue, ops, until, NULL);
+        if (event.type != GRPC_QUEUE_TIMEOUT || gpr_time_cmp(until, deadline) == 0 ||
+            tc_cancel_is_requested()) {
+            return event;
+        }
+    }
+}
+
 tc_status tc_call_run(tc_call *call, grpc_op *ops, size_t count)
 {
     TC_TRY(tc_grpc_check_process());
+    if (tc_cancel_is_requested()) {
+        grpc_call_cancel(call->call, NULL);
+        call->interrupted = true;
+    }
     if (grpc_call_start_batch(call->call, ops, count, ops, NULL) != GRPC_CALL_OK) {
         call->broken = true;
         return TC_FAIL(TC_ERR_UNAVAILABLE, "the call has ended");
     }
-    grpc_event event =
-        grpc_completion_queue_pluck(call->queue, ops, tc_grpc_deadline(call->timeout_ms), NULL);
+    grpc_event event = await_batch(call, ops);
     if (event.type == GRPC_QUEUE_TIMEOUT) {
         grpc_call_cancel(call->call, NULL);
         grpc_completion_queue_pluck(call->queue, ops, gpr_inf_future(GPR_CLOCK_MONOTONIC), NULL);

@@ -71,7 +71,7 @@ static void *decoder_alloc(void *context, size_t len)
         d->granted_bytes = needed + GRANT_STEP_BYTES;
         TC_THEN(d->status, tc_call_hold(d->call, d->joined_bytes + d->granted_bytes));
     }
-    void *memory = d->status == TC_OK ? tc_arena_alloc(d->arena, 1, len) : NULL;
+    void *memory = d->status == TC_OK ? tc_arena_take(d->arena, len) : NULL;
     d->is_too_large = memory == NULL && needed + GRANT_STEP_BYTES > MAX_DECODED_BYTES;
     return memory;
 }

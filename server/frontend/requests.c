@@ -5,7 +5,7 @@
 
 enum {
     /* Answers leave in pieces of this size, so the client verifies while the server reads. */
-    RESPONSE_BYTES = 256 * 1024,
+    RESPONSE_BYTES = 64 * 1024,
     /* How long an idle Read call is kept. Clients reuse one for half as long. */
     REST_MS = 2000
 };

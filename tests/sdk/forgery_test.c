@@ -110,7 +110,8 @@ static void replace_points(forging *f)
     tc_points_push(table.columns, TARGET, tc_value_int(7));
     f->aggregates[0] = (tc_aggregate){0};
     tc_aggregate_add(f->aggregates, table.columns, TC_USUAL_PARTS);
-    OK(tc_cipher_seal_chunk(&f->cipher, &table, 0, &f->chunk, &f->sealed));
+    OK(tc_cipher_seal_chunk(&f->cipher, &table, 0, (tc_aggregate[TC_GROUP_COLUMNS]){0}, &f->chunk,
+                            &f->sealed));
     OK(tc_arena_keep(&scratch, &f->sealed));
     tc_columnar_free(&table);
 }

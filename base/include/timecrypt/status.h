@@ -71,6 +71,7 @@ typedef enum tc_cause {
     TC_CAUSE_HOME_DAMAGED = 23,        /* one of its files */
     TC_CAUSE_ROTATION_UNFINISHED = 24, /* see tc_rotation_begin */
     TC_CAUSE_NO_GROUP = 25,
+    TC_CAUSE_CANCELLED = 26, /* see tc_canceller_cancel */
 } tc_cause;
 
 /* That of the failure which tc_last_error() describes. */

@@ -25,6 +25,12 @@ typedef struct tc_value {
     } as;
 } tc_value;
 
+/* A number whose type is given beside it. */
+typedef union tc_scalar {
+    int64_t i;
+    double d;
+} tc_scalar;
+
 /* Of one text value, without its NUL. */
 #define TC_MAX_TEXT_BYTES 1048576
 

@@ -54,20 +54,20 @@ static tc_status ask_groups(const tc_selection *selection, uint32_t series, tc_r
     return TC_OK;
 }
 
-/* With a table, the record must come with its chunk. */
+/* Without a place for its chunk, the record must come with none. */
 static tc_status read_record(const tc_selection *selection, tc_cipher *cipher, tc_source *source,
-                             tc_decrypted_record *opened, tc_columnar *table)
+                             tc_decrypted_record *opened, tc_bytes *chunk)
 {
     tc_item item;
     TC_TRY(tc_source_expect(source, TC_ITEM_RECORD, &item));
     TC_TRY(tc_cipher_open_record(cipher, &opened->place, &item.record, selection->as_writer,
                                  opened->aggregates, &opened->chunk));
-    if (table == NULL) {
-        return item.record.chunk.len == 0
-                   ? TC_OK
-                   : TC_FAIL(TC_ERR_VERIFY, "the server sent a chunk unasked");
+    if (chunk != NULL) {
+        *chunk = item.record.chunk;
     }
-    return tc_cipher_open_chunk(cipher, &opened->place, &opened->chunk, item.record.chunk, table);
+    return chunk != NULL || item.record.chunk.len == 0
+               ? TC_OK
+               : TC_FAIL(TC_ERR_VERIFY, "the server sent a chunk unasked");
 }
 
 tc_status tc_fetch_ask_records(const tc_selection *selection, uint32_t series, tc_range windows,
@@ -158,26 +158,55 @@ static tc_status read_open(const tc_selection *selection, const tc_open_window *
     return status;
 }
 
-static tc_status read_window(const tc_selection *selection, int64_t window, tc_cipher *cipher,
-                             tc_source *source, tc_columnar *table)
+static tc_status add_to_batch(const tc_selection *selection, const tc_cipher *cipher,
+                              const tc_decrypted_record *opened, tc_bytes sealed,
+                              tc_chunk_batch *batch)
 {
-    const tc_state *state = selection->state;
-    TC_TRY(tc_columnar_widen(table, tc_state_column_count(state)));
-    if (tc_state_next_open(state, window) == window) {
-        return read_open(selection, tc_state_open_window(state, window), cipher, source, table);
-    }
-    const tc_run *run = tc_runs_at(tc_state_runs(state, TC_BASE_SERIES), window);
+    tc_codec_bounds bounds = tc_cipher_chunk_bounds(cipher, &opened->place);
+    bounds.wanted = selection->columns.masks;
+    bounds.needed = selection->times;
+    return tc_cipher_is_no_chunk(&opened->chunk, sealed)
+               ? TC_OK
+               : tc_chunk_batch_add(batch, &opened->place, &opened->chunk, &bounds, sealed);
+}
+
+/* The chunks go to the table, or without one to the batch. */
+static tc_status read_chunks(const tc_selection *selection, int64_t window, tc_cipher *cipher,
+                             tc_source *source, tc_columnar *table, tc_chunk_batch *batch)
+{
+    const tc_run *run = tc_runs_at(tc_state_runs(selection->state, TC_BASE_SERIES), window);
     tc_decrypted_record opened;
     tc_status status = TC_OK;
     for (tc_track track = {TC_BASE_SERIES, 0}; run != NULL && track.group < group_count(selection);
          track.group++) {
         if (is_stored(selection, track, run)) {
+            tc_bytes sealed = {0};
             opened.place = (tc_place){track, window, run};
-            TC_THEN(status, read_record(selection, cipher, source, &opened, table));
+            TC_THEN(status, read_record(selection, cipher, source, &opened, &sealed));
+            TC_THEN(status,
+                    table != NULL
+                        ? tc_cipher_open_chunk(cipher, &opened.place, &opened.chunk, sealed, table)
+                        : add_to_batch(selection, cipher, &opened, sealed, batch));
         }
     }
     TC_WIPE(opened.chunk);
     return status;
+}
+
+tc_status tc_fetch_read_chunks(const tc_selection *selection, int64_t window, tc_cipher *cipher,
+                               tc_source *source, tc_chunk_batch *batch)
+{
+    return read_chunks(selection, window, cipher, source, NULL, batch);
+}
+
+static tc_status read_window(const tc_selection *selection, int64_t window, tc_cipher *cipher,
+                             tc_source *source, tc_columnar *table)
+{
+    const tc_state *state = selection->state;
+    TC_TRY(tc_columnar_widen(table, tc_state_column_count(state)));
+    return tc_fetch_is_open(state, window)
+               ? read_open(selection, tc_state_open_window(state, window), cipher, source, table)
+               : read_chunks(selection, window, cipher, source, table, NULL);
 }
 
 tc_status tc_fetch_read_window(const tc_selection *selection, int64_t window, tc_cipher *cipher,

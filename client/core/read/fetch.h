@@ -5,7 +5,7 @@
 #ifndef TC_CLIENT_CORE_READ_FETCH_H
 #define TC_CLIENT_CORE_READ_FETCH_H
 
-#include "client/core/stream/cipher.h"
+#include "client/core/read/chunk_batch.h"
 #include "client/core/stream/resident.h"
 
 /* What to fetch. A writer builds only on records that carry the writers' MAC. */
@@ -13,7 +13,7 @@ typedef struct {
     const tc_state *state;
     tc_column_set columns;
     bool as_writer;
-    tc_range times; /* unless empty: a table's open window need yield no points outside it */
+    tc_range times; /* unless empty: reading need yield no points outside it */
 } tc_selection;
 
 /* Every column. */
@@ -46,6 +46,18 @@ TC_MUST_CHECK tc_status tc_fetch_ask_window(const tc_selection *selection, int64
 TC_MUST_CHECK tc_status tc_fetch_read_window(const tc_selection *selection, int64_t window,
                                              tc_cipher *cipher, tc_source *source,
                                              tc_columnar *table);
+
+/* Whether a window's points are in the tail or in pieces, and not in chunks. */
+static inline bool tc_fetch_is_open(const tc_state *state, int64_t window)
+{
+    return tc_state_next_open(state, window) == window;
+}
+
+/* The other way to read a window that is not open: it verifies the records, and leaves the chunks
+ * for later. The batch borrows the selection's columns. */
+TC_MUST_CHECK tc_status tc_fetch_read_chunks(const tc_selection *selection, int64_t window,
+                                             tc_cipher *cipher, tc_source *source,
+                                             tc_chunk_batch *batch);
 
 /* Overlays the points of a chain of segments, which are the next items. */
 TC_MUST_CHECK tc_status tc_fetch_read_segments(const tc_tail *tail, tc_cipher *cipher,

@@ -5,6 +5,7 @@
 #define TC_CLIENT_CORE_READ_PLAN_H
 
 #include "client/core/read/fetch.h"
+#include "client/core/values/value_set.h"
 
 typedef enum {
     TC_PLAN_STEP_WINDOWS,
@@ -24,6 +25,7 @@ typedef struct {
 typedef struct {
     tc_selection selection;
     uint32_t parts;
+    tc_bounds bounds;              /* of a histogram among those */
     uint32_t views[TC_MAX_SERIES]; /* those that can serve, coarsest first */
     size_t view_count;
     TC_VEC(tc_plan_step) steps;
@@ -36,10 +38,19 @@ typedef struct {
     tc_aggregate *at;
     size_t bucket_stride, column_stride;
     const uint32_t *slots;
-    /* For TC_PART_POINTS: takes the points of one cell, in order of time. */
+    /* For TC_PART_POINTS, one of these two. The first is laid out as `at` is, and `admit` is asked
+     * before values are added to it, by any thread. The second takes a cell's points in order. */
+    tc_value_set *values;
     tc_status (*take_points)(void *context, size_t cell, const tc_points *points);
+    tc_status (*admit)(void *context, size_t count);
     void *context;
 } tc_output_cells;
+
+static inline size_t tc_output_cell(const tc_output_cells *output, size_t bucket, size_t column)
+{
+    size_t slot = output->slots != NULL ? output->slots[column] : column;
+    return bucket * output->bucket_stride + slot * output->column_stride;
+}
 
 /* Starts over, in a plan that is zeroed or has been used. */
 void tc_plan_reset(tc_plan *plan, const tc_selection *selection, uint32_t parts, tc_bounds bounds);

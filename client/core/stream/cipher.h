@@ -17,6 +17,7 @@
 
 #include "client/core/stream/record.h"
 #include "client/core/stream/state.h"
+#include "client/core/values/codec.h"
 #include "crypto/secret/heac.h"
 
 /* Keeps the key paths that it has walked. Zeroed apart from `state`, it is ready; it must not move.
@@ -59,9 +60,11 @@ tc_ask tc_cipher_ask_sum(const tc_state *state, tc_span span, uint32_t column_ma
 TC_MUST_CHECK tc_status tc_cipher_open_sum(tc_cipher *cipher, tc_span span, uint32_t column_mask,
                                            tc_bytes sum, tc_aggregate *aggregates);
 
-/* The sealed bytes of these two last until the cipher next seals. */
+/* The sealed bytes of these two last until the cipher next seals. A chunk needs no state, and its
+ * points are added to the group's 16 aggregates. */
 TC_MUST_CHECK tc_status tc_cipher_seal_chunk(tc_cipher *cipher, const tc_columnar *table,
-                                             uint32_t group, tc_chunk_ref *chunk, tc_bytes *sealed);
+                                             uint32_t group, tc_aggregate *aggregates,
+                                             tc_chunk_ref *chunk, tc_bytes *sealed);
 TC_MUST_CHECK tc_status tc_cipher_seal_segment(tc_cipher *cipher, const tc_columnar *table,
                                                int64_t window, tc_bytes *sealed);
 
@@ -72,7 +75,19 @@ TC_MUST_CHECK tc_status tc_cipher_open_chunk(tc_cipher *cipher, const tc_place *
 TC_MUST_CHECK tc_status tc_cipher_open_segment(tc_cipher *cipher, int64_t window, tc_bytes sealed,
                                                tc_columnar *table);
 
-/* The same for a piece of a table's open window. The block needs its id and generation. */
+/* The steps of opening a chunk, for doing so later or on another thread. Unsealing appends. */
+static inline bool tc_cipher_is_no_chunk(const tc_chunk_ref *chunk, tc_bytes sealed)
+{
+    return tc_range_is_empty(chunk->times) && sealed.len == 0;
+}
+
+tc_codec_bounds tc_cipher_chunk_bounds(const tc_cipher *cipher, const tc_place *place);
+TC_MUST_CHECK tc_status tc_cipher_unseal_chunk(tc_track track, int64_t window,
+                                               const tc_chunk_ref *chunk, tc_bytes sealed,
+                                               tc_buf *plain);
+
+/* Sealing and opening for a piece of a table's open window. The block needs its id and generation.
+ */
 TC_MUST_CHECK tc_status tc_cipher_seal_piece(tc_cipher *cipher, const tc_columnar *table,
                                              int64_t window, const tc_window_block *block,
                                              uint32_t group, tc_bytes *sealed);

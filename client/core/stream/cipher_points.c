@@ -19,7 +19,7 @@ static tc_range window_times(const tc_cipher *cipher, int64_t window)
 }
 
 tc_status tc_cipher_seal_chunk(tc_cipher *cipher, const tc_columnar *table, uint32_t group,
-                               tc_chunk_ref *chunk, tc_bytes *sealed)
+                               tc_aggregate *aggregates, tc_chunk_ref *chunk, tc_bytes *sealed)
 {
     size_t first = (size_t)group * TC_GROUP_COLUMNS,
            end = TC_MIN(first + TC_GROUP_COLUMNS, table->count);
@@ -33,28 +33,40 @@ tc_status tc_cipher_seal_chunk(tc_cipher *cipher, const tc_columnar *table, uint
     }
     tc_random(&chunk->key, sizeof chunk->key);
     cipher->sealed.len = 0;
-    TC_TRY(tc_codec_encode(table, first, end, tc_cipher_emptied_plain(cipher)));
+    TC_TRY(tc_codec_encode_and_add(table, first, end, aggregates, tc_cipher_emptied_plain(cipher)));
     TC_TRY(tc_seal(&chunk->key, 0, (tc_bytes){0}, tc_buf_view(&cipher->plain), &cipher->sealed));
     *sealed = tc_buf_view(&cipher->sealed);
     chunk->hash = tc_record_chunk_hash(*sealed);
     return TC_OK;
 }
 
-tc_status tc_cipher_open_chunk(tc_cipher *cipher, const tc_place *place, const tc_chunk_ref *chunk,
-                               tc_bytes sealed, tc_columnar *table)
+tc_codec_bounds tc_cipher_chunk_bounds(const tc_cipher *cipher, const tc_place *place)
 {
-    if (tc_range_is_empty(chunk->times) && sealed.len == 0) {
-        return TC_OK;
-    }
+    size_t first = (size_t)place->track.group * TC_GROUP_COLUMNS;
+    return (tc_codec_bounds){first, TC_MIN(first + TC_GROUP_COLUMNS, place->run->columns),
+                             window_times(cipher, place->window), .wanted = wanted_masks(cipher)};
+}
+
+tc_status tc_cipher_unseal_chunk(tc_track track, int64_t window, const tc_chunk_ref *chunk,
+                                 tc_bytes sealed, tc_buf *plain)
+{
     /* Readers know the chunk's key. The hash, under the writers' MAC, is what they cannot forge. */
     tc_hash hash = tc_record_chunk_hash(sealed);
     if (!TC_SAME(hash, chunk->hash)) {
-        return tc_cipher_altered("chunk", place->track, place->window);
+        return tc_cipher_altered("chunk", track, window);
     }
-    TC_TRY(tc_unseal(&chunk->key, 0, (tc_bytes){0}, sealed, tc_cipher_emptied_plain(cipher)));
-    size_t first = (size_t)place->track.group * TC_GROUP_COLUMNS;
-    tc_codec_bounds bounds = {first, TC_MIN(first + TC_GROUP_COLUMNS, place->run->columns),
-                              window_times(cipher, place->window), wanted_masks(cipher)};
+    return tc_unseal(&chunk->key, 0, (tc_bytes){0}, sealed, plain);
+}
+
+tc_status tc_cipher_open_chunk(tc_cipher *cipher, const tc_place *place, const tc_chunk_ref *chunk,
+                               tc_bytes sealed, tc_columnar *table)
+{
+    if (tc_cipher_is_no_chunk(chunk, sealed)) {
+        return TC_OK;
+    }
+    TC_TRY(tc_cipher_unseal_chunk(place->track, place->window, chunk, sealed,
+                                  tc_cipher_emptied_plain(cipher)));
+    tc_codec_bounds bounds = tc_cipher_chunk_bounds(cipher, place);
     return tc_codec_decode(tc_buf_view(&cipher->plain), &bounds, table);
 }
 
@@ -87,7 +99,7 @@ tc_status tc_cipher_open_segment(tc_cipher *cipher, int64_t window, tc_bytes sea
                                         tc_cipher_emptied_plain(cipher));
     TC_WIPE(key);
     tc_codec_bounds bounds = {0, tc_state_column_count(cipher->state), window_times(cipher, window),
-                              wanted_masks(cipher)};
+                              .wanted = wanted_masks(cipher)};
     return status == TC_OK ? tc_codec_decode(tc_buf_view(&cipher->plain), &bounds, table) : status;
 }
 
@@ -165,6 +177,6 @@ tc_status tc_cipher_open_piece(tc_cipher *cipher, int64_t window, const tc_windo
     size_t first = (size_t)group * TC_GROUP_COLUMNS;
     tc_codec_bounds bounds = {
         first, TC_MIN(first + TC_GROUP_COLUMNS, tc_state_column_count(cipher->state)),
-        block->extent.times, wanted_masks(cipher)};
+        block->extent.times, .wanted = wanted_masks(cipher)};
     return tc_codec_decode(tc_buf_view(&cipher->plain), &bounds, table);
 }

@@ -6,7 +6,7 @@
 #define TC_CLIENT_CORE_VALUES_AGGREGATE_H
 
 #include "base/wide.h"
-#include "client/core/values/points.h"
+#include "client/core/values/scaled.h"
 
 /* The parts of an aggregate that a series stores or a query needs. These numbers are stored. */
 typedef enum {
@@ -113,6 +113,7 @@ void tc_aggregate_pool(tc_aggregate *aggregate, const tc_aggregate *other, uint3
 
 /* Adds these parts of points, or of another aggregate, that come after all those so far. */
 void tc_aggregate_add(tc_aggregate *aggregate, const tc_points *later, uint32_t parts);
+void tc_aggregate_add_scaled(tc_aggregate *aggregate, const tc_scaled *later, uint32_t parts);
 void tc_aggregate_merge(tc_aggregate *aggregate, const tc_aggregate *later, uint32_t parts);
 
 /* Whether two agree in these parts. */

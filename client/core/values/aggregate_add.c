@@ -72,10 +72,13 @@ static void set_totals(const scaled_totals *totals, int decimals, tc_aggregate *
     stretch->increase = tc_wide_product(unit, totals->increase);
 }
 
-static tc_i128 integral_of(const int64_t *times, const int64_t *digits, size_t count, tc_i128 sum)
+static tc_i128 integral_of(const tc_scaled *points, tc_i128 sum)
 {
-    uint64_t step = count > 1 ? tc_elapsed_ns(times[0], times[1]) : 0;
-    if (tc_kernels()->is_progression(times, count, (int64_t)step)) {
+    const int64_t *times = points->times, *digits = points->digits;
+    size_t count = points->count;
+    uint64_t step =
+        count > 1 ? tc_elapsed_ns(tc_scaled_time(points, 0), tc_scaled_time(points, 1)) : 0;
+    if (times == NULL || tc_kernels()->is_progression(times, count, (int64_t)step)) {
         return (sum - digits[count - 1]) * step;
     }
     tc_i128 integral = 0;
@@ -85,40 +88,49 @@ static tc_i128 integral_of(const int64_t *times, const int64_t *digits, size_t c
     return integral;
 }
 
-/* Aggregates points [first, end) at once if they have one type, at most 15 digits at these
- * decimals, and lie near one another. That is nearly all real data. */
-static bool take_block(const tc_points *points, size_t first, size_t end, int decimals,
-                       tc_aggregate *stretch)
+/* Aggregates up to TC_KERNEL_MAX_TOTALS points at once if they have at most 15 digits, and lie near
+ * one another. That is nearly all real data. */
+static bool take_scaled(const tc_scaled *points, tc_aggregate *stretch)
 {
-    const int64_t limit = INT64_C(1000000000000000);
-    const tc_kernel_set *kernels = tc_kernels();
-    int64_t scaled[TC_KERNEL_MAX_TOTALS], low = 0, high = 0;
-    size_t count = end - first;
-    bool integers = tc_points_are(points, first, end, TC_TYPE_INT);
-    const int64_t *digits = integers ? points->values + first : scaled;
-    if (integers) {
-        decimals = 0;
-        kernels->bounds(digits, count, &low, &high);
-    } else if (!tc_points_are(points, first, end, TC_TYPE_DOUBLE) ||
-               !kernels->scale(points->values + first, count, decimals, scaled)) {
-        return false;
-    }
+    const int64_t *digits = points->digits;
+    size_t count = points->count;
     tc_totals offsets;
-    if (low <= -limit || high >= limit || !kernels->total(digits, count, &offsets)) {
+    if (!tc_scaled_is_exact(digits[0]) || !tc_kernels()->total(digits, count, &offsets) ||
+        !tc_scaled_is_exact(digits[0] + offsets.low) ||
+        !tc_scaled_is_exact(digits[0] + offsets.high)) {
         return false;
     }
     tc_i128 base = digits[0], sum = base * count + offsets.sum;
     scaled_totals totals = {sum, base * (sum + offsets.sum) + offsets.squares,
-                            integral_of(points->times + first, digits, count, sum),
-                            digits[count - 1] - base + offsets.reset_sum};
-    low = digits[0] + offsets.low;
-    high = digits[0] + offsets.high;
-    *stretch = (tc_aggregate){
-        .min = integers ? tc_value_int(low) : tc_value_double(tc_number_unscale(low, decimals)),
-        .max = integers ? tc_value_int(high) : tc_value_double(tc_number_unscale(high, decimals))};
-    set_totals(&totals, decimals, stretch);
-    set_ends(points, first, end, stretch);
+                            integral_of(points, sum), digits[count - 1] - base + offsets.reset_sum};
+    *stretch = (tc_aggregate){.count = count,
+                              .present = true,
+                              .min = tc_scaled_value(points, digits[0] + offsets.low),
+                              .max = tc_scaled_value(points, digits[0] + offsets.high),
+                              .first = tc_scaled_value(points, digits[0]),
+                              .last = tc_scaled_value(points, digits[count - 1]),
+                              .first_ns = tc_scaled_time(points, 0),
+                              .last_ns = tc_scaled_time(points, count - 1)};
+    set_totals(&totals, points->decimals, stretch);
     return true;
+}
+
+/* The same for points [first, end), if they have one type and these decimals. */
+static bool take_block(const tc_points *points, size_t first, size_t end, int decimals,
+                       tc_aggregate *stretch)
+{
+    int64_t digits[TC_KERNEL_MAX_TOTALS];
+    tc_scaled block = {end - first, points->times + first, .digits = points->values + first,
+                       .are_integers = tc_points_are(points, first, end, TC_TYPE_INT)};
+    if (!block.are_integers) {
+        if (!tc_points_are(points, first, end, TC_TYPE_DOUBLE) ||
+            !tc_kernels()->scale(block.digits, block.count, decimals, digits)) {
+            return false;
+        }
+        block.digits = digits;
+        block.decimals = decimals;
+    }
+    return take_scaled(&block, stretch);
 }
 
 /* Aggregates the longest stretch from `first` of numbers with at most 15 digits at these decimals,
@@ -232,6 +244,52 @@ void tc_aggregate_add(tc_aggregate *aggregate, const tc_points *later, uint32_t 
             }
             at = end > at ? end : take_any(later, at, &stretch);
             tc_aggregate_merge(aggregate, &stretch, parts);
+        }
+    }
+}
+
+/* A count, a sum and a mean need no more than this. */
+static bool add_sum(tc_aggregate *aggregate, const tc_scaled *later, uint32_t parts)
+{
+    int64_t sum;
+    if (!tc_kernels()->add_up(later->digits, later->count, &sum)) {
+        return false;
+    }
+    int64_t unit = (int64_t)tc_powers_of_ten[TC_FIXED_DECIMALS - later->decimals];
+    aggregate->count += parts & TC_PART_COUNT ? later->count : 0;
+    if (parts & TC_PART_SUM) {
+        aggregate->sum = tc_wide_add(aggregate->sum, tc_wide_from((tc_i128)unit * sum));
+    }
+    return true;
+}
+
+static void add_blocks(tc_aggregate *aggregate, const tc_scaled *later, uint32_t parts)
+{
+    for (size_t at = 0; at < later->count; at += TC_KERNEL_MAX_TOTALS) {
+        tc_scaled block =
+            tc_scaled_slice(later, at, TC_MIN(later->count, at + TC_KERNEL_MAX_TOTALS));
+        tc_aggregate stretch;
+        if ((parts & (TC_PART_REGRESSION | TC_PART_HISTOGRAM)) == 0 &&
+            take_scaled(&block, &stretch)) {
+            tc_aggregate_merge(aggregate, &stretch, parts);
+            continue;
+        }
+        int64_t times[TC_KERNEL_MAX_TOTALS], values[TC_KERNEL_MAX_TOTALS];
+        uint8_t types[TC_KERNEL_MAX_TOTALS];
+        tc_points points = {times, values, types, 0, TC_KERNEL_MAX_TOTALS};
+        tc_scaled_expand(&block, &points);
+        tc_aggregate_add(aggregate, &points, parts);
+    }
+}
+
+void tc_aggregate_add_scaled(tc_aggregate *aggregate, const tc_scaled *later, uint32_t parts)
+{
+    bool only_sums = (parts & ~(uint32_t)(TC_PART_COUNT | TC_PART_SUM | TC_PART_POINTS)) == 0;
+    for (size_t at = 0; at < later->count; at += TC_KERNEL_MAX_SUMMED) {
+        tc_scaled some =
+            tc_scaled_slice(later, at, TC_MIN(later->count, at + TC_KERNEL_MAX_SUMMED));
+        if (!only_sums || !add_sum(aggregate, &some, parts)) {
+            add_blocks(aggregate, &some, parts);
         }
     }
 }

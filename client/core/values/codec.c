@@ -9,14 +9,7 @@
 enum {
     MAX_NUDGE = 3,
     SAMPLES = 32,
-    MIN_RAW_FOR_ZSTD = 32,
-    DOUBLE_BYTES = 8
-};
-
-/* The forms of a row's value, after those that count decimals. These numbers are stored. */
-enum {
-    ROW_INTEGER = TC_FIXED_DECIMALS + 1,
-    ROW_RAW
+    MIN_RAW_FOR_ZSTD = 32
 };
 
 /* Sets `number` unless the kind is TC_CODEC_RAW. */
@@ -68,11 +61,11 @@ static int choose_decimals(const tc_points *points)
 static tc_status put_raw(const tc_points *points, const int64_t *kinds, size_t raw_count,
                          tc_buf *out)
 {
-    size_t len = raw_count * DOUBLE_BYTES;
+    size_t len = raw_count * sizeof(double);
     uint8_t *planes;
     TC_TRY(TC_NEW(planes, 2 * len));
     for (size_t at = 0, raw = 0; at < points->count; at++) {
-        for (size_t byte = 0; kinds[at] == TC_CODEC_RAW && byte < DOUBLE_BYTES; byte++) {
+        for (size_t byte = 0; kinds[at] == TC_CODEC_RAW && byte < sizeof(double); byte++) {
             planes[byte * raw_count + raw] = (uint8_t)((uint64_t)points->values[at] >> (8 * byte));
         }
         raw += kinds[at] == TC_CODEC_RAW;
@@ -91,17 +84,27 @@ static tc_status put_raw(const tc_points *points, const int64_t *kinds, size_t r
     return TC_OK;
 }
 
-/* `scratch` has room for twice the points. */
-static tc_status put_values(const tc_points *points, int64_t *scratch, tc_buf *out)
+/* `scratch` has room for twice the points. Any aggregate gets them too. */
+static tc_status put_values(const tc_points *points, tc_scaled times, int64_t *scratch,
+                            tc_aggregate *aggregate, tc_buf *out)
 {
     int64_t *kinds = scratch, *numbers = scratch + points->count, number = 0;
     int decimals = choose_decimals(points);
     bool integers = tc_points_are(points, 0, points->count, TC_TYPE_INT);
     if (integers || (tc_points_are(points, 0, points->count, TC_TYPE_DOUBLE) &&
                      tc_kernels()->scale(points->values, points->count, decimals, numbers))) {
-        tc_codec_put_numbers(decimals, integers, integers ? points->values : numbers, points->count,
-                             out);
+        tc_scaled scaled = times;
+        scaled.digits = integers ? points->values : numbers;
+        scaled.decimals = decimals;
+        scaled.are_integers = integers;
+        tc_codec_put_numbers(decimals, integers, scaled.digits, points->count, out);
+        if (aggregate != NULL) {
+            tc_aggregate_add_scaled(aggregate, &scaled, TC_USUAL_PARTS);
+        }
         return TC_OK;
+    }
+    if (aggregate != NULL) {
+        tc_aggregate_add(aggregate, points, TC_USUAL_PARTS);
     }
     tc_buf_u8(out, (uint8_t)decimals);
     size_t raw_count = 0;
@@ -133,17 +136,17 @@ static inline uint8_t *store_varint(uint8_t *to, uint64_t value)
 static inline uint8_t *store_row_value(uint8_t *to, const tc_points *points)
 {
     int64_t number = points->values[0];
-    int form = points->types[0] == TC_TYPE_INT ? ROW_INTEGER : 0;
+    int form = points->types[0] == TC_TYPE_INT ? TC_CODEC_ROW_INTEGER : 0;
     while (form <= TC_FIXED_DECIMALS &&
            classify(points->values[0], form, &number) != TC_CODEC_DECIMAL) {
-        form = form < TC_FIXED_DECIMALS ? form + 1 : ROW_RAW;
+        form = form < TC_FIXED_DECIMALS ? form + 1 : TC_CODEC_ROW_RAW;
     }
     *to++ = (uint8_t)form;
-    if (form != ROW_RAW) {
+    if (form != TC_CODEC_ROW_RAW) {
         return store_varint(to, tc_zigzag(number));
     }
     tc_store_u64(to, (uint64_t)points->values[0]);
-    return to + DOUBLE_BYTES;
+    return to + sizeof(double);
 }
 
 /* Writes the row that starts at this column, and returns the column after it. */
@@ -174,9 +177,19 @@ static size_t put_row(const tc_columnar *table, size_t first, size_t limit, int6
     return end;
 }
 
-static tc_status encode(const tc_columnar *table, size_t first, size_t end, bool with_rows,
-                        tc_buf *out)
+/* The times of some points, with no values yet. */
+static tc_scaled times_of(const tc_points *points)
 {
+    uint64_t step_ns = points->count > 1 ? tc_elapsed_ns(points->times[0], points->times[1]) : 0;
+    bool is_even = tc_kernels()->is_progression(points->times, points->count, (int64_t)step_ns);
+    return (tc_scaled){points->count, is_even ? NULL : points->times, points->times[0],
+                       .step_ns = step_ns};
+}
+
+static tc_status encode(const tc_columnar *table, size_t first, size_t end, bool with_rows,
+                        tc_aggregate *aggregates, tc_buf *out)
+{
+    tc_scaled times = {0};
     TC_VEC(int64_t) scratch = {0};
     const tc_points *previous = NULL;
     int64_t row_ns = 0;
@@ -192,10 +205,12 @@ static tc_status encode(const tc_columnar *table, size_t first, size_t end, bool
         bool shared = previous != NULL && previous->count == points->count &&
                       memcmp(previous->times, points->times, points->count * sizeof(int64_t)) == 0;
         previous = points;
+        times = shared || aggregates == NULL ? times : times_of(points);
         tc_codec_put_times(column, shared ? NULL : points->times, points->count, out);
         status = TC_RESERVE(&scratch, 2 * points->count);
         TC_ASSERT(status != TC_OK || scratch.items != NULL);
-        TC_THEN(status, put_values(points, scratch.items, out));
+        TC_THEN(status, put_values(points, times, scratch.items,
+                                   aggregates != NULL ? &aggregates[column - first] : NULL, out));
     }
     TC_VEC_FREE(&scratch);
     return status == TC_OK ? tc_buf_status(out) : status;
@@ -203,197 +218,16 @@ static tc_status encode(const tc_columnar *table, size_t first, size_t end, bool
 
 tc_status tc_codec_encode(const tc_columnar *table, size_t first, size_t end, tc_buf *out)
 {
-    return encode(table, first, TC_MIN(end, table->count), false, out);
+    return encode(table, first, TC_MIN(end, table->count), false, NULL, out);
+}
+
+tc_status tc_codec_encode_and_add(const tc_columnar *table, size_t first, size_t end,
+                                  tc_aggregate *aggregates, tc_buf *out)
+{
+    return encode(table, first, TC_MIN(end, table->count), false, aggregates, out);
 }
 
 tc_status tc_codec_encode_with_rows(const tc_columnar *table, tc_buf *out)
 {
-    return encode(table, 0, table->count, true, out);
-}
-
-static tc_status take_raw(tc_cursor *in, const int64_t *kinds, size_t raw_count, tc_points *points)
-{
-    size_t len = raw_count * DOUBLE_BYTES;
-    uint8_t *planes;
-    TC_TRY(TC_NEW(planes, len));
-    if (tc_cursor_varint(in, 1)) {
-        tc_bytes packed = tc_cursor_blob(in);
-        tc_cursor_require(in, ZSTD_decompress(planes, len, packed.data, packed.len) == len);
-    } else {
-        tc_cursor_copy(in, planes, len);
-    }
-    for (size_t at = 0, raw = 0; at < points->count; at++) {
-        if (kinds[at] == TC_CODEC_RAW) {
-            uint64_t bits = 0;
-            for (size_t byte = 0; byte < DOUBLE_BYTES; byte++) {
-                bits |= (uint64_t)planes[byte * raw_count + raw] << (8 * byte);
-            }
-            points->values[at] = (int64_t)bits;
-            raw++;
-        }
-    }
-    free(planes);
-    return TC_OK;
-}
-
-static tc_status take_values(tc_cursor *in, int64_t *kinds, tc_points *points)
-{
-    int decimals = (int)tc_cursor_varint(in, TC_FIXED_DECIMALS);
-    bool plain = tc_intpack_decode_constant(in, TC_CODEC_DECIMAL);
-    if (!plain) {
-        tc_intpack_decode(in, points->count, kinds);
-    }
-    tc_intpack_decode(in, points->count, points->values);
-    if (plain && tc_kernels()->unscale(points->values, points->count, decimals)) {
-        memset(points->types, TC_TYPE_DOUBLE, points->count);
-        return TC_OK;
-    }
-    size_t raw_count = 0;
-    bool known = true;
-    for (size_t at = 0; at < points->count; at++) {
-        uint64_t kind = plain ? TC_CODEC_DECIMAL : (uint64_t)kinds[at];
-        known &= kind <= TC_CODEC_LAST_KIND;
-        raw_count += kind == TC_CODEC_RAW;
-        points->types[at] = kind == TC_CODEC_INT ? TC_TYPE_INT : TC_TYPE_DOUBLE;
-        if (kind != TC_CODEC_INT) {
-            uint64_t bits =
-                (uint64_t)tc_value_double(tc_number_unscale(points->values[at], decimals)).as.i;
-            points->values[at] =
-                (int64_t)(bits +
-                          (uint64_t)tc_unzigzag(kind > TC_CODEC_RAW ? kind - TC_CODEC_RAW : 0));
-        }
-    }
-    return tc_cursor_require(in, known) && raw_count > 0 ? take_raw(in, kinds, raw_count, points)
-                                                         : TC_OK;
-}
-
-/* The times that were last spelt out, which later columns may share. */
-typedef struct {
-    size_t count;
-    tc_cursor encoded;
-    const int64_t *decoded; /* NULL while only skipped columns have had them */
-} shared_times;
-
-static void take_times(tc_cursor *in, tc_range bounds, tc_points *points)
-{
-    tc_intpack_decode(in, points->count, points->times);
-    bool rising = points->times[0] >= bounds.from && points->times[points->count - 1] < bounds.to;
-    bool distinct = points->count == 1 || tc_kernels()->is_rising(points->times, points->count);
-    for (size_t at = 1; at < points->count && !distinct; at++) {
-        rising &= points->times[at - 1] <= points->times[at];
-    }
-    tc_cursor_require(in, rising);
-}
-
-static tc_status take_column(tc_cursor *in, tc_range bounds, bool shares, shared_times *times,
-                             int64_t *kinds, tc_points *points)
-{
-    TC_TRY(tc_points_reserve(points, times->count));
-    tc_points added = tc_points_slice(points, points->count, points->count + times->count);
-    if (times->decoded != NULL) {
-        memcpy(added.times, times->decoded, added.count * sizeof *added.times);
-    } else {
-        take_times(shares ? &times->encoded : in, bounds, &added);
-        tc_cursor_require(in, !times->encoded.failed);
-        times->decoded = added.times;
-    }
-    TC_TRY(take_values(in, kinds, &added));
-    points->count += in->failed ? 0 : added.count;
-    return TC_OK;
-}
-
-static inline bool is_wanted(const tc_codec_bounds *bounds, size_t column)
-{
-    return bounds->wanted == NULL || bounds->wanted[column / 16] >> column % 16 & 1;
-}
-
-/* After its first column and the zero. Gives its width. */
-static tc_status take_row(tc_cursor *in, const tc_codec_bounds *bounds, size_t first,
-                          int64_t *row_ns, size_t *width, tc_columnar *table)
-{
-    *width = tc_cursor_varint(in, bounds->end_column - first);
-    *row_ns = (int64_t)((uint64_t)*row_ns + (uint64_t)tc_cursor_svarint(in, INT64_MIN, INT64_MAX));
-    tc_cursor_require(in, *width > 0 && tc_range_has(bounds->times, *row_ns));
-    for (size_t column = first; column < first + *width && !in->failed; column++) {
-        int form = (int)tc_cursor_varint(in, ROW_RAW);
-        int64_t number = form == ROW_RAW ? (int64_t)tc_cursor_u64(in)
-                                         : tc_unzigzag(tc_cursor_varint(in, UINT64_MAX));
-        tc_points *points = &table->columns[column];
-        if (in->failed || !is_wanted(bounds, column)) {
-            continue;
-        }
-        if (points->count == points->capacity) {
-            TC_TRY(tc_points_reserve(points, 1));
-        }
-        tc_points_push(points, *row_ns,
-                       form == ROW_INTEGER ? tc_value_int(number)
-                       : form == ROW_RAW   ? tc_value_from_bits(TC_TYPE_DOUBLE, number)
-                                           : tc_value_double(tc_number_unscale(number, form)));
-    }
-    return TC_OK;
-}
-
-static void skip_values(tc_cursor *in, size_t count, int64_t *kinds)
-{
-    size_t raw_count = 0;
-    tc_cursor_u8(in);
-    if (!tc_intpack_decode_constant(in, TC_CODEC_DECIMAL) &&
-        !tc_intpack_decode_constant(in, TC_CODEC_INT)) {
-        tc_intpack_decode(in, count, kinds);
-        for (size_t at = 0; at < count; at++) {
-            raw_count += kinds[at] == TC_CODEC_RAW;
-        }
-    }
-    tc_intpack_skip(in, count);
-    if (raw_count > 0) {
-        tc_cursor_take(in, tc_cursor_varint(in, 1) ? tc_cursor_varint(in, SIZE_MAX)
-                                                   : raw_count * DOUBLE_BYTES);
-    }
-}
-
-tc_status tc_codec_decode(tc_bytes encoded, const tc_codec_bounds *bounds, tc_columnar *table)
-{
-    tc_cursor in = tc_cursor_over(encoded);
-    TC_TRY(tc_format_read(&in, "a chunk", TC_CODEC_FORMAT));
-    TC_VEC(int64_t) kinds = {0};
-    shared_times times = {0};
-    int64_t row_ns = 0;
-    size_t next_column = bounds->first_column, room = TC_MAX_WINDOW_POINTS;
-    tc_status status = tc_columnar_widen(table, bounds->end_column);
-    while (status == TC_OK && !in.failed && in.rest.len > 0) {
-        size_t column = tc_cursor_varint(&in, TC_MAX_COLUMNS), count = tc_cursor_varint(&in, room);
-
-        if (!tc_cursor_require(&in, column >= next_column && column < bounds->end_column)) {
-            break;
-        }
-        if (count == 0) {
-            status = take_row(&in, bounds, column, &row_ns, &count, table);
-            tc_cursor_require(&in, count <= room);
-            next_column = column + count;
-            room -= TC_MIN(count, room);
-            continue;
-        }
-        bool shares = tc_cursor_varint(&in, times.count == count);
-        if (in.failed ||
-            (count > kinds.capacity && (status = TC_RESERVE(&kinds, count)) != TC_OK)) {
-            break;
-        }
-        TC_ASSERT(kinds.items != NULL);
-        next_column = column + 1;
-        room -= count;
-        if (!shares) {
-            times = (shared_times){count, .encoded = in};
-        }
-        if (is_wanted(bounds, column)) {
-            status = take_column(&in, bounds->times, shares, &times, kinds.items,
-                                 &table->columns[column]);
-            continue;
-        }
-        if (!shares) {
-            tc_intpack_skip(&in, count);
-        }
-        skip_values(&in, count, kinds.items);
-    }
-    TC_VEC_FREE(&kinds);
-    return status == TC_OK && in.failed ? TC_FAIL(TC_ERR_VERIFY, "a chunk is malformed") : status;
+    return encode(table, 0, table->count, true, NULL, out);
 }

@@ -19,8 +19,9 @@
 #ifndef TC_CLIENT_CORE_VALUES_CODEC_H
 #define TC_CLIENT_CORE_VALUES_CODEC_H
 
+#include "base/vec.h"
+#include "client/core/values/aggregate.h"
 #include "client/core/values/intpack.h"
-#include "client/core/values/points.h"
 
 /* These numbers are stored. */
 enum {
@@ -31,6 +32,11 @@ enum {
     TC_CODEC_INT,
     TC_CODEC_RAW,
     TC_CODEC_LAST_KIND = 8
+};
+/* The forms of a row's value, after those that count decimals. */
+enum {
+    TC_CODEC_ROW_INTEGER = TC_FIXED_DECIMALS + 1,
+    TC_CODEC_ROW_RAW
 };
 
 /* The two halves of a column, for a device, whose numbers are all of one kind. NULL `times` are
@@ -58,6 +64,11 @@ static inline void tc_codec_put_numbers(int decimals, bool integers, const int64
 TC_MUST_CHECK tc_status tc_codec_encode(const tc_columnar *table, size_t first, size_t end,
                                         tc_buf *out);
 
+/* The same, and adds the usual parts of each column to its aggregate, counting from `first`. Values
+ * are scaled only once that way. */
+TC_MUST_CHECK tc_status tc_codec_encode_and_add(const tc_columnar *table, size_t first, size_t end,
+                                                tc_aggregate *aggregates, tc_buf *out);
+
 /* Encodes every column, with rows, which only readers of stream format 2 know. */
 TC_MUST_CHECK tc_status tc_codec_encode_with_rows(const tc_columnar *table, tc_buf *out);
 
@@ -65,12 +76,27 @@ TC_MUST_CHECK tc_status tc_codec_encode_with_rows(const tc_columnar *table, tc_b
 typedef struct {
     size_t first_column, end_column;
     tc_range times;
-    const uint16_t
-        *wanted; /* a mask for each 16 columns, of which it skips the others; NULL for all */
+    /* A mask for each 16 columns, of which it skips the others; NULL for all. */
+    const uint16_t *wanted;
+    tc_range needed; /* unless empty, it may skip the points outside this */
 } tc_codec_bounds;
 
 /* Appends to the table's columns. TC_ERR_VERIFY if the data is malformed or out of bounds. */
 TC_MUST_CHECK tc_status tc_codec_decode(tc_bytes encoded, const tc_codec_bounds *bounds,
                                         tc_columnar *table);
+
+/* Keeps its memory from one chunk to the next. Zeroed, it is ready. */
+typedef struct {
+    /* If set, it is given each column that has values of one kind, in place of the table. The chunk
+     * may yet turn out to be malformed. */
+    tc_status (*take)(void *context, size_t column, const tc_scaled *points);
+    void *context;
+    TC_VEC(int64_t) times, numbers;
+} tc_codec_reader;
+
+/* As tc_codec_decode. */
+TC_MUST_CHECK tc_status tc_codec_read(tc_codec_reader *reader, tc_bytes encoded,
+                                      const tc_codec_bounds *bounds, tc_columnar *table);
+void tc_codec_reader_free(tc_codec_reader *reader);
 
 #endif

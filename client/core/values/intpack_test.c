@@ -22,6 +22,14 @@ Test(intpack, round_trips_every_width_and_refuses_a_cut)
         tc_intpack_decode(&in, count, read);
         cr_assert(tc_cursor_done(&in));
         cr_assert_arr_eq(read, values, count * sizeof *read, "case %zu", test);
+        size_t first = (size_t)random_below(&seed, (int64_t)count),
+               end = first + (size_t)random_below(&seed, (int64_t)(count - first + 1));
+        memset(read, 0, sizeof read);
+        in = tc_cursor_over(tc_buf_view(&out));
+        tc_intpack_decode_part(&in, count, first, end, read);
+        cr_assert(tc_cursor_done(&in) &&
+                      memcmp(read + first, values + first, (end - first) * sizeof *read) == 0,
+                  "case %zu", test);
         in = tc_cursor_over(tc_bytes_at(out.data, out.len - 1));
         tc_intpack_decode(&in, count, read);
         cr_assert(in.failed);

@@ -41,44 +41,65 @@ LOOP bool scale(const int64_t *restrict values, size_t count, int decimals,
     return different == 0 && too_large >> 63 == 0;
 }
 
-LOOP bool unscale(int64_t *numbers, size_t count, int decimals)
+LOOP bool unscale(const int64_t *restrict digits, size_t count, int decimals,
+                  int64_t *restrict values)
 {
     const double power = tc_powers_of_ten[decimals];
     uint64_t spread = 0;
     for (size_t i = 0; i < count; i++) {
-        spread |= (uint64_t)numbers[i] + (UINT64_C(1) << 50);
+        spread |= (uint64_t)digits[i] + (UINT64_C(1) << 50);
+        values[i] =
+            (int64_t)bits_of((double_of((uint64_t)digits[i] + ROUNDER_BITS) - ROUNDER) / power);
     }
-    if (spread >> 51 != 0) {
-        return false;
-    }
+    return spread >> 51 == 0;
+}
+
+LOOP bool add_up(const int64_t *digits, size_t count, int64_t *sum)
+{
+    uint64_t spread = 0, all = 0;
     for (size_t i = 0; i < count; i++) {
-        numbers[i] =
-            (int64_t)bits_of((double_of((uint64_t)numbers[i] + ROUNDER_BITS) - ROUNDER) / power);
+        spread |= (uint64_t)digits[i] + (UINT64_C(1) << 49);
+        all += (uint64_t)digits[i];
     }
-    return true;
+    *sum = (int64_t)all;
+    return spread >> 50 == 0;
 }
 
 LOOP bool total(const int64_t *digits, size_t count, tc_totals *totals)
 {
     uint64_t spread = 0, sum = 0, squares = 0;
     int32_t low = 0, high = 0;
-    int64_t reset_sum = 0;
+    uint64_t reset_sum = 0;
     for (size_t i = 1; i < count; i++) {
-        int64_t from = digits[i - 1], to = digits[i], offset = to - digits[0];
+        uint64_t from = (uint64_t)digits[i - 1], to = (uint64_t)digits[i],
+                 offset = to - (uint64_t)digits[0];
         int32_t narrow = (int32_t)offset;
-        spread |= (uint64_t)(offset + (1 << 26));
-        sum += (uint64_t)offset;
+        spread |= offset + (1 << 26);
+        sum += offset;
         squares += (uint64_t)((int64_t)narrow * narrow);
         low = TC_MIN(low, narrow);
         high = TC_MAX(high, narrow);
-        reset_sum += from & ((to - from) & (10 * to - 9 * from)) >> 63;
+        reset_sum += from & (uint64_t)((int64_t)((to - from) & (10 * to - 9 * from)) >> 63);
     }
-    *totals = (tc_totals){(int64_t)sum, (int64_t)squares, low, high, reset_sum};
+    *totals = (tc_totals){(int64_t)sum, (int64_t)squares, low, high, (int64_t)reset_sum};
     return spread >> 27 == 0;
 }
 
+/* AVX2 has a minimum and a maximum only for 32 bits, which hold most offsets from the first. */
 LOOP void bounds(const int64_t *numbers, size_t count, int64_t *low, int64_t *high)
 {
+    uint64_t first = (uint64_t)numbers[0], spread = 0;
+    int32_t below = 0, above = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t offset = (uint64_t)numbers[i] - first;
+        spread |= offset + (UINT64_C(1) << 31);
+        below = TC_MIN(below, (int32_t)offset);
+        above = TC_MAX(above, (int32_t)offset);
+    }
+    if (spread >> 32 == 0 && !__builtin_add_overflow(numbers[0], below, low) &&
+        !__builtin_add_overflow(numbers[0], above, high)) {
+        return;
+    }
     int64_t least = numbers[0], most = numbers[0];
     for (size_t i = 0; i < count; i++) {
         least = TC_MIN(least, numbers[i]);
@@ -86,6 +107,28 @@ LOOP void bounds(const int64_t *numbers, size_t count, int64_t *low, int64_t *hi
     }
     *low = least;
     *high = most;
+}
+
+LOOP void narrow(const int64_t *restrict numbers, size_t count, int64_t least,
+                 uint16_t *restrict offsets)
+{
+    for (size_t i = 0; i < count; i++) {
+        offsets[i] = (uint16_t)((uint16_t)numbers[i] - (uint16_t)least);
+    }
+}
+
+/* With wrapping, those above the threshold have the least distances upwards from it, and the others
+ * the greatest. */
+LOOP tc_offset_split split(const uint16_t *offsets, size_t count, uint16_t threshold)
+{
+    uint16_t at_most = 0, nearest = UINT16_MAX, farthest = 0, above = (uint16_t)(threshold + 1);
+    for (size_t i = 0; i < count; i++) {
+        uint16_t distance = (uint16_t)(offsets[i] - above);
+        at_most = (uint16_t)(at_most + (offsets[i] <= threshold));
+        nearest = distance < nearest ? distance : nearest;
+        farthest = distance > farthest ? distance : farthest;
+    }
+    return (tc_offset_split){at_most, (uint16_t)(above + farthest), (uint16_t)(above + nearest)};
 }
 
 LOOP bool is_progression(const int64_t *numbers, size_t count, int64_t step)
@@ -112,9 +155,14 @@ LOOP bool is_rising(const int64_t *numbers, size_t count)
     {                                                                                              \
         return scale(values, count, decimals, digits);                                             \
     }                                                                                              \
-    attributes static bool set##_unscale(int64_t *numbers, size_t count, int decimals)             \
+    attributes static bool set##_unscale(const int64_t *digits, size_t count, int decimals,        \
+                                         int64_t *values)                                          \
     {                                                                                              \
-        return unscale(numbers, count, decimals);                                                  \
+        return unscale(digits, count, decimals, values);                                           \
+    }                                                                                              \
+    attributes static bool set##_add_up(const int64_t *digits, size_t count, int64_t *sum)         \
+    {                                                                                              \
+        return add_up(digits, count, sum);                                                         \
     }                                                                                              \
     attributes static bool set##_total(const int64_t *digits, size_t count, tc_totals *totals)     \
     {                                                                                              \
@@ -134,8 +182,19 @@ LOOP bool is_rising(const int64_t *numbers, size_t count)
     {                                                                                              \
         return is_rising(numbers, count);                                                          \
     }                                                                                              \
-    static const tc_kernel_set set = {set##_scale,  set##_unscale,        set##_total,             \
-                                      set##_bounds, set##_is_progression, set##_is_rising}
+    attributes static void set##_narrow(const int64_t *numbers, size_t count, int64_t least,       \
+                                        uint16_t *offsets)                                         \
+    {                                                                                              \
+        narrow(numbers, count, least, offsets);                                                    \
+    }                                                                                              \
+    attributes static tc_offset_split set##_split(const uint16_t *offsets, size_t count,           \
+                                                  uint16_t threshold)                              \
+    {                                                                                              \
+        return split(offsets, count, threshold);                                                   \
+    }                                                                                              \
+    static const tc_kernel_set set = {set##_scale,     set##_unscale, set##_add_up,                \
+                                      set##_total,     set##_bounds,  set##_is_progression,        \
+                                      set##_is_rising, set##_narrow,  set##_split}
 
 BUILD(portable, );
 

@@ -10,7 +10,8 @@
 
 /* With digits of at most 15 places, so that nothing below overflows. */
 enum {
-    TC_KERNEL_MAX_TOTALS = 1024
+    TC_KERNEL_MAX_TOTALS = 1024,
+    TC_KERNEL_MAX_SUMMED = 8192
 };
 
 /* Of each number less the first, apart from `reset_sum`. */
@@ -21,11 +22,19 @@ typedef struct {
 } tc_totals;
 
 typedef struct {
+    uint16_t at_most;      /* how many are at most the threshold */
+    uint16_t below, above; /* the greatest of those, and the least of the others */
+} tc_offset_split;
+
+typedef struct {
     /* False unless every value is, bit for bit, tc_number_unscale of its digits. */
     bool (*scale)(const int64_t *values, size_t count, int decimals, int64_t *digits);
 
-    /* The reverse, in place. False, changing nothing, if a number is beyond 2^50. */
-    bool (*unscale)(int64_t *numbers, size_t count, int decimals);
+    /* The reverse. False if a number is beyond 2^50. */
+    bool (*unscale)(const int64_t *digits, size_t count, int decimals, int64_t *values);
+
+    /* Of at most TC_KERNEL_MAX_SUMMED. False if a number is beyond 2^49. */
+    bool (*add_up)(const int64_t *digits, size_t count, int64_t *sum);
 
     /* False if a number is 2^26 or more from the first. There is at least one. */
     bool (*total)(const int64_t *digits, size_t count, tc_totals *totals);
@@ -36,6 +45,12 @@ typedef struct {
     /* Whether each number is `step` more than the one before; or more than it at all. */
     bool (*is_progression)(const int64_t *numbers, size_t count, int64_t step);
     bool (*is_rising)(const int64_t *numbers, size_t count);
+
+    /* Gives each number less `least`, which must fit. */
+    void (*narrow)(const int64_t *numbers, size_t count, int64_t least, uint16_t *offsets);
+
+    /* Of fewer than 65,536 offsets, with some on each side of the threshold. */
+    tc_offset_split (*split)(const uint16_t *offsets, size_t count, uint16_t threshold);
 } tc_kernel_set;
 
 const tc_kernel_set *tc_kernels(void);

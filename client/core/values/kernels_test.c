@@ -39,8 +39,8 @@ Test(kernels, scale_and_unscale_agree_with_one_number_at_a_time)
         for (size_t i = 0; i < count; i++) {
             values[i] = tc_value_double(tc_number_unscale(numbers[i], decimals)).as.i;
         }
-        cr_assert(set_for(round)->unscale(numbers, count, decimals) &&
-                  memcmp(numbers, values, count * sizeof *values) == 0);
+        cr_assert(set_for(round)->unscale(numbers, count, decimals, digits) &&
+                  memcmp(digits, values, count * sizeof *values) == 0);
         if (count > 0 && random_below(&seed, 2)) {
             values[random_below(&seed, (int64_t)count)] =
                 tc_value_double(odd[random_below(&seed, TC_COUNT(odd))]).as.i;
@@ -56,7 +56,7 @@ Test(kernels, scale_and_unscale_agree_with_one_number_at_a_time)
                      round);
         cr_assert(!exact || memcmp(digits, numbers, count * sizeof *digits) == 0);
         int64_t large[] = {1, round % 4 < 2 ? INT64_C(1) << 50 : INT64_MIN};
-        cr_assert(!set_for(round)->unscale(large, 2, decimals) && large[0] == 1);
+        cr_assert(!set_for(round)->unscale(large, 2, decimals, digits));
     }
 }
 
@@ -80,6 +80,10 @@ Test(kernels, totals_agree_with_wide_sums)
         }
         set_for(round)->bounds(numbers, count, &least, &most);
         cr_assert(least == numbers[0] + low && most == numbers[0] + high);
+        int64_t all;
+        bool is_small = least >= -(INT64_C(1) << 49) && most < INT64_C(1) << 49;
+        cr_assert_eq(set_for(round)->add_up(numbers, count, &all), is_small);
+        cr_assert_eq(all, sum + (tc_i128)numbers[0] * (int64_t)count);
         tc_totals got;
         bool fits = set_for(round)->total(numbers, count, &got);
         cr_assert_eq(fits, low >= -(1 << 26) && high < 1 << 26);
@@ -106,5 +110,44 @@ Test(kernels, one_number_out_of_line_is_noticed_anywhere)
                 numbers[i] += 7;
             }
         }
+    }
+}
+
+Test(kernels, bounds_hold_however_far_apart_the_numbers_are)
+{
+    static const int64_t edges[] = {INT64_MIN, INT64_MIN + 1, INT32_MIN, -1,       0,
+                                    INT32_MAX, 1LL << 31,     1LL << 32, INT64_MAX};
+    for (size_t i = 0; i < 2 * TC_COUNT(edges) * TC_COUNT(edges); i++) {
+        int64_t pair[] = {edges[i / 2 % TC_COUNT(edges)], edges[i / 2 / TC_COUNT(edges)]}, low,
+                high;
+        set_for((int)i)->bounds(pair, 2, &low, &high);
+        cr_assert(low == TC_MIN(pair[0], pair[1]) && high == TC_MAX(pair[0], pair[1]));
+    }
+}
+
+Test(kernels, a_split_agrees_with_one_offset_at_a_time)
+{
+    uint64_t seed = 3;
+    for (int round = 0; round < ROUNDS; round++) {
+        size_t count = 2 + (size_t)random_below(&seed, round % 4 < 2 ? 40 : MOST - 1);
+        int64_t least = (int64_t)tc_splitmix(&seed) / 2,
+                span = 1 + (UINT16_MAX - 1) / (1 + round % 7);
+        int64_t threshold = round % 5 == 0 ? span - 1 : random_below(&seed, span);
+        tc_offset_split wanted = {0, 0, UINT16_MAX};
+        for (size_t i = 0; i < count; i++) {
+            int64_t offset = i < 2 ? (int64_t)i * span : random_below(&seed, span + 1);
+            numbers[i] = least + offset;
+            wanted.at_most += offset <= threshold;
+            wanted.below =
+                offset <= threshold ? (uint16_t)TC_MAX(wanted.below, offset) : wanted.below;
+            wanted.above =
+                offset > threshold ? (uint16_t)TC_MIN(wanted.above, offset) : wanted.above;
+        }
+        uint16_t offsets[MOST];
+        set_for(round)->narrow(numbers, count, least, offsets);
+        tc_offset_split got = set_for(round)->split(offsets, count, (uint16_t)threshold);
+        cr_assert(got.at_most == wanted.at_most && got.below == wanted.below &&
+                      got.above == wanted.above,
+                  "round %d", round);
     }
 }

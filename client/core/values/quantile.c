@@ -1,29 +1,6 @@
 #include "client/core/values/quantile.h"
 
-#include "base/checksum.h"
-
 #include <float.h>
-
-/* Moves the value of a rank to its place, with none larger before it and none smaller after. */
-static void select_rank(double *values, size_t count, size_t rank)
-{
-    for (size_t low = 0, high = count; high - low > 1;) {
-        const size_t seed[2] = {low, high};
-        double pivot = values[low + tc_checksum(TC_BYTES_OF(seed)) % (high - low)];
-        size_t less = low, more = high;
-        for (size_t at = low; at < more;) {
-            double value = values[at];
-            size_t to = value < pivot ? less++ : value > pivot ? --more : at;
-            values[at] = values[to];
-            values[to] = value;
-            at += value <= pivot;
-        }
-        if (rank >= less && rank < more) {
-            return;
-        }
-        *(rank < less ? &high : &low) = rank < less ? less : more;
-    }
-}
 
 static double between(double from, double to, double weight)
 {
@@ -37,19 +14,15 @@ static double position_of(uint64_t count, double fraction)
     return fabs(position - whole) <= 2 * DBL_EPSILON * whole ? whole : position;
 }
 
-tc_quantile tc_quantile_exact(double *values, size_t count, double fraction)
+tc_quantile tc_quantile_exact(tc_value_set *values, double fraction)
 {
-    if (count == 0) {
+    if (values->count == 0) {
         return (tc_quantile){NAN, NAN, NAN};
     }
-    double position = position_of(count, fraction);
+    double position = position_of(values->count, fraction), below, above;
     size_t rank = (size_t)position;
-    select_rank(values, count, rank);
-    double next = values[count - 1];
-    for (size_t at = rank + 1; at < count; at++) {
-        next = TC_MIN(next, values[at]);
-    }
-    double value = between(values[rank], next, position - (double)rank);
+    tc_value_set_select(values, rank, &below, &above);
+    double value = between(below, above, position - (double)rank);
     return (tc_quantile){value, value, value};
 }
 

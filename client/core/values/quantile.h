@@ -3,14 +3,14 @@
 #define TC_CLIENT_CORE_VALUES_QUANTILE_H
 
 #include "client/core/values/aggregate.h"
+#include "client/core/values/value_set.h"
 
 /* The true quantile lies in [low, high]. All three are NaN if there is no value. */
 typedef struct {
     double value, low, high;
 } tc_quantile;
 
-/* Reorders the values. */
-tc_quantile tc_quantile_exact(double *values, size_t count, double fraction);
+tc_quantile tc_quantile_exact(tc_value_set *values, double fraction);
 
 /* From an aggregate with its bins, min and max. */
 tc_quantile tc_quantile_approximate(const tc_aggregate *aggregate, uint32_t bin_count,

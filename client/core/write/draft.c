@@ -441,6 +441,18 @@ tc_status tc_draft_check_size(const tc_draft *draft, int64_t window, size_t poin
         start, TC_MAX_WINDOW_POINTS);
 }
 
+tc_status tc_draft_put_window(tc_draft *draft, tc_salts *salts, int64_t window,
+                              tc_sealed_window *sealed)
+{
+    TC_TRY(tc_draft_check_size(draft, window, sealed->point_count));
+    for (size_t group = 0; group < sealed->group_count; group++) {
+        TC_TRY(tc_arena_keep(&draft->arena, &sealed->sealed_chunks[group]));
+    }
+    return tc_draft_put(
+        draft, TC_BASE_SERIES, tc_salts_for_points(salts, window), window,
+        &(tc_contents){sealed->aggregates, sealed->chunks, .sealed_chunks = sealed->sealed_chunks});
+}
+
 tc_status tc_draft_put_points(tc_draft *draft, tc_salts *salts, int64_t window,
                               const tc_columnar *points)
 {
@@ -449,25 +461,11 @@ tc_status tc_draft_put_points(tc_draft *draft, tc_salts *salts, int64_t window,
         return tc_draft_remove(draft, TC_BASE_SERIES, (tc_range){window, window + 1});
     }
     TC_TRY(tc_draft_check_size(draft, window, count));
-    size_t groups = tc_state_group_count(draft->next);
-    tc_aggregate *aggregates;
-    TC_TRY(TC_NEW(aggregates, groups * TC_GROUP_COLUMNS));
-    for (size_t column = 0; column < points->count; column++) {
-        tc_aggregate_add(&aggregates[column], &points->columns[column], TC_USUAL_PARTS);
-    }
-    tc_chunk_ref chunks[TC_MAX_GROUPS] = {0};
-    tc_bytes sealed[TC_MAX_GROUPS] = {{0}};
-    tc_status status = TC_OK;
-    for (uint32_t group = 0; group < groups; group++) {
-        TC_THEN(status, tc_cipher_seal_chunk(&draft->writer, points, group, &chunks[group],
-                                             &sealed[group]));
-        TC_THEN(status, tc_arena_keep(&draft->arena, &sealed[group]));
-    }
-
-    TC_THEN(status, tc_draft_put(draft, TC_BASE_SERIES, tc_salts_for_points(salts, window), window,
-                                 &(tc_contents){aggregates, chunks, .sealed_chunks = sealed}));
-    tc_wipe(chunks, groups * sizeof *chunks);
-    free(aggregates);
+    tc_sealed_window sealed;
+    tc_status status =
+        tc_sealed_window_make(&draft->writer, points, tc_state_group_count(draft->next), &sealed);
+    TC_THEN(status, tc_draft_put_window(draft, salts, window, &sealed));
+    tc_sealed_window_free(&sealed);
     return status;
 }
 

@@ -128,15 +128,12 @@ static tc_status rewrite_group(rewriting *r, uint32_t group)
     }
     for (size_t column = first; column < end; column++) {
         TC_TRY(change_column(r, column));
-        if (r->open == NULL) {
-            tc_aggregate_add(&r->aggregates[column], &r->points.columns[column], TC_USUAL_PARTS);
-        }
     }
     if (r->open != NULL) {
         TC_TRY(tc_table_draft_add_piece(r->draft, r->open, &r->block, &r->points, group));
     } else {
-        TC_TRY(tc_cipher_seal_chunk(&r->draft->writer, &r->points, group, &r->chunks[group],
-                                    &r->sealed[group]));
+        TC_TRY(tc_cipher_seal_chunk(&r->draft->writer, &r->points, group, r->aggregates + first,
+                                    &r->chunks[group], &r->sealed[group]));
         TC_TRY(tc_arena_keep(&r->draft->arena, &r->sealed[group]));
     }
     for (size_t column = first; column < end; column++) {

@@ -1,5 +1,6 @@
 #include "client/core/write/write.h"
 
+#include "base/parallel.h"
 #include "client/core/stream/resident.h"
 #include "client/core/stream/timed_writer.h"
 #include "client/core/write/decay.h"
@@ -13,7 +14,10 @@ enum {
     /* A segment costs some 80 bytes beside its points. The tail is rewritten as one once it has
      * this many, and once that takes no more than so many points for each. */
     FEW_SEGMENTS = 256,
-    REWRITTEN_POINTS_PER_SEGMENT = 64
+    REWRITTEN_POINTS_PER_SEGMENT = 64,
+    /* New windows are sealed in parallel, with about this many points at a time. */
+    MIN_POINTS_SEALED_AHEAD = 1 << 16,
+    MAX_POINTS_SEALED_AHEAD = 1 << 18
 };
 
 void tc_write_free(tc_write *write)
@@ -172,6 +176,11 @@ typedef struct {
     size_t *numbers;   /* in the stream, of the intake's columns */
     tc_columnar fresh; /* slices of the intake */
     tc_columnar merged;
+
+    /* For the write's windows [first_ahead, end_ahead): these, sealed; or NULL if it did not pay.
+     */
+    tc_sealed_window *ahead;
+    size_t first_ahead, end_ahead;
 } building;
 
 static tc_status resolve_columns(building *b)
@@ -195,16 +204,71 @@ static tc_status resolve_columns(building *b)
                                              : tc_columnar_widen(&b->merged, b->fresh.count);
 }
 
-static void slice_intake(building *b, int64_t window)
+static tc_range intake_times(const building *b, int64_t window)
 {
-    tc_range times = tc_range_clip(times_of(tc_state_grid(b->draft->next, TC_BASE_SERIES), window),
-                                   b->intake->times);
+    return tc_range_clip(times_of(tc_state_grid(b->draft->next, TC_BASE_SERIES), window),
+                         b->intake->times);
+}
+
+static void slice_intake(const building *b, int64_t window, tc_columnar *slices)
+{
+    tc_range times = intake_times(b, window);
     for (size_t i = 0; i < b->intake->column_count; i++) {
         if (b->numbers[i] != TC_MAP_MISSING) {
-            b->fresh.columns[b->numbers[i]] =
-                tc_points_within(&b->intake->columns[i].points, times);
+            slices->columns[b->numbers[i]] = tc_points_within(&b->intake->columns[i].points, times);
         }
     }
+}
+
+static bool is_new(const building *b, int64_t window)
+{
+    return tc_fetch_next_window(b->draft->base, window) != window;
+}
+
+static tc_status seal_new_window(void *context, size_t number)
+{
+    const building *b = context;
+    tc_columnar slices = {0};
+    tc_cipher cipher = {0};
+    TC_TRY(tc_columnar_widen(&slices, b->fresh.count));
+    slice_intake(b, b->write->windows.items[b->first_ahead + number], &slices);
+    tc_status status = tc_sealed_window_make(&cipher, &slices, tc_state_group_count(b->draft->next),
+                                             &b->ahead[number]);
+    tc_cipher_free(&cipher);
+    free(slices.columns);
+    return status;
+}
+
+static void drop_ahead(building *b)
+{
+    for (size_t i = 0; b->ahead != NULL && i < b->end_ahead - b->first_ahead; i++) {
+        tc_sealed_window_free(&b->ahead[i]);
+    }
+    free(b->ahead);
+    b->ahead = NULL;
+}
+
+/* Seals the windows from this one on that will have just the intake's points, in records. */
+static tc_status seal_ahead(building *b, size_t first)
+{
+    const tc_write *write = b->write;
+    size_t end = first, points = 0, count;
+    drop_ahead(b);
+    for (; end < write->windows.count && points < MAX_POINTS_SEALED_AHEAD; end++) {
+        int64_t window = write->windows.items[end];
+        tc_intake_span(b->intake, intake_times(b, window), &count);
+        if (window == write->open || !is_new(b, window) || count > TC_MAX_WINDOW_POINTS) {
+            break;
+        }
+        points += count;
+    }
+    b->first_ahead = first;
+    b->end_ahead = TC_MAX(end, first + 1);
+    if (end - first < 2 || points < MIN_POINTS_SEALED_AHEAD) {
+        return TC_OK;
+    }
+    TC_TRY(TC_NEW(b->ahead, end - first));
+    return tc_parallel_run(end - first, seal_new_window, b);
 }
 
 /* Gives the window's points after the write, and the times that differ from before. */
@@ -212,8 +276,7 @@ static tc_status merge_window(building *b, int64_t window, const tc_columnar **p
                               tc_range *changed)
 {
     tc_write *write = b->write;
-    if ((write->appends && window == write->open) ||
-        tc_fetch_next_window(b->draft->base, window) != window) {
+    if ((write->appends && window == write->open) || is_new(b, window)) {
         *points = &b->fresh;
         *changed = tc_columnar_span(&b->fresh);
         write->tally.added +=
@@ -244,22 +307,29 @@ static tc_status note_change(building *b, int64_t window, tc_range changed)
     return tc_draft_withdraw(b->draft, changed);
 }
 
-static tc_status build_window(building *b, int64_t window)
+static tc_status build_window(building *b, size_t number)
 {
     tc_write *write = b->write;
+    int64_t window = write->windows.items[number];
     const tc_columnar *points;
     tc_range changed;
-    slice_intake(b, window);
+    slice_intake(b, window, &b->fresh);
     if (tc_state_is_table(b->draft->next)) {
         TC_TRY(tc_table_write_window(write, b->intake, window, &b->fresh, b->salts, b->source,
                                      b->draft, &changed));
         return note_change(b, window, changed);
+    }
+    if (number >= b->end_ahead && write->windows.count > 1) {
+        TC_TRY(seal_ahead(b, number));
     }
     TC_TRY(merge_window(b, window, &points, &changed));
     if (tc_range_is_empty(changed) && window != write->folded) {
         return TC_OK;
     }
     TC_TRY(note_change(b, window, changed));
+    if (b->ahead != NULL) {
+        return tc_draft_put_window(b->draft, b->salts, window, &b->ahead[number - b->first_ahead]);
+    }
     if (window != write->open) {
         return tc_draft_put_points(b->draft, b->salts, window, points);
     }
@@ -278,11 +348,12 @@ tc_status tc_write_build(tc_write *write, const tc_write_input *intake, tc_salts
     size_t built = 0;
     while (status == TC_OK && built < write->windows.count &&
            draft->bytes < TC_COMMIT_TARGET_BYTES) {
-        int64_t window = write->windows.items[built++];
-        status = build_window(&b, window);
+        int64_t window = write->windows.items[built];
+        status = build_window(&b, built++);
         write->until_ns = tc_grid_start(tc_state_grid(draft->next, TC_BASE_SERIES), window + 1);
     }
     write->cut_short = built < write->windows.count;
+    drop_ahead(&b);
     free(b.numbers);
     free(b.fresh.columns);
     tc_columnar_free(&b.merged);

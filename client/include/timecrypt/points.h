@@ -35,12 +35,6 @@ TC_API const char *tc_scan_column_name(const tc_scan *scan, size_t index);
 TC_API TC_MUST_CHECK tc_status tc_scan_next(tc_scan *scan, int64_t *time_ns,
                                             const tc_value **values);
 
-/* A number whose type is given beside it. */
-typedef union tc_scalar {
-    int64_t i;
-    double d;
-} tc_scalar;
-
 /* Copies the next rows into arrays, many times faster than tc_scan_next, with which it may be
  * mixed. `times_ns` has room for `capacity` rows, and so have values[c] and types[c] for each
  * column c. A type is a tc_type. Where it is TC_TYPE_NONE the column has no point, and the value is

@@ -157,6 +157,39 @@ TC_API int64_t tc_result_undone_reset(const tc_result *result, size_t row);
 /* How many points the statistics leave out: NaN, infinities and magnitudes above 2^63. */
 TC_API uint64_t tc_result_left_out(const tc_result *result, size_t row);
 
+/* The rest of the rows that have the same stream and column as this one, counting it. */
+TC_API size_t tc_result_series_length(const tc_result *result, size_t row);
+
+/* These copy rows [first, first + count) into arrays, as the functions for one row give them. Types
+ * are as in tc_scan_next_many. Rows past the last are TC_ERR_INVALID. */
+TC_API TC_MUST_CHECK tc_status tc_result_copy_times(const tc_result *result, size_t first,
+                                                    size_t count, int64_t *starts_ns,
+                                                    int64_t *ends_ns);
+TC_API TC_MUST_CHECK tc_status tc_result_copy_values(const tc_result *result, size_t first,
+                                                     size_t count, tc_stat stat, tc_scalar *values,
+                                                     uint8_t *types);
+
+/* As tc_result_time. */
+TC_API TC_MUST_CHECK tc_status tc_result_copy_point_times(const tc_result *result, size_t first,
+                                                          size_t count, tc_stat stat,
+                                                          int64_t *times_ns);
+
+/* `lows` and `highs` may be NULL. */
+TC_API TC_MUST_CHECK tc_status tc_result_copy_quantiles(const tc_result *result, size_t first,
+                                                        size_t count, size_t index, double *values,
+                                                        double *lows, double *highs);
+
+/* What is special about each row, as a sum of these. */
+typedef enum tc_row_mark {
+    TC_ROW_UNPUBLISHED = 1,
+    TC_ROW_LACKS_INCREASE = 2,
+    TC_ROW_UNDONE_RESET = 4,
+    TC_ROW_LEAVES_OUT = 8,
+} tc_row_mark;
+
+TC_API TC_MUST_CHECK tc_status tc_result_copy_marks(const tc_result *result, size_t first,
+                                                    size_t count, uint8_t *marks);
+
 /* The optional streams that were left out, each as a line of text. An index past the last gives "".
  */
 TC_API size_t tc_result_omission_count(const tc_result *result);

@@ -47,6 +47,10 @@ TC_API TC_MUST_CHECK tc_status tc_stream_options_new(tc_stream_options **options
 TC_API TC_MUST_CHECK tc_status tc_stream_options_set_window(tc_stream_options *options,
                                                             const char *window);
 
+/* Chooses that for rows of so many columns at times like these, which are in order. */
+TC_API void tc_stream_options_fit_window(tc_stream_options *options, const int64_t *times_ns,
+                                         size_t count, size_t column_count);
+
 /* The zone whose days and months the stream follows. Its rules are copied into the stream. */
 TC_API TC_MUST_CHECK tc_status tc_stream_options_set_zone(tc_stream_options *options,
                                                           const char *zone);

@@ -40,15 +40,21 @@ TC_API TC_MUST_CHECK tc_status tc_column_append_int(tc_column *column, int64_t t
                                                     int64_t value);
 TC_API TC_MUST_CHECK tc_status tc_column_append_many(tc_column *column, const int64_t *times_ns,
                                                      const double *values, size_t count);
+TC_API TC_MUST_CHECK tc_status tc_column_append_many_ints(tc_column *column,
+                                                          const int64_t *times_ns,
+                                                          const int64_t *values, size_t count);
 
 /* Gives the column a unit of measure, such as "kWh", with the next points that are written to it.
  * It replaces any other, and converts nothing; "" is none. It is sealed as the column's name is. A
  * stream of format 1 has no units, and ignores this. */
 TC_API TC_MUST_CHECK tc_status tc_column_set_unit(tc_column *column, const char *unit);
 
-/* Stores 1 or 0. */
+/* These store 1 or 0. */
 TC_API TC_MUST_CHECK tc_status tc_column_append_bool(tc_column *column, int64_t time_ns,
                                                      bool value);
+TC_API TC_MUST_CHECK tc_status tc_column_append_many_bools(tc_column *column,
+                                                           const int64_t *times_ns,
+                                                           const bool *values, size_t count);
 
 /* A text has at most TC_MAX_TEXT_BYTES, and needs a stream of format 2. It replaces the column's
  * text at that time, and not its number. For the limits it counts as a point for each 7 bytes, and

@@ -1,5 +1,6 @@
 #include "client/sdk/owner/options.h"
 
+#include "base/cadence.h"
 #include "base/clock.h"
 #include "base/environment.h"
 #include "client/core/write/policy.h"
@@ -51,6 +52,18 @@ static tc_status set_period(const char *text, tc_period *kept)
 tc_status tc_stream_options_set_window(tc_stream_options *options, const char *window)
 {
     return set_period(window, &options->window);
+}
+
+void tc_stream_options_fit_window(tc_stream_options *options, const int64_t *times_ns, size_t count,
+                                  size_t column_count)
+{
+    tc_cadence cadence = {0};
+    for (size_t i = 1; i < count; i++) {
+        if (times_ns[i] >= times_ns[i - 1]) {
+            tc_cadence_add(&cadence, (uint64_t)times_ns[i] - (uint64_t)times_ns[i - 1]);
+        }
+    }
+    TC_ASSERT(set_period(tc_cadence_window(&cadence, column_count), &options->window) == TC_OK);
 }
 
 tc_status tc_stream_options_set_epoch(tc_stream_options *options, const char *epoch)

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/cancel.h"
 #include "base/file.h"
 #include "client/sdk/change/change.h"
 #include "client/sdk/home/key_log_store.h"
@@ -229,7 +230,7 @@ static tc_status begin(tc_rotation *r, const char *path, const char *passphrase)
     TC_TRY(tc_recovery_key_rotate(&r->key, r->identity, client, passphrase));
     tc_catalog_cache_reset(client);
     /* After this nothing that a thief sends is stored, so one list has all. */
-    tc_clock_sleep_ms(client->old_key_grace_ms);
+    TC_TRY(tc_cancel_sleep_ms(client->old_key_grace_ms));
     TC_TRY(list_containers(r));
     TC_TRY(read_containers(r));
     TC_TRY(survey_containers(r));

@@ -45,8 +45,7 @@ static tc_status find_quantiles(tc_result_block *block, const tc_query *query)
     for (size_t row = 0; row < tc_result_block_rows(block); row++) {
         for (size_t i = 0; i < query->quantile_count; i++) {
             *to++ = block->values != NULL
-                        ? tc_quantile_exact(block->values[row].items, block->values[row].count,
-                                            query->quantiles[i])
+                        ? tc_quantile_exact(&block->values[row], query->quantiles[i])
                         : tc_quantile_approximate(&block->cells[row],
                                                   block->bin_counts[row / block->bucket_count],
                                                   query->quantiles[i]);

@@ -86,8 +86,10 @@ static tc_status make_borders(tc_stream_query *stream_query)
         cells = tc_range_is_empty(range) ? (tc_range){0} : tc_grid_touched(&grid, range);
     }
     uint64_t count = (uint64_t)cells.to - (uint64_t)cells.from;
-    if (count > (TC_MAX_RESULT_ROWS - stream_query->shared->rows) /
-                    TC_MAX(block->columns.keys.count, (size_t)1)) {
+    /* Other threads may be adding rows too, and can overshoot together. */
+    size_t rows = stream_query->shared->rows;
+    if (rows > TC_MAX_RESULT_ROWS ||
+        count > (TC_MAX_RESULT_ROWS - rows) / TC_MAX(block->columns.keys.count, (size_t)1)) {
         return TC_FAIL(
             TC_ERR_LIMIT,
             "a result has at most %zu rows; use longer buckets, a shorter range or fewer columns",

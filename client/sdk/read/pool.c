@@ -81,9 +81,8 @@ static tc_status pool_column(tc_result_block *all, const tc_result_block *block,
         size_t place = places != NULL ? places[bucket] : bucket;
         pool_cell(&to[place], &from[bucket], parts | TC_PART_COUNT);
         if (all->values != NULL && block->values != NULL) {
-            TC_EACH (value, &block->values[column * count + bucket]) {
-                TC_TRY(TC_PUSH(&all->values[slot * all->bucket_count + place], *value));
-            }
+            TC_TRY(tc_value_set_take(&all->values[slot * all->bucket_count + place],
+                                     &block->values[column * count + bucket]));
         }
     }
     return TC_OK;

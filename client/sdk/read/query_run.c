@@ -1,9 +1,15 @@
 /* query_run: runs a query on each of its streams, and makes one result of them. */
+#include "base/parallel.h"
 #include "client/core/values/statistic.h"
 #include "client/sdk/read/layout.h"
 #include "client/sdk/read/query.h"
 #include "client/sdk/read/table_query.h"
 #include "client/sdk/session/relocate.h"
+
+enum {
+    /* Fewer streams than this are not worth a call and a thread of their own. */
+    MIN_JOBS_PER_CALL = 16
+};
 
 static bool is_same_stream(tc_stream *a, tc_stream *b)
 {
@@ -133,6 +139,44 @@ static tc_status end_jobs(query_jobs *all, tc_query_context *shared, tc_status s
     return status;
 }
 
+typedef struct {
+    tc_client *client;
+    tc_job **jobs;
+    size_t count, calls;
+    size_t table_count; /* they come first, and all go in the first call */
+} divided_jobs;
+
+static size_t first_job_of(const divided_jobs *divided, size_t call)
+{
+    size_t even = divided->count * call / divided->calls;
+    return call == 0 ? 0 : TC_MAX(even, divided->table_count);
+}
+
+static tc_status run_call(void *context, size_t call)
+{
+    const divided_jobs *divided = context;
+    size_t first = first_job_of(divided, call);
+    tc_attempt attempt = tc_attempt_begin(divided->client, 0);
+    return tc_jobs_run(&attempt, divided->jobs + first, first_job_of(divided, call + 1) - first);
+}
+
+/* Many streams are divided among calls that run side by side, here and on the server. Tables write
+ * to the query's context as they go, so they stay together. */
+static tc_status run_jobs(tc_client *client, query_jobs *all)
+{
+    size_t width = tc_parallel_width(), worthwhile = all->jobs.count / MIN_JOBS_PER_CALL;
+    divided_jobs divided = {client, all->jobs.items, all->jobs.count,
+                            .calls = TC_MAX(TC_MIN(width, worthwhile), (size_t)1)};
+    for (size_t i = 0; divided.calls > 1 && i < divided.count; i++) {
+        tc_job *job = divided.jobs[i];
+        if (job->stream->is_table) {
+            divided.jobs[i] = divided.jobs[divided.table_count];
+            divided.jobs[divided.table_count++] = job;
+        }
+    }
+    return tc_parallel_run(divided.calls, run_call, &divided);
+}
+
 /* Also gives the data that any of the streams has, and the time that all of them permit. */
 static tc_status stream_query_all(tc_query_context *shared, tc_result *result, tc_readable *common)
 {
@@ -146,8 +190,7 @@ static tc_status stream_query_all(tc_query_context *shared, tc_result *result, t
         status = add_job(&all, shared, query->streams.items[i], at, &result->blocks[i]);
         tc_stream_close(at.container);
     }
-    tc_attempt attempt = tc_attempt_begin(query->client, 0);
-    TC_THEN(status, tc_jobs_run(&attempt, all.jobs.items, all.jobs.count));
+    TC_THEN(status, run_jobs(query->client, &all));
     status = end_jobs(&all, shared, status);
     common->limit = tc_range_hull(common->limit, common->data);
     return status;

@@ -47,7 +47,7 @@ void tc_result_block_set_bins(tc_result_block *block, size_t column, uint32_t bi
 void tc_result_block_drop_values(tc_result_block *block)
 {
     for (size_t row = 0; block->values != NULL && row < tc_result_block_rows(block); row++) {
-        TC_VEC_FREE(&block->values[row]);
+        tc_value_set_free(&block->values[row]);
     }
     free(block->values);
     block->values = NULL;
@@ -119,6 +119,12 @@ static location locate(const tc_result *result, size_t row)
     row -= block->first_row;
     size_t column = row < block->bucket_count ? 0 : row / block->bucket_count;
     return (location){block, column, row - column * block->bucket_count, &block->cells[row]};
+}
+
+size_t tc_result_series_length(const tc_result *result, size_t row)
+{
+    location at = locate(result, row);
+    return at.block->bucket_count - at.bucket;
 }
 
 const char *tc_result_stream(const tc_result *result, size_t row)

@@ -13,8 +13,6 @@ enum {
     TC_SIDES = 2
 };
 
-typedef TC_VEC(double) tc_values;
-
 /* The buckets with points, nearest on each side, from which an empty one is filled. */
 typedef struct {
     uint32_t before, after;
@@ -33,7 +31,7 @@ typedef struct {
 
     /* For each row, column by column. All but the cells are NULL unless the query needs them. */
     tc_aggregate *cells;
-    tc_values *values;
+    tc_value_set *values;
     tc_quantile *quantiles; /* one for each of the query's */
     tc_fill_sources *sources;
 } tc_result_block;

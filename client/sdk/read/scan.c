@@ -1,13 +1,15 @@
 /* scan: reads points back, a few windows at a time. */
 #include "client/core/read/extent.h"
 #include "client/core/read/readable.h"
+#include "client/sdk/read/scan_batch.h"
 #include "client/sdk/session/job.h"
 #include "client/sdk/session/relocate.h"
 
 enum {
-    BATCH_POINTS = 1 << 19,
-    FIRST_BATCH_WINDOWS = 16,
-    MAX_BATCH_WINDOWS = 2048
+
+    FIRST_BATCH_WINDOWS = 32,
+    MAX_BATCH_WINDOWS = 2048,
+    LEAST_ROWS_AHEAD = 16
 };
 
 struct tc_scan {
@@ -25,9 +27,11 @@ struct tc_scan {
     TC_VEC(int64_t) windows;
     int64_t fetched_until_ns;
 
-    /* The batch being handed out: for each of the scan's columns, its points that are left. */
-    tc_columnar table;
+    /* The batch being handed out: for each of the scan's columns, the decoded points that are left.
+     */
+    tc_scan_batch batch;
     struct scanned_column {
+        size_t number_column, word_column; /* in the batch */
         tc_points numbers, words;
         tc_buf text;
     } * left;
@@ -54,12 +58,6 @@ static size_t find_column(const tc_scan *scan, size_t index, bool of_text)
            : scan->has_text ? tc_resident_find_column(scan->job.state, scan->resident,
                                                       tc_text_column_of(name).text)
                             : TC_MAP_MISSING;
-}
-
-static tc_points points_of(const tc_scan *scan, size_t column)
-{
-    return column != TC_MAP_MISSING ? tc_points_within(&scan->table.columns[column], scan->unread)
-                                    : (tc_points){0};
 }
 
 static tc_status plan_batch(tc_job *job, tc_asks *asks)
@@ -104,20 +102,20 @@ static tc_status plan_batch(tc_job *job, tc_asks *asks)
 
 static tc_status read_windows(tc_scan *scan, tc_cipher *cipher, tc_source *source)
 {
-    size_t read = 0, points = 0;
-    tc_columnar_clear(&scan->table);
-    TC_TRY(tc_columnar_widen(&scan->table, tc_state_column_count(cipher->state)));
-    for (; read < scan->windows.count && points < 2 * (size_t)BATCH_POINTS; read++) {
-        TC_TRY(tc_fetch_read_window(&scan->selection, scan->windows.items[read], cipher, source,
-                                    &scan->table));
-        points = tc_columnar_points(&scan->table);
+    const size_t target = TC_CHUNK_BATCH_BYTES;
+    size_t read = 0;
+    for (; read < scan->windows.count && tc_scan_batch_bytes(&scan->batch) < 2 * target; read++) {
+        TC_TRY(tc_scan_batch_read(&scan->batch, &scan->selection, scan->windows.items[read], cipher,
+                                  source));
     }
+    TC_TRY(tc_chunk_batch_unseal_all(&scan->batch.chunks));
     scan->job.stage = read < scan->windows.count ? TC_JOB_CUT_SHORT : TC_JOB_DONE;
     scan->fetched_until_ns = read < scan->batch_windows && scan->job.stage == TC_JOB_DONE
                                  ? TC_TIME_MAX
                                  : tc_grid_start(tc_state_grid(cipher->state, TC_BASE_SERIES),
                                                  scan->windows.items[read - 1] + 1);
-    scan->batch_windows = TC_MIN(read * BATCH_POINTS / (points + 1) + 1, (size_t)MAX_BATCH_WINDOWS);
+    scan->batch_windows = TC_MIN(read * target / (tc_scan_batch_bytes(&scan->batch) + 1) + 1,
+                                 (size_t)MAX_BATCH_WINDOWS);
     return TC_OK;
 }
 
@@ -140,12 +138,13 @@ static tc_status take_batch(tc_job *job, tc_source *source)
         }
         TC_TRY(TC_NEW(scan->row, scan->names.keys.count));
     }
+    tc_scan_batch_reset(&scan->batch, scan->unread);
     tc_cipher cipher = {.state = state};
     tc_status status = read_windows(scan, &cipher, source);
     tc_cipher_free(&cipher);
     for (size_t i = 0; i < scan->names.keys.count && status == TC_OK; i++) {
-        scan->left[i].numbers = points_of(scan, find_column(scan, i, false));
-        scan->left[i].words = points_of(scan, find_column(scan, i, true));
+        scan->left[i].number_column = find_column(scan, i, false);
+        scan->left[i].word_column = find_column(scan, i, true);
     }
     return status;
 }
@@ -165,9 +164,8 @@ static tc_status fetch(tc_scan *scan)
     if (status == TC_OK) {
         scan->unread.from =
             scan->fetched_until_ns < scan->range.to ? scan->fetched_until_ns : TC_TIME_MAX;
-    }
-    for (size_t i = 0; status != TC_OK && scan->left != NULL && i < scan->names.keys.count; i++) {
-        scan->left[i].numbers = scan->left[i].words = (tc_points){0};
+    } else {
+        tc_scan_batch_reset(&scan->batch, scan->unread);
     }
     return status;
 }
@@ -232,7 +230,15 @@ static int64_t first_time(const tc_points *points)
     return points->count > 0 ? points->times[0] : TC_TIME_MAX;
 }
 
-static int64_t earliest_left(const tc_scan *scan)
+static inline void drop_points(tc_points *points, size_t count)
+{
+    points->times += count;
+    points->values += count;
+    points->types += count;
+    points->count -= count;
+}
+
+static inline int64_t earliest_left(const tc_scan *scan)
 {
     int64_t time_ns = TC_TIME_MAX;
     for (size_t i = 0; i < scan->names.keys.count; i++) {
@@ -242,11 +248,29 @@ static int64_t earliest_left(const tc_scan *scan)
     return time_ns;
 }
 
+static tc_status decode_more(tc_scan *scan)
+{
+    tc_status status = tc_scan_batch_advance(&scan->batch);
+    TC_TRY(status != TC_OK ? tc_stream_annotate_error(scan->stream, status) : TC_OK);
+    for (size_t i = 0; i < scan->names.keys.count; i++) {
+        struct scanned_column *left = &scan->left[i];
+        left->numbers = tc_scan_batch_points(&scan->batch, left->number_column);
+        left->words = tc_scan_batch_points(&scan->batch, left->word_column);
+    }
+    return TC_OK;
+}
+
 /* Gives the time of the next row, or TC_TIME_MAX at the end. */
 static tc_status reach_next_row(tc_scan *scan, int64_t *time_ns)
 {
-    while ((*time_ns = earliest_left(scan)) == TC_TIME_MAX && !tc_range_is_empty(scan->unread)) {
-        TC_TRY(fetch(scan));
+    while ((*time_ns = earliest_left(scan)) == TC_TIME_MAX) {
+        if (tc_scan_batch_has_more(&scan->batch)) {
+            TC_TRY(decode_more(scan));
+        } else if (!tc_range_is_empty(scan->unread)) {
+            TC_TRY(fetch(scan));
+        } else {
+            break;
+        }
     }
     return TC_OK;
 }
@@ -254,20 +278,22 @@ static tc_status reach_next_row(tc_scan *scan, int64_t *time_ns)
 tc_status tc_scan_next(tc_scan *scan, int64_t *time_ns, const tc_value **values)
 {
     *values = NULL;
-    TC_TRY(reach_next_row(scan, time_ns));
+    *time_ns = earliest_left(scan);
+    TC_TRY(*time_ns == TC_TIME_MAX ? reach_next_row(scan, time_ns) : TC_OK);
     if (*time_ns == TC_TIME_MAX) {
         return TC_OK;
     }
     for (size_t i = 0; i < scan->names.keys.count; i++) {
         struct scanned_column *left = &scan->left[i];
-        scan->row[i] = (tc_value){0};
         if (first_time(&left->numbers) == *time_ns) {
             scan->row[i] = tc_points_value(&left->numbers, 0);
-            left->numbers = tc_points_slice(&left->numbers, 1, left->numbers.count);
+            drop_points(&left->numbers, 1);
         } else if (first_time(&left->words) == *time_ns) {
             tc_text_words_take(&left->words, &left->text);
             scan->row[i] = tc_value_text(tc_buf_text(&left->text));
             TC_TRY(tc_buf_status(&left->text));
+        } else {
+            scan->row[i] = (tc_value){0};
         }
     }
     *values = scan->row;
@@ -316,7 +342,7 @@ static void move_cells(tc_points *points, size_t rows, tc_scalar *values, uint8_
         }
     }
     if (points != NULL) {
-        *points = tc_points_slice(points, rows, points->count);
+        drop_points(points, rows);
     }
 }
 
@@ -337,7 +363,8 @@ tc_status tc_scan_next_many(tc_scan *scan, size_t capacity, int64_t *times_ns,
         while (first_time(&lead->numbers) != time_ns) {
             lead++;
         }
-        rows = count_aligned_rows(scan, &lead->numbers, TC_MIN(capacity - *count, 2 * rows));
+        rows = count_aligned_rows(scan, &lead->numbers,
+                                  TC_MIN(capacity - *count, 2 * rows + LEAST_ROWS_AHEAD));
         memcpy(times_ns + *count, lead->numbers.times, rows * sizeof *times_ns);
         for (size_t i = 0; i < scan->names.keys.count; i++) {
             tc_points *points = &scan->left[i].numbers;
@@ -345,6 +372,11 @@ tc_status tc_scan_next_many(tc_scan *scan, size_t capacity, int64_t *times_ns,
                        types != NULL ? types[i] + *count : NULL);
         }
         time_ns = earliest_left(scan);
+        /* What fails to decode now fails again in the next call, which has no rows to lose. */
+        if (time_ns == TC_TIME_MAX && tc_scan_batch_has_more(&scan->batch) &&
+            decode_more(scan) == TC_OK) {
+            time_ns = earliest_left(scan);
+        }
     }
     return TC_OK;
 }
@@ -358,7 +390,7 @@ void tc_scan_close(tc_scan *scan)
         }
         tc_map_free(&scan->names);
         TC_VEC_FREE(&scan->windows);
-        tc_columnar_free(&scan->table);
+        tc_scan_batch_free(&scan->batch);
         free(scan->left);
         free(scan->row);
         free(scan);

@@ -18,8 +18,8 @@ static void restart(tc_job *job)
     tc_recount_free(&stream_query->recount);
     stream_query->extent = tc_extent_within(TC_ALL_WINDOWS);
     stream_query->laid_out = false;
-    stream_query->passes.count = stream_query->pass = stream_query->next_bucket =
-        stream_query->values = 0;
+    stream_query->passes.count = stream_query->pass = stream_query->next_bucket = 0;
+    stream_query->values = 0;
 }
 
 static tc_period every_of(const tc_query *query)
@@ -168,26 +168,21 @@ static tc_status plan(tc_job *job, tc_asks *asks)
     return tc_plan_ask(&stream_query->plan, asks);
 }
 
-static tc_status take_values(void *context, size_t cell, const tc_points *points)
+static tc_status recount_points(void *context, size_t cell, const tc_points *points)
 {
     tc_stream_query *stream_query = context;
-    if (stream_query->passes.items[stream_query->pass].recounts) {
-        tc_recount_take(&stream_query->recount, stream_query->block, cell, points);
-        return TC_OK;
-    }
-    tc_values *values = &stream_query->block->values[cell];
-    stream_query->values += points->count;
-    stream_query->shared->values += points->count;
-    if (stream_query->shared->values > TC_MAX_QUANTILE_VALUES) {
+    tc_recount_take(&stream_query->recount, stream_query->block, cell, points);
+    return TC_OK;
+}
+
+static tc_status admit_values(void *context, size_t count)
+{
+    tc_stream_query *stream_query = context;
+    stream_query->values += count;
+    if ((stream_query->shared->values += count) > TC_MAX_QUANTILE_VALUES) {
         return TC_FAIL_FOR(TC_CAUSE_EXACT_QUANTILES, TC_ERR_LIMIT,
                            "exact quantiles take at most %zu points; use a shorter range",
                            TC_MAX_QUANTILE_VALUES);
-    }
-    TC_TRY(TC_RESERVE(values, points->count));
-    for (size_t at = 0; at < points->count; at++) {
-        double value = tc_value_to_double(tc_points_value(points, at));
-        values->items[values->count] = value;
-        values->count += fabs(value) <= 0x1p63;
     }
     return TC_OK;
 }
@@ -195,12 +190,15 @@ static tc_status take_values(void *context, size_t cell, const tc_points *points
 static tc_status read_batch(tc_stream_query *stream_query, tc_cipher *cipher, tc_source *source)
 {
     tc_result_block *block = stream_query->block;
-    bool beside = stream_query->passes.items[stream_query->pass].beside;
+    const tc_pass *pass = &stream_query->passes.items[stream_query->pass];
+    bool beside = pass->beside;
     tc_output_cells output = {beside ? block->beside : block->cells,
                               1,
                               beside ? TC_SIDES : block->bucket_count,
                               stream_query->slots,
-                              take_values,
+                              pass->recounts ? NULL : block->values,
+                              recount_points,
+                              admit_values,
                               stream_query};
     TC_TRY(tc_plan_read(&stream_query->plan, cipher, source, &output));
     bool ends_pass = stream_query->planned_until == block->bucket_count;

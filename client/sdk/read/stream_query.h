@@ -15,7 +15,7 @@
 typedef struct {
     const tc_query *query;
     uint32_t parts; /* of its statistics */
-    size_t rows, values;
+    atomic_size_t rows, values;
     bool only_readable;        /* stop before the buckets */
     const tc_readable *common; /* in place of each stream's own, so that the buckets line up */
     tc_readable *all; /* gathers the data that any stream has, and the time that all permit */
@@ -43,7 +43,8 @@ typedef struct {
     bool laid_out;
     uint32_t *slots; /* by column number */
     TC_VEC(tc_pass) passes;
-    size_t pass, next_bucket, planned_until, values;
+    size_t pass, next_bucket, planned_until;
+    atomic_size_t values;
     tc_plan plan;
     tc_recount recount;
 } tc_stream_query;

@@ -153,7 +153,7 @@ static tc_status cut_out_part(tc_table_query *q, const tc_table_query_part *part
                TC_SIDES * sizeof *to->beside);
         for (size_t bucket = 0; from->values != NULL && bucket < buckets; bucket++) {
             to->values[slot * buckets + bucket] = from->values[source * buckets + bucket];
-            from->values[source * buckets + bucket] = (tc_values){0};
+            from->values[source * buckets + bucket] = (tc_value_set){0};
         }
     }
     return TC_OK;

@@ -1,6 +1,7 @@
 #include "client/sdk/session/client.h"
 
 #include "base/address.h"
+#include "base/cancel.h"
 #include "client/sdk/home/identity.h"
 #include "client/sdk/session/catalog_cache.h"
 
@@ -226,6 +227,7 @@ tc_status tc_attempt_call(tc_attempt *attempt, const char *method, tc_call **cal
 {
     tc_client *client = attempt->client;
     *call = NULL;
+    TC_TRY(tc_cancel_check());
     pthread_mutex_lock(&client->lock);
     attempt->channel_number = client->channel_number;
     const char *token = client->anchors != NULL ? client->token : NULL;
@@ -293,7 +295,8 @@ void tc_attempt_pause(tc_attempt *attempt)
     tc_random(&random, sizeof random);
     unsigned doublings = TC_MIN(attempt->pauses, 16U);
     attempt->pauses++;
-    tc_clock_sleep_ms(random % TC_MIN(2U << doublings, (unsigned)LONGEST_PAUSE_MS));
+    /* If it is cancelled, the next call says so. */
+    (void)!tc_cancel_sleep_ms(random % TC_MIN(2U << doublings, (unsigned)LONGEST_PAUSE_MS));
 }
 
 /* Needs the lock. A new channel connects at once, where the old one would wait out its backoff. */
@@ -311,6 +314,9 @@ bool tc_attempt_again(tc_attempt *attempt, tc_status *status)
     tc_client *client = attempt->client;
     if (*status != TC_ERR_UNAVAILABLE) {
         client->has_reached = true;
+        return false;
+    }
+    if (tc_cancel_check() != TC_OK) {
         return false;
     }
     if (attempt->reused && attempt->heard == TC_HEARD_STATUS) {

@@ -364,8 +364,9 @@ tc_status tc_column_append_text(tc_column *column, int64_t time_ns, const char *
     return TC_OK;
 }
 
-tc_status tc_column_append_many(tc_column *column, const int64_t *times_ns, const double *values,
-                                size_t count)
+/* A value of either type has 64 bits. */
+static tc_status append_many(tc_column *column, const int64_t *times_ns, const void *values,
+                             tc_type type, size_t count)
 {
     bool rises = count > 0 && tc_kernels()->is_rising(times_ns, count), valid = true;
     for (size_t i = rises ? count - 1 : 0; i < count; i++) {
@@ -377,12 +378,38 @@ tc_status tc_column_append_many(tc_column *column, const int64_t *times_ns, cons
     TC_TRY(make_room(column, count));
     tc_points *queue = &column->queue;
     memcpy(queue->times + queue->count, times_ns, count * sizeof *times_ns);
-    memcpy(queue->values + queue->count, values, count * sizeof *values);
-    memset(queue->types + queue->count, TC_TYPE_DOUBLE, count);
+    memcpy(queue->values + queue->count, values, count * sizeof *queue->values);
+    memset(queue->types + queue->count, (int)type, count);
     bool continues = column->rising == queue->count &&
                      (queue->count == 0 || queue->times[queue->count - 1] < times_ns[0]);
     column->rising += rises && continues ? count : 0;
     queue->count += count;
     column->stream_queue->writer->queued += count;
     return TC_OK;
+}
+
+tc_status tc_column_append_many(tc_column *column, const int64_t *times_ns, const double *values,
+                                size_t count)
+{
+    return append_many(column, times_ns, values, TC_TYPE_DOUBLE, count);
+}
+
+tc_status tc_column_append_many_ints(tc_column *column, const int64_t *times_ns,
+                                     const int64_t *values, size_t count)
+{
+    return append_many(column, times_ns, values, TC_TYPE_INT, count);
+}
+
+tc_status tc_column_append_many_bools(tc_column *column, const int64_t *times_ns,
+                                      const bool *values, size_t count)
+{
+    int64_t *numbers;
+    TC_TRY(TC_NEW(numbers, count));
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = values[i];
+    }
+    column->is_boolean |= count > 0;
+    tc_status status = append_many(column, times_ns, numbers, TC_TYPE_INT, count);
+    free(numbers);
+    return status;
 }
