@@ -7,6 +7,7 @@ INSTALLED = [
     "//client:libtimecrypt.so",
     "//client:timecrypt.pc.in",
     "//client/cli:timecrypt",
+    "//client/python:package",
     "//proto:protos",
     "//server:timecryptd",
 ]

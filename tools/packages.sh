@@ -11,13 +11,16 @@ packages_for() {
             libgnutls28-dev libarchive-dev libexpat1-dev
         ;;
     package) echo dpkg-dev xz-utils ;;
+    wheel) echo python3 python3-setuptools python3-wheel ;;
+    python) echo python3-pandas ;;
     test-package) echo debootstrap slirp4netns util-linux mount iproute2 git ;;
     test)
         echo libcriterion-dev pkg-config python3 python3-grpcio util-linux mount iproute2 openssl \
             python3-prometheus-client etcd-server libcurl4-openssl-dev prometheus python3-snappy \
             influxdb influxdb-client python3-influxdb chromium chromium-driver python3-selenium \
             protobuf-compiler python3-protobuf python3-cryptography python3-nacl python3-zstandard \
-            abigail-tools groff-base time valgrind prometheus-node-exporter
+            abigail-tools groff-base time valgrind prometheus-node-exporter python3-pandas \
+            python3-setuptools python3-wheel
         ;;
     deploy)
         echo podman podman-compose runc netavark aardvark-dns iptables iproute2 util-linux \
@@ -31,7 +34,7 @@ packages_for() {
     live) echo victoria-metrics prometheus-node-exporter python3-snappy ;;
     lint)
         echo libcriterion-dev libcurl4-openssl-dev libmbedtls-dev clang-format clang-tidy shellcheck \
-            python3-flake8 python3-mypy git eslint node-typescript \
+            python3-flake8 python3-mypy python3-numpy git eslint node-typescript \
             protobuf-compiler python3-cryptography python3-nacl python3-zstandard \
         ;;
     esac
@@ -48,7 +51,7 @@ check_other_system() {
         microhttpd.h gnutls/gnutls.h zlib.h snappy-c.h pcre2posix.h jansson.h utf8proc.h yajl/yajl_gen.h
         archive.h expat.h)
     local missing=() name
-    [[ $* == build || $* == "build package" ]] || headers+=(criterion/criterion.h)
+    [[ $* =~ ^build( package| wheel)?$ ]] || headers+=(criterion/criterion.h)
     for name in bazel cc make protoc-c; do
         command -v "$name" >/dev/null || missing+=("$name")
     done

@@ -12,3 +12,15 @@ filegroup(
     srcs = glob(["tcread/*.py"]) + [":messages"],
     visibility = ["//tests/python:__pkg__"],
 )
+
+# The package on libtimecrypt: see docs/python.md.
+filegroup(
+    name = "package",
+    srcs = glob(
+        ["package/timecrypt/*"],
+        exclude = ["package/timecrypt/*.so"],
+    ),
+    visibility = ["//:__pkg__"],
+)
+
+exports_files(["package/pyproject.toml"])

@@ -5,6 +5,7 @@ package(default_visibility = ["//visibility:public"])
 exports_files([
     "deb.sh",
     "prefix.sh",
+    "wheel.sh",
 ])
 
 filegroup(

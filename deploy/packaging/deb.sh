@@ -24,6 +24,7 @@ export SOURCE_DATE_EPOCH
 mkdir "$usr/$lib"
 mv "$usr"/lib/{libtimecrypt.*,pkgconfig} "$usr/$lib"
 chmod 644 "$usr/$lib/libtimecrypt.so.0"
+rm "$usr/lib/python3/dist-packages/timecrypt/libtimecrypt.so" # the loader finds it
 sed -i -e 's|^prefix=.*|prefix=/usr|' -e "/^libdir=/s|lib\$|$lib|" -e 's| -Wl,-rpath,[^ ]*||' \
     "$usr/$lib/pkgconfig/timecrypt.pc"
 binaries=("$usr"/bin/* "$usr/$lib/libtimecrypt.so.0")
@@ -63,7 +64,7 @@ EOF
 cp "$doc/changelog" deploy/packaging/debian/control "$work/debian"
 gzip -9n "$doc/changelog" "$usr"/share/man/*/*
 
-install -m 755 -t "$root/DEBIAN" deploy/packaging/debian/postinst
+install -m 755 -t "$root/DEBIAN" deploy/packaging/debian/{postinst,prerm}
 echo 'activate-noawait ldconfig' >"$root/DEBIAN/triggers"
 echo "libtimecrypt 0 timecrypt (>= $version)" >"$root/DEBIAN/shlibs"
 (

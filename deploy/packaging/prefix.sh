@@ -8,8 +8,10 @@ shift 2
 root=$(mktemp -d)
 trap 'rm -rf "$root"' EXIT
 
+python=lib/python3/dist-packages/timecrypt
 for file in "$@"; do
     case $file in
+    client/python/*) install -D -m 644 -t "$root/$python" "$file" ;;
     */timecrypt/*.h)
         # They now lie together, and need no include path.
         install -D -m 644 -t "$root/include/timecrypt" "$file"
@@ -27,6 +29,8 @@ for file in "$@"; do
     *) install -D -m 755 -t "$root/bin" "$file" ;;
     esac
 done
+
+ln -s ../../../libtimecrypt.so.0 "$root/$python/libtimecrypt.so"
 
 # The example firmware, what its Makefile compiles, and the headers that those include.
 add_firmware() {

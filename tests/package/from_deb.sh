@@ -21,6 +21,13 @@ apt_install gcc libc6-dev pkg-config
 as_user "timecryptd --data ~/timecrypt-data & trap 'kill %1; wait' EXIT
     $(example /usr/share/doc/timecrypt/docs/example.c)"
 
+step "The Python package"
+apt_install python3-pandas
+python3 -c 'from timecrypt import connect' # as root, which leaves compiled files to purge
+as_user "timecryptd --data ~/timecrypt-data & trap 'kill %1; wait' EXIT
+    until timecrypt status >/dev/null 2>&1; do sleep 0.1; done
+    python3 -c 'import timecrypt; assert len(timecrypt.connect().read(\"meter\")) > 0'"
+
 step "The man pages, and each shell's completion"
 apt_install man-db bash-completion zsh fish
 for page in timecrypt timecryptd timecrypt-bench libtimecrypt; do

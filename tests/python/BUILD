@@ -1,4 +1,4 @@
-# Holds the Python client, and so the specification that it was written from, to the real programs.
+# The first two hold the reader in Python, and so the specification, to the real programs.
 load("//tests/e2e:defs.bzl", "e2e_test")
 
 e2e_test(
@@ -21,4 +21,21 @@ e2e_test(
         "//docs:specification.md",
     ],
     tags = ["unsanitized"],
+)
+
+# The package on libtimecrypt, as it is installed.
+e2e_test(
+    name = "package_test",
+    data = [
+        "//:prefix",
+        "//client:flat_header",
+        "//client/python:package/pyproject.toml",
+        "//deploy/packaging:wheel.sh",
+        "//docs:python.md",
+    ],
+    env = {"PYTHONPATH": "tests/e2e"},
+    tags = [
+        "no_coverage",
+        "unsanitized",
+    ],
 )
