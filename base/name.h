@@ -42,4 +42,12 @@ const char *tc_name_find(const char *name, const char *set);
 /* Matches a canonical name against a canonical pattern. */
 bool tc_name_matches(const char *pattern, const char *name);
 
+/* Of the streams that the library keeps for itself. */
+#define TC_RESERVED_PREFIX ".timecrypt"
+
+static inline bool tc_name_is_reserved(const char *name)
+{
+    return strncmp(name, TC_RESERVED_PREFIX, strlen(TC_RESERVED_PREFIX)) == 0;
+}
+
 #endif

@@ -20,6 +20,10 @@ filegroup(
     ("generated", PROTOS),
     ("etcd_generated", ["etcd"]),
     ("prometheus", ["prometheus"]),
+    ("models", [
+        "network",
+        "onnx",
+    ]),
 ]]
 
 tc_library(
@@ -28,3 +32,5 @@ tc_library(
     modules = ["packing"],
     deps = ["//base"],
 )
+
+exports_files(["onnx.proto"])

@@ -24,10 +24,12 @@ tc_library(
         "frontend/auth",
         "frontend/frontend",
         "frontend/health",
+        "frontend/inference",
         "frontend/key_cache",
         "frontend/requests",
         "frontend/tls",
         "frontend/traffic",
+        "frontend/weight_cache",
     ],
     deps = [
         ":admission",

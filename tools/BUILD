@@ -18,3 +18,14 @@ sh_binary(
     srcs = ["tsan.sh"],
     data = ["tsan.supp"],
 )
+
+genrule(
+    name = "demo_model",
+    srcs = [
+        "demo_model.txtpb",
+        "//proto:onnx.proto",
+    ],
+    outs = ["activity.onnx"],
+    cmd = "protoc-c --encode=onnx.Model $(location //proto:onnx.proto) " +
+          "<$(location demo_model.txtpb) >$@",
+)

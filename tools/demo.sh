@@ -57,6 +57,17 @@ synthetic_year() {
     }'
 }
 
+# A minute of an accelerometer at 5 Hz: resting, walking, running, and walking again.
+synthetic_minute() {
+    awk 'BEGIN {
+        srand(1); print "time,acceleration"; split("0 0 2 9 9 2", swings)
+        for (i = 0; i < 300; i++) {
+            value = 9.8 + swings[int(i / 50) + 1] * sin(i * 1.3) + 0.2 * rand()
+            printf "2025-06-01T08:00:%06.3fZ,%.2f\n", i / 5, value
+        }
+    }'
+}
+
 step "Start a server, and make an identity. The server never gets a key."
 start_server timecryptd
 show timecrypt init 2>/dev/null
@@ -100,6 +111,12 @@ as_clinic show timecrypt group add doctors doctor
 as_doctor show timecrypt query "owner/$stream" --stats count,mean
 as_clinic show timecrypt group remove doctors doctor
 as_doctor refused 3 timecrypt query "owner/$stream" --stats count,mean
+
+step "Label a synthetic minute of movement: 0 is resting, 1 walking and 2 running"
+synthetic_minute | timecrypt import watch - >/dev/null
+cp "$built/tools/activity.onnx" "$work"
+show timecrypt model add activity "$work/activity.onnx"
+show timecrypt infer activity watch --every 10s
 
 step "What the server holds"
 stop_server

@@ -13,6 +13,7 @@ packages_for() {
     package) echo dpkg-dev xz-utils ;;
     wheel) echo python3 python3-setuptools python3-wheel ;;
     python) echo python3-pandas ;;
+    inference) echo python3-onnx ;;
     test-package) echo debootstrap slirp4netns util-linux mount iproute2 git ;;
     test)
         echo libcriterion-dev pkg-config python3 python3-grpcio util-linux mount iproute2 openssl \
@@ -20,7 +21,7 @@ packages_for() {
             influxdb influxdb-client python3-influxdb chromium chromium-driver python3-selenium \
             protobuf-compiler python3-protobuf python3-cryptography python3-nacl python3-zstandard \
             abigail-tools groff-base time valgrind prometheus-node-exporter python3-pandas \
-            python3-setuptools python3-wheel
+            python3-setuptools python3-wheel python3-onnx libonnx-testdata
         ;;
     deploy)
         echo podman podman-compose runc netavark aardvark-dns iptables iproute2 util-linux \
@@ -35,7 +36,7 @@ packages_for() {
     lint)
         echo libcriterion-dev libcurl4-openssl-dev libmbedtls-dev clang-format clang-tidy shellcheck \
             python3-flake8 python3-mypy python3-numpy git eslint node-typescript \
-            protobuf-compiler python3-cryptography python3-nacl python3-zstandard \
+            protobuf-compiler python3-cryptography python3-nacl python3-zstandard python3-onnx
         ;;
     esac
 }

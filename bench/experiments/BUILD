@@ -11,6 +11,7 @@ tc_binary(
         "//bench:driver",
         "//bench:walk",
         "//client:timecrypt",
+        "//client/core",
         "//crypto/secret",
         "//storage",
     ],

@@ -23,7 +23,7 @@ typedef void tc_experiment(const tc_experiment_setup *setup);
 
 tc_experiment tc_experiment_index, tc_experiment_keys, tc_experiment_epochs, tc_experiment_health,
     tc_experiment_trend, tc_experiment_energy, tc_experiment_copies, tc_experiment_late_flush,
-    tc_experiment_late_point, tc_experiment_scan;
+    tc_experiment_late_point, tc_experiment_scan, tc_experiment_lattice, tc_experiment_inference;
 
 void tc_experiment_report(double value, const char *name_format, ...) TC_PRINTF(2);
 

@@ -14,6 +14,7 @@ static const struct {
     {"trend", tc_experiment_trend, 1},           {"energy", tc_experiment_energy, 1},
     {"copies", tc_experiment_copies, 2},         {"late_flush", tc_experiment_late_flush, 1},
     {"late_point", tc_experiment_late_point, 2}, {"scan", tc_experiment_scan, 1},
+    {"lattice", tc_experiment_lattice, 0},       {"inference", tc_experiment_inference, 4},
 };
 
 int main(int argc, char **argv)
@@ -27,7 +28,8 @@ int main(int argc, char **argv)
     }
     for (size_t i = 0; i < TC_COUNT(experiments); i++) {
         fprintf(stderr, "%-6s experiments %s SCALE DIRECTORY%.*s\n", i == 0 ? "Usage:" : "",
-                experiments[i].name, 7 * experiments[i].servers, " SERVER SERVER");
+                experiments[i].name, 9 * experiments[i].servers,
+                " ARGUMENT ARGUMENT ARGUMENT ARGUMENT");
     }
     return 2;
 }

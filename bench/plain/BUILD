@@ -10,6 +10,7 @@ PUBLIC = [
     "explicit_bzero",
     "tc_hash_parts",
     "tc_mac_parts",
+    "tc_residues_expand",
     "tc_sha256",
     "tc_signature_covers",
     "tc_signature_is_valid",
@@ -49,7 +50,10 @@ tc_library(
     srcs = ["public.c"],
     hdrs = ["stand_in.h"],
     linkopts = ["-Wl,--wrap=" + name for name in PUBLIC],
-    deps = ["//crypto/public"],
+    deps = [
+        "//crypto/lattice",
+        "//crypto/public",
+    ],
     alwayslink = True,
 )
 

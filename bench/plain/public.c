@@ -1,5 +1,6 @@
 /* public: stand-ins for the cryptography that clients and servers share. */
 #include "bench/plain/stand_in.h"
+#include "crypto/lattice/residues.h"
 #include "crypto/public/signature.h"
 
 /* NOLINTBEGIN(misc-unused-parameters) */
@@ -97,6 +98,11 @@ TC_STAND_IN(void, explicit_bzero)(void *data, size_t len)
 
 void plain_fortified_bzero(void *data, size_t len, size_t room)
 {
+}
+
+TC_STAND_IN(void, tc_residues_expand)(const tc_ring_seed *seed, uint64_t index, tc_poly *poly)
+{
+    memset(poly, 0, sizeof *poly);
 }
 
 /* NOLINTEND(misc-unused-parameters) */

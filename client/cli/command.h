@@ -42,6 +42,7 @@ extern const tc_command tc_upgrade_command, tc_repair_command, tc_checkpoint_com
     tc_decline_command;
 extern const tc_command tc_drop_command, tc_rules_command, tc_rename_command;
 extern const tc_command tc_dump_command, tc_load_command;
+extern const tc_command tc_model_command, tc_infer_command;
 extern const tc_command tc_cohort_command, tc_token_command;
 extern const tc_command tc_group_command, tc_recovery_key_command, tc_rotate_command;
 

@@ -39,5 +39,6 @@ const tc_command *const tc_cli_commands[] = {
     &tc_decline_command,     &tc_rename_command,
     &tc_drop_command,        &tc_rules_command,
     &tc_group_command,       &tc_recovery_key_command,
-    &tc_rotate_command,      NULL,
+    &tc_rotate_command,      &tc_model_command,
+    &tc_infer_command,       NULL,
 };

@@ -11,6 +11,7 @@ tc_library(
     copts = ["-O3"],
     linkopts = ["-lzstd"],
     visibility = [
+        "//bench/experiments:__pkg__",
         "//client/device:__pkg__",
         "//client/sdk:__pkg__",
         "//tests:__subpackages__",
@@ -19,6 +20,7 @@ tc_library(
         "//base",
         "//client:header",
         "//crypto/secret",
+        "//proto:models",
     ],
 )
 

@@ -36,6 +36,7 @@
 #include "timecrypt/dumps.h"
 #include "timecrypt/groups.h"
 #include "timecrypt/identity.h"
+#include "timecrypt/inference.h"
 #include "timecrypt/points.h"
 #include "timecrypt/policies.h"
 #include "timecrypt/queries.h"

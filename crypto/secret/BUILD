@@ -12,6 +12,7 @@ tc_library(
         "aes",
         "attestation",
         "authority",
+        "bfv",
         "box",
         "generation",
         "heac",
@@ -23,6 +24,7 @@ tc_library(
         "lms_tree",
         "mask",
         "passphrase",
+        "product_check",
         "salt",
         "seal",
         "treekd",
@@ -34,7 +36,10 @@ tc_library(
         "//crypto/public:__pkg__",
         "//tests:__subpackages__",
     ],
-    deps = ["//crypto/public"],
+    deps = [
+        "//crypto/lattice",
+        "//crypto/public",
+    ],
 )
 
 tc_test(

@@ -13,13 +13,18 @@ tc_library(
     name = "api",
     srcs = [
         "commit.c",
+        "infer.c",
         "list.c",
         "parts.h",
         "read.c",
     ],
-    hdrs = ["api.h"],
+    hdrs = [
+        "api.h",
+        "infer.h",
+    ],
     deps = [
         ":structs",
+        "//crypto/lattice",
         "//proto/rpc",
     ],
 )

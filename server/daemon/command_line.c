@@ -38,6 +38,8 @@ const tc_syntax tc_daemon_syntax = {
             {"max-streams", "N", "streams for each owner (default: 1000000)"},
             {"max-bytes", "SIZE", "stored bytes for each owner, such as 500M or 10G (default: 1T)"},
             {"max-request", "SIZE", "the largest request, from 64K to 96M (default: 96M)"},
+            {"inference-threads", "N",
+             "threads for encrypted inference, 0 to 8 (default: a quarter of the cores)"},
             {"cache", "SIZE", "memory for the index and block caches (default: 256M)"},
             {"metrics", "HOST:PORT",
              "serve /metrics, /healthz and /readyz over HTTP (default: off)"},

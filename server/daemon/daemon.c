@@ -83,7 +83,7 @@ static tc_status serve_clients(server *s, tc_backend *backend)
     tc_frontend_guards guards = {
         settings->frontend.tls.certificate != NULL ? &p->certificates.present->for_clients : NULL,
         settings->admit != NULL ? p->admission : NULL, settings->frontend.max_request_bytes,
-        p->access_log};
+        p->access_log, settings->frontend.inference_threads};
     return tc_frontend_start_guarded(settings->listen, &guards, backend, &s->frontend);
 }
 

@@ -4,6 +4,7 @@
 #include "base/grid.h"
 #include "proto/rpc/message.h"
 #include "server/cluster/cluster_map.h"
+#include "server/frontend/inference.h"
 #include "server/replication/shard_config.h"
 
 #define DEFAULT_MAX_STREAMS 1000000
@@ -30,6 +31,9 @@ static tc_status read_frontend(const tc_arguments *given, tc_frontend_settings *
         return TC_FAIL(TC_ERR_INVALID, "--max-request takes a size from 64K to 96M");
     }
     settings->max_request_bytes = (size_t)bytes;
+    uint64_t threads = tc_inference_default_threads();
+    TC_TRY(tc_flags_count(given, "inference-threads", 0, TC_MAX_INFERENCE_THREADS, &threads));
+    settings->inference_threads = (unsigned)threads;
     settings->access_log = tc_flags_value(given, "access-log");
     return read_tls_files(given, "tls-cert", "tls-key", &settings->tls);
 }

@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
     tc_tls_files tls;
     size_t max_request_bytes;
+    unsigned inference_threads;
     const char *access_log;
 } tc_frontend_settings;
 

@@ -181,3 +181,8 @@ tc_status tc_auth_check_list(tc_auth *auth, const tc_signed_token *signed_token,
     TC_TRY(is_own ? TC_OK : is_member(auth, signed_token, &asked->group, &member));
     return member ? TC_OK : TC_FAIL(TC_ERR_NOT_FOUND, "the caller is in no such group");
 }
+
+tc_status tc_auth_check_key(tc_auth *auth, const tc_signed_token *signed_token)
+{
+    return check_key(auth, signed_token, false, &(tc_key_standing){0});
+}

@@ -44,5 +44,6 @@ TC_MUST_CHECK tc_status tc_auth_check_reads(tc_auth *auth, const tc_signed_token
                                             tc_read *reads, size_t count, tc_arena *arena);
 TC_MUST_CHECK tc_status tc_auth_check_list(tc_auth *auth, const tc_signed_token *signed_token,
                                            const tc_list_request *asked, tc_public_key *list_as);
+TC_MUST_CHECK tc_status tc_auth_check_key(tc_auth *auth, const tc_signed_token *signed_token);
 
 #endif

@@ -1,7 +1,7 @@
 #include "server/frontend/frontend.h"
 
 #include "base/address.h"
-#include "proto/api/api.h"
+#include "proto/api/infer.h"
 #include "server/frontend/auth.h"
 #include "server/frontend/health.h"
 #include "server/frontend/requests.h"
@@ -14,6 +14,7 @@ struct tc_frontend {
     tc_auth auth;
     tc_admission *admission;
     tc_access_log *access_log;
+    tc_inference_service inference;
 };
 
 static tc_status serve_status(tc_backend *backend, tc_call *call)
@@ -32,6 +33,7 @@ static tc_status serve_caller(tc_frontend *frontend, tc_call *call,
                     .admission = frontend->admission,
                     .auth = &frontend->auth,
                     .signed_token = &signed_token,
+                    .inference = &frontend->inference,
                     .call = call};
     tc_status status = tc_auth_caller(&frontend->auth, tc_call_authorization(call), &signed_token);
     r.caller = signed_token.token.caller;
@@ -59,6 +61,7 @@ static tc_status route(tc_frontend *frontend, tc_call *call, tc_traffic_method *
         {TC_METHOD_READ, TC_TRAFFIC_READ, tc_request_read, NULL},
         {TC_METHOD_COMMIT, TC_TRAFFIC_COMMIT, tc_request_commit, NULL},
         {TC_METHOD_LIST, TC_TRAFFIC_LIST, tc_request_list, NULL},
+        {TC_METHOD_INFER, TC_TRAFFIC_INFER, tc_request_infer, NULL},
         {TC_METHOD_STATUS, TC_TRAFFIC_STATUS, NULL, serve_status},
         {TC_METHOD_HEALTH_CHECK, TC_TRAFFIC_HEALTH_CHECK, NULL, tc_health_check},
         {TC_METHOD_HEALTH_WATCH, TC_TRAFFIC_HEALTH_WATCH, NULL, tc_health_watch},
@@ -109,6 +112,7 @@ tc_status tc_frontend_start_guarded(const char *address, const tc_frontend_guard
     made->access_log = guards->access_log;
     made->auth.admission = guards->admission;
     made->auth.keys.backend = backend;
+    tc_inference_service_init(&made->inference, guards->inference_threads);
     pthread_mutex_init(&made->auth.lock, NULL);
     pthread_mutex_init(&made->auth.keys.lock, NULL);
     tc_rpc_listener listener = {.address = address, .max_request_bytes = guards->max_request_bytes};
@@ -129,7 +133,7 @@ tc_status tc_frontend_start_guarded(const char *address, const tc_frontend_guard
 
 tc_status tc_frontend_start(const char *address, tc_backend *backend, tc_frontend **frontend)
 {
-    tc_frontend_guards none = {.max_request_bytes = TC_MAX_REQUEST_BYTES};
+    tc_frontend_guards none = {.max_request_bytes = TC_MAX_REQUEST_BYTES, .inference_threads = 1};
     return tc_frontend_start_guarded(address, &none, backend, frontend);
 }
 
@@ -157,6 +161,7 @@ void tc_frontend_stop(tc_frontend *frontend)
 {
     if (frontend != NULL) {
         tc_rpc_server_stop(frontend->server);
+        tc_inference_service_free(&frontend->inference);
         pthread_mutex_destroy(&frontend->auth.lock);
         pthread_mutex_destroy(&frontend->auth.keys.lock);
         tc_buf_free(&frontend->address);

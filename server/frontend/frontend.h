@@ -16,6 +16,7 @@ typedef struct {
     tc_admission *admission; /* NULL to admit everyone */
     size_t max_request_bytes;
     tc_access_log *access_log; /* NULL for none */
+    unsigned inference_threads;
 } tc_frontend_guards;
 
 /* TC_ERR_INVALID unless this is a HOST:PORT that is on loopback or has both protections. */

@@ -194,3 +194,12 @@ tc_status tc_request_list(tc_request *request)
     TC_VEC_FREE(&streams);
     return status;
 }
+
+tc_status tc_request_infer(tc_request *request)
+{
+    TC_TRY(note_refusal(request, tc_auth_check_key(request->auth, request->signed_token)));
+    tc_status status = tc_inference_serve(request->inference, &request->caller, request->call);
+    tc_accesses_add(&request->accesses, "infer", NULL, status);
+    tc_accesses_write(&request->accesses);
+    return status;
+}

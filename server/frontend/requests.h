@@ -7,6 +7,7 @@
 #include "server/backend.h"
 #include "server/frontend/access_log.h"
 #include "server/frontend/auth.h"
+#include "server/frontend/inference.h"
 
 enum {
     TC_LIST_STREAMS = 4096
@@ -18,6 +19,7 @@ typedef struct {
     /* Both NULL for a call from a frontend, which has checked it. */
     tc_auth *auth;
     const tc_signed_token *signed_token;
+    tc_inference_service *inference; /* NULL where Infer is not served */
     tc_call *call;
     tc_public_key caller;
     tc_arena arena;       /* free it afterwards */
@@ -27,5 +29,6 @@ typedef struct {
 TC_MUST_CHECK tc_status tc_request_commit(tc_request *request);
 TC_MUST_CHECK tc_status tc_request_read(tc_request *request);
 TC_MUST_CHECK tc_status tc_request_list(tc_request *request);
+TC_MUST_CHECK tc_status tc_request_infer(tc_request *request);
 
 #endif

@@ -7,7 +7,7 @@ enum {
 };
 
 static const char *const methods[TC_TRAFFIC_METHODS] = {
-    "read", "commit", "list", "status", "health_check", "health_watch", "unknown"};
+    "read", "commit", "list", "infer", "status", "health_check", "health_watch", "unknown"};
 
 /* In the order of tc_status, and then one for any that is newer than this list. */
 static const char *const statuses[] = {

@@ -12,6 +12,7 @@ tc_plain_test(
         "crypto_scalarmult",
         "sodium_memcmp",
         "tc_heac_decrypt",
+        "tc_random",
         "tc_unseal",
     ]],
     tags = ["unsanitized"],

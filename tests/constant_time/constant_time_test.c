@@ -4,6 +4,8 @@
 #include "client/core/stream/cipher.h"
 #include "client/core/write/relay.h"
 #include "client/gateway/core/credential.h"
+#include "crypto/secret/bfv.h"
+#include "crypto/secret/product_check.h"
 #include "tests/constant_time/taint.h"
 
 #include <stdio.h>
@@ -266,6 +268,53 @@ static void gateway_token(void)
     DECIDES(1, true, tc_credential_is_in_header(&token, "Basic YTpvcGVuLXNlc2FtZQ=="));
 }
 
+/* ---- Inference ---- */
+
+/* One polynomial times the weight 1, so that the reply is the request. */
+static void product_in(const tc_ring *ring)
+{
+    static tc_product_balance balance;
+    static tc_poly a, b;
+    static int16_t x[TC_RING_DEGREE] = {-7};
+    static const uint16_t first_place = 0;
+    tc_filter_bank bank = {1, 1, 1, (const uint32_t[]){0}, (const int8_t[]){1}};
+    tc_product_checker checker;
+    tc_bfv_key *key;
+    int64_t back;
+    taint_randomness(true);
+    OK(tc_bfv_key_new(&key));
+    OK(tc_product_checker_init(&bank, &(tc_packing){1, 1, 1}, &checker));
+    taint_randomness(false);
+    key->ring = checker.ring = ring;
+    HIDE(x);
+    tc_residues_expand(&(tc_ring_seed){0}, 0, &a);
+    tc_bfv_encrypt(key, &a, x, 20, &b);
+    REVEAL(b);
+    for (uint64_t error = 0; error < 2; error++) {
+        tc_poly reply = b;
+        ring->inverse(&reply);
+        reply = (tc_poly){{reply.at[0] ^ error}};
+        balance = (tc_product_balance){0};
+        tc_product_check_input(&checker, 0, &a, &b, &balance);
+        tc_product_check_narrow(&checker, &first_place, 1, &balance);
+        tc_product_check_output(&checker, 0, &a, &reply, 1, &balance);
+        DECIDES(1, error == 0, tc_product_check_passes(&balance, 1));
+        tc_bfv_decrypt(key, &a, reply.at, &first_place, 1, 20, &back);
+        REVEAL(back);
+        TC_ASSERT(back == -7);
+    }
+    tc_product_checker_free(&checker);
+    tc_bfv_key_free(key);
+}
+
+/* Valgrind has no AVX-512, so that build is not among these. */
+static void products(void)
+{
+    for (size_t build = 0; tc_ring_build(build) != NULL; build++) {
+        product_in(tc_ring_build(build));
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -280,6 +329,7 @@ int main(int argc, char **argv)
         {"a relay's frames", frames, false},
         {"a cohort's masks", cohort_masks, false},
         {"the gateway's token", gateway_token, false},
+        {"encrypted inference", products, false},
         {"a planted branch, which must be reported", planted_branch, true},
         {"a planted index, which must be reported", planted_index, true},
     };

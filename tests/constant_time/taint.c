@@ -1,5 +1,6 @@
 #include "tests/constant_time/taint.h"
 
+#include "crypto/secret/aes.h"
 #include "crypto/secret/heac.h"
 #include "crypto/secret/seal.h"
 
@@ -9,6 +10,7 @@
 #include <valgrind/memcheck.h>
 
 static unsigned verdicts;
+static bool hides_randomness;
 
 void taint_start(char *program)
 {
@@ -65,7 +67,21 @@ static int verdict(int result)
 WRAP(sodium_memcmp);
 WRAP(crypto_scalarmult);
 WRAP(tc_heac_decrypt);
+WRAP(tc_random);
 WRAP(tc_unseal);
+
+void taint_randomness(bool is_secret)
+{
+    hides_randomness = is_secret;
+}
+
+void wrap_tc_random(void *to, size_t len)
+{
+    real_tc_random(to, len);
+    if (hides_randomness) {
+        taint_hide(to, len);
+    }
+}
 
 int wrap_sodium_memcmp(const void *a, const void *b, size_t len)
 {

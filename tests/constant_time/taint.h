@@ -24,4 +24,7 @@ void taint_reveal(const void *data, size_t len);
 /* How many verdicts that depended on a secret have been revealed. */
 unsigned taint_verdicts(void);
 
+/* Whether what tc_random gives from now on is secret. */
+void taint_randomness(bool is_secret);
+
 #endif

@@ -37,6 +37,23 @@ REPLACED = [
     "tc_unseal_salted",
 ]
 
+genrule(
+    name = "model",
+    srcs = [
+        "model.txtpb",
+        "//proto:onnx.proto",
+    ],
+    outs = ["model.c"],
+    cmd = """{
+        echo '#include <stddef.h>'
+        echo 'const unsigned char fuzz_model[] = {'
+        protoc-c --encode=onnx.Model $(location //proto:onnx.proto) <$(location model.txtpb) |
+            od -An -v -tu1 | sed 's/[0-9]\\+/&,/g'
+        echo '};'
+        echo 'const size_t fuzz_model_len = sizeof fuzz_model;'
+    } >$@""",
+)
+
 tc_library(
     name = "targets",
     testonly = True,
@@ -49,6 +66,8 @@ tc_library(
         "files.c",
         "gateway.c",
         "home.c",
+        "model.c",
+        "models.c",
         "requests.c",
         "streams.c",
         "text.c",

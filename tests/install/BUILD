@@ -27,6 +27,7 @@ sh_test(
         "//docs:example.c",
         "//tests/support:lying_server",
         "//tools:demo.sh",
+        "//tools:demo_model",
         "//tools:inspect",
     ],
     # The installed static library would need gcov to link.

@@ -66,5 +66,6 @@ TMPDIR=$work tools/demo.sh . | tee "$work/demo"
 grep -q '^2025-12 .*█' "$work/demo"
 grep -q '^owner/meter  kwh .* 96 ' "$work/demo"
 grep -q 'beyond what you were granted' "$work/demo"
+[[ $(awk '/^2025-06-01T/ { printf "%s", $3 }' "$work/demo") == 001221 ]]
 grep -q 'verification failed' "$work/demo"
 tail -n 1 "$work/demo" | grep -q 'open the dashboard'

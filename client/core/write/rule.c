@@ -135,10 +135,15 @@ tc_status tc_rules_keep_known(tc_bytes known, tc_rule_judge *judge, void *contex
     return status;
 }
 
+bool tc_rule_covers(const tc_rule_terms *rule, const char *name)
+{
+    return !tc_name_is_reserved(name) && tc_name_matches(rule->pattern, name);
+}
+
 const tc_rule_terms *tc_rule_list_find_drop(const tc_rule_list *rules, const char *name)
 {
     TC_EACH (rule, &rules->list) {
-        if (rule->kind == TC_RULE_DROP && tc_name_matches(rule->pattern, name)) {
+        if (rule->kind == TC_RULE_DROP && tc_rule_covers(rule, name)) {
             return rule;
         }
     }
@@ -149,7 +154,7 @@ bool tc_rule_list_keeps_alone(const tc_rule_list *rules, const char *name)
 {
     TC_EACH (rule, &rules->list) {
         if (rule->kind == TC_RULE_GRANT && rule->grant.kind != TC_GRANT_RANGE &&
-            tc_name_matches(rule->pattern, name)) {
+            tc_rule_covers(rule, name)) {
             return true;
         }
     }
@@ -175,7 +180,7 @@ tc_status tc_rule_list_apply(const tc_rule_list *rules, const char *name, tc_dra
                              tc_stream_config *config, bool *changed)
 {
     TC_EACH (rule, &rules->list) {
-        if (rule->kind != TC_RULE_DROP && tc_name_matches(rule->pattern, name)) {
+        if (rule->kind != TC_RULE_DROP && tc_rule_covers(rule, name)) {
             TC_TRY(rule->kind == TC_RULE_GRANT
                        ? apply_grant(&rule->grant, draft, config, changed)
                        : tc_policy_apply(&rule->policy, true, config, changed));

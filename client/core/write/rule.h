@@ -63,4 +63,7 @@ TC_MUST_CHECK tc_status tc_rule_list_apply(const tc_rule_list *rules, const char
                                            tc_draft *draft, tc_stream_config *config,
                                            bool *changed);
 
+/* No rule covers a reserved name: models and cohorts are not the owner's data. */
+bool tc_rule_covers(const tc_rule_terms *rule, const char *name);
+
 #endif

@@ -73,7 +73,7 @@ static tc_status revoke_former_readers(const creation *c, tc_arena *arena, tc_st
 {
     TC_EACH (rule, &c->call->rules.list) {
         bool has_ended = rule->kind == TC_RULE_GRANT && !tc_rule_list_has(c->later_rules, rule) &&
-                         tc_name_matches(rule->pattern, c->call->names[c->index]);
+                         tc_rule_covers(rule, c->call->names[c->index]);
         TC_EACH (grant, &config->grants) {
             if (has_ended && TC_SAME(grant->reader, rule->grant.reader)) {
                 tc_stream_config_revoke(config, grant);
@@ -198,7 +198,7 @@ static tc_status add_placement(const creating *call, size_t index, placements *a
     key->len = 0;
     tc_buf_put(key, TC_BYTES_OF(call->options[index]));
     TC_EACH (rule, &call->rules.list) {
-        tc_buf_u8(key, tc_name_matches(rule->pattern, name));
+        tc_buf_u8(key, tc_rule_covers(rule, name));
     }
     TC_TRY(tc_buf_status(key));
     TC_TRY(tc_map_add(&all->keys, tc_buf_view(key), &number));
@@ -341,8 +341,7 @@ static tc_status list_own(creating *call, const tc_sorted_names *sorted,
     for (size_t i = 0; i < count; i++) {
         if (sorted->numbers[i] == call->count) {
             const char *name = tc_map_text(&sorted->own, call->count);
-            if (!call->may_be_reserved &&
-                strncmp(name, TC_RESERVED_PREFIX, strlen(TC_RESERVED_PREFIX)) == 0) {
+            if (!call->may_be_reserved && tc_name_is_reserved(name)) {
                 return TC_FAIL(TC_ERR_INVALID,
                                "names that start with " TC_RESERVED_PREFIX " are reserved");
             }

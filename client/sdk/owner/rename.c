@@ -285,8 +285,7 @@ static tc_status read_name(renaming *call, tc_stream *stream, const char *name, 
         return TC_FAIL(TC_ERR_INVALID,
                        "a stream keeps its owner, so a new name has none; write \\/ for a slash");
     }
-    if (strncmp(text, TC_RESERVED_PREFIX, strlen(TC_RESERVED_PREFIX)) == 0 ||
-        strncmp(tc_stream_name(stream), TC_RESERVED_PREFIX, strlen(TC_RESERVED_PREFIX)) == 0) {
+    if (tc_name_is_reserved(text) || tc_name_is_reserved(tc_stream_name(stream))) {
         return TC_FAIL(TC_ERR_INVALID, "names that start with " TC_RESERVED_PREFIX " are reserved");
     }
     size_t known = call->names.keys.count;

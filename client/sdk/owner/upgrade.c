@@ -47,7 +47,7 @@ static bool may_lie_in_table(tc_stream *stream, const tc_state *state)
            tc_stream_stage(stream, state, 0) == TC_SETTLED && config->grants.count == 0 &&
            tc_table_layout_admits(config) && config->name.len <= TC_MAX_SHORT_NAME_BYTES &&
            tc_state_column_count(state) <= MOST_COLUMNS &&
-           strncmp(tc_stream_name(stream), TC_RESERVED_PREFIX, strlen(TC_RESERVED_PREFIX)) != 0;
+           !tc_name_is_reserved(tc_stream_name(stream));
 }
 
 static bool may_share(const tc_state *a, const tc_state *b)

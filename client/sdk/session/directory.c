@@ -168,7 +168,7 @@ void tc_streams_keep(tc_stream_list *list, const tc_locator *where)
 static bool is_reserved(tc_stream *stream)
 {
     const char *name = tc_name_after_owner(tc_stream_name(stream));
-    return strncmp(name, TC_RESERVED_PREFIX, strlen(TC_RESERVED_PREFIX)) == 0;
+    return tc_name_is_reserved(name);
 }
 
 static tc_status finish_list(tc_status status, const tc_locator *where, tc_stream_list **list)

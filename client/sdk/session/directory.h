@@ -4,6 +4,7 @@
 #ifndef TC_CLIENT_SDK_SESSION_DIRECTORY_H
 #define TC_CLIENT_SDK_SESSION_DIRECTORY_H
 
+#include "base/name.h"
 #include "client/sdk/session/stream.h"
 
 /* Detached handles, which may not have been read: of the containers that may hold
@@ -15,7 +16,7 @@ TC_MUST_CHECK tc_status tc_directory_list_detached(tc_client *client, const char
 
 /* How the name of a cohort stream (client/sdk/cohort/cohort_stream.h) starts. Like a dot file, it
  * is left out of a list unless the pattern spells this out. */
-#define TC_RESERVED_PREFIX ".timecrypt"
+
 #define TC_COHORT_STREAM_PREFIX TC_RESERVED_PREFIX "-cohort"
 
 /* The cohort streams that others share, and perhaps the own ones, without any that fail to verify.
