@@ -30,6 +30,16 @@ static tc_layer_axis lower_axis(const Network__Axis *axis)
     return (tc_layer_axis){phases, offset_of(axis, axis->kernel - 1)};
 }
 
+/* How many samples at the end of an axis are padding, in every phase, as are as many at its start.
+ * The next row's start can then stand for them. */
+static size_t shared_padding(const Network__Axis *axis, size_t reach)
+{
+    size_t samples = axis->output_size + reach,
+           filled = divide_up((size_t)axis->pad_before + axis->size, axis->stride);
+    return TC_MIN(TC_MIN((size_t)axis->pad_before / axis->stride, reach),
+                  samples - TC_MIN(filled, samples));
+}
+
 /* A strip is narrow enough for a tile's overlap to be at most half of it, if it can be. */
 static tc_status lay_out_planes(tc_layer *layer)
 {
@@ -44,8 +54,12 @@ static tc_status lay_out_planes(tc_layer *layer)
     size_t widest = down == 0 ? width : pitch > across ? pitch - across : 1;
     layer->strip_width = divide_up(width, divide_up(width, widest));
     layer->strips = divide_up(width, layer->strip_width);
-    layer->pitch = layer->strip_width + across;
-    layer->plane = (layer->linear->rows->output_size + down) * layer->pitch;
+    size_t rows = shared_padding(layer->linear->rows, down),
+           columns = layer->strips > 1 ? 0 : shared_padding(layer->linear->columns, across);
+    columns = TC_MIN(columns, width - 1); /* so that the taps still rise */
+    layer->pitch = layer->strip_width + across - columns;
+    layer->plane = (layer->linear->rows->output_size + down - rows) * layer->pitch;
+    layer->tail = rows * layer->pitch + columns;
     return TC_OK;
 }
 
@@ -268,13 +282,13 @@ tc_layer_plan tc_layer_choose_packing(const tc_layer *layer, const tc_layer_part
     size_t length = tc_layer_length(layer, batch), reach = tc_filter_bank_reach(bank);
     size_t wanted = batch * layer->linear->images * layer->linear->rows->output_size *
                     layer->linear->columns->output_size;
-    size_t slots = TC_RING_DEGREE / (overlaps ? reach + 1 : layer->plane);
+    size_t slots = TC_RING_DEGREE / (overlaps ? reach + 1 : layer->plane + layer->tail);
     uint64_t tiles_by_size[TC_RING_DEGREE + 1] = {0};
     tc_layer_plan best = {.bytes = UINT64_MAX};
     for (size_t mw = 1; mw <= TC_MIN(bank->outputs, slots); mw++) {
         bool is_allowed = allows_outputs(part, mw);
         for (size_t cw = 1; is_allowed && cw <= TC_MIN(bank->channels, slots / mw); cw++) {
-            tc_packing packing = {TC_MIN(TC_RING_DEGREE / (cw * mw), length), cw, mw};
+            tc_packing packing = {TC_MIN(TC_RING_DEGREE / (cw * mw), length + layer->tail), cw, mw};
             uint64_t *tiles = &tiles_by_size[packing.tile];
             if (tc_product_max_tiles(&packing, bank) == 0) {
                 continue;
@@ -282,7 +296,8 @@ tc_layer_plan tc_layer_choose_packing(const tc_layer *layer, const tc_layer_part
             if (*tiles == 0) {
                 *tiles = overlaps ? count_tiles(layer, length, packing.tile - reach,
                                                 best.bytes / (2 * TC_POLY_BYTES))
-                                  : divide_up(length / layer->plane, packing.tile / layer->plane);
+                                  : divide_up(length / layer->plane,
+                                              (packing.tile - layer->tail) / layer->plane);
             }
             size_t outputs = tc_packing_outputs(&packing, bank);
             uint64_t bytes =

@@ -40,6 +40,7 @@ typedef struct {
     tc_layer_axis rows, columns;
     size_t strips, strip_width; /* in output columns */
     size_t pitch, plane;        /* the samples in a plane's row, and in all of it */
+    size_t tail;                /* how far a plane reads into the next, whose padding it shares */
     TC_VEC(tc_layer_part) parts;
 } tc_layer;
 
