@@ -36,7 +36,7 @@ packages_for() {
     lint)
         echo libcriterion-dev libcurl4-openssl-dev libmbedtls-dev clang-format clang-tidy shellcheck \
             python3-flake8 python3-mypy python3-numpy git eslint node-typescript \
-            protobuf-compiler python3-cryptography python3-nacl python3-zstandard python3-onnx
+            protobuf-compiler python3-cryptography python3-nacl python3-zstandard
         ;;
     esac
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/number.h"
+#include "client/cli/advice.h"
 #include "client/cli/progress.h"
 #include "client/cli/scores.h"
 
@@ -23,7 +24,7 @@ typedef struct {
     tc_inference *inference;
     tc_writer *writer;
     tc_column **columns; /* the class, and then each score */
-    size_t stored;
+    size_t stored, unusable;
 } inferring;
 
 /* ---- Lines of a file ---- */
@@ -91,14 +92,14 @@ static tc_status run_on_file(inferring *all, const char *path)
     size_t batch = tc_model_batch_size(all->model), total = 0, count = 1;
     TC_TRY(TC_NEW(all->inputs, batch * tc_model_input_size(all->model)));
     TC_TRY(TC_NEW(all->scores, batch * all->rows.width));
-    all->call->failed_locally = true;
+
     TC_TRY(tc_input_open(path, NULL, &all->input));
     for (; count > 0; total += count) {
         TC_TRY(read_batch(all, &count));
     }
     TC_TRY(tc_score_rows_check(&all->rows, total));
     TC_TRY(tc_input_rewind(&all->input));
-    all->call->failed_locally = false;
+
     for (size_t done = 0; (count = total - done) > 0; done += count) {
         TC_TRY(read_batch(all, &count));
         if (count == 0 || count > total - done) {
@@ -144,6 +145,7 @@ static tc_status store(inferring *all, int64_t start_ns, int64_t end_ns, const d
 {
     size_t place;
     if (!tc_scores_class(scores, all->rows.width, &place)) {
+        all->unusable++;
         return TC_OK;
     }
     if (all->columns == NULL) {
@@ -265,6 +267,17 @@ static tc_status infer(inferring *all)
     tc_status status = path != NULL ? run_on_file(all, path) : run_on_stream(all, operands[1]);
     tc_progress_clear();
     TC_TRY(status);
+    if (tc_model_rounds_coarsely(all->model)) {
+        tc_cli_warn("many of the inputs' numbers vary by less than 3% of the largest one, so "
+                    "rounding loses them and the scores are probably wrong; start the model with a "
+                    "BatchNormalization that centres and scales them");
+    }
+    if (all->unusable > 0) {
+        fprintf(stderr,
+                "timecrypt: warning: %zu result%s not stored, since the model's scores are not "
+                "numbers\n",
+                all->unusable, all->unusable == 1 ? " is" : "s are");
+    }
     return all->prints ? tc_score_rows_print(&all->rows, (tc_listing_style)style) : TC_OK;
 }
 

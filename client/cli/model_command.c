@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "client/cli/advice.h"
 #include "client/cli/listing.h"
 
 static void add_reader(void *readers, const tc_permit *permit)
@@ -48,6 +49,10 @@ static tc_status describe(tc_invocation *call, const char *name)
     printf(" numbers, and gives %zu score%s.\n", tc_model_score_count(model),
            TC_PLURAL(tc_model_score_count(model)));
     puts("The server sees the weights when the model is run, but never an input or a result.");
+    if (tc_model_input_rank(model) > 1 && tc_model_input_dimension(model, 0) > 1) {
+        tc_cli_warn("all of that is one input; if the first dimension is a batch, export the model "
+                    "with a batch of 1");
+    }
     tc_model_close(model);
     return TC_OK;
 }
@@ -58,13 +63,11 @@ static tc_status add(tc_invocation *call, const char *const *operands)
     tc_buf file = {0};
     tc_status status = tc_file_read(path, TC_MAX_ONNX_BYTES, &file);
     if (status != TC_OK) {
-        call->failed_locally = true;
-        status =
-            status == TC_ERR_NOT_FOUND ? TC_FAIL(TC_ERR_IO, "there is no file %s", path) : status;
+        status = status == TC_ERR_NOT_FOUND ? TC_FAIL(TC_ERR_INVALID, "there is no file %s", path)
+                                            : status;
     } else {
         status = tc_client_add_model(call->client, name, file.data, file.len);
         if (status == TC_ERR_INVALID || status == TC_ERR_LIMIT) {
-            call->failed_locally = true;
             tc_error_set("cannot add %s: %s", path, tc_last_error());
         }
     }
@@ -155,7 +158,9 @@ const tc_command tc_model_command = {
             .details =
                 "A model is an ONNX file with one input and one output. It can have Conv, Gemm, "
                 "MatMul,\n"
-                "Add, Relu, the pools, BatchNormalization, Flatten, Reshape, Concat and Softmax.",
+                "Add, Relu, the pools, BatchNormalization, Flatten, Reshape, Concat and "
+                "Softmax.\nWeights are rounded to 8 bits and inputs to 9, so inputs should be "
+                "centred and of like sizes.",
             .subcommands = subcommands,
             .flags =
                 {

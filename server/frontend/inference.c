@@ -22,12 +22,14 @@ unsigned tc_inference_default_threads(void)
 void tc_inference_service_init(tc_inference_service *service, unsigned threads)
 {
     *service = (tc_inference_service){.threads = threads};
+    pthread_mutex_init(&service->lock, NULL);
     sem_init(&service->idle_threads, 0, threads);
     tc_weight_cache_init(&service->cache);
 }
 
 void tc_inference_service_free(tc_inference_service *service)
 {
+    pthread_mutex_destroy(&service->lock);
     sem_destroy(&service->idle_threads);
     tc_weight_cache_free(&service->cache);
 }
@@ -97,19 +99,41 @@ static tc_status answer(tc_inference_service *service, const tc_public_key *call
     return tc_api_send_products(call, tc_buf_view(&c->reply));
 }
 
+/* NULL if there is none for this caller. */
+static const tc_public_key **take_place(tc_inference_service *service, const tc_public_key *caller)
+{
+    const tc_public_key **place = NULL;
+    size_t own = 0;
+    pthread_mutex_lock(&service->lock);
+    for (size_t i = 0; i < service->threads + TC_INFERENCE_WAITING_CALLS; i++) {
+        place = service->callers[i] == NULL ? &service->callers[i] : place;
+        own += service->callers[i] != NULL && TC_SAME(*service->callers[i], *caller);
+    }
+    place = own <= service->threads ? place : NULL;
+    if (place != NULL) {
+        *place = caller;
+    }
+    pthread_mutex_unlock(&service->lock);
+    return place;
+}
+
 tc_status tc_inference_serve(tc_inference_service *service, const tc_public_key *caller,
                              tc_call *call)
 {
     if (service->threads == 0) {
         return TC_FAIL(TC_ERR_DENIED, "the operator has turned inference off");
     }
+    const tc_public_key **place = take_place(service, caller);
+    if (place == NULL) {
+        return TC_FAIL(TC_ERR_UNAVAILABLE, "it is busy with other inferences");
+    }
     tc_arena arena = {0};
     tc_buf weights = {0};
     computation c = {0};
-    tc_status status = ++service->calls <= service->threads + TC_INFERENCE_WAITING_CALLS
-                           ? answer(service, caller, call, &arena, &weights, &c)
-                           : TC_FAIL(TC_ERR_UNAVAILABLE, "it is busy with other inferences");
-    service->calls--;
+    tc_status status = answer(service, caller, call, &arena, &weights, &c);
+    pthread_mutex_lock(&service->lock);
+    *place = NULL;
+    pthread_mutex_unlock(&service->lock);
     tc_buf_free(&c.reply);
     tc_buf_free(&weights);
     tc_arena_free(&arena);

@@ -1,16 +1,16 @@
 /* inference: serves Infer, on a bounded share of the processor.
  *
  * At most so many calls compute at a time, each on a thread of low priority, so writes and reads go
- * first. A few more may wait. Any others are refused before their request is read, so that they
- * hold neither the listener's slots nor its memory. */
+ * first. A few more may wait, but only one of each caller's. Any others are refused before their
+ * request is read, so that they hold neither the listener's slots nor its memory. */
 #ifndef TC_SERVER_FRONTEND_INFERENCE_H
 #define TC_SERVER_FRONTEND_INFERENCE_H
 
 #include "proto/rpc/rpc.h"
 #include "server/frontend/weight_cache.h"
 
+#include <pthread.h>
 #include <semaphore.h>
-#include <stdatomic.h>
 
 enum {
     TC_MAX_INFERENCE_THREADS = 8,
@@ -19,7 +19,9 @@ enum {
 
 typedef struct {
     unsigned threads;
-    atomic_uint calls;
+    pthread_mutex_t lock;
+    const tc_public_key
+        *callers[TC_MAX_INFERENCE_THREADS + TC_INFERENCE_WAITING_CALLS]; /* or NULL */
     sem_t idle_threads;
     tc_weight_cache cache;
 } tc_inference_service;

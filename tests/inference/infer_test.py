@@ -1,6 +1,8 @@
 """timecrypt model and timecrypt infer, as people use them."""
 
 import concurrent.futures
+import threading
+
 
 import grpc
 import numpy as np
@@ -44,6 +46,18 @@ class StreamTest(running.TestCase):
                          [(harness.rfc3339(START + 20), harness.rfc3339(START + 30))])
         self.assertEqual(running.scores_of(rows[0]), reference.scores(MODEL, INPUTS[2][::-1]))
 
+    def test_channels_can_be_the_last_dimension(self):
+        load(self.user)
+        for number, shape in enumerate([["batch", 10, 2], [10, 2]]):
+            self.add(f"last{number}", reference.model(shape, [("Add", "x x", "y")]))
+            rows = self.user.rows("infer", f"last{number}", "s", "--every", "10s")
+            self.assertEqual(running.scores_of(rows[1]), (2 * INPUTS[1].T).ravel().tolist())
+
+    def test_inputs_that_rounding_would_erase_get_a_warning(self):
+        for offset, warns in [(0, False), (10, False), (1000, True)]:
+            done = self.user.run("infer", "m", "--input", self.input_file(INPUTS + offset))
+            self.assertEqual("BatchNormalization" in done.stderr, warns)
+
     def test_a_bucket_with_the_wrong_number_of_points_is_empty(self):
         load(self.user, without={13, *range(30, 40)})
         done = self.user.run("infer", "m", "s", "--every", "10s", "--format", "csv")
@@ -69,9 +83,11 @@ class StreamTest(running.TestCase):
             self.assertIn(words, self.user.run("infer", "m", *flags, code=USAGE).stderr)
         line = ",".join("1" * 20) + "\n"
         for words, text in [("3 numbers", line + "1,2,3\n"), ("no header", "a,b\n" + line)]:
-            done = self.user.run("infer", "m", "--input", self.write("in.csv", text), code=FAILURE)
+            done = self.user.run("infer", "m", "--input", self.write("in.csv", text), code=USAGE)
             self.assertIn(words, done.stderr)
             self.assertEqual(done.stdout, "")
+        for command in (["infer", "m", "--input"], ["model", "add", "n"]):
+            self.assertIn("missing", self.user.run(*command, "missing", code=USAGE).stderr)
 
     def test_a_file_as_a_spreadsheet_saves_it(self):
         clean = self.input_file(INPUTS[:3]).read_text()
@@ -125,7 +141,8 @@ class ModelTest(running.TestCase):
         user = self.new_user(self.new_server(args=["--max-bytes", "100K"]))
         weights = np.random.default_rng(1).standard_normal((1000, 2000))
         large = reference.model([1, 1000], [("MatMul", "x w", "y")], w=weights)
-        self.assertIn("limit of 102400 bytes", self.add("large", large, user, code=FAILURE).stderr)
+        self.assertIn("limit of 102400 bytes", self.add("large", large, user, code=USAGE).stderr)
+        self.assertEqual(user.rows("model", "list"), [])
 
     def test_an_operator_can_turn_inference_off(self):
         user = self.new_user(self.new_server(args=["--inference-threads", "0"]))
@@ -209,11 +226,22 @@ class ServerTest(running.TestCase):
             # Nobody learns from the cache which weights another has sent.
             self.assertEqual(call(b"b", request, field(10, weights)), [asking, products])
 
+    def test_one_caller_s_idle_calls_keep_nobody_out(self):
+        self.add("m", MODEL)
+        ended = threading.Event()
+        with grpc.insecure_channel(self.server.address, [("grpc.enable_http_proxy", 0)]) as channel:
+            calls = [channel.stream_stream(INFER)(iter(ended.wait, True), metadata=[
+                ("authorization", wire.Identity(b"idle").token())]) for _ in range(16)]
+            self.addCleanup(ended.set)
+            harness.wait_until(lambda: sum(call.done() for call in calls) >= 7, "refusals")
+            self.assert_is_reference("m", MODEL, INPUTS[:1])
+            self.assertFalse(all(call.done() for call in calls))
+
     def test_more_clients_than_the_server_takes_at_once(self):
         self.add("m", MODEL)
         path = self.input_file(INPUTS)
         clients = [self.user.start("infer", "m", "--input", path, "--format", "csv")
-                   for _ in range(8)]
+                   for _ in range(5)]
         load(self.user)
         outputs = [client.communicate(timeout=harness.TIMEOUT_S) for client in clients]
         self.assertEqual(set(outputs), {(self.user.run(

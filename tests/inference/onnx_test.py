@@ -96,7 +96,7 @@ class ConformanceTest(running.TestCase):
         refused, passed = {}, 0
         for number, (name, model, given, wanted) in enumerate(conformance_cases()):
             with self.subTest(name):
-                done = self.add(f"m{number}", model, code=(0, harness.FAILURE))
+                done = self.add(f"m{number}", model, code=(0, harness.USAGE))
                 if done.returncode != 0:
                     refused[name] = done.stderr
                     continue
@@ -111,7 +111,7 @@ class ConformanceTest(running.TestCase):
 
 class RefusalTest(running.TestCase):
     def assert_refused(self, model, *words):
-        message = self.add("bad", model, code=harness.FAILURE).stderr
+        message = self.add("bad", model, code=harness.USAGE).stderr
         for word in ("model.onnx", *words):
             self.assertIn(word, message)
         self.assertEqual(self.user.rows("model", "list"), [])
@@ -147,7 +147,7 @@ class RefusalTest(running.TestCase):
             "at most")
         with open(self.directory / "huge.onnx", "wb") as huge:
             huge.truncate(2**28 + 1)
-        done = self.user.run("model", "add", "huge", huge.name, code=harness.FAILURE)
+        done = self.user.run("model", "add", "huge", huge.name, code=harness.USAGE)
         self.assertIn("huge.onnx", done.stderr)
 
 

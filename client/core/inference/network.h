@@ -43,6 +43,17 @@ static inline size_t tc_network_output_size(const tc_network *network)
     return network->sizes[network->stored->output];
 }
 
+/* Whether a linear step takes the input as it is given. */
+static inline bool tc_network_rounds_input(const tc_network *network)
+{
+    bool rounds = false;
+    for (size_t i = 0; i < network->stored->n_steps; i++) {
+        const Network__Step *step = network->stored->steps[i];
+        rounds |= step->kind_case == NETWORK__STEP__KIND_LINEAR && step->operands[0] == 0;
+    }
+    return rounds;
+}
+
 /* a * b, or UINT64_MAX if that overflows. */
 static inline uint64_t tc_size_product(uint64_t a, uint64_t b)
 {

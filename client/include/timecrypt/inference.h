@@ -58,6 +58,10 @@ TC_API void tc_model_set_local(tc_model *model, bool is_local);
 TC_API TC_MUST_CHECK tc_status tc_model_run(tc_model *model, const double *inputs, size_t count,
                                             double *scores);
 
+/* Whether rounding has taken most of the variation from over a quarter of the numbers of the inputs
+ * so far, as it does to a small signal on a large offset. The scores are then probably wrong. */
+TC_API bool tc_model_rounds_coarsely(const tc_model *model);
+
 /* The bytes of its messages so far, both ways; and of the weights that servers have asked for. */
 TC_API uint64_t tc_model_traffic_bytes(const tc_model *model);
 TC_API uint64_t tc_model_weight_traffic_bytes(const tc_model *model);
@@ -66,9 +70,9 @@ TC_API uint64_t tc_model_weight_traffic_bytes(const tc_model *model);
 typedef struct tc_inference tc_inference;
 
 /* A bucket's points are one input, with a channel for each column; with a `column_count` of 0, for
- * all in the stream's order. `every` and the range are as in a query, in the stream's zone, and
- * make at most 2^26 buckets. TC_ERR_INVALID if the model takes another number of channels. The
- * model must stay open. */
+ * all in the stream's order. Channels are the model's second dimension, or else its last. `every`
+ * and the range are as in a query, in the stream's zone, and make at most 2^26 buckets.
+ * TC_ERR_INVALID if the model takes another number of channels. The model must stay open. */
 TC_API TC_MUST_CHECK tc_status tc_inference_open(tc_model *model, tc_stream *stream,
                                                  const char *const *columns, size_t column_count,
                                                  const char *every, int64_t from_ns, int64_t to_ns,

@@ -21,6 +21,7 @@ struct tc_inference {
     tc_grid grid;
     tc_range asked, cells;
     size_t channels, points_needed;
+    bool has_channels_last;
 
     /* The scan's next row, once it has been read. */
     int64_t row_ns;
@@ -40,29 +41,33 @@ struct tc_inference {
     uint64_t points_found;
 };
 
-/* An input's channels are its second dimension, which may go on into later ones. */
-static tc_status check_channels(const tc_model *model, size_t columns)
+/* An input's channels are its second dimension, which may go on into later ones; or failing that,
+ * its last. A flat one has them one after another. */
+static tc_status find_channels(const tc_model *model, size_t columns, bool *are_last)
 {
     size_t rank = tc_model_input_rank(model), size = tc_model_input_size(model);
+    size_t first = rank > 0 ? tc_model_input_dimension(model, 0) : 1,
+           last = rank > 0 ? tc_model_input_dimension(model, rank - 1) : 1;
     if (rank < 3) {
+        *are_last = first != columns && last == columns;
         return columns > 0 && size % columns == 0
                    ? TC_OK
                    : TC_FAIL(TC_ERR_INVALID,
                              "the model takes %zu numbers, which %zu columns cannot share", size,
                              columns);
     }
-    size_t channels = tc_model_input_dimension(model, 0) * tc_model_input_dimension(model, 1),
-           leading = channels;
+    size_t channels = first * tc_model_input_dimension(model, 1), leading = channels;
     for (size_t i = 2; i + 1 < rank && leading < columns; i++) {
         leading *= tc_model_input_dimension(model, i);
     }
-    return leading == columns
+    *are_last = leading != columns;
+    return leading == columns || last == columns
                ? TC_OK
                : TC_FAIL(TC_ERR_INVALID,
-                         "the model takes %zu channel%s of %zu points, and there %s %zu column%s; "
-                         "name the ones to use",
-                         channels, channels == 1 ? "" : "s", size / channels,
-                         columns == 1 ? "is" : "are", columns, columns == 1 ? "" : "s");
+                         "the model takes %zu channel%s, or %zu if they are its last dimension, "
+                         "and there %s %zu column%s; name the ones to use",
+                         channels, channels == 1 ? "" : "s", last, columns == 1 ? "is" : "are",
+                         columns, columns == 1 ? "" : "s");
 }
 
 static tc_status lay_out(tc_inference *made, tc_stream *stream, const char *every)
@@ -92,7 +97,7 @@ static tc_status make_room(tc_inference *made)
 {
     size_t batch = tc_model_batch_size(made->model);
     made->channels = tc_scan_column_count(made->scan);
-    TC_TRY(check_channels(made->model, made->channels));
+    TC_TRY(find_channels(made->model, made->channels, &made->has_channels_last));
     made->points_needed = tc_model_input_size(made->model) / TC_MAX(made->channels, (size_t)1);
     TC_TRY(TC_NEW(made->counts, made->channels));
     TC_TRY(TC_NEW(made->inputs, batch * tc_model_input_size(made->model)));
@@ -147,7 +152,9 @@ static void take_row(tc_inference *all)
         }
         double value = tc_value_to_double(all->row[channel]);
         if (all->counts[channel] < all->points_needed) {
-            input[channel * all->points_needed + all->counts[channel]] = value;
+            input[all->has_channels_last ? all->counts[channel] * all->channels + channel
+                                         : channel * all->points_needed + all->counts[channel]] =
+                value;
         }
         all->counts[channel]++;
         all->has_odd_value |= !isfinite(value);

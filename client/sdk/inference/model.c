@@ -2,6 +2,7 @@
 #include "client/core/inference/encrypted.h"
 #include "client/core/inference/evaluate.h"
 #include "client/core/inference/onnx.h"
+#include "client/core/inference/variation.h"
 #include "client/sdk/inference/model_store.h"
 #include "proto/api/infer.h"
 
@@ -16,6 +17,7 @@ struct tc_model {
     bool is_local;
     tc_arena reply;
     tc_infer_traffic traffic;
+    tc_variation variation;
 };
 
 /* Sending the same ciphertext again, to any frontend, reveals nothing more. */
@@ -90,6 +92,7 @@ void tc_model_close(tc_model *model)
         tc_encrypted_network_free(model->encrypted);
         tc_network_free(&model->network);
         tc_arena_free(&model->reply);
+        tc_variation_free(&model->variation);
         free(model);
     }
 }
@@ -162,5 +165,10 @@ tc_status tc_model_run(tc_model *model, const double *inputs, size_t count, doub
     for (size_t i = 0; i < count; i++) {
         spoil_unless_finite(inputs + i * in, in, scores + i * out, out);
     }
-    return TC_OK;
+    return tc_variation_add(&model->variation, inputs, in, count);
+}
+
+bool tc_model_rounds_coarsely(const tc_model *model)
+{
+    return tc_network_rounds_input(&model->network) && tc_variation_is_lost(&model->variation);
 }

@@ -166,6 +166,16 @@ static tc_status check_is_free(tc_stream *stream, const char *name, const char *
                : TC_FAIL(TC_ERR_EXISTS, "another model is named %s; remove that first", name);
 }
 
+/* Keeps the last error, unless this fails too. */
+static void discard(tc_stream *stream)
+{
+    char message[TC_ERROR_BYTES];
+    snprintf(message, sizeof message, "%s", tc_last_error());
+    if (tc_stream_delete(stream) == TC_OK) {
+        tc_error_set("%s", message);
+    }
+}
+
 /* Of two that are added under one name at once, the first to commit has it. */
 tc_status tc_model_store_put(tc_client *client, const char *name, tc_bytes bytes)
 {
@@ -179,7 +189,13 @@ tc_status tc_model_store_put(tc_client *client, const char *name, tc_bytes bytes
     TC_THEN(status, tc_stream_options_set_format(options, TC_STREAM_FORMAT));
     TC_THEN(status, tc_stream_create_reserved(client, tc_buf_text(&text), options, &stream));
     TC_THEN(status, check_is_free(stream, name, column.text));
-    TC_THEN(status, write_words(stream, column.text, bytes));
+    if (status == TC_OK) {
+        bool is_new = tc_stream_column_count(stream) == 0;
+        status = write_words(stream, column.text, bytes);
+        if (status == TC_ERR_LIMIT && is_new) {
+            discard(stream);
+        }
+    }
     TC_THEN(status, check_is_free(stream, name, column.text));
     tc_stream_close(stream);
     tc_stream_options_free(options);
