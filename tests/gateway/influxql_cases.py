@@ -196,8 +196,8 @@ SELECT v FROM (SELECT v FROM cpu WHERE host = 'a') LIMIT 5
 SELECT sum(cost) FROM (SELECT mean(v) * 0.31 AS cost FROM cpu WHERE $RANGE GROUP BY time(1h))
 SELECT sum(m) FROM (SELECT max(v) AS m FROM cpu GROUP BY time(1h), host) WHERE $RANGE GROUP BY
   time(1d)
-SELECT sum(m) FROM (SELECT max(v) AS m FROM cpu GROUP BY time(1h), *) WHERE $RANGE GROUP BY
-  host
+SELECT sum(m) FROM (SELECT max(v) AS m FROM cpu GROUP BY time(1h), *) WHERE time >= 1711674000s
+  AND time < 1712030400s GROUP BY host
 SELECT sum(m) FROM (SELECT max(v) AS m FROM cpu WHERE $RANGE GROUP BY time(1h), *) GROUP BY dc
 SELECT sum(m) FROM (SELECT mean(v) AS m FROM cpu GROUP BY host) WHERE $RANGE GROUP BY time(9h)
 SELECT mean(m) FROM (SELECT max(v) AS m FROM cpu) GROUP BY host

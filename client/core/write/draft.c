@@ -442,7 +442,7 @@ tc_status tc_draft_check_size(const tc_draft *draft, int64_t window, size_t poin
 }
 
 tc_status tc_draft_put_window(tc_draft *draft, tc_salts *salts, int64_t window,
-                              tc_sealed_window *sealed)
+                              tc_window_chunks *sealed)
 {
     TC_TRY(tc_draft_check_size(draft, window, sealed->point_count));
     for (size_t group = 0; group < sealed->group_count; group++) {
@@ -461,11 +461,11 @@ tc_status tc_draft_put_points(tc_draft *draft, tc_salts *salts, int64_t window,
         return tc_draft_remove(draft, TC_BASE_SERIES, (tc_range){window, window + 1});
     }
     TC_TRY(tc_draft_check_size(draft, window, count));
-    tc_sealed_window sealed;
+    tc_window_chunks sealed;
     tc_status status =
-        tc_sealed_window_make(&draft->writer, points, tc_state_group_count(draft->next), &sealed);
+        tc_window_chunks_make(&draft->writer, points, tc_state_group_count(draft->next), &sealed);
     TC_THEN(status, tc_draft_put_window(draft, salts, window, &sealed));
-    tc_sealed_window_free(&sealed);
+    tc_window_chunks_free(&sealed);
     return status;
 }
 

@@ -6,7 +6,7 @@
 #include "client/core/stream/cipher.h"
 #include "client/core/stream/resident.h"
 #include "client/core/write/proof_signer.h"
-#include "client/core/write/sealed_window.h"
+#include "client/core/write/window_chunks.h"
 #include "crypto/secret/salt.h"
 
 /* A planner ends its commit once it has this many bytes, or this many columns times windows. */
@@ -97,7 +97,7 @@ TC_MUST_CHECK tc_status tc_draft_put_points(tc_draft *draft, tc_salts *salts, in
 
 /* The same for points, at least one, that are sealed already. */
 TC_MUST_CHECK tc_status tc_draft_put_window(tc_draft *draft, tc_salts *salts, int64_t window,
-                                            tc_sealed_window *sealed);
+                                            tc_window_chunks *sealed);
 
 /* Puts the one record of an empty window of the base series, as someone else has sealed it. The
  * commit borrows its bytes. */

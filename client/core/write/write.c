@@ -179,7 +179,7 @@ typedef struct {
 
     /* For the write's windows [first_ahead, end_ahead): these, sealed; or NULL if it did not pay.
      */
-    tc_sealed_window *ahead;
+    tc_window_chunks *ahead;
     size_t first_ahead, end_ahead;
 } building;
 
@@ -232,7 +232,7 @@ static tc_status seal_new_window(void *context, size_t number)
     tc_cipher cipher = {0};
     TC_TRY(tc_columnar_widen(&slices, b->fresh.count));
     slice_intake(b, b->write->windows.items[b->first_ahead + number], &slices);
-    tc_status status = tc_sealed_window_make(&cipher, &slices, tc_state_group_count(b->draft->next),
+    tc_status status = tc_window_chunks_make(&cipher, &slices, tc_state_group_count(b->draft->next),
                                              &b->ahead[number]);
     tc_cipher_free(&cipher);
     free(slices.columns);
@@ -242,7 +242,7 @@ static tc_status seal_new_window(void *context, size_t number)
 static void drop_ahead(building *b)
 {
     for (size_t i = 0; b->ahead != NULL && i < b->end_ahead - b->first_ahead; i++) {
-        tc_sealed_window_free(&b->ahead[i]);
+        tc_window_chunks_free(&b->ahead[i]);
     }
     free(b->ahead);
     b->ahead = NULL;

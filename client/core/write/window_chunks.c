@@ -1,9 +1,9 @@
-#include "client/core/write/sealed_window.h"
+#include "client/core/write/window_chunks.h"
 
-tc_status tc_sealed_window_make(tc_cipher *cipher, const tc_columnar *points, size_t group_count,
-                                tc_sealed_window *window)
+tc_status tc_window_chunks_make(tc_cipher *cipher, const tc_columnar *points, size_t group_count,
+                                tc_window_chunks *window)
 {
-    *window = (tc_sealed_window){tc_columnar_points(points), .group_count = group_count};
+    *window = (tc_window_chunks){tc_columnar_points(points), .group_count = group_count};
     TC_TRY(TC_ARENA_NEW(&window->arena, window->chunks, group_count));
     TC_TRY(TC_ARENA_NEW(&window->arena, window->sealed_chunks, group_count));
     TC_TRY(TC_ARENA_NEW(&window->arena, window->aggregates, group_count * TC_GROUP_COLUMNS));
@@ -16,11 +16,11 @@ tc_status tc_sealed_window_make(tc_cipher *cipher, const tc_columnar *points, si
     return TC_OK;
 }
 
-void tc_sealed_window_free(tc_sealed_window *window)
+void tc_window_chunks_free(tc_window_chunks *window)
 {
     if (window->chunks != NULL) {
         tc_wipe(window->chunks, window->group_count * sizeof *window->chunks);
     }
     tc_arena_free(&window->arena);
-    *window = (tc_sealed_window){0};
+    *window = (tc_window_chunks){0};
 }
