@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <stdlib.h>
 #include <utf8proc.h>
 
 int32_t tc_text_take_character(tc_bytes *text)
@@ -80,4 +81,15 @@ bool tc_text_is_well_formed(tc_bytes text)
         }
     }
     return true;
+}
+
+void tc_text_put_folded(tc_bytes text, tc_buf *out)
+{
+    utf8proc_uint8_t *folded = NULL;
+    utf8proc_ssize_t len =
+        utf8proc_map(text.data, (utf8proc_ssize_t)text.len, &folded,
+                     UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_STRIPMARK);
+    out->failed |= len == UTF8PROC_ERROR_NOMEM;
+    tc_buf_put(out, tc_bytes_at(folded, len > 0 ? (size_t)len : 0));
+    free(folded);
 }

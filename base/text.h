@@ -25,6 +25,9 @@ void tc_text_put_well_formed(tc_bytes text, tc_buf *out);
 /* Appends one character; U+FFFD for a number that is none. */
 void tc_text_put_character(int32_t character, tc_buf *out);
 
+/* Appends the text in lower case and without accents, for comparing; nothing if it is malformed. */
+void tc_text_put_folded(tc_bytes text, tc_buf *out);
+
 bool tc_text_is_well_formed(tc_bytes text);
 
 #endif

@@ -26,10 +26,11 @@ enum {
     QUERY = 8,
     FORM = 16,
     SNAPPY = 32,
-    FOLDER = 64,    /* every path that starts so */
-    PROMQL = 128,   /* it fails as Prometheus does */
-    WRITES = 256,   /* only for a token that may write */
-    ANY_TOKEN = 512 /* it checks for itself what a restricted one may do */
+    FOLDER = 64,     /* every path that starts so */
+    PROMQL = 128,    /* it fails as Prometheus does */
+    WRITES = 256,    /* only for a token that may write */
+    ANY_TOKEN = 512, /* it checks for itself what a restricted one may do */
+    OWN_TOKEN = 1024 /* not for a restricted one */
 };
 
 typedef struct {
@@ -69,6 +70,12 @@ static const route routes[] = {
     {"/dashboard/streams", GET | QUERY, tc_dashboard_streams},
     {"/dashboard/stream", GET | QUERY, tc_dashboard_stream},
     {"/dashboard/series", GET | QUERY, tc_dashboard_chart},
+    {"/dashboard/people", GET | QUERY | OWN_TOKEN, tc_dashboard_people},
+    {"/dashboard/grants", GET | QUERY | OWN_TOKEN, tc_dashboard_grants},
+    {"/dashboard/grant", POST | FORM | OWN_TOKEN, tc_dashboard_grant},
+    {"/dashboard/revoke", POST | FORM | OWN_TOKEN, tc_dashboard_revoke},
+    {"/dashboard/contact", POST | FORM | OWN_TOKEN, tc_dashboard_contact},
+    {"/dashboard/group", POST | FORM | OWN_TOKEN, tc_dashboard_group},
 };
 
 /* The last one stands for any other. */
@@ -99,6 +106,9 @@ static tc_status authorize(tc_routes *routing, const route *found, const tc_http
     if (tc_guard_check_token(request, &routing->token, &routing->restricted, scope) != TC_OK) {
         reply->code = 401;
         return TC_ERR_DENIED;
+    }
+    if (scope->is_restricted && found->traits & OWN_TOKEN) {
+        return TC_FAIL(TC_ERR_DENIED, "a restricted token cannot see or change what is shared");
     }
     return !scope->is_restricted || found->traits & ANY_TOKEN ||
                    scope->writes == ((found->traits & WRITES) != 0)

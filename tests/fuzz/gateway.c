@@ -246,13 +246,19 @@ static void sow_dashboard(void)
 {
     SEED_TEXTS(
         "stream=db.m,host=a\ncolumn=value\nsearch=db a",
-        "stream=sparse\ncolumn=n\nfrom=1616000000000000000\nto=1617500000000000000\nbuckets=16");
+        "stream=sparse\ncolumn=n\nfrom=1616000000000000000\nto=1617500000000000000\nbuckets=16",
+        "stream=sparse\ncolumn=n\nlast=7d\nround=1\nstart=2021-03-18\nsearch=s*É",
+        "stream=sparse\nreader=x\nresolution=1d\nstat=max\nexpires=90d\npreview=1");
 }
 
 static bool run_dashboard(tc_bytes input)
 {
     answer(tc_dashboard_streams, input, input);
     answer(tc_dashboard_stream, input, input);
+    if (memmem(input.data, input.len, "\npreview=1", 10) !=
+        NULL) { /* others would change the world */
+        answer(tc_dashboard_grant, input, input);
+    }
     return answer(tc_dashboard_chart, input, input);
 }
 

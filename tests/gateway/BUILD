@@ -60,6 +60,23 @@ e2e_test(
 )
 
 e2e_test(
+    name = "dashboard_use_test",
+    data = [
+        "browser.py",
+        "rig.py",
+    ],
+)
+
+e2e_test(
+    name = "dashboard_sharing_test",
+    data = [
+        "browser.py",
+        "rig.py",
+    ],
+    tags = ["tsan"],
+)
+
+e2e_test(
     name = "influxql_test",
     data = [
         "influxd.py",

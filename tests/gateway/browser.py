@@ -2,7 +2,10 @@
 
 import json
 import os
+import pathlib
 import shutil
+import tempfile
+import unittest
 import urllib.parse
 
 from selenium import webdriver
@@ -32,6 +35,9 @@ class Browser:
         # Chromium puts a socket in $TMPDIR, and Bazel's is too long a path for one.
         env = {**os.environ, "HOME": str(directory), "TMPDIR": "/tmp"}
         self.driver = webdriver.Chrome(service=Service(driver, env=env), options=options)
+        self.downloads = pathlib.Path(directory, "downloads")
+        self.driver.execute_cdp_cmd("Browser.setDownloadBehavior",
+                                    {"behavior": "allow", "downloadPath": str(self.downloads)})
         self.driver.get("about:blank")
         self.requests()
 
@@ -46,8 +52,30 @@ class Browser:
     def settle(self):
         """Waits until the page has an answer, or wants a token."""
         harness.wait_until(lambda: self.run(
-            "return document.querySelector('main[aria-busy=false], #login:not([hidden])')"),
-            "the page")
+            "return !document.querySelector('form[aria-busy=true]') &&"
+            "document.querySelector('main[aria-busy=false], #login:not([hidden])')"), "the page")
+
+    def wait_for(self, selector, text):
+        """Waits until the page shows that by itself."""
+        harness.wait_until(lambda: text in self.texts(selector), f"{text} in {selector}")
+
+    @property
+    def focus(self):
+        return self.run("return document.activeElement.id")
+
+    def download(self, ending):
+        self.click(f"#download-{ending}")
+        return harness.wait_until(lambda: next(self.downloads.glob(f"*.{ending}"), None), "a file")
+
+    def pinch(self, start, end):
+        """Two fingers about the middle, so far apart as fractions of the chart's width."""
+        area = self.run("return document.querySelector('.u-over').getBoundingClientRect()")
+        for kind, apart in (("touchStart", start), ("touchMove", (start + end) / 2),
+                            ("touchMove", end), ("touchEnd", None)):
+            self.driver.execute_cdp_cmd("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [
+                {"id": side + 1, "x": area["x"] + area["width"] * (1 + side * apart) / 2,
+                 "y": area["y"] + 50} for side in (-1, 1) if apart]})
+        self.settle()
 
     def run(self, script, *args):
         return self.driver.execute_script(script, *args)
@@ -146,3 +174,43 @@ class Browser:
                   for entry in self.driver.get_log("performance"))
         return [event["params"]["request"]["url"] for event in events
                 if event["method"] == "Network.requestWillBeSent"]
+
+
+class PageTestCase(unittest.TestCase):
+    """Requires that the page logs no error, and asks nothing of any other origin."""
+
+    @classmethod
+    def setUpClass(cls):
+        if harness.SANITIZED:
+            harness.skip("the page is the same in every build")
+        scratch = tempfile.TemporaryDirectory(dir=os.environ.get("TEST_TMPDIR"))
+        cls.addClassCleanup(scratch.cleanup)
+        cls.page = Browser(scratch.name)
+        cls.addClassCleanup(cls.page.quit)
+
+    def setUp(self):
+        super().setUp()
+        self.origins = set()
+
+    def tearDown(self):
+        self.page.driver.get("about:blank")
+        requests = self.page.requests()
+        self.assertEqual(self.page.complaints(), [])
+        self.assertEqual([url for url in requests
+                          if url.startswith("http") and not url.startswith(tuple(self.origins))],
+                         [])
+
+    def open(self, gateway, stream=None, span=None, token=True, **more):
+        self.origins.add(gateway.url + "/")
+        fields = {"token": token and gateway.token, "stream": stream, **more,
+                  **(dict(zip(("from", "to"), map(str, span))) if span else {})}
+        self.page.open(gateway.url + "/#" + urllib.parse.urlencode(
+            {name: value for name, value in fields.items() if value}))
+        return self.page
+
+    def expect_refusals(self, *statuses):
+        """Chromium itself logs each reply that is not a success."""
+        complaints = self.page.complaints()
+        self.assertTrue(complaints)
+        self.assertEqual([text for text in complaints
+                          if not any(str(status) in text for status in statuses)], [])

@@ -7,13 +7,12 @@ import pathlib
 import tempfile
 import time
 import unittest
-import urllib.parse
 
 from selenium.webdriver.common.keys import Keys
 
 import rig
 import harness
-from browser import Browser
+from browser import PageTestCase
 
 S, HOUR, DAY = 10**9, 3600, 86400
 START = harness.seconds_of("2024-01-01T00:00:00+01:00")
@@ -216,37 +215,7 @@ class ApiTest(unittest.TestCase):
         self.assertEqual(numbers(series(anns, "old")["totals"]), printed_totals(ann, "old"))
 
 
-class PageTest(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        if harness.SANITIZED:
-            harness.skip("the page is the same in every build")
-        cls.page = Browser(directory)
-        cls.addClassCleanup(cls.page.quit)
-
-    def setUp(self):
-        self.origins = set()
-
-    def tearDown(self):
-        self.assertEqual(self.page.complaints(), [])
-        self.assertEqual([url for url in self.page.requests()
-                          if url.startswith("http") and not url.startswith(tuple(self.origins))],
-                         [])
-
-    def open(self, gateway, stream=None, span=None, token=True):
-        self.origins.add(gateway.url + "/")
-        fields = {"token": token and gateway.token, "stream": stream,
-                  **(dict(zip(("from", "to"), map(str, span))) if span else {})}
-        self.page.open(gateway.url + "/#" + urllib.parse.urlencode(
-            {name: value for name, value in fields.items() if value}))
-        return self.page
-
-    def expect_refusals(self, status):
-        """Chromium itself logs each reply that is not a success."""
-        complaints = self.page.complaints()
-        self.assertTrue(complaints)
-        self.assertEqual([text for text in complaints if str(status) not in text], [])
-
+class PageTest(PageTestCase):
     def check_totals(self, user, stream, column, stats=ALL_STATS):
         span = self.page.range if "from" in self.page.place else None
         self.assertEqual(numbers(self.page.totals),
@@ -276,7 +245,7 @@ class PageTest(unittest.TestCase):
         page.hover(0.5)
         clock, value = page.texts(".tip strong")[0][-5:], page.texts(".tip span")[1]
         self.assertIn((clock, float(value)),
-                      [(at[11:16], float(value)) for at, value in points[20:25]])
+                      [(at[11:16], float(value)) for at, value in points[18:27]])
 
         before = page.range
         page.driver.refresh()
@@ -287,9 +256,11 @@ class PageTest(unittest.TestCase):
     def test_buttons_and_keys(self):
         page = self.open(anns, "heart")
         page.click("#preset-Week")
+        self.assertEqual(page.text("#range"), "25 Dec 2025 – 31 Dec 2025")
+        page.press("#end", Keys.ENTER)
         start, end = page.range
         week = 7 * DAY * S
-        self.assertEqual((end - start, end), (week, (START + 731 * DAY - 1800) * S + 1))
+        self.assertEqual((end - start, end), (week, (START + 731 * DAY) * S))
         page.record_labels()
         page.click("#earlier")
         self.assertEqual(page.range, (start - week // 2, end - week // 2))
@@ -366,8 +337,8 @@ class PageTest(unittest.TestCase):
         page.click("nav a")
         self.assertEqual(page.totals["mean"], "229")
         page.press("#search", Keys.BACKSPACE * 9, "onerror", Keys.ENTER)
-        harness.wait_until(lambda: page.texts("option") == [MARKUP], "the stream")
-        self.assertEqual(page.text("#name").replace("\\", ""), MARKUP)
+        harness.wait_until(lambda: page.texts("#column option") == [MARKUP], "the stream")
+        self.assertEqual(page.text("#name"), MARKUP)
         self.assertEqual(page.texts("img[src=x]"), [])
 
     def test_a_late_reply_does_not_replace_a_newer_one(self):
@@ -388,13 +359,23 @@ class PageTest(unittest.TestCase):
         page.run("release(); return new Promise(resolve => setTimeout(resolve))")
         self.assertEqual(page.totals["count"], "48")
 
-    def test_a_narrow_screen_needs_no_sideways_scrolling(self):
+    def test_a_phone(self):
         self.page.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
             "width": 360, "height": 740, "deviceScaleFactor": 1, "mobile": False})
         self.addCleanup(self.page.driver.execute_cdp_cmd,
                         "Emulation.clearDeviceMetricsOverride", {})
         page = self.open(anns, "heart")
         self.assertLessEqual(page.run("return document.documentElement.scrollWidth"), 360)
+        self.assertLess(page.run("return chart.getBoundingClientRect().bottom"), 740)
+        page.click("#preset-Month")
+        page.pinch(0.6, 0.3)
+        wide = page.range
+        self.assertAlmostEqual((wide[1] - wide[0]) / (30 * DAY * S), 2, delta=0.1)
+        page.pinch(0.2, 0.8)
+        self.assertAlmostEqual((wide[1] - wide[0]) / (page.range[1] - page.range[0]), 4, delta=0.2)
+        page.click("#browse")
+        page.click("[data-stream=fast] a")
+        self.assertEqual((page.text("#name"), page.text("#streams")), ("fast", ""))
 
     def test_from_no_token_and_no_streams_to_a_server_that_lies(self):
         own = harness.Server(directory / "other")
@@ -408,28 +389,28 @@ class PageTest(unittest.TestCase):
         self.expect_refusals(401)
         page.press("#token", gateway.token, Keys.ENTER)
         self.assertEqual(page.text("#empty-title"), "No streams yet")
+        self.assertIn(user.id, page.texts("#empty code"))
 
         user.load("s", hourly(10), "--window", "1h")
-        self.assertEqual(self.open(gateway, "s").totals["count"], "240")
+        page.wait_for("#total-count", "240")
         # A gateway that has never reached its server gives up sooner.
         gateway.stop()
         own.stop()
         page.click("#zoom-in")
         self.assertEqual(page.text("#problem-title"), "The gateway does not answer")
-        self.expect_refusals("ERR_CONNECTION_REFUSED")
+        self.assertNotIn("Error", page.text("#problem"))
         gateway.start()
-        page.click("#retry")
-        self.assertEqual(page.text("#problem-title"), "The server is unreachable")
-        self.expect_refusals(503)
+        page.wait_for("#problem-title", "The server is unreachable")
 
         liar = harness.Server(directory / "other", args=["flip", "sum", "0"], address=own.address,
                               binary=harness.built("tests/support/lying_server"))
         self.addCleanup(liar.stop)
-        page.click("#retry")
-        self.assertEqual(page.text("#problem.alarm h2"), "Verification failed")
+        page.wait_for("#problem-title", "Verification failed")
+        page.click("#problem.alarm #retry")
+        self.assertEqual(page.focus, "retry")
         for selector in ("canvas", "#totals", "#verdict", "#values"):
             self.assertFalse(page.find(selector).is_displayed(), selector)
-        self.expect_refusals(502)
+        self.expect_refusals("ERR_CONNECTION_REFUSED", 503, 502)
         gateway.stop()
 
 

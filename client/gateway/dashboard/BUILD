@@ -20,6 +20,8 @@ tc_library(
         "assets.h",
         "chart.c",
         "page.c",
+        "people.c",
+        "sharing.c",
         "streams.c",
         "streams.h",
     ],
@@ -27,8 +29,10 @@ tc_library(
     modules = [
         "members",
         "parts",
+        "search",
         "steps",
         "totals",
+        "view",
     ],
     visibility = ["//client/gateway:__pkg__"],
     deps = [

@@ -7,6 +7,7 @@
 #include "client/gateway/dashboard/steps.h"
 #include "client/gateway/dashboard/streams.h"
 #include "client/gateway/dashboard/totals.h"
+#include "client/gateway/dashboard/view.h"
 #include "client/gateway/select/points.h"
 #include "client/gateway/select/streams.h"
 
@@ -17,45 +18,13 @@ enum {
 };
 
 typedef struct {
-    tc_client *client;
-    tc_stream *stream;
+    tc_parts parts;
     const tc_zone *zone;
-    const char *column;
     size_t buckets;
     tc_period step;
-    tc_parts parts;
-    tc_chart_totals totals;
     tc_budget budget;
     tc_json *json;
 } chart;
-
-/* With a zeroed `step` it gives one total. */
-static tc_status ask(const chart *c, const tc_stretch *part, tc_period step, tc_result **result)
-{
-    char every[TC_TEXT_BYTES], zone[TC_TEXT_BYTES];
-    tc_query *query;
-    TC_TRY(tc_query_new(c->client, &query));
-    tc_status status = tc_query_add_stream(query, c->stream);
-    TC_THEN(status, tc_query_add_column(query, c->column));
-    TC_THEN(status, tc_query_set_range(query, part->times.from, part->times.to));
-    TC_THEN(status, tc_query_add_stat(query, c->parts.line));
-    for (tc_stat stat = 0; stat <= TC_STAT_MAX; stat++) {
-        if (status == TC_OK && part->stats & TC_STAT_BIT(stat)) {
-            status = tc_query_add_stat(query, stat);
-        }
-    }
-    if (step.count > 0) {
-        tc_period_format(step, every);
-        TC_THEN(status, tc_query_set_every(query, every));
-        if (part->coarseness != TC_COARSE_NOWHERE &&
-            tc_steps_align(step, &part->grid, part->times.from, zone)) {
-            TC_THEN(status, tc_query_set_zone(query, zone));
-        }
-    }
-    TC_THEN(status, tc_query_run(query, result));
-    tc_query_free(query);
-    return status;
-}
 
 /* Buckets without points are left out. */
 static void put_buckets(const chart *c, tc_period step, const tc_result *result)
@@ -70,7 +39,7 @@ static void put_buckets(const chart *c, tc_period step, const tc_result *result)
         }
         tc_json_begin_object(c->json, NULL);
         tc_member_moment(c->json, "from", c->zone, tc_result_start(result, row));
-        tc_member_value(c->json, "to", tc_value_int(tc_result_end(result, row)));
+        tc_member_moment(c->json, "to", c->zone, tc_result_end(result, row));
         tc_member_value(c->json, "value", value);
         tc_member_value(c->json, "min", tc_result_value(result, row, TC_STAT_MIN));
         tc_member_value(c->json, "max", tc_result_value(result, row, TC_STAT_MAX));
@@ -101,8 +70,8 @@ static tc_status take_point(void *context, int64_t time_ns, const tc_value *valu
 static tc_status put_points(chart *c, tc_range times, size_t most, bool *done)
 {
     point_search search = {.most = most};
-    tc_status status =
-        tc_select_points(c->stream, &c->column, 1, false, times, &c->budget, take_point, &search);
+    tc_status status = tc_select_points(c->parts.stream, &c->parts.column, 1, false, times,
+                                        &c->budget, take_point, &search);
     *done = status != TC_OK || search.found.count <= most;
     if (status == TC_OK && *done) {
         tc_json_text(c->json, "every", NULL);
@@ -119,32 +88,33 @@ static tc_status put_points(chart *c, tc_range times, size_t most, bool *done)
     return status;
 }
 
+/* Sets `done` unless there are too many. */
+static tc_status try_points(chart *c, const tc_stretch *part, bool *done)
+{
+    tc_stretch counted = *part;
+    tc_result *total;
+    counted.stats = TC_STAT_BIT(TC_STAT_COUNT);
+    TC_TRY(tc_parts_ask(&c->parts, &counted, (tc_period){0}, &total));
+    double share = (double)tc_steps_span(part->times) / (double)tc_steps_span(c->parts.view);
+    size_t most = (size_t)(share * (double)c->buckets * TC_DASHBOARD_POINTS_PER_BUCKET);
+    bool are_few = tc_result_double(total, 0, TC_STAT_COUNT) <= (double)most;
+    tc_result_free(total);
+    return are_few ? put_points(c, part->times, most, done) : TC_OK;
+}
+
 static tc_status put_rows(chart *c, const tc_stretch *part)
 {
-    tc_result *total = NULL, *buckets = NULL;
-    tc_status status = ask(c, part, (tc_period){0}, &total);
-    /* With unpublished buckets there is no total, but the others can be added up. */
-    status = status == TC_ERR_INCOMPLETE ? TC_OK : status;
-    bool done = false;
-    if (total != NULL && part->coarseness == TC_COARSE_NOWHERE) {
-        double share = (double)tc_steps_span(part->times) / (double)tc_steps_span(c->parts.view);
-        size_t most = (size_t)(share * (double)c->buckets * TC_DASHBOARD_POINTS_PER_BUCKET);
-        if (tc_result_double(total, 0, TC_STAT_COUNT) <= (double)most) {
-            status = put_points(c, part->times, most, &done);
-        }
-    }
-    tc_period step = part->coarseness == TC_COARSE_NOWHERE
-                         ? c->step
-                         : tc_steps_above(c->step, &part->grid, part->times);
-    if (!done && TC_THEN(status, ask(c, part, step, &buckets)) == TC_OK) {
+    bool has_points = part->coarseness == TC_COARSE_NOWHERE, done = false;
+    TC_TRY(has_points ? try_points(c, part, &done) : TC_OK);
+    if (!done) {
+        tc_stretch whole = tc_parts_whole(part);
+        tc_period step = has_points ? c->step : tc_steps_above(c->step, &part->grid, whole.times);
+        tc_result *buckets;
+        TC_TRY(tc_parts_ask(&c->parts, &whole, step, &buckets));
         put_buckets(c, step, buckets);
+        tc_result_free(buckets);
     }
-    if (status == TC_OK) {
-        tc_chart_totals_add(&c->totals, total != NULL ? total : buckets);
-    }
-    tc_result_free(total);
-    tc_result_free(buckets);
-    return status;
+    return TC_OK;
 }
 
 static tc_status put_part(chart *c, const tc_stretch *part)
@@ -194,7 +164,7 @@ static void put_ticks(const chart *c)
 static tc_status put_chart(chart *c, tc_range extent)
 {
     tc_period window;
-    TC_TRY(tc_period_parse(tc_stream_window(c->stream), &window));
+    TC_TRY(tc_period_parse(tc_stream_window(c->parts.stream), &window));
     c->step = tc_steps_cheap(c->parts.view, c->buckets, window);
     tc_json_begin_object(c->json, NULL);
     tc_member_moment(c->json, "from", c->zone, c->parts.view.from);
@@ -206,65 +176,36 @@ static tc_status put_chart(chart *c, tc_range extent)
     put_ticks(c);
     tc_json_begin_array(c->json, "parts");
     TC_EACH (part, &c->parts.list) {
-        /* The start of time has no midnight before it, to count buckets from. */
-        if (part->coarseness != TC_COARSE_NOWHERE &&
-            part->times.from < TC_TIME_MIN + 2 * TC_S_PER_DAY * TC_NS_PER_S) {
-            int64_t first_ns = tc_grid_start(&part->grid, tc_grid_cell(&part->grid, extent.from));
-            part->times.from = TC_MIN(TC_MAX(part->times.from, first_ns), part->times.to);
-        }
         TC_TRY(put_part(c, part));
     }
     tc_json_end(c->json);
-    tc_chart_totals_put(&c->totals, c->zone, c->json);
+    TC_TRY(tc_chart_totals_put(&c->parts, c->json));
     tc_json_end(c->json);
-    return TC_OK;
-}
-
-/* Leaves `number` alone if the parameter is absent. */
-static tc_status read_integer(const tc_http_request *request, const char *name, int64_t *number)
-{
-    const char *text = tc_http_parameter(request, name);
-    tc_value value = tc_value_int(*number);
-    if (text != NULL &&
-        (!tc_number_parse(tc_bytes_text(text), '.', &value) || value.type != TC_TYPE_INT)) {
-        return TC_FAIL(TC_ERR_INVALID, "the parameter '%s' must be a 64-bit integer", name);
-    }
-    *number = value.as.i;
     return TC_OK;
 }
 
 static tc_status answer(chart *c, const tc_http_request *request, tc_range extent)
 {
     int64_t buckets = DEFAULT_BUCKETS;
-    tc_range view = extent;
-    if (tc_steps_span(extent) == 1) { /* one moment is no range to look at */
-        view = tc_grid_times(
-            &(tc_grid){.period = {TC_UNIT_NS, 30 * TC_NS_PER_S}},
-            (tc_range){extent.from / (30 * TC_NS_PER_S) - 1, extent.from / (30 * TC_NS_PER_S) + 2});
-    }
-    TC_TRY(read_integer(request, "buckets", &buckets));
-    TC_TRY(read_integer(request, "from", &view.from));
-    TC_TRY(read_integer(request, "to", &view.to));
+    TC_TRY(tc_parameter_integer(request, "buckets", &buckets));
     if (buckets < TC_DASHBOARD_MIN_BUCKETS || buckets > TC_DASHBOARD_MAX_BUCKETS) {
         return TC_FAIL(TC_ERR_INVALID, "a chart has %d to %d buckets", TC_DASHBOARD_MIN_BUCKETS,
                        TC_DASHBOARD_MAX_BUCKETS);
     }
-    c->column = tc_http_parameter(request, "column");
-    if (c->column == NULL || !tc_stream_has_column(c->stream, c->column)) {
-        return TC_FAIL(TC_ERR_INVALID, "the stream has no column '%s'",
-                       c->column != NULL ? c->column : "");
+    TC_TRY(tc_parameter_text(request, "column", &c->parts.column));
+    if (!tc_stream_has_column(c->parts.stream, c->parts.column)) {
+        return TC_FAIL(TC_ERR_INVALID, "the stream has no column '%s'", c->parts.column);
     }
     if (tc_range_is_empty(extent)) {
         tc_json_text(c->json, NULL, NULL);
         return TC_OK;
     }
-    if (tc_range_is_empty(view)) {
-        return TC_FAIL(TC_ERR_INVALID, "the range must end after it starts");
-    }
+    bool is_all;
     c->buckets = (size_t)buckets;
-    c->zone = tc_stream_zone(c->stream);
-    TC_TRY(tc_parts_find(c->stream, c->column, view, &c->parts));
-    return put_chart(c, extent);
+    c->zone = tc_stream_zone(c->parts.stream);
+    TC_TRY(tc_view_read(request, c->zone, extent, &c->parts.view, &is_all));
+    TC_TRY(tc_parts_find(&c->parts, is_all));
+    return put_chart(c, tc_view_of_all(c->zone, extent));
 }
 
 tc_status tc_dashboard_chart(const tc_services *services, const tc_http_request *request,
@@ -272,12 +213,12 @@ tc_status tc_dashboard_chart(const tc_services *services, const tc_http_request 
 {
     tc_json json;
     tc_json_open(&reply->body, &json);
-    chart c = {services->client, .json = &json, .budget = tc_budget_begin()};
+    chart c = {.parts.client = services->client, .json = &json, .budget = tc_budget_begin()};
     tc_range extent;
-    tc_status status = tc_dashboard_open(services, request, &c.stream, &extent);
+    tc_status status = tc_dashboard_open(services, request, &c.parts.stream, &extent);
     TC_THEN(status, answer(&c, request, extent));
     TC_VEC_FREE(&c.parts.list);
     tc_json_close(&json);
-    tc_stream_close(c.stream);
+    tc_stream_close(c.parts.stream);
     return TC_THEN(status, tc_buf_status(&reply->body));
 }

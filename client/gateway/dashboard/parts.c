@@ -1,5 +1,6 @@
 #include "client/gateway/dashboard/parts.h"
 
+#include "base/civil.h"
 #include "base/field.h"
 #include "client/gateway/dashboard/steps.h"
 
@@ -31,6 +32,16 @@ static void apply_decay(tc_stream *stream, tc_stretch *part)
     }
 }
 
+/* The start of time has no midnight before it, to count buckets from. */
+static void trim_start_of_time(tc_stretch *part)
+{
+    const int64_t first_ns = TC_TIME_MIN + 2 * TC_S_PER_DAY * TC_NS_PER_S;
+    if (part->coarseness != TC_COARSE_NOWHERE && part->times.from < first_ns) {
+        part->times.from = TC_MIN(
+            tc_grid_start(&part->grid, tc_grid_cell(&part->grid, first_ns) + 1), part->times.to);
+    }
+}
+
 /* Also gives the span of the shortest view that makes sense here. */
 static tc_status cut(tc_stream *stream, const tc_stretches *claimed, tc_parts *parts,
                      tc_i128 *least_ns)
@@ -49,7 +60,8 @@ static tc_status cut(tc_stream *stream, const tc_stretches *claimed, tc_parts *p
             part.times = tc_range_clip(tc_grid_times(&part.grid, cells), whole->times);
         }
         finest_ns = TC_MIN(finest_ns, tc_period_nominal_ns(part.grid.period));
-        TC_TRY(TC_PUSH(&parts->list, part));
+        trim_start_of_time(&part);
+        TC_TRY(tc_range_is_empty(part.times) ? TC_OK : TC_PUSH(&parts->list, part));
     }
     *least_ns = (tc_i128)LEAST_CELLS * (parts->list.count > 0 ? TC_MAX(finest_ns, 1) : 1);
     return TC_OK;
@@ -72,16 +84,59 @@ static tc_status fit(tc_stream *stream, const tc_stretches *claimed, tc_parts *p
     return TC_OK;
 }
 
-tc_status tc_parts_find(tc_stream *stream, const char *column, tc_range view, tc_parts *parts)
+tc_status tc_parts_find(tc_parts *parts, bool trims)
 {
-    uint32_t stats = tc_select_stats(stream, column);
-    *parts = (tc_parts){.view = view, .line = choose_line(stats)};
+    uint32_t stats = tc_select_stats(parts->stream, parts->column);
+    parts->line = choose_line(stats);
     if (stats == 0) {
-        return TC_FAIL(TC_ERR_DENIED, "the column '%s' is not shared with you", column);
+        return TC_FAIL(TC_ERR_DENIED, "the column '%s' is not shared with you", parts->column);
     }
     tc_stretches claimed = {0};
-    tc_status status = tc_select_finest(stream, column, parts->line, &claimed);
-    TC_THEN(status, fit(stream, &claimed, parts));
+    tc_status status = tc_select_finest(parts->stream, parts->column, parts->line, true, &claimed);
+    if (trims && claimed.count > 0) {
+        tc_range inner =
+            tc_range_clip(parts->view, tc_range_hull(claimed.items[0].times,
+                                                     claimed.items[claimed.count - 1].times));
+        parts->view = tc_range_is_empty(inner) ? parts->view : inner;
+    }
+    TC_THEN(status, fit(parts->stream, &claimed, parts));
     TC_VEC_FREE(&claimed);
+    return status;
+}
+
+tc_stretch tc_parts_whole(const tc_stretch *part)
+{
+    tc_stretch whole = *part;
+    if (part->coarseness == TC_COARSE_BY_GRANT) {
+        whole.times = tc_grid_times(&part->grid, tc_grid_touched(&part->grid, part->times));
+    }
+    return whole;
+}
+
+tc_status tc_parts_ask(const tc_parts *parts, const tc_stretch *stretch, tc_period step,
+                       tc_result **result)
+{
+    char every[TC_TEXT_BYTES], zone[TC_TEXT_BYTES];
+    tc_query *query;
+    TC_TRY(tc_query_new(parts->client, &query));
+    tc_status status = tc_query_add_stream(query, parts->stream);
+    TC_THEN(status, tc_query_add_column(query, parts->column));
+    TC_THEN(status, tc_query_set_range(query, stretch->times.from, stretch->times.to));
+    TC_THEN(status, tc_query_add_stat(query, parts->line));
+    for (tc_stat stat = 0; stat <= TC_STAT_MAX; stat++) {
+        if (status == TC_OK && stretch->stats & TC_STAT_BIT(stat)) {
+            status = tc_query_add_stat(query, stat);
+        }
+    }
+    if (step.count > 0) {
+        tc_period_format(step, every);
+        TC_THEN(status, tc_query_set_every(query, every));
+        if (stretch->coarseness != TC_COARSE_NOWHERE &&
+            tc_steps_align(step, &stretch->grid, stretch->times.from, zone)) {
+            TC_THEN(status, tc_query_set_zone(query, zone));
+        }
+    }
+    TC_THEN(status, tc_query_run(query, result));
+    tc_query_free(query);
     return status;
 }

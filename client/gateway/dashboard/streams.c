@@ -1,6 +1,7 @@
 #include "client/gateway/dashboard/streams.h"
 
 #include "client/gateway/dashboard/members.h"
+#include "client/gateway/dashboard/search.h"
 #include "client/gateway/select/coverage.h"
 #include "client/gateway/select/streams.h"
 
@@ -10,10 +11,8 @@ tc_status tc_dashboard_open(const tc_services *services, const tc_http_request *
                             tc_stream **stream, tc_range *extent)
 {
     *stream = NULL;
-    const char *name = tc_http_parameter(request, "stream");
-    if (name == NULL || name[0] == '\0') {
-        return TC_FAIL(TC_ERR_INVALID, "the parameter 'stream' is missing");
-    }
+    const char *name;
+    TC_TRY(tc_parameter_text(request, "stream", &name));
     tc_stream_set streams = {0};
     tc_status status = tc_select_streams(services, name, &streams);
     if (status == TC_OK && streams.count > 0 &&
@@ -21,8 +20,9 @@ tc_status tc_dashboard_open(const tc_services *services, const tc_http_request *
         *stream = tc_stream_retain(streams.items[0]);
     }
     tc_stream_set_free(&streams);
-    /* The stream cache may not have noticed it yet, or may spell it otherwise. */
-    if (status == TC_OK && *stream == NULL) {
+    /* The stream cache may not have noticed it yet, or may spell it otherwise. It refuses an
+     * owner's id once that has a contact's name. */
+    if ((status == TC_OK || status == TC_ERR_INVALID) && *stream == NULL) {
         status = services->pattern == NULL ? tc_stream_open(services->client, name, stream)
                                            : TC_FAIL(TC_ERR_NOT_FOUND, "no such stream: %s", name);
     }
@@ -31,19 +31,9 @@ tc_status tc_dashboard_open(const tc_services *services, const tc_http_request *
 
 /* ---- The list ---- */
 
-/* Whether the name has each of the words, which lie one after another with their NULs. */
-static bool has_words(const char *name, const char *words, size_t len)
-{
-    for (const char *word = words; word < words + len; word += strlen(word) + 1) {
-        if (strcasestr(name, word) == NULL) {
-            return false;
-        }
-    }
-    return true;
-}
-
 /* Shared streams come first, lest thousands of own ones hide them. */
-static void put_list(const tc_stream_set *streams, const char *words, size_t len, tc_json *json)
+static void put_list(const tc_services *services, const tc_stream_set *streams, tc_search *search,
+                     tc_json *json)
 {
     size_t matched = 0;
     tc_json_begin_object(json, NULL);
@@ -53,7 +43,7 @@ static void put_list(const tc_stream_set *streams, const char *words, size_t len
         TC_EACH (stream, streams) {
             tc_access access = tc_stream_access(*stream);
             if ((access == TC_ACCESS_OWNER) == own &&
-                has_words(tc_stream_name(*stream), words, len) &&
+                tc_search_finds(search, tc_stream_name(*stream)) &&
                 listed++ < TC_DASHBOARD_MAX_LISTED) {
                 tc_json_begin_object(json, NULL);
                 tc_json_text(json, "name", tc_stream_name(*stream));
@@ -67,31 +57,25 @@ static void put_list(const tc_stream_set *streams, const char *words, size_t len
     tc_json_end(json);
     tc_json_count(json, "matched", matched);
     tc_json_count(json, "total", streams->count);
+    tc_json_text(json, "id", services->pattern == NULL ? services->id : NULL);
     tc_json_end(json);
 }
 
 tc_status tc_dashboard_streams(const tc_services *services, const tc_http_request *request,
                                tc_http_reply *reply)
 {
-    const char *search = tc_http_parameter(request, "search");
-    char words[TC_DASHBOARD_MAX_SEARCH_BYTES + 1];
-    size_t len = search != NULL ? strlen(search) : 0;
-    if (len > TC_DASHBOARD_MAX_SEARCH_BYTES) {
-        return TC_FAIL(TC_ERR_INVALID, "a search has at most %d bytes",
-                       TC_DASHBOARD_MAX_SEARCH_BYTES);
-    }
-    for (size_t i = 0; i < len; i++) {
-        words[i] = (char)(search[i] == ' ' ? '\0' : search[i]);
-    }
-    words[len] = '\0';
+    const char *words = tc_http_parameter(request, "search");
+    tc_search search;
     tc_stream_set streams = {0};
-    tc_status status = tc_select_streams(services, "", &streams);
+    tc_status status = tc_search_begin(words != NULL ? words : "", &search);
+    TC_THEN(status, tc_select_streams(services, "", &streams));
     if (status == TC_OK) {
         tc_json json;
         tc_json_open(&reply->body, &json);
-        put_list(&streams, words, len, &json);
+        put_list(services, &streams, &search, &json);
         tc_json_close(&json);
     }
+    tc_search_free(&search);
     tc_stream_set_free(&streams);
     return TC_THEN(status, tc_buf_status(&reply->body));
 }
@@ -105,6 +89,7 @@ static void put_columns(tc_stream *stream, tc_json *json)
         const char *name = tc_stream_column_name(stream, i);
         tc_json_begin_object(json, NULL);
         tc_json_text(json, "name", name);
+        tc_json_text(json, "unit", tc_stream_column_unit(stream, name));
         tc_json_flag(json, "readable", tc_select_may_read(stream, name));
         tc_json_end(json);
     }
@@ -136,9 +121,11 @@ static tc_status describe(const tc_services *services, tc_stream *stream, tc_jso
     tc_json_text(json, "access", accesses[tc_stream_access(stream)]);
     tc_json_text(json, "zone", tc_zone_name(tc_stream_zone(stream)));
     put_columns(stream, json);
-    tc_json_begin_array(json, "grants");
-    TC_TRY(tc_stream_each_grant(stream, put_grant, &(grant_list){services->id, json}));
-    tc_json_end(json);
+    if (services->pattern == NULL) { /* some may be private */
+        tc_json_begin_array(json, "grants");
+        TC_TRY(tc_stream_each_grant(stream, put_grant, &(grant_list){services->id, json}));
+        tc_json_end(json);
+    }
     tc_json_end(json);
     return tc_buf_status(json->out);
 }

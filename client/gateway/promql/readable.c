@@ -87,7 +87,7 @@ tc_status tc_pq_readable_find(const tc_pq_source *source, tc_stat stat, tc_range
     search s = {source, times, stretches};
     tc_stretches granted = {0};
     stretches->count = 0;
-    tc_status status = tc_select_finest(source->stream, source->column, stat, &granted);
+    tc_status status = tc_select_finest(source->stream, source->column, stat, false, &granted);
     for (size_t i = 0; i <= granted.count && status == TC_OK; i++) {
         tc_range denied = {i > 0 ? granted.items[i - 1].times.to : TC_TIME_MIN,
                            i < granted.count ? granted.items[i].times.from : TC_TIME_MAX};

@@ -135,37 +135,42 @@ tc_status tc_select_longest(tc_stream *stream, const char *column, uint32_t stat
     return found ? TC_OK : TC_ERR_DENIED;
 }
 
-/* Adds the whole buckets of a stretch that lie in a free range, with the statistics of all grants
- * that have those buckets. */
-static tc_status claim(const tc_stretches *all, tc_stretch stretch, tc_range unclaimed,
-                       tc_stretches *claimed)
+tc_status tc_select_claim(const tc_stretch *stretch, bool cuts_buckets, tc_stretches *claimed)
 {
-    stretch.times = tc_range_clip(stretch.times, unclaimed);
-    if (stretch.coarseness == TC_COARSE_BY_GRANT && !tc_range_is_empty(stretch.times)) {
-        tc_range whole = tc_grid_times(&stretch.grid, tc_grid_inside(&stretch.grid, stretch.times));
-        stretch.times = tc_range_clip(stretch.times, whole);
-    }
-    TC_EACH (peer, all) {
-        if (tc_period_equal(peer->grid.period, stretch.grid.period) &&
-            peer->times.from <= stretch.times.from && peer->times.to >= stretch.times.to) {
-            stretch.stats |= peer->stats;
+    size_t earlier = claimed->count;
+    for (size_t i = 0; i <= earlier; i++) {
+        tc_stretch share = *stretch;
+        share.times = tc_range_clip(
+            share.times, (tc_range){i > 0 ? claimed->items[i - 1].times.to : TC_TIME_MIN,
+                                    i < earlier ? claimed->items[i].times.from : TC_TIME_MAX});
+        if (!cuts_buckets && share.coarseness == TC_COARSE_BY_GRANT &&
+            !tc_range_is_empty(share.times)) {
+            tc_range whole = tc_grid_times(&share.grid, tc_grid_inside(&share.grid, share.times));
+            share.times = tc_range_clip(share.times, whole);
         }
+        TC_TRY(tc_range_is_empty(share.times) ? TC_OK : TC_PUSH(claimed, share));
     }
-    return tc_range_is_empty(stretch.times) ? TC_OK : TC_PUSH(claimed, stretch);
+    TC_SORT(claimed, by_time);
+    return TC_OK;
 }
 
-tc_status tc_select_finest(tc_stream *stream, const char *column, tc_stat stat,
+tc_status tc_select_finest(tc_stream *stream, const char *column, tc_stat stat, bool cuts_buckets,
                            tc_stretches *finest)
 {
     granted g = list_granted(stream, column, all_time);
     TC_EACH (stretch, &g.list) {
-        size_t earlier = finest->count;
-        for (size_t i = 0; i <= earlier && (stretch->stats & TC_STAT_BIT(stat)) != 0; i++) {
-            tc_range unclaimed = {i > 0 ? finest->items[i - 1].times.to : TC_TIME_MIN,
-                                  i < earlier ? finest->items[i].times.from : TC_TIME_MAX};
-            TC_THEN(g.status, claim(&g.list, *stretch, unclaimed, finest));
+        if (stretch->stats & TC_STAT_BIT(stat)) {
+            TC_THEN(g.status, tc_select_claim(stretch, cuts_buckets, finest));
         }
-        TC_SORT(finest, by_time);
+    }
+    /* Each has the statistics of all grants that have its buckets. */
+    TC_EACH (share, finest) {
+        TC_EACH (peer, &g.list) {
+            if (tc_period_equal(peer->grid.period, share->grid.period) &&
+                peer->times.from <= share->times.from && peer->times.to >= share->times.to) {
+                share->stats |= peer->stats;
+            }
+        }
     }
     TC_VEC_FREE(&g.list);
     return g.status;

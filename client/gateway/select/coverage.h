@@ -38,10 +38,15 @@ uint32_t tc_select_stats(tc_stream *stream, const char *column);
 TC_MUST_CHECK tc_status tc_select_longest(tc_stream *stream, const char *column, uint32_t stats,
                                           tc_range times, tc_stretch *longest);
 
-/* Shares out all of time among the grants that have a statistic, the finest first, into an empty
- * list. It is in order of time, and what lies between its stretches is not shared. */
+/* Adds to a list, which is in order of time, all of a stretch that it does not have yet. Unless it
+ * `cuts_buckets`, that is only whole buckets. */
+TC_MUST_CHECK tc_status tc_select_claim(const tc_stretch *stretch, bool cuts_buckets,
+                                        tc_stretches *claimed);
+
+/* Shares out all of time in that way among the grants that have a statistic, the finest first, into
+ * an empty list. */
 TC_MUST_CHECK tc_status tc_select_finest(tc_stream *stream, const char *column, tc_stat stat,
-                                         tc_stretches *finest);
+                                         bool cuts_buckets, tc_stretches *finest);
 
 /* Whether the points at a time may be read, but have decayed. If so, `left` says what is left. */
 bool tc_select_decay(tc_stream *stream, int64_t time_ns, tc_stretch *left);

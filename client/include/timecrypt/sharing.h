@@ -55,6 +55,9 @@ TC_API TC_MUST_CHECK tc_status tc_grant_set_range(tc_grant *grant, int64_t from_
 TC_API TC_MUST_CHECK tc_status tc_grant_set_range_text(tc_grant *grant, const char *from,
                                                        const char *to, const char *zone);
 
+/* Has ends that are no borders rounded inward, instead of refused. */
+TC_API void tc_grant_set_rounds_inward(tc_grant *grant, bool rounds_inward);
+
 /* A resolution grant needs a bucket length such as "1d". It has count, sum and mean of every
  * column, present and future, unless statistics or columns are added. */
 TC_API TC_MUST_CHECK tc_status tc_grant_set_resolution(tc_grant *grant, const char *length);
@@ -104,6 +107,11 @@ TC_API TC_MUST_CHECK tc_status tc_stream_revoke_many(tc_stream *const *streams, 
 TC_API TC_MUST_CHECK tc_status tc_stream_check_revoke(tc_stream *stream, const char *reader);
 TC_API TC_MUST_CHECK tc_status tc_stream_check_grant(tc_stream *stream, const char *reader,
                                                      tc_grant *grant);
+
+/* As tc_stream_check_grant, and the grant then has the disclosure and the warnings that it would
+ * get. */
+TC_API TC_MUST_CHECK tc_status tc_stream_preview_grant(tc_stream *stream, const char *reader,
+                                                       tc_grant *grant);
 
 /* A grant that is in force. */
 typedef struct tc_permit tc_permit;

@@ -80,6 +80,11 @@ tc_status tc_grant_set_range_text(tc_grant *grant, const char *from, const char 
     return zone != NULL ? tc_zone_load(zone, &grant->zone) : TC_OK;
 }
 
+void tc_grant_set_rounds_inward(tc_grant *grant, bool rounds_inward)
+{
+    grant->rounds_inward = rounds_inward;
+}
+
 static tc_status check_is_resolution(const tc_grant *grant)
 {
     return grant->kind == TC_GRANT_RESOLUTION
@@ -281,6 +286,60 @@ tc_status tc_stream_check_grant(tc_stream *stream, const char *reader, tc_grant 
     return check_request(stream, &request);
 }
 
+static tc_status put_disclosure(const tc_state *state, const tc_grant_terms *terms, tc_grant *grant)
+{
+    TC_TRY(tc_disclosure_warnings(state, &terms->reader, &grant->warnings));
+    tc_disclosure_brief(state, terms, &grant->disclosure);
+    tc_buf_printf(&grant->disclosure, ".\n");
+    tc_disclosure_notes(state, terms, &grant->disclosure);
+    tc_buf_text(&grant->disclosure);
+    tc_buf_text(&grant->warnings);
+    return tc_buf_status(&grant->disclosure);
+}
+
+/* Describes a grant on a stand-in for the state after it, which has the changed config. A table's
+ * columns have other names, so it gets just those that the grant names. */
+static tc_status preview(const tc_grant_request *request, const tc_state *state, tc_grant *grant)
+{
+    tc_definition definition = *state->definition;
+    tc_state after = {.definition = &definition,
+                      .frontier = state->frontier,
+                      .decay = state->decay,
+                      .tail = state->tail};
+    memcpy((void *)after.trees, (const void *)state->trees, sizeof after.trees);
+    tc_grant_terms terms;
+    tc_arena arena = {0};
+    tc_status status = tc_stream_config_copy(&state->definition->config, &definition.config);
+    TC_THEN(status,
+            tc_columns_new(tc_state_is_table(state) ? NULL : state->columns, &after.columns));
+    if (request->kind == TC_GRANT_RESOLUTION) {
+        definition.config.kind = TC_KIND_STREAM; /* as it would be, since it leaves its table */
+    }
+    for (size_t i = 0; i < request->column_count; i++) {
+        TC_THEN(status, tc_map_add(&after.columns->names, tc_bytes_text(request->columns[i]),
+                                   &(size_t){0}));
+    }
+    TC_THEN(status,
+            tc_granting_add(request, &after, &arena, &definition.config, &terms, &(bool){false}));
+    TC_THEN(status, put_disclosure(&after, &terms, grant));
+    tc_columns_release(after.columns);
+    tc_stream_config_free(&definition.config);
+    tc_arena_free(&arena);
+    return status;
+}
+
+tc_status tc_stream_preview_grant(tc_stream *stream, const char *reader, tc_grant *grant)
+{
+    tc_grant_request request;
+    grant->disclosure.len = grant->warnings.len = 0;
+    TC_TRY(tc_grant_to_request(grant, stream->client, reader, &request));
+    TC_TRY(check_request(stream, &request));
+    tc_state *state = tc_stream_look(stream, &(uint32_t){0});
+    tc_status status = preview(&request, state, grant);
+    tc_state_release(state);
+    return status;
+}
+
 /* One call that grants. */
 typedef struct {
     tc_grant *grant;
@@ -299,14 +358,9 @@ static tc_status describe(granting *g, const tc_state *state)
     if (terms.series >= tc_state_series_count(state)) {
         return TC_FAIL(TC_ERR_NOT_FOUND, "the stream has been deleted");
     }
-    TC_TRY(tc_disclosure_warnings(state, &terms.reader, &grant->warnings));
-    tc_disclosure_brief(state, &terms, &grant->disclosure);
-    tc_buf_printf(&grant->disclosure, ".\n");
-    tc_disclosure_notes(state, &terms, &grant->disclosure);
-    tc_buf_text(&grant->disclosure);
-    tc_buf_text(&grant->warnings);
+    TC_TRY(put_disclosure(state, &terms, grant));
     g->described = state->definition->hash;
-    return tc_buf_status(&grant->disclosure);
+    return TC_OK;
 }
 
 static tc_status visit_granted(void *context, tc_stream *stream, tc_status outcome)

@@ -1,22 +1,24 @@
-// controls: the buttons above the chart, and their keys.
+// controls: the buttons and the dates around the chart, and their keys.
 
-import { byId, make } from "./dom.js";
+import { byId, make, setChildren } from "./dom.js";
+import * as format from "./format.js";
 import * as place from "./place.js";
 
 /**
  * @typedef {import("./place.js").Range} Range
- * @typedef {import("./api.js").ChartData} ChartData
+ * @typedef {import("./chart.js").Chart} Chart
  */
 
 const SECOND = 1000000000n;
 const DAY = 86400n * SECOND;
 
-/** Each ends with the latest data. Only the longest few that the data exceeds are offered. */
-const PRESETS = Object.entries({
-  Year: 365n * DAY, Month: 30n * DAY, Week: 7n * DAY, Day: DAY, Hour: 3600n * SECOND,
-  Minute: 60n * SECOND, Second: SECOND,
-});
-const MOST_PRESETS = 4;
+/** @type {[string, string, bigint][]} Each ends with the latest data, and is offered if shorter. */
+const PRESETS = [
+  ["Year", "365d", 365n * DAY], ["Month", "30d", 30n * DAY], ["Week", "7d", 7n * DAY],
+  ["Day", "24h", DAY], ["Hour", "1h", 3600n * SECOND], ["Minute", "1m", 60n * SECOND],
+  ["Second", "1s", SECOND],
+];
+const MOST_PRESETS = 5;
 
 /** @type {Record<string, [number, number]>} the new view, in fractions of the old */
 const MOVES = {
@@ -29,54 +31,68 @@ const KEYS = {
   "0": "preset-All", "Backspace": "back",
 };
 
-/** @param {ChartData} chartData */
-export function extentOf({ first, end }) {
-  return place.rangeOf({ from: first, to: end });
+const [start, end] = ["start", "end"].map((id) => /** @type {HTMLInputElement} */ (byId(id)));
+
+/** @param {Chart} chart which has traces */
+export function extentOf({ traces }) {
+  return place.hull(traces.map(({ data }) => place.rangeOf({ from: data.first, to: data.end })));
 }
 
-/** @param {ChartData} chartData */
-export function update(chartData) {
-  const [view, extent] = [place.rangeOf(chartData), extentOf(chartData)];
-  const all = place.current().range === undefined;
-  const presets = PRESETS.filter(([, length]) => length < extent.to - extent.from);
-  const focused = document.activeElement?.id;
-  byId("presets").replaceChildren(
-    ...[["All", 0n], ...presets.slice(0, MOST_PRESETS)].map(([name, length]) => {
-      const button = make("button", "", String(name));
-      Object.assign(button, { id: `preset-${name}`, value: String(length) });
-      button.setAttribute("aria-pressed", String(
-        length === 0n ? all : view.to === extent.to && view.to - view.from === length));
-      return button;
-    }));
-  if (focused?.startsWith("preset-")) {
-    document.getElementById(focused)?.focus();
-  }
+/** A date without a time includes all of its day, as in the heading. */
+export function typedDates() {
+  const last = end.value.trim();
+  return {
+    start: start.value.trim(), end: /^\d{4}-\d\d-\d\d$/.test(last) ? format.addDays(last, 1) : last,
+  };
+}
+
+/** @param {Chart} chart which has traces */
+export function update(chart) {
+  const [{ data }] = chart.traces;
+  const [view, extent] = [place.rangeOf(data), extentOf(chart)];
+  const { range, last = "", live = false } = place.current();
+  const offered = PRESETS.filter(([, , length]) => length < extent.to - extent.from)
+    .slice(0, MOST_PRESETS);
+  const presets = PRESETS.filter((preset) => offered.includes(preset) || preset[1] === last);
+  setChildren("presets", [["All", ""], ...presets].map(([name, value]) => Object.assign(
+    make("button", "", String(name)),
+    { id: `preset-${name}`, value, ariaPressed: String(!range && last === value) })));
+  byId("live").ariaPressed = String(live);
   // Unlike a disabled button, these keep the keyboard's focus.
   for (const [id, disabled] of Object.entries({
-    "earlier": view.from <= extent.from, "later": view.to >= extent.to, "zoom-out": all,
-    "zoom-in": chartData.atLimit, "back": !place.hasPrevious(),
+    "earlier": view.from <= extent.from, "later": view.to >= extent.to, "zoom-out": !range && !last,
+    "zoom-in": data.atLimit, "back": !place.hasPrevious(),
   })) {
-    byId(id).setAttribute("aria-disabled", String(disabled));
+    byId(id).ariaDisabled = String(disabled);
+  }
+  if (!live || !byId("dates").contains(document.activeElement)) {
+    [start.value, end.value] = format.typed(data.from, data.to);
+    byId("dates-error").replaceChildren();
   }
 }
 
 /**
- * @param {import("./chart.js").Chart} chart
+ * @param {Chart} chart
  * @param {(range: Range | undefined) => void} move undefined: all the data
+ * @param {(target: place.Place) => void} go
  */
-export function listen(chart, move) {
+export function listen(chart, move, go) {
   for (const [id, [left, right]] of Object.entries(MOVES)) {
     byId(id).addEventListener("click", () => move(place.between(chart.view, left, right)));
   }
   byId("back").addEventListener("click", () => place.hasPrevious() && history.back());
   byId("presets").addEventListener("click", ({ target }) => {
-    if (target instanceof HTMLButtonElement && chart.chartData !== null) {
-      const [{ to }, length] = [extentOf(chart.chartData), BigInt(target.value)];
-      move(length === 0n ? undefined : { from: to - length, to });
+    if (target instanceof HTMLButtonElement) {
+      go({ ...place.current(), range: undefined, last: target.value });
     }
   });
+  byId("live").addEventListener("click", () => {
+    const { sources, range, last, live } = place.current();
+    go({ sources, last: range ? `${range.to - range.from}ns` : last, live: !live });
+  });
   byId("answer").addEventListener("keydown", (event) => {
-    if (event.key in KEYS && !event.ctrlKey && !event.metaKey && !event.altKey) {
+    if (event.key in KEYS && !event.ctrlKey && !event.metaKey && !event.altKey &&
+        !(event.target instanceof HTMLInputElement)) {
       event.preventDefault();
       byId(KEYS[event.key]).click();
     }

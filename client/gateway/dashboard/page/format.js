@@ -1,8 +1,9 @@
-// format: times, lengths and numbers for people. Times are cut from the gateway's RFC 3339, since
-// Date has neither nanoseconds nor the stream's zone.
+// format: times, lengths, names and numbers for people. Times are cut from the gateway's RFC 3339,
+// since Date has neither nanoseconds nor the stream's zone.
 
 /** @typedef {import("./api.js").Moment} Moment */
 
+const MODEL = ".timecrypt-model,name=";
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 
 /** @type {Record<string, string>} */
@@ -18,9 +19,9 @@ const STATISTICS = { min: "Minimum", max: "Maximum", count: "Points", time_mean:
 function split({ text }) {
   const [, year, month, day, minute, second, fraction = ""] =
     /^(\d+)-(\d+)-(\d+)T(\d+:\d+):(\d+)(?:\.(\d+))?/.exec(text) ?? [];
-  const name = MONTHS[Number(month) - 1];
-  const date = `${Number(day)} ${name}`;
-  return { year, month: name, date, day: `${date} ${year}`, minute, second, fraction };
+  const word = MONTHS[Number(month) - 1];
+  const date = `${Number(day)} ${word}`;
+  return { year, month: word, date, day: `${date} ${year}`, minute, second, fraction };
 }
 
 /** @param {string} length such as "15m" */
@@ -28,38 +29,76 @@ function unitOf(length) {
   return length.replace(/^\d+/, "");
 }
 
-/**
- * As short as it can be without losing anything; or cut to the precision of a length.
- * @param {Moment} moment
- * @param {string} [length]
- */
-export function time(moment, length = "1ns") {
-  const { day, minute, second, fraction } = split(moment);
-  const kept = ["ns", "us", "ms", "s", "m", "h"].indexOf(unitOf(length));
-  const digits = kept < 0 ? "" : fraction.slice(0, Math.max(9 - 3 * kept, 0));
-  if (Number(digits) > 0) {
-    return `${day}, ${minute}:${second}.${digits}`;
-  }
-  if (second !== "00" && kept >= 0 && kept <= 3) {
-    return `${day}, ${minute}:${second}`;
-  }
-  return kept < 0 || (minute === "00:00" && length === "1ns") ? day : `${day}, ${minute}`;
+/** @param {Moment} moment */
+function isMidnight({ text }) {
+  return /T00:00:00[Z+-]/.test(text);
 }
 
 /**
+ * The time of day, as short as it can be without losing anything.
+ * @param {Moment} moment
+ */
+function clock(moment) {
+  const { minute, second, fraction } = split(moment);
+  return fraction !== "" ? `${minute}:${second}.${fraction}`
+    : second !== "00" ? `${minute}:${second}` : minute;
+}
+
+/** @param {Moment} moment */
+function dayAndClock(moment) {
+  const offset = moment.repeats ? ` (${/(Z|[+-][\d:]+)$/.exec(moment.text)?.[0]})` : "";
+  return `${split(moment).day}, ${clock(moment)}${offset}`;
+}
+
+/** @param {Moment} moment */
+export function time(moment) {
+  return isMidnight(moment) ? split(moment).day : dayAndClock(moment);
+}
+
+/**
+ * @param {string} date such as "2024-02-29". One that does not exist stays as it is
+ * @param {number} days
+ */
+export function addDays(date, days) {
+  const [same, moved] = [0, days].map(
+    (count) => new Date(Date.parse(date) + count * 86400000).toJSON()?.slice(0, 10));
+  return same === date ? moved : date;
+}
+
+/**
+ * Exactly. Whole days go from the first to the last, and all else ends just before its last time.
  * @param {Moment} from
  * @param {Moment} to
- * @param {string} [length]
  */
-export function range(from, to, length) {
-  const [start, end] = [time(from, length), time(to, length)];
-  return `${start} – ${end.replace(`${split(from).day}, `, "")}`;
+export function range(from, to) {
+  const { day } = split(from);
+  if (!isMidnight(from) || !isMidnight(to)) {
+    return `${dayAndClock(from)} – ${dayAndClock(to).replace(`${day}, `, "")}`;
+  }
+  const last = split({ ns: "", text: `${addDays(to.text.slice(0, 10), -1)}T00:00:00` }).day;
+  return last === day ? day : `${day} – ${last}`;
 }
 
-/** @param {string} text of a grant, whose range is in RFC 3339 */
+/**
+ * The same, as it would be typed.
+ * @param {Moment} from
+ * @param {Moment} to
+ */
+export function typed(from, to) {
+  return isMidnight(from) && isMidnight(to)
+    ? [from.text.slice(0, 10), addDays(to.text.slice(0, 10), -1)]
+    : [from, to].map((end) => (end.repeats ? end.text : `${end.text.slice(0, 10)} ${clock(end)}`));
+}
+
+/**
+ * An end keeps its time of day, since it is not a day that is included.
+ * @param {string} text of a grant, whose times are in RFC 3339
+ */
 export function grant(text) {
-  return text.replace(/(?<=(?:from|until) )\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)/g,
-    (found) => time({ ns: "", text: found }));
+  return text
+    .replace(/(from|until|at) (\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d))/g, (_, word, found) => (
+      `${word} ${(word === "from" ? time : dayAndClock)({ ns: "", text: found })}`))
+    .replace(/for each (\d+[a-z]{1,2})\b/g, (_, length) => `per ${period(length)}`);
 }
 
 /**
@@ -91,9 +130,45 @@ export function period(text) {
   return count === 1 ? UNITS[unitOf(text)] : `${count} ${UNITS[unitOf(text)]}s`;
 }
 
-/** @param {string} name */
-export function statistic(name) {
-  return STATISTICS[name] ?? name[0].toUpperCase() + name.slice(1);
+/** @param {string} text */
+export function sentence(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** @param {string} key */
+export function statistic(key) {
+  return STATISTICS[key] ?? sentence(key);
+}
+
+/** @param {string} who a contact's name, or an id, which is too long to show */
+export function person(who) {
+  return who.replace(/^(tc1\w{8})\w{30,}$/, "$1…");
+}
+
+/** @param {string} stream null for one's own */
+export function owner(stream) {
+  return /^([\w.@-]+)\//.exec(stream)?.[1] ?? null;
+}
+
+/** @param {string} stream */
+export function isModel(stream) {
+  return stream.startsWith(MODEL);
+}
+
+/** @param {string} stream */
+export function unescaped(stream) {
+  return stream.replace(/\\(.)/g, "$1");
+}
+
+/** @param {string} stream */
+export function name(stream) {
+  return isModel(stream) ? `the model ${stream.slice(MODEL.length)}`
+    : unescaped(stream).replace(/^\w+(?=\/)/, person);
+}
+
+/** @param {import("./place.js").Source} one */
+export function source({ stream, column }) {
+  return `${name(stream)} · ${column}`;
 }
 
 /**

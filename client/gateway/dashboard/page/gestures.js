@@ -1,4 +1,4 @@
-// gestures: turns the pointer and the wheel into new views.
+// gestures: turns the pointer, two fingers and the wheel into new views.
 
 import { between } from "./place.js";
 
@@ -6,6 +6,21 @@ import { between } from "./place.js";
 
 const LEAST_DRAG_PX = 5;
 const WHEEL_PX_PER_DOUBLING = 240;
+const LEAST_PINCH = 0.04; // fingers count as at least this far apart, as a fraction of the width
+
+/**
+ * The view in which the times that were under two fingers still are.
+ * @param {Range} view
+ * @param {number[]} starts where they were in it, as fractions
+ * @param {number[]} places where they are
+ */
+function pinched(view, starts, places) {
+  const [before, now] = [starts, places].map(([a, b]) => (
+    { middle: (a + b) / 2, width: Math.max(Math.abs(a - b), LEAST_PINCH) }));
+  const factor = before.width / now.width;
+  const left = before.middle - now.middle * factor;
+  return between(view, left, left + factor);
+}
 
 /**
  * @param {import("./chart.js").Chart} chart
@@ -25,30 +40,52 @@ export function listen(chart, move) {
     chart.select(0, 0);
   };
 
+  /** @type {Map<number, number>} where each pointer is that is down */
+  const down = new Map();
+  /** @type {?{view: Range, starts: number[]}} */
+  let pinch = null;
+
   area.addEventListener("pointerdown", (event) => {
-    if (event.button === 0 && event.isPrimary) {
+    if (event.button !== 0) {
+      return;
+    }
+    down.set(event.pointerId, at(event));
+    area.setPointerCapture(event.pointerId);
+    endDrag();
+    pinch = down.size === 2 ? { view: chart.view, starts: [...down.values()] } : null;
+    if (down.size === 1) {
       drag = { start: at(event), view: chart.view, pans: event.shiftKey };
-      area.setPointerCapture(event.pointerId);
       chart.point(at(event));
     }
   });
   area.addEventListener("pointermove", (event) => {
     const x = at(event);
-    if (drag?.pans) {
+    if (down.has(event.pointerId)) {
+      down.set(event.pointerId, x);
+    }
+    if (pinch) {
+      move(pinched(pinch.view, pinch.starts, [...down.values()]), true);
+    } else if (drag?.pans) {
       move(between(drag.view, drag.start - x, drag.start - x + 1), true);
     } else if (drag) {
       chart.select(Math.min(drag.start, x), Math.max(drag.start, x));
     }
-    chart.point(drag ? null : x);
+    chart.point(down.size > 0 ? null : x);
   });
+  /** @param {PointerEvent} event */
+  const lift = (event) => {
+    down.delete(event.pointerId);
+    pinch = null;
+    endDrag();
+  };
   area.addEventListener("pointerup", (event) => {
     const x = at(event);
     if (drag && !drag.pans && Math.abs(x - drag.start) * area.clientWidth >= LEAST_DRAG_PX) {
       move(between(chart.view, Math.min(drag.start, x), Math.max(drag.start, x)));
     }
-    endDrag();
+    lift(event);
   });
-  area.addEventListener("pointercancel", endDrag);
+  area.addEventListener("pointercancel", lift);
   // A finger leaves as soon as it is lifted, and what it tapped should stay.
   area.addEventListener("pointerleave", (event) => {
     if (event.pointerType !== "touch") {

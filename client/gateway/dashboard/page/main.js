@@ -1,47 +1,53 @@
 // main: follows the URL. Each change of place cancels the requests for the one before.
 
-import { Failure, get, hasToken, keepToken } from "./api.js";
+import * as answer from "./answer.js";
+import { Failure, get, hasToken, keepToken, obstacle } from "./api.js";
 import { Chart } from "./chart.js";
 import * as controls from "./controls.js";
-import { byId, setTexts } from "./dom.js";
+import { byId, formById, onSubmit, setTexts } from "./dom.js";
+import * as download from "./download.js";
 import * as gestures from "./gestures.js";
+import * as heading from "./heading.js";
 import * as panels from "./panels.js";
+import * as people from "./people.js";
 import * as picker from "./picker.js";
 import * as place from "./place.js";
-
-/** @typedef {import("./api.js").Stream} Stream */
+import * as share from "./share.js";
+import * as states from "./states.js";
 
 const SETTLE_MS = 140; // a gesture has ended after this long
+const PATIENCE_MS = 700; // without an answer by then, the gateway is asked how its server is
+const REPEAT_MS = 2000; // for a live view, an empty one, and an outage
 const [LEAST_BUCKETS, MOST_BUCKETS] = [200, 2000];
 
 const chart = new Chart(byId("chart"));
-const columns = /** @type {HTMLSelectElement} */ (byId("column"));
 const token = /** @type {HTMLInputElement} */ (byId("token"));
 
-/** @type {?{name: string, stream?: Stream}} */
-let described = null;
+/** @type {answer.Trace[]} those on the page */
+let traces = [];
 let asking = new AbortController();
-let settling = 0;
+let timer = 0;
 
 /** @param {boolean} busy */
 function setBusy(busy) {
-  document.querySelector("main")?.setAttribute("aria-busy", String(busy));
+  byId("content").ariaBusy = String(busy);
   if (busy) {
     setTexts({ verdict: "Verifying…" });
   }
 }
 
 function cancel() {
-  clearTimeout(settling);
+  clearTimeout(timer);
   asking.abort();
   asking = new AbortController();
   return asking.signal;
 }
 
-/** @param {?import("./api.js").ChartData} chartData */
-function showChartData(chartData) {
-  chart.show(chartData);
-  panels.showTable(chartData);
+/** @param {answer.Trace[]} shown */
+function showTraces(shown) {
+  traces = shown;
+  chart.show(answer.drawn(traces));
+  panels.showTable(chart.traces);
 }
 
 /** @param {string} [error] */
@@ -52,92 +58,150 @@ function askForToken(error = "") {
   token.focus();
 }
 
+/** @param {Failure} failure */
+function showFailure(failure) {
+  const { sources, sharing } = place.current();
+  setBusy(false);
+  showTraces([]);
+  heading.showTitle(sharing ? "Sharing" : sources[0]?.stream ?? "");
+  states.showProblem(failure, sources[0]?.stream ?? "");
+}
+
+function repeat() {
+  timer = setTimeout(() => (document.hidden ? repeat() : load(true)), REPEAT_MS);
+}
+
 /** @param {unknown} error */
 function fail(error) {
   if (error instanceof DOMException && error.name === "AbortError") {
     return;
   }
   cancel();
-  setBusy(false);
-  showChartData(null);
   if (!(error instanceof Failure)) {
-    panels.showProblem({ status: -1, message: String(error) });
+    showFailure(new Failure(-1, String(error)));
     throw error;
   }
+  showFailure(error);
   if (error.status === 401) {
     askForToken("The gateway did not accept that token.");
+  } else if (error.isOutage) {
+    repeat();
   } else {
-    panels.showProblem(error);
+    picker.load();
   }
 }
 
 /**
- * @param {string} name
+ * The gateway tries its server for a quarter of a minute, which is too long to wait in silence.
  * @param {AbortSignal} signal
  */
-async function describe(name, signal) {
-  if (described?.name !== name) {
-    described = { name };
-    showChartData(null);
-    panels.showEmpty("Loading…", "");
-    panels.showStream(name, null);
-  }
-  const known = described;
-  if (known.stream === undefined) {
-    const stream = await get("stream", { stream: name }, signal);
-    panels.showStream(name, stream);
-    known.stream = stream;
-  }
-  return /** @type {Stream} */ (known.stream);
+function watchServer(signal) {
+  timer = setTimeout(async () => {
+    const words = await obstacle(signal);
+    if (!signal.aborted && words !== null) {
+      showFailure(new Failure(503, words));
+    } else if (!signal.aborted) {
+      watchServer(signal);
+    }
+  }, PATIENCE_MS);
 }
 
-/** @param {AbortSignal} signal */
+/**
+ * @param {place.Place} here
+ * @param {Record<string, string>} range
+ * @param {AbortSignal} signal
+ */
+function ask(here, range, signal) {
+  const width = byId("content").clientWidth - 176;
+  return answer.ask(here, range, Math.min(Math.max(width, LEAST_BUCKETS), MOST_BUCKETS), signal);
+}
+
+/**
+ * These two say whether to look again soon.
+ * @param {AbortSignal} signal
+ */
 async function showPlace(signal) {
   const here = place.current();
-  const stream = await describe(here.stream, signal);
-  const column = here.column ?? stream.columns.find(({ readable }) => readable)?.name;
-  columns.value = column ?? "";
-  const width = byId("heading").clientWidth;
-  const buckets = String(Math.min(Math.max(width - 120, LEAST_BUCKETS), MOST_BUCKETS));
   const began = performance.now();
-  /** @type {?import("./api.js").ChartData} */
-  const chartData = column === undefined ? null
-    : await get("series", { ...place.parameters({ ...here, column }), buckets }, signal);
-  if (chartData === null) {
-    panels.showEmpty("No data yet", stream.access === "reader"
-      ? "There is none in what was shared with you." : "This stream has no points.");
-  } else {
-    place.replace({ ...here, column, range: here.range && place.rangeOf(chartData) });
-    panels.showAnswer(chartData, performance.now() - began);
-    controls.update(chartData);
+  const found = await ask(here, place.rangeParameters(here), signal);
+  const [first] = answer.drawn(found);
+  place.replace({
+    ...here, sources: found.map(({ source }) => source), round: false,
+    range: here.range && first ? place.rangeOf(first.data) : here.range,
+  });
+  picker.mark();
+  heading.showStream(found, reload);
+  showTraces(found);
+  if (first === undefined) {
+    states.showNoData(found[0]);
+    return true;
   }
-  showChartData(chartData);
+  panels.showAnswer(found, performance.now() - began, (sources) => go({ ...here, sources }));
+  controls.update(chart);
+  states.reveal("answer");
+  return here.live === true;
 }
 
 /** @param {AbortSignal} signal */
 async function showFirst(signal) {
-  described = null;
-  panels.showStream("", null);
-  panels.showEmpty("Loading…", "");
   /** @type {import("./api.js").Listing} */
-  const { streams, total } = await get("streams", {}, signal);
+  const { streams, total, id } = await get("streams", {}, signal);
   if (total === 0) {
-    panels.showEmpty("No streams yet", "Import a file with timecrypt import, send points to " +
-      "this gateway, or have someone share a stream with you.");
-    return;
+    heading.showTitle("");
+    states.showNoStreams(id);
+    return true;
   }
   const sound = streams.filter(({ broken }) => !broken);
   const first = sound.find(({ access }) => access === "owner") ?? sound[0] ?? streams[0];
-  place.replace({ stream: first.name });
-  picker.mark();
-  await showPlace(signal);
+  place.replace({ sources: [{ stream: first.name, column: "" }] });
+  picker.load();
+  return showPlace(signal);
 }
 
-function load() {
+/** @param {AbortSignal} signal */
+async function showSharing(signal) {
+  heading.showTitle("Sharing");
+  await people.show(signal, reload);
+  states.reveal("sharing");
+  return false;
+}
+
+/** @param {boolean} [quietly] the page stays as it is until the answer has come */
+function load(quietly = false) {
   const signal = cancel();
-  setBusy(true);
-  picker.mark();
-  (place.current().stream === "" ? showFirst : showPlace)(signal).then(() => setBusy(false), fail);
+  const { sources, sharing } = place.current();
+  const hadProblem = states.isShown("problem");
+  const isSame = sharing ? states.isShown("sharing")
+    : place.link({ sources }) === place.link({ sources: traces.map(({ source }) => source) }) &&
+      !states.isShown("sharing");
+  if (!quietly) {
+    setBusy(true);
+    picker.mark();
+  }
+  // Figures must never stand under another stream's or column's name.
+  if (!quietly && !isSame && !hadProblem) {
+    if (sources[0]?.stream !== traces[0]?.source.stream) {
+      heading.showTitle(sources[0]?.stream ?? "");
+    }
+    showTraces([]);
+    states.showEmpty("Loading…", "");
+  }
+  watchServer(signal);
+  (sharing ? showSharing : sources.length === 0 ? showFirst : showPlace)(signal).then((again) => {
+    cancel();
+    setBusy(false);
+    if (hadProblem) {
+      picker.load();
+    }
+    if (again) {
+      repeat();
+    }
+  }, fail);
+}
+
+function reload() {
+  load();
+  picker.load();
 }
 
 /** @param {place.Place} target */
@@ -151,21 +215,32 @@ function go(target) {
  * @param {place.Range | undefined} wanted
  */
 function move(wanted, continuing = false) {
-  const { chartData, view } = chart;
-  if (chartData === null) {
+  const { traces: [first], view } = chart;
+  if (first === undefined) {
     return;
   }
-  const shown = place.rangeOf(chartData);
-  if (wanted && chartData.atLimit && view.to - view.from <= shown.to - shown.from &&
+  const shown = place.rangeOf(first.data);
+  if (wanted && first.data.atLimit && view.to - view.from <= shown.to - shown.from &&
       Number(wanted.to - wanted.from) < 0.999 * Number(view.to - view.from)) {
     return;
   }
-  const extent = controls.extentOf(chartData);
-  const target = { ...place.current(), range: wanted && place.within(wanted, extent) };
-  chart.draw(target.range ?? extent);
+  const extent = controls.extentOf(chart);
+  const range = wanted && place.within(wanted, extent);
+  chart.draw(range ?? extent);
   cancel();
   setBusy(true);
-  settling = setTimeout(() => go(target), continuing ? SETTLE_MS : 0);
+  timer = setTimeout(
+    () => go({ sources: place.current().sources, range, round: true }), continuing ? SETTLE_MS : 0);
+}
+
+/**
+ * Only the gateway knows the stream's zone, so it reads the dates.
+ * @param {Record<string, string>} typed
+ */
+async function goToDates(typed) {
+  const { sources } = place.current();
+  const [first] = answer.drawn(await ask({ sources }, typed, new AbortController().signal));
+  go({ sources, range: first && place.rangeOf(first.data) });
 }
 
 function takeToken() {
@@ -183,18 +258,24 @@ function start() {
   }
   byId("login").hidden = true;
   byId("app").hidden = false;
-  delete described?.stream;
-  load();
-  picker.load().catch(fail);
+  reload();
 }
 
 gestures.listen(chart, move);
-controls.listen(chart, move);
-picker.listen((stream) => go({ stream }), fail);
-columns.addEventListener("change", () => go({ ...place.current(), column: columns.value }));
-byId("values").addEventListener("toggle", () => panels.showTable(chart.chartData));
+controls.listen(chart, move, go);
+picker.listen(go);
+heading.listen(go);
+people.listen(reload);
+share.listen(() => traces[0], reload);
+download.listen(chart);
+onSubmit(formById("dates"), () => goToDates(controls.typedDates()));
+byId("values").addEventListener("toggle", () => panels.showTable(chart.traces));
 byId("refresh").addEventListener("click", start);
 byId("retry").addEventListener("click", start);
+byId("skip").addEventListener("click", (event) => {
+  event.preventDefault();
+  states.focusContent();
+});
 byId("login").addEventListener("submit", (event) => {
   event.preventDefault();
   keepToken(token.value.trim());

@@ -1,113 +1,52 @@
-// panels: all that the page says in words about a stream and an answer.
+// panels: all that the page says in words about an answer.
 
-import { byId, make, setTexts } from "./dom.js";
+import { drawn } from "./answer.js";
+import { button, byId, make, setChildren, setTexts } from "./dom.js";
 import * as format from "./format.js";
-import { rangeOf } from "./place.js";
-import { shades } from "./shapes.js";
+import * as place from "./place.js";
+import { rowsOf, shades } from "./shapes.js";
 
 /**
  * @typedef {import("./api.js").ChartData} ChartData
- * @typedef {import("./api.js").Stream} Stream
+ * @typedef {import("./answer.js").Drawn} Drawn
+ * @typedef {import("./answer.js").Trace} Trace
  */
 
-const VERIFICATION_FAILED = 502;
+const TOTALS = ["mean", "min", "max", "sum", "count"];
 
-/** @type {Record<number, string[]>} by HTTP status */
-const PROBLEMS = {
-  0: ["The gateway does not answer", "Check that timecrypt gateway is still running."],
-  403: ["You may not read this", "Its owner has not shared it with you, or no longer does."],
-  404: ["There is no such stream", "It may have been deleted, or is no longer shared with you."],
-  [VERIFICATION_FAILED]: [
-    "Verification failed",
-    "The server's answer was altered, incomplete or rolled back, so none of it is shown. " +
-    "Tell whoever runs the server.",
-  ],
-  503: ["The server is unreachable", "The gateway is running, but the server does not answer it."],
-};
-
-/** @param {?("answer" | "empty" | "problem")} shown */
-export function reveal(shown) {
-  for (const id of ["answer", "empty", "problem"]) {
-    byId(id).hidden = id !== shown;
-  }
-  byId("values").hidden = shown !== "answer";
+/** @param {ChartData} data */
+function kindsOfRows({ parts, line }) {
+  return [...new Set(parts.filter(({ rows }) => rows.length > 0).map(({ every }) => (
+    every === null ? "Single points" : `${format.statistic(line)} per ${format.period(every)}`)))];
 }
 
-/** @param {{status: number, message: string}} failure */
-export function showProblem({ status, message }) {
-  const [title, advice] = PROBLEMS[status] ?? ["This cannot be shown", ""];
-  setTexts({ "problem-title": title, "problem-advice": advice, "problem-detail": message });
-  byId("problem").classList.toggle("alarm", status === VERIFICATION_FAILED);
-  reveal("problem");
+/** @param {Drawn[]} traces */
+function legend(traces) {
+  const keys = traces.flatMap(({ data, number, source }) => kindsOfRows(data).map((kind) => make(
+    "span", `key trace${number}`, traces.length > 1 ? `${format.source(source)}: ${kind}` : kind)));
+  const band = traces.some(({ data }) => rowsOf(data).some(({ min, max }) => min && max));
+  return [...keys, ...(band ? [make("span", "key band trace0", "Minimum to maximum")] : [])];
 }
 
 /**
- * @param {string} title
- * @param {string} advice
+ * @param {ChartData} data
+ * @param {string} lead names the trace, if there are several
  */
-export function showEmpty(title, advice) {
-  setTexts({ "empty-title": title, "empty-advice": advice });
-  reveal("empty");
-}
-
-/**
- * @param {string} name
- * @param {?Stream} stream null while it is unknown
- */
-export function showStream(name, stream) {
-  document.title = name === "" ? "TimeCrypt" : `${name} · TimeCrypt`;
-  setTexts({ name, about: "\u00a0" });
-  byId("heading").hidden = name === "";
-  byId("access").hidden = stream === null;
-  byId("column-label").hidden = !stream?.columns.length;
-  if (stream === null) {
-    return;
-  }
-  const role = { owner: "Yours", writer: "Shared with you to write", reader: "Shared with you" };
-  setTexts({ about: `${role[stream.access]} · times in ${stream.zone}` });
-  byId("column").replaceChildren(...stream.columns.map((column) => Object.assign(
-    new Option(column.readable ? column.name : `${column.name} (not shared)`, column.name),
-    { disabled: !column.readable })));
-
-  const owner = stream.access === "owner" ? "You" : stream.name.split("/")[0];
-  byId("grants").replaceChildren(...[
-    [owner, "owner", "every point of every column"],
-    ...stream.grants.map(
-      ({ reader, kind, description }) => [reader ?? "You", kind, format.grant(description)]),
-    ["The server", "no keys", "no values; only which windows hold data, their sizes, and who asks"],
-  ].map(([who, kind, what]) => make(
-    "li", "", Object.assign(make("strong", "", who), { title: who }), make("span", "tag", kind),
-    make("span", "", what[0].toUpperCase() + what.slice(1)))));
-}
-
-/** @param {ChartData} chartData */
-function legend({ parts, line }) {
-  const filled = parts.filter(({ rows }) => rows.length > 0);
-  const keys = new Set(filled.map(({ every }) => (
-    every === null ? "Single points" : `${format.statistic(line)} per ${format.period(every)}`)));
-  const band = filled.some(({ rows }) => rows.some(({ min, max }) => min && max));
-  return [
-    ...[...keys].map((key) => make("span", "key", key)),
-    ...(band ? [make("span", "key band", "Minimum to maximum")] : []),
-  ];
-}
-
-/** @param {ChartData} chartData */
-function notes(chartData) {
-  const floors = new Set(chartData.parts.flatMap(({ floor, cause, problem }) => {
+function notes(data, lead) {
+  const floors = new Set(data.parts.flatMap(({ floor, cause, problem }) => {
     if (floor === null || problem !== undefined) {
-      return problem === undefined ? [] : problem[0].toUpperCase() + problem.slice(1);
+      return problem === undefined ? [] : format.sentence(problem);
     }
     const each = `one figure per ${format.period(floor)}`;
-    const uniform = chartData.parts.every((part) => part.floor === floor);
+    const uniform = data.parts.every((part) => part.floor === floor);
     return cause === "grant"
       ? `${uniform ? "You" : "For part of this time you"} were granted ${each}, ` +
         "and your keys open nothing finer."
       : `Older points have decayed under the stream's retention policy, leaving ${each}.`;
   }));
-  const stops = chartData.atLimit && floors.size > 0;
-  const labels = new Set(shades(chartData, rangeOf(chartData)).map(({ label }) => label));
-  const { leftOut } = chartData.totals;
+  const stops = data.atLimit && floors.size > 0 && lead === "";
+  const labels = new Set(shades(data, place.rangeOf(data)).map(({ label }) => label));
+  const { leftOut } = data.totals;
   const others = [
     labels.has("Not shared with you") && "Your grants do not cover the hatched time.",
     labels.has("Not yet published") && "The highlighted buckets are not yet published. " +
@@ -117,62 +56,89 @@ function notes(chartData) {
   ];
   return [
     ...[...floors].map((text) => (
-      stops ? make("p", "stop", `The zoom stops here. ${text}`) : make("p", "", text))),
-    ...others.flatMap((text) => (text ? make("p", "", text) : [])),
+      stops ? make("p", "stop", `The zoom stops here. ${text}`) : make("p", "", lead + text))),
+    ...others.flatMap((text) => (text ? make("p", "", lead + text) : [])),
   ];
 }
 
-/** @param {ChartData} chartData */
-function showTotals({ totals, from, to, parts, tickStep }) {
-  /** @type {import("./api.js").Total[]} */
-  const names = ["mean", "min", "max", "sum", "count"];
-  byId("totals").replaceChildren(...names.map((name) => {
-    const value = totals[name];
-    const text = typeof value === "string" ? format.number(value) : "–";
-    const figure = value === undefined
-      ? make("dd", "withheld", "Not shared") : make("dd", text.length > 10 ? "long" : "", text);
-    Object.assign(figure, { id: `total-${name}`, title: value ?? "" });
-    return make("div", "card", make("dt", "muted", format.statistic(name)), figure);
-  }));
-  const whole = parts.every((part, i) => (
-    (i === 0 || part.from.ns === parts[i - 1].to.ns) &&
-    part.rows.every(({ value }) => value !== null)));
-  const same = totals.from.ns === from.ns && totals.to.ns === to.ns;
-  const [start, end] = [totals.from, totals.to].map((moment) => format.time(moment, tickStep));
-  const bounded = !same && totals.from.ns !== totals.to.ns;
-  setTexts({
-    "totals-note": (bounded ? `These totals run from ${start} until ${end}. ` : "") +
-      (whole ? "" : "Totals leave out the time that you cannot read."),
-  });
-}
-
-/** @param {?ChartData} chartData */
-export function showTable(chartData) {
-  if (chartData === null || !byId("values").hasAttribute("open")) {
-    byId("table").replaceChildren();
-    return;
-  }
-  const points = chartData.parts.every(({ every }) => every === null);
-  const names = points ? ["time", "value"] : ["from", chartData.line, "min", "max", "count"];
-  const rows = chartData.parts.flatMap((part) => part.rows).map((row) => make(
-    "tr", "", ...[row.from.text, row.value ?? "not yet published", row.min, row.max, row.count]
-      .slice(0, names.length).map((cell) => make("td", "", cell ?? ""))));
-  const head = make("tr", "", ...names.map((name) => make("th", "", format.statistic(name))));
-  byId("table").replaceChildren(
-    make("table", "", make("thead", "", head), make("tbody", "", ...rows)));
+/**
+ * What the totals cover, or the view if they cover nothing.
+ * @param {ChartData} data
+ */
+function covered(data) {
+  const { from, to } = data.totals.from.ns === data.totals.to.ns ? data : data.totals;
+  return format.range(from, to);
 }
 
 /**
- * @param {ChartData} chartData
- * @param {number} elapsedMs
+ * @param {Trace} trace
+ * @param {boolean} isFirst
+ * @param {string} heading the range that the page states
  */
-export function showAnswer(chartData, elapsedMs) {
-  setTexts({
-    range: format.range(chartData.from, chartData.to, chartData.tickStep),
-    verdict: `✓ Verified in ${format.number(Math.ceil(elapsedMs))} ms`,
+function totalsOf({ data, unit, problem }, isFirst, heading) {
+  if (data === null) {
+    return [make("p", "muted", problem === undefined ? "No data yet" : format.sentence(problem))];
+  }
+  const figures = [...new Set([data.line, ...TOTALS])].map((name) => {
+    const value = /** @type {Record<string, unknown>} */ (data.totals)[name];
+    const text = typeof value === "string" ? format.number(value) : "–";
+    const figure = value === undefined
+      ? make("dd", "withheld", "Not shared") : make("dd", text.length > 10 ? "long" : "", text);
+    Object.assign(figure, { title: value ?? "" }, isFirst && { id: `total-${name}` });
+    const title = format.statistic(name) + (name === "count" || unit === "" ? "" : `, ${unit}`);
+    return make("div", "card", make("dt", "muted", title), figure);
   });
-  byId("legend").replaceChildren(...legend(chartData));
-  byId("notes").replaceChildren(...notes(chartData));
-  showTotals(chartData);
-  reveal("answer");
+  const note = (covered(data) === heading ? "" : `These totals cover ${covered(data)}. `) +
+    (data.totals.hasGaps ? "They leave out the time in between that you cannot read." : "");
+  return [make("dl", "", ...figures), make("p", "muted", note)];
+}
+
+/**
+ * One row for each point or bucket, as the table and the downloads have them.
+ * @param {Drawn[]} traces
+ */
+export function table(traces) {
+  const points = traces.every(({ data }) => data.parts.every(({ every }) => every === null));
+  const lines = new Set(traces.map(({ data }) => data.line));
+  const names = points ? ["time", "value"]
+    : ["from", lines.size === 1 ? [...lines][0] : "value", "min", "max", "count"];
+  const rows = traces.flatMap(({ data, source }) => rowsOf(data).map((row) => make(
+    "tr", "", ...[
+      ...(traces.length > 1 ? [format.source(source)] : []),
+      ...[row.from.text, row.value ?? "not yet published", row.min, row.max, row.count]
+        .slice(0, names.length),
+    ].map((cell) => make("td", "", cell ?? "")))));
+  const head = make("tr", "", ...[...(traces.length > 1 ? ["column"] : []), ...names]
+    .map((name) => make("th", "", format.statistic(name))));
+  return make("table", "", make("thead", "", head), make("tbody", "", ...rows));
+}
+
+/** @param {Drawn[]} traces */
+export function showTable(traces) {
+  setChildren("table", traces.length > 0 && byId("values").hasAttribute("open")
+    ? [table(traces)] : []);
+}
+
+/**
+ * @param {Trace[]} traces of which some have data
+ * @param {number} elapsedMs
+ * @param {(sources: place.Source[]) => void} keep leaves just these on the chart
+ */
+export function showAnswer(traces, elapsedMs, keep) {
+  const shown = drawn(traces);
+  const ranges = new Set(shown.map(({ data }) => covered(data)));
+  const range = ranges.size === 1 ? [...ranges][0]
+    : format.range(shown[0].data.from, shown[0].data.to);
+  byId("verdict").ariaLive = place.current().live ? "off" : "polite";
+  setTexts({ range, verdict: `✓ Verified in ${format.number(Math.ceil(elapsedMs))} ms` });
+  setChildren("legend", legend(shown));
+  setChildren("notes", shown.flatMap(({ data, source }) => (
+    notes(data, traces.length > 1 ? `${format.source(source)}: ` : ""))));
+  setChildren("totals", traces.flatMap((trace, number) => {
+    const name = format.source(trace.source);
+    const remove = button("Remove", `Remove ${name} from the chart`, () => (
+      keep(place.current().sources.filter((_, i) => i !== number))));
+    const caption = make("div", "row", make("h2", `key trace${number}`, name), remove);
+    return [...(traces.length > 1 ? [caption] : []), ...totalsOf(trace, number === 0, range)];
+  }));
 }

@@ -2,18 +2,33 @@
 
 /**
  * @typedef {{from: bigint, to: bigint}} Range in nanoseconds
- * @typedef {{stream: string, column?: string, range?: Range}} Place without a range: all the data
+ * @typedef {{stream: string, column: string}} Source with an empty column: the stream's first
+ *
+ * @typedef {object} Place without `range` and `last`: all the data
+ * @property {Source[]} sources what is on the chart
+ * @property {Range} [range]
+ * @property {boolean} [round] its ends have yet to be rounded
+ * @property {string} [last] a length that ends with the latest data
+ * @property {boolean} [live]
+ * @property {boolean} [sharing] that page, instead of a chart
  */
+
+export const MOST_SOURCES = 6;
 
 /** @returns {Place} */
 export function current() {
   const fields = new URLSearchParams(location.hash.slice(1));
   const [from, to] = ["from", "to"].map((end) => fields.get(end) ?? "");
   const valid = [from, to].every((end) => /^-?\d{1,19}$/.test(end)) && BigInt(from) < BigInt(to);
+  const columns = fields.getAll("column");
   return {
-    stream: fields.get("stream") ?? "",
-    column: fields.get("column") ?? undefined,
+    sources: fields.getAll("stream").slice(0, MOST_SOURCES)
+      .map((stream, i) => ({ stream, column: columns[i] ?? "" })),
     range: valid ? { from: BigInt(from), to: BigInt(to) } : undefined,
+    round: fields.has("round"),
+    last: fields.get("last") ?? undefined,
+    live: fields.has("live"),
+    sharing: fields.has("sharing"),
   };
 }
 
@@ -21,17 +36,21 @@ export function current() {
  * @param {Place} place
  * @returns {Record<string, string>}
  */
-export function parameters({ stream, column, range }) {
-  return {
-    stream,
-    ...(column !== undefined && { column }),
-    ...(range && { from: String(range.from), to: String(range.to) }),
-  };
+export function rangeParameters({ range, round, last }) {
+  if (range === undefined) {
+    return last ? { last } : {};
+  }
+  return { from: String(range.from), to: String(range.to), ...(round && { round: "1" }) };
 }
 
 /** @param {Place} place */
 export function link(place) {
-  return `#${new URLSearchParams(parameters(place))}`;
+  return `#${new URLSearchParams([
+    ...place.sources.flatMap(({ stream, column }) => [["stream", stream], ["column", column]]),
+    ...Object.entries(rangeParameters(place)),
+    ...(place.live ? [["live", "1"]] : []),
+    ...(place.sharing ? [["sharing", "1"]] : []),
+  ])}`;
 }
 
 /** @param {Place} place */
@@ -67,6 +86,12 @@ export function takeToken() {
  */
 export function rangeOf({ from, to }) {
   return { from: BigInt(from.ns), to: BigInt(to.ns) };
+}
+
+/** @param {Range[]} ranges at least one */
+export function hull(ranges) {
+  return ranges.reduce((a, b) => (
+    { from: a.from < b.from ? a.from : b.from, to: a.to > b.to ? a.to : b.to }));
 }
 
 /**

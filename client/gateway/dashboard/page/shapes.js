@@ -1,6 +1,6 @@
 // shapes: turns an answer into what is drawn. An x is a fraction of the view.
 
-import { fraction } from "./place.js";
+import { fraction, rangeOf } from "./place.js";
 
 /**
  * @typedef {import("./api.js").ChartData} ChartData
@@ -17,6 +17,26 @@ const GAP_FACTOR = 4; // a pause between points this many times the usual one is
 /** @param {?string} [text] */
 function finite(text) {
   return typeof text === "string" && Number.isFinite(Number(text)) ? Number(text) : null;
+}
+
+/**
+ * Each once, though a bucket that a finer part cuts is on both sides of that.
+ * @param {ChartData} chartData
+ */
+export function rowsOf({ parts }) {
+  return [...new Map(parts.flatMap(({ rows }) => rows).map(
+    (row) => [`${row.from.ns} ${row.to?.ns}`, row])).values()];
+}
+
+/**
+ * What is drawn of a row: no more than lies in its part.
+ * @param {Row} row
+ * @param {import("./api.js").Part} part
+ */
+function times(row, part) {
+  const [from, to] = [BigInt(row.from.ns), BigInt((row.to ?? row.from).ns)];
+  const limits = rangeOf(part);
+  return [from > limits.from ? from : limits.from, to < limits.to ? to : limits.to];
 }
 
 /** @param {Row[]} points */
@@ -39,22 +59,23 @@ export function vertices(chartData, view, width) {
   const all = [];
   /** @type {?bigint} */
   let end = null;
-  for (const { rows, every, from, to } of chartData.parts) {
+  for (const part of chartData.parts) {
+    const { rows, every, from, to } = part;
     const pause = every === null ? longestPause(rows) : 0;
     /** @param {Row} row */
-    const ends = (row) => [fraction(view, row.from.ns), fraction(view, row.to ?? row.from.ns)];
+    const ends = (row) => times(row, part).map((ns) => fraction(view, ns));
     const flat = rows.map(ends).some(([left, right]) => (right - left) * width >= STEP_PX);
     const room = width * (fraction(view, to.ns) - fraction(view, from.ns));
     const dot = every === null && rows.length * DOT_PX <= room;
     for (const row of rows) {
       const [left, right] = ends(row);
-      if (end !== null && Number(BigInt(row.from.ns) - end) > pause) {
+      if (end !== null && Number(times(row, part)[0] - end) > pause) {
         all.push({ x: fraction(view, end), value: null, min: null, max: null });
       }
       for (const x of flat ? [left, right] : [(left + right) / 2]) {
         all.push({ x, value: finite(row.value), min: finite(row.min), max: finite(row.max), dot });
       }
-      end = BigInt(row.to ?? row.from.ns);
+      end = times(row, part)[1];
     }
   }
   // A line cannot show a vertex that has gaps on both sides.
@@ -91,7 +112,8 @@ export function shades(chartData, view) {
       add(part.from.ns, part.to.ns, "withheld", "Decayed");
     }
     for (const row of part.rows.filter(({ value }) => value === null)) {
-      add(row.from.ns, row.to ?? row.from.ns, "pending", "Not yet published");
+      const [from, to] = times(row, part).map(String);
+      add(from, to, "pending", "Not yet published");
     }
     end = part.to.ns;
   }
