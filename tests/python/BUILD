@@ -1,4 +1,4 @@
-# The first two hold the reader in Python, and so the specification, to the real programs.
+# The first three hold the reader in Python, and so the specification, to the real programs.
 load("//tests/e2e:defs.bzl", "e2e_test")
 
 e2e_test(
@@ -8,6 +8,16 @@ e2e_test(
         "support.py",
         "//client/python",
         "//tests/support:lying_server",
+    ],
+    tags = ["unsanitized"],
+)
+
+e2e_test(
+    name = "key_log_test",
+    size = "small",
+    data = [
+        "support.py",
+        "//client/python",
     ],
     tags = ["unsanitized"],
 )

@@ -435,7 +435,7 @@ class ClientTest(harness.TestCase):
     def replay(self, items, *arguments, code):
         call = connection.Call(mock.Mock(), iter(items))
         with mock.patch.object(connection.Connection, "read",
-                               lambda _: contextlib.nullcontext(call)):
+                               lambda *_: contextlib.nullcontext(call)):
             return self.read(*arguments, code=code)
 
     def test_lying_server(self):

@@ -61,7 +61,8 @@ class VectorsTest(unittest.TestCase):
         self.assertEqual(names.own_stream_id(OWNER, V["canonical_name"]), V["stream_id"])
         file = (f"timecrypt identity 2\r\nid {V['public_id']}\nargon2id 1 8192\n"
                 f"sealed {V['locked_seed'].hex()}\n").encode()
-        self.assertEqual(identity.parse_identity(file, V["passphrase"].encode).seed, V["seed"])
+        self.assertEqual(identity.parse_identity(file, V["passphrase"].encode).seeds,
+                         [V["seed"]])
         self.assertRaises(NotPermitted, identity.parse_identity, file, b"wrong".lower)
 
     def test_keys(self):

@@ -1,9 +1,10 @@
-"""Remembers the newest verified version of each stream, which is how a rollback is noticed."""
+"""Remembers the newest verified version of each stream and key log, to notice a rollback."""
 
 import sqlite3
 from typing import NamedTuple
 
 from .history import Place
+from .key_log import KeyLog, place_of
 
 
 class Anchor(NamedTuple):
@@ -38,6 +39,7 @@ class Anchors:
         self._db.execute("""CREATE TABLE IF NOT EXISTS anchors (
             stream BLOB PRIMARY KEY, version INTEGER, manifest_hash BLOB,
             definition_number INTEGER, definition_hash BLOB)""")
+        self._db.execute("CREATE TABLE IF NOT EXISTS key_logs (place BLOB PRIMARY KEY, log BLOB)")
         present = {row[1] for row in self._db.execute("PRAGMA table_info(anchors)")}
         for name, default in Anchor._field_defaults.items():
             if name not in present:
@@ -53,6 +55,18 @@ class Anchors:
         self._db.execute(f"""REPLACE INTO anchors SELECT ?{", ?" * len(anchor)}
             WHERE NOT EXISTS (SELECT 1 FROM anchors WHERE stream = ? AND version >= ?)""",
                          (stream, *anchor, stream, anchor.version))
+
+    def key_log(self, place: bytes) -> KeyLog | None:
+        row = self._db.execute("SELECT log FROM key_logs WHERE place = ?", (place,)).fetchone()
+        return KeyLog(row[0]) if row else None
+
+    def advance_log(self, log: KeyLog) -> None:
+        """Keeps it if it is the first of its id, or follows the one that is kept."""
+        place = place_of(log.id)
+        with self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            if not (seen := self.key_log(place)) or log.follows(seen):
+                self._db.execute("REPLACE INTO key_logs VALUES (?, ?)", (place, log.data))
 
     def close(self) -> None:
         self._db.close()

@@ -58,12 +58,14 @@ def read_items(messages: Iterable[bytes]) -> Iterator[pb.Item]:
 
 
 class Call:
-    """One Read call. All its requests see the same snapshot."""
+    """One Read call. All its requests see the same snapshot, and name the same groups."""
 
-    def __init__(self, requests: "queue.SimpleQueue[bytes | None]", items: Iterator[pb.Item]):
-        self._requests, self._items = requests, items
+    def __init__(self, requests: "queue.SimpleQueue[bytes | None]", items: Iterator[pb.Item],
+                 groups: Iterable[bytes] = ()) -> None:
+        self._requests, self._items, self._groups = requests, items, b"".join(groups)
 
     def send(self, read: pb.StreamRead) -> None:
+        read.groups = self._groups
         self._requests.put(pb.ReadRequest(reads=[read]).SerializeToString())
 
     def take(self, *kinds: Literal["head", "page", "sum", "record", "segment", "end"]) -> pb.Item:
@@ -106,28 +108,27 @@ class Connection:
         token = self.caller.token(self._tls_host, int(time.time()) + 600)
         return [("authorization", f"Bearer {token}")]
 
-    def streams(self) -> Iterator[bytes]:
-        """The ids of the streams that the caller owns or was granted."""
+    def listed(self, group: bytes = b"") -> Iterator[bytes]:
+        """The ids of the streams and the places of the key logs of the caller, or of its group."""
         method, first = self._channel.unary_unary(SERVICE + "List"), b""
         while True:
-            request = pb.ListRequest(first=first, format=2).SerializeToString()
+            request = pb.ListRequest(first=first, format=2, group=group).SerializeToString()
             with _failures():
                 response = pb.ListResponse.FromString(
                     method(request, timeout=DEADLINE_S, metadata=self._metadata()))
-            yield from (each for each in split(response.streams, 16)
-                        if not each.endswith(b"keylog"))
+            yield from split(response.streams, 16)
             if not response.next:
                 return
             require(response.streams and response.next > first, "the list does not advance")
             first = response.next
 
     @contextmanager
-    def read(self) -> Iterator[Call]:
+    def read(self, groups: Iterable[bytes] = ()) -> Iterator[Call]:
         requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         responses = self._channel.stream_stream(SERVICE + "Read")(
             iter(requests.get, None), timeout=DEADLINE_S, metadata=self._metadata())
         try:
-            yield Call(requests, read_items(responses))
+            yield Call(requests, read_items(responses), groups)
         finally:
             requests.put(None)
             responses.cancel()

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-from nacl.exceptions import BadSignatureError
-from nacl.signing import VerifyKey
+from nacl.exceptions import BadSignatureError, CryptoError
+from nacl.public import SealedBox
+from nacl.signing import SigningKey, VerifyKey
 
 from .encoding import P, split, u64
 from .errors import NotVerified, require
@@ -46,6 +47,21 @@ def unseal(key: bytes, number: int, associated: bytes, sealed: bytes, what: str)
 def unsalt(key: bytes, associated: bytes, salted: bytes, what: str) -> bytes:
     require(len(salted) >= 32, f"{what} is cut short")
     return unseal(AES(key, salted[:16]), 0, associated, salted[16:], what)
+
+
+def signing_key(seed: bytes) -> SigningKey:
+    return SigningKey(M(seed, "signing"))
+
+
+def public_key_of(seed: bytes) -> bytes:
+    return bytes(signing_key(seed).verify_key)
+
+
+def unbox(seed: bytes, box: bytes, what: str) -> bytes:
+    try:
+        return SealedBox(signing_key(seed).to_curve25519_private_key()).decrypt(box)
+    except CryptoError:
+        raise NotVerified(f"the box with {what} does not open") from None
 
 
 def check_signature(signer: bytes, label: str, data: bytes, signature: bytes) -> None:

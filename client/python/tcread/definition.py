@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from .aggregate import HISTOGRAM
 from .crypto import H, L, M, check_signature, unsalt
 from .encoding import Cursor, split
-from .errors import Failure, NotVerified, require
+from .errors import require
 from .grid import Grid, Zone, read_period
 from .identity import Identity
+from .key_log import KeyLog, read_embedded
 from .keys import Keys
+from .members import Entry, Member, open_entries
 from .names import stream_id
 from .tables import SETTLED, read_stage
 
 RANGE_GRANT, WRITE_GRANT = 0, 2
 STREAM, TABLE, CATALOG = range(3)
+ROTATION_MARK = b"timecrypt key \0"
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Grant:
         self.own_generation, self.is_device = 0, False
 
     def read_further_terms(self, cursor: Cursor) -> None:
-        cursor.varint()  # its expiry, which the server enforces and the keys bound
+        cursor.varint()  # its expiry, which its member has too
         if cursor.varint():
             cursor.take(48)  # the key of that number, and who named it
         if self.kind == WRITE_GRANT:
@@ -80,63 +83,101 @@ class Config:
             cursor.varint()  # the views that are shared in private
             for grant in self.grants:
                 grant.read_further_terms(cursor)
-        if any(g.kind == WRITE_GRANT and g.own_generation and not g.is_device for g in self.grants):
-            raise Failure("this reader does not support streams that have had a timed writer")
         cursor.check((self.kind == TABLE) == (nominal_window > 0))
         cursor.check(self.kind == STREAM or not self.attestation
                      and all(grant.kind == RANGE_GRANT for grant in self.grants))
-
-
-class Member:
-    def __init__(self, cursor: Cursor) -> None:
-        self.public_key, self.may_commit = cursor.take(32), cursor.choice(2)
-        spans = cursor.blob()
-        self.is_relay = bool(self.may_commit) and spans == b"\1"
-        self.spans = [] if self.may_commit else Cursor(spans, "a member").repeated(
-            lambda c: (c.varint(), range(c.svarint(), c.svarint())))
 
 
 class Definition:
     """Makes check 1 of "The head"."""
 
     def __init__(self, data: bytes, stream: bytes) -> None:
-        self.stream, self.hash = stream, H("definition hash", data)
-        content, signature = data[:-64], data[-64:]
-        cursor = Cursor(content, "the definition")
-        cursor.check(cursor.unsigned(1) == 1)
+        self.stream = stream
+        cursor = Cursor(data, "the definition")
+        cursor.check((envelope := cursor.unsigned(1)) in (1, 2))
         self.owner, name_tag = cursor.take(32), cursor.take(16)
         require(stream_id(self.owner, name_tag) == stream, "the definition is of another stream")
-        check_signature(self.owner, "definition", content, signature)
         self.number, self.deleted = cursor.unsigned(8), cursor.choice(2)
-        self.members = {m.public_key: m for m in cursor.inner().repeated(Member)}
-        self.format, self._nonces, self.lineage = 1, b"", b""
-        if body := cursor.rest():
-            cursor = Cursor(body, "the definition")
-            self.format, self._nonces = cursor.signed_format(), cursor.blob()
-            self.lineage = cursor.blob() if self.format > 1 else self._nonces
-        self._sealed = cursor.rest()
-        cursor.check(not (self.deleted and (self.members or self._nonces or self._sealed)))
+        self._members = cursor.inner().repeated(Member)
+        if envelope == 1:
+            rest = cursor.rest()
+            cursor.check(len(rest) >= 64)
+            log, self._key_numbers, self._private_list, body = b"", b"", b"", rest[:-64]
+            private = b""
+        else:
+            log, self._key_numbers, self._private_list, body = (cursor.blob() for _ in range(4))
+            cursor.take(64)
+            private = cursor.rest()
+        signed = data[:len(data) - len(private)]
+        self.hash, self.log = H("definition hash", signed), read_embedded(log, self.owner)
+        self._key_number = self.log.number if self.log else 0
+        self._key = self.log.keys[-1] if self.log else self.owner
+        check_signature(self._key, "definition", signed[:-64], signed[-64:])
+        self._private = Cursor(private, "a private grant").repeated(
+            lambda c: Entry.read_private(c, self.hash, self._key))
+        self._read_body(Cursor(body, "the definition"))
+        cursor.check(envelope <= self.format)
+        if self.format > 1:
+            self._check_rotations()
+
+    def _read_body(self, cursor: Cursor) -> None:
+        self.format, nonces, self.lineage = 1, b"", b""
+        if not cursor.at_end():
+            self.format, nonces = cursor.signed_format(), cursor.blob()
+            self.lineage = cursor.blob() if self.format > 1 else nonces
+        self._nonces, self._sealed = split(nonces, 16), cursor.rest()
+        cursor.check(not (self.deleted and (self._members or nonces or self._sealed)))
+
+    def _check_rotations(self) -> None:
+        parts, numbers = split(self.lineage, 16), list(self._key_numbers)
+        marks = [(part[-1], pin) for part, pin in zip(parts, parts[1:])
+                 if part.startswith(ROTATION_MARK)]
+        marked = [0, *(number for number, _ in marks)]
+        require(marked == sorted(set(marked)) and marked[-1] == self._key_number
+                and all(self.log and pin == H("pin hash", self.log.pin)[:16] for _, pin in marks)
+                and len(numbers) == (len(self._nonces) if self.log else 0)
+                and numbers == sorted(numbers) and numbers[-1:] in ([], [self._key_number]),
+                "the definition is not under its owner's newest key")
+
+    def check_key(self, known: KeyLog) -> None:
+        """Against a log of the owner's that came from elsewhere."""
+        require(known.agrees(self.log), "the definition has another key log than its owner's")
+        require(self.deleted or self._key_number >= known.oldest,
+                "the definition is signed by a key that its owner has replaced")
+
+    def _committer(self, signer: bytes) -> Member | None:
+        return next((each for each in self._members if each.id == signer and each.may_commit), None)
 
     def is_relay(self, signer: bytes) -> bool:
-        return signer in self.members and self.members[signer].is_relay
+        member = self._committer(signer)
+        return bool(member and member.is_relay)
 
-    def may_commit(self, signer: bytes) -> bool:
-        return signer == self.owner or bool(
-            signer in self.members and self.members[signer].may_commit)
+    def commit_key(self, signer: bytes) -> bytes | None:
+        """The key with which someone signs manifests. None unless they may commit."""
+        if signer == self.owner:
+            return self._key
+        member = self._committer(signer)
+        return member.key if member else None
+
+    def _owners_keys(self, owner: Identity) -> Keys:
+        require(owner.seed_of(self.owner, self._key_number, self._key),
+                "the stream is under a key that this copy of the identity lacks")
+        require(not self._private_list or any(
+            H("private list", entry.box) == self._private_list for entry in self._private),
+            "the definition lacks its list of private grants")
+        numbers = self._key_numbers or bytes(len(self._nonces))
+        return Keys([M(owner.seeds[number], "generation", self.stream + nonce)
+                     for number, nonce in zip(numbers, self._nonces)])
 
     def open(self, caller: Identity) -> tuple[Keys, Config]:
         """Makes check 7."""
         with Cursor(self._sealed, "the definition") as cursor:
-            nonces, config = split(self._nonces, 16), cursor.blob()
-            boxes = {member: cursor.blob() for member in self.members}
-            cursor.check(nonces)
+            config = cursor.blob()
+            entries = [Entry(member, cursor.blob()) for member in self._members]
+            cursor.check(self._nonces)
         if caller.public_key == self.owner:
-            keys = Keys([M(caller.seed, "generation", self.stream + nonce) for nonce in nonces])
-        elif caller.public_key in boxes:
-            with Cursor(caller.unbox(boxes[caller.public_key]), "your grant") as cursor:
-                require(cursor.take(16) == self.stream, "your keys are for another stream")
-                keys = Keys.read(cursor, len(nonces))
+            keys = self._owners_keys(caller)
         else:
-            raise NotVerified("the server sent a definition that does not name you")
+            keys = open_entries(caller, entries + self._private, self.stream, len(self._nonces))
         plain = unsalt(keys.label_keys[-1], L("definition"), config, "the stream config")
         return keys, Config(plain, self.format)

@@ -110,6 +110,11 @@ class Cursor:
         """A cursor over the blob that comes next."""
         return Cursor(self.blob(), self._what)
 
+    def with_bytes(self, read: Callable[["Cursor"], T]) -> tuple[T, bytes]:
+        """What `read` gives, and the bytes that it took."""
+        start = self._at
+        return read(self), self._data[start:self._at]
+
     def counted(self, read: Callable[["Cursor"], T]) -> list[T]:
         """`list of X`"""
         return [read(self) for _ in range(self.varint())]

@@ -3,6 +3,7 @@
 import io
 import struct
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
@@ -112,6 +113,16 @@ class Grid:
 
 def overlap(a: range, b: range) -> range:
     return range(max(a.start, b.start), min(a.stop, b.stop))
+
+
+def joined(ranges: Iterable[range]) -> list[range]:
+    """In rising order, with those that meet or overlap made one."""
+    result: list[range] = []
+    for each in sorted(filter(None, ranges), key=lambda each: each.start):
+        if result and each.start <= result[-1].stop:
+            each = range(result[-1].start, max(result.pop().stop, each.stop))
+        result.append(each)
+    return result
 
 
 def without(whole: range, holes: list[range]) -> list[range]:

@@ -1,21 +1,22 @@
 """Who the caller is: "Identities" and "Tokens"."""
 
 import base64
+import copy
 import ipaddress
 import re
 from collections.abc import Callable
 
 from nacl import bindings, pwhash
 from nacl.exceptions import CryptoError
-from nacl.public import SealedBox
-from nacl.signing import SigningKey
 
-from .crypto import H, M
+from .crypto import H, public_key_of, signing_key
 from .encoding import u64
 from .errors import BadInput, NotPermitted, NotVerified
+from .key_log import KeyLog
 
-PLAIN = r"timecrypt identity 1\nid (\w+)\nseed ([0-9a-f]{64})\n?"
-LOCKED = r"timecrypt identity 2\nid (\w+)\nargon2id (\d{1,2}) (\d{1,7})\nsealed ([0-9a-f]{176})\n?"
+FILE = r"timecrypt identity ([1-4])\nid (\w+)\n(.*?)(?:\nlog ((?:[0-9a-f]{2})+))?\n?"
+PLAIN = r"seed ([0-9a-f]{64})"
+LOCKED = r"argon2id (\d{1,2}) (\d{1,7})\nsealed ([0-9a-f]{176})"
 
 
 def public_id(public_key: bytes) -> str:
@@ -39,42 +40,59 @@ def audience(host: str) -> bytes:
 
 
 class Identity:
-    def __init__(self, seed: bytes) -> None:
-        self.seed = seed
-        self._key = SigningKey(M(seed, "signing"))
-        self.public_key = bytes(self._key.verify_key)
+    """A person's keys, from the newest seed, and those of any groups that it has joined."""
+
+    def __init__(self, seed: bytes, log: KeyLog | None = None) -> None:
+        self.log, self.seeds = log, log.seeds(seed) if log else [seed]  # by their numbers
+        self.public_key = public_key_of(self.seeds[0])  # the id
+        self._held = {self.public_key: self.seeds}
+
+    def with_groups(self, seeds: dict[bytes, list[bytes]]) -> "Identity":
+        joined = copy.copy(self)
+        joined._held = {**seeds, self.public_key: self.seeds}
+        return joined
+
+    def stands_for(self, holder: bytes) -> bool:
+        return holder in self._held
+
+    def seed_of(self, holder: bytes, number: int, key: bytes) -> bytes | None:
+        """Of a key of its own or of a group's, whose administrator could have sealed any seeds."""
+        seeds = self._held[holder]
+        fits = number < len(seeds) and public_key_of(seeds[number]) == key
+        return seeds[number] if fits else None
 
     def token(self, tls_host: str | None, expiry: int) -> str:
         content = b"\1" + self.public_key + u64(expiry)
         content += audience(tls_host) if tls_host else bytes(32)
-        signature = self._key.sign(H("token", content)).signature
+        signature = signing_key(self.seeds[-1]).sign(H("token", content)).signature
         return base64.urlsafe_b64encode(content + signature).decode().rstrip("=")
 
-    def unbox(self, box: bytes) -> bytes:
-        try:
-            return SealedBox(self._key.to_curve25519_private_key()).decrypt(box)
-        except CryptoError:
-            raise NotVerified("the box with your keys does not open") from None
+
+def _unlock(lines: re.Match[str], its_id: str, passphrase: Callable[[], bytes]) -> bytes:
+    passes, kib, sealed = int(lines[1]), int(lines[2]), bytes.fromhex(lines[3])
+    if not (1 <= passes <= 16 and 8192 <= kib <= 1048576):
+        raise BadInput("the identity file's Argon2id settings are out of range")
+    key = pwhash.argon2id.kdf(32, passphrase(), sealed[:16], passes, kib * 1024)
+    try:
+        return bindings.crypto_aead_xchacha20poly1305_ietf_decrypt(
+            sealed[40:], its_id.encode(), sealed[16:40], key)
+    except CryptoError:
+        raise NotPermitted("wrong passphrase") from None
 
 
 def parse_identity(file: bytes, passphrase: Callable[[], bytes]) -> Identity:
     """Calls `passphrase` only if the file is locked."""
-    text = re.sub("[\r\n]+", "\n", file.decode("ascii", "replace"))
-    if found := re.fullmatch(PLAIN, text):
-        seed = bytes.fromhex(found[2])
-    elif found := re.fullmatch(LOCKED, text):
-        passes, kib, sealed = int(found[2]), int(found[3]), bytes.fromhex(found[4])
-        if not (1 <= passes <= 16 and 8192 <= kib <= 1048576):
-            raise BadInput("the identity file's Argon2id settings are out of range")
-        key = pwhash.argon2id.kdf(32, passphrase(), sealed[:16], passes, kib * 1024)
-        try:
-            seed = bindings.crypto_aead_xchacha20poly1305_ietf_decrypt(
-                sealed[40:], found[1].encode(), sealed[16:40], key)
-        except CryptoError:
-            raise NotPermitted("wrong passphrase") from None
-    else:
-        raise BadInput("the identity file is not of format 1 or 2")
-    identity = Identity(seed)
-    if public_id(identity.public_key) != found[1]:
+    found = re.fullmatch(FILE, re.sub("[\r\n]+", "\n", file.decode("ascii", "replace")), re.DOTALL)
+    version, its_id, rest, log = found.groups("") if found else ("",) * 4
+    is_locked = version in ("2", "4")
+    lines = re.fullmatch(LOCKED if is_locked else PLAIN, rest)
+    if not lines or bool(log) != (version in ("3", "4")):
+        raise BadInput("the identity file is not of format 1 to 4")
+    seed = _unlock(lines, its_id, passphrase) if is_locked else bytes.fromhex(lines[1])
+    try:
+        identity = Identity(seed, KeyLog(bytes.fromhex(log), may_be_group=False) if log else None)
+    except NotVerified:
+        raise BadInput("the identity file is damaged: its key log does not verify") from None
+    if public_id(identity.public_key) != its_id:
         raise BadInput("the identity file is damaged: its seed does not yield its id")
     return identity

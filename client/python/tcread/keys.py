@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from .crypto import AES, M
 from .encoding import Cursor, u64
 from .errors import NotPermitted
+from .grid import CELLS, joined
 
 BOUNDARY, SUMMARY, TAIL, CLOSING = range(4)
+WRITERS_KEYS, RELAYS_KEYS = 1, 2
 
 
 @dataclass(repr=False)
@@ -36,22 +38,32 @@ class Keys:
     """An owner or a writer has each generation's secret. A reader has only what was granted."""
 
     def __init__(self, secrets: list[bytes]) -> None:
+        self._set_secrets(secrets)
+        self._trees: dict[tuple[int, int], Tree] = {}
+        self._spans: list[tuple[int, range]] = []
+
+    def _set_secrets(self, secrets: list[bytes]) -> None:
         self.secrets = secrets
         self.label_keys = [M(secret, "labels")[:16] for secret in secrets]
-        self._trees: dict[tuple[int, int], Tree] = {}
 
-    @staticmethod
-    def read(cursor: Cursor, generations: int) -> "Keys":
-        """From the content of a member's box, after the stream id."""
-        kind = cursor.choice(3)
-        if kind == 2:
-            raise NotPermitted("a relay has no keys to read with")
-        if kind == 1:
-            return Keys([cursor.take(32) for _ in range(generations)])
-        keys = Keys([])
-        keys.label_keys = [cursor.take(16) for _ in range(generations)]
-        cursor.repeated(keys._read_granted)
-        return keys
+    def add(self, cursor: Cursor, generations: int, spans: list[tuple[int, range]]) -> None:
+        """The `keys` in a member's box, which open its spans of each series."""
+        kind = cursor.choice(4)
+        if kind == WRITERS_KEYS:
+            self._set_secrets([cursor.take(32) for _ in range(generations)])
+            self._trees.clear()
+        elif kind == RELAYS_KEYS or self.secrets:
+            cursor.rest()
+        else:
+            self.label_keys = [cursor.take(16) for _ in range(generations)]
+            cursor.repeated(self._read_granted)
+            self._spans += spans
+
+    def spans(self, series: int) -> list[range]:
+        """The windows that they open."""
+        if self.secrets:
+            return [CELLS]
+        return joined(span for number, span in self._spans if number == series)
 
     def _read_granted(self, cursor: Cursor) -> None:
         tree = self._trees.setdefault((cursor.varint(), cursor.varint()), Tree(cursor.take(16)))

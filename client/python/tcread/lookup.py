@@ -1,12 +1,14 @@
 """Finds the stream or the table that has a name: "Finding a name"."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from .anchors import Anchors
 from .connection import Call, Connection
 from .definition import CATALOG, TABLE, Definition
 from .errors import NotFound, NotVerified, Unavailable, require
+from .groups import Shared, fetch_log
+from .key_log import place_of
 from .names import name_tag, own_stream_id, parse_stream, stream_id
 from .stream import Stream, fetch_head, verify
 from .tables import LEAVING, Catalog, ListedTable
@@ -16,7 +18,7 @@ ATTEMPTS = 8
 
 
 class _Outdated(Exception):
-    """Streams have moved since the search began."""
+    """Streams have moved, or a group's key has changed, since the search began."""
 
 
 class _Search:
@@ -25,6 +27,14 @@ class _Search:
         self._caller = connection.caller
         self._is_own = owner == self._caller.public_key
         self._floors: dict[bytes, int] = {}
+        self._groups: dict[bytes, list[bytes]] = {}  # through which each stream is read
+        self._owners_logs = [self._caller.log] if self._is_own else []
+        # An owner who has not rotated has no key but the first, whatever a log says.
+        if not self._is_own or self._caller.log:
+            self._owners_logs.append(fetch_log(connection, anchors, place_of(owner)))
+
+    def call(self, stream: bytes) -> AbstractContextManager[Call]:
+        return self._connection.read(self._groups.get(stream, []))
 
     def read(self, call: Call, stream: bytes) -> Stream | None:
         """None if it is deleted, or is a shared one whose definition rules the name out."""
@@ -42,14 +52,18 @@ class _Search:
             config = definition.open(self._caller)[1]
             if config.kind != TABLE and config.name != self._name:
                 return None
+        for log in filter(None, self._owners_logs):
+            definition.check_key(log)
         verified, newest = verify(self._caller, head, definition, pages, anchor)
         require(head.version >= self._floors.get(stream, 0),
                 "a stream that has moved is older than your catalog has it")
         self._anchors.advance(stream, newest)
+        if definition.log:
+            self._anchors.advance_log(definition.log)
         return verified
 
     def _look(self, stream: bytes) -> Stream | None:
-        with self._connection.read() as call:
+        with self.call(stream) as call:
             return self.read(call, stream)
 
     def _look_if_there(self, stream: bytes) -> Stream | None:
@@ -101,8 +115,10 @@ class _Search:
         return found
 
     def _find_shared(self) -> bytes | None:
-        listed, failure = list(self._connection.streams()), None
-        for each in listed:
+        shared = Shared(self._connection, self._anchors)
+        self._caller, self._groups = self._caller.with_groups(shared.seeds), shared.streams
+        failure = shared.failure
+        for each in shared.streams:
             try:
                 stream = self._look_if_there(each)
             except NotVerified as error:
@@ -112,7 +128,8 @@ class _Search:
                 return each
         if failure:
             raise failure
-        if set(self._connection.streams()) - set(listed):
+        again = Shared(self._connection, self._anchors)
+        if again.streams.keys() - shared.streams.keys() or again.seeds != shared.seeds:
             raise _Outdated
         return None
 
@@ -135,7 +152,7 @@ def open_stream(connection: Connection, text: str,
             continue
         if not found:
             raise NotFound(f"there is no stream {text} that you may read")
-        with connection.read() as call:
+        with search.call(found) as call:
             try:
                 stream = search.read(call, found)
             except NotFound:

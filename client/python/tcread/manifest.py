@@ -14,7 +14,7 @@ Pages = dict[bytes, bytes]  # by their hashes
 
 
 class Manifest:
-    """Checks the batch signature. Whether its signer may commit is for the definition to say."""
+    """Checks the batch signature. Whether its key may commit is for the definition to say."""
 
     def __init__(self, data: bytes) -> None:
         require(len(data) >= 66, "the manifest is cut short")
@@ -25,17 +25,18 @@ class Manifest:
         content, siblings = whole.take(size), split(whole.take(32 * levels), 32)
         self.hash = H("manifest hash", content)
         cursor = Cursor(content, "the manifest")
-        cursor.check((envelope := cursor.unsigned(1)) in (1, 2))
+        cursor.check((envelope := cursor.unsigned(1)) in (1, 2, 3))
         self.stream, self.version = cursor.take(16), cursor.unsigned(8)
         self.definition_hash, self.history = cursor.take(32), cursor.take(32)
         self.signer, self.leaves, self.session = cursor.take(32), self.version - 1, b""
-        if envelope == 2:
+        if envelope > 1:
             self.leaves, session_id = cursor.varint(), cursor.take(16)
             cursor.check(self.leaves < self.version and any(session_id))
             self.session = H("session", self.signer + session_id)
+        self.key = cursor.take(32) if envelope == 3 else self.signer
         self.body = cursor.rest()
         root = climb("manifest batch", self.hash, index, siblings)
-        check_signature(self.signer, "manifest", root, signature)
+        check_signature(self.key, "manifest", root, signature)
         cursor.check(self.version > 0)
 
     def check_peaks(self, peaks: bytes) -> None:

@@ -52,7 +52,7 @@ def stream_id(owner: bytes, tag: bytes) -> bytes:
 
 
 def name_tag(owner: Identity, name: str) -> bytes:
-    return M(owner.seed, "name", name.encode())[:16]
+    return M(owner.seeds[0], "name", name.encode())[:16]
 
 
 def own_stream_id(owner: Identity, name: str) -> bytes:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from .crypto import H
 from .encoding import Cursor, u64
 from .errors import require
-from .grid import without
+from .grid import joined, without
 from .manifest import Manifest, Pages, Run, find_page
 
 
@@ -53,10 +53,6 @@ class RelayBody:
 
 def withdraw(runs: list[Run], buckets: list[range]) -> list[Run]:
     """A view's runs, with these rising ranges of buckets made pending."""
-    joined: list[range] = []
-    for each in filter(None, buckets):
-        if joined and each.start <= joined[-1].stop:
-            each = range(joined[-1].start, max(joined.pop().stop, each.stop))
-        joined.append(each)
-    kept = [replace(run, windows=part) for run in runs for part in without(run.windows, joined)]
-    return sorted(kept + [Run(each, 0) for each in joined], key=lambda run: run.windows.start)
+    pending = joined(buckets)
+    kept = [replace(run, windows=part) for run in runs for part in without(run.windows, pending)]
+    return sorted(kept + [Run(each, 0) for each in pending], key=lambda run: run.windows.start)

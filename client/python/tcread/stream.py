@@ -11,7 +11,7 @@ from .anchors import Anchor
 from .connection import Call
 from .crypto import H, check_signature
 from .definition import STREAM, TABLE, WRITE_GRANT, Definition, Series
-from .errors import NotVerified, require
+from .errors import Failure, NotVerified, require
 from .grid import CELLS, MAX_TIME, MIN_TIME, overlap
 from .history import Place, descends, history_root, marked
 from .identity import Identity
@@ -28,7 +28,8 @@ def _place(manifest: Manifest, definition: Definition) -> Place:
 def _check_belongs(manifest: Manifest, definition: Definition) -> None:
     require((manifest.stream, manifest.definition_hash) == (definition.stream, definition.hash)
             and definition.number <= manifest.version, "the manifest is of another definition")
-    require(definition.may_commit(manifest.signer), "the manifest's signer may not commit")
+    require(definition.commit_key(manifest.signer) == manifest.key,
+            "the manifest's signer may not commit, or not with that key")
     require(definition.format > 1 or not manifest.session, "a stream of format 1 has no sessions")
 
 
@@ -91,7 +92,8 @@ class Stream:
         self.id, self.version = definition.stream, manifest.version
         self.hash = _place(manifest, definition).hash
         self.keys, self.config = definition.open(caller)
-        self._member = definition.members.get(caller.public_key)
+        if any(g.own_generation and not g.is_device for g in self.config.grants):
+            raise Failure("this reader does not support streams that have had a timed writer")
         # Only they can check the writers' MAC, and they need it once a reader has had keys.
         self.distrusts_readers = bool(
             self.keys.secrets and (definition.format > 1 or self.config.grants))
@@ -207,10 +209,7 @@ class Stream:
 
     def spans(self, series: Series) -> list[range]:
         """The windows that the caller may read."""
-        if self.keys.secrets or not self._member:
-            return [CELLS]
-        return sorted((span for number, span in self._member.spans if number == series.number),
-                      key=lambda span: span.start)
+        return self.keys.spans(series.number)
 
 
 def fetch_head(call: Call, stream: bytes, anchor: Anchor | None) -> tuple[pb.Head, Pages]:
