@@ -161,7 +161,7 @@ Test(columnar, streams_that_are_divided_among_calls_all_count)
     OK(tc_query_new(owner.client, &query));
     OK(tc_writer_new(owner.client, &writer));
     for (int i = 0; i < STREAMS; i++) {
-        char name[8];
+        char name[16];
         tc_stream *stream;
         snprintf(name, sizeof name, "s%02d", i);
         OK(create_streams(&owner, &(const char *){name}, 1, i % 8 == 7, &stream));

@@ -35,8 +35,10 @@ static inline tc_packed_block take_block(tc_cursor *in, size_t left)
     tc_packed_block block = {.count = TC_MIN(left, (size_t)TC_INTPACK_BLOCK)};
     block.least = (uint64_t)take_signed(in);
     block.width = tc_cursor_varint(in, 64);
-    tc_bytes bits = tc_cursor_take(in, (block.count * block.width + 7) / 8);
-    block.bits = in->failed ? NULL : bits.data;
+    const uint8_t *bits =
+        in->rest.data; /* also for a width of 0, since the slack must follow them */
+    tc_cursor_take(in, (block.count * block.width + 7) / 8);
+    block.bits = in->failed ? NULL : bits;
     return block;
 }
 
@@ -45,7 +47,7 @@ typedef uint8_t padded_bits[TC_INTPACK_BLOCK * sizeof(uint64_t) + TC_UNPACK_SLAC
 /* A block near the end of the input is read from a copy. One that is cut off reads as zeros. */
 static inline void provide_slack(const tc_cursor *in, tc_packed_block *block, padded_bits copy)
 {
-    if (in->rest.len >= TC_UNPACK_SLACK_BYTES) {
+    if (block->bits != NULL && in->rest.len >= TC_UNPACK_SLACK_BYTES) {
         return;
     }
     size_t len = (block->count * block->width + 7) / 8;
