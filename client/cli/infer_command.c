@@ -29,12 +29,17 @@ typedef struct {
 
 /* ---- Lines of a file ---- */
 
+static bool is_padding(uint8_t byte)
+{
+    return byte == ' ' || byte == '\t' || byte == '"';
+}
+
 static tc_bytes trimmed(tc_bytes text)
 {
-    while (text.len > 0 && memchr(" \t\"", text.data[0], 3) != NULL) {
+    while (text.len > 0 && is_padding(text.data[0])) {
         text = tc_bytes_at(text.data + 1, text.len - 1);
     }
-    while (text.len > 0 && memchr(" \t\"", text.data[text.len - 1], 3) != NULL) {
+    while (text.len > 0 && is_padding(text.data[text.len - 1])) {
         text.len--;
     }
     return text;

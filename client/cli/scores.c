@@ -73,6 +73,7 @@ static const char *cell_of(const void *context, size_t row, size_t column, char 
 
 tc_status tc_score_rows_print(const tc_score_rows *rows, tc_listing_style style)
 {
+    TC_ASSERT(rows->width > 0);
     tc_listing_column *columns = NULL;
     char(*titles)[sizeof "score" + 20] = NULL;
     size_t count = TIME_COLUMNS + 1 + rows->width;

@@ -208,6 +208,7 @@ static tc_status fill_part(const tc_filter_bank *whole, tc_arena *arena, tc_laye
 static tc_status make_parts(const tc_filter_bank *whole, tc_layer_room *room, tc_arena *arena,
                             tc_layer *layer)
 {
+    TC_ASSERT(whole->outputs > 0 && whole->tap_count > 0);
     size_t outputs = TC_MIN(whole->outputs, (size_t)MAX_PART_OUTPUTS);
     size_t inputs = TC_MIN(TC_PRODUCT_MAX_PRODUCTS / outputs, (size_t)TC_PRODUCT_MAX_POLYS);
     size_t most = TC_MIN(inputs * (TC_RING_DEGREE / (tc_filter_bank_reach(whole) + 1)),

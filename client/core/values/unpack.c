@@ -147,8 +147,9 @@ AVX2 static void avx2_running_totals(const tc_packed_block *block, uint64_t star
     const lane_layout layout = layout_of(width);
     const uint64_t step = block->least * unit;
     const __m256i units = all_four(unit), stride = all_four(4 * step);
-    __m256i ramp = _mm256_setr_epi64x((long long)(start + step), (long long)(start + 2 * step),
-                                      (long long)(start + 3 * step), (long long)(start + 4 * step));
+    const uint64_t firsts[] = {start + step, start + 2 * step, start + 3 * step, start + 4 * step};
+    __m256i ramp = _mm256_setr_epi64x((long long)firsts[0], (long long)firsts[1],
+                                      (long long)firsts[2], (long long)firsts[3]);
     __m256i earlier = _mm256_setzero_si256();
     const uint8_t *bits = block->bits;
     for (size_t i = 0; i < count; i += LANES, bits += width) {

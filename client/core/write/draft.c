@@ -303,6 +303,7 @@ static tc_status attest_put(tc_draft *draft, const tc_run *run, const tc_content
 {
     tc_hash chunks[TC_MAX_GROUPS];
     for (size_t group = 0; group < tc_group_count(run->columns); group++) {
+        TC_ASSERT(contents == NULL || contents->chunks != NULL);
         chunks[group] = contents != NULL ? contents->chunks[group].hash : (tc_hash){0};
     }
     tc_hash leaf = tc_proof_leaf(draft->next->definition, run, run->windows.from, chunks);

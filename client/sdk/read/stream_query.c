@@ -179,7 +179,7 @@ static tc_status admit_values(void *context, size_t count)
 {
     tc_stream_query *stream_query = context;
     stream_query->values += count;
-    if ((stream_query->shared->values += count) > TC_MAX_QUANTILE_VALUES) {
+    if (atomic_fetch_add(&stream_query->shared->values, count) + count > TC_MAX_QUANTILE_VALUES) {
         return TC_FAIL_FOR(TC_CAUSE_EXACT_QUANTILES, TC_ERR_LIMIT,
                            "exact quantiles take at most %zu points; use a shorter range",
                            TC_MAX_QUANTILE_VALUES);
