@@ -13,6 +13,9 @@ enum {
     TC_PING_TIMEOUT_MS = 2000
 };
 
+/* Newer releases of gRPC time a ping out by this alone. Their public headers do not name it. */
+#define TC_ARG_PING_TIMEOUT_MS "grpc.http2.ping_timeout_ms"
+
 /* The trailer that tells a server's own statuses from those that gRPC makes up. */
 #define TC_ANSWERED_KEY "timecrypt-answered"
 

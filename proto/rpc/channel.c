@@ -72,6 +72,7 @@ static tc_line *create(tc_channel *channel)
     if (channel->kind == TO_MEMBER) {
         args[n++] = tc_grpc_arg(GRPC_ARG_KEEPALIVE_TIME_MS, TC_PING_INTERVAL_MS);
         args[n++] = tc_grpc_arg(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, TC_PING_TIMEOUT_MS);
+        args[n++] = tc_grpc_arg(TC_ARG_PING_TIMEOUT_MS, TC_PING_TIMEOUT_MS);
         args[n++] = tc_grpc_arg(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
         args[n++] = tc_grpc_arg(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
     }

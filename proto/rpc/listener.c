@@ -297,6 +297,7 @@ static grpc_server *create(const tc_rpc_listener *listener)
         /* A silent member must not keep its calls' slots. */
         args[n++] = tc_grpc_arg(GRPC_ARG_KEEPALIVE_TIME_MS, TC_PING_INTERVAL_MS);
         args[n++] = tc_grpc_arg(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, TC_PING_TIMEOUT_MS);
+        args[n++] = tc_grpc_arg(TC_ARG_PING_TIMEOUT_MS, TC_PING_TIMEOUT_MS);
         args[n++] = tc_grpc_arg(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
     }
     grpc_server *server = grpc_server_create(&(grpc_channel_args){n, args}, NULL);
