@@ -4,4 +4,4 @@ exports_files([
     "python.md",
     "scheme.md",
     "specification.md",
-])
+] + glob(["guides/*.md"]))

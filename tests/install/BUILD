@@ -1,4 +1,16 @@
-# What ./dev install and ./dev demo deliver.
+# What ./dev install and ./dev demo deliver, and the guides.
+load("//tests/e2e:defs.bzl", "e2e_test")
+
+e2e_test(
+    name = "guides_test",
+    data = ["//docs:guides/%s.md" % name for name in [
+        "clinic",
+        "meters",
+        "monitoring",
+    ]],
+    env = {"PYTHONPATH": "tests/e2e"},
+    tags = ["unsanitized"],
+)
 
 sh_test(
     name = "server_has_no_keys_test",
