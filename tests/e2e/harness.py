@@ -160,7 +160,7 @@ class Server(Process):
         self.data = pathlib.Path(directory, "data")
         self.data.mkdir(parents=True, exist_ok=True)
         self._log = pathlib.Path(directory, "log")
-        self._command = [*wrapper, binary, "--data", self.data, *args]
+        self._wrapper, self._binary, self._args = wrapper, binary, ["--data", self.data, *args]
         self._env = {**os.environ, **(env or {})}
         self.address = address
         self.process = None
@@ -170,11 +170,12 @@ class Server(Process):
         """Starts it, on the port that it had before if it has run."""
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
-                [*self._command, "--listen", self.address],
+                [*self._wrapper, self._binary, *self._args, "--listen", self.address],
                 env=self._env, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 
-    def start(self):
-        """The same, and waits until it listens."""
+    def start(self, binary=None):
+        """The same, perhaps as another program from now on, and waits until it listens."""
+        self._binary = binary or self._binary
         self.launch()
         try:
             self.address = wait_until(self._announced_address, "the server to listen")
