@@ -10,9 +10,10 @@ work=$(mktemp -d "$to/fetch.XXXXXX")
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-# The same mirror as the system's packages, in lists of our own.
+# The same mirror as the system's packages, in lists of our own. The firmware is written for Debian
+# 12's Mbed TLS 2.28, so it takes that on later releases too.
 # shellcheck disable=SC2016
-mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Codename: bookworm' 'Label: Debian' | sed -n 1p)
+mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
 echo "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]" \
     "${mirror:-https://deb.debian.org/debian} bookworm main" >sources.list
 mkdir -p lists/partial

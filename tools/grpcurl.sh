@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# grpcurl.sh DIR: prints the path of grpcurl, which Debian 12 lacks. If it is not on PATH, this
+# grpcurl.sh DIR: prints the path of grpcurl, which Debian lacks. If it is not on PATH, this
 # fetches conda-forge's build into DIR with micromamba. It prints nothing if that is missing too.
 set -euo pipefail
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the project needs from the system, by purpose, as Debian 12 names it.
+# What the project needs from the system, by purpose, as Debian names it.
 
 packages_for() {
     case $1 in
@@ -21,13 +21,13 @@ packages_for() {
             influxdb influxdb-client python3-influxdb chromium chromium-driver python3-selenium \
             protobuf-compiler python3-protobuf python3-cryptography python3-nacl python3-zstandard \
             abigail-tools groff-base time valgrind prometheus-node-exporter python3-pandas \
-            python3-setuptools python3-wheel python3-onnx libonnx-testdata
+            python3-setuptools python3-wheel python3-onnx libonnx-testdata curl
         ;;
     deploy)
         echo podman podman-compose runc netavark aardvark-dns iptables iproute2 util-linux \
             debootstrap python3
         ;;
-    fuzz) echo clang libclang-rt-14-dev llvm-14 ;;
+    fuzz) echo clang libclang-rt-dev llvm ;;
     coverage) echo gcovr ;;
     bench) echo python3 etcd-server libcurl4-openssl-dev ;;
     firmware) echo gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm make xz-utils ;;
@@ -41,10 +41,8 @@ packages_for() {
     esac
 }
 
-is_debian_12() {
-    [[ -r /etc/os-release ]] && grep -qx 'ID=debian' /etc/os-release &&
-        grep -qx 'VERSION_ID="12"' /etc/os-release
-}
+has_apt() { command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; }
+is_debian() { [[ -r /etc/os-release ]] && grep -qx 'ID=debian' /etc/os-release; }
 
 # Elsewhere packages have other names, so this only looks for the tools and the headers.
 check_other_system() {
@@ -62,7 +60,7 @@ check_other_system() {
     ((${#missing[@]} > 0)) || return 0
     cat >&2 <<EOF
 Missing: ${missing[*]}
-./dev installs packages only on Debian 12. Install Bazelisk (or Bazel 4.2 to 6), a C and a C++
+./dev could not install these with apt. Install Bazelisk (or Bazel 4.2 to 6), a C and a C++
 compiler, make, tzdata, and the development files of RocksDB, gRPC, protobuf-c, OpenSSL 3, libsodium, zstd,
 zlib, Snappy, PCRE2, Jansson, YAJL, utf8proc, libarchive, Expat, GnuTLS and libmicrohttpd; for the tests also Criterion, libcurl and the programs below.
 Debian calls them all:
@@ -87,8 +85,8 @@ disable_service() {
 apt_options=()
 
 need_packages() {
-    is_debian_12 || { check_other_system "$@"; return; }
-    local missing=() as=() purpose package
+    has_apt || { check_other_system "$@"; return; }
+    local missing=() offered=() absent=() as=() purpose package
     for purpose in "$@"; do
         for package in $(packages_for "$purpose"); do
             [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
@@ -103,12 +101,21 @@ need_packages() {
         }
         as=(sudo)
     fi
-    echo "Installing: ${missing[*]}" >&2
     "${as[@]}" apt-get update -qq >&2
-    "${as[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -y -qq --no-install-recommends "${apt_options[@]}" "${missing[@]}" \
-        </dev/null >/dev/null
     for package in "${missing[@]}"; do
+        if [[ -n $(apt-cache madison "$package") ]]; then offered+=("$package"); else absent+=("$package"); fi
+    done
+    if ((${#offered[@]} > 0)); then
+        echo "Installing: ${offered[*]}" >&2
+        "${as[@]}" env DEBIAN_FRONTEND=noninteractive \
+            apt-get install -y -qq --no-install-recommends "${apt_options[@]}" "${offered[@]}" \
+            </dev/null >/dev/null
+    fi
+    if ((${#absent[@]} > 0)); then
+        echo "This system's apt does not offer: ${absent[*]}" >&2
+        check_other_system "$@"
+    fi
+    for package in "${offered[@]}"; do
         case $package in
         etcd-server) disable_service etcd "${as[@]}" ;;
         victoria-metrics | clickhouse-server | influxdb | prometheus | prometheus-node-exporter)

@@ -45,7 +45,7 @@ network_config_dir = "$work/networks"
 EOF
 
 bootstrap_base() {
-    tests/deploy/bootstrap.sh "$work/base"
+    tests/deploy/bootstrap.sh "$work/base" bookworm
     tar -C "$work/base" -c . | podman import --quiet - "$1"
 }
 

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# run.sh DEB PART...: follows the README in a fresh Debian 12 for each part: deb, clone or quick-clone.
+# run.sh DEB PART...: follows the README in a fresh Debian for each part: deb, clone or quick-clone.
 # Each has its own mounts, processes and network, from which it reaches out for apt and nothing can
 # reach in.
 #
+#   TIMECRYPT_DEBIAN     its release, such as trixie; by default this system's
 #   TIMECRYPT_BASE_ROOT  a directory in which to keep debootstrap's work for the next run
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -20,7 +21,7 @@ trap finish EXIT
 
 base=${TIMECRYPT_BASE_ROOT:-$work/base}
 if [[ ! -d $base ]]; then
-    tests/deploy/bootstrap.sh "$work/new"
+    tests/deploy/bootstrap.sh "$work/new" "${TIMECRYPT_DEBIAN:-$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)}"
     mv "$work/new" "$base"
 fi
 
