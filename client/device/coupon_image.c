@@ -31,10 +31,10 @@ tc_status tc_coupon_image(const tc_coupon_shape *shape, tc_buf *image,
         return TC_NO_MEMORY();
     }
 
-    tc_coupon_header header = {.magic = TC_COUPONS_MAGIC,
-                               .version = TC_COUPONS_VERSION,
+    tc_coupon_header header = {.version = TC_COUPONS_VERSION,
                                .slots = (uint8_t)shape->slots,
                                .stride_less_one = (uint8_t)(shape->stride - 1)};
+    memcpy(header.magic, TC_COUPONS_MAGIC, sizeof header.magic);
     tc_lms_key_draw(shape->height, shape->width, &header.key);
     tc_store_u64(header.checksum, tc_coupon_header_checksum(&header));
     tc_lms_tree_build(&header.key, nodes);

@@ -56,7 +56,11 @@ const char *tc_xml_attribute(const char **attributes, const char *name)
 
 static bool goes_on(walk *w)
 {
+    /* Expat 2.9 prefers a function that earlier releases lack. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
     w->xml->line = w->skipped_lines + XML_GetCurrentLineNumber(w->parser);
+#pragma GCC diagnostic pop
     return w->status == TC_OK && !w->xml->is_done;
 }
 

@@ -170,7 +170,8 @@ static tc_status make_image(const tc_provision *provision, const tc_state *state
                             const tc_keys *device, tc_buf *image)
 {
     tc_attestation scheme = state->definition->config.attestation;
-    tc_image_settings settings = {TC_IMAGE_MAGIC, .format = TC_IMAGE_FORMAT};
+    tc_image_settings settings = {.format = TC_IMAGE_FORMAT};
+    memcpy(settings.magic, TC_IMAGE_MAGIC, sizeof settings.magic);
     uint8_t hss_key[TC_HSS_PUBLIC_KEY_BYTES];
     tc_buf signer = {0};
     pad_to(TC_IMAGE_SIGNING_AT, image);
