@@ -522,7 +522,7 @@ tc_status tc_etcd_wait(tc_etcd *etcd, tc_bytes prefix, int64_t revision, int64_t
     Etcd__WatchRequest request = ETCD__WATCH_REQUEST__INIT;
     tc_buf scratch = {0};
     request.create = &create;
-    create.start_revision = revision + 1;
+    create.start_revision = revision + (revision < INT64_MAX);
     tc_status status = range_of(prefix, &scratch, &create.key, &create.range_end);
     TC_THEN(status, watch(etcd, &request, tc_clock_monotonic_ms() + timeout_ms));
     tc_buf_free(&scratch);

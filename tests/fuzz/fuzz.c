@@ -4,10 +4,10 @@ static buf_list sown;
 
 decoder_list decoders_of(const char *target)
 {
-    static const decoder *const files[] = {text_decoders,    core_decoders,    cluster_decoders,
-                                           cohort_decoders,  export_decoders,  file_decoders,
-                                           gateway_decoders, home_decoders,    stream_decoders,
-                                           device_decoders,  request_decoders, model_decoders};
+    static const decoder *const files[] = {
+        text_decoders,    core_decoders,    cluster_decoders, cohort_decoders, export_decoders,
+        file_decoders,    gateway_decoders, home_decoders,    stream_decoders, device_decoders,
+        request_decoders, model_decoders,   etcd_decoders};
     decoder_list list = {0};
     for (size_t i = 0; i < TC_COUNT(files); i++) {
         for (const decoder *d = files[i]; d->target != NULL; d++) {

@@ -18,8 +18,8 @@ typedef struct {
 
 /* Each file's decoders, which end with a zeroed one. */
 extern const decoder cluster_decoders[], cohort_decoders[], core_decoders[], device_decoders[],
-    export_decoders[], file_decoders[], gateway_decoders[], home_decoders[], model_decoders[],
-    request_decoders[], stream_decoders[], text_decoders[];
+    etcd_decoders[], export_decoders[], file_decoders[], gateway_decoders[], home_decoders[],
+    model_decoders[], request_decoders[], stream_decoders[], text_decoders[];
 
 typedef TC_VEC(const decoder *) decoder_list;
 typedef TC_VEC(tc_buf) buf_list;

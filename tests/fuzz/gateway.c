@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "client/gateway/core/body.h"
 #include "client/gateway/dashboard/dashboard.h"
+#include "client/gateway/guard.h"
 #include "client/gateway/influxql/route.h"
 #include "client/gateway/influxql/syntax.h"
 #include "client/gateway/ingest/influx.h"
@@ -24,7 +25,7 @@
 #include "tests/fuzz/machine.h"
 #include "tests/fuzz/world.h"
 
-/* Parameters are lines of NAME=VALUE, of which the last counts. */
+/* Parameters and headers are lines of NAME=VALUE, of which the last counts. */
 struct tc_http_request {
     tc_bytes body;
     char *parameters;
@@ -51,8 +52,7 @@ STAND_IN(const char *, tc_http_parameter_at, const tc_http_request *request, con
 
 STAND_IN(const char *, tc_http_header, const tc_http_request *request, const char *name)
 {
-    (void)request, (void)name;
-    return NULL;
+    return stand_in_tc_http_parameter(request, name);
 }
 
 STAND_IN(tc_bytes, tc_http_body, const tc_http_request *request)
@@ -262,6 +262,33 @@ static bool run_dashboard(tc_bytes input)
     return answer(tc_dashboard_chart, input, input);
 }
 
+static tc_status guard(const tc_services *services, const tc_http_request *request,
+                       tc_http_reply *reply)
+{
+    static tc_token_scope scope;
+    static tc_token_file none = {.path = "", .lock = PTHREAD_MUTEX_INITIALIZER};
+    tc_credential token = tc_credential_of(tc_bytes_text("open-sesame"));
+    none.client = services->client;
+    reply->type = "text/plain";
+    bool passes_with_tls = tc_guard_check_origin(request, true, true) == TC_OK;
+    TC_TRY(tc_guard_check_origin(request, false, false));
+    REQUIRE(passes_with_tls == (tc_http_header(request, "Origin") == NULL));
+    return tc_guard_check_token(request, &token, &none, &scope);
+}
+
+static void sow_headers(void)
+{
+    SEED_TEXTS("Host=localhost:8086\nOrigin=http://localhost:8086\nSec-Fetch-Site=same-origin\n"
+               "Authorization=Bearer open-sesame",
+               "Host=[::1]:8086\nAuthorization=Basic YTpvcGVuLXNlc2FtZQ==",
+               "Host=127.0.0.1\nAuthorization=Token any:open-sesame", "p=open-sesame");
+}
+
+static bool run_headers(tc_bytes input)
+{
+    return answer(guard, input, input);
+}
+
 #define FIELD(text) tc_message_bytes(tc_bytes_text(text))
 
 static void sow_remote_write(void)
@@ -407,6 +434,7 @@ const decoder gateway_decoders[] = {
     {"line", "writes", sow_lines, run_lines, 1000},
     {"gateway", "remote writes", sow_remote_write, run_remote_write, 1000},
     {"gateway", "remote reads", sow_remote_read, run_remote_read, 200},
+    {"headers", "origins and tokens", sow_headers, run_headers, 2000},
     {"gateway", "the dashboard", sow_dashboard, run_dashboard, 50},
     {"gateway", "compressed bodies", sow_bodies, run_body, 200},
     {"gateway", "batches", sow_batches, run_batch, 500},

@@ -69,7 +69,7 @@ static tc_public_key caller_of(const char *authorization)
 {
     static char last[TC_TOKEN_TEXT_BYTES];
     static tc_token token;
-    if (strcmp(last, authorization) != 0) {
+    if (authorization != NULL && strcmp(last, authorization) != 0) {
         MUST(tc_token_read(tc_bytes_text(authorization), &token));
         memcpy(last, authorization, sizeof last);
     }
