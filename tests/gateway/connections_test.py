@@ -62,7 +62,7 @@ class ConnectionsTest(rig.TestCase):
 
         write_on_kept()
         starts = [b"", b"GET /", b"GET /ping HTTP/1.1\r\nPad: ",
-                  b"GET /ping HTTP/1.1\r\n\r\nGET /ping HTTP/1.1\r\nPad: "]
+                  b"GET /ping HTTP/1.1\r\nHost: localhost\r\n\r\nGET /ping HTTP/1.1\r\nPad: "]
         slow = [self.connect(gateway, starts[number % 4]) for number in range(540)]
         slow.append(self.connect(secure, b"\x16\x03\x01\x3f\x00"))  # of a long ClientHello
         gateway.write("m v=2 2")
