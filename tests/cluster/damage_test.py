@@ -1,5 +1,6 @@
 """A cluster returns to three sound copies by itself, and no client notices."""
 
+import contextlib
 import json
 import random
 
@@ -125,8 +126,16 @@ class UnreadDamage(rig.TestCase):
         harm.flip_in_largest_table(second.data)
         second.start()
         first.launch()
-        wait_until(lambda: rig.metric(second, "damaged_shards") > 0, "it to be asked for its copy")
-        self.assertFalse((first.data / "set-aside").exists())
+
+        def has_found_damage():
+            """A compaction can find it while the node joins, which then starts over."""
+            with contextlib.suppress(ConnectionError):
+                return rig.metric(second, "damaged") == 1
+
+        wait_until(lambda: "cannot replace the damaged data yet" in first.log, "it to wait")
+        wait_until(has_found_damage, "it to be asked for its copy")
+        for node in self.cluster.storage:
+            self.assertFalse((node.data / "set-aside").exists())
 
         second.stop()
         harm.flip_in_largest_table(second.data)  # back again
