@@ -54,7 +54,7 @@ x-build: &build
   context: ..
   dockerfile: deploy/Containerfile
   args:
-    BASE: ${TIMECRYPT_BASE_IMAGE:-debian:12-slim}
+    BASE: ${TIMECRYPT_BASE_IMAGE:-debian:13-slim}
 
 services:
   # Makes the certificates and exits. `docker compose run --rm admin help` lists what else it does.

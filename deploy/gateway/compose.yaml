@@ -10,7 +10,7 @@ services:
       dockerfile: deploy/Containerfile
       target: gateway
       args:
-        BASE: ${TIMECRYPT_BASE_IMAGE:-debian:12-slim}
+        BASE: ${TIMECRYPT_BASE_IMAGE:-debian:13-slim}
     pull_policy: never
     restart: unless-stopped
     read_only: true

@@ -2,7 +2,7 @@
 # Builds the images and tests deploy/. Podman gets a store of its own, and the servers run in a
 # network namespace of its own, so the machine's images, ports and firewall are left alone.
 #
-#   TIMECRYPT_BASE_IMAGE    a Debian 12 image for podman to fetch; else debootstrap makes one
+#   TIMECRYPT_BASE_IMAGE    a Debian 13 image for podman to fetch; else debootstrap makes one
 #   TIMECRYPT_DEPLOY_STORE  a directory in which to keep the images for the next run
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -45,7 +45,7 @@ network_config_dir = "$work/networks"
 EOF
 
 bootstrap_base() {
-    tests/deploy/bootstrap.sh "$work/base" bookworm
+    tests/deploy/bootstrap.sh "$work/base" trixie
     tar -C "$work/base" -c . | podman import --quiet - "$1"
 }
 
