@@ -41,6 +41,7 @@ install -D -m 644 deploy/packaging/debian/lintian-overrides "$usr/share/lintian/
 rm "$doc/LICENSE"
 install -m 644 -t "$doc" README.md CONTRIBUTING.md SECURITY.md
 install -D -m 644 -t "$doc/docs" docs/*.{md,png,svg,c}
+install -D -m 644 -t "$doc/docs/guides" docs/guides/*.md
 install -D -m 644 -t "$doc/examples" deploy/systemd/*.env deploy/prometheus/alerts.yaml
 install -D -m 644 -t "$doc/examples/tcread" client/python/tcread/*.py
 # The manual's links to files that are installed elsewhere.

@@ -40,7 +40,7 @@ for shell in bash zsh fish; do
 done
 
 step "The manual's links"
-for page in /usr/share/doc/timecrypt/{,docs/}*.md; do
+for page in /usr/share/doc/timecrypt/{,docs/,docs/guides/}*.md; do
     { grep -oP '\]\(\K(?!https?:)[^)#]+' "$page" || true; } | while read -r link; do
         [[ -e ${page%/*}/$link ]] || { echo "$page links to $link, which is not there." >&2; exit 1; }
     done

@@ -26,16 +26,16 @@ if [[ ! -d $base ]]; then
 fi
 
 # Each says when it is ready.
-mkfifo "$work/ready"
+mkfifo "$work/ready" "$work/connected"
 # shellcheck disable=SC2016 # the inner shell expands this
 unshare --net sh -c 'echo >"$1"; exec sleep infinity' - "$work/ready" &
 holder=$!
 started+=("$holder")
 read -r <"$work/ready"
 slirp4netns --configure --mtu=65520 --disable-host-loopback --ready-fd=3 "$holder" tap0 \
-    3>"$work/ready" &>"$work/network.log" &
+    3>"$work/connected" &>"$work/network.log" &
 started+=($!)
-read -rn 1 <"$work/ready" || { cat "$work/network.log" >&2; exit 1; }
+read -rn 1 <"$work/connected" || { cat "$work/network.log" >&2; exit 1; }
 
 for part in "$@"; do
     root=$work/$part
