@@ -4,6 +4,7 @@ load(":defs.bzl", "e2e_test")
 exports_files([
     "cluster.py",
     "harness.py",
+    "proxy.py",
     "run.sh",
     "wire.py",
 ])

@@ -29,6 +29,7 @@ e2e_test(
     data = [
         "damaging_proxy.py",
         "rig.py",
+        "//tests/e2e:proxy.py",
         "//tests/e2e:wire.py",
     ],
 )

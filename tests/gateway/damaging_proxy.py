@@ -2,47 +2,30 @@
 hit whatever shares their block."""
 
 import collections
-import concurrent.futures
 
 import grpc
 
+from proxy import Proxy
 from wire import field, values
 
 HEAD, END, FAILED = 1, 6, 8
 DAMAGE = field(END, field(1, FAILED) + field(2, b"a bad block"))
 
 
-class DamagingProxy(grpc.GenericRpcHandler):
+class DamagingProxy(Proxy):
     def __init__(self, address):
         self.damaged, self.seen = set(), set()  # the ids of streams
         self.after_head = False  # the damage is in what follows it
         self.fails_lists = self.fails_commits = False
-        self._channel = grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)])
-        self._server = grpc.server(concurrent.futures.ThreadPoolExecutor(16), [self])
-        self.address = f"127.0.0.1:{self._server.add_insecure_port('127.0.0.1:0')}"
-        self._server.start()
+        super().__init__(address)
 
-    def stop(self):
-        self._server.stop(0).wait()
-        self._channel.close()
-
-    def service(self, details):
-        def forward(requests, context):
-            name = details.method.rsplit("/", 1)[1]
-            if {"List": self.fails_lists, "Commit": self.fails_commits}.get(name):
-                context.abort(grpc.StatusCode.DATA_LOSS, "a bad block")
-            asked = collections.deque()
-            replies = self._channel.stream_stream(details.method)(
-                self._note(requests, asked) if name == "Read" else requests,
-                metadata=[pair for pair in details.invocation_metadata
-                          if pair.key == "authorization"])
-            context.add_callback(replies.cancel)
-            try:
-                yield from self._spoil(replies, asked) if name == "Read" else replies
-            except grpc.RpcError as error:
-                context.abort(error.code(), error.details())
-
-        return grpc.stream_stream_rpc_method_handler(forward)
+    def answer(self, name, requests, forward, context):
+        if {"List": self.fails_lists, "Commit": self.fails_commits}.get(name):
+            context.abort(grpc.StatusCode.DATA_LOSS, "a bad block")
+        if name != "Read":
+            return forward(requests)
+        asked = collections.deque()
+        return self._spoil(forward(self._note(requests, asked)), asked)
 
     def _note(self, requests, asked):
         try:

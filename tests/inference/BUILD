@@ -12,6 +12,7 @@ e2e_test(
     name = "infer_test",
     data = SHARED + [
         "//tests/e2e:cluster.py",
+        "//tests/e2e:proxy.py",
         "//tests/e2e:wire.py",
     ],
     env = ENV,

@@ -1,8 +1,6 @@
 """timecrypt model and timecrypt infer, as people use them."""
 
-import concurrent.futures
 import threading
-
 
 import grpc
 import numpy as np
@@ -13,6 +11,7 @@ import reference
 import running
 import wire
 from harness import FAILURE, NOT_PERMITTED, NOT_VERIFIED, USAGE, cells
+from proxy import Proxy
 
 START = 1700000000
 MODEL = running.small_model()
@@ -152,33 +151,17 @@ class ModelTest(running.TestCase):
         self.assertEqual(len(self.infer("m", INPUTS, "--local", user=user)), len(INPUTS))
 
 
-class Liar(grpc.GenericRpcHandler):
+class Liar(Proxy):
     """Passes calls on to a server, and gives the products of each inference to `lie`."""
 
     def __init__(self, address):
         self.lie = None
-        self._channel = grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)])
-        self._server = grpc.server(concurrent.futures.ThreadPoolExecutor(8), [self])
-        self.address = f"127.0.0.1:{self._server.add_insecure_port('127.0.0.1:0')}"
-        self._server.start()
+        super().__init__(address)
 
-    def stop(self):
-        self._server.stop(0).wait()
-        self._channel.close()
-
-    def service(self, details):
-        def forward(requests, context):
-            replies = self._channel.stream_stream(details.method)(requests, metadata=[
-                pair for pair in details.invocation_metadata if pair.key == "authorization"])
-            context.add_callback(replies.cancel)
-            try:
-                for reply in replies:
-                    products = details.method == INFER and wire.values(reply, 1)
-                    yield from self.lie(products[0]) if products else [reply]
-            except grpc.RpcError as error:
-                context.abort(error.code(), error.details())
-
-        return grpc.stream_stream_rpc_method_handler(forward)
+    def answer(self, name, requests, forward, context):
+        for reply in forward(requests):
+            products = name == "Infer" and wire.values(reply, 1)
+            yield from self.lie(products[0]) if products else [reply]
 
 
 class ServerTest(running.TestCase):

@@ -174,9 +174,10 @@ def _frame_of(result: Handle, asked: Question) -> Any:
     if asked.profile is not None:
         table[asked.profile] = (np.arange(rows) - np.array(firsts, np.int64).repeat(lengths)
                                 + (asked.profile != "hour"))
+    fractions = _fractions(asked.stats)
     for name in asked.stats or [name for name, number in STATS.items()
                                 if lib.tc_result_has_stat(result, number)]:
-        table[name] = _statistic(result, rows, name, _fractions(asked.stats), zone)
+        table[name] = _statistic(result, rows, name, fractions, zone)
     return pd.DataFrame(table)
 
 
