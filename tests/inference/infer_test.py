@@ -126,6 +126,17 @@ class ModelTest(running.TestCase):
         self.user.run("model", "unshare", "m", reader.id)
         reader.run(*attempt, code=NOT_PERMITTED)
 
+    def test_a_reader_cannot_change_a_model(self):
+        self.add("m", MODEL)
+        reader = self.new_user()
+        self.user.run("model", "share", "m", reader.id)
+        stream = f"{self.user.id}/.timecrypt-model,name=m"
+        reader.run("export", stream)
+        for command in (["import", stream, self.write("points.csv", "time,x\n0,1\n")],
+                        ["delete", stream, "--all"]):
+            reader.run(*command, code=NOT_PERMITTED)
+        self.assert_is_reference("m", MODEL, INPUTS[:1])
+
     def test_rules_for_all_streams_leave_models_alone(self):
         reader = self.new_user()
         load(self.user)
@@ -164,6 +175,21 @@ class Liar(Proxy):
             yield from self.lie(products[0]) if products else [reply]
 
 
+class Watcher(Proxy):
+    """Passes calls on to a server, and notes the size of each message of an inference."""
+
+    def __init__(self, address):
+        self.sizes = []
+        super().__init__(address)
+
+    def answer(self, name, requests, forward, context):
+        return forward(map(self._note, requests) if name == "Infer" else requests)
+
+    def _note(self, request):
+        self.sizes.append(len(request))
+        return request
+
+
 class ServerTest(running.TestCase):
     def test_every_lie_is_exit_4(self):
         self.add("m", MODEL)
@@ -184,6 +210,26 @@ class ServerTest(running.TestCase):
                                      "--format", "csv", code=NOT_VERIFIED)
                 self.assertEqual(done.stdout, "")
         self.assertEqual(self.user.streams(), ["s"])
+
+    def test_a_model_cannot_signal_by_overflowing(self):
+        """Inputs above 0 become infinite between its two linear layers."""
+        scalings = [("BatchNormalization", f"s{i} huge zero zero one", f"s{i + 1}")
+                    for i in range(12)]
+        self.add("m", reference.model([1, 4], [
+            ("MatMul", "x w", "a"), ("Relu", "a", "s0"), *scalings, ("MatMul", "s12 w", "y")],
+            w=np.eye(4), huge=np.full(4, 1e38), zero=np.zeros(4), one=np.ones(4)))
+        self.infer("m", np.zeros((1, 4)))  # the server now has the weights
+        watcher = self.user.server = Watcher(self.server.address)
+        self.addCleanup(watcher.stop)
+
+        def sizes(value, *flags):
+            watcher.sizes = []
+            self.infer("m", np.full((1, 4), value), *flags)
+            return watcher.sizes
+
+        self.assertEqual(len(sizes(-5.0)), 2)
+        self.assertEqual(sizes(5.0), sizes(-5.0))
+        self.assertEqual(sizes(5.0, "--local"), [])
 
     def test_the_call_needs_a_token_and_weights_that_have_their_hash(self):
         field, weights = wire.field, b"\3"
