@@ -20,10 +20,10 @@ void *tc_arena_alloc(tc_arena *arena, size_t count, size_t item_bytes);
 /* Copies the bytes, with a NUL after them, and points `bytes` at the copy. */
 TC_MUST_CHECK tc_status tc_arena_keep(tc_arena *arena, tc_bytes *bytes);
 
-/* Frees everything. The arena can be used again. */
 /* Bytes that are not zeroed, or NULL. */
 void *tc_arena_take(tc_arena *arena, size_t len);
 
+/* Frees everything. The arena can be used again. */
 void tc_arena_free(tc_arena *arena);
 
 #endif

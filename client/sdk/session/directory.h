@@ -16,7 +16,6 @@ TC_MUST_CHECK tc_status tc_directory_list_detached(tc_client *client, const char
 
 /* How the name of a cohort stream (client/sdk/cohort/cohort_stream.h) starts. Like a dot file, it
  * is left out of a list unless the pattern spells this out. */
-
 #define TC_COHORT_STREAM_PREFIX TC_RESERVED_PREFIX "-cohort"
 
 /* The cohort streams that others share, and perhaps the own ones, without any that fail to verify.
