@@ -1,6 +1,7 @@
 exports_files([
     "example.c",
     "grpc.md",
+    "inference-specification.md",
     "python.md",
     "scheme.md",
     "specification.md",

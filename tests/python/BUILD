@@ -1,4 +1,4 @@
-# The first three hold the reader in Python, and so the specification, to the real programs.
+# All but the last hold the reader in Python to the real programs, or to the specifications' vectors.
 load("//tests/e2e:defs.bzl", "e2e_test")
 
 e2e_test(
@@ -22,16 +22,27 @@ e2e_test(
     tags = ["unsanitized"],
 )
 
-e2e_test(
-    name = "vectors_test",
-    size = "small",
-    data = [
-        "support.py",
-        "//client/python",
-        "//docs:specification.md",
-    ],
-    tags = ["unsanitized"],
-)
+[
+    e2e_test(
+        name = name,
+        size = "small",
+        data = [
+            "pages.py",
+            "support.py",
+            "//client/python",
+            "//docs:inference-specification.md",
+            "//docs:specification.md",
+        ],
+        tags = ["unsanitized"],
+    )
+    for name in [
+        "dump_vectors_test",
+        "encoding_vectors_test",
+        "inference_vectors_test",
+        "rotation_vectors_test",
+        "vectors_test",
+    ]
+]
 
 # The package on libtimecrypt, as it is installed.
 e2e_test(

@@ -1,6 +1,5 @@
 """The Python client against the specification's vectors, and against heads that no writer makes."""
 
-import re
 import struct
 import unittest
 from datetime import datetime
@@ -9,6 +8,7 @@ from zoneinfo import ZoneInfo
 import support  # noqa: F401
 import harness
 from nacl.signing import SigningKey
+from pages import V
 from tcread import aggregate, codec, crypto, grid, history, identity, keys, names, records, tables
 from tcread.anchors import Anchor
 from tcread.connection import read_items
@@ -19,15 +19,6 @@ from tcread.manifest import Manifest
 from tcread.stream import Stream, check_head, check_relayed, verify
 from timecrypt.v1 import timecrypt_pb2 as pb
 
-
-def read_vectors():
-    page = harness.built("docs/specification.md").read_text(encoding="utf-8")
-    blocks = "".join(re.findall(r"```vectors\n(.*?)```", page, re.DOTALL))
-    return {name: value[1:-1] if value[0] == '"' else bytes.fromhex(value)
-            for name, value in re.findall(r"(\w+) =\s+(.*(?:\n .*)*)", blocks)}
-
-
-V = read_vectors()
 OWNER, READER = identity.Identity(V["seed"]), identity.Identity(V["reader_seed"])
 DEFINITION = Definition(V["definition"], V["stream_id"])
 PAGES = {crypto.H("page", V[name]): V[name] for name in ("column_page", "run_page")}

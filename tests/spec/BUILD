@@ -1,4 +1,4 @@
-# Holds docs/specification.md and docs/grpc.md to the code.
+# Holds the two specifications and docs/grpc.md to the code.
 load("//tests/e2e:defs.bzl", "e2e_test")
 load("//tools:defs.bzl", "tc_test")
 
@@ -13,13 +13,21 @@ tc_test(
     name = "specification_test",
     size = "small",
     srcs = [
+        "dump_test.c",
+        "encoding_test.c",
+        "grant_test.c",
+        "inference_test.c",
+        "key_log_test.c",
         "page.c",
         "page.h",
+        "people.c",
+        "people.h",
         "specification_test.c",
     ],
     data = [
         ":device_archive",
         "//client/cli:timecrypt",
+        "//docs:inference-specification.md",
         "//docs:specification.md",
         "//server:timecryptd",
     ],

@@ -9,8 +9,16 @@
 typedef struct {
     tc_bytes name;
     tc_buf value;
+    page_topic topic;
     bool used;
 } vector;
+
+/* Vectors under any other heading are of TOPIC_GENERAL, so that none is left without a test. */
+static const char *const headings[] = {[TOPIC_KEY_LOGS] = "\n## Vectors of key logs\n",
+                                       [TOPIC_GRANTS] = "\n## Vectors of grants\n",
+                                       [TOPIC_ENCODINGS] =
+                                           "\n## Vectors of columns, moves and rules\n",
+                                       [TOPIC_DUMPS] = "\n## Dumps\n"};
 
 static tc_buf page;
 static TC_VEC(vector) vectors;
@@ -25,13 +33,25 @@ static vector *find(tc_bytes name)
     return NULL;
 }
 
+static page_topic topic_at(const char *at)
+{
+    for (size_t topic = TOPIC_GENERAL + 1; topic < TC_COUNT(headings); topic++) {
+        const char *start = strstr(page_text(), headings[topic]);
+        const char *end = start != NULL ? strstr(start + 1, "\n## ") : NULL;
+        if (start != NULL && start < at && (end == NULL || at < end)) {
+            return (page_topic)topic;
+        }
+    }
+    return TOPIC_GENERAL;
+}
+
 static void read_line(const char *at, const char *end)
 {
     if (*at != ' ') {
         tc_bytes name = tc_bytes_at(at, strcspn(at, " \n"));
         cr_assert(strncmp(at + name.len, " =", 2) == 0 && find(name) == NULL,
                   "not a new vector: %.40s", at);
-        OK(TC_PUSH(&vectors, (vector){.name = name}));
+        OK(TC_PUSH(&vectors, (vector){.name = name, .topic = topic_at(at)}));
         at += name.len + 2;
     }
     cr_assert(vectors.count > 0);
@@ -48,10 +68,10 @@ static void read_line(const char *at, const char *end)
     tc_buf_text(value);
 }
 
-void page_open(void)
+static void read_page(const char *path)
 {
     static const char fence[] = "```vectors\n";
-    OK(tc_file_read("docs/specification.md", 1 << 20, &page));
+    OK(tc_file_read(path, 1 << 20, &page));
     for (const char *at = page_text(); (at = strstr(at, fence)) != NULL;) {
         for (at += strlen(fence); *at != '`';) {
             const char *end = strchr(at, '\n');
@@ -60,6 +80,16 @@ void page_open(void)
             at = end + 1;
         }
     }
+}
+
+void page_open(void)
+{
+    read_page("docs/specification.md");
+}
+
+void page_open_inference(void)
+{
+    read_page("docs/inference-specification.md");
 }
 
 void page_close(void)
@@ -111,9 +141,17 @@ void expect_written(const char *name, tc_buf *made)
     tc_buf_free(made);
 }
 
-void expect_every_vector_used(void)
+void expect_hashed(const char *name, tc_bytes made)
+{
+    uint8_t hash[crypto_hash_sha256_BYTES];
+    crypto_hash_sha256(hash, made.data, made.len);
+    EXPECT_VECTOR(name, hash);
+}
+
+void expect_every_vector_used(page_topic topic)
 {
     TC_EACH (each, &vectors) {
-        cr_expect(each->used, "nothing checks %.*s", (int)each->name.len, each->name.data);
+        cr_expect(each->used || each->topic != topic, "nothing checks %.*s", (int)each->name.len,
+                  each->name.data);
     }
 }

@@ -1,10 +1,21 @@
-/* page: the text of docs/specification.md and its test vectors, with a note of which were used. */
+/* page: the text of a specification and its test vectors, with a note of which were used. */
 #ifndef TC_TESTS_SPEC_PAGE_H
 #define TC_TESTS_SPEC_PAGE_H
 
 #include "base/bytes.h"
 
+/* Each is the part of a page that one test checks. */
+typedef enum {
+    TOPIC_GENERAL,
+    TOPIC_KEY_LOGS,
+    TOPIC_GRANTS,
+    TOPIC_ENCODINGS,
+    TOPIC_DUMPS
+} page_topic;
+
+/* These open docs/specification.md and docs/inference-specification.md. One is open at a time. */
 void page_open(void);
+void page_open_inference(void);
 void page_close(void);
 const char *page_text(void);
 
@@ -22,6 +33,9 @@ void expect_vector(const char *name, tc_bytes made);
 /* The same for a buffer's contents. It frees the buffer. */
 void expect_written(const char *name, tc_buf *made);
 
-void expect_every_vector_used(void);
+/* For a vector that is the SHA-256 of a long value. */
+void expect_hashed(const char *name, tc_bytes made);
+
+void expect_every_vector_used(page_topic topic);
 
 #endif

@@ -540,7 +540,7 @@ Test(specification, every_vector_agrees_with_the_code)
     check_stream();
     check_table();
     check_cohort();
-    expect_every_vector_used();
+    expect_every_vector_used(TOPIC_GENERAL);
     tc_points_free(&points);
 }
 
