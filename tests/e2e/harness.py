@@ -97,6 +97,11 @@ def csv_of(points):
     return "time,v\n" + "".join(f"{rfc3339(t)},{v}\n" for t, v in points)
 
 
+def rows_of(text):
+    """The rows of a CSV text, as dicts."""
+    return list(csv.DictReader(io.StringIO(text)))
+
+
 def cells(rows, *names):
     """One column of `rows` as a list, or several as a list of tuples."""
     return [row[names[0]] if len(names) == 1 else tuple(row[n] for n in names) for row in rows]
@@ -261,8 +266,7 @@ class User:
 
     def rows(self, *args, **keywords):
         """A command's CSV output as dicts."""
-        text = self.run(*args, "--format", "csv", **keywords).stdout
-        return list(csv.DictReader(io.StringIO(text)))
+        return rows_of(self.run(*args, "--format", "csv", **keywords).stdout)
 
     def query(self, *args, **keywords):
         return self.rows("query", *args, **keywords)
