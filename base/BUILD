@@ -12,6 +12,7 @@ tc_library(
         "environment.h",
         "field.h",
         "field32.h",
+        "limits.h",
         "splitmix.h",
         "text_cursor.h",
     ],

@@ -18,7 +18,7 @@ tc_status tc_format_check(const char *what, uint64_t found, unsigned known)
 tc_status tc_format_read(tc_cursor *in, const char *what, unsigned known)
 {
     unsigned found = tc_cursor_u8(in);
-    tc_cursor_require(in, found == known);
+    tc_cursor_require(in, found >= 1 && found <= known);
     return tc_format_check(what, found, known);
 }
 
@@ -29,6 +29,6 @@ tc_status tc_format_read_line(tc_cursor *in, const char *what, const char *line)
     tc_cursor_require(in, tc_bytes_equal(tc_cursor_take(in, title.len), title));
     uint64_t found = (uint64_t)tc_text_digits(in, 1, 9);
     tc_text_expect(in, '\n');
-    tc_cursor_require(in, found == known);
+    tc_cursor_require(in, found >= 1 && found <= known);
     return tc_format_check(what, found, known);
 }

@@ -9,7 +9,8 @@
 
 TC_MUST_CHECK tc_status tc_format_check(const char *what, uint64_t found, unsigned known);
 
-/* Reads the version as one byte. A missing or lower one only fails the cursor. */
+/* Reads the version as one byte, for a decoder that takes each from 1 to `known` alike. A missing
+ * one, or 0, only fails the cursor. */
 TC_MUST_CHECK tc_status tc_format_read(tc_cursor *in, const char *what, unsigned known);
 
 /* The same for a file that starts with a line such as "timecrypt contacts 1". */

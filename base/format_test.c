@@ -13,7 +13,8 @@ Test(format, tells_a_newer_one_from_damage)
         {"timecrypt thing 2\n", TC_OK, true},
         {"timecrypt thing 3\n", TC_ERR_FORMAT, false},
         {"timecrypt thing 10 and more\n", TC_ERR_FORMAT, false},
-        {"timecrypt thing 1\n", TC_OK, false},
+        {"timecrypt thing 1\n", TC_OK, true},
+        {"timecrypt thing 0\n", TC_OK, false},
         {"timecrypt thing 2", TC_OK, false},
         {"timecrypt other 3\n", TC_OK, false},
         {"", TC_OK, false},
@@ -23,10 +24,10 @@ Test(format, tells_a_newer_one_from_damage)
         EXPECT_STATUS(cases[i].status, tc_format_read_line(&in, "it", "timecrypt thing 2\n"));
         cr_expect_eq(tc_cursor_done(&in), cases[i].sound, "%s", cases[i].text);
     }
-    for (uint8_t version = 1; version <= 3; version++) {
+    for (uint8_t version = 0; version <= 3; version++) {
         tc_cursor in = tc_cursor_over(TC_BYTES_OF(version));
         EXPECT_STATUS(version == 3 ? TC_ERR_FORMAT : TC_OK, tc_format_read(&in, "it", 2));
-        cr_expect_eq(tc_cursor_done(&in), version == 2);
+        cr_expect_eq(tc_cursor_done(&in), version == 1 || version == 2);
     }
 }
 

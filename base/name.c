@@ -1,5 +1,6 @@
 #include "base/name.h"
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "base/vec.h"
 #include "timecrypt/values.h"

@@ -171,6 +171,7 @@ static tc_status open_checked(tc_db *db, const tc_database_files *files)
     } else {
         changes = "create_if_missing=true;create_missing_column_families=true";
     }
+    TC_TRY(tc_directory_raise_format(db->path));
     TC_TRY(tc_db_attach(db, db->path, changes, false));
     TC_TRY(tc_watermark_open(db->path, rocksdb_get_latest_sequence_number(db->rocks), db->damage,
                              &db->watermark));

@@ -13,7 +13,7 @@ Test(db, refuses_a_newer_format_before_it_touches_the_database)
 
     scratch_directory(path);
     snprintf(file, sizeof file, "%s/FORMAT", path);
-    OK(tc_file_write(file, tc_bytes_text("timecrypt data 2\n"), false));
+    OK(tc_file_write(file, tc_bytes_text("timecrypt data 3\n"), false));
     EXPECT_STATUS(TC_ERR_FORMAT, tc_db_open(path, 0, &(tc_damage){0}, &db));
     cr_assert_null(db);
     snprintf(file, sizeof file, "%s/CURRENT", path);

@@ -19,7 +19,7 @@ enum {
     MAX_SMALL_FILE_BYTES = 4096
 };
 
-static const char format_line[] = "timecrypt data 1\n";
+static const char format_line[] = "timecrypt data 2\n";
 
 static bool matches(const char *name, const char *const *patterns, size_t count)
 {
@@ -211,6 +211,23 @@ tc_status tc_directory_claim(const char *path, int *lock)
     }
     TC_TRY(tc_directory_lock(path, lock));
     return tc_directory_check_format(path);
+}
+
+/* In place, since the lock is on this very file. Only one byte changes, so no crash can tear it. */
+tc_status tc_directory_raise_format(const char *path)
+{
+    tc_path format = tc_path_in(path, "FORMAT");
+    char found[sizeof format_line] = "";
+    const ssize_t len = sizeof format_line - 1;
+    int fd = open(format.text, O_RDWR | O_CLOEXEC);
+    bool is_raised = fd >= 0 && read(fd, found, len) >= 0 &&
+                     (strcmp(found, format_line) == 0 ||
+                      (pwrite(fd, format_line, len, 0) == len && fsync(fd) == 0));
+    tc_status status = is_raised ? TC_OK : tc_file_error("write", format.text);
+    if (fd >= 0) {
+        close(fd);
+    }
+    return status;
 }
 
 /* ---- Setting aside ---- */

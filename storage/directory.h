@@ -1,10 +1,10 @@
 /* directory: the files of a data directory, apart from what they hold.
  *
- *   FORMAT       the line "timecrypt data 1". It is under flock while the database is open
- *   WATERMARK    how much the others must hold (watermark.h)
- *   SPARE-MANIFEST   a copy of RocksDB's manifest, for a salvage
- *   BACKED_UP    empty; last changed when a backup ended
- *   set-aside/   a damaged database, while a cluster makes its node a new one
+ *   FORMAT       the line "timecrypt data 2". It is under flock while the database is open. Format
+ * 1 lacks the keys of stream format 2 and packed history, and needs no conversion WATERMARK    how
+ * much the others must hold (watermark.h) SPARE-MANIFEST   a copy of RocksDB's manifest, for a
+ * salvage BACKED_UP    empty; last changed when a backup ended set-aside/   a damaged database,
+ * while a cluster makes its node a new one
  *
  * The rest is RocksDB's, apart from private/ (server/backup/backup_socket.h). */
 #ifndef TC_STORAGE_DIRECTORY_H
@@ -49,6 +49,9 @@ TC_MUST_CHECK tc_status tc_directory_lock(const char *path, int *lock);
 /* Makes a data directory of a missing or empty one, checks its format, and locks it until `*lock`
  * is closed. TC_ERR_INVALID for a directory that has another use. */
 TC_MUST_CHECK tc_status tc_directory_claim(const char *path, int *lock);
+
+/* Durably marks a claimed directory with this release's format, which keeps earlier ones away. */
+TC_MUST_CHECK tc_status tc_directory_raise_format(const char *path);
 
 /* Moves a closed database to set-aside/, in place of any that is there. Others must just have shown
  * that they have all its data. */

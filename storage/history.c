@@ -167,7 +167,7 @@ static tc_status pack(tc_snapshot *snapshot, uint64_t first, uint64_t end, tc_ed
 }
 
 tc_status tc_stored_history_append(tc_snapshot *snapshot, const tc_history_place *next,
-                                   bool packs_all, tc_edit *edit)
+                                   tc_history_packing packing, tc_edit *edit)
 {
     tc_history_place head;
     tc_history history;
@@ -185,7 +185,8 @@ tc_status tc_stored_history_append(tc_snapshot *snapshot, const tc_history_place
     if (!tc_history_has_session(next)) {
         add_leaf(&snapshot->stream, next, &history, edit);
     }
-    return end >= PACK_LEAVES && (packs_all || end % PACK_LEAVES == 0)
-               ? pack(snapshot, packs_all ? 0 : end - PACK_LEAVES, end, edit)
+    bool is_due = packing == TC_PACK_ALL || (packing == TC_PACK_NEWEST && end % PACK_LEAVES == 0);
+    return is_due && end >= PACK_LEAVES
+               ? pack(snapshot, packing == TC_PACK_ALL ? 0 : end - PACK_LEAVES, end, edit)
                : TC_OK;
 }

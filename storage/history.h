@@ -31,10 +31,15 @@ TC_MUST_CHECK tc_status tc_stored_history_last(tc_snapshot *snapshot, uint64_t l
 TC_MUST_CHECK tc_status tc_stored_history_prove(tc_snapshot *snapshot, uint64_t leaf,
                                                 uint64_t leaves, tc_buf *proof);
 
-/* Stores what the next manifest adds. With `packs_all` it also packs what earlier releases stored.
- */
+typedef enum {
+    TC_PACK_NOTHING,
+    TC_PACK_NEWEST, /* the 64 leaves that this manifest follows, if they make a pack */
+    TC_PACK_ALL     /* also what was stored unpacked */
+} tc_history_packing;
+
+/* Stores what the next manifest adds. */
 TC_MUST_CHECK tc_status tc_stored_history_append(tc_snapshot *snapshot,
-                                                 const tc_history_place *next, bool packs_all,
-                                                 tc_edit *edit);
+                                                 const tc_history_place *next,
+                                                 tc_history_packing packing, tc_edit *edit);
 
 #endif

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/statvfs.h>
 #include <time.h>
@@ -32,6 +33,7 @@ struct tc_store {
     tc_cache *cache;
     tc_usage_tracker tracker;
     tc_damage damage;
+    atomic_bool leaves_history_unpacked;
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -59,6 +61,16 @@ tc_usage_tracker *tc_store_usage_tracker(tc_store *store)
 tc_damage *tc_store_damage(tc_store *store)
 {
     return &store->damage;
+}
+
+void tc_store_set_packs_history(tc_store *store, bool packs)
+{
+    store->leaves_history_unpacked = !packs;
+}
+
+bool tc_store_packs_history(const tc_store *store)
+{
+    return !store->leaves_history_unpacked;
 }
 
 const char *tc_store_path(const tc_store *store)

@@ -28,6 +28,11 @@ const char *tc_store_path(const tc_store *store);
 /* The index's. It goes by versions, and a stream that has been purged starts those again. */
 void tc_store_empty_cache(tc_store *store);
 
+/* Whether commits pack history (history.h), as they do at first. Release 0.1.0 cannot read packs,
+ * so a cluster turns that off while such a node may have a copy. */
+void tc_store_set_packs_history(tc_store *store, bool packs);
+bool tc_store_packs_history(const tc_store *store);
+
 /* The rest is for code that uses the database itself. */
 
 /* Keeps the database open until tc_store_leave. */

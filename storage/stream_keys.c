@@ -20,7 +20,8 @@ tc_status tc_stream_keys_users(tc_bytes definition, tc_stream_users *users)
     tc_key_log log;
     tc_definition_envelope envelope;
     if (definition.len > 0 && definition.data[0] == TC_KEY_LOG_MARK) {
-        TC_TRY(tc_key_log_read(definition, &log) == TC_OK ? TC_OK : TC_DAMAGED("key log"));
+        tc_status status = tc_key_log_read(definition, &log);
+        TC_TRY(status == TC_ERR_INVALID ? TC_DAMAGED("key log") : status);
         users->stream = tc_key_log_place(&log.id);
         users->format = 2;
         for (size_t i = 0; i < log.member_count; i++) {

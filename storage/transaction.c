@@ -275,8 +275,10 @@ static tc_status update_history(tc_transaction *transaction, const tc_commit *co
     tc_edit edit = {.batch = &transaction->batch, .view = transaction->snapshot.view};
     tc_status status = TC_OK;
     if (extras->place.version > 0) {
-        status = tc_stored_history_append(&transaction->snapshot, &extras->place,
-                                          commit->definition.len > 0, &edit);
+        tc_history_packing packing = !tc_store_packs_history(transaction->store) ? TC_PACK_NOTHING
+                                     : commit->definition.len > 0                ? TC_PACK_ALL
+                                                                                 : TC_PACK_NEWEST;
+        status = tc_stored_history_append(&transaction->snapshot, &extras->place, packing, &edit);
     }
     head->version++;
     if (commit->definition.len > 0) {

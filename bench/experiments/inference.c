@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "base/file.h"
+#include "base/limits.h"
 #include "bench/experiments/experiment.h"
 #include "client/core/inference/encrypted.h"
 #include "client/core/inference/onnx.h"

@@ -150,10 +150,10 @@ static tc_status open_scan(exporting *e, int64_t from_ns, int64_t to_ns)
         }
     }
     if (status == TC_OK && (asked->count == 0 || columns.count > 0)) {
-        status = (e->has_text               ? tc_scan_open_with_text
-                  : e->selection.is_pattern ? tc_scan_open_optional
-                                            : tc_scan_open)(e->stream, columns.items, columns.count,
-                                                            from_ns, to_ns, &e->scan);
+        uint32_t options = (e->has_text ? TC_SCAN_TEXT : 0) |
+                           (e->selection.is_pattern ? TC_SCAN_OPTIONAL_COLUMNS : 0);
+        status = tc_scan_open_with(e->stream, columns.items, columns.count, from_ns, to_ns, options,
+                                   &e->scan);
     }
     TC_VEC_FREE(&columns);
     return status;

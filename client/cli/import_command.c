@@ -1,6 +1,7 @@
 /* import_command: timecrypt import. */
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/limits.h"
 #include "base/name.h"
 #include "client/cli/command.h"
 #include "client/cli/progress.h"

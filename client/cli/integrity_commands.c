@@ -1,4 +1,5 @@
 /* integrity_commands: upgrade, repair and checkpoint. */
+#include "base/limits.h"
 #include "client/cli/command.h"
 #include "client/cli/selection.h"
 
@@ -56,7 +57,8 @@ static tc_status run_upgrade(tc_invocation *call)
         TC_THEN(status, preview_upgrade(&u, into_tables));
     } else {
         TC_THEN(status, tc_stream_upgrade_many(u.selection.streams.items, u.selection.streams.count,
-                                               into_tables, print_upgraded, &u));
+                                               into_tables ? TC_UPGRADE_INTO_TABLES : 0,
+                                               print_upgraded, &u));
     }
     u.selection.in_format_1.count = 0; /* each has had its line */
     return tc_cli_selection_end(&u.selection, status);
@@ -141,7 +143,7 @@ static tc_status checkpoint(tc_invocation *call, tc_stream *stream, void *contex
     (void)context;
     if (call->arguments.operands.count == 1) {
         char text[TC_CHECKPOINT_BYTES];
-        TC_TRY(tc_stream_checkpoint(stream, text));
+        TC_TRY(tc_stream_checkpoint(stream, sizeof text, text));
         puts(text);
         return TC_OK;
     }

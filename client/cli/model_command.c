@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/limits.h"
 #include "client/cli/advice.h"
 #include "client/cli/listing.h"
 

@@ -93,16 +93,10 @@ static tc_status print_policy(void *selection, tc_stream *stream, tc_status outc
     return tc_cli_note_outcome(selection, outcome);
 }
 
-static const char *length_of(const tc_invocation *call, const char *flag)
-{
-    const char *given = tc_cli_value(call, flag);
-    return given != NULL && strcmp(given, "ever") == 0 ? "forever" : given;
-}
-
 static tc_status apply_retention(tc_invocation *call, tc_cli_selection *selection)
 {
-    const char *pattern = call->arguments.operands.items[0], *points = length_of(call, "points"),
-               *windows = length_of(call, "windows"), *views = length_of(call, "views");
+    const char *pattern = call->arguments.operands.items[0], *points = tc_cli_value(call, "points"),
+               *windows = tc_cli_value(call, "windows"), *views = tc_cli_value(call, "views");
     bool changes = points != NULL || windows != NULL || views != NULL,
          future = tc_cli_value(call, "future") != NULL, dry_run = tc_cli_is_dry_run(call);
     if (future && !changes) {
@@ -118,13 +112,13 @@ static tc_status apply_retention(tc_invocation *call, tc_cli_selection *selectio
     }
     TC_TRY(tc_cli_select(call, future, selection));
     if (changes && !dry_run) {
-        return tc_stream_set_retention_many(selection->streams.items, selection->streams.count,
-                                            points, windows, views, print_policy, selection);
+        return tc_stream_change_retention_many(selection->streams.items, selection->streams.count,
+                                               points, windows, views, print_policy, selection);
     }
     TC_EACH (stream, &selection->streams) {
         tc_status outcome = tc_stream_check(*stream);
-        if (changes &&
-            TC_THEN(outcome, tc_stream_check_retention(*stream, points, windows, views)) == TC_OK) {
+        if (changes && TC_THEN(outcome, tc_stream_check_retention_change(*stream, points, windows,
+                                                                         views)) == TC_OK) {
             printf("%s would get the new policy. It", tc_stream_name(*stream));
             print_lengths(*stream);
         } else {
@@ -149,13 +143,12 @@ const tc_command tc_retention_command = {
             .name = "retention",
             .operands = "PATTERN",
             .summary = "show or set how long data is kept",
-            .details =
-                "Shows or sets a stream's retention. Nothing is deleted until you run timecrypt "
-                "decay.\n"
-                "Views are the daily and monthly statistics, and shared "
-                "resolutions.\n" TC_PATTERN_HELP "\n\n"
-                "  timecrypt retention meter --points 30d --windows 1y\n"
-                "  timecrypt retention 'prometheus.*' --points 15d --views 2y --future",
+            .details = "Shows or sets a stream's retention. Data is deleted by timecrypt decay, or "
+                       "by a running gateway.\n"
+                       "Views are the daily and monthly statistics, and shared "
+                       "resolutions.\n" TC_PATTERN_HELP "\n\n"
+                       "  timecrypt retention meter --points 30d --windows 1y\n"
+                       "  timecrypt retention 'prometheus.*' --points 15d --views 2y --future",
             .flags =
                 {
                     {"points", "LENGTH", "how long to keep single points, or forever"},

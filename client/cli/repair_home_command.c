@@ -22,7 +22,7 @@ static tc_status run_repair_home(tc_invocation *call)
     bool has_changed = false;
     call->on_warning = warn_without_advice;
     TC_TRY(tc_cli_connect(call));
-    TC_TRY(tc_client_repair_cohorts(call->client, print_report, &has_changed));
+
     TC_TRY(tc_client_repair_home(call->client, print_report, &has_changed));
     if (!has_changed) {
         puts("Nothing in the home needs a repair.");

@@ -25,7 +25,7 @@ static tc_status list_rules(const tc_invocation *call, const tc_rules *rules)
     return tc_text_rows_print(call, columns, TC_COUNT(columns), &rows);
 }
 
-static tc_status remove_rule(const tc_rules *rules, const char *text)
+static tc_status remove_rule(tc_rules *rules, const char *text)
 {
     tc_value number;
     if (!tc_number_parse(tc_bytes_text(text), '.', &number) || number.type != TC_TYPE_INT ||

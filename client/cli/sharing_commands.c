@@ -83,7 +83,7 @@ static tc_status grant_selected(tc_invocation *call, granting *g)
                                     g->grant, print_granted, g);
     }
     TC_EACH (stream, &g->selection.streams) {
-        tc_status outcome = tc_stream_check_grant(*stream, reader, g->grant);
+        tc_status outcome = tc_stream_preview_grant(*stream, reader, g->grant);
         if (outcome == TC_OK) {
             printf("Would grant to %s on %s\n", reader, tc_stream_name(*stream));
         }
@@ -161,29 +161,18 @@ typedef struct {
     bool strands_device, was_broken;
 } revocation;
 
-/* A rule goes if the pattern covers all that it matches. */
-static tc_status remove_rules(const tc_invocation *call, const tc_rules *rules, revocation *r)
+static void print_rule(void *context, const char *pattern, bool is_removed)
 {
-    tc_buf pattern = {0};
-    const char *given = call->arguments.operands.items[0];
-    tc_status status = tc_name_canonical(given, tc_cli_is_pattern(given), &pattern);
-    for (size_t i = 0; i < tc_rules_count(rules) && status == TC_OK; i++) {
-        if (!tc_rules_grant_to(rules, i, r->reader)) {
-            continue;
-        }
-        if (!tc_name_matches(tc_buf_text(&pattern), tc_rules_pattern(rules, i))) {
-            tc_error_set(
-                "a rule still grants to %s on later streams that match %s; see timecrypt rules",
-                r->reader, tc_rules_pattern(rules, i));
-            tc_cli_warn(tc_last_error());
-        } else if (tc_cli_is_dry_run(call) || (status = tc_rules_remove(rules, i)) == TC_OK) {
-            printf("%s the rule for %s.\n", tc_cli_is_dry_run(call) ? "Would remove" : "Removed",
-                   tc_rules_pattern(rules, i));
-            r->removed_rules++;
-        }
+    revocation *r = context;
+    if (is_removed) {
+        printf("%s the rule for %s.\n", r->selection.dry_run ? "Would remove" : "Removed", pattern);
+        r->removed_rules++;
+    } else {
+        tc_error_set(
+            "a rule still grants to %s on later streams that match %s; see timecrypt rules",
+            r->reader, pattern);
+        tc_cli_warn(tc_last_error());
     }
-    tc_buf_free(&pattern);
-    return status;
 }
 
 static tc_status print_revoked(void *context, tc_stream *stream, tc_status outcome)
@@ -238,13 +227,12 @@ static tc_status revoke_selected(revocation *r)
 /* The rules go first, so that no stream that is made meanwhile keeps a grant. */
 static tc_status run_revoke(tc_invocation *call)
 {
-    revocation r = {.reader = call->arguments.operands.items[1]};
-    tc_rules *rules = NULL;
+    revocation r = {.selection.dry_run = tc_cli_is_dry_run(call),
+                    .reader = call->arguments.operands.items[1]};
     TC_TRY(tc_cli_connect(call));
-    tc_status status = tc_rules_open(call->client, &rules);
-
-    TC_THEN(status, remove_rules(call, rules, &r));
-    tc_rules_close(rules);
+    tc_status status =
+        (r.selection.dry_run ? tc_client_preview_revoke_rules : tc_client_revoke_rules)(
+            call->client, call->arguments.operands.items[0], r.reader, print_rule, &r);
     TC_THEN(status, tc_cli_select(call, r.removed_rules > 0, &r.selection));
     TC_THEN(status, revoke_selected(&r));
     return tc_cli_selection_end(&r.selection, status);

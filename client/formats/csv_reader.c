@@ -1,6 +1,7 @@
 #include "client/formats/csv_reader.h"
 
 #include "base/checksum.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "client/formats/csv_values.h"
 

@@ -1,5 +1,6 @@
 #include "client/formats/line_protocol.h"
 
+#include "base/limits.h"
 #include "base/name.h"
 #include "base/number.h"
 #include "client/formats/line_series.h"

@@ -23,3 +23,5 @@ tc_library(
         "//client/gateway/promql",
     ],
 )
+
+exports_files(["routes.c"])

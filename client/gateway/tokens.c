@@ -4,11 +4,13 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/format.h"
 #include "base/name.h"
 #include "base/text.h"
 #include "client/gateway/core/log.h"
 
 enum {
+    FORMAT = 1,
     MAX_NAME_BYTES = 64,
     MAX_FILE_BYTES = TC_MAX_TOKENS * (TC_MAX_SHORT_NAME_BYTES + 256)
 };
@@ -18,6 +20,7 @@ static const char purpose[] = "timecrypt gateway tokens";
 static tc_status decode(tc_bytes plain, tc_tokens *tokens)
 {
     tc_cursor in = tc_cursor_over(plain);
+    TC_TRY(tc_format_read(&in, "the file of restricted tokens", FORMAT));
     while (in.rest.len > 0 && !in.failed) {
         tc_restricted_token token;
         tc_bytes name = tc_cursor_blob(&in);
@@ -53,6 +56,7 @@ tc_status tc_tokens_load(tc_client *client, const char *path, tc_tokens *tokens)
 tc_status tc_tokens_save(tc_client *client, const char *path, const tc_tokens *tokens)
 {
     tc_buf plain = {0}, sealed = {0};
+    tc_buf_u8(&plain, FORMAT);
     TC_EACH (token, tokens) {
         tc_buf_blob(&plain, tc_bytes_text(token->name));
         tc_buf_put(&plain, TC_BYTES_OF(token->credential));

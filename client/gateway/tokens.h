@@ -3,7 +3,7 @@
  *
  * They lie in one file, sealed for the identity, which has only their hashes:
  *
- *   for each: blob name, hash[32], u8 1 if it writes, svarint expiry in ns, blob pattern */
+ *   u8 1, and for each: blob name, hash[32], u8 writes, svarint expiry in ns, blob pattern */
 #ifndef TC_CLIENT_GATEWAY_TOKENS_H
 #define TC_CLIENT_GATEWAY_TOKENS_H
 

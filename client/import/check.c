@@ -234,7 +234,8 @@ static tc_status check_not_decayed(tc_load *load, size_t stream)
     char border[TC_TEXT_BYTES];
     tc_time_format(target->zone, target->writable_ns, border);
     return TC_LOAD_BAD_LINE(load, target->first_line,
-                            "in %s, the data before %s has decayed, and can no longer be changed",
+                            "in %s, the data before %s has decayed or lies in a bucket with some "
+                            "that has, and can no longer be changed",
                             tc_map_text(&load->streams, stream), border);
 }
 
@@ -324,7 +325,7 @@ static tc_status pass_over_dropped(tc_load *load)
     for (size_t i = 0; i < load->targets.count; i++) {
         tc_target *target = &load->targets.items[i];
         if (target->has_points && !target->exists &&
-            tc_rules_drop(rules, tc_map_text(&load->streams, i))) {
+            tc_rules_is_dropped(rules, tc_map_text(&load->streams, i))) {
             target->has_points = false;
             first = count++ == 0 ? i : first;
         }

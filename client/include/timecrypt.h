@@ -14,15 +14,16 @@
  *   - An index must be below its count, or the program aborts, unless a function says otherwise.
  *   - Threads may share a tc_client, a tc_stream and a tc_zone. Any other handle belongs to one
  *     thread at a time, and a tc_column to its writer's. Free a handle before those it was made
- *     from; but a writer, a query and a scan keep their own hold on a stream.
+ *     from; but a writer, a query, a scan, a bulk read and an inference keep their own hold on a
+ *     stream.
  *   - Handles do not survive fork().
  *   - Calls need the default rounding mode for doubles, to nearest.
  *
  * Compatibility
  *   A program built on this header builds, links and runs on every later release. Those may add
- *   functions and values of enums, so treat an unknown status as a failure, and never index an
- * array by an enum unchecked. Messages, reports, descriptions and disclosures are for people, and
- * their wording changes. Names that start with tc_ or TC_ are reserved.
+ *   functions and values of enums, so treat an unknown status as a failure, and never index
+ *   an array by an enum unchecked. Messages, reports, descriptions and disclosures are for people,
+ *   and their wording changes. Names that start with tc_ or TC_ are reserved.
  */
 #ifndef TIMECRYPT_H
 #define TIMECRYPT_H

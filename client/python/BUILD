@@ -20,7 +20,10 @@ filegroup(
         ["package/timecrypt/*"],
         exclude = ["package/timecrypt/*.so"],
     ),
-    visibility = ["//:__pkg__"],
+    visibility = [
+        "//:__pkg__",
+        "//tests/frozen:__pkg__",
+    ],
 )
 
 exports_files(["package/pyproject.toml"])

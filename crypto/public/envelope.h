@@ -34,6 +34,8 @@
 #define TC_KEYED_ENVELOPE_FORMAT 3   /* of one whose signer has rotated */
 #define TC_EXTENDED_DEFINITION_FORMAT 2
 #define TC_STREAM_FORMAT 2 /* the newest */
+/* For what needs that format, and should not take a stream to any later one. */
+#define TC_STREAM_FORMAT_2 2
 
 typedef struct {
     uint8_t bytes[16];

@@ -3,6 +3,10 @@
 #include "base/cursor.h"
 #include "base/format.h"
 
+enum {
+    PIN_FORMAT = 1
+};
+
 static const uint8_t place_mark[] = {'k', 'e', 'y', 'l', 'o', 'g'};
 #define PLACE_MARK_AT (sizeof(tc_stream_id) - sizeof place_mark)
 
@@ -23,7 +27,7 @@ bool tc_key_log_is_place(const tc_stream_id *stream)
 void tc_key_log_write_pin(const tc_key_log *log, tc_buf *out)
 {
     tc_buf_u8(out, TC_KEY_LOG_MARK);
-    tc_buf_u8(out, TC_KEY_LOG_FORMAT);
+    tc_buf_u8(out, PIN_FORMAT);
     tc_buf_u8(out, log->is_group);
     tc_buf_put(out, TC_BYTES_OF(log->id));
     tc_buf_put(out, TC_BYTES_OF(log->administrator));
@@ -54,22 +58,36 @@ static tc_status malformed(void)
     return TC_FAIL(TC_ERR_INVALID, "a key log is malformed");
 }
 
+static tc_status refuse_later_entry(tc_cursor *in, tc_key_log *log)
+{
+    unsigned format = tc_cursor_u8(in);
+    log->administrator_log = tc_cursor_blob(in);
+    tc_cursor_take(in, TC_SIGNATURE_BYTES);
+    return in->failed || format <= TC_KEY_LOG_FORMAT ||
+                   (!log->is_group && log->administrator_log.len > 0)
+               ? malformed()
+               : tc_format_check("a key log", format, TC_KEY_LOG_FORMAT);
+}
+
 /* All but the administrator's log. */
 static tc_status read_fields(tc_bytes bytes, tc_key_log *log)
 {
     tc_cursor in = tc_cursor_over(bytes);
     size_t keys;
     *log = (tc_key_log){.bytes = bytes};
-    if (tc_cursor_u8(&in) != TC_KEY_LOG_MARK || bytes.len > TC_MAX_KEY_LOG_BYTES) {
+    if (tc_cursor_u8(&in) != TC_KEY_LOG_MARK || tc_cursor_u8(&in) != PIN_FORMAT ||
+        bytes.len > TC_MAX_KEY_LOG_BYTES) {
         return malformed();
     }
-    TC_TRY(tc_format_read(&in, "a key log", TC_KEY_LOG_FORMAT));
     log->is_group = tc_cursor_varint(&in, 1);
     TC_CURSOR_INTO(&in, log->id);
     TC_CURSOR_INTO(&in, log->administrator);
     tc_cursor_take(&in, TC_SIGNATURE_BYTES);
     log->pin = tc_bytes_at(bytes.data, bytes.len - in.rest.len);
     log->sequence = tc_cursor_varint(&in, UINT32_MAX);
+    if (log->sequence == 0) {
+        return refuse_later_entry(&in, log);
+    }
     log->oldest = (uint32_t)tc_cursor_varint(&in, TC_MAX_ROTATIONS);
     log->later_keys = take_array(&in, sizeof *log->later_keys, &keys);
     log->key_number = (uint32_t)keys;
@@ -127,9 +145,24 @@ bool tc_key_log_is_signed(const tc_key_log *log)
            is_signed_by(log, tc_key_log_newest(&administrator));
 }
 
+/* For a log that is of a later format, or has an administrator's that is. That one's newest key is
+ * then unknown, so its own signature has to do. */
+static bool is_later_format_signed(const tc_key_log *log)
+{
+    tc_key_log administrator;
+    tc_status status =
+        tc_key_log_read_embedded(log->administrator_log, &log->administrator, &administrator);
+    return (status == TC_OK || status == TC_ERR_FORMAT) && !administrator.is_group &&
+           TC_SAME(administrator.id, log->administrator) &&
+           is_signed_by(&administrator, &administrator.administrator) &&
+           (status == TC_OK ? is_signed_by(log, tc_key_log_newest(&administrator))
+                            : tc_signature_is_valid(&log->id, TC_LABEL_KEY_PIN, log->pin));
+}
+
 tc_status tc_key_log_verify(tc_bytes bytes, tc_key_log *log)
 {
-    TC_TRY(tc_key_log_read(bytes, log));
+    tc_status status = tc_key_log_read(bytes, log);
+    TC_TRY(status == TC_ERR_FORMAT && !is_later_format_signed(log) ? malformed() : status);
     /* Nobody who has granted to this id could sign a definition again. */
     if (!tc_signature_key_is_valid(tc_key_log_newest(log))) {
         return malformed();

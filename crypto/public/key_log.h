@@ -3,7 +3,7 @@
  * recovery key, and a group's is a person.
  *
  *   log     pin, entry
- *   pin     u8 0x4b, u8 format, u8 is a group, id, administrator, the id's signature
+ *   pin     u8 0x4b, u8 1, u8 is a group, id, administrator, the id's signature
  *   entry   varint sequence, varint oldest, blob of the keys from number 1 on,
  *           blob of the administrator's own log, blob of members, box for the administrator,
  *           blob of sealed secrets, the administrator's signature over the whole log
@@ -11,7 +11,11 @@
  *
  * Each box holds the newest key's seed, and the sealed secrets hold the earlier ones
  * (crypto/secret/key_secrets.h). An entry lists every key so far, so it replaces the one before. A
- * server keeps a log as the definition of a stream that has nothing else. */
+ * server keeps a log as the definition of a stream that has nothing else.
+ *
+ * A pin is for ever, so it is the entry that has a format. In format 1 the sequence is never 0.
+ * Later ones start with u8 0, u8 format and the blob of the administrator's own log, and end in the
+ * same signature. So only an administrator can make a client ask for a newer release. */
 #ifndef TC_CRYPTO_PUBLIC_KEY_LOG_H
 #define TC_CRYPTO_PUBLIC_KEY_LOG_H
 
@@ -19,7 +23,7 @@
 
 enum {
     TC_KEY_LOG_MARK = 0x4b,
-    TC_KEY_LOG_FORMAT = 1,
+    TC_KEY_LOG_FORMAT = 1,  /* of its entry */
     TC_MAX_ROTATIONS = 255, /* of a person */
     /* And one more for each rotation of its administrator, so that a thief cannot use them up. */
     TC_MAX_GROUP_KEYS = 4096,
@@ -74,7 +78,8 @@ bool tc_key_log_is_place(const tc_stream_id *stream);
 void tc_key_log_write_pin(const tc_key_log *log, tc_buf *out);
 void tc_key_log_write(const tc_key_log *log, tc_buf *out);
 
-/* The first checks the form, and the second the signatures too: TC_ERR_INVALID or TC_ERR_FORMAT. */
+/* The first checks the form, and the second the signatures too: TC_ERR_INVALID, or TC_ERR_FORMAT
+ * for a later format. The log then has only what its pin says. */
 TC_MUST_CHECK tc_status tc_key_log_read(tc_bytes bytes, tc_key_log *log);
 TC_MUST_CHECK tc_status tc_key_log_verify(tc_bytes bytes, tc_key_log *log);
 

@@ -51,6 +51,13 @@ static const known_log *look_up(tc_key_directory *directory, const tc_stream_id 
     return number != TC_MAP_MISSING ? &directory->logs.items[number] : &unknown;
 }
 
+/* A place has only 80 bits of a hash, so a log that is found there may be another id's. */
+static const tc_key_log *log_for(const known_log *known, const tc_public_key *id)
+{
+    static const tc_key_log none;
+    return TC_SAME(known->held.log.id, *id) ? &known->held.log : &none;
+}
+
 static void release(tc_key_directory *directory)
 {
     if (directory != NULL) {
@@ -88,18 +95,21 @@ static tc_status take_in(tc_key_directory *directory, const tc_stream_id *place,
 {
     tc_key_log offered;
     known_log *known;
-    if (tc_key_log_verify(bytes, &offered) != TC_OK) {
+    tc_status status = tc_key_log_verify(bytes, &offered);
+    if (status != TC_OK && status != TC_ERR_FORMAT) {
         return TC_ERR_VERIFY;
     }
     if (!TC_SAME(tc_key_log_place(&offered.id), *place)) {
         return TC_FAIL(TC_ERR_VERIFY, "a key log is another id's");
     }
     TC_TRY(provide(directory, place, &known));
-    if (known->held.bytes.len > 0 && !tc_key_log_follows(&offered, &known->held.log)) {
+    if (known->held.bytes.len > 0 &&
+        !(status == TC_OK ? tc_key_log_follows(&offered, &known->held.log)
+                          : tc_bytes_equal(offered.pin, known->held.log.pin))) {
         return TC_FAIL_FOR(TC_CAUSE_ROLLED_BACK, TC_ERR_VERIFY,
                            "a key log does not follow the one that this client has seen");
     }
-    return hold(bytes, &known->held);
+    return TC_THEN(status, hold(bytes, &known->held));
 }
 
 tc_status tc_key_directory_offer(tc_key_directory *directory, const tc_stream_id *place,
@@ -136,16 +146,17 @@ tc_status tc_key_directory_log_of(tc_key_directory *directory, const tc_public_k
                                   tc_held_log *held)
 {
     tc_stream_id place = tc_key_log_place(id);
-    TC_TRY(tc_key_directory_get(directory, &place, held));
+    tc_status status = hold(log_for(look_up(directory, &place), id)->bytes, held);
+    release(directory);
     held->log.id = *id;
-    return TC_OK;
+    return status;
 }
 
 tc_key_facts tc_key_directory_facts(tc_key_directory *directory, const tc_public_key *id)
 {
     tc_stream_id place = tc_key_log_place(id);
     const known_log *known = look_up(directory, &place);
-    const tc_key_log *log = &known->held.log;
+    const tc_key_log *log = log_for(known, id);
     tc_key_facts facts = {
         {*id, log->key_number, log->key_number > 0 ? *tc_key_log_newest(log) : *id},
         log->is_group,
@@ -226,8 +237,8 @@ tc_status tc_key_directory_group_key(const tc_keys *identity, const tc_public_ke
 {
     tc_stream_id place = tc_key_log_place(group);
     tc_key_secrets secrets = {0};
-    tc_status status =
-        open_group(identity, &look_up(identity->directory, &place)->held.log, number, &secrets);
+    tc_status status = open_group(identity, log_for(look_up(identity->directory, &place), group),
+                                  number, &secrets);
     release(identity->directory);
     if (status == TC_OK) {
         tc_keys_from_seed(tc_key_secrets_seed(&secrets, number), key);

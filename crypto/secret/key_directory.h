@@ -12,7 +12,8 @@ TC_MUST_CHECK tc_status tc_key_directory_new(tc_key_directory **directory);
 void tc_key_directory_free(tc_key_directory *directory);
 
 /* Takes in a log, and sets `is_news` unless it was there. TC_ERR_VERIFY for one that is not sound,
- * is not that of `place`, or does not follow the one that is known. */
+ * is not that of `place`, or does not follow the one that is known; TC_ERR_FORMAT for a later
+ * format. */
 TC_MUST_CHECK tc_status tc_key_directory_offer(tc_key_directory *directory,
                                                const tc_stream_id *place, tc_bytes log,
                                                bool *is_news);

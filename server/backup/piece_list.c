@@ -4,7 +4,7 @@
 #include "crypto/public/hash.h"
 
 enum {
-    FORMAT = 1
+    FORMAT = 2
 };
 
 static tc_hash checksum_of(tc_bytes body)

@@ -1,9 +1,9 @@
 /* piece_list: the pieces that make up one backup.
  *
- *   u8 1; for each shard: varint count, its pieces in order (piece.h); a hash of all that
+ *   u8 2; for each shard: varint count, its pieces in order (piece.h); a hash of all that
  *
- * Format 1 also says that the pieces hold format 1 of storage/layout.h. Later formats keep the
- * first byte and the hash, which tells them from damage. */
+ * The first byte is also the format of the data directory (storage/directory.h) whose keys the
+ * pieces hold. Later formats keep it and the hash, which tells them from damage. */
 #ifndef TC_SERVER_BACKUP_PIECE_LIST_H
 #define TC_SERVER_BACKUP_PIECE_LIST_H
 

@@ -140,6 +140,8 @@ tc_status tc_registry_read(tc_registry *registry, tc_cluster_map *cluster_map)
     for (size_t i = 0; i < cluster_map->node_list.node_count; i++) {
         value = find_value(pairs, count, KEY(&c, ALIVE_KEY, cluster_map->node_list.nodes[i].id));
         cluster_map->alive[i] = value != NULL;
+        cluster_map->has_first_release |=
+            value != NULL && tc_bytes_equal(*value, tc_bytes_text("0.1.0"));
         cluster_map->health[i] = value != NULL ? health_in(value) : (tc_node_health){0};
     }
     tc_bytes prefix = KEY(&c, UNREACHABLE_PREFIX);

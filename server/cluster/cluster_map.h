@@ -31,6 +31,7 @@ typedef struct {
     /* As the node list's nodes. */
     bool alive[TC_MAX_NODES], unreachable[TC_MAX_NODES];
     tc_node_health health[TC_MAX_NODES];
+    bool has_first_release; /* some live node runs 0.1.0 */
 } tc_cluster_map;
 
 /* Whether it can be the name of a cluster or of a zone. */

@@ -20,8 +20,12 @@ static tc_status take_item(tc_sink *sink, const tc_item *item)
         char message[TC_ERROR_BYTES];
         snprintf(message, sizeof message, "%s", item->end.message);
         r->outcome = TC_FAIL(item->end.status, "%s", message);
-    } else if (item->kind == TC_ITEM_HEAD &&
-               tc_key_log_read(item->head.definition, &log) == TC_OK) {
+    }
+    tc_status status = item->kind == TC_ITEM_HEAD ? tc_key_log_read(item->head.definition, &log)
+                                                  : TC_ERR_NOT_FOUND;
+    if (status == TC_ERR_FORMAT) {
+        r->outcome = status; /* the first key may have been replaced */
+    } else if (status == TC_OK && TC_SAME(log.id, standing->id)) {
         standing->has_log = true;
         standing->is_group = log.is_group;
         standing->has_caller = tc_key_log_member(&log, &standing->caller) != NULL;
@@ -61,7 +65,8 @@ tc_status tc_key_cache_find(tc_key_cache *cache, const tc_public_key *id,
     }
     *standing = (tc_key_standing){*id, *caller, now_ms, .key = *id};
     tc_status status = read_log(cache->backend, is_known && !last.has_log && !afresh, standing);
-    if (status != TC_OK && (is_known ? last.has_log : status != TC_ERR_IO)) {
+    if (status == TC_ERR_FORMAT ||
+        (status != TC_OK && (is_known ? last.has_log : status != TC_ERR_IO))) {
         return status;
     }
     /* The wait for a shard that is down should not begin again at once. */

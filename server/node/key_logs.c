@@ -19,7 +19,8 @@ tc_status tc_key_logs_check(tc_snapshot *before, const tc_public_key *caller, tc
     tc_bytes bytes;
     tc_key_log stored;
     TC_TRY(tc_snapshot_definition(before, &bytes));
-    TC_TRY(tc_key_log_read(bytes, &stored) == TC_OK ? TC_OK : TC_DAMAGED("key log"));
+    tc_status status = tc_key_log_read(bytes, &stored);
+    TC_TRY(status == TC_ERR_INVALID ? TC_DAMAGED("key log") : status);
     *is_stored = tc_bytes_equal(bytes, offered);
     *is_rotation |= log->administrator_key_number > stored.administrator_key_number;
     return *is_stored || tc_key_log_follows(log, &stored)

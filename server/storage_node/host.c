@@ -125,11 +125,25 @@ void tc_host_show_cluster_map(tc_host *host)
     }
 }
 
+/* A node that is away may run any release, so packing starts once all have been seen at work. */
+static void decide_packing(tc_host *host)
+{
+    const tc_cluster_map *map = &host->cluster_map;
+    bool are_all_alive = map->node_list.plan > 0;
+    for (size_t i = 0; i < map->node_list.node_count; i++) {
+        are_all_alive &= map->alive[i];
+    }
+    if (are_all_alive || map->has_first_release) {
+        tc_store_set_packs_history(host->store, !map->has_first_release);
+    }
+}
+
 void tc_host_observe(void *context, const tc_cluster_map *cluster_map)
 {
     tc_host *host = context;
     pthread_mutex_lock(&host->lock);
     host->cluster_map = *cluster_map;
+    decide_packing(host);
     tc_host_show_cluster_map(host);
     pthread_mutex_unlock(&host->lock);
 }
@@ -157,6 +171,7 @@ tc_status tc_host_start(tc_node_id self, tc_cluster *cluster, tc_store *store,
     made->store = store;
     made->directory = directory;
     made->disk_reserve = -1;
+    tc_store_set_packs_history(store, false);
     pthread_mutex_init(&made->lock, NULL);
     pthread_cond_init(&made->confirming, NULL);
     TC_EACH_SHARD (shard, TC_ALL_SHARDS) {

@@ -314,7 +314,7 @@ class AloneTest(Helpers, harness.TestCase):
                 (lambda: flip(piece_list, 70), "piece list is damaged"),
                 (lambda: piece_list.write_bytes(b""), "piece list is damaged"),
                 (lambda: rewrite_piece_list(piece_list, lambda b: b[:-1]), "piece list is damaged"),
-                (lambda: rewrite_piece_list(piece_list, lambda b: b"\2" + b[1:]), "has format 2")):
+                (lambda: rewrite_piece_list(piece_list, lambda b: b"\3" + b[1:]), "has format 3")):
             harm()
             self.assertIn(message, self.tool(*restore, code=FAILURE))
             self.assertIn(message, self.tool("backups", self.archive, code=FAILURE))

@@ -163,7 +163,10 @@ static bool run_backup(tc_bytes input)
     bool accepted = tc_piece_list_read(tc_buf_view(&file), &piece_list) == TC_OK;
     if (accepted) {
         MUST(tc_piece_list_write(&piece_list, &encoded));
-        require_same(&encoded, tc_buf_view(&file));
+        /* An earlier format differs only in its number, and so in the checksum. */
+        REQUIRE(encoded.len == file.len &&
+                memcmp(encoded.data + 1, file.data + 1, input.len - 1) == 0);
+        tc_buf_free(&encoded);
     }
     tc_piece_list_free(&piece_list);
     tc_buf_free(&file);

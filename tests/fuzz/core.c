@@ -273,10 +273,14 @@ static bool run_runs(tc_bytes input)
         MUST(tc_run_tree_new(NULL, &again));
         MUST(tc_run_tree_load(again, 0, tc_buf_view(&built->root),
                               &(tc_page_lookup){.sent = &built->pages}));
-        size_t len = tree->runs.count * sizeof(tc_run);
-        REQUIRE(again->runs.count == tree->runs.count &&
-                tc_bytes_equal(tc_bytes_at(again->runs.items, len),
-                               tc_bytes_at(tree->runs.items, len)));
+        REQUIRE(again->runs.count == tree->runs.count);
+        for (size_t i = 0; i < tree->runs.count; i++) {
+            tc_run one = tree->runs.items[i], other = again->runs.items[i];
+            REQUIRE(one.windows.from == other.windows.from && one.windows.to == other.windows.to &&
+                    one.columns == other.columns && one.generation == other.generation &&
+                    TC_SAME(one.salt, other.salt) && one.tagged == other.tagged &&
+                    one.revisions == other.revisions && tc_bytes_equal(one.absent, other.absent));
+        }
         tc_run_tree_release(built);
         tc_run_tree_release(again);
     }

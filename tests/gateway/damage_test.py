@@ -8,7 +8,7 @@ import rig
 from damaging_proxy import DamagingProxy
 from rig import harness
 
-HEADER_BYTES = len(b"timecrypt spool 1\n")
+HEADER_BYTES = len(b"timecrypt spool 2\n")
 HOUR = 3600
 
 

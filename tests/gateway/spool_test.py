@@ -103,7 +103,7 @@ class SpoolTest(rig.TestCase):
         paths[0].write_bytes(header + records[:-5])  # a torn end
 
         newer = paths[0].with_name("00000000000000ff.spool")
-        newer.write_bytes(b"timecrypt spool 2\n")
+        newer.write_bytes(b"timecrypt spool 3\n")
         refusal = self.user.run("gateway", "--listen", "127.0.0.1:0", code=harness.FAILURE)
         self.assertIn("needs a newer release", refusal.stderr)
         newer.unlink()

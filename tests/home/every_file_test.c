@@ -305,7 +305,6 @@ static void try_damage(const char *file, damage kind, uint64_t *seed)
           (is_log(file) || is_list(file) || strstr(file, "/state") != NULL));
     CHECK(!starts_with(file, "definitions/") || kind == REMOVED || was_warned(file));
     bool needs_repair = warnings.len > 0 || starts_with(file, "cohorts/");
-    CHECK(tc_client_repair_cohorts(who.client, NULL, NULL) == TC_OK);
     CHECK(tc_client_repair_home(who.client, NULL, NULL) == TC_OK);
     person_free(&who);
     if (needs_repair) {

@@ -115,7 +115,9 @@ class PackageTest(harness.TestCase):
                          ((0, 1), -12600))
         self.db.delete("meter", start="2025-03-30")
         self.assertEqual(len(self.db.read("meter")), 24 * 60)
-        self.db.delete("meter")
+        self.assertRaises(timecrypt.InvalidError, self.db.delete, "meter", start=None, end=None)
+        self.assertRaises(timecrypt.InvalidError, self.db.delete, "meter", end="now", all=True)
+        self.db.delete("meter", all=True)
         self.assertTrue(self.db.streams().empty)
 
     def test_arrays(self):
@@ -181,7 +183,11 @@ class PackageTest(harness.TestCase):
             theirs.read(f"{self.db.id}/heart")
         with self.assertRaises(timecrypt.DeniedError):
             theirs.write(f"{self.db.id}/heart", meter(1))
-        self.assertEqual(self.db.revoke("*", "doctor"), ["heart"])
+        self.user.run("grant", "later*", "doctor", "--future")
+        with self.assertWarnsRegex(timecrypt.TimeCryptWarning, "a rule still grants"):
+            self.assertEqual(self.db.revoke("h*", "doctor"), ["heart"])
+        self.assertEqual(self.db.revoke("later*", "doctor"), [])
+        self.assertEqual(self.user.rows("rules"), [])
         with self.assertRaises(timecrypt.InvalidError):
             self.db.revoke("steps", "doctor")
         with self.assertRaises(timecrypt.NotFoundError):

@@ -1,4 +1,5 @@
 /* Single attacks that the random plays of roles_test.c are unlikely to find. */
+#include "base/limits.h"
 #include "client/core/write/draft.h"
 #include "client/sdk/session/job.h"
 #include "tests/sdk/backup.h"
@@ -56,7 +57,8 @@ static tc_status relay_frame(int64_t time_ns)
     tc_cipher device = {.state = stream->state};
     tc_record record;
     tc_draft draft;
-    OK(tc_stream_checkpoint(shared, (char[TC_CHECKPOINT_BYTES]){0})); /* which reads it */
+    OK(tc_stream_checkpoint(shared, TC_CHECKPOINT_BYTES,
+                            (char[TC_CHECKPOINT_BYTES]){0})); /* which reads it */
     OK(tc_draft_begin(&guest.client->keys, shared->state, &draft));
     OK(tc_cipher_seal_record(&device, &(tc_place){.window = window, .run = &run}, aggregates,
                              &(tc_chunk_ref){0}, &draft.arena, &record));
@@ -88,7 +90,7 @@ Test(collusion, a_server_that_feigns_damage_cannot_have_a_revocation_drop_frames
 
     /* The relay signs a log without them. */
     tc_draft draft;
-    OK(tc_stream_checkpoint(shared, (char[TC_CHECKPOINT_BYTES]){0}));
+    OK(tc_stream_checkpoint(shared, TC_CHECKPOINT_BYTES, (char[TC_CHECKPOINT_BYTES]){0}));
     OK(tc_draft_begin(&guest.client->keys, shared->state, &draft));
     draft.next->relay_log.count = 0;
     OK(tc_draft_finish(&draft));

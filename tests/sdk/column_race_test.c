@@ -70,7 +70,8 @@ static double scanned_sum(tc_stream *stream, const char *column)
     tc_scan *scan;
     const tc_value *values;
     double sum = 0;
-    OK(tc_scan_open_optional(stream, &column, 1, TC_TIME_MIN, TC_TIME_MAX, &scan));
+    OK(tc_scan_open_with(stream, &column, 1, TC_TIME_MIN, TC_TIME_MAX, TC_SCAN_OPTIONAL_COLUMNS,
+                         &scan));
     do {
         OK(tc_scan_next(scan, &(int64_t){0}, &values));
         sum += values != NULL ? (double)values[0].as.i : 0;

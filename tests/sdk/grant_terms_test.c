@@ -80,6 +80,27 @@ Test(grant_terms, the_keys_end_with_the_window_of_the_expiry)
                   give(&owner, "heart", id_of(&other), expiring(TC_GRANT_RANGE, ALL_TIME, START)));
 }
 
+static void check_a_private_year(void *seen, const tc_permit *permit)
+{
+    int64_t days = (tc_permit_expiry(permit) - tc_clock_now_ns() + HOUR) / DAY;
+    cr_expect(days == 365 || days == 366, "%d days", (int)days);
+    cr_expect(tc_permit_is_private(permit));
+    *(bool *)seen = true;
+}
+
+Test(grant_terms, a_year_until_the_expiry_is_the_calendars)
+{
+    bool seen = false;
+    tc_grant *grant = in_private(TC_GRANT_RANGE, ALL_TIME, NULL);
+    OK(tc_grant_set_expiry_text(grant, "1y"));
+    OK(write_day(&owner, "heart", 0));
+    OK(give(&owner, "heart", id_of(&doctor), grant));
+    tc_stream *stream = open_stream(&owner, "heart");
+    OK(tc_stream_each_grant(stream, check_a_private_year, &seen));
+    tc_stream_close(stream);
+    cr_expect(seen);
+}
+
 static bool has_key(tc_bytes bytes, const person *who)
 {
     return memmem(bytes.data, bytes.len, &who->client->keys.public_key, sizeof(tc_public_key)) !=

@@ -10,7 +10,8 @@ static void count_values(tc_stream *stream, size_t counts[2])
     tc_scan *scan;
     int64_t time_ns;
     const tc_value *values;
-    OK(tc_scan_open_optional(stream, columns, 2, TC_TIME_MIN, TC_TIME_MAX, &scan));
+    OK(tc_scan_open_with(stream, columns, 2, TC_TIME_MIN, TC_TIME_MAX, TC_SCAN_OPTIONAL_COLUMNS,
+                         &scan));
     for (counts[0] = counts[1] = 0;;) {
         OK(tc_scan_next(scan, &time_ns, &values));
         if (values == NULL) {

@@ -1,4 +1,6 @@
 /* What a rotation keeps, and what the holder of an earlier key can no longer do. */
+#include "base/folder.h"
+#include "client/sdk/dump/dump_file.h"
 #include "client/sdk/session/key_logs.h"
 #include "tests/sdk/backup.h"
 #include "tests/sdk/eavesdropper.h"
@@ -389,4 +391,49 @@ Test(rotation, an_attested_stream_passes_its_audit_with_both_keys)
     cr_assert_eq(tc_audit_windows(audit), 48);
     tc_audit_free(audit);
     tc_stream_close(stream);
+}
+
+/* Writes the last part of a dump again, without rules, under that person's newest key. */
+static void replace_end(const person *who, const char *path)
+{
+    tc_dump_file read, written;
+    tc_dump_kind kind = TC_DUMP_START;
+    uint64_t end_at = 0;
+    OK(tc_dump_file_open(owner.client, path, false, &read));
+    while (kind != TC_DUMP_END) {
+        end_at = read.at;
+        OK(tc_dump_file_read(&read, &kind, &(tc_cursor){0}));
+    }
+    OK(tc_dump_file_open(who->client, path, true, &written));
+    OK(tc_dump_file_cut(&written, end_at));
+    tc_dump_file_begin(&written, TC_DUMP_END);
+    OK(tc_dump_file_write(&written));
+    tc_dump_file_close(&written);
+    tc_dump_file_close(&read);
+}
+
+static void note_old_dump(void *is_warned, bool is_warning, const char *text)
+{
+    *(bool *)is_warned |= is_warning && strstr(text, "from before a rotation") != NULL;
+}
+
+Test(rotation, a_thief_can_change_no_later_dump_and_an_earlier_one_gets_a_warning)
+{
+    tc_path earlier = tc_path_in(owner.home, "earlier"), later = tc_path_in(owner.home, "later");
+    tc_transfer *transfer;
+    bool is_warned = false;
+    share_heart();
+    OK(tc_transfer_new(owner.client, &transfer));
+    OK(tc_transfer_dump(transfer, "*", earlier.text));
+    rotate(&owner);
+    OK(tc_transfer_dump(transfer, "*", later.text));
+    tc_transfer_set_observers(transfer, NULL, note_old_dump, &is_warned);
+    replace_end(&owner, later.text);
+    OK(tc_transfer_load(transfer, later.text));
+    replace_end(&thief, later.text);
+    EXPECT_STATUS(TC_ERR_INVALID, tc_transfer_load(transfer, later.text));
+    cr_expect_not(is_warned);
+    OK(tc_transfer_load(transfer, earlier.text));
+    cr_expect(is_warned);
+    tc_transfer_free(transfer);
 }

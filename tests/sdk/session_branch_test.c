@@ -1,5 +1,6 @@
 /* A writer branches its own session, and the server shows the second branch to a home that has seen
  * the first. Each commit of a branch adds one point, whose value tells the branches apart. */
+#include "base/limits.h"
 #include "tests/sdk/backup.h"
 #include "tests/sdk/fixture.h"
 #include "tests/support/collusion.h"
@@ -103,7 +104,8 @@ static void set_up(void)
     cr_assert(TC_SAME(tip->session, trunk->session));
     expect_sum(&witness, TRUNK + SEEN * FIRST);
     stream = open_stream(&witness, "s");
-    OK(tc_stream_checkpoint(stream, checkpoint));
+    OK(tc_stream_checkpoint(stream, sizeof checkpoint, checkpoint));
+    EXPECT_STATUS(TC_ERR_LIMIT, tc_stream_checkpoint(stream, strlen(checkpoint), checkpoint));
     tc_stream_close(stream);
 
     backup_restore(&at_trunk, &server);

@@ -242,7 +242,7 @@ Test(table_backup, any_backup_of_a_move_to_stand_alone_has_every_point_once)
 static void move_to_a_new_table(void)
 {
     tc_stream_id moved, stayed;
-    OK(tc_stream_set_retention_many(streams + 1, STREAMS - 2, "100y", NULL, NULL, NULL, NULL));
+    OK(tc_stream_change_retention_many(streams + 1, STREAMS - 2, "100y", NULL, NULL, NULL, NULL));
     tc_stream_copy_id(streams[0], stayed.bytes);
     tc_stream_copy_id(streams[1], moved.bytes);
     cr_assert(tc_stream_is_in_table(streams[1]) && !TC_SAME(moved, stayed));

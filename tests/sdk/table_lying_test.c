@@ -104,7 +104,7 @@ static tc_status ask_rules(tc_client *client, tc_buf *answer)
 {
     tc_rules *rules;
     TC_TRY(tc_rules_open(client, &rules));
-    tc_buf_printf(answer, "%d", tc_rules_drop(rules, "junk"));
+    tc_buf_printf(answer, "%d", tc_rules_is_dropped(rules, "junk"));
     tc_rules_close(rules);
     return TC_OK;
 }

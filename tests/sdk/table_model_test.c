@@ -129,13 +129,14 @@ static tc_status stand_alone(person *by, tc_stream **streams, size_t count)
 static tc_status upgrade(person *by, tc_stream **streams, size_t count)
 {
     (void)by;
-    return tc_stream_upgrade_many(streams, count, run.in_tables, NULL, NULL);
+    return tc_stream_upgrade_many(streams, count, run.in_tables ? TC_UPGRADE_INTO_TABLES : 0, NULL,
+                                  NULL);
 }
 
 static tc_status keep_for_a_century(person *by, tc_stream **streams, size_t count)
 {
-    TC_TRY(tc_stream_set_retention_many(streams, count, "100y",
-                                        run.value % 2 == 0 ? "100y" : "forever", NULL, NULL, NULL));
+    TC_TRY(tc_stream_change_retention_many(
+        streams, count, "100y", run.value % 2 == 0 ? "100y" : "forever", NULL, NULL, NULL));
     return tc_client_tidy(by->client);
 }
 

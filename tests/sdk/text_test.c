@@ -1,4 +1,5 @@
 /* Text values through the writer and a scan. */
+#include "base/limits.h"
 #include "tests/sdk/fixture.h"
 
 TestSuite(text, .init = start_fixture, .fini = stop_fixture);
@@ -9,7 +10,11 @@ static void expect_rows(tc_stream *stream, const char *expected)
     tc_scan *scan;
     tc_buf shown = {0};
     const tc_value *values;
-    OK(tc_scan_open_with_text(stream, NULL, 0, TC_TIME_MIN, TC_TIME_MAX, &scan));
+    EXPECT_STATUS(TC_ERR_INVALID,
+                  tc_scan_open_with(stream, NULL, 0, TC_TIME_MIN, TC_TIME_MAX, 4, &scan));
+    EXPECT_STATUS(TC_ERR_INVALID, tc_scan_open_with(stream, (const char *[]){"misspelt"}, 1,
+                                                    TC_TIME_MIN, TC_TIME_MAX, TC_SCAN_TEXT, &scan));
+    OK(tc_scan_open_with(stream, NULL, 0, TC_TIME_MIN, TC_TIME_MAX, TC_SCAN_TEXT, &scan));
     cr_assert_eq(tc_scan_column_count(scan), 1);
     OK(tc_scan_next(scan, &(int64_t){0}, &values));
     while (values != NULL) {

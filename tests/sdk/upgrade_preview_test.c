@@ -28,7 +28,7 @@ Test(upgrade_preview, it_names_the_streams_that_then_move_and_commits_nothing,
     OK(tc_stream_preview_upgrade(streams, STREAMS, would_move));
     cr_assert_eq(server.faulty.commits, commits);
 
-    OK(tc_stream_upgrade_many(streams, STREAMS, true, NULL, NULL));
+    OK(tc_stream_upgrade_many(streams, STREAMS, TC_UPGRADE_INTO_TABLES, NULL, NULL));
     for (size_t i = 0; i < STREAMS; i++) {
         cr_assert_eq(would_move[i], i < SMALL, "%zu", i);
         cr_assert_eq(tc_stream_is_in_table(streams[i]), would_move[i], "%zu", i);

@@ -15,7 +15,7 @@
 #define TC_MUST_CHECK
 #endif
 
-#define TC_VERSION "0.1.0"
+#define TC_VERSION "0.2.0"
 
 #ifdef __cplusplus
 extern "C" {
@@ -66,12 +66,13 @@ typedef enum tc_cause {
     TC_CAUSE_COHORT_TOO_SMALL = 18,    /* see tc_cohort_set_minimum */
     TC_CAUSE_HOME_MOVED = 19,          /* see tc_cohort_confirm_move */
     TC_CAUSE_DROPPED = 20,             /* see tc_rules_remove */
-    TC_CAUSE_WINDOW_FULL = 21,         /* of points, or the stream of columns */
+    TC_CAUSE_WINDOW_FULL = 21,         /* see tc_stream_options_set_window */
     TC_CAUSE_DATA_DAMAGED = 22,        /* on the server's disk */
     TC_CAUSE_HOME_DAMAGED = 23,        /* one of its files */
     TC_CAUSE_ROTATION_UNFINISHED = 24, /* see tc_rotation_begin */
     TC_CAUSE_NO_GROUP = 25,
     TC_CAUSE_CANCELLED = 26, /* see tc_canceller_cancel */
+    TC_CAUSE_TOO_MANY_COLUMNS = 27,
 } tc_cause;
 
 /* That of the failure which tc_last_error() describes. */

@@ -13,7 +13,7 @@ typedef enum tc_type {
     TC_TYPE_NONE = 0, /* no value: an undefined statistic */
     TC_TYPE_INT = 1,
     TC_TYPE_DOUBLE = 2,
-    TC_TYPE_TEXT = 3, /* only from tc_scan_open_with_text */
+    TC_TYPE_TEXT = 3, /* only from a scan with TC_SCAN_TEXT */
 } tc_type;
 
 typedef struct tc_value {
@@ -30,12 +30,6 @@ typedef union tc_scalar {
     int64_t i;
     double d;
 } tc_scalar;
-
-/* Of one text value, without its NUL. */
-#define TC_MAX_TEXT_BYTES 1048576
-
-/* Of a column's unit, likewise. */
-#define TC_MAX_UNIT_BYTES 64
 
 /* As the ends of a range these mean "unbounded". No point can lie at TC_TIME_MAX. */
 #define TC_TIME_MIN INT64_MIN

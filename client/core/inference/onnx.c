@@ -1,3 +1,4 @@
+#include "base/limits.h"
 #include "client/core/inference/onnx_graph.h"
 
 /* Constant is no operator, but a tensor that is given in a node. */
@@ -228,11 +229,11 @@ static tc_status convert_graph(tc_onnx_graph *graph, const Onnx__Graph *given, t
 
 static tc_status convert_file(tc_onnx_graph *graph, tc_bytes file, tc_buf *packed)
 {
-    if (file.len > TC_ONNX_MAX_BYTES) {
-        return TC_FAIL(TC_ERR_LIMIT, "an ONNX file has at most %zu MiB", TC_ONNX_MAX_BYTES >> 20);
+    if (file.len > TC_MAX_ONNX_BYTES) {
+        return TC_FAIL(TC_ERR_LIMIT, "an ONNX file has at most %d MiB", TC_MAX_ONNX_BYTES >> 20);
     }
     void *message = NULL;
-    graph->arena.limit_bytes = 2 * TC_ONNX_MAX_BYTES;
+    graph->arena.limit_bytes = 2 * (size_t)TC_MAX_ONNX_BYTES;
     tc_status status = tc_message_unpack(&onnx__model__descriptor, file, &graph->arena, &message);
     const Onnx__Model *model = message;
     if (status == TC_ERR_LIMIT) {

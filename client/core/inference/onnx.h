@@ -5,8 +5,6 @@
 
 #include "client/core/inference/network.h"
 
-#define TC_ONNX_MAX_BYTES ((size_t)256 << 20)
-
 /* Appends the stored form, which tc_network_load has yet to check against the limits. */
 TC_MUST_CHECK tc_status tc_onnx_convert(tc_bytes file, tc_buf *packed);
 

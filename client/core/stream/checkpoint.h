@@ -11,6 +11,7 @@
 #ifndef TC_CLIENT_CORE_STREAM_CHECKPOINT_H
 #define TC_CLIENT_CORE_STREAM_CHECKPOINT_H
 
+#include "base/limits.h"
 #include "client/core/stream/anchor.h"
 #include "timecrypt/streams.h"
 

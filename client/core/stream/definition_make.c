@@ -107,7 +107,7 @@ static tc_status write_private_list(making *m, const tc_stream_config *config)
 
 static tc_status write_body(making *m, const tc_stream_config *config, const tc_key_use *use)
 {
-    unsigned format = m->owner->key_number > 0 ? TC_STREAM_FORMAT
+    unsigned format = m->owner->key_number > 0 ? TC_STREAM_FORMAT_2
                       : m->previous != NULL    ? m->previous->config.format
                                                : 1;
     if (config == NULL) {
@@ -116,7 +116,7 @@ static tc_status write_body(making *m, const tc_stream_config *config, const tc_
     tc_stream_config terms = *config;
     terms.format = TC_MAX(format, config->format);
     TC_EACH (grant, &config->grants) {
-        terms.format = tc_grant_needs_format_2(grant) ? TC_STREAM_FORMAT : terms.format;
+        terms.format = tc_grant_needs_format_2(grant) ? TC_STREAM_FORMAT_2 : terms.format;
     }
     TC_TRY(write_start(m, terms.format, terms.nonces));
     TC_TRY(derive_keys(m, terms.nonces));

@@ -1,5 +1,7 @@
 #include "client/core/values/text_words.h"
 
+#include "base/limits.h"
+
 enum {
     FIRST_WORD = 0x7e,
     LATER_WORD = 0x7d

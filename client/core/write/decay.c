@@ -28,7 +28,9 @@ tc_status tc_decay_check_writable(const tc_state *state, int64_t time_ns)
     }
     char border[TC_TEXT_BYTES];
     tc_time_format(state->definition->zone, state->decay.writable_ns, border);
-    return TC_FAIL(TC_ERR_INVALID, "the data before %s has decayed, and can no longer be changed",
+    return TC_FAIL(TC_ERR_INVALID,
+                   "the data before %s has decayed or lies in a bucket with some that has, and can "
+                   "no longer be changed",
                    border);
 }
 

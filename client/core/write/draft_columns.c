@@ -32,8 +32,8 @@ tc_status tc_draft_resident_column(tc_draft *draft, uint32_t resident, const cha
         tc_state_is_table(next) ? tc_columns_key(resident, name, text) : tc_bytes_text(name);
     if (tc_state_column_count(next) == TC_MAX_COLUMNS &&
         tc_map_find(&next->columns->names, key) == TC_MAP_MISSING) {
-        return TC_FAIL_FOR(TC_CAUSE_WINDOW_FULL, TC_ERR_LIMIT, "a stream has at most %d columns",
-                           TC_MAX_COLUMNS);
+        return TC_FAIL_FOR(TC_CAUSE_TOO_MANY_COLUMNS, TC_ERR_LIMIT,
+                           "a stream has at most %d columns", TC_MAX_COLUMNS);
     }
     tc_columns *columns;
     TC_TRY(tc_draft_own_columns(draft, &columns));

@@ -133,8 +133,8 @@ tc_status tc_granting_add(const tc_grant_request *grant, const tc_state *state, 
     TC_TRY(check_others(config, terms));
     /* Only format 2 can hold a relay to adding frames. */
     bool upgrades = (terms->kind == TC_GRANT_RELAY || tc_grant_needs_format_2(terms)) &&
-                    config->format < TC_STREAM_FORMAT;
-    config->format = upgrades ? TC_STREAM_FORMAT : config->format;
+                    config->format < TC_STREAM_FORMAT_2;
+    config->format = upgrades ? TC_STREAM_FORMAT_2 : config->format;
     TC_EACH (held, &config->grants) {
         if (TC_SAME(held->reader, terms->reader) && held->kind == terms->kind &&
             held->is_device == terms->is_device && held->series == terms->series &&

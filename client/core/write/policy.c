@@ -50,7 +50,7 @@ tc_status tc_policy_apply(const tc_policy_change *change, bool yield, tc_stream_
         *changed |= !tc_period_equal(*stored[i], keep[i]);
         *stored[i] = keep[i];
     }
-    config->format = config->keep_views.count > 0 ? TC_STREAM_FORMAT : config->format;
+    config->format = config->keep_views.count > 0 ? TC_STREAM_FORMAT_2 : config->format;
     return TC_OK;
 }
 

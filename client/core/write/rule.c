@@ -76,10 +76,16 @@ static tc_status read_grant(tc_cursor *in, tc_arena *arena, tc_grant_request *gr
 
 tc_status tc_rule_list_read(tc_bytes encoded, tc_rule_list *rules)
 {
+    bool has_later_kind = false;
     for (tc_cursor all = tc_cursor_over(encoded); all.rest.len > 0;) {
         tc_rule_terms rule = {.encoded = tc_cursor_blob(&all)};
         tc_cursor in = tc_cursor_over(rule.encoded);
-        rule.kind = (tc_rule_kind)tc_cursor_varint(&in, TC_RULE_DROP);
+        uint8_t kind = tc_cursor_u8(&in);
+        if (kind > TC_RULE_DROP) {
+            has_later_kind = true;
+            continue;
+        }
+        rule.kind = (tc_rule_kind)kind;
         rule.pattern = take_text(&in);
         for (size_t i = 0; rule.kind == TC_RULE_RETENTION && i < TC_KEPT_KINDS; i++) {
             rule.policy.lengths[i] = take_text(&in);
@@ -92,7 +98,9 @@ tc_status tc_rule_list_read(tc_bytes encoded, tc_rule_list *rules)
         }
         TC_TRY(TC_PUSH(&rules->list, rule));
     }
-    return TC_OK;
+    return has_later_kind
+               ? TC_FAIL(TC_ERR_FORMAT, "a rule needs a newer release than this one, " TC_VERSION)
+               : TC_OK;
 }
 
 void tc_rule_list_free(tc_rule_list *rules)
@@ -116,9 +124,10 @@ tc_status tc_rules_keep_known(tc_bytes known, tc_rule_judge *judge, void *contex
 {
     tc_rule_list seen = {0}, found = {0};
     tc_buf kept = {0};
-    tc_status status = tc_rule_list_read(known, &seen);
-    TC_THEN(status, tc_rule_list_read(config->rules, &found));
-    status = status == TC_ERR_VERIFY ? TC_OK : status;
+    tc_status status = tc_rule_list_read(known, &seen) == TC_ERR_MEMORY ||
+                               tc_rule_list_read(config->rules, &found) == TC_ERR_MEMORY
+                           ? TC_ERR_MEMORY
+                           : TC_OK;
     TC_EACH (rule, &found.list) {
         bool stays = tc_rule_list_has(&seen, rule);
         TC_THEN(status, stays || judge == NULL ? TC_OK : judge(context, rule, &stays));

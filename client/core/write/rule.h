@@ -7,7 +7,8 @@
  *              varint expiry in Unix seconds, u8 is private
  *   retention  a text for each of points, windows and views
  *
- * A text is u8 0 for none, or u8 1, its bytes and a NUL. */
+ * A text is u8 0 for none, or u8 1, its bytes and a NUL. A rule with further fields needs a new
+ * kind. */
 #ifndef TC_CLIENT_CORE_WRITE_RULE_H
 #define TC_CLIENT_CORE_WRITE_RULE_H
 
@@ -36,7 +37,8 @@ typedef struct {
 
 void tc_rule_encode(const tc_rule_terms *rule, tc_buf *out);
 
-/* Free the list whatever this returns. */
+/* Free the list whatever this returns. TC_ERR_FORMAT for a later release's kind of rule, and the
+ * list then has the others. */
 TC_MUST_CHECK tc_status tc_rule_list_read(tc_bytes encoded, tc_rule_list *rules);
 void tc_rule_list_free(tc_rule_list *rules);
 
@@ -46,7 +48,8 @@ bool tc_rule_list_has(const tc_rule_list *rules, const tc_rule_terms *rule);
 typedef tc_status tc_rule_judge(void *context, const tc_rule_terms *rule, bool *stays);
 
 /* Leaves a catalog the rules that `known` has, and those that a judge, if there is one, lets stay.
- * A malformed rule, which no honest client writes, ends the list. */
+ * A malformed rule, which no honest client writes, ends the list. One of a later kind goes, since
+ * nobody here can tell what it allows. */
 TC_MUST_CHECK tc_status tc_rules_keep_known(tc_bytes known, tc_rule_judge *judge, void *context,
                                             tc_arena *arena, tc_stream_config *config);
 

@@ -25,7 +25,7 @@ void tc_table_layout_apply(tc_period window, tc_stream_config *settings)
 {
     tc_grid *grid = &settings->series.items[TC_BASE_SERIES].grid;
     settings->kind = TC_KIND_TABLE;
-    settings->format = TC_STREAM_FORMAT;
+    settings->format = TC_STREAM_FORMAT_2;
     settings->nominal_window = grid->period;
     grid->period = window;
 }

@@ -1,6 +1,7 @@
 #include "client/formats/exports/annotated_csv.h"
 
 #include "base/clock.h"
+#include "base/limits.h"
 #include "base/number.h"
 #include "client/formats/csv_header.h"
 #include "client/formats/csv_time.h"

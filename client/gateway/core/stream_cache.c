@@ -491,7 +491,7 @@ static tc_status pass_over_dropped(tc_stream_cache *cache, search *s)
     TC_TRY(tc_rules_open(cache->client, &rules));
     size_t left = 0;
     for (size_t i = 0; i < s->count; i++) {
-        if (!tc_rules_drop(rules, s->names[i])) {
+        if (!tc_rules_is_dropped(rules, s->names[i])) {
             s->names[left] = s->names[i];
             s->places[left++] = s->places[i];
         }

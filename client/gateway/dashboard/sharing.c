@@ -214,19 +214,6 @@ static void note_grant(void *context, const tc_permit *grant)
     r->strands_device |= tc_permit_device_keys(grant) == TC_DEVICE_KEYS_STRANDED;
 }
 
-/* The rules go first, so that no stream that is made meanwhile keeps a grant. */
-static tc_status remove_rules(tc_client *client, const char *reader)
-{
-    tc_rules *rules;
-    TC_TRY(tc_rules_open(client, &rules));
-    tc_status status = TC_OK;
-    for (size_t i = 0; i < tc_rules_count(rules); i++) {
-        TC_THEN(status, tc_rules_grant_to(rules, i, reader) ? tc_rules_remove(rules, i) : TC_OK);
-    }
-    tc_rules_close(rules);
-    return status;
-}
-
 /* Keeps the streams on which the reader has a grant. Revoking would take a broken one back to an
  * earlier version, which is for the command line to explain. */
 static tc_status keep_held(tc_stream_set *streams, const char *reader)
@@ -252,7 +239,7 @@ static own_streams find_for_revoking(const tc_services *services, const tc_http_
 {
     own_streams own = {0};
     if (tc_http_parameter(request, "everything") != NULL) {
-        own.status = remove_rules(services->client, reader);
+        own.status = tc_client_revoke_rules(services->client, "*", reader, NULL, NULL);
         return own.status == TC_OK ? list_own(services) : own;
     }
     tc_stream *stream;

@@ -198,7 +198,8 @@ static void inquire(tc_batch_writer *batch_writer, tc_pending_batch *pending, at
             continue;
         }
         tc_status status = tc_writer_check(batch_writer->writer, stream);
-        t->is_full |= status == TC_ERR_LIMIT && tc_last_cause() == TC_CAUSE_WINDOW_FULL;
+        t->is_full |= status == TC_ERR_LIMIT && (tc_last_cause() == TC_CAUSE_WINDOW_FULL ||
+                                                 tc_last_cause() == TC_CAUSE_TOO_MANY_COLUMNS);
         t->stale |= status == TC_ERR_VERIFY && tc_stream_check(stream) == TC_OK;
         if (status == TC_ERR_NOT_FOUND) {
             tc_stream_cache_evict(batch_writer->cache, stream);

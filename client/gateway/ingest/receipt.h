@@ -4,7 +4,8 @@
  *
  * It is an empty file beside the segment, named NUMBER.BYTES.receipt with both in 16 hex digits. A
  * rename changes it whole or not at all, and it has no contents that could be damaged. Its
- * modification time is that of the segment's first write. Only a segment of format 1 has one.
+ * modification time is that of the segment's first write. A segment that has one is taken to be of
+ * format 2, whatever damage has done to its first line, so a later format needs other names.
  *
  * Invariants:
  *

@@ -29,7 +29,7 @@ enum {
     FAILING_MS = 60000
 };
 
-static const char header[] = "timecrypt spool 1\n", purpose[] = "timecrypt gateway spool";
+static const char header[] = "timecrypt spool 2\n", purpose[] = "timecrypt gateway spool";
 
 typedef struct {
     uint64_t number, bytes;

@@ -2,11 +2,11 @@
  *
  * It is a directory of segments, each named by its number in 16 hex digits and ".spool":
  *
- *   "timecrypt spool 1\n", then for each write: u32 length, u32 its complement, and a batch
+ *   "timecrypt spool 2\n", then for each write: u32 length, u32 its complement, and a batch
  *   (client/gateway/ingest/write_batch.h) under tc_client_seal for "timecrypt gateway spool"
  *
- * Each has a receipt (receipt.h), unless release 0.1.0 wrote it. Any thread may use a spool.
- * Invariants:
+ * Each has a receipt (receipt.h). Format 1, of release 0.1.0, has no receipts, and no booleans or
+ * text in its batches. Any thread may use a spool. Invariants:
  *
  *   1. A segment is never appended to after a restart, an error or a reading. So only its end can
  *      be torn, and that write was never acknowledged.

@@ -24,8 +24,9 @@ tc_status tc_select_points(tc_stream *stream, const char *const *columns, size_t
         return TC_OK;
     }
     tc_scan *scan = NULL;
-    tc_status status = (with_text ? tc_scan_open_with_text : tc_scan_open_optional)(
-        stream, columns, column_count, times.from, times.to, &scan);
+    tc_status status =
+        tc_scan_open_with(stream, columns, column_count, times.from, times.to,
+                          TC_SCAN_OPTIONAL_COLUMNS | (with_text ? TC_SCAN_TEXT : 0), &scan);
     for (bool enough = false; status == TC_OK && !enough;) {
         int64_t time_ns;
         const tc_value *values;

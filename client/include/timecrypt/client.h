@@ -29,8 +29,8 @@ TC_API void tc_client_set_warning_handler(tc_client *client, tc_warning_handler 
 /* Accepts what a damaged home has lost, which ends the warnings. It keeps the contacts and declined
  * owners that can be read, and drops damaged copies of definitions. If it dropped any, or the home
  * has lost versions, it reads every stream, and trusts the server for whatever the home can no
- * longer check. So call it only when a person has decided to. tc_client_repair_cohorts does the
- * rest.
+ * longer check. It gives up a cohort whose keys are damaged; one that has only lost the record of a
+ * contribution can publish again. So call it only when a person has decided to.
  *
  * `visit`, which may be NULL, gets lines of text on what was done, unless that is nothing.
  * TC_ERR_VERIFY if the home still shows a rollback: recover, and call it again. */

@@ -115,12 +115,6 @@ TC_API bool tc_result_lacks_member(const tc_result *result, size_t row, size_t i
 
 TC_API void tc_cohort_close(tc_cohort *cohort);
 
-/* Accepts the damage to what the home keeps of its cohorts. One whose keys are damaged is given up.
- * One that has only lost the record of a contribution can publish again. `visit` is as for
- * tc_client_repair_home. No server is involved. */
-TC_API TC_MUST_CHECK tc_status tc_client_repair_cohorts(
-    tc_client *client, void (*visit)(void *context, const char *report), void *context);
-
 #ifdef __cplusplus
 }
 #endif

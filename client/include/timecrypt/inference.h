@@ -9,11 +9,9 @@
 extern "C" {
 #endif
 
-#define TC_MAX_ONNX_BYTES 268435456
-
-/* Durably stores an ONNX model under a name of 1 to 64 letters, digits or any of "._@-". Its
- * weights become 8-bit integers. A server sees them, and the layers' shapes, whenever the model is
- * run there.
+/* Durably stores an ONNX model of up to 256 MiB under a name of 1 to 64 letters, digits or any of
+ * "._@-". Its weights become 8-bit integers. A server sees them, and the layers' shapes, whenever
+ * the model is run there.
  *
  * TC_ERR_INVALID or TC_ERR_LIMIT for a file that cannot be run, and TC_ERR_EXISTS if the name has
  * another model. After any other failure, calling again finishes the work. */

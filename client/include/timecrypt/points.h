@@ -17,16 +17,19 @@ TC_API TC_MUST_CHECK tc_status tc_scan_open(tc_stream *stream, const char *const
                                             size_t column_count, int64_t from_ns, int64_t to_ns,
                                             tc_scan **scan);
 
-/* The same, but a column that the stream lacks has no values, and is no error. That suits a stream
- * that a pattern matched, which may lose a column or be made anew at any time. */
-TC_API TC_MUST_CHECK tc_status tc_scan_open_optional(tc_stream *stream, const char *const *columns,
-                                                     size_t column_count, int64_t from_ns,
-                                                     int64_t to_ns, tc_scan **scan);
-/* As tc_scan_open_optional, but with text, which lasts until the next row. Where a column has both
- * a number and a text at one time, they come in two rows. */
-TC_API TC_MUST_CHECK tc_status tc_scan_open_with_text(tc_stream *stream, const char *const *columns,
-                                                      size_t column_count, int64_t from_ns,
-                                                      int64_t to_ns, tc_scan **scan);
+typedef enum tc_scan_option {
+    /* A column that the stream lacks has no values, and is no error. That suits a stream that a
+     * pattern matched, which may lose a column or be made anew at any time. */
+    TC_SCAN_OPTIONAL_COLUMNS = 1,
+    /* Rows have text too, which lasts until the next row. Where a column has both a number and a
+     * text at one time, they come in two rows. */
+    TC_SCAN_TEXT = 2,
+} tc_scan_option;
+
+/* The same with a sum of those. TC_ERR_INVALID for an option that this release does not know. */
+TC_API TC_MUST_CHECK tc_status tc_scan_open_with(tc_stream *stream, const char *const *columns,
+                                                 size_t column_count, int64_t from_ns,
+                                                 int64_t to_ns, uint32_t options, tc_scan **scan);
 TC_API size_t tc_scan_column_count(const tc_scan *scan);
 TC_API const char *tc_scan_column_name(const tc_scan *scan, size_t index);
 

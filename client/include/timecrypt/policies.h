@@ -46,19 +46,19 @@ TC_API void tc_stream_decayed(tc_stream *stream, int64_t *points_ns, int64_t *wi
 /* The earliest time that decay has left open to writes; TC_TIME_MIN if nothing has decayed. */
 TC_API int64_t tc_stream_writable_from(tc_stream *stream);
 
-/* Sets the lengths that are not NULL; "" or "forever" is for ever. Points or windows that were kept
- * for ever come to go with the next coarser kind. Past `views` nothing of a time is left, and a
- * stream that has nothing else is deleted; that needs format 2, and does what tc_stream_upgrade
- * does. */
-TC_API TC_MUST_CHECK tc_status tc_stream_set_retention_many(tc_stream *const *streams, size_t count,
-                                                            const char *points, const char *windows,
-                                                            const char *views,
-                                                            tc_outcome_visitor *visit,
-                                                            void *context);
+/* Changes the lengths that are not NULL, and unlike tc_stream_set_retention leaves the others; "",
+ * "ever" or "forever" is for ever. Points or windows that were kept for ever come to go with the
+ * next coarser kind. Past `views` nothing of a time is left, and a stream that has nothing else is
+ * deleted; that needs format 2, and does what tc_stream_upgrade does. */
+TC_API TC_MUST_CHECK tc_status tc_stream_change_retention_many(
+    tc_stream *const *streams, size_t count, const char *points, const char *windows,
+    const char *views, tc_outcome_visitor *visit, void *context);
 
 /* What that would return for one stream, as the handle last saw it. No server is involved. */
-TC_API TC_MUST_CHECK tc_status tc_stream_check_retention(tc_stream *stream, const char *points,
-                                                         const char *windows, const char *views);
+TC_API TC_MUST_CHECK tc_status tc_stream_check_retention_change(tc_stream *stream,
+                                                                const char *points,
+                                                                const char *windows,
+                                                                const char *views);
 
 TC_API const char *tc_stream_views_retention(tc_stream *stream);
 

@@ -188,7 +188,7 @@ typedef enum tc_row_mark {
 } tc_row_mark;
 
 TC_API TC_MUST_CHECK tc_status tc_result_copy_marks(const tc_result *result, size_t first,
-                                                    size_t count, uint8_t *marks);
+                                                    size_t count, uint32_t *marks);
 
 /* The optional streams that were left out, each as a line of text. An index past the last gives "".
  */

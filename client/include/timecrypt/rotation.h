@@ -27,7 +27,7 @@ typedef struct tc_rotation tc_rotation;
 /* Gives the identity, its home and the client a new key, and waits some seconds until servers
  * refuse the old ones. The id stays. `passphrase` is the identity's, or NULL if it has none. No
  * other thread may use the client until the rotation is freed, and handles that were opened before
- * must be closed.
+ * must be closed. The identity must outlive the rotation.
  *
  * Until a rotation has been finished, changes to the identity's own streams fail with
  * TC_CAUSE_ROTATION_UNFINISHED. After an interruption, begin again. */
@@ -36,7 +36,8 @@ TC_API TC_MUST_CHECK tc_status tc_rotation_begin(tc_identity *identity, tc_clien
                                                  const char *passphrase, tc_rotation **rotation);
 
 /* The grants, rules, groups' members and contacts that the server has and this home had not seen in
- * force, as a line of text each. A thief may have made them, so they go unless they are kept. */
+ * force, as a line of text each, which lives as long as the rotation. A thief may have made them,
+ * so they go unless they are kept. */
 TC_API size_t tc_rotation_unseen_count(const tc_rotation *rotation);
 TC_API const char *tc_rotation_unseen(const tc_rotation *rotation, size_t index);
 TC_API void tc_rotation_keep(tc_rotation *rotation, size_t index);

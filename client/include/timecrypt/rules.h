@@ -25,7 +25,7 @@ typedef enum tc_rule_kind {
 TC_API TC_MUST_CHECK tc_status tc_client_add_grant_rule(tc_client *client, const char *pattern,
                                                         const char *reader, const tc_grant *grant);
 
-/* With lengths as for tc_stream_set_retention_many. It replaces the same pattern's, keeping the
+/* With lengths as for tc_stream_change_retention_many. It replaces the same pattern's, keeping the
  * lengths that it leaves out. Where several match a name, the later ones count. */
 TC_API TC_MUST_CHECK tc_status tc_client_add_retention_rule(tc_client *client, const char *pattern,
                                                             const char *points, const char *windows,
@@ -33,7 +33,22 @@ TC_API TC_MUST_CHECK tc_status tc_client_add_retention_rule(tc_client *client, c
 
 TC_API TC_MUST_CHECK tc_status tc_client_add_drop_rule(tc_client *client, const char *pattern);
 
-/* The rules as the server has them now, in the order in which they were added. */
+/* Durably removes a reader's grant rules where `pattern` covers all that they match. Call it before
+ * revoking, or a stream that is made meanwhile keeps a grant. `visit`, which may be NULL, gets the
+ * pattern of each of the reader's rules, and whether it goes. The second function changes nothing.
+ */
+typedef void tc_grant_rule_visitor(void *context, const char *pattern, bool is_removed);
+TC_API TC_MUST_CHECK tc_status tc_client_revoke_rules(tc_client *client, const char *pattern,
+                                                      const char *reader,
+                                                      tc_grant_rule_visitor *visit, void *context);
+TC_API TC_MUST_CHECK tc_status tc_client_preview_revoke_rules(tc_client *client,
+                                                              const char *pattern,
+                                                              const char *reader,
+                                                              tc_grant_rule_visitor *visit,
+                                                              void *context);
+
+/* The rules as the server has them now, in the order in which they were added. Their strings live
+ * as long as the handle. */
 typedef struct tc_rules tc_rules;
 
 TC_API TC_MUST_CHECK tc_status tc_rules_open(tc_client *client, tc_rules **rules);
@@ -45,14 +60,11 @@ TC_API const char *tc_rules_description(const tc_rules *rules, size_t index);
 /* Of a grant: a contact's name, or the id. Otherwise empty. */
 TC_API const char *tc_rules_reader(const tc_rules *rules, size_t index);
 
-/* Whether a rule is a grant to this reader, an id or a contact. */
-TC_API bool tc_rules_grant_to(const tc_rules *rules, size_t index, const char *reader);
-
 /* Whether a rule drops a stream of this name. */
-TC_API bool tc_rules_drop(const tc_rules *rules, const char *name);
+TC_API bool tc_rules_is_dropped(const tc_rules *rules, const char *name);
 
 /* Durably removes a rule, if it is still there. The handle goes on listing it. */
-TC_API TC_MUST_CHECK tc_status tc_rules_remove(const tc_rules *rules, size_t index);
+TC_API TC_MUST_CHECK tc_status tc_rules_remove(tc_rules *rules, size_t index);
 
 TC_API void tc_rules_close(tc_rules *rules);
 

@@ -90,7 +90,8 @@ TC_API void tc_grant_free(tc_grant *grant);
 /* Ends all of a reader's grants, and starts a new key generation: their keys open nothing that is
  * written afterwards. What they could already open, they still can, given the ciphertext.
  * If the handle has found the stream broken, that also returns to its last sound state, if it has
- * one; repair it afterwards. So where this call is the first to find that, call it again. */
+ * one; repair it afterwards. So where this call is the first to find that, call it again.
+ * Standing grants stay: see tc_client_revoke_rules. */
 TC_API TC_MUST_CHECK tc_status tc_stream_revoke(tc_stream *stream, const char *reader);
 
 /* These two leave streams in tables where they can: range grants are given on tables that hold, and
@@ -102,14 +103,9 @@ TC_API TC_MUST_CHECK tc_status tc_stream_revoke_many(tc_stream *const *streams, 
                                                      const char *reader, tc_outcome_visitor *visit,
                                                      void *context);
 
-/* What tc_stream_grant or tc_stream_revoke would return, as the handle last saw the stream. They
- * change nothing. */
+/* What tc_stream_revoke or tc_stream_grant would return, as the handle last saw the stream. They
+ * change nothing. The grant then has the disclosure and the warnings that it would get. */
 TC_API TC_MUST_CHECK tc_status tc_stream_check_revoke(tc_stream *stream, const char *reader);
-TC_API TC_MUST_CHECK tc_status tc_stream_check_grant(tc_stream *stream, const char *reader,
-                                                     tc_grant *grant);
-
-/* As tc_stream_check_grant, and the grant then has the disclosure and the warnings that it would
- * get. */
 TC_API TC_MUST_CHECK tc_status tc_stream_preview_grant(tc_stream *stream, const char *reader,
                                                        tc_grant *grant);
 

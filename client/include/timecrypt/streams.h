@@ -117,7 +117,8 @@ TC_API bool tc_stream_has_boolean_column(tc_stream *stream, const char *name);
 /* Empty if it has none. */
 TC_API const char *tc_stream_column_unit(tc_stream *stream, const char *name);
 
-/* The columns with text. All other functions see only those with numbers. A name may have both. */
+/* The columns with text. All other functions see only those with numbers. A name may have both. An
+ * index past the last gives "". */
 TC_API size_t tc_stream_text_column_count(tc_stream *stream);
 TC_API const char *tc_stream_text_column_name(tc_stream *stream, size_t index);
 TC_API bool tc_stream_has_text_column(tc_stream *stream, const char *name);
@@ -168,8 +169,9 @@ TC_API TC_MUST_CHECK tc_status tc_stream_rename(tc_stream *stream, const char *n
  * is safe.
  *
  * They visit each stream, in the order given, with what the single call would have returned and
- * tc_last_error() describing it. Any status but TC_OK that the visitor returns ends the call with
- * that status, although later streams may have been changed. A NULL visitor returns the outcome. */
+ * tc_last_error() describing it. With a NULL visitor they return the first failure. Otherwise the
+ * visitor decides: the call is TC_OK if it returns that each time, even if every stream has failed.
+ * Any other status ends the visits and is returned, but later streams may have been changed. */
 typedef tc_status tc_outcome_visitor(void *context, tc_stream *stream, tc_status outcome);
 
 TC_API TC_MUST_CHECK tc_status tc_stream_delete_many(tc_stream *const *streams, size_t count,
@@ -187,14 +189,19 @@ TC_API TC_MUST_CHECK tc_status tc_stream_rename_many(tc_stream *const *streams,
                                                      const char *const *names, size_t count,
                                                      tc_outcome_visitor *visit, void *context);
 
-/* With `into_tables` it also moves streams into tables, where at least 16 have the same settings,
- * few points in a window, and no grant, digest or attestation. That changes their ids. */
+typedef enum tc_upgrade_option {
+    /* Also moves streams into tables, where at least 16 have the same settings, few points in a
+     * window, and no grant, digest or attestation. That changes their ids. */
+    TC_UPGRADE_INTO_TABLES = 1,
+} tc_upgrade_option;
+
+/* With a sum of those. TC_ERR_INVALID for an option that this release does not know. */
 TC_API TC_MUST_CHECK tc_status tc_stream_upgrade_many(tc_stream *const *streams, size_t count,
-                                                      bool into_tables, tc_outcome_visitor *visit,
+                                                      uint32_t options, tc_outcome_visitor *visit,
                                                       void *context);
 
-/* Sets would_move[i] to whether that, for the same streams, would now move streams[i] into a table.
- * It changes nothing. */
+/* Sets would_move[i] to whether TC_UPGRADE_INTO_TABLES, for the same streams, would now move
+ * streams[i] into a table. It changes nothing. */
 TC_API TC_MUST_CHECK tc_status tc_stream_preview_upgrade(tc_stream *const *streams, size_t count,
                                                          bool *would_move);
 
@@ -215,10 +222,9 @@ TC_API TC_MUST_CHECK tc_status tc_stream_repair(tc_stream *stream,
                                                 void (*visit)(void *context, const char *report),
                                                 void *context);
 
-/* Signs one line of text that says what this home has seen of a stream, now. It is no secret. */
-#define TC_CHECKPOINT_BYTES 512
-TC_API TC_MUST_CHECK tc_status tc_stream_checkpoint(tc_stream *stream,
-                                                    char text[TC_CHECKPOINT_BYTES]);
+/* Signs one line of text that says what this home has seen of a stream, now. It is no secret.
+ * TC_ERR_LIMIT if it needs more than `capacity` bytes; 512 are enough at present. */
+TC_API TC_MUST_CHECK tc_status tc_stream_checkpoint(tc_stream *stream, size_t capacity, char *text);
 
 /* TC_ERR_VERIFY unless the server proves that another's checkpoint is in the history that this home
  * is shown. Gives the version that it names, and who signed it: a contact's name, or the id. */
@@ -238,7 +244,8 @@ typedef struct tc_stream_list tc_stream_list;
 TC_API TC_MUST_CHECK tc_status tc_stream_list_open(tc_client *client, const char *pattern,
                                                    tc_stream_list **list);
 
-/* The same for a list that is only shown: it leaves out contacts' streams too. */
+/* The same, but a contact's stream that is refused is left out too. That suits a list that is only
+ * shown, or of which only the caller's own streams are used. */
 TC_API TC_MUST_CHECK tc_status tc_stream_list_open_available(tc_client *client, const char *pattern,
                                                              tc_stream_list **list);
 

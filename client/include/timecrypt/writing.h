@@ -44,9 +44,9 @@ TC_API TC_MUST_CHECK tc_status tc_column_append_many_ints(tc_column *column,
                                                           const int64_t *times_ns,
                                                           const int64_t *values, size_t count);
 
-/* Gives the column a unit of measure, such as "kWh", with the next points that are written to it.
- * It replaces any other, and converts nothing; "" is none. It is sealed as the column's name is. A
- * stream of format 1 has no units, and ignores this. */
+/* Gives the column a unit of measure of up to 64 bytes, such as "kWh", with the next points that
+ * are written to it. It replaces any other, and converts nothing; "" is none. It is sealed as the
+ * column's name is. A stream of format 1 has no units, and ignores this. */
 TC_API TC_MUST_CHECK tc_status tc_column_set_unit(tc_column *column, const char *unit);
 
 /* These store 1 or 0. */
@@ -56,7 +56,7 @@ TC_API TC_MUST_CHECK tc_status tc_column_append_many_bools(tc_column *column,
                                                            const int64_t *times_ns,
                                                            const bool *values, size_t count);
 
-/* A text has at most TC_MAX_TEXT_BYTES, and needs a stream of format 2. It replaces the column's
+/* A text has at most 1 MiB, and needs a stream of format 2. It replaces the column's
  * text at that time, and not its number. For the limits it counts as a point for each 7 bytes, and
  * in the writer's counts not at all. Only those who may read the points can read it. */
 TC_API TC_MUST_CHECK tc_status tc_column_append_text(tc_column *column, int64_t time_ns,

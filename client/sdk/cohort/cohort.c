@@ -223,30 +223,21 @@ tc_status tc_client_each_cohort(tc_client *client, void (*visit)(void *context, 
 
 typedef struct {
     tc_client *client;
-    tc_buf report;
+    tc_buf *report;
 } repairing;
 
 static tc_status repair_joined(void *context, const tc_hash *id)
 {
     repairing *r = context;
     tc_membership membership = tc_membership_of(r->client, id);
-    tc_status status = tc_membership_repair(&membership, &r->report);
+    tc_status status = tc_membership_repair(&membership, r->report);
     tc_membership_free(&membership);
     return status;
 }
 
-tc_status tc_client_repair_cohorts(tc_client *client,
-                                   void (*visit)(void *context, const char *report), void *context)
+tc_status tc_cohorts_repair(tc_client *client, tc_buf *report)
 {
-    TC_TRY(tc_client_need_identity(client));
-    repairing r = {.client = client};
-    tc_status status = tc_membership_each(client, repair_joined, &r);
-    if (r.report.len > 0 && visit != NULL) {
-        visit(context, tc_buf_text(&r.report));
-    }
-    TC_THEN(status, tc_buf_status(&r.report));
-    tc_buf_free(&r.report);
-    return status;
+    return tc_membership_each(client, repair_joined, &(repairing){client, report});
 }
 
 /* ---- Acceptances ---- */

@@ -41,6 +41,9 @@ TC_MUST_CHECK tc_status tc_cohort_read_acceptances(tc_cohort *cohort, tc_range m
 /* Once all have joined, durably replaces a locked membership's secret with its masks. */
 TC_MUST_CHECK tc_status tc_cohort_agree(tc_cohort *cohort, tc_membership *membership);
 
+/* Accepts the damage to what the home keeps of its cohorts, and appends lines on what was done. */
+TC_MUST_CHECK tc_status tc_cohorts_repair(tc_client *client, tc_buf *report);
+
 /* Whether a failure to read another's cohort stream comes from what its owner put there. */
 static inline bool tc_cohort_is_bad_data(tc_status status)
 {

@@ -43,7 +43,7 @@ static tc_status note_done(dumping *d, const tc_dump_set *set, tc_cursor *end)
     return TC_OK;
 }
 
-/* Keeps the whole sets of an earlier try with the same pattern. */
+/* Keeps the whole sets of an earlier try with the same pattern and key. */
 static tc_status resume(dumping *d)
 {
     tc_dump_set set = {0};
@@ -51,6 +51,7 @@ static tc_status resume(dumping *d)
     tc_cursor in;
     tc_status status = tc_dump_file_read(&d->file, &kind, &in);
     bool goes_on = status == TC_OK && kind == TC_DUMP_START &&
+                   d->file.key_number == d->transfer->client->keys.key_number &&
                    tc_bytes_equal(in.rest, tc_bytes_text(d->pattern));
     uint64_t kept = goes_on ? d->file.at : 0;
     while (goes_on && TC_THEN(status, tc_dump_file_read(&d->file, &kind, &in)) == TC_OK) {

@@ -181,6 +181,7 @@ static tc_status put_records(set_writer *w)
             tc_buf_varint(out, cell % w->column_count);
             tc_buf_varint(out, aggregate->count);
             tc_buf_varint(out, aggregate->left_out);
+            _Static_assert(TC_COUNT(aggregate->sum.words) == 6, "a dump has six of each");
             for (size_t word = 0; word < TC_COUNT(aggregate->sum.words); word++) {
                 tc_buf_svarint(out, (int64_t)aggregate->sum.words[word]);
                 tc_buf_svarint(out, (int64_t)aggregate->squares.words[word]);

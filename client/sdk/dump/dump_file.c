@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/format.h"
 #include "base/hex.h"
+#include "client/sdk/session/local_seal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -136,9 +137,12 @@ tc_status tc_dump_file_read(tc_dump_file *file, tc_dump_kind *kind, tc_cursor *c
     file->plain.len = 0;
     uint8_t *plain = tc_buf_extend(&file->plain, len - TC_SEALED_OVERHEAD);
     TC_TRY(tc_buf_status(&file->plain));
+    uint32_t key_number = 0;
     tc_status status =
-        tc_client_unseal(file->client, purpose_of(file).text, in.rest.data, len, plain);
+        tc_local_unseal(file->client, purpose_of(file).text, in.rest, plain, &key_number);
     TC_TRY(status == TC_ERR_VERIFY || status == TC_ERR_FORMAT ? damaged(file) : status);
+    file->key_number = file->at == HEADER_BYTES ? key_number : file->key_number;
+    TC_TRY(key_number == file->key_number ? TC_OK : damaged(file));
     *contents = tc_cursor_over(tc_buf_view(&file->plain));
     *kind = (tc_dump_kind)tc_cursor_varint(contents, TC_DUMP_END);
     file->at += sizeof len + len;

@@ -5,7 +5,8 @@
  *
  * A part is sealed as tc_client_seal does, for the purpose "dump ID OFFSET": the random bytes in
  * hexadecimal, and where its length stands. So none can be moved, and the last one says that none
- * is missing. The specification has the contents. */
+ * is missing. All are under one key, so that a thief of an earlier one can replace none. The
+ * specification has the contents. */
 #ifndef TC_CLIENT_SDK_DUMP_DUMP_FILE_H
 #define TC_CLIENT_SDK_DUMP_DUMP_FILE_H
 
@@ -27,7 +28,8 @@ typedef struct {
     const char *path;
     int fd;
     tc_block id;
-    uint64_t at, size; /* the first: of the next part */
+    uint32_t key_number; /* of the identity's key, once the first part has been read */
+    uint64_t at, size;   /* the first: of the next part */
     tc_buf sealed, plain;
 } tc_dump_file;
 

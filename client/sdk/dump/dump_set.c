@@ -1,5 +1,7 @@
 #include "client/sdk/dump/dump_set.h"
 
+#include "base/format.h"
+
 #include "base/clock.h"
 #include "base/name.h"
 #include "base/zone.h"
@@ -143,7 +145,8 @@ static tc_status take_settings(tc_cursor *in, tc_dump_set *set)
                                   &options->keep[1], &set->keep_views, &set->decay.window};
     int64_t *const times[] = {&options->origin_ns, &set->decay.points_ns, &set->decay.windows_ns,
                               &set->decay.writable_ns};
-    options->format = (uint32_t)tc_cursor_varint(in, TC_STREAM_FORMAT);
+    options->format = (uint32_t)tc_cursor_varint(in, UINT32_MAX);
+    TC_TRY(tc_format_check("a stream in the dump", options->format, TC_STREAM_FORMAT));
     options->attestation = (tc_attestation)tc_cursor_varint(in, UINT8_MAX);
     uint64_t flags = tc_cursor_varint(in, 7);
     options->in_table = flags & 1;

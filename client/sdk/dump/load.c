@@ -157,7 +157,7 @@ static tc_status check_set(loading *l, const set_place *place)
     bool is_begun =
         tc_load_progress_find(&l->progress, place->at, l->streams, set->names.count) > 0;
     for (size_t i = 0; i < set->names.count; i++) {
-        if (l->streams[i] == NULL && tc_rules_drop(l->rules, set->names.items[i])) {
+        if (l->streams[i] == NULL && tc_rules_is_dropped(l->rules, set->names.items[i])) {
             return TC_FAIL_FOR(TC_CAUSE_DROPPED, TC_ERR_INVALID,
                                "%s is in the dump, and a rule of yours drops it",
                                set->names.items[i]);
@@ -248,7 +248,8 @@ static tc_status load_terms(loading *l, const bool *existed, bool is_resumed)
     const tc_dump_set *set = &l->set;
     TC_TRY(tc_load_retention(l->transfer, set, l->streams, existed));
     TC_TRY(set->options.in_table && tc_dump_set_has_decayed(set)
-               ? tc_stream_upgrade_many(l->streams, set->names.count, true, NULL, NULL)
+               ? tc_stream_upgrade_many(l->streams, set->names.count, TC_UPGRADE_INTO_TABLES, NULL,
+                                        NULL)
                : TC_OK);
     TC_TRY(tc_load_digests(l->transfer, set, l->streams));
     return tc_load_grants(l->transfer, set, l->streams, is_resumed, &l->tally);
@@ -294,6 +295,13 @@ static tc_status run(loading *l, const char *path)
     tc_cursor in;
     TC_TRY(tc_dump_file_open(client, path, false, &l->file));
     TC_TRY(survey(l));
+    if (l->file.key_number < client->keys.key_number) {
+        TC_TRANSFER_WARN(
+            l->transfer,
+            "%s is from before a rotation, so whoever has your earlier key could have made it; "
+            "check the grants and rules that it brings",
+            path);
+    }
     TC_EACH (at, &l->key_logs) {
         TC_TRY(read_part(l, *at, &in));
         TC_TRY(tc_key_logs_adopt(client, in.rest));

@@ -33,9 +33,9 @@ tc_status tc_load_retention(const tc_transfer *transfer, const tc_dump_set *set,
                          "%s was here before, and keeps its retention, which is not the dump's",
                          set->names.items[differing]);
     }
-    return any && count > 0
-               ? tc_stream_set_retention_many(made, count, texts[0], texts[1], texts[2], NULL, NULL)
-               : TC_OK;
+    return any && count > 0 ? tc_stream_change_retention_many(made, count, texts[0], texts[1],
+                                                              texts[2], NULL, NULL)
+                            : TC_OK;
 }
 
 tc_status tc_load_digests(const tc_transfer *transfer, const tc_dump_set *set,

@@ -22,9 +22,11 @@ tc_status tc_key_log_store_read(const char *home, const tc_stream_id *place, tc_
     held->bytes.len = 0;
     tc_status status =
         tc_file_read(make_path(home, place, &path), TC_MAX_KEY_LOG_BYTES, &held->bytes);
-    if (status == TC_OK && (tc_key_log_verify(tc_buf_view(&held->bytes), &held->log) != TC_OK ||
-                            !TC_SAME(tc_key_log_place(&held->log.id), *place))) {
-        status = tc_file_damaged(tc_buf_text(&path));
+    if (status == TC_OK) {
+        status = tc_key_log_verify(tc_buf_view(&held->bytes), &held->log);
+        if (status == TC_ERR_INVALID || !TC_SAME(tc_key_log_place(&held->log.id), *place)) {
+            status = tc_file_damaged(tc_buf_text(&path));
+        }
     }
     if (status != TC_OK) {
         held->log = (tc_key_log){0};
@@ -42,8 +44,9 @@ tc_status tc_key_log_store_note(const char *home, const tc_key_log *log)
     int lock = -1;
     tc_status status = tc_file_make_directory(make_path(home, NULL, &path));
     TC_THEN(status, tc_file_lock_directory(tc_buf_text(&path), &lock));
-    if (status == TC_OK && (tc_key_log_store_read(home, &place, &stored) != TC_OK ||
-                            stored.bytes.len == 0 || tc_key_log_follows(log, &stored.log))) {
+    tc_status found = status == TC_OK ? tc_key_log_store_read(home, &place, &stored) : TC_OK;
+    status = found == TC_ERR_FORMAT ? found : status;
+    if (status == TC_OK && (stored.bytes.len == 0 || tc_key_log_follows(log, &stored.log))) {
         status = tc_file_write(make_path(home, &place, &path), log->bytes, true);
     }
     if (lock >= 0) {

@@ -6,7 +6,8 @@
 
 #include "crypto/secret/key_directory.h"
 
-/* Replaces what is held. It is empty if there is no file; TC_ERR_IO if that is damaged. */
+/* Replaces what is held. It is empty if there is no file; TC_ERR_IO if that is damaged, and
+ * TC_ERR_FORMAT if a later release wrote it. */
 TC_MUST_CHECK tc_status tc_key_log_store_read(const char *home, const tc_stream_id *place,
                                               tc_held_log *held);
 

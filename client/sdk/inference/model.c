@@ -8,8 +8,6 @@
 
 #include <math.h>
 
-_Static_assert(TC_MAX_ONNX_BYTES == TC_ONNX_MAX_BYTES, "the header states another limit");
-
 struct tc_model {
     tc_client *client;
     tc_network network;

@@ -186,7 +186,7 @@ tc_status tc_model_store_put(tc_client *client, const char *name, tc_bytes bytes
     tc_status status = stream_name(name, &text);
     TC_THEN(status, tc_stream_options_new(&options));
     TC_THEN(status, tc_stream_options_set_window(options, "1ms"));
-    TC_THEN(status, tc_stream_options_set_format(options, TC_STREAM_FORMAT));
+    TC_THEN(status, tc_stream_options_set_format(options, TC_STREAM_FORMAT_2));
     TC_THEN(status, tc_stream_create_reserved(client, tc_buf_text(&text), options, &stream));
     TC_THEN(status, check_is_free(stream, name, column.text));
     if (status == TC_OK) {

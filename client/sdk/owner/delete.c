@@ -67,8 +67,8 @@ static tc_status upgrade_for_column(void *name, const tc_state *state, tc_arena 
         return TC_FAIL_FOR(TC_CAUSE_NO_COLUMN, TC_ERR_INVALID, "there is no column '%s'",
                            (const char *)name);
     }
-    *changed = config->format < TC_STREAM_FORMAT;
-    config->format = TC_STREAM_FORMAT;
+    *changed = config->format < TC_STREAM_FORMAT_2;
+    config->format = TC_STREAM_FORMAT_2;
     return TC_OK;
 }
 
@@ -78,7 +78,7 @@ static tc_status prepare_for_column(tc_stream *stream, const char *name)
         return tc_stream_annotate_error(
             stream, TC_FAIL(TC_ERR_DENIED, "only its owner can delete a column"));
     }
-    return tc_stream_format(stream) < TC_STREAM_FORMAT
+    return tc_stream_format(stream) < TC_STREAM_FORMAT_2
                ? tc_stream_amend(stream, upgrade_for_column, (void *)name)
                : TC_OK;
 }

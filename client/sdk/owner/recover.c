@@ -334,6 +334,20 @@ static tc_status recover_named(recovering *r, const char *name)
                : status;
 }
 
+/* It reads all own streams, of which those that were not named may still be refused. */
+static tc_status reconcile(recovering *r, bool is_named)
+{
+    tc_status status = tc_catalog_reconcile(r->client, &r->given_up);
+    if (status == TC_ERR_VERIFY && is_named &&
+        (tc_last_cause() == TC_CAUSE_STREAM_LOST || tc_last_cause() == TC_CAUSE_ROLLED_BACK)) {
+        TC_WARN(tc_anchor_store_warnings(r->client->anchors), TC_CAUSE_NONE,
+                "other streams of yours are lost or rolled back too, and tables are put in order "
+                "only once all are recovered");
+        return TC_OK;
+    }
+    return status;
+}
+
 tc_status tc_client_recover(tc_client *client, const char *name,
                             void (*visit)(void *context, const char *name, tc_recovery outcome,
                                           const char *report),
@@ -350,7 +364,7 @@ tc_status tc_client_recover(tc_client *client, const char *name,
     TC_THEN(status, recover_named(&r, name));
     tc_catalog_cache_reset(client);
     if (r.has_met_tables) {
-        TC_THEN(status, tc_catalog_reconcile(client, &r.given_up));
+        TC_THEN(status, reconcile(&r, name != NULL));
     }
     TC_VEC_FREE(&r.given_up);
     tc_contacts_free(&r.contacts);

@@ -55,7 +55,7 @@ static tc_status build(tc_change *change, tc_source *source, tc_draft *draft)
     tc_stream_config config;
     tc_status status = tc_stream_config_copy(&draft->base->definition->config, &config);
     config.name = tc_bytes_text(name);
-    config.format = TC_STREAM_FORMAT;
+    config.format = TC_STREAM_FORMAT_2;
     TC_THEN(status, tc_draft_define(draft, name, &config));
     tc_stream_config_free(&config);
     return status;

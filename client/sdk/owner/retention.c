@@ -17,9 +17,10 @@ static tc_status set_policy(void *change, const tc_state *state, tc_arena *arena
     return tc_policy_apply(change, false, config, changed);
 }
 
-tc_status tc_stream_set_retention_many(tc_stream *const *streams, size_t count, const char *points,
-                                       const char *windows, const char *views,
-                                       tc_outcome_visitor *visit, void *context)
+tc_status tc_stream_change_retention_many(tc_stream *const *streams, size_t count,
+                                          const char *points, const char *windows,
+                                          const char *views, tc_outcome_visitor *visit,
+                                          void *context)
 {
     tc_policy_change change = {{points, windows, views}};
     TC_TRY(tc_policy_check(&change));
@@ -30,12 +31,12 @@ tc_status tc_stream_set_retention_many(tc_stream *const *streams, size_t count, 
 
 tc_status tc_stream_set_retention(tc_stream *stream, const char *points, const char *windows)
 {
-    return tc_stream_set_retention_many(&stream, 1, points != NULL ? points : "",
-                                        windows != NULL ? windows : "", NULL, NULL, NULL);
+    return tc_stream_change_retention_many(&stream, 1, points != NULL ? points : "",
+                                           windows != NULL ? windows : "", NULL, NULL, NULL);
 }
 
-tc_status tc_stream_check_retention(tc_stream *stream, const char *points, const char *windows,
-                                    const char *views)
+tc_status tc_stream_check_retention_change(tc_stream *stream, const char *points,
+                                           const char *windows, const char *views)
 {
     tc_state *state = tc_stream_look(stream, &(uint32_t){0});
     tc_stream_config config = state->definition->config;

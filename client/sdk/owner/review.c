@@ -166,7 +166,11 @@ tc_status tc_review_container(tc_review *review, const tc_state *state, tc_arena
     if (config->kind == TC_KIND_CATALOG) {
         TC_THEN(status, tc_rules_keep_known(known->rules, review_rule, review, arena, config));
     } else if (strcmp(state->definition->name, TC_CONTACTS_COPY_NAME) == 0) {
-        TC_THEN(status, review_contacts(review, config->rules));
+        tc_bytes lines;
+        if (tc_contacts_copy_read(config->rules, &lines) != TC_OK) {
+            config->rules = (tc_bytes){0}; /* or a thief could keep it from being replaced */
+        }
+        TC_THEN(status, review_contacts(review, lines));
     } else {
         config->rules = (tc_bytes){0};
     }

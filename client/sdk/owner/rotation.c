@@ -259,16 +259,14 @@ size_t tc_rotation_unseen_count(const tc_rotation *rotation)
 
 const char *tc_rotation_unseen(const tc_rotation *rotation, size_t index)
 {
-    return index < rotation->review.unseen.count
-               ? (const char *)rotation->review.unseen.items[index].line.data
-               : "";
+    TC_ASSERT(index < rotation->review.unseen.count);
+    return (const char *)rotation->review.unseen.items[index].line.data;
 }
 
 void tc_rotation_keep(tc_rotation *rotation, size_t index)
 {
-    if (index < rotation->review.unseen.count) {
-        rotation->review.unseen.items[index].is_kept = true;
-    }
+    TC_ASSERT(index < rotation->review.unseen.count);
+    rotation->review.unseen.items[index].is_kept = true;
 }
 
 bool tc_rotation_home_is_new(const tc_rotation *rotation)

@@ -309,16 +309,7 @@ const char *tc_rules_reader(const tc_rules *rules, size_t index)
     return tc_map_text(&rules->texts, rules->readers.items[index]);
 }
 
-bool tc_rules_grant_to(const tc_rules *rules, size_t index, const char *reader)
-{
-    const tc_rule_terms *rule = rule_at(rules, index);
-    tc_public_key key;
-    return rule->kind == TC_RULE_GRANT &&
-           tc_contacts_resolve(rules->client, tc_bytes_text(reader), &key) == TC_OK &&
-           TC_SAME(key, rule->grant.reader);
-}
-
-bool tc_rules_drop(const tc_rules *rules, const char *name)
+bool tc_rules_is_dropped(const tc_rules *rules, const char *name)
 {
     tc_buf canonical = {0};
     bool drops = rules->rules.list.count > 0 && tc_name_after_owner(name) == name &&
@@ -328,7 +319,47 @@ bool tc_rules_drop(const tc_rules *rules, const char *name)
     return drops;
 }
 
-tc_status tc_rules_remove(const tc_rules *rules, size_t index)
+tc_status tc_rules_remove(tc_rules *rules, size_t index)
 {
     return change_rules(rules->client, &(rule_edit){.removed = rule_at(rules, index)->encoded});
+}
+
+/* ---- Revoking ---- */
+
+static tc_status revoke_rules(tc_client *client, const char *pattern, const char *reader,
+                              bool removes, tc_grant_rule_visitor *visit, void *context)
+{
+    tc_public_key key;
+    tc_buf canonical = {0};
+    tc_rules *rules = NULL;
+    TC_TRY(tc_client_need_identity(client));
+    TC_TRY(tc_contacts_resolve(client, tc_bytes_text(reader), &key));
+    tc_status status = tc_name_canonical(pattern, *tc_name_find(pattern, "*") != '\0', &canonical);
+    TC_THEN(status, tc_rules_open(client, &rules));
+    for (size_t i = 0; status == TC_OK && i < tc_rules_count(rules); i++) {
+        const tc_rule_terms *rule = rule_at(rules, i);
+        if (rule->kind != TC_RULE_GRANT || !TC_SAME(rule->grant.reader, key)) {
+            continue;
+        }
+        bool is_covered = tc_name_matches(tc_buf_text(&canonical), rule->pattern);
+        status = is_covered && removes ? tc_rules_remove(rules, i) : TC_OK;
+        if (status == TC_OK && visit != NULL) {
+            visit(context, rule->pattern, is_covered);
+        }
+    }
+    tc_rules_close(rules);
+    tc_buf_free(&canonical);
+    return status;
+}
+
+tc_status tc_client_revoke_rules(tc_client *client, const char *pattern, const char *reader,
+                                 tc_grant_rule_visitor *visit, void *context)
+{
+    return revoke_rules(client, pattern, reader, true, visit, context);
+}
+
+tc_status tc_client_preview_revoke_rules(tc_client *client, const char *pattern, const char *reader,
+                                         tc_grant_rule_visitor *visit, void *context)
+{
+    return revoke_rules(client, pattern, reader, false, visit, context);
 }

@@ -139,8 +139,7 @@ tc_status tc_grant_set_expiry_text(tc_grant *grant, const char *text)
     int64_t expiry_ns;
     if (tc_period_parse(text, &length) == TC_OK) {
         /* Whole seconds are stored, and it must last at least as long as was asked. */
-        return __builtin_add_overflow(tc_clock_now_ns() + TC_NS_PER_S - 1,
-                                      tc_period_nominal_ns(length), &expiry_ns)
+        return !tc_period_move(length, 1, tc_clock_now_ns() + TC_NS_PER_S - 1, &expiry_ns)
                    ? TC_FAIL(TC_ERR_INVALID, "an expiry in %.40s is past the year 2261", text)
                    : tc_grant_set_expiry(grant, expiry_ns);
     }
@@ -277,13 +276,6 @@ static tc_status check_request(tc_stream *stream, const tc_grant_request *reques
     tc_status status = find_terms(*request, state, resident, &(tc_grant_terms){0});
     tc_state_release(state);
     return status == TC_ERR_DENIED ? status : tc_stream_annotate_error(stream, status);
-}
-
-tc_status tc_stream_check_grant(tc_stream *stream, const char *reader, tc_grant *grant)
-{
-    tc_grant_request request;
-    TC_TRY(tc_grant_to_request(grant, stream->client, reader, &request));
-    return check_request(stream, &request);
 }
 
 static tc_status put_disclosure(const tc_state *state, const tc_grant_terms *terms, tc_grant *grant)

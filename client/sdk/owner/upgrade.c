@@ -207,13 +207,17 @@ static tc_status move_into_tables(tc_stream *const *streams, size_t count, bool 
 }
 
 /* A stream that cannot be read stays where it is, and is then named by its own upgrade. */
-tc_status tc_stream_upgrade_many(tc_stream *const *streams, size_t count, bool into_tables,
+tc_status tc_stream_upgrade_many(tc_stream *const *streams, size_t count, uint32_t options,
                                  tc_outcome_visitor *visit, void *context)
 {
+    if (options > TC_UPGRADE_INTO_TABLES) {
+        return TC_FAIL(TC_ERR_INVALID, "an upgrade has no such option");
+    }
     tc_outcomes outcomes;
     tc_status status = tc_outcomes_begin(streams, count, &outcomes);
-    tc_status moving =
-        status == TC_OK && into_tables ? move_into_tables(streams, count, NULL) : TC_OK;
+    tc_status moving = status == TC_OK && (options & TC_UPGRADE_INTO_TABLES)
+                           ? move_into_tables(streams, count, NULL)
+                           : TC_OK;
     char why[TC_ERROR_BYTES];
     snprintf(why, sizeof why, "%s", moving != TC_OK ? tc_last_error() : "");
     status = moving == TC_ERR_UNAVAILABLE ? moving : status;
@@ -239,5 +243,5 @@ tc_status tc_stream_preview_upgrade(tc_stream *const *streams, size_t count, boo
 
 tc_status tc_stream_upgrade(tc_stream *stream)
 {
-    return tc_stream_upgrade_many(&stream, 1, false, NULL, NULL);
+    return tc_stream_upgrade_many(&stream, 1, 0, NULL, NULL);
 }

@@ -56,16 +56,16 @@ tc_status tc_result_copy_quantiles(const tc_result *result, size_t first, size_t
     return TC_OK;
 }
 
-tc_status tc_result_copy_marks(const tc_result *result, size_t first, size_t count, uint8_t *marks)
+tc_status tc_result_copy_marks(const tc_result *result, size_t first, size_t count, uint32_t *marks)
 {
     TC_TRY(check_rows(result, first, count));
     for (size_t row = first; row < first + count; row++) {
         marks[row - first] =
-            (uint8_t)((tc_result_is_unpublished(result, row) ? TC_ROW_UNPUBLISHED : 0) |
-                      (tc_result_lacks_increase(result, row) ? TC_ROW_LACKS_INCREASE : 0) |
-                      (tc_result_undone_reset(result, row) != TC_TIME_MAX ? TC_ROW_UNDONE_RESET
-                                                                          : 0) |
-                      (tc_result_left_out(result, row) > 0 ? TC_ROW_LEAVES_OUT : 0));
+            (uint32_t)((tc_result_is_unpublished(result, row) ? TC_ROW_UNPUBLISHED : 0) |
+                       (tc_result_lacks_increase(result, row) ? TC_ROW_LACKS_INCREASE : 0) |
+                       (tc_result_undone_reset(result, row) != TC_TIME_MAX ? TC_ROW_UNDONE_RESET
+                                                                           : 0) |
+                       (tc_result_left_out(result, row) > 0 ? TC_ROW_LEAVES_OUT : 0));
     }
     return TC_OK;
 }

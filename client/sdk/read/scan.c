@@ -6,7 +6,6 @@
 #include "client/sdk/session/relocate.h"
 
 enum {
-
     FIRST_BATCH_WINDOWS = 32,
     MAX_BATCH_WINDOWS = 2048,
     LEAST_ROWS_AHEAD = 16
@@ -80,7 +79,7 @@ static tc_status plan_batch(tc_job *job, tc_asks *asks)
         }
         if (column != TC_MAP_MISSING) {
             tc_column_set_add(&scan->selection.columns, column);
-        } else if (!scan->are_optional) {
+        } else if (!scan->are_optional && words == TC_MAP_MISSING) {
             return TC_FAIL_FOR(TC_CAUSE_NO_COLUMN, TC_ERR_INVALID, "there is no column '%s'",
                                tc_map_text(&scan->names, i));
         }
@@ -170,15 +169,20 @@ static tc_status fetch(tc_scan *scan)
     return status;
 }
 
-static tc_status open_scan(tc_stream *stream, const char *const *columns, size_t column_count,
-                           bool are_optional, bool has_text, tc_range times, tc_scan **scan)
+tc_status tc_scan_open_with(tc_stream *stream, const char *const *columns, size_t column_count,
+                            int64_t from_ns, int64_t to_ns, uint32_t options, tc_scan **scan)
 {
+    tc_range times = {from_ns, to_ns};
+    *scan = NULL;
+    if (options > (TC_SCAN_OPTIONAL_COLUMNS | TC_SCAN_TEXT)) {
+        return TC_FAIL(TC_ERR_INVALID, "a scan has no such option");
+    }
     TC_TRY(TC_NEW(*scan, 1));
     tc_scan *made = *scan;
     made->stream = tc_stream_retain(stream);
     made->unread = times;
-    made->are_optional = are_optional;
-    made->has_text = has_text;
+    made->are_optional = options & TC_SCAN_OPTIONAL_COLUMNS;
+    made->has_text = options & TC_SCAN_TEXT;
     made->has_columns = column_count > 0;
     made->batch_windows = FIRST_BATCH_WINDOWS;
     tc_status status =
@@ -200,19 +204,7 @@ static tc_status open_scan(tc_stream *stream, const char *const *columns, size_t
 tc_status tc_scan_open(tc_stream *stream, const char *const *columns, size_t column_count,
                        int64_t from_ns, int64_t to_ns, tc_scan **scan)
 {
-    return open_scan(stream, columns, column_count, false, false, (tc_range){from_ns, to_ns}, scan);
-}
-
-tc_status tc_scan_open_optional(tc_stream *stream, const char *const *columns, size_t column_count,
-                                int64_t from_ns, int64_t to_ns, tc_scan **scan)
-{
-    return open_scan(stream, columns, column_count, true, false, (tc_range){from_ns, to_ns}, scan);
-}
-
-tc_status tc_scan_open_with_text(tc_stream *stream, const char *const *columns, size_t column_count,
-                                 int64_t from_ns, int64_t to_ns, tc_scan **scan)
-{
-    return open_scan(stream, columns, column_count, true, true, (tc_range){from_ns, to_ns}, scan);
+    return tc_scan_open_with(stream, columns, column_count, from_ns, to_ns, 0, scan);
 }
 
 size_t tc_scan_column_count(const tc_scan *scan)

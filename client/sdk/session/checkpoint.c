@@ -18,11 +18,18 @@ static tc_status read_anchor(tc_stream *stream, tc_anchor *anchor)
     return TC_OK;
 }
 
-static tc_status sign(tc_stream *stream, char text[TC_CHECKPOINT_BYTES])
+static tc_status sign(tc_stream *stream, size_t capacity, char *text)
 {
     tc_anchor anchor;
+    char made[TC_CHECKPOINT_BYTES];
     TC_TRY(read_anchor(stream, &anchor));
-    return tc_checkpoint_sign(&stream->client->keys, &stream->id, &anchor, text);
+    TC_TRY(tc_checkpoint_sign(&stream->client->keys, &stream->id, &anchor, made));
+    size_t needed = strlen(made) + 1;
+    if (needed > capacity) {
+        return TC_FAIL(TC_ERR_LIMIT, "the checkpoint needs %zu bytes", needed);
+    }
+    memcpy(text, made, needed);
+    return TC_OK;
 }
 
 static tc_status compare(tc_stream *stream, const tc_checkpoint *theirs, const char *signer)
@@ -67,10 +74,10 @@ static tc_status check(tc_stream *stream, const char *text, uint64_t *version,
 
 /* A stream in a table shares that table's history. */
 
-tc_status tc_stream_checkpoint(tc_stream *stream, char text[TC_CHECKPOINT_BYTES])
+tc_status tc_stream_checkpoint(tc_stream *stream, size_t capacity, char *text)
 {
     tc_location at = tc_stream_locate(stream);
-    return tc_location_leave(&at, stream, sign(at.container, text));
+    return tc_location_leave(&at, stream, sign(at.container, capacity, text));
 }
 
 tc_status tc_stream_check_checkpoint(tc_stream *stream, const char *text, uint64_t *version,

@@ -200,7 +200,7 @@ static tc_status check_room(const tc_state *state, uint32_t resident, const char
     if (needed <= TC_MAX_COLUMNS) {
         return TC_OK;
     }
-    return TC_FAIL_FOR(TC_CAUSE_WINDOW_FULL, TC_ERR_LIMIT,
+    return TC_FAIL_FOR(TC_CAUSE_TOO_MANY_COLUMNS, TC_ERR_LIMIT,
                        "it would have %zu columns%s, and a stream has at most %d columns", needed,
                        used > present ? " with those that were deleted" : "", TC_MAX_COLUMNS);
 }

@@ -29,12 +29,12 @@ static tc_status load(tc_client *client, const tc_stream_id *place)
     if (status == TC_OK && stored.bytes.len > 0) {
         status =
             tc_key_directory_offer(client->keys.directory, place, stored.log.bytes, &(bool){false});
-    } else if (status != TC_OK && status != TC_ERR_MEMORY) {
+    } else if (status != TC_OK && status != TC_ERR_MEMORY && status != TC_ERR_FORMAT) {
         TC_WARN(tc_anchor_store_warnings(client->anchors), TC_CAUSE_NONE,
                 "%s, so this home takes the server's word for that key log", tc_last_error());
     }
     tc_buf_free(&stored.bytes);
-    return status == TC_ERR_MEMORY ? status : TC_OK;
+    return status == TC_ERR_MEMORY || status == TC_ERR_FORMAT ? status : TC_OK;
 }
 
 /* What an earlier key of this identity has signed must not pass for something that the home saw
@@ -51,8 +51,12 @@ static tc_status take_in(tc_client *client, const tc_stream_id *place, tc_bytes 
     tc_key_log log;
     tc_status status = tc_key_directory_offer(client->keys.directory, place, bytes, &is_news);
     bool is_read = tc_key_log_read(bytes, &log) == TC_OK;
+    char id[TC_PUBLIC_ID_BYTES];
+    if (status == TC_ERR_FORMAT) {
+        tc_public_id_format(&log.id, id);
+        return TC_FAIL(status, "%s: %s", id, tc_last_error());
+    }
     if (status == TC_ERR_VERIFY) {
-        char id[TC_PUBLIC_ID_BYTES];
         tc_public_id_format(&log.id, id);
         TC_WARN(tc_anchor_store_warnings(client->anchors), TC_CAUSE_NONE,
                 "the server's key log of %s was altered or rolled back, and is ignored",
@@ -211,7 +215,7 @@ tc_status tc_key_logs_send(tc_client *client, tc_bytes log)
 {
     tc_key_log read;
     TC_TRY(tc_key_log_read(log, &read));
-    tc_commit one = {tc_key_log_place(&read.id), .definition = log, .format = TC_STREAM_FORMAT};
+    tc_commit one = {tc_key_log_place(&read.id), .definition = log, .format = TC_STREAM_FORMAT_2};
     tc_attempt attempt = tc_attempt_begin(client, 0);
     attempt.uses_first_key = is_own(client, &one.stream);
     tc_buf request = {0};

@@ -1,9 +1,6 @@
-/* local_seal: a caller's own bytes, sealed for the identity alone:
- *
- *   u8 1, then the bytes salted and sealed (crypto/secret/seal.h) under the local key, bound to the
- * purpose */
+#include "client/sdk/session/local_seal.h"
+
 #include "base/format.h"
-#include "client/sdk/session/client.h"
 #include "crypto/secret/seal.h"
 
 enum {
@@ -42,10 +39,11 @@ tc_status tc_client_seal(tc_client *client, const char *purpose, const void *pla
                  (uint8_t *)sealed + 1);
 }
 
-tc_status tc_client_unseal(tc_client *client, const char *purpose, const void *sealed, size_t len,
-                           void *plain)
+tc_status tc_local_unseal(tc_client *client, const char *purpose, tc_bytes sealed, void *plain,
+                          uint32_t *key_number)
 {
-    const uint8_t *from = sealed;
+    const uint8_t *from = sealed.data;
+    size_t len = sealed.len;
     TC_TRY(tc_format_check("the sealed data", len > 0 ? from[0] : 0, FORMAT));
     if (len < TC_SEALED_OVERHEAD || len - TC_SEALED_OVERHEAD > MAX_BYTES) {
         return TC_FAIL(TC_ERR_VERIFY, "sealed bytes cannot have a length of %zu", len);
@@ -56,8 +54,15 @@ tc_status tc_client_unseal(tc_client *client, const char *purpose, const void *s
     /* What was sealed before a rotation still opens. */
     tc_status status = TC_ERR_VERIFY;
     for (uint32_t left = client->keys.key_number + 1; left > 0 && status == TC_ERR_VERIFY; left--) {
-        status = apply(client, tc_unseal_salted, left - 1, purpose, tc_bytes_at(from + 1, len - 1),
-                       plain);
+        *key_number = left - 1;
+        status = apply(client, tc_unseal_salted, *key_number, purpose,
+                       tc_bytes_at(from + 1, len - 1), plain);
     }
     return status;
+}
+
+tc_status tc_client_unseal(tc_client *client, const char *purpose, const void *sealed, size_t len,
+                           void *plain)
+{
+    return tc_local_unseal(client, purpose, tc_bytes_at(sealed, len), plain, &(uint32_t){0});
 }

@@ -251,10 +251,10 @@ static tc_status build_columns(tc_guarded_change *guarded, tc_source *unused, tc
     const tc_copy *copy = ((destination_change *)guarded)->copy;
     const tc_definition *definition = draft->base->definition;
     tc_status status = TC_OK;
-    if (definition->config.format < TC_STREAM_FORMAT && has_text(copy)) {
+    if (definition->config.format < TC_STREAM_FORMAT_2 && has_text(copy)) {
         tc_stream_config config;
         status = tc_stream_config_copy(&definition->config, &config);
-        config.format = TC_STREAM_FORMAT;
+        config.format = TC_STREAM_FORMAT_2;
         TC_THEN(status, tc_draft_define(draft, definition->name, &config));
         tc_stream_config_free(&config);
     }

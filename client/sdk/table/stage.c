@@ -53,7 +53,7 @@ static tc_status define_again(const tc_move *move, tc_draft *draft)
     tc_stream_config config;
     tc_status status = tc_stream_config_copy(&definition->config, &config);
     config.move = *move;
-    config.format = TC_STREAM_FORMAT;
+    config.format = TC_STREAM_FORMAT_2;
     TC_THEN(status, tc_draft_define(draft, definition->name, &config));
     tc_stream_config_free(&config);
     return status;

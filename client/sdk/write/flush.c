@@ -181,8 +181,9 @@ static tc_status sort_out(flushing *f, const tc_state *state, tc_written_stream 
 static tc_status end_failed(flushing *f, tc_container_write *write)
 {
     tc_status failure = write->change.failure, status = TC_OK;
-    bool has_moved = failure == TC_ERR_LIMIT && write->change.cause == TC_CAUSE_WINDOW_FULL &&
-                     regroups(write, true);
+    bool is_full = write->change.cause == TC_CAUSE_WINDOW_FULL ||
+                   write->change.cause == TC_CAUSE_TOO_MANY_COLUMNS;
+    bool has_moved = failure == TC_ERR_LIMIT && is_full && regroups(write, true);
     bool is_elsewhere = has_moved || failure == TC_ERR_CONFLICT || failure == TC_ERR_NOT_FOUND;
     tc_state *state = tc_container_state(write->container);
     TC_EACH (stream, &write->streams) {

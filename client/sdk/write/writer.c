@@ -1,4 +1,5 @@
 /* writer: queues points for many streams, and writes them out together. */
+#include "base/limits.h"
 #include "base/name.h"
 #include "client/core/values/kernels.h"
 #include "client/sdk/write/flush.h"

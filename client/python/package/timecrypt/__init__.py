@@ -12,14 +12,14 @@ import importlib
 import pkgutil
 from typing import TYPE_CHECKING
 
-from .errors import (ConflictError, DeniedError, Error, ExistsError, FileError, FormatError,
-                     IncompleteError, InvalidError, LimitError, NoSpaceError, NotFoundError,
-                     OutOfMemoryError, TimeCryptWarning, UnavailableError, VerificationError)
+from ._errors import (ConflictError, DeniedError, Error, ExistsError, FileError, FormatError,
+                      IncompleteError, InvalidError, LimitError, NoSpaceError, NotFoundError,
+                      OutOfMemoryError, TimeCryptWarning, UnavailableError, VerificationError)
 
 if TYPE_CHECKING:
-    from .client import Client, connect, init
+    from ._client import Client, connect, init
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Client", "ConflictError", "DeniedError", "Error", "ExistsError", "FileError", "FormatError",
     "IncompleteError", "InvalidError", "LimitError", "NoSpaceError", "NotFoundError",
@@ -35,8 +35,8 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(".client", __name__), name)
+        return getattr(importlib.import_module("._client", __name__), name)
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+    return sorted({*__all__, "__version__"})

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
+from ._errors import InvalidError, TimeCryptWarning
 from ._library import Handle, decode, lib, make
-from .errors import InvalidError, TimeCryptWarning
 
 Result = TypeVar("Result")
 

@@ -7,12 +7,13 @@ import pathlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .errors import InvalidError, error_for
+from ._errors import InvalidError, error_for
 
 Handle = int  # a pointer that only the library looks behind
 
 TIME_MIN, TIME_MAX = -2**63, 2**63 - 1
 TYPE_NONE, TYPE_INT, TYPE_DOUBLE, TYPE_TEXT = range(4)
+
 
 # Each function's result, and then its arguments. A result of "!" is a status, which is raised.
 CODES: dict[str, Any] = {
@@ -27,6 +28,7 @@ SIGNATURES = dict(pair.split(":") for pair in """
     identity_unlock:!ps identity_id:sp identity_free:-p
     client_open:!psp client_close:-p client_set_ca:!ps client_set_timeout:-pu
     client_set_warning_handler:-ppp client_set_contact:!pss client_each_contact:!ppp
+    client_back_up_contacts:!p client_revoke_rules:!psspp
     stream_open:!psp stream_open_many:!ppnp stream_create:!pspp stream_close:-p stream_name:sp
     stream_window:sp stream_zone:pp stream_access:ep stream_is_from_stranger:bp
     stream_column_count:np stream_column_name:spn stream_column_unit:sps
@@ -40,7 +42,7 @@ SIGNATURES = dict(pair.split(":") for pair in """
     writer_new:!pp writer_free:-p writer_set_keep_duplicates:-pb writer_column:!ppsp
     writer_finish:!pu column_set_unit:!ps column_append_many:!pppn column_append_many_ints:!pppn
     column_append_many_bools:!pppn column_append_text:!pis
-    scan_open:!ppniip scan_open_with_text:!ppniip scan_close:-p scan_column_count:np
+    scan_open_with:!ppniiup scan_close:-p scan_column_count:np
     scan_column_name:spn scan_next:!ppp scan_next_many:!pnpppp
     query_new:!pp query_free:-p query_add_stream:!pp query_add_optional_stream:!pp
     query_add_column:!ps query_add_stat:!pe query_add_quantile:!pd query_set_range:!pii

@@ -12,10 +12,10 @@ import pandas as pd  # type: ignore[import]
 
 from . import _streams, _times
 from ._connection import Work
+from ._errors import InvalidError, NotFoundError
 from ._library import TIME_MAX, Handle, decode, lib, owned
 from ._reading import typed
 from ._writing import masked_to_pandas
-from .errors import InvalidError, NotFoundError
 
 STATS = {decode(name): number for number, name in enumerate(
     itertools.takewhile(bool, map(lib.tc_stat_name, itertools.count())))}
@@ -184,7 +184,7 @@ def _frame_of(result: Handle, asked: Question) -> Any:
 def _note_warnings(work: Work, result: Handle) -> None:
     work.warnings += (f"left out: {decode(lib.tc_result_omission(result, i))}"
                       for i in range(lib.tc_result_omission_count(result)))
-    marks = np.empty(lib.tc_result_row_count(result), np.uint8)
+    marks = np.empty(lib.tc_result_row_count(result), np.uint32)
     lib.tc_result_copy_marks(result, 0, len(marks), marks.ctypes.data)
     work.warnings += (f"{count} of {len(marks)} rows {meaning}" for bit, meaning in MARKS.items()
                       if (count := np.count_nonzero(marks & bit)))

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from . import _streams, _times
 from ._connection import Work
+from ._errors import DeniedError, IncompleteError, InvalidError, LimitError
 from ._library import (TYPE_DOUBLE, TYPE_INT, TYPE_NONE, TYPE_TEXT, Handle, array_of, decode, lib,
                        owned)
-from .errors import DeniedError, IncompleteError, InvalidError, LimitError
 
 FIRST_POINTS = 1 << 18
 MOST_GROWTH = 64  # a count is only a hint
 STAT_COUNT = 0
+SCAN_TEXT = 2
 
 
 @dataclass
@@ -129,8 +130,9 @@ def read(work: Work, name: bytes, start: bytes | None, end: bytes | None, wanted
                 raise InvalidError(f"{decode(name)} has no column {decode(column)!r}"
                                    + (" of numbers; read it with text=True" if has_text else ""))
         ends = _times.range_in(stream, start, end)
-        with owned(lib.tc_scan_close, lib.tc_scan_open_with_text if text else lib.tc_scan_open,
-                   stream, array_of(ctypes.c_char_p, wanted), len(wanted), *ends) as scan:
+        with owned(lib.tc_scan_close, lib.tc_scan_open_with, stream,
+                   array_of(ctypes.c_char_p, wanted), len(wanted), *ends,
+                   SCAN_TEXT if text else 0) as scan:
             names = [lib.tc_scan_column_name(scan, i)
                      for i in range(lib.tc_scan_column_count(scan))]
             times_ns, *arrays = (_scan_with_text(scan, len(names)) if text else

@@ -10,9 +10,9 @@ import pandas as pd  # type: ignore[import]
 
 from . import _streams
 from ._connection import Work
+from ._errors import Error, InvalidError, NotFoundError, error_for
 from ._library import Handle, array_of, decode, lib, owned
 from ._querying import POINT_TIMES, STATS
-from .errors import Error, InvalidError, NotFoundError, error_for
 
 GRANT_RANGE, GRANT_RESOLUTION, GRANT_WRITE = range(3)
 ACCESS_OWNER = 0
@@ -20,6 +20,7 @@ CAUSE_NO_GRANT = 10
 
 OutcomeVisitor = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int)
 PermitVisitor = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
+RuleVisitor = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_bool)
 ContactVisitor = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_char_p)
 
 
@@ -101,6 +102,7 @@ def grant(work: Work, name: bytes, reader: bytes, terms: Terms) -> dict[str, str
 def revoke(work: Work, name: bytes, reader: bytes) -> list[str]:
     """A pattern passes over the streams on which the reader has no grant."""
     revoked: list[str] = []
+    removed_rules: list[bytes] = []
     failures: list[Error] = []
 
     def visit(_: object, stream: Handle, outcome: int) -> int:
@@ -110,11 +112,23 @@ def revoke(work: Work, name: bytes, reader: bytes) -> list[str]:
             failures.append(_last_failure(outcome))
         return 0
 
-    with _selected(work, name) as streams:
-        lib.tc_stream_revoke_many(array_of(ctypes.c_void_p, streams), len(streams), reader,
-                                  OutcomeVisitor(visit), None)
+    def note_rule(_: object, pattern: bytes, is_removed: bool) -> None:
+        if is_removed:
+            removed_rules.append(pattern)
+        else:
+            work.warnings.append(f"a rule still grants to {decode(reader)} on later streams that "
+                                 f"match {decode(pattern)}")
+
+    lib.tc_client_revoke_rules(work.client, name, reader, RuleVisitor(note_rule), None)
+    try:
+        with _selected(work, name) as streams:
+            lib.tc_stream_revoke_many(array_of(ctypes.c_void_p, streams), len(streams), reader,
+                                      OutcomeVisitor(visit), None)
+    except NotFoundError:
+        if not removed_rules:
+            raise
     for failure in failures:
-        if failure.cause != CAUSE_NO_GRANT or not revoked:
+        if failure.cause != CAUSE_NO_GRANT or not (revoked or removed_rules):
             raise failure
     return revoked
 

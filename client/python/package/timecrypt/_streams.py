@@ -9,9 +9,9 @@ from typing import Any
 import pandas as pd  # type: ignore[import]
 
 from ._connection import Work
+from ._errors import InvalidError, NotFoundError
 from ._library import Handle, array_of, decode, lib, owned
 from ._times import zone_name
-from .errors import InvalidError, NotFoundError
 
 ACCESS = dict(enumerate(["owner", "writer", "reader", "relay"]))
 

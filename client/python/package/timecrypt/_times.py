@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd  # type: ignore[import]
 from numpy.typing import NDArray
 
+from ._errors import InvalidError
 from ._library import TIME_MAX, TIME_MIN, Handle, decode, encode, lib
-from .errors import InvalidError
 
 Time = str | datetime.date | np.datetime64
 Nanoseconds = NDArray[np.int64]

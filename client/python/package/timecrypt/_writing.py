@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from . import _streams, _times
 from ._connection import Work
+from ._errors import InvalidError, LimitError, NotFoundError
 from ._library import Handle, array_of, decode, encode, lib, make, owned
-from .errors import InvalidError, LimitError, NotFoundError
 
 # Well below the writer's queue, so that all columns of a window go in one commit.
 BLOCK_POINTS = 1 << 18

@@ -1,6 +1,7 @@
 /* repair_home: accepts what a damaged home has lost, and fetches again what the server has. */
 #include "base/file.h"
 #include "base/hex.h"
+#include "client/sdk/cohort/cohort.h"
 #include "client/sdk/home/definition_store.h"
 #include "client/sdk/session/declined.h"
 #include "client/sdk/session/listing.h"
@@ -64,6 +65,7 @@ static tc_status read_every_stream(tc_client *client)
 static tc_status repair(tc_client *client, tc_buf *report)
 {
     bool has_dropped;
+    TC_TRY(tc_cohorts_repair(client, report));
     TC_TRY(tc_anchor_store_refresh(client->anchors));
     TC_TRY(mend_lists(client, report));
     TC_TRY(drop_definitions(client, report, &has_dropped));

@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _querying, _reading, _sharing, _streams, _times, _writing
 from ._connection import Connection, Work, run_interruptibly
+from ._errors import Error, InvalidError
 from ._library import decode, encode, encode_all, encode_optional, lib, make, owned
 from ._times import Time, text_of
-from .errors import InvalidError
 
 Path = str | os.PathLike[str]
 Names = str | Iterable[str]
@@ -177,13 +177,16 @@ class Client:
         encoded = encode(pattern, "pattern")
         return self._connection.run(partial(_streams.describe, pattern=encoded))
 
-    def delete(self, stream: str, *, start: Time | None = None, end: Time | None = None) -> None:
-        """Deletes the points in a range; or with neither end, the stream."""
+    def delete(self, stream: str, *, start: Time | None = None, end: Time | None = None,
+               all: bool = False) -> None:
+        """Deletes the points in a range; or with `all`, the stream and its grants."""
         name, ends = encode(stream, "stream"), (text_of(start, "start"), text_of(end, "end"))
+        if bool(all) == (ends != (None, None)):
+            raise InvalidError("delete takes either start or end, or all=True")
 
         def delete(work: Work) -> None:
             with _streams.one(work, name) as handle:
-                if ends == (None, None):
+                if all:
                     lib.tc_stream_delete(handle)
                 else:
                     lib.tc_stream_delete_range(handle, *_times.range_in(handle, *ends))
@@ -206,7 +209,8 @@ class Client:
         return self._connection.run(lambda work: _sharing.grant(work, *names, terms))
 
     def revoke(self, stream: str, reader: str) -> list[str]:
-        """Ends all of a reader's grants on a stream or a pattern, and returns those streams."""
+        """Ends all of a reader's grants on a stream or a pattern, and returns those streams.
+        Their standing grants go too, where the pattern covers them."""
         names = encode(stream, "stream"), encode(reader, "reader")
         return self._connection.run(lambda work: _sharing.revoke(work, *names))
 
@@ -225,5 +229,9 @@ class Client:
 
         def set_contact(work: Work) -> None:
             lib.tc_client_set_contact(work.client, *arguments)
+            try:
+                lib.tc_client_back_up_contacts(work.client)
+            except Error as error:
+                work.warnings.append(f"the server's copy of the contacts is out of date: {error}")
 
         self._connection.run(set_contact)
