@@ -6,7 +6,7 @@ commit=06ba345 old=$2/release-0.1.0
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-if [[ ! -d $old ]]; then
+if [[ ! -f $old/firmware.elf ]]; then
     echo "Building release 0.1.0." >&2
     mkdir -p "$work/source" "$work/old" "$2"
     git archive "$commit" | tar -x -C "$work/source"
@@ -14,9 +14,11 @@ if [[ ! -d $old ]]; then
         cd "$work/source"
         bazel --batch "--output_base=$work/bazel" build --noshow_progress //:prefix
         tar -xf bazel-bin/prefix.tar -C "$work/old" --touch
-        cp docs/example.c "$work/old"
+        make -s -f client/device/example/Makefile "SOURCES=$TIMECRYPT_FIRMWARE_SOURCES" "OUT=$work/firmware"
+        cp docs/example.c client/device/example/run.sh "$work/firmware/firmware.elf" "$work/old"
     )
     chmod -R u+w "$work"
+    rm -rf "$old"
     mv "$work/old" "$old"
 fi
 mkdir "$work/new"

@@ -1,12 +1,13 @@
 """Follows docs/upgrading.md from the real programs of release 0.1.0, under a synthetic load.
 
-TIMECRYPT_TEST_OLD_PREFIX  where that release is installed, with its example.c
+TIMECRYPT_TEST_OLD_PREFIX  where that release is installed, with its example.c and its example firmware.elf
 """
 
 import concurrent.futures
 import contextlib
 import os
 import pathlib
+import struct
 import subprocess
 import threading
 import time
@@ -68,6 +69,13 @@ class UpgradeTest(harness.TestCase):
         self.addCleanup(gateway.stop)
         return gateway
 
+    def frames(self, image, hours):
+        """What the old firmware sends for a reading each hour."""
+        return subprocess.run(
+            [OLD / "run.sh", OLD / "firmware.elf", image.name, "/dev/urandom"], cwd=image.parent,
+            input=b"".join(struct.pack("<qiii", (START + 3600 * hour) * 10**9, hour, 0, 0)
+                           for hour in hours), check=True, stdout=subprocess.PIPE).stdout.decode()
+
     def upgrade_nodes(self, loads):
         for node in self.server.storage + self.server.frontends:
             for load in loads:
@@ -103,6 +111,11 @@ class UpgradeTest(harness.TestCase):
         owner.run("grant", "s", doctor.id)
         owner.run("grant", "s", insurer.id, "--resolution", "1h")
         shared, gateway = f"{owner.id}/s", self.new_gateway(owner)
+        image, relay = self.directory / "image", self.old_user()
+        owner.run("provision", "sensor", image, "--window", "1h", "--column=v", "--column=b",
+                  "--column=c")
+        owner.run("grant", "sensor", relay.id, "--relay")
+        relay.run("relay", stdin=self.frames(image, range(3)))
         backups = self.directory / "backups"
         subprocess.run([OLD_SERVER, "backup", backups, *self.server.args], check=True)
 
@@ -134,7 +147,8 @@ class UpgradeTest(harness.TestCase):
         gateway.kill()
         for frontend in self.server.frontends:
             frontend.start()
-        owner.wrapper = doctor.wrapper = insurer.wrapper = []
+        relay.run("relay", stdin=self.frames(image, range(3, 6)))
+        owner.wrapper = doctor.wrapper = insurer.wrapper = relay.wrapper = []
         gateway = self.new_gateway(owner)
         gateway.request("GET", "/query", code=200, db="db", q="SHOW MEASUREMENTS")
         self.assert_has_rounds(owner, rounds.done + 1)
@@ -146,6 +160,8 @@ class UpgradeTest(harness.TestCase):
         self.assertEqual(insurer.query(shared, "--every", "1h"), hours)
         owner.load("s", batch(old_imports.done + 1))
         self.assert_has_batches(doctor, shared, old_imports.done + 2)
+        relay.run("relay", stdin=self.frames(image, range(6, 9)))
+        self.assertEqual(cells(owner.export("sensor"), "v"), list(map(str, range(9))))
         owner.wrapper = AS_OLD_CLIENT
         self.assertEqual(owner.streams(), [])  # so all have format 2
 
@@ -156,6 +172,34 @@ class UpgradeTest(harness.TestCase):
         self.addCleanup(doctor.server.stop)
         doctor.run("recover", "--all")
         self.assert_has_batches(doctor, shared, 1)
+
+    def test_an_old_node_proves_the_history_that_a_new_one_stored(self):
+        """A reader's anchor is more than a pack of 64 commits behind."""
+        owner, reader, streams = self.old_user(), self.old_user(), 12
+
+        def write_round(number):
+            owner.load("db", "".join(f"m,n={n} v=1 {START + number}\n" for n in range(streams)),
+                       "--precision", "s")
+
+        write_round(0)
+        for n in range(streams):
+            owner.run("grant", f"db.m,n={n}", reader.id)
+        reader.query("*/db.*")
+        first = self.server.storage[0]
+        first.stop()
+        first.start(harness.SERVER)
+        self.server.wait_until_healthy()
+        for node in self.server.storage[1:]:  # each hands its shards over
+            node.stop()
+            node.start()
+            self.server.wait_until_healthy()
+        for number in range(1, 70):
+            write_round(number)
+        first.stop()
+        self.assertEqual(cells(reader.query("*/db.*"), "count"), ["70"] * streams)
+        self.assertIn("needs a newer release", subprocess.run(
+            [OLD_SERVER, "--data", first.data, "--listen", "127.0.0.1:0"], capture_output=True,
+            encoding="utf-8", timeout=harness.TIMEOUT_S).stderr)
 
     def test_a_program_that_was_built_on_the_old_library(self):
         program, printed = self.directory / "example", []
