@@ -13,8 +13,19 @@ e2e_test(
     name = "data_test",
     data = [
         "release.py",
+        "stored.py",
         ":releases",
         "//tests/e2e:cluster.py",
+        "//tests/gateway:rig.py",
+    ],
+)
+
+e2e_test(
+    name = "tables_test",
+    data = [
+        "release.py",
+        "stored.py",
+        ":releases",
         "//tests/gateway:rig.py",
     ],
 )
@@ -23,12 +34,18 @@ e2e_test(
     name = "interface_test",
     data = [
         "interface.py",
+        "names.py",
         "release.py",
         ":releases",
         "//bench/load:timecrypt-bench",
         "//client:flat_header",
         "//client:libtimecrypt.so",
+        "//client/device:firmware_sources",
+        "//client/gateway:routes.c",
+        "//client/python:package",
         "//proto:protos",
+        "//tests/e2e:cluster.py",
+        "//tests/gateway:rig.py",
     ],
     tags = ["unsanitized"],
 )

@@ -1,7 +1,6 @@
 """What each release stored opens, whole, in this one; and a later one's files are refused."""
 
-import bisect
-import fractions
+import re
 import statistics
 import subprocess
 
@@ -9,66 +8,16 @@ import release
 import cluster
 import harness
 import rig
+import stored
 from harness import FAILURE, NOT_PERMITTED, NOT_VERIFIED, seconds_of
+from stored import STATS, columns_of
 
-STATS = {"count": len, "min": min, "max": max, "first": lambda values: values[0],
-         "last": lambda values: values[-1], "sum": sum, "mean": statistics.mean,
-         "variance_pop": statistics.pvariance}
 GRANTED = ("2024-03-30T00:00:00+01:00", "2024-04-05T00:00:00+02:00")
 
 
-def points_of(rows):
-    """Each value with its time and column. Its text tells an integer from a double."""
-    return sorted((seconds_of(row["time"]), column, int(text) if text.lstrip("-").isdigit()
-                   else float(text).hex())
-                  for row in rows for column, text in row.items() if column != "time" and text)
-
-
-def columns_of(rows):
-    found = {}
-    for row in rows:
-        for column, text in row.items():
-            if column != "time" and text:
-                found.setdefault(column, []).append((seconds_of(row["time"]),
-                                                     fractions.Fraction(text)))
-    return found
-
-
-class ReleaseTests:
-    """A subclass for each release sets `folder`."""
-
-    def first_server(self):
-        self.old = release.Copy(self, self.folder)
-        return self.old.server
-
-    def new_user(self):
-        return self.old.user("ann")
-
-    def check_buckets(self, rows, expected, whole=True):
-        """Compares each cell, and with `whole` requires that the buckets hold all the points."""
-        columns, counted = columns_of(expected), 0
-        self.assertTrue(rows)
-        for row in rows:
-            points = columns[row["column"]]
-            start, end = (bisect.bisect_left(points, (seconds_of(row[key]),))
-                          for key in ("start", "end"))
-            values = [value for _, value in points[start:end]]
-            counted += len(values)
-            self.assertEqual(int(row["count"]), len(values), row)
-            for stat in STATS.keys() & row.keys() if values else []:
-                exact = STATS[stat](values)
-                self.assertLessEqual(abs(fractions.Fraction(row[stat]) - exact),
-                                     abs(exact) / 10**12, (stat, row))
-        if whole:
-            asked = {row["column"] for row in rows}
-            self.assertEqual(counted, sum(len(columns[name]) for name in asked))
-
-    def check_stream(self, user, name, expected):
-        """Points come from chunks, days and months from views, and sums alone from the index."""
-        self.assertTrue(expected)
-        self.assert_same_list(points_of(user.export(name)), points_of(expected))
-        for every, stats in [("1d", ",".join(STATS)), ("1mo", "count,min"), ("3d", "count,sum")]:
-            self.check_buckets(user.query(name, "--every", every, "--stats", stats), expected)
+class ReleaseTests(stored.StoredData):
+    def test_the_server_marks_the_directory_so_that_earlier_releases_keep_away(self):
+        self.assertEqual((self.server.data / "FORMAT").read_text(), "timecrypt data 2\n")
 
     def test_the_owner_reads_every_value(self):
         self.assertEqual(self.user.streams(), ["again", "db.room", "decayed", "ed25519", "heart",
@@ -130,8 +79,11 @@ class ReleaseTests:
         self.assertIn("2 windows signed with lms", self.user.run("audit", "sensor").stdout)
 
     def test_all_of_it_holds_after_an_upgrade(self):
-        self.assertIn("run timecrypt upgrade", self.user.run("grants", "sensor").stderr)
-        self.assertEqual(self.user.run("upgrade", "*").stdout.count("upgraded to format 2"), 8)
+        is_format_1 = self.folder.name == "0.1.0"
+        self.assertEqual("run timecrypt upgrade" in self.user.run("grants", "sensor").stderr,
+                         is_format_1)
+        self.assertEqual(self.user.run("upgrade", "*").stdout.count("upgraded to format 2"),
+                         8 if is_format_1 else 0)
         self.test_the_owner_reads_every_value()
         self.test_digests_keep_their_sums()
         self.test_each_grant_opens_what_it_did()
@@ -182,10 +134,13 @@ class ReleaseTests:
                                                   env={"TIMECRYPT_GATEWAY_TOKEN": ""})
 
         gateway = client("gateway", "--listen", "127.0.0.1:0")
+        for receipt in self.user.home.glob("spool/*.receipt"):  # which a later format would lack
+            receipt.unlink()
         for pattern, attempt in [
                 ("cluster/data/FORMAT", serve),
                 ("homes/ann/identity", client("streams")),
-                ("homes/ann/seen", client("streams")),
+                ("homes/ann/seen" + ("" if self.folder.name == "0.1.0" else "2"),
+                 client("streams")),
                 ("homes/ann/contacts", client("streams")),
                 ("homes/ann/definitions/*", client("revoke", "heart", "daily")),
                 ("homes/ann/gateway-token", gateway),
@@ -193,8 +148,9 @@ class ReleaseTests:
                 ("homes/bob/cohorts/*/state", client("cohort", "list", who="bob"))]:
             with self.subTest(pattern):
                 before = {path: path.read_bytes() for path in self.old.path.glob(pattern)}
-                newer = {path: old.replace(b" 1\n", b" 9\n", 1) if old.startswith(b"timecrypt ")
-                         else b"\x09" + old[1:] for path, old in before.items()}
+                newer = {path: re.sub(rb" \d\n", b" 9\n", old, count=1)
+                         if old.startswith(b"timecrypt ") else b"\x09" + old[1:]
+                         for path, old in before.items()}
                 self.assertTrue(newer)
                 for path, content in newer.items():
                     path.write_bytes(content)
@@ -206,10 +162,7 @@ class ReleaseTests:
                 self.assertEqual((done.returncode, after), (FAILURE, newer))
 
 
-for each in release.every():
-    title = "Release_" + each.name.replace(".", "_")
-    globals()[title] = type(title, (ReleaseTests, harness.TestCase), {"folder": each})
+globals().update(stored.test_cases(ReleaseTests, release.every()))
 
 if __name__ == "__main__":
-    assert release.every()
     harness.main()

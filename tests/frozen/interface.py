@@ -13,6 +13,7 @@ import harness
 HEADER = harness.built("client/flat/timecrypt.h")
 PROTO = release.TESTS.parent / "proto/timecrypt/v1/timecrypt.proto"
 BENCH = harness.program("bench/load/timecrypt-bench")
+COMMAND_IN_HELP = r"^  ([a-z]+(?= .*(?:  |--))|[a-z]+-[a-z]+(?= ))"
 
 
 def output_of(*command):
@@ -84,7 +85,7 @@ def flags():
         command = " ".join([program.name, *words])
         yield command
         yield from (f"{command} {flag}" for flag in re.findall(r"^ +(--[\w-]+)", text, re.M))
-        for word in re.findall(r"^  ([a-z]+) .*(?:  |--)", text, re.M) if program != BENCH else []:
+        for word in re.findall(COMMAND_IN_HELP, text, re.M) if program != BENCH else []:
             has_own_help = program == harness.CLIENT and not words
             if word != "timecrypt":
                 yield from of(program, word) if has_own_help else [f"{command} {word}"]

@@ -1,9 +1,10 @@
-"""Programs written against any release keep working: its ABI, its .proto and its flags."""
+"""Programs written against any release keep working: its ABI, its .proto, flags and names."""
 
 import re
 import unittest
 
 import interface
+import names
 import release
 import harness
 
@@ -64,6 +65,17 @@ class InterfaceTest(unittest.TestCase):
             promised = set((each / "flags.txt").read_text().splitlines())
             self.assertIn("timecrypt query --every", promised)
             self.assertEqual(promised - flags, set())
+        self.assertIn("timecrypt gateway-token --expires", flags)
+
+    def test_every_other_name_stays(self):
+        found = names.every()
+        self.assertLessEqual({
+            "c TC_ROW_LEAVES_OUT = 8", "c tc_value.text", "c tc_outcome_visitor",
+            "device TC_DEVICE_MEMORY_BYTES", "python Client.read(start=None)",
+            "python InvalidError is a ValueError", "variable TIMECRYPT_HOME", "route POST /write",
+            "metric timecrypt_etcd_up gauge", "metric timecrypt_gateway_ready gauge"}, found)
+        for each in release.every()[1:]:  # the first release has no such list
+            self.assertEqual(set((each / "names.txt").read_text().splitlines()) - found, set())
 
 
 if __name__ == "__main__":
