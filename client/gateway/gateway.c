@@ -1,5 +1,6 @@
 #include "client/gateway/gateway.h"
 
+#include "base/worker.h"
 #include "client/gateway/core/log.h"
 #include "client/gateway/ingest/series_pool.h"
 #include "client/gateway/ingest/write_queue.h"
@@ -7,13 +8,29 @@
 #include "client/gateway/retention_worker.h"
 #include "client/gateway/routes.h"
 
+#include <malloc.h>
+
+enum {
+    TRIM_INTERVAL_MS = 10000
+};
+
 struct tc_gateway {
     tc_routes routing;
     tc_spool *spool;
     tc_retention_worker *retention_worker;
     tc_gateway_tls *tls;
     tc_http *http;
+    tc_worker trimmer;
 };
+
+/* glibc gives each thread a heap, and shrinks one only from its end. What queries cache is made by
+ * any thread, so without this every heap would in time grow to the size of the whole cache. */
+static int64_t return_free_pages(void *context)
+{
+    (void)context;
+    malloc_trim(0);
+    return TRIM_INTERVAL_MS;
+}
 
 static tc_status open_spool(const tc_gateway_options *options, tc_spool **spool)
 {
@@ -56,6 +73,7 @@ tc_status tc_gateway_start(tc_gateway_options *options, tc_gateway **gateway)
     TC_TRY(tc_gateway_monitor_start(options->client, made->spool, made->http, tc_routes_collect,
                                     &services->monitor));
     TC_TRY(tc_http_start(made->http, &http));
+    TC_TRY(tc_worker_start(&made->trimmer, return_free_pages, NULL));
     return tc_retention_worker_start(services, &made->retention_worker);
 }
 
@@ -66,6 +84,7 @@ void tc_gateway_stop(tc_gateway *gateway)
     }
     /* The port is freed last, so that a successor finds the spool free too. */
     tc_http_stop(gateway->http);
+    tc_worker_stop(&gateway->trimmer);
     /* What is still under way is in the spool or was never acknowledged, so do not wait for it. */
     if (gateway->routing.services.client != NULL) {
         tc_client_set_timeout(gateway->routing.services.client, 1);
