@@ -64,9 +64,13 @@ static tc_status unseal_part(void *context, size_t part)
          i < tc_chunk_batch_part_end(batch, part) && status == TC_OK; i++) {
         tc_batched_chunk *chunk = &batch->chunks.items[i];
         status = tc_chunk_batch_unseal(batch, chunk, &plain);
-        chunk->len = plain.len;
-        if (plain.len > 0) {
-            memcpy(batch->bytes.data + chunk->offset, plain.data, plain.len);
+        /* No cipher gives more, but the fuzzer's stand-in for a hostile writer can. */
+        if (status == TC_OK && plain.len > chunk->len) {
+            status = TC_FAIL(TC_ERR_VERIFY, "a chunk is longer than its ciphertext");
+        }
+        chunk->len = status == TC_OK ? plain.len : 0;
+        if (chunk->len > 0) {
+            memcpy(batch->bytes.data + chunk->offset, plain.data, chunk->len);
         }
     }
     tc_buf_free(&plain);
