@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "tc_binary", "tc_library")
+load("//tools:defs.bzl", "tc_binary", "tc_library", "tc_test")
 
 package(default_visibility = [
     "//server:__subpackages__",
@@ -76,4 +76,14 @@ tc_binary(
     name = "timecryptd",
     visibility = ["//visibility:public"],
     deps = [":main"],
+)
+
+tc_test(
+    name = "weight_cache_test",
+    size = "small",
+    srcs = ["frontend/weight_cache_test.c"],
+    deps = [
+        ":frontend",
+        "//tests/support:check",
+    ],
 )

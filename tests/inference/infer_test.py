@@ -175,6 +175,22 @@ class Liar(Proxy):
             yield from self.lie(products[0]) if products else [reply]
 
 
+class Flipper(Proxy):
+    """Flips a bit of what a server sends for reads, at `place` among all of their `sent` bytes."""
+
+    def __init__(self, address):
+        self.place, self.sent = -1, 0
+        super().__init__(address)
+
+    def answer(self, name, requests, forward, context):
+        for reply in map(bytearray, forward(requests)):
+            if name == "Read":
+                if 0 <= self.place - self.sent < len(reply):
+                    reply[self.place - self.sent] ^= 1
+                self.sent += len(reply)
+            yield bytes(reply)
+
+
 class Watcher(Proxy):
     """Passes calls on to a server, and notes the size of each message of an inference."""
 
@@ -210,6 +226,19 @@ class ServerTest(running.TestCase):
                                      "--format", "csv", code=NOT_VERIFIED)
                 self.assertEqual(done.stdout, "")
         self.assertEqual(self.user.streams(), ["s"])
+
+    def test_a_server_cannot_alter_a_stored_model(self):
+        self.add("m", MODEL)
+        flipper = self.user.server = Flipper(self.server.address)
+        self.addCleanup(flipper.stop)
+        command = ("infer", "m", "--local", "--input", self.input_file(INPUTS[:3]))
+        honest, total, refused = self.user.run(*command).stdout, flipper.sent, 0
+        for place in range(0, total, total // 30):
+            flipper.place, flipper.sent = place, 0
+            done = self.user.run(*command, code=(0, NOT_VERIFIED))
+            self.assertEqual(done.stdout, honest if done.returncode == 0 else "")
+            refused += done.returncode == NOT_VERIFIED
+        self.assertGreater(refused, 20)
 
     def test_a_model_cannot_signal_by_overflowing(self):
         """Inputs above 0 become infinite between its two linear layers."""
