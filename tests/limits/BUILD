@@ -23,6 +23,43 @@ load("//tools:defs.bzl", "tc_test")
     ("_heavy_test", "Heavy", "eternal", ["manual"]),
 ]]
 
+ONLY_HEAVY = [
+    "connections",
+    "files",
+    "inference",
+    "people",
+    "promql",
+    "streams",
+]
+
+[e2e_test(
+    name = subject + "_heavy_test",
+    timeout = "eternal",
+    cases = ["Heavy"],
+    data = [
+        "capped.py",
+        "gateway_test.py",
+        "//tests/e2e:wire.py",
+        "//tests/gateway:rig.py",
+    ],
+    file = subject + "_test.py",
+    tags = [
+        "manual",
+        "unsanitized",
+    ],
+) for subject in ONLY_HEAVY]
+
+tc_test(
+    name = "keys_heavy_test",
+    timeout = "long",
+    srcs = [
+        "keys_test.c",
+        "//tests/sdk:fixture.h",
+    ],
+    tags = ["manual"],
+    deps = ["//tests/support:service"],
+)
+
 tc_test(
     name = "device_heavy_test",
     timeout = "long",
@@ -45,8 +82,9 @@ test_suite(
     tags = ["manual"],
     tests = [
         ":device_heavy_test",
+        ":keys_heavy_test",
         "//tests/cluster:damage_heavy_test",
-    ] + [subject + suffix for subject in [
+    ] + [subject + "_heavy_test" for subject in ONLY_HEAVY] + [subject + suffix for subject in [
         "cli",
         "gateway",
         "server",
