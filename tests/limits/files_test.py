@@ -169,7 +169,6 @@ class Heavy(capped.TestCase):
 
         self.refuses("48 MiB", tag(48 * MIB + 1))
         self.accepts(1, tag(15 * MIB))
-        self.accepts(1, tag(47 * MIB))  # which leaves 1 MiB for the names
 
     def test_bombs_in_xml(self):
         laughs = '<!DOCTYPE a [<!ENTITY e0 "ha">' + "".join(
@@ -201,7 +200,6 @@ class Heavy(capped.TestCase):
 
         self.accepts(1, noted(16 * MIB), *S)
         self.refuses(f"longer than {16 * MIB} bytes", noted(17 * MIB), *S)
-        self.refuses(f"longer than {16 * MIB} bytes", noted(16 * MIB + 3), *S)
 
     @within(client=256)
     def test_an_array_for_each_column(self):

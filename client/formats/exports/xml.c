@@ -147,7 +147,7 @@ static tc_status feed(walk *w)
     goes_on(w);
     return error == XML_ERROR_NO_MEMORY
                ? TC_BAD_LINE(w->input, w->xml->line,
-                             "a tag, or the distinct names, take more than %d MiB",
+                             "a tag, or the distinct names, take more than %d MiB of memory",
                              TC_XML_MAX_MEMORY_BYTES >> 20)
                : TC_BAD_LINE(w->input, w->xml->line, "the XML is %s: %s",
                              piece.len == 0 ? "cut short" : "not well-formed",

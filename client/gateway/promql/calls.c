@@ -251,9 +251,9 @@ enum {
 };
 
 /* So that one cannot be doubled again and again. */
-static tc_status check_growth(size_t source_bytes, size_t copies)
+static tc_status check_growth(const tc_buf *label)
 {
-    return source_bytes <= MAX_MADE_LABEL_BYTES / (copies + 1)
+    return label->len <= MAX_MADE_LABEL_BYTES
                ? TC_OK
                : TC_FAIL(TC_ERR_LIMIT, "a label that a query makes has at most %d MiB",
                          MAX_MADE_LABEL_BYTES >> 20);
@@ -263,18 +263,14 @@ static tc_status replace_label(const tc_pq_call *call, tc_pattern *pattern, tc_p
                                tc_pq_series *series)
 {
     const char *source = tc_pq_labels_get(series->labels, text_of(call, 3));
-    size_t copies = 0;
     bool matches;
     TC_TRY(tc_pattern_match(pattern, source, &matches));
     if (!matches) {
         return TC_OK;
     }
-    for (const char *at = text_of(call, 2); (at = strchr(at, '$')) != NULL; at++) {
-        copies++;
-    }
-    TC_TRY(check_growth(strlen(source), copies));
     account->key.len = 0;
-    tc_pattern_expand(pattern, source, text_of(call, 2), &account->key);
+    tc_pattern_expand(pattern, source, text_of(call, 2), MAX_MADE_LABEL_BYTES, &account->key);
+    TC_TRY(check_growth(&account->key));
     return set_from_key(call, account, series);
 }
 
@@ -307,7 +303,7 @@ tc_status tc_pq_call_label_join(const tc_pq_call *call, tc_pq_vector *result)
         for (size_t i = FIRST_SOURCE; i < call->node->operand_count; i++) {
             tc_buf_put(joined, tc_bytes_text(i > FIRST_SOURCE ? text_of(call, 2) : ""));
             tc_buf_put(joined, tc_bytes_text(tc_pq_labels_get(series->labels, text_of(call, i))));
-            TC_TRY(check_growth(joined->len, 0));
+            TC_TRY(check_growth(joined));
         }
         TC_TRY(tc_pq_spend(result->account, call->node->operand_count));
         TC_TRY(set_from_key(call, result->account, series));

@@ -122,9 +122,9 @@ static void put_group(const tc_pattern *pattern, const char *text, tc_bytes name
 }
 
 void tc_pattern_expand(const tc_pattern *pattern, const char *text, const char *replacement,
-                       tc_buf *out)
+                       size_t most_bytes, tc_buf *out)
 {
-    for (const char *at = replacement; *at != '\0';) {
+    for (const char *at = replacement; *at != '\0' && out->len <= most_bytes;) {
         bool is_braced = at[0] == '$' && at[1] == '{';
         const char *name = at + 1 + is_braced;
         size_t len = 0;

@@ -27,8 +27,9 @@ void tc_pattern_free(tc_pattern *pattern);
 TC_MUST_CHECK tc_status tc_pattern_match(tc_pattern *pattern, const char *text, bool *matches);
 
 /* Right after it has matched this text: appends `replacement`, with each $1, ${1}, $name and
- * ${name} replaced by that group, and $$ by a dollar sign. */
+ * ${name} replaced by that group, and $$ by a dollar sign. It stops once `out` has more than
+ * `most_bytes`. */
 void tc_pattern_expand(const tc_pattern *pattern, const char *text, const char *replacement,
-                       tc_buf *out);
+                       size_t most_bytes, tc_buf *out);
 
 #endif

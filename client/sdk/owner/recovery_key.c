@@ -113,7 +113,13 @@ static tc_status append(const tc_recovery_key *key, tc_client *client, bool adds
         return TC_FAIL(TC_ERR_DENIED, "another rotation has replaced this one's key");
     }
     TC_TRY(tc_key_secrets_unbox(last, &last->administrator_box, &key->keys, &a->secrets));
-    TC_TRY(adds_key ? tc_key_secrets_add(&a->secrets, NULL) : TC_OK);
+    if (adds_key && last->key_number == TC_MAX_ROTATIONS && last->oldest < last->key_number) {
+        /* Or the owner's streams would refuse changes for ever. */
+        TC_WARN(tc_anchor_store_warnings(client->anchors), TC_CAUSE_NONE,
+                "your id has had its last key, so this finishes that rotation and replaces no key");
+    } else if (adds_key) {
+        TC_TRY(tc_key_secrets_add(&a->secrets, NULL));
+    }
     TC_TRY(tc_key_secrets_sign(
         &(tc_key_entry){last, &a->secrets, .oldest = adds_key ? last->oldest : last->key_number},
         &key->keys, &a->log));
