@@ -108,7 +108,7 @@ class TableTests(stored.StoredData):
         self.check_everything(moved)
         self.assertEqual(len(moved.rows("rules")), 4)
 
-    
+
 globals().update(stored.test_cases(TableTests, release.every()[1:]))
 
 if __name__ == "__main__":

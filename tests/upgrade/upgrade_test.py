@@ -1,6 +1,6 @@
 """Follows docs/upgrading.md from the real programs of release 0.1.0, under a synthetic load.
 
-TIMECRYPT_TEST_OLD_PREFIX  where that release is installed, with its example.c and its example firmware.elf
+TIMECRYPT_TEST_OLD_PREFIX  where that release is installed, with its example.c and firmware.elf
 """
 
 import concurrent.futures
