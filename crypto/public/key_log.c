@@ -75,8 +75,8 @@ static tc_status read_fields(tc_bytes bytes, tc_key_log *log)
     tc_cursor in = tc_cursor_over(bytes);
     size_t keys;
     *log = (tc_key_log){.bytes = bytes};
-    if (tc_cursor_u8(&in) != TC_KEY_LOG_MARK || tc_cursor_u8(&in) != PIN_FORMAT ||
-        bytes.len > TC_MAX_KEY_LOG_BYTES) {
+    uint8_t mark = tc_cursor_u8(&in), pin_format = tc_cursor_u8(&in);
+    if (mark != TC_KEY_LOG_MARK || pin_format != PIN_FORMAT || bytes.len > TC_MAX_KEY_LOG_BYTES) {
         return malformed();
     }
     log->is_group = tc_cursor_varint(&in, 1);
