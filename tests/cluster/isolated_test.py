@@ -148,7 +148,7 @@ class IsolatedTest(rig.LoadedTestCase):
     def test_a_primary_that_the_frontends_cannot_reach(self):
         # It keeps its lease, and its peers see nothing wrong.
         node = self.leader()
-        rule = f"iif lo to {self.machine_of(node).host} ipproto tcp dport 7420 blackhole"
+        rule = f"iif lo to {self.machine_of(node).host} ipproto 6 dport 7420 blackhole"
         run(f"ip rule add {rule}")
         try:
             self.wait_for(node, primary=0, in_sync=rig.SHARDS, unreachable=True)
