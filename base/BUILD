@@ -38,6 +38,7 @@ tc_library(
         "folder",
         "format",
         "grid",
+        "heap",
         "hex",
         "map",
         "metrics",

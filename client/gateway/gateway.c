@@ -1,18 +1,12 @@
 #include "client/gateway/gateway.h"
 
-#include "base/worker.h"
+#include "base/heap.h"
 #include "client/gateway/core/log.h"
 #include "client/gateway/ingest/series_pool.h"
 #include "client/gateway/ingest/write_queue.h"
 #include "client/gateway/monitor.h"
 #include "client/gateway/retention_worker.h"
 #include "client/gateway/routes.h"
-
-#include <malloc.h>
-
-enum {
-    TRIM_INTERVAL_MS = 10000
-};
 
 struct tc_gateway {
     tc_routes routing;
@@ -22,15 +16,6 @@ struct tc_gateway {
     tc_http *http;
     tc_worker trimmer;
 };
-
-/* glibc gives each thread a heap, and shrinks one only from its end. What queries cache is made by
- * any thread, so without this every heap would in time grow to the size of the whole cache. */
-static int64_t return_free_pages(void *context)
-{
-    (void)context;
-    malloc_trim(0);
-    return TRIM_INTERVAL_MS;
-}
 
 static tc_status open_spool(const tc_gateway_options *options, tc_spool **spool)
 {
@@ -73,7 +58,7 @@ tc_status tc_gateway_start(tc_gateway_options *options, tc_gateway **gateway)
     TC_TRY(tc_gateway_monitor_start(options->client, made->spool, made->http, tc_routes_collect,
                                     &services->monitor));
     TC_TRY(tc_http_start(made->http, &http));
-    TC_TRY(tc_worker_start(&made->trimmer, return_free_pages, NULL));
+    TC_TRY(tc_heap_start_trimming(&made->trimmer));
     return tc_retention_worker_start(services, &made->retention_worker);
 }
 

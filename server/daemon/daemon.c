@@ -1,5 +1,6 @@
 #include "server/daemon/daemon.h"
 
+#include "base/heap.h"
 #include "server/backup/operator_socket.h"
 #include "server/backup/restore.h"
 #include "server/daemon/certificates.h"
@@ -367,7 +368,9 @@ tc_status tc_daemon_run(const tc_server_settings *settings)
     tc_rpc_set_logger(log_for_grpc);
 
     tc_buf address = {0};
+    tc_worker trimmer = {0};
     tc_status status = prepare(&p);
+    TC_THEN(status, tc_heap_start_trimming(&trimmer));
     if (settings->role == TC_ROLE_STORAGE) {
         TC_THEN(status, tc_storage_role_address(settings->listen, &settings->storage, &address));
     }
@@ -379,6 +382,7 @@ tc_status tc_daemon_run(const tc_server_settings *settings)
     } else if (status != TC_OK) {
         TC_LOG(TC_LOG_ERROR, "cannot run", TC_LOG_TEXT("error", tc_last_error()));
     }
+    tc_worker_stop(&trimmer);
     tc_buf_free(&address);
     tc_access_log_close(p.access_log);
     tc_certificates_free(&p.certificates);

@@ -116,6 +116,10 @@ static int64_t send_waiting(void *context)
         discard(messages[slot]);
     }
     flush(l);
+    /* A node that was replaced is never called again, and its link would keep the buffer. */
+    if (l->call == NULL) {
+        tc_buf_free(&l->bytes);
+    }
     return l->call != NULL ? IDLE_MS : TC_UNTIL_WOKEN_MS;
 }
 
